@@ -1,0 +1,3 @@
+add_subdirectory(common)
+add_subdirectory(norm-opt)
+add_subdirectory(plugin)

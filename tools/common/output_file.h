@@ -1,0 +1,25 @@
+// Writes a file whole or not at all: the bytes go to a temporary file beside it, which then
+// replaces it. "-" is standard output, and a device or pipe is written in place. A symbolic link
+// is followed, and a replaced file keeps its permissions.
+#ifndef NORM_TOOLS_OUTPUT_FILE_H
+#define NORM_TOOLS_OUTPUT_FILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+  const char *path;
+  const void *bytes;
+  size_t size;
+  // Optional. It goes before `bytes`, which saves a copy of a large body.
+  const void *header;
+  size_t header_size;
+  bool is_executable;
+} OutputFile;
+
+// These print the cause and return false on failure.
+bool write_whole_file(const char *path, const void *bytes, size_t size);
+// Replaces no file until all of them are written.
+bool write_whole_files(const OutputFile *files, int count);
+
+#endif
