@@ -1,0 +1,46 @@
+"""The lit suite. `--param full-python=PYTHON` adds the tests that need large packages."""
+
+import os
+import shlex
+
+import lit.formats
+
+if not hasattr(config, "norm_binary_dir"):
+    lit_config.fatal("give lit a path under the build folder, such as build/test/dialect")
+
+config.name = "norm"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".py", ".test"]
+config.excludes = ["Inputs", "support", "lit.cfg.py"]
+config.test_source_root = os.path.join(config.norm_source_dir, "test")
+config.test_exec_root = os.path.join(config.norm_binary_dir, "test")
+
+full_python = lit_config.params.get("full-python")
+if full_python:
+    config.available_features.add("full")
+
+for name, path in {
+    "%python": full_python or config.python,
+    "%plugin": os.path.join(config.norm_binary_dir, "lib", "NormPlugin.so"),
+    "%cmake": config.cmake,
+    "%cc": config.c_compiler,
+    "%root": config.norm_source_dir,
+}.items():
+    config.substitutions.append((name, shlex.quote(path)))
+
+config.environment["PATH"] = os.pathsep.join(
+    [os.path.join(config.norm_binary_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
+)
+config.environment["PYTHONPATH"] = config.test_source_root
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+# lit already runs a test on every core.
+config.environment["OPENBLAS_NUM_THREADS"] = "1"
+
+# Model downloads need the user's cache, certificates and proxy.
+for name, value in os.environ.items():
+    if (
+        name in ("HOME", "XDG_CACHE_HOME")
+        or name.startswith(("HF_", "SSL_CERT_"))
+        or name.upper().endswith(("_CA_BUNDLE", "_PROXY"))
+    ):
+        config.environment[name] = value
