@@ -1,0 +1,41 @@
+"""The four element types. Tests hold every value in f64 and encode it only to run a case."""
+
+import numpy as np
+
+TYPES = ("f16", "bf16", "f32", "f64")
+STORAGE = {"f16": np.float16, "bf16": np.uint16, "f32": np.float32, "f64": np.float64}
+_FRACTION_BITS = {"f16": 10, "bf16": 7, "f32": 23, "f64": 52}
+_MIN_EXPONENT = {"f16": -14, "bf16": -126, "f32": -126, "f64": -1022}
+
+
+def arithmetic_type(*elements):
+    return "f64" if "f64" in elements else "f32"
+
+
+def unit_in_last_place(values, element):
+    exponent = np.where(values == 0, _MIN_EXPONENT[element], np.frexp(values)[1] - 1)
+    return np.ldexp(1.0, np.maximum(exponent, _MIN_EXPONENT[element]) - _FRACTION_BITS[element])
+
+
+def round_to(values, element):
+    """Rounds once, to nearest even."""
+    values = np.asarray(values, np.float64)
+    with np.errstate(all="ignore"):
+        if element == "bf16":
+            unit = unit_in_last_place(values, element)
+            return round_to(np.rint(values / unit) * unit, "f32")
+        return values.astype(STORAGE[element], copy=False).astype(np.float64, copy=False)
+
+
+def encode(values, element):
+    """Gives the storage of values that the type holds exactly."""
+    if element == "bf16":
+        return np.asarray(values.astype(np.float32).view(np.uint32) >> 16).astype(np.uint16)
+    return values.astype(STORAGE[element], copy=False)
+
+
+def decode(stored, element):
+    if element == "bf16":
+        stored = (stored.astype(np.uint32) << 16).view(np.float32)
+    with np.errstate(invalid="ignore"):
+        return stored.astype(np.float64)
