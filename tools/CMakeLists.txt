@@ -1,3 +1,5 @@
 add_subdirectory(common)
+add_subdirectory(norm-compile)
 add_subdirectory(norm-opt)
+add_subdirectory(norm-run)
 add_subdirectory(plugin)

@@ -66,7 +66,7 @@ static bool resolve(const char *path, char resolved[PATH_MAX]) {
          realpath(current, resolved) && replace_end(resolved, strlen(resolved), name);
 }
 
-static bool is_standard_output(const char *path) {
+bool is_standard_output(const char *path) {
   return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
 }
 

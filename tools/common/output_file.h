@@ -17,6 +17,8 @@ typedef struct {
   bool is_executable;
 } OutputFile;
 
+bool is_standard_output(const char *path);
+
 // These print the cause and return false on failure.
 bool write_whole_file(const char *path, const void *bytes, size_t size);
 // Replaces no file until all of them are written.

@@ -1,0 +1,257 @@
+#include "lib/targets/size_inference.h"
+
+#include "lib/support/diagnostics.h"
+#include "lib/support/inspect.h"
+#include "lib/targets/module_edit.h"
+#include "lib/targets/size_queries.h"
+#include "lib/targets/symbols.h"
+
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+#include <stdlib.h>
+
+// The inliner must not simplify: that would fold away sizes before they are queried.
+#define EXPOSE_OPS                                                                                 \
+  "inline{default-pipeline=},"                                                                     \
+  "func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor)"
+#define SIMPLIFY_SIZES "resolve-shaped-type-result-dims,canonicalize,cse"
+#define REDUCE_TO_STEPS "lower-affine,arith-expand,cse"
+// Marks an op with the step that it became.
+#define STEP_ATTRIBUTE "size.step"
+
+//===--- Reading steps ---===//
+
+static const struct {
+  const char *name;
+  StepKind kind;
+  bool takes_booleans;
+} OPERATORS[] = {
+    {"arith.addi", STEP_ADD},
+    {"arith.subi", STEP_SUBTRACT},
+    {"arith.muli", STEP_MULTIPLY},
+    {"arith.divsi", STEP_DIVIDE},
+    {"arith.divui", STEP_DIVIDE},
+    {"arith.remsi", STEP_REMAINDER},
+    {"arith.remui", STEP_REMAINDER},
+    {"arith.andi", STEP_AND, true},
+    {"arith.ori", STEP_OR, true},
+    {"arith.xori", STEP_XOR, true},
+    {"arith.select", STEP_SELECT, true},
+};
+
+// In the order of arith.cmpi's predicates.
+static const struct {
+  StepKind kind;
+  bool is_reversed;
+} COMPARISONS[] = {
+    {STEP_EQUAL},
+    {STEP_NOT_EQUAL},
+    {STEP_LESS},
+    {STEP_LESS_OR_EQUAL},
+    {STEP_LESS, true},
+    {STEP_LESS_OR_EQUAL, true},
+    {STEP_UNSIGNED_LESS},
+    {STEP_UNSIGNED_LESS_OR_EQUAL},
+    {STEP_UNSIGNED_LESS, true},
+    {STEP_UNSIGNED_LESS_OR_EQUAL, true},
+};
+
+static bool holds(MlirValue value, Scalar scalar) {
+  MlirType type = mlirValueGetType(value);
+  return !mlirTypeIsAShaped(type) && passed_scalar(type) == scalar;
+}
+
+static int step_of(MlirValue value) {
+  MlirOperation op = defining_op(value);
+  MlirAttribute step = op.ptr ? op_attribute(op, STEP_ATTRIBUTE) : (MlirAttribute){0};
+  return step.ptr ? (int)mlirIntegerAttrGetValueInt(step) : NO_STEP;
+}
+
+static bool read_operands(MlirOperation op, bool is_reversed, SizeStep *step) {
+  int count = step_operand_count(step->kind);
+  for (int i = 0; i < count; i++) {
+    step->operands[i] = step_of(mlirOperationGetOperand(op, is_reversed ? count - 1 - i : i));
+    if (step->operands[i] == NO_STEP)
+      return false;
+  }
+  return true;
+}
+
+static bool read_argument_size(MlirOperation op, SizeStep *step) {
+  MlirValue tensor = mlirOperationGetOperand(op, 0);
+  MlirBlock entry = op_body(mlirOperationGetParentOperation(op), 0);
+  int64_t axis = 0;
+  if (!mlirValueIsABlockArgument(tensor) ||
+      !mlirBlockEqual(mlirBlockArgumentGetOwner(tensor), entry) ||
+      !as_integer_constant(mlirOperationGetOperand(op, 1), &axis) || axis < 0 ||
+      axis >= shape_of_value(tensor).rank)
+    return false;
+  *step = (SizeStep){.kind = STEP_ARGUMENT_SIZE,
+                     .argument = (int)mlirBlockArgumentGetArgNumber(tensor),
+                     .axis = (int)axis};
+  return true;
+}
+
+static bool read_step(MlirOperation op, SizeStep *step) {
+  MlirValue result = mlirOperationGetResult(op, 0);
+  bool is_boolean = holds(result, SCALAR_I1);
+  if (as_integer_constant(result, &step->constant)) {
+    step->kind = STEP_CONSTANT;
+    step->constant = is_boolean ? step->constant != 0 : step->constant;
+    return true;
+  }
+  if (op_is(op, "tensor.dim"))
+    return read_argument_size(op, step);
+  if (op_is(op, "arith.cmpi") && holds(mlirOperationGetOperand(op, 0), SCALAR_I64)) {
+    int64_t predicate = mlirIntegerAttrGetValueInt(op_attribute(op, "predicate"));
+    step->kind = COMPARISONS[predicate].kind;
+    return read_operands(op, COMPARISONS[predicate].is_reversed, step);
+  }
+  for (int i = 0; i < COUNT_OF(OPERATORS); i++) {
+    if (op_is(op, OPERATORS[i].name) && (!is_boolean || OPERATORS[i].takes_booleans)) {
+      step->kind = OPERATORS[i].kind;
+      return read_operands(op, false, step);
+    }
+  }
+  return false;
+}
+
+static bool keeps_its_value(MlirOperation op) {
+  return op_is(op, "arith.index_castui") || op_is(op, "arith.extui") ||
+         (op_is(op, "arith.index_cast") && holds(mlirOperationGetOperand(op, 0), SCALAR_I64));
+}
+
+static void record_step(MlirOperation op, SizeRules *rules) {
+  MlirValue result = mlirOperationGetResult(op, 0);
+  int index = NO_STEP;
+  if (!holds(result, SCALAR_I64) && !holds(result, SCALAR_I1))
+    return;
+  if (keeps_its_value(op) && !holds(result, SCALAR_I1))
+    index = step_of(mlirOperationGetOperand(op, 0));
+  else if (read_step(op, &rules->steps[rules->step_count]))
+    index = rules->step_count++;
+  MlirType type = mlirIndexTypeGet(mlirOperationGetContext(op));
+  mlirOperationSetAttributeByName(op, string_ref(STEP_ATTRIBUTE), mlirIntegerAttrGet(type, index));
+}
+
+//===--- Reading answers ---===//
+
+static bool is_redundant(const SizeRules *rules, const SizeConstraint *constraint) {
+  const SizeStep *left = &rules->steps[constraint->left];
+  if (constraint->kind == CONSTRAINT_EQUAL && constraint->left == constraint->right)
+    return true;
+  if (constraint->kind == CONSTRAINT_TRUE && left->kind == STEP_CONSTANT && left->constant)
+    return true;
+  for (int i = 0; i < rules->constraint_count; i++) {
+    const SizeConstraint *known = &rules->constraints[i];
+    if (known->kind == constraint->kind && known->left == constraint->left &&
+        known->right == constraint->right)
+      return true;
+  }
+  return false;
+}
+
+// A result's size is known only if every return gives the same.
+enum { CONFLICTING_STEPS = NO_STEP - 1 };
+
+static void record_answer(MlirOperation call, const SizeQueries *queries, Interface *interface) {
+  int64_t number = 0;
+  if (!as_integer_constant(mlirOperationGetOperand(call, 0), &number))
+    return;
+  const SizeQuery *query = &queries->items[number];
+  SizeConstraint constraint = query->constraint;
+  constraint.left = step_of(mlirOperationGetOperand(call, 1));
+  constraint.right = step_of(mlirOperationGetOperand(call, 2));
+  SizeRules *rules = &interface->rules;
+  if (query->is_result_size) {
+    int *step = &interface->results[query->result].size_steps[query->axis];
+    bool agrees = constraint.left != NO_STEP && (*step == NO_STEP || *step == constraint.left);
+    *step = agrees ? constraint.left : CONFLICTING_STEPS;
+  } else if (constraint.left != NO_STEP && constraint.right != NO_STEP &&
+             !is_redundant(rules, &constraint)) {
+    rules->constraints[rules->constraint_count++] = constraint;
+  }
+}
+
+static bool is_query(MlirOperation op) {
+  return op_is(op, "func.call") &&
+         string_is(mlirFlatSymbolRefAttrGetValue(op_attribute(op, "callee")), QUERY_FUNCTION);
+}
+
+static MlirWalkResult count_op(MlirOperation op, void *count) {
+  (void)op;
+  ++*(size_t *)count;
+  return MlirWalkResultAdvance;
+}
+
+static size_t count_ops(MlirOperation root) {
+  size_t count = 0;
+  mlirOperationWalk(root, count_op, &count, MlirWalkPreOrder);
+  return count;
+}
+
+static bool read_rules(MlirOperation function, const SizeQueries *queries, Interface *interface) {
+  SizeRules *rules = &interface->rules;
+  size_t most = count_ops(function) + 1;
+  rules->steps = calloc(most, sizeof *rules->steps);
+  rules->constraints = calloc(most, sizeof *rules->constraints);
+  if (!rules->steps || !rules->constraints)
+    return error_at(interface->location, "out of memory");
+  for (MlirBlock block = op_body(function, 0); block.ptr; block = mlirBlockGetNextInRegion(block)) {
+    FOR_EACH_OP(op, block) {
+      if (is_query(op))
+        record_answer(op, queries, interface);
+      else if (mlirOperationGetNumResults(op) == 1)
+        record_step(op, rules);
+    }
+  }
+  for (int i = 0; i < interface->result_count; i++)
+    for (int axis = 0; axis < MAX_RANK; axis++)
+      if (interface->results[i].size_steps[axis] == CONFLICTING_STEPS)
+        interface->results[i].size_steps[axis] = NO_STEP;
+  return true;
+}
+
+//===--- The analysis ---===//
+
+// Each round looks through more ops, which then die.
+static bool simplify_sizes(MlirModule module) {
+  size_t fewest = SIZE_MAX;
+  for (;;) {
+    if (!run_passes(module, SIMPLIFY_SIZES))
+      return false;
+    size_t count = count_ops(mlirModuleGetOperation(module));
+    if (count >= fewest)
+      return run_passes(module, REDUCE_TO_STEPS);
+    fewest = count;
+  }
+}
+
+static bool has_dynamic_port(const Interfaces *interfaces) {
+  for (int i = 0; i < interfaces->count; i++) {
+    const Interface *interface = &interfaces->functions[i];
+    for (int argument = 0; argument < interface->argument_count; argument++)
+      if (port_is_dynamic(&interface->arguments[argument]))
+        return true;
+    for (int result = 0; result < interface->result_count; result++)
+      if (port_is_dynamic(&interface->results[result]))
+        return true;
+  }
+  return false;
+}
+
+bool infer_sizes(MlirModule module, Interfaces *interfaces) {
+  if (!has_dynamic_port(interfaces))
+    return true;
+  MlirModule copy = mlirModuleFromOperation(mlirOperationClone(mlirModuleGetOperation(module)));
+  SizeQueries queries = {0};
+  bool ok =
+      run_passes(copy, EXPOSE_OPS) && insert_size_queries(copy, &queries) && simplify_sizes(copy);
+  Interface *next = interfaces->functions;
+  FOR_EACH_OP(op, mlirModuleGetBody(copy))
+    if (ok && is_public_function(op))
+      ok = read_rules(op, &queries, next++);
+  free(queries.items);
+  mlirModuleDestroy(copy);
+  return ok;
+}

@@ -1,0 +1,12 @@
+// Finds functions' size rules by asking MLIR. In a copy of the module, each size of interest is
+// passed to an opaque call, and simplified until it is arithmetic on the arguments' sizes.
+#ifndef NORM_TARGETS_SIZE_INFERENCE_H
+#define NORM_TARGETS_SIZE_INFERENCE_H
+
+#include "lib/targets/interface.h"
+
+// Fills in the rules and the results' size steps, where they can be found. Constraints come from
+// the ops that every call runs: those directly in the entry block, after inlining.
+bool infer_sizes(MlirModule module, Interfaces *interfaces);
+
+#endif

@@ -1,0 +1,222 @@
+#include "lib/targets/size_queries.h"
+
+#include "dialect/op.h"
+#include "lib/support/diagnostics.h"
+#include "lib/support/inspect.h"
+#include "lib/targets/module_edit.h"
+#include "lib/targets/symbols.h"
+
+#include <mlir-c/AffineExpr.h>
+#include <mlir-c/AffineMap.h>
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+#include <mlir-c/Dialect/Linalg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static Description PRINTF_LIKE(1, 2) describe(const char *format, ...) {
+  Description description;
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(description.text, sizeof description.text, format, arguments);
+  va_end(arguments);
+  return description;
+}
+
+static MlirType index_type(MlirOperation op) {
+  return mlirIndexTypeGet(mlirOperationGetContext(op));
+}
+
+static MlirValue insert_index(MlirOperation anchor, int64_t value) {
+  return insert_integer_before(anchor, index_type(anchor), value);
+}
+
+static MlirValue insert_size(MlirOperation anchor, MlirValue tensor, int axis) {
+  MlirValue operands[] = {tensor, insert_index(anchor, axis)};
+  return insert_before(anchor, (NewOp){"tensor.dim", operands, 2, index_type(anchor)});
+}
+
+static void ask(SizeQueries *queries, MlirOperation anchor, const SizeQuery *query, MlirValue left,
+                MlirValue right) {
+  if (queries->count == queries->capacity) {
+    size_t capacity = 2 * queries->capacity + 16;
+    SizeQuery *items = realloc(queries->items, capacity * sizeof *items);
+    if (!items) {
+      queries->failed = true;
+      return;
+    }
+    queries->items = items;
+    queries->capacity = capacity;
+  }
+  MlirValue arguments[] = {insert_index(anchor, (int64_t)queries->count), left, right};
+  insert_call_before(anchor, QUERY_FUNCTION, arguments, COUNT_OF(arguments));
+  queries->items[queries->count] = *query;
+  queries->items[queries->count++].constraint.location = mlirOperationGetLocation(anchor);
+}
+
+// One axis of an op's operand.
+typedef struct {
+  MlirValue tensor;
+  int axis;
+  Description role;
+} Extent;
+
+static bool is_dynamic(const Extent *extent) {
+  return mlirShapedTypeIsDynamicDim(mlirValueGetType(extent->tensor), extent->axis);
+}
+
+static Description describe_left(MlirOperation op, const Extent *extent) {
+  MlirStringRef name = op_name(op);
+  return describe("axis %d of %.*s's %s", extent->axis, (int)name.length, name.data,
+                  extent->role.text);
+}
+
+static void ask_equal(SizeQueries *queries, MlirOperation op, const Extent *left,
+                      const Extent *right) {
+  if (!is_dynamic(left) && !is_dynamic(right))
+    return;
+  SizeQuery query = {
+      .constraint = {.kind = CONSTRAINT_EQUAL,
+                     .left_role = describe_left(op, left),
+                     .right_role = describe("axis %d of its %s", right->axis, right->role.text)}};
+  MlirValue left_size = insert_size(op, left->tensor, left->axis);
+  ask(queries, op, &query, left_size, insert_size(op, right->tensor, right->axis));
+}
+
+static void ask_against_constant(SizeQueries *queries, MlirOperation op, ConstraintKind kind,
+                                 const Extent *extent, const char *role, int64_t constant) {
+  if (!is_dynamic(extent))
+    return;
+  SizeQuery query = {.constraint = {.kind = kind,
+                                    .left_role = describe_left(op, extent),
+                                    .right_role = describe("%s", role)}};
+  MlirValue size = insert_size(op, extent->tensor, extent->axis);
+  ask(queries, op, &query, size, insert_index(op, constant));
+}
+
+static Extent operand_extent(const NormOp *op, Operand operand, int axis) {
+  return (Extent){op->operands[operand], axis, describe("%s", operand_name(operand))};
+}
+
+static void query_norm_op(SizeQueries *queries, const NormOp *op) {
+  if (op->kind == OP_GROUP_NORM) {
+    Extent channels = operand_extent(op, OPERAND_INPUT, op->channel_axis);
+    ask_against_constant(queries, op->operation, CONSTRAINT_MULTIPLE, &channels, "num_groups",
+                         op->num_groups);
+  }
+  for (Operand operand = OPERAND_SCALE; operand < OPERAND_COUNT; operand++) {
+    if (!op->operands[operand].ptr || norm_op_is_per_group(op, operand))
+      continue;
+    Shape shape = shape_of_value(op->operands[operand]);
+    for (int dimension = 0; dimension < shape.rank; dimension++) {
+      Extent parameter = operand_extent(op, operand, dimension);
+      Extent input =
+          operand_extent(op, OPERAND_INPUT, norm_op_parameter_axis(op, shape.rank, dimension));
+      if (shape.sizes[dimension] != 1)
+        ask_equal(queries, op->operation, &parameter, &input);
+    }
+  }
+}
+
+static bool is_ranked_tensor(MlirValue value) {
+  return mlirTypeIsARankedTensor(mlirValueGetType(value));
+}
+
+// The operands' axes that one loop runs along must agree.
+static void query_structured_op(SizeQueries *queries, MlirOperation op, MlirAttribute maps) {
+  struct {
+    intptr_t operand;
+    int axis;
+    bool is_set;
+  } first[MAX_RANK] = {0};
+  for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(maps); i++) {
+    MlirAffineMap map = mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(maps, i));
+    MlirValue operand = mlirOperationGetOperand(op, i);
+    for (int axis = 0; is_ranked_tensor(operand) && axis < mlirAffineMapGetNumResults(map);
+         axis++) {
+      MlirAffineExpr index = mlirAffineMapGetResult(map, axis);
+      intptr_t loop = mlirAffineExprIsADim(index) ? mlirAffineDimExprGetPosition(index) : MAX_RANK;
+      if (loop >= MAX_RANK)
+        continue;
+      if (first[loop].is_set) {
+        Extent left = {operand, axis, describe("operand %d", (int)i)};
+        Extent right = {mlirOperationGetOperand(op, first[loop].operand), first[loop].axis,
+                        describe("operand %d", (int)first[loop].operand)};
+        ask_equal(queries, op, &left, &right);
+      } else {
+        first[loop].operand = i;
+        first[loop].axis = axis;
+        first[loop].is_set = true;
+      }
+    }
+  }
+}
+
+static void query_cast(SizeQueries *queries, MlirOperation op) {
+  MlirValue source = mlirOperationGetOperand(op, 0);
+  MlirType type = mlirValueGetType(mlirOperationGetResult(op, 0));
+  if (!is_ranked_tensor(source) || !has_shape(type))
+    return;
+  Shape shape = shape_of(type);
+  for (int axis = 0; axis < shape.rank; axis++)
+    if (shape.sizes[axis] != DYNAMIC_SIZE)
+      ask_against_constant(queries, op, CONSTRAINT_EQUAL,
+                           &(Extent){source, axis, describe("source")}, "its result",
+                           shape.sizes[axis]);
+}
+
+static void query_assertion(SizeQueries *queries, MlirOperation op) {
+  MlirStringRef message = mlirStringAttrGetValue(op_attribute(op, "msg"));
+  SizeQuery query = {
+      .constraint = {.kind = CONSTRAINT_TRUE,
+                     .left_role = describe("%.*s", (int)message.length, message.data)}};
+  MlirValue condition = mlirOperationGetOperand(op, 0);
+  MlirValue holds = insert_before(op, (NewOp){"arith.index_castui", &condition, 1, index_type(op)});
+  ask(queries, op, &query, holds, holds);
+}
+
+static void query_op(SizeQueries *queries, MlirOperation op) {
+  NormOp norm;
+  MlirAttribute maps = mlirLinalgGetIndexingMapsAttribute(op);
+  if (norm_op_match(op, &norm))
+    query_norm_op(queries, &norm);
+  else if (maps.ptr)
+    query_structured_op(queries, op, maps);
+  else if (op_is(op, "tensor.cast"))
+    query_cast(queries, op);
+  else if (op_is(op, "cf.assert"))
+    query_assertion(queries, op);
+}
+
+static void query_results(SizeQueries *queries, MlirOperation terminator) {
+  for (int result = 0; result < mlirOperationGetNumOperands(terminator); result++) {
+    MlirValue value = mlirOperationGetOperand(terminator, result);
+    Shape shape = shape_of_value(value);
+    for (int axis = 0; axis < shape.rank; axis++) {
+      if (shape.sizes[axis] != DYNAMIC_SIZE)
+        continue;
+      MlirValue size = insert_size(terminator, value, axis);
+      ask(queries, terminator, &(SizeQuery){true, result, axis}, size, size);
+    }
+    NewOp poison = {.name = "ub.poison", .result = mlirValueGetType(value)};
+    mlirOperationSetOperand(terminator, result, insert_before(terminator, poison));
+  }
+}
+
+static void query_function(SizeQueries *queries, MlirOperation function) {
+  FOR_EACH_OP(op, op_body(function, 0))
+    query_op(queries, op);
+  for (MlirBlock block = op_body(function, 0); block.ptr; block = mlirBlockGetNextInRegion(block))
+    if (op_is(mlirBlockGetTerminator(block), "func.return"))
+      query_results(queries, mlirBlockGetTerminator(block));
+}
+
+bool insert_size_queries(MlirModule module, SizeQueries *queries) {
+  MlirOperation root = mlirModuleGetOperation(module);
+  MlirType arguments[] = {index_type(root), index_type(root), index_type(root)};
+  declare_function(module, QUERY_FUNCTION, arguments, COUNT_OF(arguments));
+  FOR_EACH_OP(op, mlirModuleGetBody(module))
+    if (is_public_function(op))
+      query_function(queries, op);
+  return !queries->failed || error_at(mlirOperationGetLocation(root), "out of memory");
+}

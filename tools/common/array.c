@@ -1,0 +1,189 @@
+#include "tools/common/array.h"
+
+#include "tools/common/report.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// A cache line, so that timings don't depend on where the allocator put a buffer.
+enum { ARRAY_ALIGNMENT = 64 };
+
+Description describe_array(const Array *array) {
+  Description description = {0};
+  size_t used = 0;
+  for (int axis = 0; axis < array->shape.rank && used < sizeof description.text; axis++)
+    used += (size_t)snprintf(description.text + used, sizeof description.text - used,
+                             "%" PRId64 "x", array->shape.sizes[axis]);
+  if (used < sizeof description.text)
+    snprintf(description.text + used, sizeof description.text - used, "%s",
+             scalar_info(array->scalar)->name);
+  return description;
+}
+
+size_t array_bytes(const Array *array) {
+  return (size_t)array->count * (size_t)scalar_info(array->scalar)->bytes;
+}
+
+// The kernel may grant more than there is, and kill the process when it is touched.
+static bool could_fit_in_memory(size_t bytes) {
+  long pages = sysconf(_SC_PHYS_PAGES);
+  return pages <= 0 || bytes / (size_t)sysconf(_SC_PAGESIZE) < (size_t)pages;
+}
+
+bool array_init(Array *array, Scalar scalar, const Shape *shape) {
+  *array = (Array){.scalar = scalar, .shape = *shape};
+  for (int axis = 0; axis < shape->rank; axis++)
+    if (shape->sizes[axis] < 0)
+      return report_error("an array of %s has a negative size", describe_array(array).text);
+  if (!shape_is_within_limit(shape))
+    return report_error("an array of %s has more than 2^48 elements", describe_array(array).text);
+  array->count = shape_count(shape, ALL_AXES(shape->rank));
+  size_t bytes = array_bytes(array);
+  if (!could_fit_in_memory(bytes) ||
+      posix_memalign(&array->data, ARRAY_ALIGNMENT, bytes ? bytes : 1) != 0)
+    return report_error("out of memory for an array of %s (%zu bytes)", describe_array(array).text,
+                        bytes);
+  memset(array->data, 0, bytes);
+  return true;
+}
+
+void array_deinit(Array *array) {
+  free(array->data);
+  *array = (Array){0};
+}
+
+//===--- Floats ---===//
+
+// The exponent of the largest finite value.
+static int exponent_bias(const ScalarInfo *info) {
+  return (1 << (8 * info->bytes - info->fraction_bits - 2)) - 1;
+}
+
+// Subnormal values share the exponent of the least normal one.
+static int exponent_in(double value, const ScalarInfo *info) {
+  int least = 1 - exponent_bias(info);
+  return value == 0 || !isfinite(value) || ilogb(value) < least ? least : ilogb(value);
+}
+
+double unit_in_last_place(double value, Scalar scalar) {
+  const ScalarInfo *info = scalar_info(scalar);
+  return ldexp(1, exponent_in(value, info) - info->fraction_bits);
+}
+
+double round_to_scalar(double value, Scalar scalar) {
+  if (scalar == SCALAR_F64 || !isfinite(value))
+    return value;
+  const ScalarInfo *info = scalar_info(scalar);
+  double unit = unit_in_last_place(value, scalar);
+  double rounded = nearbyint(value / unit) * unit;
+  return exponent_in(rounded, info) > exponent_bias(info) ? copysign(INFINITY, value) : rounded;
+}
+
+enum { HALF_SIGN = 0x8000 };
+
+static unsigned half_infinity(const ScalarInfo *info) {
+  return (unsigned)(2 * exponent_bias(info) + 1) << info->fraction_bits;
+}
+
+static double decode_half(unsigned bits, const ScalarInfo *info) {
+  unsigned magnitude = bits & ~(unsigned)HALF_SIGN;
+  double sign = bits & HALF_SIGN ? -1 : 1;
+  if (magnitude >= half_infinity(info))
+    return magnitude == half_infinity(info) ? sign * INFINITY : NAN;
+  unsigned field = magnitude >> info->fraction_bits;
+  unsigned above_least = field ? field - 1 : 0;
+  int exponent = (int)above_least + 1 - exponent_bias(info);
+  return sign *
+         ldexp(magnitude - (above_least << info->fraction_bits), exponent - info->fraction_bits);
+}
+
+static uint16_t encode_half(double value, Scalar scalar) {
+  const ScalarInfo *info = scalar_info(scalar);
+  double size = fabs(round_to_scalar(value, scalar));
+  unsigned magnitude = half_infinity(info);
+  if (isnan(size)) {
+    magnitude |= 1U << (info->fraction_bits - 1);
+  } else if (isfinite(size)) {
+    // A normal value's implicit bit carries into the exponent field.
+    unsigned above_least = (unsigned)(exponent_in(size, info) - 1 + exponent_bias(info));
+    magnitude =
+        (above_least << info->fraction_bits) + (unsigned)(size / unit_in_last_place(size, scalar));
+  }
+  return (uint16_t)(magnitude | (signbit(value) ? HALF_SIGN : 0));
+}
+
+//===--- Integers ---===//
+
+// Extended to 64 bits by the type's signedness.
+static uint64_t get_integer(const Array *array, int64_t index) {
+  const ScalarInfo *info = scalar_info(array->scalar);
+  uint64_t bits = 0;
+  if (info->bytes == 1)
+    bits = ((const uint8_t *)array->data)[index];
+  else if (info->bytes == 2)
+    bits = ((const uint16_t *)array->data)[index];
+  else if (info->bytes == 4)
+    bits = ((const uint32_t *)array->data)[index];
+  else
+    bits = ((const uint64_t *)array->data)[index];
+  if (info->kind == KIND_BOOL)
+    return bits & 1;
+  uint64_t sign = info->kind == KIND_SIGNED ? BIT(8 * info->bytes - 1) : 0;
+  return (bits ^ sign) - sign;
+}
+
+static void set_integer(Array *array, int64_t index, uint64_t bits) {
+  int bytes = scalar_info(array->scalar)->bytes;
+  if (bytes == 1)
+    ((uint8_t *)array->data)[index] = (uint8_t)bits;
+  else if (bytes == 2)
+    ((uint16_t *)array->data)[index] = (uint16_t)bits;
+  else if (bytes == 4)
+    ((uint32_t *)array->data)[index] = (uint32_t)bits;
+  else
+    ((uint64_t *)array->data)[index] = bits;
+}
+
+//===--- Elements ---===//
+
+double array_get(const Array *array, int64_t index) {
+  const ScalarInfo *info = scalar_info(array->scalar);
+  if (array->scalar == SCALAR_F64)
+    return ((const double *)array->data)[index];
+  if (array->scalar == SCALAR_F32)
+    return ((const float *)array->data)[index];
+  if (info->kind == KIND_FLOAT)
+    return decode_half(((const uint16_t *)array->data)[index], info);
+  uint64_t bits = get_integer(array, index);
+  return info->kind == KIND_SIGNED ? (double)(int64_t)bits : (double)bits;
+}
+
+void array_set(Array *array, int64_t index, double value) {
+  if (array->scalar == SCALAR_F64)
+    ((double *)array->data)[index] = value;
+  else if (array->scalar == SCALAR_F32)
+    ((float *)array->data)[index] = (float)value;
+  else if (scalar_info(array->scalar)->kind == KIND_FLOAT)
+    ((uint16_t *)array->data)[index] = encode_half(value, array->scalar);
+  else
+    set_integer(array, index, (uint64_t)(int64_t)value);
+}
+
+int64_t array_convert(const Array *from, Array *to) {
+  bool is_float = scalar_info(to->scalar)->kind == KIND_FLOAT;
+  for (int64_t i = 0; i < from->count; i++) {
+    if (is_float) {
+      array_set(to, i, array_get(from, i));
+      continue;
+    }
+    set_integer(to, i, get_integer(from, i));
+    if (get_integer(to, i) != get_integer(from, i) ||
+        (array_get(to, i) < 0) != (array_get(from, i) < 0))
+      return i;
+  }
+  return -1;
+}

@@ -1,0 +1,265 @@
+#include "tools/norm-run/check.h"
+
+#include "lib/support/diagnostics.h"
+#include "lib/support/inspect.h"
+#include "lib/targets/module_edit.h"
+#include "lib/targets/symbols.h"
+#include "tools/common/report.h"
+#include "tools/norm-run/reference.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+// An op's operands and then its results.
+enum { SLOT_COUNT = OPERAND_COUNT + RESULT_COUNT, MOST_REPORTED_OPS = 5 };
+
+// What is kept of an op once it has been lowered away.
+typedef struct {
+  Checker *checker;
+  // Only its kind and attributes stay valid.
+  NormOp op;
+  MlirLocation location;
+  // SCALAR_NONE where a slot is absent.
+  Scalar scalars[SLOT_COUNT];
+  int ranks[SLOT_COUNT];
+  bool has_run;
+  bool has_failed;
+} WatchedOp;
+
+// A declaration of `observe`, for one list of types.
+typedef struct {
+  MlirType type;
+  char symbol[64];
+} Observer;
+
+struct Checker {
+  WatchedOp *ops;
+  size_t op_count;
+  Observer *observers;
+  Callbacks callbacks;
+  int run_count;
+  int failed_count;
+  int64_t value_count;
+  int64_t not_finite_count;
+  // Of the value that came nearest to its bound.
+  double worst_error;
+  double worst_bound;
+};
+
+//===--- Comparing ---===//
+
+// The accuracy table of docs/ops.md.
+static double allowed_error(const WatchedOp *watched, Result result, double expected,
+                            double deviation) {
+  if (result == RESULT_SUM)
+    return 0;
+  Scalar arithmetic = watched->scalars[OPERAND_INPUT] == SCALAR_F64 ? SCALAR_F64 : SCALAR_F32;
+  Scalar stored = watched->scalars[OPERAND_COUNT + result];
+  double bound = (arithmetic == SCALAR_F64 ? 1e-12 : 1e-5) * (1 + fabs(expected) + deviation);
+  bool is_narrower = stored != arithmetic && stored != SCALAR_F64;
+  return is_narrower ? bound + unit_in_last_place(expected, stored) : bound;
+}
+
+static bool is_right(Checker *checker, double actual, double expected, double bound,
+                     Scalar stored) {
+  checker->value_count++;
+  if (!isfinite(actual) || !isfinite(expected)) {
+    checker->not_finite_count++;
+    return isnan(expected) ? isnan(actual) : actual == round_to_scalar(expected, stored);
+  }
+  double error = fabs(actual - expected);
+  if (bound > 0 && error * checker->worst_bound >= checker->worst_error * bound) {
+    checker->worst_error = error;
+    checker->worst_bound = bound;
+  }
+  return error <= bound;
+}
+
+static void append_coordinates(Text *text, const Shape *shape, int64_t index) {
+  for (int axis = 0; axis < shape->rank; axis++)
+    text_printf(text, "%s%" PRId64, axis ? ", " : "",
+                index / shape_count(shape, ~ALL_AXES(axis + 1)) % shape->sizes[axis]);
+}
+
+static bool compare_result(const WatchedOp *watched, Result result, const Array *actual,
+                           const ReferenceOutput *reference) {
+  static const char *const NAMES[RESULT_COUNT] = {"y", "mean", "variance", "sum"};
+  const Array *expected = &reference->results[result];
+  Text first_wrong = {0};
+  int64_t wrong_count = 0;
+  for (int64_t i = 0; i < actual->count; i++) {
+    double deviation = result == RESULT_MEAN ? array_get(&reference->deviation, i) : 0;
+    double value = array_get(expected, i);
+    double bound = allowed_error(watched, result, value, deviation);
+    if (is_right(watched->checker, array_get(actual, i), value, bound, actual->scalar) ||
+        wrong_count++ > 0)
+      continue;
+    text_printf(&first_wrong, "%s[", NAMES[result]);
+    append_coordinates(&first_wrong, &actual->shape, i);
+    text_printf(&first_wrong, "] is %.17g, but should be %.17g", array_get(actual, i), value);
+    if (isfinite(bound))
+      text_printf(&first_wrong, " within %.3g", bound);
+  }
+  if (wrong_count > 0 && watched->checker->failed_count < MOST_REPORTED_OPS)
+    error_at(watched->location, "%s: %s; %" PRId64 " of %" PRId64 " values are wrong",
+             op_info(watched->op.kind)->name, text_string(&first_wrong), wrong_count,
+             actual->count);
+  text_deinit(&first_wrong);
+  return wrong_count == 0;
+}
+
+// Tensors cross a function's boundary in contiguous buffers.
+static Array view_of(const Descriptor *descriptor, Scalar scalar, int rank) {
+  Array array = {.scalar = scalar, .shape.rank = rank};
+  memcpy(array.shape.sizes, descriptor->sizes_then_strides, (size_t)rank * sizeof(int64_t));
+  array.count = shape_count(&array.shape, ALL_AXES(rank));
+  array.data = (char *)descriptor->aligned + descriptor->offset * scalar_info(scalar)->bytes;
+  return array;
+}
+
+static void observe(WatchedOp *watched, const Descriptor *input, const Descriptor *scale,
+                    const Descriptor *bias, const Descriptor *given_mean,
+                    const Descriptor *given_variance, const Descriptor *residual,
+                    const Descriptor *skip, const Descriptor *output, const Descriptor *mean,
+                    const Descriptor *variance, const Descriptor *sum) {
+  const Descriptor *descriptors[] = {
+      input, scale, bias, given_mean, given_variance, residual, skip, output, mean, variance, sum};
+  _Static_assert(COUNT_OF(descriptors) == SLOT_COUNT, "one parameter for each slot");
+  if (watched->has_failed)
+    return;
+  Array arrays[SLOT_COUNT] = {0};
+  for (int slot = 0; slot < SLOT_COUNT; slot++)
+    if (watched->scalars[slot] != SCALAR_NONE)
+      arrays[slot] = view_of(descriptors[slot], watched->scalars[slot], watched->ranks[slot]);
+  ReferenceOutput reference;
+  bool ok = reference_evaluate(&watched->op, arrays, &reference);
+  for (Result result = RESULT_OUTPUT; ok && result < RESULT_COUNT; result++)
+    ok = compare_result(watched, result, &arrays[OPERAND_COUNT + result], &reference);
+  reference_output_deinit(&reference);
+  watched->checker->run_count += !watched->has_run;
+  watched->checker->failed_count += !ok;
+  watched->has_run = true;
+  watched->has_failed = !ok;
+}
+
+bool checker_conclude(const Checker *checker, FILE *stream) {
+  const char *plural = checker->run_count == 1 ? "" : "s";
+  if (checker->run_count == 0)
+    return report_error("--check has nothing to check: these inputs run none of the norm ops");
+  if (checker->failed_count > 0)
+    return report_error("check failed for %d of %d norm op%s", checker->failed_count,
+                        checker->run_count, plural);
+  fprintf(stream, "check: passed, %d norm op%s, %" PRId64 " values", checker->run_count, plural,
+          checker->value_count);
+  if (checker->not_finite_count > 0)
+    fprintf(stream, " (%" PRId64 " not finite)", checker->not_finite_count);
+  if (checker->worst_bound > 0)
+    fprintf(stream, ", worst error %.2g where %.2g is allowed", checker->worst_error,
+            checker->worst_bound);
+  fputc('\n', stream);
+  return true;
+}
+
+//===--- Instrumenting ---===//
+
+// Unless it is told, bufferization assumes that an unknown function writes its arguments.
+static void mark_tensors_as_read(MlirOperation function) {
+  MlirContext context = mlirOperationGetContext(function);
+  MlirAttribute arguments[1 + SLOT_COUNT] = {mlirDictionaryAttrGet(context, 0, NULL)};
+  for (int slot = 0; slot < SLOT_COUNT; slot++)
+    arguments[1 + slot] =
+        mlirAttributeParseGet(context, string_ref("{bufferization.access = \"read\"}"));
+  mlirOperationSetAttributeByName(function, string_ref("arg_attrs"),
+                                  mlirArrayAttrGet(context, COUNT_OF(arguments), arguments));
+}
+
+static const char *observer_for(Checker *checker, MlirModule module, const MlirValue *arguments) {
+  MlirContext context = mlirModuleGetContext(module);
+  MlirType types[1 + SLOT_COUNT];
+  for (int i = 0; i < COUNT_OF(types); i++)
+    types[i] = mlirValueGetType(arguments[i]);
+  MlirType type = mlirFunctionTypeGet(context, COUNT_OF(types), types, 0, NULL);
+  size_t index = 0;
+  while (index < checker->callbacks.count && !mlirTypeEqual(checker->observers[index].type, type))
+    index++;
+  Observer *observer = &checker->observers[index];
+  const char *name = observer->symbol + strlen(C_INTERFACE_PREFIX);
+  if (index < checker->callbacks.count)
+    return name;
+
+  observer->type = type;
+  snprintf(observer->symbol, sizeof observer->symbol, C_INTERFACE_PREFIX "check.observe.%zu",
+           index);
+  checker->callbacks.symbols[checker->callbacks.count++] =
+      (JitSymbol){observer->symbol, (JitFunction)observe};
+  MlirOperation function = declare_function(module, name, types, COUNT_OF(types));
+  mlirOperationSetAttributeByName(function, string_ref("llvm.emit_c_interface"),
+                                  mlirUnitAttrGet(context));
+  mark_tensors_as_read(function);
+  return name;
+}
+
+static void watch(Checker *checker, MlirModule module, NormOp op) {
+  MlirOperation next = mlirOperationGetNextInBlock(op.operation);
+  WatchedOp *watched = &checker->ops[checker->op_count++];
+  *watched = (WatchedOp){checker, op, mlirOperationGetLocation(op.operation)};
+  MlirType address_type = mlirIntegerTypeGet(mlirModuleGetContext(module), 64);
+  MlirValue arguments[1 + SLOT_COUNT] = {
+      insert_integer_before(next, address_type, (int64_t)(intptr_t)watched)};
+  for (int slot = 0; slot < SLOT_COUNT; slot++) {
+    MlirValue value = slot < OPERAND_COUNT ? op.operands[slot] : op.results[slot - OPERAND_COUNT];
+    // The input stands in for an absent slot, so that one C function serves every op.
+    arguments[1 + slot] = value.ptr ? value : op.operands[OPERAND_INPUT];
+    if (value.ptr) {
+      watched->scalars[slot] = passed_scalar(mlirValueGetType(value));
+      watched->ranks[slot] = shape_of_value(value).rank;
+    }
+  }
+  insert_call_before(next, observer_for(checker, module, arguments), arguments,
+                     COUNT_OF(arguments));
+}
+
+static bool instrument(Checker *checker, MlirModule module, const OpList *ops) {
+  if (ops->count == 0)
+    return report_error("--check has nothing to check: the function has no norm op");
+  checker->ops = allocate(ops->count, sizeof *checker->ops);
+  checker->observers = allocate(ops->count, sizeof *checker->observers);
+  checker->callbacks.symbols = allocate(ops->count, sizeof(JitSymbol));
+  if (!checker->ops || !checker->observers || !checker->callbacks.symbols)
+    return false;
+  // An op that doesn't match is unranked, which the lowering reports.
+  NormOp op;
+  for (size_t i = 0; i < ops->count; i++)
+    if (norm_op_match(ops->ops[i], &op) && mlirOperationGetNextInBlock(op.operation).ptr)
+      watch(checker, module, op);
+  return true;
+}
+
+Checker *checker_create(MlirModule module) {
+  Checker *checker = allocate(1, sizeof *checker);
+  OpList ops = {0};
+  bool ok = checker && op_list_collect(&ops, mlirModuleGetOperation(module), is_norm_op) &&
+            instrument(checker, module, &ops);
+  op_list_deinit(&ops);
+  if (ok)
+    return checker;
+  checker_destroy(checker);
+  return NULL;
+}
+
+void checker_destroy(Checker *checker) {
+  if (!checker)
+    return;
+  free(checker->ops);
+  free(checker->observers);
+  free(checker->callbacks.symbols);
+  free(checker);
+}
+
+Callbacks checker_callbacks(const Checker *checker) {
+  return checker->callbacks;
+}

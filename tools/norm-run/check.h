@@ -1,0 +1,20 @@
+// Checks each norm op of a running program against the reference. A call after the op hands over
+// its operands and results, so other ops around it, loops and calls make no difference.
+#ifndef NORM_RUN_CHECK_H
+#define NORM_RUN_CHECK_H
+
+#include "tools/norm-run/device.h"
+
+#include <stdio.h>
+
+typedef struct Checker Checker;
+
+// Instruments the module. Returns null on failure, as for a module without a norm op.
+Checker *checker_create(MlirModule module);
+void checker_destroy(Checker *checker);
+// What the instrumented module calls. The checker owns them.
+Callbacks checker_callbacks(const Checker *checker);
+// After a run, prints the largest error, or returns false. Wrong values have been reported by then.
+bool checker_conclude(const Checker *checker, FILE *stream);
+
+#endif

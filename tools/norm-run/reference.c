@@ -1,0 +1,263 @@
+#include "tools/norm-run/reference.h"
+
+#include "tools/common/report.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+//===--- Indexing ---===//
+
+// Maps each element of the input to one of `count` places. Along each axis, runs of elements share
+// a place, and the next run is a stride further.
+typedef struct {
+  int64_t runs[MAX_RANK];
+  int64_t strides[MAX_RANK];
+  int64_t count;
+} Mapping;
+
+// `places` has the input's rank, and sizes that divide the input's.
+static Mapping map_onto(const Shape *input, const Shape *places) {
+  Mapping mapping = {.count = 1};
+  for (int axis = input->rank - 1; axis >= 0; axis--) {
+    int64_t size = places->sizes[axis];
+    mapping.runs[axis] = size > 0 ? input->sizes[axis] / size : 1;
+    mapping.strides[axis] = size == 1 ? 0 : mapping.count;
+    mapping.count *= size;
+  }
+  return mapping;
+}
+
+// Visits the input's elements in row-major order.
+typedef struct {
+  const Array *input;
+  int64_t index;
+  int64_t coordinates[MAX_RANK];
+} Cursor;
+
+static bool is_inside(const Cursor *at) {
+  return at->index < at->input->count;
+}
+
+static void advance(Cursor *at) {
+  at->index++;
+  for (int axis = at->input->shape.rank - 1; axis >= 0; axis--) {
+    if (++at->coordinates[axis] < at->input->shape.sizes[axis])
+      return;
+    at->coordinates[axis] = 0;
+  }
+}
+
+static int64_t place_of(const Cursor *at, const Mapping *mapping) {
+  int64_t place = 0;
+  for (int axis = 0; axis < at->input->shape.rank; axis++)
+    if (mapping->strides[axis] != 0)
+      place += at->coordinates[axis] / mapping->runs[axis] * mapping->strides[axis];
+  return place;
+}
+
+static bool has_channels(const NormOp *op) {
+  return op->kind == OP_INSTANCE_NORM || op->kind == OP_GROUP_NORM || op->kind == OP_BATCH_NORM;
+}
+
+// One value per group needs no case of its own: it is a run of channels to each place.
+static Mapping map_parameter(const NormOp *op, const Shape *input, const Shape *parameter) {
+  Shape places = *input;
+  int first =
+      parameter->rank == 1 && has_channels(op) ? op->channel_axis : input->rank - parameter->rank;
+  for (int axis = 0; axis < input->rank; axis++) {
+    bool is_covered = axis >= first && axis < first + parameter->rank;
+    places.sizes[axis] = is_covered ? parameter->sizes[axis - first] : 1;
+  }
+  return map_onto(input, &places);
+}
+
+static Shape statistics_shape(const NormOp *op, const Shape *input) {
+  Shape shape = *input;
+  for (int axis = 0; axis < input->rank; axis++) {
+    bool is_kept = has_channels(op)
+                       ? axis == op->channel_axis || (axis == 0 && op->kind != OP_BATCH_NORM)
+                       : !HAS_BIT(op->axes, axis);
+    shape.sizes[axis] = is_kept ? input->sizes[axis] : 1;
+  }
+  if (op->kind == OP_GROUP_NORM)
+    shape.sizes[op->channel_axis] = op->num_groups;
+  return shape;
+}
+
+//===--- Evaluation ---===//
+
+typedef struct {
+  const NormOp *op;
+  const Array *operands;
+  Mapping mappings[OPERAND_COUNT];
+  ReferenceOutput *output;
+} Evaluation;
+
+static bool has(const Evaluation *evaluation, Operand operand) {
+  return evaluation->operands[operand].scalar != SCALAR_NONE;
+}
+
+static double operand_at(const Evaluation *evaluation, Operand operand, const Cursor *at) {
+  return array_get(&evaluation->operands[operand], place_of(at, &evaluation->mappings[operand]));
+}
+
+static double *values_of(const Evaluation *evaluation, Result result) {
+  return evaluation->output->results[result].data;
+}
+
+static Cursor first_element(const Evaluation *evaluation) {
+  return (Cursor){&evaluation->operands[OPERAND_INPUT]};
+}
+
+static void add_skip(const Evaluation *evaluation) {
+  const Array *x = &evaluation->operands[OPERAND_INPUT];
+  bool is_wide = x->scalar == SCALAR_F64 || evaluation->operands[OPERAND_SKIP].scalar == SCALAR_F64;
+  for (Cursor at = first_element(evaluation); is_inside(&at); advance(&at)) {
+    double s = array_get(x, at.index);
+    if (has(evaluation, OPERAND_SKIP)) {
+      s += operand_at(evaluation, OPERAND_SKIP, &at);
+      s = round_to_scalar(round_to_scalar(s, is_wide ? SCALAR_F64 : SCALAR_F32), x->scalar);
+    }
+    values_of(evaluation, RESULT_SUM)[at.index] = s;
+    values_of(evaluation, RESULT_OUTPUT)[at.index] = s;
+  }
+}
+
+// Neumaier's compensated sum.
+typedef struct {
+  double sum;
+  double lost;
+  double count;
+} Average;
+
+static void include(Average *average, double value) {
+  double sum = average->sum + value;
+  if (isfinite(sum))
+    average->lost += fabs(average->sum) >= fabs(value) ? (average->sum - sum) + value
+                                                       : (value - sum) + average->sum;
+  average->sum = sum;
+  average->count++;
+}
+
+// NaN for no values.
+static double value_of(const Average *average) {
+  return (average->sum + average->lost) / average->count;
+}
+
+// Averages the output so far, or its squares, over each statistic's elements.
+static void average_output(const Evaluation *evaluation, const Mapping *statistics, bool of_squares,
+                           Average *averages) {
+  for (int64_t i = 0; i < statistics->count; i++)
+    averages[i] = (Average){0};
+  for (Cursor at = first_element(evaluation); is_inside(&at); advance(&at)) {
+    double value = values_of(evaluation, RESULT_OUTPUT)[at.index];
+    include(&averages[place_of(&at, statistics)], of_squares ? value * value : value);
+  }
+}
+
+static void subtract_mean(const Evaluation *evaluation, const Mapping *statistics,
+                          Average *averages) {
+  average_output(evaluation, statistics, false, averages);
+  for (Cursor at = first_element(evaluation); is_inside(&at); advance(&at))
+    values_of(evaluation, RESULT_OUTPUT)[at.index] -=
+        value_of(&averages[place_of(&at, statistics)]);
+  for (int64_t i = 0; i < statistics->count; i++)
+    values_of(evaluation, RESULT_MEAN)[i] += value_of(&averages[i]);
+}
+
+static void update_running_values(const Evaluation *evaluation, int64_t channel, double count) {
+  double momentum = evaluation->op->momentum;
+  double *mean = &values_of(evaluation, RESULT_MEAN)[channel];
+  double *variance = &values_of(evaluation, RESULT_VARIANCE)[channel];
+  double old_mean = array_get(&evaluation->operands[OPERAND_MEAN], channel);
+  double old_variance = array_get(&evaluation->operands[OPERAND_VARIANCE], channel);
+  if (evaluation->op->unbiased && count > 1)
+    *variance *= count / (count - 1);
+  *mean = count > 0 ? momentum * old_mean + (1 - momentum) * *mean : old_mean;
+  *variance = count > 0 ? momentum * old_variance + (1 - momentum) * *variance : old_variance;
+}
+
+static bool normalize_by_own_statistics(const Evaluation *evaluation) {
+  const NormOp *op = evaluation->op;
+  const Shape *input = &evaluation->operands[OPERAND_INPUT].shape;
+  ReferenceOutput *output = evaluation->output;
+  Shape shape = statistics_shape(op, input);
+  if (!array_init(&output->results[RESULT_MEAN], SCALAR_F64, &shape) ||
+      !array_init(&output->results[RESULT_VARIANCE], SCALAR_F64, &shape) ||
+      !array_init(&output->deviation, SCALAR_F64, &shape))
+    return false;
+  Mapping statistics = map_onto(input, &shape);
+  Average *averages = allocate((size_t)statistics.count, sizeof *averages);
+  if (!averages)
+    return false;
+  // The second round removes the first one's rounding error.
+  for (int round = 0; round < 2 && op->subtract_mean; round++)
+    subtract_mean(evaluation, &statistics, averages);
+  average_output(evaluation, &statistics, true, averages);
+  for (Cursor at = first_element(evaluation); is_inside(&at); advance(&at))
+    values_of(evaluation, RESULT_OUTPUT)[at.index] /=
+        sqrt(value_of(&averages[place_of(&at, &statistics)]) + op->epsilon);
+  for (int64_t i = 0; i < statistics.count; i++) {
+    values_of(evaluation, RESULT_VARIANCE)[i] = value_of(&averages[i]);
+    array_set(&output->deviation, i, averages[i].count > 0 ? sqrt(value_of(&averages[i])) : 0);
+    if (op->kind == OP_BATCH_NORM && op->return_statistics)
+      update_running_values(evaluation, i, averages[i].count);
+  }
+  free(averages);
+  return true;
+}
+
+static double activate(Activation activation, double y) {
+  switch (activation) {
+  case ACTIVATION_RELU:
+    return y < 0 ? 0 : y;
+  case ACTIVATION_SILU:
+    return y / (1 + exp(-y));
+  case ACTIVATION_GELU:
+    return y / 2 * (1 + erf(y / sqrt(2)));
+  case ACTIVATION_GELU_TANH:
+    return y / 2 * (1 + tanh(sqrt(2 / M_PI) * (y + 0.044715 * y * y * y)));
+  default:
+    return y;
+  }
+}
+
+static void finish_output(const Evaluation *evaluation, bool has_given_statistics) {
+  for (Cursor at = first_element(evaluation); is_inside(&at); advance(&at)) {
+    double y = values_of(evaluation, RESULT_OUTPUT)[at.index];
+    if (has_given_statistics)
+      y = (y - operand_at(evaluation, OPERAND_MEAN, &at)) /
+          sqrt(operand_at(evaluation, OPERAND_VARIANCE, &at) + evaluation->op->epsilon);
+    if (has(evaluation, OPERAND_SCALE))
+      y *= operand_at(evaluation, OPERAND_SCALE, &at);
+    if (has(evaluation, OPERAND_BIAS))
+      y += operand_at(evaluation, OPERAND_BIAS, &at);
+    if (has(evaluation, OPERAND_RESIDUAL))
+      y += operand_at(evaluation, OPERAND_RESIDUAL, &at);
+    values_of(evaluation, RESULT_OUTPUT)[at.index] = activate(evaluation->op->activation, y);
+  }
+}
+
+bool reference_evaluate(const NormOp *op, const Array *operands, ReferenceOutput *output) {
+  *output = (ReferenceOutput){0};
+  const Shape *input = &operands[OPERAND_INPUT].shape;
+  if (!array_init(&output->results[RESULT_OUTPUT], SCALAR_F64, input) ||
+      !array_init(&output->results[RESULT_SUM], SCALAR_F64, input))
+    return false;
+  Evaluation evaluation = {.op = op, .operands = operands, .output = output};
+  for (Operand operand = OPERAND_SCALE; operand < OPERAND_COUNT; operand++)
+    evaluation.mappings[operand] = map_parameter(op, input, &operands[operand].shape);
+  add_skip(&evaluation);
+  bool has_given_statistics = has(&evaluation, OPERAND_MEAN) && !op->training;
+  if (!has_given_statistics && op->kind != OP_SCALE_SHIFT &&
+      !normalize_by_own_statistics(&evaluation))
+    return false;
+  finish_output(&evaluation, has_given_statistics);
+  return true;
+}
+
+void reference_output_deinit(ReferenceOutput *output) {
+  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
+    array_deinit(&output->results[result]);
+  array_deinit(&output->deviation);
+}

@@ -1,0 +1,105 @@
+#include "tools/norm-run/results.h"
+
+#include "tools/common/npy.h"
+#include "tools/common/output_file.h"
+#include "tools/common/report.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+static bool allocate_result(const Port *port, const int64_t *step_values, Array *result) {
+  Shape shape = port->shape;
+  for (int axis = 0; axis < shape.rank; axis++)
+    if (shape.sizes[axis] == DYNAMIC_SIZE)
+      shape.sizes[axis] = step_values[port->size_steps[axis]];
+  return array_init(result, port->scalar, &shape);
+}
+
+bool allocate_results(const Call *call) {
+  const Interface *interface = call->interface;
+  Shape *shapes = allocate((size_t)interface->argument_count, sizeof *shapes);
+  int64_t *values = allocate((size_t)interface->rules.step_count, sizeof *values);
+  bool ok = shapes && values;
+  if (ok) {
+    for (int i = 0; i < interface->argument_count; i++)
+      shapes[i] = call->arguments[i].shape;
+    size_rules_evaluate(&interface->rules, shapes, values);
+    ok = size_rules_check(&interface->rules, values);
+  }
+  for (int i = 0; ok && i < interface->result_count; i++)
+    ok = allocate_result(&interface->results[i], values, &call->results[i]);
+  free(shapes);
+  free(values);
+  return ok;
+}
+
+static void print_values(const Array *array, FILE *stream) {
+  fputs(" = [", stream);
+  for (int64_t i = 0; i < array->count; i++)
+    fprintf(stream, "%s%.7g", i ? ", " : "",
+            isnan(array_get(array, i)) ? NAN : array_get(array, i));
+  fputs("]", stream);
+}
+
+static void print_range(const Array *array, FILE *stream) {
+  double least = INFINITY;
+  double greatest = -INFINITY;
+  double sum = 0;
+  int64_t finite = 0;
+  for (int64_t i = 0; i < array->count; i++) {
+    double value = array_get(array, i);
+    if (!isfinite(value))
+      continue;
+    least = fmin(least, value);
+    greatest = fmax(greatest, value);
+    sum += value;
+    finite++;
+  }
+  if (finite > 0)
+    fprintf(stream, ", min %.6g, mean %.6g, max %.6g", least, sum / (double)finite, greatest);
+  if (finite < array->count)
+    fprintf(stream, ", %" PRId64 " not finite", array->count - finite);
+}
+
+void summarize_results(const Call *call, FILE *stream) {
+  enum { MOST_PRINTED = 16 };
+  for (int i = 0; i < call->interface->result_count; i++) {
+    const Array *result = &call->results[i];
+    fprintf(stream, "result %d: %s", i, describe_array(result).text);
+    if (result->count <= MOST_PRINTED)
+      print_values(result, stream);
+    else
+      print_range(result, stream);
+    fputc('\n', stream);
+  }
+}
+
+static bool widen_bf16(Array *array) {
+  if (array->scalar != SCALAR_BF16)
+    return true;
+  Array narrow = *array;
+  bool ok = array_init(array, SCALAR_F32, &narrow.shape);
+  if (ok)
+    array_convert(&narrow, array);
+  array_deinit(&narrow);
+  return ok;
+}
+
+bool write_results(const Call *call, WordList paths) {
+  Text *headers = allocate((size_t)paths.count, sizeof *headers);
+  OutputFile *files = allocate((size_t)paths.count, sizeof *files);
+  bool ok = headers && files;
+  for (int i = 0; ok && i < paths.count; i++) {
+    Array *result = &call->results[i];
+    ok = widen_bf16(result) && npy_write_header(result, &headers[i]);
+    files[i] = (OutputFile){paths.words[i], result->data, array_bytes(result), headers[i].data,
+                            headers[i].length};
+  }
+  ok = ok && write_whole_files(files, paths.count);
+  for (int i = 0; headers && i < paths.count; i++)
+    text_deinit(&headers[i]);
+  free(headers);
+  free(files);
+  return ok;
+}
