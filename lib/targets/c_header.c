@@ -63,7 +63,7 @@ static void write_list(Text *out, const Interface *interface, ListItem item, con
     const char *format = item(&parameter);
     if (!format)
       continue;
-    text_printf(out, "%s\n    ", is_empty ? "" : ",");
+    text_printf(out, "%s\n      ", is_empty ? "" : ",");
     write_about(out, &parameter, format);
     is_empty = false;
   }

@@ -34,30 +34,42 @@ static const char *read_port(MlirType type, bool is_result, Port *port) {
   return shape_is_within_limit(&port->shape) ? NULL : "have 2^48 elements at most";
 }
 
-static bool read_signature(MlirOperation function, Interface *interface) {
-  MlirType type = mlirTypeAttrGetValue(op_attribute(function, "function_type"));
-  int argument_count = (int)mlirFunctionTypeGetNumInputs(type);
-  int count = argument_count + (int)mlirFunctionTypeGetNumResults(type);
+static bool read_ports(MlirOperation function, bool are_results, Port **ports, int *count) {
+  MlirType signature = mlirTypeAttrGetValue(op_attribute(function, "function_type"));
   MlirLocation location = mlirOperationGetLocation(function);
-  Port *ports = calloc((size_t)count + 1, sizeof *ports);
-  if (!ports)
+  *count = (int)(are_results ? mlirFunctionTypeGetNumResults(signature)
+                             : mlirFunctionTypeGetNumInputs(signature));
+  *ports = calloc((size_t)*count + 1, sizeof(Port));
+  if (!*ports)
     return error_at(location, "out of memory");
-  *interface = (Interface){.location = location,
-                           .name = export_name(function),
-                           .arguments = ports,
-                           .argument_count = argument_count,
-                           .results = ports + argument_count,
-                           .result_count = count - argument_count};
-  for (int i = 0; i < count; i++) {
-    bool is_result = i >= argument_count;
-    int position = is_result ? i - argument_count : i;
-    MlirType passed = is_result ? mlirFunctionTypeGetResult(type, position)
-                                : mlirFunctionTypeGetInput(type, position);
-    const char *problem = read_port(passed, is_result, &ports[i]);
+  for (int i = 0; i < *count; i++) {
+    MlirType type = are_results ? mlirFunctionTypeGetResult(signature, i)
+                                : mlirFunctionTypeGetInput(signature, i);
+    const char *problem = read_port(type, are_results, &(*ports)[i]);
     if (problem)
-      return error_at(location, "%s %d must %s, but is %s", is_result ? "result" : "argument",
-                      position, problem, describe_type(passed).text);
+      return error_at(location, "%s %d must %s, but is %s", are_results ? "result" : "argument", i,
+                      problem, describe_type(type).text);
   }
+  return true;
+}
+
+static bool read_signature(MlirOperation function, Interface *interface) {
+  interface->location = mlirOperationGetLocation(function);
+  interface->name = export_name(function);
+  return read_ports(function, false, &interface->arguments, &interface->argument_count) &&
+         read_ports(function, true, &interface->results, &interface->result_count);
+}
+
+static bool read_signatures(const OpList *functions, Interfaces *interfaces) {
+  if (functions->count == 0)
+    return true;
+  interfaces->functions = calloc(functions->count, sizeof(Interface));
+  if (!interfaces->functions)
+    return error_at(mlirOperationGetLocation(functions->ops[0]), "out of memory");
+  interfaces->count = (int)functions->count;
+  for (size_t i = 0; i < functions->count; i++)
+    if (!read_signature(functions->ops[i], &interfaces->functions[i]))
+      return false;
   return true;
 }
 
@@ -75,16 +87,13 @@ static bool check_result_sizes(const Interface *interface) {
 }
 
 bool interfaces_init(Interfaces *interfaces, MlirModule module) {
-  size_t count = 0;
+  *interfaces = (Interfaces){0};
+  OpList functions = {0};
+  bool ok = true;
   FOR_EACH_OP(op, mlirModuleGetBody(module))
-    count += is_public_function(op);
-  *interfaces = (Interfaces){.functions = calloc(count + 1, sizeof(Interface))};
-  if (!interfaces->functions)
-    return error_at(mlirOperationGetLocation(mlirModuleGetOperation(module)), "out of memory");
-  FOR_EACH_OP(op, mlirModuleGetBody(module))
-    if (is_public_function(op) && !read_signature(op, &interfaces->functions[interfaces->count++]))
-      return false;
-  bool ok = infer_sizes(module, interfaces);
+    ok = ok && (!is_public_function(op) || op_list_append(&functions, op));
+  ok = ok && read_signatures(&functions, interfaces) && infer_sizes(module, interfaces);
+  op_list_deinit(&functions);
   for (int i = 0; i < interfaces->count; i++)
     ok = ok && check_result_sizes(&interfaces->functions[i]);
   return ok;
@@ -93,6 +102,7 @@ bool interfaces_init(Interfaces *interfaces, MlirModule module) {
 void interfaces_deinit(Interfaces *interfaces) {
   for (int i = 0; i < interfaces->count; i++) {
     free(interfaces->functions[i].arguments);
+    free(interfaces->functions[i].results);
     size_rules_deinit(&interfaces->functions[i].rules);
   }
   free(interfaces->functions);

@@ -180,13 +180,13 @@ static void copy_transposed(const char *source, Array *array) {
   size_t bytes = (size_t)scalar_info(array->scalar)->bytes;
   int64_t strides[MAX_RANK];
   for (int axis = 0; axis < shape->rank; axis++)
-    strides[axis] = shape_count(shape, ALL_AXES(axis));
+    strides[axis] = shape_count(shape, ~ALL_AXES(axis + 1));
   for (int64_t index = 0; index < array->count; index++) {
-    int64_t from = 0;
+    int64_t to = 0;
     int64_t rest = index;
-    for (int axis = shape->rank - 1; axis >= 0; rest /= shape->sizes[axis--])
-      from += rest % shape->sizes[axis] * strides[axis];
-    memcpy((char *)array->data + (size_t)index * bytes, source + (size_t)from * bytes, bytes);
+    for (int axis = 0; axis < shape->rank; rest /= shape->sizes[axis++])
+      to += rest % shape->sizes[axis] * strides[axis];
+    memcpy((char *)array->data + (size_t)to * bytes, source + (size_t)index * bytes, bytes);
   }
 }
 
@@ -203,7 +203,7 @@ static void swap_bytes(Array *array) {
 }
 
 bool npy_parse(const void *bytes, size_t size, const char *name, Array *array) {
-  Header header = {.name = name};
+  Header header = {.name = name, .next = bytes, .end = bytes};
   if (!parse_header(bytes, size, &header))
     return false;
   Array claimed = {header.scalar, header.shape,

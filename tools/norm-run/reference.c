@@ -17,12 +17,11 @@ typedef struct {
 
 // `places` has the input's rank, and sizes that divide the input's.
 static Mapping map_onto(const Shape *input, const Shape *places) {
-  Mapping mapping = {.count = 1};
-  for (int axis = input->rank - 1; axis >= 0; axis--) {
+  Mapping mapping = {.count = shape_count(places, ALL_AXES(places->rank))};
+  for (int axis = 0; axis < input->rank; axis++) {
     int64_t size = places->sizes[axis];
     mapping.runs[axis] = size > 0 ? input->sizes[axis] / size : 1;
-    mapping.strides[axis] = size == 1 ? 0 : mapping.count;
-    mapping.count *= size;
+    mapping.strides[axis] = size == 1 ? 0 : shape_count(places, ~ALL_AXES(axis + 1));
   }
   return mapping;
 }
