@@ -1,0 +1,63 @@
+// RUN: not norm-run %S/Inputs/layer.mlir --shape 2x3 --shape 4 2>&1 | FileCheck %s --check-prefix=SCALE
+// SCALE: layer.mlir:2:8: error: axis 0 of norm.layer_norm's scale has size 4 (axis 0 of argument 1), but must match axis 1 of its input, which is 3 (axis 1 of argument 0)
+
+// RUN: not norm-run %s --function groups --shape 2x7 2>&1 | FileCheck %s --check-prefix=GROUPS
+// GROUPS: error: axis 1 of norm.group_norm's input has size 7 {{.*}}, but must be a multiple of num_groups, which is 3
+// RUN: norm-run %s --function groups | FileCheck %s --check-prefix=CHOSEN
+// CHOSEN: result 0: 8x24xf32
+func.func @groups(%x: tensor<?x?xf32>) -> tensor<?x?xf32> {
+  %y = norm.group_norm %x {num_groups = 3} : (tensor<?x?xf32>) -> tensor<?x?xf32>
+  return %y : tensor<?x?xf32>
+}
+
+// Sizes are followed through calls, reshapes and other ops.
+// RUN: norm-run %s --function reshaped --shape 2x3x4 --check | FileCheck %s --check-prefix=RESHAPED
+// RESHAPED: result 0: 6x4xf32
+// RESHAPED: result 1: 12x4xf32
+// RESHAPED: result 2: 3x4xf32
+// RUN: not norm-run %s --function reshaped --shape 2x3x4 --shape 5x4 2>&1 | FileCheck %s --check-prefix=LINALG
+// LINALG: error: axis 0 of linalg.add's operand 1 has size 5 (axis 0 of argument 1), but must match axis 0 of its operand 0, which is 6
+func.func private @rms(%x: tensor<?x?x4xf32>) -> tensor<?x?x4xf32> {
+  %y = norm.rms_norm %x : (tensor<?x?x4xf32>) -> tensor<?x?x4xf32>
+  return %y : tensor<?x?x4xf32>
+}
+func.func @reshaped(%x: tensor<?x?x4xf32>, %other: tensor<?x4xf32>)
+    -> (tensor<?x4xf32>, tensor<?x4xf32>, tensor<?x4xf32>) {
+  %y = call @rms(%x) : (tensor<?x?x4xf32>) -> tensor<?x?x4xf32>
+  %rows = tensor.collapse_shape %y [[0, 1], [2]] : tensor<?x?x4xf32> into tensor<?x4xf32>
+  %sum = linalg.add ins(%rows, %other : tensor<?x4xf32>, tensor<?x4xf32>)
+                    outs(%rows : tensor<?x4xf32>) -> tensor<?x4xf32>
+  %twice = tensor.concat dim(0) %sum, %rows : (tensor<?x4xf32>, tensor<?x4xf32>) -> tensor<?x4xf32>
+  %zero = arith.constant 0 : index
+  %count = tensor.dim %sum, %zero : tensor<?x4xf32>
+  %half = affine.apply affine_map<()[n] -> (n ceildiv 2)>()[%count]
+  %even = tensor.extract_slice %sum[0, 0] [%half, 4] [2, 1] : tensor<?x4xf32> to tensor<?x4xf32>
+  return %sum, %twice, %even : tensor<?x4xf32>, tensor<?x4xf32>, tensor<?x4xf32>
+}
+
+// RUN: norm-run %s --function tosa --shape 1x4 --shape 5x4 | FileCheck %s --check-prefix=TOSA
+// TOSA: result 0: 5x4xf32
+func.func @tosa(%a: tensor<?x4xf32>, %b: tensor<?x4xf32>) -> tensor<?x4xf32> {
+  %sum = tosa.add %a, %b : (tensor<?x4xf32>, tensor<?x4xf32>) -> tensor<?x4xf32>
+  %y = norm.layer_norm %sum : (tensor<?x4xf32>) -> tensor<?x4xf32>
+  return %y : tensor<?x4xf32>
+}
+
+// RUN: not norm-run %s --function asserted --shape 513 2>&1 | FileCheck %s --check-prefix=ASSERTED
+// ASSERTED: error: the arguments' sizes fail an assertion: too many tokens
+func.func @asserted(%tokens: tensor<?xi64>) {
+  %zero = arith.constant 0 : index
+  %most = arith.constant 512 : index
+  %count = tensor.dim %tokens, %zero : tensor<?xi64>
+  %fits = arith.cmpi sge, %most, %count : index
+  cf.assert %fits, "too many tokens"
+  return
+}
+
+// RUN: not norm-run %s --function from_data 2>&1 | FileCheck %s --check-prefix=DATA
+// DATA: error: cannot tell from the arguments' sizes how large axis 0 of result 0 is
+func.func @from_data(%count: tensor<index>) -> tensor<?xf32> {
+  %size = tensor.extract %count[] : tensor<index>
+  %y = tensor.empty(%size) : tensor<?xf32>
+  return %y : tensor<?xf32>
+}
