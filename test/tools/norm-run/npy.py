@@ -23,7 +23,9 @@ def run(types, files):
     tensors = [f"tensor<{name}>" for name in types]
     arguments = ", ".join(f"{name}: {tensor}" for name, tensor in zip(names, tensors, strict=True))
     results = ", ".join(tensors)
-    program = f"func.func @f({arguments}) -> ({results}) {{ return {', '.join(names)} : {results} }}"
+    program = (
+        f"func.func @f({arguments}) -> ({results}) {{ return {', '.join(names)} : {results} }}"
+    )
     command = ["norm-run", "-"]
     for i, contents in enumerate(files):
         Path(f"in {i}é.npy").write_bytes(contents)
