@@ -1,0 +1,27 @@
+# Finds MLIR 22 and lists, in NORM_MLIR_LIBRARIES, what a user of its C API links.
+
+find_package(MLIR CONFIG QUIET HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+if(NOT MLIR_FOUND)
+  message(FATAL_ERROR
+    "norm needs MLIR 22 and found none. Run tools/dev build, which installs it on Debian, "
+    "or pass -DMLIR_DIR=<prefix>/lib/cmake/mlir.")
+endif()
+if(NOT LLVM_VERSION MATCHES "^22\\.")
+  message(FATAL_ERROR
+    "norm needs MLIR 22, but ${MLIR_DIR} holds version ${LLVM_VERSION}. "
+    "Pass -DMLIR_DIR=<prefix>/lib/cmake/mlir of an MLIR 22.")
+endif()
+if(NOT TARGET MLIR OR NOT TARGET LLVM)
+  message(FATAL_ERROR
+    "norm needs the shared libMLIR and libLLVM, which ${MLIR_DIR} lacks. "
+    "Build MLIR with -DLLVM_BUILD_LLVM_DYLIB=ON -DLLVM_LINK_LLVM_DYLIB=ON.")
+endif()
+
+# The C API's archives are linked as files: their CMake targets would bring a second, static MLIR.
+set(NORM_MLIR_LIBRARIES)
+foreach(part IN ITEMS RegisterEverything Affine Arith Bufferization ControlFlow Func GPU IRDL Linalg
+                      LLVM Math MemRef SCF Tensor Tosa Vector Target Transforms Interfaces IR)
+  get_target_property(archive MLIRCAPI${part} LOCATION)
+  list(APPEND NORM_MLIR_LIBRARIES ${archive})
+endforeach()
+list(APPEND NORM_MLIR_LIBRARIES MLIR LLVM)

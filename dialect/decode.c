@@ -1,0 +1,188 @@
+// From an operation to a NormOp. The labels are those of the constraints in docs/ops.md.
+#include "dialect/op.h"
+
+#include "lib/support/diagnostics.h"
+#include "lib/support/inspect.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+#include <string.h>
+
+// An attribute being read.
+typedef struct {
+  MlirOperation operation;
+  const char *name;
+  MlirAttribute value;
+} Field;
+
+// C3
+static bool must_be(Field field, const char *what) {
+  return op_error(field.operation, "attribute '%s' must be %s, but is %s", field.name, what,
+                  describe_attribute(field.value).text);
+}
+
+static bool read_flag(Field field, bool *flag) {
+  if (!mlirAttributeIsABool(field.value))
+    return must_be(field, "true or false");
+  *flag = mlirBoolAttrGetValue(field.value);
+  return true;
+}
+
+static bool read_integer(Field field, int64_t *integer) {
+  if (!mlirAttributeIsAInteger(field.value))
+    return must_be(field, "an integer");
+  MlirType type = mlirAttributeGetType(field.value);
+  unsigned width = mlirTypeIsAInteger(type) ? mlirIntegerTypeGetWidth(type) : 64;
+  if (width < 2 || width > 64 || (mlirTypeIsAInteger(type) && mlirIntegerTypeIsUnsigned(type)))
+    return must_be(field, "a signed integer of at most 64 bits");
+  bool is_signed = mlirTypeIsAInteger(type) && mlirIntegerTypeIsSigned(type);
+  *integer = is_signed ? mlirIntegerAttrGetValueSInt(field.value)
+                       : mlirIntegerAttrGetValueInt(field.value);
+  return true;
+}
+
+// C4, C11
+static bool read_real(Field field, double most, const char *range, double *real) {
+  if (!mlirAttributeIsAFloat(field.value))
+    return must_be(field, "a float");
+  *real = mlirFloatAttrGetValueDouble(field.value);
+  return (isfinite(*real) && *real >= 0 && *real <= most) || must_be(field, range);
+}
+
+// C5
+static bool read_activation(Field field, Activation *activation) {
+  if (mlirAttributeIsAString(field.value))
+    for (*activation = ACTIVATION_RELU; *activation < ACTIVATION_COUNT; ++*activation)
+      if (string_is(mlirStringAttrGetValue(field.value), activation_name(*activation)))
+        return true;
+  return must_be(field, "\"relu\", \"silu\", \"gelu\" or \"gelu_tanh\"");
+}
+
+// C6, C7
+static bool resolve_axis(MlirOperation operation, const char *what, int rank, int64_t written,
+                         int *axis) {
+  if (written < -rank || written >= rank)
+    return op_error(operation, "%s %" PRId64 " is out of range for an input of rank %d", what,
+                    written, rank);
+  *axis = (int)(written < 0 ? written + rank : written);
+  return true;
+}
+
+// C6. A rank of -1 is an unranked input, where only an axis written twice is known to be wrong.
+static bool read_axes(Field field, int rank, AxisSet *axes) {
+  if (!mlirAttributeIsADenseI64Array(field.value))
+    return must_be(field, "an array<i64: ...>");
+  uint64_t seen = 0;
+  for (intptr_t i = 0; i < mlirDenseArrayGetNumElements(field.value); i++) {
+    int64_t written = mlirDenseI64ArrayGetElement(field.value, i);
+    int axis = 0;
+    if (!resolve_axis(field.operation, "axis", rank < 0 ? MAX_RANK : rank, written, &axis))
+      return false;
+    int bit = rank < 0 && written < 0 ? axis + MAX_RANK : axis;
+    if (HAS_BIT(seen, bit))
+      return op_error(field.operation, "axis %" PRId64 " is repeated in %s",
+                      rank < 0 ? written : axis, describe_attribute(field.value).text);
+    seen |= BIT(bit);
+  }
+  *axes = rank < 0 ? 0 : seen;
+  return true;
+}
+
+static bool read_attribute(Field field, OpAttribute attribute, int rank, NormOp *op,
+                           int64_t *channel_axis) {
+  switch (attribute) {
+  case ATTRIBUTE_ACTIVATION:
+    return read_activation(field, &op->activation);
+  case ATTRIBUTE_AXES:
+    return read_axes(field, rank, &op->axes);
+  case ATTRIBUTE_CHANNEL_AXIS:
+    return read_integer(field, channel_axis);
+  case ATTRIBUTE_EPSILON:
+    return read_real(field, INFINITY, "finite and zero or more", &op->epsilon);
+  case ATTRIBUTE_MOMENTUM:
+    return read_real(field, 1, "between 0 and 1", &op->momentum);
+  case ATTRIBUTE_NUM_GROUPS:
+    return read_integer(field, &op->num_groups);
+  case ATTRIBUTE_RETURN_SUM:
+    return read_flag(field, &op->return_sum);
+  case ATTRIBUTE_SUBTRACT_MEAN:
+    return read_flag(field, &op->subtract_mean);
+  case ATTRIBUTE_TRAINING:
+    return read_flag(field, &op->training);
+  case ATTRIBUTE_UNBIASED:
+    return read_flag(field, &op->unbiased);
+  case ATTRIBUTE_COUNT:
+    break;
+  }
+  return false;
+}
+
+// C3
+static bool unknown_attribute(const NormOp *op, MlirStringRef name) {
+  Text known = {0};
+  FOR_EACH_BIT(attribute, op_info(op->kind)->attributes)
+    text_printf(&known, "%s%s", known.length ? ", " : "", attribute_name(attribute));
+  op_error(op->operation, "has unknown attribute '%.*s'; it takes %s", (int)name.length, name.data,
+           text_string(&known));
+  text_deinit(&known);
+  return false;
+}
+
+static OpAttribute find_attribute(OpKind kind, MlirStringRef name) {
+  FOR_EACH_BIT(attribute, op_info(kind)->attributes)
+    if (string_is(name, attribute_name(attribute)))
+      return attribute;
+  return ATTRIBUTE_COUNT;
+}
+
+bool has_dialect_prefix(MlirStringRef name) {
+  return name.length > 1 && memchr(name.data + 1, '.', name.length - 1);
+}
+
+static bool read_attributes(NormOp *op) {
+  MlirType input = mlirValueGetType(op->operands[OPERAND_INPUT]);
+  int rank = has_shape(input) ? shape_of(input).rank : -1;
+  int64_t channel_axis = op->channel_axis;
+  for (intptr_t i = 0; i < mlirOperationGetNumAttributes(op->operation); i++) {
+    MlirNamedAttribute named = mlirOperationGetAttribute(op->operation, i);
+    MlirStringRef name = mlirIdentifierStr(named.name);
+    if (has_dialect_prefix(name) || string_is(name, OPERAND_SEGMENTS) ||
+        string_is(name, RESULT_SEGMENTS))
+      continue;
+    OpAttribute attribute = find_attribute(op->kind, name);
+    if (attribute == ATTRIBUTE_COUNT)
+      return unknown_attribute(op, name);
+    Field field = {op->operation, attribute_name(attribute), named.attribute};
+    if (!read_attribute(field, attribute, rank, op, &channel_axis))
+      return false;
+  }
+  return rank < 0 || !norm_op_has_channels(op) ||
+         resolve_axis(op->operation, "channel_axis", rank, channel_axis, &op->channel_axis);
+}
+
+// IRDL has checked that the segments are there, and that they add up.
+static void read_segments(MlirOperation operation, const char *attribute, uint64_t possible,
+                          MlirValue (*get)(MlirOperation, intptr_t), MlirValue *values) {
+  MlirAttribute segments = op_attribute(operation, attribute);
+  intptr_t segment = 0;
+  intptr_t position = 0;
+  FOR_EACH_BIT(member, possible)
+    if (mlirDenseI32ArrayGetElement(segments, segment++))
+      values[member] = get(operation, position++);
+}
+
+bool norm_op_decode(MlirOperation operation, NormOp *op) {
+  *op = norm_op_defaults(op_kind_named(op_name(operation)), mlirOperationGetOperand(operation, 0));
+  op->operation = operation;
+  const OpInfo *info = op_info(op->kind);
+  read_segments(operation, OPERAND_SEGMENTS, info->operands, mlirOperationGetOperand, op->operands);
+  read_segments(operation, RESULT_SEGMENTS, info->results, mlirOperationGetResult, op->results);
+  op->return_statistics = op->results[RESULT_VARIANCE].ptr;
+  return read_attributes(op);
+}
+
+bool norm_op_match(MlirOperation operation, NormOp *op) {
+  return is_norm_op(operation) && norm_op_decode(operation, op) && norm_op_is_ranked(op);
+}

@@ -1,0 +1,101 @@
+// The operands and results of each op. docs/ops.md is the specification.
+//
+// Types and attributes are checked in verify.c and op.c: IRDL has no optional attributes, cannot
+// relate shapes, and its errors don't name the operand. A constraint value binds one type wherever
+// it is used, so each operand and result has its own.
+irdl.dialect @norm {
+  // Normalizes over any set of axes, or with given statistics.
+  irdl.operation @layer_norm {
+    %input = irdl.any
+    %scale = irdl.any
+    %bias = irdl.any
+    %mean = irdl.any
+    %variance = irdl.any
+    %residual = irdl.any
+    %skip = irdl.any
+    %output = irdl.any
+    %computed_mean = irdl.any
+    %computed_variance = irdl.any
+    %sum = irdl.any
+    irdl.operands(input: %input, scale: optional %scale, bias: optional %bias, mean: optional %mean,
+                  variance: optional %variance, residual: optional %residual, skip: optional %skip)
+    irdl.results(output: %output, computed_mean: optional %computed_mean,
+                 computed_variance: optional %computed_variance, sum: optional %sum)
+  }
+
+  // Divides by the root of the mean of squares over a set of axes.
+  irdl.operation @rms_norm {
+    %input = irdl.any
+    %scale = irdl.any
+    %bias = irdl.any
+    %residual = irdl.any
+    %skip = irdl.any
+    %output = irdl.any
+    %mean_square = irdl.any
+    %sum = irdl.any
+    irdl.operands(input: %input, scale: optional %scale, bias: optional %bias,
+                  residual: optional %residual, skip: optional %skip)
+    irdl.results(output: %output, mean_square: optional %mean_square, sum: optional %sum)
+  }
+
+  // Normalizes each channel of each sample.
+  irdl.operation @instance_norm {
+    %input = irdl.any
+    %scale = irdl.any
+    %bias = irdl.any
+    %residual = irdl.any
+    %skip = irdl.any
+    %output = irdl.any
+    %sum = irdl.any
+    irdl.operands(input: %input, scale: optional %scale, bias: optional %bias,
+                  residual: optional %residual, skip: optional %skip)
+    irdl.results(output: %output, sum: optional %sum)
+  }
+
+  // Normalizes each group of channels of each sample.
+  irdl.operation @group_norm {
+    %input = irdl.any
+    %scale = irdl.any
+    %bias = irdl.any
+    %residual = irdl.any
+    %skip = irdl.any
+    %output = irdl.any
+    %sum = irdl.any
+    irdl.operands(input: %input, scale: optional %scale, bias: optional %bias,
+                  residual: optional %residual, skip: optional %skip)
+    irdl.results(output: %output, sum: optional %sum)
+  }
+
+  // Normalizes each channel, with running statistics or, in training, the batch's own.
+  irdl.operation @batch_norm {
+    %input = irdl.any
+    %scale = irdl.any
+    %bias = irdl.any
+    %mean = irdl.any
+    %variance = irdl.any
+    %residual = irdl.any
+    %skip = irdl.any
+    %output = irdl.any
+    %running_mean = irdl.any
+    %running_variance = irdl.any
+    %sum = irdl.any
+    irdl.operands(input: %input, scale: optional %scale, bias: optional %bias, mean: optional %mean,
+                  variance: optional %variance, residual: optional %residual, skip: optional %skip)
+    irdl.results(output: %output, running_mean: optional %running_mean,
+                 running_variance: optional %running_variance, sum: optional %sum)
+  }
+
+  // The elementwise part of a norm alone.
+  irdl.operation @scale_shift {
+    %input = irdl.any
+    %scale = irdl.any
+    %bias = irdl.any
+    %residual = irdl.any
+    %skip = irdl.any
+    %output = irdl.any
+    %sum = irdl.any
+    irdl.operands(input: %input, scale: optional %scale, bias: optional %bias,
+                  residual: optional %residual, skip: optional %skip)
+    irdl.results(output: %output, sum: optional %sum)
+  }
+}

@@ -1,0 +1,135 @@
+// What each op may have, and the shape rules that follow from a decoded op.
+#include "dialect/op.h"
+
+#include "lib/support/inspect.h"
+#include "lib/support/text.h"
+
+#include <mlir-c/BuiltinTypes.h>
+
+#define GIVEN_STATISTICS (BIT(OPERAND_MEAN) | BIT(OPERAND_VARIANCE))
+#define OPERANDS (ALL_AXES(OPERAND_COUNT) & ~GIVEN_STATISTICS)
+#define RESULTS (BIT(RESULT_OUTPUT) | BIT(RESULT_SUM))
+#define STATISTICS (BIT(RESULT_MEAN) | BIT(RESULT_VARIANCE))
+#define ELEMENTWISE (BIT(ATTRIBUTE_ACTIVATION) | BIT(ATTRIBUTE_RETURN_SUM))
+#define OVER_AXES (ELEMENTWISE | BIT(ATTRIBUTE_EPSILON) | BIT(ATTRIBUTE_AXES))
+#define BY_CHANNEL (ELEMENTWISE | BIT(ATTRIBUTE_EPSILON) | BIT(ATTRIBUTE_CHANNEL_AXIS))
+
+static const OpInfo OPS[OP_KIND_COUNT] = {
+    [OP_LAYER_NORM] = {"norm.layer_norm", OPERANDS | GIVEN_STATISTICS, RESULTS | STATISTICS,
+                       OVER_AXES | BIT(ATTRIBUTE_SUBTRACT_MEAN)},
+    [OP_RMS_NORM] = {"norm.rms_norm", OPERANDS, RESULTS | BIT(RESULT_VARIANCE), OVER_AXES},
+    [OP_INSTANCE_NORM] = {"norm.instance_norm", OPERANDS, RESULTS, BY_CHANNEL},
+    [OP_GROUP_NORM] = {"norm.group_norm", OPERANDS, RESULTS,
+                       BY_CHANNEL | BIT(ATTRIBUTE_NUM_GROUPS)},
+    [OP_BATCH_NORM] = {"norm.batch_norm", OPERANDS | GIVEN_STATISTICS, RESULTS | STATISTICS,
+                       BY_CHANNEL | BIT(ATTRIBUTE_TRAINING) | BIT(ATTRIBUTE_MOMENTUM) |
+                           BIT(ATTRIBUTE_UNBIASED)},
+    [OP_SCALE_SHIFT] = {"norm.scale_shift", OPERANDS, RESULTS, ELEMENTWISE},
+};
+
+const OpInfo *op_info(OpKind kind) {
+  return &OPS[kind];
+}
+
+OpKind op_kind_named(MlirStringRef name) {
+  OpKind kind = OP_LAYER_NORM;
+  while (kind < OP_KIND_COUNT && !string_is(name, OPS[kind].name))
+    kind++;
+  return kind;
+}
+
+const char *operand_name(Operand operand) {
+  static const char *const NAMES[OPERAND_COUNT] = {"input",    "scale",    "bias", "mean",
+                                                   "variance", "residual", "skip"};
+  return NAMES[operand];
+}
+
+const char *attribute_name(OpAttribute attribute) {
+  static const char *const NAMES[ATTRIBUTE_COUNT] = {
+      "activation", "axes",       "channel_axis",  "epsilon",  "momentum",
+      "num_groups", "return_sum", "subtract_mean", "training", "unbiased"};
+  return NAMES[attribute];
+}
+
+const char *activation_name(Activation activation) {
+  static const char *const NAMES[ACTIVATION_COUNT] = {NULL, "relu", "silu", "gelu", "gelu_tanh"};
+  return NAMES[activation];
+}
+
+int segment_sizes(uint64_t possible, uint64_t present, int32_t *segments) {
+  int count = 0;
+  FOR_EACH_BIT(member, possible)
+    segments[count++] = HAS_BIT(present, member);
+  return count;
+}
+
+NormOp norm_op_defaults(OpKind kind, MlirValue input) {
+  MlirType type = mlirValueGetType(input);
+  int rank = has_shape(type) ? shape_of(type).rank : 0;
+  return (NormOp){.kind = kind,
+                  .operands[OPERAND_INPUT] = input,
+                  .axes = rank > 0 ? BIT(rank - 1) : 0,
+                  .channel_axis = 1,
+                  .epsilon = 1e-5,
+                  .momentum = 0.9,
+                  .subtract_mean = kind != OP_RMS_NORM};
+}
+
+bool is_norm_op(MlirOperation operation) {
+  return operation.ptr && op_kind_named(op_name(operation)) != OP_KIND_COUNT;
+}
+
+bool norm_op_is_ranked(const NormOp *op) {
+  for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
+    if (op->operands[operand].ptr && !has_shape(mlirValueGetType(op->operands[operand])))
+      return false;
+  return true;
+}
+
+bool norm_op_has_channels(const NormOp *op) {
+  return HAS_BIT(OPS[op->kind].attributes, ATTRIBUTE_CHANNEL_AXIS);
+}
+
+bool norm_op_computes_statistics(const NormOp *op) {
+  if (op->kind == OP_BATCH_NORM)
+    return op->training;
+  return op->kind != OP_SCALE_SHIFT && !op->operands[OPERAND_MEAN].ptr;
+}
+
+AxisSet norm_op_reduced_axes(const NormOp *op) {
+  if (!norm_op_computes_statistics(op))
+    return 0;
+  if (!norm_op_has_channels(op))
+    return op->axes;
+  AxisSet kept = BIT(op->channel_axis) | (op->kind == OP_BATCH_NORM ? 0 : BIT(0));
+  return ALL_AXES(shape_of_value(op->operands[OPERAND_INPUT]).rank) & ~kept;
+}
+
+uint64_t norm_op_result_set(OpKind kind, bool return_statistics, bool return_sum) {
+  uint64_t wanted = BIT(RESULT_OUTPUT) | (return_statistics ? STATISTICS : 0) |
+                    (return_sum ? BIT(RESULT_SUM) : 0);
+  return wanted & OPS[kind].results;
+}
+
+MlirType norm_op_result_type(const NormOp *op, Result result) {
+  MlirType input = mlirValueGetType(op->operands[OPERAND_INPUT]);
+  if (result == RESULT_OUTPUT || result == RESULT_SUM)
+    return input;
+  if (op->kind == OP_BATCH_NORM)
+    return mlirValueGetType(op->operands[result == RESULT_MEAN ? OPERAND_MEAN : OPERAND_VARIANCE]);
+  Shape shape = shape_of(input);
+  Shape reduced = shape_reduced(&shape, op->axes);
+  Element element = element_for_arithmetic(element_of(input), ELEMENT_F32);
+  return shape_tensor_type(&reduced, element_type(mlirTypeGetContext(input), element));
+}
+
+int norm_op_parameter_axis(const NormOp *op, int parameter_rank, int dimension) {
+  if (parameter_rank == 1 && norm_op_has_channels(op))
+    return op->channel_axis;
+  return shape_of_value(op->operands[OPERAND_INPUT]).rank - parameter_rank + dimension;
+}
+
+bool norm_op_is_per_group(const NormOp *op, Operand operand) {
+  Shape shape = shape_of_value(op->operands[operand]);
+  return op->kind == OP_GROUP_NORM && shape.rank == 1 && shape.sizes[0] == op->num_groups;
+}

@@ -1,0 +1,127 @@
+// The six norm ops, decoded into one plain struct. docs/ops.md specifies them.
+#ifndef NORM_DIALECT_OP_H
+#define NORM_DIALECT_OP_H
+
+#include "dialect/shape.h"
+
+typedef enum {
+  OP_LAYER_NORM,
+  OP_RMS_NORM,
+  OP_INSTANCE_NORM,
+  OP_GROUP_NORM,
+  OP_BATCH_NORM,
+  OP_SCALE_SHIFT,
+  OP_KIND_COUNT
+} OpKind;
+
+typedef enum {
+  OPERAND_INPUT,
+  OPERAND_SCALE,
+  OPERAND_BIAS,
+  OPERAND_MEAN,
+  OPERAND_VARIANCE,
+  OPERAND_RESIDUAL,
+  OPERAND_SKIP,
+  OPERAND_COUNT
+} Operand;
+
+// For batch_norm, the mean and variance are the new running values.
+typedef enum { RESULT_OUTPUT, RESULT_MEAN, RESULT_VARIANCE, RESULT_SUM, RESULT_COUNT } Result;
+
+typedef enum {
+  ACTIVATION_NONE,
+  ACTIVATION_RELU,
+  ACTIVATION_SILU,
+  ACTIVATION_GELU,
+  ACTIVATION_GELU_TANH,
+  ACTIVATION_COUNT
+} Activation;
+
+typedef enum {
+  ATTRIBUTE_ACTIVATION,
+  ATTRIBUTE_AXES,
+  ATTRIBUTE_CHANNEL_AXIS,
+  ATTRIBUTE_EPSILON,
+  ATTRIBUTE_MOMENTUM,
+  ATTRIBUTE_NUM_GROUPS,
+  ATTRIBUTE_RETURN_SUM,
+  ATTRIBUTE_SUBTRACT_MEAN,
+  ATTRIBUTE_TRAINING,
+  ATTRIBUTE_UNBIASED,
+  ATTRIBUTE_COUNT
+} OpAttribute;
+
+// What an op of one kind may have, as bit sets of Operand, Result and OpAttribute.
+typedef struct {
+  const char *name;
+  uint64_t operands;
+  uint64_t results;
+  uint64_t attributes;
+} OpInfo;
+
+const OpInfo *op_info(OpKind kind);
+// OP_KIND_COUNT if no op has that full name.
+OpKind op_kind_named(MlirStringRef name);
+const char *operand_name(Operand operand);
+const char *attribute_name(OpAttribute attribute);
+// Null for ACTIVATION_NONE.
+const char *activation_name(Activation activation);
+
+// IRDL records which optional operands and results are there in these attributes.
+#define OPERAND_SEGMENTS "operandSegmentSizes"
+#define RESULT_SEGMENTS "resultSegmentSizes"
+// Writes a 1 or a 0 for each possible member, and returns how many that is.
+int segment_sizes(uint64_t possible, uint64_t present, int32_t *segments);
+
+typedef struct {
+  OpKind kind;
+  // Null in an op that is yet to be built.
+  MlirOperation operation;
+  // Null where absent.
+  MlirValue operands[OPERAND_COUNT];
+  MlirValue results[RESULT_COUNT];
+  // Axes count from 0 here. Those of an unranked input are not decoded.
+  AxisSet axes;
+  int channel_axis;
+  int64_t num_groups;
+  double epsilon;
+  double momentum;
+  Activation activation;
+  bool subtract_mean;
+  bool training;
+  bool unbiased;
+  bool return_sum;
+  bool return_statistics;
+} NormOp;
+
+// An op on `input` with every attribute at its default.
+NormOp norm_op_defaults(OpKind kind, MlirValue input);
+
+bool is_norm_op(MlirOperation operation);
+// Such an attribute belongs to someone else: it is allowed, and rewrites keep it.
+bool has_dialect_prefix(MlirStringRef attribute_name);
+// Reports an attribute that is unknown or invalid, which a verified op never has.
+bool norm_op_decode(MlirOperation operation, NormOp *op);
+// Decodes a verified op. False if it is no norm op, or has an unranked operand.
+bool norm_op_match(MlirOperation operation, NormOp *op);
+
+// Whether the input and every parameter are ranked.
+bool norm_op_is_ranked(const NormOp *op);
+// Instance, group and batch norm.
+bool norm_op_has_channels(const NormOp *op);
+// False where the statistics are given, and for scale_shift.
+bool norm_op_computes_statistics(const NormOp *op);
+// The axes of a ranked input that the op's own statistics are taken over. For group_norm these
+// leave out the channels within a group.
+AxisSet norm_op_reduced_axes(const NormOp *op);
+// Which results an op has, as a bit set of Result.
+uint64_t norm_op_result_set(OpKind kind, bool return_statistics, bool return_sum);
+// The type of a result of a ranked op. Computed statistics get the narrowest that is allowed.
+MlirType norm_op_result_type(const NormOp *op, Result result);
+
+// The axis of the input that a dimension of a parameter runs along.
+int norm_op_parameter_axis(const NormOp *op, int parameter_rank, int dimension);
+// Whether a parameter of group_norm has one value per group, and not one per channel.
+bool norm_op_is_per_group(const NormOp *op, Operand operand);
+
+#endif

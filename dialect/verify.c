@@ -1,0 +1,229 @@
+// The verifier. The labels are those of the constraints in docs/ops.md; decode.c has those on
+// single attributes.
+#include "dialect/dialect.h"
+
+#include "dialect/op.h"
+#include "lib/support/diagnostics.h"
+#include "lib/support/inspect.h"
+
+#include <inttypes.h>
+#include <mlir-c/BuiltinTypes.h>
+
+static Description describe_value(MlirValue value) {
+  return describe_type(mlirValueGetType(value));
+}
+
+// C1, C2
+static bool verify_tensor(MlirOperation operation, const char *role, intptr_t position,
+                          MlirValue value) {
+  MlirType type = mlirValueGetType(value);
+  bool ranked = mlirTypeIsARankedTensor(type);
+  const char *problem = NULL;
+  if (!mlirTypeIsATensor(type) || element_of(type) == ELEMENT_NONE)
+    problem = "be a tensor of f16, bf16, f32 or f64";
+  else if (ranked && mlirRankedTensorTypeGetEncoding(type).ptr)
+    problem = "have no encoding";
+  else if (ranked && !has_shape(type))
+    problem = "have rank 32 at most";
+  else if (ranked && !shape_is_within_limit((Shape[]){shape_of(type)}))
+    problem = "have 2^48 elements at most";
+  return !problem || op_error(operation, "%s #%" PRIdPTR " must %s, but is %s", role, position,
+                              problem, describe_type(type).text);
+}
+
+static bool verify_tensors(MlirOperation operation) {
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(operation); i++)
+    if (!verify_tensor(operation, "operand", i, mlirOperationGetOperand(operation, i)))
+      return false;
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(operation); i++)
+    if (!verify_tensor(operation, "result", i, mlirOperationGetResult(operation, i)))
+      return false;
+  return true;
+}
+
+// C2. A group norm decomposes into a layer norm of one more axis.
+static bool verify_rank(MlirOperation operation) {
+  MlirType input = mlirValueGetType(mlirOperationGetOperand(operation, 0));
+  if (!has_shape(input))
+    return true;
+  OpKind kind = op_kind_named(op_name(operation));
+  int least = kind == OP_INSTANCE_NORM || kind == OP_GROUP_NORM ? 2 : 1;
+  int most = kind == OP_GROUP_NORM ? MAX_RANK - 1 : MAX_RANK;
+  int rank = shape_of(input).rank;
+  return (rank >= least && rank <= most) ||
+         op_error(operation, "input must have rank %d to %d, but %s has rank %d", least, most,
+                  describe_type(input).text, rank);
+}
+
+// C8
+static bool verify_groups(const NormOp *op) {
+  if (op->kind != OP_GROUP_NORM)
+    return true;
+  if (!op_attribute(op->operation, attribute_name(ATTRIBUTE_NUM_GROUPS)).ptr)
+    return op_error(op->operation, "requires attribute 'num_groups'");
+  MlirType input = mlirValueGetType(op->operands[OPERAND_INPUT]);
+  int64_t channels = has_shape(input) ? shape_of(input).sizes[op->channel_axis] : DYNAMIC_SIZE;
+  if (channels != DYNAMIC_SIZE && (op->num_groups <= 0 || channels % op->num_groups != 0))
+    return op_error(op->operation,
+                    "num_groups %" PRId64 " must be positive and divide the %" PRId64 " channels",
+                    op->num_groups, channels);
+  if (op->num_groups <= 0)
+    return op_error(op->operation, "num_groups %" PRId64 " must be positive", op->num_groups);
+
+  Shape grouped = has_shape(input) ? shape_of(input) : (Shape){.rank = 2};
+  grouped.sizes[op->channel_axis] = op->num_groups;
+  return shape_is_within_limit(&grouped) ||
+         op_error(op->operation, "num_groups %" PRId64 " implies more than 2^48 elements",
+                  op->num_groups);
+}
+
+// C10
+static bool verify_given_statistics(const NormOp *op) {
+  bool mean = op->operands[OPERAND_MEAN].ptr;
+  bool variance = op->operands[OPERAND_VARIANCE].ptr;
+  if (mean != variance)
+    return op_error(op->operation, "takes mean and variance together, but has only %s",
+                    mean ? "mean" : "variance");
+  if (op->kind == OP_BATCH_NORM && !op->training && !mean)
+    return op_error(op->operation, "needs mean and variance unless training = true");
+  if (op->kind != OP_LAYER_NORM || !mean)
+    return true;
+  if (op_attribute(op->operation, attribute_name(ATTRIBUTE_AXES)).ptr)
+    return op_error(op->operation, "takes no axes when mean and variance are given");
+  if (!op->subtract_mean)
+    return op_error(op->operation, "takes no mean and variance when subtract_mean = false");
+  return !op->return_statistics ||
+         op_error(op->operation, "returns no statistics when mean and variance are given");
+}
+
+static bool verify_results(const NormOp *op) {
+  // C12
+  if (op->return_sum && !op->operands[OPERAND_SKIP].ptr)
+    return op_error(op->operation, "needs a skip operand for return_sum = true");
+  // C13. Only the generic form can get this wrong.
+  uint64_t expected = norm_op_result_set(op->kind, op->return_statistics, op->return_sum);
+  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
+    if (HAS_BIT(expected, result) != (op->results[result].ptr != NULL))
+      return op_error(op->operation, "has results that don't match return_sum = %s: %s is %s",
+                      op->return_sum ? "true" : "false", RESULT_SEGMENTS,
+                      describe_attribute(op_attribute(op->operation, RESULT_SEGMENTS)).text);
+  // C14
+  MlirValue input = op->operands[OPERAND_INPUT];
+  FOR_EACH_BIT(result, expected & (BIT(RESULT_OUTPUT) | BIT(RESULT_SUM)))
+    if (!mlirTypeEqual(mlirValueGetType(op->results[result]), mlirValueGetType(input)))
+      return op_error(op->operation, "%s must have the input's type %s, but is %s",
+                      result == RESULT_SUM ? "the sum" : "the output", describe_value(input).text,
+                      describe_value(op->results[result]).text);
+  return true;
+}
+
+// C15
+static bool verify_computed_statistic(const NormOp *op, Result result) {
+  const char *name = result == RESULT_MEAN ? "mean" : "variance";
+  MlirType type = mlirValueGetType(op->results[result]);
+  MlirType input = mlirValueGetType(op->operands[OPERAND_INPUT]);
+  Element least = element_for_arithmetic(element_of(input), ELEMENT_F32);
+  if (element_bytes(element_of(type)) < element_bytes(least))
+    return op_error(op->operation, "the %s result must be at least %s, but is %s", name,
+                    element_name(least), describe_type(type).text);
+  if (!has_shape(input))
+    return true;
+  Shape shape = shape_of(norm_op_result_type(op, result));
+  MlirType expected = shape_tensor_type(&shape, mlirShapedTypeGetElementType(type));
+  return mlirTypeEqual(type, expected) ||
+         op_error(op->operation, "the %s result must be %s, but is %s", name,
+                  describe_type(expected).text, describe_type(type).text);
+}
+
+static bool has_one_value_per_channel(const NormOp *op, MlirValue parameter) {
+  Shape input = shape_of_value(op->operands[OPERAND_INPUT]);
+  Shape shape = shape_of_value(parameter);
+  int64_t along_channels = 1;
+  for (int dimension = 0; dimension < shape.rank; dimension++) {
+    if (norm_op_parameter_axis(op, shape.rank, dimension) == op->channel_axis)
+      along_channels = shape.sizes[dimension];
+    else if (shape.sizes[dimension] != 1)
+      return false;
+  }
+  return along_channels != 1 || input.sizes[op->channel_axis] == 1;
+}
+
+// C16
+static bool verify_running_statistic(const NormOp *op, Result result) {
+  Operand operand = result == RESULT_MEAN ? OPERAND_MEAN : OPERAND_VARIANCE;
+  MlirValue old = op->operands[operand];
+  if (!op->training)
+    return op_error(op->operation, "returns running statistics only with training = true");
+  if (!old.ptr)
+    return op_error(op->operation, "needs mean and variance to return the running statistics");
+  if (!mlirTypeEqual(mlirValueGetType(op->results[result]), norm_op_result_type(op, result)))
+    return op_error(op->operation, "the running %s must have its operand's type %s, but is %s",
+                    operand_name(operand), describe_value(old).text,
+                    describe_value(op->results[result]).text);
+  return !norm_op_is_ranked(op) || has_one_value_per_channel(op, old) ||
+         op_error(op->operation, "the running %s %s must have one value per channel of %s",
+                  operand_name(operand), describe_value(old).text,
+                  describe_value(op->operands[OPERAND_INPUT]).text);
+}
+
+static bool verify_statistics(const NormOp *op) {
+  for (Result result = RESULT_MEAN; result <= RESULT_VARIANCE; result++)
+    if (op->results[result].ptr &&
+        !(op->kind == OP_BATCH_NORM ? verify_running_statistic(op, result)
+                                    : verify_computed_statistic(op, result)))
+      return false;
+  return true;
+}
+
+// C9
+static bool verify_parameter(const NormOp *op, Operand operand) {
+  Shape input = shape_of_value(op->operands[OPERAND_INPUT]);
+  Shape shape = shape_of_value(op->operands[operand]);
+  if (shape.rank > input.rank)
+    return op_error(op->operation, "%s %s has rank %d, more than the input's %d",
+                    operand_name(operand), describe_value(op->operands[operand]).text, shape.rank,
+                    input.rank);
+  if (norm_op_is_per_group(op, operand))
+    return true;
+
+  for (int dimension = 0; dimension < shape.rank; dimension++) {
+    int axis = norm_op_parameter_axis(op, shape.rank, dimension);
+    int64_t size = shape.sizes[dimension];
+    int64_t full = input.sizes[axis];
+    if (size == 1 || size == DYNAMIC_SIZE)
+      continue;
+    if (full != DYNAMIC_SIZE && size != full)
+      return op_error(op->operation,
+                      "%s %s does not broadcast onto %s: it has size %" PRId64
+                      " where axis %d has %" PRId64,
+                      operand_name(operand), describe_value(op->operands[operand]).text,
+                      describe_value(op->operands[OPERAND_INPUT]).text, size, axis, full);
+    // C8
+    if (op->kind == OP_GROUP_NORM && axis == op->channel_axis && size % op->num_groups != 0)
+      return op_error(op->operation,
+                      "num_groups %" PRId64 " must divide the %" PRId64 " channels of %s",
+                      op->num_groups, size, operand_name(operand));
+  }
+  return true;
+}
+
+static bool verify_shapes(const NormOp *op) {
+  if (!has_shape(mlirValueGetType(op->operands[OPERAND_INPUT])))
+    return true;
+  // C7
+  if ((op->kind == OP_INSTANCE_NORM || op->kind == OP_GROUP_NORM) && op->channel_axis == 0)
+    return op_error(op->operation, "channel_axis must not be 0, which is the batch");
+  for (Operand operand = OPERAND_SCALE; operand < OPERAND_COUNT; operand++) {
+    MlirValue parameter = op->operands[operand];
+    if (parameter.ptr && has_shape(mlirValueGetType(parameter)) && !verify_parameter(op, operand))
+      return false;
+  }
+  return true;
+}
+
+bool dialect_verify(MlirOperation operation) {
+  NormOp op;
+  return verify_tensors(operation) && verify_rank(operation) && norm_op_decode(operation, &op) &&
+         verify_groups(&op) && verify_given_statistics(&op) && verify_shapes(&op) &&
+         verify_results(&op) && verify_statistics(&op);
+}

@@ -1,0 +1,36 @@
+# The layers, each using only those above it here.
+norm_add_layer(norm_support support/diagnostics.c support/inspect.c support/text.c)
+
+norm_add_layer(norm_bridge bridge/dialect.cpp bridge/opt.cpp bridge/passes.cpp bridge/target.cpp)
+if(NOT LLVM_ENABLE_RTTI)
+  target_compile_options(norm_bridge PRIVATE -fno-rtti)
+endif()
+
+norm_add_layer(norm_builder
+  builder/activation.c builder/arith.c builder/buffer.c builder/control.c builder/formulas.c builder/ir.c
+  builder/norm_ops.c builder/patterns.c builder/tensor.c
+  USES norm_dialect)
+
+norm_add_layer(norm_transforms
+  transforms/canonicalize.c transforms/decompose.c
+  USES norm_builder norm_bridge)
+
+norm_add_layer(norm_kernel kernel/plan.c kernel/problem.c kernel/target.c
+  USES norm_dialect norm_bridge)
+
+norm_add_layer(norm_conversions
+  conversions/entry_points.c conversions/expand_copies.c conversions/legality.c
+  conversions/to_affine.c conversions/to_linalg.c conversions/to_llvm.c
+  conversions/kernel_calls.c conversions/operand_buffers.c
+  conversions/simd/access.c conversions/simd/columns.c conversions/simd/function.c
+  conversions/simd/rows.c conversions/simd/statistics.c conversions/simd/sweep.c
+  conversions/simd/tasks.c
+  USES norm_transforms norm_kernel)
+
+norm_add_layer(norm_api registration.c USES norm_conversions)
+
+add_library(norm SHARED registration.c)
+target_link_libraries(norm PRIVATE norm_conversions)
+norm_export_only(norm "norm[A-Z]*" mlirGetDialectHandle__norm__)
+
+add_subdirectory(targets)

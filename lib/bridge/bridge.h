@@ -1,0 +1,120 @@
+// What MLIR 22's C API lacks. Everything here is driven by C tables and knows nothing of norms.
+#ifndef NORM_BRIDGE_BRIDGE_H
+#define NORM_BRIDGE_BRIDGE_H
+
+#include <mlir-c/IR.h>
+#include <mlir-c/Pass.h>
+#include <mlir-c/Rewrite.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+//===--- Dialects (dialect.cpp) ---===//
+
+enum { BRIDGE_MAX_SEGMENTS = 8 };
+
+// Hooks for a dialect defined in IRDL. Its ops are free of side effects, may be inlined, and read
+//   name %first keyword(%optional)... {attributes} : (operand types) -> result types
+// with one operand segment for %first and one for each keyword.
+typedef struct {
+  const char *name;
+  bool (*load)(MlirContext context);
+  // Fills in the keywords and returns their number.
+  int (*keywords)(MlirStringRef op_name, const char **keywords);
+  // Spreads `count` parsed results over the result segments and returns the number of segments,
+  // or reports and returns 0.
+  int (*result_segments)(MlirStringRef op_name, MlirLocation location, MlirAttribute attributes,
+                         int count, int32_t *segments);
+  bool (*verify)(MlirOperation op);
+  void (*add_canonicalizations)(MlirRewritePatternSet patterns, MlirContext context);
+} BridgeDialect;
+
+// The dialect is loaded when a context first needs it. `dialect` must outlive every context.
+void bridge_insert_dialect(MlirDialectRegistry registry, const BridgeDialect *dialect);
+MlirDialect bridge_load_dialect(MlirContext context, const BridgeDialect *dialect);
+
+// What an MlirDialectHandle points to.
+typedef struct {
+  void (*insert)(MlirDialectRegistry registry);
+  MlirDialect (*load)(MlirContext context);
+  MlirStringRef (*name)(void); // NOLINT(modernize-redundant-void-arg): this is C too.
+} BridgeDialectHandle;
+
+// Upstream's interface implementations, which inlining and lowering to LLVM rely on.
+void bridge_register_all_extensions(MlirDialectRegistry registry);
+
+//===--- Passes (passes.cpp) ---===//
+
+enum { BRIDGE_STRING_CAPACITY = 128 };
+
+// Stored as bool, int, double and char[BRIDGE_STRING_CAPACITY].
+typedef enum { BRIDGE_BOOL, BRIDGE_INT, BRIDGE_REAL, BRIDGE_STRING } BridgeOptionType;
+
+// One field of a C struct of option values. A list of them ends with a null pointer.
+typedef struct {
+  const char *name;
+  const char *description;
+  BridgeOptionType type;
+  size_t offset;
+} BridgeOption;
+
+// The options of a pass or pipeline, which MLIR parses, prints and lists in --help.
+typedef struct {
+  const BridgeOption *const *list;
+  const void *default_values;
+  size_t values_size;
+} BridgeOptions;
+
+// mlirCreateExternalPass can't serve: options added to such a pass are lost when a pass manager
+// clones it, which an MLIR with assertions aborts on.
+typedef struct {
+  const char *name;
+  const char *description;
+  // The op that the pass runs on, or null for any.
+  const char *anchor;
+  BridgeOptions options;
+  void (*insert_dependent_dialects)(MlirDialectRegistry registry);
+  // Reports its own failure.
+  bool (*run)(MlirOperation root, const void *values);
+} BridgePass;
+
+typedef struct {
+  const char *name;
+  const char *description;
+  BridgeOptions options;
+  // Adds the passes, or gives `error` a message and returns false.
+  bool (*build)(MlirOpPassManager manager, const void *values, MlirStringCallback error,
+                void *error_data);
+} BridgePipeline;
+
+// These do nothing if the name is taken. The tables must outlive every pass manager.
+void bridge_register_pass(const BridgePass *pass);
+void bridge_register_pipeline(const BridgePipeline *pipeline);
+
+//===--- Processors (target.cpp) ---===//
+
+// For a triple whose target is registered with LLVM.
+bool bridge_cpu_is_known(const char *triple, const char *cpu);
+// Whether the CPU, changed by `features`, has all of `wanted`, such as "+avx2,+fma".
+bool bridge_cpu_has(const char *triple, const char *cpu, const char *features, const char *wanted);
+
+//===--- The mlir-opt driver (opt.cpp) ---===//
+
+typedef struct {
+  const char *overview;
+  const char *version;
+  // Both report their own failures. `read` hands the whole file to `consume`, once.
+  bool (*read)(const char *path, MlirStringCallback consume, void *consume_data);
+  bool (*write)(const char *path, const void *bytes, size_t size);
+} BridgeOptTool;
+
+// Runs mlir-opt's main, calling `write` only once all has succeeded.
+bool bridge_opt_main(int argc, char **argv, MlirDialectRegistry registry,
+                     const BridgeOptTool *tool);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,181 @@
+#include "lib/builder/control.h"
+
+#include "lib/builder/arith.h"
+#include "lib/support/inspect.h"
+
+#include <mlir-c/AffineMap.h>
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+
+static void take_results(Carried carried, MlirOperation op) {
+  for (int i = 0; i < carried.count; i++)
+    carried.values[i] = mlirOperationGetResult(op, i);
+}
+
+static void yield(Builder *b, const char *name, Carried carried) {
+  ir_op(b, name, .operands = carried.values, .operand_count = carried.count);
+}
+
+// Values at the top level of a function are valid affine symbols.
+static bool is_symbol(Value value) {
+  MlirOperation op = defining_op(value);
+  MlirBlock block = op.ptr ? mlirOperationGetBlock(op) : mlirBlockArgumentGetOwner(value);
+  return static_value(value) != DYNAMIC_SIZE ||
+         op_is(mlirBlockGetParentOperation(block), "func.func");
+}
+
+// A GPU kernel is no affine scope.
+static bool is_in_function(Builder *b) {
+  MlirOperation op = mlirBlockGetParentOperation(mlirRewriterBaseGetInsertionBlock(b->rewriter));
+  while (op.ptr && !op_is(op, "func.func"))
+    op = mlirOperationGetParentOperation(op);
+  return op.ptr;
+}
+
+// Appends the bound to the operands unless it is static.
+static MlirAttribute affine_bound(Builder *b, Value bound, Value *operands, int *count) {
+  if (static_value(bound) != DYNAMIC_SIZE)
+    return mlirAffineMapAttrGet(mlirAffineMapConstantGet(b->context, static_value(bound)));
+  operands[(*count)++] = bound;
+  MlirAffineExpr symbol = mlirAffineSymbolExprGet(b->context, 0);
+  return mlirAffineMapAttrGet(mlirAffineMapGet(b->context, 0, 1, 1, &symbol));
+}
+
+static MlirOperation create_loop(Builder *b, const Loop *loop, const MlirType *types) {
+  Value operands[3 + MAX_CARRIED] = {loop->start, loop->end};
+  int carried = loop->carried.count;
+  OpSpec spec = {
+      .operands = operands, .results = types, .result_count = carried, .region_count = 1};
+  Attribute attributes[4];
+  spec.attributes = attributes;
+
+  if (!loop->is_parallel && is_symbol(loop->start) && is_symbol(loop->end) && is_in_function(b)) {
+    spec.name = "affine.for";
+    MlirAttribute lower = affine_bound(b, loop->start, operands, &spec.operand_count);
+    int lower_count = spec.operand_count;
+    MlirAttribute upper = affine_bound(b, loop->end, operands, &spec.operand_count);
+    attributes[0] = (Attribute){"lowerBoundMap", lower};
+    attributes[1] = (Attribute){"upperBoundMap", upper};
+    attributes[2] = (Attribute){"step", mlirIntegerAttrGet(ir_index_type(b), loop->step)};
+    attributes[3] = (Attribute)SEGMENTS(b, lower_count, spec.operand_count - lower_count, carried);
+    spec.attribute_count = 4;
+  } else {
+    spec.name = loop->is_parallel ? "scf.parallel" : "scf.for";
+    operands[2] = ir_index(b, loop->step);
+    spec.operand_count = 3;
+    attributes[0] = (Attribute)SEGMENTS(b, 1, 1, 1, 0);
+    spec.attribute_count = loop->is_parallel;
+  }
+  for (int i = 0; i < carried; i++)
+    operands[spec.operand_count++] = loop->carried.values[i];
+  return ir_create(b, &spec);
+}
+
+Loop loop_open(Builder *b, Loop loop) {
+  loop.start = loop.start.ptr ? loop.start : ir_index(b, 0);
+  loop.step = loop.step ? loop.step : 1;
+  int64_t start = static_value(loop.start);
+  int64_t end = static_value(loop.end);
+  if (start != DYNAMIC_SIZE && end != DYNAMIC_SIZE && end - start <= loop.step) {
+    loop.index = loop.start;
+    loop.is_open = start < end;
+    return loop;
+  }
+
+  MlirType types[1 + MAX_CARRIED] = {ir_index_type(b)};
+  for (int i = 0; i < loop.carried.count; i++)
+    types[1 + i] = type_of(loop.carried.values[i]);
+  loop.op = create_loop(b, &loop, types + 1);
+  MlirBlock body = ir_enter(b, loop.op, 0, types, 1 + loop.carried.count);
+  loop.index = mlirBlockGetArgument(body, 0);
+  for (int i = 0; i < loop.carried.count; i++)
+    loop.carried.values[i] = mlirBlockGetArgument(body, 1 + i);
+  loop.is_open = true;
+  return loop;
+}
+
+void loop_close(Builder *b, Loop *loop) {
+  loop->is_open = false;
+  if (!loop->op.ptr)
+    return;
+  const char *terminator = op_is(loop->op, "affine.for") ? "affine.yield" : "scf.yield";
+  yield(b, loop->is_parallel ? "scf.reduce" : terminator, loop->carried);
+  ir_leave(b, loop->op);
+  take_results(loop->carried, loop->op);
+}
+
+Branch branch_open(Builder *b, Branch branch) {
+  int64_t known = static_value(branch.condition);
+  branch.holds = known != 0;
+  branch.is_open = branch.holds || branch.has_else;
+  if (known != DYNAMIC_SIZE)
+    return branch;
+
+  MlirType types[MAX_CARRIED];
+  for (int i = 0; i < branch.carried.count; i++) {
+    branch.before[i] = branch.carried.values[i];
+    types[i] = type_of(branch.before[i]);
+  }
+  branch.op = ir_op(b, "scf.if", OPERANDS(branch.condition), .results = types,
+                    .result_count = branch.carried.count, .region_count = 2);
+  ir_enter(b, branch.op, 0, NULL, 0);
+  return branch;
+}
+
+void branch_next(Builder *b, Branch *branch) {
+  branch->is_open = false;
+  if (!branch->op.ptr)
+    return;
+  yield(b, "scf.yield", branch->carried);
+  if (branch->holds && (branch->has_else || branch->carried.count)) {
+    ir_enter(b, branch->op, 1, NULL, 0);
+    for (int i = 0; i < branch->carried.count; i++)
+      branch->carried.values[i] = branch->before[i];
+    branch->holds = false;
+    branch->is_open = branch->has_else;
+    if (branch->has_else)
+      return;
+    yield(b, "scf.yield", branch->carried);
+  }
+  ir_leave(b, branch->op);
+  take_results(branch->carried, branch->op);
+}
+
+MlirOperation ir_function_open(Builder *b, MlirSymbolTable symbols, const char *name,
+                               const MlirType *arguments, int count) {
+  MlirType type = mlirFunctionTypeGet(b->context, count, arguments, 0, NULL);
+  mlirRewriterBaseClearInsertionPoint(b->rewriter);
+  MlirOperation function =
+      ir_op(b, "func.func", .region_count = 1,
+            ATTRIBUTES({"sym_name", ir_string_attribute(b, name)},
+                       {"function_type", mlirTypeAttrGet(type)},
+                       {"sym_visibility", ir_string_attribute(b, "private")},
+                       {"no_inline", ir_unit_attribute(b)},
+                       {"llvm.linkage", ir_parse_attribute(b, "#llvm.linkage<internal>")}));
+  mlirSymbolTableInsert(symbols, function);
+  ir_enter(b, function, 0, arguments, count);
+  return function;
+}
+
+void ir_function_close(Builder *b, MlirOperation function) {
+  ir_op(b, "func.return");
+  mlirRewriterBaseClearInsertionPoint(b->rewriter);
+  MlirRewritePatternSet patterns = mlirRewritePatternSetCreate(b->context);
+  MlirFrozenRewritePatternSet none = mlirFreezeRewritePattern(patterns);
+  MlirGreedyRewriteDriverConfig config = mlirGreedyRewriteDriverConfigCreate();
+  mlirGreedyRewriteDriverConfigSetUseTopDownTraversal(config, true);
+  mlirApplyPatternsAndFoldGreedilyWithOp(function, none, config);
+  mlirGreedyRewriteDriverConfigDestroy(config);
+  mlirFrozenRewritePatternSetDestroy(none);
+  mlirRewritePatternSetDestroy(patterns);
+}
+
+MlirOperation ir_call(Builder *b, MlirOperation function, const Value *arguments, int count) {
+  MlirStringRef name = mlirStringAttrGetValue(op_attribute(function, "sym_name"));
+  MlirType type = mlirTypeAttrGetValue(op_attribute(function, "function_type"));
+  int result_count = (int)mlirFunctionTypeGetNumResults(type);
+  MlirType result = result_count ? mlirFunctionTypeGetResult(type, 0) : (MlirType){0};
+  return ir_op(b, "func.call", .operands = arguments, .operand_count = count, .results = &result,
+               .result_count = result_count,
+               ATTRIBUTES({"callee", mlirFlatSymbolRefAttrGet(b->context, name)}));
+}

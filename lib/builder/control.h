@@ -1,0 +1,73 @@
+// Loops, branches and functions, written as C blocks:
+//
+//   IR_FOR(b, loop, .end = n, CARRY(sum))
+//     sum = ir_add(b, sum, ir_load(b, x, loop.index, 1));
+//
+// A carried variable is rebound, first to the block argument and then to the result. Where the
+// bounds or the condition are static, the block is emitted in line or not at all. Never leave such
+// a block with break or return; continue is fine.
+#ifndef NORM_BUILDER_CONTROL_H
+#define NORM_BUILDER_CONTROL_H
+
+#include "lib/builder/ir.h"
+
+enum { MAX_CARRIED = 16 };
+
+typedef struct {
+  Value *values;
+  int count;
+} Carried;
+
+#define CARRY(variable) .carried = {&(variable), 1}
+#define NO_CARRY .carried = {0}
+
+typedef struct {
+  // From 0 and by 1 where these are left out.
+  Value start;
+  Value end;
+  int64_t step;
+  Carried carried;
+  // The iterations may run on several threads. Nothing can be carried.
+  bool is_parallel;
+
+  Value index;
+  bool is_open;
+  MlirOperation op;
+} Loop;
+
+// An affine.for where the bounds allow it, and else an scf.for.
+#define IR_FOR(b, loop, ...)                                                                       \
+  for (Loop loop = loop_open(b, (Loop){__VA_ARGS__}); (loop).is_open; loop_close(b, &(loop)))
+Loop loop_open(Builder *b, Loop loop);
+void loop_close(Builder *b, Loop *loop);
+
+typedef struct {
+  Value condition;
+  Carried carried;
+  bool has_else;
+
+  // Which arm is being emitted.
+  bool holds;
+  bool is_open;
+  MlirOperation op;
+  Value before[MAX_CARRIED];
+} Branch;
+
+#define IR_IF(b, branch, ...)                                                                      \
+  for (Branch branch = branch_open(b, (Branch){.condition = __VA_ARGS__}); (branch).is_open;       \
+       branch_next(b, &(branch)))
+// The block runs for each arm, and tells them apart by `branch.holds`.
+#define IR_IF_ELSE(b, branch, ...) IR_IF(b, branch, __VA_ARGS__, .has_else = true)
+Branch branch_open(Builder *b, Branch branch);
+void branch_next(Builder *b, Branch *branch);
+
+// Starts a private function without results, which is never inlined, and goes on emitting in it.
+// The symbol table gives it a unique name.
+MlirOperation ir_function_open(Builder *b, MlirSymbolTable symbols, const char *name,
+                               const MlirType *arguments, int count);
+// Ends the function, and removes the ops that constant folding left unused.
+void ir_function_close(Builder *b, MlirOperation function);
+// Calls a function with one result at most.
+MlirOperation ir_call(Builder *b, MlirOperation function, const Value *arguments, int count);
+
+#endif

@@ -1,0 +1,98 @@
+#include "lib/builder/patterns.h"
+
+#include "lib/support/diagnostics.h"
+
+#include <mlir-c/Dialect/Affine.h>
+#include <mlir-c/Dialect/Arith.h>
+#include <mlir-c/Dialect/Bufferization.h>
+#include <mlir-c/Dialect/ControlFlow.h>
+#include <mlir-c/Dialect/Func.h>
+#include <mlir-c/Dialect/LLVM.h>
+#include <mlir-c/Dialect/Linalg.h>
+#include <mlir-c/Dialect/Math.h>
+#include <mlir-c/Dialect/MemRef.h>
+#include <mlir-c/Dialect/SCF.h>
+#include <mlir-c/Dialect/Tensor.h>
+#include <mlir-c/Dialect/Vector.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+  Pattern pattern;
+  max_align_t options[];
+} Closure;
+
+static MlirLogicalResult match_and_rewrite(MlirRewritePattern pattern, MlirOperation root,
+                                           MlirPatternRewriter rewriter, void *user_data) {
+  (void)pattern;
+  const Closure *closure = user_data;
+  Builder b = builder_before(mlirPatternRewriterAsBase(rewriter), root);
+  NormOp op;
+  bool applied =
+      closure->pattern.rewrite
+          ? closure->pattern.rewrite(&b, root, closure->options)
+          : norm_op_match(root, &op) && closure->pattern.rewrite_norm(&b, &op, closure->options);
+  return applied ? mlirLogicalResultSuccess() : mlirLogicalResultFailure();
+}
+
+static bool add(MlirRewritePatternSet set, MlirContext context, const char *root, Pattern pattern,
+                const void *options, size_t options_size) {
+  Closure *closure = malloc(sizeof *closure + options_size);
+  if (!closure)
+    return error_at(mlirLocationUnknownGet(context), "out of memory");
+  closure->pattern = pattern;
+  if (options_size)
+    memcpy(closure->options, options, options_size);
+  MlirRewritePatternCallbacks callbacks = {.destruct = free, .matchAndRewrite = match_and_rewrite};
+  mlirRewritePatternSetAdd(
+      set, mlirOpRewritePatternCreate(string_ref(root), 1, context, callbacks, closure, 0, NULL));
+  return true;
+}
+
+bool patterns_add(MlirRewritePatternSet set, MlirContext context, const Pattern *patterns,
+                  int count, const void *options, size_t options_size) {
+  bool added = true;
+  for (const Pattern *pattern = patterns; pattern < patterns + count; pattern++) {
+    if (pattern->root)
+      added = added && add(set, context, pattern->root, *pattern, options, options_size);
+    FOR_EACH_BIT(kind, pattern->kinds)
+      added = added && add(set, context, op_info(kind)->name, *pattern, options, options_size);
+  }
+  return added;
+}
+
+bool patterns_apply_once(MlirOperation root, const Pattern *patterns, int count,
+                         const void *options, size_t options_size) {
+  MlirContext context = mlirOperationGetContext(root);
+  MlirRewritePatternSet set = mlirRewritePatternSetCreate(context);
+  bool added = patterns_add(set, context, patterns, count, options, options_size);
+  MlirFrozenRewritePatternSet frozen = mlirFreezeRewritePattern(set);
+  if (added)
+    mlirWalkAndApplyPatterns(root, frozen);
+  mlirFrozenRewritePatternSetDestroy(frozen);
+  mlirRewritePatternSetDestroy(set);
+  return added;
+}
+
+static void insert_all(MlirDialectRegistry registry, const MlirDialectHandle *handles, int count) {
+  for (int i = 0; i < count; i++)
+    mlirDialectHandleInsertDialect(handles[i], registry);
+}
+
+void insert_tensor_dialects(MlirDialectRegistry registry) {
+  MlirDialectHandle handles[] = {mlirGetDialectHandle__arith__(), mlirGetDialectHandle__cf__(),
+                                 mlirGetDialectHandle__linalg__(), mlirGetDialectHandle__math__(),
+                                 mlirGetDialectHandle__tensor__()};
+  insert_all(registry, handles, COUNT_OF(handles));
+}
+
+void insert_buffer_dialects(MlirDialectRegistry registry) {
+  MlirDialectHandle handles[] = {
+      mlirGetDialectHandle__affine__(), mlirGetDialectHandle__bufferization__(),
+      mlirGetDialectHandle__func__(),   mlirGetDialectHandle__llvm__(),
+      mlirGetDialectHandle__memref__(), mlirGetDialectHandle__scf__(),
+      mlirGetDialectHandle__vector__()};
+  insert_tensor_dialects(registry);
+  insert_all(registry, handles, COUNT_OF(handles));
+}

@@ -1,0 +1,187 @@
+#include "lib/builder/tensor.h"
+
+#include "lib/builder/arith.h"
+#include "lib/support/inspect.h"
+
+#include <mlir-c/AffineMap.h>
+#include <mlir-c/BuiltinTypes.h>
+
+Value ir_dim(Builder *b, Value shaped, int axis) {
+  int64_t size = mlirShapedTypeGetDimSize(type_of(shaped), axis);
+  if (size != DYNAMIC_SIZE)
+    return ir_index(b, size);
+  Value index = ir_index(b, axis);
+  return ir_value(b, mlirTypeIsATensor(type_of(shaped)) ? "tensor.dim" : "memref.dim",
+                  OPERANDS(shaped, index), RESULTS(ir_index_type(b)));
+}
+
+Extents ir_extents(Builder *b, Value shaped) {
+  Extents extents = {.shape = shape_of_value(shaped)};
+  for (int axis = 0; axis < extents.shape.rank; axis++)
+    if (extents.shape.sizes[axis] == DYNAMIC_SIZE)
+      extents.sizes[axis] = ir_dim(b, shaped, axis);
+  return extents;
+}
+
+Value ir_count(Builder *b, const Extents *extents, AxisSet axes) {
+  AxisSet dynamic = 0;
+  FOR_EACH_BIT(axis, axes)
+    if (extents->shape.sizes[axis] == DYNAMIC_SIZE)
+      dynamic |= BIT(axis);
+  int64_t factor = shape_count(&extents->shape, axes & ~dynamic);
+  Value count = dynamic && factor == 1 ? NO_VALUE : ir_index(b, factor);
+  FOR_EACH_BIT(axis, dynamic)
+    count = count.ptr ? ir_mul(b, count, extents->sizes[axis]) : extents->sizes[axis];
+  return count;
+}
+
+Extents extents_reduced(const Extents *extents, AxisSet axes) {
+  Extents reduced = *extents;
+  reduced.shape = shape_reduced(&extents->shape, axes);
+  return reduced;
+}
+
+int dynamic_sizes(const Extents *extents, Value *sizes) {
+  int count = 0;
+  for (int axis = 0; axis < extents->shape.rank; axis++)
+    if (extents->shape.sizes[axis] == DYNAMIC_SIZE)
+      sizes[count++] = extents->sizes[axis];
+  return count;
+}
+
+Value ir_empty(Builder *b, const Extents *extents, MlirType element) {
+  Value sizes[MAX_RANK];
+  int count = dynamic_sizes(extents, sizes);
+  return ir_value(b, "tensor.empty", .operands = sizes, .operand_count = count,
+                  RESULTS(shape_tensor_type(&extents->shape, element)));
+}
+
+static Attribute reassociation(Builder *b, AxisSet starts, int rank) {
+  MlirAttribute groups[MAX_RANK];
+  int group_count = 0;
+  FOR_EACH_BIT(start, starts) {
+    MlirAttribute axes[MAX_RANK];
+    int count = 0;
+    for (int axis = start; axis < rank && (axis == start || !HAS_BIT(starts, axis)); axis++)
+      axes[count++] = ir_integer_attribute(b, 64, axis);
+    groups[group_count++] = mlirArrayAttrGet(b->context, count, axes);
+  }
+  return (Attribute){"reassociation", mlirArrayAttrGet(b->context, group_count, groups)};
+}
+
+AxisSet reshape_starts(MlirOperation reshape) {
+  MlirAttribute groups = op_attribute(reshape, "reassociation");
+  AxisSet starts = 0;
+  for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(groups); i++) {
+    MlirAttribute first = mlirArrayAttrGetElement(mlirArrayAttrGetElement(groups, i), 0);
+    starts |= BIT(mlirIntegerAttrGetValueInt(first));
+  }
+  return starts;
+}
+
+Value ir_expand(Builder *b, Value tensor, const Extents *expanded, AxisSet starts) {
+  const Shape *shape = &expanded->shape;
+  if (shape->rank == shape_of_value(tensor).rank)
+    return tensor;
+  Value operands[1 + MAX_RANK] = {tensor};
+  int count = 1 + dynamic_sizes(expanded, operands + 1);
+  MlirAttribute sizes = mlirDenseI64ArrayGet(b->context, shape->rank, shape->sizes);
+  return ir_value(
+      b, "tensor.expand_shape", .operands = operands, .operand_count = count,
+      RESULTS(shape_tensor_type(shape, scalar_of(type_of(tensor)))),
+      ATTRIBUTES(reassociation(b, starts, shape->rank), {"static_output_shape", sizes}));
+}
+
+Value ir_collapse(Builder *b, Value tensor, const Shape *collapsed, AxisSet starts) {
+  int rank = shape_of_value(tensor).rank;
+  if (collapsed->rank == rank)
+    return tensor;
+  return ir_value(b, "tensor.collapse_shape", OPERANDS(tensor),
+                  RESULTS(shape_tensor_type(collapsed, scalar_of(type_of(tensor)))),
+                  ATTRIBUTES(reassociation(b, starts, rank)));
+}
+
+Value ir_cast_tensor(Builder *b, Value tensor, MlirType type) {
+  if (mlirTypeEqual(type_of(tensor), type))
+    return tensor;
+  return ir_value(b, "tensor.cast", OPERANDS(tensor), RESULTS(type));
+}
+
+int generic_output(Generic *generic, Value tensor, const int *loops) {
+  if (!tensor.ptr)
+    return -1;
+  MlirContext context = mlirValueGetContext(tensor);
+  Shape own = shape_of_value(tensor);
+  MlirAffineExpr results[MAX_RANK];
+  for (int axis = 0; axis < own.rank; axis++) {
+    int loop = loops ? loops[axis] : axis;
+    results[axis] = loop == CONSTANT_ZERO ? mlirAffineConstantExprGet(context, 0)
+                                          : mlirAffineDimExprGet(context, loop);
+  }
+  generic->operands[generic->count] = tensor;
+  generic->maps[generic->count] =
+      mlirAffineMapAttrGet(mlirAffineMapGet(context, generic->rank, 0, own.rank, results));
+  return generic->count++;
+}
+
+int generic_input(Generic *generic, Value tensor, const int *loops) {
+  int handle = generic_output(generic, tensor, loops);
+  generic->input_count = generic->count;
+  return handle;
+}
+
+int generic_broadcast_input(Generic *generic, Value tensor) {
+  Shape shape = tensor.ptr ? shape_of_value(tensor) : (Shape){0};
+  int loops[MAX_RANK] = {0};
+  for (int axis = 0; axis < shape.rank; axis++)
+    loops[axis] = shape.sizes[axis] == 1 ? CONSTANT_ZERO : generic->rank - shape.rank + axis;
+  return generic_input(generic, tensor, loops);
+}
+
+void generic_open(Builder *b, Generic *generic) {
+  MlirAttribute parallel = ir_parse_attribute(b, "#linalg.iterator_type<parallel>");
+  MlirAttribute reduction = ir_parse_attribute(b, "#linalg.iterator_type<reduction>");
+  MlirAttribute iterators[MAX_RANK];
+  for (int loop = 0; loop < generic->rank; loop++)
+    iterators[loop] = HAS_BIT(generic->reduced, loop) ? reduction : parallel;
+
+  MlirType elements[MAX_GENERIC_OPERANDS];
+  MlirType results[MAX_GENERIC_OPERANDS];
+  int result_count = 0;
+  for (int i = 0; i < generic->count; i++) {
+    MlirType type = type_of(generic->operands[i]);
+    elements[i] = scalar_of(type);
+    if (i >= generic->input_count && mlirTypeIsATensor(type))
+      results[result_count++] = type;
+  }
+  generic->op = ir_op(
+      b, "linalg.generic", .operands = generic->operands, .operand_count = generic->count,
+      .results = results, .result_count = result_count, .region_count = 1,
+      ATTRIBUTES({"indexing_maps", mlirArrayAttrGet(b->context, generic->count, generic->maps)},
+                 {"iterator_types", mlirArrayAttrGet(b->context, generic->rank, iterators)},
+                 SEGMENTS(b, generic->input_count, generic->count - generic->input_count)));
+  generic->body = ir_enter(b, generic->op, 0, elements, generic->count);
+}
+
+Value generic_element(const Generic *generic, int handle) {
+  return handle < 0 ? NO_VALUE : mlirBlockGetArgument(generic->body, handle);
+}
+
+void generic_close(Builder *b, Generic *generic, Value *values) {
+  ir_op(b, "linalg.yield", .operands = values,
+        .operand_count = generic->count - generic->input_count);
+  ir_leave(b, generic->op);
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(generic->op); i++)
+    values[i] = mlirOperationGetResult(generic->op, i);
+}
+
+Value ir_fill(Builder *b, Value tensor, double value) {
+  MlirType element = scalar_of(type_of(tensor));
+  Value scalar = ir_constant(b, element, value);
+  MlirOperation fill = ir_op(b, "linalg.fill", OPERANDS(scalar, tensor), RESULTS(type_of(tensor)),
+                             ATTRIBUTES(SEGMENTS(b, 1, 1)), .region_count = 1);
+  MlirBlock body = ir_enter(b, fill, 0, (MlirType[]){element, element}, 2);
+  ir_op(b, "linalg.yield", OPERANDS(mlirBlockGetArgument(body, 0)));
+  ir_leave(b, fill);
+  return mlirOperationGetResult(fill, 0);
+}

@@ -1,0 +1,62 @@
+// Sizes and reshapes of ranked tensors, and linalg.generic.
+#ifndef NORM_BUILDER_TENSOR_H
+#define NORM_BUILDER_TENSOR_H
+
+#include "lib/builder/ir.h"
+
+// A shape with the values of its dynamic sizes.
+typedef struct {
+  Shape shape;
+  Value sizes[MAX_RANK];
+} Extents;
+
+// Of a tensor or memref.
+Value ir_dim(Builder *b, Value shaped, int axis);
+Extents ir_extents(Builder *b, Value shaped);
+Value ir_count(Builder *b, const Extents *extents, AxisSet axes);
+// With size 1 on the axes.
+Extents extents_reduced(const Extents *extents, AxisSet axes);
+// Copies out the sizes that the shape leaves dynamic, and returns their number.
+int dynamic_sizes(const Extents *extents, Value *sizes);
+
+Value ir_empty(Builder *b, const Extents *extents, MlirType element);
+
+// Which neighbouring axes of a reshape's longer shape are one axis of the shorter: `starts` has the
+// first axis of each group.
+Value ir_expand(Builder *b, Value tensor, const Extents *expanded, AxisSet starts);
+Value ir_collapse(Builder *b, Value tensor, const Shape *collapsed, AxisSet starts);
+// Reads that set back from a tensor.expand_shape or tensor.collapse_shape.
+AxisSet reshape_starts(MlirOperation reshape);
+// A tensor.cast, unless the tensor has that type.
+Value ir_cast_tensor(Builder *b, Value tensor, MlirType type);
+
+enum { MAX_GENERIC_OPERANDS = 12, CONSTANT_ZERO = -1 };
+
+// A linalg.generic under construction. Set `rank` and `reduced`, add the inputs and then the
+// outputs, open it, emit the body and close it.
+typedef struct {
+  int rank;
+  AxisSet reduced;
+  int input_count;
+  int count;
+  Value operands[MAX_GENERIC_OPERANDS];
+  MlirAttribute maps[MAX_GENERIC_OPERANDS];
+  MlirOperation op;
+  MlirBlock body;
+} Generic;
+
+// `loops` has the loop that each of the tensor's axes follows, or CONSTANT_ZERO. Null means loop i
+// for axis i. These return a handle for generic_element, and skip a null tensor.
+int generic_input(Generic *generic, Value tensor, const int *loops);
+int generic_output(Generic *generic, Value tensor, const int *loops);
+// An input that broadcasts as in NumPy.
+int generic_broadcast_input(Generic *generic, Value tensor);
+void generic_open(Builder *b, Generic *generic);
+// The body's argument for an operand, or null for a skipped one.
+Value generic_element(const Generic *generic, int handle);
+// Yields `values`, one for each output, and replaces them with the op's results.
+void generic_close(Builder *b, Generic *generic, Value *values);
+
+Value ir_fill(Builder *b, Value tensor, double value);
+
+#endif

@@ -1,0 +1,15 @@
+// What the lowerings to kernels share: the walk over a module's norm ops, and one kernel for each
+// distinct problem.
+#ifndef NORM_CONVERSIONS_KERNEL_CALLS_H
+#define NORM_CONVERSIONS_KERNEL_CALLS_H
+
+#include "lib/conversions/operand_buffers.h"
+
+// Emits the function that solves a problem, with the argument types of OperandBuffers.
+typedef MlirOperation (*KernelEmitter)(Builder *b, MlirSymbolTable symbols, const char *name,
+                                       const OperandBuffers *call, const void *options);
+
+// Replaces every norm op under `module` with a call to its kernel.
+bool lower_to_kernels(MlirOperation module, KernelEmitter emit, const void *options);
+
+#endif

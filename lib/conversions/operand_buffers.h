@@ -1,0 +1,27 @@
+// Takes a norm op from tensors to a kernel's flat buffers, and back.
+#ifndef NORM_CONVERSIONS_OPERAND_BUFFERS_H
+#define NORM_CONVERSIONS_OPERAND_BUFFERS_H
+
+#include "lib/builder/ir.h"
+#include "lib/kernel/problem.h"
+
+enum { MAX_KERNEL_ARGUMENTS = OPERAND_COUNT + RESULT_COUNT + MAX_DIMS };
+
+typedef struct {
+  Problem problem;
+  // What a kernel takes: the operands and then the results that the problem has, as memrefs of rank
+  // 1, and then its dynamic sizes.
+  Value arguments[MAX_KERNEL_ARGUMENTS];
+  int argument_count;
+
+  // Each result's allocation, and the tensor that it stands for.
+  Value allocations[RESULT_COUNT];
+  Value tensors[RESULT_COUNT];
+} OperandBuffers;
+
+// Checks the sizes and allocates the results. The caller then emits the kernel's call.
+void operand_buffers_open(Builder *b, OperandBuffers *buffers, const NormOp *op);
+// Replaces the op with the results.
+void operand_buffers_close(Builder *b, const OperandBuffers *buffers, const NormOp *op);
+
+#endif

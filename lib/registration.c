@@ -1,0 +1,60 @@
+// Makes the dialect and its passes known to MLIR.
+#include "lib/registration.h"
+
+#include "dialect/dialect.h"
+#include "lib/conversions/conversions.h"
+#include "lib/support/text.h"
+#include "lib/transforms/transforms.h"
+
+#include <mlir-c/RegisterEverything.h>
+#include <threads.h>
+
+static const BridgeDialect DIALECT = {
+    .name = "norm",
+    .load = dialect_load,
+    .keywords = dialect_keywords,
+    .result_segments = dialect_result_segments,
+    .verify = dialect_verify,
+    .add_canonicalizations = add_canonicalization_patterns,
+};
+
+static const BridgePass *const PASSES[] = {&DECOMPOSE_PASS, &TO_LINALG_PASS, &TO_AFFINE_PASS,
+                                           &MARK_ENTRY_POINTS_PASS, &EXPAND_COPIES_PASS};
+static const BridgePipeline *const PIPELINES[] = {&TO_LLVM_PIPELINE};
+
+static void insert_dialect(MlirDialectRegistry registry) {
+  bridge_insert_dialect(registry, &DIALECT);
+}
+
+static MlirDialect load_dialect(MlirContext context) {
+  return bridge_load_dialect(context, &DIALECT);
+}
+
+static MlirStringRef dialect_name(void) {
+  return string_ref(DIALECT.name);
+}
+
+MlirDialectHandle mlirGetDialectHandle__norm__(void) {
+  static const BridgeDialectHandle HANDLE = {insert_dialect, load_dialect, dialect_name};
+  return (MlirDialectHandle){&HANDLE};
+}
+
+void register_dialects(MlirDialectRegistry registry) {
+  mlirRegisterAllDialects(registry);
+  bridge_register_all_extensions(registry);
+  insert_dialect(registry);
+}
+
+static void register_passes(void) {
+  mlirRegisterAllPasses();
+  for (int i = 0; i < COUNT_OF(PASSES); i++)
+    bridge_register_pass(PASSES[i]);
+  for (int i = 0; i < COUNT_OF(PIPELINES); i++)
+    bridge_register_pipeline(PIPELINES[i]);
+}
+
+// MLIR's registry of passes is the process's own, and has no lock.
+void normRegisterPasses(void) {
+  static once_flag once = ONCE_FLAG_INIT;
+  call_once(&once, register_passes);
+}

@@ -1,0 +1,42 @@
+// Short ways to read IR.
+#ifndef NORM_SUPPORT_INSPECT_H
+#define NORM_SUPPORT_INSPECT_H
+
+#include <mlir-c/IR.h>
+
+#define FOR_EACH_OP(op, block)                                                                     \
+  for (MlirOperation op = mlirBlockGetFirstOperation(block); (op).ptr;                             \
+       (op) = mlirOperationGetNextInBlock(op))
+#define FOR_EACH_USE(use, value)                                                                   \
+  for (MlirOpOperand use = mlirValueGetFirstUse(value); (use).ptr;                                 \
+       (use) = mlirOpOperandGetNextUse(use))
+
+MlirStringRef op_name(MlirOperation op);
+// False for a null op.
+bool op_is(MlirOperation op, const char *name);
+// Inherent or discardable. Null where the op has none.
+MlirAttribute op_attribute(MlirOperation op, const char *name);
+// The first block of a region.
+MlirBlock op_body(MlirOperation op, int region);
+
+// Null for a block argument.
+MlirOperation defining_op(MlirValue value);
+// Null unless the value has exactly one use.
+MlirOperation only_user(MlirValue value);
+bool is_used(MlirValue value);
+// Whether an arith.constant gives the value as an integer or index.
+bool as_integer_constant(MlirValue value, int64_t *result);
+
+typedef struct {
+  MlirOperation *ops;
+  size_t count;
+  size_t capacity;
+} OpList;
+
+// Appends the matching ops in and under `root`, in program order. Reports and returns false if
+// memory runs out.
+bool op_list_collect(OpList *list, MlirOperation root, bool (*matches)(MlirOperation));
+bool op_list_append(OpList *list, MlirOperation op);
+void op_list_deinit(OpList *list);
+
+#endif

@@ -1,0 +1,87 @@
+#include "lib/support/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void text_deinit(Text *text) {
+  free(text->data);
+  *text = (Text){0};
+}
+
+static bool reserve(Text *text, size_t extra) {
+  size_t needed = text->length + extra + 1;
+  if (text->failed || needed <= text->capacity)
+    return !text->failed;
+  char *data = realloc(text->data, 2 * needed);
+  if (!data) {
+    text->failed = true;
+    return false;
+  }
+  text->data = data;
+  text->capacity = 2 * needed;
+  return true;
+}
+
+void text_append(Text *text, const char *bytes, size_t length) {
+  if (length == 0 || !reserve(text, length))
+    return;
+  memcpy(text->data + text->length, bytes, length);
+  text->length += length;
+  text->data[text->length] = '\0';
+}
+
+void text_vprintf(Text *text, const char *format, va_list arguments) {
+  va_list measured;
+  va_copy(measured, arguments);
+  int length = vsnprintf(NULL, 0, format, measured);
+  va_end(measured);
+  if (length <= 0 || !reserve(text, (size_t)length))
+    return;
+  text->length +=
+      (size_t)vsnprintf(text->data + text->length, (size_t)length + 1, format, arguments);
+}
+
+void text_printf(Text *text, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  text_vprintf(text, format, arguments);
+  va_end(arguments);
+}
+
+void text_callback(MlirStringRef chunk, void *text) {
+  text_append(text, chunk.data, chunk.length);
+}
+
+const char *text_string(const Text *text) {
+  return text->data ? text->data : "";
+}
+
+static void describe_chunk(MlirStringRef chunk, void *user_data) {
+  Description *description = user_data;
+  size_t used = strlen(description->text);
+  size_t room = sizeof description->text - 1 - used;
+  memcpy(description->text + used, chunk.data, chunk.length < room ? chunk.length : room);
+  if (chunk.length > room)
+    memset(description->text + sizeof description->text - sizeof "...", '.', strlen("..."));
+}
+
+Description describe_type(MlirType type) {
+  Description description = {0};
+  mlirTypePrint(type, describe_chunk, &description);
+  return description;
+}
+
+Description describe_attribute(MlirAttribute attribute) {
+  Description description = {0};
+  mlirAttributePrint(attribute, describe_chunk, &description);
+  return description;
+}
+
+MlirStringRef string_ref(const char *string) {
+  return mlirStringRefCreateFromCString(string);
+}
+
+bool string_is(MlirStringRef string, const char *expected) {
+  return mlirStringRefEqual(string, string_ref(expected));
+}

@@ -1,0 +1,158 @@
+// --norm-decompose: batch, instance, group and RMS norm as norm.layer_norm, with reshapes only.
+#include "lib/transforms/transforms.h"
+
+#include "lib/builder/arith.h"
+#include "lib/builder/formulas.h"
+#include "lib/builder/norm_ops.h"
+#include "lib/builder/patterns.h"
+#include "lib/support/diagnostics.h"
+
+#include <string.h>
+
+#define DECOMPOSABLE (ALL_KINDS & ~BIT(OP_LAYER_NORM) & ~BIT(OP_SCALE_SHIFT))
+
+// Splits the operand's channels as the view does, and pads it with axes of size 1.
+static Value operand_in_view(Builder *b, const NormOp *op, const LayerView *view, Operand operand) {
+  Value tensor = op->operands[operand];
+  int rank = shape_of_value(tensor).rank;
+  Extents expanded = {.shape = layer_view_operand_shape(view, op, operand)};
+  if (expanded.shape.rank == rank)
+    return tensor;
+
+  AxisSet starts = 0;
+  int next = 0;
+  for (int dimension = 0; dimension < rank; dimension++) {
+    bool is_split = norm_op_parameter_axis(op, rank, dimension) == view->split_axis;
+    starts |= BIT(next);
+    next += is_split;
+    if (expanded.shape.sizes[next] == DYNAMIC_SIZE) {
+      Value size = ir_dim(b, tensor, dimension);
+      expanded.sizes[next] = is_split ? ir_with(b, ir_div, size, (double)op->num_groups) : size;
+    }
+    next++;
+  }
+  return ir_expand(b, tensor, &expanded, starts);
+}
+
+static Value result_in_input_shape(Builder *b, const NormOp *op, const LayerView *view,
+                                   Value result) {
+  if (!result.ptr || view->split_axis == NO_AXIS)
+    return result;
+  Shape shape = shape_of_value(op->operands[OPERAND_INPUT]);
+  return ir_collapse(b, result, &shape, ALL_AXES(view->shape.rank) & ~BIT(view->split_axis + 1));
+}
+
+static bool has_running_values(const NormOp *op) {
+  return op->training && op->return_statistics;
+}
+
+static Value update_running(Builder *b, const NormOp *op, Result which, Value statistic,
+                            Value count) {
+  Value old = op->operands[which == RESULT_MEAN ? OPERAND_MEAN : OPERAND_VARIANCE];
+  Extents extents = ir_extents(b, old);
+  int rank = extents.shape.rank;
+  int loops[MAX_RANK];
+  for (int axis = 0; axis < MAX_RANK; axis++)
+    loops[axis] = CONSTANT_ZERO;
+  for (int dimension = 0; dimension < rank; dimension++)
+    if (norm_op_parameter_axis(op, rank, dimension) == op->channel_axis)
+      loops[op->channel_axis] = dimension;
+
+  Generic update = {.rank = rank};
+  int old_handle = generic_input(&update, old, NULL);
+  int new_handle = generic_input(&update, statistic, loops);
+  generic_output(&update, ir_empty(b, &extents, scalar_of(type_of(old))), NULL);
+  generic_open(b, &update);
+  Value updated = formula_running(b, (RunningRule){op->momentum, op->unbiased}, which,
+                                  generic_element(&update, old_handle),
+                                  generic_element(&update, new_handle), count);
+  generic_close(b, &update, &updated);
+  return updated;
+}
+
+void decompose_with(Builder *b, const NormOp *op, void (*emit)(Builder *b, NormOp *layer)) {
+  LayerView view = layer_view(op);
+
+  NormOp layer = *op;
+  layer.kind = op->kind == OP_SCALE_SHIFT ? OP_SCALE_SHIFT : OP_LAYER_NORM;
+  layer.axes = view.reduced;
+  layer.training = false;
+  if (op->training)
+    layer.operands[OPERAND_MEAN] = layer.operands[OPERAND_VARIANCE] = NO_VALUE;
+  for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
+    if (layer.operands[operand].ptr)
+      layer.operands[operand] = operand_in_view(b, op, &view, operand);
+  emit(b, &layer);
+
+  Value results[RESULT_COUNT] = {[RESULT_MEAN] = layer.results[RESULT_MEAN],
+                                 [RESULT_VARIANCE] = layer.results[RESULT_VARIANCE]};
+  results[RESULT_OUTPUT] = result_in_input_shape(b, op, &view, layer.results[RESULT_OUTPUT]);
+  results[RESULT_SUM] = result_in_input_shape(b, op, &view, layer.results[RESULT_SUM]);
+  if (has_running_values(op)) {
+    Extents extents = ir_view_extents(b, op, &view);
+    Value count = ir_count(b, &extents, view.reduced);
+    for (Result which = RESULT_MEAN; which <= RESULT_VARIANCE; which++)
+      results[which] = update_running(b, op, which, layer.results[which], count);
+  }
+  ir_replace_norm_op(b, op, results);
+}
+
+static bool decompose(Builder *b, const NormOp *op, const void *options) {
+  (void)options;
+  // A division hides a mismatch from the layer norm's own checks, and so does leaving the running
+  // values out of it.
+  if (layer_view(op).split_axis != NO_AXIS || has_running_values(op))
+    ir_check_sizes(b, op);
+  decompose_with(b, op, ir_norm_op);
+  return true;
+}
+
+static Pattern pattern_without(uint64_t keep) {
+  return (Pattern){.kinds = DECOMPOSABLE & ~keep, .rewrite_norm = decompose};
+}
+
+bool add_decompose_patterns(MlirRewritePatternSet set, MlirContext context, uint64_t keep) {
+  return patterns_add(set, context, (Pattern[]){pattern_without(keep)}, 1, NULL, 0);
+}
+
+typedef struct {
+  char keep[BRIDGE_STRING_CAPACITY];
+} Options;
+
+// A name may have the dialect's prefix or not.
+static OpKind decomposable_kind_named(MlirStringRef name) {
+  FOR_EACH_BIT(kind, DECOMPOSABLE) {
+    const char *full = op_info(kind)->name;
+    if (string_is(name, full) || string_is(name, strchr(full, '.') + 1))
+      return kind;
+  }
+  return OP_KIND_COUNT;
+}
+
+static bool run(MlirOperation root, const void *values) {
+  const Options *options = values;
+  uint64_t keep = 0;
+  for (const char *next = options->keep; *(next += strspn(next, ", "));) {
+    MlirStringRef name = {next, strcspn(next, ", ")};
+    OpKind kind = decomposable_kind_named(name);
+    if (kind == OP_KIND_COUNT)
+      return error_at(mlirOperationGetLocation(root),
+                      "norm-decompose can't keep '%.*s'; it decomposes batch_norm, group_norm, "
+                      "instance_norm and rms_norm",
+                      (int)name.length, name.data);
+    keep |= BIT(kind);
+    next += name.length;
+  }
+  return patterns_apply_once(root, (Pattern[]){pattern_without(keep)}, 1, NULL, 0);
+}
+
+static const BridgeOption KEEP = {"keep", "Ops to leave as they are, such as group_norm,rms_norm",
+                                  BRIDGE_STRING, offsetof(Options, keep)};
+
+const BridgePass DECOMPOSE_PASS = {
+    .name = "norm-decompose",
+    .description = "Rewrite batch, instance, group and RMS norm as norm.layer_norm",
+    .options = {(const BridgeOption *const[]){&KEEP, NULL}, &(const Options){""}, sizeof(Options)},
+    .insert_dependent_dialects = insert_tensor_dialects,
+    .run = run,
+};

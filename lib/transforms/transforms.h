@@ -1,0 +1,18 @@
+// The rewrites between norm ops. docs/passes.md describes them.
+#ifndef NORM_TRANSFORMS_TRANSFORMS_H
+#define NORM_TRANSFORMS_TRANSFORMS_H
+
+#include "lib/bridge/bridge.h"
+#include "lib/builder/norm_ops.h"
+
+extern const BridgePass DECOMPOSE_PASS;
+
+void add_canonicalization_patterns(MlirRewritePatternSet set, MlirContext context);
+// `keep` is a bit set of OpKind.
+bool add_decompose_patterns(MlirRewritePatternSet set, MlirContext context, uint64_t keep);
+
+// Replaces any op with reshapes around a layer_norm, or a scale_shift, that `emit` builds or lowers
+// at once, filling in its results.
+void decompose_with(Builder *b, const NormOp *op, void (*emit)(Builder *b, NormOp *layer));
+
+#endif
