@@ -154,6 +154,14 @@ class _Operands:
             values = draw.data.uniform(-2, 2, shape)
         return Tensor(values, element, self._dynamic(full_axes))
 
+    def running_statistic(self, role):
+        shape, axes = self.per_channel()
+        tensor = self.tensor(role, shape, axes)
+        # Against a dynamic channel, a static size of 1 would be a broadcast, which C16 forbids.
+        if self.shape[self.channel] == 1 and self.channel in self.x.type.dynamic:
+            return Tensor(tensor.values, tensor.type.element, axes)
+        return tensor
+
     def parameter(self, role):
         return self.tensor(role, *self.broadcast(role))
 
@@ -178,7 +186,7 @@ def _batch_keywords(draw, operands):
     keywords = {"training": True}
     if draw.chance(0.7):
         for role in ("mean", "variance"):
-            keywords[role] = operands.tensor(role, *operands.per_channel())
+            keywords[role] = operands.running_statistic(role)
         keywords["statistics"] = draw.chance(0.85)
     if draw.chance(0.6):
         keywords["momentum"] = draw.float_attribute((0.0, 0.1, 0.5, 0.99, 1.0))
