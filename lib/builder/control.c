@@ -17,11 +17,30 @@ static void yield(Builder *b, const char *name, Carried carried) {
 }
 
 // Values at the top level of a function are valid affine symbols.
-static bool is_symbol(Value value) {
+static bool is_top_level(Value value) {
   MlirOperation op = defining_op(value);
   MlirBlock block = op.ptr ? mlirOperationGetBlock(op) : mlirBlockArgumentGetOwner(value);
-  return static_value(value) != DYNAMIC_SIZE ||
-         op_is(mlirBlockGetParentOperation(block), "func.func");
+  return op_is(mlirBlockGetParentOperation(block), "func.func");
+}
+
+// Moves the index arithmetic that gives a value to the top level, as far as that is safe, and
+// returns whether the value is then there.
+static bool hoist(Builder *b, Value value) {
+  if (is_top_level(value))
+    return true;
+  MlirOperation op = defining_op(value);
+  bool divides = op_is(op, "arith.divui") || op_is(op, "arith.remui");
+  bool can_move = op_is(op, "arith.constant") || op_is(op, "arith.addi") || op_is(op, "arith.subi") ||
+                  op_is(op, "arith.muli") || op_is(op, "arith.cmpi") || op_is(op, "arith.select") ||
+                  (divides && static_value(mlirOperationGetOperand(op, 1)) > 0);
+  for (intptr_t i = 0; can_move && i < mlirOperationGetNumOperands(op); i++)
+    can_move = hoist(b, mlirOperationGetOperand(op, i));
+  MlirOperation outermost = op;
+  while (can_move && !op_is(mlirOperationGetParentOperation(outermost), "func.func"))
+    outermost = mlirOperationGetParentOperation(outermost);
+  if (can_move)
+    mlirRewriterBaseMoveOpBefore(b->rewriter, op, outermost);
+  return can_move;
 }
 
 // A GPU kernel is no affine scope.
@@ -49,7 +68,7 @@ static MlirOperation create_loop(Builder *b, const Loop *loop, const MlirType *t
   Attribute attributes[4];
   spec.attributes = attributes;
 
-  if (!loop->is_parallel && is_symbol(loop->start) && is_symbol(loop->end) && is_in_function(b)) {
+  if (!loop->is_parallel && is_in_function(b) && hoist(b, loop->start) && hoist(b, loop->end)) {
     spec.name = "affine.for";
     MlirAttribute lower = affine_bound(b, loop->start, operands, &spec.operand_count);
     int lower_count = spec.operand_count;
