@@ -33,6 +33,11 @@ static inline int last_bit(uint64_t set) {
   return set ? 63 - __builtin_clzll(set) : -1;
 }
 
+// The bits under an index, which may be -1 for none.
+static inline uint64_t bits_below(int index) {
+  return index > 0 ? ALL_AXES(index) : 0;
+}
+
 static inline int count_bits(uint64_t set) {
   return __builtin_popcountll(set);
 }

@@ -7,7 +7,7 @@ if(NOT LLVM_ENABLE_RTTI)
 endif()
 
 norm_add_layer(norm_builder
-  builder/activation.c builder/arith.c builder/buffer.c builder/control.c builder/formulas.c builder/ir.c
+  builder/activation.c builder/arith.c builder/bf16.c builder/buffer.c builder/control.c builder/formulas.c builder/ir.c
   builder/norm_ops.c builder/patterns.c builder/tensor.c
   USES norm_dialect)
 

@@ -1,4 +1,4 @@
-"""The lit suite. `--param full-python=PYTHON` adds the tests that need large packages."""
+"""The lit suite. `--param full-deps=FOLDER` adds the tests that need the large packages there."""
 
 import os
 import shlex
@@ -15,12 +15,13 @@ config.excludes = ["Inputs", "support", "lit.cfg.py"]
 config.test_source_root = os.path.join(config.norm_source_dir, "test")
 config.test_exec_root = os.path.join(config.norm_binary_dir, "test")
 
-full_python = lit_config.params.get("full-python")
-if full_python:
+deps = lit_config.params.get("full-deps", "")
+if deps:
     config.available_features.add("full")
 
 for name, path in {
-    "%python": full_python or config.python,
+    "%python": os.path.join(deps, "venv", "bin", "python") if deps else config.python,
+    "%conda": os.path.join(deps, "conda"),
     "%plugin": os.path.join(config.norm_binary_dir, "lib", "NormPlugin.so"),
     "%cmake": config.cmake,
     "%cc": config.c_compiler,

@@ -259,10 +259,25 @@ Value ir_index_to_float(Builder *b, Value index, Element element) {
   return ir_cast(b, "arith.sitofp", integer, ir_float_type(b, element));
 }
 
-Value ir_shuffle(Builder *b, Value x, Value y, const int64_t *positions, int count) {
+static Value shuffle(Builder *b, Value x, Value y, const int64_t *positions, int count) {
   return ir_value(b, "vector.shuffle", OPERANDS(x, y),
                   RESULTS(ir_lanes_type(scalar_of(type_of(x)), count)),
                   ATTRIBUTES({"mask", mlirDenseI64ArrayGet(b->context, count, positions)}));
+}
+
+Value ir_slice(Builder *b, Value x, Value y, int first, int count) {
+  int64_t positions[MAX_LANES];
+  for (int lane = 0; lane < count; lane++)
+    positions[lane] = first + lane;
+  return shuffle(b, x, y, positions, count);
+}
+
+Value ir_evens_then_odds(Builder *b, Value x) {
+  int lanes = lanes_of(type_of(x));
+  int64_t positions[MAX_LANES];
+  for (int lane = 0; lane < lanes; lane++)
+    positions[lane] = 2 * lane % lanes + (2 * lane >= lanes);
+  return shuffle(b, x, x, positions, lanes);
 }
 
 static Attribute lane_position(Builder *b, int64_t lane) {
@@ -284,12 +299,9 @@ Value ir_insert(Builder *b, Value scalar, Value vector, int lane) {
 }
 
 Value ir_lane_sum(Builder *b, Value x) {
-  int64_t positions[MAX_LANES];
-  for (int lane = 0; lane < MAX_LANES; lane++)
-    positions[lane] = lane;
   for (int half = lanes_of(type_of(x)) / 2; half >= 1; half /= 2) {
-    Value low = half == 1 ? ir_extract(b, x, 0) : ir_shuffle(b, x, x, positions, half);
-    Value high = half == 1 ? ir_extract(b, x, 1) : ir_shuffle(b, x, x, positions + half, half);
+    Value low = half == 1 ? ir_extract(b, x, 0) : ir_slice(b, x, x, 0, half);
+    Value high = half == 1 ? ir_extract(b, x, 1) : ir_slice(b, x, x, half, half);
     x = ir_add(b, low, high);
   }
   return x;

@@ -57,8 +57,9 @@ Value ir_narrow_to_odd(Builder *b, Value x);
 Value ir_index_to_float(Builder *b, Value index, Element element);
 
 Value ir_broadcast(Builder *b, Value x, int lanes);
-// The lanes at `positions` of x followed by y.
-Value ir_shuffle(Builder *b, Value x, Value y, const int64_t *positions, int count);
+// `count` lanes from `first` on, of x followed by y.
+Value ir_slice(Builder *b, Value x, Value y, int first, int count);
+Value ir_evens_then_odds(Builder *b, Value x);
 Value ir_extract(Builder *b, Value x, int lane);
 Value ir_insert(Builder *b, Value scalar, Value vector, int lane);
 // Adds a power of two of lanes pairwise.

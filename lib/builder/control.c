@@ -30,8 +30,9 @@ static bool hoist(Builder *b, Value value) {
     return true;
   MlirOperation op = defining_op(value);
   bool divides = op_is(op, "arith.divui") || op_is(op, "arith.remui");
-  bool can_move = op_is(op, "arith.constant") || op_is(op, "arith.addi") || op_is(op, "arith.subi") ||
-                  op_is(op, "arith.muli") || op_is(op, "arith.cmpi") || op_is(op, "arith.select") ||
+  bool can_move = op_is(op, "arith.constant") || op_is(op, "arith.addi") ||
+                  op_is(op, "arith.subi") || op_is(op, "arith.muli") || op_is(op, "arith.cmpi") ||
+                  op_is(op, "arith.select") ||
                   (divides && static_value(mlirOperationGetOperand(op, 1)) > 0);
   for (intptr_t i = 0; can_move && i < mlirOperationGetNumOperands(op); i++)
     can_move = hoist(b, mlirOperationGetOperand(op, i));

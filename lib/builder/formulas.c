@@ -41,14 +41,17 @@ void formula_accumulate(Builder *b, Value s, Value hi, Value *sums) {
   sums[SUM_SQUARES] = ir_fma(b, deviation, deviation, sums[SUM_SQUARES]);
 }
 
-void formula_add_compensated(Builder *b, Value term, Value *total, Value *lost) {
+static Value finite_or_zero(Builder *b, Value x) {
+  Value zero = ir_constant_like(b, x, 0);
+  return ir_select(b, ir_with(b, ir_less, ir_unary(b, "math.absf", x), INFINITY), x, zero);
+}
+
+void formula_add_compensated(Builder *b, Value term, Value *total, Value *lost,
+                             bool keeps_infinity) {
   Value owed = ir_add(b, term, *lost);
   Value sum = ir_add(b, *total, owed);
   Value error = ir_sub(b, owed, ir_sub(b, sum, *total));
-  // An infinite total stays infinite, as in a plain sum.
-  Value zero = ir_constant_like(b, error, 0);
-  Value is_finite = ir_with(b, ir_less, ir_unary(b, "math.absf", sum), INFINITY);
-  *lost = ir_select(b, is_finite, error, zero);
+  *lost = keeps_infinity ? finite_or_zero(b, error) : error;
   *total = sum;
 }
 
@@ -71,9 +74,7 @@ Statistics formula_given_statistics(Builder *b, Value mean, Value variance, Elem
   Element written = element_of(type_of(mean));
   if (element_bytes(written) > element_bytes(element)) {
     Value rest = ir_convert(b, ir_sub(b, mean, ir_convert(b, given.hi, written)), element);
-    Value zero = ir_constant_like(b, rest, 0);
-    Value is_finite = ir_with(b, ir_less, ir_unary(b, "math.absf", rest), INFINITY);
-    given.lo = ir_select(b, is_finite, rest, zero);
+    given.lo = finite_or_zero(b, rest);
   }
   return given;
 }

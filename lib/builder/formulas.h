@@ -26,8 +26,10 @@ enum { SUM_SQUARES, SUM_DEVIATIONS, SUM_COUNT };
 void formula_accumulate(Builder *b, Value s, Value hi, Value *sums);
 // Adds `weight` elements, of which only the statistics are known.
 void formula_accumulate_part(Builder *b, Statistics part, Value hi, Value weight, Value *sums);
-// Kahan's summation: `lost` keeps what rounding has taken from `total`.
-void formula_add_compensated(Builder *b, Value term, Value *total, Value *lost);
+// Kahan's summation: `lost` keeps what rounding has taken from `total`. An infinite total turns to
+// NaN unless `keeps_infinity`.
+void formula_add_compensated(Builder *b, Value term, Value *total, Value *lost,
+                             bool keeps_infinity);
 // One over a number of elements, which is an index.
 Value formula_share(Builder *b, Value count, Element element);
 Statistics formula_statistics(Builder *b, Value hi, const Value sums[SUM_COUNT], Value share);

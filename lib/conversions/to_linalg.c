@@ -70,7 +70,7 @@ static Value reduce(const Lowering *l, Value total, Value share, int power) {
     term = ir_mul(b, term, term);
   Value results[] = {generic_element(&reduction, sum), generic_element(&reduction, lost)};
   if (is_compensated)
-    formula_add_compensated(b, term, &results[0], &results[1]);
+    formula_add_compensated(b, term, &results[0], &results[1], !total.ptr);
   else
     results[0] = ir_add(b, results[0], term);
   generic_close(b, &reduction, results);

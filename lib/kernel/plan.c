@@ -23,8 +23,9 @@ static int choose_split(const Problem *problem, AxisSet candidates) {
 static Plan common_plan(const Problem *problem, const Target *target) {
   Plan plan = {.tile_dim = last_bit(problem->kept), .split_dim = NO_AXIS, .split_granule = 1};
   plan.lanes = target->vector_bits / 8 / element_bytes(problem->element);
-  plan.outer = problem->kept & ALL_AXES(plan.tile_dim);
-  plan.height = problem_reduced(problem) & ALL_AXES(plan.tile_dim);
+  AxisSet before = bits_below(plan.tile_dim);
+  plan.outer = problem->kept & before;
+  plan.height = problem_reduced(problem) & before;
   plan.inner = problem_reduced(problem) & ~plan.height;
 
   int traffic = problem_traffic(problem);
@@ -33,8 +34,9 @@ static Plan common_plan(const Problem *problem, const Target *target) {
   // Bypassing the caches saves reading the output in, but the next op would miss it there.
   if (target->is_x86 && plan.lanes * element_bytes(problem->results[RESULT_OUTPUT]) >= 16)
     plan.streaming_elements = target->last_level / traffic + 1;
-  plan.prefetches =
-      may_be_at_least(problem_count(problem, ALL_AXES(problem->rank)), target->level2 / traffic);
+  // Hardware keeps up with a plain stream while it comes from a cache that others share too.
+  plan.prefetch_elements = target->last_level / 4 / traffic;
+  plan.unroll = UNROLL;
   return plan;
 }
 
@@ -47,21 +49,51 @@ static Plan plan_rows(const Problem *problem, const Target *target, bool is_thre
   if (plan.split_dim == last)
     plan.split_granule = 64;
 
-  plan.run = BIT(last);
+  plan.run = ALL_AXES(problem->rank) & ~bits_below(last);
   for (int dim = last - 1; dim > plan.tile_dim && dim + 1 != plan.split_dim &&
                            problem_is_uniform(problem, OPERAND_SKIP, plan.run | BIT(dim));
        dim--)
     plan.run |= BIT(dim);
 
+  if (problem->operands[OPERAND_INPUT] == ELEMENT_BF16) {
+    plan.interleaves = true;
+    plan.lanes *= 2;
+    plan.unroll /= 2;
+  }
+
   plan.tile_granule = 1;
   if (problem->source == STATISTICS_COMPUTED) {
-    // A tile's input and output share the first cache with the next tile's input.
+    // Two tiles, the parameters and what is prefetched share the first cache.
     plan.tile_span = plan.height | plan.inner;
-    plan.tile_elements = target->level1 * 3 / 4 / problem_traffic(problem);
+    plan.tile_elements = target->level1 / 4 / problem_traffic(problem);
+    // Dynamic sizes cost more for each tile.
+    if (problem_count(problem, plan.tile_span | BIT(plan.tile_dim)) == DYNAMIC_SIZE)
+      plan.tile_elements *= 2;
     plan.max_tile = 64;
+    // Hardware does not foresee the jumps down a height, and they leave cache lines part written.
+    if (plan.height) {
+      plan.prefetch_elements = target->level2 / problem_traffic(problem);
+      plan.streaming_elements = 0;
+    }
+    // A pipeline sweeps the last dimension alone, and needs a few tiles to pay for its start.
+    int64_t elements = problem_count(problem, ALL_AXES(problem->rank));
+    plan.is_pipelined = may_be_at_least(problem->sizes[last], (int64_t)plan.unroll * plan.lanes) &&
+                        may_be_at_least(problem_count(problem, problem->kept), 4) &&
+                        may_be_at_least(elements, 4 * plan.tile_elements);
   } else {
     plan.tile_elements = plan.max_tile = 1024;
   }
+  return plan;
+}
+
+// For a dynamic length that turns out to be under two vectors.
+static Plan for_short_rows(Plan plan) {
+  plan.max_inner = 2 * plan.lanes - 1;
+  plan.lanes /= 2;
+  plan.unroll = 1;
+  plan.is_pipelined = false;
+  plan.streaming_elements = 0;
+  plan.prefetch_elements = 0;
   return plan;
 }
 
@@ -86,9 +118,8 @@ static Plan plan_columns(const Problem *problem, const Target *target, bool is_t
   plan.tile_elements = plan.max_tile = MAX_COLUMNS;
   plan.tile_granule = plan.inner ? 1 : 16;
 
-  // Rows this short waste lanes, and those that are measured down a height waste cache lines too.
-  // Columns pay for their tables once, so they need the height.
-  plan.max_members = problem->source == STATISTICS_COMPUTED ? MAX_MEMBERS : 4 * plan.lanes - 1;
+  // Rows this short waste lanes. Columns pay for their tables once, so they need the height.
+  plan.max_inner = 4 * plan.lanes - 1;
   plan.min_height = plan.inner ? 16 : 1;
 
   plan.tabulates_scale = is_tabulable(problem, &plan, OPERAND_SCALE);
@@ -105,13 +136,21 @@ int plan_kernel(const Problem *problem, const Target *target, bool is_threaded,
   Plan columns = plan_columns(problem, target, is_threaded);
   int64_t members = problem_count(problem, columns.inner);
   int64_t height = problem_count(problem, columns.height);
-  bool may_suit = count_bits(columns.inner) <= 1 && may_be_at_most(members, columns.max_members) &&
+  bool may_suit = count_bits(columns.inner) <= may_be_at_most(members, columns.max_inner) &&
                   may_be_at_least(height, columns.min_height) &&
                   streams_are_uniform(problem, &columns, BIT(columns.tile_dim) | columns.inner);
   int count = 0;
   if (may_suit || !columns.inner)
     plans[count++] = columns;
-  if (columns.inner && (!may_suit || members == DYNAMIC_SIZE || height == DYNAMIC_SIZE))
-    plans[count++] = plan_rows(problem, target, is_threaded);
+  if (!columns.inner || (may_suit && members != DYNAMIC_SIZE && height != DYNAMIC_SIZE))
+    return count;
+
+  Plan rows = plan_rows(problem, target, is_threaded);
+  // Where columns take nearly all the short rows, the few that are left need no plan of their own.
+  if (problem->sizes[problem->rank - 1] == DYNAMIC_SIZE && !may_suit) {
+    plans[count++] = for_short_rows(rows);
+    rows.fills_vector = true;
+  }
+  plans[count++] = rows;
   return count;
 }

@@ -27,14 +27,15 @@ enum {
   // How many terms a lane adds before they go into a compensated total.
   CHAIN_LENGTH = 64,
   CACHE_LINE_BYTES = 64,
-  // The widest tile of columns, and the most members of one statistic.
+  PREFETCH_BYTES = 2048,
+  // The widest tile of columns.
   MAX_COLUMNS = 1024,
-  MAX_MEMBERS = 256,
 };
 
 typedef struct {
   Structure structure;
   int lanes;
+  int unroll;
 
   int tile_dim;
   AxisSet outer;
@@ -50,9 +51,18 @@ typedef struct {
   int64_t max_tile;
   int64_t tile_granule;
 
-  // Columns: the plan is for these sizes only. Dynamic ones are tested at run time.
-  int64_t max_members;
+  // The plan is for a last dimension up to `max_inner` (0 for any) and, in columns, a height from
+  // `min_height`. Dynamic sizes are tested at run time.
+  int64_t max_inner;
   int64_t min_height;
+  // Rows: whether the last dimension is sure to be a vector or more.
+  bool fills_vector;
+  // Rows of bf16: a vector fills two registers, with its even elements and then its odd ones, which
+  // convert with no shuffle.
+  bool interleaves;
+  // Rows: whether the loops that apply a tile also sum the next, so that memory is read and written
+  // at once, as in a copy.
+  bool is_pipelined;
   // Columns: whether the scale and the bias go into the table of each column's line.
   bool tabulates_scale;
   bool tabulates_bias;
@@ -68,7 +78,8 @@ typedef struct {
 
   // From this many elements, the output bypasses the caches. 0 for never.
   int64_t streaming_elements;
-  bool prefetches;
+  // From this many elements, memory is prefetched. 0 for never.
+  int64_t prefetch_elements;
 } Plan;
 
 // Fills in the plans, and returns their number. A kernel follows the first that suits its sizes,

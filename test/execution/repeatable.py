@@ -1,4 +1,5 @@
 # RUN: %python %s --paths simd linalg
+# RUN: %python %s --paths simd --flags='--threads 3'
 """Results are the same to the bit from run to run, wherever the buffers lie."""
 
 import tempfile

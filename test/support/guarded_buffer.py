@@ -10,7 +10,7 @@ _mprotect = ctypes.CDLL(None, use_errno=True).mprotect
 _mprotect.argtypes = (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)
 _NO_ACCESS = 0
 # Huge and finite in every element type, so an unwritten result never passes, even for a NaN.
-_FILL = 0x7B
+UNWRITTEN = 0x7B
 
 
 class GuardedBuffer:
@@ -22,7 +22,7 @@ class GuardedBuffer:
         padded = -(-size // page) * page
         memory = np.frombuffer(mmap.mmap(-1, padded + 2 * page), np.uint8)
         self._usable = memory[page : page + padded]
-        self._usable[:] = _FILL
+        self._usable[:] = UNWRITTEN
         start = padded - size if guard == "after" else 0
         self._slack = self._usable[:start] if guard == "after" else self._usable[size:]
         self.array = self._usable[start : start + size].view(dtype).reshape(shape)
@@ -36,7 +36,7 @@ class GuardedBuffer:
 
     def slack_is_untouched(self):
         """Tells whether the rest of the page, on the side without a guard, is unwritten."""
-        return bool((self._slack == _FILL).all())
+        return bool((self._slack == UNWRITTEN).all())
 
     def descriptor(self):
         """Gives MLIR's memref descriptor: two pointers, an offset, the sizes and the strides."""

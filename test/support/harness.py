@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from . import bounds, reference
-from .runners import CompiledRunner, NormRunRunner, RunError, run_tool
+from .runners import CompiledRunner, EmulatedRunner, NormRunRunner, RunError, run_tool
 
 PATHS = ("simd", "linalg", "decomposed-simd", "decomposed-linalg")
 
@@ -15,7 +15,9 @@ PATHS = ("simd", "linalg", "decomposed-simd", "decomposed-linalg")
 def argument_parser(description):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--paths", nargs="+", choices=PATHS, default=PATHS)
-    parser.add_argument("--tool", choices=("norm-compile", "norm-run"), default="norm-compile")
+    parser.add_argument(
+        "--tool", choices=("norm-compile", "norm-run", "qemu-aarch64"), default="norm-compile"
+    )
     parser.add_argument("--flags", default="", help="further flags for the tool: --flags='...'")
     parser.add_argument("--vector-bits", type=int, help="of the SIMD path; default: this CPU's")
     parser.add_argument("--guard", choices=("after", "before"), default="after")
@@ -36,6 +38,8 @@ def load(source, path, folder, options):
     flags = ["--lowering", path.removeprefix("decomposed-"), *shlex.split(options.flags)]
     if options.tool == "norm-run":
         return NormRunRunner(module, flags)
+    if options.tool == "qemu-aarch64":
+        return EmulatedRunner(module, flags)
     return CompiledRunner(module, flags, options.guard)
 
 

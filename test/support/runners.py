@@ -1,15 +1,18 @@
 """Ways to run a module's functions. Each gives a case's results as f64 arrays."""
 
 import ctypes
+import math
 import os
+import re
 import shlex
 import signal
 import subprocess
+from pathlib import Path
 
 import numpy as np
 
 from .element_types import STORAGE, decode, encode
-from .guarded_buffer import GuardedBuffer
+from .guarded_buffer import UNWRITTEN, GuardedBuffer
 
 
 class RunError(Exception):
@@ -64,6 +67,42 @@ class CompiledRunner:
 
     def _allocate(self, tensor_type):
         return GuardedBuffer(tensor_type.shape, STORAGE[tensor_type.element], self._guard)
+
+
+class EmulatedRunner:
+    """Links the module for aarch64 to a driver, which qemu runs on files of raw elements."""
+
+    def __init__(self, module, flags):
+        self._folder, target = module.parent, "--target=aarch64-linux-gnu"
+        self._functions = re.findall(r"func\.func @(\w+)", module.read_text())
+        entries = [f"_mlir_ciface_{name}" for name in self._functions]
+        table = self._folder / "table.c"
+        table.write_text(
+            "".join(f"void {entry}(void);\n" for entry in entries)
+            + f"void (*const FUNCTIONS[])(void) = {{{', '.join(entries)}}};\n"
+        )
+        kernels, self._driver = module.with_suffix(".o"), self._folder / "driver"
+        run_tool("norm-compile", module, "-o", kernels, target, *flags)
+        sources = Path(__file__).with_name("emulated_driver.c"), table, kernels
+        run_tool("clang", target, "-fuse-ld=lld", "-static", *sources, "-lm", "-o", self._driver)
+
+    def run(self, function, case):
+        results = case.result_types()
+        types = [tensor.type for tensor in case.operands.values()] + results
+        files = [self._folder / f"buffer{index}" for index in range(len(types))]
+        arrays = [encode(tensor.values, tensor.type.element) for tensor in case.operands.values()]
+        for result in results:
+            size = math.prod(result.shape) * np.dtype(STORAGE[result.element]).itemsize
+            arrays.append(np.full(size, UNWRITTEN, np.uint8))
+        arguments = []
+        for file, array, each in zip(files, arrays, types, strict=True):
+            file.write_bytes(array.tobytes())
+            arguments += [file, len(each.shape), *each.shape]
+        run_tool("qemu-aarch64", self._driver, self._functions.index(function), *arguments)
+        return [
+            decode(np.fromfile(file, STORAGE[each.element]).reshape(each.shape), each.element)
+            for file, each in zip(files[-len(results) :], results, strict=True)
+        ]
 
 
 class NormRunRunner:

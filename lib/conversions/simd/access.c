@@ -2,6 +2,7 @@
 
 #include "lib/builder/activation.h"
 #include "lib/builder/arith.h"
+#include "lib/builder/bf16.h"
 #include "lib/builder/buffer.h"
 
 static AxisSet layout_dims(const Problem *problem, int layout) {
@@ -43,6 +44,18 @@ Position position_moved(const Kernel *k, Position from, int dim, Value steps) {
   return from;
 }
 
+Position position_sum(const Kernel *k, Position a, Position b) {
+  for (int layout = 0; layout < LAYOUT_COUNT; layout++)
+    a.offsets[layout] = ir_add(k->b, a.offsets[layout], b.offsets[layout]);
+  return a;
+}
+
+Position position_difference(const Kernel *k, Position a, Position b) {
+  for (int layout = 0; layout < LAYOUT_COUNT; layout++)
+    a.offsets[layout] = ir_sub(k->b, a.offsets[layout], b.offsets[layout]);
+  return a;
+}
+
 Nest nest_open(const Kernel *k, Nest nest) {
   FOR_EACH_BIT(dim, nest.dims) {
     nest.loops[dim] = loop_open(k->b, (Loop){.end = nest.extents[dim], .carried = nest.carried});
@@ -59,14 +72,20 @@ void nest_close(const Kernel *k, Nest *nest) {
   nest->is_open = false;
 }
 
-// bf16 is the upper half of an f32. LLVM would convert it with a library call for each element.
+static bool is_interleaved(const Kernel *k, Span span) {
+  return k->plan && k->plan->interleaves && span.dim == k->problem->rank - 1 &&
+         span.lanes->lanes >= 4;
+}
+
+Value in_lane_order(const Kernel *k, Span span, Value vector) {
+  return is_interleaved(k, span) ? ir_evens_then_odds(k->b, vector) : vector;
+}
+
 static Value widen(Builder *b, Value value) {
-  if (element_of(type_of(value)) != ELEMENT_BF16)
-    return ir_convert(b, value, element_for_arithmetic(element_of(type_of(value)), ELEMENT_F32));
-  Value half = ir_cast(b, "arith.bitcast", value, ir_integer_type(b, 16));
-  Value bits =
-      ir_with(b, ir_shift_left, ir_cast(b, "arith.extui", half, ir_integer_type(b, 32)), 16);
-  return ir_cast(b, "arith.bitcast", bits, ir_float_type(b, ELEMENT_F32));
+  Element element = element_of(type_of(value));
+  return element == ELEMENT_BF16
+             ? bf16_widen(b, value)
+             : ir_convert(b, value, element_for_arithmetic(element, ELEMENT_F32));
 }
 
 // A NaN whose low bits are set could carry into the sign. Those that come of bf16 have none.
@@ -77,23 +96,6 @@ static bool may_have_wide_nan(const Problem *problem) {
   return false;
 }
 
-static Value narrow(const Kernel *k, Value value, Element element) {
-  Builder *b = k->b;
-  if (element != ELEMENT_BF16)
-    return ir_convert(b, value, element);
-  value = ir_narrow_to_odd(b, value);
-  Value bits = ir_cast(b, "arith.bitcast", value, ir_integer_type(b, 32));
-  Value is_odd = ir_with(b, ir_and, ir_with(b, ir_shift_right, bits, 16), 1);
-  Value rounded = ir_add(b, ir_with(b, ir_add, bits, 0x7fff), is_odd);
-  if (may_have_wide_nan(k->problem)) {
-    Value quiet_nan = ir_constant_like(b, bits, 0x7fc00000);
-    rounded = ir_select(b, ir_not_equal(b, value, value), quiet_nan, rounded);
-  }
-  Value half =
-      ir_cast(b, "arith.trunci", ir_with(b, ir_shift_right, rounded, 16), ir_integer_type(b, 16));
-  return ir_cast(b, "arith.bitcast", half, ir_float_type(b, ELEMENT_BF16));
-}
-
 Value load_exact(const Kernel *k, Operand operand, Span span) {
   Builder *b = k->b;
   Value buffer = k->operands[operand];
@@ -102,7 +104,10 @@ Value load_exact(const Kernel *k, Operand operand, Span span) {
     return NO_VALUE;
   if (!span.lanes || !HAS_BIT(k->problem->varies[operand], span.dim))
     return widen(b, ir_load(b, buffer, offset, 1));
-  return widen(b, ir_load(b, buffer, ir_add(b, offset, span.lanes->offset), span.lanes->lanes));
+  Value stored = ir_load(b, buffer, ir_add(b, offset, span.lanes->offset), span.lanes->lanes);
+  if (is_interleaved(k, span) && k->problem->operands[operand] == ELEMENT_BF16)
+    return bf16_widen_interleaved(b, stored);
+  return in_lane_order(k, span, widen(b, stored));
 }
 
 Value load_operand(const Kernel *k, Operand operand, Span span) {
@@ -114,7 +119,10 @@ Value load_input(const Kernel *k, Span span) {
   if (!k->operands[OPERAND_SKIP].ptr)
     return x;
   Value sum = formula_skip_sum(k->b, x, load_exact(k, OPERAND_SKIP, span));
-  return widen(k->b, narrow(k, sum, k->problem->operands[OPERAND_INPUT]));
+  Element element = k->problem->operands[OPERAND_INPUT];
+  if (element == ELEMENT_BF16)
+    return bf16_round(k->b, sum, may_have_wide_nan(k->problem));
+  return widen(k->b, ir_convert(k->b, sum, element));
 }
 
 void store_result(const Kernel *k, Result result, Span span, Value value) {
@@ -123,7 +131,13 @@ void store_result(const Kernel *k, Result result, Span span, Value value) {
   Element element = k->problem->results[result];
   Value offset = span.start->offsets[is_statistic ? LAYOUT_STATISTICS : OPERAND_INPUT];
   offset = ir_add(b, offset, span.lanes->offset);
-  value = narrow(k, ir_broadcast(b, value, span.lanes->lanes), element);
+  value = ir_broadcast(b, value, span.lanes->lanes);
+  if (element != ELEMENT_BF16)
+    value = ir_convert(b, value, element);
+  else if (!is_statistic && is_interleaved(k, span))
+    value = bf16_narrow_interleaved(b, value, may_have_wide_nan(k->problem));
+  else
+    value = bf16_narrow(b, value, may_have_wide_nan(k->problem));
   MlirOperation store = ir_store(b, value, k->results[result], offset);
   if (k->is_streaming && result == RESULT_OUTPUT &&
       span.lanes->lanes * element_bytes(element) >= 16) {
@@ -145,28 +159,45 @@ void emit_output(const Kernel *k, Composed composed, Span span) {
     store_result(k, RESULT_SUM, span, s);
 }
 
-static void prefetch(const Kernel *k, const Sweep *sweep, Value buffer, Value offset,
-                     bool is_write) {
-  int vector_bytes = sweep->lanes * element_bytes(element_of(type_of(buffer)));
-  FOR_EACH_VECTOR(at, *sweep)
-    if (at->lanes > 1 && (at - sweep->vectors) * vector_bytes % CACHE_LINE_BYTES == 0)
-      ir_prefetch(k->b, buffer, ir_add(k->b, offset, at->offset), is_write);
-}
-
-void prefetch_inputs(const Kernel *k, const Sweep *sweep, const Position *at, int dim,
-                     Value steps) {
-  if (!k->plan->prefetches)
+static void prefetch(const Kernel *k, const Sweep *sweep, Value buffer, Operand layout,
+                     const Position *at, int dim, Value steps) {
+  Builder *b = k->b;
+  // An operand that is broadcast is small enough to stay in cache.
+  if (static_value(k->prefetches) == 0 || !buffer.ptr ||
+      k->problem->varies[layout] != k->problem->varies[OPERAND_INPUT])
     return;
-  Position ahead = position_moved(k, *at, dim, steps);
-  FOR_EACH_BIT(operand, BIT(OPERAND_INPUT) | BIT(OPERAND_SKIP) | BIT(OPERAND_RESIDUAL))
-    if (HAS_BIT(k->problem->varies[operand], dim) &&
-        HAS_BIT(k->problem->varies[operand], k->problem->rank - 1))
-      prefetch(k, sweep, k->operands[operand], ahead.offsets[operand], false);
+  int bytes = element_bytes(element_of(type_of(buffer)));
+  Value ahead = dim == NO_AXIS ? ir_index(b, PREFETCH_BYTES / bytes) : k->strides[layout][dim];
+  ahead = steps.ptr ? ir_mul(b, ahead, steps) : ahead;
+  // A dynamic size that turns out small fetches the line at hand, which costs next to nothing.
+  ahead = ir_add(b, at->offsets[layout], ir_select(b, k->prefetches, ahead, ir_index(b, 0)));
+  FOR_EACH_VECTOR(vector, *sweep)
+    if (vector->lanes > 1 &&
+        (vector - sweep->vectors) * sweep->lanes * bytes % CACHE_LINE_BYTES == 0)
+      ir_prefetch(b, buffer, ir_add(b, ahead, vector->offset),
+                  buffer.ptr != k->operands[layout].ptr);
 }
 
-void prefetch_outputs(const Kernel *k, const Sweep *sweep, const Position *at) {
-  if (k->plan->prefetches && !k->is_streaming)
-    prefetch(k, sweep, k->results[RESULT_OUTPUT], at->offsets[OPERAND_INPUT], true);
+void prefetch_input(const Kernel *k, const Sweep *sweep, const Position *at, int dim, Value steps) {
+  prefetch(k, sweep, k->operands[OPERAND_INPUT], OPERAND_INPUT, at, dim, steps);
+  prefetch(k, sweep, k->operands[OPERAND_SKIP], OPERAND_SKIP, at, dim, steps);
+}
+
+void prefetch_output(const Kernel *k, const Sweep *sweep, const Position *at, int dim,
+                     Value steps) {
+  prefetch(k, sweep, k->operands[OPERAND_RESIDUAL], OPERAND_RESIDUAL, at, dim, steps);
+  prefetch(k, sweep, k->results[RESULT_SUM], OPERAND_INPUT, at, dim, steps);
+  if (!k->is_streaming)
+    prefetch(k, sweep, k->results[RESULT_OUTPUT], OPERAND_INPUT, at, dim, steps);
+}
+
+Value empty_sum(const Kernel *k, int lanes) {
+  return ir_constant(k->b, ir_lanes_type(ir_float_type(k->b, k->problem->element), lanes), -0.0);
+}
+
+// Where a mean is subtracted, an infinite element makes the statistics NaN anyway.
+void add_to_total(const Kernel *k, Value term, Value *total, Value *lost) {
+  formula_add_compensated(k->b, term, total, lost, !k->problem->subtract_mean);
 }
 
 // At the function's start, where LLVM makes it part of the frame.

@@ -18,6 +18,7 @@ typedef struct {
   Value results[RESULT_COUNT];
   Value sizes[MAX_DIMS];
   Value strides[LAYOUT_COUNT][MAX_DIMS];
+  Value prefetches;
   // Whether the stores that are being emitted bypass the caches.
   bool is_streaming;
 } Kernel;
@@ -32,6 +33,8 @@ typedef struct {
 
 Position position_origin(const Kernel *k);
 Position position_moved(const Kernel *k, Position from, int dim, Value steps);
+Position position_sum(const Kernel *k, Position a, Position b);
+Position position_difference(const Kernel *k, Position a, Position b);
 
 // Nested loops over the dimensions `dims`, up to `extents`. The block finds itself at `nest.at`.
 typedef struct {
@@ -57,6 +60,8 @@ typedef struct {
   const Lanes *lanes;
 } Span;
 
+// A vector that is in the order of memory, in the order that the span's loads give.
+Value in_lane_order(const Kernel *k, Span span, Value vector);
 // Exactly, in f32 or f64. A scalar if the operand is broadcast along the span, and null if absent.
 Value load_exact(const Kernel *k, Operand operand, Span span);
 // The same, in the type of the arithmetic.
@@ -73,9 +78,15 @@ typedef struct {
 } Composed;
 void emit_output(const Kernel *k, Composed composed, Span span);
 
-// Of a sweep's vectors, only those that start a cache line prefetch: `steps` along `dim` ahead.
-void prefetch_inputs(const Kernel *k, const Sweep *sweep, const Position *at, int dim, Value steps);
-void prefetch_outputs(const Kernel *k, const Sweep *sweep, const Position *at);
+// For each cache line of a sweep, prefetches the one that is `steps` along `dim` ahead (one step if
+// null), or with NO_AXIS a fixed way ahead in memory. The skip goes with the input, and the
+// residual with the output.
+void prefetch_input(const Kernel *k, const Sweep *sweep, const Position *at, int dim, Value steps);
+void prefetch_output(const Kernel *k, const Sweep *sweep, const Position *at, int dim, Value steps);
+
+// A negative zero, which the first add folds away.
+Value empty_sum(const Kernel *k, int lanes);
+void add_to_total(const Kernel *k, Value term, Value *total, Value *lost);
 
 // Scratch on the stack, in the type of the arithmetic.
 Value allocate_table(const Kernel *k, int64_t size);

@@ -6,7 +6,7 @@
 
 #include "lib/builder/arith.h"
 
-enum { SAMPLE_LINES = 16 };
+enum { SAMPLE_SIZE = 16, FEWEST_SAMPLE_LINES = 4 };
 
 typedef struct {
   const Tile *tile;
@@ -35,7 +35,7 @@ static Value fold_for(const Tile *tile, Value members, int line_dim) {
     Value folded = ir_with(b, ir_mul, width, candidate);
     Value is_ragged = ir_with(b, ir_not_equal, ir_with(b, ir_rem, folded, lanes), 0);
     Value is_poor = ir_or(b, is_ragged, ir_with(b, ir_less, folded, UNROLL * lanes));
-    Value is_narrow = ir_with(b, ir_less, folded, MAX_COLUMNS / 4);
+    Value is_narrow = ir_with(b, ir_less, folded, MAX_COLUMNS / 4.0);
     Value is_tall = ir_with(b, ir_greater, k->sizes[line_dim], 16 * candidate - 1);
     Value doubles = ir_and(b, ir_and(b, is_poor, is_narrow), is_tall);
     fold = ir_select(b, doubles, ir_index(b, 2 * (int64_t)candidate), fold);
@@ -65,25 +65,34 @@ static Position line_after(const Columns *c, Position from, Value lines) {
   return position_moved(c->k, from, c->line_dim, ir_mul(c->b, lines, c->fold));
 }
 
-static Value zeros(const Columns *c, int lanes) {
-  return ir_constant(c->b, ir_lanes_type(ir_float_type(c->b, c->k->problem->element), lanes), -0.0);
+static Value sum_members(const Columns *c, Value columns, Value first) {
+  Builder *b = c->b;
+  Value wide = empty_sum(c->k, sweep_lanes(c->members, c->k->plan->lanes));
+  Value sums[] = {wide, empty_sum(c->k, 1)};
+  IR_SWEEP(b, sweep, c->members, c->k->plan->lanes, .may_overlap = true, .carried = {sums, 2}) {
+    FOR_EACH_VECTOR(at, sweep) {
+      Value terms = load_table(c->k, columns, ir_add(b, first, at->offset), at->lanes);
+      Value *sum = &sums[at->lanes == 1];
+      *sum = ir_add(b, *sum, only_new_lanes(b, at, terms));
+    }
+  }
+  return ir_add(b, ir_lane_sum(b, sums[0]), sums[1]);
 }
 
 // Adds up each statistic's columns, of `repeats` lines side by side, times `factor` if there is
 // one.
 static void gather(const Columns *c, Value columns, Value repeats, Value factor, Value statistics) {
   Builder *b = c->b;
-  IR_SWEEP(b, sweep, c->tile->count, c->k->plan->inner ? 1 : c->k->plan->lanes) {
+  bool has_members = c->k->plan->inner;
+  IR_SWEEP(b, sweep, c->tile->count, has_members ? 1 : c->k->plan->lanes) {
     FOR_EACH_VECTOR(at, sweep) {
-      Value total = zeros(c, at->lanes);
+      Value total = empty_sum(c->k, at->lanes);
       IR_FOR(b, repeat, .end = repeats, CARRY(total)) {
         Value first = ir_mul(b, at->offset, c->members);
         first = ir_add(b, first, ir_mul(b, repeat.index, c->width));
-        Value sum = zeros(c, at->lanes);
-        IR_FOR(b, member, .end = c->members, CARRY(sum))
-          sum =
-              ir_add(b, sum, load_table(c->k, columns, ir_add(b, first, member.index), at->lanes));
-        total = ir_add(b, total, sum);
+        total = ir_add(b, total,
+                       has_members ? sum_members(c, columns, first)
+                                   : load_table(c->k, columns, first, at->lanes));
       }
       store_table(c->k, factor.ptr ? ir_mul(b, total, factor) : total, statistics, at);
     }
@@ -130,18 +139,17 @@ static Composed spread(const Columns *c, LineTables lines, Composed composed) {
   return composed;
 }
 
-static bool estimate(const Tile *tile) {
+static void estimate(const Tile *tile) {
   Columns c = columns_of(tile);
   const Kernel *k = c.k;
   Builder *b = c.b;
   Value height = ir_product(b, tile->task.extents, k->plan->height);
-  // A quarter of a tall tile is sample enough, and all of a very low one.
-  Value count = ir_min(b, height, ir_with(b, ir_max, ir_with(b, ir_ceil_div, height, 4), 4));
-  count = ir_with(b, ir_min, count, SAMPLE_LINES);
+  Value count = ir_ceil_div(b, ir_index(b, SAMPLE_SIZE), c.members);
+  count = ir_min(b, ir_with(b, ir_max, count, FEWEST_SAMPLE_LINES), height);
   Value sums = allocate_table(k, c.capacity);
   IR_SWEEP(b, sweep, c.width, k->plan->lanes, .may_overlap = true) {
     FOR_EACH_VECTOR(at, sweep) {
-      Value sum = zeros(&c, at->lanes);
+      Value sum = empty_sum(c.k, at->lanes);
       IR_FOR(b, sample, .end = count, CARRY(sum)) {
         Position line = tile_sample(tile, tile->task.origin, k->plan->height, sample.index, count);
         sum = ir_add(b, sum, load_input(k, span_at(&c, &line, at)));
@@ -151,7 +159,12 @@ static bool estimate(const Tile *tile) {
   }
   Value share = formula_share(b, ir_mul(b, count, c.members), k->problem->element);
   gather(&c, sums, ir_index(b, 1), share, tile->hi);
-  return true;
+}
+
+// A tile this low is sampled whole.
+static bool may_misjudge(const Tile *tile) {
+  int64_t height = problem_count(tile->k->problem, tile->k->plan->height);
+  return height == DYNAMIC_SIZE || height > FEWEST_SAMPLE_LINES;
 }
 
 // Some lines that follow one another.
@@ -194,7 +207,7 @@ static void add_to_totals(const Columns *c, const Totals *totals, const Lanes *a
   for (int sum = 0; sum < tile_sum_count(c->tile); sum++) {
     Value total = load_table(c->k, totals->totals[sum], at->offset, at->lanes);
     Value lost = load_table(c->k, totals->lost[sum], at->offset, at->lanes);
-    formula_add_compensated(c->b, only_new_lanes(c->b, at, sums[sum]), &total, &lost);
+    add_to_total(c->k, only_new_lanes(c->b, at, sums[sum]), &total, &lost);
     store_table(c->k, total, totals->totals[sum], at);
     store_table(c->k, lost, totals->lost[sum], at);
   }
@@ -211,12 +224,12 @@ static void add_block(const Columns *c, Stack block, const Totals *totals) {
     for (int i = 0; i < sweep.count; i++) {
       his[i] = load_table(k, totals->hi, sweep.vectors[i].offset, sweep.vectors[i].lanes);
       for (int sum = 0; sum < sum_count; sum++)
-        chains[i * sum_count + sum] = zeros(c, sweep.vectors[i].lanes);
+        chains[i * sum_count + sum] = empty_sum(c->k, sweep.vectors[i].lanes);
     }
     IR_FOR(b, lines, .end = block.lines, .carried = {chains, sweep.count * sum_count}) {
       Position line = line_after(c, block.start, lines.index);
       if (c->line_dim != NO_AXIS)
-        prefetch_inputs(k, &sweep, &line, c->line_dim, ir_mul(b, block.lines, c->fold));
+        prefetch_input(k, &sweep, &line, c->line_dim, ir_mul(b, block.lines, c->fold));
       for (ptrdiff_t i = 0; i < sweep.count; i++) {
         Value s = load_input(k, span_at(c, &line, &sweep.vectors[i]));
         formula_accumulate(b, s, his[i], &chains[i * sum_count]);
@@ -230,7 +243,7 @@ static void add_block(const Columns *c, Stack block, const Totals *totals) {
 static void add_stack(const Columns *c, Stack stack, const void *totals) {
   Builder *b = c->b;
   // Enough lines to pay for updating the totals, in a block that stays in the first cache.
-  Value fitting = ir_div(b, ir_index(b, 4096), stack.width);
+  Value fitting = ir_div(b, ir_index(b, 2048), stack.width);
   Value most = ir_with(b, ir_min, ir_with(b, ir_max, fitting, 16), CHAIN_LENGTH);
   Value blocks = static_value(stack.lines) == 1 ? stack.lines : ir_ceil_div(b, stack.lines, most);
   IR_FOR(b, loop, .end = blocks) {
@@ -254,7 +267,7 @@ static void accumulate(const Tile *tile) {
   }
   IR_SWEEP(c.b, sweep, ir_mul(c.b, c.width, c.fold), c.k->plan->lanes, .may_overlap = true) {
     FOR_EACH_VECTOR(at, sweep) {
-      Value zero = zeros(&c, at->lanes);
+      Value zero = empty_sum(c.k, at->lanes);
       for (int sum = 0; sum < tile_sum_count(tile); sum++) {
         store_table(c.k, zero, totals.totals[sum], at);
         store_table(c.k, zero, totals.lost[sum], at);
@@ -266,22 +279,36 @@ static void accumulate(const Tile *tile) {
     gather(&c, totals.totals[sum], c.fold, NO_VALUE, tile->sums[sum]);
 }
 
+// Two lines at a time share the loads from the tables. They come from the stack's two halves, so
+// that each half is read in order. An odd middle line is done twice.
 static void apply_to_stack(const Columns *c, Stack stack, const void *state) {
   const Kernel *k = c->k;
+  Builder *b = c->b;
   const Composed *tables = state;
-  IR_FOR(c->b, lines, .end = stack.lines) {
-    Position line = line_after(c, stack.start, lines.index);
-    IR_SWEEP(c->b, sweep, stack.width, k->plan->lanes, stack.unroll, .may_overlap = true) {
+  int64_t tiles = static_value(c->tile->tasks->tiles);
+  int jump_dim = tiles != DYNAMIC_SIZE && tiles > 1 ? c->line_dim : NO_AXIS;
+  int count = static_value(stack.lines) == 1 ? 1 : 2;
+  Value second_half = ir_with(b, ir_div, stack.lines, 2);
+  IR_FOR(b, pairs, .end = ir_sub(b, stack.lines, second_half)) {
+    Position lines[2] = {line_after(c, stack.start, pairs.index)};
+    lines[1] = line_after(c, lines[0], second_half);
+    IR_SWEEP(b, sweep, stack.width, k->plan->lanes, stack.unroll, .may_overlap = true) {
+      for (int i = 0; i < count; i++) {
+        prefetch_input(k, &sweep, &lines[i], jump_dim, NO_VALUE);
+        prefetch_output(k, &sweep, &lines[i], jump_dim, NO_VALUE);
+      }
       FOR_EACH_VECTOR(at, sweep) {
         Composed composed = *tables;
         composed.line = load_line(k, tables->line, at->offset, at->lanes);
-        emit_output(k, composed, span_at(c, &line, at));
+        for (int i = 0; i < count; i++)
+          emit_output(k, composed, span_at(c, &lines[i], at));
       }
     }
   }
 }
 
-static void apply(const Tile *tile, LineTables lines) {
+static void apply(const Tile *tile, LineTables lines, const Tile *next) {
+  (void)next;
   Columns c = columns_of(tile);
   const Plan *plan = c.k->plan;
   Composed tables = spread(
@@ -289,4 +316,4 @@ static void apply(const Tile *tile, LineTables lines) {
   for_each_stack(&c, apply_to_stack, &tables);
 }
 
-const Walker COLUMN_WALKER = {estimate, accumulate, apply};
+const Walker COLUMN_WALKER = {estimate, may_misjudge, accumulate, apply};

@@ -15,15 +15,21 @@
 // What a worker takes after the kernel's own arguments.
 enum { AVAILABLE_THREADS, THREAD, IS_FIRST_ROUND, PARTIALS, WORKER_ARGUMENT_COUNT };
 
+// A threshold of 0 elements is never reached.
+static Value reaches(const Kernel *k, int64_t threshold) {
+  Value elements = ir_product(k->b, k->sizes, ALL_AXES(k->problem->rank));
+  return threshold ? ir_with(k->b, ir_greater, elements, (double)threshold - 1)
+                   : ir_bool(k->b, false);
+}
+
 // Stores that bypass the caches must be aligned to 16 bytes, every one of them.
 static Value can_stream(const Kernel *k, const Tasks *tasks) {
   Builder *b = k->b;
   const Plan *plan = k->plan;
   int last = k->problem->rank - 1;
-  Value elements = ir_product(b, k->sizes, ALL_AXES(k->problem->rank));
-  Value is_large = ir_with(b, ir_greater, elements, (double)plan->streaming_elements);
-  if (!plan->streaming_elements || static_value(is_large) == 0)
-    return ir_bool(b, false);
+  Value is_large = reaches(k, plan->streaming_elements);
+  if (static_value(is_large) == 0)
+    return is_large;
 
   Value run = k->sizes[last];
   if (plan->structure == STRUCTURE_COLUMNS && plan->inner) {
@@ -58,16 +64,17 @@ static void emit_tasks(Kernel *k, const Tasks *tasks, const Value worker[WORKER_
   Value is_first_round = ir_and(b, merges, worker[IS_FIRST_ROUND]);
   Value is_second_round = ir_not_equal(b, merges, is_first_round);
   Value streams = can_stream(k, tasks);
+  k->prefetches = reaches(k, k->plan->prefetch_elements);
+  Value looks_ahead = k->plan->is_pipelined ? ir_with(b, ir_equal, merges, 0) : ir_bool(b, false);
   Range own = split_range(b, tasks->count, tasks->threads, worker[THREAD], 1);
   IR_FOR(b, loop, .end = own.length) {
     Tile tile = tile_for(k, tasks, ir_add(b, own.start, loop.index));
     if (k->problem->source == STATISTICS_COMPUTED) {
-      k->is_streaming = static_value(streams) != 0;
       IR_IF_ELSE(b, second_round, is_second_round) {
         if (second_round.holds)
           tile_merge_parts(&tile, worker[PARTIALS]);
         else
-          tile_measure(&tile);
+          tile_measure(&tile, ir_and(b, looks_ahead, ir_with(b, ir_not_equal, loop.index, 0)));
       }
     }
     IR_IF_ELSE(b, first_round, is_first_round) {
@@ -76,9 +83,19 @@ static void emit_tasks(Kernel *k, const Tasks *tasks, const Value worker[WORKER_
         continue;
       }
       LineTables lines = tile_finish(&tile);
+      Tile next = tile;
+      if (k->plan->is_pipelined) {
+        // With no next tile, the loops sum this one again, which is in cache.
+        Value following = ir_with(b, ir_add, loop.index, 1);
+        Value has_next = ir_and(b, looks_ahead, ir_less(b, following, own.length));
+        next.task =
+            task_at(k, tasks, ir_add(b, own.start, ir_select(b, has_next, following, loop.index)));
+        if (next.hi.ptr)
+          tile_walker(&next)->estimate(&next);
+      }
       IR_IF_ELSE(b, streaming, streams) {
         k->is_streaming = streaming.holds;
-        tile_walker(&tile)->apply(&tile, lines);
+        tile_walker(&tile)->apply(&tile, lines, k->plan->is_pipelined ? &next : NULL);
       }
     }
   }
@@ -196,13 +213,23 @@ static void emit_plan(Emitter *e, Kernel *k, const Plan *plan) {
   emit_tasks(k, &tasks, worker);
 }
 
-static Value suits(const Kernel *k, const Plan *columns) {
+static Value suits(const Kernel *k, const Plan *plan) {
   Builder *b = k->b;
-  Value members = ir_product(b, k->sizes, columns->inner);
-  Value height = ir_product(b, k->sizes, columns->height);
-  Value has_few_members = ir_with(b, ir_less, members, (double)columns->max_members + 1);
-  return ir_and(b, has_few_members,
-                ir_with(b, ir_greater, height, (double)columns->min_height - 1));
+  Value inner = k->sizes[k->problem->rank - 1];
+  Value height = ir_product(b, k->sizes, plan->height);
+  Value is_short = ir_with(b, ir_less, inner, (double)plan->max_inner + 1);
+  if (plan->structure == STRUCTURE_ROWS)
+    return is_short;
+  return ir_and(b, is_short, ir_with(b, ir_greater, height, (double)plan->min_height - 1));
+}
+
+static void emit_plans(Emitter *e, Kernel *k, const Plan *plans, int count) {
+  IR_IF_ELSE(k->b, first_suits, count > 1 ? suits(k, plans) : ir_bool(k->b, true)) {
+    if (first_suits.holds)
+      emit_plan(e, k, plans);
+    else
+      emit_plans(e, k, plans + 1, count - 1);
+  }
 }
 
 MlirOperation emit_simd_kernel(Builder *b, MlirSymbolTable symbols, const char *name,
@@ -219,12 +246,10 @@ MlirOperation emit_simd_kernel(Builder *b, MlirSymbolTable symbols, const char *
   int count = plan_kernel(problem, &e.machine->target, e.machine->threads != 1, plans);
   Value elements = ir_product(b, k.sizes, ALL_AXES(problem->rank));
   IR_IF_ELSE(b, has_elements, ir_with(b, ir_not_equal, elements, 0)) {
-    if (!has_elements.holds) {
+    if (has_elements.holds)
+      emit_plans(&e, &k, plans, count);
+    else
       emit_empty_statistics(&k);
-      continue;
-    }
-    IR_IF_ELSE(b, first_suits, count > 1 ? suits(&k, &plans[0]) : ir_bool(b, true))
-      emit_plan(&e, &k, &plans[first_suits.holds ? 0 : 1]);
   }
   ir_function_close(b, function);
   return function;

@@ -97,17 +97,23 @@ static Value settle(const Tile *tile, Value share, Value may_move) {
 }
 
 // One pass over the data is nearly always enough. Data that misleads the sample gets a second.
-void tile_measure(const Tile *tile) {
+void tile_measure(const Tile *tile, Value is_summed) {
   Builder *b = tile->k->b;
   const Problem *problem = tile->k->problem;
   const Walker *walker = tile_walker(tile);
   Value share = formula_share(b, ir_product(b, tile->task.extents, problem_reduced(problem)),
                               problem->element);
-  bool may_repeat = tile->hi.ptr && walker->estimate(tile);
+  Value is_fresh = ir_with(b, ir_equal, is_summed, 0);
+  if (tile->hi.ptr) {
+    IR_IF(b, fresh, is_fresh)
+      walker->estimate(tile);
+  }
+  bool may_repeat = tile->hi.ptr && walker->may_misjudge(tile);
   Value is_needed = ir_bool(b, true);
   IR_FOR(b, pass, .end = ir_index(b, may_repeat ? 2 : 1), CARRY(is_needed)) {
     IR_IF(b, needed, is_needed, CARRY(is_needed)) {
-      walker->accumulate(tile);
+      IR_IF(b, unsummed, ir_or(b, is_fresh, ir_with(b, ir_not_equal, pass.index, 0)))
+        walker->accumulate(tile);
       is_needed =
           settle(tile, share, may_repeat ? ir_with(b, ir_equal, pass.index, 0) : ir_bool(b, false));
     }
@@ -188,6 +194,12 @@ LineTables tile_finish(const Tile *tile) {
   const Problem *problem = k->problem;
   if (problem->source == STATISTICS_NONE)
     return (LineTables){0};
+  // The lines take the place of the statistics, unless the next tile's are to go there.
+  LineTables lines = tables_of(tile);
+  Value *tables[] = {&lines.shift, &lines.slope, &lines.intercept};
+  for (int i = 0; k->plan->is_pipelined && i < COUNT_OF(tables); i++)
+    if (tables[i]->ptr)
+      *tables[i] = allocate_table(k, tile->tasks->capacity);
   IR_STATISTICS(tile, at, NO_CARRY) {
     Span span = {&tile->task.origin, k->plan->tile_dim, at};
     Statistics statistics;
@@ -202,10 +214,9 @@ LineTables tile_finish(const Tile *tile) {
       IR_IF(b, first_part, ir_with(b, ir_equal, tile->task.part, 0))
         store_statistic_results(k, statistics, span);
     }
-    store_line(k, formula_normalizer(b, statistics, problem->epsilon, problem->element),
-               tables_of(tile), at);
+    store_line(k, formula_normalizer(b, statistics, problem->epsilon, problem->element), lines, at);
   }
-  return tables_of(tile);
+  return lines;
 }
 
 void emit_empty_statistics(const Kernel *k) {

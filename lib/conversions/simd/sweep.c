@@ -63,11 +63,12 @@ static void open_stage(Builder *b, Sweep *sweep) {
   } else if (sweep->stage == SINGLE && sweep->unroll > 1) {
     open_loop(b, sweep, unrolled_end, vector_end, lanes, 1);
   } else if (sweep->stage == OVERLAPPED && sweep->may_overlap && lanes > 1) {
-    Value has_vector = ir_with(b, ir_greater, length, lanes);
+    Value has_vector =
+        sweep->fills_vector ? ir_bool(b, true) : ir_with(b, ir_greater, length, lanes);
     Value has_tail = ir_and(b, has_vector, ir_not_equal(b, length, vector_end));
     sweep->branch = branch_open(b, (Branch){has_tail, sweep->carried});
     add_overlapped_vector(b, sweep);
-  } else if (sweep->stage == SCALARS && lanes > 1) {
+  } else if (sweep->stage == SCALARS && lanes > 1 && !(sweep->may_overlap && sweep->fills_vector)) {
     Value start = vector_end;
     if (sweep->may_overlap)
       start = ir_select(b, ir_with(b, ir_less, length, lanes), vector_end, length);

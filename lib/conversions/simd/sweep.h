@@ -27,6 +27,8 @@ typedef struct {
   int unroll;
   // Whether elements may be visited twice. If not, the tail takes narrower vectors or scalars.
   bool may_overlap;
+  // Whether a dynamic length is known to be a vector or more.
+  bool fills_vector;
   Carried carried;
 
   Lanes vectors[MAX_SWEEP_VECTORS];

@@ -53,12 +53,26 @@ static Value count_tiles(const Kernel *k, Value threads, Value outer) {
   Value span = ir_product(b, k->sizes, plan->tile_span);
   Value fitting = at_least_one(b, ir_div(b, ir_index(b, plan->tile_elements), span));
   Value tiles = ir_ceil_div(b, size, ir_with(b, ir_min, fitting, (double)plan->max_tile));
-  if (plan->structure == STRUCTURE_ROWS) {
-    // Rows are shared out before any is split.
-    Value per_outer = ir_ceil_div(b, threads, outer);
-    tiles = ir_min(b, ir_mul(b, ir_ceil_div(b, tiles, per_outer), per_outer), size);
-  }
-  return prefer_even_tiles(b, size, tiles, plan->tile_granule);
+  if (plan->structure == STRUCTURE_COLUMNS)
+    return prefer_even_tiles(b, size, tiles, plan->tile_granule);
+  // Rows are shared out before any is split.
+  Value per_outer = ir_ceil_div(b, threads, outer);
+  tiles = ir_min(b, ir_mul(b, ir_ceil_div(b, tiles, per_outer), per_outer), size);
+  tiles = prefer_even_tiles(b, size, tiles, 1);
+  return ir_ceil_div(b, size, ir_ceil_div(b, size, tiles));
+}
+
+// Tiles of rows all have one size, so that loops over one serve the next too. The last may overlap
+// the one before it, and writes the same values there.
+static Range tile_range(const Kernel *k, const Tasks *tasks, Value tile) {
+  Builder *b = k->b;
+  Value size = k->sizes[k->plan->tile_dim];
+  if (k->plan->structure == STRUCTURE_COLUMNS)
+    return split_range(b, size, tasks->tiles, tile, k->plan->tile_granule);
+  Range range = {ir_mul(b, tile, tasks->rows), tasks->rows};
+  if (static_value(ir_rem(b, size, tasks->rows)) != 0)
+    range.start = ir_min(b, range.start, ir_sub(b, size, tasks->rows));
+  return range;
 }
 
 // Splitting costs a second round of the threads, so it must spare them a long wait.
@@ -86,6 +100,7 @@ Tasks tasks_for(const Kernel *k, Value available_threads) {
   }
   Value outer = ir_product(b, k->sizes, plan->outer);
   tasks.tiles = count_tiles(k, tasks.threads, outer);
+  tasks.rows = ir_ceil_div(b, k->sizes[plan->tile_dim], tasks.tiles);
   Value all_tiles = ir_mul(b, outer, tasks.tiles);
   tasks.parts = count_parts(k, tasks.threads, all_tiles);
   tasks.count = ir_mul(b, all_tiles, tasks.parts);
@@ -124,8 +139,7 @@ Task task_at(const Kernel *k, const Tasks *tasks, Value index) {
   if (plan->split_dim != NO_AXIS)
     narrow_to(k, &task, plan->split_dim, part_range(k, tasks, task.part));
   Value tile = take_digit(b, &index, tasks->tiles, !plan->outer);
-  narrow_to(k, &task, plan->tile_dim,
-            split_range(b, k->sizes[plan->tile_dim], tasks->tiles, tile, plan->tile_granule));
+  narrow_to(k, &task, plan->tile_dim, tile_range(k, tasks, tile));
   for (int dim = last_bit(plan->outer); dim >= 0; dim--) {
     if (!HAS_BIT(plan->outer, dim))
       continue;

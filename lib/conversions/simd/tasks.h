@@ -19,7 +19,9 @@ Range split_range(Builder *b, Value total, Value pieces, Value index, int64_t gr
 typedef struct {
   // The threads that are worth using.
   Value threads;
+  // Along the tile dimension, and how many rows each has in a plan of rows.
   Value tiles;
+  Value rows;
   Value parts;
   Value count;
   // No tile has more statistics.

@@ -13,19 +13,20 @@ typedef struct {
   Task task;
   // The number of statistics.
   Value count;
-  // Tables with an entry for each statistic. They hold its sums, then its Statistics, and at last
-  // its Line: the members of each share the three tables.
+  // Tables with an entry for each statistic. They hold its sums, and then its Statistics.
   Value hi;
   Value sums[SUM_COUNT];
 } Tile;
 
 typedef struct {
-  // Fills `hi` with the mean of a sample. Returns false if that is sure to be near enough.
-  bool (*estimate)(const Tile *tile);
+  // Fills `hi` with the mean of a sample.
+  void (*estimate)(const Tile *tile);
+  // Whether that can be far from the mean.
+  bool (*may_misjudge)(const Tile *tile);
   // Fills `sums` with those of the deviations from `hi`.
   void (*accumulate)(const Tile *tile);
-  // Writes the output.
-  void (*apply)(const Tile *tile, LineTables lines);
+  // Writes the output. In a pipelined plan, it accumulates `next` in the same loops.
+  void (*apply)(const Tile *tile, LineTables lines, const Tile *next);
 } Walker;
 
 extern const Walker ROW_WALKER;
@@ -43,11 +44,12 @@ void store_line(const Kernel *k, Line line, LineTables lines, const Lanes *at);
 // These three leave the statistics in the tile's tables, or take them from there. `partials` has
 // room for PARTIAL_FIELDS values for each part of each statistic.
 enum { PARTIAL_FIELDS = 3 };
-void tile_measure(const Tile *tile);
+// Where `is_summed` holds, applying the tile before has left the sums there already.
+void tile_measure(const Tile *tile, Value is_summed);
 void tile_save_part(const Tile *tile, Value partials);
 void tile_merge_parts(const Tile *tile, Value partials);
 
-// Writes the statistics that are results, and turns the tables into lines.
+// Writes the statistics that are results, and gives the line of each.
 LineTables tile_finish(const Tile *tile);
 // The statistics of an empty tensor: NaN, or the running values as they were.
 void emit_empty_statistics(const Kernel *k);

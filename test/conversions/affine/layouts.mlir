@@ -18,8 +18,7 @@ func.func @trailing_axis(%x: !x) -> !x {
 !x = tensor<?x?xf32>
 // CHECK-LABEL: func.func @dynamic_sizes
 // CHECK: func.func private
-// A bound that is no affine symbol needs scf.for.
-// CHECK: {{affine|scf}}.for
+// CHECK: affine.for
 // CHECK: {{arith.mulf|math.fma|vector.fma}} {{.*}}vector<8xf32>
 func.func @dynamic_sizes(%x: !x) -> !x {
   %y = norm.rms_norm %x : (!x) -> !x
@@ -116,7 +115,7 @@ func.func @scale_along_the_rows(%x: !x, %p: tensor<128x1xf32>) -> !x {
 // CHECK-LABEL: func.func @half_type
 // CHECK: func.func private
 // CHECK: affine.for
-// CHECK: {{arith.mulf|math.fma|vector.fma}} {{.*}}vector<8xf32>
+// CHECK: {{arith.mulf|math.fma|vector.fma}} {{.*}}vector<16xf32>
 func.func @half_type(%x: !x) -> !x {
   %y = norm.layer_norm %x : (!x) -> !x
   return %y : !x

@@ -1,0 +1,19 @@
+// bf16 as the upper half of an f32. LLVM would convert it with a library call for each element.
+//
+// Rounding is to nearest even, from f32 or f64. Without `guards_nan`, a NaN must have its low half
+// clear.
+#ifndef NORM_BUILDER_BF16_H
+#define NORM_BUILDER_BF16_H
+
+#include "lib/builder/ir.h"
+
+Value bf16_widen(Builder *b, Value x);
+Value bf16_narrow(Builder *b, Value x, bool guards_nan);
+// To the f32 that a bf16 would hold.
+Value bf16_round(Builder *b, Value x, bool guards_nan);
+
+// Here the f32 vector has the even elements and then the odd ones. It needs four lanes or more.
+Value bf16_widen_interleaved(Builder *b, Value x);
+Value bf16_narrow_interleaved(Builder *b, Value x, bool guards_nan);
+
+#endif

@@ -1,0 +1,1 @@
+"""Times compiled norms beside oneDNN, ONNX Runtime and PyTorch. Run it with `tools/dev bench`."""

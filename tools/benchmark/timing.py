@@ -1,0 +1,47 @@
+"""Times contenders in turn, so that a change in the machine's speed reaches all alike."""
+
+import ctypes
+import statistics
+import time
+from collections.abc import Callable, Mapping
+
+SAMPLE_SECONDS = 0.01
+
+
+def keep_freed_memory() -> None:
+    """Spares a peer that allocates its output the page faults of a fresh block on each call."""
+    trim_threshold, mmap_max = -1, -4
+    libc = ctypes.CDLL(None)
+    libc.mallopt(trim_threshold, 2**31 - 1)
+    libc.mallopt(mmap_max, 0)
+
+
+def _wait_for_idle_threads() -> None:
+    """Each runtime's workers spin for a while after its last call, on the next one's cores."""
+    for _ in range(100):
+        before = time.process_time()
+        time.sleep(0.005)
+        if time.process_time() - before < 0.001:
+            return
+
+
+def _seconds(run: Callable[[], object], calls: int) -> float:
+    start = time.perf_counter()
+    for _ in range(calls):
+        run()
+    return (time.perf_counter() - start) / calls
+
+
+def median_times(
+    runs: Mapping[str, Callable[[], object]], rounds: int, threads: int
+) -> dict[str, float]:
+    """Gives the seconds that one call of each takes, with the caches as that call leaves them."""
+    samples: dict[str, list[float]] = {name: [] for name in runs}
+    for _ in range(rounds):
+        for name, run in runs.items():
+            if threads > 1:
+                _wait_for_idle_threads()
+            run()
+            calls = max(2, int(SAMPLE_SECONDS / _seconds(run, 1)))
+            samples[name].append(_seconds(run, calls))
+    return {name: statistics.median(times) for name, times in samples.items()}
