@@ -1,10 +1,11 @@
 # The layers, each using only those above it here.
-norm_add_layer(norm_support support/diagnostics.c support/inspect.c support/text.c)
-
 norm_add_layer(norm_bridge bridge/dialect.cpp bridge/opt.cpp bridge/passes.cpp bridge/target.cpp)
 if(NOT LLVM_ENABLE_RTTI)
   target_compile_options(norm_bridge PRIVATE -fno-rtti)
 endif()
+
+norm_add_layer(norm_support support/diagnostics.c support/inspect.c support/text.c
+  USES norm_bridge)
 
 norm_add_layer(norm_builder
   builder/activation.c builder/arith.c builder/bf16.c builder/buffer.c builder/control.c builder/formulas.c builder/ir.c

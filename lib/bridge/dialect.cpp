@@ -140,3 +140,7 @@ MlirDialect bridge_load_dialect(MlirContext context, const BridgeDialect *dialec
 void bridge_register_all_extensions(MlirDialectRegistry registry) {
   registerAllExtensions(*unwrap(registry));
 }
+
+void bridge_emit_remark(MlirLocation location, const char *message) {
+  emitRemark(unwrap(location), message);
+}

@@ -62,17 +62,39 @@ bool patterns_add(MlirRewritePatternSet set, MlirContext context, const Pattern 
   return added;
 }
 
-bool patterns_apply_once(MlirOperation root, const Pattern *patterns, int count,
-                         const void *options, size_t options_size) {
+static void apply_greedily(MlirOperation root, MlirFrozenRewritePatternSet patterns) {
+  MlirGreedyRewriteDriverConfig config = mlirGreedyRewriteDriverConfigCreate();
+  mlirGreedyRewriteDriverConfigSetUseTopDownTraversal(config, true);
+  mlirGreedyRewriteDriverConfigEnableFolding(config, false);
+  mlirGreedyRewriteDriverConfigEnableConstantCSE(config, false);
+  mlirGreedyRewriteDriverConfigSetRegionSimplificationLevel(
+      config, MLIR_GREEDY_SIMPLIFY_REGION_LEVEL_DISABLED);
+  // Stopping short of a fixed point leaves valid IR.
+  mlirApplyPatternsAndFoldGreedilyWithOp(root, patterns, config);
+  mlirGreedyRewriteDriverConfigDestroy(config);
+}
+
+static bool apply(void (*driver)(MlirOperation, MlirFrozenRewritePatternSet), MlirOperation root,
+                  const Pattern *patterns, int count, const void *options, size_t options_size) {
   MlirContext context = mlirOperationGetContext(root);
   MlirRewritePatternSet set = mlirRewritePatternSetCreate(context);
   bool added = patterns_add(set, context, patterns, count, options, options_size);
   MlirFrozenRewritePatternSet frozen = mlirFreezeRewritePattern(set);
   if (added)
-    mlirWalkAndApplyPatterns(root, frozen);
+    driver(root, frozen);
   mlirFrozenRewritePatternSetDestroy(frozen);
   mlirRewritePatternSetDestroy(set);
   return added;
+}
+
+bool patterns_apply_once(MlirOperation root, const Pattern *patterns, int count,
+                         const void *options, size_t options_size) {
+  return apply(mlirWalkAndApplyPatterns, root, patterns, count, options, options_size);
+}
+
+bool patterns_apply_repeatedly(MlirOperation root, const Pattern *patterns, int count,
+                               const void *options, size_t options_size) {
+  return apply(apply_greedily, root, patterns, count, options, options_size);
 }
 
 static void insert_all(MlirDialectRegistry registry, const MlirDialectHandle *handles, int count) {

@@ -27,6 +27,11 @@ bool patterns_add(MlirRewritePatternSet set, MlirContext context, const Pattern 
 bool patterns_apply_once(MlirOperation root, const Pattern *patterns, int count,
                          const void *options, size_t options_size);
 
+// Applies the patterns, in program order, until none applies. It folds nothing, but erases dead
+// ops.
+bool patterns_apply_repeatedly(MlirOperation root, const Pattern *patterns, int count,
+                               const void *options, size_t options_size);
+
 // The dialects of the ops that the builder creates on tensors, and those on buffers too.
 void insert_tensor_dialects(MlirDialectRegistry registry);
 void insert_buffer_dialects(MlirDialectRegistry registry);

@@ -1,5 +1,7 @@
 #include "lib/support/diagnostics.h"
 
+#include "lib/bridge/bridge.h"
+
 #include <mlir-c/Diagnostics.h>
 
 static void emit_error(MlirLocation location, Text *message) {
@@ -27,4 +29,14 @@ bool op_error(MlirOperation op, const char *format, ...) {
   va_end(arguments);
   emit_error(mlirOperationGetLocation(op), &message);
   return false;
+}
+
+void remark_at(MlirLocation location, const char *format, ...) {
+  Text message = {0};
+  va_list arguments;
+  va_start(arguments, format);
+  text_vprintf(&message, format, arguments);
+  va_end(arguments);
+  bridge_emit_remark(location, text_string(&message));
+  text_deinit(&message);
 }

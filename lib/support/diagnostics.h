@@ -8,4 +8,6 @@ bool error_at(MlirLocation location, const char *format, ...) PRINTF_LIKE(2, 3);
 // Starts with the op's name, as upstream's verifiers do.
 bool op_error(MlirOperation op, const char *format, ...) PRINTF_LIKE(2, 3);
 
+void remark_at(MlirLocation location, const char *format, ...) PRINTF_LIKE(2, 3);
+
 #endif

@@ -7,6 +7,15 @@
 
 extern const BridgePass DECOMPOSE_PASS;
 
+// The options that norm-raise, norm-fold, norm-fuse and the pipeline of the three share.
+typedef struct {
+  bool remarks;
+  bool into_weights;
+  double max_mean;
+} OptimizeOptions;
+
+extern const BridgeOption REMARKS_OPTION;
+
 void add_canonicalization_patterns(MlirRewritePatternSet set, MlirContext context);
 // `keep` is a bit set of OpKind.
 bool add_decompose_patterns(MlirRewritePatternSet set, MlirContext context, uint64_t keep);
