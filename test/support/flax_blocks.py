@@ -1,0 +1,51 @@
+"""Flax's norms, exported through StableHLO to linalg."""
+
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import flax.linen as nn
+import jax
+import numpy as np
+
+# torch-mlir's wheel holds StableHLO's passes too.
+_OPT = Path(sys.executable).with_name("torch-mlir-opt")
+
+
+@dataclass(frozen=True)
+class Block:
+    layer: nn.Module
+    shape: tuple
+    parameters: tuple
+    op: str  # what --norm-raise must find
+    named_ops: bool = False  # linalg.map, reduce and broadcast in place of linalg.generic
+
+    def inputs(self):
+        draw = np.random.default_rng(0).uniform
+        arrays = [draw(-1, 3, self.shape)]
+        arrays += [draw(0.5, 1.5, self.shape[-1]) for _ in self.parameters]
+        return [array.astype(np.float32) for array in arrays]
+
+    def function(self, x, *parameters):
+        return self.layer.apply({"params": dict(zip(self.parameters, parameters, strict=True))}, x)
+
+    def export(self):
+        """Gives MLIR text."""
+        stablehlo = jax.jit(self.function).lower(*self.inputs()).as_text()
+        options = "=enable-primitive-ops" if self.named_ops else ""
+        command = [_OPT, "--inline", f"--stablehlo-legalize-to-linalg{options}", "--canonicalize"]
+        return subprocess.check_output(command, input=stablehlo, text=True)
+
+
+_AFFINE = ("scale", "bias")
+
+BLOCKS = {
+    name + suffix: Block(*arguments, named_ops=bool(suffix))
+    for name, arguments in {
+        "layer": (nn.LayerNorm(), (2, 3, 8), _AFFINE, "layer_norm"),
+        "rms": (nn.RMSNorm(), (2, 3, 8), ("scale",), "rms_norm"),
+        "group": (nn.GroupNorm(2), (2, 4, 5, 6), _AFFINE, "group_norm"),
+    }.items()
+    for suffix in ("", "-named")
+}

@@ -1,0 +1,36 @@
+"""Exports PyTorch code as MLIR, through torch-mlir."""
+
+import torch
+from torch_mlir import fx
+from torch_mlir.extras.fx_decomp_util import get_decomposition_table
+
+_OUTPUT_TYPES = {"linalg": "linalg-on-tensors", "tosa": "tosa"}
+
+
+class Function(torch.nn.Module):
+    """torch.export takes only modules. A `model` is passed first, and its weights are exported."""
+
+    def __init__(self, function, model=None):
+        super().__init__()
+        self.function, self.model = function, model
+
+    def forward(self, *inputs):
+        return self.function(*inputs) if self.model is None else self.function(self.model, *inputs)
+
+
+def export(module, inputs, dialect="linalg", dynamic_batch=False, keep=()):
+    """Gives a module with one function, `main`. torch-mlir, not PyTorch, decomposes `keep`."""
+    shapes = None
+    if dynamic_batch:
+        shapes = ((({0: torch.export.Dim("batch")},) + (None,) * (len(inputs) - 1)),)
+    program = torch.export.export(module, tuple(inputs), dynamic_shapes=shapes)
+    table = {op: rule for op, rule in get_decomposition_table().items() if op not in keep}
+    output_type = _OUTPUT_TYPES[dialect]
+    return fx.export_and_import(
+        program, output_type=output_type, decomposition_table=table
+    ).operation
+
+
+def write_bytecode(operation, path):
+    with open(path, "wb") as file:
+        operation.write_bytecode(file)
