@@ -32,7 +32,8 @@ class Block:
 
     def export(self):
         """Gives MLIR text."""
-        stablehlo = jax.jit(self.function).lower(*self.inputs()).as_text()
+        # Unlike `lower`, this leaves no CHLO ops.
+        stablehlo = jax.export.export(jax.jit(self.function))(*self.inputs()).mlir_module()
         options = "=enable-primitive-ops" if self.named_ops else ""
         command = [_OPT, "--inline", f"--stablehlo-legalize-to-linalg{options}", "--canonicalize"]
         return subprocess.check_output(command, input=stablehlo, text=True)

@@ -20,6 +20,10 @@ class Function(torch.nn.Module):
 
 def export(module, inputs, dialect="linalg", dynamic_batch=False, keep=()):
     """Gives a module with one function, `main`. torch-mlir, not PyTorch, decomposes `keep`."""
+    # torch-mlir looks for every buffer in the state dict.
+    for layer in module.modules():
+        for name, buffer in list(layer.named_buffers(recurse=False)):
+            layer.register_buffer(name, buffer, persistent=True)
     shapes = None
     if dynamic_batch:
         shapes = ((({0: torch.export.Dim("batch")},) + (None,) * (len(inputs) - 1)),)
@@ -31,6 +35,7 @@ def export(module, inputs, dialect="linalg", dynamic_batch=False, keep=()):
     ).operation
 
 
-def write_bytecode(operation, path):
+def write(operation, path):
+    """As text: torch-mlir has a newer MLIR, whose bytecode MLIR 22 cannot read."""
     with open(path, "wb") as file:
-        operation.write_bytecode(file)
+        operation.print(file=file, binary=True)
