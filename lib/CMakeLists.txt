@@ -1,10 +1,12 @@
 # The layers, each using only those above it here.
-norm_add_layer(norm_bridge bridge/dialect.cpp bridge/opt.cpp bridge/passes.cpp bridge/target.cpp)
+norm_add_layer(norm_bridge bridge/dialect.cpp bridge/opt.cpp bridge/passes.cpp
+  bridge/resources.cpp bridge/target.cpp)
 if(NOT LLVM_ENABLE_RTTI)
   target_compile_options(norm_bridge PRIVATE -fno-rtti)
 endif()
 
-norm_add_layer(norm_support support/diagnostics.c support/inspect.c support/text.c
+norm_add_layer(norm_support
+  support/constants.c support/diagnostics.c support/inspect.c support/text.c
   USES norm_bridge)
 
 norm_add_layer(norm_builder
@@ -14,6 +16,8 @@ norm_add_layer(norm_builder
 
 norm_add_layer(norm_transforms
   transforms/canonicalize.c transforms/decompose.c
+  transforms/fold.c transforms/fold_known.c transforms/fold_linalg.c transforms/fold_weights.c
+  transforms/optimize.c
   USES norm_builder norm_bridge)
 
 norm_add_layer(norm_kernel kernel/plan.c kernel/problem.c kernel/target.c

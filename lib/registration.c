@@ -18,9 +18,10 @@ static const BridgeDialect DIALECT = {
     .add_canonicalizations = add_canonicalization_patterns,
 };
 
-static const BridgePass *const PASSES[] = {&DECOMPOSE_PASS, &TO_LINALG_PASS, &TO_AFFINE_PASS,
-                                           &MARK_ENTRY_POINTS_PASS, &EXPAND_COPIES_PASS};
-static const BridgePipeline *const PIPELINES[] = {&TO_LLVM_PIPELINE};
+static const BridgePass *const PASSES[] = {
+    &FOLD_PASS,      &DECOMPOSE_PASS,         &TO_LINALG_PASS,
+    &TO_AFFINE_PASS, &MARK_ENTRY_POINTS_PASS, &EXPAND_COPIES_PASS};
+static const BridgePipeline *const PIPELINES[] = {&OPTIMIZE_PIPELINE, &TO_LLVM_PIPELINE};
 
 static void insert_dialect(MlirDialectRegistry registry) {
   bridge_insert_dialect(registry, &DIALECT);

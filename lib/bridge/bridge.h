@@ -94,6 +94,11 @@ typedef struct {
 void bridge_register_pass(const BridgePass *pass);
 void bridge_register_pipeline(const BridgePipeline *pipeline);
 
+//===--- Resources (resources.cpp) ---===//
+
+// Borrows the name and data of a dense_resource. False for any other attribute, or elided data.
+bool bridge_read_resource(MlirAttribute attribute, MlirStringRef *name, MlirStringRef *bytes);
+
 //===--- Processors (target.cpp) ---===//
 
 // For a triple whose target is registered with LLVM.

@@ -6,6 +6,8 @@
 #include "lib/builder/norm_ops.h"
 
 extern const BridgePass DECOMPOSE_PASS;
+extern const BridgePass FOLD_PASS;
+extern const BridgePipeline OPTIMIZE_PIPELINE;
 
 // The options that norm-raise, norm-fold, norm-fuse and the pipeline of the three share.
 typedef struct {
@@ -15,10 +17,15 @@ typedef struct {
 } OptimizeOptions;
 
 extern const BridgeOption REMARKS_OPTION;
+extern const BridgeOption *const OPTIMIZE_OPTIONS[];
+extern const OptimizeOptions OPTIMIZE_DEFAULTS;
 
 void add_canonicalization_patterns(MlirRewritePatternSet set, MlirContext context);
 // `keep` is a bit set of OpKind.
 bool add_decompose_patterns(MlirRewritePatternSet set, MlirContext context, uint64_t keep);
+// With `remarks` these report what they fold. Only the pass says why an op stays.
+bool add_fold_patterns(MlirRewritePatternSet set, MlirContext context,
+                       const OptimizeOptions *options);
 
 // Replaces any op with reshapes around a layer_norm, or a scale_shift, that `emit` builds or lowers
 // at once, filling in its results.
