@@ -30,9 +30,11 @@ static const char TO_BUFFERS[] =
     "func.func(optimize-allocation-liveness),"
     "norm-expand-copies,convert-linalg-to-loops,expand-strided-metadata,lower-affine,";
 
-// LLVM would call a library function to round to bf16, and has no instruction for erf.
+// LLVM would call a library function to round to bf16, and has no instruction for erf. It widens
+// f16 math itself: MLIR's casts would keep an arith attribute that mlir-translate cannot read.
 static const char TO_LLVM[] =
-    "convert-vector-to-scf,lower-affine,convert-scf-to-cf,math-extend-to-supported-types,"
+    "convert-vector-to-scf,lower-affine,convert-scf-to-cf,"
+    "math-extend-to-supported-types{extra-types=f16},"
     "arith-emulate-unsupported-floats{source-types=bf16 target-type=f32},"
     "math-expand-ops{ops=fpowi},arith-expand{include-bf16},"
     "convert-vector-to-llvm,convert-math-to-llvm,convert-math-to-libm,convert-vector-to-llvm,"
