@@ -2,6 +2,7 @@
 
 #include "lib/support/inspect.h"
 
+#include <inttypes.h>
 #include <mlir-c/BuiltinTypes.h>
 
 // How many ops may lie between a constant and its use. The bound keeps the pass linear.
@@ -113,7 +114,7 @@ static bool expand(Known *known, const Shape *longer, AxisSet starts) {
   return true;
 }
 
-bool is_reshape(MlirOperation op) {
+bool is_ranked_reshape(MlirOperation op) {
   if (!op_is(op, "tensor.expand_shape") && !op_is(op, "tensor.collapse_shape") &&
       !op_is(op, "tensor.cast") && !op_is(op, "tosa.reshape"))
     return false;
@@ -121,12 +122,15 @@ bool is_reshape(MlirOperation op) {
          has_shape(type_of(mlirOperationGetResult(op, 0)));
 }
 
+static Value other_end(MlirOperation reshape, Value end) {
+  Value result = mlirOperationGetResult(reshape, 0);
+  return mlirValueEqual(end, result) ? mlirOperationGetOperand(reshape, 0) : result;
+}
+
 bool known_reshape(Known *known, MlirOperation reshape, Value to) {
   if (op_is(reshape, "tensor.cast"))
     return true;
-  Value result = mlirOperationGetResult(reshape, 0);
-  Shape source =
-      shape_of_value(mlirValueEqual(to, result) ? mlirOperationGetOperand(reshape, 0) : result);
+  Shape source = shape_of_value(other_end(reshape, to));
   Shape target = shape_of_value(to);
   if (!known_axes(known)) {
     *known = blank_like(known, target.rank);
@@ -159,14 +163,14 @@ static bool resolve(Value value, Known *known, int depth) {
   MlirOperation op = defining_op(value);
   LinalgOp copy;
   bool is_copy = linalg_match(op, &copy) && copy.kind == LINALG_COPY;
-  if (!is_copy && !is_reshape(op) && !op_is(op, "tosa.transpose"))
+  if (!is_copy && !is_ranked_reshape(op) && !op_is(op, "tosa.transpose"))
     return false;
   if (!resolve(mlirOperationGetOperand(op, 0), known, depth + 1))
     return false;
   if (is_copy)
     return known_to_loops(known, &copy.inputs[0], copy.loop_count) &&
            known_from_loops(known, &copy.output);
-  return is_reshape(op) ? known_reshape(known, op, value) : transpose_as_tosa(known, op);
+  return is_ranked_reshape(op) ? known_reshape(known, op, value) : transpose_as_tosa(known, op);
 }
 
 bool known_of_value(Value value, Known *known) {
@@ -250,6 +254,40 @@ void table_deinit(Table *table) {
   constant_buffer_deinit(&table->buffer);
 }
 
+bool known_reshape_or_copy(Known *known, Table *storage, MlirOperation reshape, Value to) {
+  if (known_reshape(known, reshape, to))
+    return true;
+  if (op_is(reshape, "tosa.reshape"))
+    return false;
+  Shape source = shape_of_value(other_end(reshape, to));
+  if (source.rank <= shape_of_value(to).rank)
+    return false;
+  AxisSet starts = reshape_starts(reshape);
+  AxisSet merged = 0;
+  FOR_EACH_BIT(start, starts) {
+    int end = next_bit(starts | BIT(source.rank), start + 1);
+    AxisSet group = bits_below(end) & ~bits_below(start);
+    merged |= group & known_axes(known) ? group : 0;
+  }
+  int64_t count = shape_is_within_limit(&source) ? shape_count(&source, merged) : 0;
+  Shape sizes = shape_reduced(&source, ALL_AXES(source.rank) & ~merged);
+  MlirType f64 = element_type(mlirValueGetContext(to), ELEMENT_F64);
+  if (count <= 0 || count > MAX_SPELLED_OUT ||
+      !table_compute(storage, f64, (TableSpec){first_term, {known}, &sizes}))
+    return false;
+  *known = storage->known;
+  return known_reshape(known, reshape, to);
+}
+
+// Tells apart the folds of one shared resource, for which MLIR would otherwise count up from 1 each
+// time, in whatever order threads arrive. This is FNV-1a over the first bytes.
+static uint32_t fingerprint(const ConstantBuffer *buffer) {
+  uint32_t hash = 2166136261U;
+  for (int64_t i = 0; i < buffer->count && i < 4096; i++)
+    hash = (hash ^ ((const unsigned char *)buffer->bytes)[i]) * 16777619U;
+  return hash;
+}
+
 Value ir_table(Builder *b, Table *table, AxisSet axes, const Known *origin) {
   Shape shape = {0};
   FOR_EACH_BIT(axis, axes)
@@ -258,7 +296,7 @@ Value ir_table(Builder *b, Table *table, AxisSet axes, const Known *origin) {
   Text name = {0};
   if (origin && origin->constant.resource_name.length) {
     text_append(&name, origin->constant.resource_name.data, origin->constant.resource_name.length);
-    text_printf(&name, "_folded");
+    text_printf(&name, "_folded_%08" PRIx32, fingerprint(&table->buffer));
   }
   MlirAttribute value =
       constant_buffer_finish(&table->buffer, type, string_ref(text_string(&name)));

@@ -19,14 +19,14 @@ bool known_of_value(Value value, Known *known);
 bool known_of_operand(const LinalgOperand *operand, int loop_count, Known *over_loops);
 AxisSet known_axes(const Known *known);
 
-// These re-index in place. They fail, leaving garbage, if strides can't express the result.
+// These re-index in place. They fail if strides can't express the result.
 // Axis i becomes axis targets[i] of `rank`; a negative target drops it.
 bool known_move_axes(Known *known, const int *targets, int rank);
 bool known_to_loops(Known *known, const LinalgOperand *operand, int loop_count);
 bool known_from_loops(Known *known, const LinalgOperand *operand);
-// Between the operand and the result of an op that is_reshape, in either direction.
+// Between the operand and the result of an op that is_ranked_reshape, in either direction.
 bool known_reshape(Known *known, MlirOperation reshape, Value to);
-bool is_reshape(MlirOperation op);
+bool is_ranked_reshape(MlirOperation op);
 
 // A known tensor that owns its elements. Start from `Table table = {0}`.
 typedef struct {
@@ -35,6 +35,8 @@ typedef struct {
 } Table;
 
 enum { MAX_TERMS = 4 };
+// The most elements that a splat or a broadcast is written out to.
+enum { MAX_SPELLED_OUT = 1 << 20 };
 
 typedef struct {
   // Gets one element of each term. The terms have one rank, and broadcast to each other.
@@ -50,6 +52,9 @@ typedef struct {
 // False if sizes disagree, an element is not finite or memory runs out.
 bool table_compute(Table *table, MlirType element, TableSpec spec);
 void table_deinit(Table *table);
+// As known_reshape, but where axes merge that strides can't, as when channels are flattened with
+// an image, it spells those axes out in `storage`.
+bool known_reshape_or_copy(Known *known, Table *storage, MlirOperation reshape, Value to);
 // Formulas for a TableSpec.
 double first_term(const double *terms);
 double product_of_terms(const double *terms);

@@ -7,11 +7,15 @@
 
 // How many ops may lie between the norm and the product. The bound keeps the pass linear.
 enum { MAX_LINKS = 8 };
-// Splat weights up to this many elements become a plain constant, and larger ones a broadcast.
-enum { MAX_SPELLED_OUT = 1 << 20 };
 
 static const char WRONG_AXIS[] = "its weights don't run along the norm's channels";
 static const char NOT_FINITE[] = "its new weights or bias would not be finite";
+
+// Holds, in f64, whatever part of a line had to be recomputed on its way to the product.
+typedef struct {
+  Table slope;
+  Table intercept;
+} LineStorage;
 
 static bool line_to_loops(KnownLine *line, const LinalgOperand *operand, int loop_count) {
   return known_to_loops(&line->slope, operand, loop_count) &&
@@ -22,13 +26,21 @@ static bool line_from_loops(KnownLine *line, const LinalgOperand *operand) {
   return known_from_loops(&line->slope, operand) && known_from_loops(&line->intercept, operand);
 }
 
-static bool line_reshape(KnownLine *line, MlirOperation reshape, Value to) {
-  return known_reshape(&line->slope, reshape, to) && known_reshape(&line->intercept, reshape, to);
+static bool line_reshape(KnownLine *line, LineStorage *storage, MlirOperation reshape, Value to) {
+  return known_reshape_or_copy(&line->slope, &storage->slope, reshape, to) &&
+         known_reshape_or_copy(&line->intercept, &storage->intercept, reshape, to);
 }
 
 // Whether each element of the input becomes exactly one of the result.
 static bool is_permuted(const LinalgOp *op, const LinalgOperand *input) {
   return input->rank == op->loop_count && input->loop_set == op->output.loop_set;
+}
+
+// f16 and bf16 each lack something that the other has.
+static bool is_less_precise(Value x, Value y) {
+  Element own = element_of(type_of(x));
+  Element other = element_of(type_of(y));
+  return own != other && element_bytes(own) <= element_bytes(other);
 }
 
 static bool fits(const Known *known, Value tensor) {
@@ -54,12 +66,12 @@ typedef struct {
   Table start;
   Table slope;
   Table intercept;
-  // Holds the intercept in f64 whenever it is recomputed.
-  Table scratch;
+  LineStorage storage;
 } Plan;
 
 static void plan_deinit(Plan *plan) {
-  Table *tables[] = {&plan->weights, &plan->start, &plan->slope, &plan->intercept, &plan->scratch};
+  Table *tables[] = {&plan->weights,   &plan->start,         &plan->slope,
+                     &plan->intercept, &plan->storage.slope, &plan->storage.intercept};
   for (int i = 0; i < COUNT_OF(tables); i++)
     table_deinit(tables[i]);
 }
@@ -71,9 +83,7 @@ static const char *plan_weights(Plan *plan, const NormOp *op, int index, Known s
   Known slope = slope_over_loops;
   if (!known_from_loops(&slope, weights) || !fits(&slope, weights->value))
     return WRONG_AXIS;
-  Element element = element_of(type_of(weights->value));
-  Element result = element_of(type_of(op->results[RESULT_OUTPUT]));
-  if (element != result && element_bytes(element) <= element_bytes(result))
+  if (is_less_precise(weights->value, op->results[RESULT_OUTPUT]))
     return "its weights are less precise than the norm's result";
 
   Shape shape = shape_of_value(weights->value);
@@ -189,33 +199,36 @@ static bool climb_add(Ascent *ascent, const LinalgOp *add, Table *scratch) {
 }
 
 // Goes on past an obstacle, since only finding a product makes that worth a remark.
-static bool climb(Ascent *ascent, Table *scratch) {
+static bool climb(Ascent *ascent, LineStorage *storage) {
   MlirOperation op = defining_op(ascent->value);
   LinalgOp link;
   bool is_linalg = linalg_match(op, &link);
   if (is_linalg && link.kind == LINALG_ADD)
-    return climb_add(ascent, &link, scratch);
+    return climb_add(ascent, &link, &storage->intercept);
   bool moves = is_linalg && (link.kind == LINALG_COPY || link.kind == LINALG_TRUNCATE) &&
                is_permuted(&link, &link.inputs[0]);
-  if (!moves && !is_reshape(op))
+  if (!moves && !is_ranked_reshape(op))
     return false;
   ascent->value = mlirOperationGetOperand(op, 0);
   KnownLine *line = &ascent->line;
   if (!ascent->obstacle && !(moves ? line_to_loops(line, &link.output, link.loop_count) &&
                                          line_from_loops(line, &link.inputs[0])
-                                   : line_reshape(line, op, ascent->value)))
+                                   : line_reshape(line, storage, op, ascent->value)))
     ascent->obstacle = WRONG_AXIS;
   return true;
 }
 
 static bool find_producer(Ascent *ascent, Plan *plan) {
+  Value input = ascent->value;
   for (int links = 0;; links++) {
+    if (!ascent->obstacle && is_less_precise(ascent->value, input))
+      ascent->obstacle = "its result is less precise than the norm's";
     if (!ascent->obstacle && !only_reading_use(ascent->value).ptr)
       ascent->obstacle = "its result has other users";
     if (linalg_match(defining_op(ascent->value), &plan->product) &&
         plan->product.kind == LINALG_PRODUCT)
       return true;
-    if (links == MAX_LINKS || !climb(ascent, &plan->scratch))
+    if (links == MAX_LINKS || !climb(ascent, &plan->storage))
       return false;
   }
 }
@@ -225,10 +238,6 @@ static const char *plan_producer(Plan *plan, const NormOp *op, const KnownLine *
   const LinalgOp *product = &plan->product;
   if (op->operands[OPERAND_SKIP].ptr)
     return "the norm adds a skip to its result first";
-  Element sum = element_of(type_of(product->output.value));
-  Element result = element_of(type_of(op->results[RESULT_OUTPUT]));
-  if (sum != result && element_bytes(sum) <= element_bytes(result))
-    return "its result is less precise than the norm's";
   Known slope = line->slope;
   if (!known_to_loops(&slope, &product->output, product->loop_count))
     return WRONG_AXIS;
@@ -262,7 +271,8 @@ WeightFold fold_into_producer(Builder *b, const NormOp *op, KnownLine line) {
 //===--- Into the op after ---===//
 
 // Gives the index of the product's input that the norm's result becomes, or -1.
-static int find_consumer(Value value, KnownLine *line, LinalgOp *product, const char **obstacle) {
+static int find_consumer(Value value, KnownLine *line, Plan *plan, const char **obstacle) {
+  LinalgOp *product = &plan->product;
   for (int links = 0; links <= MAX_LINKS; links++) {
     MlirOpOperand use = only_reading_use(value);
     if (!use.ptr)
@@ -276,7 +286,7 @@ static int find_consumer(Value value, KnownLine *line, LinalgOp *product, const 
     bool moves =
         is_linalg && product->kind == LINALG_COPY && is_permuted(product, &product->inputs[0]);
     bool pads = op_is(user, "tensor.pad");
-    if (!moves && !pads && !is_reshape(user))
+    if (!moves && !pads && !is_ranked_reshape(user))
       return -1;
     value = mlirOperationGetResult(user, 0);
     if (pads)
@@ -284,7 +294,7 @@ static int find_consumer(Value value, KnownLine *line, LinalgOp *product, const 
     else if (!*obstacle &&
              !(moves ? line_to_loops(line, &product->inputs[0], product->loop_count) &&
                            line_from_loops(line, &product->output)
-                     : line_reshape(line, user, value)))
+                     : line_reshape(line, &plan->storage, user, value)))
       *obstacle = WRONG_AXIS;
   }
   return -1;
@@ -324,17 +334,17 @@ static const char *plan_consumer(Plan *plan, const NormOp *op, KnownLine line, i
       !summed_sizes(product, weights, summed, &sizes))
     return "its weights don't fix how many terms it adds up";
   MlirType f64 = element_type(mlirValueGetContext(weights->value), ELEMENT_F64);
-  if (!table_compute(&plan->scratch, f64,
+  if (!table_compute(&plan->storage.intercept, f64,
                      (TableSpec){product_of_terms, {&old, &line.intercept}, &sizes, summed}))
     return NOT_FINITE;
-  Known bias = plan->scratch.known;
+  Known bias = plan->storage.intercept.known;
   return known_from_loops(&bias, &product->output) ? plan_start(plan, NULL, &bias) : WRONG_AXIS;
 }
 
 WeightFold fold_into_consumer(Builder *b, const NormOp *op, KnownLine line) {
   Plan plan = {0};
   const char *obstacle = NULL;
-  int input_index = find_consumer(op->results[RESULT_OUTPUT], &line, &plan.product, &obstacle);
+  int input_index = find_consumer(op->results[RESULT_OUTPUT], &line, &plan, &obstacle);
   if (input_index < 0)
     return (WeightFold){0};
   WeightFold fold = {plan.product.operation,

@@ -1,6 +1,7 @@
 # RUN: %python %s
 """Each program gives the same values after --norm-fold, which must fold it as far as expected."""
 
+import ctypes
 import itertools
 import re
 import sys
@@ -9,12 +10,17 @@ from pathlib import Path
 
 import numpy as np
 
+from support.guarded_buffer import GuardedBuffer
 from support.runners import run_tool
 
 RANDOM = np.random.default_rng(0)
 STORAGE = {"f16": np.float16, "f32": np.float32, "f64": np.float64}
 TOLERANCE = {"f16": 1e-2, "f32": 2e-5, "f64": 1e-12}
 NUMBERS = itertools.count()
+
+
+def sizes_of(shape):
+    return tuple(2 if size == "?" else size for size in shape)
 
 
 class Value:
@@ -38,7 +44,7 @@ class Program:
 
     def input(self, *shape, data=None):
         value = Value(shape, self.element)
-        sizes = [2 if size == "?" else size for size in shape]
+        sizes = sizes_of(shape)
         data = RANDOM.standard_normal(sizes) if data is None else np.broadcast_to(data, sizes)
         self.arguments.append((value, data.astype(STORAGE[self.element])))
         return value
@@ -208,9 +214,21 @@ def front_ends():
     y = p.linalg("matmul", [p.input(2, 3), p.random(3, 4)], p.fill((2, 4), element="f32"))
     yield p.returning(p.norm(p.linalg("copy", [y], p.empty((2, 4))), 1))
 
-    p = Program("flattened_classifier")
-    x = p.reshape(p.norm(p.input(2, 3, 1, 1), 1), [[0], [1, 2, 3]], (2, 3))
-    yield p.returning(p.linalg("matmul", [x, p.random(3, 4)], p.fill((2, 4))))
+    for side in (1, 2):
+        p = Program(f"flattened_{side}x{side}")
+        features = 3 * side * side
+        x = p.reshape(p.norm(p.input(2, 3, side, side), 1), [[0], [1, 2, 3]], (2, features))
+        yield p.returning(p.linalg("matmul", [x, p.random(features, 4)], p.fill((2, 4))))
+
+    p = Program("tosa_weights")
+    flat, sizes = p.random(12), "{values = dense<[4, 3]> : tensor<2xindex>}"
+    shape = p.emit((), f"tosa.const_shape {sizes} : () -> !tosa.shape<2>")
+    rows = p.emit(
+        (4, 3), f"tosa.reshape {flat.name}, {shape.name} : ({flat.type}, !tosa.shape<2>) -> $T"
+    )
+    order = "{perms = array<i32: 1, 0>}"
+    weights = p.emit((3, 4), f"tosa.transpose {rows.name} {order} : ({rows.type}) -> $T")
+    yield p.returning(p.norm(p.linalg("matmul", [p.input(2, 3), weights], p.fill((2, 4))), 1))
 
     p = Program("given_layer_norm")
     y = p.linalg("matmul", [p.input(3, 3), p.random(3, 3)], p.fill((3, 3)))
@@ -285,30 +303,23 @@ def known_faults():
 
 
 def run_all(programs, module):
-    """Runs every program in one call, of a function that calls them all."""
-    inputs = [argument for p in programs for argument in p.arguments]
-    files = []
-    for value, data in inputs:
-        np.save(module.with_name(f"{value.name[1:]}.npy"), data)
-        files += ["--input", module.with_name(f"{value.name[1:]}.npy")]
-    outputs = [module.with_name(f"{p.name}.npy") for p in programs]
-    files += [word for output in outputs for word in ("--output", output)]
-    run_tool("norm-run", module, "--function", "main", "--lowering", "linalg", *files)
-    return [np.load(output).astype(np.float64) for output in outputs]
+    """Builds without LLVM's optimizer, which would take half a minute over these loop nests."""
+    lowered, ir, library = (module.with_suffix(each) for each in (".llvm", ".ll", ".so"))
+    run_tool("norm-opt", module, "--norm-to-llvm=lowering=linalg", "-o", lowered)
+    run_tool("mlir-translate", "--mlir-to-llvmir", lowered, "-o", ir)
+    run_tool("clang", "-shared", "-fPIC", ir, "-lm", "-o", library)
+    functions = ctypes.CDLL(str(library))
+    for p in programs:
+        inputs = [GuardedBuffer(data.shape, data.dtype, "after") for _, data in p.arguments]
+        for buffer, (_, data) in zip(inputs, p.arguments, strict=True):
+            buffer.array[...] = data
+        output = GuardedBuffer(sizes_of(p.result.shape), STORAGE[p.element], "after")
+        functions[f"_mlir_ciface_{p.name}"](*(each.descriptor() for each in [*inputs, output]))
+        yield output.array.astype(np.float64)
 
 
 def module_text(programs):
-    main = Program("main")
-    for p in programs:
-        main.arguments += p.arguments
-        names = ", ".join(value.name for value, _ in p.arguments)
-        types = ", ".join(value.type for value, _ in p.arguments)
-        main.lines.append(f"%{p.name} = call @{p.name}({names}) : ({types}) -> {p.result.type}")
-    arguments = ", ".join(f"{value.name}: {value.type}" for value, _ in main.arguments)
-    types = ", ".join(p.result.type for p in programs)
-    main.lines.append(f"return {', '.join(f'%{p.name}' for p in programs)} : {types}")
-    text = f"func.func @main({arguments}) -> ({types}) {{\n" + "\n".join(main.lines) + "\n}\n"
-    text += "".join(p.function().replace("func.func", "func.func private") for p in programs)
+    text = "".join(p.function() for p in programs)
     resources = ", ".join(resource for p in programs for resource in p.resources)
     return text + f"{{-# dialect_resources: {{ builtin: {{ {resources} }} }} #-}}\n"
 
@@ -317,7 +328,7 @@ def problems(programs, folder):
     written, folded = folder / "written.mlir", folder / "folded.mlir"
     written.write_text(module_text(programs))
     run_tool("norm-opt", written, "--norm-fold", "-o", folded)
-    bodies = folded.read_text().split("func.func")[2:]
+    bodies = folded.read_text().split("func.func")[1:]
     results = zip(run_all(programs, written), run_all(programs, folded), strict=True)
     for p, body, (unfolded, result) in zip(programs, bodies, results, strict=True):
         left = re.findall(r"= norm\.(\w+)", body)
@@ -332,9 +343,7 @@ def problems(programs, folder):
 def main():
     programs = [*products(), *front_ends(), *extras(), *known_faults()]
     with tempfile.TemporaryDirectory() as folder:
-        # Compile time grows faster than a function does.
-        batches = (programs[first : first + 6] for first in range(0, len(programs), 6))
-        found = [problem for batch in batches for problem in problems(batch, Path(folder))]
+        found = list(problems(programs, Path(folder)))
     print(*found, f"{len(programs)} programs, {len(found)} problems", sep="\n")
     sys.exit(1 if found else 0)
 
