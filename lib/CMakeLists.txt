@@ -10,15 +10,21 @@ norm_add_layer(norm_support
   USES norm_bridge)
 
 norm_add_layer(norm_builder
-  builder/activation.c builder/arith.c builder/bf16.c builder/buffer.c builder/control.c builder/formulas.c builder/ir.c
-  builder/norm_ops.c builder/patterns.c builder/tensor.c
+  builder/activation.c builder/arith.c builder/bf16.c builder/buffer.c builder/control.c
+  builder/formulas.c builder/ir.c builder/norm_ops.c builder/patterns.c builder/tensor.c
   USES norm_dialect)
 
+norm_add_layer(norm_analysis
+  analysis/gather.c analysis/layout.c analysis/lift.c analysis/polynomial.c analysis/sizes.c
+  analysis/stage.c analysis/symbols.c
+  USES norm_builder)
+
 norm_add_layer(norm_transforms
-  transforms/canonicalize.c transforms/decompose.c
+  transforms/canonicalize.c transforms/decompose.c transforms/dialect_table.c
   transforms/fold.c transforms/fold_known.c transforms/fold_linalg.c transforms/fold_weights.c
-  transforms/optimize.c
-  USES norm_builder norm_bridge)
+  transforms/fuse.c transforms/fuse_match.c transforms/optimize.c transforms/raise.c
+  transforms/raise_match.c transforms/splice.c
+  USES norm_analysis)
 
 norm_add_layer(norm_kernel kernel/plan.c kernel/problem.c kernel/target.c
   USES norm_dialect norm_bridge)

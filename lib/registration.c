@@ -1,7 +1,6 @@
 // Makes the dialect and its passes known to MLIR.
 #include "lib/registration.h"
 
-#include "dialect/dialect.h"
 #include "lib/conversions/conversions.h"
 #include "lib/support/text.h"
 #include "lib/transforms/transforms.h"
@@ -9,30 +8,26 @@
 #include <mlir-c/RegisterEverything.h>
 #include <threads.h>
 
-static const BridgeDialect DIALECT = {
-    .name = "norm",
-    .load = dialect_load,
-    .keywords = dialect_keywords,
-    .result_segments = dialect_result_segments,
-    .verify = dialect_verify,
-    .add_canonicalizations = add_canonicalization_patterns,
-};
-
-static const BridgePass *const PASSES[] = {
-    &FOLD_PASS,      &DECOMPOSE_PASS,         &TO_LINALG_PASS,
-    &TO_AFFINE_PASS, &MARK_ENTRY_POINTS_PASS, &EXPAND_COPIES_PASS};
+static const BridgePass *const PASSES[] = {&RAISE_PASS,
+                                           &FOLD_PASS,
+                                           &FUSE_PASS,
+                                           &DECOMPOSE_PASS,
+                                           &TO_LINALG_PASS,
+                                           &TO_AFFINE_PASS,
+                                           &MARK_ENTRY_POINTS_PASS,
+                                           &EXPAND_COPIES_PASS};
 static const BridgePipeline *const PIPELINES[] = {&OPTIMIZE_PIPELINE, &TO_LLVM_PIPELINE};
 
 static void insert_dialect(MlirDialectRegistry registry) {
-  bridge_insert_dialect(registry, &DIALECT);
+  bridge_insert_dialect(registry, &NORM_DIALECT);
 }
 
 static MlirDialect load_dialect(MlirContext context) {
-  return bridge_load_dialect(context, &DIALECT);
+  return bridge_load_dialect(context, &NORM_DIALECT);
 }
 
 static MlirStringRef dialect_name(void) {
-  return string_ref(DIALECT.name);
+  return string_ref(NORM_DIALECT.name);
 }
 
 MlirDialectHandle mlirGetDialectHandle__norm__(void) {

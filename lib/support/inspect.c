@@ -5,6 +5,7 @@
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 MlirStringRef op_name(MlirOperation op) {
   return mlirIdentifierStr(mlirOperationGetName(op));
@@ -12,6 +13,13 @@ MlirStringRef op_name(MlirOperation op) {
 
 bool op_is(MlirOperation op, const char *name) {
   return op.ptr && string_is(op_name(op), name);
+}
+
+bool op_is_of(MlirOperation op, const char *dialect) {
+  MlirStringRef name = op_name(op);
+  size_t length = strlen(dialect);
+  return name.length > length && name.data[length] == '.' &&
+         memcmp(name.data, dialect, length) == 0;
 }
 
 MlirAttribute op_attribute(MlirOperation op, const char *name) {

@@ -14,6 +14,7 @@
 MlirStringRef op_name(MlirOperation op);
 // False for a null op.
 bool op_is(MlirOperation op, const char *name);
+bool op_is_of(MlirOperation op, const char *dialect);
 // Inherent or discardable. Null where the op has none.
 MlirAttribute op_attribute(MlirOperation op, const char *name);
 // The first block of a region.

@@ -5,8 +5,14 @@
 #include "lib/bridge/bridge.h"
 #include "lib/builder/norm_ops.h"
 
+extern const BridgeDialect NORM_DIALECT;
+// The dependent dialects of a pass that creates norm ops where there may be none.
+void insert_norm_and_tensor_dialects(MlirDialectRegistry registry);
+
 extern const BridgePass DECOMPOSE_PASS;
+extern const BridgePass RAISE_PASS;
 extern const BridgePass FOLD_PASS;
+extern const BridgePass FUSE_PASS;
 extern const BridgePipeline OPTIMIZE_PIPELINE;
 
 // The options that norm-raise, norm-fold, norm-fuse and the pipeline of the three share.
@@ -23,7 +29,11 @@ extern const OptimizeOptions OPTIMIZE_DEFAULTS;
 void add_canonicalization_patterns(MlirRewritePatternSet set, MlirContext context);
 // `keep` is a bit set of OpKind.
 bool add_decompose_patterns(MlirRewritePatternSet set, MlirContext context, uint64_t keep);
-// With `remarks` these report what they fold. Only the pass says why an op stays.
+// With `remarks` these report what they do. Only the passes say why an op stays.
+bool add_raise_patterns(MlirRewritePatternSet set, MlirContext context,
+                        const OptimizeOptions *options);
+bool add_fuse_patterns(MlirRewritePatternSet set, MlirContext context,
+                       const OptimizeOptions *options);
 bool add_fold_patterns(MlirRewritePatternSet set, MlirContext context,
                        const OptimizeOptions *options);
 

@@ -58,6 +58,21 @@ static Value is_merged(const Kernel *k, const Tasks *tasks) {
   return ir_with(k->b, ir_greater, tasks->parts, 1);
 }
 
+// Dynamic sizes get a copy of the loops for each way of treating memory: even a prefetch that hits
+// the cache slows them by a tenth.
+static void emit_apply(Kernel *k, const Tile *tile, LineTables lines, const Tile *next,
+                       Value streams) {
+  Value prefetches = k->prefetches;
+  IR_IF_ELSE(k->b, prefetching, prefetches) {
+    k->prefetches = ir_bool(k->b, prefetching.holds);
+    IR_IF_ELSE(k->b, streaming, prefetching.holds ? streams : k->prefetches) {
+      k->is_streaming = streaming.holds;
+      tile_walker(tile)->apply(tile, lines, next);
+    }
+  }
+  k->prefetches = prefetches;
+}
+
 static void emit_tasks(Kernel *k, const Tasks *tasks, const Value worker[WORKER_ARGUMENT_COUNT]) {
   Builder *b = k->b;
   Value merges = is_merged(k, tasks);
@@ -93,10 +108,7 @@ static void emit_tasks(Kernel *k, const Tasks *tasks, const Value worker[WORKER_
         if (next.hi.ptr)
           tile_walker(&next)->estimate(&next);
       }
-      IR_IF_ELSE(b, streaming, streams) {
-        k->is_streaming = streaming.holds;
-        tile_walker(&tile)->apply(&tile, lines, k->plan->is_pipelined ? &next : NULL);
-      }
+      emit_apply(k, &tile, lines, k->plan->is_pipelined ? &next : NULL, streams);
     }
   }
   IR_IF(b, streamed, streams)
