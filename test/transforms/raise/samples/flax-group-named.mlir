@@ -1,3 +1,9 @@
+// RUN: norm-opt %s --norm-raise | FileCheck %s --implicit-check-not '{{reduc(e|tion)|sqrt}}'
+
+// CHECK: %[[Y:.*]] = norm.group_norm %arg0 scale(%arg1) bias(%arg2)
+// CHECK-SAME: {channel_axis = 3 : i64, epsilon = 9.99999997E-7 : f32, num_groups = 2 : i64}
+// CHECK: return %[[Y]]
+
 module @jit_function attributes {jax.uses_shape_polymorphism = false, mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 : i32} {
   func.func public @main(%arg0: tensor<2x4x5x6xf32>, %arg1: tensor<6xf32>, %arg2: tensor<6xf32>) -> (tensor<2x4x5x6xf32> {jax.result_info = "result"}) {
     %cst = arith.constant dense<9.99999997E-7> : tensor<2x1x1x6xf32>

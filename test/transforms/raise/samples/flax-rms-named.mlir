@@ -1,3 +1,9 @@
+// RUN: norm-opt %s --norm-raise | FileCheck %s --implicit-check-not '{{reduc(e|tion)|sqrt}}'
+
+// CHECK: %[[Y:.*]] = norm.rms_norm %arg0 scale(%arg1)
+// CHECK-SAME: {axes = array<i64: 2>, epsilon = 9.99999997E-7 : f32}
+// CHECK: return %[[Y]]
+
 module @jit_function attributes {jax.uses_shape_polymorphism = false, mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 : i32} {
   func.func public @main(%arg0: tensor<2x3x8xf32>, %arg1: tensor<8xf32>) -> (tensor<2x3x8xf32> {jax.result_info = "result"}) {
     %cst = arith.constant dense<9.99999997E-7> : tensor<2x3x1xf32>

@@ -1,3 +1,13 @@
+// RUN: norm-opt %s --norm-raise | FileCheck %s --implicit-check-not '{{reduc(e|tion)|sqrt}}'
+// RUN: norm-opt %s --norm-optimize | FileCheck %s --check-prefix FUSED
+
+// CHECK: %[[Y:.*]] = norm.layer_norm %{{[0-9]+}} scale(%arg2) bias(%arg3)
+// CHECK-SAME: {axes = array<i64: 2>, epsilon = 9.99999996E-13 : f32}
+// CHECK: return %[[Y]]
+
+// FUSED: %[[Y:.*]] = norm.layer_norm %arg{{[01]}} scale(%arg2) bias(%arg3) skip(%arg{{[01]}})
+// FUSED-NEXT: return %[[Y]]
+
 #map = affine_map<(d0, d1, d2) -> (d0, d1, d2)>
 #map1 = affine_map<(d0, d1, d2) -> (d0, d1, 0)>
 #map2 = affine_map<(d0, d1, d2) -> (d2)>

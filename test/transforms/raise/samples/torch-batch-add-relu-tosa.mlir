@@ -1,3 +1,13 @@
+// RUN: norm-opt %s --norm-raise | FileCheck %s --implicit-check-not '{{reduc(e|tion)|sqrt}}'
+// RUN: norm-opt %s --norm-optimize | FileCheck %s --check-prefix FUSED
+
+// CHECK: norm.batch_norm %arg0 scale(%arg2) bias(%arg3) mean(%arg4) variance(%arg5)
+// CHECK-SAME: {epsilon = 1.000000e-03 : f32}
+
+// FUSED: %[[Y:.*]] = norm.scale_shift %arg0 {{.*}} residual(%arg1)
+// FUSED-SAME: activation = "relu"
+// FUSED-NEXT: return %[[Y]]
+
 module {
   func.func @main(%arg0: tensor<2x6x4x5xf32>, %arg1: tensor<2x6x4x5xf32>, %arg2: tensor<6xf32>, %arg3: tensor<6xf32>, %arg4: tensor<6xf32>, %arg5: tensor<6xf32>) -> tensor<2x6x4x5xf32> {
     %0 = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8>

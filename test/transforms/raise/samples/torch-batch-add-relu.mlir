@@ -1,3 +1,13 @@
+// RUN: norm-opt %s --norm-raise | FileCheck %s --implicit-check-not '{{reduc(e|tion)|sqrt}}'
+// RUN: norm-opt %s --norm-optimize | FileCheck %s --check-prefix FUSED
+
+// CHECK: norm.batch_norm %arg0 scale(%arg2) bias(%arg3) mean(%arg4) variance(%arg5)
+// CHECK-SAME: {epsilon = 1.000000e-03 : f32}
+
+// FUSED: %[[Y:.*]] = norm.scale_shift %arg0 {{.*}} residual(%arg1)
+// FUSED-SAME: activation = "relu"
+// FUSED-NEXT: return %[[Y]]
+
 #map = affine_map<(d0) -> (d0)>
 #map1 = affine_map<(d0, d1, d2, d3) -> (d0, d1, d2, d3)>
 #map2 = affine_map<(d0, d1, d2, d3) -> (d1, 0, 0)>

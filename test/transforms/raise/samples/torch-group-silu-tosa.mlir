@@ -1,3 +1,13 @@
+// RUN: norm-opt %s --norm-raise | FileCheck %s --implicit-check-not '{{reduc(e|tion)|sqrt}}'
+// RUN: norm-opt %s --norm-optimize | FileCheck %s --check-prefix FUSED
+
+// CHECK: norm.group_norm %arg0 scale(%arg1) bias(%arg2)
+// CHECK-SAME: {epsilon = 9.99999997E-7 : f32, num_groups = 2 : i64}
+
+// FUSED: %[[Y:.*]] = norm.group_norm %arg0 scale(%arg1) bias(%arg2)
+// FUSED-SAME: activation = "silu"
+// FUSED-NEXT: return %[[Y]]
+
 module {
   func.func @main(%arg0: tensor<2x6x4x5xf32>, %arg1: tensor<6xf32>, %arg2: tensor<6xf32>) -> tensor<2x6x4x5xf32> {
     %0 = "tosa.const"() <{values = dense<[[6, 3, 1, 1]]> : tensor<1x4xi32>}> : () -> tensor<1x4xi32>

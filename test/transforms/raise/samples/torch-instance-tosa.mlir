@@ -1,3 +1,10 @@
+// RUN: norm-opt %s --norm-raise | FileCheck %s --implicit-check-not '{{reduc(e|tion)|sqrt}}'
+
+// The program tiles its parameters over the batch, so they are no longer one for each channel.
+// CHECK: %[[Y:.*]] = norm.layer_norm %arg0 scale(%{{[^)]*}}) bias(%{{[^)]*}})
+// CHECK-SAME: {axes = array<i64: 2, 3>, epsilon = 9.99999974E-6 : f32}
+// CHECK: return %[[Y]]
+
 module {
   func.func @main(%arg0: tensor<2x6x4x5xf32>, %arg1: tensor<6xf32>, %arg2: tensor<6xf32>) -> tensor<2x6x4x5xf32> {
     %0 = tosa.const_shape  {values = dense<[1, 6]> : tensor<2xindex>} : () -> !tosa.shape<2>

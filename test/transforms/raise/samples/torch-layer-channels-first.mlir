@@ -1,3 +1,9 @@
+// RUN: norm-opt %s --norm-raise | FileCheck %s --implicit-check-not '{{reduc(e|tion)|sqrt}}'
+
+// CHECK: %[[Y:.*]] = norm.layer_norm %arg0 scale(%{{[^)]*}}) bias(%{{[^)]*}})
+// CHECK-SAME: {axes = array<i64: 1>, epsilon = 9.99999997E-7 : f32}
+// CHECK: return %[[Y]]
+
 #map = affine_map<(d0, d1, d2, d3) -> (d0, d1, d2, d3)>
 #map1 = affine_map<(d0, d1, d2, d3) -> (d0, 0, d2, d3)>
 #map2 = affine_map<(d0, d1, d2, d3) -> (d1, 0, 0)>

@@ -1,3 +1,14 @@
+// RUN: norm-opt %s --norm-raise | FileCheck %s --implicit-check-not '{{reduc(e|tion)|sqrt}}'
+// RUN: norm-opt %s --norm-optimize | FileCheck %s --check-prefix FUSED
+
+// CHECK: norm.layer_norm %arg0 scale(%arg1) bias(%arg2)
+// CHECK-SAME: {axes = array<i64: 2>, epsilon = 9.99999974E-6 : f32}
+
+// torch-mlir writes sqrt(2 / pi) as 0.797724, not 0.797885. Fusing that would change the values.
+// FUSED: norm.layer_norm %arg0 scale(%arg1) bias(%arg2)
+// FUSED-NOT: activation
+// FUSED: math.tanh
+
 #map = affine_map<(d0, d1, d2) -> (d0, d1, d2)>
 #map1 = affine_map<(d0, d1, d2) -> (d0, d1, 0)>
 #map2 = affine_map<(d0, d1, d2) -> (d2)>

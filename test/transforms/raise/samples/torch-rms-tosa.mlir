@@ -1,3 +1,9 @@
+// RUN: norm-opt %s --norm-raise | FileCheck %s --implicit-check-not '{{reduc(e|tion)|sqrt}}'
+
+// CHECK: %[[Y:.*]] = norm.rms_norm %arg0 scale(%arg1)
+// CHECK-SAME: {axes = array<i64: 2>, epsilon = 9.99999997E-7 : f32}
+// CHECK: return %[[Y]]
+
 module {
   func.func @main(%arg0: tensor<2x3x8xf32>, %arg1: tensor<8xf32>) -> tensor<2x3x8xf32> {
     %0 = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8>
