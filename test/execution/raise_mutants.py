@@ -16,7 +16,7 @@ SAMPLES = (
     "torch-layer-gelu-tosa",
     "torch-add-layer",
     "torch-rms-t5",
-    "torch-group-silu-native",
+    "torch-group-silu",
     "torch-instance-tosa",
     "torch-batch-add-relu",
     "torch-batch-training-tosa",
