@@ -294,6 +294,9 @@ static Polynomial lift_tensor(Lifter *l, MlirValue tensor, const Layout *layout)
     l->table.count = symbol_count;
   if (!element_of(type_of(tensor)) || !region_of_layout(&parameter.region, layout))
     return INVALID_POLYNOMIAL;
+  parameter.sizes.rank = shape_of_value(tensor).rank;
+  for (int axis = 0; axis < parameter.sizes.rank; axis++)
+    parameter.sizes.sizes[axis] = layout_axis_size(layout, axis);
   return symbols_intern(&l->table, &parameter);
 }
 

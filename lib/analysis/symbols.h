@@ -30,7 +30,9 @@ typedef struct {
   int axis;
   // What a statistic is taken over, or what a parameter varies along.
   Region region;
+  // A parameter, and its sizes.
   MlirValue tensor;
+  Sizes sizes;
   // Of a function. For a parameter, what it was computed as, if that is valid.
   Polynomial argument;
 } Symbol;

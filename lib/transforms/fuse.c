@@ -82,7 +82,8 @@ static Value emit_combination(const Operands *o, Value (*operation)(Builder *, V
     Sizes compact = sizes_along(o, own);
     Value tensor = terms[i]->tensor;
     handles[i] = generic_input(
-        &map, tensor.ptr ? ir_reshape(b, &o->frame, tensor, &compact) : tensor, loops);
+        &map, tensor.ptr ? ir_reshape(b, &o->frame, tensor, terms[i]->sizes, &compact) : tensor,
+        loops);
   }
   Extents extents = ir_frame_extents(b, &o->frame, &sizes);
   generic_output(&map, ir_empty(b, &extents, ir_float_type(b, element)), NULL);
@@ -113,7 +114,7 @@ static bool combine(Operands *o, Operand operand, Value (*operation)(Builder *, 
     return false;
   Value tensor =
       o->b ? emit_combination(o, operation, (const Parameter *[]){own, other}, axes) : NO_VALUE;
-  *own = (Parameter){true, tensor, .region = region};
+  *own = (Parameter){true, tensor, .region = region, .sizes = sizes_along(o, axes)};
   return true;
 }
 

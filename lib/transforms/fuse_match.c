@@ -15,9 +15,13 @@ Parameter parameter_of_operand(const NormOp *op, Operand operand) {
   Shape shape = parameter.is_present ? shape_of_value(parameter.tensor) : (Shape){0};
   Frame frame = frame_of(op);
   AxisSet axes = 0;
-  for (int dimension = 0; dimension < shape.rank; dimension++)
-    if (shape.sizes[dimension] != 1)
-      axes |= BIT(norm_op_parameter_axis(op, shape.rank, dimension));
+  parameter.sizes.rank = shape.rank;
+  for (int dimension = 0; dimension < shape.rank; dimension++) {
+    int axis = norm_op_parameter_axis(op, shape.rank, dimension);
+    bool is_full = shape.sizes[dimension] != 1;
+    parameter.sizes.sizes[dimension] = is_full ? frame.sizes.sizes[axis] : UNIT_SIZE;
+    axes |= is_full ? BIT(axis) : 0;
+  }
   parameter.region = region_of_axes(&frame.sizes, axes);
   return parameter;
 }

@@ -157,7 +157,7 @@ static bool simplify_gather(Builder *b, MlirOperation op) {
     indices[axis] = mlirAffineDimExprGet(b->context, loop);
   }
   MlirAffineMap map = mlirAffineMapGet(b->context, stage.loop_count, 0, shape.rank, indices);
-  Value reshaped = ir_reshape(b, &(Frame){source}, source, &sizes);
+  Value reshaped = ir_reshape(b, &(Frame){source}, source, sizes_of(source, source), &sizes);
   ir_replace_scalar(b, (Root){stage.op, mlirOperationGetResult(op, 0)}, reshaped,
                     mlirAffineMapAttrGet(map));
   return true;
@@ -189,7 +189,8 @@ static bool raise_norm(Builder *b, MlirOperation root_op, const void *options) {
     remark_at(b->location, "raised to %s", op_info(m.op.kind)->name);
 
   Value input = widened(b, m.norm.input, element_of(type_of(m.norm.root.value)));
-  m.op.operands[OPERAND_INPUT] = ir_reshape(b, &m.frame, input, &m.frame.sizes);
+  m.op.operands[OPERAND_INPUT] =
+      ir_reshape(b, &m.frame, input, sizes_of(m.norm.input, m.norm.input), &m.frame.sizes);
   m.op.epsilon = m.norm.epsilon;
   m.op.subtract_mean = m.norm.subtract_mean;
   for (Operand operand = OPERAND_SCALE; operand <= OPERAND_VARIANCE; operand++)

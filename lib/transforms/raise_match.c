@@ -1,7 +1,9 @@
 #include "lib/transforms/raise_match.h"
 
+#include "lib/support/constants.h"
 #include "lib/support/inspect.h"
 
+#include <math.h>
 #include <mlir-c/BuiltinTypes.h>
 
 //===--- The formula ---===//
@@ -241,20 +243,26 @@ static bool is_improvement(const Lifter *l, const SpelledNorm *longer, const Spe
   return !widens && lift_consumes(l, longer->root, norm->root.value);
 }
 
-static bool takes_root(MlirOperation op) {
-  int arity = 0;
-  Function function = function_of(op, &arity);
-  return function == FUNCTION_SQRT || function == FUNCTION_RSQRT || function == FUNCTION_POWER;
+static bool takes_root(const Stage *stage, MlirOperation op) {
+  Function function = function_of(op, &(int){0});
+  if (function != FUNCTION_POWER || op_is(op, "math.fpowi"))
+    return function == FUNCTION_SQRT || function == FUNCTION_RSQRT;
+  Value exponent = mlirOperationGetOperand(op, 1);
+  if (!defining_op(exponent).ptr &&
+      mlirBlockEqual(mlirBlockArgumentGetOwner(exponent), stage->body))
+    exponent = stage->operands[mlirBlockArgumentGetArgNumber(exponent)].value;
+  Constant constant;
+  return !constant_of_value(exponent, &constant) || constant.bytes || fabs(constant.splat) == 0.5;
 }
 
 bool may_take_root(MlirOperation op) {
   Stage stage;
   if (!stage_init(&stage, op) || stage.reduced)
     return false;
-  bool found = takes_root(op);
+  bool found = takes_root(&stage, op);
   if (stage.body.ptr) {
     FOR_EACH_OP(inner, stage.body)
-      found = found || takes_root(inner);
+      found = found || takes_root(&stage, inner);
   }
   return found;
 }

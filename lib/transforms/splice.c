@@ -17,7 +17,7 @@ bool parameter_of(const Lifter *lifter, const Polynomial *value, double neutral,
   if (index < 0 || lifter->table.symbols[index].kind != SYMBOL_PARAMETER)
     return false;
   const Symbol *symbol = &lifter->table.symbols[index];
-  *parameter = (Parameter){true, symbol->tensor, .region = symbol->region};
+  *parameter = (Parameter){true, symbol->tensor, .region = symbol->region, .sizes = symbol->sizes};
   return true;
 }
 
@@ -81,7 +81,7 @@ static Value cast_to(Builder *b, Value tensor, const Sizes *sizes) {
   return ir_cast_tensor(b, tensor, shape_tensor_type(&shape, scalar_of(type_of(tensor))));
 }
 
-static Value reshape(Builder *b, const Frame *frame, Value tensor, Sizes own, const Sizes *sizes) {
+Value ir_reshape(Builder *b, const Frame *frame, Value tensor, Sizes own, const Sizes *sizes) {
   Shape shape = sizes_shape(sizes);
   AxisSet starts = 0;
   if (find_groups(&own, sizes, &starts))
@@ -100,10 +100,6 @@ static Value reshape(Builder *b, const Frame *frame, Value tensor, Sizes own, co
     return tensor;
   Extents extents = ir_frame_extents(b, frame, sizes);
   return ir_expand(b, tensor, &extents, starts);
-}
-
-Value ir_reshape(Builder *b, const Frame *frame, Value tensor, const Sizes *sizes) {
-  return reshape(b, frame, tensor, sizes_of(tensor, frame->input), sizes);
 }
 
 Value ir_parameter(Builder *b, const Frame *frame, const NormOp *op, const Parameter *parameter) {
@@ -127,7 +123,7 @@ Value ir_parameter(Builder *b, const Frame *frame, const NormOp *op, const Param
          axis++)
       sizes.sizes[sizes.rank++] = HAS_BIT(axes, axis) ? frame->sizes.sizes[axis] : UNIT_SIZE;
   }
-  return ir_reshape(b, frame, parameter->tensor, &sizes);
+  return ir_reshape(b, frame, parameter->tensor, parameter->sizes, &sizes);
 }
 
 // torch-mlir guards a reciprocal with this. A norm op divides by zero as IEEE 754 does.
@@ -251,7 +247,7 @@ void ir_replace_root(Builder *b, const Frame *frame, Root root, Value result) {
   Sizes sizes = sizes_of(shaped, frame->input);
   Shape shape = shape_of_value(shaped);
   mlirRewriterBaseSetInsertionPointBefore(b->rewriter, root.op);
-  result = reshape(b, frame, result, frame->sizes, &sizes);
+  result = ir_reshape(b, frame, result, frame->sizes, &sizes);
   result = ir_cast_tensor(b, result, shape_tensor_type(&shape, scalar_of(type_of(result))));
   if (is_tensor) {
     mlirRewriterBaseReplaceAllUsesWith(b->rewriter, root.value, result);

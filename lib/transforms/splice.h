@@ -14,6 +14,7 @@ typedef struct {
   double constant;
   // The tensor has these parts of the input, in their order.
   Region region;
+  Sizes sizes;
 } Parameter;
 
 // Reads a polynomial that is one parameter or a constant, absent if that is `neutral`.
@@ -30,7 +31,7 @@ typedef struct {
 bool frame_is_filled_by(const Frame *frame, const Region *region);
 Extents ir_frame_extents(Builder *b, const Frame *frame, const Sizes *sizes);
 // To other sizes with as many elements.
-Value ir_reshape(Builder *b, const Frame *frame, Value tensor, const Sizes *sizes);
+Value ir_reshape(Builder *b, const Frame *frame, Value tensor, Sizes own, const Sizes *sizes);
 // In the shape that `op` broadcasts as meant. Its region must be whole axes of the frame, or the
 // groups of a group norm. Null if it is absent.
 Value ir_parameter(Builder *b, const Frame *frame, const NormOp *op, const Parameter *parameter);

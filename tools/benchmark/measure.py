@@ -26,8 +26,8 @@ MEANS = (0.0, 1e2, 1e4, 1e6)
 
 @dataclass(frozen=True)
 class Timing:
-    """Besides the peers, `seconds` has "norm" and, on one thread, "copy" and "linalg", "dynamic"
-    for the kernel that is told no size, and "f32" for a half type's shape in f32."""
+    """Besides the peers, `seconds` has "norm" and, on one thread, "copy" and "linalg"; "dyn batch"
+    and "dyn all" for kernels with dynamic sizes; and "f32" for a half type's shape in f32."""
 
     case: Case
     seconds: dict[str, float]
@@ -53,7 +53,8 @@ def time_case(case: Case, threads: int, rounds: int) -> Timing:
     data = Data(case)
     contenders = {"norm": compiled(data, threads), **_peers(data, threads)}
     if threads == 1:
-        contenders["dynamic"] = compiled(data, 1, dynamic=range(len(case.shape)))
+        contenders["dyn batch"] = compiled(data, 1, dynamic=[0])
+        contenders["dyn all"] = compiled(data, 1, dynamic=range(len(case.shape)))
         contenders["linalg"] = compiled(data, 1, "linalg")
     for name, contender in contenders.items():
         _check(name, contender, data)

@@ -42,7 +42,7 @@ def speed_table(timings: Sequence[Timing]) -> str:
     """Times in microseconds, and the ratios that were measured."""
     measured = {name for timing in timings for name in timing.seconds}
     columns = [name for name in ("norm", *PEERS, "linalg", "copy") if name in measured]
-    ratios = [("norm", "copy"), ("dynamic", "norm"), ("norm", "f32")]
+    ratios = [("norm", "copy"), ("dyn batch", "norm"), ("dyn all", "norm"), ("norm", "f32")]
     ratios = [pair for pair in ratios if measured.issuperset(pair)]
 
     def row(timing: Timing) -> list[str]:

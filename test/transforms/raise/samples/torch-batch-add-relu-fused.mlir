@@ -1,6 +1,7 @@
-// RUN: norm-opt %s --norm-raise | FileCheck %s --implicit-check-not '{{reduc(e|tion)|sqrt}}'
+// RUN: norm-opt %s --norm-raise | FileCheck %s --implicit-check-not '{{reduc(e|tion)|divf}}'
 // RUN: norm-opt %s --norm-optimize | FileCheck %s --check-prefix FUSED
 
+// Upstream's fusion has left the front end's assertions in ops of their own, which stay.
 // CHECK: norm.batch_norm %arg0 scale(%arg2) bias(%arg3) mean(%arg4) variance(%arg5)
 // CHECK-SAME: {epsilon = 1.000000e-03 : f32}
 

@@ -1,0 +1,84 @@
+// RUN: norm-opt %s --norm-fuse=remarks --verify-diagnostics > %t
+// RUN: norm-opt %s | diff - %t
+
+!x = tensor<3x8xf32>
+!d = tensor<8xf32>
+!row = tensor<1x8xf32>
+!shift = tensor<1xi8>
+#id = affine_map<(i, j) -> (i, j)>
+
+func.func @used_twice(%x: !x, %r: !x) -> (!x, !x) {
+  // expected-remark @below {{not fused: its output has other users}}
+  %n = norm.layer_norm %x : (!x) -> !x
+  %y = tosa.add %n, %r : (!x, !x) -> !x
+  return %y, %n : !x, !x
+}
+
+func.func @multiply_that_widens(%x: !row, %g: !x) -> !x {
+  %shift = "tosa.const"() <{values = dense<0> : !shift}> : () -> !shift
+  // expected-remark @below {{changes the number or the order of its elements}}
+  %n = norm.layer_norm %x : (!row) -> !row
+  %y = tosa.mul %n, %g, %shift : (!row, !x, !shift) -> !x
+  return %y : !x
+}
+
+func.func @after_an_activation(%x: !x, %r: !x) -> !x {
+  %n = norm.layer_norm %x {activation = "relu"} : (!x) -> !x
+  %y = tosa.add %n, %r : (!x, !x) -> !x
+  return %y : !x
+}
+
+func.func @gate_after_a_scale(%x: !x, %g: !d, %gate: !x) -> !x {
+  %shift = "tosa.const"() <{values = dense<0> : !shift}> : () -> !shift
+  // expected-remark @below {{too large to combine}}
+  %n = norm.rms_norm %x scale(%g) : (!x, !d) -> !x
+  %y = tosa.mul %n, %gate, %shift : (!x, !x, !shift) -> !x
+  return %y : !x
+}
+
+func.func @relu6(%x: !x) -> !x {
+  %n = norm.layer_norm %x : (!x) -> !x
+  %y = tosa.clamp %n {min_val = 0.0 : f32, max_val = 6.0 : f32} : (!x) -> !x
+  return %y : !x
+}
+
+func.func @relu_that_drops_nan(%x: !x) -> !x {
+  %n = norm.layer_norm %x : (!x) -> !x
+  %zero = arith.constant 0.0 : f32
+  %y = linalg.generic {indexing_maps = [#id, #id], iterator_types = ["parallel", "parallel"]}
+      ins(%n : !x) outs(%x : !x) {
+  ^bb0(%a: f32, %out: f32):
+    %positive = arith.cmpf ogt, %a, %zero : f32
+    %0 = arith.select %positive, %a, %zero : f32
+    linalg.yield %0 : f32
+  } -> !x
+  return %y : !x
+}
+
+func.func @transposed_between(%x: tensor<4x4xf32>, %r: tensor<4x4xf32>) -> tensor<4x4xf32> {
+  %n = norm.layer_norm %x : (tensor<4x4xf32>) -> tensor<4x4xf32>
+  %t = tosa.transpose %n {perms = array<i32: 1, 0>} : (tensor<4x4xf32>) -> tensor<4x4xf32>
+  %y = tosa.add %t, %r : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
+  return %y : tensor<4x4xf32>
+}
+
+func.func @addend_from_the_statistics(%x: !x) -> !x {
+  // expected-remark @below {{its other results are needed before}}
+  %n, %v = norm.rms_norm %x : (!x) -> (!x, tensor<3x1xf32>)
+  %y = tosa.add %n, %v : (!x, tensor<3x1xf32>) -> !x
+  return %y : !x
+}
+
+func.func @difference_before(%x: !x, %h: !x) -> !x {
+  %s = tosa.sub %x, %h : (!x, !x) -> !x
+  %y = norm.layer_norm %s : (!x) -> !x
+  return %y : !x
+}
+
+func.func @scale_from_the_sum(%x: !x, %h: !x) -> !x {
+  %s = tosa.add %x, %h : (!x, !x) -> !x
+  %g = tosa.exp %s : (!x) -> !x
+  // expected-remark @below {{the sum before it is needed before its other operands}}
+  %y = norm.layer_norm %s scale(%g) : (!x, !x) -> !x
+  return %y : !x
+}

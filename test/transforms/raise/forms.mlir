@@ -1,0 +1,72 @@
+// RUN: norm-opt %s --norm-raise=remarks --verify-diagnostics | FileCheck %s --implicit-check-not=tosa.reduce \
+// RUN:   --implicit-check-not=linalg.reduce
+
+!x = tensor<4x4xf32>
+!col = tensor<4x1xf32>
+!row = tensor<1x4xf32>
+!one = tensor<1x1xf32>
+!shift = tensor<1xi8>
+
+// CHECK-LABEL: @first_axis
+// CHECK: norm.layer_norm %arg0 {axes = array<i64: 0>, epsilon = 1.250000e-01 : f32}
+func.func @first_axis(%x: !x) -> !x {
+  %shift = "tosa.const"() <{values = dense<0> : !shift}> : () -> !shift
+  %quarter = "tosa.const"() <{values = dense<0.25> : !one}> : () -> !one
+  %two = "tosa.const"() <{values = dense<2.0> : !one}> : () -> !one
+  %epsilon = "tosa.const"() <{values = dense<0.125> : !one}> : () -> !one
+  %sum = tosa.reduce_sum %x {axis = 0 : i32} : (!x) -> !row
+  %mean = tosa.mul %sum, %quarter, %shift : (!row, !one, !shift) -> !row
+  %d = tosa.sub %x, %mean : (!x, !row) -> !x
+  %square = tosa.pow %d, %two : (!x, !one) -> !x
+  %squares = tosa.reduce_sum %square {axis = 0 : i32} : (!x) -> !row
+  %variance = tosa.mul %squares, %quarter, %shift : (!row, !one, !shift) -> !row
+  %padded = tosa.add %variance, %epsilon : (!row, !one) -> !row
+  %inverse = tosa.rsqrt %padded : (!row) -> !row
+  // expected-remark @below {{raised to norm.layer_norm}}
+  %y = tosa.mul %d, %inverse, %shift : (!x, !row, !shift) -> !x
+  return %y : !x
+}
+
+// CHECK-LABEL: @given
+// CHECK: norm.batch_norm %arg0 mean(%arg1) variance(%arg2) {epsilon = 1.250000e-01 : f32}
+func.func @given(%x: !x, %m: tensor<4xf32>, %v: tensor<4xf32>) -> !x {
+  %shift = "tosa.const"() <{values = dense<0> : !shift}> : () -> !shift
+  %epsilon = "tosa.const"() <{values = dense<0.125> : !one}> : () -> !one
+  %mean = tensor.expand_shape %m [[0, 1]] output_shape [1, 4] : tensor<4xf32> into !row
+  %variance = tensor.expand_shape %v [[0, 1]] output_shape [1, 4] : tensor<4xf32> into !row
+  %padded = tosa.add %variance, %epsilon : (!row, !one) -> !row
+  %inverse = tosa.rsqrt %padded : (!row) -> !row
+  %d = tosa.sub %x, %mean : (!x, !row) -> !x
+  // expected-remark @below {{raised to norm.batch_norm}}
+  %y = tosa.mul %d, %inverse, %shift : (!x, !row, !shift) -> !x
+  return %y : !x
+}
+
+// Named ops, a share that is rounded to f16, and a reduction over part of an axis.
+// CHECK-LABEL: @part_of_an_axis
+// CHECK: %[[X:.*]] = tensor.expand_shape %arg0 {{.*}} into tensor<?x2x3xf16>
+// CHECK: %[[Y:.*]] = norm.rms_norm %[[X]] {axes = array<i64: 2>, epsilon = 0.000000e+00 : f32}
+// CHECK: tensor.collapse_shape %[[Y]]
+!flat = tensor<?x6xf16>
+!split = tensor<?x2x3xf16>
+!sums = tensor<?x2xf16>
+func.func @part_of_an_axis(%x: !flat) -> !flat {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0.0 : f16
+  %third = arith.constant 0.3333 : f16
+  %n = tensor.dim %x, %c0 : !flat
+  %split = tensor.expand_shape %x [[0], [1, 2]] output_shape [%n, 2, 3] : !flat into !split
+  %large = tensor.empty(%n) : !split
+  %small = tensor.empty(%n) : !sums
+  %zeros = linalg.fill ins(%zero : f16) outs(%small : !sums) -> !sums
+  %thirds = linalg.fill ins(%third : f16) outs(%small : !sums) -> !sums
+  %square = linalg.square ins(%split : !split) outs(%large : !split) -> !split
+  %sum = linalg.reduce { arith.addf } ins(%square : !split) outs(%zeros : !sums) dimensions = [2]
+  %mean = linalg.mul ins(%sum, %thirds : !sums, !sums) outs(%small : !sums) -> !sums
+  %root = linalg.sqrt ins(%mean : !sums) outs(%small : !sums) -> !sums
+  %wide = linalg.broadcast ins(%root : !sums) outs(%large : !split) dimensions = [2]
+  %y = linalg.div ins(%split, %wide : !split, !split) outs(%large : !split) -> !split
+  // expected-remark @below {{raised to norm.rms_norm}}
+  %flat = tensor.collapse_shape %y [[0], [1, 2]] : !split into !flat
+  return %flat : !flat
+}
