@@ -33,6 +33,8 @@ norm_add_layer(norm_conversions
   conversions/entry_points.c conversions/expand_copies.c conversions/legality.c
   conversions/to_affine.c conversions/to_linalg.c conversions/to_llvm.c
   conversions/kernel_calls.c conversions/operand_buffers.c
+  conversions/from_onnx.c conversions/onnx/neighbours.c conversions/onnx/node.c
+  conversions/onnx/norms.c
   conversions/simd/access.c conversions/simd/columns.c conversions/simd/function.c
   conversions/simd/rows.c conversions/simd/statistics.c conversions/simd/sweep.c
   conversions/simd/tasks.c

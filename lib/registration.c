@@ -8,14 +8,10 @@
 #include <mlir-c/RegisterEverything.h>
 #include <threads.h>
 
-static const BridgePass *const PASSES[] = {&RAISE_PASS,
-                                           &FOLD_PASS,
-                                           &FUSE_PASS,
-                                           &DECOMPOSE_PASS,
-                                           &TO_LINALG_PASS,
-                                           &TO_AFFINE_PASS,
-                                           &MARK_ENTRY_POINTS_PASS,
-                                           &EXPAND_COPIES_PASS};
+static const BridgePass *const PASSES[] = {
+    &FROM_ONNX_PASS,    &RAISE_PASS,     &FOLD_PASS,      &FUSE_PASS,
+    &DECOMPOSE_PASS,    &TO_LINALG_PASS, &TO_AFFINE_PASS, &MARK_ENTRY_POINTS_PASS,
+    &EXPAND_COPIES_PASS};
 static const BridgePipeline *const PIPELINES[] = {&OPTIMIZE_PIPELINE, &TO_LLVM_PIPELINE};
 
 static void insert_dialect(MlirDialectRegistry registry) {

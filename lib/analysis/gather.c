@@ -1,12 +1,11 @@
 #include "lib/analysis/gather.h"
 
 #include "lib/analysis/stage.h"
-#include "lib/bridge/bridge.h"
 #include "lib/builder/tensor.h"
+#include "lib/support/constants.h"
 #include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinTypes.h>
-#include <string.h>
 
 // Each index is computed on its own, in a bounded number of steps. Values are kept so small that no
 // integer type that is followed could wrap around.
@@ -35,22 +34,8 @@ static int64_t bounded(int64_t value) {
 }
 
 static int64_t constant_element(MlirAttribute attribute, int64_t flat) {
-  MlirType element = scalar_of(mlirAttributeGetType(attribute));
-  size_t size = mlirTypeIsAInteger(element) ? mlirIntegerTypeGetWidth(element) / 8 : 0;
-  MlirStringRef name, bytes = {0};
-  if (mlirAttributeIsADenseElements(attribute) && mlirDenseElementsAttrIsSplat(attribute))
-    return bounded(mlirIntegerAttrGetValueInt(mlirDenseElementsAttrGetSplatValue(attribute)));
-  if (mlirAttributeIsADenseElements(attribute))
-    bytes = (MlirStringRef){mlirDenseElementsAttrGetRawData(attribute), SIZE_MAX};
-  else if (!bridge_read_resource(attribute, &name, &bytes))
-    return FAILED;
-  if (size < sizeof(int32_t) || (size_t)flat >= bytes.length / size)
-    return FAILED;
-  int64_t wide = 0;
-  int32_t narrow = 0;
-  memcpy(size == sizeof wide ? (void *)&wide : (void *)&narrow, bytes.data + (size_t)flat * size,
-         size);
-  return bounded(wide + narrow);
+  int64_t value = 0;
+  return constant_integer_at(attribute, flat, &value) ? bounded(value) : FAILED;
 }
 
 // The ops of arith and of TOSA that index arithmetic is made of.

@@ -44,6 +44,8 @@ typedef struct {
 // Upstream's interface implementations, which inlining and lowering to LLVM rely on.
 void bridge_register_all_extensions(MlirDialectRegistry registry);
 
+// What an op prints between <{ and }>, or null.
+MlirAttribute bridge_properties(MlirOperation op);
 void bridge_emit_remark(MlirLocation location, const char *message);
 
 //===--- Passes (passes.cpp) ---===//

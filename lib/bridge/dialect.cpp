@@ -144,3 +144,7 @@ void bridge_register_all_extensions(MlirDialectRegistry registry) {
 void bridge_emit_remark(MlirLocation location, const char *message) {
   emitRemark(unwrap(location), message);
 }
+
+MlirAttribute bridge_properties(MlirOperation op) {
+  return wrap(unwrap(op)->getPropertiesAsAttribute());
+}

@@ -197,6 +197,10 @@ Value ir_select(Builder *b, Value condition, Value if_true, Value if_false) {
                   RESULTS(type_of(if_true)));
 }
 
+void ir_assert(Builder *b, Value condition, const char *message) {
+  ir_op(b, "cf.assert", OPERANDS(condition), ATTRIBUTES({"msg", ir_string_attribute(b, message)}));
+}
+
 Value ir_with(Builder *b, Value (*operation)(Builder *, Value, Value), Value x, double number) {
   return operation(b, x, ir_constant_like(b, x, number));
 }

@@ -40,6 +40,8 @@ Value ir_equal(Builder *b, Value x, Value y);
 Value ir_not_equal(Builder *b, Value x, Value y);
 Value ir_select(Builder *b, Value condition, Value if_true, Value if_false);
 
+void ir_assert(Builder *b, Value condition, const char *message);
+
 // ir_with(b, ir_mul, x, 0.5) is x * 0.5.
 Value ir_with(Builder *b, Value (*operation)(Builder *, Value, Value), Value x, double number);
 

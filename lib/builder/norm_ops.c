@@ -126,10 +126,6 @@ void ir_replace_norm_op(Builder *b, const NormOp *op, const Value results[RESULT
   mlirRewriterBaseReplaceOpWithValues(b->rewriter, op->operation, count, values);
 }
 
-static void require(Builder *b, Value condition, const char *message) {
-  ir_op(b, "cf.assert", OPERANDS(condition), ATTRIBUTES({"msg", ir_string_attribute(b, message)}));
-}
-
 static void check_parameter(Builder *b, const NormOp *op, Operand operand) {
   Value input = op->operands[OPERAND_INPUT];
   Shape shape = shape_of_value(op->operands[operand]);
@@ -143,7 +139,7 @@ static void check_parameter(Builder *b, const NormOp *op, Operand operand) {
              "%s: dimension %d of %s must have the size of the input's axis %d",
              op_info(op->kind)->name, dimension, operand_name(operand), axis);
     Value full = ir_dim(b, input, axis);
-    require(b, ir_equal(b, ir_dim(b, op->operands[operand], dimension), full), message);
+    ir_assert(b, ir_equal(b, ir_dim(b, op->operands[operand], dimension), full), message);
   }
 }
 
@@ -155,7 +151,7 @@ void ir_check_sizes(Builder *b, const NormOp *op) {
     snprintf(message, sizeof message, "%s: num_groups %" PRId64 " must divide the channels",
              op_info(op->kind)->name, op->num_groups);
     Value left = ir_with(b, ir_rem, ir_dim(b, input, op->channel_axis), (double)op->num_groups);
-    require(b, ir_with(b, ir_equal, left, 0), message);
+    ir_assert(b, ir_with(b, ir_equal, left, 0), message);
   }
   for (Operand operand = OPERAND_SCALE; operand < OPERAND_COUNT; operand++)
     if (layer_view_uses(op, operand) && !norm_op_is_per_group(op, operand))

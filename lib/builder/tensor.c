@@ -41,6 +41,16 @@ Extents extents_reduced(const Extents *extents, AxisSet axes) {
   return reduced;
 }
 
+Extents extents_without(const Extents *extents, AxisSet axes, int loops[MAX_RANK]) {
+  Extents left = {0};
+  FOR_EACH_BIT(axis, ALL_AXES(extents->shape.rank) & ~axes) {
+    loops[left.shape.rank] = axis;
+    left.sizes[left.shape.rank] = extents->sizes[axis];
+    left.shape.sizes[left.shape.rank++] = extents->shape.sizes[axis];
+  }
+  return left;
+}
+
 int dynamic_sizes(const Extents *extents, Value *sizes) {
   int count = 0;
   for (int axis = 0; axis < extents->shape.rank; axis++)
@@ -173,6 +183,24 @@ void generic_close(Builder *b, Generic *generic, Value *values) {
   ir_leave(b, generic->op);
   for (intptr_t i = 0; i < mlirOperationGetNumResults(generic->op); i++)
     values[i] = mlirOperationGetResult(generic->op, i);
+}
+
+Value generic_open_map(Builder *b, Generic *generic, Value tensor, Element element) {
+  Extents extents = ir_extents(b, tensor);
+  *generic = (Generic){.rank = extents.shape.rank};
+  int handle = generic_input(generic, tensor, NULL);
+  generic_output(generic, ir_empty(b, &extents, ir_float_type(b, element)), NULL);
+  generic_open(b, generic);
+  return generic_element(generic, handle);
+}
+
+Value ir_convert_tensor(Builder *b, Value tensor, Element element) {
+  if (element_of(type_of(tensor)) == element)
+    return tensor;
+  Generic cast;
+  Value result = ir_convert(b, generic_open_map(b, &cast, tensor, element), element);
+  generic_close(b, &cast, &result);
+  return result;
 }
 
 Value ir_fill(Builder *b, Value tensor, double value) {

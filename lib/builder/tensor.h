@@ -16,6 +16,8 @@ Extents ir_extents(Builder *b, Value shaped);
 Value ir_count(Builder *b, const Extents *extents, AxisSet axes);
 // With size 1 on the axes.
 Extents extents_reduced(const Extents *extents, AxisSet axes);
+// Without the axes. Sets `loops` to those that are left.
+Extents extents_without(const Extents *extents, AxisSet axes, int loops[MAX_RANK]);
 // Copies out the sizes that the shape leaves dynamic, and returns their number.
 int dynamic_sizes(const Extents *extents, Value *sizes);
 
@@ -57,6 +59,10 @@ Value generic_element(const Generic *generic, int handle);
 // Yields `values`, one for each output, and replaces them with the op's results.
 void generic_close(Builder *b, Generic *generic, Value *values);
 
+// Opens an elementwise op from one tensor to one of `element`, and returns the body's argument.
+Value generic_open_map(Builder *b, Generic *generic, Value tensor, Element element);
+
+Value ir_convert_tensor(Builder *b, Value tensor, Element element);
 Value ir_fill(Builder *b, Value tensor, double value);
 
 #endif

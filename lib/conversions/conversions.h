@@ -4,6 +4,7 @@
 
 #include "lib/bridge/bridge.h"
 
+extern const BridgePass FROM_ONNX_PASS;
 extern const BridgePass TO_LINALG_PASS;
 extern const BridgePass TO_AFFINE_PASS;
 extern const BridgePass MARK_ENTRY_POINTS_PASS;
@@ -26,6 +27,7 @@ extern const BridgeOption CPU_OPTION;
 // Reports each norm op under `root` that has an unranked operand, which no lowering can take.
 bool check_ranked(MlirOperation root);
 
+bool add_from_onnx_patterns(MlirRewritePatternSet set, MlirContext context);
 bool add_to_linalg_patterns(MlirRewritePatternSet set, MlirContext context);
 
 #endif

@@ -38,22 +38,12 @@ static Value add_skip(const Lowering *l) {
   return sum;
 }
 
-// Sums leave the reduced axes out, as upstream's tiling and vectorization expect of a reduction.
-static Extents sum_extents(const Lowering *l, int loops[MAX_RANK]) {
-  Extents sums = {0};
-  FOR_EACH_BIT(axis, ALL_AXES(l->extents.shape.rank) & ~l->op->axes) {
-    loops[sums.shape.rank] = axis;
-    sums.sizes[sums.shape.rank] = l->extents.sizes[axis];
-    sums.shape.sizes[sums.shape.rank++] = l->extents.shape.sizes[axis];
-  }
-  return sums;
-}
-
 // The f64 sums of the first or second powers of s - total * share, or of s if `total` is null.
 static Value reduce(const Lowering *l, Value total, Value share, int power) {
   Builder *b = l->b;
   int loops[MAX_RANK];
-  Extents extents = sum_extents(l, loops);
+  // Sums leave the reduced axes out, as upstream's tiling and vectorization expect of a reduction.
+  Extents extents = extents_without(&l->extents, l->op->axes, loops);
   Value zeros = ir_fill(b, ir_empty(b, &extents, ir_float_type(b, ELEMENT_F64)), 0);
   bool is_compensated = l->element == ELEMENT_F64 && (total.ptr || power == 2);
 
@@ -91,7 +81,7 @@ static void compute_statistics(const Lowering *l, Value tensors[ROW_VALUE_COUNT]
   Value squares = reduce(l, total, share, 2);
 
   int loops[MAX_RANK];
-  sum_extents(l, loops);
+  extents_without(&l->extents, op->axes, loops);
   Generic finish = {.rank = l->kept.shape.rank};
   int total_handle = generic_input(&finish, total, loops);
   int deviations_handle = generic_input(&finish, deviations, loops);

@@ -95,6 +95,33 @@ bool constant_of_value(MlirValue value, Constant *constant) {
   return op_is(op, "tosa.const") && constant_of_attribute(op_attribute(op, "values"), constant);
 }
 
+bool constant_integer_at(MlirAttribute attribute, int64_t index, int64_t *value) {
+  bool is_dense = mlirAttributeIsADenseElements(attribute);
+  if (!is_dense && !mlirAttributeIsADenseResourceElements(attribute))
+    return false;
+  MlirType element = mlirShapedTypeGetElementType(mlirAttributeGetType(attribute));
+  if (!mlirTypeIsAInteger(element) || !mlirIntegerTypeIsSignless(element) ||
+      mlirIntegerTypeGetWidth(element) > 64)
+    return false;
+  if (is_dense && mlirDenseElementsAttrIsSplat(attribute)) {
+    *value = mlirIntegerAttrGetValueInt(mlirDenseElementsAttrGetSplatValue(attribute));
+    return true;
+  }
+  MlirStringRef name;
+  MlirStringRef bytes = {is_dense ? mlirDenseElementsAttrGetRawData(attribute) : NULL, SIZE_MAX};
+  size_t size = mlirIntegerTypeGetWidth(element) / 8;
+  if ((size != sizeof(int32_t) && size != sizeof(int64_t)) ||
+      (!is_dense && !bridge_read_resource(attribute, &name, &bytes)) || !bytes.data ||
+      (size_t)index >= bytes.length / size)
+    return false;
+  int32_t narrow = 0;
+  *value = 0;
+  memcpy(size == sizeof narrow ? (void *)&narrow : (void *)value, bytes.data + (size_t)index * size,
+         size);
+  *value += narrow;
+  return true;
+}
+
 // A resource may be aligned to less than its elements, hence memcpy.
 double constant_at(const Constant *constant, int64_t index) {
   if (!constant->bytes)

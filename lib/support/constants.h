@@ -24,6 +24,10 @@ bool constant_of_value(MlirValue value, Constant *constant);
 // `index` counts in row-major order.
 double constant_at(const Constant *constant, int64_t index);
 
+// An element of a dense or dense_resource attribute of signless i32 or i64, or of a splat of any
+// narrower width. False for any other.
+bool constant_integer_at(MlirAttribute attribute, int64_t index, int64_t *value);
+
 // The elements of a constant in the making.
 typedef struct {
   MlirType element;

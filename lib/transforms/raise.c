@@ -105,19 +105,6 @@ static bool choose_frame(const SpelledNorm *norm, Frame *frame, NormOp *op) {
   return true;
 }
 
-static Value widened(Builder *b, Value tensor, Element element) {
-  if (element_of(type_of(tensor)) == element)
-    return tensor;
-  Extents extents = ir_extents(b, tensor);
-  Generic cast = {.rank = extents.shape.rank};
-  int handle = generic_input(&cast, tensor, NULL);
-  generic_output(&cast, ir_empty(b, &extents, ir_float_type(b, element)), NULL);
-  generic_open(b, &cast);
-  Value result = ir_convert(b, generic_element(&cast, handle), element);
-  generic_close(b, &cast, &result);
-  return result;
-}
-
 typedef struct {
   SpelledNorm norm;
   Frame frame;
@@ -188,7 +175,7 @@ static bool raise_norm(Builder *b, MlirOperation root_op, const void *options) {
   if (((const OptimizeOptions *)options)->remarks)
     remark_at(b->location, "raised to %s", op_info(m.op.kind)->name);
 
-  Value input = widened(b, m.norm.input, element_of(type_of(m.norm.root.value)));
+  Value input = ir_convert_tensor(b, m.norm.input, element_of(type_of(m.norm.root.value)));
   m.op.operands[OPERAND_INPUT] =
       ir_reshape(b, &m.frame, input, sizes_of(m.norm.input, m.norm.input), &m.frame.sizes);
   m.op.epsilon = m.norm.epsilon;
