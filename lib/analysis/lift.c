@@ -33,6 +33,7 @@ static bool was_visited(const Lifter *l, MlirValue value) {
 }
 
 static bool visit(Lifter *l, MlirValue value) {
+  l->total_steps++;
   if (++l->steps > MAX_STEPS || l->depth > MAX_DEPTH || l->visited_count == MAX_VISITED)
     return false;
   if (!was_visited(l, value))

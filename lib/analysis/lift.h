@@ -26,6 +26,8 @@ typedef struct {
   MlirValue visited[MAX_VISITED];
   int visited_count;
   int steps;
+  // Of all liftings since the caller cleared it.
+  int total_steps;
   int depth;
   // Where in the input's flat index each counter starts, once a read of the input has shown it.
   Size bases[MAX_COUNTERS];

@@ -150,7 +150,7 @@ static bool absorb(Operands *o, Builder *b, const NormOp *op, const Tail *tail) 
 
 // Returns the place for the fused op, or null.
 static MlirOperation match_tail(const NormOp *op, Tail *tail, const char **why_not) {
-  Lifter *lifter = malloc(sizeof *lifter);
+  Lifter *lifter = calloc(1, sizeof *lifter);
   *why_not = NULL;
   bool is_found = lifter && find_tail(lifter, op, tail, why_not);
   free(lifter);
@@ -238,7 +238,7 @@ static void ask_sizes_of(Builder *b, Value from, Value to) {
 }
 
 static bool match_skip(const NormOp *op, Value *input, Parameter *skip) {
-  Lifter *lifter = malloc(sizeof *lifter);
+  Lifter *lifter = calloc(1, sizeof *lifter);
   bool is_found = lifter && find_skip(lifter, op, input, skip);
   free(lifter);
   return is_found;

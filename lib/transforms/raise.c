@@ -113,7 +113,7 @@ typedef struct {
 
 static bool match(MlirOperation root_op, Match *found, const char **why_not) {
   *why_not = NULL;
-  Lifter *lifter = may_take_root(root_op) ? malloc(sizeof *lifter) : NULL;
+  Lifter *lifter = may_take_root(root_op) ? calloc(1, sizeof *lifter) : NULL;
   bool is_norm = lifter && find_spelled_norm(lifter, root_op, &found->norm, why_not);
   free(lifter);
   if (!is_norm)

@@ -137,7 +137,9 @@ static bool match_formula(Lifter *l, Value input, Root root, SpelledNorm *norm, 
 
 //===--- The search ---===//
 
-enum { MAX_INPUTS = 24, MAX_UPSTREAM_OPS = 40 };
+// These keep the work for one square root constant. After a match, only the next few values can
+// still add a scale or a bias.
+enum { MAX_INPUTS = 24, MAX_UPSTREAM_OPS = 40, LOOK_AHEAD = 6, MAX_TOTAL_STEPS = 20000 };
 
 typedef struct {
   Value values[MAX_INPUTS];
@@ -278,16 +280,19 @@ bool find_spelled_norm(Lifter *l, MlirOperation root_op, SpelledNorm *norm, cons
   int count = has_no_elements(result) ? 0 : roots_after(result, roots);
   Inputs summed = summed_inputs(root_op);
   Miss furthest = {0};
+  l->total_steps = 0;
   bool found = false;
-  for (int i = 0; i < count; i++) {
+  for (int i = 0, end = count; i < count && i < end && l->total_steps < MAX_TOTAL_STEPS; i++) {
     SpelledNorm longer;
     if (!is_used(roots[i].value))
       continue;
-    if (!found)
-      found = match_any_input(l, &summed, roots[i], norm, &furthest);
-    else if (match_formula(l, norm->input, roots[i], &longer, &furthest) &&
-             is_improvement(l, &longer, norm))
+    if (found ? match_formula(l, norm->input, roots[i], &longer, &furthest) &&
+                    is_improvement(l, &longer, norm)
+              : match_any_input(l, &summed, roots[i], &longer, &furthest)) {
       *norm = longer;
+      found = true;
+      end = i + 1 + LOOK_AHEAD;
+    }
   }
   *why_not = summed.count || furthest.depth > MISS_OBSTACLE ? furthest.why : NULL;
   return found;
