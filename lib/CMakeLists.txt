@@ -34,7 +34,9 @@ norm_add_layer(norm_conversions
   conversions/to_affine.c conversions/to_linalg.c conversions/to_llvm.c
   conversions/kernel_calls.c conversions/operand_buffers.c
   conversions/from_onnx.c conversions/onnx/neighbours.c conversions/onnx/node.c
-  conversions/onnx/norms.c
+  conversions/onnx/norms.c conversions/onnx/ranks.c
+  conversions/to_gpu.c conversions/gpu/geometry.c conversions/gpu/kernels.c
+  conversions/gpu/launches.c
   conversions/simd/access.c conversions/simd/columns.c conversions/simd/function.c
   conversions/simd/rows.c conversions/simd/statistics.c conversions/simd/sweep.c
   conversions/simd/tasks.c
@@ -47,3 +49,4 @@ target_link_libraries(norm PRIVATE norm_conversions)
 norm_export_only(norm "norm[A-Z]*" mlirGetDialectHandle__norm__)
 
 add_subdirectory(targets)
+add_subdirectory(onnx)

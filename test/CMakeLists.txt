@@ -26,4 +26,4 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_custom_target(check-norm
   COMMAND ${NORM_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   USES_TERMINAL VERBATIM)
-add_dependencies(check-norm norm-opt NormPlugin norm-run norm-compile)
+add_dependencies(check-norm norm-opt NormPlugin norm-run norm-compile norm-translate)

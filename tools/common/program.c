@@ -1,9 +1,12 @@
 #include "tools/common/program.h"
 
+#include "lib/onnx/import.h"
 #include "lib/registration.h"
+#include "tools/common/foreign_ops.h"
 #include "tools/common/input_file.h"
 #include "tools/common/report.h"
 
+#include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/Diagnostics.h>
 #include <norm/norm.h>
 #include <stdio.h>
@@ -21,6 +24,16 @@ static void print_location(const Program *program, MlirLocation location) {
     location = mlirLocationCallSiteGetCallee(location);
   if (mlirLocationEqual(location, mlirLocationUnknownGet(program->context)))
     return;
+  if (mlirLocationIsAName(location)) {
+    // As an attribute, the name is quoted and escaped.
+    MlirStringRef name = mlirIdentifierStr(mlirLocationNameGetName(location));
+    MlirLocation child = mlirLocationNameGetChildLoc(location);
+    if (mlirLocationEqual(child, mlirLocationUnknownGet(program->context)))
+      fprintf(stderr, "%s: ", program->name);
+    print_location(program, child);
+    fprintf(stderr, "%s: ", describe_attribute(mlirStringAttrGet(program->context, name)).text);
+    return;
+  }
   if (!mlirLocationIsAFileLineColRange(location)) {
     mlirLocationPrint(location, print_chunk, stderr);
     fputs(": ", stderr);
@@ -83,7 +96,7 @@ static bool parse_bytecode(Program *program, const Text *contents) {
   return ok;
 }
 
-static bool load(Program *program, Text *contents) {
+static bool load_mlir(Program *program, Text *contents) {
   if (starts_with(contents, "ML\xEFR"))
     return parse_bytecode(program, contents);
   if (starts_with(contents, "\xFF\xFE") || starts_with(contents, "\xFE\xFF"))
@@ -94,18 +107,53 @@ static bool load(Program *program, Text *contents) {
   return parse(program, text_string(contents), contents->length);
 }
 
-bool program_init(Program *program, const char *path) {
+// A model starts with its ir_version, whose tag is a byte that no text starts with.
+static bool is_onnx(const char *path, const Text *contents) {
+  const char *extension = strrchr(path, '.');
+  return (extension && strcmp(extension, ".onnx") == 0) || starts_with(contents, "\x08");
+}
+
+static bool load_onnx(Program *program, const char *path, const Text *contents) {
+  const char *slash = strrchr(path, '/');
+  Text folder = {0};
+  text_append(&folder, slash ? path : ".", slash ? (size_t)(slash - path) + 1 : 1);
+  program->module = onnx_import(&(OnnxSource){
+      .bytes = contents->data,
+      .size = contents->length,
+      .data_folder = strcmp(path, "-") == 0 ? NULL : folder.data,
+      .location = mlirLocationFileLineColGet(program->context, string_ref(program->name), 0, 0)});
+  text_deinit(&folder);
+  return program->module.ptr != NULL;
+}
+
+static bool start(Program *program, const char *path, Text *contents) {
   *program = (Program){.name = strcmp(path, "-") == 0 ? "<stdin>" : path};
-  Text contents = {0};
-  if (!read_whole_file(path, &contents))
+  if (!read_whole_file(path, contents))
     return false;
   normRegisterPasses();
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
   register_dialects(registry);
   program->context = mlirContextCreateWithRegistry(registry, true);
   mlirDialectRegistryDestroy(registry);
+  mlirContextSetAllowUnregisteredDialects(program->context, true);
   mlirContextAttachDiagnosticHandler(program->context, print_diagnostic, program, NULL);
-  bool ok = load(program, &contents);
+  return true;
+}
+
+bool program_init(Program *program, const char *path) {
+  Text contents = {0};
+  if (!start(program, path, &contents))
+    return false;
+  bool ok = is_onnx(path, &contents)
+                ? load_onnx(program, path, &contents)
+                : load_mlir(program, &contents) && convert_onnx_ops(program->module);
+  text_deinit(&contents);
+  return ok && check_no_foreign_ops(program->module);
+}
+
+bool program_init_onnx(Program *program, const char *path) {
+  Text contents = {0};
+  bool ok = start(program, path, &contents) && load_onnx(program, path, &contents);
   text_deinit(&contents);
   return ok;
 }

@@ -11,9 +11,11 @@ typedef struct {
   MlirModule module;
 } Program;
 
-// Reads and verifies MLIR text or bytecode. "-" is standard input. The Program must not move, and
-// needs deinitializing even after a failure.
+// Reads and verifies MLIR text, bytecode or ONNX. It converts ONNX ops, and fails if any are left.
+// "-" is standard input. The Program must not move, and needs deinitializing even after a failure.
 bool program_init(Program *program, const char *path);
+// Likewise, but takes any file for ONNX, and keeps the ops that have no conversion.
+bool program_init_onnx(Program *program, const char *path);
 void program_deinit(Program *program);
 
 #endif

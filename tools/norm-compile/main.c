@@ -82,7 +82,7 @@ static ParseOutcome parse_options(int argc, char **argv, Options *options) {
       .tool = "norm-compile",
       .usage = "FILE -o OUT.so|OUT.o [options]",
       .summary = "Compiles a program's public functions to code that needs no MLIR at run time.\n"
-                 "FILE is MLIR text or bytecode, or - for standard input.",
+                 "FILE is MLIR text, bytecode or ONNX, or - for standard input.",
       .examples = "  norm-compile model.mlir -o libmodel.so --header model.h\n"
                   "  norm-compile model.mlir -o model.o --target aarch64-linux-gnu --cpu "
                   "neoverse-n1\n",

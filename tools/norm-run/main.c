@@ -120,7 +120,7 @@ static ParseOutcome parse_options(int argc, char **argv, Options *options) {
       .tool = "norm-run",
       .usage = "FILE [options]",
       .summary = "Compiles one function of a program and runs it.\n"
-                 "FILE is MLIR text or bytecode, or - for standard input.",
+                 "FILE is MLIR text, bytecode or ONNX, or - for standard input.",
       .examples = "  norm-run layer.mlir --check --bench\n"
                   "  norm-run layer.mlir --input x.npy --input scale.npy --output y.npy\n",
       .flags = {

@@ -1,0 +1,207 @@
+#include "lib/onnx/extract.h"
+
+#include "dialect/op.h"
+#include "lib/onnx/functions.h"
+#include "lib/onnx/names.h"
+#include "lib/support/diagnostics.h"
+#include "lib/support/inspect.h"
+#include "lib/targets/module_edit.h"
+
+#include <stdlib.h>
+
+typedef struct {
+  // In program order, the ops that depend on constants alone, and each one's position from 1.
+  OpList constants;
+  PointerMap positions;
+  OpList norms;
+  PointerMap function_names;
+  bool failed;
+} Survey;
+
+// Whether `op` is `root` or lies inside it.
+static bool is_within(MlirOperation op, MlirOperation root) {
+  while (op.ptr && !mlirOperationEqual(op, root))
+    op = mlirOperationGetParentOperation(op);
+  return op.ptr != NULL;
+}
+
+static bool is_defined_within(MlirValue value, MlirOperation root) {
+  MlirOperation owner = defining_op(value);
+  return is_within(
+      owner.ptr ? owner : mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value)), root);
+}
+
+// An op's inputs are its operands and the values that its regions capture.
+typedef struct {
+  MlirOperation root;
+  bool (*visit)(void *state, MlirOperation user, intptr_t operand);
+  void *state;
+  bool ok;
+} InputWalk;
+
+static MlirWalkResult visit_operands(MlirOperation op, void *data) {
+  InputWalk *walk = data;
+  for (intptr_t i = 0; walk->ok && i < mlirOperationGetNumOperands(op); i++)
+    if (!is_defined_within(mlirOperationGetOperand(op, i), walk->root))
+      walk->ok = walk->visit(walk->state, op, i);
+  return walk->ok ? MlirWalkResultAdvance : MlirWalkResultInterrupt;
+}
+
+// Stops at the first visit that gives false.
+static bool for_each_input(MlirOperation op, bool (*visit)(void *, MlirOperation, intptr_t),
+                           void *state) {
+  InputWalk walk = {op, visit, state, true};
+  mlirOperationWalk(op, visit_operands, &walk, MlirWalkPreOrder);
+  return walk.ok;
+}
+
+//===--- Finding the constants and the norms ---===//
+
+// 0 for a value that is not constant.
+static uint64_t constant_position(const Survey *survey, MlirValue value) {
+  MlirOperation op = defining_op(value);
+  return op.ptr ? pointer_map_get_number(&survey->positions, op.ptr) : 0;
+}
+
+static bool is_constant_input(void *survey, MlirOperation user, intptr_t operand) {
+  return constant_position(survey, mlirOperationGetOperand(user, operand)) != 0;
+}
+
+static MlirWalkResult survey_op(MlirOperation op, void *data) {
+  Survey *survey = data;
+  if (is_norm_op(op)) {
+    survey->failed = !op_list_append(&survey->norms, op);
+  } else if (mlirOperationGetTypeID(op).ptr && mlirOperationGetNumResults(op) > 0 &&
+             for_each_input(op, is_constant_input, survey)) {
+    survey->failed =
+        !op_list_append(&survey->constants, op) ||
+        !(pointer_map_set_number(&survey->positions, op.ptr, survey->constants.count) ||
+          out_of_memory(mlirOperationGetLocation(op)));
+  }
+  return survey->failed ? MlirWalkResultInterrupt : MlirWalkResultAdvance;
+}
+
+//===--- One function ---===//
+
+typedef struct {
+  const Survey *survey;
+  MlirBlock body;
+  // The constant ops that the norm needs: as a list, and as a set.
+  OpList needed;
+  PointerMap is_needed;
+  // From the model's values to the function's.
+  PointerMap copies;
+} Layer;
+
+static bool provide_input(void *data, MlirOperation user, intptr_t operand) {
+  Layer *layer = data;
+  MlirValue value = mlirOperationGetOperand(user, operand);
+  MlirLocation location = mlirOperationGetLocation(user);
+  if (!constant_position(layer->survey, value))
+    return pointer_map_get(&layer->copies, value.ptr) ||
+           pointer_map_set(&layer->copies, value.ptr,
+                           mlirBlockAddArgument(layer->body, mlirValueGetType(value),
+                                                mlirValueGetLocation(value))
+                               .ptr) ||
+           out_of_memory(location);
+  MlirOperation op = defining_op(value);
+  if (pointer_map_get(&layer->is_needed, op.ptr))
+    return true;
+  return (pointer_map_set(&layer->is_needed, op.ptr, op.ptr) || out_of_memory(location)) &&
+         op_list_append(&layer->needed, op);
+}
+
+static bool use_copy(void *layer, MlirOperation user, intptr_t operand) {
+  MlirValue original = mlirOperationGetOperand(user, operand);
+  MlirValue copy = {pointer_map_get(&((Layer *)layer)->copies, original.ptr)};
+  mlirOperationSetOperand(user, operand, copy);
+  return true;
+}
+
+static bool append_copy(Layer *layer, MlirOperation op) {
+  MlirOperation copy = mlirOperationClone(op);
+  mlirBlockAppendOwnedOperation(layer->body, copy);
+  for_each_input(copy, use_copy, layer);
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
+    if (!pointer_map_set(&layer->copies, mlirOperationGetResult(op, i).ptr,
+                         mlirOperationGetResult(copy, i).ptr))
+      return out_of_memory(mlirOperationGetLocation(op));
+  return true;
+}
+
+static int compare_positions(const void *left, const void *right) {
+  uint64_t a = *(const uint64_t *)left;
+  uint64_t b = *(const uint64_t *)right;
+  return (a > b) - (a < b);
+}
+
+// The list is its own queue, so that a long chain of constants needs no deep recursion.
+static bool copy_constants(Layer *layer, MlirOperation norm) {
+  bool ok = for_each_input(norm, provide_input, layer);
+  for (size_t i = 0; ok && i < layer->needed.count; i++)
+    ok = for_each_input(layer->needed.ops[i], provide_input, layer);
+  size_t count = layer->needed.count;
+  uint64_t *positions = calloc(count + 1, sizeof *positions);
+  if (!positions)
+    return out_of_memory(mlirOperationGetLocation(norm));
+  for (size_t i = 0; i < count; i++)
+    positions[i] = pointer_map_get_number(&layer->survey->positions, layer->needed.ops[i].ptr);
+  qsort(positions, count, sizeof *positions, compare_positions);
+  for (size_t i = 0; ok && i < count; i++)
+    ok = append_copy(layer, layer->survey->constants.ops[positions[i] - 1]);
+  free(positions);
+  return ok;
+}
+
+static void append_return(const Layer *layer, MlirOperation norm) {
+  MlirOperationState state =
+      mlirOperationStateGet(string_ref("func.return"), mlirOperationGetLocation(norm));
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(norm); i++) {
+    MlirValue result = {pointer_map_get(&layer->copies, mlirOperationGetResult(norm, i).ptr)};
+    mlirOperationStateAddOperands(&state, 1, &result);
+  }
+  append_op(layer->body, &state);
+}
+
+static MlirStringRef node_name(MlirLocation location) {
+  return mlirLocationIsAName(location) ? mlirIdentifierStr(mlirLocationNameGetName(location))
+                                       : string_ref("");
+}
+
+static bool append_layer(Survey *survey, MlirOperation norm, MlirModule layers) {
+  MlirLocation location = mlirOperationGetLocation(norm);
+  MlirStringRef name = unique_identifier(&survey->function_names, mlirModuleGetContext(layers),
+                                         node_name(location), "norm");
+  if (!name.data)
+    return out_of_memory(location);
+  MlirOperation function = append_function(layers, name, location);
+  Layer layer = {.survey = survey, .body = mlirBlockCreate(0, NULL, NULL)};
+  mlirRegionAppendOwnedBlock(mlirOperationGetRegion(function, 0), layer.body);
+  bool ok = copy_constants(&layer, norm) && append_copy(&layer, norm);
+  if (ok)
+    append_return(&layer, norm);
+  op_list_deinit(&layer.needed);
+  pointer_map_deinit(&layer.is_needed);
+  pointer_map_deinit(&layer.copies);
+  return ok && set_function_type(function);
+}
+
+MlirModule extract_norms(MlirModule model) {
+  if (!run_passes(model, "norm-raise"))
+    return (MlirModule){0};
+  MlirOperation root = mlirModuleGetOperation(model);
+  MlirModule layers = mlirModuleCreateEmpty(mlirOperationGetLocation(root));
+  Survey survey = {0};
+  mlirOperationWalk(root, survey_op, &survey, MlirWalkPreOrder);
+  bool ok = !survey.failed;
+  for (size_t i = 0; ok && i < survey.norms.count; i++)
+    ok = append_layer(&survey, survey.norms.ops[i], layers);
+  op_list_deinit(&survey.constants);
+  op_list_deinit(&survey.norms);
+  pointer_map_deinit(&survey.positions);
+  pointer_map_deinit(&survey.function_names);
+  if (ok && mlirOperationVerify(mlirModuleGetOperation(layers)))
+    return layers;
+  mlirModuleDestroy(layers);
+  return (MlirModule){0};
+}

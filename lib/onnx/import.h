@@ -1,0 +1,22 @@
+// From an ONNX model to a module. Passes must be registered, and the context must know the
+// dialects.
+#ifndef NORM_ONNX_IMPORT_H
+#define NORM_ONNX_IMPORT_H
+
+#include <mlir-c/IR.h>
+
+typedef struct {
+  const void *bytes;
+  size_t size;
+  // The folder that external data may be read from. With null, no file is opened.
+  const char *data_folder;
+  // Of the errors that belong to no node or tensor.
+  MlirLocation location;
+} OnnxSource;
+
+// Gives a verified module whose function `main` is the graph, or reports and gives null. Nodes that
+// convert-onnx-to-norm leaves alone are generic "onnx.*" ops, for which the context is set to allow
+// unregistered dialects. The module does not refer to the bytes.
+MlirModule onnx_import(const OnnxSource *source);
+
+#endif

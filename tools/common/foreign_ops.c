@@ -1,0 +1,72 @@
+#include "tools/common/foreign_ops.h"
+
+#include "lib/onnx/pointer_map.h"
+#include "lib/support/diagnostics.h"
+#include "lib/support/inspect.h"
+#include "lib/targets/module_edit.h"
+
+#include <mlir-c/BuiltinAttributes.h>
+#include <string.h>
+
+static bool is_onnx_op(MlirOperation op) {
+  MlirStringRef name = op_name(op);
+  return name.length > strlen("onnx.") && strncmp(name.data, "onnx.", strlen("onnx.")) == 0;
+}
+
+static bool is_unregistered(MlirOperation op) {
+  return !mlirOperationGetTypeID(op).ptr;
+}
+
+bool convert_onnx_ops(MlirModule module) {
+  OpList ops = {0};
+  bool ok = op_list_collect(&ops, mlirModuleGetOperation(module), is_onnx_op);
+  bool has_any = ops.count > 0;
+  op_list_deinit(&ops);
+  return ok && (!has_any || run_passes(module, "convert-onnx-to-norm"));
+}
+
+// These two exist only for the sake of another op.
+static bool stands_for_a_node(MlirOperation op) {
+  return !op_is(op, "onnx.NoValue") && !op_is(op, "onnx.Yield");
+}
+
+static MlirAttribute kind_of(MlirOperation op) {
+  MlirAttribute function = op_attribute(op, "function_name");
+  if (op_is(op, "onnx.Custom") && function.ptr && mlirAttributeIsAString(function))
+    return function;
+  return mlirStringAttrGet(mlirOperationGetContext(op), op_name(op));
+}
+
+static bool report_onnx_ops(const OpList *ops) {
+  PointerMap listed = {0};
+  Text kinds = {0};
+  MlirOperation first = ops->ops[0];
+  for (size_t i = 0; i < ops->count; i++) {
+    MlirAttribute kind = kind_of(ops->ops[i]);
+    if (!stands_for_a_node(ops->ops[i]) || pointer_map_get(&listed, kind.ptr))
+      continue;
+    if (kinds.length == 0)
+      first = ops->ops[i];
+    text_printf(&kinds, "%s%s", kinds.length ? ", " : "", describe_attribute(kind).text);
+    kinds.failed |= !pointer_map_set(&listed, kind.ptr, kind.ptr);
+  }
+  error_at(mlirOperationGetLocation(first),
+           "cannot compile these ONNX ops: %s. To run a whole model, export it through torch-mlir "
+           "(docs/pytorch.md); for its norms alone, use norm-translate --import-onnx --extract",
+           kinds.length ? text_string(&kinds) : describe_attribute(kind_of(first)).text);
+  text_deinit(&kinds);
+  pointer_map_deinit(&listed);
+  return false;
+}
+
+bool check_no_foreign_ops(MlirModule module) {
+  OpList ops = {0};
+  bool ok = op_list_collect(&ops, mlirModuleGetOperation(module), is_unregistered);
+  for (size_t i = 0; ok && i < ops.count; i++)
+    ok = is_onnx_op(ops.ops[i]) ||
+         error_at(mlirOperationGetLocation(ops.ops[i]), "%s is an op of an unregistered dialect",
+                  describe_attribute(kind_of(ops.ops[i])).text);
+  ok = ok && (ops.count == 0 || report_onnx_ops(&ops));
+  op_list_deinit(&ops);
+  return ok;
+}
