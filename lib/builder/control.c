@@ -69,7 +69,8 @@ static MlirOperation create_loop(Builder *b, const Loop *loop, const MlirType *t
   Attribute attributes[4];
   spec.attributes = attributes;
 
-  if (!loop->is_parallel && is_in_function(b) && hoist(b, loop->start) && hoist(b, loop->end)) {
+  if (!loop->is_parallel && !loop->dynamic_step.ptr && is_in_function(b) && hoist(b, loop->start) &&
+      hoist(b, loop->end)) {
     spec.name = "affine.for";
     MlirAttribute lower = affine_bound(b, loop->start, operands, &spec.operand_count);
     int lower_count = spec.operand_count;
@@ -81,7 +82,7 @@ static MlirOperation create_loop(Builder *b, const Loop *loop, const MlirType *t
     spec.attribute_count = 4;
   } else {
     spec.name = loop->is_parallel ? "scf.parallel" : "scf.for";
-    operands[2] = ir_index(b, loop->step);
+    operands[2] = loop->dynamic_step.ptr ? loop->dynamic_step : ir_index(b, loop->step);
     spec.operand_count = 3;
     attributes[0] = (Attribute)SEGMENTS(b, 1, 1, 1, 0);
     spec.attribute_count = loop->is_parallel;
@@ -96,6 +97,8 @@ Loop loop_open(Builder *b, Loop loop) {
   loop.step = loop.step ? loop.step : 1;
   int64_t start = static_value(loop.start);
   int64_t end = static_value(loop.end);
+  if (end == 0)
+    return loop;
   if (start != DYNAMIC_SIZE && end != DYNAMIC_SIZE && end - start <= loop.step) {
     loop.index = loop.start;
     loop.is_open = start < end;
@@ -162,8 +165,11 @@ void branch_next(Builder *b, Branch *branch) {
 }
 
 MlirOperation ir_function_open(Builder *b, MlirSymbolTable symbols, const char *name,
-                               const MlirType *arguments, int count) {
-  MlirType type = mlirFunctionTypeGet(b->context, count, arguments, 0, NULL);
+                               const Value *arguments, int count) {
+  MlirType types[MAX_FUNCTION_ARGUMENTS];
+  for (int i = 0; i < count; i++)
+    types[i] = type_of(arguments[i]);
+  MlirType type = mlirFunctionTypeGet(b->context, count, types, 0, NULL);
   mlirRewriterBaseClearInsertionPoint(b->rewriter);
   MlirOperation function =
       ir_op(b, "func.func", .region_count = 1,
@@ -173,12 +179,16 @@ MlirOperation ir_function_open(Builder *b, MlirSymbolTable symbols, const char *
                        {"no_inline", ir_unit_attribute(b)},
                        {"llvm.linkage", ir_parse_attribute(b, "#llvm.linkage<internal>")}));
   mlirSymbolTableInsert(symbols, function);
-  ir_enter(b, function, 0, arguments, count);
+  ir_enter(b, function, 0, types, count);
   return function;
 }
 
 void ir_function_close(Builder *b, MlirOperation function) {
   ir_op(b, "func.return");
+  ir_clean_up(b, function);
+}
+
+void ir_clean_up(Builder *b, MlirOperation function) {
   mlirRewriterBaseClearInsertionPoint(b->rewriter);
   MlirRewritePatternSet patterns = mlirRewritePatternSetCreate(b->context);
   MlirFrozenRewritePatternSet none = mlirFreezeRewritePattern(patterns);
@@ -191,7 +201,7 @@ void ir_function_close(Builder *b, MlirOperation function) {
 }
 
 MlirOperation ir_call(Builder *b, MlirOperation function, const Value *arguments, int count) {
-  MlirStringRef name = mlirStringAttrGetValue(op_attribute(function, "sym_name"));
+  MlirStringRef name = symbol_name(function);
   MlirType type = mlirTypeAttrGetValue(op_attribute(function, "function_type"));
   int result_count = (int)mlirFunctionTypeGetNumResults(type);
   MlirType result = result_count ? mlirFunctionTypeGetResult(type, 0) : (MlirType){0};

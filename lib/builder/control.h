@@ -11,7 +11,7 @@
 
 #include "lib/builder/ir.h"
 
-enum { MAX_CARRIED = 16 };
+enum { MAX_CARRIED = 16, MAX_FUNCTION_ARGUMENTS = 64 };
 
 typedef struct {
   Value *values;
@@ -27,6 +27,8 @@ typedef struct {
   Value end;
   int64_t step;
   Carried carried;
+  // In place of `step`.
+  Value dynamic_step;
   // The iterations may run on several threads. Nothing can be carried.
   bool is_parallel;
 
@@ -62,11 +64,13 @@ Branch branch_open(Builder *b, Branch branch);
 void branch_next(Builder *b, Branch *branch);
 
 // Starts a private function without results, which is never inlined, and goes on emitting in it.
-// The symbol table gives it a unique name.
+// The symbol table gives it a unique name. It takes values of the types of `arguments`.
 MlirOperation ir_function_open(Builder *b, MlirSymbolTable symbols, const char *name,
-                               const MlirType *arguments, int count);
-// Ends the function, and removes the ops that constant folding left unused.
+                               const Value *arguments, int count);
+// Ends the function, and cleans it up.
 void ir_function_close(Builder *b, MlirOperation function);
+// Folds constants, and removes the ops that that leaves unused.
+void ir_clean_up(Builder *b, MlirOperation function);
 // Calls a function with one result at most.
 MlirOperation ir_call(Builder *b, MlirOperation function, const Value *arguments, int count);
 

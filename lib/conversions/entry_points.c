@@ -7,18 +7,11 @@
 #include <mlir-c/BuiltinTypes.h>
 #include <mlir-c/Dialect/Func.h>
 
-static bool is_public_definition(MlirOperation op) {
-  if (!op_is(op, "func.func") || !op_body(op, 0).ptr)
-    return false;
-  MlirAttribute visibility = op_attribute(op, "sym_visibility");
-  return !visibility.ptr || string_is(mlirStringAttrGetValue(visibility), "public");
-}
-
 static bool run(MlirOperation module, const void *values) {
   (void)values;
   MlirContext context = mlirOperationGetContext(module);
   FOR_EACH_OP(function, op_body(module, 0)) {
-    if (!is_public_definition(function))
+    if (!is_public_function(function))
       continue;
     mlirOperationSetAttributeByName(function, string_ref("llvm.emit_c_interface"),
                                     mlirUnitAttrGet(context));

@@ -30,7 +30,7 @@ typedef struct {
   size_t emitted_count;
 } Lowering;
 
-static MlirOperation enclosing_module(MlirOperation op) {
+MlirOperation enclosing_module(MlirOperation op) {
   while (!op_is(op, "builtin.module") && !op_is(op, "gpu.module"))
     op = mlirOperationGetParentOperation(op);
   return op;

@@ -12,4 +12,7 @@ typedef MlirOperation (*KernelEmitter)(Builder *b, MlirSymbolTable symbols, cons
 // Replaces every norm op under `module` with a call to its kernel.
 bool lower_to_kernels(MlirOperation module, KernelEmitter emit, const void *options);
 
+// Where an op's kernel goes.
+MlirOperation enclosing_module(MlirOperation op);
+
 #endif

@@ -109,3 +109,15 @@ void operand_buffers_close(Builder *b, const OperandBuffers *buffers, const Norm
   }
   mlirRewriterBaseEraseOp(b->rewriter, op->operation);
 }
+
+void read_kernel_arguments(Builder *b, const Problem *problem, MlirBlock entry, Value *operands,
+                           Value *results, Value *sizes) {
+  intptr_t next = 0;
+  for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
+    operands[operand] = problem->operands[operand] ? mlirBlockGetArgument(entry, next++) : NO_VALUE;
+  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
+    results[result] = problem->results[result] ? mlirBlockGetArgument(entry, next++) : NO_VALUE;
+  for (int dim = 0; dim < problem->rank; dim++)
+    sizes[dim] = problem->sizes[dim] == DYNAMIC_SIZE ? mlirBlockGetArgument(entry, next++)
+                                                     : ir_index(b, problem->sizes[dim]);
+}

@@ -24,4 +24,8 @@ void operand_buffers_open(Builder *b, OperandBuffers *buffers, const NormOp *op)
 // Replaces the op with the results.
 void operand_buffers_close(Builder *b, const OperandBuffers *buffers, const NormOp *op);
 
+// Takes the arguments apart again, in the kernel.
+void read_kernel_arguments(Builder *b, const Problem *problem, MlirBlock entry, Value *operands,
+                           Value *results, Value *sizes);
+
 #endif

@@ -30,6 +30,21 @@ MlirBlock op_body(MlirOperation op, int region) {
   return mlirRegionGetFirstBlock(mlirOperationGetRegion(op, region));
 }
 
+bool is_defined_function(MlirOperation op) {
+  return op_is(op, "func.func") && op_body(op, 0).ptr;
+}
+
+bool is_public_function(MlirOperation op) {
+  if (!is_defined_function(op))
+    return false;
+  MlirAttribute visibility = op_attribute(op, "sym_visibility");
+  return !visibility.ptr || string_is(mlirStringAttrGetValue(visibility), "public");
+}
+
+MlirStringRef symbol_name(MlirOperation op) {
+  return mlirStringAttrGetValue(op_attribute(op, "sym_name"));
+}
+
 MlirOperation defining_op(MlirValue value) {
   return mlirValueIsAOpResult(value) ? mlirOpResultGetOwner(value) : (MlirOperation){0};
 }

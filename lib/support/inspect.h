@@ -20,6 +20,11 @@ MlirAttribute op_attribute(MlirOperation op, const char *name);
 // The first block of a region.
 MlirBlock op_body(MlirOperation op, int region);
 
+// A func.func with a body.
+bool is_defined_function(MlirOperation op);
+bool is_public_function(MlirOperation op);
+MlirStringRef symbol_name(MlirOperation op);
+
 // Null for a block argument.
 MlirOperation defining_op(MlirValue value);
 // Null unless the value has exactly one use.

@@ -6,21 +6,6 @@
 #include <mlir-c/BuiltinAttributes.h>
 #include <string.h>
 
-bool is_defined_function(MlirOperation op) {
-  return op_is(op, "func.func") && op_body(op, 0).ptr;
-}
-
-bool is_public_function(MlirOperation op) {
-  if (!is_defined_function(op))
-    return false;
-  MlirAttribute visibility = op_attribute(op, "sym_visibility");
-  return !visibility.ptr || string_is(mlirStringAttrGetValue(visibility), "public");
-}
-
-MlirStringRef symbol_name(MlirOperation op) {
-  return mlirStringAttrGetValue(op_attribute(op, "sym_name"));
-}
-
 static void set_string(MlirOperation op, const char *attribute, const char *value) {
   mlirOperationSetAttributeByName(
       op, string_ref(attribute), mlirStringAttrGet(mlirOperationGetContext(op), string_ref(value)));

@@ -2,17 +2,13 @@
 #ifndef NORM_TARGETS_SYMBOLS_H
 #define NORM_TARGETS_SYMBOLS_H
 
-#include <mlir-c/IR.h>
+#include "lib/support/inspect.h"
 
 // MLIR puts this before the name of a function's C interface.
 #define C_INTERFACE_PREFIX "_mlir_ciface_"
 // After rename_symbols, a public function's name is this and then its export name.
 #define EXPORT_PREFIX "export."
 
-// Whether the op is a func.func with a body.
-bool is_defined_function(MlirOperation op);
-bool is_public_function(MlirOperation op);
-MlirStringRef symbol_name(MlirOperation op);
 void set_symbol_is_public(MlirOperation op, bool is_public);
 
 // Renames all that the module defines. Declarations keep their names, for the linker to resolve.

@@ -108,7 +108,7 @@ static bool convert_binary(Node *node, Binary operation) {
   Value x = node_floats(node, 0, "A", false);
   Value y = node_floats(node, 1, "B", false);
   if (node->failed)
-    return false;
+    return !x.ptr != !y.ptr && node_infer_rank(node, x.ptr ? x : y);
   Aligned operands[2];
   Shape shape = broadcast_pair(node, operands, x, y);
   node_expect(node, 0, shape_tensor_type(&shape, scalar_of(type_of(x))));

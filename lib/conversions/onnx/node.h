@@ -50,6 +50,10 @@ void node_expect(Node *node, int result, MlirType type);
 // `values` has one for each result that the node wants.
 void node_replace(Node *node, const Value *values);
 
+// For a broadcasting op that stays because only the operand `ranked` has a shape: gives its
+// unranked result a shape if the ops after it leave only one rank. Returns whether it did.
+bool node_infer_rank(Node *node, Value ranked);
+
 // By its number in TensorProto.DataType. ELEMENT_NONE for any type but the four.
 Element element_of_onnx_code(int64_t code);
 

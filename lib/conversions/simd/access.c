@@ -4,6 +4,7 @@
 #include "lib/builder/arith.h"
 #include "lib/builder/bf16.h"
 #include "lib/builder/buffer.h"
+#include "lib/conversions/operand_buffers.h"
 
 static AxisSet layout_dims(const Problem *problem, int layout) {
   return layout == LAYOUT_STATISTICS ? problem->kept : problem->varies[layout];
@@ -11,16 +12,7 @@ static AxisSet layout_dims(const Problem *problem, int layout) {
 
 void kernel_init(Kernel *k, Builder *b, const Problem *problem, MlirBlock entry) {
   *k = (Kernel){.b = b, .problem = problem, .entry = entry};
-  intptr_t next = 0;
-  for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
-    if (problem->operands[operand])
-      k->operands[operand] = mlirBlockGetArgument(entry, next++);
-  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
-    if (problem->results[result])
-      k->results[result] = mlirBlockGetArgument(entry, next++);
-  for (int dim = 0; dim < problem->rank; dim++)
-    k->sizes[dim] = problem->sizes[dim] == DYNAMIC_SIZE ? mlirBlockGetArgument(entry, next++)
-                                                        : ir_index(b, problem->sizes[dim]);
+  read_kernel_arguments(b, problem, entry, k->operands, k->results, k->sizes);
   for (int layout = 0; layout < LAYOUT_COUNT; layout++) {
     AxisSet dims = layout_dims(problem, layout);
     FOR_EACH_BIT(dim, dims)

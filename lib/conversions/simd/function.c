@@ -124,21 +124,14 @@ typedef struct {
   int argument_count;
 } Emitter;
 
-static MlirOperation open_function(Builder *b, const Emitter *e, const char *name,
-                                   const Value *arguments, int count) {
-  MlirType types[COUNT_OF(e->arguments)];
-  for (int i = 0; i < count; i++)
-    types[i] = type_of(arguments[i]);
-  return ir_function_open(b, e->symbols, name, types, count);
-}
-
 static MlirOperation emit_worker(const Emitter *e, const Kernel *caller) {
   Builder *b = caller->b;
   MlirBlock resume = mlirRewriterBaseGetInsertionBlock(b->rewriter);
   Text name = {0};
   text_printf(&name, "%s_worker", e->name);
-  MlirOperation function = open_function(b, e, name.failed ? e->name : text_string(&name),
-                                         e->arguments, e->argument_count + WORKER_ARGUMENT_COUNT);
+  MlirOperation function =
+      ir_function_open(b, e->symbols, name.failed ? e->name : text_string(&name), e->arguments,
+                       e->argument_count + WORKER_ARGUMENT_COUNT);
   text_deinit(&name);
   Kernel k;
   kernel_init(&k, b, caller->problem, op_body(function, 0));
@@ -248,7 +241,8 @@ MlirOperation emit_simd_kernel(Builder *b, MlirSymbolTable symbols, const char *
                                const OperandBuffers *call, const void *machine) {
   const Problem *problem = &call->problem;
   Emitter e = {symbols, name, machine, .argument_count = call->argument_count};
-  MlirOperation function = open_function(b, &e, name, call->arguments, call->argument_count);
+  MlirOperation function =
+      ir_function_open(b, symbols, name, call->arguments, call->argument_count);
   Kernel k;
   kernel_init(&k, b, problem, op_body(function, 0));
   for (int i = 0; i < e.argument_count; i++)
