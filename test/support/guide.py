@@ -1,0 +1,40 @@
+"""Runs a guide's `sh` blocks, and looks for each line of its `text` blocks in what they print."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def _blocks(page, language):
+    return "".join(re.findall(rf"^```{language}\n(.*?)^```", page, re.DOTALL | re.MULTILINE))
+
+
+def check(name, plugin):
+    page = (DOCS / name).read_text()
+    # Only Debian's mlir-opt has the version in its name.
+    script = f'mlir-opt-22() {{ mlir-opt "$@"; }}\n{_blocks(page, "sh")}'
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "docs").symlink_to(DOCS)
+        Path(folder, "build").symlink_to(Path(plugin).parents[1])
+        done = subprocess.run(
+            ["bash", "-euo", "pipefail", "-c", script],
+            cwd=folder,
+            env=os.environ | {"PATH": path},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            check=False,
+        )
+    assert done.returncode == 0, done.stdout
+
+    promised = _blocks(page, "text").splitlines()
+    assert promised
+    for line in promised:
+        pattern = ".*".join(map(re.escape, line.strip().split("...")))
+        assert re.search(pattern, done.stdout), f"no {line!r} in:\n{done.stdout}"
