@@ -64,8 +64,7 @@ int segment_sizes(uint64_t possible, uint64_t present, int32_t *segments) {
 }
 
 NormOp norm_op_defaults(OpKind kind, MlirValue input) {
-  MlirType type = mlirValueGetType(input);
-  int rank = has_shape(type) ? shape_of(type).rank : 0;
+  int rank = input.ptr && has_shape(mlirValueGetType(input)) ? shape_of_value(input).rank : 0;
   return (NormOp){.kind = kind,
                   .operands[OPERAND_INPUT] = input,
                   .axes = rank > 0 ? BIT(rank - 1) : 0,

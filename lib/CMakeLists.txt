@@ -42,9 +42,10 @@ norm_add_layer(norm_conversions
   conversions/simd/tasks.c
   USES norm_transforms norm_kernel)
 
-norm_add_layer(norm_api registration.c USES norm_conversions)
+set(api_sources api/ops.c api/registration.c api/rewrites.c)
+norm_add_layer(norm_api ${api_sources} USES norm_conversions)
 
-add_library(norm SHARED registration.c)
+add_library(norm SHARED ${api_sources})
 target_link_libraries(norm PRIVATE norm_conversions)
 norm_export_only(norm "norm[A-Z]*" mlirGetDialectHandle__norm__)
 

@@ -97,24 +97,29 @@ bool patterns_apply_repeatedly(MlirOperation root, const Pattern *patterns, int 
   return apply(apply_greedily, root, patterns, count, options, options_size);
 }
 
-static void insert_all(MlirDialectRegistry registry, const MlirDialectHandle *handles, int count) {
-  for (int i = 0; i < count; i++)
-    mlirDialectHandleInsertDialect(handles[i], registry);
-}
+typedef MlirDialectHandle (*HandleGetter)(void);
+
+static const HandleGetter TENSOR_DIALECTS[] = {
+    mlirGetDialectHandle__arith__, mlirGetDialectHandle__cf__, mlirGetDialectHandle__linalg__,
+    mlirGetDialectHandle__math__, mlirGetDialectHandle__tensor__};
+static const HandleGetter BUFFER_DIALECTS[] = {
+    mlirGetDialectHandle__affine__, mlirGetDialectHandle__bufferization__,
+    mlirGetDialectHandle__func__,   mlirGetDialectHandle__llvm__,
+    mlirGetDialectHandle__memref__, mlirGetDialectHandle__scf__,
+    mlirGetDialectHandle__vector__};
 
 void insert_tensor_dialects(MlirDialectRegistry registry) {
-  MlirDialectHandle handles[] = {mlirGetDialectHandle__arith__(), mlirGetDialectHandle__cf__(),
-                                 mlirGetDialectHandle__linalg__(), mlirGetDialectHandle__math__(),
-                                 mlirGetDialectHandle__tensor__()};
-  insert_all(registry, handles, COUNT_OF(handles));
+  for (int i = 0; i < COUNT_OF(TENSOR_DIALECTS); i++)
+    mlirDialectHandleInsertDialect(TENSOR_DIALECTS[i](), registry);
+}
+
+void load_tensor_dialects(MlirContext context) {
+  for (int i = 0; i < COUNT_OF(TENSOR_DIALECTS); i++)
+    mlirDialectHandleLoadDialect(TENSOR_DIALECTS[i](), context);
 }
 
 void insert_buffer_dialects(MlirDialectRegistry registry) {
-  MlirDialectHandle handles[] = {
-      mlirGetDialectHandle__affine__(), mlirGetDialectHandle__bufferization__(),
-      mlirGetDialectHandle__func__(),   mlirGetDialectHandle__llvm__(),
-      mlirGetDialectHandle__memref__(), mlirGetDialectHandle__scf__(),
-      mlirGetDialectHandle__vector__()};
   insert_tensor_dialects(registry);
-  insert_all(registry, handles, COUNT_OF(handles));
+  for (int i = 0; i < COUNT_OF(BUFFER_DIALECTS); i++)
+    mlirDialectHandleInsertDialect(BUFFER_DIALECTS[i](), registry);
 }

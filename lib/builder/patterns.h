@@ -34,6 +34,7 @@ bool patterns_apply_repeatedly(MlirOperation root, const Pattern *patterns, int 
 
 // The dialects of the ops that the builder creates on tensors, and those on buffers too.
 void insert_tensor_dialects(MlirDialectRegistry registry);
+void load_tensor_dialects(MlirContext context);
 void insert_buffer_dialects(MlirDialectRegistry registry);
 
 #endif

@@ -10,6 +10,20 @@ Value ir_dim(Builder *b, Value shaped, int axis) {
   int64_t size = mlirShapedTypeGetDimSize(type_of(shaped), axis);
   if (size != DYNAMIC_SIZE)
     return ir_index(b, size);
+  // Asking a linalg op's result would keep the op alive, so its destination answers.
+  MlirOperation op = defining_op(shaped);
+  for (int depth = 0; depth < 2 && (op_is(op, "linalg.generic") || op_is(op, "linalg.fill"));
+       depth++) {
+    intptr_t first_output = mlirOperationGetNumOperands(op) - mlirOperationGetNumResults(op);
+    shaped = mlirOperationGetOperand(op, first_output + mlirOpResultGetResultNumber(shaped));
+    op = defining_op(shaped);
+  }
+  if (op_is(op, "tensor.empty")) {
+    intptr_t position = 0;
+    for (int before = 0; before < axis; before++)
+      position += mlirShapedTypeIsDynamicDim(type_of(shaped), before);
+    return mlirOperationGetOperand(op, position);
+  }
   Value index = ir_index(b, axis);
   return ir_value(b, mlirTypeIsATensor(type_of(shaped)) ? "tensor.dim" : "memref.dim",
                   OPERANDS(shaped, index), RESULTS(ir_index_type(b)));

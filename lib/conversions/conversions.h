@@ -20,6 +20,12 @@ typedef struct {
   char cpu[BRIDGE_STRING_CAPACITY];
 } CpuOptions;
 
+typedef struct {
+  // First, so that the offsets of its options hold here too.
+  CpuOptions cpu;
+  char lowering[BRIDGE_STRING_CAPACITY];
+} ToLlvmOptions;
+
 extern const BridgeOption THREADS_OPTION;
 extern const BridgeOption VECTOR_BITS_OPTION;
 extern const BridgeOption TARGET_OPTION;

@@ -5,12 +5,6 @@
 
 #include <string.h>
 
-typedef struct {
-  // First, so that the offsets of its options hold here too.
-  CpuOptions cpu;
-  char lowering[BRIDGE_STRING_CAPACITY];
-} Options;
-
 // Inlining comes first, so that only public functions are left to get out-parameters.
 static const char TO_TENSOR_DIALECTS[] =
     "inline,symbol-dce,"
@@ -57,7 +51,7 @@ static void append_tuned_path(Text *text, const CpuOptions *cpu) {
 
 static bool build(MlirOpPassManager manager, const void *values, MlirStringCallback error,
                   void *error_data) {
-  const Options *options = values;
+  const ToLlvmOptions *options = values;
   bool is_simd = strcmp(options->lowering, "simd") == 0;
   Text text = {0};
   if (!is_simd && strcmp(options->lowering, "linalg") != 0)
@@ -90,7 +84,7 @@ static bool build(MlirOpPassManager manager, const void *values, MlirStringCallb
 }
 
 static const BridgeOption LOWERING = {"lowering", "simd, the tuned path, or linalg", BRIDGE_STRING,
-                                      offsetof(Options, lowering)};
+                                      offsetof(ToLlvmOptions, lowering)};
 
 const BridgePipeline TO_LLVM_PIPELINE = {
     .name = "norm-to-llvm",
@@ -98,6 +92,7 @@ const BridgePipeline TO_LLVM_PIPELINE = {
         "Lower norm ops mixed with linalg, TOSA, tensor, scf and arith to the LLVM dialect",
     .options = {(const BridgeOption *const[]){&LOWERING, &THREADS_OPTION, &TARGET_OPTION,
                                               &CPU_OPTION, &VECTOR_BITS_OPTION, NULL},
-                &(const Options){.cpu.threads = 1, .lowering = "simd"}, sizeof(Options)},
+                &(const ToLlvmOptions){.cpu.threads = 1, .lowering = "simd"},
+                sizeof(ToLlvmOptions)},
     .build = build,
 };

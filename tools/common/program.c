@@ -1,10 +1,10 @@
 #include "tools/common/program.h"
 
 #include "lib/onnx/import.h"
-#include "lib/registration.h"
 #include "tools/common/foreign_ops.h"
 #include "tools/common/input_file.h"
 #include "tools/common/report.h"
+#include <norm/norm.h>
 
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/Diagnostics.h>
@@ -132,7 +132,7 @@ static bool start(Program *program, const char *path, Text *contents) {
     return false;
   normRegisterPasses();
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
-  register_dialects(registry);
+  normRegisterDialects(registry);
   program->context = mlirContextCreateWithRegistry(registry, true);
   mlirDialectRegistryDestroy(registry);
   mlirContextSetAllowUnregisteredDialects(program->context, true);

@@ -1,8 +1,8 @@
 // mlir-opt with the norm dialect and its passes.
 #include "lib/bridge/bridge.h"
-#include "lib/registration.h"
 #include "tools/common/input_file.h"
 #include "tools/common/output_file.h"
+#include <norm/norm.h>
 
 static bool read_source(const char *path, MlirStringCallback consume, void *consume_data) {
   Text contents = {0};
@@ -26,7 +26,7 @@ static const BridgeOptTool TOOL = {
 int main(int argc, char **argv) {
   normRegisterPasses();
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
-  register_dialects(registry);
+  normRegisterDialects(registry);
   bool succeeded = bridge_opt_main(argc, argv, registry, &TOOL);
   mlirDialectRegistryDestroy(registry);
   return succeeded ? 0 : 1;

@@ -58,7 +58,7 @@ static Extents checked_extents(Builder *b, const Aligned operands[2], const Shap
     for (int i = 0; i < 2; i++)
       if (size_along(&operands[i], axis) != 1)
         extents.sizes[axis] = sizes[i] = ir_dim(b, operands[i].tensor, axis - operands[i].first);
-    if (sizes[0].ptr && sizes[1].ptr)
+    if (sizes[0].ptr && sizes[1].ptr && sizes[0].ptr != sizes[1].ptr)
       ir_assert(b, ir_equal(b, sizes[0], sizes[1]),
                 "ONNX operands must agree in a dynamic size, which is not broadcast");
   }

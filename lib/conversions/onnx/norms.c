@@ -100,7 +100,7 @@ static bool read_training(Node *node) {
   if (op_is(node->op, "onnx.BatchNormalizationInferenceMode"))
     return false;
   if (opset ? opset <= 6 : node_attribute(node, "is_test").ptr != NULL)
-    return !node_flag(node, "is_test", false);
+    return node_integer(node, "is_test", 0) == 0;
   if (opset ? opset >= 14 : node_attribute(node, "training_mode").ptr != NULL)
     return node_flag(node, "training_mode", false);
   // An output that a model names counts even if nothing uses it or records its type.

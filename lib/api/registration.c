@@ -1,5 +1,5 @@
 // Makes the dialect and its passes known to MLIR.
-#include "lib/registration.h"
+#include <norm/norm.h>
 
 #include "lib/conversions/conversions.h"
 #include "lib/support/text.h"
@@ -13,6 +13,10 @@ static const BridgePass *const PASSES[] = {
     &DECOMPOSE_PASS,         &TO_LINALG_PASS,    &TO_AFFINE_PASS, &TO_GPU_PASS,
     &MARK_ENTRY_POINTS_PASS, &EXPAND_COPIES_PASS};
 static const BridgePipeline *const PIPELINES[] = {&OPTIMIZE_PIPELINE, &TO_LLVM_PIPELINE};
+
+const char *normVersion(void) {
+  return NORM_VERSION;
+}
 
 static void insert_dialect(MlirDialectRegistry registry) {
   bridge_insert_dialect(registry, &NORM_DIALECT);
@@ -31,7 +35,7 @@ MlirDialectHandle mlirGetDialectHandle__norm__(void) {
   return (MlirDialectHandle){&HANDLE};
 }
 
-void register_dialects(MlirDialectRegistry registry) {
+void normRegisterDialects(MlirDialectRegistry registry) {
   mlirRegisterAllDialects(registry);
   bridge_register_all_extensions(registry);
   insert_dialect(registry);

@@ -1,0 +1,114 @@
+// Builds ops for the library's users, whose specifications may be anything.
+#include <norm/norm.h>
+
+#include "lib/builder/norm_ops.h"
+#include "lib/support/diagnostics.h"
+#include "lib/transforms/transforms.h"
+
+#include <mlir-c/BuiltinTypes.h>
+
+_Static_assert((int)NormScaleShift == OP_SCALE_SHIFT && (int)NormBatchNorm == OP_BATCH_NORM,
+               "the kinds agree");
+_Static_assert((int)NormActivationGELUTanh == ACTIVATION_GELU_TANH, "the activations agree");
+
+NormOpSpec normOpSpecDefaults(NormOpKind kind, MlirValue input) {
+  NormOp op = norm_op_defaults((OpKind)kind, NO_VALUE);
+  return (NormOpSpec){kind,
+                      input,
+                      .channelAxis = op.channel_axis,
+                      .epsilon = op.epsilon,
+                      .momentum = op.momentum,
+                      .subtractMean = op.subtract_mean};
+}
+
+// As a bit set of OpAttribute.
+static uint64_t changed_attributes(const NormOpSpec *spec) {
+  NormOpSpec usual = normOpSpecDefaults(spec->kind, spec->input);
+  const bool is_changed[ATTRIBUTE_COUNT] = {
+      [ATTRIBUTE_AXES] = spec->axes || spec->numAxes,
+      [ATTRIBUTE_CHANNEL_AXIS] = spec->channelAxis != usual.channelAxis,
+      [ATTRIBUTE_EPSILON] = spec->epsilon != usual.epsilon,
+      [ATTRIBUTE_MOMENTUM] = spec->momentum != usual.momentum,
+      [ATTRIBUTE_NUM_GROUPS] = spec->numGroups != usual.numGroups,
+      [ATTRIBUTE_SUBTRACT_MEAN] = spec->subtractMean != usual.subtractMean,
+      [ATTRIBUTE_TRAINING] = spec->training,
+      [ATTRIBUTE_UNBIASED] = spec->unbiased,
+  };
+  uint64_t changed = 0;
+  for (int attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++)
+    changed |= is_changed[attribute] ? BIT(attribute) : 0;
+  return changed;
+}
+
+// What can't be put into an op at all. The verifier finds the rest.
+static bool check_spec(const NormOpSpec *spec, const NormOp *op, MlirLocation location) {
+  if ((unsigned)spec->kind >= OP_KIND_COUNT || (unsigned)spec->activation >= ACTIVATION_COUNT)
+    return error_at(location, "unknown norm op kind %d or activation %d", (int)spec->kind,
+                    (int)spec->activation);
+  const OpInfo *info = op_info(op->kind);
+  if (!spec->input.ptr || spec->numAxes < 0 || (spec->numAxes > 0 && !spec->axes))
+    return error_at(location, "'%s' op needs an input, and as many axes as numAxes says",
+                    info->name);
+  FOR_EACH_BIT(attribute, changed_attributes(spec) & ~info->attributes)
+    return error_at(location, "'%s' op has no attribute '%s'", info->name,
+                    attribute_name(attribute));
+  FOR_EACH_BIT(operand, ALL_AXES(OPERAND_COUNT) & ~info->operands)
+    if (op->operands[operand].ptr)
+      return error_at(location, "'%s' op has no operand '%s'", info->name, operand_name(operand));
+  if (!spec->returnStatistics)
+    return true;
+  if (!HAS_BIT(info->results, RESULT_VARIANCE))
+    return error_at(location, "'%s' op returns no statistics", info->name);
+  MlirType type = type_of(spec->input);
+  if (op->kind == OP_BATCH_NORM ? !spec->mean.ptr || !spec->variance.ptr : !has_shape(type))
+    return error_at(location, "'%s' op needs %s to return statistics", info->name,
+                    op->kind == OP_BATCH_NORM ? "mean and variance" : "a ranked input");
+  return true;
+}
+
+static NormOp op_of_spec(const NormOpSpec *spec) {
+  NormOp op = norm_op_defaults((OpKind)spec->kind, spec->input);
+  const Value operands[OPERAND_COUNT] = {spec->input,    spec->scale,    spec->bias, spec->mean,
+                                         spec->variance, spec->residual, spec->skip};
+  for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
+    op.operands[operand] = operands[operand];
+  int rank = last_bit(op.axes) + 1;
+  if (spec->axes)
+    op.axes = 0;
+  for (intptr_t i = 0; spec->axes && i < spec->numAxes; i++)
+    if (spec->axes[i] >= -rank && spec->axes[i] < rank)
+      op.axes |= BIT(spec->axes[i] < 0 ? spec->axes[i] + rank : spec->axes[i]);
+  op.num_groups = spec->numGroups;
+  op.epsilon = spec->epsilon;
+  op.momentum = spec->momentum;
+  op.activation = (Activation)spec->activation;
+  op.subtract_mean = spec->subtractMean;
+  op.training = spec->training;
+  op.unbiased = spec->unbiased;
+  op.return_statistics = spec->returnStatistics;
+  op.return_sum = spec->returnSum;
+  return op;
+}
+
+MlirOperation normOpCreate(const NormOpSpec *spec, MlirLocation location) {
+  NormOp op = op_of_spec(spec);
+  MlirContext context = mlirLocationGetContext(location);
+  if (!check_spec(spec, &op, location) || !bridge_load_dialect(context, &NORM_DIALECT).ptr)
+    return (MlirOperation){0};
+  Builder b = {mlirIRRewriterCreate(context), context, location};
+  ir_norm_op(&b, &op);
+  mlirIRRewriterDestroy(b.rewriter);
+
+  // As the caller wrote them, so that the verifier can quote one that is wrong.
+  if (spec->axes)
+    mlirOperationSetAttributeByName(op.operation, string_ref(attribute_name(ATTRIBUTE_AXES)),
+                                    mlirDenseI64ArrayGet(context, spec->numAxes, spec->axes));
+  if (HAS_BIT(changed_attributes(spec), ATTRIBUTE_CHANNEL_AXIS))
+    mlirOperationSetAttributeByName(op.operation,
+                                    string_ref(attribute_name(ATTRIBUTE_CHANNEL_AXIS)),
+                                    ir_integer_attribute(&b, 64, spec->channelAxis));
+  if (NORM_DIALECT.verify(op.operation))
+    return op.operation;
+  mlirOperationDestroy(op.operation);
+  return (MlirOperation){0};
+}
