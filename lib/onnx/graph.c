@@ -222,8 +222,12 @@ static bool append_node(Scope *scope, Node *node, const char *name) {
   mlirOperationStateAddAttributes(&state, (intptr_t)node->attribute_count, node->attributes);
   if (proto->n_input > 0)
     mlirOperationStateAddOperands(&state, (intptr_t)proto->n_input, node->operands);
-  if (proto->n_output > 0)
-    mlirOperationStateAddResults(&state, (intptr_t)proto->n_output, node->results);
+  // Unnamed outputs at the end are absent, which matters where their number sets a mode.
+  size_t result_count = proto->n_output;
+  while (result_count > 1 && is_empty(proto->output[result_count - 1]))
+    result_count--;
+  if (result_count > 0)
+    mlirOperationStateAddResults(&state, (intptr_t)result_count, node->results);
   if (node->region_count > 0)
     mlirOperationStateAddOwnedRegions(&state, (intptr_t)node->region_count, node->regions);
   node->region_count = 0;

@@ -265,6 +265,9 @@ static bool optimize(const Codegen *codegen, LLVMModuleRef module) {
   LLVMPassBuilderOptionsSetLoopVectorization(tuning, true);
   LLVMPassBuilderOptionsSetLoopInterleaving(tuning, true);
   LLVMPassBuilderOptionsSetSLPVectorization(tuning, true);
+  // Unrolling the static loops of a whole model takes most of a minute. The linalg path keeps it,
+  // since that is what the tuned path is measured against.
+  LLVMPassBuilderOptionsSetLoopUnrolling(tuning, codegen->options->lowering == LOWERING_LINALG);
   LLVMErrorRef error = LLVMRunPasses(module, passes, codegen->machine, tuning);
   LLVMDisposePassBuilderOptions(tuning);
   if (!error)

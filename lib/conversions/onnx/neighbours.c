@@ -249,8 +249,27 @@ static Element read_cast_target(Node *node) {
                                      : ELEMENT_NONE;
 }
 
+static bool has_signless_integers(Value value) {
+  MlirType type = value.ptr ? type_of(value) : (MlirType){0};
+  return type.ptr && mlirTypeIsARankedTensor(type) && has_shape(type) &&
+         mlirTypeIsAInteger(scalar_of(type)) && mlirIntegerTypeIsSignless(scalar_of(type));
+}
+
+// Such as an attention mask. A bool is 0 or 1.
+static Value integers_as_floats(Builder *b, Value x, Element element) {
+  bool is_bool = mlirIntegerTypeGetWidth(scalar_of(type_of(x))) == 1;
+  MlirType wide = ir_float_type(b, element == ELEMENT_F32 ? ELEMENT_F32 : ELEMENT_F64);
+  Generic map;
+  Value value = ir_cast(b, is_bool ? "arith.uitofp" : "arith.sitofp",
+                        generic_open_map(b, &map, x, element), wide);
+  value = ir_convert(b, value, element);
+  generic_close(b, &map, &value);
+  return value;
+}
+
 static bool convert_cast(Node *node) {
-  Value x = node_floats(node, 0, "input", false);
+  bool is_integer = has_signless_integers(node_operand(node, 0));
+  Value x = is_integer ? node_operand(node, 0) : node_floats(node, 0, "input", false);
   Element element = read_cast_target(node);
   // These concern 8-bit floats only.
   node_attribute(node, "saturate");
@@ -259,7 +278,9 @@ static bool convert_cast(Node *node) {
     return false;
   node_expect(node, 0,
               shape_tensor_type((Shape[]){shape_of_value(x)}, ir_float_type(node->b, element)));
-  return node_finish(node, 1, 1) && replace_with(node, ir_convert_tensor(node->b, x, element));
+  return node_finish(node, 1, 1) &&
+         replace_with(node,
+                      (is_integer ? integers_as_floats : ir_convert_tensor)(node->b, x, element));
 }
 
 static bool convert_identity(Node *node) {

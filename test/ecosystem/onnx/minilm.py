@@ -11,9 +11,8 @@ from support.onnx_extraction import Extraction
 
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 path = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx", revision=REVISION)
-# Before opset 14, ONNX infers nothing through a Reshape to a computed shape.
-model = onnx.version_converter.convert_version(onnx.load(path), 14)
-model = onnx.shape_inference.infer_shapes(model, data_prop=True)
+# This leaves the inputs of 12 of the norms without a rank, for the conversion to recover.
+model = onnx.shape_inference.infer_shapes(onnx.load(path))
 
 extraction = Extraction(model)
 assert extraction.ops == ["layer_norm"] * 13, extraction.ops
