@@ -37,7 +37,7 @@ static bool parse_count(const Onnx__StringStringEntryProto *entry, MlirLocation 
   const char *digits = entry->value ? entry->value : "";
   size_t length = strspn(digits, "0123456789");
   // With 18 digits at most, sums can't overflow.
-  if (length == 0 || length > 18 || digits[length] != '\0')
+  if (length == 0 || length > 18 || length != strlen(digits))
     return error_at(location, "the external data's %s is %s, which is no count of bytes",
                     entry->key, quote(mlirLocationGetContext(location), digits).text);
   *count = strtoull(digits, NULL, 10);
@@ -51,7 +51,7 @@ static bool parse_request(const Onnx__TensorProto *tensor, Request *request) {
     const char *key = entry->key ? entry->key : "";
     bool is_length = strcmp(key, "length") == 0;
     if (strcmp(key, "location") == 0)
-      request->path = entry->value;
+      request->path = entry->value ? entry->value : "";
     else if ((is_length || strcmp(key, "offset") == 0) &&
              !parse_count(entry, request->location, is_length ? &length : &request->offset))
       return false;
@@ -147,7 +147,7 @@ static uint8_t *read_range(int descriptor, const Request *request) {
 
 uint8_t *read_external_data(ExternalFiles *files, const Onnx__TensorProto *tensor, size_t size,
                             MlirLocation location) {
-  Request request = {.size = size, .location = location};
+  Request request = {.path = "", .size = size, .location = location};
   char path[PATH_MAX] = "";
   if (!parse_request(tensor, &request) || !resolve(files->folder, &request, path))
     return NULL;

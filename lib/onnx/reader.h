@@ -54,8 +54,8 @@ MlirType read_type(const Onnx__TypeProto *type, MlirLocation location);
 //===--- Tensors (tensors.c) ---===//
 
 // These may take the tensor's data over, so each tensor can be read once.
-MlirAttribute read_tensor(Reader *reader, Onnx__TensorProto *tensor, MlirLocation location);
-MlirAttribute read_sparse_tensor(Reader *reader, Onnx__SparseTensorProto *tensor,
+MlirAttribute read_tensor(Reader *reader, Onnx__TensorProto *proto, MlirLocation location);
+MlirAttribute read_sparse_tensor(Reader *reader, Onnx__SparseTensorProto *sparse,
                                  MlirLocation location);
 
 //===--- Attributes (attributes.c) ---===//

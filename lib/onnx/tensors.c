@@ -71,7 +71,7 @@ static uint8_t *allocate_bytes(size_t size, MlirLocation location) {
 // A value of the field may be wider than an element, or be half of a complex one.
 static uint8_t *pack_values(const Tensor *tensor, const void *values, size_t count, size_t width) {
   size_t element_width = ((size_t)tensor->element.bits + 7) / 8;
-  size_t kept = element_width < width ? element_width : width;
+  size_t kept = element_width > 0 && element_width < width ? element_width : width;
   if (!check_amount(tensor, count, tensor->size / kept, "values"))
     return NULL;
   uint8_t *bytes = allocate_bytes(tensor->size, tensor->location);

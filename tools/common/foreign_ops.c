@@ -52,7 +52,8 @@ static bool report_onnx_ops(const OpList *ops) {
   }
   error_at(mlirOperationGetLocation(first),
            "cannot compile these ONNX ops: %s. To run a whole model, export it through torch-mlir "
-           "(docs/pytorch.md); for its norms alone, use norm-translate --import-onnx --extract",
+           "(docs/onnx.md#run-a-whole-model); for its norms alone, use norm-translate "
+           "--import-onnx --extract",
            kinds.length ? text_string(&kinds) : describe_attribute(kind_of(first)).text);
   text_deinit(&kinds);
   pointer_map_deinit(&listed);

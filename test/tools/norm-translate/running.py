@@ -1,0 +1,91 @@
+# RUN: rm -rf %t && mkdir -p %t/model/weights && cd %t && %python %s
+"""Runs models, and the layers extracted from them, against NumPy."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import numpy as np
+
+from support.onnx_bytes import FLOAT16, attribute, field, floats, graph, model, node, tensor, value
+
+WIDTH = 300
+random = np.random.default_rng(0)
+x = random.standard_normal((2, WIDTH), np.float32)
+scale, bias = random.standard_normal((2, WIDTH), np.float32)
+np.save("x.npy", x)
+normalized = (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + 1e-5)
+
+
+def tool(*command):
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def check(program, expected, *flags):
+    outputs = [f"--output=y{i}.npy" for i in range(len(expected))]
+    tool("norm-run", program, "--input=x.npy", *outputs, *flags)
+    for i, array in enumerate(expected):
+        np.testing.assert_allclose(np.load(f"y{i}.npy"), array, atol=1e-5, rtol=1e-5)
+
+
+def check_whole_model():
+    """With external data, an initializer among the inputs, and outputs of unrecorded type."""
+    Path("model/weights/data").write_bytes(bytes(3) + scale.tobytes())
+    weights = [
+        tensor("scale", [WIDTH], location="weights/../weights/data", offset=3),
+        tensor("bias", [WIDTH]) + field(4, bias.tolist()),
+    ]
+    nodes = [
+        node("LayerNormalization", ["x", "scale", "bias"], ["y", "mean"]),
+        node("Relu", ["y"], ["z"]),
+    ]
+    inputs = [value("scale", [WIDTH]), value("x", ["n", WIDTH])]
+    outputs = [value("mean"), field(1, "z"), value("y", ["n", WIDTH])]
+    Path("model/m.onnx").write_bytes(model(graph(nodes, inputs, outputs, weights)))
+    y = normalized * scale + bias
+    check("model/m.onnx", [x.mean(-1, keepdims=True), np.maximum(y, 0), y])
+    tool("norm-compile", "model/m.onnx", "-o", "m.o", "--header", "m.h")
+    assert "norm_call_main" in Path("m.h").read_text()
+
+
+def spelled_out_norm(name):
+    axes = attribute("axes", "ints", [-1])
+    steps = [
+        ("ReduceMean", ["b"], "mean", axes),
+        ("Sub", ["b", "mean"], "centred"),
+        ("Pow", ["centred", "two"], "squares"),
+        ("ReduceMean", ["squares"], "variance", axes),
+        ("Add", ["variance", "epsilon"], "padded"),
+        ("Sqrt", ["padded"], "deviation"),
+        ("Div", ["centred", "deviation"], "unit"),
+        ("Mul", ["unit", "scale"], "out"),
+    ]
+    return [node(op, ins, [out], *rest, name=name) for op, ins, out, *rest in steps]
+
+
+def check_extracted():
+    """Among ops with no conversion and no recorded type."""
+    halves = scale.astype(np.float16)
+    nodes = [
+        node("Unknown", ["x"], ["untyped"]),
+        node("Unknown", ["untyped"], ["a"]),
+        node("Cast", ["halves"], ["widened"], attribute("to", "i", 1)),
+        node("LayerNormalization", ["a", "widened"], ["first"], name="/block.0/norm"),
+        node("LayerNormalization", ["first", "scale"], ["second"], name='block*/0"\nnorm'),
+        node("Unknown", ["second"], ["b"]),
+        *spelled_out_norm("7"),
+    ]
+    weights = [floats("scale", scale), floats("two", 2), floats("epsilon", 1e-5)]
+    weights.append(tensor("halves", [WIDTH], FLOAT16, halves.tobytes()))
+    recorded = [value(name, ["n", WIDTH]) for name in "ab"]
+    body = graph(nodes, [value("x")], [value("out")], weights, recorded)
+    Path("parts.onnx").write_bytes(model(body))
+    tool("norm-translate", "--import-onnx", "--extract", "parts.onnx", "-o", "parts.mlir")
+    scales = {"block_0_norm": halves, "block_0_norm_2": scale, "norm_7": scale}
+    assert re.findall(r"func\.func @(\w+)", Path("parts.mlir").read_text()) == list(scales)
+    for name, factor in scales.items():
+        check("parts.mlir", [normalized * factor], "--function", name)
+
+
+check_whole_model()
+check_extracted()
