@@ -4,3 +4,5 @@ norm_add_layer(norm_targets
   USES norm_api)
 norm_embed(norm_targets c_header_prelude.txt)
 norm_embed(norm_targets round_to_bf16.ll)
+
+add_subdirectory(wgsl)

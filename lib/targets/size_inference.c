@@ -92,28 +92,35 @@ static bool read_argument_size(MlirOperation op, SizeStep *step) {
   return true;
 }
 
+bool read_size_operator(MlirOperation op, StepKind *kind, bool *is_reversed) {
+  bool is_boolean = holds(mlirOperationGetResult(op, 0), SCALAR_I1);
+  *is_reversed = false;
+  if (op_is(op, "arith.cmpi") && holds(mlirOperationGetOperand(op, 0), SCALAR_I64)) {
+    int64_t predicate = mlirIntegerAttrGetValueInt(op_attribute(op, "predicate"));
+    *kind = COMPARISONS[predicate].kind;
+    *is_reversed = COMPARISONS[predicate].is_reversed;
+    return true;
+  }
+  for (int i = 0; i < COUNT_OF(OPERATORS); i++) {
+    if (op_is(op, OPERATORS[i].name) && (!is_boolean || OPERATORS[i].takes_booleans)) {
+      *kind = OPERATORS[i].kind;
+      return true;
+    }
+  }
+  return false;
+}
+
 static bool read_step(MlirOperation op, SizeStep *step) {
   MlirValue result = mlirOperationGetResult(op, 0);
-  bool is_boolean = holds(result, SCALAR_I1);
   if (as_integer_constant(result, &step->constant)) {
     step->kind = STEP_CONSTANT;
-    step->constant = is_boolean ? step->constant != 0 : step->constant;
+    step->constant = holds(result, SCALAR_I1) ? step->constant != 0 : step->constant;
     return true;
   }
   if (op_is(op, "tensor.dim"))
     return read_argument_size(op, step);
-  if (op_is(op, "arith.cmpi") && holds(mlirOperationGetOperand(op, 0), SCALAR_I64)) {
-    int64_t predicate = mlirIntegerAttrGetValueInt(op_attribute(op, "predicate"));
-    step->kind = COMPARISONS[predicate].kind;
-    return read_operands(op, COMPARISONS[predicate].is_reversed, step);
-  }
-  for (int i = 0; i < COUNT_OF(OPERATORS); i++) {
-    if (op_is(op, OPERATORS[i].name) && (!is_boolean || OPERATORS[i].takes_booleans)) {
-      step->kind = OPERATORS[i].kind;
-      return read_operands(op, false, step);
-    }
-  }
-  return false;
+  bool is_reversed = false;
+  return read_size_operator(op, &step->kind, &is_reversed) && read_operands(op, is_reversed, step);
 }
 
 static bool keeps_its_value(MlirOperation op) {

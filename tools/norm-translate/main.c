@@ -1,13 +1,18 @@
 // norm-translate: between MLIR and other formats.
 #include "lib/onnx/extract.h"
+#include "lib/targets/wgsl/manifest.h"
 #include "tools/common/command_line.h"
 #include "tools/common/output_file.h"
 #include "tools/common/program.h"
 #include "tools/common/report.h"
 
+#include <string.h>
+
 typedef struct {
   const char *file;
   const char *output;
+  const char *manifest;
+  bool prints_wgsl;
   bool imports_onnx;
   bool extracts;
 } Options;
@@ -46,18 +51,59 @@ static bool import_onnx(const Options *options) {
   return ok;
 }
 
+static bool write_wgsl(const WgslProgram *wgsl, const Options *options) {
+  Text json = {0};
+  if (options->manifest)
+    write_manifest(wgsl, &json);
+  OutputFile files[] = {{options->output, wgsl->shader.data, wgsl->shader.length},
+                        {options->manifest, json.data, json.length}};
+  bool ok = json.failed ? report_error("out of memory")
+                        : write_whole_files(files, options->manifest ? 2 : 1);
+  text_deinit(&json);
+  return ok;
+}
+
+static bool print_wgsl(const Options *options) {
+  Program program;
+  WgslProgram wgsl = {0};
+  bool ok = program_init(&program, options->file) && wgsl_program_init(&wgsl, program.module) &&
+            write_wgsl(&wgsl, options);
+  wgsl_program_deinit(&wgsl);
+  program_deinit(&program);
+  return ok;
+}
+
+static bool check_options(const Options *options) {
+  if (options->imports_onnx == options->prints_wgsl)
+    return report_error("%s; give --import-onnx or --mlir-to-wgsl",
+                        options->prints_wgsl ? "two translations are chosen"
+                                             : "no translation is chosen");
+  if (options->extracts && !options->imports_onnx)
+    return report_error("--extract needs --import-onnx");
+  if (options->manifest && !options->prints_wgsl)
+    return report_error("--manifest needs --mlir-to-wgsl");
+  if (options->manifest && strcmp(options->manifest, options->output) == 0)
+    return report_error("the shader and the manifest can't both go to '%s'", options->output);
+  return true;
+}
+
 static ParseOutcome parse_options(int argc, char **argv, Options *options) {
   CommandLine line = {
       .tool = "norm-translate",
-      .usage = "--import-onnx [--extract] MODEL.onnx [-o OUT]",
-      .summary = "Translates an ONNX model to MLIR. The file may be - for standard input.",
-      .examples = "  norm-translate --import-onnx model.onnx -o model.mlir\n"
-                  "  norm-translate --import-onnx --extract model.onnx -o norms.mlir\n",
+      .usage = "--import-onnx [--extract] MODEL.onnx | --mlir-to-wgsl FILE [-o OUT]",
+      .summary = "Translates ONNX to MLIR, or MLIR to WGSL. The file may be - for standard input.",
+      .examples =
+          "  norm-translate --import-onnx model.onnx -o model.mlir\n"
+          "  norm-translate --import-onnx --extract model.onnx -o norms.mlir\n"
+          "  norm-translate --mlir-to-wgsl norms.mlir -o norms.wgsl --manifest norms.json\n",
       .flags = {
           {"--import-onnx", NULL, "Read an ONNX model and write MLIR",
            .is_set = &options->imports_onnx},
           {"--extract", NULL, "Write one runnable function for each norm layer",
            .is_set = &options->extracts},
+          {"--mlir-to-wgsl", NULL, "Write WebGPU compute shaders", .is_set = &options->prints_wgsl},
+          {"--manifest", "OUT.json", "Also write how to run the shaders",
+           .word = &options->manifest},
           {"-o", "OUT", "The output file (default: standard output)", .word = &options->output},
       }};
   return command_line_parse(&line, argc, argv, &options->file);
@@ -68,7 +114,6 @@ int main(int argc, char **argv) {
   ParseOutcome outcome = parse_options(argc, argv, &options);
   if (outcome != PARSE_PROCEED)
     return exit_status(outcome == PARSE_FINISHED);
-  if (!options.imports_onnx)
-    return exit_status(report_error("no translation is chosen; give --import-onnx"));
-  return exit_status(import_onnx(&options));
+  return exit_status(check_options(&options) &&
+                     (options.prints_wgsl ? print_wgsl(&options) : import_onnx(&options)));
 }

@@ -11,10 +11,14 @@ enum {
   WGSL_MAX_BINDINGS = 8,
   WGSL_MAX_UNIFORMS = 64,
   WGSL_MAX_WORKGROUPS = 65535,
+  WGSL_WORKGROUP_SIZE = 256,
   WGSL_NAME_CAPACITY = 96,
   // A host rounds every buffer and binding up to a nonzero multiple of this many bytes.
   WGSL_BUFFER_ALIGNMENT = 16
 };
+
+// Half of u32's range, so that an index rounded up to whole workgroups can't wrap around.
+#define WGSL_MAX_ELEMENTS INT64_C(0x7fffffff)
 
 // A WGSL identifier.
 typedef struct {
@@ -81,7 +85,7 @@ typedef struct {
   int function_count;
 } WgslProgram;
 
-// Inlines calls and lowers norm ops in `module`, then translates it. Reports what it can't. The
+// Lowers the norm ops in `module`, then translates it. Reports what it can't. The
 // program lives no longer than the context, and needs deinitializing even after a failure.
 bool wgsl_program_init(WgslProgram *program, MlirModule module);
 void wgsl_program_deinit(WgslProgram *program);

@@ -1,0 +1,337 @@
+// The ops of a kernel that compute a value and have no effects.
+#include "lib/targets/wgsl/printer.h"
+
+#include "lib/support/inspect.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char LANE_LETTERS[] = "xyzw";
+
+static MlirValue result_of(MlirOperation op) {
+  return mlirOperationGetResult(op, 0);
+}
+
+static MlirType result_type(MlirOperation op) {
+  return mlirValueGetType(result_of(op));
+}
+
+static MlirType operand_type(MlirOperation op, intptr_t index) {
+  return mlirValueGetType(mlirOperationGetOperand(op, index));
+}
+
+//===--- Constants ---===//
+
+// The fewest digits that read back as the same f32.
+static WgslName float_literal(float value) {
+  if (!isfinite(value))
+    return name_printf("from_bits(%s)", isnan(value) ? "0x7fc00000u"
+                                        : value > 0  ? "0x7f800000u"
+                                                     : "0xff800000u");
+  if (value == truncf(value) && fabsf(value) < 1e9F)
+    return name_printf("%s%ld.0f", signbit(value) ? "-" : "", (long)fabsf(value));
+  WgslName digits = {0};
+  for (int precision = 1; precision <= DBL_DECIMAL_DIG; precision++) {
+    digits = name_printf("%.*g", precision, value);
+    if (strtof(digits.text, NULL) == value && fabs(strtod(digits.text, NULL)) <= FLT_MAX)
+      break;
+  }
+  // The decimal point follows the locale of whoever embeds the library.
+  char *comma = strchr(digits.text, ',');
+  if (comma)
+    *comma = '.';
+  return name_printf("%sf", digits.text);
+}
+
+// Of a scalar or a splat. Empty if it is neither, or out of range.
+static WgslName literal_of(MlirOperation op) {
+  MlirAttribute value = op_attribute(op, "value");
+  if (mlirAttributeIsADenseElements(value) && mlirDenseElementsAttrIsSplat(value))
+    value = mlirDenseElementsAttrGetSplatValue(value);
+  if (mlirAttributeIsAFloat(value))
+    return float_literal((float)mlirFloatAttrGetValueDouble(value));
+  if (!mlirAttributeIsAInteger(value))
+    return (WgslName){0};
+  int64_t integer = mlirIntegerAttrGetValueInt(value);
+  if (passed_scalar(result_type(op)) == SCALAR_I1)
+    return name_printf("%s", integer ? "true" : "false");
+  return integer >= 0 && integer <= UINT32_MAX ? name_printf("%" PRId64 "u", integer)
+                                               : (WgslName){0};
+}
+
+static void define_splat(Printer *p, MlirOperation op, const char *scalar) {
+  Expression splat = {.precedence = scalar[0] == '-' ? UNARY : PRIMARY, .is_constant = true};
+  int lanes = lane_count(result_type(op));
+  if (lanes == 1) {
+    snprintf(splat.text, sizeof splat.text, "%.100s", scalar);
+  } else {
+    snprintf(splat.text, sizeof splat.text, "vec%d(%.100s)", lanes, scalar);
+    splat.precedence = PRIMARY;
+  }
+  set_expression(p, result_of(op), splat);
+}
+
+static bool print_constant(Printer *p, MlirOperation op) {
+  WgslName literal = literal_of(op);
+  if (!literal.text[0])
+    return refuse(op, "a constant must be a scalar or a splat, and an integer must fit in u32");
+  define_splat(p, op, literal.text);
+  return true;
+}
+
+// For the current op alone: the value's later uses may be outside this block.
+static void make_variable(Printer *p, MlirValue value) {
+  p->held = hold(p, value, expression_of(p, value).text);
+  p->held_value = value;
+}
+
+// WGSL evaluates an op on constants as it compiles, and rejects what would only be infinite or
+// undefined at run time. It does the same for a constant divisor or shift.
+static void avoid_constant_errors(Printer *p, MlirOperation op) {
+  intptr_t count = mlirOperationGetNumOperands(op);
+  bool are_all_constant = count > 0;
+  for (intptr_t i = 0; i < count; i++)
+    are_all_constant &= expression_of(p, mlirOperationGetOperand(op, i)).is_constant;
+  int64_t right = 0;
+  bool is_undefined = count == 2 && as_integer_constant(mlirOperationGetOperand(op, 1), &right) &&
+                      (op_is(op, "arith.divui") || op_is(op, "arith.remui")
+                           ? right == 0
+                           : right >= 32 && (op_is(op, "arith.shli") || op_is(op, "arith.shrui")));
+  if (are_all_constant || is_undefined)
+    make_variable(p, mlirOperationGetOperand(op, count - 1));
+}
+
+//===--- Arithmetic ---===//
+
+static const struct {
+  const char *op;
+  const char *symbol;
+  Precedence precedence;
+} OPERATORS[] = {
+    {"arith.addf", "+", ADDITIVE},         {"arith.addi", "+", ADDITIVE},
+    {"arith.subf", "-", ADDITIVE},         {"arith.subi", "-", ADDITIVE},
+    {"arith.mulf", "*", MULTIPLICATIVE},   {"arith.muli", "*", MULTIPLICATIVE},
+    {"arith.divf", "/", MULTIPLICATIVE},   {"arith.divui", "/", MULTIPLICATIVE},
+    {"arith.remui", "%", MULTIPLICATIVE},  {"arith.andi", "&", NON_ASSOCIATIVE},
+    {"arith.ori", "|", NON_ASSOCIATIVE},   {"arith.xori", "^", NON_ASSOCIATIVE},
+    {"arith.shli", "<<", NON_ASSOCIATIVE}, {"arith.shrui", ">>", NON_ASSOCIATIVE},
+};
+
+static const struct {
+  const char *op;
+  const char *name;
+} FUNCTIONS[] = {
+    {"math.sqrt", "sqrt"},  {"math.rsqrt", "inverseSqrt"}, {"math.exp", "exp"},
+    {"math.absf", "abs"},   {"math.fma", "fma"},           {"vector.fma", "fma"},
+    {"arith.minui", "min"}, {"arith.maxui", "max"},
+};
+
+static bool print_operator(Printer *p, MlirOperation op, const char *symbol, Precedence level) {
+  if (passed_scalar(result_type(op)) == SCALAR_I1) {
+    if (!strchr("&|^", symbol[0]))
+      return refuse(op, "there is no arithmetic on i1");
+    symbol = symbol[0] == '^' ? "!=" : symbol;
+  }
+  bool associates = level != NON_ASSOCIATIVE;
+  define(p, op, level, "%s %s %s", operand_of(p, op, 0, associates ? level : UNARY).text, symbol,
+         operand_of(p, op, 1, level == ADDITIVE ? MULTIPLICATIVE : UNARY).text);
+  return true;
+}
+
+static bool print_call(Printer *p, MlirOperation op, const char *name) {
+  if (passed_scalar(result_type(op)) == SCALAR_I1)
+    return refuse(op, "there is no arithmetic on i1");
+  Expression first = operand_of(p, op, 0, ADDITIVE);
+  intptr_t count = mlirOperationGetNumOperands(op);
+  if (count == 1)
+    define(p, op, PRIMARY, "%s(%s)", name, first.text);
+  else if (count == 2)
+    define(p, op, PRIMARY, "%s(%s, %s)", name, first.text, operand_of(p, op, 1, ADDITIVE).text);
+  else
+    define(p, op, PRIMARY, "%s(%s, %s, %s)", name, first.text, operand_of(p, op, 1, ADDITIVE).text,
+           operand_of(p, op, 2, ADDITIVE).text);
+  return true;
+}
+
+static bool print_arithmetic(Printer *p, MlirOperation op) {
+  if (element_of(result_type(op)) == ELEMENT_F16 || element_of(result_type(op)) == ELEMENT_BF16)
+    return refuse(op, "f16 and bf16 can only be loaded, stored, selected and converted");
+  if (op_is(op, "arith.negf")) {
+    define(p, op, UNARY, "-%s", operand_of(p, op, 0, PRIMARY).text);
+    return true;
+  }
+  for (int i = 0; i < COUNT_OF(OPERATORS); i++)
+    if (op_is(op, OPERATORS[i].op))
+      return print_operator(p, op, OPERATORS[i].symbol, OPERATORS[i].precedence);
+  for (int i = 0; i < COUNT_OF(FUNCTIONS); i++)
+    if (op_is(op, FUNCTIONS[i].op))
+      return print_call(p, op, FUNCTIONS[i].name);
+  return refuse(op, "a kernel can't hold this op");
+}
+
+// In the order of the predicates. A '!' stands for the negation of what follows it.
+static const char *const INTEGER_PREDICATES[] = {"==", "!=", NULL, NULL, NULL,
+                                                 NULL, "<",  "<=", ">",  ">="};
+static const char *const FLOAT_PREDICATES[] = {NULL, "==",  ">",  ">=",  "<",  "<=",  NULL, NULL,
+                                               NULL, "!<=", "!<", "!>=", "!>", "!==", NULL, NULL};
+
+static bool print_comparison(Printer *p, MlirOperation op) {
+  int64_t predicate = mlirIntegerAttrGetValueInt(op_attribute(op, "predicate"));
+  bool is_float = op_is(op, "arith.cmpf");
+  const char *symbol = (is_float ? FLOAT_PREDICATES : INTEGER_PREDICATES)[predicate];
+  if (!symbol || (passed_scalar(operand_type(op, 0)) == SCALAR_I1 && predicate > 1))
+    return refuse(op, is_float ? "its predicate needs a test for NaN, which WGSL lacks"
+                               : "an index compares as unsigned, and an i1 only for equality");
+  Expression left = operand_of(p, op, 0, ADDITIVE);
+  Expression right = operand_of(p, op, 1, ADDITIVE);
+  if (is_float && symbol[0] == '!')
+    define(p, op, UNARY, "!(%s %s %s)", left.text, symbol + 1, right.text);
+  else
+    define(p, op, NON_ASSOCIATIVE, "%s %s %s", left.text, symbol, right.text);
+  return true;
+}
+
+// Brackets keep `a < b, c > d` from being read as a template list.
+static bool print_select(Printer *p, MlirOperation op) {
+  define(p, op, PRIMARY, "select(%s, %s, %s)", operand_of(p, op, 2, ADDITIVE).text,
+         operand_of(p, op, 1, ADDITIVE).text, operand_of(p, op, 0, NON_ASSOCIATIVE).text);
+  return true;
+}
+
+//===--- Conversions ---===//
+
+// The result is its first operand.
+static bool print_same(Printer *p, MlirOperation op) {
+  Expression same = operand_of(p, op, 0, NON_ASSOCIATIVE);
+  if (same.is_constant || is_name(&same))
+    set_expression(p, result_of(op), same);
+  else
+    define(p, op, same.precedence, "%s", same.text);
+  return true;
+}
+
+static bool print_index_cast(Printer *p, MlirOperation op) {
+  bool keeps_type = passed_scalar(operand_type(op, 0)) == SCALAR_I64 &&
+                    passed_scalar(result_type(op)) == SCALAR_I64;
+  return keeps_type ? print_same(p, op) : refuse(op, "it must be between index and i64");
+}
+
+static bool print_to_float(Printer *p, MlirOperation op) {
+  if (passed_scalar(operand_type(op, 0)) != SCALAR_I64 ||
+      element_of(result_type(op)) != ELEMENT_F32)
+    return refuse(op, "it must be from i64 to f32");
+  avoid_constant_errors(p, op);
+  return print_call(p, op, type_name(result_type(op)).text);
+}
+
+static bool print_truncation(Printer *p, MlirOperation op) {
+  int lanes = lane_count(result_type(op));
+  if (op_attribute(op, "roundingmode").ptr || (lanes != 1 && lanes != 4))
+    return refuse(op, "it must round 1 or 4 elements in the default way");
+  // A store rounds as it packs.
+  if (is_store(only_user(result_of(op))))
+    return print_same(p, op);
+  const char *element = element_name(element_of(result_type(op)));
+  return print_call(p, op, name_printf("round_to_%s%s", element, lanes == 4 ? "x4" : "").text);
+}
+
+//===--- Vectors ---===//
+
+static bool print_broadcast(Printer *p, MlirOperation op) {
+  if (lane_count(operand_type(op, 0)) == lane_count(result_type(op)))
+    return print_same(p, op);
+  Expression scalar = operand_of(p, op, 0, NON_ASSOCIATIVE);
+  if (scalar.is_constant)
+    define_splat(p, op, scalar.text);
+  else
+    define(p, op, PRIMARY, "vec%d(%s)", lane_count(result_type(op)), scalar.text);
+  return true;
+}
+
+static bool print_extract(Printer *p, MlirOperation op) {
+  MlirAttribute position = op_attribute(op, "static_position");
+  int lanes = lane_count(operand_type(op, 0));
+  if (lanes == 1 || mlirDenseArrayGetNumElements(position) == 0)
+    return print_same(p, op);
+  int64_t lane = mlirDenseI64ArrayGetElement(position, 0);
+  if (lane < 0 || lane >= lanes)
+    return refuse(op, "its position must be static");
+  avoid_constant_errors(p, op);
+  define(p, op, PRIMARY, "%s.%c", operand_of(p, op, 0, PRIMARY).text, LANE_LETTERS[lane]);
+  return true;
+}
+
+static bool print_shuffle(Printer *p, MlirOperation op) {
+  MlirAttribute mask = op_attribute(op, "mask");
+  int lanes[] = {lane_count(operand_type(op, 0)), lane_count(operand_type(op, 1))};
+  Expression sources[2];
+  for (int i = 0; i < 2; i++) {
+    MlirValue source = mlirOperationGetOperand(op, i);
+    sources[i] = expression_of(p, source);
+    if (!is_name(&sources[i]))
+      sources[i] = hold(p, source, sources[i].text);
+  }
+  // Each run of lanes from one operand is a swizzle.
+  Text parts = {0};
+  int part_count = 0;
+  for (int i = 0, previous = -1; i < lane_count(result_type(op)); i++) {
+    int64_t lane = mlirDenseI64ArrayGetElement(mask, i);
+    int source = lane >= lanes[0];
+    lane = lane < 0 ? 0 : lane - (source ? lanes[0] : 0);
+    if (source != previous || lanes[source] == 1)
+      text_printf(&parts, "%s%s%s", part_count++ ? ", " : "", sources[source].text,
+                  lanes[source] == 1 ? "" : ".");
+    if (lanes[source] > 1)
+      text_append(&parts, &LANE_LETTERS[lane], 1);
+    previous = source;
+  }
+  if (part_count == 1)
+    define(p, op, PRIMARY, "%s", text_string(&parts));
+  else
+    define(p, op, PRIMARY, "vec%d(%s)", lane_count(result_type(op)), text_string(&parts));
+  p->is_out_of_memory |= parts.failed;
+  text_deinit(&parts);
+  return true;
+}
+
+//===--- Built-in values ---===//
+
+static bool print_builtin(Printer *p, MlirOperation op) {
+  const char *name = op_is(op, "gpu.thread_id")  ? "invocation"
+                     : op_is(op, "gpu.block_id") ? "workgroup"
+                                                 : "workgroups";
+  // The attribute has no C accessor. It prints as #gpu<dim x>.
+  Description dimension = describe_attribute(op_attribute(op, "dimension"));
+  Expression builtin = {0};
+  snprintf(builtin.text, sizeof builtin.text, "%s.%c", name,
+           dimension.text[strlen(dimension.text) - 2]);
+  set_expression(p, result_of(op), builtin);
+  return true;
+}
+
+bool print_expression(Printer *p, MlirOperation op) {
+  static const struct {
+    const char *op;
+    bool (*print)(Printer *p, MlirOperation op);
+  } SPECIAL[] = {
+      {"arith.constant", print_constant},    {"arith.extf", print_same},
+      {"arith.truncf", print_truncation},    {"arith.index_cast", print_index_cast},
+      {"arith.sitofp", print_to_float},      {"arith.uitofp", print_to_float},
+      {"vector.broadcast", print_broadcast}, {"vector.extract", print_extract},
+      {"vector.shuffle", print_shuffle},     {"gpu.thread_id", print_builtin},
+      {"gpu.block_id", print_builtin},       {"gpu.grid_dim", print_builtin},
+  };
+  for (int i = 0; i < COUNT_OF(SPECIAL); i++)
+    if (op_is(op, SPECIAL[i].op))
+      return SPECIAL[i].print(p, op);
+  avoid_constant_errors(p, op);
+  if (op_is(op, "arith.cmpi") || op_is(op, "arith.cmpf"))
+    return print_comparison(p, op);
+  return op_is(op, "arith.select") ? print_select(p, op) : print_arithmetic(p, op);
+}

@@ -1,0 +1,12 @@
+// Interprets a host function on sizes alone, to find its buffers and dispatches.
+#ifndef NORM_TARGETS_WGSL_HOST_H
+#define NORM_TARGETS_WGSL_HOST_H
+
+#include "lib/targets/wgsl/shader.h"
+
+// Fills a zeroed function, and adds the kernels that it launches to the shader. `symbols` is the
+// table of the enclosing module.
+bool trace_host_function(MlirOperation op, MlirSymbolTable symbols, Shader *shader,
+                         WgslFunction *function);
+
+#endif

@@ -1,0 +1,127 @@
+#include "lib/targets/wgsl/printer.h"
+
+#include "lib/support/diagnostics.h"
+#include "lib/support/inspect.h"
+
+#include <mlir-c/BuiltinTypes.h>
+#include <stdio.h>
+#include <string.h>
+
+// Longer code gets a line of its own.
+enum { MAX_INLINE_LENGTH = 56 };
+
+int lane_count(MlirType type) {
+  return mlirTypeIsAVector(type) ? (int)mlirShapedTypeGetDimSize(type, 0) : 1;
+}
+
+static const char *scalar_name(MlirType type) {
+  switch (passed_scalar(type)) {
+  case SCALAR_F16:
+  case SCALAR_BF16:
+  case SCALAR_F32:
+    return "f32";
+  case SCALAR_I1:
+    return "bool";
+  case SCALAR_I64:
+    return "u32";
+  default:
+    return "";
+  }
+}
+
+WgslName type_name(MlirType type) {
+  const char *scalar = scalar_name(type);
+  bool is_short_vector = mlirTypeIsAVector(type) && !mlirVectorTypeIsScalable(type) &&
+                         mlirShapedTypeGetRank(type) == 1 && mlirShapedTypeGetDimSize(type, 0) <= 4;
+  if (!scalar[0] || (mlirTypeIsAShaped(type) && !is_short_vector))
+    return (WgslName){0};
+  return lane_count(type) == 1 ? name_printf("%s", scalar)
+                               : name_printf("vec%d<%s>", lane_count(type), scalar);
+}
+
+bool refuse(MlirOperation op, const char *reason) {
+  return op_error(op, "can't be translated to WGSL: %s", reason);
+}
+
+void print_line(Printer *p, const char *format, ...) {
+  text_printf(&p->body, "%*s", 2 * p->depth, "");
+  va_list arguments;
+  va_start(arguments, format);
+  text_vprintf(&p->body, format, arguments);
+  va_end(arguments);
+  text_printf(&p->body, "\n");
+}
+
+Expression expression_of(const Printer *p, MlirValue value) {
+  if (value.ptr == p->held_value.ptr)
+    return p->held;
+  const Expression *known = map_find(&p->expressions, value.ptr);
+  return known ? *known : (Expression){0};
+}
+
+Expression operand_of(const Printer *p, MlirOperation op, intptr_t index, Precedence loosest) {
+  Expression inner = expression_of(p, mlirOperationGetOperand(op, index));
+  if (inner.precedence <= loosest)
+    return inner;
+  Expression outer = {.is_constant = inner.is_constant};
+  snprintf(outer.text, sizeof outer.text, "(%.*s)", (int)sizeof outer.text - 3, inner.text);
+  return outer;
+}
+
+Expression new_local(Printer *p, MlirValue value, const char *fallback) {
+  MlirLocation location = mlirValueGetLocation(value);
+  WgslName own = {0};
+  if (!mlirLocationEqual(location, mlirOperationGetLocation(p->kernel)))
+    own = identifier_at(location, "");
+  Expression local = {0};
+  // A bare number after any name could spell a type, as in vec4.
+  snprintf(local.text, sizeof local.text, "%s%s%d", own.text, own.text[0] ? "_v" : fallback,
+           p->local_count++);
+  return local;
+}
+
+void set_expression(Printer *p, MlirValue value, Expression expression) {
+  p->is_out_of_memory |= !map_set(&p->expressions, value.ptr, &expression);
+}
+
+Expression hold(Printer *p, MlirValue value, const char *code) {
+  Scalar scalar = passed_scalar(mlirValueGetType(value));
+  Expression local = new_local(p, value,
+                               scalar == SCALAR_I1    ? "is"
+                               : scalar == SCALAR_I64 ? "n"
+                                                      : "v");
+  print_line(p, "let %s = %s;", local.text, code);
+  return local;
+}
+
+bool is_name(const Expression *expression) {
+  return !expression->is_constant && !strpbrk(expression->text, " ([-");
+}
+
+Expression repeatable(Printer *p, MlirValue value) {
+  Expression known = expression_of(p, value);
+  return known.is_constant || is_name(&known) ? known : hold(p, value, known.text);
+}
+
+// Code that sank into a loop would run again on every turn.
+static bool has_one_use_nearby(MlirOperation op) {
+  MlirOperation user = only_user(mlirOperationGetResult(op, 0));
+  return user.ptr && mlirBlockEqual(mlirOperationGetBlock(user), mlirOperationGetBlock(op));
+}
+
+void define(Printer *p, MlirOperation op, Precedence precedence, const char *format, ...) {
+  Text code = {0};
+  va_list arguments;
+  va_start(arguments, format);
+  text_vprintf(&code, format, arguments);
+  va_end(arguments);
+  MlirValue result = mlirOperationGetResult(op, 0);
+  Expression expression = {.precedence = precedence};
+  if (code.length <= MAX_INLINE_LENGTH && has_one_use_nearby(op))
+    snprintf(expression.text, sizeof expression.text, "%s", text_string(&code));
+  else
+    expression = hold(p, result, text_string(&code));
+  set_expression(p, result, expression);
+  p->is_out_of_memory |= code.failed;
+  text_deinit(&code);
+}

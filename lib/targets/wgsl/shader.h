@@ -1,0 +1,29 @@
+// A WGSL shader module in the making: the kernels, and the helper functions that they call.
+#ifndef NORM_TARGETS_WGSL_SHADER_H
+#define NORM_TARGETS_WGSL_SHADER_H
+
+#include "lib/targets/wgsl/map.h"
+#include "lib/targets/wgsl/program.h"
+
+// What a launch must know of its kernel, whose arguments are the bindings and then the uniforms.
+typedef struct {
+  WgslName name;
+  bool is_written[WGSL_MAX_BINDINGS];
+  int binding_count;
+  int uniform_count;
+} EntryPoint;
+
+typedef struct {
+  Text kernels;
+  // Of EntryPoint, by gpu.func.
+  Map entry_points;
+} Shader;
+
+Shader shader_make(void);
+void shader_deinit(Shader *shader);
+// Prints a gpu.func the first time that it is asked for. Reports and returns null if it can't.
+const EntryPoint *shader_entry_point(Shader *shader, MlirOperation kernel);
+// Appends the whole module. False if memory runs out.
+bool shader_finish(const Shader *shader, Text *text);
+
+#endif

@@ -1,0 +1,109 @@
+// A kernel's blocks, loops and branches.
+#include "lib/targets/wgsl/printer.h"
+
+#include "lib/support/diagnostics.h"
+#include "lib/support/inspect.h"
+
+// The operands of scf.for.
+enum { LOWER_BOUND, UPPER_BOUND, STEP, FIRST_INITIAL_VALUE };
+
+static Expression variable_of(const Printer *p, MlirOperation op, intptr_t result) {
+  return expression_of(p, mlirOperationGetResult(op, result));
+}
+
+// A loop's variables all change at once, so a new value that reads an earlier one is taken first.
+static bool print_yield(Printer *p, MlirOperation yield) {
+  MlirOperation parent = mlirOperationGetParentOperation(yield);
+  intptr_t count = mlirOperationGetNumOperands(yield);
+  Text assignments = {0};
+  for (intptr_t i = 0; i < count; i++) {
+    Expression value = operand_of(p, yield, i, NON_ASSOCIATIVE);
+    for (intptr_t earlier = 0; earlier < i; earlier++)
+      if (mentions(value.text, variable_of(p, parent, earlier).text))
+        value = hold(p, mlirOperationGetOperand(yield, i), value.text);
+    text_printf(&assignments, "%*s%s = %s;\n", 2 * p->depth, "", variable_of(p, parent, i).text,
+                value.text);
+  }
+  text_printf(&p->body, "%s", text_string(&assignments));
+  p->is_out_of_memory |= assignments.failed;
+  text_deinit(&assignments);
+  return true;
+}
+
+static bool print_for(Printer *p, MlirOperation op) {
+  MlirBlock body = op_body(op, 0);
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++) {
+    MlirValue result = mlirOperationGetResult(op, i);
+    Expression variable = new_local(p, result, "carried");
+    print_line(p, "var %s = %s;", variable.text,
+               operand_of(p, op, FIRST_INITIAL_VALUE + i, NON_ASSOCIATIVE).text);
+    set_expression(p, result, variable);
+    set_expression(p, mlirBlockGetArgument(body, 1 + i), variable);
+  }
+  Expression end = repeatable(p, mlirOperationGetOperand(op, UPPER_BOUND));
+  Expression step = repeatable(p, mlirOperationGetOperand(op, STEP));
+  Expression index = new_local(p, mlirBlockGetArgument(body, 0), "k");
+  set_expression(p, mlirBlockGetArgument(body, 0), index);
+  print_line(p, "for (var %s = %s; %s < %s; %s += %s) {", index.text,
+             operand_of(p, op, LOWER_BOUND, NON_ASSOCIATIVE).text, index.text, end.text, index.text,
+             step.text);
+  bool ok = print_block(p, body);
+  print_line(p, "}");
+  return ok;
+}
+
+static bool print_if(Printer *p, MlirOperation op) {
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++) {
+    MlirValue result = mlirOperationGetResult(op, i);
+    Expression variable = new_local(p, result, "chosen");
+    print_line(p, "var %s: %s;", variable.text, type_name(mlirValueGetType(result)).text);
+    set_expression(p, result, variable);
+  }
+  print_line(p, "if (%s) {", operand_of(p, op, 0, NON_ASSOCIATIVE).text);
+  bool ok = print_block(p, op_body(op, 0));
+  if (ok && op_body(op, 1).ptr) {
+    print_line(p, "} else {");
+    ok = print_block(p, op_body(op, 1));
+  }
+  print_line(p, "}");
+  return ok;
+}
+
+static bool print_op(Printer *p, MlirOperation op) {
+  p->held_value = (MlirValue){0};
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++) {
+    MlirType type = mlirValueGetType(mlirOperationGetResult(op, i));
+    if (!type_name(type).text[0])
+      return op_error(op, "can't be translated to WGSL, which has no type for %s",
+                      describe_type(type).text);
+  }
+  if (op_is(op, "gpu.return"))
+    return true;
+  if (op_is(op, "gpu.barrier")) {
+    if (p->reads_own_stores)
+      print_line(p, "storageBarrier();");
+    print_line(p, "workgroupBarrier();");
+    return true;
+  }
+  if (op_is(op, "scf.for"))
+    return print_for(p, op);
+  if (op_is(op, "scf.if"))
+    return print_if(p, op);
+  if (op_is(op, "scf.yield"))
+    return print_yield(p, op);
+  if (is_load(op))
+    return print_load(p, op);
+  if (is_store(op))
+    return print_store(p, op);
+  return mlirOperationGetNumResults(op) == 1 ? print_expression(p, op)
+                                             : refuse(op, "a kernel can't hold this op");
+}
+
+bool print_block(Printer *p, MlirBlock block) {
+  bool ok = true;
+  p->depth++;
+  FOR_EACH_OP(op, block)
+    ok = ok && print_op(p, op);
+  p->depth--;
+  return ok;
+}
