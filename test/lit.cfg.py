@@ -1,5 +1,6 @@
 """The lit suite. `--param full-deps=FOLDER` adds the tests that need the large packages there."""
 
+import glob
 import os
 import shlex
 
@@ -18,6 +19,8 @@ config.test_exec_root = os.path.join(config.norm_binary_dir, "test")
 deps = lit_config.params.get("full-deps", "")
 if deps:
     config.available_features.add("full")
+if config.sanitize:
+    config.available_features.add("sanitizers")
 
 for name, path in {
     "%python": os.path.join(deps, "venv", "bin", "python") if deps else config.python,
@@ -36,6 +39,12 @@ config.environment["PYTHONPATH"] = config.test_source_root
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 # lit already runs a test on every core.
 config.environment["OPENBLAS_NUM_THREADS"] = "1"
+
+# WebGPU tests run on lavapipe even where there is a GPU, so that they give the same everywhere.
+config.environment["VK_ICD_FILENAMES"] = os.pathsep.join(
+    glob.glob("/usr/share/vulkan/icd.d/lvp_icd*.json")
+)
+config.environment["MESA_SHADER_CACHE_DISABLE"] = "true"
 
 # Model downloads need the user's cache, certificates and proxy.
 for name, value in os.environ.items():

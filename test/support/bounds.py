@@ -1,19 +1,20 @@
-"""The accuracy table of docs/ops.md."""
+"""The accuracy tables of docs/ops.md and docs/webgpu.md."""
 
 import numpy as np
 
 from .element_types import arithmetic_type, unit_in_last_place
 
 RELATIVE_BOUND = {"f32": 1e-5, "f64": 1e-12}
+WEBGPU_BOUND = {"f32": 1e-4}
 # Literal results are written with six decimals.
 LITERAL_ROUNDING = 5e-7
 
 
-def allowed_error(result, element, input_element):
+def allowed_error(result, element, input_element, relative=RELATIVE_BOUND):
     if result.name == "sum":
         return 0.0
     arithmetic = arithmetic_type(input_element)
-    bound = RELATIVE_BOUND[arithmetic] * (1 + np.abs(result.values) + result.deviation)
+    bound = relative[arithmetic] * (1 + np.abs(result.values) + result.deviation)
     if element not in (arithmetic, "f64"):
         bound = bound + unit_in_last_place(result.values, element)
     return bound
@@ -36,12 +37,12 @@ def describe_mismatch(name, actual, expected, bound):
     )
 
 
-def mismatches(case, actual_results, reference_results):
+def mismatches(case, actual_results, reference_results, relative=RELATIVE_BOUND):
     """Lists how a case's results miss the reference, or its literal values."""
     found = []
     results = zip(actual_results, reference_results, case.result_types(), strict=True)
     for index, (actual, reference, result_type) in enumerate(results):
-        bound = allowed_error(reference, result_type.element, case.x.type.element)
+        bound = allowed_error(reference, result_type.element, case.x.type.element, relative)
         found.append(describe_mismatch(reference.name, actual, reference.values, bound))
         if index < len(case.literal):
             literal = np.broadcast_to(np.asarray(case.literal[index], float), result_type.shape)

@@ -14,7 +14,7 @@ PATHS = ("simd", "linalg", "decomposed-simd", "decomposed-linalg")
 
 def argument_parser(description):
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--paths", nargs="+", choices=PATHS, default=PATHS)
+    parser.add_argument("--paths", nargs="+", choices=(*PATHS, "webgpu"), default=PATHS)
     parser.add_argument(
         "--tool", choices=("norm-compile", "norm-run", "qemu-aarch64"), default="norm-compile"
     )
@@ -22,6 +22,7 @@ def argument_parser(description):
     parser.add_argument("--vector-bits", type=int, help="of the SIMD path; default: this CPU's")
     parser.add_argument("--guard", choices=("after", "before"), default="after")
     parser.add_argument("--only", metavar="NAME", help="run just the cases of this name")
+    parser.add_argument("--without", metavar="START", help="leave out names that start so")
     return parser
 
 
@@ -29,6 +30,8 @@ def load(source, path, folder, options):
     """Gives a runner for the MLIR text `source`."""
     module = Path(tempfile.mkdtemp(dir=folder)) / "module.mlir"
     module.write_text(source)
+    if path == "webgpu":
+        return NormRunRunner(module, ["--device", "webgpu", *shlex.split(options.flags)])
     passes = ["--norm-decompose", "--canonicalize"] if path.startswith("decomposed-") else []
     if options.vector_bits and path.endswith("simd"):
         # LLVM splits vectors that are too wide for this CPU, so every width runs anywhere.
@@ -61,12 +64,13 @@ def _load_cases(cases, path, folder, options):
     return [(runner, functions[case.function("")][0]) for case in cases]
 
 
-def _problems(case, loaded, expected):
+def _problems(case, path, loaded, expected):
     if isinstance(loaded, RunError):
         return [str(loaded)]
     runner, function = loaded
+    relative = bounds.WEBGPU_BOUND if path == "webgpu" else bounds.RELATIVE_BOUND
     try:
-        return bounds.mismatches(case, runner.run(function, case), expected)
+        return bounds.mismatches(case, runner.run(function, case), expected, relative)
     except RunError as error:
         return [str(error)]
 
@@ -83,6 +87,8 @@ def _report(case, path, problems):
 def check(cases, options):
     """Runs the cases, and exits with the verdict."""
     cases = [case for case in cases if options.only in (None, case.name)]
+    if options.without:
+        cases = [case for case in cases if not case.name.startswith(options.without)]
     if not cases:
         sys.exit("there is no case to run")
     failed = 0
@@ -91,7 +97,7 @@ def check(cases, options):
         for index, case in enumerate(cases):
             expected = reference.evaluate(case)
             for path in loaded:
-                if problems := _problems(case, loaded[path][index], expected):
+                if problems := _problems(case, path, loaded[path][index], expected):
                     _report(case, path, problems)
                     failed += 1
     print(f"{len(cases) * len(loaded) - failed} results right, {failed} wrong")

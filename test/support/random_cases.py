@@ -2,6 +2,7 @@
 
 import math
 import random
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -39,13 +40,29 @@ LAYOUTS = {
 }
 
 
+@dataclass(frozen=True)
+class Domain:
+    """The inputs for which a path promises its bound."""
+
+    types: tuple = TYPES
+    farthest_mean: float = math.inf  # in deviations
+
+
+EVERYTHING = Domain()
+WEBGPU_DOMAIN = Domain(("f16", "bf16", "f32"), 100)
+
+
 class _Draw(random.Random):
-    def __init__(self, seed, index):
+    def __init__(self, seed, index, domain):
         super().__init__(f"{seed} {index}")
         self.data = np.random.default_rng([seed, index])
+        self.domain = domain
 
     def chance(self, probability):
         return self.random() < probability
+
+    def element(self, choices):
+        return self.choice([each for each in choices if each in self.domain.types])
 
     def spelling(self, axis, rank):
         return axis - rank if self.chance(0.3) else axis
@@ -99,11 +116,12 @@ class _Operands:
     def __init__(self, draw, op, shape, reduced, channel, groups):
         self.draw, self.shape, self.reduced = draw, shape, reduced
         self.channel, self.groups = channel, groups
-        self.element = draw.choice((*TYPES, "f32", "f32"))
+        self.element = draw.element((*TYPES, "f32", "f32"))
         self.dynamic_chance = draw.choice((0, 0, 0.5, 1))
         self.deviation = draw.choice((1, 1, 0.05, 4))
         is_half = self.element in ("f16", "bf16")
         far = (0, 0, 3, -20) if is_half else (0, 0, 3, -100, 1e4, 1e6)
+        far = [min(mean, draw.domain.farthest_mean) for mean in far]
         # scale_shift subtracts nothing, so its bound holds for inputs of order 1.
         self.center = self.deviation * draw.choice((0, 1) if op == "scale_shift" else far)
         values = draw.data.normal(self.center, self.deviation, shape)
@@ -141,7 +159,7 @@ class _Operands:
 
     def tensor(self, role, shape, full_axes):
         draw = self.draw
-        element = draw.choice(TYPES) if draw.chance(0.4) else self.element
+        element = draw.element(TYPES) if draw.chance(0.4) else self.element
         if role == "variance":
             values = draw.data.uniform(0.5, 2, shape) * self.deviation**2
         elif role == "mean":
@@ -176,7 +194,7 @@ def _axes_keywords(draw, op, operands):
     if op == "layer_norm" and draw.chance(0.25):
         keywords["subtract_mean"] = draw.chance(0.3)
     if draw.chance(0.4):
-        keywords["statistics"] = draw.choice(("f32", "f32", "f64"))
+        keywords["statistics"] = draw.element(("f32", "f32", "f64"))
     return keywords
 
 
@@ -195,9 +213,9 @@ def _batch_keywords(draw, operands):
     return keywords
 
 
-def random_case(seed, index):
-    """A case depends on nothing but its seed and its index."""
-    draw = _Draw(seed, index)
+def random_case(seed, index, domain=EVERYTHING):
+    """A case depends on nothing but its seed, its index and its domain."""
+    draw = _Draw(seed, index, domain)
     op = draw.choices(OPS, weights=(5, 2, 2, 4, 4, 1))[0]
     shape, reduced = _layout(draw)
     channel, keywords = None, {}

@@ -4,9 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { LEAST_SAMPLES = 5, MOST_SAMPLES = 2001 };
-// A sample is a batch of calls, long enough that reading the clock costs nothing.
-static const double LEAST_SAMPLE_SECONDS = 1e-4;
+enum { LEAST_SAMPLES = 5, MOST_SAMPLES = 2001, MOST_BATCHED = 1 << 20 };
 static const double WARM_UP_SECONDS = 0.03;
 static const double TOTAL_SECONDS = 0.3;
 
@@ -16,13 +14,12 @@ static double now(void) {
   return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
+// A sample is a batch of calls.
 static bool time_batch(Executable *executable, int64_t calls, double *seconds) {
   double start = now();
-  for (int64_t i = 0; i < calls; i++)
-    if (!executable->run(executable))
-      return false;
+  bool ok = executable->repeat(executable, calls);
   *seconds = now() - start;
-  return true;
+  return ok;
 }
 
 static int compare_times(const void *a, const void *b) {
@@ -44,7 +41,7 @@ bool bench(Executable *executable, const Call *call, FILE *stream) {
     double seconds = 0;
     if (!time_batch(executable, batch, &seconds))
       return false;
-    if (seconds < LEAST_SAMPLE_SECONDS)
+    if (seconds < executable->least_sample_seconds && batch < MOST_BATCHED)
       batch *= 2;
   }
   double samples[MOST_SAMPLES];

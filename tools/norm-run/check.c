@@ -5,6 +5,7 @@
 #include "lib/targets/module_edit.h"
 #include "lib/targets/symbols.h"
 #include "tools/common/report.h"
+#include "tools/norm-run/entry.h"
 #include "tools/norm-run/reference.h"
 
 #include <inttypes.h>
@@ -37,6 +38,7 @@ typedef struct {
 } Observer;
 
 struct Checker {
+  const Device *device;
   WatchedOp *ops;
   size_t op_count;
   Observer *observers;
@@ -52,14 +54,15 @@ struct Checker {
 
 //===--- Comparing ---===//
 
-// The accuracy table of docs/ops.md.
+// The accuracy tables of docs/ops.md and docs/webgpu.md.
 static double allowed_error(const WatchedOp *watched, Result result, double expected,
                             double deviation) {
   if (result == RESULT_SUM)
     return 0;
   Scalar arithmetic = watched->scalars[OPERAND_INPUT] == SCALAR_F64 ? SCALAR_F64 : SCALAR_F32;
   Scalar stored = watched->scalars[OPERAND_COUNT + result];
-  double bound = (arithmetic == SCALAR_F64 ? 1e-12 : 1e-5) * (1 + fabs(expected) + deviation);
+  double relative = arithmetic == SCALAR_F64 ? 1e-12 : watched->checker->device->f32_bound;
+  double bound = relative * (1 + fabs(expected) + deviation);
   bool is_narrower = stored != arithmetic && stored != SCALAR_F64;
   return is_narrower ? bound + unit_in_last_place(expected, stored) : bound;
 }
@@ -112,6 +115,18 @@ static bool compare_result(const WatchedOp *watched, Result result, const Array 
   return wrong_count == 0;
 }
 
+static void compare_op(WatchedOp *watched, const Array *arrays) {
+  ReferenceOutput reference;
+  bool ok = reference_evaluate(&watched->op, arrays, &reference);
+  for (Result result = RESULT_OUTPUT; ok && result < RESULT_COUNT; result++)
+    ok = compare_result(watched, result, &arrays[OPERAND_COUNT + result], &reference);
+  reference_output_deinit(&reference);
+  watched->checker->run_count += !watched->has_run;
+  watched->checker->failed_count += !ok;
+  watched->has_run = true;
+  watched->has_failed = !ok;
+}
+
 // Tensors cross a function's boundary in contiguous buffers.
 static Array view_of(const Descriptor *descriptor, Scalar scalar, int rank) {
   Array array = {.scalar = scalar, .shape.rank = rank};
@@ -135,15 +150,17 @@ static void observe(WatchedOp *watched, const Descriptor *input, const Descripto
   for (int slot = 0; slot < SLOT_COUNT; slot++)
     if (watched->scalars[slot] != SCALAR_NONE)
       arrays[slot] = view_of(descriptors[slot], watched->scalars[slot], watched->ranks[slot]);
-  ReferenceOutput reference;
-  bool ok = reference_evaluate(&watched->op, arrays, &reference);
-  for (Result result = RESULT_OUTPUT; ok && result < RESULT_COUNT; result++)
-    ok = compare_result(watched, result, &arrays[OPERAND_COUNT + result], &reference);
-  reference_output_deinit(&reference);
-  watched->checker->run_count += !watched->has_run;
-  watched->checker->failed_count += !ok;
-  watched->has_run = true;
-  watched->has_failed = !ok;
+  compare_op(watched, arrays);
+}
+
+void checker_observe_results(Checker *checker, const Array *added) {
+  for (size_t i = 0; i < checker->op_count; i++) {
+    Array arrays[SLOT_COUNT] = {0};
+    for (int slot = 0; slot < SLOT_COUNT; slot++)
+      if (checker->ops[i].scalars[slot] != SCALAR_NONE)
+        arrays[slot] = *added++;
+    compare_op(&checker->ops[i], arrays);
+  }
 }
 
 bool checker_conclude(const Checker *checker, FILE *stream) {
@@ -203,24 +220,55 @@ static const char *observer_for(Checker *checker, MlirModule module, const MlirV
   return name;
 }
 
-static void watch(Checker *checker, MlirModule module, NormOp op) {
-  MlirOperation next = mlirOperationGetNextInBlock(op.operation);
+static MlirValue slot_value(const NormOp *op, int slot) {
+  return slot < OPERAND_COUNT ? op->operands[slot] : op->results[slot - OPERAND_COUNT];
+}
+
+static void watch(Checker *checker, NormOp op) {
   WatchedOp *watched = &checker->ops[checker->op_count++];
   *watched = (WatchedOp){checker, op, mlirOperationGetLocation(op.operation)};
-  MlirType address_type = mlirIntegerTypeGet(mlirModuleGetContext(module), 64);
-  MlirValue arguments[1 + SLOT_COUNT] = {
-      insert_integer_before(next, address_type, (int64_t)(intptr_t)watched)};
   for (int slot = 0; slot < SLOT_COUNT; slot++) {
-    MlirValue value = slot < OPERAND_COUNT ? op.operands[slot] : op.results[slot - OPERAND_COUNT];
-    // The input stands in for an absent slot, so that one C function serves every op.
-    arguments[1 + slot] = value.ptr ? value : op.operands[OPERAND_INPUT];
+    MlirValue value = slot_value(&op, slot);
     if (value.ptr) {
       watched->scalars[slot] = passed_scalar(mlirValueGetType(value));
       watched->ranks[slot] = shape_of_value(value).rank;
     }
   }
-  insert_call_before(next, observer_for(checker, module, arguments), arguments,
+}
+
+static void call_observer(WatchedOp *watched, MlirModule module) {
+  MlirOperation next = mlirOperationGetNextInBlock(watched->op.operation);
+  MlirType address_type = mlirIntegerTypeGet(mlirModuleGetContext(module), 64);
+  MlirValue arguments[1 + SLOT_COUNT] = {
+      insert_integer_before(next, address_type, (int64_t)(intptr_t)watched)};
+  for (int slot = 0; slot < SLOT_COUNT; slot++) {
+    MlirValue value = slot_value(&watched->op, slot);
+    // The input stands in for an absent slot, so that one C function serves every op.
+    arguments[1 + slot] = value.ptr ? value : watched->op.operands[OPERAND_INPUT];
+  }
+  insert_call_before(next, observer_for(watched->checker, module, arguments), arguments,
                      COUNT_OF(arguments));
+}
+
+// In the order that checker_observe_results expects.
+static bool return_slots(const Checker *checker) {
+  MlirValue *values = allocate(checker->op_count * SLOT_COUNT, sizeof *values);
+  MlirOperation terminator = {0};
+  int count = 0;
+  bool ok = values != NULL;
+  for (size_t i = 0; ok && i < checker->op_count; i++) {
+    const NormOp *op = &checker->ops[i].op;
+    terminator = mlirBlockGetTerminator(mlirOperationGetBlock(op->operation));
+    ok = (op_is(terminator, "func.return") &&
+          is_public_function(mlirOperationGetParentOperation(terminator))) ||
+         op_error(op->operation, "can't be checked on this device inside a loop or a branch");
+    for (int slot = 0; slot < SLOT_COUNT; slot++)
+      if (slot_value(op, slot).ptr)
+        values[count++] = slot_value(op, slot);
+  }
+  ok = ok && (count == 0 || append_results(terminator, values, count));
+  free(values);
+  return ok;
 }
 
 static bool instrument(Checker *checker, MlirModule module, const OpList *ops) {
@@ -235,14 +283,22 @@ static bool instrument(Checker *checker, MlirModule module, const OpList *ops) {
   NormOp op;
   for (size_t i = 0; i < ops->count; i++)
     if (norm_op_match(ops->ops[i], &op) && mlirOperationGetNextInBlock(op.operation).ptr)
-      watch(checker, module, op);
+      watch(checker, op);
+  if (!checker->device->has_callbacks)
+    return return_slots(checker);
+  for (size_t i = 0; i < checker->op_count; i++)
+    call_observer(&checker->ops[i], module);
   return true;
 }
 
-Checker *checker_create(MlirModule module) {
+Checker *checker_create(MlirModule module, const Device *device) {
   Checker *checker = allocate(1, sizeof *checker);
+  if (!checker)
+    return NULL;
+  checker->device = device;
   OpList ops = {0};
-  bool ok = checker && op_list_collect(&ops, mlirModuleGetOperation(module), is_norm_op) &&
+  bool ok = (device->has_callbacks || inline_calls(module)) &&
+            op_list_collect(&ops, mlirModuleGetOperation(module), is_norm_op) &&
             instrument(checker, module, &ops);
   op_list_deinit(&ops);
   if (ok)

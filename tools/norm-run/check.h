@@ -1,5 +1,6 @@
 // Checks each norm op of a running program against the reference. A call after the op hands over
-// its operands and results, so other ops around it, loops and calls make no difference.
+// its operands and results, so other ops around it, loops and calls make no difference. On a device
+// without callbacks, the function returns them after its own results instead.
 #ifndef NORM_RUN_CHECK_H
 #define NORM_RUN_CHECK_H
 
@@ -10,10 +11,12 @@
 typedef struct Checker Checker;
 
 // Instruments the module. Returns null on failure, as for a module without a norm op.
-Checker *checker_create(MlirModule module);
+Checker *checker_create(MlirModule module, const Device *device);
 void checker_destroy(Checker *checker);
 // What the instrumented module calls. The checker owns them.
 Callbacks checker_callbacks(const Checker *checker);
+// After a run on a device without callbacks, takes the results that instrumenting added.
+void checker_observe_results(Checker *checker, const Array *added);
 // After a run, prints the largest error, or returns false. Wrong values have been reported by then.
 bool checker_conclude(const Checker *checker, FILE *stream);
 

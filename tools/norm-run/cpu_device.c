@@ -64,23 +64,24 @@ typedef struct {
   void (*entry)(void *const *arguments);
   Descriptor *descriptors;
   void **arguments;
-  bool has_run;
 } CpuExecutable;
 
-// Later runs repeat the first, and are timed, so only that one is guarded.
 static bool run(Executable *base) {
   CpuExecutable *executable = (CpuExecutable *)base;
-  if (executable->has_run) {
-    executable->entry(executable->arguments);
-    return true;
-  }
   struct sigaction previous[COUNT_OF(CRASHES)];
   for (int i = 0; i < COUNT_OF(CRASHES); i++)
     sigaction(CRASHES[i].signal, &(struct sigaction){.sa_handler = report_crash}, &previous[i]);
   executable->entry(executable->arguments);
   for (int i = 0; i < COUNT_OF(CRASHES); i++)
     sigaction(CRASHES[i].signal, &previous[i], NULL);
-  executable->has_run = true;
+  return true;
+}
+
+// These calls repeat one that `run` has guarded.
+static bool repeat(Executable *base, int64_t calls) {
+  CpuExecutable *executable = (CpuExecutable *)base;
+  for (int64_t i = 0; i < calls; i++)
+    executable->entry(executable->arguments);
   return true;
 }
 
@@ -149,12 +150,12 @@ static bool load_code(CpuExecutable *executable, const ObjectFile *object, MlirS
   return executable->entry != NULL;
 }
 
-Executable *prepare_on_cpu(MlirModule module, const Call *call, const CodegenOptions *options,
+static Executable *prepare(MlirModule module, const Call *call, const CodegenOptions *options,
                            Callbacks callbacks) {
   CpuExecutable *executable = allocate(1, sizeof *executable);
   if (!executable)
     return NULL;
-  executable->base = (Executable){run, destroy};
+  executable->base = (Executable){run, repeat, destroy, .least_sample_seconds = 1e-4};
   CodegenOptions for_jit = *options;
   for_jit.adds_packed_entries = true;
   ObjectFile object;
@@ -169,3 +170,5 @@ Executable *prepare_on_cpu(MlirModule module, const Call *call, const CodegenOpt
   destroy(&executable->base);
   return NULL;
 }
+
+const Device CPU_DEVICE = {.prepare = prepare, .f32_bound = 1e-5, .has_callbacks = true};

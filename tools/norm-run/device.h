@@ -18,7 +18,13 @@ typedef struct Executable Executable;
 struct Executable {
   // Fills in the call's results.
   bool (*run)(Executable *executable);
+  // Computes them again, to be timed. A device with its own memory leaves them there.
+  bool (*repeat)(Executable *executable, int64_t calls);
   void (*destroy)(Executable *executable);
+  // How long a `repeat` must take for its own cost not to count.
+  double least_sample_seconds;
+  // What it runs on, where the device chose that. Otherwise null.
+  const char *adapter;
 };
 
 // Functions of the tool's that the program declares and calls.
@@ -27,12 +33,17 @@ typedef struct {
   size_t count;
 } Callbacks;
 
-// Compiles the module, which it may change, for one call. Returns null on failure.
-typedef Executable *(*Device)(MlirModule module, const Call *call, const CodegenOptions *options,
-                              Callbacks callbacks);
+typedef struct {
+  // Compiles the module, which it may change, for one call. Returns null on failure.
+  Executable *(*prepare)(MlirModule module, const Call *call, const CodegenOptions *options,
+                         Callbacks callbacks);
+  // The error that f32 arithmetic may have there, relative to 1 + |y|.
+  double f32_bound;
+  bool has_callbacks;
+} Device;
 
-Executable *prepare_on_cpu(MlirModule module, const Call *call, const CodegenOptions *options,
-                           Callbacks callbacks);
+extern const Device CPU_DEVICE;
+extern const Device WEBGPU_DEVICE;
 
 // A memref in MLIR's C interface.
 typedef struct {

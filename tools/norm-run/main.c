@@ -10,9 +10,10 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
-static const char *const DEVICE_NAMES[] = {"cpu", NULL};
-static const Device DEVICES[] = {prepare_on_cpu};
+static const char *const DEVICE_NAMES[] = {"cpu", "webgpu", NULL};
+static const Device *const DEVICES[] = {&CPU_DEVICE, &WEBGPU_DEVICE};
 
 typedef struct {
   const char *file;
@@ -35,16 +36,54 @@ static FILE *report_stream(const Options *options) {
   return stdout;
 }
 
+static void name_adapter(const Executable *executable, const Options *options) {
+  if (executable->adapter)
+    fprintf(report_stream(options), "device: %s\n", executable->adapter);
+  fflush(report_stream(options));
+}
+
+static bool run_instrumented(MlirModule module, const Call *call, const Checker *checker,
+                             const Options *options) {
+  Executable *executable = DEVICES[options->device]->prepare(module, call, &options->codegen,
+                                                             checker_callbacks(checker));
+  if (!executable)
+    return false;
+  name_adapter(executable, options);
+  bool ok = executable->run(executable);
+  executable->destroy(executable);
+  return ok;
+}
+
+// Where the checker has given the function more results than `call` has.
+static bool run_with_added_results(MlirModule module, const Call *call, Checker *checker,
+                                   const Options *options) {
+  Interfaces interfaces;
+  Call wider = {.arguments = call->arguments};
+  if (interfaces_init(&interfaces, module)) {
+    wider.interface = &interfaces.functions[0];
+    wider.results = allocate((size_t)wider.interface->result_count, sizeof(Array));
+  }
+  bool ok = wider.results && allocate_results(&wider) &&
+            run_instrumented(module, &wider, checker, options);
+  if (ok)
+    checker_observe_results(checker, wider.results + call->interface->result_count);
+  for (int i = 0; ok && i < call->interface->result_count; i++)
+    memcpy(call->results[i].data, wider.results[i].data, array_bytes(&call->results[i]));
+  for (int i = 0; wider.results && i < wider.interface->result_count; i++)
+    array_deinit(&wider.results[i]);
+  free(wider.results);
+  interfaces_deinit(&interfaces);
+  return ok;
+}
+
 static bool run_checked(MlirModule module, const Call *call, const Options *options) {
+  const Device *device = DEVICES[options->device];
   MlirModule copy = mlirModuleFromOperation(mlirOperationClone(mlirModuleGetOperation(module)));
-  Checker *checker = checker_create(copy);
-  Executable *executable =
-      checker ? DEVICES[options->device](copy, call, &options->codegen, checker_callbacks(checker))
-              : NULL;
-  bool ok = executable && executable->run(executable) &&
+  Checker *checker = checker_create(copy, device);
+  bool ok = checker &&
+            (device->has_callbacks ? run_instrumented(copy, call, checker, options)
+                                   : run_with_added_results(copy, call, checker, options)) &&
             checker_conclude(checker, report_stream(options));
-  if (executable)
-    executable->destroy(executable);
   checker_destroy(checker);
   mlirModuleDestroy(copy);
   return ok;
@@ -52,9 +91,11 @@ static bool run_checked(MlirModule module, const Call *call, const Options *opti
 
 static bool run_plain(MlirModule module, const Call *call, const Options *options) {
   Executable *executable =
-      DEVICES[options->device](module, call, &options->codegen, (Callbacks){0});
+      DEVICES[options->device]->prepare(module, call, &options->codegen, (Callbacks){0});
   if (!executable)
     return false;
+  if (!options->check)
+    name_adapter(executable, options);
   bool ok = executable->run(executable) &&
             (!options->bench || bench(executable, call, report_stream(options)));
   executable->destroy(executable);
@@ -122,6 +163,7 @@ static ParseOutcome parse_options(int argc, char **argv, Options *options) {
       .summary = "Compiles one function of a program and runs it.\n"
                  "FILE is MLIR text, bytecode or ONNX, or - for standard input.",
       .examples = "  norm-run layer.mlir --check --bench\n"
+                  "  norm-run layer.mlir --device webgpu --check\n"
                   "  norm-run layer.mlir --input x.npy --input scale.npy --output y.npy\n",
       .flags = {
           {"--function", "NAME", "What to run (default: the only public function, or main)",
