@@ -46,9 +46,8 @@ Shape layer_view_operand_shape(const LayerView *view, const NormOp *op, Operand 
 static AxisSet varying_axes(const LayerView *view, const NormOp *op, Operand operand) {
   Shape shape = layer_view_operand_shape(view, op, operand);
   AxisSet axes = 0;
-  for (int dimension = 0; dimension < shape.rank; dimension++)
-    if (shape.sizes[dimension] != 1)
-      axes |= BIT(view->shape.rank - shape.rank + dimension);
+  for (int axis = view->shape.rank - 1, own = shape.rank - 1; axis >= 0 && own >= 0; axis--, own--)
+    axes |= shape.sizes[own] != 1 ? BIT(axis) : 0;
   return axes;
 }
 

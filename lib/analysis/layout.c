@@ -34,7 +34,7 @@ Size layout_axis_size(const Layout *layout, int axis) {
 // Takes digits off the low end of `rest` until they make up `size`, and prepends them to `taken`.
 static bool take_digits(Layout *rest, Size size, int axis, Layout *taken) {
   while (!is_unit(size)) {
-    if (!rest->count || taken->count == MAX_DIGITS)
+    if (rest->count <= 0 || rest->count > MAX_DIGITS || taken->count == MAX_DIGITS)
       return false;
     Digit *lowest = &rest->digits[rest->count - 1];
     Digit digit = *lowest;

@@ -188,18 +188,19 @@ static Polynomial lift_tosa_function(Lifter *l, Scope scope) {
                mlirOperationGetResult(stage->op, 0));
 }
 
-// What a linalg body adds to its running total, or null if that is not what it does.
-static MlirValue summand_of(Lifter *l, const Stage *stage, int result) {
+// What a linalg body adds to its running total: one value, or the product of two. Returns how many,
+// which is 0 if that is not what it does.
+static int summand_of(Lifter *l, const Stage *stage, int result, MlirValue factors[2]) {
   MlirValue yielded = mlirOperationGetOperand(mlirBlockGetTerminator(stage->body), result);
   MlirOperation add = defining_op(yielded);
-  if (mlirBlockGetNumArguments(stage->body) != stage->operand_count || !op_is(add, "arith.addf") ||
-      !visit(l, yielded))
-    return (MlirValue){0};
+  int count = op_is(add, "math.fma") ? 2 : op_is(add, "arith.addf");
+  if (!count || mlirBlockGetNumArguments(stage->body) != stage->operand_count || !visit(l, yielded))
+    return 0;
   MlirValue total = mlirBlockGetArgument(stage->body, stage->input_count + result);
-  for (int side = 0; side < 2; side++)
-    if (mlirOperationGetOperand(add, side).ptr == total.ptr)
-      return mlirOperationGetOperand(add, 1 - side);
-  return (MlirValue){0};
+  bool is_total_first = count == 1 && mlirOperationGetOperand(add, 0).ptr == total.ptr;
+  for (int i = 0; i < count; i++)
+    factors[i] = mlirOperationGetOperand(add, i + is_total_first);
+  return is_total_first || mlirOperationGetOperand(add, count).ptr == total.ptr ? count : 0;
 }
 
 // Every read inside a sum must take the summed span from the sum's own counter, or a later one.
@@ -215,8 +216,9 @@ static Polynomial close_sum(Lifter *l, const Polynomial *summand, Digit digit, i
 }
 
 static Polynomial lift_sum(Lifter *l, const Stage *stage, int result, Layout *loops) {
-  MlirValue summand = stage->body.ptr ? summand_of(l, stage, result) : (MlirValue){0};
-  if (stage->body.ptr && !summand.ptr)
+  MlirValue factors[2] = {0};
+  int factor_count = stage->body.ptr ? summand_of(l, stage, result, factors) : 0;
+  if (stage->body.ptr && !factor_count)
     return blocked(l, "a reduction is not a sum");
   Scope scope = {stage, loops};
   Polynomial terms[2] = {stage->body.ptr ? lift_operand(l, scope, stage->input_count + result)
@@ -232,7 +234,10 @@ static Polynomial lift_sum(Lifter *l, const Stage *stage, int result, Layout *lo
     l->bases[l->counter_count] = UNKNOWN_SIZE;
     loops->digits[loops->count++] = (Digit){UNIT_SIZE, size, l->counter_count++, loop};
   }
-  terms[1] = stage->body.ptr ? lift_scalar(l, summand, scope) : lift_tosa_function(l, scope);
+  terms[1] = stage->body.ptr ? lift_scalar(l, factors[0], scope) : lift_tosa_function(l, scope);
+  if (factor_count == 2)
+    terms[1] = apply(l, FUNCTION_MULTIPLY,
+                     (Polynomial[]){terms[1], lift_scalar(l, factors[1], scope)}, 2, factors[1]);
   for (int i = first_digit; i < loops->count; i++)
     terms[1] = close_sum(l, &terms[1], loops->digits[i], first_read, first_counter);
   return apply(l, FUNCTION_ADD, terms, 2, mlirOperationGetResult(stage->op, result));

@@ -28,9 +28,7 @@ static void add_term(Polynomial *sum, Term term) {
 }
 
 Polynomial polynomial_of_term(Term term) {
-  Polynomial single = {.is_valid = true};
-  add_term(&single, term);
-  return single;
+  return (Polynomial){isfinite(term.coefficient), term.coefficient != 0, {term}};
 }
 
 Polynomial polynomial_constant(double value) {

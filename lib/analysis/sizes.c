@@ -153,7 +153,7 @@ static Size reshaped_size(Search *search, MlirOperation op, int axis) {
 }
 
 static Size stage_size(Search *search, const Stage *stage, int result, int axis) {
-  int loop = stage->operands[stage->input_count + result].loops[axis];
+  int loop = (int)stage->operands[stage->input_count + result].loops[axis];
   for (int i = 0; loop != CONSTANT_ZERO && i < stage->operand_count; i++) {
     const StageOperand *operand = &stage->operands[i];
     // A TOSA op has no operand for its result.

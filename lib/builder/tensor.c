@@ -195,7 +195,9 @@ void generic_close(Builder *b, Generic *generic, Value *values) {
   ir_op(b, "linalg.yield", .operands = values,
         .operand_count = generic->count - generic->input_count);
   ir_leave(b, generic->op);
+  // An op on memrefs has no results.
   for (intptr_t i = 0; i < mlirOperationGetNumResults(generic->op); i++)
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): there is a value for each output.
     values[i] = mlirOperationGetResult(generic->op, i);
 }
 

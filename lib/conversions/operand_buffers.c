@@ -44,7 +44,7 @@ static bool follow_reshape(Builder *b, Value *tensor, Extents *extents) {
     FOR_EACH_BIT(start, starts) {
       int end = next_bit(starts | BIT(extents->shape.rank), start + 1);
       if (next.shape.sizes[axis] == DYNAMIC_SIZE)
-        next.sizes[axis] = ir_count(b, extents, ALL_AXES(end) & ~ALL_AXES(start));
+        next.sizes[axis] = ir_count(b, extents, bits_below(end) & ~bits_below(start));
       axis++;
     }
   }

@@ -8,6 +8,10 @@ static bool may_be_at_most(int64_t size, int64_t most) {
   return size == DYNAMIC_SIZE || size <= most;
 }
 
+static int64_t last_size(const Problem *problem) {
+  return problem_count(problem, ALL_AXES(problem->rank) & ~bits_below(problem->rank - 1));
+}
+
 // The outermost dimension that leaves each of several threads a fair share, or else the longest.
 static int choose_split(const Problem *problem, AxisSet candidates) {
   int longest = NO_AXIS;
@@ -50,10 +54,11 @@ static Plan plan_rows(const Problem *problem, const Target *target, bool is_thre
     plan.split_granule = 64;
 
   plan.run = ALL_AXES(problem->rank) & ~bits_below(last);
-  for (int dim = last - 1; dim > plan.tile_dim && dim + 1 != plan.split_dim &&
-                           problem_is_uniform(problem, OPERAND_SKIP, plan.run | BIT(dim));
+  for (int dim = last - 1;
+       dim > plan.tile_dim && dim + 1 != plan.split_dim &&
+       problem_is_uniform(problem, OPERAND_SKIP, ALL_AXES(problem->rank) & ~bits_below(dim));
        dim--)
-    plan.run |= BIT(dim);
+    plan.run = ALL_AXES(problem->rank) & ~bits_below(dim);
 
   if (problem->operands[OPERAND_INPUT] == ELEMENT_BF16) {
     plan.interleaves = true;
@@ -67,7 +72,7 @@ static Plan plan_rows(const Problem *problem, const Target *target, bool is_thre
     plan.tile_span = plan.height | plan.inner;
     plan.tile_elements = target->level1 / 4 / problem_traffic(problem);
     // Dynamic sizes cost more for each tile.
-    if (problem_count(problem, plan.tile_span | BIT(plan.tile_dim)) == DYNAMIC_SIZE)
+    if (problem_count(problem, ALL_AXES(problem->rank) & ~plan.outer) == DYNAMIC_SIZE)
       plan.tile_elements *= 2;
     plan.max_tile = 64;
     // Hardware does not foresee the jumps down a height, and they leave cache lines part written.
@@ -77,7 +82,7 @@ static Plan plan_rows(const Problem *problem, const Target *target, bool is_thre
     }
     // A pipeline sweeps the last dimension alone, and needs a few tiles to pay for its start.
     int64_t elements = problem_count(problem, ALL_AXES(problem->rank));
-    plan.is_pipelined = may_be_at_least(problem->sizes[last], (int64_t)plan.unroll * plan.lanes) &&
+    plan.is_pipelined = may_be_at_least(last_size(problem), (int64_t)plan.unroll * plan.lanes) &&
                         may_be_at_least(problem_count(problem, problem->kept), 4) &&
                         may_be_at_least(elements, 4 * plan.tile_elements);
   } else {
@@ -136,9 +141,10 @@ int plan_kernel(const Problem *problem, const Target *target, bool is_threaded,
   Plan columns = plan_columns(problem, target, is_threaded);
   int64_t members = problem_count(problem, columns.inner);
   int64_t height = problem_count(problem, columns.height);
-  bool may_suit = count_bits(columns.inner) <= may_be_at_most(members, columns.max_inner) &&
+  bool may_suit = count_bits(columns.inner) <= 1 && may_be_at_most(members, columns.max_inner) &&
                   may_be_at_least(height, columns.min_height) &&
-                  streams_are_uniform(problem, &columns, BIT(columns.tile_dim) | columns.inner);
+                  streams_are_uniform(problem, &columns,
+                                      ALL_AXES(problem->rank) & ~bits_below(columns.tile_dim));
   int count = 0;
   if (may_suit || !columns.inner)
     plans[count++] = columns;
@@ -147,7 +153,7 @@ int plan_kernel(const Problem *problem, const Target *target, bool is_threaded,
 
   Plan rows = plan_rows(problem, target, is_threaded);
   // Where columns take nearly all the short rows, the few that are left need no plan of their own.
-  if (problem->sizes[problem->rank - 1] == DYNAMIC_SIZE && !may_suit) {
+  if (last_size(problem) == DYNAMIC_SIZE && !may_suit) {
     plans[count++] = for_short_rows(rows);
     rows.fills_vector = true;
   }

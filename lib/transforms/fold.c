@@ -115,12 +115,32 @@ static bool line_is_small(const NormOp *op) {
   return false;
 }
 
+// Along a dynamic axis of the input, only the checks at run time compare them.
+static bool static_sizes_agree(const NormOp *op) {
+  Shape sizes = known_splat(input_rank(op), 0).shape;
+  FOR_EACH_BIT(operand, PARAMETERS) {
+    Shape shape = op->operands[operand].ptr ? shape_of_value(op->operands[operand]) : (Shape){0};
+    for (int dimension = 0; dimension < shape.rank; dimension++) {
+      int64_t size = shape.sizes[dimension];
+      int64_t *seen = &sizes.sizes[norm_op_parameter_axis(op, shape.rank, dimension)];
+      if (size == 1 || size == DYNAMIC_SIZE)
+        continue;
+      if (*seen != 1 && *seen != size)
+        return false;
+      *seen = size;
+    }
+  }
+  return true;
+}
+
 static bool folding_init(Folding *folding, const NormOp *op, double max_mean) {
   *folding = (Folding){0};
   if (!has_given_statistics(op))
     return refuse(folding, "it computes its statistics from the input");
   if (!line_is_small(op))
     return refuse(folding, "its parameters run along different axes");
+  if (!static_sizes_agree(op))
+    return refuse(folding, "its parameters differ in size");
 
   Known parameters[OPERAND_COUNT] = {0};
   uint64_t known = 0;

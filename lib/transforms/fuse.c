@@ -278,7 +278,6 @@ bool add_fuse_patterns(MlirRewritePatternSet set, MlirContext context,
   return patterns_add(set, context, PATTERNS, COUNT_OF(PATTERNS), options, sizeof *options);
 }
 
-// Afterwards, since the driver may offer an op to a pattern many times.
 static MlirWalkResult report_near_misses(MlirOperation operation, void *unused) {
   (void)unused;
   NormOp op;
@@ -296,13 +295,8 @@ static MlirWalkResult report_near_misses(MlirOperation operation, void *unused) 
   return MlirWalkResultAdvance;
 }
 
-static bool run(MlirOperation root, const void *values) {
-  const OptimizeOptions *options = values;
-  bool applied =
-      patterns_apply_repeatedly(root, PATTERNS, COUNT_OF(PATTERNS), options, sizeof *options);
-  if (options->remarks)
-    mlirOperationWalk(root, report_near_misses, NULL, MlirWalkPreOrder);
-  return applied;
+static bool run(MlirOperation root, const void *options) {
+  return rewrite_and_explain(root, PATTERNS, COUNT_OF(PATTERNS), options, report_near_misses);
 }
 
 const BridgePass FUSE_PASS = {

@@ -18,6 +18,14 @@ const BridgeOption *const OPTIMIZE_OPTIONS[] = {&REMARKS_OPTION, &INTO_WEIGHTS, 
 // is within the accuracy that the ops have in f32.
 const OptimizeOptions OPTIMIZE_DEFAULTS = {.into_weights = true, .max_mean = 64};
 
+bool rewrite_and_explain(MlirOperation root, const Pattern *patterns, int count,
+                         const OptimizeOptions *options, MlirOperationWalkCallback explain) {
+  bool applied = patterns_apply_repeatedly(root, patterns, count, options, sizeof *options);
+  if (options->remarks)
+    mlirOperationWalk(root, explain, NULL, MlirWalkPreOrder);
+  return applied;
+}
+
 static const char *flag(bool value) {
   return value ? "true" : "false";
 }

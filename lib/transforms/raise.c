@@ -199,7 +199,6 @@ bool add_raise_patterns(MlirRewritePatternSet set, MlirContext context,
   return patterns_add(set, context, PATTERNS, COUNT_OF(PATTERNS), options, sizeof *options);
 }
 
-// Afterwards, since the driver may offer an op to a pattern many times.
 static MlirWalkResult report_near_miss(MlirOperation op, void *unused) {
   (void)unused;
   Match m;
@@ -209,13 +208,8 @@ static MlirWalkResult report_near_miss(MlirOperation op, void *unused) {
   return MlirWalkResultAdvance;
 }
 
-static bool run(MlirOperation root, const void *values) {
-  const OptimizeOptions *options = values;
-  bool applied =
-      patterns_apply_repeatedly(root, PATTERNS, COUNT_OF(PATTERNS), options, sizeof *options);
-  if (options->remarks)
-    mlirOperationWalk(root, report_near_miss, NULL, MlirWalkPreOrder);
-  return applied;
+static bool run(MlirOperation root, const void *options) {
+  return rewrite_and_explain(root, PATTERNS, COUNT_OF(PATTERNS), options, report_near_miss);
 }
 
 const BridgePass RAISE_PASS = {

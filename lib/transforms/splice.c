@@ -22,7 +22,7 @@ bool parameter_of(const Lifter *lifter, const Polynomial *value, double neutral,
 }
 
 bool frame_is_filled_by(const Frame *frame, const Region *region) {
-  return region_contains(region, (Span){UNIT_SIZE, sizes_count(&frame->sizes, ~UINT64_C(0))});
+  return region_contains(region, (Span){UNIT_SIZE, sizes_count(&frame->sizes, UINT64_MAX)});
 }
 
 static Value ir_size(Builder *b, const Frame *frame, Size size) {
@@ -93,7 +93,7 @@ Value ir_reshape(Builder *b, const Frame *frame, Value tensor, Sizes own, const 
     Shape written = shape_of_value(tensor);
     Shape flat = {1, {shape_count(&written, ALL_AXES(written.rank))}};
     tensor = ir_collapse(b, tensor, &flat, BIT(0));
-    tensor = cast_to(b, tensor, &(Sizes){1, {sizes_count(sizes, ALL_AXES(sizes->rank))}});
+    tensor = cast_to(b, tensor, &(Sizes){1, {sizes_count(sizes, UINT64_MAX)}});
     starts = BIT(0);
   }
   if (shape_of_value(tensor).rank == sizes->rank)
@@ -119,9 +119,9 @@ Value ir_parameter(Builder *b, const Frame *frame, const NormOp *op, const Param
     sizes = (Sizes){1, {frame->sizes.sizes[op->channel_axis]}};
   } else if (axes) {
     // On an op with channels, a shape of rank 1 would run along those.
-    for (int axis = norm_op_has_channels(op) ? 0 : next_bit(axes, 0); axis < frame->sizes.rank;
-         axis++)
-      sizes.sizes[sizes.rank++] = HAS_BIT(axes, axis) ? frame->sizes.sizes[axis] : UNIT_SIZE;
+    for (int axis = 0; axis < frame->sizes.rank; axis++)
+      if (sizes.rank || HAS_BIT(axes, axis) || norm_op_has_channels(op))
+        sizes.sizes[sizes.rank++] = HAS_BIT(axes, axis) ? frame->sizes.sizes[axis] : UNIT_SIZE;
   }
   return ir_reshape(b, frame, parameter->tensor, parameter->sizes, &sizes);
 }

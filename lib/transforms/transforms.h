@@ -4,6 +4,7 @@
 
 #include "lib/bridge/bridge.h"
 #include "lib/builder/norm_ops.h"
+#include "lib/builder/patterns.h"
 
 extern const BridgeDialect NORM_DIALECT;
 // The dependent dialects of a pass that creates norm ops where there may be none.
@@ -36,6 +37,11 @@ bool add_fuse_patterns(MlirRewritePatternSet set, MlirContext context,
                        const OptimizeOptions *options);
 bool add_fold_patterns(MlirRewritePatternSet set, MlirContext context,
                        const OptimizeOptions *options);
+
+// Applies the patterns until none does. With `remarks`, it then offers each op to `explain`: not
+// before, since the driver may try a pattern on an op many times.
+bool rewrite_and_explain(MlirOperation root, const Pattern *patterns, int count,
+                         const OptimizeOptions *options, MlirOperationWalkCallback explain);
 
 // Replaces any op with reshapes around a layer_norm, or a scale_shift, that `emit` builds or lowers
 // at once, filling in its results.

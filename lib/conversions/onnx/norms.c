@@ -360,7 +360,7 @@ static bool convert_variant(Node *node, Variant v) {
   if (wants(node, v.inverse_deviation))
     results[v.inverse_deviation] =
         map_tensor(b, op.results[RESULT_VARIANCE], stash, inverse_deviation, op.epsilon);
-  if (op.return_sum)
+  if (wants(node, v.sum))
     results[v.sum] = op.results[RESULT_SUM];
   node_replace(node, results);
   return true;

@@ -25,7 +25,7 @@ static Value fold_for(const Tile *tile, Value members, int line_dim) {
   const Kernel *k = tile->k;
   Builder *b = k->b;
   Value one = ir_index(b, 1);
-  if (!k->plan->folds_lines)
+  if (!k->plan->folds_lines || line_dim == NO_AXIS)
     return one;
   Value width = ir_mul(b, k->sizes[k->plan->tile_dim], members);
   // The least power of two that makes whole vectors, and enough of them to unroll.

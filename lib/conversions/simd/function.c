@@ -228,12 +228,9 @@ static Value suits(const Kernel *k, const Plan *plan) {
   return ir_and(b, is_short, ir_with(b, ir_greater, height, (double)plan->min_height - 1));
 }
 
-static void emit_plans(Emitter *e, Kernel *k, const Plan *plans, int count) {
-  IR_IF_ELSE(k->b, first_suits, count > 1 ? suits(k, plans) : ir_bool(k->b, true)) {
-    if (first_suits.holds)
-      emit_plan(e, k, plans);
-    else
-      emit_plans(e, k, plans + 1, count - 1);
+static void emit_plans(Emitter *e, Kernel *k, const Plan plans[MAX_PLANS], int count) {
+  IR_IF_ELSE(k->b, first_suits, count == MAX_PLANS ? suits(k, plans) : ir_bool(k->b, true)) {
+    emit_plan(e, k, &plans[first_suits.holds ? 0 : 1]);
   }
 }
 

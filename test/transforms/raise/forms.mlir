@@ -70,3 +70,48 @@ func.func @part_of_an_axis(%x: !flat) -> !flat {
   %flat = tensor.collapse_shape %y [[0], [1, 2]] : !split into !flat
   return %flat : !flat
 }
+
+// One reduction for both sums, a run-time count, and everything else in the output's body.
+// CHECK-LABEL: @both_sums_at_once
+// CHECK-NEXT: norm.layer_norm %arg0 scale(%arg1) {axes = array<i64: 1>, epsilon = 1.250000e-01 : f32}
+// CHECK-NEXT: return
+#all = affine_map<(i, j) -> (i, j)>
+#rows = affine_map<(i, j) -> (i)>
+#columns = affine_map<(i, j) -> (j)>
+!any = tensor<?x?xf32>
+!line = tensor<?xf32>
+func.func @both_sums_at_once(%x: !any, %g: !line) -> !any {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %z = arith.constant 0.0 : f32
+  %eps = arith.constant 0.125 : f32
+  %n = tensor.dim %x, %c0 : !any
+  %d = tensor.dim %x, %c1 : !any
+  %di = arith.index_cast %d : index to i64
+  %df = arith.sitofp %di : i64 to f32
+  %e = tensor.empty(%n) : !line
+  %f = linalg.fill ins(%z : f32) outs(%e : !line) -> !line
+  %s:2 = linalg.generic {indexing_maps = [#all, #rows, #rows], iterator_types = ["parallel", "reduction"]}
+      ins(%x : !any) outs(%f, %f : !line, !line) {
+  ^bb0(%a: f32, %o: f32, %p: f32):
+    %0 = arith.divf %a, %df : f32
+    %1 = arith.addf %o, %0 : f32
+    %2 = math.fma %a, %a, %p : f32
+    linalg.yield %1, %2 : f32, f32
+  } -> (!line, !line)
+  // expected-remark @below {{raised to norm.layer_norm}}
+  %y = linalg.generic {indexing_maps = [#all, #rows, #rows, #columns, #all], iterator_types = ["parallel", "parallel"]}
+      ins(%x, %s#0, %s#1, %g : !any, !line, !line, !line) outs(%x : !any) {
+  ^bb0(%a: f32, %mu: f32, %q: f32, %w: f32, %o: f32):
+    %0 = arith.divf %q, %df : f32
+    %1 = arith.mulf %mu, %mu : f32
+    %2 = arith.subf %0, %1 : f32
+    %3 = arith.addf %2, %eps : f32
+    %4 = math.rsqrt %3 : f32
+    %5 = arith.subf %a, %mu : f32
+    %6 = arith.mulf %5, %4 : f32
+    %7 = arith.mulf %6, %w : f32
+    linalg.yield %7 : f32
+  } -> !any
+  return %y : !any
+}
