@@ -69,7 +69,7 @@ static void append_place(Text *code, const Printer *p, MlirOperation op, int fir
   const Memory *memory = memory_of(p, op, first);
   bool is_vector = memory->lanes == 4;
   text_printf(code, "%s[%s%s]", memory->name.text,
-              operand_of(p, op, first + 1, is_vector ? MULTIPLICATIVE : ADDITIVE).text,
+              operand_of(p, op, first + 1, is_vector ? MULTIPLICATIVE : NON_ASSOCIATIVE).text,
               is_vector ? " / 4u" : "");
 }
 
