@@ -1,0 +1,193 @@
+// One norm op, which is more often valid than not.
+#include "test/fuzz/draw.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef enum { LAYER, RMS, INSTANCE, GROUP, BATCH, SCALE_SHIFT } Kind;
+typedef enum { SCALE, BIAS, MEAN, VARIANCE, RESIDUAL, SKIP, ROLE_COUNT } Role;
+
+static const char *const NAMES[] = {"layer_norm", "rms_norm",   "instance_norm",
+                                    "group_norm", "batch_norm", "scale_shift"};
+static const char *const ROLES[] = {"scale", "bias", "mean", "variance", "residual", "skip"};
+
+typedef struct {
+  Kind kind;
+  Tensor input;
+  // Negative for an op that has none.
+  int channel;
+  int64_t groups;
+  AxisSet reduced;
+  bool is_given, is_training, has_sum;
+  Text attributes;
+} Norm;
+
+static Text *attribute(Norm *norm, const char *start) {
+  text_printf(&norm->attributes, "%s%s", norm->attributes.length ? ", " : "", start);
+  return &norm->attributes;
+}
+
+static int64_t draw_spelling(Draw *draw, int axis, int rank) {
+  static const int64_t ODD[] = {0, -1, 32, 64, -65, INT64_MAX, INT64_MIN, INT64_C(1) << 32};
+  if (draw_one_in(draw, 32))
+    return DRAW_FROM(draw, ODD);
+  return draw_one_in(draw, 3) ? axis - rank : axis;
+}
+
+static void draw_axes(Draw *draw, Norm *norm, int rank) {
+  norm->reduced = BIT(rank - 1);
+  if (!draw_one_in(draw, 2))
+    return;
+  norm->reduced = ((AxisSet)draw_below(draw, 256) * 0x0101010101010101) & ALL_AXES(rank);
+  Text *text = attribute(norm, "axes = array<i64");
+  FOR_EACH_BIT(axis, norm->reduced)
+    text_printf(text, "%s%" PRId64, axis == next_bit(norm->reduced, 0) ? ": " : ", ",
+                draw_spelling(draw, axis, rank));
+  text_printf(text, ">");
+}
+
+static void draw_channel(Draw *draw, Norm *norm, int rank) {
+  norm->channel = (1 + draw_below(draw, rank)) % rank;
+  if (norm->channel != 1)
+    text_printf(attribute(norm, "channel_axis = "), "%" PRId64,
+                draw_spelling(draw, norm->channel, rank));
+  if (norm->kind != GROUP)
+    return;
+  int64_t channels = norm->input.sizes[norm->channel];
+  int64_t any = draw_size(draw);
+  const int64_t choices[] = {channels % 2 ? 1 : 2, 1, channels > 0 ? channels : 3, any};
+  norm->groups = DRAW_FROM(draw, choices);
+  text_printf(attribute(norm, "num_groups = "), "%" PRId64, norm->groups);
+}
+
+static void draw_float_attribute(Draw *draw, Norm *norm, const char *start, double usual) {
+  const char *type = draw_element(draw);
+  text_printf(attribute(norm, start), "%s : %s", draw_float(draw, type, usual).text, type);
+}
+
+static void draw_attributes(Draw *draw, Norm *norm) {
+  static const char *const ACTIVATIONS[] = {"relu", "silu", "gelu", "gelu_tanh"};
+  static const char *const ODD_NAMES[] = {"axes",     "epsilon",    "num_groups",   "activation",
+                                          "training", "return_sum", "channel_axis", "momentum",
+                                          "unbiased", "other.tag",  "subtract_mean"};
+  static const char *const ODD_VALUES[] = {
+      "unit",      "true",         "1 : i1",        "2 : i128",
+      "0 : i0",    "1 : ui64",     "1 : index",     "1 : si8",
+      "\"\"",      "[0]",          "array<i32: 0>", "array<i64>",
+      "1.0 : f80", "1.0 : f8E5M2", "1.0 : f128",    "dense<1> : tensor<1xi64>"};
+  int rank = norm->input.rank > 0 ? norm->input.rank : 3;
+  norm->is_training = norm->kind == BATCH && draw_one_in(draw, 2);
+  norm->is_given = norm->kind == BATCH ? !norm->is_training || !draw_one_in(draw, 3)
+                                       : norm->kind == LAYER && draw_one_in(draw, 4);
+  if (norm->kind <= RMS && !norm->is_given)
+    draw_axes(draw, norm, rank);
+  if (norm->kind == LAYER && !norm->is_given && draw_one_in(draw, 4))
+    attribute(norm, "subtract_mean = false");
+  if (norm->kind >= INSTANCE && norm->kind <= BATCH)
+    draw_channel(draw, norm, rank);
+  if (norm->is_training) {
+    attribute(norm, draw_one_in(draw, 2) ? "training = true, unbiased = true" : "training = true");
+    draw_float_attribute(draw, norm, "momentum = ", 0.5);
+  }
+  if (norm->kind != SCALE_SHIFT && draw_one_in(draw, 2))
+    draw_float_attribute(draw, norm, "epsilon = ", 1e-3);
+  if (draw_one_in(draw, 4))
+    text_printf(attribute(norm, "activation = "), "\"%s\"", DRAW_FROM(draw, ACTIVATIONS));
+  if (draw_one_in(draw, 16)) {
+    Text *text = attribute(norm, DRAW_FROM(draw, ODD_NAMES));
+    text_printf(text, " = %s", DRAW_FROM(draw, ODD_VALUES));
+  }
+}
+
+static Tensor draw_parameter(Draw *draw, const Norm *norm, Role role) {
+  Tensor type = norm->input;
+  int form = draw_below(draw, 4);
+  if (type.rank > 0 && form == 3) {
+    AxisSet full = (AxisSet)draw_below(draw, 256) * 0x0101010101010101;
+    for (int axis = 0; axis < type.rank; axis++)
+      if (!HAS_BIT(full, axis))
+        type.sizes[axis] = 1;
+    type = keep_axes(&type, ~bits_below(draw_below(draw, type.rank + 1)));
+  } else if (type.rank > 0 && role < RESIDUAL) {
+    type = keep_axes(&type, BIT(norm->channel >= 0 ? norm->channel : type.rank - 1));
+    if (form == 2 && norm->groups > 0)
+      type.sizes[0] = norm->groups;
+  }
+  // Either side may know a size that the other does not.
+  if (type.rank > 0 && draw_one_in(draw, 4)) {
+    int64_t *size = &type.sizes[draw_below(draw, type.rank)];
+    *size = *size == DYNAMIC_SIZE ? draw_size(draw) : DYNAMIC_SIZE;
+  }
+  if (draw_one_in(draw, 4))
+    type.element = draw_element(draw);
+  draw_damage(draw, &type);
+  return type;
+}
+
+static Tensor computed_statistic(Draw *draw, const Norm *norm) {
+  Tensor type = norm->input;
+  type.element = strcmp(type.element, "f64") == 0 || draw_one_in(draw, 4) ? "f64" : "f32";
+  FOR_EACH_BIT(axis, norm->reduced)
+    type.sizes[axis] = 1;
+  return type;
+}
+
+static int draw_result_types(Draw *draw, const Norm *norm, const Value *operands, Tensor *types) {
+  int count = 0;
+  types[count++] = norm->input;
+  if (norm->is_training && norm->is_given && !draw_one_in(draw, 4)) {
+    types[count++] = operands[MEAN].type;
+    types[count++] = operands[VARIANCE].type;
+  } else if (norm->kind <= RMS && !norm->is_given && draw_one_in(draw, 3)) {
+    for (int i = norm->kind == LAYER ? 2 : 1; i > 0; i--)
+      types[count++] = computed_statistic(draw, norm);
+  }
+  if (norm->has_sum)
+    types[count++] = norm->input;
+  if (draw_one_in(draw, 64))
+    types[count++] = norm->input;
+  if (count > 1 && draw_one_in(draw, 64))
+    count--;
+  draw_damage(draw, &types[draw_below(draw, count)]);
+  return count;
+}
+
+Value draw_norm(Draw *draw, const Value *input) {
+  Norm norm = {
+      .kind = (Kind)draw_below(draw, COUNT_OF(NAMES)), .input = input->type, .channel = -1};
+  draw_attributes(draw, &norm);
+
+  Value operands[ROLE_COUNT];
+  uint64_t roles = (uint64_t)draw_below(draw, 64) & ~(BIT(MEAN) | BIT(VARIANCE));
+  roles |= norm.is_given ? BIT(MEAN) | BIT(VARIANCE) : 0;
+  if (!norm.is_given && draw_one_in(draw, 64))
+    roles |= BIT(MEAN);
+  FOR_EACH_BIT(role, roles) {
+    Tensor type = draw_parameter(draw, &norm, (Role)role);
+    operands[role] = draw_one_in(draw, 16) ? *input : draw_source(draw, &type);
+  }
+  norm.has_sum = draw_one_in(draw, HAS_BIT(roles, SKIP) ? 2 : 64);
+  if (norm.has_sum)
+    attribute(&norm, "return_sum = true");
+
+  Tensor types[5];
+  Value results[COUNT_OF(types)] = {0};
+  int count = draw_result_types(draw, &norm, operands, types);
+  for (int i = 0; i < count; i++) {
+    results[i] = new_value(draw, &types[i]);
+    text_printf(&draw->body, "%s%%v%d", i ? ", " : "", results[i].id);
+    if (i > 0 && !draw_one_in(draw, 4))
+      add_result(draw, &results[i]);
+  }
+  text_printf(&draw->body, " = norm.%s %%v%d", NAMES[norm.kind], input->id);
+  FOR_EACH_BIT(role, roles)
+    text_printf(&draw->body, " %s(%%v%d)", ROLES[role], operands[role].id);
+  text_printf(&draw->body, " {%s} : (!v%d", text_string(&norm.attributes), input->id);
+  FOR_EACH_BIT(role, roles)
+    text_printf(&draw->body, ", !v%d", operands[role].id);
+  for (int i = 0; i < count; i++)
+    text_printf(&draw->body, "%s!v%d", i ? ", " : ") -> (", results[i].id);
+  text_printf(&draw->body, ")\n");
+  text_deinit(&norm.attributes);
+  return results[0];
+}
