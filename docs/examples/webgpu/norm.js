@@ -40,7 +40,7 @@ function decodeHalf({ fractionBits, minExponent, infinity }, bits) {
   return sign * (magnitude - (binade << fractionBits)) * 2 ** (binade + minExponent - fractionBits);
 }
 
-/** Numbers as a tensor's `data`: a Float32Array, or a Uint16Array of bits. Rounds to nearest even. */
+/** Numbers as a tensor's `data`: a Float32Array, or a Uint16Array of bits. Ties round to even. */
 export function encode(type, values) {
   if (type === "f32") return Float32Array.from(values);
   return Uint16Array.from(values, (value) => encodeHalf(HALVES[type], value));
@@ -86,7 +86,8 @@ function evaluateSteps(steps, shapes) {
 }
 
 function checkArgument({ type, shape }, given, index) {
-  const fits = (size, axis) => Number.isSafeInteger(size) && size >= 0 && size === (shape[axis] ?? size);
+  const fits = (size, axis) =>
+    Number.isSafeInteger(size) && size >= 0 && size === (shape[axis] ?? size);
   if (given.shape?.length !== shape.length || !given.shape.every(fits)) {
     const wanted = shape.map((size) => size ?? "?");
     throw new Error(`argument ${index} has shape [${given.shape}], but must have [${wanted}]`);
@@ -104,7 +105,7 @@ function checkArgument({ type, shape }, given, index) {
     throw new Error(`argument ${index} is ${type}, so its data must be a ${STORAGE[type].name}`);
   }
   if (given.data.length !== count) {
-    throw new Error(`argument ${index} has ${given.data.length} elements, but its shape has ${count}`);
+    throw new Error(`argument ${index} has ${given.data.length} elements, but needs ${count}`);
   }
 }
 
@@ -116,7 +117,7 @@ function checkLimit(what, value, limit) {
 function evaluate(description, inputs, limits) {
   if (inputs.length !== description.arguments.length) {
     const wanted = description.arguments.length;
-    throw new Error(`${description.name} takes ${wanted} arguments, but was given ${inputs.length}`);
+    throw new Error(`${description.name} takes ${wanted} arguments, not ${inputs.length}`);
   }
   description.arguments.forEach((argument, i) => checkArgument(argument, inputs[i], i));
   const values = evaluateSteps(description.steps, inputs.map((input) => input.shape));
@@ -312,7 +313,8 @@ export class NormModule {
   async prepare(name, inputs) {
     const description = this.functions.get(name);
     if (!description) {
-      throw new Error(`there is no function ${name}, only ${[...this.functions.keys()].join(", ")}`);
+      const known = [...this.functions.keys()].join(", ");
+      throw new Error(`there is no function ${name}, only ${known}`);
     }
     const values = evaluate(description, inputs, this.#device.limits);
     const dispatches = await Promise.all(

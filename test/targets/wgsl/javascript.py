@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+
 from support import bounds, reference
 from support.browser import visit
 from support.case import Case, Tensor
@@ -108,8 +109,10 @@ def main():
     checks = [
         (call('a "chain" </script>', np.reshape(row, (1, 2, 2))), chained),
         (call("square", [1, 2, 3], twice=True), judged_by_values([1, 16, 81])),
+        (call("pairs", [3, -3, 2, 2], [0, 0]), judged_by_values([1, -1, 1, 1], bound=1e-5)),
+        (call("pairs", [1, 2, 3], [0]), "a reshape must keep the number of elements"),
         (call("cube", [1, 2, 3]), "there is no function cube"),
-        (call("square"), "takes 1 arguments, but was given 0"),
+        (call("square"), "takes 1 arguments, not 0"),
         (call("square", [1, 2]), "has shape [2], but must have [3]"),
         ({"name": "square", "inputs": [as_json([1, 2, 3], "f16")]}, "must be a Float32Array"),
         ({"name": "square", "inputs": [{**as_json([1]), "shape": [3]}]}, "has 1 elements"),

@@ -30,3 +30,16 @@ func.func @variance(%x: tensor<?x0xf32>) -> tensor<?x1xf32> {
   %y, %variance = norm.rms_norm %x : (tensor<?x0xf32>) -> (tensor<?x0xf32>, tensor<?x1xf32>)
   return %variance : tensor<?x1xf32>
 }
+
+// Normalizes each pair, and has as many pairs as %like has elements.
+func.func @pairs(%x: tensor<?xf32>, %like: tensor<?xf32>) -> tensor<?xf32> {
+  %c0 = arith.constant 0 : index
+  %count = tensor.dim %like, %c0 : tensor<?xf32>
+  %length = tensor.dim %x, %c0 : tensor<?xf32>
+  %pairs = tensor.expand_shape %x [[0, 1]] output_shape [%count, 2]
+      : tensor<?xf32> into tensor<?x2xf32>
+  %y = norm.rms_norm %pairs {epsilon = 0.0} : (tensor<?x2xf32>) -> tensor<?x2xf32>
+  %shape = tensor.from_elements %length : tensor<1xindex>
+  %flat = tensor.reshape %y(%shape) : (tensor<?x2xf32>, tensor<1xindex>) -> tensor<?xf32>
+  return %flat : tensor<?xf32>
+}
