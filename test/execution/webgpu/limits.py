@@ -61,6 +61,13 @@ def many_buffers():
     yield Case("9 buffers", "layer_norm", data((5, 12)), **full, statistics=True, return_sum=True)
 
 
+def empty_tensors():
+    """A size that only one operand's type shows to be 0 leaves a kernel with nothing to bind."""
+    x = data((3, 0, 8), dynamic=[0, 1])
+    yield Case("empty through its skip", "layer_norm", x, skip=data((3, 0, 8)), return_sum=True)
+    yield Case("empty and static", "scale_shift", data((0, 7), "f16"), bias=data(7))
+
+
 def contained_nan():
     for shape, axis in (((19, 3), 1), ((37, 12), 0)):
         x = rng.standard_normal(shape)
@@ -70,5 +77,5 @@ def contained_nan():
 
 parser = harness.argument_parser(__doc__)
 parser.set_defaults(paths=["webgpu"])
-kinds = (many_rows, split_reductions, odd_halves, many_buffers, contained_nan)
+kinds = (many_rows, split_reductions, odd_halves, many_buffers, empty_tensors, contained_nan)
 harness.check((case for kind in kinds for case in kind()), parser.parse_args())

@@ -198,7 +198,8 @@ static bool create_launches(GpuExecutable *executable, const WgslFunction *funct
                             const int64_t *values) {
   for (int i = 0; i < function->dispatch_count; i++) {
     const WgslDispatch *dispatch = &function->dispatches[i];
-    if (!values[dispatch->condition_step])
+    // A kernel that binds nothing has no effect, and no bind group layout to ask for.
+    if (!values[dispatch->condition_step] || dispatch->binding_count == 0)
       continue;
     Launch *launch = &executable->launches[executable->launch_count++];
     launch->entry_point = dispatch->entry_point;
