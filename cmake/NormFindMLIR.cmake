@@ -25,3 +25,12 @@ foreach(part IN ITEMS RegisterEverything Affine Arith Bufferization ControlFlow 
   list(APPEND NORM_MLIR_LIBRARIES ${archive})
 endforeach()
 list(APPEND NORM_MLIR_LIBRARIES MLIR LLVM)
+
+# What Norm::norm hands on to its callers. The archives are C++, though a caller may be C alone.
+include(${CMAKE_CURRENT_LIST_DIR}/NormCallerLibraries.cmake)
+set(NORM_CXX_RUNTIME ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+list(FILTER NORM_CXX_RUNTIME INCLUDE REGEX "^(stdc\\+\\+|c\\+\\+|m)$")
+norm_caller_libraries(NORM_CALLER_LIBRARIES ${LLVM_LIBRARY_DIR})
+list(APPEND NORM_CALLER_LIBRARIES ${NORM_CXX_RUNTIME})
+set(NORM_MLIR_INCLUDE_DIRS ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+list(REMOVE_DUPLICATES NORM_MLIR_INCLUDE_DIRS)

@@ -1,6 +1,6 @@
 # The layers, each using only those above it here.
-norm_add_layer(norm_bridge bridge/dialect.cpp bridge/opt.cpp bridge/passes.cpp
-  bridge/resources.cpp bridge/target.cpp)
+norm_add_layer(norm_bridge bridge/dialect.cpp bridge/passes.cpp bridge/resources.cpp
+  bridge/target.cpp $<$<BOOL:${NORM_TOOLS}>:bridge/opt.cpp>)
 if(NOT LLVM_ENABLE_RTTI)
   target_compile_options(norm_bridge PRIVATE -fno-rtti)
 endif()
@@ -42,12 +42,18 @@ norm_add_layer(norm_conversions
   conversions/simd/tasks.c
   USES norm_transforms norm_kernel)
 
-set(api_sources api/ops.c api/registration.c api/rewrites.c)
-norm_add_layer(norm_api ${api_sources} USES norm_conversions)
-
+set(api_sources api/ops.c api/options.c api/patterns.c api/pipelines.c api/registration.c)
 add_library(norm SHARED ${api_sources})
-target_link_libraries(norm PRIVATE norm_conversions)
+add_library(Norm::norm ALIAS norm)
+set_target_properties(norm PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_link_libraries(norm PRIVATE norm_conversions
+  INTERFACE "$<BUILD_INTERFACE:${NORM_CALLER_LIBRARIES}>")
+target_include_directories(norm INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_include_directories(norm SYSTEM INTERFACE "$<BUILD_INTERFACE:${NORM_MLIR_INCLUDE_DIRS}>")
 norm_export_only(norm "norm[A-Z]*" mlirGetDialectHandle__norm__)
 
-add_subdirectory(targets)
-add_subdirectory(onnx)
+if(NORM_TOOLS)
+  norm_add_layer(norm_api ${api_sources} USES norm_conversions)
+  add_subdirectory(targets)
+  add_subdirectory(onnx)
+endif()

@@ -1,3 +1,5 @@
+add_subdirectory(fuzz)
+
 find_program(NORM_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR} DOC "LLVM's test runner")
 
 # The first python3 on PATH may be a private one that lacks the system's NumPy.
@@ -22,8 +24,14 @@ if(NOT NORM_LIT OR NOT NORM_TEST_PYTHON)
   return()
 endif()
 
+set(sanitize False)
+if(NORM_SANITIZE)
+  set(sanitize True)
+endif()
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_custom_target(check-norm
   COMMAND ${NORM_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   USES_TERMINAL VERBATIM)
-add_dependencies(check-norm norm-opt NormPlugin norm-run norm-compile norm-translate)
+add_dependencies(check-norm norm-opt NormPlugin norm-run norm-compile norm-translate
+  fuzz-npy fuzz-onnx fuzz-ops)
+add_subdirectory(api)

@@ -1,6 +1,7 @@
 // Builds ops for the library's users, whose specifications may be anything.
 #include <norm/norm.h>
 
+#include "lib/api/reserved.h"
 #include "lib/builder/norm_ops.h"
 #include "lib/support/diagnostics.h"
 #include "lib/transforms/transforms.h"
@@ -40,15 +41,32 @@ static uint64_t changed_attributes(const NormOpSpec *spec) {
   return changed;
 }
 
+// What must hold before the fields can be read.
+static bool check_fields(const NormOpSpec *spec, MlirLocation location) {
+  if (!spec)
+    return error_at(location, "the NormOpSpec is null");
+  if ((unsigned)spec->kind >= OP_KIND_COUNT)
+    return error_at(location, "unknown NormOpKind %d", (int)spec->kind);
+  if ((unsigned)spec->activation >= ACTIVATION_COUNT)
+    return error_at(location, "unknown NormActivation %d", (int)spec->activation);
+  const char *name = op_info((OpKind)spec->kind)->name;
+  if (!spec->input.ptr)
+    return error_at(location, "'%s' op needs an input", name);
+  if (spec->numAxes < 0 || (spec->numAxes > 0 && !spec->axes))
+    return error_at(location, "'%s' op needs as many axes as numAxes says", name);
+  return check_reserved(spec->reserved, "NormOpSpec", location);
+}
+
 // What can't be put into an op at all. The verifier finds the rest.
 static bool check_spec(const NormOpSpec *spec, const NormOp *op, MlirLocation location) {
-  if ((unsigned)spec->kind >= OP_KIND_COUNT || (unsigned)spec->activation >= ACTIVATION_COUNT)
-    return error_at(location, "unknown norm op kind %d or activation %d", (int)spec->kind,
-                    (int)spec->activation);
   const OpInfo *info = op_info(op->kind);
-  if (!spec->input.ptr || spec->numAxes < 0 || (spec->numAxes > 0 && !spec->axes))
-    return error_at(location, "'%s' op needs an input, and as many axes as numAxes says",
-                    info->name);
+  for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++) {
+    Value value = op->operands[operand];
+    if (value.ptr &&
+        !mlirContextEqual(mlirValueGetContext(value), mlirLocationGetContext(location)))
+      return error_at(location, "'%s' op has its %s in another context than its location",
+                      info->name, operand_name(operand));
+  }
   FOR_EACH_BIT(attribute, changed_attributes(spec) & ~info->attributes)
     return error_at(location, "'%s' op has no attribute '%s'", info->name,
                     attribute_name(attribute));
@@ -91,6 +109,8 @@ static NormOp op_of_spec(const NormOpSpec *spec) {
 }
 
 MlirOperation normOpCreate(const NormOpSpec *spec, MlirLocation location) {
+  if (mlirLocationIsNull(location) || !check_fields(spec, location))
+    return (MlirOperation){0};
   NormOp op = op_of_spec(spec);
   MlirContext context = mlirLocationGetContext(location);
   if (!check_spec(spec, &op, location) || !bridge_load_dialect(context, &NORM_DIALECT).ptr)

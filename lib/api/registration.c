@@ -42,7 +42,9 @@ void normRegisterDialects(MlirDialectRegistry registry) {
 }
 
 static void register_passes(void) {
-  mlirRegisterAllPasses();
+  // The host may have done this, and an MLIR with assertions aborts on a pipeline's second entry.
+  if (!bridge_has_pipeline("buffer-deallocation-pipeline"))
+    mlirRegisterAllPasses();
   for (int i = 0; i < COUNT_OF(PASSES); i++)
     bridge_register_pass(PASSES[i]);
   for (int i = 0; i < COUNT_OF(PIPELINES); i++)

@@ -95,6 +95,7 @@ typedef struct {
 // These do nothing if the name is taken. The tables must outlive every pass manager.
 void bridge_register_pass(const BridgePass *pass);
 void bridge_register_pipeline(const BridgePipeline *pipeline);
+bool bridge_has_pipeline(const char *name);
 
 //===--- Resources (resources.cpp) ---===//
 

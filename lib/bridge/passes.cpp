@@ -126,8 +126,12 @@ void bridge_register_pass(const BridgePass *pass) {
     registerPass([=] { return std::make_unique<TablePass>(*pass); });
 }
 
+bool bridge_has_pipeline(const char *name) {
+  return PassPipelineInfo::lookup(name) != nullptr;
+}
+
 void bridge_register_pipeline(const BridgePipeline *pipeline) {
-  if (PassPipelineInfo::lookup(pipeline->name))
+  if (bridge_has_pipeline(pipeline->name))
     return;
   registerPassPipeline(
       pipeline->name, pipeline->description,

@@ -1,9 +1,10 @@
 // norm: an MLIR dialect for normalization layers, with its rewrites and lowerings.
 //
 // These functions never exit, abort or print. A failure is a null or failed result, with a
-// diagnostic in the context. Any number of threads may call them, each on IR of its own.
+// diagnostic in the context. Any number of threads may call them, each in a context of its own.
 //
-// Start every struct from its ...Defaults function. Later releases may give `reserved` a meaning.
+// Start every struct from its ...Defaults function, and leave `reserved` zero: later releases put
+// their new fields there. docs/library.md is the guide.
 #ifndef NORM_NORM_H
 #define NORM_NORM_H
 
@@ -26,7 +27,8 @@ MLIR_DECLARE_CAPI_DIALECT_REGISTRATION(Norm, norm);
 void normRegisterDialects(MlirDialectRegistry registry);
 
 // Makes the passes and pipelines known by name to MLIR's pipeline parser, along with the upstream
-// passes that the pipelines use. Any thread may call it, any number of times.
+// passes that the pipelines use. Any thread may call it, any number of times. A host that registers
+// upstream's pipelines itself must do that first, and register upstream's passes too.
 void normRegisterPasses(void);
 
 //===--- Ops ---===//
@@ -83,8 +85,11 @@ MlirOperation normOpCreate(const NormOpSpec *spec, MlirLocation location);
 
 // Those of norm-optimize, in docs/passes.md.
 typedef struct NormOptimizeOptions {
+  // Report each rewrite as a remark.
   bool remarks;
+  // Fold batch norms into the weights of a convolution or matmul.
   bool intoWeights;
+  // Leave a batch norm unfolded if a mean is more deviations than this from zero.
   double maxMean;
   int64_t reserved[8];
 } NormOptimizeOptions;
@@ -95,9 +100,11 @@ NormOptimizeOptions normOptimizeOptionsDefaults(void);
 typedef struct NormLoweringOptions {
   // In place of the tuned path.
   bool useLinalg;
+  // Other than 1, the code needs libomp. 0 leaves the number to it.
   int threads;
+  // 128, 256 or 512, or 0 for the CPU's.
   int vectorBits;
-  // Null for the host's.
+  // An LLVM triple and CPU name, or null for the host's.
   const char *target;
   const char *cpu;
   int64_t reserved[8];
@@ -107,10 +114,12 @@ NormLoweringOptions normLoweringOptionsDefaults(void);
 
 //===--- Patterns ---===//
 
-// Each adds the patterns of one pass. Null options are the defaults. They load the dialects that
-// the patterns create ops of, so inside a pass, call normLoadPatternDialects before the pass runs.
+// Loads the dialects that the patterns create ops of. The functions below do so too, but MLIR
+// forbids that inside a pass: to use them there, call this before the pass manager runs.
 void normLoadPatternDialects(MlirContext context);
 
+// Each adds the patterns of one pass to a set of that context. Null options are the defaults, and
+// others are copied.
 MlirLogicalResult normPopulateFromONNXPatterns(MlirRewritePatternSet patterns, MlirContext context);
 MlirLogicalResult normPopulateRaisePatterns(MlirRewritePatternSet patterns, MlirContext context,
                                             const NormOptimizeOptions *options);
