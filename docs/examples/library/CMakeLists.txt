@@ -1,0 +1,13 @@
+cmake_minimum_required(VERSION 3.20)
+project(Example LANGUAGES C)
+
+if(NORM_REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(Norm GIT_REPOSITORY ${NORM_REPOSITORY} GIT_TAG main)
+  FetchContent_MakeAvailable(Norm)
+else()
+  find_package(Norm 0.1 REQUIRED)
+endif()
+
+add_executable(example example.c)
+target_link_libraries(example PRIVATE Norm::norm)
