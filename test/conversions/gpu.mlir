@@ -55,3 +55,12 @@ func.func @f64_parameter(%x: tensor<4x4xf32>, %g: tensor<4xf64>) -> tensor<4x4xf
   %y = norm.layer_norm %x scale(%g) : (tensor<4x4xf32>, tensor<4xf64>) -> tensor<4x4xf32>
   return %y : tensor<4x4xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @empty_rows
+// CHECK-NOT: gpu.launch_func
+func.func @empty_rows(%x: tensor<?x0xf32>) -> tensor<?x0xf32> {
+  %y = norm.layer_norm %x : (tensor<?x0xf32>) -> tensor<?x0xf32>
+  return %y : tensor<?x0xf32>
+}

@@ -30,6 +30,15 @@ typedef struct {
   Value indices[MAX_DIMS];
 } Team;
 
+// For the reader of the shader.
+static Value named(const Team *t, const char *name, Value value) {
+  MlirOperation op = value.ptr ? defining_op(value) : (MlirOperation){0};
+  if (op.ptr && !op_is(op, "arith.constant") && !op_is_of(op, "gpu"))
+    mlirOperationSetLocation(op,
+                             mlirLocationNameGet(t->b->context, string_ref(name), t->b->location));
+  return value;
+}
+
 //===--- Memory ---===//
 
 static void mark_aligned(Builder *b, MlirOperation access, Value value) {
@@ -88,7 +97,7 @@ static Value load_input(const Team *t) {
 static void emit_output(const Team *t, Line line) {
   Builder *b = t->b;
   Value s = load_input(t);
-  Value offset = offset_along(t, ALL_AXES(t->problem->rank));
+  Value offset = named(t, "offset", offset_along(t, ALL_AXES(t->problem->rank)));
   if (t->bound->results[RESULT_SUM].ptr)
     store(b, s, t->bound->results[RESULT_SUM], offset);
   if (!t->bound->results[RESULT_OUTPUT].ptr)
@@ -122,17 +131,17 @@ static void join_team(Team *t, Value parts) {
   bool is_across = keeps_last_dim(t->problem);
   Value major = ir_div(b, t->invocation, is_across ? teams : size);
   Value minor = ir_rem(b, t->invocation, is_across ? teams : size);
-  t->member = is_across ? major : minor;
+  t->member = named(t, "member", is_across ? major : minor);
   t->member_stride = is_across ? teams : ir_index(b, 1);
 
-  Value workgroup = workgroup_index(b);
-  t->part = ir_rem(b, workgroup, parts);
+  Value workgroup = named(t, "workgroup", workgroup_index(b));
+  t->part = named(t, "part", ir_rem(b, workgroup, parts));
   Value statistic =
       ir_add(b, ir_mul(b, ir_div(b, workgroup, parts), teams), is_across ? minor : major);
-  t->is_in_range = ir_less(b, statistic, t->geometry[GEOMETRY_STATISTICS]);
+  t->is_in_range = named(t, "in_range", ir_less(b, statistic, t->geometry[GEOMETRY_STATISTICS]));
   t->statistic = ir_select(b, t->is_in_range, statistic,
                            ir_with(b, ir_sub, t->geometry[GEOMETRY_STATISTICS], 1));
-  locate(t, t->problem->kept, t->statistic, t->statistic_width);
+  locate(t, t->problem->kept, named(t, "statistic", t->statistic), t->statistic_width);
 }
 
 static Value shared_offset(const Team *t, int sum, Value invocation) {
@@ -153,7 +162,7 @@ static void sum_over_team(const Team *t, Value *values, int count) {
   IR_FOR(b, level, .end = t->geometry[GEOMETRY_TEAM_LEVELS]) {
     Value half =
         ir_shift_right(b, t->geometry[GEOMETRY_TEAM_SIZE], ir_with(b, ir_add, level.index, 1));
-    IR_IF(b, is_active, ir_less(b, t->member, half)) {
+    IR_IF(b, is_active, ir_less(b, t->member, named(t, "distance", half))) {
       Value partner = ir_add(b, t->invocation, ir_mul(b, half, t->member_stride));
       for (int i = 0; i < count; i++) {
         Value own = shared_offset(t, i, t->invocation);
@@ -164,7 +173,8 @@ static void sum_over_team(const Team *t, Value *values, int count) {
     }
     ir_op(b, "gpu.barrier");
   }
-  Value leader = ir_sub(b, t->invocation, ir_mul(b, t->member, t->member_stride));
+  Value leader =
+      named(t, "leader", ir_sub(b, t->invocation, ir_mul(b, t->member, t->member_stride)));
   for (int i = 0; i < count; i++)
     values[i] = load(b, t->shared, shared_offset(t, i, leader), t->statistic_width);
   // The next sum writes here again.
@@ -236,7 +246,7 @@ static Statistics measure(Team *t, bool merges) {
       }
     }
     sum_over_team(t, &hi, 1);
-    hi = ir_mul(b, hi, share);
+    hi = named(t, "hi", ir_mul(b, hi, share));
   }
   Value sums[SUM_COUNT] = {zero, zero};
   int sum_count = hi.ptr ? SUM_COUNT : 1;
@@ -249,7 +259,10 @@ static Statistics measure(Team *t, bool merges) {
     }
   }
   sum_over_team(t, sums, sum_count);
-  return formula_statistics(b, hi, sums, share);
+  Statistics statistics = formula_statistics(b, hi, sums, share);
+  named(t, "lo", statistics.lo);
+  named(t, "variance", statistics.variance);
+  return statistics;
 }
 
 static void store_statistics(const Team *t, Role role, Statistics statistics) {
@@ -307,6 +320,8 @@ static void emit_reduction(Team *t, Role role) {
     if (!t->bound->results[RESULT_OUTPUT].ptr)
       continue;
     Line line = formula_normalizer(b, statistics, t->problem->epsilon, ELEMENT_F32);
+    named(t, "slope", line.slope);
+    named(t, "intercept", line.intercept);
     IR_SHARED_OUT(t, loop, part_length(t, t->part), NO_CARRY) {
       locate_element(t, loop.index);
       emit_output(t, line);

@@ -160,6 +160,11 @@ static void launch(Launcher *l, const Job *job, Value workgroups) {
     Arguments arguments;
     MlirOperation kernel = emit_kernel(l, job, &arguments);
     mlirRewriterBaseSetInsertionPointToEnd(b->rewriter, resume);
+    // A reduction over no elements may leave a kernel nothing to write.
+    if (!arguments.count || !mlirTypeIsAMemRef(type_of(arguments.values[0]))) {
+      mlirRewriterBaseEraseOp(b->rewriter, kernel);
+      continue;
+    }
 
     enum { GRID_AND_BLOCK = 6 };
     Value operands[GRID_AND_BLOCK + MAX_ARGUMENTS];
