@@ -49,6 +49,13 @@ Geometry geometry_for(Builder *b, const Problem *problem, const Value *sizes, in
   Value length = ir_with(b, ir_max, fields[GEOMETRY_LENGTH], 1);
   Value is_idle = ir_with(b, ir_less, geometry_workgroups(b, &geometry), BUSY_WORKGROUPS);
   Value idle_steps = ir_index(b, IDLE_STEPS);
+  // A length that is short even for the smallest team that it can get is never split.
+  int least_team = keeps_last_dim(problem) ? WORKGROUP_SIZE / COALESCED_TEAMS : WORKGROUP_SIZE;
+  if (static_value(ir_with(b, ir_greater, length, IDLE_STEPS * least_team)) == 0) {
+    fields[GEOMETRY_PART_LENGTH] = length;
+    fields[GEOMETRY_PARTS] = ir_index(b, 1);
+    return geometry;
+  }
   Value steps = ir_select(b, is_idle, idle_steps, ir_index(b, MOST_STEPS));
   Value parts = ir_ceil_div(b, length, ir_mul(b, steps, fields[GEOMETRY_TEAM_SIZE]));
   // Rounding the length up may leave fewer parts, and none may be empty.
