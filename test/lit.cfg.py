@@ -19,8 +19,12 @@ config.test_exec_root = os.path.join(config.norm_binary_dir, "test")
 deps = lit_config.params.get("full-deps", "")
 if deps:
     config.available_features.add("full")
-if config.sanitize:
-    config.available_features.add("sanitizers")
+
+# %{cases N}, up to 100, is N, or a third of it under the sanitizers, where each case takes longer.
+config.substitutions += [
+    (rf"%{{cases {count}}}", str(max(count // 3, 1) if config.sanitize else count))
+    for count in range(1, 101)
+]
 
 for name, path in {
     "%python": os.path.join(deps, "venv", "bin", "python") if deps else config.python,
@@ -35,6 +39,7 @@ for name, path in {
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.norm_binary_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )
+config.environment["PATH"] += os.pathsep + os.path.join(config.test_exec_root, "fuzz")
 config.environment["PYTHONPATH"] = config.test_source_root
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 # lit already runs a test on every core.

@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s --count %{cases 3}
 """--norm-optimize never changes the values of a spelled-out norm that has one thing altered."""
 
 import argparse

@@ -1,6 +1,8 @@
 // The ops that fold and fuse look for beside a norm.
 #include "test/fuzz/draw.h"
 
+#include <inttypes.h>
+
 Tensor keep_axes(const Tensor *type, AxisSet axes) {
   Tensor kept = {.element = type->element};
   FOR_EACH_BIT(axis, axes & ALL_AXES(type->rank))
@@ -23,6 +25,13 @@ static void print_map(Text *text, const char *before, int rank, AxisSet axes) {
   text_printf(text, ">");
 }
 
+// Defines %n<id>_<axis>.
+static void print_dim(Draw *draw, const Value *tensor, int axis, int id) {
+  text_printf(&draw->body, "%%c%d_%d = arith.constant %d : index\n", id, axis, axis);
+  text_printf(&draw->body, "%%n%d_%d = tensor.dim %%v%d, %%c%d_%d : !v%d\n", id, axis, tensor->id,
+              id, axis, tensor->id);
+}
+
 // Zeros, with the dynamic sizes of those axes of `like`.
 static Value add_zeros(Draw *draw, const Value *like, AxisSet axes) {
   Tensor type = keep_axes(&like->type, axes);
@@ -32,9 +41,7 @@ static Value add_zeros(Draw *draw, const Value *like, AxisSet axes) {
   FOR_EACH_BIT(axis, axes) {
     if (like->type.sizes[axis] != DYNAMIC_SIZE)
       continue;
-    text_printf(&draw->body, "%%c%d_%d = arith.constant %d : index\n", id, axis, axis);
-    text_printf(&draw->body, "%%n%d_%d = tensor.dim %%v%d, %%c%d_%d : !v%d\n", id, axis, like->id,
-                id, axis, like->id);
+    print_dim(draw, like, axis, id);
     text_printf(&sizes, "%s%%n%d_%d", sizes.length ? ", " : "", id, axis);
   }
   text_printf(&draw->body, "%%e%d = tensor.empty(%s) : !v%d\n", id, text_string(&sizes), id);
@@ -164,8 +171,75 @@ static Value add_collapse(Draw *draw, const Value *input) {
   return result;
 }
 
+// Swaps two axes.
+static Value draw_transpose(Draw *draw, const Value *input) {
+  int rank = input->type.rank, first = draw_below(draw, rank);
+  Tensor type = input->type;
+  type.sizes[first] = input->type.sizes[rank - 1];
+  type.sizes[rank - 1] = input->type.sizes[first];
+  Value result = new_value(draw, &type);
+  text_printf(&draw->body, "%%v%d = tosa.transpose %%v%d {perms = array<i32", result.id, input->id);
+  for (int axis = 0; axis < rank; axis++) {
+    int source = axis == first ? rank - 1 : axis;
+    text_printf(&draw->body, "%s%d", axis ? ", " : ": ", axis == rank - 1 ? first : source);
+  }
+  text_printf(&draw->body, ">} : (!v%d) -> !v%d\n", input->id, result.id);
+  return result;
+}
+
+// Forgets a size or claims one.
+static Value draw_cast(Draw *draw, const Value *input) {
+  Tensor type = input->type;
+  int64_t *size = &type.sizes[draw_below(draw, type.rank)];
+  *size = *size == DYNAMIC_SIZE ? draw_size(draw) : DYNAMIC_SIZE;
+  Value result = new_value(draw, &type);
+  text_printf(&draw->body, "%%v%d = tensor.cast %%v%d : !v%d to !v%d\n", result.id, input->id,
+              input->id, result.id);
+  return result;
+}
+
+// Splits the second axis, as a group norm does.
+static Value draw_expand(Draw *draw, const Value *input) {
+  Tensor type = input->type;
+  for (int axis = type.rank++; axis > 1; axis--)
+    type.sizes[axis] = type.sizes[axis - 1];
+  type.sizes[1] = type.sizes[1] % 2 == 0 && !draw_one_in(draw, 4) ? 2 : 1;
+  if (type.sizes[2] != DYNAMIC_SIZE)
+    type.sizes[2] /= type.sizes[1];
+  Value result = new_value(draw, &type);
+  int id = result.id;
+  Text sizes = {0};
+  for (int axis = 0; axis < type.rank; axis++) {
+    text_printf(&sizes, "%s", axis ? ", " : "");
+    if (type.sizes[axis] != DYNAMIC_SIZE) {
+      text_printf(&sizes, "%" PRId64, type.sizes[axis]);
+      continue;
+    }
+    print_dim(draw, input, axis - (axis > 1), id);
+    text_printf(&sizes, "%%%s%d_%d", axis == 2 ? "q" : "n", id, axis - (axis > 1));
+  }
+  if (type.sizes[2] == DYNAMIC_SIZE)
+    text_printf(&draw->body,
+                "%%g%d = arith.constant %" PRId64 " : index\n"
+                "%%q%d_1 = arith.divui %%n%d_1, %%g%d : index\n",
+                id, type.sizes[1], id, id, id);
+  text_printf(&draw->body, "%%v%d = tensor.expand_shape %%v%d [[0], [1, 2]", id, input->id);
+  for (int axis = 3; axis < type.rank; axis++)
+    text_printf(&draw->body, ", [%d]", axis);
+  text_printf(&draw->body, "] output_shape [%s] : !v%d into !v%d\n", text_string(&sizes), input->id,
+              id);
+  text_deinit(&sizes);
+  return result;
+}
+
 Value draw_neighbour(Draw *draw, const Value *input) {
-  int kind = draw_below(draw, 6), rank = input->type.rank;
+  int kind = draw_below(draw, 9), rank = input->type.rank;
+  if (kind == 8 && rank >= 2 && rank < MAX_DRAWN_RANK)
+    return draw_expand(draw, input);
+  if (kind == 7 && rank >= 1)
+    return draw_cast(draw, input);
+  if (kind == 6 && rank >= 1)
+    return draw_transpose(draw, input);
   if (kind == 5 && rank >= 2)
     return add_collapse(draw, input);
   if (kind >= 3 && rank >= 2 && rank <= 4)

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-enum { MAX_STEPS = 4 };
+enum { MAX_STEPS = 5 };
 
 static const char *const REWRITES[] = {"norm-raise{remarks=true}", "norm-fold{remarks=true}",
                                        "norm-fuse{remarks=true}",  "norm-fold{into-weights=false}",
@@ -32,11 +32,11 @@ static Description draw_lowering(Draw *draw) {
 static void draw_function(Draw *draw, Text *module) {
   Tensor type = draw_tensor(draw);
   Value value = draw_one_in(draw, 16) ? draw_source(draw, &type) : new_argument(draw, &type);
-  for (int step = 0; step < MAX_STEPS && (step == 0 || draw_one_in(draw, 2)); step++) {
+  for (int step = 0; step < MAX_STEPS && (step == 0 || draw_below(draw, 4) > 0); step++) {
     int kind = value.type.rank == UNRANKED ? 0 : draw_below(draw, 8);
     if (step > 0 && draw_one_in(draw, 8))
       add_result(draw, &value);
-    value = kind < 4   ? draw_norm(draw, &value)
+    value = kind < 3   ? draw_norm(draw, &value)
             : kind < 7 ? draw_neighbour(draw, &value)
                        : draw_spelled_out(draw, &value);
   }

@@ -85,7 +85,8 @@ def _structures():
 
 def onnx():
     microsoft = "com.microsoft"
-    for shape in ((2, 4, 4), ("n", 4, "w")):
+    # A mutation seldom makes a number longer, so the long ones must be here.
+    for shape in ((2, 4, 4), ("n", 4, "w"), (2**40, 4, 4), (0, 2**62, 4), (1,) * 30 + (4, 4)):
         common = {"shape": shape, "epsilon": 1e-3}
         yield _one_node("LayerNormalization", 17, 2, 3, axis=-1, stash_type=1, **common)
         yield _one_node("RMSNormalization", 23, 1, axis=2, **common)
@@ -104,6 +105,8 @@ def onnx():
         yield _spelled_out(shape, 18)
     for op, parameters in (("Relu", 0), ("Sigmoid", 0), ("Reciprocal", 0), ("Sum", 2)):
         yield _one_node(op, 13, parameters)
+    yield _one_node("LayerNormalization", 17, 2, axis=-1, shape=None)
+    yield _one_node("GroupNormalization", 21, 2, num_groups=2**62, shape=("n", "c", 4))
     yield _one_node("Add", 6, 1, broadcast=1, axis=1)
     yield from map(model, _structures())
 
