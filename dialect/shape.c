@@ -69,7 +69,8 @@ int64_t shape_count(const Shape *shape, AxisSet axes) {
       continue;
     if (shape->sizes[axis] == DYNAMIC_SIZE)
       return DYNAMIC_SIZE;
-    count *= shape->sizes[axis];
+    if (__builtin_mul_overflow(count, shape->sizes[axis], &count))
+      count = INT64_MAX;
   }
   return count;
 }

@@ -62,7 +62,7 @@ bool has_shape(MlirType type);
 Shape shape_of(MlirType type);
 Shape shape_of_value(MlirValue value);
 bool shape_equal(const Shape *a, const Shape *b);
-// DYNAMIC_SIZE if any of the axes is.
+// DYNAMIC_SIZE if any of the axes is. It stops at INT64_MAX: only norm ops have limited sizes.
 int64_t shape_count(const Shape *shape, AxisSet axes);
 // Whether the static, nonzero sizes multiply to MAX_ELEMENTS at most.
 bool shape_is_within_limit(const Shape *shape);
