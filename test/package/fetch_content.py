@@ -1,0 +1,44 @@
+# REQUIRES: full
+# RUN: %python %s %cmake %cc
+"""A C project fetches norm from a git URL, and builds no more of it than the library."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from support.package import EXAMPLE, EXAMPLE_OUTPUT, ROOT, outside, run
+
+cmake, cc = sys.argv[1:]
+with outside() as folder:
+    # A repository of the working tree, so that changes are tested before they are committed.
+    repository = folder / "repository"
+    for name in ("cmake", "dialect", "lib"):
+        shutil.copytree(ROOT / name, repository / name)
+    shutil.copy(ROOT / "CMakeLists.txt", repository)
+    git = ["git", "-C", repository, "-c", "user.name=The norm authors", "-c", "user.email="]
+    run(*git, "init", "--initial-branch=main")
+    run(*git, "add", ".")
+    run(*git, "commit", "--no-gpg-sign", "--no-verify", "-m", "Copy the working tree")
+
+    mlir = Path(run("llvm-config", "--cmakedir").strip()).with_name("mlir")
+    flags = [f"-DCMAKE_C_COMPILER={cc}", f"-DMLIR_DIR={mlir}"]
+    run(
+        cmake,
+        "-GNinja",
+        "-S",
+        EXAMPLE,
+        "-B",
+        "b",
+        f"-DNORM_REPOSITORY={repository.as_uri()}",
+        *flags,
+    )
+    run(cmake, "--build", "b", "--parallel", str(os.cpu_count()))
+    assert run("b/example", env={}) == EXAMPLE_OUTPUT
+
+    # The caller's build type and installation are its own.
+    assert "CMAKE_BUILD_TYPE:STRING=\n" in Path("b/CMakeCache.txt").read_text()
+    run(cmake, "--install", "b", "--prefix", folder / "prefix")
+    assert not (folder / "prefix").exists()
+    # MLIR is in the shared library alone.
+    assert " T mlir::MLIRContext::" not in run("llvm-nm", "--demangle", "b/example")
