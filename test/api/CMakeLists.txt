@@ -9,3 +9,7 @@ foreach(name IN ITEMS invalid-ops ops patterns pipelines threads)
   target_link_libraries(api-${name} PRIVATE api_fixture Threads::Threads)
   add_dependencies(check-norm api-${name})
 endforeach()
+
+add_executable(api-example ${PROJECT_SOURCE_DIR}/docs/examples/library/example.c)
+target_link_libraries(api-example PRIVATE Norm::norm norm_settings)
+add_dependencies(check-norm api-example)
