@@ -73,6 +73,10 @@ static bool resolve_dim(Builder *b, MlirOperation dim, const void *options) {
     source = OPERAND_MEAN;
   if (op.kind == OP_BATCH_NORM && tensor.ptr == op.results[RESULT_VARIANCE].ptr)
     source = OPERAND_VARIANCE;
+  // In a graph region, such as a module's body, ops may form a cycle, and this would never end.
+  MlirOperation producer = defining_op(op.operands[source]);
+  if (producer.ptr && (producer.ptr == op.operation.ptr || precedes(op.operation, producer)))
+    return false;
   Value size = ir_dim(b, op.operands[source], (int)axis);
   mlirRewriterBaseReplaceOpWithValues(b->rewriter, dim, 1, &size);
   return true;
