@@ -47,11 +47,11 @@ static char **load(Buffer *buffer, char **arguments) {
   buffer->data = pages + padded - buffer->size;
   transfer(buffer, 0);
 
-  int rank = atoi(*arguments++);
+  int rank = (int)strtol(*arguments++, NULL, 10);
   int64_t stride = 1;
   buffer->descriptor[0] = buffer->descriptor[1] = (intptr_t)buffer->data;
   for (int axis = rank - 1; axis >= 0; axis--) {
-    buffer->descriptor[3 + axis] = atoll(arguments[axis]);
+    buffer->descriptor[3 + axis] = strtoll(arguments[axis], NULL, 10);
     buffer->descriptor[3 + rank + axis] = stride;
     stride *= buffer->descriptor[3 + axis];
   }
@@ -64,10 +64,10 @@ int main(int argc, char **argv) {
   for (char **next = argv + 2; next < argv + argc;)
     next = load(&b[count++], next);
   // A function ignores the arguments past its own.
-  ((Entry)FUNCTIONS[atoi(argv[1])])(b[0].descriptor, b[1].descriptor, b[2].descriptor,
-                                    b[3].descriptor, b[4].descriptor, b[5].descriptor,
-                                    b[6].descriptor, b[7].descriptor, b[8].descriptor,
-                                    b[9].descriptor, b[10].descriptor);
+  ((Entry)FUNCTIONS[strtol(argv[1], NULL, 10)])(b[0].descriptor, b[1].descriptor, b[2].descriptor,
+                                                b[3].descriptor, b[4].descriptor, b[5].descriptor,
+                                                b[6].descriptor, b[7].descriptor, b[8].descriptor,
+                                                b[9].descriptor, b[10].descriptor);
   for (int i = 0; i < count; i++)
     transfer(&b[i], 1);
   return 0;

@@ -6,7 +6,10 @@
 
 #define REAL(name) ((WGPUProc##name)dlsym(RTLD_NEXT, "wgpu" #name))
 
-enum { SHADER, BUFFER, DISPATCH, PANIC, VERSION };
+enum { SHADER, BUFFER, DISPATCH, PANIC, VERSION, NOTHING };
+#ifndef FAULT
+#define FAULT NOTHING
+#endif
 
 WGPUShaderModule wgpuDeviceCreateShaderModule(WGPUDevice device,
                                               const WGPUShaderModuleDescriptor *descriptor) {
@@ -23,11 +26,14 @@ WGPUBuffer wgpuDeviceCreateBuffer(WGPUDevice device, const WGPUBufferDescriptor 
   return REAL(DeviceCreateBuffer)(device, &changed);
 }
 
-void wgpuComputePassEncoderDispatchWorkgroups(WGPUComputePassEncoder pass, uint32_t x, uint32_t y,
-                                              uint32_t z) {
+void wgpuComputePassEncoderDispatchWorkgroups(WGPUComputePassEncoder computePassEncoder,
+                                              uint32_t workgroupCountX, uint32_t workgroupCountY,
+                                              uint32_t workgroupCountZ) {
   if (FAULT == PANIC)
     abort();
-  REAL(ComputePassEncoderDispatchWorkgroups)(pass, FAULT == DISPATCH ? 65536 : x, y, z);
+  REAL(ComputePassEncoderDispatchWorkgroups)(computePassEncoder,
+                                             FAULT == DISPATCH ? 65536 : workgroupCountX,
+                                             workgroupCountY, workgroupCountZ);
 }
 
 uint32_t wgpuGetVersion(void) {
