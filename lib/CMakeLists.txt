@@ -6,7 +6,8 @@ if(NOT LLVM_ENABLE_RTTI)
 endif()
 
 norm_add_layer(norm_support
-  support/constants.c support/diagnostics.c support/inspect.c support/text.c
+  support/constants.c support/diagnostics.c support/inspect.c support/pointer_map.c
+  support/text.c
   USES norm_bridge)
 
 norm_add_layer(norm_builder

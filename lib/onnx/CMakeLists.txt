@@ -22,6 +22,6 @@ target_include_directories(norm_onnx_schema SYSTEM PUBLIC
 target_link_libraries(norm_onnx_schema PUBLIC ${NORM_PROTOBUF_C_LIBRARY})
 
 norm_add_layer(norm_onnx
-  attributes.c external_data.c extract.c functions.c graph.c import.c names.c pointer_map.c
+  attributes.c external_data.c extract.c functions.c graph.c import.c names.c
   tensors.c types.c wire_check.c
   USES norm_targets norm_onnx_schema)

@@ -2,7 +2,7 @@
 #ifndef NORM_ONNX_EXTERNAL_DATA_H
 #define NORM_ONNX_EXTERNAL_DATA_H
 
-#include "lib/onnx/pointer_map.h"
+#include "lib/support/pointer_map.h"
 
 #include <mlir-c/IR.h>
 #include <onnx.pb-c.h>

@@ -2,7 +2,7 @@
 #ifndef NORM_ONNX_NAMES_H
 #define NORM_ONNX_NAMES_H
 
-#include "lib/onnx/pointer_map.h"
+#include "lib/support/pointer_map.h"
 #include "lib/support/text.h"
 
 bool is_empty(const char *name);

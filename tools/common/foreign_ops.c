@@ -1,8 +1,8 @@
 #include "tools/common/foreign_ops.h"
 
-#include "lib/onnx/pointer_map.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
+#include "lib/support/pointer_map.h"
 #include "lib/targets/module_edit.h"
 
 #include <mlir-c/BuiltinAttributes.h>

@@ -2,21 +2,16 @@
 #ifndef NORM_TARGETS_WGSL_MAP_H
 #define NORM_TARGETS_WGSL_MAP_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "lib/support/pointer_map.h"
 
 // Gives an array of `count` items, which only this function has allocated, room for one more.
 // Returns null, and leaves the array as it was, if memory runs out.
 void *with_room(void *items, int count, size_t item_size);
 
-typedef struct MapSlot MapSlot;
-
 // Start from `Map map = {sizeof(Record)}`.
 typedef struct {
   size_t record_size;
-  MapSlot *slots;
-  size_t capacity;
-  size_t count;
+  PointerMap records;
 } Map;
 
 void map_deinit(Map *map);

@@ -24,7 +24,7 @@ const EntryPoint *shader_entry_point(Shader *shader, MlirOperation kernel) {
   Map *known = &shader->entry_points;
   if (!map_find(known, kernel.ptr)) {
     EntryPoint entry = {0};
-    if (!print_kernel(kernel, (int)known->count, &shader->kernels, &entry))
+    if (!print_kernel(kernel, (int)known->records.count, &shader->kernels, &entry))
       return NULL;
     if (!map_set(known, kernel.ptr, &entry))
       error_at(mlirOperationGetLocation(kernel), "out of memory");

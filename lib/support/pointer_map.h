@@ -1,6 +1,6 @@
 // A hash table from pointers, such as those in MLIR's handles, to a pointer or a number.
-#ifndef NORM_ONNX_POINTER_MAP_H
-#define NORM_ONNX_POINTER_MAP_H
+#ifndef NORM_SUPPORT_POINTER_MAP_H
+#define NORM_SUPPORT_POINTER_MAP_H
 
 #include <stdbool.h>
 #include <stddef.h>

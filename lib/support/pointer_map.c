@@ -1,4 +1,4 @@
-#include "lib/onnx/pointer_map.h"
+#include "lib/support/pointer_map.h"
 
 #include <stdlib.h>
 
