@@ -27,7 +27,7 @@ bool map_set(Map *map, const void *key, const void *record) {
       return false;
     }
   }
-  // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the map has it now.
   memmove(own, record, map->record_size);
+  // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the map has it now.
   return true;
 }
