@@ -27,7 +27,7 @@ def aligned(shape: tuple[int, ...], dtype: Any) -> Array:
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)
     start = -raw.ctypes.data % 64
-    return raw[start : start + size].view(dtype).reshape(shape)
+    return np.asarray(raw[start : start + size].view(dtype).reshape(shape))
 
 
 class Data:
@@ -90,4 +90,4 @@ class Data:
         for _ in range(0 if case.op == "rms" else 2):
             x = x - x.mean(axes, keepdims=True)
         x = x / np.sqrt((x * x).mean(axes, keepdims=True) + EPSILON)
-        return x.reshape(case.shape)
+        return np.asarray(x.reshape(case.shape))

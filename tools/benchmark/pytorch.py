@@ -49,6 +49,6 @@ def pytorch(data: Data, threads: int) -> Contender:
 
     def result() -> Array:
         y = run()
-        return (y.movedim(1, -1) if case.channels_last else y).float().numpy()
+        return np.asarray((y.movedim(1, -1) if case.channels_last else y).float())
 
     return Contender(run, result)

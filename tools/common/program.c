@@ -4,7 +4,6 @@
 #include "tools/common/foreign_ops.h"
 #include "tools/common/input_file.h"
 #include "tools/common/report.h"
-#include <norm/norm.h>
 
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/Diagnostics.h>
