@@ -57,6 +57,12 @@ MlirValue insert_integer_before(MlirOperation anchor, MlirType type, int64_t val
                                        .attribute = mlirIntegerAttrGet(type, value)});
 }
 
+MlirValue insert_size_before(MlirOperation anchor, MlirValue tensor, int axis) {
+  MlirType index = mlirIndexTypeGet(mlirOperationGetContext(anchor));
+  MlirValue operands[] = {tensor, insert_integer_before(anchor, index, axis)};
+  return insert_before(anchor, (NewOp){"tensor.dim", operands, 2, index});
+}
+
 MlirOperation declare_function(MlirModule module, const char *name, const MlirType *arguments,
                                int count) {
   MlirContext context = mlirModuleGetContext(module);

@@ -20,6 +20,7 @@ typedef struct {
 // The op gets the anchor's location. Returns its result, or null if it has none.
 MlirValue insert_before(MlirOperation anchor, NewOp op);
 MlirValue insert_integer_before(MlirOperation anchor, MlirType type, int64_t value);
+MlirValue insert_size_before(MlirOperation anchor, MlirValue tensor, int axis);
 // Appends a private func.func without a body or results.
 MlirOperation declare_function(MlirModule module, const char *name, const MlirType *arguments,
                                int count);

@@ -3,6 +3,7 @@
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "lib/targets/module_edit.h"
+#include "lib/targets/size_forwarding.h"
 #include "lib/targets/size_queries.h"
 #include "lib/targets/symbols.h"
 
@@ -224,13 +225,17 @@ static bool read_rules(MlirOperation function, const SizeQueries *queries, Inter
 // Each round looks through more ops, which then die.
 static bool simplify_sizes(MlirModule module) {
   size_t fewest = SIZE_MAX;
+  prepare_size_forwarding(module);
   for (;;) {
     if (!run_passes(module, SIMPLIFY_SIZES))
       return false;
     size_t count = count_ops(mlirModuleGetOperation(module));
-    if (count >= fewest)
+    if (forward_sizes(module))
+      fewest = SIZE_MAX;
+    else if (count < fewest)
+      fewest = count;
+    else
       return run_passes(module, REDUCE_TO_STEPS);
-    fewest = count;
   }
 }
 
@@ -251,6 +256,9 @@ bool infer_sizes(MlirModule module, Interfaces *interfaces) {
   if (!has_dynamic_port(interfaces))
     return true;
   MlirModule copy = mlirModuleFromOperation(mlirOperationClone(mlirModuleGetOperation(module)));
+  MlirContext context = mlirModuleGetContext(module);
+  bool allowed_unregistered = mlirContextGetAllowUnregisteredDialects(context);
+  mlirContextSetAllowUnregisteredDialects(context, true);
   SizeQueries queries = {0};
   bool ok =
       run_passes(copy, EXPOSE_OPS) && insert_size_queries(copy, &queries) && simplify_sizes(copy);
@@ -260,5 +268,6 @@ bool infer_sizes(MlirModule module, Interfaces *interfaces) {
       ok = read_rules(op, &queries, next++);
   free(queries.items);
   mlirModuleDestroy(copy);
+  mlirContextSetAllowUnregisteredDialects(context, allowed_unregistered);
   return ok;
 }

@@ -4,6 +4,7 @@
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "lib/targets/module_edit.h"
+#include "lib/targets/size_forwarding.h"
 #include "lib/targets/symbols.h"
 
 #include <mlir-c/AffineExpr.h>
@@ -29,11 +30,6 @@ static MlirType index_type(MlirOperation op) {
 
 static MlirValue insert_index(MlirOperation anchor, int64_t value) {
   return insert_integer_before(anchor, index_type(anchor), value);
-}
-
-static MlirValue insert_size(MlirOperation anchor, MlirValue tensor, int axis) {
-  MlirValue operands[] = {tensor, insert_index(anchor, axis)};
-  return insert_before(anchor, (NewOp){"tensor.dim", operands, 2, index_type(anchor)});
 }
 
 static void ask(SizeQueries *queries, MlirOperation anchor, const SizeQuery *query, MlirValue left,
@@ -79,8 +75,8 @@ static void ask_equal(SizeQueries *queries, MlirOperation op, const Extent *left
       .constraint = {.kind = CONSTRAINT_EQUAL,
                      .left_role = describe_left(op, left),
                      .right_role = describe("axis %d of its %s", right->axis, right->role.text)}};
-  MlirValue left_size = insert_size(op, left->tensor, left->axis);
-  ask(queries, op, &query, left_size, insert_size(op, right->tensor, right->axis));
+  MlirValue left_size = insert_size_before(op, left->tensor, left->axis);
+  ask(queries, op, &query, left_size, insert_size_before(op, right->tensor, right->axis));
 }
 
 static void ask_against_constant(SizeQueries *queries, MlirOperation op, ConstraintKind kind,
@@ -90,7 +86,7 @@ static void ask_against_constant(SizeQueries *queries, MlirOperation op, Constra
   SizeQuery query = {.constraint = {.kind = kind,
                                     .left_role = describe_left(op, extent),
                                     .right_role = describe("%s", role)}};
-  MlirValue size = insert_size(op, extent->tensor, extent->axis);
+  MlirValue size = insert_size_before(op, extent->tensor, extent->axis);
   ask(queries, op, &query, size, insert_index(op, constant));
 }
 
@@ -165,14 +161,71 @@ static void query_cast(SizeQueries *queries, MlirOperation op) {
                            shape.sizes[axis]);
 }
 
-static void query_assertion(SizeQueries *queries, MlirOperation op) {
-  MlirStringRef message = mlirStringAttrGetValue(op_attribute(op, "msg"));
+// The lowering maps over the elements even for an arith.select with a scalar condition.
+static void query_elementwise_op(SizeQueries *queries, MlirOperation op) {
+  for (int i = 1; i < mlirOperationGetNumOperands(op); i++) {
+    Extent left = {mlirOperationGetOperand(op, i), 0, describe("operand %d", i)};
+    Extent right = {mlirOperationGetOperand(op, i - 1), 0, describe("operand %d", i - 1)};
+    if (!is_ranked_tensor(left.tensor) || !is_ranked_tensor(right.tensor))
+      continue;
+    for (; left.axis < shape_of_value(left.tensor).rank; right.axis = ++left.axis)
+      ask_equal(queries, op, &left, &right);
+  }
+}
+
+static void ask_true(SizeQueries *queries, MlirOperation op, MlirValue condition,
+                     MlirStringRef message) {
   SizeQuery query = {
       .constraint = {.kind = CONSTRAINT_TRUE,
                      .left_role = describe("%.*s", (int)message.length, message.data)}};
-  MlirValue condition = mlirOperationGetOperand(op, 0);
   MlirValue holds = insert_before(op, (NewOp){"arith.index_castui", &condition, 1, index_type(op)});
   ask(queries, op, &query, holds, holds);
+}
+
+// A dynamic axis must divide into the static sizes that it is split into.
+static void query_split_axes(SizeQueries *queries, MlirOperation op) {
+  MlirAttribute groups = op_attribute(op, "reassociation");
+  Shape shape = shape_of_value(mlirOperationGetResult(op, 0));
+  for (int axis = 0, part = 0; axis < mlirArrayAttrGetNumElements(groups); axis++) {
+    AxisSet static_parts = 0;
+    intptr_t end = part + mlirArrayAttrGetNumElements(mlirArrayAttrGetElement(groups, axis));
+    for (; part < end; part++)
+      static_parts |= shape.sizes[part] == DYNAMIC_SIZE ? 0 : BIT(part);
+    int64_t factor = shape_count(&shape, static_parts);
+    if (factor > 1)
+      ask_against_constant(queries, op, CONSTRAINT_MULTIPLE,
+                           &(Extent){mlirOperationGetOperand(op, 0), axis, describe("source")},
+                           "what it is split by", factor);
+  }
+}
+
+static MlirValue insert_count(MlirOperation anchor, MlirValue tensor) {
+  MlirValue factors[2] = {insert_index(anchor, 1)};
+  for (int axis = 0; axis < shape_of_value(tensor).rank; axis++) {
+    factors[1] = insert_size_before(anchor, tensor, axis);
+    factors[0] = insert_before(anchor, (NewOp){"arith.muli", factors, 2, index_type(anchor)});
+  }
+  return factors[0];
+}
+
+static void query_reshape(SizeQueries *queries, MlirOperation op) {
+  MlirValue source = mlirOperationGetOperand(op, 0);
+  MlirValue result = mlirOperationGetResult(op, 0);
+  if (!has_shape(mlirValueGetType(source)) || !has_shape(mlirValueGetType(result)) ||
+      (!is_dynamic_tensor(source) && !is_dynamic_tensor(result)))
+    return;
+  if (op_is(op, "tensor.expand_shape"))
+    query_split_axes(queries, op);
+  MlirContext context = mlirOperationGetContext(op);
+  MlirOperation first = defining_op(insert_index(op, 0));
+  MlirValue counts[2] = {insert_count(op, source)};
+  counts[1] = insert_count(op, result);
+  MlirAttribute equal = mlirIntegerAttrGet(mlirIntegerTypeGet(context, 64), 0);
+  NewOp comparison = {"arith.cmpi", counts, 2, mlirIntegerTypeGet(context, 1), "predicate", equal};
+  ask_true(queries, op, insert_before(op, comparison),
+           string_ref("a reshape must keep the number of elements"));
+  // The query takes the op's location, but reads its result.
+  mlirOperationMoveBefore(op, first);
 }
 
 static void query_op(SizeQueries *queries, MlirOperation op) {
@@ -184,8 +237,13 @@ static void query_op(SizeQueries *queries, MlirOperation op) {
     query_structured_op(queries, op, maps);
   else if (op_is(op, "tensor.cast"))
     query_cast(queries, op);
+  else if (is_dynamic_elementwise(op))
+    query_elementwise_op(queries, op);
+  else if (op_is(op, "tensor.expand_shape") || op_is(op, "tensor.reshape"))
+    query_reshape(queries, op);
   else if (op_is(op, "cf.assert"))
-    query_assertion(queries, op);
+    ask_true(queries, op, mlirOperationGetOperand(op, 0),
+             mlirStringAttrGetValue(op_attribute(op, "msg")));
 }
 
 static void query_results(SizeQueries *queries, MlirOperation terminator) {
@@ -195,7 +253,7 @@ static void query_results(SizeQueries *queries, MlirOperation terminator) {
     for (int axis = 0; axis < shape.rank; axis++) {
       if (shape.sizes[axis] != DYNAMIC_SIZE)
         continue;
-      MlirValue size = insert_size(terminator, value, axis);
+      MlirValue size = insert_size_before(terminator, value, axis);
       ask(queries, terminator, &(SizeQuery){true, result, axis}, size, size);
     }
     NewOp poison = {.name = "ub.poison", .result = mlirValueGetType(value)};

@@ -61,3 +61,50 @@ func.func @from_data(%count: tensor<index>) -> tensor<?xf32> {
   %y = tensor.empty(%size) : tensor<?xf32>
   return %y : tensor<?xf32>
 }
+
+// RUN: norm-run %s --function elementwise --shape 3x4 | FileCheck %s --check-prefix=ELEMENTWISE
+// ELEMENTWISE: result 0: 3x4xf16
+// RUN: not norm-run %s --function elementwise --shape 3x4 --shape 1x4 2>&1 | FileCheck %s --check-prefix=ADDF
+// ADDF: error: axis 0 of arith.addf's operand 1 has size 1 (axis 0 of argument 1), but must match axis 0 of its operand 0, which is 3
+func.func @elementwise(%x: tensor<?x4xf32>, %other: tensor<?x4xf32>) -> tensor<?x4xf16> {
+  %y = norm.layer_norm %x : (tensor<?x4xf32>) -> tensor<?x4xf32>
+  %exp = math.exp %y : tensor<?x4xf32>
+  %sum = arith.addf %exp, %other : tensor<?x4xf32>
+  %half = arith.truncf %sum : tensor<?x4xf32> to tensor<?x4xf16>
+  return %half : tensor<?x4xf16>
+}
+
+// RUN: norm-run %s --function split | FileCheck %s --check-prefix=SPLIT
+// SPLIT: result 0: 8x3xf32
+// RUN: not norm-run %s --function split --shape 5 2>&1 | FileCheck %s --check-prefix=UNEVEN
+// UNEVEN: error: axis 0 of tensor.expand_shape's source has size 5 {{.*}}, but must be a multiple of what it is split by, which is 3
+func.func @split(%x: tensor<?xf32>) -> tensor<?x3xf32> {
+  %zero = arith.constant 0 : index
+  %three = arith.constant 3 : index
+  %count = tensor.dim %x, %zero : tensor<?xf32>
+  %rows = arith.ceildivui %count, %three : index
+  %y = tensor.expand_shape %x [[0, 1]] output_shape [%rows, 3] : tensor<?xf32> into tensor<?x3xf32>
+  return %y : tensor<?x3xf32>
+}
+
+// RUN: norm-run %s --function like --shape 3x2 --shape 6 | FileCheck %s --check-prefix=LIKE
+// LIKE: result 0: 6xf32
+// RUN: not norm-run %s --function like --shape 2x2 --shape 6 2>&1 | FileCheck %s --check-prefix=COUNT
+// COUNT: error: the arguments' sizes fail an assertion: a reshape must keep the number of elements
+func.func @like(%x: tensor<?x?xf32>, %model: tensor<?xf32>) -> tensor<?xf32> {
+  %zero = arith.constant 0 : index
+  %count = tensor.dim %model, %zero : tensor<?xf32>
+  %size = arith.index_cast %count : index to i64
+  %shape = tensor.from_elements %size : tensor<1xi64>
+  %y = tensor.reshape %x(%shape) : (tensor<?x?xf32>, tensor<1xi64>) -> tensor<?xf32>
+  return %y : tensor<?xf32>
+}
+
+// RUN: norm-run %s --function picked --shape 3 | FileCheck %s --check-prefix=PICKED
+// PICKED: result 0: 3xf32
+// RUN: not norm-run %s --function picked --shape 3 --shape 2 2>&1 | FileCheck %s --check-prefix=SELECT
+// SELECT: error: axis 0 of arith.select's operand 2 has size 2
+func.func @picked(%a: tensor<?xf32>, %b: tensor<?xf32>, %flag: i1) -> tensor<?xf32> {
+  %y = arith.select %flag, %a, %b : tensor<?xf32>
+  return %y : tensor<?xf32>
+}

@@ -1,0 +1,193 @@
+#include "lib/targets/size_forwarding.h"
+
+#include "dialect/shape.h"
+#include "lib/support/inspect.h"
+#include "lib/support/text.h"
+#include "lib/targets/module_edit.h"
+
+#include <mlir-c/BuiltinTypes.h>
+
+// Takes a tensor and its sizes. No pass removes it, so it shows what they simplify to.
+#define PROBE "size.probe"
+
+bool is_dynamic_tensor(MlirValue value) {
+  MlirType type = mlirValueGetType(value);
+  return mlirTypeIsATensor(type) && has_shape(type) && !mlirShapedTypeHasStaticShape(type);
+}
+
+//===--- Elementwise ops ---===//
+
+bool is_dynamic_elementwise(MlirOperation op) {
+  return (op_is_of(op, "arith") || op_is_of(op, "math")) && mlirOperationGetNumOperands(op) > 0 &&
+         mlirOperationGetNumResults(op) > 0 && is_dynamic_tensor(mlirOperationGetResult(op, 0));
+}
+
+static void replace_with_empty_tensors(MlirOperation op) {
+  Shape shape = shape_of_value(mlirOperationGetResult(op, 0));
+  // A select's condition may be a scalar.
+  MlirValue model = mlirOperationGetOperand(op, op_is(op, "arith.select") ? 1 : 0);
+  MlirValue sizes[MAX_RANK];
+  int count = 0;
+  for (int axis = 0; axis < shape.rank; axis++)
+    if (shape.sizes[axis] == DYNAMIC_SIZE)
+      sizes[count++] = insert_size_before(op, model, axis);
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++) {
+    MlirValue result = mlirOperationGetResult(op, i);
+    mlirValueReplaceAllUsesOfWith(
+        result, insert_before(op, (NewOp){"tensor.empty", sizes, count, mlirValueGetType(result)}));
+  }
+}
+
+//===--- Branches and loops ---===//
+
+static bool is_loop(MlirOperation op) {
+  return op_is(op, "scf.for");
+}
+
+static bool yields_results(MlirOperation op) {
+  return is_loop(op) || op_is(op, "scf.if");
+}
+
+static MlirValue yielded_value(MlirOperation op, int region, intptr_t result) {
+  return mlirOperationGetOperand(mlirBlockGetTerminator(op_body(op, region)), result);
+}
+
+static MlirValue initial_value(MlirOperation loop, intptr_t result) {
+  intptr_t first = mlirOperationGetNumOperands(loop) - mlirOperationGetNumResults(loop);
+  return mlirOperationGetOperand(loop, first + result);
+}
+
+static void insert_probe(MlirOperation anchor, MlirValue tensor) {
+  int rank = shape_of_value(tensor).rank;
+  MlirValue operands[1 + MAX_RANK] = {tensor};
+  for (int axis = 0; axis < rank; axis++)
+    operands[1 + axis] = insert_size_before(anchor, tensor, axis);
+  insert_before(anchor, (NewOp){PROBE, operands, 1 + rank});
+}
+
+static void insert_probes(MlirOperation op) {
+  for (intptr_t result = 0; result < mlirOperationGetNumResults(op); result++) {
+    if (!is_dynamic_tensor(mlirOperationGetResult(op, result)))
+      continue;
+    if (is_loop(op))
+      insert_probe(op, initial_value(op, result));
+    for (int region = 0; region < mlirOperationGetNumRegions(op); region++)
+      insert_probe(mlirBlockGetTerminator(op_body(op, region)), yielded_value(op, region, result));
+  }
+}
+
+// From a probe that comes before the op in its block. Null if there is none.
+static MlirValue probed_size(MlirOperation op, MlirValue tensor, int axis) {
+  FOR_EACH_USE(use, tensor) {
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    if (op_is(user, PROBE) &&
+        mlirBlockEqual(mlirOperationGetBlock(user), mlirOperationGetBlock(op)) &&
+        mlirOperationIsBeforeInBlock(user, op))
+      return mlirOperationGetOperand(user, 1 + axis);
+  }
+  return (MlirValue){0};
+}
+
+static MlirValue yielded_size(MlirOperation op, int region, intptr_t result, int axis) {
+  return probed_size(mlirBlockGetTerminator(op_body(op, region)), yielded_value(op, region, result),
+                     axis);
+}
+
+static bool is_size_of(MlirOperation op, MlirValue tensor, int axis) {
+  int64_t asked = 0;
+  return op_is(op, "tensor.dim") && mlirValueEqual(mlirOperationGetOperand(op, 0), tensor) &&
+         as_integer_constant(mlirOperationGetOperand(op, 1), &asked) && asked == axis;
+}
+
+static bool size_is_used(MlirValue tensor, int axis) {
+  FOR_EACH_USE(use, tensor) {
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    if (is_size_of(user, tensor, axis) && is_used(mlirOperationGetResult(user, 0)))
+      return true;
+  }
+  return false;
+}
+
+static bool replace_size(MlirValue tensor, int axis, MlirValue size) {
+  bool was_used = size_is_used(tensor, axis);
+  FOR_EACH_USE(use, tensor)
+    if (is_size_of(mlirOpOperandGetOwner(use), tensor, axis))
+      mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(mlirOpOperandGetOwner(use), 0), size);
+  return was_used;
+}
+
+// By induction, a size stays if each turn yields the one that it got, or the initial one.
+static bool forward_loop_size(MlirOperation loop, intptr_t result, int axis) {
+  MlirValue carried = mlirBlockGetArgument(op_body(loop, 0), 1 + result);
+  MlirValue initial = probed_size(loop, initial_value(loop, result), axis);
+  MlirValue next = yielded_size(loop, 0, result, axis);
+  if (!initial.ptr || !next.ptr ||
+      !(mlirValueEqual(next, initial) || is_size_of(defining_op(next), carried, axis)))
+    return false;
+  bool is_used_inside = replace_size(carried, axis, initial);
+  return replace_size(mlirOperationGetResult(loop, result), axis, initial) || is_used_inside;
+}
+
+// Moves the arithmetic that gives a value in a branch to before it, if nothing else is needed.
+static bool hoist(MlirValue value, MlirOperation branch, int *moves_left) {
+  MlirOperation op = defining_op(value);
+  if (!op.ptr || !mlirOperationEqual(mlirOperationGetParentOperation(op), branch))
+    return true;
+  if (--*moves_left < 0 ||
+      !(op_is(op, "tensor.dim") || op_is(op, "affine.apply") || op_is_of(op, "arith")))
+    return false;
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
+    if (!hoist(mlirOperationGetOperand(op, i), branch, moves_left))
+      return false;
+  mlirOperationMoveBefore(op, branch);
+  return true;
+}
+
+// The choice folds away where both sizes are the same.
+static bool forward_branch_size(MlirOperation branch, intptr_t result, int axis) {
+  MlirValue tensor = mlirOperationGetResult(branch, result);
+  MlirValue sizes[2];
+  int moves_left = 64;
+  if (!size_is_used(tensor, axis))
+    return false;
+  for (int region = 0; region < COUNT_OF(sizes); region++) {
+    sizes[region] = yielded_size(branch, region, result, axis);
+    if (!sizes[region].ptr || !hoist(sizes[region], branch, &moves_left))
+      return false;
+  }
+  MlirValue operands[] = {mlirOperationGetOperand(branch, 0), sizes[0], sizes[1]};
+  NewOp choice = {"arith.select", operands, 3, mlirValueGetType(sizes[0])};
+  return replace_size(tensor, axis, insert_before(branch, choice));
+}
+
+static MlirWalkResult forward_op_sizes(MlirOperation op, void *is_changed) {
+  for (intptr_t i = 0; yields_results(op) && i < mlirOperationGetNumResults(op); i++) {
+    MlirValue result = mlirOperationGetResult(op, i);
+    int rank = is_dynamic_tensor(result) ? shape_of_value(result).rank : 0;
+    for (int axis = 0; axis < rank; axis++)
+      *(bool *)is_changed |= (is_loop(op) ? forward_loop_size : forward_branch_size)(op, i, axis);
+  }
+  return MlirWalkResultAdvance;
+}
+
+//===--- The module ---===//
+
+static MlirWalkResult prepare_op(MlirOperation op, void *unused) {
+  (void)unused;
+  if (is_dynamic_elementwise(op))
+    replace_with_empty_tensors(op);
+  else if (yields_results(op))
+    insert_probes(op);
+  return MlirWalkResultAdvance;
+}
+
+void prepare_size_forwarding(MlirModule module) {
+  mlirOperationWalk(mlirModuleGetOperation(module), prepare_op, NULL, MlirWalkPostOrder);
+}
+
+bool forward_sizes(MlirModule module) {
+  bool is_changed = false;
+  mlirOperationWalk(mlirModuleGetOperation(module), forward_op_sizes, &is_changed,
+                    MlirWalkPostOrder);
+  return is_changed;
+}

@@ -1,0 +1,102 @@
+// A result's size is followed through the loops that keep it, and through branches.
+!t = tensor<?x?xf32>
+
+// RUN: norm-run %s --function layers --shape 3x5 --check | FileCheck %s --check-prefix=KEPT
+// KEPT: result 0: 3x5xf32
+func.func @layers(%x: !t, %flag: i1) -> !t {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %three = arith.constant 3 : index
+  %y = scf.for %i = %zero to %three step %one iter_args(%outer = %x) -> !t {
+    %inner = scf.for %j = %zero to %three step %one iter_args(%h = %outer) -> !t {
+      %n = norm.layer_norm %h : (!t) -> !t
+      %sum = arith.addf %n, %x : !t
+      scf.yield %sum : !t
+    }
+    %next = scf.if %flag -> !t {
+      %n = norm.rms_norm %inner : (!t) -> !t
+      scf.yield %n : !t
+    } else {
+      scf.yield %inner : !t
+    }
+    scf.yield %next : !t
+  }
+  return %y : !t
+}
+
+// The second tensor takes the size of the first.
+// RUN: norm-run %s --function pair --shape 3x5 --check | FileCheck %s --check-prefix=KEPT
+func.func @pair(%x: !t) -> !t {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %three = arith.constant 3 : index
+  %y:2 = scf.for %i = %zero to %three step %one iter_args(%h = %x, %stream = %x) -> (!t, !t) {
+    %n:2 = norm.rms_norm %h skip(%stream) {return_sum = true} : (!t, !t) -> (!t, !t)
+    scf.yield %n#0, %n#1 : !t, !t
+  }
+  return %y#1 : !t
+}
+
+// RUN: norm-run %s --function by_size --shape 3x5 | FileCheck %s --check-prefix=KEPT
+// RUN: norm-run %s --function by_size --shape 1x5 | FileCheck %s --check-prefix=DOUBLED
+// DOUBLED: result 0: 2x5xf32
+func.func @by_size(%x: !t) -> !t {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %rows = tensor.dim %x, %zero : !t
+  %is_alone = arith.cmpi eq, %rows, %one : index
+  %y = scf.if %is_alone -> !t {
+    %twice = tensor.concat dim(0) %x, %x : (!t, !t) -> !t
+    scf.yield %twice : !t
+  } else {
+    scf.yield %x : !t
+  }
+  return %y : !t
+}
+
+// RUN: not norm-run %s --function growing 2>&1 | FileCheck %s --check-prefix=UNKNOWN
+// UNKNOWN: error: cannot tell from the arguments' sizes how large axis 0 of result 0 is
+func.func @growing(%x: !t) -> !t {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %three = arith.constant 3 : index
+  %y = scf.for %i = %zero to %three step %one iter_args(%h = %x) -> !t {
+    %twice = tensor.concat dim(0) %h, %h : (!t, !t) -> !t
+    scf.yield %twice : !t
+  }
+  return %y : !t
+}
+
+// RUN: not norm-run %s --function transposed 2>&1 | FileCheck %s --check-prefix=UNKNOWN
+func.func @transposed(%x: !t) -> !t {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %three = arith.constant 3 : index
+  %y = scf.for %i = %zero to %three step %one iter_args(%h = %x) -> !t {
+    %turned = tosa.transpose %h {perms = array<i32: 1, 0>} : (!t) -> !t
+    scf.yield %turned : !t
+  }
+  return %y : !t
+}
+
+// RUN: not norm-run %s --function swapped 2>&1 | FileCheck %s --check-prefix=UNKNOWN
+func.func @swapped(%x: !t, %other: !t) -> !t {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %three = arith.constant 3 : index
+  %y:2 = scf.for %i = %zero to %three step %one iter_args(%a = %x, %b = %other) -> (!t, !t) {
+    scf.yield %b, %a : !t, !t
+  }
+  return %y#0 : !t
+}
+
+// RUN: not norm-run %s --function by_value 2>&1 | FileCheck %s --check-prefix=UNKNOWN
+func.func @by_value(%x: !t, %other: !t, %flag: i1) -> !t {
+  %y = scf.if %flag -> !t {
+    %n = norm.rms_norm %x : (!t) -> !t
+    scf.yield %n : !t
+  } else {
+    scf.yield %other : !t
+  }
+  return %y : !t
+}
