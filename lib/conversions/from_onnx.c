@@ -3,6 +3,7 @@
 #include "lib/conversions/conversions.h"
 
 #include "lib/builder/patterns.h"
+#include "lib/conversions/onnx/kinds.h"
 #include "lib/conversions/onnx/node.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/transforms.h"
@@ -38,6 +39,11 @@ static const NodeKind *find_kind(Node *node, const NodeKind *kinds) {
          !(string_is(name, kinds->name) && string_is(domain, kinds->domain ? kinds->domain : "")))
     kinds++;
   return kinds->name ? kinds : NULL;
+}
+
+bool onnx_op_has_conversion(MlirOperation op) {
+  Node node = {.op = op};
+  return find_kind(&node, NORM_NODES) || find_kind(&node, NEIGHBOUR_NODES);
 }
 
 static bool convert(Builder *b, MlirOperation op, const void *options) {

@@ -94,6 +94,7 @@ MlirModule onnx_import(const OnnxSource *source) {
   pointer_map_deinit(&reader.resource_names);
   pointer_map_deinit(&reader.external.bytes_read);
   onnx__model_proto__free_unpacked(model, NULL);
+  ok = ok && (!source->check_nodes || source->check_nodes(module));
   if (ok && convert(module, mlirBlockGetFirstOperation(mlirModuleGetBody(module))))
     return module;
   mlirModuleDestroy(module);

@@ -12,6 +12,8 @@ typedef struct {
   const char *data_folder;
   // Of the errors that belong to no node or tensor.
   MlirLocation location;
+  // If set, it sees the graph before any node is converted, and may report and give false.
+  bool (*check_nodes)(MlirModule module);
 } OnnxSource;
 
 // Gives a verified module whose function `main` is the graph, or reports and gives null. Nodes that

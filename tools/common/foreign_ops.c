@@ -1,5 +1,6 @@
 #include "tools/common/foreign_ops.h"
 
+#include "lib/conversions/onnx/kinds.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "lib/support/pointer_map.h"
@@ -15,14 +16,6 @@ static bool is_onnx_op(MlirOperation op) {
 
 static bool is_unregistered(MlirOperation op) {
   return !mlirOperationGetTypeID(op).ptr;
-}
-
-bool convert_onnx_ops(MlirModule module) {
-  OpList ops = {0};
-  bool ok = op_list_collect(&ops, mlirModuleGetOperation(module), is_onnx_op);
-  bool has_any = ops.count > 0;
-  op_list_deinit(&ops);
-  return ok && (!has_any || run_passes(module, "convert-onnx-to-norm"));
 }
 
 // These two exist only for the sake of another op.
@@ -58,6 +51,27 @@ static bool report_onnx_ops(const OpList *ops) {
   text_deinit(&kinds);
   pointer_map_deinit(&listed);
   return false;
+}
+
+static bool is_unknown_onnx_op(MlirOperation op) {
+  return is_onnx_op(op) && stands_for_a_node(op) && !onnx_op_has_conversion(op);
+}
+
+bool check_onnx_ops_are_known(MlirModule module) {
+  OpList ops = {0};
+  bool ok = op_list_collect(&ops, mlirModuleGetOperation(module), is_unknown_onnx_op) &&
+            (ops.count == 0 || report_onnx_ops(&ops));
+  op_list_deinit(&ops);
+  return ok;
+}
+
+bool convert_onnx_ops(MlirModule module) {
+  OpList ops = {0};
+  bool ok = op_list_collect(&ops, mlirModuleGetOperation(module), is_onnx_op);
+  bool has_any = ops.count > 0;
+  op_list_deinit(&ops);
+  return ok && (!has_any ||
+                (check_onnx_ops_are_known(module) && run_passes(module, "convert-onnx-to-norm")));
 }
 
 bool check_no_foreign_ops(MlirModule module) {

@@ -112,7 +112,8 @@ static bool is_onnx(const char *path, const Text *contents) {
   return (extension && strcmp(extension, ".onnx") == 0) || starts_with(contents, "\x08");
 }
 
-static bool load_onnx(Program *program, const char *path, const Text *contents) {
+static bool load_onnx(Program *program, const char *path, const Text *contents,
+                      bool (*check_nodes)(MlirModule)) {
   const char *slash = strrchr(path, '/');
   Text folder = {0};
   text_append(&folder, slash ? path : ".", slash ? (size_t)(slash - path) + 1 : 1);
@@ -120,7 +121,8 @@ static bool load_onnx(Program *program, const char *path, const Text *contents) 
       .bytes = contents->data,
       .size = contents->length,
       .data_folder = strcmp(path, "-") == 0 ? NULL : folder.data,
-      .location = mlirLocationFileLineColGet(program->context, string_ref(program->name), 0, 0)});
+      .location = mlirLocationFileLineColGet(program->context, string_ref(program->name), 0, 0),
+      .check_nodes = check_nodes});
   text_deinit(&folder);
   return program->module.ptr != NULL;
 }
@@ -144,7 +146,7 @@ bool program_init(Program *program, const char *path) {
   if (!start(program, path, &contents))
     return false;
   bool ok = is_onnx(path, &contents)
-                ? load_onnx(program, path, &contents)
+                ? load_onnx(program, path, &contents, check_onnx_ops_are_known)
                 : load_mlir(program, &contents) && convert_onnx_ops(program->module);
   text_deinit(&contents);
   return ok && check_no_foreign_ops(program->module);
@@ -152,7 +154,7 @@ bool program_init(Program *program, const char *path) {
 
 bool program_init_onnx(Program *program, const char *path) {
   Text contents = {0};
-  bool ok = start(program, path, &contents) && load_onnx(program, path, &contents);
+  bool ok = start(program, path, &contents) && load_onnx(program, path, &contents, NULL);
   text_deinit(&contents);
   return ok;
 }
