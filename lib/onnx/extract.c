@@ -186,8 +186,36 @@ static bool append_layer(Survey *survey, MlirOperation norm, MlirModule layers) 
   return ok && set_function_type(function);
 }
 
+//===--- The model ---===//
+
+// A norm subtracts its mean and adds to its variance, which a pooling layer does not.
+static bool is_shapeless_statistic(MlirOperation op) {
+  if (!op_is(op, "onnx.ReduceMean") || mlirOperationGetNumOperands(op) == 0 ||
+      mlirOperationGetNumResults(op) == 0 ||
+      has_shape(mlirValueGetType(mlirOperationGetOperand(op, 0))))
+    return false;
+  FOR_EACH_USE(use, mlirOperationGetResult(op, 0))
+    if (op_is(mlirOpOperandGetOwner(use), "onnx.Sub") ||
+        op_is(mlirOpOperandGetOwner(use), "onnx.Add"))
+      return true;
+  return false;
+}
+
+static bool remark_on_missed_norms(MlirModule model) {
+  OpList means = {0};
+  bool ok = op_list_collect(&means, mlirModuleGetOperation(model), is_shapeless_statistic);
+  if (ok && means.count > 0)
+    remark_at(mlirOperationGetLocation(means.ops[0]),
+              "norms may be missed: no shape is recorded for the input of %zu ReduceMean node%s, "
+              "from this one on. Run ONNX's shape inference (onnx.shape_inference.infer_shapes) on "
+              "the model first, at opset 14 or later (onnx.version_converter)",
+              means.count, means.count == 1 ? "" : "s");
+  op_list_deinit(&means);
+  return ok;
+}
+
 MlirModule extract_norms(MlirModule model) {
-  if (!run_passes(model, "norm-raise"))
+  if (!remark_on_missed_norms(model) || !run_passes(model, "norm-raise"))
     return (MlirModule){0};
   MlirOperation root = mlirModuleGetOperation(model);
   MlirModule layers = mlirModuleCreateEmpty(mlirOperationGetLocation(root));

@@ -87,5 +87,27 @@ def check_extracted():
         check("parts.mlir", [normalized * factor], "--function", name)
 
 
+def check_missed_norms():
+    """A spelled-out norm with no recorded shape is not passed over in silence."""
+    weights = [floats("scale", scale), floats("two", 2), floats("epsilon", 1e-5)]
+    found = node("LayerNormalization", ["x", "scale"], ["a"])
+    missed = [node("Unknown", ["a"], ["b"]), *spelled_out_norm("lost")]
+    pooled = [node("Unknown", ["a"], ["b"]), node("ReduceMean", ["b"], ["out"])]
+    for nodes, status, is_remarked in [
+        ([node("Relu", ["x"], ["a"]), *missed], 1, True),
+        ([found, *missed], 0, True),
+        ([found, *pooled], 0, False),
+    ]:
+        body = graph(nodes, [value("x", [2, WIDTH])], [value("out")], weights)
+        command = ["norm-translate", "--import-onnx", "--extract", "-"]
+        run = subprocess.run(command, input=model(body), capture_output=True, check=False)
+        assert run.returncode == status, run.stderr
+        remark = re.search(
+            rb'"lost": remark: norms may be missed.* 2 .*shape inference', run.stderr
+        )
+        assert remark if is_remarked else not run.stderr, run.stderr
+
+
 check_whole_model()
 check_extracted()
+check_missed_norms()
