@@ -294,9 +294,10 @@ static bool convert_identity(Node *node) {
 
 //===--- ReduceMean ---===//
 
+// linalg adds the terms in one long chain, which in f32 would lose digits as it grows.
 static Value emit_mean(Builder *b, Value x, AxisSet axes, bool keeps_axes) {
   Element element = element_of(type_of(x));
-  Element wide = element_for_arithmetic(element, ELEMENT_F32);
+  Element wide = ELEMENT_F64;
   Extents extents = ir_extents(b, x);
   int loops[MAX_RANK];
   Extents kept = extents_without(&extents, axes, loops);
@@ -314,7 +315,10 @@ static Value emit_mean(Builder *b, Value x, AxisSet axes, bool keeps_axes) {
   generic_input(&divide, sum, keeps_axes ? loops : NULL);
   generic_output(&divide, ir_empty(b, &result, ir_float_type(b, element)), NULL);
   generic_open(b, &divide);
-  Value mean = ir_convert(b, ir_div(b, generic_element(&divide, 0), count), element);
+  Value mean = ir_div(b, generic_element(&divide, 0), count);
+  // In two plain steps: rounding to a half type at once takes bit operations, which hide a norm
+  // from --norm-raise.
+  mean = ir_convert(b, ir_convert(b, mean, element_for_arithmetic(element, ELEMENT_F32)), element);
   generic_close(b, &divide, &mean);
   return mean;
 }

@@ -76,3 +76,16 @@ func.func @dynamic_sizes_are_checked(%x: tensor<?xf32>, %y: tensor<?xf32>) -> te
   %0 = "onnx.Mul"(%x, %y) : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
   return %0 : tensor<?xf32>
 }
+
+// The f64 sum of a half type is still seen as a mean.
+// CHECK-LABEL: @half_mean
+// CHECK: arith.addf {{.*}} : f64
+// OPTIMIZED-LABEL: @half_mean
+// OPTIMIZED: norm.rms_norm %arg0
+func.func @half_mean(%x: tensor<2x?xf16>) -> tensor<2x?xf16> {
+  %squares = "onnx.Mul"(%x, %x) : (tensor<2x?xf16>, tensor<2x?xf16>) -> tensor<2x?xf16>
+  %mean = "onnx.ReduceMean"(%squares) {axes = [-1]} : (tensor<2x?xf16>) -> tensor<2x1xf16>
+  %root = "onnx.Sqrt"(%mean) : (tensor<2x1xf16>) -> tensor<2x1xf16>
+  %y = "onnx.Div"(%x, %root) : (tensor<2x?xf16>, tensor<2x1xf16>) -> tensor<2x?xf16>
+  return %y : tensor<2x?xf16>
+}

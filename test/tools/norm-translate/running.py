@@ -108,6 +108,17 @@ def check_missed_norms():
         assert remark if is_remarked else not run.stderr, run.stderr
 
 
+def check_long_mean():
+    long = np.full((1, 1 << 20), 100.1, np.float32)
+    np.save("long.npy", long)
+    for shape in (long.shape, [1, "n"]):
+        body = graph([node("ReduceMean", ["x"], ["y"])], [value("x", shape)], [value("y")])
+        Path("mean.onnx").write_bytes(model(body))
+        tool("norm-run", "mean.onnx", "--input=long.npy", "--output=mean.npy")
+        np.testing.assert_allclose(np.load("mean.npy"), long[:, :1], rtol=1e-6)
+
+
 check_whole_model()
+check_long_mean()
 check_extracted()
 check_missed_norms()
