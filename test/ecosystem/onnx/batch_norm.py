@@ -67,6 +67,7 @@ def shapes():
     for opset in (1, 6, 7, 8):
         yield from both_modes("spatial = 0", opset, spatial=0)
     yield from both_modes("spatial = 0 at rank 2", 7, shape=(5, 3), spatial=0)
+    yield from both_modes("spatial = 0, dynamic", 7, spatial=0, dynamic=(0, 2, 3))
     yield from both_modes("spatial = 1", 7, spatial=1)
     yield batch_norm("spatial = 0, saved statistics", 7, spatial=0, outputs="ymvst")
     for shape in ((7,), (5, 3), (2, 3, 3), (2, 3, 2, 4, 3)):
