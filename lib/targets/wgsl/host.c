@@ -137,6 +137,9 @@ static bool trace_op(Trace *trace, MlirOperation op) {
   intptr_t results = mlirOperationGetNumResults(op);
   if (op_is(op, "func.return") || op_is(op, "scf.yield") || op_is(op, "memref.dealloc"))
     return true;
+  // A model may keep an initializer of any type that no node reads.
+  if (op_is(op, "arith.constant") && !is_used(mlirOperationGetResult(op, 0)))
+    return true;
   if (op_is(op, "func.call"))
     return trace_call(trace, op);
   if (op_is(op, "gpu.launch_func"))

@@ -17,6 +17,7 @@
 // CHECK: {"kind": "constant", "type": "f16", "bytesStep": {{[0-9]+}}, "data": "ADwAQA=="}
 // CHECK: "dispatches": []
 func.func @"\22\\\0A<\FFé"(%x: tensor<?x2x3xf16>) -> (tensor<5x6xf16>, tensor<2xf16>) {
+  %unread = arith.constant dense<7> : tensor<i64>
   %constant = arith.constant dense<[1.0, 2.0]> : tensor<2xf16>
   %rows = tensor.collapse_shape %x [[0], [1, 2]] : tensor<?x2x3xf16> into tensor<?x6xf16>
   %five = tensor.cast %rows : tensor<?x6xf16> to tensor<5x6xf16>
