@@ -71,8 +71,10 @@ static Plan plan_rows(const Problem *problem, const Target *target, bool is_thre
     // Two tiles, the parameters and what is prefetched share the first cache.
     plan.tile_span = plan.height | plan.inner;
     plan.tile_elements = target->level1 / 4 / problem_traffic(problem);
-    // Dynamic sizes cost more for each tile.
-    if (problem_count(problem, ALL_AXES(problem->rank) & ~plan.outer) == DYNAMIC_SIZE)
+    // Dynamic sizes cost more for each tile, unless that is one static row.
+    int64_t span = problem_count(problem, plan.tile_span);
+    if (problem_count(problem, ALL_AXES(problem->rank) & ~plan.outer) == DYNAMIC_SIZE &&
+        may_be_at_most(span, plan.tile_elements / 2))
       plan.tile_elements *= 2;
     plan.max_tile = 64;
     // Hardware does not foresee the jumps down a height, and they leave cache lines part written.

@@ -46,20 +46,34 @@ static Value prefer_even_tiles(Builder *b, Value size, Value tiles, int64_t gran
   return tiles;
 }
 
-static Value count_tiles(const Kernel *k, Value threads, Value outer) {
+static Value count_rows(const Kernel *k, Value tiles, Value threads, Value outer) {
+  Builder *b = k->b;
+  Value size = k->sizes[k->plan->tile_dim];
+  // Rows are shared out before any is split.
+  Value per_outer = ir_ceil_div(b, threads, outer);
+  tiles = ir_min(b, ir_mul(b, ir_ceil_div(b, tiles, per_outer), per_outer), size);
+  Value rows = ir_ceil_div(b, size, prefer_even_tiles(b, size, tiles, 1));
+  // Whole vectors of statistics have no tail, and many tiles can afford the last one's overlap.
+  Value most = ir_ceil_div(b, size, tiles);
+  Value whole = ir_sub(b, most, ir_with(b, ir_rem, most, k->plan->lanes));
+  Value has_many = ir_with(b, ir_greater, tiles, 16);
+  return ir_select(b, ir_and(b, has_many, ir_with(b, ir_not_equal, whole, 0)), whole, rows);
+}
+
+static void cut_into_tiles(const Kernel *k, Tasks *tasks, Value outer) {
   Builder *b = k->b;
   const Plan *plan = k->plan;
   Value size = k->sizes[plan->tile_dim];
   Value span = ir_product(b, k->sizes, plan->tile_span);
   Value fitting = at_least_one(b, ir_div(b, ir_index(b, plan->tile_elements), span));
   Value tiles = ir_ceil_div(b, size, ir_with(b, ir_min, fitting, (double)plan->max_tile));
-  if (plan->structure == STRUCTURE_COLUMNS)
-    return prefer_even_tiles(b, size, tiles, plan->tile_granule);
-  // Rows are shared out before any is split.
-  Value per_outer = ir_ceil_div(b, threads, outer);
-  tiles = ir_min(b, ir_mul(b, ir_ceil_div(b, tiles, per_outer), per_outer), size);
-  tiles = prefer_even_tiles(b, size, tiles, 1);
-  return ir_ceil_div(b, size, ir_ceil_div(b, size, tiles));
+  if (plan->structure == STRUCTURE_COLUMNS) {
+    tasks->tiles = prefer_even_tiles(b, size, tiles, plan->tile_granule);
+    return;
+  }
+  // Long rows give static tiles, however many rows there are.
+  tasks->rows = static_value(fitting) == 1 ? fitting : count_rows(k, tiles, tasks->threads, outer);
+  tasks->tiles = ir_ceil_div(b, size, tasks->rows);
 }
 
 // Tiles of rows all have one size, so that loops over one serve the next too. The last may overlap
@@ -89,6 +103,18 @@ static Value count_parts(const Kernel *k, Value threads, Value tiles) {
   return ir_select(b, ir_greater(b, idle, slots), parts, one);
 }
 
+static int64_t most_statistics(const Kernel *k, const Tasks *tasks) {
+  const Plan *plan = k->plan;
+  if (plan->structure == STRUCTURE_ROWS)
+    return static_value(tasks->rows) == DYNAMIC_SIZE ? plan->max_tile : static_value(tasks->rows);
+  int64_t size = k->problem->sizes[plan->tile_dim];
+  int64_t tiles = static_value(tasks->tiles);
+  int64_t slack = 2 * (plan->tile_granule - 1);
+  if (size == DYNAMIC_SIZE || tiles == DYNAMIC_SIZE)
+    return plan->max_tile + slack;
+  return tiles == 1 ? size : (size - 1) / tiles + 1 + slack;
+}
+
 Tasks tasks_for(const Kernel *k, Value available_threads) {
   Builder *b = k->b;
   const Plan *plan = k->plan;
@@ -99,17 +125,11 @@ Tasks tasks_for(const Kernel *k, Value available_threads) {
     tasks.threads = ir_min(b, available_threads, useful);
   }
   Value outer = ir_product(b, k->sizes, plan->outer);
-  tasks.tiles = count_tiles(k, tasks.threads, outer);
-  tasks.rows = ir_ceil_div(b, k->sizes[plan->tile_dim], tasks.tiles);
+  cut_into_tiles(k, &tasks, outer);
   Value all_tiles = ir_mul(b, outer, tasks.tiles);
   tasks.parts = count_parts(k, tasks.threads, all_tiles);
   tasks.count = ir_mul(b, all_tiles, tasks.parts);
-
-  int64_t size = k->problem->sizes[plan->tile_dim];
-  int64_t tiles = static_value(tasks.tiles);
-  int64_t even =
-      size == DYNAMIC_SIZE || tiles == DYNAMIC_SIZE ? plan->max_tile : (size - 1) / tiles + 1;
-  tasks.capacity = tiles == 1 && size != DYNAMIC_SIZE ? size : even + 2 * (plan->tile_granule - 1);
+  tasks.capacity = most_statistics(k, &tasks);
   return tasks;
 }
 
