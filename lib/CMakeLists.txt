@@ -31,8 +31,8 @@ norm_add_layer(norm_kernel kernel/plan.c kernel/problem.c kernel/target.c
   USES norm_dialect norm_bridge)
 
 norm_add_layer(norm_conversions
-  conversions/entry_points.c conversions/expand_copies.c conversions/legality.c
-  conversions/to_affine.c conversions/to_linalg.c conversions/to_llvm.c
+  conversions/entry_points.c conversions/expand_copies.c conversions/prepare_buffers.c
+  conversions/legality.c conversions/to_affine.c conversions/to_linalg.c conversions/to_llvm.c
   conversions/kernel_calls.c conversions/operand_buffers.c
   conversions/from_onnx.c conversions/onnx/neighbours.c conversions/onnx/node.c
   conversions/onnx/norms.c conversions/onnx/ranks.c

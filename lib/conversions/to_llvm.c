@@ -18,7 +18,7 @@ static const char TO_BUFFERS[] =
     "norm-mark-entry-points,convert-elementwise-to-linalg,"
     "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
     "function-boundary-type-conversion=identity-layout-map},canonicalize,"
-    "buffer-results-to-out-params{hoist-static-allocs hoist-dynamic-allocs "
+    "norm-prepare-buffers,buffer-results-to-out-params{hoist-static-allocs hoist-dynamic-allocs "
     "modify-public-functions},"
     "buffer-deallocation-pipeline,convert-bufferization-to-memref,"
     "func.func(optimize-allocation-liveness),"
