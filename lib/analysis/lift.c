@@ -9,6 +9,8 @@
 // These keep the work for one root constant, and the stack small.
 enum { MAX_STEPS = 1500, MAX_DEPTH = 96 };
 
+static const char NO_SUCH_OP[] = "it has an op that no norm has";
+
 // Where a scalar is evaluated: in a stage's body at these loop indices, or with a null stage,
 // outside.
 typedef struct {
@@ -50,8 +52,10 @@ static Polynomial read_input(Lifter *l, const Layout *layout) {
     Size *base = &l->bases[digit->counter];
     if (!size_is_known(*base))
       *base = size_over(stride, digit->stride);
-    if (!size_equal(size_times(*base, digit->stride), stride) || l->read_count == MAX_VISITED)
+    if (!size_equal(size_times(*base, digit->stride), stride) || l->read_count == MAX_VISITED) {
+      l->is_misaligned = true;
       return blocked(l, "a statistic is broadcast along other axes than it was taken over");
+    }
     Span span = {stride, size_times(stride, digit->size)};
     l->reads[l->read_count].counter = digit->counter;
     l->reads[l->read_count++].span = span;
@@ -78,6 +82,9 @@ static Polynomial apply(Lifter *l, Function function, const Polynomial *argument
   for (int i = 0; i < arity; i++)
     if (!arguments[i].is_valid)
       return INVALID_POLYNOMIAL;
+  // Not even a constant can be followed through the rounding of an integer or a small float.
+  if (!element)
+    return blocked(l, "a step has a type that no norm has");
   Polynomial value = symbols_apply(&l->table, function, arguments, element);
   if (!value.is_valid && function == FUNCTION_POWER)
     return blocked(l, "an exponent is not exactly 2 or 0.5");
@@ -86,23 +93,52 @@ static Polynomial apply(Lifter *l, Function function, const Polynomial *argument
   return value;
 }
 
+enum { OGT = 2, OGE = 3, OLT = 4, OLE = 5, UGT = 9, UGE = 10, ULT = 11, ULE = 12 };
+
+static bool tests_greater(int64_t predicate) {
+  return predicate == OGT || predicate == OGE || predicate == UGT || predicate == UGE;
+}
+
+static bool tests_less(int64_t predicate) {
+  return predicate == OLT || predicate == OLE || predicate == ULT || predicate == ULE;
+}
+
+// 1 or 0, for two different constants. JAX's variance asks whether its count is positive.
+static Polynomial lift_comparison(Lifter *l, MlirOperation compare, Scope scope) {
+  int64_t predicate = mlirIntegerAttrGetValueInt(op_attribute(compare, "predicate"));
+  double sides[2];
+  for (int i = 0; i < 2; i++) {
+    Polynomial side = lift_scalar(l, mlirOperationGetOperand(compare, i), scope);
+    if (!polynomial_is_constant(&side, &sides[i]))
+      return blocked(l, NO_SUCH_OP);
+  }
+  if (sides[0] == sides[1] || !(tests_greater(predicate) || tests_less(predicate)))
+    return blocked(l, NO_SUCH_OP);
+  return polynomial_constant((sides[0] > sides[1]) == tests_greater(predicate));
+}
+
 // select(x > y, x, y) and its relatives. The result is NaN for a NaN in one operand only, so they
 // count as a maximum that keeps NaN only where the other is a constant.
 static Polynomial lift_select(Lifter *l, MlirOperation select, Scope scope) {
-  enum { OGT = 2, OGE = 3, OLT = 4, OLE = 5, UGT = 9, UGE = 10, ULT = 11, ULE = 12 };
   MlirValue condition = mlirOperationGetOperand(select, 0);
   MlirOperation compare = defining_op(condition);
-  if (!op_is(compare, "arith.cmpf") || !visit(l, condition))
+  if (!op_is(compare, "arith.cmpf")) {
+    Polynomial known = lift_scalar(l, condition, scope);
+    double is_true = 0;
+    return polynomial_is_constant(&known, &is_true)
+               ? lift_scalar(l, mlirOperationGetOperand(select, is_true != 0 ? 1 : 2), scope)
+               : INVALID_POLYNOMIAL;
+  }
+  if (!visit(l, condition))
     return INVALID_POLYNOMIAL;
   int64_t predicate = mlirIntegerAttrGetValueInt(op_attribute(compare, "predicate"));
-  bool is_greater = predicate == OGT || predicate == OGE || predicate == UGT || predicate == UGE;
-  bool is_less = predicate == OLT || predicate == OLE || predicate == ULT || predicate == ULE;
+  bool is_greater = tests_greater(predicate);
   Polynomial arms[2];
   for (int arm = 0; arm < 2; arm++) {
     arms[arm] = lift_scalar(l, mlirOperationGetOperand(select, 1 + arm), scope);
     Polynomial compared =
         lift_scalar(l, mlirOperationGetOperand(compare, is_greater ? arm : 1 - arm), scope);
-    if (!(is_greater || is_less) || !polynomial_equal(&arms[arm], &compared, 0))
+    if (!(is_greater || tests_less(predicate)) || !polynomial_equal(&arms[arm], &compared, 0))
       return INVALID_POLYNOMIAL;
   }
   bool keeps_nan = polynomial_symbols(&arms[predicate >= UGT ? 0 : 1]);
@@ -132,6 +168,18 @@ static Polynomial lift_scalar_op(Lifter *l, MlirOperation op, Scope scope) {
     return polynomial_constant(mlirFloatAttrGetValueDouble(op_attribute(op, "value")));
   if (op_is(op, "arith.select"))
     return lift_select(l, op, scope);
+  if (op_is(op, "arith.cmpf"))
+    return lift_comparison(l, op, scope);
+  if (op_is(op, "tensor.extract") && mlirOperationGetNumOperands(op) == 1) {
+    // The tensor may be defined inside a body, where it can't be a parameter.
+    Polynomial value = lift_tensor(l, mlirOperationGetOperand(op, 0), &(Layout){0});
+    return polynomial_symbols(&value) ? blocked(l, NO_SUCH_OP) : value;
+  }
+  MlirOperation bound = upper_bound_of_relu(op);
+  if (bound.ptr && visit(l, mlirOperationGetResult(bound, 0))) {
+    Polynomial value = lift_scalar(l, mlirOperationGetOperand(bound, 0), scope);
+    return apply(l, FUNCTION_RELU, &value, 1, result);
+  }
   if (op_is(op, "arith.sitofp") || op_is(op, "arith.uitofp")) {
     MlirValue source = mlirOperationGetOperand(op, 0);
     Polynomial value = symbols_size(&l->table, size_of_integer(source, l->input));
@@ -142,7 +190,7 @@ static Polynomial lift_scalar_op(Lifter *l, MlirOperation op, Scope scope) {
   int arity = 0;
   Function function = function_of(op, &arity);
   if (!function)
-    return blocked(l, "it has an op that no norm has");
+    return blocked(l, NO_SUCH_OP);
   Polynomial arguments[3];
   for (int i = 0; i < arity; i++)
     arguments[i] = lift_scalar(l, mlirOperationGetOperand(op, i), scope);
@@ -318,7 +366,9 @@ Polynomial lift(Lifter *l, MlirValue input, Root root) {
   bool is_tensor = mlirTypeIsAShaped(type_of(root.value));
   Sizes sizes = sizes_of(is_tensor ? root.value : mlirOperationGetResult(root.op, 0), input);
   Layout layout;
-  if (!layout_in_order(&layout, &sizes, sizes_count(&l->sizes, ALL_AXES(l->sizes.rank))))
+  l->is_misaligned =
+      !layout_in_order(&layout, &sizes, sizes_count(&l->sizes, ALL_AXES(l->sizes.rank)));
+  if (l->is_misaligned)
     return INVALID_POLYNOMIAL;
   if (is_tensor)
     return lift_tensor(l, root.value, &layout);
@@ -344,7 +394,8 @@ static MlirValue value_after(MlirOpOperand use, bool *is_read) {
     MlirValue argument = index < mlirBlockGetNumArguments(stage.body)
                              ? mlirBlockGetArgument(stage.body, index)
                              : (MlirValue){0};
-    *is_read = is_used(argument);
+    // A reduction over no elements gives its initial value back.
+    *is_read = is_used(argument) || (stage.reduced && index >= stage.input_count);
     return argument;
   }
   return mlirOperationGetNumResults(user) == 1 ? mlirOperationGetResult(user, 0) : (MlirValue){0};

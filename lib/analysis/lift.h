@@ -21,6 +21,8 @@ typedef struct {
   Symbols table;
   // Why a part of the computation became a parameter, or null.
   const char *obstacle;
+  // Whether the root has another number of elements than the input, or reads it in another order.
+  bool is_misaligned;
 
   // The tensors and scalars that were looked into.
   MlirValue visited[MAX_VISITED];

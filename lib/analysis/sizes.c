@@ -1,11 +1,13 @@
 #include "lib/analysis/sizes.h"
 
+#include "dialect/op.h"
 #include "lib/analysis/stage.h"
 #include "lib/builder/tensor.h"
 #include "lib/support/inspect.h"
 
 #include <math.h>
 #include <mlir-c/BuiltinTypes.h>
+#include <mlir-c/Dialect/Linalg.h>
 
 // Bounds the search for one size.
 enum { MAX_STEPS = 200 };
@@ -56,6 +58,117 @@ Shape sizes_shape(const Sizes *sizes) {
   return shape;
 }
 
+//===--- Where a size comes from ---===//
+
+// An axis of a tensor, or with NO_DIMENSION an integer.
+typedef struct {
+  MlirValue value;
+  int axis;
+} Origin;
+
+enum { NO_DIMENSION = -1, MAX_ORIGIN_STEPS = 32 };
+
+static AxisSet dynamic_axes(MlirValue tensor) {
+  Shape shape = shape_of_value(tensor);
+  AxisSet axes = 0;
+  for (int axis = 0; axis < shape.rank; axis++)
+    axes |= shape.sizes[axis] == DYNAMIC_SIZE ? BIT(axis) : 0;
+  return axes;
+}
+
+static bool keeps_integer(MlirOperation op) {
+  if (!op_is(op, "arith.index_cast"))
+    return false;
+  // A narrower integer could wrap around.
+  MlirType type = type_of(mlirOperationGetResult(op, 0));
+  return mlirTypeIsAIndex(type) || mlirIntegerTypeGetWidth(type) >= 32;
+}
+
+static bool read_dim(MlirOperation op, Origin *origin) {
+  int64_t axis = 0;
+  if (!op_is(op, "tensor.dim"))
+    return false;
+  MlirValue tensor = mlirOperationGetOperand(op, 0);
+  if (!has_shape(type_of(tensor)) || !as_integer_constant(mlirOperationGetOperand(op, 1), &axis) ||
+      axis < 0 || axis >= shape_of_value(tensor).rank)
+    return false;
+  *origin = (Origin){tensor, (int)axis};
+  return true;
+}
+
+static bool is_never_negative(MlirValue integer, int *steps) {
+  MlirOperation op = defining_op(integer);
+  int64_t constant = 0;
+  if (as_integer_constant(integer, &constant))
+    return constant >= 0;
+  if (--*steps < 0 || !(keeps_integer(op) || op_is(op, "arith.muli")))
+    return op_is(op, "tensor.dim");
+  return is_never_negative(mlirOperationGetOperand(op, 0), steps) &&
+         (keeps_integer(op) || is_never_negative(mlirOperationGetOperand(op, 1), steps));
+}
+
+// PyTorch's reshape asks of each size whether it is -1, which one that was read from a tensor never
+// is. This gives what such a select is then, or null.
+static MlirValue unless_negative(MlirOperation select) {
+  enum { SIGNED_LESS = 2 };
+  MlirOperation compare = op_is(select, "arith.select")
+                              ? defining_op(mlirOperationGetOperand(select, 0))
+                              : (MlirOperation){0};
+  int64_t bound = 0;
+  if (!op_is(compare, "arith.cmpi") ||
+      mlirIntegerAttrGetValueInt(op_attribute(compare, "predicate")) != SIGNED_LESS ||
+      !as_integer_constant(mlirOperationGetOperand(compare, 1), &bound) || bound != 0 ||
+      !is_never_negative(mlirOperationGetOperand(compare, 0), &(int){MAX_ORIGIN_STEPS}))
+    return (MlirValue){0};
+  return mlirOperationGetOperand(select, 2);
+}
+
+// Steps back to something that is always equal.
+static bool step_back(Origin *origin) {
+  MlirOperation op = defining_op(origin->value);
+  if (!op.ptr)
+    return false;
+  MlirValue next = {0};
+  if (origin->axis == NO_DIMENSION) {
+    if (read_dim(op, origin))
+      return true;
+    next = keeps_integer(op) ? mlirOperationGetOperand(op, 0) : unless_negative(op);
+  } else if (op_is(op, "tensor.empty") && HAS_BIT(dynamic_axes(origin->value), origin->axis)) {
+    next = mlirOperationGetOperand(
+        op, count_bits(dynamic_axes(origin->value) & ALL_AXES(origin->axis)));
+    origin->axis = NO_DIMENSION;
+  } else if (op_is_of(op, "linalg") && mlirLinalgGetIndexingMapsAttribute(op).ptr) {
+    intptr_t first_output = mlirOperationGetNumOperands(op) - mlirOperationGetNumResults(op);
+    next = mlirOperationGetOperand(op, first_output + mlirOpResultGetResultNumber(origin->value));
+  } else if ((op_is(op, "tensor.cast") && is_reshape(op)) ||
+             (is_norm_op(op) && mlirOpResultGetResultNumber(origin->value) == 0)) {
+    next = mlirOperationGetOperand(op, 0);
+  }
+  if (next.ptr)
+    origin->value = next;
+  return next.ptr;
+}
+
+static Origin origin_of(Origin origin) {
+  for (int step = 0; step < MAX_ORIGIN_STEPS && step_back(&origin); step++)
+    continue;
+  return origin;
+}
+
+// A program takes its sizes from wherever they were first known, which is often before the input.
+// Unknown if two axes match, since which of them is meant may show in another way.
+static Size size_by_origin(MlirValue input, Origin size) {
+  Origin origin = origin_of(size);
+  AxisSet axes = 0;
+  FOR_EACH_BIT(axis, dynamic_axes(input)) {
+    Origin own = origin_of((Origin){input, axis});
+    axes |= own.value.ptr == origin.value.ptr && own.axis == origin.axis ? BIT(axis) : 0;
+  }
+  return count_bits(axes) == 1 ? (Size){1, axes} : UNKNOWN_SIZE;
+}
+
+//===--- The search ---===//
+
 typedef struct {
   MlirValue input;
   int steps;
@@ -70,36 +183,34 @@ static Size count_of(Search *search, MlirValue tensor, AxisSet axes) {
   return count;
 }
 
+static Size integer_size(Search *search, MlirValue integer);
+
+static Size computed_size(Search *search, MlirOperation op) {
+  Origin dim;
+  if (read_dim(op, &dim))
+    return axis_size(search, dim.value, dim.axis);
+  MlirValue same = keeps_integer(op) ? mlirOperationGetOperand(op, 0) : unless_negative(op);
+  if (same.ptr)
+    return integer_size(search, same);
+  bool divides = op_is(op, "arith.divsi") || op_is(op, "arith.divui");
+  if (!divides && !op_is(op, "arith.muli"))
+    return UNKNOWN_SIZE;
+  Size left = integer_size(search, mlirOperationGetOperand(op, 0));
+  Size right = integer_size(search, mlirOperationGetOperand(op, 1));
+  Size size = divides ? size_over(left, right) : size_times(left, right);
+  // A division of integers may leave a remainder unless the factors divide.
+  return !divides || size.factor == round(size.factor) ? size : UNKNOWN_SIZE;
+}
+
 static Size integer_size(Search *search, MlirValue integer) {
-  MlirOperation op = defining_op(integer);
   int64_t constant = 0;
   if (++search->steps > MAX_STEPS)
     return UNKNOWN_SIZE;
   if (as_integer_constant(integer, &constant))
     return constant > 0 && constant <= MAX_ELEMENTS ? (Size){(double)constant} : UNKNOWN_SIZE;
-  MlirValue first =
-      op.ptr && mlirOperationGetNumOperands(op) ? mlirOperationGetOperand(op, 0) : integer;
-  // A narrower integer could wrap around.
-  MlirType type = type_of(integer);
-  if (op_is(op, "arith.index_cast") &&
-      (mlirTypeIsAIndex(type) || mlirIntegerTypeGetWidth(type) >= 32))
-    return integer_size(search, first);
-  if (op_is(op, "arith.muli"))
-    return size_times(integer_size(search, first),
-                      integer_size(search, mlirOperationGetOperand(op, 1)));
-  if (op_is(op, "tensor.dim") && has_shape(type_of(first)) &&
-      as_integer_constant(mlirOperationGetOperand(op, 1), &constant) && constant >= 0 &&
-      constant < shape_of_value(first).rank)
-    return axis_size(search, first, (int)constant);
-  return UNKNOWN_SIZE;
-}
-
-static AxisSet dynamic_axes(MlirValue tensor) {
-  Shape shape = shape_of_value(tensor);
-  AxisSet axes = 0;
-  for (int axis = 0; axis < shape.rank; axis++)
-    axes |= shape.sizes[axis] == DYNAMIC_SIZE ? BIT(axis) : 0;
-  return axes;
+  Size size = computed_size(search, defining_op(integer));
+  return size_is_known(size) ? size
+                             : size_by_origin(search->input, (Origin){integer, NO_DIMENSION});
 }
 
 // Of an op whose operands from `first` on are its result's dynamic sizes.
@@ -154,19 +265,24 @@ static Size reshaped_size(Search *search, MlirOperation op, int axis) {
 
 static Size stage_size(Search *search, const Stage *stage, int result, int axis) {
   int loop = (int)stage->operands[stage->input_count + result].loops[axis];
-  for (int i = 0; loop != CONSTANT_ZERO && i < stage->operand_count; i++) {
+  bool is_tosa = !stage->body.ptr;
+  int count = is_tosa ? stage->input_count : stage->operand_count;
+  Size found = UNKNOWN_SIZE;
+  for (int i = 0; loop != CONSTANT_ZERO && i < count; i++) {
     const StageOperand *operand = &stage->operands[i];
-    // A TOSA op has no operand for its result.
-    if (defining_op(operand->value).ptr == stage->op.ptr)
-      continue;
     for (int dimension = 0; dimension < operand->rank; dimension++) {
-      Size size = operand->loops[dimension] == loop ? axis_size(search, operand->value, dimension)
-                                                    : UNKNOWN_SIZE;
-      if (size_is_known(size))
+      if (operand->loops[dimension] != loop)
+        continue;
+      Size size = axis_size(search, operand->value, dimension);
+      // In TOSA a dynamic size may be 1 and broadcast, so it counts only if all are the same.
+      if (size_is_known(size) && (!is_tosa || !size.dynamic))
         return size;
+      if (is_tosa && (!size_is_known(size) || (size_is_known(found) && !size_equal(size, found))))
+        return UNKNOWN_SIZE;
+      found = size;
     }
   }
-  return UNKNOWN_SIZE;
+  return found;
 }
 
 static Size axis_size(Search *search, MlirValue tensor, int axis) {
@@ -183,9 +299,10 @@ static Size axis_size(Search *search, MlirValue tensor, int axis) {
     return size_from_operand(search, op, 0, axis);
   if (is_reshape(op))
     return reshaped_size(search, op, axis);
-  if (stage_init(&stage, op))
+  Size same = size_by_origin(search->input, (Origin){tensor, axis});
+  if (!size_is_known(same) && stage_init(&stage, op))
     return stage_size(search, &stage, (int)mlirOpResultGetResultNumber(tensor), axis);
-  return UNKNOWN_SIZE;
+  return same;
 }
 
 Sizes sizes_of(MlirValue tensor, MlirValue input) {

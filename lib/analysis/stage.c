@@ -41,9 +41,7 @@ static bool ignores_nan(MlirOperation op) {
 }
 
 // Front ends write the upper bound of a ReLU as the type's largest number, or f32's.
-static bool is_relu(MlirOperation clamp) {
-  MlirAttribute least = op_attribute(clamp, "min_val");
-  MlirAttribute most = op_attribute(clamp, "max_val");
+static bool are_bounds_of_relu(MlirAttribute least, MlirAttribute most) {
   if (!least.ptr || !most.ptr || !mlirAttributeIsAFloat(least) || !mlirAttributeIsAFloat(most))
     return false;
   static const double LARGEST[] = {[ELEMENT_NONE] = DBL_MAX,
@@ -51,8 +49,27 @@ static bool is_relu(MlirOperation clamp) {
                                    [ELEMENT_BF16] = 0x1.fep127,
                                    [ELEMENT_F32] = FLT_MAX,
                                    [ELEMENT_F64] = DBL_MAX};
-  return mlirFloatAttrGetValueDouble(least) == 0 && !ignores_nan(clamp) &&
+  return mlirFloatAttrGetValueDouble(least) == 0 &&
          mlirFloatAttrGetValueDouble(most) >= LARGEST[element_of(mlirAttributeGetType(most))];
+}
+
+static bool is_relu(MlirOperation clamp) {
+  return !ignores_nan(clamp) &&
+         are_bounds_of_relu(op_attribute(clamp, "min_val"), op_attribute(clamp, "max_val"));
+}
+
+static MlirAttribute constant_second_operand(MlirOperation op) {
+  MlirOperation constant = defining_op(mlirOperationGetOperand(op, 1));
+  return op_is(constant, "arith.constant") ? op_attribute(constant, "value") : (MlirAttribute){0};
+}
+
+MlirOperation upper_bound_of_relu(MlirOperation op) {
+  MlirOperation bound = op_is(op, "arith.maximumf") ? defining_op(mlirOperationGetOperand(op, 0))
+                                                    : (MlirOperation){0};
+  return op_is(bound, "arith.minimumf") &&
+                 are_bounds_of_relu(constant_second_operand(op), constant_second_operand(bound))
+             ? bound
+             : (MlirOperation){0};
 }
 
 Function function_of(MlirOperation op, int *arity) {

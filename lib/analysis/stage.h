@@ -30,6 +30,8 @@ typedef enum {
 
 // Sets `arity` to the number of leading operands that the function takes.
 Function function_of(MlirOperation op, int *arity);
+// TOSA's ReLU lowers to max(min(x, the largest number), 0). Gives the min of such a max, or null.
+MlirOperation upper_bound_of_relu(MlirOperation op);
 
 enum { MAX_STAGE_OPERANDS = 16 };
 

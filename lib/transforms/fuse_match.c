@@ -113,7 +113,7 @@ bool find_tail(Lifter *l, const NormOp *op, Tail *tail, const char **why_not) {
   int count = roots_after(y, roots);
   for (int i = 0; i < count; i++) {
     Polynomial value = lift(l, y, roots[i]);
-    if (!value.is_valid && i == 0)
+    if (!value.is_valid && i == 0 && l->is_misaligned)
       *why_not = "the op after it changes the number or the order of its elements";
     *tail = (Tail){roots[i]};
     tail->activation = strip_activation(l, &value);

@@ -102,7 +102,9 @@ static bool match_given_mean(Lifter *l, const Polynomial *offset, const Polynomi
       (given->tensor.ptr && depends_on(given->tensor, l->input, &(int){1000})))
     return miss(furthest, MISS_NUMERATOR,
                 "its variance is given, but its mean depends on its input");
-  return true;
+  // x - mean is also -(mean - x). Read that way, the statistics of x would pass for given ones.
+  return !given->tensor.ptr || !frame_is_filled_by(&(Frame){l->input, l->sizes}, &given->region) ||
+         !depends_on(norm->parameters[OPERAND_VARIANCE].tensor, given->tensor, &(int){1000});
 }
 
 static bool match_formula(Lifter *l, Value input, Root root, SpelledNorm *norm, Miss *furthest) {

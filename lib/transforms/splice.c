@@ -1,9 +1,11 @@
 #include "lib/transforms/splice.h"
 
 #include "lib/builder/arith.h"
+#include "lib/support/constants.h"
 #include "lib/support/inspect.h"
 
 #include <math.h>
+#include <mlir-c/AffineMap.h>
 #include <mlir-c/BuiltinTypes.h>
 
 bool parameter_of(const Lifter *lifter, const Polynomial *value, double neutral,
@@ -131,8 +133,10 @@ static bool is_check_for_zero(MlirOperation op) {
   enum { ORDERED_NOT_EQUAL = 6 };
   MlirOperation compare =
       op_is(op, "cf.assert") ? defining_op(mlirOperationGetOperand(op, 0)) : (MlirOperation){0};
+  Constant other;
   return op_is(compare, "arith.cmpf") &&
-         mlirIntegerAttrGetValueInt(op_attribute(compare, "predicate")) == ORDERED_NOT_EQUAL;
+         mlirIntegerAttrGetValueInt(op_attribute(compare, "predicate")) == ORDERED_NOT_EQUAL &&
+         constant_of_value(mlirOperationGetOperand(compare, 1), &other) && other.splat == 0;
 }
 
 static bool is_pure_scalar_op(MlirOperation op) {
@@ -206,6 +210,16 @@ static void erase_unused_scalars(Builder *b, MlirBlock body) {
   }
 }
 
+static AxisSet loops_named_by(MlirAttribute maps, int operand) {
+  MlirAffineMap map = mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(maps, operand));
+  AxisSet loops = 0;
+  for (intptr_t i = 0; i < mlirAffineMapGetNumResults(map); i++) {
+    MlirAffineExpr index = mlirAffineMapGetResult(map, i);
+    loops |= mlirAffineExprIsADim(index) ? BIT(mlirAffineDimExprGetPosition(index)) : 0;
+  }
+  return loops;
+}
+
 void ir_replace_scalar(Builder *b, Root root, Value tensor, MlirAttribute map) {
   MlirOperation op = root.op;
   Stage stage;
@@ -220,11 +234,15 @@ void ir_replace_scalar(Builder *b, Root root, Value tensor, MlirAttribute map) {
   MlirAttribute maps[MAX_STAGE_OPERANDS + 1] = {
       map.ptr ? map : mlirArrayAttrGetElement(old_maps, stage.input_count)};
   int count = 1;
+  // The output may leave out a loop of length 1, which then needs an input to give its length.
+  AxisSet named = loops_named_by(old_maps, stage.input_count);
   for (int i = 0; i < stage.operand_count; i++) {
-    if (i < stage.input_count && !is_used(mlirBlockGetArgument(stage.body, count))) {
+    if (i < stage.input_count && !is_used(mlirBlockGetArgument(stage.body, count)) &&
+        !(loops_named_by(old_maps, i) & ~named)) {
       mlirBlockEraseArgument(stage.body, (unsigned)count);
       continue;
     }
+    named |= loops_named_by(old_maps, i);
     operands[count] = stage.operands[i].value;
     maps[count++] = mlirArrayAttrGetElement(old_maps, i);
   }

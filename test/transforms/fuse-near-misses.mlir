@@ -82,3 +82,42 @@ func.func @scale_from_the_sum(%x: !x, %h: !x) -> !x {
   %y = norm.layer_norm %s scale(%g) : (!x, !x) -> !x
   return %y : !x
 }
+
+// No remark: the op after it is no near miss.
+func.func @lowered_relu6(%x: !x) -> !x {
+  %zero = arith.constant 0.0 : f32
+  %six = arith.constant 6.0 : f32
+  %n = norm.layer_norm %x : (!x) -> !x
+  %y = linalg.generic {indexing_maps = [#id, #id], iterator_types = ["parallel", "parallel"]}
+      ins(%n : !x) outs(%x : !x) {
+  ^bb0(%a: f32, %o: f32):
+    %0 = arith.minimumf %a, %six : f32
+    %1 = arith.maximumf %0, %zero : f32
+    linalg.yield %1 : f32
+  } -> !x
+  return %y : !x
+}
+
+// With no elements to reduce, the result is the initial value.
+func.func @start_of_a_reduction(%x: !x, %r: !x, %list: tensor<?xf32>) -> (!x, !x) {
+  // expected-remark @below {{not fused: its output has other users}}
+  %n = norm.layer_norm %x : (!x) -> !x
+  %y = tosa.add %n, %r : (!x, !x) -> !x
+  %last = linalg.generic {indexing_maps = [affine_map<(i, j, k) -> (k)>, affine_map<(i, j, k) -> (i, j)>],
+                          iterator_types = ["parallel", "parallel", "reduction"]}
+      ins(%list : tensor<?xf32>) outs(%n : !x) {
+  ^bb0(%a: f32, %o: f32):
+    linalg.yield %a : f32
+  } -> !x
+  return %y, %last : !x, !x
+}
+
+// %x may have one row where %h has more.
+!some = tensor<?x8xf32>
+func.func @addend_that_may_widen(%x: !some, %h: !some) -> !some {
+  %sum = tosa.add %x, %h : (!some, !some) -> !some
+  // expected-remark @below {{changes the number or the order of its elements}}
+  %n = norm.layer_norm %x : (!some) -> !some
+  %y = tosa.add %n, %sum : (!some, !some) -> !some
+  return %y : !some
+}

@@ -119,3 +119,52 @@ func.func @skip_with_other_users(%x: !r, %h: !row, %g: !d) -> (!r, !r) {
   %y = norm.rms_norm %s scale(%g) : (!r, !d) -> !r
   return %y, %e : !r, !r
 }
+
+// A ReLU as --tosa-to-linalg writes it.
+// CHECK-LABEL: @lowered_clamp
+// CHECK-NEXT: norm.layer_norm %arg0 {activation = "relu"
+// CHECK-NEXT: return
+func.func @lowered_clamp(%x: !r) -> !r {
+  %zero = arith.constant 0.0 : f32
+  %largest = arith.constant 3.40282347E+38 : f32
+  %n = norm.layer_norm %x : (!r) -> !r
+  // expected-remark @below {{as relu}}
+  %y = linalg.map ins(%n : !r) outs(%x : !r) (%a: f32, %o: f32) {
+    %0 = arith.minimumf %a, %largest : f32
+    %1 = arith.maximumf %0, %zero : f32
+    linalg.yield %1 : f32
+  }
+  return %y : !r
+}
+
+// Only the inputs give the length of the second loop, so one of them stays.
+// CHECK-LABEL: @loop_of_one
+// CHECK: norm.layer_norm %arg0 scale(%{{.*}}) {axes = array<i64: 0>}
+// CHECK: math.sin
+!column = tensor<3x1xf32>
+func.func @loop_of_one(%x: !column, %g: !column) -> !column {
+  %n = norm.layer_norm %x {axes = array<i64: 0>} : (!column) -> !column
+  // expected-remark @below {{as scale}}
+  %y = linalg.generic {indexing_maps = [#id, #id, affine_map<(i, j) -> (i, 0)>], iterator_types = ["parallel", "parallel"]}
+      ins(%n, %g : !column, !column) outs(%x : !column) {
+  ^bb0(%a: f32, %b: f32, %o: f32):
+    %0 = arith.mulf %a, %b : f32
+    %1 = math.sin %0 : f32
+    linalg.yield %1 : f32
+  } -> !column
+  return %y : !column
+}
+
+// The addend is what the casts make of the constant.
+// CHECK-LABEL: @constant_through_an_integer
+// CHECK-COUNT-2: tosa.cast
+// CHECK: norm.layer_norm %arg0 bias(
+func.func @constant_through_an_integer(%x: !r) -> !r {
+  %real = "tosa.const"() <{values = dense<2.75> : !row}> : () -> !row
+  %integer = tosa.cast %real : (!row) -> tensor<1x8xi32>
+  %whole = tosa.cast %integer : (tensor<1x8xi32>) -> !row
+  %n = norm.layer_norm %x : (!r) -> !r
+  // expected-remark @below {{as bias}}
+  %y = tosa.add %n, %whole : (!r, !row) -> !r
+  return %y : !r
+}

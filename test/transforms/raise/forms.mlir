@@ -115,3 +115,61 @@ func.func @both_sums_at_once(%x: !any, %g: !line) -> !any {
   } -> !any
   return %y : !any
 }
+
+// jax.numpy.var gives NaN unless its count is positive.
+// CHECK-LABEL: @checked_count
+// CHECK: norm.rms_norm %arg0 {axes = array<i64: 1>
+!four = tensor<4xf32>
+func.func @checked_count(%x: !x) -> !x {
+  %zero = arith.constant 0.0 : f32
+  %nan = arith.constant 0x7FC00000 : f32
+  %count = arith.constant dense<4.0> : tensor<f32>
+  %counts = arith.constant dense<4.0> : !four
+  %zeros = arith.constant dense<0.0> : !four
+  %flag = tensor.empty() : tensor<i1>
+  %test = linalg.map ins(%count : tensor<f32>) outs(%flag : tensor<i1>) (%n: f32, %o: i1) {
+    %0 = arith.cmpf ogt, %n, %zero : f32
+    linalg.yield %0 : i1
+  }
+  %is_positive = tensor.extract %test[] : tensor<i1>
+  %square = linalg.square ins(%x : !x) outs(%x : !x) -> !x
+  %sum = linalg.reduce { arith.addf } ins(%square : !x) outs(%zeros : !four) dimensions = [1]
+  %mean = linalg.div ins(%sum, %counts : !four, !four) outs(%zeros : !four) -> !four
+  %checked = linalg.map ins(%mean : !four) outs(%zeros : !four) (%m: f32, %o: f32) {
+    %0 = arith.select %is_positive, %m, %nan : f32
+    linalg.yield %0 : f32
+  }
+  %root = linalg.sqrt ins(%checked : !four) outs(%zeros : !four) -> !four
+  %wide = linalg.broadcast ins(%root : !four) outs(%x : !x) dimensions = [1]
+  // expected-remark @below {{raised to norm.rms_norm}}
+  %y = linalg.div ins(%x, %wide : !x, !x) outs(%x : !x) -> !x
+  return %y : !x
+}
+
+// Only an assertion that the deviation is not zero goes with the norm.
+// CHECK-LABEL: @other_assertion
+// CHECK: norm.rms_norm
+// CHECK: cf.assert
+func.func @other_assertion(%x: !x) -> !x {
+  %infinity = arith.constant 0x7F800000 : f32
+  %count = arith.constant 4.0 : f32
+  %zeros = arith.constant dense<0.0> : !four
+  %sum = linalg.generic {indexing_maps = [#all, #rows], iterator_types = ["parallel", "reduction"]}
+      ins(%x : !x) outs(%zeros : !four) {
+  ^bb0(%a: f32, %o: f32):
+    %0 = math.fma %a, %a, %o : f32
+    linalg.yield %0 : f32
+  } -> !four
+  // expected-remark @below {{raised to norm.rms_norm}}
+  %y = linalg.generic {indexing_maps = [#all, #rows, #all], iterator_types = ["parallel", "parallel"]}
+      ins(%x, %sum : !x, !four) outs(%x : !x) {
+  ^bb0(%a: f32, %s: f32, %o: f32):
+    %is_finite = arith.cmpf one, %s, %infinity : f32
+    cf.assert %is_finite, "overflow"
+    %0 = arith.divf %s, %count : f32
+    %1 = math.sqrt %0 : f32
+    %2 = arith.divf %a, %1 : f32
+    linalg.yield %2 : f32
+  } -> !x
+  return %y : !x
+}

@@ -133,3 +133,71 @@ func.func @given_mean_from_the_input(%x: !x, %m: tensor<4xf32>, %v: tensor<4xf32
   %y = tosa.mul %d, %inverse, %shift : (!x, !row, !shift) -> !x
   return %y : !x
 }
+
+// The variance does not depend on the broadcast mean, which must not be taken for the input.
+func.func @input_in_the_place_of_the_mean(%x: !x) -> !x {
+  %shift = "tosa.const"() <{values = dense<0> : !shift}> : () -> !shift
+  %epsilon = "tosa.const"() <{values = dense<0.125> : !one}> : () -> !one
+  %empty = tensor.empty() : !x
+  %centre = tosa.reduce_min %x {axis = 1 : i32} : (!x) -> !col
+  %flat = tensor.collapse_shape %centre [[0, 1]] : !col into tensor<4xf32>
+  %mean = linalg.broadcast ins(%flat : tensor<4xf32>) outs(%empty : !x) dimensions = [1]
+  %variance = tosa.reduce_max %x {axis = 1 : i32} : (!x) -> !col
+  %padded = tosa.add %variance, %epsilon : (!col, !one) -> !col
+  %inverse = tosa.rsqrt %padded : (!col) -> !col
+  %d = tosa.sub %x, %mean : (!x, !x) -> !x
+  %y = tosa.mul %d, %inverse, %shift : (!x, !col, !shift) -> !x
+  return %y : !x
+}
+
+!any = tensor<?x?xf32>
+!line = tensor<?xf32>
+
+func.func @count_of_another_axis(%a: !any) -> !any {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0.0 : f32
+  %rows = tensor.dim %a, %c0 : !any
+  %columns = tensor.dim %a, %c1 : !any
+  %large = tensor.empty(%rows, %columns) : !any
+  %x = linalg.exp ins(%a : !any) outs(%large : !any) -> !any
+  %integer = arith.index_cast %rows : index to i64
+  %count = arith.sitofp %integer : i64 to f32
+  %small = tensor.empty(%rows) : !line
+  %zeros = linalg.fill ins(%zero : f32) outs(%small : !line) -> !line
+  %counts = linalg.fill ins(%count : f32) outs(%small : !line) -> !line
+  %square = linalg.square ins(%x : !any) outs(%large : !any) -> !any
+  %sum = linalg.reduce { arith.addf } ins(%square : !any) outs(%zeros : !line) dimensions = [1]
+  %mean = linalg.div ins(%sum, %counts : !line, !line) outs(%small : !line) -> !line
+  // expected-remark @below {{not raised}}
+  %root = linalg.sqrt ins(%mean : !line) outs(%small : !line) -> !line
+  %wide = linalg.broadcast ins(%root : !line) outs(%large : !any) dimensions = [1]
+  %y = linalg.div ins(%x, %wide : !any, !any) outs(%large : !any) -> !any
+  return %y : !any
+}
+
+func.func @count_rounded_down(%a: !any) -> !any {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0.0 : f32
+  %rows = tensor.dim %a, %c0 : !any
+  %columns = tensor.dim %a, %c1 : !any
+  %large = tensor.empty(%rows, %columns) : !any
+  %x = linalg.exp ins(%a : !any) outs(%large : !any) -> !any
+  %c2 = arith.constant 2 : index
+  %half = arith.divui %columns, %c2 : index
+  %even = arith.muli %half, %c2 : index
+  %integer = arith.index_cast %even : index to i64
+  %count = arith.sitofp %integer : i64 to f32
+  %small = tensor.empty(%rows) : !line
+  %zeros = linalg.fill ins(%zero : f32) outs(%small : !line) -> !line
+  %counts = linalg.fill ins(%count : f32) outs(%small : !line) -> !line
+  %square = linalg.square ins(%x : !any) outs(%large : !any) -> !any
+  %sum = linalg.reduce { arith.addf } ins(%square : !any) outs(%zeros : !line) dimensions = [1]
+  %mean = linalg.div ins(%sum, %counts : !line, !line) outs(%small : !line) -> !line
+  // expected-remark @below {{not raised}}
+  %root = linalg.sqrt ins(%mean : !line) outs(%small : !line) -> !line
+  %wide = linalg.broadcast ins(%root : !line) outs(%large : !any) dimensions = [1]
+  %y = linalg.div ins(%x, %wide : !any, !any) outs(%large : !any) -> !any
+  return %y : !any
+}

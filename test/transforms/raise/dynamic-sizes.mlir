@@ -1,0 +1,71 @@
+// RUN: norm-opt %s --norm-raise | FileCheck %s
+
+// The count is read from a tensor before the input, as canonicalization leaves it.
+// CHECK-LABEL: @count_from_before_the_input
+// CHECK: %[[X:.*]] = linalg.exp
+// CHECK: norm.rms_norm %[[X]] {axes = array<i64: 1>
+!x = tensor<?x?xf32>
+!line = tensor<?xf32>
+func.func @count_from_before_the_input(%a: !x) -> !x {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0.0 : f32
+  %rows = tensor.dim %a, %c0 : !x
+  %columns = tensor.dim %a, %c1 : !x
+  %large = tensor.empty(%rows, %columns) : !x
+  %x = linalg.exp ins(%a : !x) outs(%large : !x) -> !x
+  %integer = arith.index_cast %columns : index to i64
+  %count = arith.sitofp %integer : i64 to f32
+  %small = tensor.empty(%rows) : !line
+  %zeros = linalg.fill ins(%zero : f32) outs(%small : !line) -> !line
+  %counts = linalg.fill ins(%count : f32) outs(%small : !line) -> !line
+  %square = linalg.square ins(%x : !x) outs(%large : !x) -> !x
+  %sum = linalg.reduce { arith.addf } ins(%square : !x) outs(%zeros : !line) dimensions = [1]
+  %mean = linalg.div ins(%sum, %counts : !line, !line) outs(%small : !line) -> !line
+  %root = linalg.sqrt ins(%mean : !line) outs(%small : !line) -> !line
+  %wide = linalg.broadcast ins(%root : !line) outs(%large : !x) dimensions = [1]
+  %y = linalg.div ins(%x, %wide : !x, !x) outs(%large : !x) -> !x
+  return %y : !x
+}
+
+// x.view(n, 2, -1), as torch-mlir writes it.
+// CHECK-LABEL: @inferred_size
+// CHECK: norm.rms_norm {{.*}} {axes = array<i64: 2>
+!image = tensor<?x4x?xf32>
+!groups = tensor<?x2x?xf32>
+!sums = tensor<?x2xf32>
+func.func @inferred_size(%a: !image) -> !groups {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %i0 = arith.constant 0 : i64
+  %i1 = arith.constant 1 : i64
+  %i2 = arith.constant 2 : i64
+  %i4 = arith.constant 4 : i64
+  %zero = arith.constant 0.0 : f32
+  %rows = tensor.dim %a, %c0 : !image
+  %width = tensor.dim %a, %c2 : !image
+  %n = arith.index_cast %rows : index to i64
+  %w = arith.index_cast %width : index to i64
+  %is_inferred = arith.cmpi slt, %n, %i0 : i64
+  %given = arith.select %is_inferred, %i1, %n : i64
+  %known = arith.muli %given, %i2 : i64
+  %planes = arith.muli %n, %i4 : i64
+  %total = arith.muli %planes, %w : i64
+  %rest = arith.divsi %total, %known : i64
+  %first = arith.select %is_inferred, %rest, %n : i64
+  %shape = tensor.from_elements %first, %i2, %rest : tensor<3xi64>
+  %x = tensor.reshape %a(%shape) : (!image, tensor<3xi64>) -> !groups
+  %length = arith.index_cast %rest : i64 to index
+  %count = arith.sitofp %rest : i64 to f32
+  %large = tensor.empty(%rows, %length) : !groups
+  %small = tensor.empty(%rows) : !sums
+  %zeros = linalg.fill ins(%zero : f32) outs(%small : !sums) -> !sums
+  %counts = linalg.fill ins(%count : f32) outs(%small : !sums) -> !sums
+  %square = linalg.square ins(%x : !groups) outs(%large : !groups) -> !groups
+  %sum = linalg.reduce { arith.addf } ins(%square : !groups) outs(%zeros : !sums) dimensions = [2]
+  %mean = linalg.div ins(%sum, %counts : !sums, !sums) outs(%small : !sums) -> !sums
+  %root = linalg.sqrt ins(%mean : !sums) outs(%small : !sums) -> !sums
+  %wide = linalg.broadcast ins(%root : !sums) outs(%large : !groups) dimensions = [2]
+  %y = linalg.div ins(%x, %wide : !groups, !groups) outs(%large : !groups) -> !groups
+  return %y : !groups
+}
