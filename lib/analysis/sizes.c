@@ -66,7 +66,7 @@ typedef struct {
   int axis;
 } Origin;
 
-enum { NO_DIMENSION = -1, MAX_ORIGIN_STEPS = 32 };
+enum { NO_DIMENSION = -1, MAX_ORIGIN_STEPS = 12, MAX_ORIGINS = 64 };
 
 static AxisSet dynamic_axes(MlirValue tensor) {
   Shape shape = shape_of_value(tensor);
@@ -96,33 +96,6 @@ static bool read_dim(MlirOperation op, Origin *origin) {
   return true;
 }
 
-static bool is_never_negative(MlirValue integer, int *steps) {
-  MlirOperation op = defining_op(integer);
-  int64_t constant = 0;
-  if (as_integer_constant(integer, &constant))
-    return constant >= 0;
-  if (--*steps < 0 || !(keeps_integer(op) || op_is(op, "arith.muli")))
-    return op_is(op, "tensor.dim");
-  return is_never_negative(mlirOperationGetOperand(op, 0), steps) &&
-         (keeps_integer(op) || is_never_negative(mlirOperationGetOperand(op, 1), steps));
-}
-
-// PyTorch's reshape asks of each size whether it is -1, which one that was read from a tensor never
-// is. This gives what such a select is then, or null.
-static MlirValue unless_negative(MlirOperation select) {
-  enum { SIGNED_LESS = 2 };
-  MlirOperation compare = op_is(select, "arith.select")
-                              ? defining_op(mlirOperationGetOperand(select, 0))
-                              : (MlirOperation){0};
-  int64_t bound = 0;
-  if (!op_is(compare, "arith.cmpi") ||
-      mlirIntegerAttrGetValueInt(op_attribute(compare, "predicate")) != SIGNED_LESS ||
-      !as_integer_constant(mlirOperationGetOperand(compare, 1), &bound) || bound != 0 ||
-      !is_never_negative(mlirOperationGetOperand(compare, 0), &(int){MAX_ORIGIN_STEPS}))
-    return (MlirValue){0};
-  return mlirOperationGetOperand(select, 2);
-}
-
 // Steps back to something that is always equal.
 static bool step_back(Origin *origin) {
   MlirOperation op = defining_op(origin->value);
@@ -132,7 +105,7 @@ static bool step_back(Origin *origin) {
   if (origin->axis == NO_DIMENSION) {
     if (read_dim(op, origin))
       return true;
-    next = keeps_integer(op) ? mlirOperationGetOperand(op, 0) : unless_negative(op);
+    next = keeps_integer(op) ? mlirOperationGetOperand(op, 0) : next;
   } else if (op_is(op, "tensor.empty") && HAS_BIT(dynamic_axes(origin->value), origin->axis)) {
     next = mlirOperationGetOperand(
         op, count_bits(dynamic_axes(origin->value) & ALL_AXES(origin->axis)));
@@ -149,30 +122,44 @@ static bool step_back(Origin *origin) {
   return next.ptr;
 }
 
-static Origin origin_of(Origin origin) {
-  for (int step = 0; step < MAX_ORIGIN_STEPS && step_back(&origin); step++)
-    continue;
-  return origin;
-}
-
-// A program takes its sizes from wherever they were first known, which is often before the input.
-// Unknown if two axes match, since which of them is meant may show in another way.
-static Size size_by_origin(MlirValue input, Origin size) {
-  Origin origin = origin_of(size);
-  AxisSet axes = 0;
-  FOR_EACH_BIT(axis, dynamic_axes(input)) {
-    Origin own = origin_of((Origin){input, axis});
-    axes |= own.value.ptr == origin.value.ptr && own.axis == origin.axis ? BIT(axis) : 0;
-  }
-  return count_bits(axes) == 1 ? (Size){1, axes} : UNKNOWN_SIZE;
-}
-
 //===--- The search ---===//
 
 typedef struct {
   MlirValue input;
   int steps;
+  // What the input's dynamic sizes come from, and the axis of each. Listed when first needed.
+  Origin origins[MAX_ORIGINS];
+  int axes[MAX_ORIGINS];
+  int origin_count;
 } Search;
+
+static void list_origins(Search *search) {
+  FOR_EACH_BIT(axis, dynamic_axes(search->input)) {
+    Origin origin = {search->input, axis};
+    for (int step = 0; step < MAX_ORIGIN_STEPS && search->origin_count < MAX_ORIGINS; step++) {
+      search->origins[search->origin_count] = origin;
+      search->axes[search->origin_count++] = axis;
+      if (!step_back(&origin))
+        break;
+    }
+  }
+}
+
+// A program takes its sizes from wherever they were first known, which is often before the input.
+// Unknown if two axes match, since which of them is meant may show in another way.
+static Size size_by_origin(Search *search, Origin size) {
+  if (!search->origin_count)
+    list_origins(search);
+  AxisSet axes = 0;
+  for (int step = 0; step < MAX_ORIGIN_STEPS; step++) {
+    for (int i = 0; i < search->origin_count; i++)
+      if (search->origins[i].value.ptr == size.value.ptr && search->origins[i].axis == size.axis)
+        axes |= BIT(search->axes[i]);
+    if (axes || !step_back(&size))
+      break;
+  }
+  return count_bits(axes) == 1 ? (Size){1, axes} : UNKNOWN_SIZE;
+}
 
 static Size axis_size(Search *search, MlirValue tensor, int axis);
 
@@ -185,13 +172,27 @@ static Size count_of(Search *search, MlirValue tensor, AxisSet axes) {
 
 static Size integer_size(Search *search, MlirValue integer);
 
+// PyTorch's reshape asks of each size whether it is -1, which a known one never is.
+static Size selected_size(Search *search, MlirOperation select) {
+  enum { SIGNED_LESS = 2 };
+  MlirOperation compare = defining_op(mlirOperationGetOperand(select, 0));
+  int64_t bound = 0;
+  if (!op_is(compare, "arith.cmpi") ||
+      mlirIntegerAttrGetValueInt(op_attribute(compare, "predicate")) != SIGNED_LESS ||
+      !as_integer_constant(mlirOperationGetOperand(compare, 1), &bound) || bound != 0 ||
+      !size_is_known(integer_size(search, mlirOperationGetOperand(compare, 0))))
+    return UNKNOWN_SIZE;
+  return integer_size(search, mlirOperationGetOperand(select, 2));
+}
+
 static Size computed_size(Search *search, MlirOperation op) {
   Origin dim;
   if (read_dim(op, &dim))
     return axis_size(search, dim.value, dim.axis);
-  MlirValue same = keeps_integer(op) ? mlirOperationGetOperand(op, 0) : unless_negative(op);
-  if (same.ptr)
-    return integer_size(search, same);
+  if (keeps_integer(op))
+    return integer_size(search, mlirOperationGetOperand(op, 0));
+  if (op_is(op, "arith.select"))
+    return selected_size(search, op);
   bool divides = op_is(op, "arith.divsi") || op_is(op, "arith.divui");
   if (!divides && !op_is(op, "arith.muli"))
     return UNKNOWN_SIZE;
@@ -208,9 +209,8 @@ static Size integer_size(Search *search, MlirValue integer) {
     return UNKNOWN_SIZE;
   if (as_integer_constant(integer, &constant))
     return constant > 0 && constant <= MAX_ELEMENTS ? (Size){(double)constant} : UNKNOWN_SIZE;
-  Size size = computed_size(search, defining_op(integer));
-  return size_is_known(size) ? size
-                             : size_by_origin(search->input, (Origin){integer, NO_DIMENSION});
+  Size size = size_by_origin(search, (Origin){integer, NO_DIMENSION});
+  return size_is_known(size) ? size : computed_size(search, defining_op(integer));
 }
 
 // Of an op whose operands from `first` on are its result's dynamic sizes.
@@ -299,7 +299,7 @@ static Size axis_size(Search *search, MlirValue tensor, int axis) {
     return size_from_operand(search, op, 0, axis);
   if (is_reshape(op))
     return reshaped_size(search, op, axis);
-  Size same = size_by_origin(search->input, (Origin){tensor, axis});
+  Size same = size_by_origin(search, (Origin){tensor, axis});
   if (!size_is_known(same) && stage_init(&stage, op))
     return stage_size(search, &stage, (int)mlirOpResultGetResultNumber(tensor), axis);
   return same;
@@ -307,8 +307,11 @@ static Size axis_size(Search *search, MlirValue tensor, int axis) {
 
 Sizes sizes_of(MlirValue tensor, MlirValue input) {
   Sizes sizes = {.rank = shape_of_value(tensor).rank};
-  for (int axis = 0; axis < sizes.rank; axis++)
-    sizes.sizes[axis] = axis_size(&(Search){input}, tensor, axis);
+  Search search = {input};
+  for (int axis = 0; axis < sizes.rank; axis++) {
+    search.steps = 0;
+    sizes.sizes[axis] = axis_size(&search, tensor, axis);
+  }
   return sizes;
 }
 

@@ -69,3 +69,48 @@ func.func @inferred_size(%a: !image) -> !groups {
   %y = linalg.div ins(%x, %wide : !groups, !groups) outs(%large : !groups) -> !groups
   return %y : !groups
 }
+
+// The same after an op whose sizes are computed, as a convolution's are.
+// CHECK-LABEL: @computed_sizes
+// CHECK: norm.rms_norm {{.*}} {axes = array<i64: 2>
+func.func @computed_sizes(%b: !image) -> !groups {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %i0 = arith.constant 0 : i64
+  %i1 = arith.constant 1 : i64
+  %i2 = arith.constant 2 : i64
+  %i4 = arith.constant 4 : i64
+  %zero = arith.constant 0.0 : f32
+  %c1 = arith.constant 1 : index
+  %all_rows = tensor.dim %b, %c0 : !image
+  %all_columns = tensor.dim %b, %c2 : !image
+  %rows = arith.subi %all_rows, %c1 : index
+  %width = arith.subi %all_columns, %c1 : index
+  %n = arith.index_cast %rows : index to i64
+  %w = arith.index_cast %width : index to i64
+  %part = tensor.extract_slice %b[0, 0, 0] [%rows, 4, %width] [1, 1, 1] : !image to !image
+  %empty = tensor.empty(%rows, %width) : !image
+  %a = linalg.exp ins(%part : !image) outs(%empty : !image) -> !image
+  %is_inferred = arith.cmpi slt, %n, %i0 : i64
+  %given = arith.select %is_inferred, %i1, %n : i64
+  %known = arith.muli %given, %i2 : i64
+  %planes = arith.muli %n, %i4 : i64
+  %total = arith.muli %planes, %w : i64
+  %rest = arith.divsi %total, %known : i64
+  %first = arith.select %is_inferred, %rest, %n : i64
+  %shape = tensor.from_elements %first, %i2, %rest : tensor<3xi64>
+  %x = tensor.reshape %a(%shape) : (!image, tensor<3xi64>) -> !groups
+  %length = arith.index_cast %rest : i64 to index
+  %count = arith.sitofp %rest : i64 to f32
+  %large = tensor.empty(%rows, %length) : !groups
+  %small = tensor.empty(%rows) : !sums
+  %zeros = linalg.fill ins(%zero : f32) outs(%small : !sums) -> !sums
+  %counts = linalg.fill ins(%count : f32) outs(%small : !sums) -> !sums
+  %square = linalg.square ins(%x : !groups) outs(%large : !groups) -> !groups
+  %sum = linalg.reduce { arith.addf } ins(%square : !groups) outs(%zeros : !sums) dimensions = [2]
+  %mean = linalg.div ins(%sum, %counts : !sums, !sums) outs(%small : !sums) -> !sums
+  %root = linalg.sqrt ins(%mean : !sums) outs(%small : !sums) -> !sums
+  %wide = linalg.broadcast ins(%root : !sums) outs(%large : !groups) dimensions = [2]
+  %y = linalg.div ins(%x, %wide : !groups, !groups) outs(%large : !groups) -> !groups
+  return %y : !groups
+}
