@@ -115,26 +115,9 @@ static Value flatten_from(Builder *b, Value tensor, int first) {
   return ir_collapse(b, tensor, &flat, ALL_AXES(first + 1));
 }
 
-static Value reshape_like(Builder *b, Value tensor, Value model) {
-  MlirType i64 = ir_integer_type(b, 64);
-  int rank = rank_of(model);
-  Value sizes[MAX_RANK];
-  for (int axis = 0; axis < rank; axis++)
-    sizes[axis] = ir_cast(b, "arith.index_cast", ir_dim(b, model, axis), i64);
-  Value shape = ir_value(b, "tensor.from_elements", .operands = sizes, .operand_count = rank,
-                         RESULTS(shape_tensor_type(&(Shape){1, {rank}}, i64)));
-  return ir_value(b, "tensor.reshape", OPERANDS(tensor, shape), RESULTS(type_of(model)));
-}
-
 static Value unflatten_like(Builder *b, Value flat, Value model) {
   if (!flat.ptr || rank_of(flat) == rank_of(model))
     return flat;
-  int dynamic_parts = 0;
-  for (int axis = rank_of(flat) - 1; axis < rank_of(model); axis++)
-    dynamic_parts += shape_of_value(model).sizes[axis] == DYNAMIC_SIZE;
-  // Upstream crashes in lowering a tensor.expand_shape of one axis into several dynamic ones.
-  if (dynamic_parts > 1)
-    return reshape_like(b, flat, model);
   Extents extents = ir_extents(b, model);
   return ir_expand(b, flat, &extents, ALL_AXES(rank_of(flat)));
 }

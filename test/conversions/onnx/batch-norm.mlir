@@ -77,10 +77,3 @@ func.func @three_types_need_no_cast(%x: tensor<2x3xf16>, %p: tensor<3xbf16>, %c:
   %y = "onnx.BatchNormalization"(%x, %p, %p, %c, %c) {onnx.opset = 15 : si64} : (tensor<2x3xf16>, tensor<3xbf16>, tensor<3xbf16>, !c, !c) -> tensor<2x3xf16>
   return %y : tensor<2x3xf16>
 }
-
-// CHECK-LABEL: @not_spatial_with_dynamic_sizes
-// CHECK: tensor.reshape {{.*}} -> tensor<2x?x?xf32>
-func.func @not_spatial_with_dynamic_sizes(%x: tensor<2x?x?xf32>, %p: tensor<3x4xf32>) -> tensor<2x?x?xf32> {
-  %y = "onnx.BatchNormalization"(%x, %p, %p, %p, %p) {onnx.opset = 7 : si64, spatial = 0 : si64} : (tensor<2x?x?xf32>, tensor<3x4xf32>, tensor<3x4xf32>, tensor<3x4xf32>, tensor<3x4xf32>) -> tensor<2x?x?xf32>
-  return %y : tensor<2x?x?xf32>
-}
