@@ -1,12 +1,28 @@
-// --norm-prepare-buffers: rewrites valid IR that upstream's passes on buffers get wrong.
+// --norm-prepare-buffers: rewrites valid IR that upstream's passes get wrong on its way to buffers.
 #include "lib/conversions/conversions.h"
 
 #include "lib/builder/arith.h"
+#include "lib/builder/control.h"
 #include "lib/builder/patterns.h"
 #include "lib/builder/tensor.h"
 #include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinTypes.h>
+
+// Canonicalization makes such a select of an scf.if, whose tensors may differ in size, and
+// --convert-elementwise-to-linalg would map over both.
+static bool branch_for_select(Builder *b, MlirOperation op, const void *options) {
+  (void)options;
+  Value condition = mlirOperationGetOperand(op, 0);
+  Value chosen = mlirOperationGetOperand(op, 1);
+  if (mlirTypeIsAShaped(type_of(condition)) || !mlirTypeIsATensor(type_of(chosen)) ||
+      mlirShapedTypeHasStaticShape(type_of(chosen)))
+    return false;
+  IR_IF_ELSE(b, branch, condition, CARRY(chosen))
+    chosen = mlirOperationGetOperand(op, branch.holds ? 1 : 2);
+  mlirRewriterBaseReplaceOpWithValues(b->rewriter, op, 1, &chosen);
+  return true;
+}
 
 static bool is_returned_earlier(MlirOperation op, intptr_t index) {
   for (intptr_t i = 0; i < index; i++)
@@ -108,6 +124,7 @@ static bool spell_out_expansion(Builder *b, MlirOperation op, const void *option
 }
 
 static const Pattern PATTERNS[] = {
+    {"arith.select", branch_for_select},
     {"func.return", guard_results},
     {"memref.expand_shape", spell_out_expansion},
 };
@@ -119,7 +136,7 @@ static bool run(MlirOperation root, const void *values) {
 
 const BridgePass PREPARE_BUFFERS_PASS = {
     .name = "norm-prepare-buffers",
-    .description = "Rewrite returns and reshapes that upstream gets wrong (a step of norm-to-llvm)",
+    .description = "Rewrite ops that upstream lowers wrongly (a step of norm-to-llvm)",
     .insert_dependent_dialects = insert_buffer_dialects,
     .run = run,
 };

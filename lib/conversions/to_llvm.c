@@ -15,22 +15,25 @@ static const char TO_TENSOR_DIALECTS[] =
 
 // Each result is computed straight into the caller's buffer, and every other buffer is freed.
 static const char TO_BUFFERS[] =
-    "norm-mark-entry-points,convert-elementwise-to-linalg,"
+    "norm-mark-entry-points,norm-prepare-buffers,convert-elementwise-to-linalg,"
     "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
     "function-boundary-type-conversion=identity-layout-map},canonicalize,"
     "norm-prepare-buffers,buffer-results-to-out-params{hoist-static-allocs hoist-dynamic-allocs "
     "modify-public-functions},"
     "buffer-deallocation-pipeline,convert-bufferization-to-memref,"
     "func.func(optimize-allocation-liveness),"
-    "norm-expand-copies,convert-linalg-to-loops,expand-strided-metadata,lower-affine,";
+    "norm-expand-copies,convert-linalg-to-loops,memref-expand,expand-strided-metadata,lower-"
+    "affine,";
 
 // LLVM would call a library function to round to bf16, and has no instruction for erf. It widens
 // f16 math itself: MLIR's casts would keep an arith attribute that mlir-translate cannot read.
+// math.clampf is not expanded, because MLIR 22 expands it wrongly.
 static const char TO_LLVM[] =
     "convert-vector-to-scf,lower-affine,convert-scf-to-cf,"
     "math-extend-to-supported-types{extra-types=f16},"
     "arith-emulate-unsupported-floats{source-types=bf16 target-type=f32},"
-    "math-expand-ops{ops=fpowi},arith-expand{include-bf16},"
+    "math-expand-ops{ops=fpowi},convert-math-to-funcs,convert-scf-to-cf,arith-expand{"
+    "include-bf16},"
     "convert-vector-to-llvm,convert-math-to-llvm,convert-math-to-libm,convert-vector-to-llvm,"
     "convert-to-llvm,reconcile-unrealized-casts";
 

@@ -75,6 +75,14 @@ static bool append_name_option(Text *pipeline, const char *option, const char *n
   return name[strspn(name, ALLOWED)] == '\0' || error_at(location, "unknown %s '%s'", option, name);
 }
 
+// The translation would blame one of the casts that such an op leaves around it.
+static MlirWalkResult report_unlowered_op(MlirOperation op, void *is_lowered) {
+  if (op_is_of(op, "llvm") || op_is_of(op, "omp") || op_is_of(op, "builtin"))
+    return MlirWalkResultAdvance;
+  *(bool *)is_lowered = op_error(op, "has no lowering to LLVM; spell it out in simpler ops first");
+  return MlirWalkResultInterrupt;
+}
+
 static bool lower_to_llvm_dialect(const Codegen *codegen, MlirModule module) {
   const CodegenOptions *options = codegen->options;
   Text pipeline = {0};
@@ -88,6 +96,8 @@ static bool lower_to_llvm_dialect(const Codegen *codegen, MlirModule module) {
   ok = ok && (pipeline.failed ? error_at(codegen->location, "out of memory")
                               : run_passes(module, text_string(&pipeline)));
   text_deinit(&pipeline);
+  if (ok)
+    mlirOperationWalk(mlirModuleGetOperation(module), report_unlowered_op, &ok, MlirWalkPreOrder);
   return ok;
 }
 

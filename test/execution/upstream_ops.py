@@ -1,5 +1,5 @@
 # RUN: %python %s
-"""Programs that upstream's passes on buffers get wrong without --norm-prepare-buffers."""
+"""Programs that upstream's usual passes get wrong or leave unlowered."""
 
 import tempfile
 from pathlib import Path
@@ -39,6 +39,42 @@ func.func @two_returns(%x: !x) -> !x {
   return %z : !x
 }
 
+// Canonicalization makes the branch a select, of tensors that differ in size.
+func.func @last_of_either(%x: !any) -> tensor<2xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0.0 : f32
+  %first = tensor.extract %x[%c0, %c0] : !any
+  %is_negative = arith.cmpf olt, %first, %zero : f32
+  %y = norm.scale_shift %x residual(%x) : (!any, !any) -> !any
+  %longer = tensor.concat dim(0) %y, %x : (!any, !any) -> !any
+  %either = scf.if %is_negative -> !any {
+    scf.yield %y : !any
+  } else {
+    scf.yield %longer : !any
+  }
+  %rows = tensor.dim %either, %c0 : !any
+  %last = arith.subi %rows, %c1 : index
+  %row = tensor.extract_slice %either[%last, 0] [1, 2] [1, 1] : !any to tensor<2xf32>
+  return %row : tensor<2xf32>
+}
+
+func.func @reshaped(%x: !any) -> tensor<?x1xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %rows = tensor.dim %x, %c0 : !any
+  %count = arith.addi %rows, %rows : index
+  %shape = tensor.from_elements %count, %c1 : tensor<2xindex>
+  %y = tensor.reshape %x(%shape) : (!any, tensor<2xindex>) -> tensor<?x1xf32>
+  return %y : tensor<?x1xf32>
+}
+
+func.func @integer_power(%x: !x) -> tensor<2x2xi32> {
+  %whole = arith.fptosi %x : !x to tensor<2x2xi32>
+  %power = math.ipowi %whole, %whole : tensor<2x2xi32>
+  return %power : tensor<2x2xi32>
+}
+
 // One axis becomes two dynamic ones, in a buffer with an offset and a stride.
 !cube = tensor<?x2x?xf32>
 func.func @expanded(%x: tensor<?x?xf32>) -> (!cube, !cube) {
@@ -64,6 +100,10 @@ CASES = [
     ("duplicates", x, [2 * x, 2 * x]),
     ("two_returns", x, [2 * x.T]),
     ("two_returns", -x, [-2 * x]),
+    ("last_of_either", x, [x[-1]]),
+    ("last_of_either", -x, [-2 * x[-1]]),
+    ("reshaped", x, [x.reshape(4, 1)]),
+    ("integer_power", x, [x**x]),
     ("expanded", table, [cube, 2 * cube]),
 ]
 
