@@ -1,6 +1,7 @@
 """Times contenders in turn, so that a change in the machine's speed reaches all alike."""
 
 import ctypes
+import random
 import statistics
 import time
 from collections.abc import Callable, Mapping
@@ -25,6 +26,15 @@ def _wait_for_idle_threads() -> None:
             return
 
 
+def _warm_up(run: Callable[[], object]) -> int:
+    """The last cache takes several passes to settle. Gives the number of calls that were made."""
+    calls, end = 0, time.perf_counter() + SAMPLE_SECONDS
+    while calls < 2 or time.perf_counter() < end:
+        run()
+        calls += 1
+    return calls
+
+
 def _seconds(run: Callable[[], object], calls: int) -> float:
     start = time.perf_counter()
     for _ in range(calls):
@@ -37,11 +47,11 @@ def median_times(
 ) -> dict[str, float]:
     """Gives the seconds that one call of each takes, with the caches as that call leaves them."""
     samples: dict[str, list[float]] = {name: [] for name in runs}
+    # In a fixed order, one contender would always inherit its buffers in cache, and another never.
+    order = random.Random(0)
     for _ in range(rounds):
-        for name, run in runs.items():
+        for name, run in order.sample(list(runs.items()), len(runs)):
             if threads > 1:
                 _wait_for_idle_threads()
-            run()
-            calls = max(2, int(SAMPLE_SECONDS / _seconds(run, 1)))
-            samples[name].append(_seconds(run, calls))
+            samples[name].append(_seconds(run, _warm_up(run)))
     return {name: statistics.median(times) for name, times in samples.items()}
