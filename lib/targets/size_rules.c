@@ -34,6 +34,10 @@ static int64_t evaluate_binary(StepKind kind, int64_t a, int64_t b) {
     return can_divide(a, b) ? a / b : 0;
   case STEP_REMAINDER:
     return can_divide(a, b) ? a % b : 0;
+  case STEP_UNSIGNED_DIVIDE:
+    return b != 0 ? (int64_t)((uint64_t)a / (uint64_t)b) : 0;
+  case STEP_UNSIGNED_REMAINDER:
+    return b != 0 ? (int64_t)((uint64_t)a % (uint64_t)b) : 0;
   case STEP_AND:
     return a & b;
   case STEP_OR:

@@ -97,6 +97,8 @@ static void write_step(Text *json, const WgslFunction *function, int index) {
       [STEP_MULTIPLY] = "mul",
       [STEP_DIVIDE] = "div",
       [STEP_REMAINDER] = "rem",
+      [STEP_UNSIGNED_DIVIDE] = "udiv",
+      [STEP_UNSIGNED_REMAINDER] = "urem",
       [STEP_AND] = "and",
       [STEP_OR] = "or",
       [STEP_XOR] = "xor",

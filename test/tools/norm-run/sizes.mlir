@@ -108,3 +108,20 @@ func.func @picked(%a: tensor<?xf32>, %b: tensor<?xf32>, %flag: i1) -> tensor<?xf
   %y = arith.select %flag, %a, %b : tensor<?xf32>
   return %y : tensor<?xf32>
 }
+
+// Unsigned arithmetic on a value that has wrapped around.
+// RUN: norm-run %s --function rounded_up --shape 3 | FileCheck %s --check-prefix=ROUNDED
+// ROUNDED: result 0: 64xf32
+func.func @rounded_up(%x: tensor<?xf32>) -> tensor<?xf32> {
+  %zero = arith.constant 0 : index
+  %block = arith.constant 64 : index
+  %filler = arith.constant 0.0 : f32
+  %count = tensor.dim %x, %zero : tensor<?xf32>
+  %negated = arith.subi %zero, %count : index
+  %missing = arith.remui %negated, %block : index
+  %y = tensor.pad %x low[0] high[%missing] {
+  ^bb0(%i: index):
+    tensor.yield %filler : f32
+  } : tensor<?xf32> to tensor<?xf32>
+  return %y : tensor<?xf32>
+}
