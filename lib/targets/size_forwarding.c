@@ -5,6 +5,7 @@
 #include "lib/support/text.h"
 #include "lib/targets/module_edit.h"
 
+#include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 
 // Takes a tensor and its sizes. No pass removes it, so it shows what they simplify to.
@@ -17,24 +18,45 @@ bool is_dynamic_tensor(MlirValue value) {
 
 //===--- Elementwise ops ---===//
 
-bool is_dynamic_elementwise(MlirOperation op) {
-  return (op_is_of(op, "arith") || op_is_of(op, "math")) && mlirOperationGetNumOperands(op) > 0 &&
-         mlirOperationGetNumResults(op) > 0 && is_dynamic_tensor(mlirOperationGetResult(op, 0));
+// Unlike an elementwise op's, its operands may differ in size.
+static bool picks_a_tensor(MlirOperation op) {
+  return op_is(op, "arith.select") && is_dynamic_tensor(mlirOperationGetResult(op, 0)) &&
+         !mlirTypeIsAShaped(mlirValueGetType(mlirOperationGetOperand(op, 0)));
 }
 
-static void replace_with_empty_tensors(MlirOperation op) {
+bool is_dynamic_elementwise(MlirOperation op) {
+  return (op_is_of(op, "arith") || op_is_of(op, "math")) && mlirOperationGetNumOperands(op) > 0 &&
+         mlirOperationGetNumResults(op) > 0 && is_dynamic_tensor(mlirOperationGetResult(op, 0)) &&
+         !picks_a_tensor(op);
+}
+
+static MlirValue insert_result_size(MlirOperation op, int axis, bool is_marked) {
+  if (!picks_a_tensor(op))
+    return insert_size_before(op, mlirOperationGetOperand(op, 0), axis);
+  MlirValue operands[3] = {mlirOperationGetOperand(op, 0)};
+  for (int i = 1; i < COUNT_OF(operands); i++)
+    operands[i] = insert_size_before(op, mlirOperationGetOperand(op, i), axis);
+  MlirType index = mlirValueGetType(operands[1]);
+  return insert_before(op, (NewOp){"arith.select", operands, 3, index,
+                                   is_marked ? PICKED_AXIS_ATTRIBUTE : NULL,
+                                   mlirIntegerAttrGet(index, axis)});
+}
+
+// Not with tensor.empty: CSE would merge two of one size, and their elements would compare equal.
+static void replace_with_new_tensors(MlirOperation op, bool is_marked) {
   Shape shape = shape_of_value(mlirOperationGetResult(op, 0));
-  // A select's condition may be a scalar.
-  MlirValue model = mlirOperationGetOperand(op, op_is(op, "arith.select") ? 1 : 0);
   MlirValue sizes[MAX_RANK];
   int count = 0;
   for (int axis = 0; axis < shape.rank; axis++)
     if (shape.sizes[axis] == DYNAMIC_SIZE)
-      sizes[count++] = insert_size_before(op, model, axis);
+      sizes[count++] = insert_result_size(op, axis, is_marked);
+  MlirAttribute segments =
+      mlirDenseI32ArrayGet(mlirOperationGetContext(op), 3, (int32_t[]){count, 0, 0});
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++) {
     MlirValue result = mlirOperationGetResult(op, i);
-    mlirValueReplaceAllUsesOfWith(
-        result, insert_before(op, (NewOp){"tensor.empty", sizes, count, mlirValueGetType(result)}));
+    NewOp tensor = {"bufferization.alloc_tensor", sizes,   count, mlirValueGetType(result),
+                    "operandSegmentSizes",        segments};
+    mlirValueReplaceAllUsesOfWith(result, insert_before(op, tensor));
   }
 }
 
@@ -117,12 +139,22 @@ static bool replace_size(MlirValue tensor, int axis, MlirValue size) {
 }
 
 // By induction, a size stays if each turn yields the one that it got, or the initial one.
+static bool is_kept(MlirValue next, MlirValue initial, MlirValue carried, int axis,
+                    int depth_left) {
+  MlirOperation op = defining_op(next);
+  if (mlirValueEqual(next, initial) || is_size_of(op, carried, axis))
+    return true;
+  return depth_left > 0 && op_is(op, "arith.select") &&
+         is_kept(mlirOperationGetOperand(op, 1), initial, carried, axis, depth_left - 1) &&
+         is_kept(mlirOperationGetOperand(op, 2), initial, carried, axis, depth_left - 1);
+}
+
 static bool forward_loop_size(MlirOperation loop, intptr_t result, int axis) {
   MlirValue carried = mlirBlockGetArgument(op_body(loop, 0), 1 + result);
   MlirValue initial = probed_size(loop, initial_value(loop, result), axis);
   MlirValue next = yielded_size(loop, 0, result, axis);
-  if (!initial.ptr || !next.ptr ||
-      !(mlirValueEqual(next, initial) || is_size_of(defining_op(next), carried, axis)))
+  enum { MOST_CHOICES = 8 };
+  if (!initial.ptr || !next.ptr || !is_kept(next, initial, carried, axis, MOST_CHOICES))
     return false;
   bool is_used_inside = replace_size(carried, axis, initial);
   return replace_size(mlirOperationGetResult(loop, result), axis, initial) || is_used_inside;
@@ -161,6 +193,11 @@ static bool forward_branch_size(MlirOperation branch, intptr_t result, int axis)
 }
 
 static MlirWalkResult forward_op_sizes(MlirOperation op, void *is_changed) {
+  // Canonicalization makes these of branches.
+  if (picks_a_tensor(op) && is_used(mlirOperationGetResult(op, 0))) {
+    replace_with_new_tensors(op, false);
+    *(bool *)is_changed = true;
+  }
   for (intptr_t i = 0; yields_results(op) && i < mlirOperationGetNumResults(op); i++) {
     MlirValue result = mlirOperationGetResult(op, i);
     int rank = is_dynamic_tensor(result) ? shape_of_value(result).rank : 0;
@@ -174,8 +211,8 @@ static MlirWalkResult forward_op_sizes(MlirOperation op, void *is_changed) {
 
 static MlirWalkResult prepare_op(MlirOperation op, void *unused) {
   (void)unused;
-  if (is_dynamic_elementwise(op))
-    replace_with_empty_tensors(op);
+  if (is_dynamic_elementwise(op) || picks_a_tensor(op))
+    replace_with_new_tensors(op, true);
   else if (yields_results(op))
     insert_probes(op);
   return MlirWalkResultAdvance;

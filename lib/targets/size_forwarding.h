@@ -6,8 +6,11 @@
 
 #include <mlir-c/IR.h>
 
+// Marks the choice between two sizes that stands for a program's arith.select of whole tensors.
+#define PICKED_AXIS_ATTRIBUTE "size.picked_axis"
+
 bool is_dynamic_tensor(MlirValue value);
-// Whether it is an arith or math op on tensors that have a dynamic size.
+// Whether it is an elementwise arith or math op on tensors that have a dynamic size.
 bool is_dynamic_elementwise(MlirOperation op);
 
 // Call it once, before simplifying. The context must allow unregistered ops.

@@ -9,6 +9,7 @@
 
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 // The inliner must not simplify: that would fold away sizes before they are queried.
@@ -19,6 +20,8 @@
 #define REDUCE_TO_STEPS "lower-affine,arith-expand,cse"
 // Marks an op with the step that it became.
 #define STEP_ATTRIBUTE "size.step"
+// Marks an op that gives a result its size, or a size that must match another.
+#define NEEDED_ATTRIBUTE "size.needed"
 
 //===--- Reading steps ---===//
 
@@ -129,6 +132,23 @@ static bool keeps_its_value(MlirOperation op) {
          (op_is(op, "arith.index_cast") && holds(mlirOperationGetOperand(op, 0), SCALAR_I64));
 }
 
+// Where a value picks one of two tensors and their size is needed, they must agree.
+static int require_agreement(MlirOperation op, SizeRules *rules) {
+  MlirAttribute axis = op_attribute(op, PICKED_AXIS_ATTRIBUTE);
+  if (!op_is(op, "arith.select") || !axis.ptr || !op_attribute(op, NEEDED_ATTRIBUTE).ptr)
+    return NO_STEP;
+  SizeConstraint same = {CONSTRAINT_EQUAL, step_of(mlirOperationGetOperand(op, 2)),
+                         step_of(mlirOperationGetOperand(op, 1)), mlirOperationGetLocation(op)};
+  if (same.left == NO_STEP || same.right == NO_STEP)
+    return NO_STEP;
+  int number = (int)mlirIntegerAttrGetValueInt(axis);
+  snprintf(same.left_role.text, sizeof same.left_role.text, "axis %d of arith.select's operand 2",
+           number);
+  snprintf(same.right_role.text, sizeof same.right_role.text, "axis %d of its operand 1", number);
+  rules->constraints[rules->constraint_count++] = same;
+  return same.right;
+}
+
 static void record_step(MlirOperation op, SizeRules *rules) {
   MlirValue result = mlirOperationGetResult(op, 0);
   int index = NO_STEP;
@@ -138,6 +158,8 @@ static void record_step(MlirOperation op, SizeRules *rules) {
     index = step_of(mlirOperationGetOperand(op, 0));
   else if (read_step(op, &rules->steps[rules->step_count]))
     index = rules->step_count++;
+  else
+    index = require_agreement(op, rules);
   MlirType type = mlirIndexTypeGet(mlirOperationGetContext(op));
   mlirOperationSetAttributeByName(op, string_ref(STEP_ATTRIBUTE), mlirIntegerAttrGet(type, index));
 }
@@ -186,6 +208,36 @@ static bool is_query(MlirOperation op) {
          string_is(mlirFlatSymbolRefAttrGetValue(op_attribute(op, "callee")), QUERY_FUNCTION);
 }
 
+static bool needs_exact_size(MlirOperation op, const SizeQueries *queries) {
+  int64_t number = 0;
+  if (!is_query(op) || !as_integer_constant(mlirOperationGetOperand(op, 0), &number))
+    return false;
+  const SizeQuery *query = &queries->items[number];
+  return query->is_result_size ||
+         (query->constraint.kind == CONSTRAINT_EQUAL &&
+          !mlirValueEqual(mlirOperationGetOperand(op, 1), mlirOperationGetOperand(op, 2)));
+}
+
+static bool mark_needed_ops(MlirOperation function, const SizeQueries *queries) {
+  MlirAttribute mark = mlirUnitAttrGet(mlirOperationGetContext(function));
+  OpList needed = {0};
+  bool ok = true;
+  for (MlirBlock block = op_body(function, 0); block.ptr; block = mlirBlockGetNextInRegion(block))
+    FOR_EACH_OP(op, block)
+      ok = ok && (!needs_exact_size(op, queries) || op_list_append(&needed, op));
+  for (size_t i = 0; ok && i < needed.count; i++) {
+    for (intptr_t k = 0; ok && k < mlirOperationGetNumOperands(needed.ops[i]); k++) {
+      MlirOperation op = defining_op(mlirOperationGetOperand(needed.ops[i], k));
+      if (!op.ptr || !op_is_of(op, "arith") || op_attribute(op, NEEDED_ATTRIBUTE).ptr)
+        continue;
+      mlirOperationSetAttributeByName(op, string_ref(NEEDED_ATTRIBUTE), mark);
+      ok = op_list_append(&needed, op);
+    }
+  }
+  op_list_deinit(&needed);
+  return ok;
+}
+
 static MlirWalkResult count_op(MlirOperation op, void *count) {
   (void)op;
   ++*(size_t *)count;
@@ -205,6 +257,8 @@ static bool read_rules(MlirOperation function, const SizeQueries *queries, Inter
   rules->constraints = calloc(most, sizeof *rules->constraints);
   if (!rules->steps || !rules->constraints)
     return error_at(interface->location, "out of memory");
+  if (!mark_needed_ops(function, queries))
+    return false;
   for (MlirBlock block = op_body(function, 0); block.ptr; block = mlirBlockGetNextInRegion(block)) {
     FOR_EACH_OP(op, block) {
       if (is_query(op))

@@ -161,7 +161,6 @@ static void query_cast(SizeQueries *queries, MlirOperation op) {
                            shape.sizes[axis]);
 }
 
-// An arith.select with a scalar condition too, or its result's size would depend on a value.
 static void query_elementwise_op(SizeQueries *queries, MlirOperation op) {
   for (int i = 1; i < mlirOperationGetNumOperands(op); i++) {
     Extent left = {mlirOperationGetOperand(op, i), 0, describe("operand %d", i)};

@@ -100,3 +100,51 @@ func.func @by_value(%x: !t, %other: !t, %flag: i1) -> !t {
   }
   return %y : !t
 }
+
+// RUN: norm-run %s --function taller --shape 1x5 --shape 3x5 | FileCheck %s --check-prefix=KEPT
+func.func @taller(%x: !t, %other: !t) -> !t {
+  %zero = arith.constant 0 : index
+  %rows = tensor.dim %x, %zero : !t
+  %other_rows = tensor.dim %other, %zero : !t
+  %is_taller = arith.cmpi sgt, %rows, %other_rows : index
+  %has_rows = arith.cmpi sgt, %rows, %zero : index
+  %picked = scf.if %has_rows -> !t {
+    %either = arith.select %is_taller, %x, %other : !t
+    %n = norm.rms_norm %either : (!t) -> !t
+    scf.yield %n : !t
+  } else {
+    scf.yield %x : !t
+  }
+  // Canonicalization makes a select of this one.
+  %y = scf.if %has_rows -> !t {
+    scf.yield %picked : !t
+  } else {
+    scf.yield %other : !t
+  }
+  return %y : !t
+}
+
+// RUN: not norm-run %s --function picked_in_loop 2>&1 | FileCheck %s --check-prefix=UNKNOWN
+func.func @picked_in_loop(%x: !t, %other: !t, %flag: i1) -> !t {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %three = arith.constant 3 : index
+  %y = scf.for %i = %zero to %three step %one iter_args(%h = %x) -> !t {
+    %either = arith.select %flag, %h, %other : !t
+    scf.yield %either : !t
+  }
+  return %y : !t
+}
+
+// RUN: norm-run %s --function restarted --shape 3x5 | FileCheck %s --check-prefix=KEPT
+func.func @restarted(%x: !t, %flag: i1) -> !t {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %three = arith.constant 3 : index
+  %y = scf.for %i = %zero to %three step %one iter_args(%h = %x) -> !t {
+    %n = norm.rms_norm %h : (!t) -> !t
+    %either = arith.select %flag, %n, %x : !t
+    scf.yield %either : !t
+  }
+  return %y : !t
+}

@@ -125,3 +125,34 @@ func.func @rounded_up(%x: tensor<?xf32>) -> tensor<?xf32> {
   } : tensor<?xf32> to tensor<?xf32>
   return %y : tensor<?xf32>
 }
+
+// No result's size follows from this choice.
+// RUN: norm-run %s --function first_of_picked --shape 3 --shape 2
+func.func @first_of_picked(%a: tensor<?xf32>, %b: tensor<?xf32>, %flag: i1) -> tensor<1xf32> {
+  %either = arith.select %flag, %a, %b : tensor<?xf32>
+  %y = tensor.extract_slice %either[0] [1] [1] : tensor<?xf32> to tensor<1xf32>
+  return %y : tensor<1xf32>
+}
+
+// RUN: not norm-run %s --function picked_from_data 2>&1 | FileCheck %s --check-prefix=DATA
+func.func @picked_from_data(%a: tensor<?xf32>, %size: index, %flag: i1) -> tensor<?xf32> {
+  %b = tensor.empty(%size) : tensor<?xf32>
+  %y = arith.select %flag, %a, %b : tensor<?xf32>
+  return %y : tensor<?xf32>
+}
+
+// Tensors of one size need not hold the same values.
+// RUN: norm-run %s --function distinct
+func.func @distinct(%x: tensor<?xi64>) {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : i64
+  %count = tensor.dim %x, %zero : tensor<?xi64>
+  %ones = tensor.splat %one[%count] : tensor<?xi64>
+  %more = arith.addi %x, %ones : tensor<?xi64>
+  %less = arith.subi %x, %ones : tensor<?xi64>
+  %a = tensor.extract %more[%zero] : tensor<?xi64>
+  %b = tensor.extract %less[%zero] : tensor<?xi64>
+  %differ = arith.cmpi ne, %a, %b : i64
+  cf.assert %differ, "the same"
+  return
+}
