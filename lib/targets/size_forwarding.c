@@ -10,6 +10,9 @@
 
 // Takes a tensor and its sizes. No pass removes it, so it shows what they simplify to.
 #define PROBE "size.probe"
+// The same, and gives the tensor to a loop. Upstream would move a cast from a static size into the
+// loop, as if no turn could change that size.
+#define START "size.start"
 
 bool is_dynamic_tensor(MlirValue value) {
   MlirType type = mlirValueGetType(value);
@@ -74,17 +77,25 @@ static MlirValue yielded_value(MlirOperation op, int region, intptr_t result) {
   return mlirOperationGetOperand(mlirBlockGetTerminator(op_body(op, region)), result);
 }
 
-static MlirValue initial_value(MlirOperation loop, intptr_t result) {
-  intptr_t first = mlirOperationGetNumOperands(loop) - mlirOperationGetNumResults(loop);
-  return mlirOperationGetOperand(loop, first + result);
+static intptr_t initial_position(MlirOperation loop, intptr_t result) {
+  return mlirOperationGetNumOperands(loop) - mlirOperationGetNumResults(loop) + result;
 }
 
-static void insert_probe(MlirOperation anchor, MlirValue tensor) {
+static MlirValue insert_probe(MlirOperation anchor, MlirValue tensor, NewOp probe) {
   int rank = shape_of_value(tensor).rank;
   MlirValue operands[1 + MAX_RANK] = {tensor};
   for (int axis = 0; axis < rank; axis++)
     operands[1 + axis] = insert_size_before(anchor, tensor, axis);
-  insert_before(anchor, (NewOp){PROBE, operands, 1 + rank});
+  probe.operands = operands;
+  probe.operand_count = 1 + rank;
+  return insert_before(anchor, probe);
+}
+
+static void insert_start(MlirOperation loop, intptr_t result) {
+  intptr_t position = initial_position(loop, result);
+  MlirValue initial = mlirOperationGetOperand(loop, position);
+  NewOp start = {.name = START, .result = mlirValueGetType(initial)};
+  mlirOperationSetOperand(loop, position, insert_probe(loop, initial, start));
 }
 
 static void insert_probes(MlirOperation op) {
@@ -92,10 +103,16 @@ static void insert_probes(MlirOperation op) {
     if (!is_dynamic_tensor(mlirOperationGetResult(op, result)))
       continue;
     if (is_loop(op))
-      insert_probe(op, initial_value(op, result));
+      insert_start(op, result);
     for (int region = 0; region < mlirOperationGetNumRegions(op); region++)
-      insert_probe(mlirBlockGetTerminator(op_body(op, region)), yielded_value(op, region, result));
+      insert_probe(mlirBlockGetTerminator(op_body(op, region)), yielded_value(op, region, result),
+                   (NewOp){.name = PROBE});
   }
+}
+
+static MlirValue initial_size(MlirOperation loop, intptr_t result, int axis) {
+  MlirOperation start = defining_op(mlirOperationGetOperand(loop, initial_position(loop, result)));
+  return op_is(start, START) ? mlirOperationGetOperand(start, 1 + axis) : (MlirValue){0};
 }
 
 // From a probe that comes before the op in its block. Null if there is none.
@@ -151,7 +168,7 @@ static bool is_kept(MlirValue next, MlirValue initial, MlirValue carried, int ax
 
 static bool forward_loop_size(MlirOperation loop, intptr_t result, int axis) {
   MlirValue carried = mlirBlockGetArgument(op_body(loop, 0), 1 + result);
-  MlirValue initial = probed_size(loop, initial_value(loop, result), axis);
+  MlirValue initial = initial_size(loop, result, axis);
   MlirValue next = yielded_size(loop, 0, result, axis);
   enum { MOST_CHOICES = 8 };
   if (!initial.ptr || !next.ptr || !is_kept(next, initial, carried, axis, MOST_CHOICES))
@@ -198,6 +215,10 @@ static MlirWalkResult forward_op_sizes(MlirOperation op, void *is_changed) {
     replace_with_new_tensors(op, false);
     *(bool *)is_changed = true;
   }
+  // Its sizes are asked for where a loop has been folded away.
+  for (int axis = 0; op_is(op, START) && 1 + axis < mlirOperationGetNumOperands(op); axis++)
+    *(bool *)is_changed |=
+        replace_size(mlirOperationGetResult(op, 0), axis, mlirOperationGetOperand(op, 1 + axis));
   for (intptr_t i = 0; yields_results(op) && i < mlirOperationGetNumResults(op); i++) {
     MlirValue result = mlirOperationGetResult(op, i);
     int rank = is_dynamic_tensor(result) ? shape_of_value(result).rank : 0;

@@ -148,3 +148,34 @@ func.func @restarted(%x: !t, %flag: i1) -> !t {
   }
   return %y : !t
 }
+
+// RUN: not norm-run %s --function growing_from_static 2>&1 | FileCheck %s --check-prefix=UNKNOWN
+func.func @growing_from_static(%x: tensor<3x5xf32>) -> !t {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %three = arith.constant 3 : index
+  %start = tensor.cast %x : tensor<3x5xf32> to !t
+  %y = scf.for %i = %zero to %three step %one iter_args(%h = %start) -> !t {
+    %twice = tensor.concat dim(0) %h, %h : (!t, !t) -> !t
+    scf.yield %twice : !t
+  }
+  return %y : !t
+}
+
+// The second loop folds away.
+// RUN: norm-run %s --function kept_from_static --check | FileCheck %s --check-prefix=KEPT
+func.func @kept_from_static(%x: tensor<3x5xf32>) -> !t {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %three = arith.constant 3 : index
+  %start = tensor.cast %x : tensor<3x5xf32> to !t
+  %y = scf.for %i = %zero to %three step %one iter_args(%h = %start) -> !t {
+    %n = norm.rms_norm %h : (!t) -> !t
+    scf.yield %n : !t
+  }
+  %z = scf.for %i = %zero to %one step %one iter_args(%h = %y) -> !t {
+    %n = norm.rms_norm %h : (!t) -> !t
+    scf.yield %n : !t
+  }
+  return %z : !t
+}
