@@ -151,7 +151,10 @@ static void query_structured_op(SizeQueries *queries, MlirOperation op, MlirAttr
 static void query_cast(SizeQueries *queries, MlirOperation op) {
   MlirValue source = mlirOperationGetOperand(op, 0);
   MlirType type = mlirValueGetType(mlirOperationGetResult(op, 0));
-  if (!is_ranked_tensor(source) || !has_shape(type))
+  while (!is_ranked_tensor(source) && op_is(defining_op(source), "tensor.cast"))
+    source = mlirOperationGetOperand(defining_op(source), 0);
+  if (!has_shape(mlirValueGetType(source)) || !has_shape(type) ||
+      shape_of_value(source).rank != shape_of(type).rank)
     return;
   Shape shape = shape_of(type);
   for (int axis = 0; axis < shape.rank; axis++)
@@ -170,6 +173,20 @@ static void query_elementwise_op(SizeQueries *queries, MlirOperation op) {
     for (; left.axis < shape_of_value(left.tensor).rank; right.axis = ++left.axis)
       ask_equal(queries, op, &left, &right);
   }
+}
+
+static MlirValue insert_binary(MlirOperation anchor, const char *name, MlirValue a, MlirValue b) {
+  return insert_before(anchor, (NewOp){name, (MlirValue[]){a, b}, 2, mlirValueGetType(a)});
+}
+
+// The numbers of arith.cmpi's predicates.
+typedef enum { IS_EQUAL = 0, IS_AT_LEAST = 5, IS_UNSIGNED_LESS = 6 } Comparison;
+
+static MlirValue insert_comparison(MlirOperation anchor, Comparison how, MlirValue a, MlirValue b) {
+  MlirContext context = mlirOperationGetContext(anchor);
+  return insert_before(anchor, (NewOp){"arith.cmpi", (MlirValue[]){a, b}, 2,
+                                       mlirIntegerTypeGet(context, 1), "predicate",
+                                       mlirIntegerAttrGet(mlirIntegerTypeGet(context, 64), how)});
 }
 
 static void ask_true(SizeQueries *queries, MlirOperation op, MlirValue condition,
@@ -215,16 +232,122 @@ static void query_reshape(SizeQueries *queries, MlirOperation op) {
     return;
   if (op_is(op, "tensor.expand_shape"))
     query_split_axes(queries, op);
-  MlirContext context = mlirOperationGetContext(op);
   MlirOperation first = defining_op(insert_index(op, 0));
-  MlirValue counts[2] = {insert_count(op, source)};
-  counts[1] = insert_count(op, result);
-  MlirAttribute equal = mlirIntegerAttrGet(mlirIntegerTypeGet(context, 64), 0);
-  NewOp comparison = {"arith.cmpi", counts, 2, mlirIntegerTypeGet(context, 1), "predicate", equal};
-  ask_true(queries, op, insert_before(op, comparison),
+  MlirValue count = insert_count(op, source);
+  ask_true(queries, op, insert_comparison(op, IS_EQUAL, count, insert_count(op, result)),
            string_ref("a reshape must keep the number of elements"));
   // The query takes the op's location, but reads its result.
   mlirOperationMoveBefore(op, first);
+}
+
+// Where the result's type fixes a size that the operands give.
+static void ask_result_size(SizeQueries *queries, MlirOperation op, int axis, MlirValue size) {
+  int64_t declared = shape_of_value(mlirOperationGetResult(op, 0)).sizes[axis];
+  if (declared == DYNAMIC_SIZE)
+    return;
+  Extent result = {.axis = axis, .role = describe("result")};
+  SizeQuery query = {.constraint = {.kind = CONSTRAINT_EQUAL,
+                                    .left_role = describe_left(op, &result),
+                                    .right_role = describe("its type")}};
+  ask(queries, op, &query, size, insert_index(op, declared));
+}
+
+static void query_concat(SizeQueries *queries, MlirOperation op) {
+  int64_t joined = mlirIntegerAttrGetValueInt(op_attribute(op, "dim"));
+  MlirValue first = mlirOperationGetOperand(op, 0);
+  for (int axis = 0; has_shape(mlirValueGetType(first)) && axis < shape_of_value(first).rank;
+       axis++) {
+    MlirValue size = insert_size_before(op, first, axis);
+    for (int i = 1; i < mlirOperationGetNumOperands(op); i++) {
+      Extent next = {mlirOperationGetOperand(op, i), axis, describe("operand %d", i)};
+      if (axis == joined)
+        size = insert_binary(op, "arith.addi", size, insert_size_before(op, next.tensor, axis));
+      else
+        ask_equal(queries, op, &next, &(Extent){first, axis, describe("operand 0")});
+    }
+    ask_result_size(queries, op, axis, size);
+  }
+}
+
+// A list of one number for each axis, whose dynamic ones are the operands from `next` on.
+static void insert_list(MlirOperation op, const char *name, intptr_t *next, MlirValue *values) {
+  MlirAttribute list = op_attribute(op, name);
+  for (intptr_t axis = 0; axis < mlirDenseArrayGetNumElements(list); axis++) {
+    int64_t value = mlirDenseI64ArrayGetElement(list, axis);
+    values[axis] =
+        value == DYNAMIC_SIZE ? mlirOperationGetOperand(op, (*next)++) : insert_index(op, value);
+  }
+}
+
+static void query_pad(SizeQueries *queries, MlirOperation op) {
+  MlirValue source = mlirOperationGetOperand(op, 0);
+  MlirValue low[MAX_RANK] = {0};
+  MlirValue high[MAX_RANK] = {0};
+  intptr_t next = 1;
+  if (!has_shape(mlirValueGetType(source)))
+    return;
+  insert_list(op, "static_low", &next, low);
+  insert_list(op, "static_high", &next, high);
+  for (int axis = 0; axis < shape_of_value(source).rank; axis++) {
+    MlirValue zero = insert_index(op, 0);
+    ask_true(queries, op,
+             insert_binary(op, "arith.andi", insert_comparison(op, IS_AT_LEAST, low[axis], zero),
+                           insert_comparison(op, IS_AT_LEAST, high[axis], zero)),
+             string_ref("a padding must not be negative"));
+    MlirValue padding = insert_binary(op, "arith.addi", low[axis], high[axis]);
+    ask_result_size(queries, op, axis,
+                    insert_binary(op, "arith.addi", insert_size_before(op, source, axis), padding));
+  }
+}
+
+// The source may lack axes of size 1, so its dynamic sizes are paired with the slice's in order.
+static void query_inserted(SizeQueries *queries, MlirOperation op, const MlirValue *sizes) {
+  MlirAttribute known = op_attribute(op, "static_sizes");
+  Extent source = {mlirOperationGetOperand(op, 0), 0, describe("source")};
+  int rank = shape_of_value(source.tensor).rank;
+  for (intptr_t axis = 0; axis < mlirDenseArrayGetNumElements(known); axis++) {
+    while (source.axis < rank && !is_dynamic(&source))
+      source.axis++;
+    if (source.axis == rank || mlirDenseI64ArrayGetElement(known, axis) != DYNAMIC_SIZE)
+      continue;
+    SizeQuery query = {.constraint = {.kind = CONSTRAINT_EQUAL,
+                                      .left_role = describe_left(op, &source),
+                                      .right_role = describe("the slice's size")}};
+    ask(queries, op, &query, insert_size_before(op, source.tensor, source.axis++), sizes[axis]);
+  }
+}
+
+static void query_slice(SizeQueries *queries, MlirOperation op) {
+  bool inserts = op_is(op, "tensor.insert_slice");
+  MlirValue whole = mlirOperationGetOperand(op, inserts);
+  intptr_t next = 1 + inserts;
+  if (!has_shape(mlirValueGetType(whole)) ||
+      (!is_dynamic_tensor(whole) && mlirOperationGetNumOperands(op) == next))
+    return;
+  MlirValue offsets[MAX_RANK] = {0};
+  MlirValue sizes[MAX_RANK] = {0};
+  MlirValue strides[MAX_RANK] = {0};
+  insert_list(op, "static_offsets", &next, offsets);
+  insert_list(op, "static_sizes", &next, sizes);
+  insert_list(op, "static_strides", &next, strides);
+  if (inserts)
+    query_inserted(queries, op, sizes);
+  MlirType boolean = mlirIntegerTypeGet(mlirOperationGetContext(op), 1);
+  MlirValue is_empty = insert_integer_before(op, boolean, 0);
+  MlirValue is_inside = insert_integer_before(op, boolean, 1);
+  for (int axis = 0; axis < shape_of_value(whole).rank; axis++) {
+    MlirValue limit = insert_size_before(op, whole, axis);
+    MlirValue steps = insert_binary(op, "arith.subi", sizes[axis], insert_index(op, 1));
+    MlirValue span = insert_binary(op, "arith.muli", steps, strides[axis]);
+    MlirValue ends[] = {offsets[axis], insert_binary(op, "arith.addi", offsets[axis], span)};
+    for (int end = 0; end < COUNT_OF(ends); end++)
+      is_inside = insert_binary(op, "arith.andi", is_inside,
+                                insert_comparison(op, IS_UNSIGNED_LESS, ends[end], limit));
+    is_empty = insert_binary(op, "arith.ori", is_empty,
+                             insert_comparison(op, IS_EQUAL, sizes[axis], insert_index(op, 0)));
+  }
+  ask_true(queries, op, insert_binary(op, "arith.ori", is_empty, is_inside),
+           string_ref("a slice must lie inside its tensor"));
 }
 
 static void query_op(SizeQueries *queries, MlirOperation op) {
@@ -240,6 +363,12 @@ static void query_op(SizeQueries *queries, MlirOperation op) {
     query_elementwise_op(queries, op);
   else if (op_is(op, "tensor.expand_shape") || op_is(op, "tensor.reshape"))
     query_reshape(queries, op);
+  else if (op_is(op, "tensor.concat"))
+    query_concat(queries, op);
+  else if (op_is(op, "tensor.pad"))
+    query_pad(queries, op);
+  else if (op_is(op, "tensor.extract_slice") || op_is(op, "tensor.insert_slice"))
+    query_slice(queries, op);
   else if (op_is(op, "cf.assert"))
     ask_true(queries, op, mlirOperationGetOperand(op, 0),
              mlirStringAttrGetValue(op_attribute(op, "msg")));

@@ -156,3 +156,50 @@ func.func @distinct(%x: tensor<?xi64>) {
   cf.assert %differ, "the same"
   return
 }
+
+// RUN: not norm-run %s --function stacked --shape 3x2 --shape 3x500 2>&1 | FileCheck %s --check-prefix=CONCAT
+// CONCAT: error: axis 1 of tensor.concat's operand 1 has size 500 {{.*}}, but must match axis 1 of its operand 0, which is 2
+func.func @stacked(%a: tensor<?x?xf32>, %b: tensor<?x?xf32>) -> tensor<?x?xf32> {
+  %y = tensor.concat dim(0) %a, %b : (tensor<?x?xf32>, tensor<?x?xf32>) -> tensor<?x?xf32>
+  return %y : tensor<?x?xf32>
+}
+
+// RUN: norm-run %s --function cached --shape 4 --shape 6
+// RUN: norm-run %s --function cached --shape 0 --shape 0
+// RUN: not norm-run %s --function cached --shape 4 --shape 5 2>&1 | FileCheck %s --check-prefix=SLICE
+// RUN: not norm-run %s --function cached --shape 5 --shape 9 2>&1 | FileCheck %s --check-prefix=SLICE
+// SLICE: error: the arguments' sizes fail an assertion: a slice must lie inside its tensor
+func.func @cached(%x: tensor<?xf32>, %cache: tensor<?xf32>, %table: tensor<7xf32>) -> tensor<?xf32> {
+  %zero = arith.constant 0 : index
+  %count = tensor.dim %x, %zero : tensor<?xf32>
+  %even = tensor.extract_slice %table[0] [%count] [2] : tensor<7xf32> to tensor<?xf32>
+  %y = tensor.insert_slice %even into %cache[2] [%count] [1] : tensor<?xf32> into tensor<?xf32>
+  return %y : tensor<?xf32>
+}
+
+// RUN: norm-run %s --function fixed --shape 2 --shape 3 --shape 4 --shape 2
+// RUN: not norm-run %s --function fixed --shape 2 --shape 4 2>&1 | FileCheck %s --check-prefix=JOINED
+// JOINED: error: axis 0 of tensor.concat's result has size 6, but must match its type, which is 5
+// RUN: not norm-run %s --function fixed --shape 3 --shape 2 2>&1 | FileCheck %s --check-prefix=NEGATIVE
+// NEGATIVE: error: the arguments' sizes fail an assertion: a padding must not be negative
+// RUN: not norm-run %s --function fixed --shape 2 --shape 3 --shape 9 2>&1 | FileCheck %s --check-prefix=UNRANKED
+// UNRANKED: error: axis 0 of tensor.cast's source has size 9
+// RUN: not norm-run %s --function fixed --shape 2 --shape 3 --shape 4 --shape 9 2>&1 | FileCheck %s --check-prefix=INSERTED
+// INSERTED: error: axis 0 of tensor.insert_slice's source has size 9 {{.*}}, but must match the slice's size, which is 2
+func.func @fixed(%a: tensor<?xf32>, %b: tensor<?xf32>, %c: tensor<?xf32>, %d: tensor<?xf32>, %m: tensor<2x2xf32>)
+    -> (tensor<5xf32>, tensor<2xf32>, tensor<4xf32>, tensor<2x2xf32>) {
+  %zero = arith.constant 0 : index
+  %two = arith.constant 2 : index
+  %filler = arith.constant 0.0 : f32
+  %joined = tensor.concat dim(0) %a, %b : (tensor<?xf32>, tensor<?xf32>) -> tensor<5xf32>
+  %count = tensor.dim %a, %zero : tensor<?xf32>
+  %missing = arith.subi %two, %count : index
+  %padded = tensor.pad %a low[0] high[%missing] {
+  ^bb0(%i: index):
+    tensor.yield %filler : f32
+  } : tensor<?xf32> to tensor<2xf32>
+  %any = tensor.cast %c : tensor<?xf32> to tensor<*xf32>
+  %four = tensor.cast %any : tensor<*xf32> to tensor<4xf32>
+  %row = tensor.insert_slice %d into %m[1, 0] [1, %count] [1, 1] : tensor<?xf32> into tensor<2x2xf32>
+  return %joined, %padded, %four, %row : tensor<5xf32>, tensor<2xf32>, tensor<4xf32>, tensor<2x2xf32>
+}
