@@ -36,7 +36,9 @@ static const JitSymbol REPLACEMENTS[] = {
     {"malloc", (JitFunction)allocate_or_stop},
 };
 
-#define BAD_ACCESS "error: the program accessed invalid memory; is an index out of range?\n"
+#define BAD_ACCESS                                                                                 \
+  "error: the program accessed invalid memory; is an index out of range, or a recursion "          \
+  "endless?\n"
 
 static const struct {
   int signal;
@@ -68,12 +70,20 @@ typedef struct {
 
 static bool run(Executable *base) {
   CpuExecutable *executable = (CpuExecutable *)base;
+  // The program may have used up its own stack.
+  char spare[1 << 16];
+  stack_t previous_stack;
+  bool has_spare =
+      sigaltstack(&(stack_t){.ss_sp = spare, .ss_size = sizeof spare}, &previous_stack) == 0;
+  struct sigaction action = {.sa_handler = report_crash, .sa_flags = SA_ONSTACK};
   struct sigaction previous[COUNT_OF(CRASHES)];
   for (int i = 0; i < COUNT_OF(CRASHES); i++)
-    sigaction(CRASHES[i].signal, &(struct sigaction){.sa_handler = report_crash}, &previous[i]);
+    sigaction(CRASHES[i].signal, &action, &previous[i]);
   executable->entry(executable->arguments);
   for (int i = 0; i < COUNT_OF(CRASHES); i++)
     sigaction(CRASHES[i].signal, &previous[i], NULL);
+  if (has_spare)
+    sigaltstack(&previous_stack, NULL);
   return true;
 }
 

@@ -45,12 +45,13 @@ func.func @main(%x: tensor<2xf32>) {
 }
 
 // RUN: not norm-run failing.mlir 2>&1 | FileCheck %s --check-prefix=WHICH
-// WHICH: error: {{.*}}give --function one of "asserts", "strays", "calls"
+// WHICH: error: {{.*}}give --function one of "asserts", "recurses", "strays", "calls"
 
 // RUN: not norm-run failing.mlir --function asserts 2>&1 | FileCheck %s --check-prefix=ASSERT
 // ASSERT: error: the count is too small
 
 // RUN: not norm-run failing.mlir --function strays 2>&1 | FileCheck %s --check-prefix=STRAY
+// RUN: not norm-run failing.mlir --function recurses 2>&1 | FileCheck %s --check-prefix=STRAY
 // STRAY: error: the program accessed invalid memory
 
 // RUN: not norm-run failing.mlir --function calls 2>&1 | FileCheck %s --check-prefix=UNDEFINED
@@ -62,6 +63,11 @@ func.func @asserts(%count: i32) {
   %enough = arith.cmpi sge, %count, %two : i32
   cf.assert %enough, "the count is too small"
   return
+}
+func.func @recurses(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %y = call @recurses(%x) : (tensor<4xf32>) -> tensor<4xf32>
+  %sum = arith.addf %y, %x : tensor<4xf32>
+  return %sum : tensor<4xf32>
 }
 func.func @strays(%x: tensor<2xf32>, %i: index) -> tensor<f32> {
   %far = arith.constant 0x1000000000000000 : index
