@@ -55,3 +55,47 @@ void strip_byte_order_mark(Text *contents) {
   contents->length -= sizeof MARK;
   memmove(contents->data, contents->data + sizeof MARK, contents->length + 1);
 }
+
+bool is_bytecode(const Text *contents) {
+  static const char MAGIC[] = "ML\xEFR";
+  return strncmp(text_string(contents), MAGIC, strlen(MAGIC)) == 0;
+}
+
+// The last character of the string or comment that starts at `at`, or else `at`.
+static const char *skip_plain_text(const char *at, const char *end) {
+  if (at[0] == '/' && at[1] == '/') {
+    while (at + 1 < end && at[1] != '\n' && at[1] != '\r')
+      at++;
+  } else if (at[0] == '"') {
+    for (at++; at + 1 < end && *at != '"' && *at != '\n'; at++)
+      at += *at == '\\';
+  }
+  return at;
+}
+
+bool check_nesting(const char *name, const Text *contents) {
+  enum { MAX_NESTING = 1000 };
+  char open[MAX_NESTING];
+  int depth = 0;
+  const char *start = text_string(contents);
+  const char *end = start + contents->length;
+  if (is_bytecode(contents))
+    return true;
+  for (const char *at = start; at < end; at++) {
+    if (*at == '(' || *at == '[' || *at == '{' || (*at == '<' && at[1] != '=')) {
+      if (depth == MAX_NESTING)
+        return report_error("'%s' nests brackets more than %d deep", name, MAX_NESTING);
+      open[depth++] = *at;
+    } else if (*at == '>') {
+      // It may also be part of an arrow or a comparison.
+      depth -= depth > 0 && open[depth - 1] == '<' && at[-1] != '-';
+    } else if (*at == ')' || *at == ']' || *at == '}') {
+      while (depth > 0 && open[depth - 1] == '<')
+        depth--;
+      depth -= depth > 0;
+    } else {
+      at = skip_plain_text(at, end);
+    }
+  }
+  return true;
+}

@@ -13,4 +13,8 @@ bool read_whole_file(const char *path, Text *contents);
 // Editors on Windows start UTF-8 files with one, and MLIR's parser rejects it.
 void strip_byte_order_mark(Text *contents);
 
+bool is_bytecode(const Text *contents);
+// MLIR's parser recurses without a limit. Reports text that would overflow its stack.
+bool check_nesting(const char *name, const Text *contents);
+
 #endif

@@ -96,14 +96,15 @@ static bool parse_bytecode(Program *program, const Text *contents) {
 }
 
 static bool load_mlir(Program *program, Text *contents) {
-  if (starts_with(contents, "ML\xEFR"))
+  if (is_bytecode(contents))
     return parse_bytecode(program, contents);
   if (starts_with(contents, "\xFF\xFE") || starts_with(contents, "\xFE\xFF"))
     return report_error("'%s' is UTF-16 or UTF-32 text; save it as UTF-8", program->name);
   if (starts_with(contents, "\x93NUMPY"))
     return report_error("'%s' is a .npy array, not a program", program->name);
   strip_byte_order_mark(contents);
-  return parse(program, text_string(contents), contents->length);
+  return check_nesting(program->name, contents) &&
+         parse(program, text_string(contents), contents->length);
 }
 
 // A model starts with its ir_version, whose tag is a byte that no text starts with.

@@ -6,7 +6,7 @@
 
 static bool read_source(const char *path, MlirStringCallback consume, void *consume_data) {
   Text contents = {0};
-  bool is_read = read_whole_file(path, &contents);
+  bool is_read = read_whole_file(path, &contents) && check_nesting(path, &contents);
   if (is_read) {
     strip_byte_order_mark(&contents);
     consume(mlirStringRefCreate(text_string(&contents), contents.length), consume_data);
