@@ -7,6 +7,7 @@
 #include "lib/targets/module_edit.h"
 
 #include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
 #include <string.h>
 
 static bool is_onnx_op(MlirOperation op) {
@@ -30,6 +31,28 @@ static MlirAttribute kind_of(MlirOperation op) {
   return mlirStringAttrGet(mlirOperationGetContext(op), op_name(op));
 }
 
+// The op's name alone would suggest that it never converts.
+static void explain_refusal(MlirOperation op) {
+  Text types = {0};
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
+    text_printf(&types, "%s%s", i ? ", " : "",
+                describe_type(mlirValueGetType(mlirOperationGetOperand(op, i))).text);
+  text_printf(&types, ") -> (");
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
+    text_printf(&types, "%s%s", i ? ", " : "",
+                describe_type(mlirValueGetType(mlirOperationGetResult(op, i))).text);
+  bool lacks_shape = false;
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
+    lacks_shape |= mlirTypeIsAUnrankedTensor(mlirValueGetType(mlirOperationGetOperand(op, i)));
+  remark_at(mlirOperationGetLocation(op),
+            "%s has a conversion, but not for the types (%s) or for this node's attributes. %s",
+            describe_attribute(kind_of(op)).text, text_string(&types),
+            lacks_shape ? "Record its inputs' shapes, and run ONNX's shape inference "
+                          "(onnx.shape_inference.infer_shapes)"
+                        : "See docs/onnx.md#neighbours");
+  text_deinit(&types);
+}
+
 static bool report_onnx_ops(const OpList *ops) {
   PointerMap listed = {0};
   Text kinds = {0};
@@ -48,6 +71,8 @@ static bool report_onnx_ops(const OpList *ops) {
            "(docs/onnx.md#run-a-whole-model); for its norms alone, use norm-translate "
            "--import-onnx --extract",
            kinds.length ? text_string(&kinds) : describe_attribute(kind_of(first)).text);
+  if (onnx_op_has_conversion(first))
+    explain_refusal(first);
   text_deinit(&kinds);
   pointer_map_deinit(&listed);
   return false;
@@ -72,6 +97,19 @@ bool convert_onnx_ops(MlirModule module) {
   op_list_deinit(&ops);
   return ok && (!has_any ||
                 (check_onnx_ops_are_known(module) && run_passes(module, "convert-onnx-to-norm")));
+}
+
+// One that arith can't hold, such as a uint8 initializer, is no obstacle unless it is used.
+static MlirWalkResult erase_unused_constant(MlirOperation op, void *unused) {
+  (void)unused;
+  if (op_is(op, "onnx.Constant") && mlirOperationGetNumResults(op) == 1 &&
+      !is_used(mlirOperationGetResult(op, 0)))
+    mlirOperationDestroy(op);
+  return MlirWalkResultAdvance;
+}
+
+void erase_unused_onnx_constants(MlirModule module) {
+  mlirOperationWalk(mlirModuleGetOperation(module), erase_unused_constant, NULL, MlirWalkPostOrder);
 }
 
 bool check_no_foreign_ops(MlirModule module) {

@@ -150,6 +150,8 @@ bool program_init(Program *program, const char *path) {
                 ? load_onnx(program, path, &contents, check_onnx_ops_are_known)
                 : load_mlir(program, &contents) && convert_onnx_ops(program->module);
   text_deinit(&contents);
+  if (ok)
+    erase_unused_onnx_constants(program->module);
   return ok && check_no_foreign_ops(program->module);
 }
 

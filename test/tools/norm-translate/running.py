@@ -118,7 +118,21 @@ def check_long_mean():
         np.testing.assert_allclose(np.load("mean.npy"), long[:, :1], rtol=1e-6)
 
 
+def check_left_nodes():
+    """An unused constant of any type is no obstacle, and a neighbour that is left says why."""
+    unused = [tensor("bytes", [3], 2, bytes(3)), tensor("complex", [1], 14, bytes(8))]
+    body = graph([node("Relu", ["x"], ["y"])], [value("x", x.shape)], [value("y")], unused)
+    Path("unused.onnx").write_bytes(model(body))
+    check("unused.onnx", [np.maximum(x, 0)])
+    for shape, cause in [([5], b"(tensor<5xf32>, tensor<7xf32>)"), (None, b"shape inference")]:
+        inputs = [value("a", shape), value("b", [7])]
+        body = graph([node("Add", ["a", "b"], ["y"])], inputs, [value("y")])
+        run = subprocess.run(["norm-run", "-"], input=model(body), capture_output=True, check=False)
+        assert run.returncode == 1 and cause in run.stderr, run.stderr
+
+
 check_whole_model()
+check_left_nodes()
 check_long_mean()
 check_extracted()
 check_missed_norms()
