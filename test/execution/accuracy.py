@@ -60,8 +60,19 @@ def half_types(rng):
         yield Case(f"large {element} columns", "rms_norm", x, axes=[0], statistics=True)
 
 
+def short_constants(rng):
+    """An estimate of the mean that is one unit off would drown the bias."""
+    column = (40, 1)
+    x = np.repeat(rng.uniform(1e6, 2e6, column), 3, axis=1)
+    scale, bias = rng.uniform(0.5, 2, column), rng.standard_normal(column)
+    rows = Tensor(x, dynamic=[1])
+    yield Case("constant rows", "layer_norm", rows, scale=scale, bias=bias, epsilon=1e-12)
+    columns = {"scale": scale.T, "bias": bias.T, "axes": [0], "epsilon": 1e-12}
+    yield Case("constant columns", "layer_norm", x.T, **columns)
+
+
 def cases():
-    for kind in (computed_statistics, given_statistics, half_types):
+    for kind in (computed_statistics, given_statistics, half_types, short_constants):
         yield from kind(np.random.default_rng(0))
 
 

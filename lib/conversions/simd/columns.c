@@ -161,10 +161,11 @@ static void estimate(const Tile *tile) {
   gather(&c, sums, ir_index(b, 1), share, tile->hi);
 }
 
-// A tile this low is sampled whole.
+// A tile this low is sampled whole. But a third of a sum is rounded, and for a constant column one
+// unit in the last place is far.
 static bool may_misjudge(const Tile *tile) {
   int64_t height = problem_count(tile->k->problem, tile->k->plan->height);
-  return height == DYNAMIC_SIZE || height > FEWEST_SAMPLE_LINES;
+  return height == DYNAMIC_SIZE || height > FEWEST_SAMPLE_LINES || height == 3;
 }
 
 // Some lines that follow one another.

@@ -55,12 +55,17 @@ static Value mean_of_sample(const Tile *tile, Position row, Value length, int la
   return ir_with(b, ir_mul, ir_lane_sum(b, sum), 1.0 / (vectors * lanes));
 }
 
+// About the first element, so that it is exact for a constant row, which may get no second pass.
 static Value mean_of_run(const Tile *tile, Position row, Value length) {
   const Kernel *k = tile->k;
+  Builder *b = k->b;
+  Value first = load_input(k, (Span){&row});
   Value sum = empty_sum(k, 1);
-  IR_FOR(k->b, loop, .end = length, CARRY(sum))
-    sum = ir_add(k->b, sum, load_input(k, (Span){&row, last_dim(tile), &(Lanes){loop.index, 1}}));
-  return ir_mul(k->b, sum, formula_share(k->b, length, k->problem->element));
+  IR_FOR(b, loop, .start = ir_index(b, 1), .end = length, CARRY(sum)) {
+    Value s = load_input(k, (Span){&row, last_dim(tile), &(Lanes){loop.index, 1}});
+    sum = ir_add(b, sum, ir_sub(b, s, first));
+  }
+  return ir_fma(b, sum, formula_share(b, length, k->problem->element), first);
 }
 
 static void estimate(const Tile *tile) {
