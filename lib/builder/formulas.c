@@ -65,7 +65,9 @@ Statistics formula_statistics(Builder *b, Value hi, const Value sums[SUM_COUNT],
   if (!hi.ptr)
     return (Statistics){.variance = mean_square};
   Value lo = ir_mul(b, sums[SUM_DEVIATIONS], share);
-  Value variance = ir_fma(b, ir_unary(b, "arith.negf", lo), lo, mean_square);
+  // Not an fma, which LLVM would fuse in vectors and not in scalars. A row that two tiles share
+  // must get the same bits from both, since two threads may write it.
+  Value variance = ir_sub(b, mean_square, ir_mul(b, lo, lo));
   return (Statistics){hi, lo, ir_with(b, ir_max, variance, 0)};
 }
 
