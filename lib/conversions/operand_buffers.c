@@ -91,15 +91,34 @@ void operand_buffers_open(Builder *b, OperandBuffers *buffers, const NormOp *op)
   buffers->argument_count = (int)(next - buffers->arguments);
 }
 
+void operand_buffers_pin(Builder *b, const OperandBuffers *buffers, MlirOperation call) {
+  MlirOperation region = ir_op(b, "scf.execute_region", .region_count = 1,
+                               ATTRIBUTES({"no_inline", ir_unit_attribute(b)}));
+  ir_enter(b, region, 0, NULL, 0);
+  mlirRewriterBaseMoveOpBefore(b->rewriter, call, ir_op(b, "scf.yield"));
+  const Value *next = buffers->arguments;
+  for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++) {
+    if (!buffers->problem.operands[operand])
+      continue;
+    MlirOperation last = defining_op(*next++);
+    if (!op_is(last, "bufferization.to_buffer"))
+      mlirRewriterBaseMoveOpBefore(b->rewriter, defining_op(mlirOperationGetOperand(last, 0)),
+                                   call);
+    mlirRewriterBaseMoveOpBefore(b->rewriter, last, call);
+  }
+  ir_leave(b, region);
+}
+
 void operand_buffers_close(Builder *b, const OperandBuffers *buffers, const NormOp *op) {
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++) {
     Value tensor = buffers->tensors[result];
     if (!tensor.ptr)
       continue;
-    Value replacement = ir_value(
-        b, "bufferization.to_tensor", OPERANDS(buffers->allocations[result]),
-        RESULTS(type_of(tensor)),
-        ATTRIBUTES({"restrict", ir_unit_attribute(b)}, {"writable", ir_unit_attribute(b)}));
+    // Not writable: canonicalization hands a later kernel the allocation itself, and bufferization,
+    // which can't see that read, would let an op in between overwrite it.
+    Value replacement =
+        ir_value(b, "bufferization.to_tensor", OPERANDS(buffers->allocations[result]),
+                 RESULTS(type_of(tensor)), ATTRIBUTES({"restrict", ir_unit_attribute(b)}));
     mlirRewriterBaseReplaceAllUsesWith(b->rewriter, tensor, replacement);
     while (tensor.ptr != op->results[result].ptr) {
       MlirOperation reshape = defining_op(tensor);

@@ -21,6 +21,9 @@ typedef struct {
 
 // Checks the sizes and allocates the results. The caller then emits the kernel's call.
 void operand_buffers_open(Builder *b, OperandBuffers *buffers, const NormOp *op);
+// Moves the call and its operands' to_buffer ops into a region of their own. Bufferization sees a
+// read only at a to_buffer, and --cse or a hoist would move that before an in-place write.
+void operand_buffers_pin(Builder *b, const OperandBuffers *buffers, MlirOperation call);
 // Replaces the op with the results.
 void operand_buffers_close(Builder *b, const OperandBuffers *buffers, const NormOp *op);
 

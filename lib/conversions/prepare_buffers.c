@@ -123,9 +123,37 @@ static bool spell_out_expansion(Builder *b, MlirOperation op, const void *option
   return true;
 }
 
+// The region around a kernel's call matters only to passes that run before bufferization, and would
+// slow those after it.
+static bool dissolve_region(Builder *b, MlirOperation op, const void *options) {
+  (void)options;
+  MlirBlock body = op_body(op, 0);
+  MlirOperation end = mlirBlockGetTerminator(body);
+  if (mlirOperationGetNumResults(op) || mlirBlockGetNextInRegion(body).ptr ||
+      !(op_is(end, "scf.yield") || op_is(end, "memref.alloca_scope.return")))
+    return false;
+  mlirRewriterBaseEraseOp(b->rewriter, end);
+  mlirRewriterBaseInlineBlockBefore(b->rewriter, body, op, 0, NULL);
+  mlirRewriterBaseEraseOp(b->rewriter, op);
+  return true;
+}
+
+static MlirWalkResult find_alloca(MlirOperation op, void *found) {
+  *(bool *)found |= op_is(op, "memref.alloca") || op_is(op, "llvm.alloca");
+  return MlirWalkResultAdvance;
+}
+
+// --convert-scf-to-openmp wraps each loop body in a scope, in which no loop or branch can be
+// lowered. Canonicalization keeps one that holds a call, though a callee has its own frame.
+static bool dissolve_scope(Builder *b, MlirOperation op, const void *options) {
+  bool has_alloca = false;
+  mlirOperationWalk(op, find_alloca, &has_alloca, MlirWalkPreOrder);
+  return !has_alloca && dissolve_region(b, op, options);
+}
+
 static const Pattern PATTERNS[] = {
-    {"arith.select", branch_for_select},
-    {"func.return", guard_results},
+    {"memref.alloca_scope", dissolve_scope},      {"scf.execute_region", dissolve_region},
+    {"arith.select", branch_for_select},          {"func.return", guard_results},
     {"memref.expand_shape", spell_out_expansion},
 };
 

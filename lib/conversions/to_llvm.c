@@ -76,9 +76,10 @@ static bool build(MlirOpPassManager manager, const void *values, MlirStringCallb
   else
     text_printf(&text, "convert-norm-to-linalg,");
   text_printf(&text, "%s", TO_BUFFERS);
-  // Canonicalization dissolves the scopes that this pass wraps each loop body in.
+  // The two passes after it dissolve the scopes that this one wraps each loop body in.
   if (options->cpu.threads != 1)
-    text_printf(&text, "convert-scf-to-openmp{num-threads=%d},canonicalize,", options->cpu.threads);
+    text_printf(&text, "convert-scf-to-openmp{num-threads=%d},norm-prepare-buffers,canonicalize,",
+                options->cpu.threads);
   text_printf(&text, "%s", TO_LLVM);
   bool built = !text.failed && mlirLogicalResultIsSuccess(mlirOpPassManagerAddPipeline(
                                    manager, string_ref(text_string(&text)), error, error_data));
