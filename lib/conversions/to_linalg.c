@@ -45,7 +45,7 @@ static Value reduce(const Lowering *l, Value total, Value share, int power) {
   // Sums leave the reduced axes out, as upstream's tiling and vectorization expect of a reduction.
   Extents extents = extents_without(&l->extents, l->op->axes, loops);
   Value zeros = ir_fill(b, ir_empty(b, &extents, ir_float_type(b, ELEMENT_F64)), 0);
-  bool is_compensated = l->element == ELEMENT_F64 && (total.ptr || power == 2);
+  bool is_compensated = l->element == ELEMENT_F64;
 
   Generic reduction = {.rank = l->extents.shape.rank, .reduced = l->op->axes};
   int input = generic_input(&reduction, l->s, NULL);

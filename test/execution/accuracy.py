@@ -71,8 +71,14 @@ def short_constants(rng):
     yield Case("constant columns", "layer_norm", x.T, **columns)
 
 
+def far_mean(rng):
+    """A plain f64 sum would miss this mean by hundreds of deviations."""
+    x = Tensor(rng.uniform(1e15, 2e15, (2, 1)) + rng.standard_normal((2, 70001)), "f64")
+    yield Case("far f64 mean", "layer_norm", x, statistics=True)
+
+
 def cases():
-    for kind in (computed_statistics, given_statistics, half_types, short_constants):
+    for kind in (computed_statistics, given_statistics, half_types, short_constants, far_mean):
         yield from kind(np.random.default_rng(0))
 
 
