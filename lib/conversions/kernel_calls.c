@@ -19,7 +19,6 @@ typedef struct {
 typedef struct {
   KernelEmitter emit;
   const void *options;
-  bool pins_reads;
   MlirRewriterBase rewriter;
   // The module that the last kernel went into.
   MlirOperation module;
@@ -107,18 +106,15 @@ static void lower(Lowering *l, MlirOperation operation) {
   operand_buffers_open(&b, &call, &op);
   MlirOperation kernel = kernel_for(l, &b, operation, &call);
   b = builder_before(l->rewriter, operation);
-  MlirOperation launch = ir_call(&b, kernel, call.arguments, call.argument_count);
-  if (l->pins_reads)
-    operand_buffers_pin(&b, &call, launch);
+  operand_buffers_pin(&b, &call, ir_call(&b, kernel, call.arguments, call.argument_count));
   erase_unused_constants(&b, first, operation);
   operand_buffers_close(&b, &call, &op);
 }
 
-static bool lower_all(MlirOperation module, KernelEmitter emit, const void *options,
-                      bool pins_reads) {
+bool lower_to_kernels(MlirOperation module, KernelEmitter emit, const void *options) {
   OpList ops = {0};
   bool is_ready = check_ranked(module) && op_list_collect(&ops, module, is_norm_op);
-  Lowering l = {emit, options, pins_reads, mlirIRRewriterCreate(mlirOperationGetContext(module)),
+  Lowering l = {emit, options, mlirIRRewriterCreate(mlirOperationGetContext(module)),
                 .slot_count = 2 * ops.count + 1};
   l.slots = calloc(l.slot_count, sizeof *l.slots);
   l.emitted = calloc(ops.count + 1, sizeof *l.emitted);
@@ -136,12 +132,4 @@ static bool lower_all(MlirOperation module, KernelEmitter emit, const void *opti
   free(l.slots);
   op_list_deinit(&ops);
   return is_ready;
-}
-
-bool lower_to_kernels(MlirOperation module, KernelEmitter emit, const void *options) {
-  return lower_all(module, emit, options, false);
-}
-
-bool lower_to_pinned_kernels(MlirOperation module, KernelEmitter emit, const void *options) {
-  return lower_all(module, emit, options, true);
 }

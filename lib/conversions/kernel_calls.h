@@ -11,8 +11,6 @@ typedef MlirOperation (*KernelEmitter)(Builder *b, MlirSymbolTable symbols, cons
 
 // Replaces every norm op under `module` with a call to its kernel.
 bool lower_to_kernels(MlirOperation module, KernelEmitter emit, const void *options);
-// The same with operand_buffers_pin, for a module whose other ops will be bufferized.
-bool lower_to_pinned_kernels(MlirOperation module, KernelEmitter emit, const void *options);
 
 // Where an op's kernel goes.
 MlirOperation enclosing_module(MlirOperation op);

@@ -21,7 +21,7 @@ static bool run(MlirOperation module, const void *values) {
     return false;
   if (bits)
     machine.target.vector_bits = bits;
-  return lower_to_pinned_kernels(module, emit_simd_kernel, &machine);
+  return lower_to_kernels(module, emit_simd_kernel, &machine);
 }
 
 const BridgeOption THREADS_OPTION = {

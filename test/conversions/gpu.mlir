@@ -64,3 +64,15 @@ func.func @empty_rows(%x: tensor<?x0xf32>) -> tensor<?x0xf32> {
   %y = norm.layer_norm %x : (tensor<?x0xf32>) -> tensor<?x0xf32>
   return %y : tensor<?x0xf32>
 }
+
+// -----
+
+// The read of an operand stays with its call, where --cse can't move it before a write.
+// CHECK-LABEL: @read_stays_with_call
+// CHECK: scf.execute_region no_inline
+// CHECK-NEXT: bufferization.to_buffer
+// CHECK-NEXT: func.call
+func.func @read_stays_with_call(%x: tensor<8xf32>) -> tensor<8xf32> {
+  %y = norm.rms_norm %x : (tensor<8xf32>) -> tensor<8xf32>
+  return %y : tensor<8xf32>
+}

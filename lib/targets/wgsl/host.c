@@ -146,6 +146,8 @@ static bool trace_op(Trace *trace, MlirOperation op) {
     return trace_launch(trace, op);
   if (op_is(op, "scf.if") && results == 0)
     return trace_if(trace, op);
+  if (op_is(op, "scf.execute_region") && results == 0)
+    return trace_block(trace, op_body(op, 0));
   if (op_is(op, "cf.assert")) {
     trace_require(trace, op, trace_operand(trace, op, 0)->steps[0],
                   mlirStringAttrGetValue(op_attribute(op, "msg")));
