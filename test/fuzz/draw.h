@@ -23,6 +23,8 @@ typedef struct {
   const uint8_t *bytes;
   size_t size;
   int value_count;
+  // Whether some dynamic size may have a value that canonicalization can find.
+  bool has_hidden_size;
   Text aliases, arguments, body, results, result_types;
 } Draw;
 

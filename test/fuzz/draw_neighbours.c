@@ -26,6 +26,14 @@ static void print_map(Text *text, const char *before, int rank, AxisSet axes) {
 }
 
 // Defines %n<id>_<axis>.
+// A claim that contradicts a hidden size is undefined behaviour, and upstream's canonicalization
+// makes invalid IR of it.
+static int64_t forget_or_claim(Draw *draw, int64_t size) {
+  bool may_claim = size == DYNAMIC_SIZE && !draw->has_hidden_size;
+  draw->has_hidden_size = true;
+  return may_claim ? draw_size(draw) : DYNAMIC_SIZE;
+}
+
 static void print_dim(Draw *draw, const Value *tensor, int axis, int id) {
   text_printf(&draw->body, "%%c%d_%d = arith.constant %d : index\n", id, axis, axis);
   text_printf(&draw->body, "%%n%d_%d = tensor.dim %%v%d, %%c%d_%d : !v%d\n", id, axis, tensor->id,
@@ -115,7 +123,7 @@ static Value draw_elementwise(Draw *draw, const Value *input) {
     b.axes &= ~(AxisSet)draw_below(draw, 256);
     Tensor type = keep_axes(&input->type, b.axes);
     if (type.rank > 0 && draw_one_in(draw, 8))
-      type.sizes[0] = type.sizes[0] == DYNAMIC_SIZE ? draw_size(draw) : DYNAMIC_SIZE;
+      type.sizes[0] = forget_or_claim(draw, type.sizes[0]);
     b.value = draw_source(draw, &type);
   }
   return add_generic(draw, &a, &b, a.axes, DRAW_FROM(draw, BODIES)).value;
@@ -187,11 +195,10 @@ static Value draw_transpose(Draw *draw, const Value *input) {
   return result;
 }
 
-// Forgets a size or claims one.
 static Value draw_cast(Draw *draw, const Value *input) {
   Tensor type = input->type;
   int64_t *size = &type.sizes[draw_below(draw, type.rank)];
-  *size = *size == DYNAMIC_SIZE ? draw_size(draw) : DYNAMIC_SIZE;
+  *size = forget_or_claim(draw, *size);
   Value result = new_value(draw, &type);
   text_printf(&draw->body, "%%v%d = tensor.cast %%v%d : !v%d to !v%d\n", result.id, input->id,
               input->id, result.id);
