@@ -84,13 +84,15 @@ bool add_from_onnx_patterns(MlirRewritePatternSet set, MlirContext context) {
   return add_patterns(set, context, NULL);
 }
 
-// Upstream can't know that an unregistered op has no effects.
-static MlirWalkResult erase_unused_no_value(MlirOperation op, void *unused) {
-  (void)unused;
-  if (op_is(op, "onnx.NoValue") && mlirOperationGetNumResults(op) == 1 &&
+static MlirWalkResult erase_if_unused(MlirOperation op, void *name) {
+  if (op_is(op, *(const char **)name) && mlirOperationGetNumResults(op) == 1 &&
       !is_used(mlirOperationGetResult(op, 0)))
     mlirOperationDestroy(op);
   return MlirWalkResultAdvance;
+}
+
+void erase_unused_onnx_ops(MlirOperation root, const char *name) {
+  mlirOperationWalk(root, erase_if_unused, (void *)&name, MlirWalkPostOrder);
 }
 
 static bool run(MlirOperation root, const void *values) {
@@ -103,7 +105,7 @@ static bool run(MlirOperation root, const void *values) {
   mlirWalkAndApplyPatterns(root, frozen);
   mlirFrozenRewritePatternSetDestroy(frozen);
   mlirRewritePatternSetDestroy(set);
-  mlirOperationWalk(root, erase_unused_no_value, NULL, MlirWalkPostOrder);
+  erase_unused_onnx_ops(root, "onnx.NoValue");
   return added && !failed;
 }
 

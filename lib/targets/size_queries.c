@@ -1,6 +1,7 @@
 #include "lib/targets/size_queries.h"
 
 #include "dialect/op.h"
+#include "lib/builder/tensor.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "lib/targets/module_edit.h"
@@ -200,28 +201,26 @@ static void ask_true(SizeQueries *queries, MlirOperation op, MlirValue condition
 
 // A dynamic axis must divide into the static sizes that it is split into.
 static void query_split_axes(SizeQueries *queries, MlirOperation op) {
-  MlirAttribute groups = op_attribute(op, "reassociation");
   Shape shape = shape_of_value(mlirOperationGetResult(op, 0));
-  for (int axis = 0, part = 0; axis < mlirArrayAttrGetNumElements(groups); axis++) {
+  AxisSet starts = reshape_starts(op);
+  Extent source = {mlirOperationGetOperand(op, 0), 0, describe("source")};
+  FOR_EACH_BIT(start, starts) {
     AxisSet static_parts = 0;
-    intptr_t end = part + mlirArrayAttrGetNumElements(mlirArrayAttrGetElement(groups, axis));
-    for (; part < end; part++)
+    for (int part = start; part < next_bit(starts | BIT(shape.rank), start + 1); part++)
       static_parts |= shape.sizes[part] == DYNAMIC_SIZE ? 0 : BIT(part);
     int64_t factor = shape_count(&shape, static_parts);
     if (factor > 1)
-      ask_against_constant(queries, op, CONSTRAINT_MULTIPLE,
-                           &(Extent){mlirOperationGetOperand(op, 0), axis, describe("source")},
-                           "what it is split by", factor);
+      ask_against_constant(queries, op, CONSTRAINT_MULTIPLE, &source, "what it is split by",
+                           factor);
+    source.axis++;
   }
 }
 
 static MlirValue insert_count(MlirOperation anchor, MlirValue tensor) {
-  MlirValue factors[2] = {insert_index(anchor, 1)};
-  for (int axis = 0; axis < shape_of_value(tensor).rank; axis++) {
-    factors[1] = insert_size_before(anchor, tensor, axis);
-    factors[0] = insert_before(anchor, (NewOp){"arith.muli", factors, 2, index_type(anchor)});
-  }
-  return factors[0];
+  MlirValue count = insert_index(anchor, 1);
+  for (int axis = 0; axis < shape_of_value(tensor).rank; axis++)
+    count = insert_binary(anchor, "arith.muli", count, insert_size_before(anchor, tensor, axis));
+  return count;
 }
 
 static void query_reshape(SizeQueries *queries, MlirOperation op) {

@@ -99,19 +99,6 @@ bool convert_onnx_ops(MlirModule module) {
                 (check_onnx_ops_are_known(module) && run_passes(module, "convert-onnx-to-norm")));
 }
 
-// One that arith can't hold, such as a uint8 initializer, is no obstacle unless it is used.
-static MlirWalkResult erase_unused_constant(MlirOperation op, void *unused) {
-  (void)unused;
-  if (op_is(op, "onnx.Constant") && mlirOperationGetNumResults(op) == 1 &&
-      !is_used(mlirOperationGetResult(op, 0)))
-    mlirOperationDestroy(op);
-  return MlirWalkResultAdvance;
-}
-
-void erase_unused_onnx_constants(MlirModule module) {
-  mlirOperationWalk(mlirModuleGetOperation(module), erase_unused_constant, NULL, MlirWalkPostOrder);
-}
-
 bool check_no_foreign_ops(MlirModule module) {
   OpList ops = {0};
   bool ok = op_list_collect(&ops, mlirModuleGetOperation(module), is_unregistered);

@@ -9,7 +9,6 @@
 bool check_onnx_ops_are_known(MlirModule module);
 // Runs convert-onnx-to-norm if the module has "onnx.*" ops.
 bool convert_onnx_ops(MlirModule module);
-void erase_unused_onnx_constants(MlirModule module);
 // Reports the ops that nothing can lower, each kind once.
 bool check_no_foreign_ops(MlirModule module);
 

@@ -1,5 +1,6 @@
 #include "tools/common/program.h"
 
+#include "lib/conversions/onnx/kinds.h"
 #include "lib/onnx/import.h"
 #include "tools/common/foreign_ops.h"
 #include "tools/common/input_file.h"
@@ -150,8 +151,9 @@ bool program_init(Program *program, const char *path) {
                 ? load_onnx(program, path, &contents, check_onnx_ops_are_known)
                 : load_mlir(program, &contents) && convert_onnx_ops(program->module);
   text_deinit(&contents);
+  // One that arith can't hold, such as a uint8 initializer, is no obstacle unless it is used.
   if (ok)
-    erase_unused_onnx_constants(program->module);
+    erase_unused_onnx_ops(mlirModuleGetOperation(program->module), "onnx.Constant");
   return ok && check_no_foreign_ops(program->module);
 }
 

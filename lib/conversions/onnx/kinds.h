@@ -1,4 +1,4 @@
-// What --convert-onnx-to-norm knows, for those who must tell before it runs.
+// What --convert-onnx-to-norm shares with the tools that run it.
 #ifndef NORM_ONNX_KINDS_H
 #define NORM_ONNX_KINDS_H
 
@@ -6,5 +6,7 @@
 
 // Whether this kind of "onnx.*" op has a conversion. The op itself may still be one that stays.
 bool onnx_op_has_conversion(MlirOperation op);
+// Upstream can't know that an unregistered op has no effects.
+void erase_unused_onnx_ops(MlirOperation root, const char *name);
 
 #endif
