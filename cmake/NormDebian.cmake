@@ -22,6 +22,8 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(llvm ${LLVM_VERSION_MAJOR})
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc | clang-${llvm}, libc6-dev, libomp-${llvm}-dev, \
 libmlir-${llvm}-dev, llvm-${llvm}-dev, g++ | libstdc++-dev")
+# dpkg-shlibdeps finds libLLVM through another package's link, and names it only in some runs.
+string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libllvm${llvm}")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS mlir-${llvm}-tools)
 # For other targets, and for WebGPU.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clang-${llvm}, lld-${llvm}, libvulkan1")
