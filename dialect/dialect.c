@@ -1,6 +1,7 @@
 #include "dialect/dialect.h"
 
 #include "dialect/op.h"
+#include "lib/builder/dialects.h"
 #include "lib/support/diagnostics.h"
 
 #include <mlir-c/BuiltinAttributes.h>
@@ -10,7 +11,7 @@ static const unsigned char DEFINITION[] = {
 #include "norm.irdl.mlir.inc"
     '\0'};
 
-bool dialect_load(MlirContext context) {
+static bool dialect_load(MlirContext context) {
   mlirDialectHandleLoadDialect(mlirGetDialectHandle__irdl__(), context);
   MlirModule definition = mlirModuleCreateParse(context, string_ref((const char *)DEFINITION));
   if (mlirModuleIsNull(definition))
@@ -20,7 +21,7 @@ bool dialect_load(MlirContext context) {
   return loaded;
 }
 
-int dialect_keywords(MlirStringRef op_name, const char **keywords) {
+static int dialect_keywords(MlirStringRef op_name, const char **keywords) {
   int count = 0;
   FOR_EACH_BIT(operand, op_info(op_kind_named(op_name))->operands & ~BIT(OPERAND_INPUT))
     keywords[count++] = operand_name(operand);
@@ -28,8 +29,8 @@ int dialect_keywords(MlirStringRef op_name, const char **keywords) {
 }
 
 // C13
-int dialect_result_segments(MlirStringRef op_name, MlirLocation location, MlirAttribute attributes,
-                            int count, int32_t *segments) {
+static int dialect_result_segments(MlirStringRef op_name, MlirLocation location,
+                                   MlirAttribute attributes, int count, int32_t *segments) {
   OpKind kind = op_kind_named(op_name);
   MlirAttribute flag = mlirDictionaryAttrGetElementByName(
       attributes, string_ref(attribute_name(ATTRIBUTE_RETURN_SUM)));
@@ -49,4 +50,18 @@ int dialect_result_segments(MlirStringRef op_name, MlirLocation location, MlirAt
     error_at(location, "'%s' op returns %d or %d results %s return_sum, but has %d", name, fewest,
              most, sum, count);
   return 0;
+}
+
+const BridgeDialect NORM_DIALECT = {
+    .name = "norm",
+    .load = dialect_load,
+    .keywords = dialect_keywords,
+    .result_segments = dialect_result_segments,
+    .verify = dialect_verify,
+    .add_canonicalizations = add_canonicalization_patterns,
+};
+
+void insert_norm_and_tensor_dialects(MlirDialectRegistry registry) {
+  insert_tensor_dialects(registry);
+  bridge_insert_dialect(registry, &NORM_DIALECT);
 }

@@ -1,13 +1,15 @@
-// The hooks that make the IRDL definition a whole dialect. BridgeDialect describes each.
+// The dialect: its IRDL definition, with the hooks that make that whole.
 #ifndef NORM_DIALECT_DIALECT_H
 #define NORM_DIALECT_DIALECT_H
 
-#include <mlir-c/IR.h>
+#include "lib/bridge/bridge.h"
 
-bool dialect_load(MlirContext context);
-int dialect_keywords(MlirStringRef op_name, const char **keywords);
-int dialect_result_segments(MlirStringRef op_name, MlirLocation location, MlirAttribute attributes,
-                            int count, int32_t *segments);
+extern const BridgeDialect NORM_DIALECT;
+// The dependent dialects of a pass that creates norm ops where there may be none.
+void insert_norm_and_tensor_dialects(MlirDialectRegistry registry);
+
+// Two of its hooks, which BridgeDialect describes.
+void add_canonicalization_patterns(MlirRewritePatternSet set, MlirContext context);
 bool dialect_verify(MlirOperation operation);
 
 #endif

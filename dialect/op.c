@@ -118,7 +118,7 @@ MlirType norm_op_result_type(const NormOp *op, Result result) {
     return mlirValueGetType(op->operands[result == RESULT_MEAN ? OPERAND_MEAN : OPERAND_VARIANCE]);
   Shape shape = shape_of(input);
   Shape reduced = shape_reduced(&shape, op->axes);
-  Element element = element_for_arithmetic(element_of(input), ELEMENT_F32);
+  Element element = element_for_arithmetic(float_of(input), ELEMENT_F32);
   return shape_tensor_type(&reduced, element_type(mlirTypeGetContext(input), element));
 }
 

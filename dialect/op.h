@@ -2,7 +2,7 @@
 #ifndef NORM_DIALECT_OP_H
 #define NORM_DIALECT_OP_H
 
-#include "dialect/shape.h"
+#include "lib/support/shape.h"
 
 typedef enum {
   OP_LAYER_NORM,

@@ -19,7 +19,7 @@ static bool verify_tensor(MlirOperation operation, const char *role, intptr_t po
   MlirType type = mlirValueGetType(value);
   bool ranked = mlirTypeIsARankedTensor(type);
   const char *problem = NULL;
-  if (!mlirTypeIsATensor(type) || element_of(type) == ELEMENT_NONE)
+  if (!mlirTypeIsATensor(type) || float_of(type) == ELEMENT_NONE)
     problem = "be a tensor of f16, bf16, f32 or f64";
   else if (ranked && mlirRankedTensorTypeGetEncoding(type).ptr)
     problem = "have no encoding";
@@ -122,8 +122,8 @@ static bool verify_computed_statistic(const NormOp *op, Result result) {
   const char *name = result == RESULT_MEAN ? "mean" : "variance";
   MlirType type = mlirValueGetType(op->results[result]);
   MlirType input = mlirValueGetType(op->operands[OPERAND_INPUT]);
-  Element least = element_for_arithmetic(element_of(input), ELEMENT_F32);
-  if (element_bytes(element_of(type)) < element_bytes(least))
+  Element least = element_for_arithmetic(float_of(input), ELEMENT_F32);
+  if (element_bytes(float_of(type)) < element_bytes(least))
     return op_error(op->operation, "the %s result must be at least %s, but is %s", name,
                     element_name(least), describe_type(type).text);
   if (!has_shape(input))

@@ -1,10 +1,10 @@
 // Builds ops for the library's users, whose specifications may be anything.
 #include <norm/norm.h>
 
+#include "dialect/build.h"
+#include "dialect/dialect.h"
 #include "lib/api/reserved.h"
-#include "lib/builder/norm_ops.h"
 #include "lib/support/diagnostics.h"
-#include "lib/transforms/transforms.h"
 
 #include <mlir-c/BuiltinTypes.h>
 

@@ -4,7 +4,7 @@
 
 #include <norm/norm.h>
 
-#include "lib/conversions/conversions.h"
+#include "lib/lowering/lowering.h"
 #include "lib/transforms/transforms.h"
 
 bool read_optimize_options(const NormOptimizeOptions *given, MlirLocation location,

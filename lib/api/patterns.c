@@ -1,8 +1,9 @@
 // Adds each pass's patterns to a caller's set.
 #include <norm/norm.h>
 
+#include "dialect/patterns.h"
 #include "lib/api/options.h"
-#include "lib/builder/patterns.h"
+#include "lib/onnx/convert/pass.h"
 #include "lib/support/diagnostics.h"
 
 #include <inttypes.h>

@@ -1,7 +1,8 @@
 // Makes the dialect and its passes known to MLIR.
 #include <norm/norm.h>
 
-#include "lib/conversions/conversions.h"
+#include "lib/lowering/lowering.h"
+#include "lib/onnx/convert/pass.h"
 #include "lib/support/text.h"
 #include "lib/transforms/transforms.h"
 

@@ -226,7 +226,7 @@ Value ir_cast(Builder *b, const char *name, Value x, MlirType scalar) {
 }
 
 Value ir_narrow_to_odd(Builder *b, Value x) {
-  if (element_of(type_of(x)) != ELEMENT_F64)
+  if (float_of(type_of(x)) != ELEMENT_F64)
     return x;
   MlirType f32 = ir_float_type(b, ELEMENT_F32);
   MlirType i32 = ir_integer_type(b, 32);
@@ -242,7 +242,7 @@ Value ir_narrow_to_odd(Builder *b, Value x) {
 
 // Every conversion passes through f32, the only one that targets have instructions for.
 Value ir_convert(Builder *b, Value x, Element element) {
-  Element from = x.ptr ? element_of(type_of(x)) : element;
+  Element from = x.ptr ? float_of(type_of(x)) : element;
   if (from == element)
     return x;
   MlirType f32 = ir_float_type(b, ELEMENT_F32);

@@ -5,7 +5,7 @@
 #ifndef NORM_BUILDER_IR_H
 #define NORM_BUILDER_IR_H
 
-#include "dialect/shape.h"
+#include "lib/support/shape.h"
 #include "lib/support/text.h"
 
 #include <mlir-c/BuiltinAttributes.h>

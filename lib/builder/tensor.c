@@ -211,7 +211,7 @@ Value generic_open_map(Builder *b, Generic *generic, Value tensor, Element eleme
 }
 
 Value ir_convert_tensor(Builder *b, Value tensor, Element element) {
-  if (element_of(type_of(tensor)) == element)
+  if (float_of(type_of(tensor)) == element)
     return tensor;
   Generic cast;
   Value result = ir_convert(b, generic_open_map(b, &cast, tensor, element), element);

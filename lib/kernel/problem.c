@@ -59,10 +59,10 @@ void problem_init(Problem *problem, const NormOp *op, const LayerView *view,
   memset(problem, 0, sizeof *problem);
   for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
     if (layer_view_uses(op, operand))
-      problem->operands[operand] = element_of(mlirValueGetType(op->operands[operand]));
+      problem->operands[operand] = float_of(mlirValueGetType(op->operands[operand]));
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
     if (op->results[result].ptr)
-      problem->results[result] = element_of(mlirValueGetType(op->results[result]));
+      problem->results[result] = float_of(mlirValueGetType(op->results[result]));
   problem->element = element_for_arithmetic(problem->operands[OPERAND_INPUT], ELEMENT_F32);
   problem->activation = op->activation;
 

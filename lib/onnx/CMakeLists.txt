@@ -1,3 +1,12 @@
+norm_add_layer(norm_onnx_convert
+  convert/neighbours.c convert/node.c convert/norms.c convert/pass.c convert/ranks.c
+  USES norm_transforms)
+
+# Only the tools read files, so libnorm builds without protobuf.
+if(NOT NORM_TOOLS)
+  return()
+endif()
+
 find_program(NORM_PROTOC_C protoc-c DOC "protobuf-c's compiler")
 find_path(NORM_PROTOBUF_C_INCLUDE_DIR protobuf-c/protobuf-c.h DOC "protobuf-c's headers")
 find_library(NORM_PROTOBUF_C_LIBRARY protobuf-c DOC "protobuf-c's runtime")
@@ -22,6 +31,6 @@ target_include_directories(norm_onnx_schema SYSTEM PUBLIC
 target_link_libraries(norm_onnx_schema PUBLIC ${NORM_PROTOBUF_C_LIBRARY})
 
 norm_add_layer(norm_onnx
-  attributes.c external_data.c extract.c functions.c graph.c import.c names.c
-  tensors.c types.c wire_check.c
-  USES norm_targets norm_onnx_schema)
+  extract.c read/attributes.c read/external_data.c read/functions.c read/graph.c read/import.c
+  read/names.c read/tensors.c read/types.c read/wire_check.c
+  USES norm_onnx_convert norm_sizes norm_onnx_schema)

@@ -1,11 +1,11 @@
 #include "lib/onnx/extract.h"
 
 #include "dialect/op.h"
-#include "lib/onnx/functions.h"
-#include "lib/onnx/names.h"
+#include "lib/onnx/read/functions.h"
+#include "lib/onnx/read/names.h"
+#include "lib/sizes/module_edit.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
-#include "lib/targets/module_edit.h"
 
 #include <stdlib.h>
 

@@ -13,18 +13,6 @@
 enum { MIN_RESOURCE_ELEMENTS = 64 };
 enum { HALF_SIGN = 0x8000 };
 
-static bool format_of(MlirType element, FloatFormat *format) {
-  *format = mlirTypeIsAF16(element)    ? FORMAT_F16
-            : mlirTypeIsABF16(element) ? FORMAT_BF16
-            : mlirTypeIsAF32(element)  ? FORMAT_F32
-                                       : FORMAT_F64;
-  return *format != FORMAT_F64 || mlirTypeIsAF64(element);
-}
-
-static size_t format_bytes(FloatFormat format) {
-  return format == FORMAT_F64 ? 8 : format == FORMAT_F32 ? 4 : 2;
-}
-
 // The layout of a 16-bit float.
 typedef struct {
   int fraction_bits;
@@ -32,8 +20,10 @@ typedef struct {
   int infinity;
 } Half;
 
-static Half half_of(FloatFormat format) {
-  return format == FORMAT_F16 ? (Half){10, -14, 0x7c00} : (Half){7, -126, 0x7f80};
+static Half half_of(Element format) {
+  const ElementInfo *info = element_info(format);
+  int exponents = 1 << info->exponent_bits;
+  return (Half){info->fraction_bits, 2 - exponents / 2, (exponents - 1) << info->fraction_bits};
 }
 
 static double decode_half(Half half, uint16_t bits) {
@@ -65,12 +55,14 @@ bool constant_of_attribute(MlirAttribute attribute, Constant *constant) {
   *constant = (Constant){0};
   if (mlirAttributeIsAFloat(attribute)) {
     constant->splat = mlirFloatAttrGetValueDouble(attribute);
-    return format_of(mlirAttributeGetType(attribute), &constant->format);
+    constant->format = float_of(mlirAttributeGetType(attribute));
+    return constant->format;
   }
   bool is_dense = mlirAttributeIsADenseElements(attribute);
   if (!is_dense && !mlirAttributeIsADenseResourceElements(attribute))
     return false;
-  if (!format_of(mlirShapedTypeGetElementType(mlirAttributeGetType(attribute)), &constant->format))
+  constant->format = float_of(mlirAttributeGetType(attribute));
+  if (!constant->format)
     return false;
   if (is_dense) {
     if (mlirDenseElementsAttrIsSplat(attribute))
@@ -83,7 +75,7 @@ bool constant_of_attribute(MlirAttribute attribute, Constant *constant) {
   if (!bridge_read_resource(attribute, &constant->resource_name, &blob))
     return false;
   constant->bytes = blob.data;
-  size_t size = format_bytes(constant->format);
+  size_t size = (size_t)element_bytes(constant->format);
   return blob.length % size == 0 &&
          blob.length / size == (size_t)mlirElementsAttrGetNumElements(attribute);
 }
@@ -126,13 +118,14 @@ bool constant_integer_at(MlirAttribute attribute, int64_t index, int64_t *value)
 double constant_at(const Constant *constant, int64_t index) {
   if (!constant->bytes)
     return constant->splat;
-  const char *at = (const char *)constant->bytes + (size_t)index * format_bytes(constant->format);
-  if (constant->format == FORMAT_F64) {
+  const char *at =
+      (const char *)constant->bytes + (size_t)index * (size_t)element_bytes(constant->format);
+  if (constant->format == ELEMENT_F64) {
     double value;
     memcpy(&value, at, sizeof value);
     return value;
   }
-  if (constant->format == FORMAT_F32) {
+  if (constant->format == ELEMENT_F32) {
     float value;
     memcpy(&value, at, sizeof value);
     return value;
@@ -143,9 +136,9 @@ double constant_at(const Constant *constant, int64_t index) {
 }
 
 bool constant_buffer_init(ConstantBuffer *buffer, MlirType element, int64_t count) {
-  *buffer = (ConstantBuffer){.element = element, .count = count};
-  if (count >= 0 && format_of(element, &buffer->format))
-    buffer->bytes = calloc(count ? (size_t)count : 1, format_bytes(buffer->format));
+  *buffer = (ConstantBuffer){element, float_of(element), count};
+  if (count >= 0 && buffer->format)
+    buffer->bytes = calloc(count ? (size_t)count : 1, (size_t)element_bytes(buffer->format));
   return buffer->bytes;
 }
 
@@ -155,11 +148,11 @@ void constant_buffer_deinit(ConstantBuffer *buffer) {
 }
 
 bool constant_buffer_set(ConstantBuffer *buffer, int64_t index, double value) {
-  if (buffer->format == FORMAT_F64) {
+  if (buffer->format == ELEMENT_F64) {
     ((double *)buffer->bytes)[index] = value;
     return isfinite(value);
   }
-  if (buffer->format == FORMAT_F32) {
+  if (buffer->format == ELEMENT_F32) {
     ((float *)buffer->bytes)[index] = (float)value;
     return isfinite((float)value);
   }
@@ -180,7 +173,7 @@ static void free_resource(void *bytes, const void *data, size_t size, size_t ali
 
 MlirAttribute constant_buffer_finish(ConstantBuffer *buffer, MlirType type,
                                      MlirStringRef resource_name) {
-  size_t alignment = format_bytes(buffer->format);
+  size_t alignment = (size_t)element_bytes(buffer->format);
   size_t size = (size_t)buffer->count * alignment;
   MlirAttribute attribute;
   if (resource_name.length && buffer->count >= MIN_RESOURCE_ELEMENTS) {

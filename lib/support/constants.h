@@ -2,13 +2,11 @@
 #ifndef NORM_SUPPORT_CONSTANTS_H
 #define NORM_SUPPORT_CONSTANTS_H
 
-#include <mlir-c/IR.h>
-
-typedef enum { FORMAT_F16, FORMAT_BF16, FORMAT_F32, FORMAT_F64 } FloatFormat;
+#include "lib/support/element.h"
 
 // Borrows its bytes, which for an attribute live as long as the context.
 typedef struct {
-  FloatFormat format;
+  Element format;
   // Null for a splat.
   const void *bytes;
   double splat;
@@ -31,7 +29,7 @@ bool constant_integer_at(MlirAttribute attribute, int64_t index, int64_t *value)
 // The elements of a constant in the making.
 typedef struct {
   MlirType element;
-  FloatFormat format;
+  Element format;
   int64_t count;
   void *bytes;
 } ConstantBuffer;

@@ -1,10 +1,11 @@
 // --norm-decompose: batch, instance, group and RMS norm as norm.layer_norm, with reshapes only.
 #include "lib/transforms/transforms.h"
 
+#include "dialect/build.h"
+#include "dialect/patterns.h"
+#include "dialect/sizes.h"
 #include "lib/builder/arith.h"
-#include "lib/builder/formulas.h"
-#include "lib/builder/norm_ops.h"
-#include "lib/builder/patterns.h"
+#include "lib/kernel/formulas.h"
 #include "lib/support/diagnostics.h"
 
 #include <string.h>

@@ -109,7 +109,7 @@ Value ir_parameter(Builder *b, const Frame *frame, const NormOp *op, const Param
     return NO_VALUE;
   if (!parameter->tensor.ptr) {
     Element element =
-        element_for_arithmetic(element_of(type_of(op->operands[OPERAND_INPUT])), ELEMENT_F32);
+        element_for_arithmetic(float_of(type_of(op->operands[OPERAND_INPUT])), ELEMENT_F32);
     return ir_constant(b, shape_tensor_type(&(Shape){0}, ir_float_type(b, element)),
                        parameter->constant);
   }

@@ -3,8 +3,8 @@
 #define NORM_TRANSFORMS_SPLICE_H
 
 #include "dialect/op.h"
-#include "lib/analysis/lift.h"
 #include "lib/builder/tensor.h"
+#include "lib/match/lift.h"
 
 // An operand to be, in whatever shape it was found.
 typedef struct {

@@ -2,13 +2,9 @@
 #ifndef NORM_TRANSFORMS_TRANSFORMS_H
 #define NORM_TRANSFORMS_TRANSFORMS_H
 
-#include "lib/bridge/bridge.h"
-#include "lib/builder/norm_ops.h"
-#include "lib/builder/patterns.h"
-
-extern const BridgeDialect NORM_DIALECT;
-// The dependent dialects of a pass that creates norm ops where there may be none.
-void insert_norm_and_tensor_dialects(MlirDialectRegistry registry);
+#include "dialect/build.h"
+#include "dialect/dialect.h"
+#include "dialect/patterns.h"
 
 extern const BridgePass DECOMPOSE_PASS;
 extern const BridgePass RAISE_PASS;
@@ -27,7 +23,6 @@ extern const BridgeOption REMARKS_OPTION;
 extern const BridgeOption *const OPTIMIZE_OPTIONS[];
 extern const OptimizeOptions OPTIMIZE_DEFAULTS;
 
-void add_canonicalization_patterns(MlirRewritePatternSet set, MlirContext context);
 // `keep` is a bit set of OpKind.
 bool add_decompose_patterns(MlirRewritePatternSet set, MlirContext context, uint64_t keep);
 // With `remarks` these report what they do. Only the passes say why an op stays.

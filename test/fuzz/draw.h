@@ -2,7 +2,7 @@
 #ifndef NORM_FUZZ_DRAW_H
 #define NORM_FUZZ_DRAW_H
 
-#include "dialect/shape.h"
+#include "lib/support/shape.h"
 #include "lib/support/text.h"
 
 enum { MAX_DRAWN_RANK = MAX_RANK + 1, UNRANKED = -1 };

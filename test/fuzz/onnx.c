@@ -1,6 +1,6 @@
 // Fuzzes the ONNX importer, with the conversion and the extraction. It opens no file.
 #include "lib/onnx/extract.h"
-#include "lib/onnx/import.h"
+#include "lib/onnx/read/import.h"
 #include "test/fuzz/checked_ir.h"
 #include "test/fuzz/finding.h"
 

@@ -20,12 +20,12 @@ Description describe_array(const Array *array) {
                              "%" PRId64 "x", array->shape.sizes[axis]);
   if (used < sizeof description.text)
     snprintf(description.text + used, sizeof description.text - used, "%s",
-             scalar_info(array->scalar)->name);
+             element_info(array->scalar)->name);
   return description;
 }
 
 size_t array_bytes(const Array *array) {
-  return (size_t)array->count * (size_t)scalar_info(array->scalar)->bytes;
+  return (size_t)array->count * (size_t)element_info(array->scalar)->bytes;
 }
 
 // The kernel may grant more than there is, and kill the process when it is touched.
@@ -34,7 +34,7 @@ static bool could_fit_in_memory(size_t bytes) {
   return pages <= 0 || bytes / (size_t)sysconf(_SC_PAGESIZE) < (size_t)pages;
 }
 
-bool array_init(Array *array, Scalar scalar, const Shape *shape) {
+bool array_init(Array *array, Element scalar, const Shape *shape) {
   *array = (Array){.scalar = scalar, .shape = *shape};
   for (int axis = 0; axis < shape->rank; axis++)
     if (shape->sizes[axis] < 0)
@@ -59,25 +59,25 @@ void array_deinit(Array *array) {
 //===--- Floats ---===//
 
 // The exponent of the largest finite value.
-static int exponent_bias(const ScalarInfo *info) {
+static int exponent_bias(const ElementInfo *info) {
   return (1 << (8 * info->bytes - info->fraction_bits - 2)) - 1;
 }
 
 // Subnormal values share the exponent of the least normal one.
-static int exponent_in(double value, const ScalarInfo *info) {
+static int exponent_in(double value, const ElementInfo *info) {
   int least = 1 - exponent_bias(info);
   return value == 0 || !isfinite(value) || ilogb(value) < least ? least : ilogb(value);
 }
 
-double unit_in_last_place(double value, Scalar scalar) {
-  const ScalarInfo *info = scalar_info(scalar);
+double unit_in_last_place(double value, Element scalar) {
+  const ElementInfo *info = element_info(scalar);
   return ldexp(1, exponent_in(value, info) - info->fraction_bits);
 }
 
-double round_to_scalar(double value, Scalar scalar) {
-  if (scalar == SCALAR_F64 || !isfinite(value))
+double round_to_scalar(double value, Element scalar) {
+  if (scalar == ELEMENT_F64 || !isfinite(value))
     return value;
-  const ScalarInfo *info = scalar_info(scalar);
+  const ElementInfo *info = element_info(scalar);
   double unit = unit_in_last_place(value, scalar);
   double rounded = nearbyint(value / unit) * unit;
   return exponent_in(rounded, info) > exponent_bias(info) ? copysign(INFINITY, value) : rounded;
@@ -85,11 +85,11 @@ double round_to_scalar(double value, Scalar scalar) {
 
 enum { HALF_SIGN = 0x8000 };
 
-static unsigned half_infinity(const ScalarInfo *info) {
+static unsigned half_infinity(const ElementInfo *info) {
   return (unsigned)(2 * exponent_bias(info) + 1) << info->fraction_bits;
 }
 
-static double decode_half(unsigned bits, const ScalarInfo *info) {
+static double decode_half(unsigned bits, const ElementInfo *info) {
   unsigned magnitude = bits & ~(unsigned)HALF_SIGN;
   double sign = bits & HALF_SIGN ? -1 : 1;
   if (magnitude >= half_infinity(info))
@@ -101,8 +101,8 @@ static double decode_half(unsigned bits, const ScalarInfo *info) {
          ldexp(magnitude - (above_least << info->fraction_bits), exponent - info->fraction_bits);
 }
 
-static uint16_t encode_half(double value, Scalar scalar) {
-  const ScalarInfo *info = scalar_info(scalar);
+static uint16_t encode_half(double value, Element scalar) {
+  const ElementInfo *info = element_info(scalar);
   double size = fabs(round_to_scalar(value, scalar));
   unsigned magnitude = half_infinity(info);
   if (isnan(size)) {
@@ -120,7 +120,7 @@ static uint16_t encode_half(double value, Scalar scalar) {
 
 // Extended to 64 bits by the type's signedness.
 static uint64_t get_integer(const Array *array, int64_t index) {
-  const ScalarInfo *info = scalar_info(array->scalar);
+  const ElementInfo *info = element_info(array->scalar);
   uint64_t bits = 0;
   if (info->bytes == 1)
     bits = ((const uint8_t *)array->data)[index];
@@ -137,7 +137,7 @@ static uint64_t get_integer(const Array *array, int64_t index) {
 }
 
 static void set_integer(Array *array, int64_t index, uint64_t bits) {
-  int bytes = scalar_info(array->scalar)->bytes;
+  int bytes = element_info(array->scalar)->bytes;
   if (bytes == 1)
     ((uint8_t *)array->data)[index] = (uint8_t)bits;
   else if (bytes == 2)
@@ -151,10 +151,10 @@ static void set_integer(Array *array, int64_t index, uint64_t bits) {
 //===--- Elements ---===//
 
 double array_get(const Array *array, int64_t index) {
-  const ScalarInfo *info = scalar_info(array->scalar);
-  if (array->scalar == SCALAR_F64)
+  const ElementInfo *info = element_info(array->scalar);
+  if (array->scalar == ELEMENT_F64)
     return ((const double *)array->data)[index];
-  if (array->scalar == SCALAR_F32)
+  if (array->scalar == ELEMENT_F32)
     return ((const float *)array->data)[index];
   if (info->kind == KIND_FLOAT)
     return decode_half(((const uint16_t *)array->data)[index], info);
@@ -163,18 +163,18 @@ double array_get(const Array *array, int64_t index) {
 }
 
 void array_set(Array *array, int64_t index, double value) {
-  if (array->scalar == SCALAR_F64)
+  if (array->scalar == ELEMENT_F64)
     ((double *)array->data)[index] = value;
-  else if (array->scalar == SCALAR_F32)
+  else if (array->scalar == ELEMENT_F32)
     ((float *)array->data)[index] = (float)value;
-  else if (scalar_info(array->scalar)->kind == KIND_FLOAT)
+  else if (element_info(array->scalar)->kind == KIND_FLOAT)
     ((uint16_t *)array->data)[index] = encode_half(value, array->scalar);
   else
     set_integer(array, index, (uint64_t)(int64_t)value);
 }
 
 int64_t array_convert(const Array *from, Array *to) {
-  bool is_float = scalar_info(to->scalar)->kind == KIND_FLOAT;
+  bool is_float = element_info(to->scalar)->kind == KIND_FLOAT;
   for (int64_t i = 0; i < from->count; i++) {
     if (is_float) {
       array_set(to, i, array_get(from, i));

@@ -2,19 +2,19 @@
 #ifndef NORM_TOOLS_ARRAY_H
 #define NORM_TOOLS_ARRAY_H
 
-#include "dialect/shape.h"
+#include "lib/support/element.h"
+#include "lib/support/shape.h"
 #include "lib/support/text.h"
-#include "lib/targets/scalar.h"
 
 typedef struct {
-  Scalar scalar;
+  Element scalar;
   Shape shape;
   int64_t count;
   void *data;
 } Array;
 
 // Allocates zeros, or prints why it can't.
-bool array_init(Array *array, Scalar scalar, const Shape *shape);
+bool array_init(Array *array, Element scalar, const Shape *shape);
 // Does nothing to a zeroed Array.
 void array_deinit(Array *array);
 size_t array_bytes(const Array *array);
@@ -28,9 +28,9 @@ void array_set(Array *array, int64_t index, double value);
 int64_t array_convert(const Array *from, Array *to);
 
 // To the nearest value of a float type, with ties to even.
-double round_to_scalar(double value, Scalar scalar);
+double round_to_scalar(double value, Element scalar);
 // The spacing of a float type's values around `value`.
-double unit_in_last_place(double value, Scalar scalar);
+double unit_in_last_place(double value, Element scalar);
 
 // As in "2x3xf32".
 Description describe_array(const Array *array);

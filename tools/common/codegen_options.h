@@ -2,7 +2,7 @@
 #ifndef NORM_TOOLS_CODEGEN_OPTIONS_H
 #define NORM_TOOLS_CODEGEN_OPTIONS_H
 
-#include "lib/targets/codegen.h"
+#include "lib/targets/llvm/codegen.h"
 #include "tools/common/command_line.h"
 
 // Also sets their defaults.

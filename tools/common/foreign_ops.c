@@ -1,10 +1,10 @@
 #include "tools/common/foreign_ops.h"
 
-#include "lib/conversions/onnx/kinds.h"
+#include "lib/onnx/convert/kinds.h"
+#include "lib/sizes/module_edit.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "lib/support/pointer_map.h"
-#include "lib/targets/module_edit.h"
 
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>

@@ -19,7 +19,7 @@ typedef struct {
   const char *name;
   const char *next;
   const char *end;
-  Scalar scalar;
+  Element scalar;
   Shape shape;
   bool is_swapped;
   bool is_column_major;
@@ -66,11 +66,11 @@ static bool parse_type(Header *header) {
     header->is_swapped = strchr("<>", code.data[0]) && code.data[0] != HOST_ORDER;
     code = mlirStringRefCreate(code.data + 1, code.length - 1);
   }
-  header->scalar = SCALAR_NONE;
-  for (ScalarKind kind = KIND_FLOAT; code.length == 2 && kind <= KIND_UNSIGNED; kind++)
+  header->scalar = ELEMENT_NONE;
+  for (ElementKind kind = KIND_FLOAT; code.length == 2 && kind <= KIND_UNSIGNED; kind++)
     if (code.data[0] == KIND_CODES[kind])
-      header->scalar = scalar_with(kind, code.data[1] - '0');
-  return header->scalar != SCALAR_NONE ||
+      header->scalar = element_with(kind, code.data[1] - '0');
+  return header->scalar != ELEMENT_NONE ||
          report_error("'%s' has dtype '%.*s'; save it as float16, float32, float64, bool or an "
                       "integer type",
                       header->name, (int)(type.length < MOST_QUOTED ? type.length : MOST_QUOTED),
@@ -177,7 +177,7 @@ static bool parse_header(const unsigned char *bytes, size_t size, Header *header
 
 static void copy_transposed(const char *source, Array *array) {
   const Shape *shape = &array->shape;
-  size_t bytes = (size_t)scalar_info(array->scalar)->bytes;
+  size_t bytes = (size_t)element_info(array->scalar)->bytes;
   int64_t strides[MAX_RANK];
   for (int axis = 0; axis < shape->rank; axis++)
     strides[axis] = shape_count(shape, ~ALL_AXES(axis + 1));
@@ -191,7 +191,7 @@ static void copy_transposed(const char *source, Array *array) {
 }
 
 static void swap_bytes(Array *array) {
-  int bytes = scalar_info(array->scalar)->bytes;
+  int bytes = element_info(array->scalar)->bytes;
   char *element = array->data;
   for (int64_t index = 0; index < array->count; index++, element += bytes) {
     for (int low = 0, high = bytes - 1; low < high; low++, high--) {
@@ -233,7 +233,7 @@ bool npy_read(const char *path, Array *array) {
 
 bool npy_write_header(const Array *array, Text *header) {
   static const char VERSION_AND_LENGTH[] = {1, 0, 0, 0};
-  const ScalarInfo *info = scalar_info(array->scalar);
+  const ElementInfo *info = element_info(array->scalar);
   text_append(header, MAGIC, sizeof MAGIC);
   text_append(header, VERSION_AND_LENGTH, sizeof VERSION_AND_LENGTH);
   size_t start = header->length;

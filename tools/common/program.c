@@ -1,7 +1,7 @@
 #include "tools/common/program.h"
 
-#include "lib/conversions/onnx/kinds.h"
-#include "lib/onnx/import.h"
+#include "lib/onnx/convert/kinds.h"
+#include "lib/onnx/read/import.h"
 #include "tools/common/foreign_ops.h"
 #include "tools/common/input_file.h"
 #include "tools/common/report.h"

@@ -1,6 +1,6 @@
 #include "tools/norm-compile/linker.h"
 
-#include "lib/targets/symbols.h"
+#include "lib/lowering/symbols.h"
 #include "tools/common/input_file.h"
 #include "tools/common/output_file.h"
 #include "tools/common/report.h"

@@ -2,7 +2,7 @@
 #ifndef NORM_COMPILE_LINKER_H
 #define NORM_COMPILE_LINKER_H
 
-#include "lib/targets/codegen.h"
+#include "lib/targets/llvm/codegen.h"
 
 // `triple` is null for the host, and `linker` for the first usual compiler that is installed.
 // Fills an empty Text, or prints the cause and returns false.

@@ -1,7 +1,7 @@
 // norm-compile: a program to a shared library or an object file, and its C header.
+#include "lib/lowering/symbols.h"
 #include "lib/support/inspect.h"
-#include "lib/targets/c_header.h"
-#include "lib/targets/symbols.h"
+#include "lib/targets/c_header/header.h"
 #include "tools/common/codegen_options.h"
 #include "tools/common/output_file.h"
 #include "tools/common/program.h"

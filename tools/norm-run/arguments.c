@@ -14,8 +14,8 @@ bool shape_fits_port(const Shape *shape, const Port *port) {
   return true;
 }
 
-static bool is_float(Scalar scalar) {
-  return scalar_info(scalar)->kind == KIND_FLOAT;
+static bool is_float(Element scalar) {
+  return element_info(scalar)->kind == KIND_FLOAT;
 }
 
 static bool read_argument(const Port *port, int position, const char *path, Array *argument) {

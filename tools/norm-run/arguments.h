@@ -3,7 +3,7 @@
 #ifndef NORM_RUN_ARGUMENTS_H
 #define NORM_RUN_ARGUMENTS_H
 
-#include "lib/targets/interface.h"
+#include "lib/sizes/interface.h"
 #include "tools/common/array.h"
 #include "tools/common/command_line.h"
 

@@ -1,9 +1,9 @@
 #include "tools/norm-run/check.h"
 
+#include "lib/lowering/symbols.h"
+#include "lib/sizes/module_edit.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
-#include "lib/targets/module_edit.h"
-#include "lib/targets/symbols.h"
 #include "tools/common/report.h"
 #include "tools/norm-run/entry.h"
 #include "tools/norm-run/reference.h"
@@ -24,8 +24,8 @@ typedef struct {
   // Only its kind and attributes stay valid.
   NormOp op;
   MlirLocation location;
-  // SCALAR_NONE where a slot is absent.
-  Scalar scalars[SLOT_COUNT];
+  // ELEMENT_NONE where a slot is absent.
+  Element scalars[SLOT_COUNT];
   int ranks[SLOT_COUNT];
   bool has_run;
   bool has_failed;
@@ -59,16 +59,16 @@ static double allowed_error(const WatchedOp *watched, Result result, double expe
                             double deviation) {
   if (result == RESULT_SUM)
     return 0;
-  Scalar arithmetic = watched->scalars[OPERAND_INPUT] == SCALAR_F64 ? SCALAR_F64 : SCALAR_F32;
-  Scalar stored = watched->scalars[OPERAND_COUNT + result];
-  double relative = arithmetic == SCALAR_F64 ? 1e-12 : watched->checker->device->f32_bound;
+  Element arithmetic = watched->scalars[OPERAND_INPUT] == ELEMENT_F64 ? ELEMENT_F64 : ELEMENT_F32;
+  Element stored = watched->scalars[OPERAND_COUNT + result];
+  double relative = arithmetic == ELEMENT_F64 ? 1e-12 : watched->checker->device->f32_bound;
   double bound = relative * (1 + fabs(expected) + deviation);
-  bool is_narrower = stored != arithmetic && stored != SCALAR_F64;
+  bool is_narrower = stored != arithmetic && stored != ELEMENT_F64;
   return is_narrower ? bound + unit_in_last_place(expected, stored) : bound;
 }
 
 static bool is_right(Checker *checker, double actual, double expected, double bound,
-                     Scalar stored) {
+                     Element stored) {
   checker->value_count++;
   if (!isfinite(actual) || !isfinite(expected)) {
     checker->not_finite_count++;
@@ -128,11 +128,11 @@ static void compare_op(WatchedOp *watched, const Array *arrays) {
 }
 
 // Tensors cross a function's boundary in contiguous buffers.
-static Array view_of(const Descriptor *descriptor, Scalar scalar, int rank) {
+static Array view_of(const Descriptor *descriptor, Element scalar, int rank) {
   Array array = {.scalar = scalar, .shape.rank = rank};
   memcpy(array.shape.sizes, descriptor->sizes_then_strides, (size_t)rank * sizeof(int64_t));
   array.count = shape_count(&array.shape, ALL_AXES(rank));
-  array.data = (char *)descriptor->aligned + descriptor->offset * scalar_info(scalar)->bytes;
+  array.data = (char *)descriptor->aligned + descriptor->offset * element_info(scalar)->bytes;
   return array;
 }
 
@@ -148,7 +148,7 @@ static void observe(WatchedOp *watched, const Descriptor *input, const Descripto
     return;
   Array arrays[SLOT_COUNT] = {0};
   for (int slot = 0; slot < SLOT_COUNT; slot++)
-    if (watched->scalars[slot] != SCALAR_NONE)
+    if (watched->scalars[slot] != ELEMENT_NONE)
       arrays[slot] = view_of(descriptors[slot], watched->scalars[slot], watched->ranks[slot]);
   compare_op(watched, arrays);
 }
@@ -157,7 +157,7 @@ void checker_observe_results(Checker *checker, const Array *added) {
   for (size_t i = 0; i < checker->op_count; i++) {
     Array arrays[SLOT_COUNT] = {0};
     for (int slot = 0; slot < SLOT_COUNT; slot++)
-      if (checker->ops[i].scalars[slot] != SCALAR_NONE)
+      if (checker->ops[i].scalars[slot] != ELEMENT_NONE)
         arrays[slot] = *added++;
     compare_op(&checker->ops[i], arrays);
   }
@@ -230,7 +230,7 @@ static void watch(Checker *checker, NormOp op) {
   for (int slot = 0; slot < SLOT_COUNT; slot++) {
     MlirValue value = slot_value(&op, slot);
     if (value.ptr) {
-      watched->scalars[slot] = passed_scalar(mlirValueGetType(value));
+      watched->scalars[slot] = element_of(mlirValueGetType(value));
       watched->ranks[slot] = shape_of_value(value).rank;
     }
   }

@@ -2,8 +2,8 @@
 #ifndef NORM_RUN_DEVICE_H
 #define NORM_RUN_DEVICE_H
 
-#include "lib/targets/interface.h"
-#include "lib/targets/jit.h"
+#include "lib/sizes/interface.h"
+#include "lib/targets/llvm/jit.h"
 #include "tools/common/array.h"
 
 // A function with a buffer for each argument and result, whose sizes have been checked.

@@ -1,6 +1,6 @@
 #include "dialect/op.h"
+#include "lib/lowering/symbols.h"
 #include "lib/support/inspect.h"
-#include "lib/targets/symbols.h"
 #include "tools/common/report.h"
 #include "tools/norm-run/arguments.h"
 
@@ -148,7 +148,7 @@ static bool is_variance(MlirValue value, MlirBlock module_body, int depth_left) 
 
 // Integers are 0 or 1, which are valid as indices and as masks.
 static void fill(Array *array, bool is_positive, uint64_t *state) {
-  bool is_float = scalar_info(array->scalar)->kind == KIND_FLOAT;
+  bool is_float = element_info(array->scalar)->kind == KIND_FLOAT;
   for (int64_t i = 0; i < array->count; i++) {
     if (!is_float)
       array_set(array, i, next_uniform(state) > 0.5);

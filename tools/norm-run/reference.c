@@ -93,7 +93,7 @@ typedef struct {
 } Evaluation;
 
 static bool has(const Evaluation *evaluation, Operand operand) {
-  return evaluation->operands[operand].scalar != SCALAR_NONE;
+  return evaluation->operands[operand].scalar != ELEMENT_NONE;
 }
 
 static double operand_at(const Evaluation *evaluation, Operand operand, const Cursor *at) {
@@ -110,12 +110,13 @@ static Cursor first_element(const Evaluation *evaluation) {
 
 static void add_skip(const Evaluation *evaluation) {
   const Array *x = &evaluation->operands[OPERAND_INPUT];
-  bool is_wide = x->scalar == SCALAR_F64 || evaluation->operands[OPERAND_SKIP].scalar == SCALAR_F64;
+  bool is_wide =
+      x->scalar == ELEMENT_F64 || evaluation->operands[OPERAND_SKIP].scalar == ELEMENT_F64;
   for (Cursor at = first_element(evaluation); is_inside(&at); advance(&at)) {
     double s = array_get(x, at.index);
     if (has(evaluation, OPERAND_SKIP)) {
       s += operand_at(evaluation, OPERAND_SKIP, &at);
-      s = round_to_scalar(round_to_scalar(s, is_wide ? SCALAR_F64 : SCALAR_F32), x->scalar);
+      s = round_to_scalar(round_to_scalar(s, is_wide ? ELEMENT_F64 : ELEMENT_F32), x->scalar);
     }
     values_of(evaluation, RESULT_SUM)[at.index] = s;
     values_of(evaluation, RESULT_OUTPUT)[at.index] = s;
@@ -181,9 +182,9 @@ static bool normalize_by_own_statistics(const Evaluation *evaluation) {
   const Shape *input = &evaluation->operands[OPERAND_INPUT].shape;
   ReferenceOutput *output = evaluation->output;
   Shape shape = statistics_shape(op, input);
-  if (!array_init(&output->results[RESULT_MEAN], SCALAR_F64, &shape) ||
-      !array_init(&output->results[RESULT_VARIANCE], SCALAR_F64, &shape) ||
-      !array_init(&output->deviation, SCALAR_F64, &shape))
+  if (!array_init(&output->results[RESULT_MEAN], ELEMENT_F64, &shape) ||
+      !array_init(&output->results[RESULT_VARIANCE], ELEMENT_F64, &shape) ||
+      !array_init(&output->deviation, ELEMENT_F64, &shape))
     return false;
   Mapping statistics = map_onto(input, &shape);
   Average *averages = allocate((size_t)statistics.count, sizeof *averages);
@@ -240,8 +241,8 @@ static void finish_output(const Evaluation *evaluation, bool has_given_statistic
 bool reference_evaluate(const NormOp *op, const Array *operands, ReferenceOutput *output) {
   *output = (ReferenceOutput){0};
   const Shape *input = &operands[OPERAND_INPUT].shape;
-  if (!array_init(&output->results[RESULT_OUTPUT], SCALAR_F64, input) ||
-      !array_init(&output->results[RESULT_SUM], SCALAR_F64, input))
+  if (!array_init(&output->results[RESULT_OUTPUT], ELEMENT_F64, input) ||
+      !array_init(&output->results[RESULT_SUM], ELEMENT_F64, input))
     return false;
   Evaluation evaluation = {.op = op, .operands = operands, .output = output};
   for (Operand operand = OPERAND_SCALE; operand < OPERAND_COUNT; operand++)

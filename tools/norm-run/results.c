@@ -76,10 +76,10 @@ void summarize_results(const Call *call, FILE *stream) {
 }
 
 static bool widen_bf16(Array *array) {
-  if (array->scalar != SCALAR_BF16)
+  if (array->scalar != ELEMENT_BF16)
     return true;
   Array narrow = *array;
-  bool ok = array_init(array, SCALAR_F32, &narrow.shape);
+  bool ok = array_init(array, ELEMENT_F32, &narrow.shape);
   if (ok)
     array_convert(&narrow, array);
   array_deinit(&narrow);

@@ -59,7 +59,7 @@ static WgslName literal_of(MlirOperation op) {
   if (!mlirAttributeIsAInteger(value))
     return (WgslName){0};
   int64_t integer = mlirIntegerAttrGetValueInt(value);
-  if (passed_scalar(result_type(op)) == SCALAR_I1)
+  if (element_of(result_type(op)) == ELEMENT_I1)
     return name_printf("%s", integer ? "true" : "false");
   return integer >= 0 && integer <= UINT32_MAX ? name_printf("%" PRId64 "u", integer)
                                                : (WgslName){0};
@@ -133,7 +133,7 @@ static const struct {
 };
 
 static bool print_operator(Printer *p, MlirOperation op, const char *symbol, Precedence level) {
-  if (passed_scalar(result_type(op)) == SCALAR_I1) {
+  if (element_of(result_type(op)) == ELEMENT_I1) {
     if (!strchr("&|^", symbol[0]))
       return refuse(op, "there is no arithmetic on i1");
     symbol = symbol[0] == '^' ? "!=" : symbol;
@@ -145,7 +145,7 @@ static bool print_operator(Printer *p, MlirOperation op, const char *symbol, Pre
 }
 
 static bool print_call(Printer *p, MlirOperation op, const char *name) {
-  if (passed_scalar(result_type(op)) == SCALAR_I1)
+  if (element_of(result_type(op)) == ELEMENT_I1)
     return refuse(op, "there is no arithmetic on i1");
   Expression first = operand_of(p, op, 0, ADDITIVE);
   intptr_t count = mlirOperationGetNumOperands(op);
@@ -160,7 +160,7 @@ static bool print_call(Printer *p, MlirOperation op, const char *name) {
 }
 
 static bool print_arithmetic(Printer *p, MlirOperation op) {
-  if (element_of(result_type(op)) == ELEMENT_F16 || element_of(result_type(op)) == ELEMENT_BF16)
+  if (float_of(result_type(op)) == ELEMENT_F16 || float_of(result_type(op)) == ELEMENT_BF16)
     return refuse(op, "f16 and bf16 can only be loaded, stored, selected and converted");
   if (op_is(op, "arith.negf")) {
     define(p, op, UNARY, "-%s", operand_of(p, op, 0, PRIMARY).text);
@@ -185,7 +185,7 @@ static bool print_comparison(Printer *p, MlirOperation op) {
   int64_t predicate = mlirIntegerAttrGetValueInt(op_attribute(op, "predicate"));
   bool is_float = op_is(op, "arith.cmpf");
   const char *symbol = (is_float ? FLOAT_PREDICATES : INTEGER_PREDICATES)[predicate];
-  if (!symbol || (passed_scalar(operand_type(op, 0)) == SCALAR_I1 && predicate > 1))
+  if (!symbol || (element_of(operand_type(op, 0)) == ELEMENT_I1 && predicate > 1))
     return refuse(op, is_float ? "its predicate needs a test for NaN, which WGSL lacks"
                                : "an index compares as unsigned, and an i1 only for equality");
   Expression left = operand_of(p, op, 0, ADDITIVE);
@@ -217,14 +217,13 @@ static bool print_same(Printer *p, MlirOperation op) {
 }
 
 static bool print_index_cast(Printer *p, MlirOperation op) {
-  bool keeps_type = passed_scalar(operand_type(op, 0)) == SCALAR_I64 &&
-                    passed_scalar(result_type(op)) == SCALAR_I64;
+  bool keeps_type =
+      element_of(operand_type(op, 0)) == ELEMENT_I64 && element_of(result_type(op)) == ELEMENT_I64;
   return keeps_type ? print_same(p, op) : refuse(op, "it must be between index and i64");
 }
 
 static bool print_to_float(Printer *p, MlirOperation op) {
-  if (passed_scalar(operand_type(op, 0)) != SCALAR_I64 ||
-      element_of(result_type(op)) != ELEMENT_F32)
+  if (element_of(operand_type(op, 0)) != ELEMENT_I64 || float_of(result_type(op)) != ELEMENT_F32)
     return refuse(op, "it must be from i64 to f32");
   avoid_constant_errors(p, op);
   return print_call(p, op, type_name(result_type(op)).text);
@@ -237,7 +236,7 @@ static bool print_truncation(Printer *p, MlirOperation op) {
   // A store rounds as it packs.
   if (is_store(only_user(result_of(op))))
     return print_same(p, op);
-  const char *element = element_name(element_of(result_type(op)));
+  const char *element = element_name(float_of(result_type(op)));
   return print_call(p, op, name_printf("round_to_%s%s", element, lanes == 4 ? "x4" : "").text);
 }
 

@@ -174,7 +174,7 @@ static bool read_port(const Interface *interface, const char *role, int index, M
     return error_at(interface->location,
                     "for WebGPU, %s %d must be a ranked tensor of f32, f16 or bf16, but is %s",
                     role, index, describe_type(type).text);
-  *port = (Port){.type = type, .scalar = passed_scalar(type), .shape = shape_of(type)};
+  *port = (Port){.type = type, .scalar = element_of(type), .shape = shape_of(type)};
   for (int axis = 0; axis < MAX_RANK; axis++)
     port->size_steps[axis] = NO_STEP;
   return true;

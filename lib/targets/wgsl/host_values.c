@@ -1,10 +1,10 @@
 // The host's ops that make a size, a buffer or a view of one.
 #include "lib/targets/wgsl/trace.h"
 
+#include "lib/sizes/inference.h"
 #include "lib/support/constants.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
-#include "lib/targets/size_inference.h"
 
 #include <inttypes.h>
 #include <mlir-c/BuiltinAttributes.h>
@@ -16,7 +16,7 @@ static MlirValue result_of(MlirOperation op) {
 }
 
 bool is_buffer_type(MlirType type) {
-  if (!has_shape(type) || element_of(type) == ELEMENT_NONE || element_of(type) == ELEMENT_F64)
+  if (!has_shape(type) || float_of(type) == ELEMENT_NONE || float_of(type) == ELEMENT_F64)
     return false;
   Shape shape = shape_of(type);
   if (!shape_is_within_limit(&shape))
@@ -64,16 +64,16 @@ static bool trace_dim(Trace *trace, MlirOperation op) {
 }
 
 static bool trace_integer(Trace *trace, MlirOperation op) {
-  Scalar scalar = passed_scalar(mlirValueGetType(result_of(op)));
+  Element scalar = element_of(mlirValueGetType(result_of(op)));
   int64_t constant = 0;
-  if (scalar != SCALAR_I64 && scalar != SCALAR_I1)
+  if (scalar != ELEMENT_I64 && scalar != ELEMENT_I1)
     return refuse_host_op(op);
   if (as_integer_constant(result_of(op), &constant))
     return define_integer(
-        trace, op, step_constant(&trace->steps, scalar == SCALAR_I1 ? constant != 0 : constant));
+        trace, op, step_constant(&trace->steps, scalar == ELEMENT_I1 ? constant != 0 : constant));
   if (op_is(op, "tensor.dim") || op_is(op, "memref.dim"))
     return trace_dim(trace, op);
-  if (op_is(op, "arith.index_cast") && scalar == SCALAR_I64)
+  if (op_is(op, "arith.index_cast") && scalar == ELEMENT_I64)
     return trace_define(trace, result_of(op), trace_operand(trace, op, 0));
   StepKind kind = STEP_CONSTANT;
   bool is_reversed = false;
@@ -127,7 +127,7 @@ static HostValue mixed_sizes(Trace *trace, MlirOperation op, const char *attribu
 bool trace_new_buffer(Trace *trace, MlirValue value, WgslBufferKind kind, HostValue sized) {
   WgslFunction *function = trace->function;
   Steps *steps = &trace->steps;
-  WgslBuffer buffer = {kind, passed_scalar(mlirValueGetType(value)), mlirValueGetLocation(value)};
+  WgslBuffer buffer = {kind, element_of(mlirValueGetType(value)), mlirValueGetLocation(value)};
   int elements = step_product(steps, sized.steps, sized.count);
   int64_t known = 0;
   if (step_is_known(steps->rules, elements, &known) && (known < 0 || known > WGSL_MAX_ELEMENTS))
@@ -136,7 +136,7 @@ bool trace_new_buffer(Trace *trace, MlirValue value, WgslBufferKind kind, HostVa
                     "which reach %" PRId64,
                     known, WGSL_MAX_ELEMENTS);
   buffer.bytes_step = step_binary(steps, STEP_MULTIPLY, elements,
-                                  step_constant(steps, scalar_info(buffer.scalar)->bytes));
+                                  step_constant(steps, element_info(buffer.scalar)->bytes));
   if (kind == WGSL_BUFFER_SCRATCH)
     buffer.bytes_step =
         step_select(steps, trace->condition, buffer.bytes_step, step_constant(steps, 0));
@@ -163,7 +163,7 @@ static bool trace_constant(Trace *trace, MlirOperation op) {
     return error_at(mlirOperationGetLocation(op), "out of memory");
   WgslBuffer *buffer = &trace->function->buffers[trace->function->buffer_count - 1];
   buffer->data = copy.bytes;
-  buffer->data_size = (size_t)count * (size_t)scalar_info(buffer->scalar)->bytes;
+  buffer->data_size = (size_t)count * (size_t)element_info(buffer->scalar)->bytes;
   if (constant.bytes)
     memcpy(buffer->data, constant.bytes, buffer->data_size);
   for (int64_t i = 0; !constant.bytes && i < count; i++)
@@ -245,7 +245,7 @@ bool trace_value_op(Trace *trace, MlirOperation op) {
     return trace_integer(trace, op);
   if (is_buffer_type(type))
     return trace_buffer(trace, op);
-  if (has_shape(type) && element_of(type) == ELEMENT_NONE)
+  if (has_shape(type) && float_of(type) == ELEMENT_NONE)
     return trace_integer_list(trace, op);
   return op_error(op, "can't be translated to WGSL: %s is no ranked tensor of f32, f16 or bf16",
                   describe_type(type).text);

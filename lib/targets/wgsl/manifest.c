@@ -69,7 +69,7 @@ typedef void WriteItem(Text *json, const WgslFunction *function, int index);
 
 static void write_argument(Text *json, const WgslFunction *function, int index) {
   const Port *port = &function->interface.arguments[index];
-  text_printf(json, "{\"type\": \"%s\", \"shape\": [", scalar_info(port->scalar)->name);
+  text_printf(json, "{\"type\": \"%s\", \"shape\": [", element_info(port->scalar)->name);
   for (int axis = 0; axis < port->shape.rank; axis++) {
     text_printf(json, "%s", axis ? ", " : "");
     if (port->shape.sizes[axis] == DYNAMIC_SIZE)
@@ -82,7 +82,7 @@ static void write_argument(Text *json, const WgslFunction *function, int index) 
 
 static void write_result(Text *json, const WgslFunction *function, int index) {
   const Port *port = &function->interface.results[index];
-  text_printf(json, "{\"type\": \"%s\", \"buffer\": %d, ", scalar_info(port->scalar)->name,
+  text_printf(json, "{\"type\": \"%s\", \"buffer\": %d, ", element_info(port->scalar)->name,
               function->result_buffers[index]);
   write_steps(json, "shapeSteps", port->size_steps, port->shape.rank);
   text_printf(json, "}");
@@ -138,7 +138,7 @@ static void write_buffer(Text *json, const WgslFunction *function, int index) {
                                       [WGSL_BUFFER_SCRATCH] = "scratch"};
   const WgslBuffer *buffer = &function->buffers[index];
   text_printf(json, "{\"kind\": \"%s\", \"type\": \"%s\", \"bytesStep\": %d", KINDS[buffer->kind],
-              scalar_info(buffer->scalar)->name, buffer->bytes_step);
+              element_info(buffer->scalar)->name, buffer->bytes_step);
   if (buffer->kind == WGSL_BUFFER_CONSTANT) {
     text_printf(json, ", \"data\": \"");
     write_base64(json, buffer->data, buffer->data_size);

@@ -23,7 +23,7 @@ static bool is_aligned_vector(MlirOperation access, MlirType type, Element eleme
 
 bool read_memory(MlirValue memref, Memory *memory) {
   MlirType type = mlirValueGetType(memref);
-  memory->element = element_of(type);
+  memory->element = float_of(type);
   if (!mlirTypeIsAMemRef(type) || mlirShapedTypeGetRank(type) != 1 ||
       memory->element == ELEMENT_NONE || memory->element == ELEMENT_F64 ||
       !mlirAffineMapIsIdentity(mlirMemRefTypeGetAffineMap(type)))

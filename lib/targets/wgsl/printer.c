@@ -15,14 +15,14 @@ int lane_count(MlirType type) {
 }
 
 static const char *scalar_name(MlirType type) {
-  switch (passed_scalar(type)) {
-  case SCALAR_F16:
-  case SCALAR_BF16:
-  case SCALAR_F32:
+  switch (element_of(type)) {
+  case ELEMENT_F16:
+  case ELEMENT_BF16:
+  case ELEMENT_F32:
     return "f32";
-  case SCALAR_I1:
+  case ELEMENT_I1:
     return "bool";
-  case SCALAR_I64:
+  case ELEMENT_I64:
     return "u32";
   default:
     return "";
@@ -85,11 +85,11 @@ void set_expression(Printer *p, MlirValue value, Expression expression) {
 }
 
 Expression hold(Printer *p, MlirValue value, const char *code) {
-  Scalar scalar = passed_scalar(mlirValueGetType(value));
+  Element scalar = element_of(mlirValueGetType(value));
   Expression local = new_local(p, value,
-                               scalar == SCALAR_I1    ? "is"
-                               : scalar == SCALAR_I64 ? "n"
-                                                      : "v");
+                               scalar == ELEMENT_I1    ? "is"
+                               : scalar == ELEMENT_I64 ? "n"
+                                                       : "v");
   print_line(p, "let %s = %s;", local.text, code);
   return local;
 }

@@ -1,8 +1,8 @@
 #include "lib/targets/wgsl/program.h"
 
+#include "lib/sizes/module_edit.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
-#include "lib/targets/module_edit.h"
 #include "lib/targets/wgsl/host.h"
 
 #include <inttypes.h>
@@ -80,7 +80,7 @@ bool wgsl_function_evaluate(const WgslFunction *function, const Shape *arguments
   for (int i = 0; ok && i < function->buffer_count; i++) {
     const WgslBuffer *buffer = &function->buffers[i];
     ok = check_range(buffer->location, "a tensor's number of elements",
-                     values[buffer->bytes_step] / scalar_info(buffer->scalar)->bytes,
+                     values[buffer->bytes_step] / element_info(buffer->scalar)->bytes,
                      WGSL_MAX_ELEMENTS);
   }
   for (int i = 0; ok && i < function->dispatch_count; i++)

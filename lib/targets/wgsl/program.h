@@ -5,7 +5,7 @@
 #ifndef NORM_TARGETS_WGSL_PROGRAM_H
 #define NORM_TARGETS_WGSL_PROGRAM_H
 
-#include "lib/targets/interface.h"
+#include "lib/sizes/interface.h"
 
 enum {
   WGSL_MAX_BINDINGS = 8,
@@ -35,7 +35,7 @@ typedef enum {
 // Contiguous, row-major elements. Buffer i holds argument i, and the others follow.
 typedef struct {
   WgslBufferKind kind;
-  Scalar scalar;
+  Element scalar;
   MlirLocation location;
   // Before rounding up. It is 0 for scratch that these sizes have no need of.
   int bytes_step;

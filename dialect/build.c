@@ -1,0 +1,124 @@
+#include "dialect/build.h"
+
+#include "lib/builder/arith.h"
+#include "lib/support/inspect.h"
+
+static MlirAttribute real_attribute(Builder *b, double value) {
+  Element element = (double)(float)value == value ? ELEMENT_F32 : ELEMENT_F64;
+  return mlirFloatAttrDoubleGet(b->context, ir_float_type(b, element), value);
+}
+
+static MlirAttribute axes_attribute(Builder *b, AxisSet axes) {
+  int64_t list[MAX_RANK];
+  int count = 0;
+  FOR_EACH_BIT(axis, axes)
+    list[count++] = axis;
+  return mlirDenseI64ArrayGet(b->context, count, list);
+}
+
+// Null where the attribute is left out.
+static MlirAttribute encode(Builder *b, const NormOp *op, OpAttribute attribute) {
+  const NormOp usual = norm_op_defaults(op->kind, op->operands[OPERAND_INPUT]);
+  const MlirAttribute none = {0};
+  switch (attribute) {
+  case ATTRIBUTE_ACTIVATION:
+    return op->activation ? ir_string_attribute(b, activation_name(op->activation)) : none;
+  case ATTRIBUTE_AXES:
+    // Written even at their default, since they are what a reader looks for.
+    return norm_op_computes_statistics(op) && (op->axes || usual.axes) ? axes_attribute(b, op->axes)
+                                                                       : none;
+  case ATTRIBUTE_CHANNEL_AXIS:
+    return op->channel_axis == usual.channel_axis ? none
+                                                  : ir_integer_attribute(b, 64, op->channel_axis);
+  case ATTRIBUTE_EPSILON:
+    return op->epsilon == usual.epsilon ? none : real_attribute(b, op->epsilon);
+  case ATTRIBUTE_MOMENTUM:
+    return op->momentum == usual.momentum ? none : real_attribute(b, op->momentum);
+  case ATTRIBUTE_NUM_GROUPS:
+    return ir_integer_attribute(b, 64, op->num_groups);
+  case ATTRIBUTE_RETURN_SUM:
+    return op->return_sum ? ir_bool_attribute(b, true) : none;
+  case ATTRIBUTE_SUBTRACT_MEAN:
+    return op->subtract_mean ? none : ir_bool_attribute(b, false);
+  case ATTRIBUTE_TRAINING:
+    return op->training ? ir_bool_attribute(b, true) : none;
+  case ATTRIBUTE_UNBIASED:
+    return op->unbiased ? ir_bool_attribute(b, true) : none;
+  case ATTRIBUTE_COUNT:
+    break;
+  }
+  return none;
+}
+
+static Attribute segments_attribute(Builder *b, const char *name, uint64_t possible,
+                                    uint64_t present) {
+  int32_t sizes[OPERAND_COUNT];
+  int count = segment_sizes(possible, present, sizes);
+  return (Attribute){name, mlirDenseI32ArrayGet(b->context, count, sizes)};
+}
+
+Element statistic_element(const NormOp *op, Result result) {
+  Element input = float_of(type_of(op->operands[OPERAND_INPUT]));
+  Value old = op->results[result];
+  return element_for_arithmetic(input, old.ptr ? float_of(type_of(old)) : ELEMENT_F32);
+}
+
+static MlirType result_type(Builder *b, const NormOp *op, Result result) {
+  MlirType type = norm_op_result_type(op, result);
+  if (result == RESULT_OUTPUT || result == RESULT_SUM || op->kind == OP_BATCH_NORM)
+    return type;
+  Shape shape = shape_of(type);
+  return shape_tensor_type(&shape, ir_float_type(b, statistic_element(op, result)));
+}
+
+static void copy_foreign_attributes(MlirOperation from, MlirOperation to) {
+  for (intptr_t i = 0; i < mlirOperationGetNumAttributes(from); i++) {
+    MlirNamedAttribute named = mlirOperationGetAttribute(from, i);
+    if (has_dialect_prefix(mlirIdentifierStr(named.name)))
+      mlirOperationSetAttributeByName(to, mlirIdentifierStr(named.name), named.attribute);
+  }
+}
+
+void ir_norm_op(Builder *b, NormOp *op) {
+  const OpInfo *info = op_info(op->kind);
+  Value operands[OPERAND_COUNT];
+  MlirType types[RESULT_COUNT];
+  Attribute attributes[ATTRIBUTE_COUNT + 2];
+  OpSpec spec = {info->name, .operands = operands, .results = types, .attributes = attributes};
+
+  uint64_t present = 0;
+  FOR_EACH_BIT(operand, info->operands) {
+    if (op->operands[operand].ptr) {
+      operands[spec.operand_count++] = op->operands[operand];
+      present |= BIT(operand);
+    }
+  }
+  uint64_t results = norm_op_result_set(op->kind, op->return_statistics, op->return_sum);
+  FOR_EACH_BIT(result, results)
+    types[spec.result_count++] = result_type(b, op, result);
+  FOR_EACH_BIT(attribute, info->attributes)
+    attributes[spec.attribute_count++] =
+        (Attribute){attribute_name(attribute), encode(b, op, attribute)};
+  attributes[spec.attribute_count++] =
+      segments_attribute(b, OPERAND_SEGMENTS, info->operands, present);
+  attributes[spec.attribute_count++] =
+      segments_attribute(b, RESULT_SEGMENTS, info->results, results);
+
+  MlirOperation created = ir_create(b, &spec);
+  if (op->operation.ptr)
+    copy_foreign_attributes(op->operation, created);
+  op->operation = created;
+  intptr_t position = 0;
+  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
+    op->results[result] =
+        HAS_BIT(results, result) ? mlirOperationGetResult(created, position++) : NO_VALUE;
+}
+
+void ir_replace_norm_op(Builder *b, const NormOp *op, const Value results[RESULT_COUNT]) {
+  Value values[RESULT_COUNT];
+  int count = 0;
+  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
+    if (op->results[result].ptr)
+      values[count++] = results[result];
+  mlirRewriterBaseReplaceOpWithValues(b->rewriter, op->operation, count, values);
+}

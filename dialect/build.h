@@ -1,0 +1,17 @@
+// Builds norm ops.
+#ifndef NORM_DIALECT_BUILD_H
+#define NORM_DIALECT_BUILD_H
+
+#include "dialect/view.h"
+#include "lib/builder/tensor.h"
+
+// Creates the op, and fills in its `operation` and `results`. Attributes at their default are left
+// out. If `operation` and `results` describe an op that this one replaces, the new op keeps its
+// dialect-prefixed attributes and the element types of its statistics.
+void ir_norm_op(Builder *b, NormOp *op);
+// The type that ir_norm_op gives a computed statistic.
+Element statistic_element(const NormOp *op, Result result);
+// Replaces an op with a value for each Result that it has.
+void ir_replace_norm_op(Builder *b, const NormOp *op, const Value results[RESULT_COUNT]);
+
+#endif

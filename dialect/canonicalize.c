@@ -1,0 +1,92 @@
+// The dialect's patterns for --canonicalize.
+#include "dialect/dialect.h"
+
+#include "dialect/build.h"
+#include "dialect/patterns.h"
+#include "lib/builder/arith.h"
+#include "lib/support/inspect.h"
+
+static bool have_same_foreign_attributes(MlirOperation a, MlirOperation b) {
+  for (intptr_t i = 0; i < mlirOperationGetNumAttributes(a); i++) {
+    MlirNamedAttribute named = mlirOperationGetAttribute(a, i);
+    MlirStringRef name = mlirIdentifierStr(named.name);
+    if (has_dialect_prefix(name) &&
+        mlirOperationGetAttributeByName(b, name).ptr != named.attribute.ptr)
+      return false;
+  }
+  return true;
+}
+
+// By meaning, so that an attribute at its default equals one left out.
+static bool are_duplicates(const NormOp *a, const NormOp *b) {
+  for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
+    if (a->operands[operand].ptr != b->operands[operand].ptr)
+      return false;
+  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++) {
+    Value x = a->results[result];
+    Value y = b->results[result];
+    if (!x.ptr != !y.ptr || (x.ptr && !mlirTypeEqual(type_of(x), type_of(y))))
+      return false;
+  }
+  return a->kind == b->kind && a->axes == b->axes && a->channel_axis == b->channel_axis &&
+         a->num_groups == b->num_groups && a->epsilon == b->epsilon && a->momentum == b->momentum &&
+         a->activation == b->activation && a->subtract_mean == b->subtract_mean &&
+         a->training == b->training && a->unbiased == b->unbiased &&
+         have_same_foreign_attributes(a->operation, b->operation) &&
+         have_same_foreign_attributes(b->operation, a->operation);
+}
+
+// Whether `earlier` comes before `op`, or before an op that holds it, in one block.
+static bool precedes(MlirOperation earlier, MlirOperation op) {
+  MlirBlock block = mlirOperationGetBlock(earlier);
+  while (op.ptr && !mlirBlockEqual(mlirOperationGetBlock(op), block))
+    op = mlirOperationGetParentOperation(op);
+  return op.ptr && op.ptr != earlier.ptr && mlirOperationIsBeforeInBlock(earlier, op);
+}
+
+// --cse can't do this: the properties of ops defined in IRDL never compare equal.
+static bool merge_duplicate(Builder *b, const NormOp *op, const void *options) {
+  (void)options;
+  FOR_EACH_USE(use, op->operands[OPERAND_INPUT]) {
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    NormOp other;
+    if (is_norm_op(user) && precedes(user, op->operation) && norm_op_match(user, &other) &&
+        are_duplicates(op, &other)) {
+      ir_replace_norm_op(b, op, other.results);
+      return true;
+    }
+  }
+  return false;
+}
+
+// A size of a result is that of an operand, so asking for it keeps no norm alive.
+static bool resolve_dim(Builder *b, MlirOperation dim, const void *options) {
+  (void)options;
+  Value tensor = mlirOperationGetOperand(dim, 0);
+  int64_t axis = static_value(mlirOperationGetOperand(dim, 1));
+  NormOp op;
+  if (!norm_op_match(defining_op(tensor), &op) || !has_shape(type_of(tensor)) || axis < 0 ||
+      axis >= shape_of_value(tensor).rank || shape_of_value(tensor).sizes[axis] != DYNAMIC_SIZE)
+    return false;
+  Operand source = OPERAND_INPUT;
+  if (op.kind == OP_BATCH_NORM && tensor.ptr == op.results[RESULT_MEAN].ptr)
+    source = OPERAND_MEAN;
+  if (op.kind == OP_BATCH_NORM && tensor.ptr == op.results[RESULT_VARIANCE].ptr)
+    source = OPERAND_VARIANCE;
+  // In a graph region, such as a module's body, ops may form a cycle, and this would never end.
+  MlirOperation producer = defining_op(op.operands[source]);
+  if (producer.ptr && (producer.ptr == op.operation.ptr || precedes(op.operation, producer)))
+    return false;
+  Value size = ir_dim(b, op.operands[source], (int)axis);
+  mlirRewriterBaseReplaceOpWithValues(b->rewriter, dim, 1, &size);
+  return true;
+}
+
+static const Pattern PATTERNS[] = {
+    {.kinds = ALL_KINDS, .rewrite_norm = merge_duplicate},
+    {.root = "tensor.dim", .rewrite = resolve_dim},
+};
+
+void add_canonicalization_patterns(MlirRewritePatternSet set, MlirContext context) {
+  patterns_add(set, context, PATTERNS, COUNT_OF(PATTERNS), NULL, 0);
+}

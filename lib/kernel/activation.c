@@ -1,0 +1,81 @@
+#include "lib/kernel/activation.h"
+
+#include "lib/builder/arith.h"
+
+#include <math.h>
+
+static bool expands(Value x, Expansions expansions, Expansions function) {
+  return (expansions & function) && float_of(type_of(x)) == ELEMENT_F32;
+}
+
+// The coefficients start with the highest power's.
+static Value polynomial(Builder *b, Value x, const double *coefficients, int count) {
+  Value sum = ir_constant_like(b, x, coefficients[0]);
+  for (int i = 1; i < count; i++)
+    sum = ir_fma(b, sum, x, ir_constant_like(b, x, coefficients[i]));
+  return sum;
+}
+
+// exp(x * factor), as 2^n * 2^r with a whole n and |r| <= 1/2. It is infinite from n = 128, and
+// never subnormal, which would be slow.
+static Value scaled_exp(Builder *b, Value x, double factor, Expansions expansions) {
+  if (!expands(x, expansions, EXPAND_EXP))
+    return ir_unary(b, "math.exp", ir_with(b, ir_mul, x, factor));
+  // The least-squares fit of 2^r at Chebyshev nodes, good to 1e-7.
+  static const double POWER_OF_TWO[] = {1.32669704e-3, 9.67545974e-3, 5.55074262e-2,
+                                        2.40221218e-1, 6.93146949e-1, 1.00000007};
+  Value exponent = ir_with(b, ir_mul, x, factor * M_LOG2E);
+  exponent = ir_with(b, ir_min, ir_with(b, ir_max, exponent, -60), 128);
+  // Adding this rounds to a whole number, and leaves the biased exponent in the low bits.
+  const double rounder = 0x1.8p23 + 127;
+  Value shifted = ir_with(b, ir_add, exponent, rounder);
+  Value fraction = ir_sub(b, exponent, ir_with(b, ir_sub, shifted, rounder));
+  Value bits = ir_cast(b, "arith.bitcast", shifted, ir_integer_type(b, 32));
+  Value power =
+      ir_cast(b, "arith.bitcast", ir_with(b, ir_shift_left, bits, 23), scalar_of(type_of(x)));
+  return ir_mul(b, polynomial(b, fraction, POWER_OF_TWO, COUNT_OF(POWER_OF_TWO)), power);
+}
+
+// x * sigmoid(gate * factor)
+static Value gated(Builder *b, Value x, Value gate, double factor, Expansions expansions) {
+  return ir_div(b, x, ir_with(b, ir_add, scaled_exp(b, gate, -factor, expansions), 1));
+}
+
+// The normal distribution function, (1 + erf(x / sqrt(2))) / 2.
+static Value normal_cdf(Builder *b, Value x, Expansions expansions) {
+  if (!expands(x, expansions, EXPAND_ERF)) {
+    Value erf = ir_unary(b, "math.erf", ir_with(b, ir_mul, x, M_SQRT1_2));
+    return ir_with(b, ir_mul, ir_with(b, ir_add, erf, 1), 0.5);
+  }
+  // Half of Abramowitz and Stegun's 7.1.26 for erfc, which is good to 1.5e-7.
+  static const double TAIL[] = {1.061405429 / 2, -1.453152027 / 2, 1.421413741 / 2,
+                                -0.284496736 / 2, 0.254829592 / 2};
+  Value one = ir_constant_like(b, x, 1);
+  Value magnitude = ir_unary(b, "math.absf", x);
+  Value rate = ir_constant_like(b, x, 0.3275911 * M_SQRT1_2);
+  Value t = ir_div(b, one, ir_fma(b, magnitude, rate, one));
+  Value weight = ir_mul(b, polynomial(b, t, TAIL, COUNT_OF(TAIL)), t);
+  Value tail = ir_mul(b, weight, scaled_exp(b, ir_mul(b, x, x), -0.5, expansions));
+  Value rest = ir_sub(b, one, tail);
+  return ir_select(b, ir_with(b, ir_less, x, 0), tail, rest);
+}
+
+Value ir_activation(Builder *b, Activation activation, Value x, Expansions expansions) {
+  switch (activation) {
+  case ACTIVATION_RELU:
+    return ir_with(b, ir_max, x, 0);
+  case ACTIVATION_SILU:
+    return gated(b, x, x, 1, expansions);
+  case ACTIVATION_GELU:
+    return ir_mul(b, x, normal_cdf(b, x, expansions));
+  case ACTIVATION_GELU_TANH: {
+    // (1 + tanh(u)) / 2 is sigmoid(2u).
+    Value cubic = ir_with(b, ir_mul, ir_mul(b, x, x), GELU_TANH_CUBIC);
+    return gated(b, x, ir_fma(b, cubic, x, x), 2 * GELU_TANH_SCALE, expansions);
+  }
+  case ACTIVATION_NONE:
+  case ACTIVATION_COUNT:
+    break;
+  }
+  return x;
+}

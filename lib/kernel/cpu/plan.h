@@ -1,0 +1,90 @@
+// How a CPU kernel walks its problem. Planning is pure C; lib/conversions/simd emits the plan.
+//
+// The innermost kept dimension is cut into tiles. A kernel measures a tile's statistics, then
+// applies them while the tile is still in cache. Its dimensions are, in the order of memory,
+//
+//   outer and height, in any order | tile | inner
+//
+// where the outer ones are kept, and the height and the inner ones are reduced.
+#ifndef NORM_KERNEL_CPU_PLAN_H
+#define NORM_KERNEL_CPU_PLAN_H
+
+#include "lib/kernel/cpu/target.h"
+#include "lib/kernel/problem.h"
+
+typedef enum {
+  // Vectors run along the inner dimensions, and all lanes belong to one statistic.
+  STRUCTURE_ROWS,
+  // Vectors run across the tile. Each statistic owns a few neighbouring columns, its members: one
+  // for each element of the inner dimension, if there is one.
+  STRUCTURE_COLUMNS,
+} Structure;
+
+enum {
+  MAX_PLANS = 2,
+  // Vectors in flight, each with its own accumulators.
+  UNROLL = 4,
+  // How many terms a lane adds before they go into a compensated total.
+  CHAIN_LENGTH = 64,
+  CACHE_LINE_BYTES = 64,
+  PREFETCH_BYTES = 2048,
+  // The widest tile of columns.
+  MAX_COLUMNS = 1024,
+};
+
+typedef struct {
+  Structure structure;
+  int lanes;
+  int unroll;
+
+  int tile_dim;
+  AxisSet outer;
+  AxisSet height;
+  AxisSet inner;
+  // Rows: the last of the inner dimensions, which are measured as one run.
+  AxisSet run;
+
+  // A tile has about `tile_elements` along `tile_span`, within `max_tile` statistics, and starts at
+  // a multiple of `tile_granule`.
+  AxisSet tile_span;
+  int64_t tile_elements;
+  int64_t max_tile;
+  int64_t tile_granule;
+
+  // The plan is for a last dimension up to `max_inner` (0 for any) and, in columns, a height from
+  // `min_height`. Dynamic sizes are tested at run time.
+  int64_t max_inner;
+  int64_t min_height;
+  // Rows: whether the last dimension is sure to be a vector or more.
+  bool fills_vector;
+  // Rows of bf16: a vector fills two registers, with its even elements and then its odd ones, which
+  // convert with no shuffle.
+  bool interleaves;
+  // Rows: whether the loops that apply a tile also sum the next, so that memory is read and written
+  // at once, as in a copy.
+  bool is_pipelined;
+  // Columns: whether the scale and the bias go into the table of each column's line.
+  bool tabulates_scale;
+  bool tabulates_bias;
+  // Columns: whether neighbouring lines can be joined.
+  bool folds_lines;
+
+  // The reduced dimension that threads share when there are too few tiles, or NO_AXIS, and the
+  // multiple that their parts start at.
+  int split_dim;
+  int64_t split_granule;
+  // A thread is worth starting for this many elements.
+  int64_t elements_per_thread;
+
+  // From this many elements, the output bypasses the caches. 0 for never.
+  int64_t streaming_elements;
+  // From this many elements, memory is prefetched. 0 for never.
+  int64_t prefetch_elements;
+} Plan;
+
+// Fills in the plans, and returns their number. A kernel follows the first that suits its sizes,
+// and the last suits any.
+int plan_kernel(const Problem *problem, const Target *target, bool is_threaded,
+                Plan plans[MAX_PLANS]);
+
+#endif

@@ -1,0 +1,25 @@
+// The processor that kernels are planned for.
+#ifndef NORM_KERNEL_CPU_TARGET_H
+#define NORM_KERNEL_CPU_TARGET_H
+
+#include <mlir-c/IR.h>
+
+typedef struct {
+  // As LLVM's target machine takes them.
+  char triple[128];
+  char cpu[128];
+  char features[4096];
+
+  int vector_bits;
+  bool is_x86;
+  // The data caches, in bytes.
+  int64_t level1;
+  int64_t level2;
+  int64_t last_level;
+} Target;
+
+// An empty triple is the host's. An empty CPU is the host's too, or the baseline of another triple.
+// Registers LLVM's targets. Reports a triple or CPU that LLVM does not know.
+bool target_init(Target *target, const char *triple, const char *cpu, MlirLocation location);
+
+#endif

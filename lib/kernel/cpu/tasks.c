@@ -1,0 +1,170 @@
+#include "lib/kernel/cpu/tasks.h"
+
+#include "lib/builder/arith.h"
+
+#include <string.h>
+
+Range split_range(Builder *b, Value total, Value pieces, Value index, int64_t granule) {
+  if (static_value(pieces) == 1)
+    return (Range){ir_index(b, 0), total};
+  Value size = ir_index(b, granule);
+  Value granules = ir_div(b, total, size);
+  Value each = ir_div(b, granules, pieces);
+  Value start = ir_mul(b, index, each);
+  Value length = each;
+  // The first pieces take one granule more, and the last takes what is short of a granule.
+  Value longer = ir_rem(b, granules, pieces);
+  if (static_value(longer) != 0) {
+    start = ir_add(b, start, ir_min(b, index, longer));
+    Value one_more = ir_with(b, ir_add, each, 1);
+    length = ir_select(b, ir_less(b, index, longer), one_more, each);
+  }
+  Range range = {ir_mul(b, start, size)};
+  range.length = ir_mul(b, length, size);
+  Value left = ir_rem(b, total, size);
+  if (static_value(left) != 0) {
+    Value with_left = ir_add(b, range.length, left);
+    Value is_last = ir_equal(b, ir_with(b, ir_add, index, 1), pieces);
+    range.length = ir_select(b, is_last, with_left, range.length);
+  }
+  return range;
+}
+
+static Value at_least_one(Builder *b, Value count) {
+  return ir_with(b, ir_max, count, 1);
+}
+
+// Tiles of one size let loops be static, so a few more than are needed may be better.
+static Value prefer_even_tiles(Builder *b, Value size, Value tiles, int64_t granule) {
+  int64_t total = static_value(size);
+  int64_t fewest = static_value(tiles);
+  if (total == DYNAMIC_SIZE || fewest == DYNAMIC_SIZE || fewest == 1)
+    return tiles;
+  for (int64_t length = total / fewest; 3 * length >= 2 * (total / fewest) && length > 0; length--)
+    if (total % length == 0 && length % granule == 0)
+      return ir_index(b, total / length);
+  return tiles;
+}
+
+static Value count_rows(const Kernel *k, Value tiles, Value threads, Value outer) {
+  Builder *b = k->b;
+  Value size = k->sizes[k->plan->tile_dim];
+  // Rows are shared out before any is split.
+  Value per_outer = ir_ceil_div(b, threads, outer);
+  tiles = ir_min(b, ir_mul(b, ir_ceil_div(b, tiles, per_outer), per_outer), size);
+  Value rows = ir_ceil_div(b, size, prefer_even_tiles(b, size, tiles, 1));
+  // Whole vectors of statistics have no tail, and many tiles can afford the last one's overlap.
+  Value most = ir_ceil_div(b, size, tiles);
+  Value whole = ir_sub(b, most, ir_with(b, ir_rem, most, k->plan->lanes));
+  Value has_many = ir_with(b, ir_greater, tiles, 16);
+  return ir_select(b, ir_and(b, has_many, ir_with(b, ir_not_equal, whole, 0)), whole, rows);
+}
+
+static void cut_into_tiles(const Kernel *k, Tasks *tasks, Value outer) {
+  Builder *b = k->b;
+  const Plan *plan = k->plan;
+  Value size = k->sizes[plan->tile_dim];
+  Value span = ir_product(b, k->sizes, plan->tile_span);
+  Value fitting = at_least_one(b, ir_div(b, ir_index(b, plan->tile_elements), span));
+  Value tiles = ir_ceil_div(b, size, ir_with(b, ir_min, fitting, (double)plan->max_tile));
+  if (plan->structure == STRUCTURE_COLUMNS) {
+    tasks->tiles = prefer_even_tiles(b, size, tiles, plan->tile_granule);
+    return;
+  }
+  // Long rows give static tiles, however many rows there are.
+  tasks->rows = static_value(fitting) == 1 ? fitting : count_rows(k, tiles, tasks->threads, outer);
+  tasks->tiles = ir_ceil_div(b, size, tasks->rows);
+}
+
+// Tiles of rows all have one size, so that loops over one serve the next too. The last may overlap
+// the one before it, and writes the same values there.
+static Range tile_range(const Kernel *k, const Tasks *tasks, Value tile) {
+  Builder *b = k->b;
+  Value size = k->sizes[k->plan->tile_dim];
+  if (k->plan->structure == STRUCTURE_COLUMNS)
+    return split_range(b, size, tasks->tiles, tile, k->plan->tile_granule);
+  Range range = {ir_mul(b, tile, tasks->rows), tasks->rows};
+  if (static_value(ir_rem(b, size, tasks->rows)) != 0)
+    range.start = ir_min(b, range.start, ir_sub(b, size, tasks->rows));
+  return range;
+}
+
+// Splitting costs a second round of the threads, so it must spare them a long wait.
+static Value count_parts(const Kernel *k, Value threads, Value tiles) {
+  Builder *b = k->b;
+  const Plan *plan = k->plan;
+  Value one = ir_index(b, 1);
+  if (plan->split_dim == NO_AXIS)
+    return one;
+  Value slots = ir_mul(b, ir_ceil_div(b, tiles, threads), threads);
+  Value idle = ir_with(b, ir_mul, ir_sub(b, slots, tiles), 5);
+  Value most = ir_with(b, ir_div, k->sizes[plan->split_dim], (double)plan->split_granule);
+  Value parts = ir_min(b, threads, at_least_one(b, most));
+  return ir_select(b, ir_greater(b, idle, slots), parts, one);
+}
+
+static int64_t most_statistics(const Kernel *k, const Tasks *tasks) {
+  const Plan *plan = k->plan;
+  if (plan->structure == STRUCTURE_ROWS)
+    return static_value(tasks->rows) == DYNAMIC_SIZE ? plan->max_tile : static_value(tasks->rows);
+  int64_t size = k->problem->sizes[plan->tile_dim];
+  int64_t tiles = static_value(tasks->tiles);
+  int64_t slack = 2 * (plan->tile_granule - 1);
+  if (size == DYNAMIC_SIZE || tiles == DYNAMIC_SIZE)
+    return plan->max_tile + slack;
+  return tiles == 1 ? size : (size - 1) / tiles + 1 + slack;
+}
+
+Tasks tasks_for(const Kernel *k, Value available_threads) {
+  Builder *b = k->b;
+  const Plan *plan = k->plan;
+  Tasks tasks = {.threads = available_threads};
+  if (static_value(available_threads) != 1) {
+    Value elements = ir_product(b, k->sizes, ALL_AXES(k->problem->rank));
+    Value useful = at_least_one(b, ir_with(b, ir_div, elements, (double)plan->elements_per_thread));
+    tasks.threads = ir_min(b, available_threads, useful);
+  }
+  Value outer = ir_product(b, k->sizes, plan->outer);
+  cut_into_tiles(k, &tasks, outer);
+  Value all_tiles = ir_mul(b, outer, tasks.tiles);
+  tasks.parts = count_parts(k, tasks.threads, all_tiles);
+  tasks.count = ir_mul(b, all_tiles, tasks.parts);
+  tasks.capacity = most_statistics(k, &tasks);
+  return tasks;
+}
+
+Range part_range(const Kernel *k, const Tasks *tasks, Value part) {
+  return split_range(k->b, k->sizes[k->plan->split_dim], tasks->parts, part,
+                     k->plan->split_granule);
+}
+
+// Takes the last digit, in base `base`, off a number.
+static Value take_digit(Builder *b, Value *number, Value base, bool is_first) {
+  Value digit = is_first ? *number : ir_rem(b, *number, base);
+  *number = ir_div(b, *number, base);
+  return digit;
+}
+
+static void narrow_to(const Kernel *k, Task *task, int dim, Range range) {
+  task->origin = position_moved(k, task->origin, dim, range.start);
+  task->extents[dim] = range.length;
+}
+
+Task task_at(const Kernel *k, const Tasks *tasks, Value index) {
+  Builder *b = k->b;
+  const Plan *plan = k->plan;
+  Task task = {.origin = position_origin(k)};
+  memcpy(task.extents, k->sizes, sizeof task.extents);
+  task.part = take_digit(b, &index, tasks->parts, false);
+  if (plan->split_dim != NO_AXIS)
+    narrow_to(k, &task, plan->split_dim, part_range(k, tasks, task.part));
+  Value tile = take_digit(b, &index, tasks->tiles, !plan->outer);
+  narrow_to(k, &task, plan->tile_dim, tile_range(k, tasks, tile));
+  for (int dim = last_bit(plan->outer); dim >= 0; dim--) {
+    if (!HAS_BIT(plan->outer, dim))
+      continue;
+    Value digit = take_digit(b, &index, k->sizes[dim], dim == next_bit(plan->outer, 0));
+    task.origin = position_moved(k, task.origin, dim, digit);
+  }
+  return task;
+}

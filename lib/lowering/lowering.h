@@ -1,0 +1,39 @@
+// The lowerings. docs/passes.md describes them.
+#ifndef NORM_LOWERING_LOWERING_H
+#define NORM_LOWERING_LOWERING_H
+
+#include "lib/bridge/bridge.h"
+
+extern const BridgePass TO_LINALG_PASS;
+extern const BridgePass TO_AFFINE_PASS;
+extern const BridgePass TO_GPU_PASS;
+extern const BridgePass MARK_ENTRY_POINTS_PASS;
+extern const BridgePass PREPARE_BUFFERS_PASS;
+extern const BridgePass EXPAND_COPIES_PASS;
+extern const BridgePipeline TO_LLVM_PIPELINE;
+
+// The options that the tuned path and the pipeline around it share.
+typedef struct {
+  int threads;
+  int vector_bits;
+  char target[BRIDGE_STRING_CAPACITY];
+  char cpu[BRIDGE_STRING_CAPACITY];
+} CpuOptions;
+
+typedef struct {
+  // First, so that the offsets of its options hold here too.
+  CpuOptions cpu;
+  char lowering[BRIDGE_STRING_CAPACITY];
+} ToLlvmOptions;
+
+extern const BridgeOption THREADS_OPTION;
+extern const BridgeOption VECTOR_BITS_OPTION;
+extern const BridgeOption TARGET_OPTION;
+extern const BridgeOption CPU_OPTION;
+
+// Reports each norm op under `root` that has an unranked operand, which no lowering can take.
+bool check_ranked(MlirOperation root);
+
+bool add_to_linalg_patterns(MlirRewritePatternSet set, MlirContext context);
+
+#endif

@@ -1,0 +1,170 @@
+// --norm-prepare-buffers: rewrites valid IR that upstream's passes get wrong on its way to buffers.
+#include "lib/lowering/lowering.h"
+
+#include "dialect/patterns.h"
+#include "lib/builder/arith.h"
+#include "lib/builder/control.h"
+#include "lib/builder/tensor.h"
+#include "lib/support/inspect.h"
+
+#include <mlir-c/BuiltinTypes.h>
+
+// Canonicalization makes such a select of an scf.if, whose tensors may differ in size, and
+// --convert-elementwise-to-linalg would map over both.
+static bool branch_for_select(Builder *b, MlirOperation op, const void *options) {
+  (void)options;
+  Value condition = mlirOperationGetOperand(op, 0);
+  Value chosen = mlirOperationGetOperand(op, 1);
+  if (mlirTypeIsAShaped(type_of(condition)) || !mlirTypeIsATensor(type_of(chosen)) ||
+      mlirShapedTypeHasStaticShape(type_of(chosen)))
+    return false;
+  IR_IF_ELSE(b, branch, condition, CARRY(chosen))
+    chosen = mlirOperationGetOperand(op, branch.holds ? 1 : 2);
+  mlirRewriterBaseReplaceOpWithValues(b->rewriter, op, 1, &chosen);
+  return true;
+}
+
+static bool is_returned_earlier(MlirOperation op, intptr_t index) {
+  for (intptr_t i = 0; i < index; i++)
+    if (mlirValueEqual(mlirOperationGetOperand(op, i), mlirOperationGetOperand(op, index)))
+      return true;
+  return false;
+}
+
+// Upstream replaces each returned allocation with the caller's buffer, one operand of one return at
+// a time. It crashes on one that is returned twice, and across blocks it gives two live buffers the
+// same memory. It does not look through a cast, and copies what comes from one.
+static bool guard_results(Builder *b, MlirOperation op, const void *options) {
+  (void)options;
+  bool has_branches = mlirBlockGetNextInRegion(op_body(mlirOperationGetParentOperation(op), 0)).ptr;
+  bool is_changed = false;
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++) {
+    Value buffer = mlirOperationGetOperand(op, i);
+    if (!mlirTypeIsAMemRef(type_of(buffer)) || !(has_branches || is_returned_earlier(op, i)))
+      continue;
+    Value hidden = ir_value(b, "memref.cast", OPERANDS(buffer), RESULTS(type_of(buffer)));
+    mlirRewriterBaseStartOpModification(b->rewriter, op);
+    mlirOperationSetOperand(op, i, hidden);
+    mlirRewriterBaseFinalizeOpModification(b->rewriter, op);
+    is_changed = true;
+  }
+  return is_changed;
+}
+
+static bool splits_into_dynamic_sizes(const Shape *shape, AxisSet starts) {
+  int count = 0;
+  for (int axis = 0; axis < shape->rank && count < 2; axis++)
+    count = (HAS_BIT(starts, axis) ? 0 : count) + (shape->sizes[axis] == DYNAMIC_SIZE);
+  return count == 2;
+}
+
+// Its results are the base, the offset, the sizes and the strides.
+static MlirOperation ir_metadata(Builder *b, Value buffer) {
+  MlirType types[2 + 2 * MAX_RANK] = {mlirMemRefTypeContiguousGet(
+      scalar_of(type_of(buffer)), 0, NULL, mlirMemRefTypeGetMemorySpace(type_of(buffer)))};
+  int count = 2 + 2 * shape_of_value(buffer).rank;
+  for (int i = 1; i < count; i++)
+    types[i] = ir_index_type(b);
+  return ir_op(b, "memref.extract_strided_metadata", OPERANDS(buffer), .results = types,
+               .result_count = count);
+}
+
+// Appends the values whose entry in `known` is dynamic, and returns how many those are.
+static int append_dynamic(Value *list, int *count, const Value *values, const int64_t *known,
+                          int length) {
+  int before = *count;
+  for (int i = 0; i < length; i++)
+    if (known[i] == DYNAMIC_SIZE)
+      list[(*count)++] = values[i];
+  return *count - before;
+}
+
+// --expand-strided-metadata crashes where one axis becomes several dynamic ones.
+static bool spell_out_expansion(Builder *b, MlirOperation op, const void *options) {
+  (void)options;
+  MlirType type = type_of(mlirOperationGetResult(op, 0));
+  if (!has_shape(type))
+    return false;
+  Shape shape = shape_of(type);
+  AxisSet starts = reshape_starts(op);
+  int64_t known_strides[MAX_RANK];
+  int64_t known_offset = 0;
+  if (!splits_into_dynamic_sizes(&shape, starts) ||
+      mlirLogicalResultIsFailure(
+          mlirMemRefTypeGetStridesAndOffset(type, known_strides, &known_offset)))
+    return false;
+
+  Value sizes[MAX_RANK];
+  for (int axis = 0, next = 1; axis < shape.rank; axis++) {
+    int64_t size = mlirDenseI64ArrayGetElement(op_attribute(op, "static_output_shape"), axis);
+    sizes[axis] = size == DYNAMIC_SIZE ? mlirOperationGetOperand(op, next++) : ir_index(b, size);
+  }
+  MlirOperation metadata = ir_metadata(b, mlirOperationGetOperand(op, 0));
+  Value offset = mlirOperationGetResult(metadata, 1);
+  Value strides[MAX_RANK];
+  intptr_t source_stride = mlirOperationGetNumResults(metadata);
+  for (int axis = shape.rank - 1; axis >= 0; axis--)
+    strides[axis] = axis == shape.rank - 1 || HAS_BIT(starts, axis + 1)
+                        ? mlirOperationGetResult(metadata, --source_stride)
+                        : ir_mul(b, strides[axis + 1], sizes[axis + 1]);
+
+  Value operands[2 + 2 * MAX_RANK] = {mlirOperationGetResult(metadata, 0)};
+  int count = 1;
+  int offset_count = append_dynamic(operands, &count, &offset, &known_offset, 1);
+  int size_count = append_dynamic(operands, &count, sizes, shape.sizes, shape.rank);
+  int stride_count = append_dynamic(operands, &count, strides, known_strides, shape.rank);
+  Value view = ir_value(
+      b, "memref.reinterpret_cast", .operands = operands, .operand_count = count, RESULTS(type),
+      ATTRIBUTES({"static_offsets", mlirDenseI64ArrayGet(b->context, 1, &known_offset)},
+                 {"static_sizes", mlirDenseI64ArrayGet(b->context, shape.rank, shape.sizes)},
+                 {"static_strides", mlirDenseI64ArrayGet(b->context, shape.rank, known_strides)},
+                 SEGMENTS(b, 1, offset_count, size_count, stride_count)));
+  mlirRewriterBaseReplaceOpWithValues(b->rewriter, op, 1, &view);
+  return true;
+}
+
+// The region around a kernel's call matters only to passes that run before bufferization, and would
+// slow those after it.
+static bool dissolve_region(Builder *b, MlirOperation op, const void *options) {
+  (void)options;
+  MlirBlock body = op_body(op, 0);
+  MlirOperation end = mlirBlockGetTerminator(body);
+  if (mlirOperationGetNumResults(op) || mlirBlockGetNextInRegion(body).ptr ||
+      !(op_is(end, "scf.yield") || op_is(end, "memref.alloca_scope.return")))
+    return false;
+  mlirRewriterBaseEraseOp(b->rewriter, end);
+  mlirRewriterBaseInlineBlockBefore(b->rewriter, body, op, 0, NULL);
+  mlirRewriterBaseEraseOp(b->rewriter, op);
+  return true;
+}
+
+static MlirWalkResult find_alloca(MlirOperation op, void *found) {
+  *(bool *)found |= op_is(op, "memref.alloca") || op_is(op, "llvm.alloca");
+  return MlirWalkResultAdvance;
+}
+
+// --convert-scf-to-openmp wraps each loop body in a scope, in which no loop or branch can be
+// lowered. Canonicalization keeps one that holds a call, though a callee has its own frame.
+static bool dissolve_scope(Builder *b, MlirOperation op, const void *options) {
+  bool has_alloca = false;
+  mlirOperationWalk(op, find_alloca, &has_alloca, MlirWalkPreOrder);
+  return !has_alloca && dissolve_region(b, op, options);
+}
+
+static const Pattern PATTERNS[] = {
+    {"memref.alloca_scope", dissolve_scope},      {"scf.execute_region", dissolve_region},
+    {"arith.select", branch_for_select},          {"func.return", guard_results},
+    {"memref.expand_shape", spell_out_expansion},
+};
+
+static bool run(MlirOperation root, const void *values) {
+  (void)values;
+  return patterns_apply_once(root, PATTERNS, COUNT_OF(PATTERNS), NULL, 0);
+}
+
+const BridgePass PREPARE_BUFFERS_PASS = {
+    .name = "norm-prepare-buffers",
+    .description = "Rewrite ops that upstream lowers wrongly (a step of norm-to-llvm)",
+    .insert_dependent_dialects = insert_buffer_dialects,
+    .run = run,
+};

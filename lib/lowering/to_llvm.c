@@ -1,0 +1,102 @@
+// --norm-to-llvm: the pipeline from a mixed module on tensors to the LLVM dialect.
+#include "lib/lowering/lowering.h"
+
+#include "lib/support/text.h"
+
+#include <string.h>
+
+// Inlining comes first, so that only public functions are left to get out-parameters.
+static const char TO_TENSOR_DIALECTS[] =
+    "inline,symbol-dce,"
+    "func.func(tosa-optional-decompositions,tosa-make-broadcastable),"
+    "tosa-to-scf,func.func(tosa-to-linalg-named,tosa-to-linalg),tosa-to-arith{include-apply-"
+    "rescale},"
+    "tosa-to-tensor,canonicalize,";
+
+// Each result is computed straight into the caller's buffer, and every other buffer is freed.
+static const char TO_BUFFERS[] =
+    "norm-mark-entry-points,norm-prepare-buffers,convert-elementwise-to-linalg,"
+    "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
+    "function-boundary-type-conversion=identity-layout-map},canonicalize,"
+    "norm-prepare-buffers,buffer-results-to-out-params{hoist-static-allocs hoist-dynamic-allocs "
+    "modify-public-functions},"
+    "buffer-deallocation-pipeline,convert-bufferization-to-memref,"
+    "func.func(optimize-allocation-liveness),"
+    "norm-expand-copies,convert-linalg-to-loops,memref-expand,expand-strided-metadata,lower-"
+    "affine,";
+
+// LLVM would call a library function to round to bf16, and has no instruction for erf. It widens
+// f16 math itself: MLIR's casts would keep an arith attribute that mlir-translate cannot read.
+// math.clampf is not expanded, because MLIR 22 expands it wrongly.
+static const char TO_LLVM[] =
+    "convert-vector-to-scf,lower-affine,convert-scf-to-cf,"
+    "math-extend-to-supported-types{extra-types=f16},"
+    "arith-emulate-unsupported-floats{source-types=bf16 target-type=f32},"
+    "math-expand-ops{ops=fpowi},convert-math-to-funcs,convert-scf-to-cf,arith-expand{"
+    "include-bf16},"
+    "convert-vector-to-llvm,convert-math-to-llvm,convert-math-to-libm,convert-vector-to-llvm,"
+    "convert-to-llvm,reconcile-unrealized-casts";
+
+// A name goes into the pipeline's text, where it must stay one word.
+static bool is_name(const char *text) {
+  return !text[strcspn(text, " \t\n{}(),=\"'")];
+}
+
+static void append_tuned_path(Text *text, const CpuOptions *cpu) {
+  text_printf(text, "convert-norm-to-affine{threads=%d vector-bits=%d", cpu->threads,
+              cpu->vector_bits);
+  if (cpu->target[0])
+    text_printf(text, " target=%s", cpu->target);
+  if (cpu->cpu[0])
+    text_printf(text, " cpu=%s", cpu->cpu);
+  text_printf(text, "},");
+}
+
+static bool build(MlirOpPassManager manager, const void *values, MlirStringCallback error,
+                  void *error_data) {
+  const ToLlvmOptions *options = values;
+  bool is_simd = strcmp(options->lowering, "simd") == 0;
+  Text text = {0};
+  if (!is_simd && strcmp(options->lowering, "linalg") != 0)
+    text_printf(&text, "lowering must be simd or linalg, not '%s'", options->lowering);
+  else if (!is_name(options->cpu.target) || !is_name(options->cpu.cpu))
+    text_printf(&text, "target '%s' and cpu '%s' must be plain names", options->cpu.target,
+                options->cpu.cpu);
+  else if (options->cpu.threads < 0)
+    text_printf(&text, "threads must be 0 or more, not %d", options->cpu.threads);
+  if (text.length) {
+    error(string_ref(text_string(&text)), error_data);
+    text_deinit(&text);
+    return false;
+  }
+
+  text_printf(&text, "%s", TO_TENSOR_DIALECTS);
+  if (is_simd)
+    append_tuned_path(&text, &options->cpu);
+  else
+    text_printf(&text, "convert-norm-to-linalg,");
+  text_printf(&text, "%s", TO_BUFFERS);
+  // The two passes after it dissolve the scopes that this one wraps each loop body in.
+  if (options->cpu.threads != 1)
+    text_printf(&text, "convert-scf-to-openmp{num-threads=%d},norm-prepare-buffers,canonicalize,",
+                options->cpu.threads);
+  text_printf(&text, "%s", TO_LLVM);
+  bool built = !text.failed && mlirLogicalResultIsSuccess(mlirOpPassManagerAddPipeline(
+                                   manager, string_ref(text_string(&text)), error, error_data));
+  text_deinit(&text);
+  return built;
+}
+
+static const BridgeOption LOWERING = {"lowering", "simd, the tuned path, or linalg", BRIDGE_STRING,
+                                      offsetof(ToLlvmOptions, lowering)};
+
+const BridgePipeline TO_LLVM_PIPELINE = {
+    .name = "norm-to-llvm",
+    .description =
+        "Lower norm ops mixed with linalg, TOSA, tensor, scf and arith to the LLVM dialect",
+    .options = {(const BridgeOption *const[]){&LOWERING, &THREADS_OPTION, &TARGET_OPTION,
+                                              &CPU_OPTION, &VECTOR_BITS_OPTION, NULL},
+                &(const ToLlvmOptions){.cpu.threads = 1, .lowering = "simd"},
+                sizeof(ToLlvmOptions)},
+    .build = build,
+};

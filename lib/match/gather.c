@@ -1,0 +1,229 @@
+#include "lib/match/gather.h"
+
+#include "lib/builder/tensor.h"
+#include "lib/match/stage.h"
+#include "lib/support/constants.h"
+#include "lib/support/inspect.h"
+
+#include <mlir-c/BuiltinTypes.h>
+
+// Each index is computed on its own, in a bounded number of steps. Values are kept so small that no
+// integer type that is followed could wrap around.
+enum { MAX_STEPS = 400, MAX_INDICES = 1 << 18, FAILED = INT32_MIN };
+
+typedef struct {
+  const Stage *stage;
+  int64_t indices[MAX_RANK];
+  // The loops that a value has turned out to depend on.
+  AxisSet used;
+  int *steps;
+} Point;
+
+static int64_t element_at(MlirValue tensor, int64_t flat, int *steps);
+
+static bool is_followed(MlirValue value) {
+  MlirType type = scalar_of(type_of(value));
+  return mlirTypeIsAIndex(type) ||
+         (mlirTypeIsAInteger(type) && mlirIntegerTypeIsSignless(type) &&
+          (mlirIntegerTypeGetWidth(type) == 1 || mlirIntegerTypeGetWidth(type) == 32 ||
+           mlirIntegerTypeGetWidth(type) == 64));
+}
+
+static int64_t bounded(int64_t value) {
+  return value > INT32_MIN && value <= INT32_MAX ? value : FAILED;
+}
+
+static int64_t constant_element(MlirAttribute attribute, int64_t flat) {
+  int64_t value = 0;
+  return constant_integer_at(attribute, flat, &value) ? bounded(value) : FAILED;
+}
+
+// The ops of arith and of TOSA that index arithmetic is made of.
+static int64_t compute(MlirOperation op, const int64_t *x, int count) {
+  enum { SIGNED_LESS = 2 };
+  for (int i = 0; i < count; i++)
+    if (x[i] == FAILED)
+      return FAILED;
+  bool is_less = op_is(op, "arith.cmpi") &&
+                 mlirIntegerAttrGetValueInt(op_attribute(op, "predicate")) == SIGNED_LESS;
+  if (op_is(op, "arith.select") || op_is(op, "tosa.select"))
+    return x[0] ? x[1] : x[2];
+  MlirType operand = count ? scalar_of(type_of(mlirOperationGetOperand(op, 0))) : (MlirType){0};
+  if (!count || (mlirTypeIsAInteger(operand) && mlirIntegerTypeGetWidth(operand) == 1))
+    return FAILED;
+  if (op_is(op, "arith.addi") || op_is(op, "tosa.add"))
+    return bounded(x[0] + x[1]);
+  if (op_is(op, "arith.muli") || (op_is(op, "tosa.mul") && x[2] == 0))
+    return bounded(x[0] * x[1]);
+  if (is_less || op_is(op, "tosa.greater"))
+    return is_less ? x[0] < x[1] : x[0] > x[1];
+  MlirType result = scalar_of(type_of(mlirOperationGetResult(op, 0)));
+  bool keeps_value = mlirTypeIsAIndex(result) || mlirIntegerTypeGetWidth(result) > 1;
+  return keeps_value && (op_is(op, "arith.index_cast") || op_is(op, "tosa.cast")) ? x[0] : FAILED;
+}
+
+static int64_t flatten(const Shape *shape, const int64_t *indices) {
+  int64_t flat = 0;
+  for (int axis = 0; axis < shape->rank; axis++)
+    flat = flat * shape->sizes[axis] + (shape->sizes[axis] == 1 ? 0 : indices[axis]);
+  return flat;
+}
+
+static void unflatten(const Shape *shape, int64_t flat, int64_t *indices) {
+  for (int axis = shape->rank - 1; axis >= 0; axis--) {
+    indices[axis] = flat % shape->sizes[axis];
+    flat /= shape->sizes[axis];
+  }
+}
+
+static int64_t static_count(MlirValue tensor) {
+  if (!has_shape(type_of(tensor)))
+    return DYNAMIC_SIZE;
+  Shape shape = shape_of_value(tensor);
+  return shape_is_within_limit(&shape) ? shape_count(&shape, ALL_AXES(shape.rank)) : DYNAMIC_SIZE;
+}
+
+static int64_t element_by_indices(MlirValue tensor, const int64_t *indices, int *steps) {
+  if (static_count(tensor) <= 0)
+    return FAILED;
+  Shape shape = shape_of_value(tensor);
+  return element_at(tensor, flatten(&shape, indices), steps);
+}
+
+static int64_t tosa_element(MlirOperation op, int64_t *indices, int *steps) {
+  intptr_t count = mlirOperationGetNumOperands(op);
+  if (op_is(op, "tosa.concat") || op_is(op, "tosa.reduce_sum")) {
+    int64_t *along = &indices[mlirIntegerAttrGetValueInt(op_attribute(op, "axis"))];
+    int64_t sum = 0;
+    for (intptr_t i = 0; i < count && static_count(mlirOperationGetOperand(op, i)) > 0; i++) {
+      MlirValue operand = mlirOperationGetOperand(op, i);
+      int64_t size = shape_of_value(operand).sizes[along - indices];
+      if (op_is(op, "tosa.concat") && *along < size)
+        return element_by_indices(operand, indices, steps);
+      if (op_is(op, "tosa.concat")) {
+        *along -= size;
+        continue;
+      }
+      for (*along = 0; *along < size && sum != FAILED; ++*along) {
+        int64_t term = element_by_indices(operand, indices, steps);
+        sum = term == FAILED ? FAILED : bounded(sum + term);
+      }
+      return sum;
+    }
+    return FAILED;
+  }
+  int64_t x[3] = {0};
+  int rank = shape_of_value(mlirOperationGetResult(op, 0)).rank;
+  for (intptr_t i = 0; i < count && i < COUNT_OF(x); i++) {
+    MlirValue operand = mlirOperationGetOperand(op, i);
+    bool lines_up = static_count(operand) == 1 ||
+                    (static_count(operand) > 0 && shape_of_value(operand).rank == rank);
+    bool is_elementwise = op_is(op, "tosa.add") || op_is(op, "tosa.mul") ||
+                          op_is(op, "tosa.cast") || op_is(op, "tosa.greater") ||
+                          op_is(op, "tosa.select");
+    x[i] = lines_up && is_elementwise ? element_by_indices(operand, indices, steps) : FAILED;
+  }
+  return count <= COUNT_OF(x) ? compute(op, x, (int)count) : FAILED;
+}
+
+static int64_t element_at(MlirValue tensor, int64_t flat, int *steps) {
+  MlirOperation op = defining_op(tensor);
+  if (!op.ptr || ++*steps > MAX_STEPS)
+    return FAILED;
+  MlirType element = scalar_of(type_of(tensor));
+  bool is_shift = mlirTypeIsAInteger(element) && mlirIntegerTypeIsSignless(element) &&
+                  mlirIntegerTypeGetWidth(element) == 8;
+  if ((op_is(op, "arith.constant") || op_is(op, "tosa.const")) && (is_followed(tensor) || is_shift))
+    return constant_element(op_attribute(op, op_is(op, "tosa.const") ? "values" : "value"), flat);
+  if (!is_followed(tensor) || mlirOperationGetNumResults(op) != 1)
+    return FAILED;
+  if (is_reshape(op)) {
+    MlirValue source = mlirOperationGetOperand(op, 0);
+    return static_count(source) == static_count(tensor) ? element_at(source, flat, steps) : FAILED;
+  }
+  Shape shape = shape_of_value(tensor);
+  int64_t indices[MAX_RANK] = {0};
+  unflatten(&shape, flat, indices);
+  return tosa_element(op, indices, steps);
+}
+
+static int64_t scalar_at(MlirValue scalar, Point *point) {
+  int64_t x[3] = {0};
+  if (++*point->steps > MAX_STEPS || !is_followed(scalar))
+    return FAILED;
+  if (as_integer_constant(scalar, x))
+    return bounded(x[0]);
+  MlirOperation op = defining_op(scalar);
+  if (op.ptr) {
+    int count = (int)mlirOperationGetNumOperands(op);
+    for (int i = 0; i < count && i < COUNT_OF(x); i++)
+      x[i] = scalar_at(mlirOperationGetOperand(op, i), point);
+    return count <= COUNT_OF(x) ? compute(op, x, count) : FAILED;
+  }
+  if (!mlirBlockEqual(mlirBlockArgumentGetOwner(scalar), point->stage->body))
+    return FAILED;
+  const StageOperand *operand = &point->stage->operands[mlirBlockArgumentGetArgNumber(scalar)];
+  int64_t indices[MAX_RANK] = {0};
+  for (int axis = 0; axis < operand->rank; axis++) {
+    int loop = (int)operand->loops[axis];
+    indices[axis] = loop < 0 ? 0 : point->indices[loop];
+    point->used |= loop < 0 ? 0 : BIT(loop);
+  }
+  return element_by_indices(operand->value, indices, point->steps);
+}
+
+// The flat index that an extract reads at a point.
+static int64_t extracted_at(MlirOperation extract, Point *point) {
+  Shape shape = shape_of_value(mlirOperationGetOperand(extract, 0));
+  int64_t indices[MAX_RANK] = {0};
+  *point->steps = 0;
+  for (int axis = 0; axis < shape.rank; axis++) {
+    indices[axis] = scalar_at(mlirOperationGetOperand(extract, 1 + axis), point);
+    if (indices[axis] < 0 || indices[axis] >= shape.sizes[axis])
+      return FAILED;
+  }
+  return flatten(&shape, indices);
+}
+
+bool is_extract_in_order(MlirOperation op, AxisSet *loops, Shape *shape) {
+  MlirOperation generic = mlirOperationGetParentOperation(op);
+  Stage stage;
+  if (!op_is(op, "tensor.extract") || !op_is(generic, "linalg.generic") ||
+      !stage_init(&stage, generic) || stage.reduced)
+    return false;
+  int64_t count = static_count(mlirOperationGetOperand(op, 0));
+  Point point = {&stage, .steps = &(int){0}};
+  if (count <= 1 || count > MAX_INDICES || extracted_at(op, &point) != 0)
+    return false;
+
+  *loops = point.used;
+  *shape = (Shape){.rank = count_bits(point.used)};
+  const StageOperand *output = &stage.operands[stage.input_count];
+  for (int axis = 0; axis < output->rank; axis++) {
+    int loop = (int)output->loops[axis];
+    if (loop >= 0 && HAS_BIT(*loops, loop))
+      shape->sizes[count_bits(*loops & ALL_AXES(loop))] = shape_of_value(output->value).sizes[axis];
+  }
+  bool is_in_order = shape_count(shape, ALL_AXES(shape->rank)) == count;
+  for (int64_t flat = 1; is_in_order && flat < count; flat++) {
+    int64_t indices[MAX_RANK] = {0};
+    unflatten(shape, flat, indices);
+    FOR_EACH_BIT(loop, *loops)
+      point.indices[loop] = indices[count_bits(*loops & ALL_AXES(loop))];
+    is_in_order = extracted_at(op, &point) == flat;
+  }
+  return is_in_order;
+}
+
+bool is_identity_gather(MlirOperation op) {
+  if (!op_is(op, "tosa.gather"))
+    return false;
+  MlirValue source = mlirOperationGetOperand(op, 0);
+  MlirValue indices = mlirOperationGetOperand(op, 1);
+  int64_t count = static_count(indices);
+  bool is_identity = count > 0 && count <= MAX_INDICES && static_count(source) > 0 &&
+                     mlirTypeEqual(type_of(source), type_of(mlirOperationGetResult(op, 0)));
+  for (int64_t flat = 0; is_identity && flat < count; flat++)
+    is_identity = element_at(indices, flat, &(int){0}) == flat % shape_of_value(indices).sizes[1];
+  return is_identity;
+}

@@ -1,0 +1,64 @@
+// What the symbols of a lifted computation stand for, and the algebra that depends on it.
+#ifndef NORM_MATCH_SYMBOLS_H
+#define NORM_MATCH_SYMBOLS_H
+
+#include "lib/match/layout.h"
+#include "lib/match/polynomial.h"
+
+typedef enum {
+  // The element of the input.
+  SYMBOL_INPUT,
+  // An element of a tensor that is not looked into.
+  SYMBOL_PARAMETER,
+  // A dynamic size of the input.
+  SYMBOL_SIZE,
+  // Of the input, over a region.
+  SYMBOL_MEAN,
+  SYMBOL_MEAN_SQUARE,
+  // Functions of an argument.
+  SYMBOL_ROOT,
+  SYMBOL_INVERSE,
+  SYMBOL_EXP,
+  SYMBOL_ERF,
+  SYMBOL_TANH,
+  SYMBOL_RELU,
+} SymbolKind;
+
+typedef struct {
+  SymbolKind kind;
+  // The axis of a size.
+  int axis;
+  // What a statistic is taken over, or what a parameter varies along.
+  Region region;
+  // A parameter, and its sizes.
+  MlirValue tensor;
+  Sizes sizes;
+  // Of a function. For a parameter, what it was computed as, if that is valid.
+  Polynomial argument;
+} Symbol;
+
+enum { INPUT_SYMBOL = 0 };
+
+typedef struct {
+  int count;
+  Symbol symbols[MAX_SYMBOLS];
+} Symbols;
+
+// The polynomial that is this symbol, which is added unless it is there.
+Polynomial symbols_intern(Symbols *table, const Symbol *symbol);
+Polynomial symbols_function(Symbols *table, SymbolKind kind, Polynomial argument);
+Polynomial symbols_size(Symbols *table, Size size);
+// As a bit set.
+uint64_t symbols_of_kind(const Symbols *table, SymbolKind kind);
+
+// `element` is the type that the function is computed in.
+Polynomial symbols_apply(Symbols *table, Function function, const Polynomial *arguments,
+                         Element element);
+// The sum over one span of the input.
+Polynomial symbols_sum(Symbols *table, const Polynomial *summand, Span span);
+// The variance over a region: the mean square less the squared mean.
+Polynomial symbols_variance(Symbols *table, const Region *region);
+
+double round_to_element(double value, Element element);
+
+#endif

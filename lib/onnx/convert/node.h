@@ -1,0 +1,75 @@
+// A generic "onnx.*" op, as onnx-mlir prints it and the importer builds it.
+#ifndef NORM_ONNX_CONVERT_NODE_H
+#define NORM_ONNX_CONVERT_NODE_H
+
+#include "lib/builder/tensor.h"
+
+enum { MAX_NODE_RESULTS = 5, MAX_READ_ATTRIBUTES = 12 };
+
+typedef struct {
+  Builder *b;
+  MlirOperation op;
+  // Of its domain. 0 where the op does not say, as in onnx-mlir's output.
+  int64_t opset;
+  // Whether a fault is an error. If not, the op just stays as it is.
+  bool reports;
+  bool failed;
+  const char *read[MAX_READ_ATTRIBUTES];
+  int read_count;
+} Node;
+
+// Marks the node as failed, and reports its first fault. Returns false.
+bool node_fail(Node *node, const char *format, ...) PRINTF_LIKE(2, 3);
+
+// These give `otherwise` for an attribute that is absent, or fail the node for one of another type.
+MlirAttribute node_attribute(Node *node, const char *name);
+int64_t node_integer(Node *node, const char *name, int64_t otherwise);
+bool node_flag(Node *node, const char *name, bool otherwise);
+double node_real(Node *node, const char *name, double otherwise);
+// Returns their number, or -1 if the attribute is absent.
+int node_integers(Node *node, const char *name, int64_t values[MAX_RANK]);
+// Counts negative axes from the end.
+int node_axis(Node *node, const char *what, int64_t axis, int rank);
+AxisSet node_axes(Node *node, const int64_t *axes, int count, int rank);
+
+// Null if it is absent. Looks through casts that lose what is known of the shape.
+Value node_operand(const Node *node, int index);
+// A ranked tensor of floats. Fails the node for anything else, and for an absent one unless it is
+// optional.
+Value node_floats(Node *node, int index, const char *name, bool is_optional);
+// Reads a constant list of integers, as node_integers does.
+int node_constant_integers(Node *node, int index, int64_t values[MAX_RANK]);
+// Whether the op has this result, and it is typed or used.
+bool node_wants(const Node *node, int result);
+
+// Fails a node that has more operands or results than these, or an attribute that was not read.
+// Returns whether the node is sound.
+bool node_finish(Node *node, int operands, int results);
+// Fails the node if it declares a result that no value of this type could be.
+void node_expect(Node *node, int result, MlirType type);
+// `values` has one for each result that the node wants.
+void node_replace(Node *node, const Value *values);
+
+// For a broadcasting op that stays because only the operand `ranked` has a shape: gives its
+// unranked result a shape if the ops after it leave only one rank. Returns whether it did.
+bool node_infer_rank(Node *node, Value ranked);
+
+// By its number in TensorProto.DataType. ELEMENT_NONE for any type but the four.
+Element element_of_onnx_code(int64_t code);
+
+// Each returns false, having emitted nothing, if it leaves the op.
+typedef bool (*Converter)(Node *node);
+typedef struct {
+  // Null for the default domain.
+  const char *domain;
+  const char *name;
+  Converter convert;
+  // The first opset that has the op.
+  int since;
+} NodeKind;
+
+// Each list ends with a null name.
+extern const NodeKind NORM_NODES[];
+extern const NodeKind NEIGHBOUR_NODES[];
+
+#endif

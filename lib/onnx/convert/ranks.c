@@ -1,0 +1,62 @@
+// ONNX's shape inference loses the rank at a Reshape to a computed shape, and with it that of every
+// later norm of a transformer. The residual adds bring it back: a sum has at least the rank of each
+// operand, and at most that of whatever it is broadcast into.
+#include "lib/onnx/convert/node.h"
+
+#include "lib/support/inspect.h"
+
+#include <mlir-c/BuiltinTypes.h>
+
+enum { MAX_STEPS = 4096 };
+
+static bool keeps_or_raises_rank(MlirOperation op) {
+  static const char *const NAMES[] = {"onnx.Add",
+                                      "onnx.Sub",
+                                      "onnx.Mul",
+                                      "onnx.Div",
+                                      "onnx.Sum",
+                                      "onnx.Cast",
+                                      "onnx.Identity",
+                                      "onnx.Relu",
+                                      "onnx.LayerNormalization",
+                                      "onnx.RMSNormalization"};
+  for (int i = 0; i < COUNT_OF(NAMES); i++)
+    if (op_is(op, NAMES[i]))
+      return mlirOperationGetNumResults(op) > 0;
+  return false;
+}
+
+// Whether some result that follows from the value is declared with this rank.
+static bool leads_to_rank(Value value, int rank) {
+  Value pending[64] = {value};
+  int count = 1;
+  for (int step = 0; count > 0 && step < MAX_STEPS; step++) {
+    value = pending[--count];
+    if (has_shape(type_of(value)))
+      return shape_of_value(value).rank == rank;
+    FOR_EACH_USE(use, value) {
+      MlirOperation user = mlirOpOperandGetOwner(use);
+      if (keeps_or_raises_rank(user) && count < COUNT_OF(pending))
+        pending[count++] = mlirOperationGetResult(user, 0);
+    }
+  }
+  return false;
+}
+
+bool node_infer_rank(Node *node, Value ranked) {
+  if (mlirOperationGetNumResults(node->op) != 1)
+    return false;
+  Value result = mlirOperationGetResult(node->op, 0);
+  Shape shape = shape_of_value(ranked);
+  if (!mlirTypeIsAUnrankedTensor(type_of(result)) || !leads_to_rank(result, shape.rank))
+    return false;
+  FOR_EACH_USE(use, result)
+    if (!op_is_of(mlirOpOperandGetOwner(use), "onnx"))
+      return false;
+  for (int axis = 0; axis < shape.rank; axis++)
+    shape.sizes[axis] = shape.sizes[axis] == 1 ? DYNAMIC_SIZE : shape.sizes[axis];
+  mlirRewriterBaseStartOpModification(node->b->rewriter, node->op);
+  mlirValueSetType(result, shape_tensor_type(&shape, scalar_of(type_of(result))));
+  mlirRewriterBaseFinalizeOpModification(node->b->rewriter, node->op);
+  return true;
+}

@@ -1,0 +1,102 @@
+#include "lib/onnx/read/import.h"
+
+#include "lib/onnx/read/reader.h"
+#include "lib/onnx/read/wire_check.h"
+#include "lib/support/inspect.h"
+
+#include <mlir-c/Pass.h>
+#include <stdlib.h>
+
+static Onnx__ModelProto *unpack(const OnnxSource *source) {
+  if (source->size == 0) {
+    error_at(source->location, "not an ONNX model: the file is empty");
+    return NULL;
+  }
+  if (!check_wire_format(&onnx__model_proto__descriptor, source->bytes, source->size,
+                         source->location))
+    return NULL;
+  Onnx__ModelProto *model = onnx__model_proto__unpack(NULL, source->size, source->bytes);
+  if (!model)
+    error_at(source->location, "not an ONNX model: a field is malformed, or memory ran out");
+  return model;
+}
+
+// An output that the file gives no shape takes the one that the conversion has computed.
+static void drop_casts_to_unranked(MlirOperation terminator) {
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(terminator); i++) {
+    MlirValue result = mlirOperationGetOperand(terminator, i);
+    MlirOperation cast = defining_op(result);
+    if (!op_is(cast, "tensor.cast") || !mlirTypeIsAUnrankedTensor(mlirValueGetType(result)))
+      continue;
+    mlirOperationSetOperand(terminator, i, mlirOperationGetOperand(cast, 0));
+    if (!is_used(result))
+      mlirOperationDestroy(cast);
+  }
+}
+
+// The pass may change the types that are returned, so the verifier waits for the new signature.
+static bool convert(MlirModule module, MlirOperation function) {
+  MlirOperation root = mlirModuleGetOperation(module);
+  MlirPassManager manager =
+      mlirPassManagerCreateOnOperation(mlirModuleGetContext(module), op_name(root));
+  mlirPassManagerEnableVerifier(manager, false);
+  Text problem = {0};
+  bool ok = mlirLogicalResultIsSuccess(mlirOpPassManagerAddPipeline(
+                mlirPassManagerGetAsOpPassManager(manager), string_ref("convert-onnx-to-norm"),
+                text_callback, &problem)) ||
+            error_at(mlirOperationGetLocation(root), "%s", text_string(&problem));
+  ok = ok && mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(manager, root));
+  text_deinit(&problem);
+  mlirPassManagerDestroy(manager);
+  if (ok)
+    drop_casts_to_unranked(mlirBlockGetTerminator(op_body(function, 0)));
+  return ok && set_function_type(function) && mlirOperationVerify(root);
+}
+
+// A domain that is listed twice binds to its higher version.
+static bool index_opsets(Reader *reader, Onnx__ModelProto *model) {
+  for (size_t i = 0; i < model->n_opset_import; i++) {
+    Onnx__OperatorSetIdProto *opset = model->opset_import[i];
+    const void *key = name_key(reader->context, canonical_domain(opset->domain));
+    const Onnx__OperatorSetIdProto *earlier = pointer_map_get(&reader->opsets, key);
+    if ((!earlier || earlier->version < opset->version) &&
+        !pointer_map_set(&reader->opsets, key, opset))
+      return out_of_memory(reader->location);
+  }
+  return true;
+}
+
+static bool read_model(Reader *reader, Onnx__ModelProto *model, MlirModule module) {
+  if (!model->graph)
+    return error_at(reader->location, "not an ONNX model: it has no graph");
+  if (model->n_functions > 0)
+    remark_at(reader->location, "the model's functions are not read, and calls to them stay "
+                                "\"onnx.Custom\"; onnx.inliner can inline them first");
+  MlirOperation function = append_function(module, string_ref("main"),
+                                           name_location(reader->context, model->graph->name));
+  return index_opsets(reader, model) &&
+         read_graph(reader, model->graph, NULL, mlirOperationGetRegion(function, 0),
+                    reader->location) &&
+         set_function_type(function);
+}
+
+MlirModule onnx_import(const OnnxSource *source) {
+  Onnx__ModelProto *model = unpack(source);
+  if (!model)
+    return (MlirModule){0};
+  Reader reader = {.context = mlirLocationGetContext(source->location),
+                   .location = source->location,
+                   .external.folder = source->data_folder};
+  mlirContextSetAllowUnregisteredDialects(reader.context, true);
+  MlirModule module = mlirModuleCreateEmpty(mlirLocationUnknownGet(reader.context));
+  bool ok = read_model(&reader, model, module);
+  pointer_map_deinit(&reader.opsets);
+  pointer_map_deinit(&reader.resource_names);
+  pointer_map_deinit(&reader.external.bytes_read);
+  onnx__model_proto__free_unpacked(model, NULL);
+  ok = ok && (!source->check_nodes || source->check_nodes(module));
+  if (ok && convert(module, mlirBlockGetFirstOperation(mlirModuleGetBody(module))))
+    return module;
+  mlirModuleDestroy(module);
+  return (MlirModule){0};
+}

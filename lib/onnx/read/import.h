@@ -1,0 +1,24 @@
+// From an ONNX model to a module. Passes must be registered, and the context must know the
+// dialects.
+#ifndef NORM_ONNX_READ_IMPORT_H
+#define NORM_ONNX_READ_IMPORT_H
+
+#include <mlir-c/IR.h>
+
+typedef struct {
+  const void *bytes;
+  size_t size;
+  // The folder that external data may be read from. With null, no file is opened.
+  const char *data_folder;
+  // Of the errors that belong to no node or tensor.
+  MlirLocation location;
+  // If set, it sees the graph before any node is converted, and may report and give false.
+  bool (*check_nodes)(MlirModule module);
+} OnnxSource;
+
+// Gives a verified module whose function `main` is the graph, or reports and gives null. Nodes that
+// convert-onnx-to-norm leaves alone are generic "onnx.*" ops, for which the context is set to allow
+// unregistered dialects. The module does not refer to the bytes.
+MlirModule onnx_import(const OnnxSource *source);
+
+#endif

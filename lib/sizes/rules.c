@@ -1,0 +1,115 @@
+#include "lib/sizes/rules.h"
+
+#include "lib/support/diagnostics.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+int step_operand_count(StepKind kind) {
+  if (kind == STEP_CONSTANT || kind == STEP_ARGUMENT_SIZE)
+    return 0;
+  return kind == STEP_SELECT ? 3 : 2;
+}
+
+void size_rules_deinit(SizeRules *rules) {
+  free(rules->steps);
+  free(rules->constraints);
+  *rules = (SizeRules){0};
+}
+
+static bool can_divide(int64_t a, int64_t b) {
+  return b != 0 && (a != INT64_MIN || b != -1);
+}
+
+static int64_t evaluate_binary(StepKind kind, int64_t a, int64_t b) {
+  switch (kind) {
+  case STEP_ADD:
+    return (int64_t)((uint64_t)a + (uint64_t)b);
+  case STEP_SUBTRACT:
+    return (int64_t)((uint64_t)a - (uint64_t)b);
+  case STEP_MULTIPLY:
+    return (int64_t)((uint64_t)a * (uint64_t)b);
+  case STEP_DIVIDE:
+    return can_divide(a, b) ? a / b : 0;
+  case STEP_REMAINDER:
+    return can_divide(a, b) ? a % b : 0;
+  case STEP_UNSIGNED_DIVIDE:
+    return b != 0 ? (int64_t)((uint64_t)a / (uint64_t)b) : 0;
+  case STEP_UNSIGNED_REMAINDER:
+    return b != 0 ? (int64_t)((uint64_t)a % (uint64_t)b) : 0;
+  case STEP_AND:
+    return a & b;
+  case STEP_OR:
+    return a | b;
+  case STEP_XOR:
+    return a ^ b;
+  case STEP_EQUAL:
+    return a == b;
+  case STEP_NOT_EQUAL:
+    return a != b;
+  case STEP_LESS:
+    return a < b;
+  case STEP_LESS_OR_EQUAL:
+    return a <= b;
+  case STEP_UNSIGNED_LESS:
+    return (uint64_t)a < (uint64_t)b;
+  default:
+    return (uint64_t)a <= (uint64_t)b;
+  }
+}
+
+void size_rules_evaluate(const SizeRules *rules, const Shape *arguments, int64_t *values) {
+  for (int i = 0; i < rules->step_count; i++) {
+    const SizeStep *step = &rules->steps[i];
+    const int *operands = step->operands;
+    if (step->kind == STEP_CONSTANT)
+      values[i] = step->constant;
+    else if (step->kind == STEP_ARGUMENT_SIZE)
+      values[i] = arguments[step->argument].sizes[step->axis];
+    else if (step->kind == STEP_SELECT)
+      values[i] = values[operands[0]] ? values[operands[1]] : values[operands[2]];
+    else
+      values[i] = evaluate_binary(step->kind, values[operands[0]], values[operands[1]]);
+  }
+}
+
+bool size_constraint_is_met(const SizeConstraint *constraint, const int64_t *values) {
+  int64_t left = values[constraint->left];
+  int64_t right = values[constraint->right];
+  if (constraint->kind == CONSTRAINT_TRUE)
+    return left != 0;
+  return constraint->kind == CONSTRAINT_EQUAL ? left == right
+                                              : evaluate_binary(STEP_REMAINDER, left, right) == 0;
+}
+
+static const SizeConstraint *first_broken(const SizeRules *rules, const int64_t *values) {
+  for (int i = 0; i < rules->constraint_count; i++)
+    if (!size_constraint_is_met(&rules->constraints[i], values))
+      return &rules->constraints[i];
+  return NULL;
+}
+
+static Description describe_size(const SizeRules *rules, const int64_t *values, int index) {
+  const SizeStep *step = &rules->steps[index];
+  Description size;
+  if (step->kind == STEP_ARGUMENT_SIZE)
+    snprintf(size.text, sizeof size.text, "%" PRId64 " (axis %d of argument %d)", values[index],
+             step->axis, step->argument);
+  else
+    snprintf(size.text, sizeof size.text, "%" PRId64, values[index]);
+  return size;
+}
+
+bool size_rules_check(const SizeRules *rules, const int64_t *values) {
+  const SizeConstraint *broken = first_broken(rules, values);
+  if (!broken)
+    return true;
+  if (broken->kind == CONSTRAINT_TRUE)
+    return error_at(broken->location, "the arguments' sizes fail an assertion: %s",
+                    broken->left_role.text);
+  return error_at(broken->location, "%s has size %s, but must %s %s, which is %s",
+                  broken->left_role.text, describe_size(rules, values, broken->left).text,
+                  broken->kind == CONSTRAINT_EQUAL ? "match" : "be a multiple of",
+                  broken->right_role.text, describe_size(rules, values, broken->right).text);
+}

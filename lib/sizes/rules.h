@@ -1,0 +1,73 @@
+// What a function needs of its arguments' sizes, and how its results' sizes follow from them, as
+// a straight-line program that can be evaluated or printed as C.
+#ifndef NORM_SIZES_RULES_H
+#define NORM_SIZES_RULES_H
+
+#include "lib/support/shape.h"
+#include "lib/support/text.h"
+
+typedef enum {
+  STEP_CONSTANT,
+  STEP_ARGUMENT_SIZE,
+  STEP_ADD,
+  STEP_SUBTRACT,
+  STEP_MULTIPLY,
+  STEP_DIVIDE,
+  STEP_REMAINDER,
+  STEP_UNSIGNED_DIVIDE,
+  STEP_UNSIGNED_REMAINDER,
+  STEP_AND,
+  STEP_OR,
+  STEP_XOR,
+  STEP_EQUAL,
+  STEP_NOT_EQUAL,
+  STEP_LESS,
+  STEP_LESS_OR_EQUAL,
+  STEP_UNSIGNED_LESS,
+  STEP_UNSIGNED_LESS_OR_EQUAL,
+  STEP_SELECT,
+  STEP_KIND_COUNT
+} StepKind;
+
+enum { NO_STEP = -1, MAX_STEP_OPERANDS = 3 };
+
+// Arithmetic wraps around, and a division by zero gives zero.
+typedef struct {
+  StepKind kind;
+  // Earlier steps.
+  int operands[MAX_STEP_OPERANDS];
+  int64_t constant;
+  int argument;
+  int axis;
+} SizeStep;
+
+int step_operand_count(StepKind kind);
+
+typedef enum { CONSTRAINT_EQUAL, CONSTRAINT_MULTIPLE, CONSTRAINT_TRUE } ConstraintKind;
+
+// The left step equals the right one, is a multiple of it, or is not zero.
+typedef struct {
+  ConstraintKind kind;
+  int left;
+  int right;
+  MlirLocation location;
+  // What each side is to the op. The left one of CONSTRAINT_TRUE is its assertion's message.
+  Description left_role;
+  Description right_role;
+} SizeConstraint;
+
+typedef struct {
+  SizeStep *steps;
+  int step_count;
+  SizeConstraint *constraints;
+  int constraint_count;
+} SizeRules;
+
+void size_rules_deinit(SizeRules *rules);
+// Fills in one value for each step.
+void size_rules_evaluate(const SizeRules *rules, const Shape *arguments, int64_t *values);
+bool size_constraint_is_met(const SizeConstraint *constraint, const int64_t *values);
+// Reports the first constraint that the values break.
+bool size_rules_check(const SizeRules *rules, const int64_t *values);
+
+#endif

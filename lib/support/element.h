@@ -1,0 +1,57 @@
+// The element types: the four floats of the ops, and the integers that a compiled function may take
+// or return as well.
+#ifndef NORM_SUPPORT_ELEMENT_H
+#define NORM_SUPPORT_ELEMENT_H
+
+#include <mlir-c/IR.h>
+
+typedef enum {
+  ELEMENT_NONE,
+  ELEMENT_F16,
+  ELEMENT_BF16,
+  ELEMENT_F32,
+  ELEMENT_F64,
+  ELEMENT_I1,
+  ELEMENT_I8,
+  ELEMENT_I16,
+  ELEMENT_I32,
+  ELEMENT_I64,
+  ELEMENT_UI8,
+  ELEMENT_UI16,
+  ELEMENT_UI32,
+  ELEMENT_UI64,
+  ELEMENT_COUNT
+} Element;
+
+typedef enum { KIND_NONE, KIND_FLOAT, KIND_BOOL, KIND_SIGNED, KIND_UNSIGNED } ElementKind;
+
+typedef struct {
+  const char *name;
+  const char *c_type;
+  ElementKind kind;
+  int bytes;
+  // The rest is for floats. The fraction has no implicit bit.
+  int fraction_bits;
+  int exponent_bits;
+  bool (*is_type)(MlirType);
+  MlirType (*get_type)(MlirContext);
+} ElementInfo;
+
+const ElementInfo *element_info(Element element);
+const char *element_name(Element element);
+int element_bytes(Element element);
+
+// Of a scalar type, or of a shaped type's elements. Signless integers and index count as signed.
+Element element_of(MlirType type);
+// The same, but ELEMENT_NONE unless it is a float.
+Element float_of(MlirType type);
+// Two bytes of float mean f16.
+Element element_with(ElementKind kind, int bytes);
+
+// These take floats.
+MlirType element_type(MlirContext context, Element element);
+// What arithmetic on the two is done in: f64 if either is, else f32.
+Element element_for_arithmetic(Element a, Element b);
+double element_largest(Element element);
+
+#endif

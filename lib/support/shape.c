@@ -1,0 +1,58 @@
+#include "lib/support/shape.h"
+
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+#include <string.h>
+
+bool has_shape(MlirType type) {
+  return mlirTypeIsAShaped(type) && mlirShapedTypeHasRank(type) &&
+         mlirShapedTypeGetRank(type) <= MAX_RANK;
+}
+
+Shape shape_of(MlirType type) {
+  Shape shape = {.rank = (int)mlirShapedTypeGetRank(type)};
+  for (int axis = 0; axis < shape.rank; axis++)
+    shape.sizes[axis] = mlirShapedTypeGetDimSize(type, axis);
+  return shape;
+}
+
+Shape shape_of_value(MlirValue value) {
+  return shape_of(mlirValueGetType(value));
+}
+
+bool shape_equal(const Shape *a, const Shape *b) {
+  return a->rank == b->rank && memcmp(a->sizes, b->sizes, (size_t)a->rank * sizeof(int64_t)) == 0;
+}
+
+int64_t shape_count(const Shape *shape, AxisSet axes) {
+  int64_t count = 1;
+  for (int axis = 0; axis < shape->rank; axis++) {
+    if (!HAS_BIT(axes, axis))
+      continue;
+    if (shape->sizes[axis] == DYNAMIC_SIZE)
+      return DYNAMIC_SIZE;
+    if (__builtin_mul_overflow(count, shape->sizes[axis], &count))
+      count = INT64_MAX;
+  }
+  return count;
+}
+
+bool shape_is_within_limit(const Shape *shape) {
+  int64_t room = MAX_ELEMENTS;
+  for (int axis = 0; axis < shape->rank; axis++)
+    if (shape->sizes[axis] > 0)
+      room /= shape->sizes[axis];
+  return room > 0;
+}
+
+Shape shape_reduced(const Shape *shape, AxisSet axes) {
+  Shape reduced = *shape;
+  for (int axis = 0; axis < shape->rank; axis++)
+    if (HAS_BIT(axes, axis))
+      reduced.sizes[axis] = 1;
+  return reduced;
+}
+
+MlirType shape_tensor_type(const Shape *shape, MlirType element) {
+  return mlirRankedTensorTypeGet(shape->rank, shape->sizes, element, mlirAttributeGetNull());
+}

@@ -1,0 +1,329 @@
+#include "lib/targets/llvm/codegen.h"
+
+#include "lib/kernel/cpu/target.h"
+#include "lib/lowering/symbols.h"
+#include "lib/sizes/module_edit.h"
+#include "lib/support/diagnostics.h"
+#include "lib/support/inspect.h"
+#include "lib/targets/llvm/support_functions.h"
+
+#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/RegisterEverything.h>
+#include <mlir-c/Target/LLVMIR.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *const LOWERING_NAMES[LOWERING_COUNT + 1] = {"simd", "linalg", NULL};
+
+// The SIMD kernels arrive vectorized and unrolled, and need only cleaning up.
+#define KERNEL_PASSES                                                                              \
+  "always-inline,globaldce,function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"   \
+  "loop-mssa(licm,loop-rotate,licm),early-cse,instcombine<no-verify-fixpoint>,simplifycfg)"
+
+typedef struct {
+  const CodegenOptions *options;
+  MlirLocation location;
+  LLVMTargetMachineRef machine;
+  // Whether there are loops that LLVM must vectorize itself.
+  bool has_plain_loops;
+  bool llvm_failed;
+} Codegen;
+
+static bool starts_with(MlirStringRef string, const char *prefix) {
+  return string.length >= strlen(prefix) && memcmp(string.data, prefix, strlen(prefix)) == 0;
+}
+
+//===--- MLIR ---===//
+
+static bool create_machine(Codegen *codegen) {
+  const CodegenOptions *options = codegen->options;
+  Target target;
+  if (!target_init(&target, options->triple ? options->triple : "",
+                   options->cpu ? options->cpu : "", codegen->location))
+    return false;
+  LLVMTargetRef back_end = NULL;
+  char *problem = NULL;
+  if (LLVMGetTargetFromTriple(target.triple, &back_end, &problem)) {
+    error_at(codegen->location, "%s", problem);
+    LLVMDisposeMessage(problem);
+    return false;
+  }
+  codegen->machine =
+      LLVMCreateTargetMachine(back_end, target.triple, target.cpu, target.features,
+                              LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelDefault);
+  return codegen->machine ||
+         error_at(codegen->location, "LLVM generates no code for '%s'", target.triple);
+}
+
+static MlirWalkResult find_plain_loop(MlirOperation op, void *found) {
+  static const char *const DIALECTS[] = {"linalg.", "tosa.", "affine.", "scf."};
+  for (int i = 0; i < COUNT_OF(DIALECTS); i++)
+    *(bool *)found |= starts_with(op_name(op), DIALECTS[i]);
+  return *(bool *)found ? MlirWalkResultInterrupt : MlirWalkResultAdvance;
+}
+
+static bool append_name_option(Text *pipeline, const char *option, const char *name,
+                               MlirLocation location) {
+  if (!name || !name[0])
+    return true;
+  // Anything else would be read as more of the pipeline.
+  static const char ALLOWED[] =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-";
+  text_printf(pipeline, " %s=%s", option, name);
+  return name[strspn(name, ALLOWED)] == '\0' || error_at(location, "unknown %s '%s'", option, name);
+}
+
+// The translation would blame one of the casts that such an op leaves around it.
+static MlirWalkResult report_unlowered_op(MlirOperation op, void *is_lowered) {
+  if (op_is_of(op, "llvm") || op_is_of(op, "omp") || op_is_of(op, "builtin"))
+    return MlirWalkResultAdvance;
+  *(bool *)is_lowered = op_error(op, "has no lowering to LLVM; spell it out in simpler ops first");
+  return MlirWalkResultInterrupt;
+}
+
+static bool lower_to_llvm_dialect(const Codegen *codegen, MlirModule module) {
+  const CodegenOptions *options = codegen->options;
+  Text pipeline = {0};
+  text_printf(&pipeline, "norm-to-llvm{lowering=%s threads=%d", LOWERING_NAMES[options->lowering],
+              options->threads);
+  if (options->vector_bits != 0)
+    text_printf(&pipeline, " vector-bits=%d", options->vector_bits);
+  bool ok = append_name_option(&pipeline, "target", options->triple, codegen->location) &&
+            append_name_option(&pipeline, "cpu", options->cpu, codegen->location);
+  text_printf(&pipeline, "}");
+  ok = ok && (pipeline.failed ? error_at(codegen->location, "out of memory")
+                              : run_passes(module, text_string(&pipeline)));
+  text_deinit(&pipeline);
+  if (ok)
+    mlirOperationWalk(mlirModuleGetOperation(module), report_unlowered_op, &ok, MlirWalkPreOrder);
+  return ok;
+}
+
+// Takes a string that LLVM allocated.
+static void set_module_string(MlirModule module, const char *name, char *value) {
+  mlirOperationSetAttributeByName(
+      mlirModuleGetOperation(module), string_ref(name),
+      mlirStringAttrGet(mlirModuleGetContext(module), string_ref(value)));
+  LLVMDisposeMessage(value);
+}
+
+static MlirAttribute only_llvm_entries(MlirAttribute dictionary) {
+  enum { MORE_THAN_LLVM_HAS = 64 };
+  MlirNamedAttribute kept[MORE_THAN_LLVM_HAS];
+  int count = 0;
+  for (intptr_t i = 0; i < mlirDictionaryAttrGetNumElements(dictionary); i++) {
+    MlirNamedAttribute entry = mlirDictionaryAttrGetElement(dictionary, i);
+    if (starts_with(mlirIdentifierStr(entry.name), "llvm.") && count < COUNT_OF(kept))
+      kept[count++] = entry;
+  }
+  return mlirDictionaryAttrGet(mlirAttributeGetContext(dictionary), count, kept);
+}
+
+// Those of other dialects have done their work, and the translation would warn of each.
+static bool drop_foreign_argument_attributes(MlirOperation function) {
+  MlirAttribute old = op_attribute(function, "arg_attrs");
+  if (!op_is(function, "llvm.func") || !old.ptr)
+    return true;
+  intptr_t count = mlirArrayAttrGetNumElements(old);
+  MlirAttribute *arguments = calloc((size_t)count + 1, sizeof *arguments);
+  if (!arguments)
+    return op_error(function, "cannot be translated: out of memory");
+  for (intptr_t i = 0; i < count; i++)
+    arguments[i] = only_llvm_entries(mlirArrayAttrGetElement(old, i));
+  mlirOperationSetAttributeByName(function, string_ref("arg_attrs"),
+                                  mlirArrayAttrGet(mlirAttributeGetContext(old), count, arguments));
+  free(arguments);
+  return true;
+}
+
+static LLVMModuleRef translate(const Codegen *codegen, MlirModule module, LLVMContextRef context) {
+  FOR_EACH_OP(op, mlirModuleGetBody(module))
+    if (!drop_foreign_argument_attributes(op))
+      return NULL;
+  LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(codegen->machine);
+  set_module_string(module, "llvm.data_layout", LLVMCopyStringRepOfTargetData(layout));
+  set_module_string(module, "llvm.target_triple", LLVMGetTargetMachineTriple(codegen->machine));
+  LLVMDisposeTargetData(layout);
+  mlirRegisterAllLLVMTranslations(mlirModuleGetContext(module));
+  return mlirTranslateModuleToLLVMIR(mlirModuleGetOperation(module), context);
+}
+
+//===--- Symbols ---===//
+
+static MlirStringRef name_of(LLVMValueRef value) {
+  MlirStringRef name = {0};
+  name.data = LLVMGetValueName2(value, &name.length);
+  return name;
+}
+
+static bool add_packed_entry(LLVMValueRef function, const char *name) {
+  LLVMModuleRef module = LLVMGetGlobalParent(function);
+  LLVMContextRef context = LLVMGetModuleContext(module);
+  unsigned count = LLVMCountParams(function);
+  LLVMValueRef *arguments = calloc(count + 1, sizeof(LLVMValueRef));
+  if (!arguments)
+    return false;
+  LLVMTypeRef pointer = LLVMPointerTypeInContext(context, 0);
+  LLVMValueRef entry = LLVMAddFunction(
+      module, name, LLVMFunctionType(LLVMVoidTypeInContext(context), &pointer, 1, false));
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
+  LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context, entry, ""));
+  for (unsigned i = 0; i < count; i++) {
+    LLVMValueRef index = LLVMConstInt(LLVMInt64TypeInContext(context), i, false);
+    LLVMValueRef slot = LLVMBuildGEP2(builder, pointer, LLVMGetParam(entry, 0), &index, 1, "");
+    LLVMTypeRef type = LLVMTypeOf(LLVMGetParam(function, i));
+    arguments[i] = LLVMBuildLoad2(builder, pointer, slot, "");
+    if (type != pointer)
+      arguments[i] = LLVMBuildLoad2(builder, type, arguments[i], "");
+  }
+  LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, arguments, count, "");
+  LLVMBuildRetVoid(builder);
+  LLVMDisposeBuilder(builder);
+  free(arguments);
+  return true;
+}
+
+// Gives a C interface its final name. A packed entry takes its place as the global symbol.
+static bool export_function(const Codegen *codegen, LLVMValueRef function) {
+  bool is_packed = codegen->options->adds_packed_entries;
+  Text name = {0};
+  text_printf(&name, "%s%s", is_packed ? PACKED_ENTRY_PREFIX : C_INTERFACE_PREFIX,
+              name_of(function).data + strlen(C_INTERFACE_PREFIX EXPORT_PREFIX));
+  bool ok = !LLVMGetNamedFunction(LLVMGetGlobalParent(function), text_string(&name)) ||
+            error_at(codegen->location, "the program declares '%s', which it also exports",
+                     text_string(&name));
+  if (ok && (name.failed || (is_packed && !add_packed_entry(function, name.data))))
+    ok = error_at(codegen->location, "out of memory");
+  if (ok && is_packed)
+    LLVMSetLinkage(function, LLVMInternalLinkage);
+  else if (ok)
+    LLVMSetValueName2(function, name.data, name.length);
+  text_deinit(&name);
+  return ok;
+}
+
+static void make_internal(LLVMValueRef global) {
+  LLVMLinkage linkage = LLVMGetLinkage(global);
+  if (!LLVMIsDeclaration(global) && linkage != LLVMPrivateLinkage &&
+      linkage != LLVMAppendingLinkage)
+    LLVMSetLinkage(global, LLVMInternalLinkage);
+}
+
+static void always_inline(LLVMValueRef function) {
+  unsigned kind = LLVMGetEnumAttributeKindForName("alwaysinline", strlen("alwaysinline"));
+  LLVMContextRef context = LLVMGetModuleContext(LLVMGetGlobalParent(function));
+  LLVMAddAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
+                          LLVMCreateEnumAttribute(context, kind, 0));
+}
+
+static bool choose_exports(const Codegen *codegen, LLVMModuleRef module) {
+  for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global))
+    make_internal(global);
+  // Backwards, because packed entries are appended.
+  for (LLVMValueRef function = LLVMGetLastFunction(module); function;
+       function = LLVMGetPreviousFunction(function)) {
+    if (starts_with(name_of(function), EXPORT_PREFIX))
+      always_inline(function);
+    if (!starts_with(name_of(function), C_INTERFACE_PREFIX EXPORT_PREFIX))
+      make_internal(function);
+    else if (!export_function(codegen, function))
+      return false;
+  }
+  return true;
+}
+
+// This comes after optimization, which would drop functions that only the back end calls.
+static bool add_private_support(const Codegen *codegen, LLVMModuleRef module) {
+  if (!add_support_functions(module, codegen->location))
+    return false;
+  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+       function = LLVMGetNextFunction(function))
+    if (!starts_with(name_of(function), C_INTERFACE_PREFIX) &&
+        !starts_with(name_of(function), PACKED_ENTRY_PREFIX))
+      make_internal(function);
+  return true;
+}
+
+static bool calls_openmp(LLVMModuleRef module) {
+  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+       function = LLVMGetNextFunction(function))
+    if (starts_with(name_of(function), "__kmpc_") || starts_with(name_of(function), "omp_"))
+      return true;
+  return false;
+}
+
+//===--- LLVM ---===//
+
+// Without a handler, LLVM prints an error and exits.
+static void forward_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *user_data) {
+  Codegen *codegen = user_data;
+  if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError)
+    return;
+  char *message = LLVMGetDiagInfoDescription(diagnostic);
+  codegen->llvm_failed = true;
+  error_at(codegen->location, "%s", message);
+  LLVMDisposeMessage(message);
+}
+
+static bool optimize(const Codegen *codegen, LLVMModuleRef module) {
+  const char *passes = KERNEL_PASSES;
+  if (codegen->has_plain_loops)
+    passes = codegen->options->lowering == LOWERING_LINALG ? "default<O3>" : "default<O2>";
+  LLVMPassBuilderOptionsRef tuning = LLVMCreatePassBuilderOptions();
+  LLVMPassBuilderOptionsSetLoopVectorization(tuning, true);
+  LLVMPassBuilderOptionsSetLoopInterleaving(tuning, true);
+  LLVMPassBuilderOptionsSetSLPVectorization(tuning, true);
+  // Unrolling the static loops of a whole model takes most of a minute. The linalg path keeps it,
+  // since that is what the tuned path is measured against.
+  LLVMPassBuilderOptionsSetLoopUnrolling(tuning, codegen->options->lowering == LOWERING_LINALG);
+  LLVMErrorRef error = LLVMRunPasses(module, passes, codegen->machine, tuning);
+  LLVMDisposePassBuilderOptions(tuning);
+  if (!error)
+    return true;
+  char *message = LLVMGetErrorMessage(error);
+  error_at(codegen->location, "LLVM cannot optimize the program: %s", message);
+  LLVMDisposeErrorMessage(message);
+  return false;
+}
+
+static bool emit_object(const Codegen *codegen, LLVMModuleRef module, ObjectFile *object) {
+  LLVMMemoryBufferRef buffer = NULL;
+  char *problem = NULL;
+  if (LLVMTargetMachineEmitToMemoryBuffer(codegen->machine, module, LLVMObjectFile, &problem,
+                                          &buffer)) {
+    error_at(codegen->location, "LLVM cannot write an object file: %s", problem);
+    LLVMDisposeMessage(problem);
+    return false;
+  }
+  text_append(&object->bytes, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+  object->calls_openmp = calls_openmp(module);
+  LLVMDisposeMemoryBuffer(buffer);
+  return !object->bytes.failed || error_at(codegen->location, "out of memory");
+}
+
+static bool generate_code(Codegen *codegen, MlirModule lowered, ObjectFile *object) {
+  LLVMContextRef context = LLVMContextCreate();
+  LLVMContextSetDiagnosticHandler(context, forward_diagnostic, codegen);
+  LLVMModuleRef module = translate(codegen, lowered, context);
+  bool ok = module && choose_exports(codegen, module) && optimize(codegen, module) &&
+            add_private_support(codegen, module) && emit_object(codegen, module, object);
+  // The context owns the module.
+  LLVMContextDispose(context);
+  return ok && !codegen->llvm_failed;
+}
+
+bool compile_to_object(MlirModule module, const CodegenOptions *options, ObjectFile *object) {
+  *object = (ObjectFile){0};
+  Codegen codegen = {.options = options,
+                     .location = mlirLocationUnknownGet(mlirModuleGetContext(module)),
+                     .has_plain_loops = options->lowering == LOWERING_LINALG};
+  if (!create_machine(&codegen))
+    return false;
+  mlirOperationWalk(mlirModuleGetOperation(module), find_plain_loop, &codegen.has_plain_loops,
+                    MlirWalkPreOrder);
+  bool ok = lower_to_llvm_dialect(&codegen, module) && generate_code(&codegen, module, object);
+  LLVMDisposeTargetMachine(codegen.machine);
+  return ok;
+}

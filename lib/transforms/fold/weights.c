@@ -1,0 +1,356 @@
+#include "lib/transforms/fold/weights.h"
+
+#include "lib/builder/arith.h"
+#include "lib/support/inspect.h"
+
+#include <string.h>
+
+// How many ops may lie between the norm and the product. The bound keeps the pass linear.
+enum { MAX_LINKS = 8 };
+
+static const char WRONG_AXIS[] = "its weights don't run along the norm's channels";
+static const char NOT_FINITE[] = "its new weights or bias would not be finite";
+
+// Holds, in f64, whatever part of a line had to be recomputed on its way to the product.
+typedef struct {
+  Table slope;
+  Table intercept;
+} LineStorage;
+
+static bool line_to_loops(KnownLine *line, const LinalgOperand *operand, int loop_count) {
+  return known_to_loops(&line->slope, operand, loop_count) &&
+         known_to_loops(&line->intercept, operand, loop_count);
+}
+
+static bool line_from_loops(KnownLine *line, const LinalgOperand *operand) {
+  return known_from_loops(&line->slope, operand) && known_from_loops(&line->intercept, operand);
+}
+
+static bool line_reshape(KnownLine *line, LineStorage *storage, MlirOperation reshape, Value to) {
+  return known_reshape_or_copy(&line->slope, &storage->slope, reshape, to) &&
+         known_reshape_or_copy(&line->intercept, &storage->intercept, reshape, to);
+}
+
+// Whether each element of the input becomes exactly one of the result.
+static bool is_permuted(const LinalgOp *op, const LinalgOperand *input) {
+  return input->rank == op->loop_count && input->loop_set == op->output.loop_set;
+}
+
+// f16 and bf16 each lack something that the other has.
+static bool is_less_precise(Value x, Value y) {
+  Element own = float_of(type_of(x));
+  Element other = float_of(type_of(y));
+  return own != other && element_bytes(own) <= element_bytes(other);
+}
+
+static bool fits(const Known *known, Value tensor) {
+  Shape shape = shape_of_value(tensor);
+  AxisSet axes = known_axes(known);
+  FOR_EACH_BIT(axis, axes)
+    if (shape.sizes[axis] != DYNAMIC_SIZE && shape.sizes[axis] != known->shape.sizes[axis])
+      return false;
+  return true;
+}
+
+//===--- The product's new operands ---===//
+
+// Everything that can fail is computed into this before any IR changes.
+typedef struct {
+  LinalgOp product;
+  int weights_index;
+  Known old_weights;
+  Table weights;
+  // A known start of the accumulator becomes `start`. Any other is mapped at run time, by `slope`
+  // if there is one, and `intercept`.
+  Known old_start;
+  Table start;
+  Table slope;
+  Table intercept;
+  LineStorage storage;
+} Plan;
+
+static void plan_deinit(Plan *plan) {
+  Table *tables[] = {&plan->weights,   &plan->start,         &plan->slope,
+                     &plan->intercept, &plan->storage.slope, &plan->storage.intercept};
+  for (int i = 0; i < COUNT_OF(tables); i++)
+    table_deinit(tables[i]);
+}
+
+static const char *plan_weights(Plan *plan, const NormOp *op, int index, Known slope_over_loops) {
+  const LinalgOperand *weights = &plan->product.inputs[index];
+  if (!has_shape(type_of(weights->value)) || !known_of_value(weights->value, &plan->old_weights))
+    return "its weights are not constant";
+  Known slope = slope_over_loops;
+  if (!known_from_loops(&slope, weights) || !fits(&slope, weights->value))
+    return WRONG_AXIS;
+  if (is_less_precise(weights->value, op->results[RESULT_OUTPUT]))
+    return "its weights are less precise than the norm's result";
+
+  Shape shape = shape_of_value(weights->value);
+  int64_t count = shape_is_within_limit(&shape) ? shape_count(&shape, ALL_AXES(shape.rank)) : 0;
+  bool spells_out = !plan->old_weights.constant.bytes && count > 0 && count <= MAX_SPELLED_OUT;
+  plan->weights_index = index;
+  TableSpec scaled = {product_of_terms, {&plan->old_weights, &slope}, spells_out ? &shape : NULL};
+  return table_compute(&plan->weights, scalar_of(type_of(weights->value)), scaled) ? NULL
+                                                                                   : NOT_FINITE;
+}
+
+// `slope` is null for 1.
+static const char *plan_start(Plan *plan, const Known *slope, const Known *intercept) {
+  Value start = plan->product.output.value;
+  if (!fits(intercept, start) || (slope && !fits(slope, start)))
+    return WRONG_AXIS;
+  bool is_finite;
+  if (known_of_value(start, &plan->old_start)) {
+    Known one = known_splat(intercept->shape.rank, 1);
+    TableSpec mapped = {product_plus_term, {&plan->old_start, slope ? slope : &one, intercept}};
+    is_finite = table_compute(&plan->start, scalar_of(type_of(start)), mapped);
+  } else {
+    MlirType wide = element_type(mlirValueGetContext(start),
+                                 element_for_arithmetic(float_of(type_of(start)), ELEMENT_F32));
+    is_finite = table_compute(&plan->intercept, wide, (TableSpec){first_term, {intercept}}) &&
+                (!slope || table_compute(&plan->slope, wide, (TableSpec){first_term, {slope}}));
+  }
+  return is_finite ? NULL : NOT_FINITE;
+}
+
+static int table_input(Builder *b, Generic *generic, Table *table) {
+  if (!table->buffer.bytes)
+    return generic_input(generic, NO_VALUE, NULL);
+  AxisSet axes = known_axes(&table->known);
+  int loops[MAX_RANK] = {0};
+  int count = 0;
+  FOR_EACH_BIT(axis, axes)
+    loops[count++] = axis;
+  return generic_input(generic, ir_table(b, table, axes, NULL), loops);
+}
+
+static Value map_start_at_run_time(Builder *b, Plan *plan) {
+  Value start = plan->product.output.value;
+  Element wide = float_of(plan->intercept.buffer.element);
+  Extents extents = ir_extents(b, start);
+  Generic map = {.rank = extents.shape.rank};
+  int old = generic_input(&map, start, NULL);
+  int slope = table_input(b, &map, &plan->slope);
+  int intercept = table_input(b, &map, &plan->intercept);
+  generic_output(&map, ir_empty(b, &extents, scalar_of(type_of(start))), NULL);
+  generic_open(b, &map);
+  Value mapped = ir_convert(b, generic_element(&map, old), wide);
+  if (generic_element(&map, slope).ptr)
+    mapped = ir_mul(b, mapped, generic_element(&map, slope));
+  mapped = ir_add(b, mapped, generic_element(&map, intercept));
+  mapped = ir_convert(b, mapped, float_of(type_of(start)));
+  generic_close(b, &map, &mapped);
+  return mapped;
+}
+
+// The old weights and start are left as they are, for whoever shares them.
+static void carry_out(const Builder *at_norm, const NormOp *op, Plan *plan) {
+  const LinalgOp *product = &plan->product;
+  Builder b = builder_before(at_norm->rewriter, product->operation);
+  Value weights = ir_table_like(&b, &plan->weights, product->inputs[plan->weights_index].value,
+                                &plan->old_weights);
+  Value start = plan->start.buffer.bytes
+                    ? ir_table_like(&b, &plan->start, product->output.value, &plan->old_start)
+                    : map_start_at_run_time(&b, plan);
+  mlirRewriterBaseStartOpModification(b.rewriter, product->operation);
+  mlirOperationSetOperand(product->operation, plan->weights_index, weights);
+  mlirOperationSetOperand(product->operation, product->input_count, start);
+  mlirRewriterBaseFinalizeOpModification(b.rewriter, product->operation);
+  mlirRewriterBaseSetInsertionPointBefore(b.rewriter, op->operation);
+}
+
+//===--- Into the op before ---===//
+
+// The way from the norm's input up to a product.
+typedef struct {
+  Value value;
+  // Applies to `value`, unless there is an obstacle.
+  KnownLine line;
+  const char *obstacle;
+  // The adds of a constant on the way, whose constants the line has taken over.
+  MlirOperation adds[MAX_LINKS];
+  int summand_indices[MAX_LINKS];
+  int add_count;
+} Ascent;
+
+static bool climb_add(Ascent *ascent, const LinalgOp *add, Table *scratch) {
+  for (int index = 0; index < 2; index++) {
+    const LinalgOperand *summand = &add->inputs[index];
+    Known bias;
+    if (!mlirTypeEqual(type_of(summand->value), type_of(ascent->value)) ||
+        memcmp(summand->loops, add->output.loops, sizeof summand->loops) != 0 ||
+        !known_of_operand(&add->inputs[1 - index], add->loop_count, &bias) ||
+        !known_from_loops(&bias, &add->output))
+      continue;
+    KnownLine *line = &ascent->line;
+    if (!ascent->obstacle) {
+      MlirType f64 = element_type(mlirValueGetContext(ascent->value), ELEMENT_F64);
+      TableSpec shifted = {product_plus_term, {&bias, &line->slope, &line->intercept}};
+      ascent->obstacle = table_compute(scratch, f64, shifted) ? NULL : NOT_FINITE;
+      line->intercept = scratch->known;
+    }
+    ascent->adds[ascent->add_count] = add->operation;
+    ascent->summand_indices[ascent->add_count++] = index;
+    ascent->value = summand->value;
+    return true;
+  }
+  return false;
+}
+
+// Goes on past an obstacle, since only finding a product makes that worth a remark.
+static bool climb(Ascent *ascent, LineStorage *storage) {
+  MlirOperation op = defining_op(ascent->value);
+  LinalgOp link;
+  bool is_linalg = linalg_match(op, &link);
+  if (is_linalg && link.kind == LINALG_ADD)
+    return climb_add(ascent, &link, &storage->intercept);
+  bool moves = is_linalg && (link.kind == LINALG_COPY || link.kind == LINALG_TRUNCATE) &&
+               is_permuted(&link, &link.inputs[0]);
+  if (!moves && !is_ranked_reshape(op))
+    return false;
+  ascent->value = mlirOperationGetOperand(op, 0);
+  KnownLine *line = &ascent->line;
+  if (!ascent->obstacle && !(moves ? line_to_loops(line, &link.output, link.loop_count) &&
+                                         line_from_loops(line, &link.inputs[0])
+                                   : line_reshape(line, storage, op, ascent->value)))
+    ascent->obstacle = WRONG_AXIS;
+  return true;
+}
+
+static bool find_producer(Ascent *ascent, Plan *plan) {
+  Value input = ascent->value;
+  for (int links = 0;; links++) {
+    if (!ascent->obstacle && is_less_precise(ascent->value, input))
+      ascent->obstacle = "its result is less precise than the norm's";
+    if (!ascent->obstacle && !only_reading_use(ascent->value).ptr)
+      ascent->obstacle = "its result has other users";
+    if (linalg_match(defining_op(ascent->value), &plan->product) &&
+        plan->product.kind == LINALG_PRODUCT)
+      return true;
+    if (links == MAX_LINKS || !climb(ascent, &plan->storage))
+      return false;
+  }
+}
+
+// (start + x . w) * slope + intercept = (start * slope + intercept) + x . (w * slope)
+static const char *plan_producer(Plan *plan, const NormOp *op, const KnownLine *line) {
+  const LinalgOp *product = &plan->product;
+  if (op->operands[OPERAND_SKIP].ptr)
+    return "the norm adds a skip to its result first";
+  Known slope = line->slope;
+  if (!known_to_loops(&slope, &product->output, product->loop_count))
+    return WRONG_AXIS;
+  // The weights usually come second, but need not.
+  const char *obstacle = plan_weights(plan, op, 1, slope);
+  Known first;
+  if (obstacle && known_of_value(product->inputs[0].value, &first))
+    obstacle = plan_weights(plan, op, 0, slope);
+  return obstacle ? obstacle : plan_start(plan, &line->slope, &line->intercept);
+}
+
+WeightFold fold_into_producer(Builder *b, const NormOp *op, KnownLine line) {
+  Ascent ascent = {op->operands[OPERAND_INPUT], line};
+  Plan plan = {0};
+  WeightFold fold = {0};
+  if (find_producer(&ascent, &plan)) {
+    fold.neighbour = plan.product.operation;
+    fold.obstacle = ascent.obstacle ? ascent.obstacle : plan_producer(&plan, op, &ascent.line);
+  }
+  if (has_folded(fold)) {
+    carry_out(b, op, &plan);
+    for (int i = 0; i < ascent.add_count; i++) {
+      Value summand = mlirOperationGetOperand(ascent.adds[i], ascent.summand_indices[i]);
+      mlirRewriterBaseReplaceOpWithValues(b->rewriter, ascent.adds[i], 1, &summand);
+    }
+  }
+  plan_deinit(&plan);
+  return fold;
+}
+
+//===--- Into the op after ---===//
+
+// Gives the index of the product's input that the norm's result becomes, or -1.
+static int find_consumer(Value value, KnownLine *line, Plan *plan, const char **obstacle) {
+  LinalgOp *product = &plan->product;
+  for (int links = 0; links <= MAX_LINKS; links++) {
+    MlirOpOperand use = only_reading_use(value);
+    if (!use.ptr)
+      return -1;
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    int index = (int)mlirOpOperandGetOperandNumber(use);
+    bool is_linalg = linalg_match(user, product);
+    if (is_linalg && product->kind == LINALG_PRODUCT)
+      return index < product->input_count ? index : -1;
+
+    bool moves =
+        is_linalg && product->kind == LINALG_COPY && is_permuted(product, &product->inputs[0]);
+    bool pads = op_is(user, "tensor.pad");
+    if (!moves && !pads && !is_ranked_reshape(user))
+      return -1;
+    value = mlirOperationGetResult(user, 0);
+    if (pads)
+      *obstacle = "its padding would get the norm's bias too";
+    else if (!*obstacle &&
+             !(moves ? line_to_loops(line, &product->inputs[0], product->loop_count) &&
+                           line_from_loops(line, &product->output)
+                     : line_reshape(line, &plan->storage, user, value)))
+      *obstacle = WRONG_AXIS;
+  }
+  return -1;
+}
+
+// The sizes of the summed loops, as the weights give them, and 1 for the others.
+static bool summed_sizes(const LinalgOp *product, const LinalgOperand *weights, AxisSet summed,
+                         Shape *sizes) {
+  Shape shape = shape_of_value(weights->value);
+  *sizes = known_splat(product->loop_count, 0).shape;
+  for (int axis = 0; axis < weights->rank; axis++) {
+    int loop = weights->loops[axis];
+    if (loop >= 0 && HAS_BIT(summed, loop))
+      sizes->sizes[loop] = shape.sizes[axis];
+  }
+  return !(summed & ~weights->loop_set) && shape_is_within_limit(sizes) &&
+         shape_count(sizes, summed) != DYNAMIC_SIZE;
+}
+
+// start + (x * slope + intercept) . w = (start + intercept . w) + x . (w * slope)
+static const char *plan_consumer(Plan *plan, const NormOp *op, KnownLine line, int input_index) {
+  const LinalgOp *product = &plan->product;
+  const LinalgOperand *weights = &product->inputs[1 - input_index];
+  if (op->activation || op->operands[OPERAND_RESIDUAL].ptr || op->operands[OPERAND_SKIP].ptr)
+    return "the norm has an activation, a residual or a skip";
+  if (!line_to_loops(&line, &product->inputs[input_index], product->loop_count) ||
+      known_axes(&line.intercept) & ~weights->loop_set)
+    return WRONG_AXIS;
+  const char *obstacle = plan_weights(plan, op, 1 - input_index, line.slope);
+  if (obstacle)
+    return obstacle;
+
+  AxisSet summed = ALL_AXES(product->loop_count) & ~product->output.loop_set;
+  Known old = plan->old_weights;
+  Shape sizes;
+  if (!known_to_loops(&old, weights, product->loop_count) ||
+      !summed_sizes(product, weights, summed, &sizes))
+    return "its weights don't fix how many terms it adds up";
+  MlirType f64 = element_type(mlirValueGetContext(weights->value), ELEMENT_F64);
+  if (!table_compute(&plan->storage.intercept, f64,
+                     (TableSpec){product_of_terms, {&old, &line.intercept}, &sizes, summed}))
+    return NOT_FINITE;
+  Known bias = plan->storage.intercept.known;
+  return known_from_loops(&bias, &product->output) ? plan_start(plan, NULL, &bias) : WRONG_AXIS;
+}
+
+WeightFold fold_into_consumer(Builder *b, const NormOp *op, KnownLine line) {
+  Plan plan = {0};
+  const char *obstacle = NULL;
+  int input_index = find_consumer(op->results[RESULT_OUTPUT], &line, &plan, &obstacle);
+  if (input_index < 0)
+    return (WeightFold){0};
+  WeightFold fold = {plan.product.operation,
+                     obstacle ? obstacle : plan_consumer(&plan, op, line, input_index)};
+  if (has_folded(fold))
+    carry_out(b, op, &plan);
+  plan_deinit(&plan);
+  return fold;
+}
