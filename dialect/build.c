@@ -1,5 +1,6 @@
 #include "dialect/build.h"
 
+#include "dialect/sizes.h"
 #include "lib/builder/arith.h"
 #include "lib/support/inspect.h"
 
@@ -65,7 +66,7 @@ Element statistic_element(const NormOp *op, Result result) {
 
 static MlirType result_type(Builder *b, const NormOp *op, Result result) {
   MlirType type = norm_op_result_type(op, result);
-  if (result == RESULT_OUTPUT || result == RESULT_SUM || op->kind == OP_BATCH_NORM)
+  if (!norm_op_result_source(op, result).is_computed_statistic)
     return type;
   Shape shape = shape_of(type);
   return shape_tensor_type(&shape, ir_float_type(b, statistic_element(op, result)));

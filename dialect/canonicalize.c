@@ -3,6 +3,7 @@
 
 #include "dialect/build.h"
 #include "dialect/patterns.h"
+#include "dialect/sizes.h"
 #include "lib/builder/arith.h"
 #include "lib/support/inspect.h"
 
@@ -68,16 +69,15 @@ static bool resolve_dim(Builder *b, MlirOperation dim, const void *options) {
   if (!norm_op_match(defining_op(tensor), &op) || !has_shape(type_of(tensor)) || axis < 0 ||
       axis >= shape_of_value(tensor).rank || shape_of_value(tensor).sizes[axis] != DYNAMIC_SIZE)
     return false;
-  Operand source = OPERAND_INPUT;
-  if (op.kind == OP_BATCH_NORM && tensor.ptr == op.results[RESULT_MEAN].ptr)
-    source = OPERAND_MEAN;
-  if (op.kind == OP_BATCH_NORM && tensor.ptr == op.results[RESULT_VARIANCE].ptr)
-    source = OPERAND_VARIANCE;
+  Result result = RESULT_OUTPUT;
+  while (op.results[result].ptr != tensor.ptr)
+    result++;
+  Value source = op.operands[norm_op_result_source(&op, result).operand];
   // In a graph region, such as a module's body, ops may form a cycle, and this would never end.
-  MlirOperation producer = defining_op(op.operands[source]);
+  MlirOperation producer = defining_op(source);
   if (producer.ptr && (producer.ptr == op.operation.ptr || precedes(op.operation, producer)))
     return false;
-  Value size = ir_dim(b, op.operands[source], (int)axis);
+  Value size = ir_dim(b, source, (int)axis);
   mlirRewriterBaseReplaceOpWithValues(b->rewriter, dim, 1, &size);
   return true;
 }

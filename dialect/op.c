@@ -110,18 +110,6 @@ uint64_t norm_op_result_set(OpKind kind, bool return_statistics, bool return_sum
   return wanted & OPS[kind].results;
 }
 
-MlirType norm_op_result_type(const NormOp *op, Result result) {
-  MlirType input = mlirValueGetType(op->operands[OPERAND_INPUT]);
-  if (result == RESULT_OUTPUT || result == RESULT_SUM)
-    return input;
-  if (op->kind == OP_BATCH_NORM)
-    return mlirValueGetType(op->operands[result == RESULT_MEAN ? OPERAND_MEAN : OPERAND_VARIANCE]);
-  Shape shape = shape_of(input);
-  Shape reduced = shape_reduced(&shape, op->axes);
-  Element element = element_for_arithmetic(float_of(input), ELEMENT_F32);
-  return shape_tensor_type(&reduced, element_type(mlirTypeGetContext(input), element));
-}
-
 int norm_op_parameter_axis(const NormOp *op, int parameter_rank, int dimension) {
   if (parameter_rank == 1 && norm_op_has_channels(op))
     return op->channel_axis;

@@ -116,8 +116,6 @@ bool norm_op_computes_statistics(const NormOp *op);
 AxisSet norm_op_reduced_axes(const NormOp *op);
 // Which results an op has, as a bit set of Result.
 uint64_t norm_op_result_set(OpKind kind, bool return_statistics, bool return_sum);
-// The type of a result of a ranked op. Computed statistics get the narrowest that is allowed.
-MlirType norm_op_result_type(const NormOp *op, Result result);
 
 // The axis of the input that a dimension of a parameter runs along.
 int norm_op_parameter_axis(const NormOp *op, int parameter_rank, int dimension);

@@ -3,38 +3,83 @@
 #include "lib/builder/arith.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
-static void check_parameter(Builder *b, const NormOp *op, Operand operand) {
-  Value input = op->operands[OPERAND_INPUT];
-  Shape shape = shape_of_value(op->operands[operand]);
-  for (int dimension = 0; dimension < shape.rank; dimension++) {
-    int axis = norm_op_parameter_axis(op, shape.rank, dimension);
-    int64_t size = shape.sizes[dimension];
-    if (size == 1 || (size != DYNAMIC_SIZE && shape_of_value(input).sizes[axis] != DYNAMIC_SIZE))
+static int64_t groups_along(const NormOp *op, int input_axis) {
+  return op->kind == OP_GROUP_NORM && input_axis == op->channel_axis ? op->num_groups : 1;
+}
+
+SizeRequirements norm_op_size_requirements(const NormOp *op) {
+  SizeRequirements all = {0};
+  if (groups_along(op, op->channel_axis) != 1)
+    all.items[all.count++] =
+        (SizeRequirement){OPERAND_INPUT, op->channel_axis, op->channel_axis, op->num_groups};
+  for (Operand operand = OPERAND_INPUT + 1; operand < OPERAND_COUNT; operand++) {
+    Value parameter = op->operands[operand];
+    if (!parameter.ptr || !has_shape(type_of(parameter)) || norm_op_is_per_group(op, operand))
       continue;
-    char message[128];
-    snprintf(message, sizeof message,
-             "%s: dimension %d of %s must have the size of the input's axis %d",
-             op_info(op->kind)->name, dimension, operand_name(operand), axis);
-    Value full = ir_dim(b, input, axis);
-    ir_assert(b, ir_equal(b, ir_dim(b, op->operands[operand], dimension), full), message);
+    Shape shape = shape_of_value(parameter);
+    for (int dimension = 0; dimension < shape.rank; dimension++) {
+      int axis = norm_op_parameter_axis(op, shape.rank, dimension);
+      if (shape.sizes[dimension] != 1)
+        all.items[all.count++] =
+            (SizeRequirement){operand, dimension, axis, groups_along(op, axis)};
+    }
+  }
+  return all;
+}
+
+ResultSource norm_op_result_source(const NormOp *op, Result result) {
+  if (result != RESULT_MEAN && result != RESULT_VARIANCE)
+    return (ResultSource){OPERAND_INPUT};
+  if (op->kind == OP_BATCH_NORM)
+    return (ResultSource){result == RESULT_MEAN ? OPERAND_MEAN : OPERAND_VARIANCE};
+  return (ResultSource){OPERAND_INPUT, .is_computed_statistic = true, .reduced = op->axes};
+}
+
+MlirType norm_op_result_type(const NormOp *op, Result result) {
+  ResultSource source = norm_op_result_source(op, result);
+  MlirType type = type_of(op->operands[source.operand]);
+  if (!source.is_computed_statistic)
+    return type;
+  Shape shape = shape_of(type);
+  Shape reduced = shape_reduced(&shape, source.reduced);
+  Element element = element_for_arithmetic(float_of(type), ELEMENT_F32);
+  return shape_tensor_type(&reduced, element_type(mlirTypeGetContext(type), element));
+}
+
+static void check_requirement(Builder *b, const NormOp *op, const SizeRequirement *required) {
+  Value input = op->operands[OPERAND_INPUT];
+  Value tensor = op->operands[required->operand];
+  const char *name = op_info(op->kind)->name;
+  if (shape_of_value(tensor).sizes[required->dimension] != DYNAMIC_SIZE &&
+      shape_of_value(input).sizes[required->input_axis] != DYNAMIC_SIZE)
+    return;
+  Value full = ir_dim(b, input, required->input_axis);
+  if (required->operand == OPERAND_INPUT) {
+    Value left = ir_with(b, ir_rem, full, (double)required->groups);
+    ir_assert(
+        b, ir_with(b, ir_equal, left, 0),
+        describe("%s: num_groups %" PRId64 " must divide the channels", name, required->groups)
+            .text);
+  } else {
+    ir_assert(b, ir_equal(b, ir_dim(b, tensor, required->dimension), full),
+              describe("%s: dimension %d of %s must have the size of the input's axis %d", name,
+                       required->dimension, operand_name(required->operand), required->input_axis)
+                  .text);
   }
 }
 
 void ir_check_sizes(Builder *b, const NormOp *op) {
-  Value input = op->operands[OPERAND_INPUT];
-  if (op->kind == OP_GROUP_NORM && op->num_groups > 1 &&
-      shape_of_value(input).sizes[op->channel_axis] == DYNAMIC_SIZE) {
-    char message[128];
-    snprintf(message, sizeof message, "%s: num_groups %" PRId64 " must divide the channels",
-             op_info(op->kind)->name, op->num_groups);
-    Value left = ir_with(b, ir_rem, ir_dim(b, input, op->channel_axis), (double)op->num_groups);
-    ir_assert(b, ir_with(b, ir_equal, left, 0), message);
-  }
-  for (Operand operand = OPERAND_SCALE; operand < OPERAND_COUNT; operand++)
-    if (layer_view_uses(op, operand) && !norm_op_is_per_group(op, operand))
-      check_parameter(b, op, operand);
+  SizeRequirements all = norm_op_size_requirements(op);
+  for (int i = 0; i < all.count; i++)
+    if (layer_view_uses(op, all.items[i].operand))
+      check_requirement(b, op, &all.items[i]);
+}
+
+Extents ir_result_extents(Builder *b, const NormOp *op, Result result) {
+  ResultSource source = norm_op_result_source(op, result);
+  Extents extents = ir_extents(b, op->operands[source.operand]);
+  return extents_reduced(&extents, source.reduced);
 }
 
 Extents ir_view_extents(Builder *b, const NormOp *op, const LayerView *view) {

@@ -1,13 +1,47 @@
-// The sizes of an op.
+// What an op requires of its operands' sizes, and the sizes of its results. The verifier, the
+// rewrites, the lowerings and lib/sizes all read them here.
 #ifndef NORM_DIALECT_SIZES_H
 #define NORM_DIALECT_SIZES_H
 
 #include "dialect/view.h"
 #include "lib/builder/tensor.h"
 
-// Emits a cf.assert for each agreement of sizes that the types leave open.
+// A dimension of an operand has the size of an axis of the input, which is a multiple of `groups`.
+// For the input itself, only the latter says anything.
+typedef struct {
+  Operand operand;
+  int dimension;
+  int input_axis;
+  int64_t groups;
+} SizeRequirement;
+
+typedef struct {
+  SizeRequirement items[OPERAND_COUNT * MAX_RANK];
+  int count;
+} SizeRequirements;
+
+// In the order of the operands, leaving out the unranked ones. The input must be ranked, and no
+// operand may have a higher rank.
+SizeRequirements norm_op_size_requirements(const NormOp *op);
+
+// A result has the type of an operand. A computed statistic differs from that: it has size 1 on the
+// reduced axes, and an element type of its own.
+typedef struct {
+  Operand operand;
+  bool is_computed_statistic;
+  AxisSet reduced;
+} ResultSource;
+
+ResultSource norm_op_result_source(const NormOp *op, Result result);
+// A computed statistic needs a ranked input, and gets the narrowest element type that is allowed.
+MlirType norm_op_result_type(const NormOp *op, Result result);
+
+// These take a ranked op.
+
+// Emits a cf.assert for each requirement that the types leave open.
 void ir_check_sizes(Builder *b, const NormOp *op);
-// The sizes of the view of an op.
+// Reads the operands alone, so it can be emitted before the op.
+Extents ir_result_extents(Builder *b, const NormOp *op, Result result);
 Extents ir_view_extents(Builder *b, const NormOp *op, const LayerView *view);
 
 #endif

@@ -2,7 +2,7 @@
 // single attributes.
 #include "dialect/dialect.h"
 
-#include "dialect/op.h"
+#include "dialect/sizes.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 
@@ -56,20 +56,19 @@ static bool verify_rank(MlirOperation operation) {
 }
 
 // C8
-static bool verify_groups(const NormOp *op) {
+static bool verify_has_groups(const NormOp *op) {
+  return op->kind != OP_GROUP_NORM ||
+         op_attribute(op->operation, attribute_name(ATTRIBUTE_NUM_GROUPS)).ptr ||
+         op_error(op->operation, "requires attribute 'num_groups'");
+}
+
+// C8, even where the number of channels is unknown.
+static bool verify_group_count(const NormOp *op) {
   if (op->kind != OP_GROUP_NORM)
     return true;
-  if (!op_attribute(op->operation, attribute_name(ATTRIBUTE_NUM_GROUPS)).ptr)
-    return op_error(op->operation, "requires attribute 'num_groups'");
-  MlirType input = mlirValueGetType(op->operands[OPERAND_INPUT]);
-  int64_t channels = has_shape(input) ? shape_of(input).sizes[op->channel_axis] : DYNAMIC_SIZE;
-  if (channels != DYNAMIC_SIZE && (op->num_groups <= 0 || channels % op->num_groups != 0))
-    return op_error(op->operation,
-                    "num_groups %" PRId64 " must be positive and divide the %" PRId64 " channels",
-                    op->num_groups, channels);
   if (op->num_groups <= 0)
     return op_error(op->operation, "num_groups %" PRId64 " must be positive", op->num_groups);
-
+  MlirType input = mlirValueGetType(op->operands[OPERAND_INPUT]);
   Shape grouped = has_shape(input) ? shape_of(input) : (Shape){.rank = 2};
   grouped.sizes[op->channel_axis] = op->num_groups;
   return shape_is_within_limit(&grouped) ||
@@ -110,7 +109,7 @@ static bool verify_results(const NormOp *op) {
   // C14
   MlirValue input = op->operands[OPERAND_INPUT];
   FOR_EACH_BIT(result, expected & (BIT(RESULT_OUTPUT) | BIT(RESULT_SUM)))
-    if (!mlirTypeEqual(mlirValueGetType(op->results[result]), mlirValueGetType(input)))
+    if (!mlirTypeEqual(mlirValueGetType(op->results[result]), norm_op_result_type(op, result)))
       return op_error(op->operation, "%s must have the input's type %s, but is %s",
                       result == RESULT_SUM ? "the sum" : "the output", describe_value(input).text,
                       describe_value(op->results[result]).text);
@@ -150,7 +149,7 @@ static bool has_one_value_per_channel(const NormOp *op, MlirValue parameter) {
 
 // C16
 static bool verify_running_statistic(const NormOp *op, Result result) {
-  Operand operand = result == RESULT_MEAN ? OPERAND_MEAN : OPERAND_VARIANCE;
+  Operand operand = norm_op_result_source(op, result).operand;
   MlirValue old = op->operands[operand];
   if (!op->training)
     return op_error(op->operation, "returns running statistics only with training = true");
@@ -168,43 +167,38 @@ static bool verify_running_statistic(const NormOp *op, Result result) {
 
 static bool verify_statistics(const NormOp *op) {
   for (Result result = RESULT_MEAN; result <= RESULT_VARIANCE; result++)
-    if (op->results[result].ptr &&
-        !(op->kind == OP_BATCH_NORM ? verify_running_statistic(op, result)
-                                    : verify_computed_statistic(op, result)))
+    if (op->results[result].ptr && !(norm_op_result_source(op, result).is_computed_statistic
+                                         ? verify_computed_statistic(op, result)
+                                         : verify_running_statistic(op, result)))
       return false;
   return true;
 }
 
-// C9
-static bool verify_parameter(const NormOp *op, Operand operand) {
-  Shape input = shape_of_value(op->operands[OPERAND_INPUT]);
-  Shape shape = shape_of_value(op->operands[operand]);
-  if (shape.rank > input.rank)
-    return op_error(op->operation, "%s %s has rank %d, more than the input's %d",
-                    operand_name(operand), describe_value(op->operands[operand]).text, shape.rank,
-                    input.rank);
-  if (norm_op_is_per_group(op, operand))
+// Of the static sizes. ir_check_sizes covers the others.
+static bool verify_requirement(const NormOp *op, const SizeRequirement *required) {
+  MlirValue input = op->operands[OPERAND_INPUT];
+  MlirValue tensor = op->operands[required->operand];
+  int64_t size = shape_of_value(tensor).sizes[required->dimension];
+  int64_t full = shape_of_value(input).sizes[required->input_axis];
+  if (size == DYNAMIC_SIZE)
     return true;
-
-  for (int dimension = 0; dimension < shape.rank; dimension++) {
-    int axis = norm_op_parameter_axis(op, shape.rank, dimension);
-    int64_t size = shape.sizes[dimension];
-    int64_t full = input.sizes[axis];
-    if (size == 1 || size == DYNAMIC_SIZE)
-      continue;
-    if (full != DYNAMIC_SIZE && size != full)
-      return op_error(op->operation,
-                      "%s %s does not broadcast onto %s: it has size %" PRId64
-                      " where axis %d has %" PRId64,
-                      operand_name(operand), describe_value(op->operands[operand]).text,
-                      describe_value(op->operands[OPERAND_INPUT]).text, size, axis, full);
-    // C8
-    if (op->kind == OP_GROUP_NORM && axis == op->channel_axis && size % op->num_groups != 0)
-      return op_error(op->operation,
-                      "num_groups %" PRId64 " must divide the %" PRId64 " channels of %s",
-                      op->num_groups, size, operand_name(operand));
-  }
-  return true;
+  // C9
+  if (full != DYNAMIC_SIZE && size != full)
+    return op_error(op->operation,
+                    "%s %s does not broadcast onto %s: it has size %" PRId64
+                    " where axis %d has %" PRId64,
+                    operand_name(required->operand), describe_value(tensor).text,
+                    describe_value(input).text, size, required->input_axis, full);
+  // C8
+  if (required->groups > 0 && size % required->groups == 0)
+    return true;
+  if (required->operand == OPERAND_INPUT)
+    return op_error(op->operation,
+                    "num_groups %" PRId64 " must be positive and divide the %" PRId64 " channels",
+                    required->groups, size);
+  return op_error(op->operation,
+                  "num_groups %" PRId64 " must divide the %" PRId64 " channels of %s",
+                  required->groups, size, operand_name(required->operand));
 }
 
 static bool verify_shapes(const NormOp *op) {
@@ -213,17 +207,25 @@ static bool verify_shapes(const NormOp *op) {
   // C7
   if ((op->kind == OP_INSTANCE_NORM || op->kind == OP_GROUP_NORM) && op->channel_axis == 0)
     return op_error(op->operation, "channel_axis must not be 0, which is the batch");
-  for (Operand operand = OPERAND_SCALE; operand < OPERAND_COUNT; operand++) {
-    MlirValue parameter = op->operands[operand];
-    if (parameter.ptr && has_shape(mlirValueGetType(parameter)) && !verify_parameter(op, operand))
-      return false;
+  // C9
+  int rank = shape_of_value(op->operands[OPERAND_INPUT]).rank;
+  for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++) {
+    MlirValue tensor = op->operands[operand];
+    if (tensor.ptr && has_shape(mlirValueGetType(tensor)) && shape_of_value(tensor).rank > rank)
+      return op_error(op->operation, "%s %s has rank %d, more than the input's %d",
+                      operand_name(operand), describe_value(tensor).text,
+                      shape_of_value(tensor).rank, rank);
   }
+  SizeRequirements all = norm_op_size_requirements(op);
+  for (int i = 0; i < all.count; i++)
+    if (!verify_requirement(op, &all.items[i]))
+      return false;
   return true;
 }
 
 bool dialect_verify(MlirOperation operation) {
   NormOp op;
   return verify_tensors(operation) && verify_rank(operation) && norm_op_decode(operation, &op) &&
-         verify_groups(&op) && verify_given_statistics(&op) && verify_shapes(&op) &&
-         verify_results(&op) && verify_statistics(&op);
+         verify_has_groups(&op) && verify_given_statistics(&op) && verify_shapes(&op) &&
+         verify_group_count(&op) && verify_results(&op) && verify_statistics(&op);
 }

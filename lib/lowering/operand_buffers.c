@@ -16,14 +16,6 @@ static Value to_buffer(Builder *b, Value tensor) {
                   ATTRIBUTES({"read_only", ir_unit_attribute(b)}));
 }
 
-static Extents result_extents(Builder *b, const NormOp *op, Result result) {
-  if (op->kind == OP_BATCH_NORM && (result == RESULT_MEAN || result == RESULT_VARIANCE))
-    return ir_extents(b, op->operands[result == RESULT_MEAN ? OPERAND_MEAN : OPERAND_VARIANCE]);
-  Extents input = ir_extents(b, op->operands[OPERAND_INPUT]);
-  return result == RESULT_OUTPUT || result == RESULT_SUM ? input
-                                                         : extents_reduced(&input, op->axes);
-}
-
 // Moves a result's tensor on to the reshape that is its only user, if the sizes of that are known.
 // Allocating the last shape lets a function's out-parameter take its place, with no copy.
 static bool follow_reshape(Builder *b, Value *tensor, Extents *extents) {
@@ -78,7 +70,7 @@ void operand_buffers_open(Builder *b, OperandBuffers *buffers, const NormOp *op)
     *tensor = op->results[result];
     if (!tensor->ptr)
       continue;
-    Extents allocated = result_extents(b, op, result);
+    Extents allocated = ir_result_extents(b, op, result);
     while (follow_reshape(b, tensor, &allocated))
       continue;
     buffers->allocations[result] = ir_alloc(b, &allocated, scalar_of(type_of(*tensor)));

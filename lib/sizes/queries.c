@@ -16,15 +16,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static Description PRINTF_LIKE(1, 2) describe(const char *format, ...) {
-  Description description;
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(description.text, sizeof description.text, format, arguments);
-  va_end(arguments);
-  return description;
-}
-
 static MlirType index_type(MlirOperation op) {
   return mlirIndexTypeGet(mlirOperationGetContext(op));
 }

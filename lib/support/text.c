@@ -66,6 +66,15 @@ static void describe_chunk(MlirStringRef chunk, void *user_data) {
     memset(description->text + sizeof description->text - sizeof "...", '.', strlen("..."));
 }
 
+Description describe(const char *format, ...) {
+  Description description;
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(description.text, sizeof description.text, format, arguments);
+  va_end(arguments);
+  return description;
+}
+
 Description describe_type(MlirType type) {
   Description description = {0};
   mlirTypePrint(type, describe_chunk, &description);

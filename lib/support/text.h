@@ -33,6 +33,7 @@ typedef struct {
   char text[256];
 } Description;
 
+Description describe(const char *format, ...) PRINTF_LIKE(1, 2);
 Description describe_type(MlirType type);
 Description describe_attribute(MlirAttribute attribute);
 
