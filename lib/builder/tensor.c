@@ -93,16 +93,6 @@ static Attribute reassociation(Builder *b, AxisSet starts, int rank) {
   return (Attribute){"reassociation", mlirArrayAttrGet(b->context, group_count, groups)};
 }
 
-AxisSet reshape_starts(MlirOperation reshape) {
-  MlirAttribute groups = op_attribute(reshape, "reassociation");
-  AxisSet starts = 0;
-  for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(groups); i++) {
-    MlirAttribute first = mlirArrayAttrGetElement(mlirArrayAttrGetElement(groups, i), 0);
-    starts |= BIT(mlirIntegerAttrGetValueInt(first));
-  }
-  return starts;
-}
-
 Value ir_expand(Builder *b, Value tensor, const Extents *expanded, AxisSet starts) {
   const Shape *shape = &expanded->shape;
   if (shape->rank == shape_of_value(tensor).rank)

@@ -27,8 +27,6 @@ Value ir_empty(Builder *b, const Extents *extents, MlirType element);
 // first axis of each group.
 Value ir_expand(Builder *b, Value tensor, const Extents *expanded, AxisSet starts);
 Value ir_collapse(Builder *b, Value tensor, const Shape *collapsed, AxisSet starts);
-// Reads that set back from a tensor.expand_shape or tensor.collapse_shape.
-AxisSet reshape_starts(MlirOperation reshape);
 // A tensor.cast, unless the tensor has that type.
 Value ir_cast_tensor(Builder *b, Value tensor, MlirType type);
 

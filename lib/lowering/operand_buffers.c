@@ -4,6 +4,7 @@
 #include "dialect/sizes.h"
 #include "lib/builder/arith.h"
 #include "lib/builder/buffer.h"
+#include "lib/match/reshape.h"
 #include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinTypes.h>
@@ -20,27 +21,21 @@ static Value to_buffer(Builder *b, Value tensor) {
 // Allocating the last shape lets a function's out-parameter take its place, with no copy.
 static bool follow_reshape(Builder *b, Value *tensor, Extents *extents) {
   MlirOperation user = only_user(*tensor);
-  bool collapses = op_is(user, "tensor.collapse_shape");
-  if (!collapses && !op_is(user, "tensor.expand_shape"))
+  Reshape reshape;
+  if (!reshape_read(&reshape, user) || !reshape_has_groups(&reshape))
     return false;
-  Value reshaped = mlirOperationGetResult(user, 0);
+  bool collapses = reshape.kind == RESHAPE_COLLAPSE;
+  Value reshaped = reshape.result;
   // In another block the reshape may run many times, and each result may be written to.
-  if (!has_shape(type_of(reshaped)) || mlirRankedTensorTypeGetEncoding(type_of(reshaped)).ptr ||
+  if (mlirRankedTensorTypeGetEncoding(type_of(reshaped)).ptr ||
       !mlirBlockEqual(mlirOperationGetBlock(user), mlirOperationGetBlock(defining_op(*tensor))))
     return false;
   Extents next = {.shape = shape_of_value(reshaped)};
   if (!collapses && shape_count(&next.shape, ALL_AXES(next.shape.rank)) == DYNAMIC_SIZE)
     return false;
-  if (collapses) {
-    AxisSet starts = reshape_starts(user);
-    int axis = 0;
-    FOR_EACH_BIT(start, starts) {
-      int end = next_bit(starts | BIT(extents->shape.rank), start + 1);
-      if (next.shape.sizes[axis] == DYNAMIC_SIZE)
-        next.sizes[axis] = ir_count(b, extents, bits_below(end) & ~bits_below(start));
-      axis++;
-    }
-  }
+  for (int axis = 0; collapses && axis < next.shape.rank; axis++)
+    if (next.shape.sizes[axis] == DYNAMIC_SIZE)
+      next.sizes[axis] = ir_count(b, extents, reshape.groups[axis]);
   *tensor = reshaped;
   *extents = next;
   return true;

@@ -5,6 +5,7 @@
 #include "lib/builder/arith.h"
 #include "lib/builder/control.h"
 #include "lib/builder/tensor.h"
+#include "lib/match/reshape.h"
 #include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinTypes.h>
@@ -51,11 +52,15 @@ static bool guard_results(Builder *b, MlirOperation op, const void *options) {
   return is_changed;
 }
 
-static bool splits_into_dynamic_sizes(const Shape *shape, AxisSet starts) {
-  int count = 0;
-  for (int axis = 0; axis < shape->rank && count < 2; axis++)
-    count = (HAS_BIT(starts, axis) ? 0 : count) + (shape->sizes[axis] == DYNAMIC_SIZE);
-  return count == 2;
+static bool splits_into_dynamic_sizes(const Reshape *reshape, const Shape *shape) {
+  for (int group = 0; group < reshape->group_count; group++) {
+    int count = 0;
+    FOR_EACH_BIT(axis, reshape->groups[group])
+      count += shape->sizes[axis] == DYNAMIC_SIZE;
+    if (count > 1)
+      return true;
+  }
+  return false;
 }
 
 // Its results are the base, the offset, the sizes and the strides.
@@ -82,14 +87,14 @@ static int append_dynamic(Value *list, int *count, const Value *values, const in
 // --expand-strided-metadata crashes where one axis becomes several dynamic ones.
 static bool spell_out_expansion(Builder *b, MlirOperation op, const void *options) {
   (void)options;
-  MlirType type = type_of(mlirOperationGetResult(op, 0));
-  if (!has_shape(type))
+  Reshape reshape;
+  if (!reshape_read(&reshape, op))
     return false;
+  MlirType type = type_of(reshape.result);
   Shape shape = shape_of(type);
-  AxisSet starts = reshape_starts(op);
   int64_t known_strides[MAX_RANK];
   int64_t known_offset = 0;
-  if (!splits_into_dynamic_sizes(&shape, starts) ||
+  if (!splits_into_dynamic_sizes(&reshape, &shape) ||
       mlirLogicalResultIsFailure(
           mlirMemRefTypeGetStridesAndOffset(type, known_strides, &known_offset)))
     return false;
@@ -104,7 +109,7 @@ static bool spell_out_expansion(Builder *b, MlirOperation op, const void *option
   Value strides[MAX_RANK];
   intptr_t source_stride = mlirOperationGetNumResults(metadata);
   for (int axis = shape.rank - 1; axis >= 0; axis--)
-    strides[axis] = axis == shape.rank - 1 || HAS_BIT(starts, axis + 1)
+    strides[axis] = axis == last_bit(reshape.groups[reshape_group_of(&reshape, axis)])
                         ? mlirOperationGetResult(metadata, --source_stride)
                         : ir_mul(b, strides[axis + 1], sizes[axis + 1]);
 

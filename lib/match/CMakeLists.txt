@@ -1,3 +1,3 @@
 norm_add_layer(norm_match
-  gather.c layout.c lift.c polynomial.c sizes.c stage.c symbols.c
+  basic_op.c gather.c layout.c lift.c linalg.c polynomial.c reshape.c sizes.c stage.c symbols.c
   USES norm_dialect)

@@ -1,6 +1,6 @@
 #include "lib/match/gather.h"
 
-#include "lib/builder/tensor.h"
+#include "lib/builder/ir.h"
 #include "lib/match/stage.h"
 #include "lib/support/constants.h"
 #include "lib/support/inspect.h"
@@ -137,7 +137,7 @@ static int64_t element_at(MlirValue tensor, int64_t flat, int *steps) {
     return constant_element(op_attribute(op, op_is(op, "tosa.const") ? "values" : "value"), flat);
   if (!is_followed(tensor) || mlirOperationGetNumResults(op) != 1)
     return FAILED;
-  if (is_reshape(op)) {
+  if (is_plain_reshape(op)) {
     MlirValue source = mlirOperationGetOperand(op, 0);
     return static_count(source) == static_count(tensor) ? element_at(source, flat, steps) : FAILED;
   }
@@ -162,7 +162,7 @@ static int64_t scalar_at(MlirValue scalar, Point *point) {
   }
   if (!mlirBlockEqual(mlirBlockArgumentGetOwner(scalar), point->stage->body))
     return FAILED;
-  const StageOperand *operand = &point->stage->operands[mlirBlockArgumentGetArgNumber(scalar)];
+  const IndexedOperand *operand = &point->stage->operands[mlirBlockArgumentGetArgNumber(scalar)];
   int64_t indices[MAX_RANK] = {0};
   for (int axis = 0; axis < operand->rank; axis++) {
     int loop = (int)operand->loops[axis];
@@ -198,7 +198,7 @@ bool is_extract_in_order(MlirOperation op, AxisSet *loops, Shape *shape) {
 
   *loops = point.used;
   *shape = (Shape){.rank = count_bits(point.used)};
-  const StageOperand *output = &stage.operands[stage.input_count];
+  const IndexedOperand *output = &stage.operands[stage.input_count];
   for (int axis = 0; axis < output->rank; axis++) {
     int loop = (int)output->loops[axis];
     if (loop >= 0 && HAS_BIT(*loops, loop))

@@ -78,14 +78,14 @@ bool layout_in_order(Layout *layout, const Sizes *sizes, Size count) {
          layout_reshaped(layout, &flat, sizes);
 }
 
-Layout layout_of_loops(const Layout *layout, const StageOperand *operand) {
+Layout layout_of_loops(const Layout *layout, const IndexedOperand *operand) {
   Layout loops = *layout;
   for (int i = 0; i < loops.count; i++)
     loops.digits[i].axis = (int)operand->loops[layout->digits[i].axis];
   return loops;
 }
 
-Layout layout_of_operand(const Layout *loops, const StageOperand *operand) {
+Layout layout_of_operand(const Layout *loops, const IndexedOperand *operand) {
   Layout layout = {0};
   for (int axis = 0; axis < operand->rank; axis++) {
     for (int i = 0; i < loops->count; i++) {

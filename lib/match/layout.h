@@ -32,8 +32,8 @@ bool layout_in_order(Layout *layout, const Sizes *sizes, Size count);
 // The same element, of a tensor of other sizes. One of them may be unknown.
 bool layout_reshaped(Layout *reshaped, const Layout *layout, const Sizes *sizes);
 // From a stage's operand to its loops, and back.
-Layout layout_of_loops(const Layout *layout, const StageOperand *operand);
-Layout layout_of_operand(const Layout *loops, const StageOperand *operand);
+Layout layout_of_loops(const Layout *layout, const IndexedOperand *operand);
+Layout layout_of_operand(const Layout *loops, const IndexedOperand *operand);
 Size layout_axis_size(const Layout *layout, int axis);
 // With neighbouring digits of one counter joined, and no axes.
 Layout layout_flattened(const Layout *layout);

@@ -1,6 +1,6 @@
 #include "lib/match/lift.h"
 
-#include "lib/builder/tensor.h"
+#include "lib/builder/ir.h"
 #include "lib/support/constants.h"
 #include "lib/support/inspect.h"
 
@@ -147,7 +147,7 @@ static Polynomial lift_select(Lifter *l, MlirOperation select, Scope scope) {
 }
 
 static Polynomial lift_operand(Lifter *l, Scope scope, intptr_t index) {
-  const StageOperand *operand = &scope.stage->operands[index];
+  const IndexedOperand *operand = &scope.stage->operands[index];
   if (!mlirTypeIsAShaped(type_of(operand->value)))
     return lift_scalar(l, operand->value, (Scope){0});
   Layout layout = layout_of_operand(scope.loops, operand);
@@ -215,7 +215,7 @@ static Polynomial lift_scalar(Lifter *l, MlirValue scalar, Scope scope) {
 }
 
 static Size loop_size(const Lifter *l, const Stage *stage, int loop) {
-  for (const StageOperand *operand = stage->operands;
+  for (const IndexedOperand *operand = stage->operands;
        operand < stage->operands + stage->input_count; operand++) {
     for (int axis = 0; axis < operand->rank; axis++) {
       Size size = operand->loops[axis] == loop ? sizes_of(operand->value, l->input).sizes[axis]
@@ -239,7 +239,7 @@ static Polynomial lift_tosa_function(Lifter *l, Scope scope) {
 // What a linalg body adds to its running total: one value, or the product of two. Returns how many,
 // which is 0 if that is not what it does.
 static int summand_of(Lifter *l, const Stage *stage, int result, MlirValue factors[2]) {
-  MlirValue yielded = mlirOperationGetOperand(mlirBlockGetTerminator(stage->body), result);
+  MlirValue yielded = yielded_value(stage->body, result);
   MlirOperation add = defining_op(yielded);
   int count = op_is(add, "math.fma") ? 2 : op_is(add, "arith.addf");
   if (!count || mlirBlockGetNumArguments(stage->body) != stage->operand_count || !visit(l, yielded))
@@ -298,7 +298,7 @@ static Polynomial lift_producer(Lifter *l, MlirValue tensor, const Layout *layou
   if (constant_of_value(tensor, &constant) &&
       (!constant.bytes || shape_count(&shape, ALL_AXES(shape.rank)) == 1))
     return polynomial_constant(constant_at(&constant, 0));
-  if (is_reshape(op)) {
+  if (is_plain_reshape(op)) {
     MlirValue source = mlirOperationGetOperand(op, 0);
     Sizes sizes = sizes_of(source, l->input);
     Layout reshaped = *layout;
@@ -314,7 +314,7 @@ static Polynomial lift_producer(Lifter *l, MlirValue tensor, const Layout *layou
     return lift_sum(l, &stage, result, &loops);
   if (!stage.body.ptr)
     return lift_tosa_function(l, (Scope){&stage, &loops});
-  MlirValue yielded = mlirOperationGetOperand(mlirBlockGetTerminator(stage.body), result);
+  MlirValue yielded = yielded_value(stage.body, result);
   return lift_scalar(l, yielded, (Scope){&stage, &loops});
 }
 
@@ -428,7 +428,7 @@ static bool is_listed(const Root *roots, int count, MlirOperation op) {
 // The values inside a linalg.generic come before its results.
 static int list_roots_of(MlirOperation op, Root *roots, int count) {
   Stage stage;
-  if (!is_reshape(op) && (!stage_init(&stage, op) || stage.reduced))
+  if (!is_plain_reshape(op) && (!stage_init(&stage, op) || stage.reduced))
     return count;
   if (op_is(op, "linalg.generic")) {
     FOR_EACH_OP(inner, op_body(op, 0)) {

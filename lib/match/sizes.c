@@ -1,13 +1,12 @@
 #include "lib/match/sizes.h"
 
 #include "dialect/op.h"
-#include "lib/builder/tensor.h"
+#include "lib/builder/ir.h"
 #include "lib/match/stage.h"
 #include "lib/support/inspect.h"
 
 #include <math.h>
 #include <mlir-c/BuiltinTypes.h>
-#include <mlir-c/Dialect/Linalg.h>
 
 // Bounds the search for one size.
 enum { MAX_STEPS = 200 };
@@ -110,12 +109,11 @@ static bool step_back(Origin *origin) {
     next = mlirOperationGetOperand(
         op, count_bits(dynamic_axes(origin->value) & ALL_AXES(origin->axis)));
     origin->axis = NO_DIMENSION;
-  } else if (op_is_of(op, "linalg") && mlirLinalgGetIndexingMapsAttribute(op).ptr) {
-    intptr_t first_output = mlirOperationGetNumOperands(op) - mlirOperationGetNumResults(op);
-    next = mlirOperationGetOperand(op, first_output + mlirOpResultGetResultNumber(origin->value));
-  } else if ((op_is(op, "tensor.cast") && is_reshape(op)) ||
+  } else if ((op_is(op, "tensor.cast") && is_plain_reshape(op)) ||
              (is_norm_op(op) && mlirOpResultGetResultNumber(origin->value) == 0)) {
     next = mlirOperationGetOperand(op, 0);
+  } else {
+    next = linalg_destination(origin->value);
   }
   if (next.ptr)
     origin->value = next;
@@ -223,39 +221,29 @@ static Size size_from_operand(Search *search, MlirOperation op, int first, int a
 }
 
 // What is left of the source's `from` axes once the result's other `to` axes are taken out.
-static Size size_by_remainder(Search *search, MlirOperation reshape, AxisSet from, AxisSet to,
+static Size size_by_remainder(Search *search, const Reshape *reshape, AxisSet from, AxisSet to,
                               int axis) {
-  MlirValue result = mlirOperationGetResult(reshape, 0);
-  if (dynamic_axes(result) & to & ~BIT(axis))
+  if (dynamic_axes(reshape->result) & to & ~BIT(axis))
     return UNKNOWN_SIZE;
-  Size whole = count_of(search, mlirOperationGetOperand(reshape, 0), from);
-  return size_over(whole, count_of(search, result, to & ~BIT(axis)));
-}
-
-static AxisSet group_at(AxisSet starts, int rank, int group) {
-  int start = next_bit(starts, 0);
-  for (; group > 0; group--)
-    start = next_bit(starts, start + 1);
-  return ALL_AXES(next_bit(starts | BIT(rank), start + 1)) & ~bits_below(start);
+  Size whole = count_of(search, reshape->source, from);
+  return size_over(whole, count_of(search, reshape->result, to & ~BIT(axis)));
 }
 
 static Size reshaped_size(Search *search, MlirOperation op, int axis) {
-  MlirValue source = mlirOperationGetOperand(op, 0);
-  int source_rank = shape_of_value(source).rank;
-  int rank = shape_of_value(mlirOperationGetResult(op, 0)).rank;
-  if (op_is(op, "tensor.cast"))
-    return axis_size(search, source, axis);
-  if (op_is(op, "tensor.collapse_shape"))
-    return count_of(search, source, group_at(reshape_starts(op), source_rank, axis));
-  if (op_is(op, "tensor.expand_shape") && source_rank > 0) {
-    AxisSet starts = reshape_starts(op);
-    int group = count_bits(starts & ALL_AXES(axis + 1)) - 1;
-    Size size = size_by_remainder(search, op, ALL_AXES(group + 1) & ~bits_below(group),
-                                  group_at(starts, rank, group), axis);
+  Reshape reshape;
+  reshape_read(&reshape, op);
+  if (reshape.kind == RESHAPE_CAST)
+    return axis_size(search, reshape.source, axis);
+  if (reshape.kind == RESHAPE_COLLAPSE)
+    return count_of(search, reshape.source, reshape.groups[axis]);
+  int group = reshape_group_of(&reshape, axis);
+  if (group >= 0) {
+    Size size = size_by_remainder(search, &reshape, BIT(group), reshape.groups[group], axis);
     return size_is_known(size) ? size : size_from_operand(search, op, 1, axis);
   }
-  Size size = size_by_remainder(search, op, ALL_AXES(source_rank), ALL_AXES(rank), axis);
-  if (size_is_known(size) || !op_is(op, "tensor.reshape"))
+  Size size = size_by_remainder(search, &reshape, ALL_AXES(shape_of_value(reshape.source).rank),
+                                ALL_AXES(shape_of_value(reshape.result).rank), axis);
+  if (size_is_known(size) || reshape.kind != RESHAPE_TO_LIST)
     return size;
   MlirOperation list = defining_op(mlirOperationGetOperand(op, 1));
   return op_is(list, "tensor.from_elements")
@@ -268,8 +256,8 @@ static Size stage_size(Search *search, const Stage *stage, int result, int axis)
   bool is_tosa = !stage->body.ptr;
   int count = is_tosa ? stage->input_count : stage->operand_count;
   Size found = UNKNOWN_SIZE;
-  for (int i = 0; loop != CONSTANT_ZERO && i < count; i++) {
-    const StageOperand *operand = &stage->operands[i];
+  for (int i = 0; loop != CONSTANT_INDEX && i < count; i++) {
+    const IndexedOperand *operand = &stage->operands[i];
     for (int dimension = 0; dimension < operand->rank; dimension++) {
       if (operand->loops[dimension] != loop)
         continue;
@@ -297,7 +285,7 @@ static Size axis_size(Search *search, MlirValue tensor, int axis) {
   Stage stage;
   if (op_is(op, "tensor.empty"))
     return size_from_operand(search, op, 0, axis);
-  if (is_reshape(op))
+  if (is_plain_reshape(op))
     return reshaped_size(search, op, axis);
   Size same = size_by_origin(search, (Origin){tensor, axis});
   if (!size_is_known(same) && stage_init(&stage, op))

@@ -1,12 +1,10 @@
 #include "lib/match/stage.h"
 
-#include "lib/builder/tensor.h"
+#include "lib/builder/ir.h"
 #include "lib/support/inspect.h"
 
 #include <float.h>
-#include <mlir-c/AffineMap.h>
 #include <mlir-c/BuiltinTypes.h>
-#include <mlir-c/Dialect/Linalg.h>
 #include <string.h>
 
 static const struct {
@@ -88,50 +86,37 @@ Function function_of(MlirOperation op, int *arity) {
   return FUNCTION_UNKNOWN;
 }
 
-static bool is_plain_tensor(MlirValue value) {
-  MlirType type = type_of(value);
-  return mlirTypeIsARankedTensor(type) && has_shape(type) &&
-         !mlirRankedTensorTypeGetEncoding(type).ptr &&
-         shape_is_within_limit((Shape[]){shape_of(type)});
-}
-
-static bool read_map(StageOperand *operand, MlirAffineMap map) {
-  bool is_tensor = mlirTypeIsAShaped(type_of(operand->value));
-  if (is_tensor && !is_plain_tensor(operand->value))
+// An axis of size 1 follows no loop, and no two axes follow the same one.
+static bool read_operand(IndexedOperand *operand, const LinalgOp *linalg, int index) {
+  *operand = linalg_operand(linalg, index);
+  MlirType type = type_of(operand->value);
+  if (mlirTypeIsAShaped(type) && !is_plain_tensor(operand->value))
     return false;
-  operand->rank = (int)mlirAffineMapGetNumResults(map);
   AxisSet seen = 0;
   for (int axis = 0; axis < operand->rank; axis++) {
-    MlirAffineExpr index = mlirAffineMapGetResult(map, axis);
-    operand->loops[axis] = CONSTANT_ZERO;
-    if (mlirShapedTypeGetDimSize(type_of(operand->value), axis) == 1 &&
-        (mlirAffineExprIsADim(index) || mlirAffineExprIsAConstant(index)))
-      continue;
-    if (!mlirAffineExprIsADim(index) || HAS_BIT(seen, mlirAffineDimExprGetPosition(index)))
+    int loop = (int)operand->loops[axis];
+    if (mlirShapedTypeGetDimSize(type, axis) == 1 && loop != COMPOUND_INDEX)
+      operand->loops[axis] = CONSTANT_INDEX;
+    else if (loop < 0 || HAS_BIT(seen, loop))
       return false;
-    operand->loops[axis] = (int8_t)mlirAffineDimExprGetPosition(index);
-    seen |= BIT(mlirAffineDimExprGetPosition(index));
+    else
+      seen |= BIT(loop);
   }
   return true;
 }
 
 static bool read_linalg(Stage *stage, MlirOperation op) {
-  stage->operand_count = (int)mlirOperationGetNumOperands(op);
-  stage->input_count = stage->operand_count - (int)mlirOperationGetNumResults(op);
-  if (mlirOperationGetNumRegions(op) != 1 || stage->operand_count > MAX_STAGE_OPERANDS ||
-      stage->input_count == stage->operand_count)
+  LinalgOp linalg;
+  if (!linalg_read(&linalg, op) || linalg.operand_count > MAX_STAGE_OPERANDS ||
+      linalg.input_count == linalg.operand_count)
     return false;
-  MlirAttribute maps = mlirLinalgGetIndexingMapsAttribute(op);
-  if (!maps.ptr || mlirArrayAttrGetNumElements(maps) != stage->operand_count)
-    return false;
-  stage->body = op_body(op, 0);
-  for (int i = 0; i < stage->operand_count; i++) {
-    MlirAffineMap map = mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(maps, i));
-    stage->loop_count = (int)mlirAffineMapGetNumDims(map);
-    stage->operands[i].value = mlirOperationGetOperand(op, i);
-    if (stage->loop_count > MAX_RANK || !read_map(&stage->operands[i], map))
+  stage->loop_count = linalg.loop_count;
+  stage->input_count = linalg.input_count;
+  stage->operand_count = linalg.operand_count;
+  stage->body = linalg.body;
+  for (int i = 0; i < stage->operand_count; i++)
+    if (!read_operand(&stage->operands[i], &linalg, i))
       return false;
-  }
   return true;
 }
 
@@ -147,7 +132,7 @@ static bool read_tosa(Stage *stage, MlirOperation op) {
   MlirAttribute order =
       op_is(op, "tosa.transpose") ? op_attribute(op, "perms") : (MlirAttribute){0};
   for (int i = 0; i < stage->operand_count; i++) {
-    StageOperand *operand = &stage->operands[i];
+    IndexedOperand *operand = &stage->operands[i];
     operand->value = i < stage->input_count ? mlirOperationGetOperand(op, i) : result;
     if (!is_plain_tensor(operand->value) ||
         shape_of_value(operand->value).rank != stage->loop_count)
@@ -156,19 +141,12 @@ static bool read_tosa(Stage *stage, MlirOperation op) {
     operand->rank = shape.rank;
     for (int axis = 0; axis < shape.rank; axis++) {
       int loop = order.ptr && i > 0 ? mlirDenseI32ArrayGetElement(order, axis) : axis;
-      operand->loops[axis] = (int8_t)(shape.sizes[axis] == 1 ? CONSTANT_ZERO : loop);
+      operand->loops[axis] = (int8_t)(shape.sizes[axis] == 1 ? CONSTANT_INDEX : loop);
     }
   }
   // A dynamic size would hide the reduced axis.
   return !op_is(op, "tosa.reduce_sum") ||
          shape_of_value(result).sizes[mlirIntegerAttrGetValueInt(op_attribute(op, "axis"))] == 1;
-}
-
-static AxisSet loops_of(const StageOperand *operand) {
-  AxisSet loops = 0;
-  for (int axis = 0; axis < operand->rank; axis++)
-    loops |= operand->loops[axis] == CONSTANT_ZERO ? 0 : BIT((unsigned)operand->loops[axis]);
-  return loops;
 }
 
 bool stage_init(Stage *stage, MlirOperation op) {
@@ -180,20 +158,13 @@ bool stage_init(Stage *stage, MlirOperation op) {
     return false;
   AxisSet all = 0;
   for (int i = 0; i < stage->operand_count; i++)
-    all |= loops_of(&stage->operands[i]);
-  stage->reduced = all & ~loops_of(&stage->operands[stage->input_count]);
+    all |= operand_loops(&stage->operands[i]);
+  stage->reduced = all & ~operand_loops(&stage->operands[stage->input_count]);
   for (int i = stage->input_count; i < stage->operand_count; i++)
-    if (loops_of(&stage->operands[i]) != (all & ~stage->reduced))
+    if (operand_loops(&stage->operands[i]) != (all & ~stage->reduced))
       return false;
   return !stage->reduced || !stage->body.ptr || op_is(op, "linalg.generic") ||
          op_is(op, "linalg.reduce");
-}
-
-bool is_reshape(MlirOperation op) {
-  return (op_is(op, "tensor.collapse_shape") || op_is(op, "tensor.expand_shape") ||
-          op_is(op, "tensor.cast") || op_is(op, "tensor.reshape") || op_is(op, "tosa.reshape")) &&
-         is_plain_tensor(mlirOperationGetOperand(op, 0)) &&
-         is_plain_tensor(mlirOperationGetResult(op, 0));
 }
 
 bool element_holds(Element wide, Element narrow) {
@@ -202,19 +173,15 @@ bool element_holds(Element wide, Element narrow) {
 
 // Whether the stage copies its one input in order, widening it at most.
 static bool only_widens(const Stage *stage) {
-  const StageOperand *input = &stage->operands[0];
-  const StageOperand *output = &stage->operands[1];
+  const IndexedOperand *input = &stage->operands[0];
+  const IndexedOperand *output = &stage->operands[1];
   if (stage->input_count != 1 || stage->operand_count != 2 || input->rank != output->rank ||
       !mlirTypeIsATensor(type_of(input->value)) ||
       memcmp(input->loops, output->loops, (size_t)input->rank) != 0 ||
       !element_holds(float_of(type_of(output->value)), float_of(type_of(input->value))))
     return false;
-  if (!stage->body.ptr)
-    return stage->function == FUNCTION_CAST;
-  MlirValue yielded = mlirOperationGetOperand(mlirBlockGetTerminator(stage->body), 0);
-  if (op_is(defining_op(yielded), "arith.extf"))
-    yielded = mlirOperationGetOperand(defining_op(yielded), 0);
-  return yielded.ptr == mlirBlockGetArgument(stage->body, 0).ptr;
+  return stage->body.ptr ? is_body_argument(yielded_value(stage->body, 0), stage->body, 0)
+                         : stage->function == FUNCTION_CAST;
 }
 
 MlirValue source_of(MlirValue tensor) {
@@ -223,7 +190,7 @@ MlirValue source_of(MlirValue tensor) {
   for (int step = 0; step < MAX_STEPS; step++) {
     MlirOperation op = defining_op(tensor);
     Stage stage;
-    if (!is_reshape(op) && !(stage_init(&stage, op) && only_widens(&stage)))
+    if (!is_plain_reshape(op) && !(stage_init(&stage, op) && only_widens(&stage)))
       break;
     tensor = mlirOperationGetOperand(op, 0);
   }

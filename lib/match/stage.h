@@ -2,7 +2,8 @@
 #ifndef NORM_MATCH_STAGE_H
 #define NORM_MATCH_STAGE_H
 
-#include "lib/support/shape.h"
+#include "lib/match/linalg.h"
+#include "lib/match/reshape.h"
 
 // What a scalar op of arith or math, or an elementwise op of TOSA, computes.
 typedef enum {
@@ -36,17 +37,11 @@ MlirOperation upper_bound_of_relu(MlirOperation op);
 enum { MAX_STAGE_OPERANDS = 16 };
 
 typedef struct {
-  MlirValue value;
-  // 0 for a scalar. Each axis follows a loop, or is CONSTANT_ZERO and has size 1.
-  int rank;
-  int8_t loops[MAX_RANK];
-} StageOperand;
-
-typedef struct {
   MlirOperation op;
   int loop_count;
-  // The inputs, and then for each result its initial value (in TOSA, the result itself).
-  StageOperand operands[MAX_STAGE_OPERANDS];
+  // The inputs, and then for each result its initial value (in TOSA, the result itself). Each axis
+  // follows a loop, or has size 1 and CONSTANT_INDEX.
+  IndexedOperand operands[MAX_STAGE_OPERANDS];
   int input_count;
   int operand_count;
   // The loops that the first result does not follow, but for those of size 1.
@@ -59,8 +54,6 @@ typedef struct {
 // False for any other op, a null one, a contraction, and one that indexes in another way.
 bool stage_init(Stage *stage, MlirOperation op);
 
-// An op that gives its first operand another shape, both ranked.
-bool is_reshape(MlirOperation op);
 // Looks through reshapes, and through casts to a wider type.
 MlirValue source_of(MlirValue tensor);
 // Whether `wide` holds every value of `narrow`.

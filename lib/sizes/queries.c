@@ -1,8 +1,8 @@
 #include "lib/sizes/queries.h"
 
 #include "dialect/op.h"
-#include "lib/builder/tensor.h"
 #include "lib/lowering/symbols.h"
+#include "lib/match/reshape.h"
 #include "lib/sizes/forwarding.h"
 #include "lib/sizes/module_edit.h"
 #include "lib/support/diagnostics.h"
@@ -193,11 +193,12 @@ static void ask_true(SizeQueries *queries, MlirOperation op, MlirValue condition
 // A dynamic axis must divide into the static sizes that it is split into.
 static void query_split_axes(SizeQueries *queries, MlirOperation op) {
   Shape shape = shape_of_value(mlirOperationGetResult(op, 0));
-  AxisSet starts = reshape_starts(op);
+  Reshape reshape;
+  reshape_read(&reshape, op);
   Extent source = {mlirOperationGetOperand(op, 0), 0, describe("source")};
-  FOR_EACH_BIT(start, starts) {
+  while (source.axis < reshape.group_count) {
     AxisSet static_parts = 0;
-    for (int part = start; part < next_bit(starts | BIT(shape.rank), start + 1); part++)
+    FOR_EACH_BIT(part, reshape.groups[source.axis])
       static_parts |= shape.sizes[part] == DYNAMIC_SIZE ? 0 : BIT(part);
     int64_t factor = shape_count(&shape, static_parts);
     if (factor > 1)

@@ -5,7 +5,6 @@
 #include "lib/support/inspect.h"
 
 #include <math.h>
-#include <mlir-c/AffineMap.h>
 #include <mlir-c/BuiltinTypes.h>
 
 bool parameter_of(const Lifter *lifter, const Polynomial *value, double neutral,
@@ -145,7 +144,7 @@ static bool is_pure_scalar_op(MlirOperation op) {
 
 static bool is_erasable(MlirOperation op) {
   Stage stage = {0};
-  bool is_pure = is_reshape(op) || op_is(op, "tensor.empty") || op_is(op, "arith.constant") ||
+  bool is_pure = is_plain_reshape(op) || op_is(op, "tensor.empty") || op_is(op, "arith.constant") ||
                  op_is(op, "tosa.const") || op_is(op, "tosa.const_shape") || stage_init(&stage, op);
   if (is_pure && stage.body.ptr) {
     FOR_EACH_OP(inner, stage.body)
@@ -210,21 +209,17 @@ static void erase_unused_scalars(Builder *b, MlirBlock body) {
   }
 }
 
-static AxisSet loops_named_by(MlirAttribute maps, int operand) {
-  MlirAffineMap map = mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(maps, operand));
-  AxisSet loops = 0;
-  for (intptr_t i = 0; i < mlirAffineMapGetNumResults(map); i++) {
-    MlirAffineExpr index = mlirAffineMapGetResult(map, i);
-    loops |= mlirAffineExprIsADim(index) ? BIT(mlirAffineDimExprGetPosition(index)) : 0;
-  }
-  return loops;
+static AxisSet loops_named_by(const LinalgOp *linalg, int index) {
+  IndexedOperand operand = linalg_operand(linalg, index);
+  return operand_loops(&operand);
 }
 
 void ir_replace_scalar(Builder *b, Root root, Value tensor, MlirAttribute map) {
   MlirOperation op = root.op;
   Stage stage;
   stage_init(&stage, op);
-  MlirAttribute old_maps = op_attribute(op, "indexing_maps");
+  LinalgOp old;
+  linalg_read(&old, op);
   mlirRewriterBaseStartOpModification(b->rewriter, op);
   Value element = mlirBlockInsertArgument(stage.body, 0, type_of(root.value), b->location);
   mlirRewriterBaseReplaceAllUsesWith(b->rewriter, root.value, element);
@@ -232,19 +227,19 @@ void ir_replace_scalar(Builder *b, Root root, Value tensor, MlirAttribute map) {
 
   Value operands[MAX_STAGE_OPERANDS + 1] = {tensor};
   MlirAttribute maps[MAX_STAGE_OPERANDS + 1] = {
-      map.ptr ? map : mlirArrayAttrGetElement(old_maps, stage.input_count)};
+      map.ptr ? map : mlirArrayAttrGetElement(old.maps, stage.input_count)};
   int count = 1;
   // The output may leave out a loop of length 1, which then needs an input to give its length.
-  AxisSet named = loops_named_by(old_maps, stage.input_count);
+  AxisSet named = loops_named_by(&old, stage.input_count);
   for (int i = 0; i < stage.operand_count; i++) {
     if (i < stage.input_count && !is_used(mlirBlockGetArgument(stage.body, count)) &&
-        !(loops_named_by(old_maps, i) & ~named)) {
+        !(loops_named_by(&old, i) & ~named)) {
       mlirBlockEraseArgument(stage.body, (unsigned)count);
       continue;
     }
-    named |= loops_named_by(old_maps, i);
+    named |= loops_named_by(&old, i);
     operands[count] = stage.operands[i].value;
-    maps[count++] = mlirArrayAttrGetElement(old_maps, i);
+    maps[count++] = mlirArrayAttrGetElement(old.maps, i);
   }
   int outputs = stage.operand_count - stage.input_count;
   Attribute segments = SEGMENTS(b, count - outputs, outputs);

@@ -70,9 +70,9 @@ static bool known_parameter(const NormOp *op, Operand operand, Known *known) {
   }
   if (!known_of_value(op->operands[operand], known))
     return false;
-  int axes[MAX_RANK] = {0};
+  int8_t axes[MAX_RANK] = {0};
   for (int dimension = 0; dimension < known->shape.rank; dimension++)
-    axes[dimension] = norm_op_parameter_axis(op, known->shape.rank, dimension);
+    axes[dimension] = (int8_t)norm_op_parameter_axis(op, known->shape.rank, dimension);
   return known_move_axes(known, axes, input_rank(op));
 }
 

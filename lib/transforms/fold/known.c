@@ -1,5 +1,6 @@
 #include "lib/transforms/fold/known.h"
 
+#include "lib/match/reshape.h"
 #include "lib/support/inspect.h"
 
 #include <inttypes.h>
@@ -41,7 +42,7 @@ static Known blank_like(const Known *known, int rank) {
   return blank;
 }
 
-bool known_move_axes(Known *known, const int *targets, int rank) {
+bool known_move_axes(Known *known, const int8_t *targets, int rank) {
   Known moved = blank_like(known, rank);
   AxisSet axes = known_axes(known);
   FOR_EACH_BIT(axis, axes) {
@@ -54,29 +55,27 @@ bool known_move_axes(Known *known, const int *targets, int rank) {
   return true;
 }
 
-bool known_to_loops(Known *known, const LinalgOperand *operand, int loop_count) {
+bool known_to_loops(Known *known, const IndexedOperand *operand, int loop_count) {
   return known_move_axes(known, operand->loops, loop_count);
 }
 
-bool known_from_loops(Known *known, const LinalgOperand *operand) {
-  int axes[MAX_RANK];
+bool known_from_loops(Known *known, const IndexedOperand *operand) {
+  int8_t axes[MAX_RANK];
   for (int loop = 0; loop < MAX_RANK; loop++)
     axes[loop] = -1;
   for (int axis = 0; axis < operand->rank; axis++)
     if (operand->loops[axis] >= 0)
-      axes[operand->loops[axis]] = axis;
+      axes[operand->loops[axis]] = (int8_t)axis;
   return known_move_axes(known, axes, operand->rank);
 }
 
 // A group of axes merges if the tensor is the same along all of it, or contiguous.
-static bool collapse(Known *known, const Shape *longer, AxisSet starts) {
-  Known merged = blank_like(known, count_bits(starts));
+static bool collapse(Known *known, const Shape *longer, const AxisSet *groups, int group_count) {
+  Known merged = blank_like(known, group_count);
   AxisSet varying = known_axes(known);
-  int end = longer->rank;
-  for (int group = merged.shape.rank - 1; group >= 0; group--) {
-    int start = last_bit(starts & bits_below(end));
-    bool varies = varying & bits_below(end) & ~bits_below(start);
-    for (int axis = end - 1; varies && axis >= start; axis--) {
+  for (int group = 0; group < group_count; group++) {
+    AxisSet members = varying & groups[group] ? groups[group] : 0;
+    for (int axis = last_bit(members); axis >= 0 && HAS_BIT(members, axis); axis--) {
       if (longer->sizes[axis] == 1)
         continue;
       if (merged.shape.sizes[group] == 1)
@@ -86,19 +85,15 @@ static bool collapse(Known *known, const Shape *longer, AxisSet starts) {
         return false;
       merged.shape.sizes[group] *= known->shape.sizes[axis];
     }
-    end = start;
   }
   *known = merged;
   return true;
 }
 
-static bool expand(Known *known, const Shape *longer, AxisSet starts) {
+static bool expand(Known *known, const Shape *longer, const AxisSet *groups) {
   Known split = blank_like(known, longer->rank);
-  int end = longer->rank;
-  for (int group = known->shape.rank - 1; group >= 0; group--) {
-    int start = last_bit(starts & bits_below(end));
-    AxisSet members = bits_below(end) & ~bits_below(start);
-    end = start;
+  for (int group = 0; group < known->shape.rank; group++) {
+    AxisSet members = groups[group];
     if (known->shape.sizes[group] == 1)
       continue;
     if (shape_count(longer, members) != known->shape.sizes[group])
@@ -114,39 +109,37 @@ static bool expand(Known *known, const Shape *longer, AxisSet starts) {
   return true;
 }
 
-bool is_ranked_reshape(MlirOperation op) {
-  if (!op_is(op, "tensor.expand_shape") && !op_is(op, "tensor.collapse_shape") &&
-      !op_is(op, "tensor.cast") && !op_is(op, "tosa.reshape"))
-    return false;
-  return has_shape(type_of(mlirOperationGetOperand(op, 0))) &&
-         has_shape(type_of(mlirOperationGetResult(op, 0)));
+bool is_followed_reshape(MlirOperation op) {
+  ReshapeKind kind = reshape_kind(op);
+  return kind && kind != RESHAPE_TO_LIST;
 }
 
-static Value other_end(MlirOperation reshape, Value end) {
-  Value result = mlirOperationGetResult(reshape, 0);
-  return mlirValueEqual(end, result) ? mlirOperationGetOperand(reshape, 0) : result;
+static Shape shape_at_other_end(const Reshape *reshape, Value end) {
+  return shape_of_value(mlirValueEqual(end, reshape->result) ? reshape->source : reshape->result);
 }
 
-bool known_reshape(Known *known, MlirOperation reshape, Value to) {
-  if (op_is(reshape, "tensor.cast"))
+static bool known_reshape(Known *known, const Reshape *reshape, Value to) {
+  if (reshape->kind == RESHAPE_CAST)
     return true;
-  Shape source = shape_of_value(other_end(reshape, to));
+  Shape source = shape_at_other_end(reshape, to);
   Shape target = shape_of_value(to);
   if (!known_axes(known)) {
     *known = blank_like(known, target.rank);
     return true;
   }
-  if (op_is(reshape, "tosa.reshape"))
-    return target.rank > 0 && collapse(known, &source, BIT(0)) && expand(known, &target, BIT(0));
-  return target.rank < source.rank ? collapse(known, &source, reshape_starts(reshape))
-                                   : expand(known, &target, reshape_starts(reshape));
+  // By way of one axis.
+  if (reshape->kind == RESHAPE_TOSA)
+    return target.rank > 0 && collapse(known, &source, &(AxisSet){ALL_AXES(source.rank)}, 1) &&
+           expand(known, &target, &(AxisSet){ALL_AXES(target.rank)});
+  return target.rank < source.rank ? collapse(known, &source, reshape->groups, reshape->group_count)
+                                   : expand(known, &target, reshape->groups);
 }
 
 static bool transpose_as_tosa(Known *known, MlirOperation transpose) {
   MlirAttribute permutation = op_attribute(transpose, "perms");
-  int targets[MAX_RANK] = {0};
+  int8_t targets[MAX_RANK] = {0};
   for (int axis = 0; axis < known->shape.rank; axis++)
-    targets[mlirDenseI32ArrayGetElement(permutation, axis)] = axis;
+    targets[mlirDenseI32ArrayGetElement(permutation, axis)] = (int8_t)axis;
   return known_move_axes(known, targets, known->shape.rank);
 }
 
@@ -161,23 +154,25 @@ static bool resolve(Value value, Known *known, int depth) {
     return shape_is_within_limit(&shape) && shape_count(&shape, ALL_AXES(shape.rank)) > 0;
   }
   MlirOperation op = defining_op(value);
-  LinalgOp copy;
-  bool is_copy = linalg_match(op, &copy) && copy.kind == LINALG_COPY;
-  if (!is_copy && !is_ranked_reshape(op) && !op_is(op, "tosa.transpose"))
+  BasicOp copy;
+  bool is_copy = basic_op_read(&copy, op) && copy.kind == BASIC_COPY;
+  if (!is_copy && !is_followed_reshape(op) && !op_is(op, "tosa.transpose"))
     return false;
   if (!resolve(mlirOperationGetOperand(op, 0), known, depth + 1))
     return false;
   if (is_copy)
     return known_to_loops(known, &copy.inputs[0], copy.loop_count) &&
            known_from_loops(known, &copy.output);
-  return is_ranked_reshape(op) ? known_reshape(known, op, value) : transpose_as_tosa(known, op);
+  Reshape reshape;
+  return reshape_read(&reshape, op) ? known_reshape(known, &reshape, value)
+                                    : transpose_as_tosa(known, op);
 }
 
 bool known_of_value(Value value, Known *known) {
   return resolve(value, known, 0);
 }
 
-bool known_of_operand(const LinalgOperand *operand, int loop_count, Known *over_loops) {
+bool known_of_operand(const IndexedOperand *operand, int loop_count, Known *over_loops) {
   return known_of_value(operand->value, over_loops) &&
          known_to_loops(over_loops, operand, loop_count);
 }
@@ -254,21 +249,17 @@ void table_deinit(Table *table) {
   constant_buffer_deinit(&table->buffer);
 }
 
-bool known_reshape_or_copy(Known *known, Table *storage, MlirOperation reshape, Value to) {
-  if (known_reshape(known, reshape, to))
+bool known_reshape_or_copy(Known *known, Table *storage, MlirOperation op, Value to) {
+  Reshape reshape;
+  reshape_read(&reshape, op);
+  if (known_reshape(known, &reshape, to))
     return true;
-  if (op_is(reshape, "tosa.reshape"))
+  Shape source = shape_at_other_end(&reshape, to);
+  if (reshape.kind == RESHAPE_TOSA || source.rank <= shape_of_value(to).rank)
     return false;
-  Shape source = shape_of_value(other_end(reshape, to));
-  if (source.rank <= shape_of_value(to).rank)
-    return false;
-  AxisSet starts = reshape_starts(reshape);
   AxisSet merged = 0;
-  FOR_EACH_BIT(start, starts) {
-    int end = next_bit(starts | BIT(source.rank), start + 1);
-    AxisSet group = bits_below(end) & ~bits_below(start);
-    merged |= group & known_axes(known) ? group : 0;
-  }
+  for (int group = 0; group < reshape.group_count; group++)
+    merged |= reshape.groups[group] & known_axes(known) ? reshape.groups[group] : 0;
   int64_t count = shape_is_within_limit(&source) ? shape_count(&source, merged) : 0;
   Shape sizes = shape_reduced(&source, ALL_AXES(source.rank) & ~merged);
   MlirType f64 = element_type(mlirValueGetContext(to), ELEMENT_F64);
@@ -276,7 +267,7 @@ bool known_reshape_or_copy(Known *known, Table *storage, MlirOperation reshape, 
       !table_compute(storage, f64, (TableSpec){first_term, {known}, &sizes}))
     return false;
   *known = storage->known;
-  return known_reshape(known, reshape, to);
+  return known_reshape(known, &reshape, to);
 }
 
 // Tells apart the folds of one shared resource, for which MLIR would otherwise count up from 1 each
@@ -307,8 +298,8 @@ Value ir_table(Builder *b, Table *table, AxisSet axes, const Known *origin) {
 // Reusing the destination of a fill or broadcast lets that op die, which asking for its sizes would
 // not.
 static Value destination_like(Builder *b, Value model) {
-  LinalgOp op;
-  if (linalg_match(defining_op(model), &op) && op.kind == LINALG_COPY &&
+  BasicOp op;
+  if (basic_op_read(&op, defining_op(model)) && op.kind == BASIC_COPY &&
       op_is(defining_op(op.output.value), "tensor.empty"))
     return op.output.value;
   Extents extents = ir_extents(b, model);

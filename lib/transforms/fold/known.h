@@ -3,8 +3,9 @@
 #ifndef NORM_TRANSFORMS_FOLD_KNOWN_H
 #define NORM_TRANSFORMS_FOLD_KNOWN_H
 
+#include "lib/builder/tensor.h"
+#include "lib/match/basic_op.h"
 #include "lib/support/constants.h"
-#include "lib/transforms/fold/linalg.h"
 
 typedef struct {
   Constant constant;
@@ -16,17 +17,16 @@ typedef struct {
 Known known_splat(int rank, double value);
 // Sees through the reshapes, casts, transposes, broadcasts and fills of a constant.
 bool known_of_value(Value value, Known *known);
-bool known_of_operand(const LinalgOperand *operand, int loop_count, Known *over_loops);
+bool known_of_operand(const IndexedOperand *operand, int loop_count, Known *over_loops);
 AxisSet known_axes(const Known *known);
 
 // These re-index in place. They fail if strides can't express the result.
 // Axis i becomes axis targets[i] of `rank`; a negative target drops it.
-bool known_move_axes(Known *known, const int *targets, int rank);
-bool known_to_loops(Known *known, const LinalgOperand *operand, int loop_count);
-bool known_from_loops(Known *known, const LinalgOperand *operand);
-// Between the operand and the result of an op that is_ranked_reshape, in either direction.
-bool known_reshape(Known *known, MlirOperation reshape, Value to);
-bool is_ranked_reshape(MlirOperation op);
+bool known_move_axes(Known *known, const int8_t *targets, int rank);
+bool known_to_loops(Known *known, const IndexedOperand *operand, int loop_count);
+bool known_from_loops(Known *known, const IndexedOperand *operand);
+// Whether the op is a reshape that a known tensor can be carried through.
+bool is_followed_reshape(MlirOperation op);
 
 // A known tensor that owns its elements. Start from `Table table = {0}`.
 typedef struct {
@@ -52,9 +52,9 @@ typedef struct {
 // False if sizes disagree, an element is not finite or memory runs out.
 bool table_compute(Table *table, MlirType element, TableSpec spec);
 void table_deinit(Table *table);
-// As known_reshape, but where axes merge that strides can't, as when channels are flattened with
-// an image, it spells those axes out in `storage`.
-bool known_reshape_or_copy(Known *known, Table *storage, MlirOperation reshape, Value to);
+// Re-indexes from one end of such a reshape to the other, `to`. Where axes merge that strides
+// can't, as when channels are flattened with an image, it spells those axes out in `storage`.
+bool known_reshape_or_copy(Known *known, Table *storage, MlirOperation op, Value to);
 // Formulas for a TableSpec.
 double first_term(const double *terms);
 double product_of_terms(const double *terms);

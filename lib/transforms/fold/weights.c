@@ -17,12 +17,12 @@ typedef struct {
   Table intercept;
 } LineStorage;
 
-static bool line_to_loops(KnownLine *line, const LinalgOperand *operand, int loop_count) {
+static bool line_to_loops(KnownLine *line, const IndexedOperand *operand, int loop_count) {
   return known_to_loops(&line->slope, operand, loop_count) &&
          known_to_loops(&line->intercept, operand, loop_count);
 }
 
-static bool line_from_loops(KnownLine *line, const LinalgOperand *operand) {
+static bool line_from_loops(KnownLine *line, const IndexedOperand *operand) {
   return known_from_loops(&line->slope, operand) && known_from_loops(&line->intercept, operand);
 }
 
@@ -32,8 +32,8 @@ static bool line_reshape(KnownLine *line, LineStorage *storage, MlirOperation re
 }
 
 // Whether each element of the input becomes exactly one of the result.
-static bool is_permuted(const LinalgOp *op, const LinalgOperand *input) {
-  return input->rank == op->loop_count && input->loop_set == op->output.loop_set;
+static bool is_permuted(const BasicOp *op, const IndexedOperand *input) {
+  return input->rank == op->loop_count && operand_loops(input) == operand_loops(&op->output);
 }
 
 // f16 and bf16 each lack something that the other has.
@@ -56,7 +56,7 @@ static bool fits(const Known *known, Value tensor) {
 
 // Everything that can fail is computed into this before any IR changes.
 typedef struct {
-  LinalgOp product;
+  BasicOp product;
   int weights_index;
   Known old_weights;
   Table weights;
@@ -77,7 +77,7 @@ static void plan_deinit(Plan *plan) {
 }
 
 static const char *plan_weights(Plan *plan, const NormOp *op, int index, Known slope_over_loops) {
-  const LinalgOperand *weights = &plan->product.inputs[index];
+  const IndexedOperand *weights = &plan->product.inputs[index];
   if (!has_shape(type_of(weights->value)) || !known_of_value(weights->value, &plan->old_weights))
     return "its weights are not constant";
   Known slope = slope_over_loops;
@@ -146,7 +146,7 @@ static Value map_start_at_run_time(Builder *b, Plan *plan) {
 
 // The old weights and start are left as they are, for whoever shares them.
 static void carry_out(const Builder *at_norm, const NormOp *op, Plan *plan) {
-  const LinalgOp *product = &plan->product;
+  const BasicOp *product = &plan->product;
   Builder b = builder_before(at_norm->rewriter, product->operation);
   Value weights = ir_table_like(&b, &plan->weights, product->inputs[plan->weights_index].value,
                                 &plan->old_weights);
@@ -174,9 +174,9 @@ typedef struct {
   int add_count;
 } Ascent;
 
-static bool climb_add(Ascent *ascent, const LinalgOp *add, Table *scratch) {
+static bool climb_add(Ascent *ascent, const BasicOp *add, Table *scratch) {
   for (int index = 0; index < 2; index++) {
-    const LinalgOperand *summand = &add->inputs[index];
+    const IndexedOperand *summand = &add->inputs[index];
     Known bias;
     if (!mlirTypeEqual(type_of(summand->value), type_of(ascent->value)) ||
         memcmp(summand->loops, add->output.loops, sizeof summand->loops) != 0 ||
@@ -201,13 +201,13 @@ static bool climb_add(Ascent *ascent, const LinalgOp *add, Table *scratch) {
 // Goes on past an obstacle, since only finding a product makes that worth a remark.
 static bool climb(Ascent *ascent, LineStorage *storage) {
   MlirOperation op = defining_op(ascent->value);
-  LinalgOp link;
-  bool is_linalg = linalg_match(op, &link);
-  if (is_linalg && link.kind == LINALG_ADD)
+  BasicOp link;
+  bool is_linalg = basic_op_read(&link, op);
+  if (is_linalg && link.kind == BASIC_ADD)
     return climb_add(ascent, &link, &storage->intercept);
-  bool moves = is_linalg && (link.kind == LINALG_COPY || link.kind == LINALG_TRUNCATE) &&
+  bool moves = is_linalg && (link.kind == BASIC_COPY || link.kind == BASIC_TRUNCATE) &&
                is_permuted(&link, &link.inputs[0]);
-  if (!moves && !is_ranked_reshape(op))
+  if (!moves && !is_followed_reshape(op))
     return false;
   ascent->value = mlirOperationGetOperand(op, 0);
   KnownLine *line = &ascent->line;
@@ -225,8 +225,8 @@ static bool find_producer(Ascent *ascent, Plan *plan) {
       ascent->obstacle = "its result is less precise than the norm's";
     if (!ascent->obstacle && !only_reading_use(ascent->value).ptr)
       ascent->obstacle = "its result has other users";
-    if (linalg_match(defining_op(ascent->value), &plan->product) &&
-        plan->product.kind == LINALG_PRODUCT)
+    if (basic_op_read(&plan->product, defining_op(ascent->value)) &&
+        plan->product.kind == BASIC_PRODUCT)
       return true;
     if (links == MAX_LINKS || !climb(ascent, &plan->storage))
       return false;
@@ -235,7 +235,7 @@ static bool find_producer(Ascent *ascent, Plan *plan) {
 
 // (start + x . w) * slope + intercept = (start * slope + intercept) + x . (w * slope)
 static const char *plan_producer(Plan *plan, const NormOp *op, const KnownLine *line) {
-  const LinalgOp *product = &plan->product;
+  const BasicOp *product = &plan->product;
   if (op->operands[OPERAND_SKIP].ptr)
     return "the norm adds a skip to its result first";
   Known slope = line->slope;
@@ -272,21 +272,21 @@ WeightFold fold_into_producer(Builder *b, const NormOp *op, KnownLine line) {
 
 // Gives the index of the product's input that the norm's result becomes, or -1.
 static int find_consumer(Value value, KnownLine *line, Plan *plan, const char **obstacle) {
-  LinalgOp *product = &plan->product;
+  BasicOp *product = &plan->product;
   for (int links = 0; links <= MAX_LINKS; links++) {
     MlirOpOperand use = only_reading_use(value);
     if (!use.ptr)
       return -1;
     MlirOperation user = mlirOpOperandGetOwner(use);
     int index = (int)mlirOpOperandGetOperandNumber(use);
-    bool is_linalg = linalg_match(user, product);
-    if (is_linalg && product->kind == LINALG_PRODUCT)
+    bool is_linalg = basic_op_read(product, user);
+    if (is_linalg && product->kind == BASIC_PRODUCT)
       return index < product->input_count ? index : -1;
 
     bool moves =
-        is_linalg && product->kind == LINALG_COPY && is_permuted(product, &product->inputs[0]);
+        is_linalg && product->kind == BASIC_COPY && is_permuted(product, &product->inputs[0]);
     bool pads = op_is(user, "tensor.pad");
-    if (!moves && !pads && !is_ranked_reshape(user))
+    if (!moves && !pads && !is_followed_reshape(user))
       return -1;
     value = mlirOperationGetResult(user, 0);
     if (pads)
@@ -301,33 +301,33 @@ static int find_consumer(Value value, KnownLine *line, Plan *plan, const char **
 }
 
 // The sizes of the summed loops, as the weights give them, and 1 for the others.
-static bool summed_sizes(const LinalgOp *product, const LinalgOperand *weights, AxisSet summed,
+static bool summed_sizes(const BasicOp *product, const IndexedOperand *weights, AxisSet summed,
                          Shape *sizes) {
   Shape shape = shape_of_value(weights->value);
   *sizes = known_splat(product->loop_count, 0).shape;
   for (int axis = 0; axis < weights->rank; axis++) {
-    int loop = weights->loops[axis];
+    int loop = (int)weights->loops[axis];
     if (loop >= 0 && HAS_BIT(summed, loop))
       sizes->sizes[loop] = shape.sizes[axis];
   }
-  return !(summed & ~weights->loop_set) && shape_is_within_limit(sizes) &&
+  return !(summed & ~operand_loops(weights)) && shape_is_within_limit(sizes) &&
          shape_count(sizes, summed) != DYNAMIC_SIZE;
 }
 
 // start + (x * slope + intercept) . w = (start + intercept . w) + x . (w * slope)
 static const char *plan_consumer(Plan *plan, const NormOp *op, KnownLine line, int input_index) {
-  const LinalgOp *product = &plan->product;
-  const LinalgOperand *weights = &product->inputs[1 - input_index];
+  const BasicOp *product = &plan->product;
+  const IndexedOperand *weights = &product->inputs[1 - input_index];
   if (op->activation || op->operands[OPERAND_RESIDUAL].ptr || op->operands[OPERAND_SKIP].ptr)
     return "the norm has an activation, a residual or a skip";
   if (!line_to_loops(&line, &product->inputs[input_index], product->loop_count) ||
-      known_axes(&line.intercept) & ~weights->loop_set)
+      known_axes(&line.intercept) & ~operand_loops(weights))
     return WRONG_AXIS;
   const char *obstacle = plan_weights(plan, op, 1 - input_index, line.slope);
   if (obstacle)
     return obstacle;
 
-  AxisSet summed = ALL_AXES(product->loop_count) & ~product->output.loop_set;
+  AxisSet summed = ALL_AXES(product->loop_count) & ~operand_loops(&product->output);
   Known old = plan->old_weights;
   Shape sizes;
   if (!known_to_loops(&old, weights, product->loop_count) ||

@@ -185,7 +185,7 @@ static Inputs summed_inputs(MlirOperation root_op) {
   int count = 1;
   for (int next = 0; next < count; next++) {
     Stage stage = {.input_count = 1};
-    if (!is_reshape(ops[next]) && !stage_init(&stage, ops[next]))
+    if (!is_plain_reshape(ops[next]) && !stage_init(&stage, ops[next]))
       continue;
     if (stage.reduced)
       add_inputs_of(&inputs, ops[next], 1);

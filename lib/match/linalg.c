@@ -1,0 +1,67 @@
+#include "lib/match/linalg.h"
+
+#include "lib/support/inspect.h"
+
+#include <mlir-c/AffineMap.h>
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/Dialect/Linalg.h>
+
+AxisSet operand_loops(const IndexedOperand *operand) {
+  AxisSet loops = 0;
+  for (int axis = 0; axis < operand->rank; axis++)
+    loops |= operand->loops[axis] < 0 ? 0 : BIT((unsigned)operand->loops[axis]);
+  return loops;
+}
+
+static MlirAffineMap map_of(const LinalgOp *linalg, int operand) {
+  return mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(linalg->maps, operand));
+}
+
+bool linalg_read(LinalgOp *linalg, MlirOperation op) {
+  MlirAttribute maps = op.ptr ? mlirLinalgGetIndexingMapsAttribute(op) : (MlirAttribute){0};
+  if (!maps.ptr || mlirArrayAttrGetNumElements(maps) != mlirOperationGetNumOperands(op))
+    return false;
+  int count = (int)mlirOperationGetNumOperands(op);
+  *linalg = (LinalgOp){op, maps, op_body(op, 0), .operand_count = count,
+                       .input_count = count - (int)mlirOperationGetNumResults(op)};
+  for (int i = 0; i < count; i++) {
+    MlirAffineMap map = map_of(linalg, i);
+    if (mlirAffineMapGetNumDims(map) > MAX_RANK || mlirAffineMapGetNumResults(map) > MAX_RANK)
+      return false;
+    linalg->loop_count = (int)mlirAffineMapGetNumDims(map);
+  }
+  return true;
+}
+
+IndexedOperand linalg_operand(const LinalgOp *linalg, int index) {
+  MlirAffineMap map = map_of(linalg, index);
+  IndexedOperand operand = {mlirOperationGetOperand(linalg->op, index),
+                            (int)mlirAffineMapGetNumResults(map)};
+  for (int axis = 0; axis < operand.rank; axis++) {
+    MlirAffineExpr expression = mlirAffineMapGetResult(map, axis);
+    if (mlirAffineExprIsADim(expression))
+      operand.loops[axis] = (int8_t)mlirAffineDimExprGetPosition(expression);
+    else
+      operand.loops[axis] = mlirAffineExprIsAConstant(expression) ? CONSTANT_INDEX : COMPOUND_INDEX;
+  }
+  return operand;
+}
+
+MlirValue linalg_destination(MlirValue result) {
+  LinalgOp linalg;
+  if (!linalg_read(&linalg, defining_op(result)))
+    return (MlirValue){0};
+  return mlirOperationGetOperand(linalg.op,
+                                 linalg.input_count + mlirOpResultGetResultNumber(result));
+}
+
+MlirValue yielded_value(MlirBlock body, int result) {
+  return mlirOperationGetOperand(mlirBlockGetTerminator(body), result);
+}
+
+bool is_body_argument(MlirValue value, MlirBlock body, int index) {
+  MlirOperation op = defining_op(value);
+  if (op_is(op, "arith.extf"))
+    value = mlirOperationGetOperand(op, 0);
+  return mlirValueEqual(value, mlirBlockGetArgument(body, index));
+}
