@@ -8,6 +8,11 @@ Builder builder_before(MlirRewriterBase rewriter, MlirOperation op) {
   return (Builder){rewriter, mlirOperationGetContext(op), mlirOperationGetLocation(op)};
 }
 
+Builder builder_at_end(MlirRewriterBase rewriter, MlirBlock block, MlirLocation location) {
+  mlirRewriterBaseSetInsertionPointToEnd(rewriter, block);
+  return (Builder){rewriter, mlirLocationGetContext(location), location};
+}
+
 MlirOperation ir_create(Builder *b, const OpSpec *spec) {
   MlirOperationState state = mlirOperationStateGet(string_ref(spec->name), b->location);
   if (spec->operand_count)

@@ -22,6 +22,7 @@ typedef struct {
 
 // Emits before an op, at that op's location.
 Builder builder_before(MlirRewriterBase rewriter, MlirOperation op);
+Builder builder_at_end(MlirRewriterBase rewriter, MlirBlock block, MlirLocation location);
 
 // One with a null value is left out.
 typedef struct {

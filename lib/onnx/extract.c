@@ -1,8 +1,8 @@
 #include "lib/onnx/extract.h"
 
 #include "dialect/op.h"
-#include "lib/onnx/read/functions.h"
-#include "lib/onnx/read/names.h"
+#include "lib/onnx/function.h"
+#include "lib/onnx/names.h"
 #include "lib/sizes/module_edit.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
@@ -15,6 +15,7 @@ typedef struct {
   PointerMap positions;
   OpList norms;
   PointerMap function_names;
+  MlirRewriterBase rewriter;
   bool failed;
 } Survey;
 
@@ -76,7 +77,7 @@ static MlirWalkResult survey_op(MlirOperation op, void *data) {
     survey->failed =
         !op_list_append(&survey->constants, op) ||
         !(pointer_map_set_number(&survey->positions, op.ptr, survey->constants.count) ||
-          out_of_memory(mlirOperationGetLocation(op)));
+          error_out_of_memory(mlirOperationGetLocation(op)));
   }
   return survey->failed ? MlirWalkResultInterrupt : MlirWalkResultAdvance;
 }
@@ -103,11 +104,11 @@ static bool provide_input(void *data, MlirOperation user, intptr_t operand) {
                            mlirBlockAddArgument(layer->body, mlirValueGetType(value),
                                                 mlirValueGetLocation(value))
                                .ptr) ||
-           out_of_memory(location);
+           error_out_of_memory(location);
   MlirOperation op = defining_op(value);
   if (pointer_map_get(&layer->is_needed, op.ptr))
     return true;
-  return (pointer_map_set(&layer->is_needed, op.ptr, op.ptr) || out_of_memory(location)) &&
+  return (pointer_map_set(&layer->is_needed, op.ptr, op.ptr) || error_out_of_memory(location)) &&
          op_list_append(&layer->needed, op);
 }
 
@@ -125,7 +126,7 @@ static bool append_copy(Layer *layer, MlirOperation op) {
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
     if (!pointer_map_set(&layer->copies, mlirOperationGetResult(op, i).ptr,
                          mlirOperationGetResult(copy, i).ptr))
-      return out_of_memory(mlirOperationGetLocation(op));
+      return error_out_of_memory(mlirOperationGetLocation(op));
   return true;
 }
 
@@ -143,7 +144,7 @@ static bool copy_constants(Layer *layer, MlirOperation norm) {
   size_t count = layer->needed.count;
   uint64_t *positions = calloc(count + 1, sizeof *positions);
   if (!positions)
-    return out_of_memory(mlirOperationGetLocation(norm));
+    return error_out_of_memory(mlirOperationGetLocation(norm));
   for (size_t i = 0; i < count; i++)
     positions[i] = pointer_map_get_number(&layer->survey->positions, layer->needed.ops[i].ptr);
   qsort(positions, count, sizeof *positions, compare_positions);
@@ -154,13 +155,12 @@ static bool copy_constants(Layer *layer, MlirOperation norm) {
 }
 
 static void append_return(const Layer *layer, MlirOperation norm) {
-  MlirOperationState state =
-      mlirOperationStateGet(string_ref("func.return"), mlirOperationGetLocation(norm));
-  for (intptr_t i = 0; i < mlirOperationGetNumResults(norm); i++) {
-    MlirValue result = {pointer_map_get(&layer->copies, mlirOperationGetResult(norm, i).ptr)};
-    mlirOperationStateAddOperands(&state, 1, &result);
-  }
-  append_op(layer->body, &state);
+  Value results[RESULT_COUNT];
+  int count = (int)mlirOperationGetNumResults(norm);
+  for (int i = 0; i < count; i++)
+    results[i].ptr = pointer_map_get(&layer->copies, mlirOperationGetResult(norm, i).ptr);
+  Builder b = builder_at_end(layer->survey->rewriter, layer->body, mlirOperationGetLocation(norm));
+  ir_op(&b, "func.return", .operands = results, .operand_count = count);
 }
 
 static MlirStringRef node_name(MlirLocation location) {
@@ -173,8 +173,8 @@ static bool append_layer(Survey *survey, MlirOperation norm, MlirModule layers) 
   MlirStringRef name = unique_identifier(&survey->function_names, mlirModuleGetContext(layers),
                                          node_name(location), "norm");
   if (!name.data)
-    return out_of_memory(location);
-  MlirOperation function = append_function(layers, name, location);
+    return error_out_of_memory(location);
+  MlirOperation function = append_function(survey->rewriter, layers, name, location);
   Layer layer = {.survey = survey, .body = mlirBlockCreate(0, NULL, NULL)};
   mlirRegionAppendOwnedBlock(mlirOperationGetRegion(function, 0), layer.body);
   bool ok = copy_constants(&layer, norm) && append_copy(&layer, norm);
@@ -215,15 +215,16 @@ static bool remark_on_missed_norms(MlirModule model) {
 }
 
 MlirModule extract_norms(MlirModule model) {
+  MlirOperation root = mlirModuleGetOperation(model);
   if (!remark_on_missed_norms(model) || !run_passes(model, "norm-raise"))
     return (MlirModule){0};
-  MlirOperation root = mlirModuleGetOperation(model);
   MlirModule layers = mlirModuleCreateEmpty(mlirOperationGetLocation(root));
-  Survey survey = {0};
+  Survey survey = {.rewriter = mlirIRRewriterCreate(mlirModuleGetContext(model))};
   mlirOperationWalk(root, survey_op, &survey, MlirWalkPreOrder);
   bool ok = !survey.failed;
   for (size_t i = 0; ok && i < survey.norms.count; i++)
     ok = append_layer(&survey, survey.norms.ops[i], layers);
+  mlirIRRewriterDestroy(survey.rewriter);
   op_list_deinit(&survey.constants);
   op_list_deinit(&survey.norms);
   pointer_map_deinit(&survey.positions);

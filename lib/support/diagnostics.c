@@ -31,6 +31,10 @@ bool op_error(MlirOperation op, const char *format, ...) {
   return false;
 }
 
+bool error_out_of_memory(MlirLocation location) {
+  return error_at(location, "out of memory");
+}
+
 void remark_at(MlirLocation location, const char *format, ...) {
   Text message = {0};
   va_list arguments;

@@ -7,6 +7,7 @@
 bool error_at(MlirLocation location, const char *format, ...) PRINTF_LIKE(2, 3);
 // Starts with the op's name, as upstream's verifiers do.
 bool op_error(MlirOperation op, const char *format, ...) PRINTF_LIKE(2, 3);
+bool error_out_of_memory(MlirLocation location);
 
 void remark_at(MlirLocation location, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -95,8 +95,7 @@ void erase_unused_onnx_ops(MlirOperation root, const char *name) {
   mlirOperationWalk(root, erase_if_unused, (void *)&name, MlirWalkPostOrder);
 }
 
-static bool run(MlirOperation root, const void *values) {
-  (void)values;
+bool convert_onnx_ops(MlirOperation root) {
   MlirContext context = mlirOperationGetContext(root);
   MlirRewritePatternSet set = mlirRewritePatternSetCreate(context);
   bool failed = false;
@@ -107,6 +106,11 @@ static bool run(MlirOperation root, const void *values) {
   mlirRewritePatternSetDestroy(set);
   erase_unused_onnx_ops(root, "onnx.NoValue");
   return added && !failed;
+}
+
+static bool run(MlirOperation root, const void *values) {
+  (void)values;
+  return convert_onnx_ops(root);
 }
 
 const BridgePass FROM_ONNX_PASS = {

@@ -5,6 +5,8 @@
 #include "lib/bridge/bridge.h"
 
 extern const BridgePass FROM_ONNX_PASS;
+// What the pass does, without the verifier after it. Its dialects must be loaded.
+bool convert_onnx_ops(MlirOperation root);
 bool add_from_onnx_patterns(MlirRewritePatternSet set, MlirContext context);
 
 #endif

@@ -40,7 +40,7 @@ static MlirAttribute read_list(Reader *reader, Onnx__AttributeProto *list, size_
                                MlirLocation location) {
   MlirAttribute *items = calloc(count + 1, sizeof *items);
   if (!items) {
-    out_of_memory(location);
+    error_out_of_memory(location);
     return mlirAttributeGetNull();
   }
   bool ok = true;

@@ -1,6 +1,6 @@
 #include "lib/onnx/read/external_data.h"
 
-#include "lib/onnx/read/names.h"
+#include "lib/onnx/names.h"
 #include "lib/support/diagnostics.h"
 
 #include <errno.h>

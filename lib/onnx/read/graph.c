@@ -31,7 +31,7 @@ static bool define(Scope *scope, const char *name, MlirValue value, MlirLocation
     return error_at(location, "an input or initializer has no name");
   if (pointer_map_get(&scope->values, key))
     return error_at(location, "the value %s is defined twice", quote(context, name).text);
-  return pointer_map_set(&scope->values, key, value.ptr) || out_of_memory(location);
+  return pointer_map_set(&scope->values, key, value.ptr) || error_out_of_memory(location);
 }
 
 static MlirValue look_up(const Scope *scope, const char *name) {
@@ -42,18 +42,19 @@ static MlirValue look_up(const Scope *scope, const char *name) {
   return value;
 }
 
+static Builder builder_in(const Scope *scope, MlirLocation location) {
+  return builder_at_end(scope->reader->rewriter, scope->block, location);
+}
+
 // For the ops that stand for no node, and so don't need the model to import the default domain.
 static MlirValue append_source(Scope *scope, const char *op, const char *attribute,
                                MlirAttribute value, MlirType type, MlirLocation location) {
   MlirContext context = scope->reader->context;
   const Onnx__OperatorSetIdProto *opset =
       pointer_map_get(&scope->reader->opsets, name_key(context, ""));
-  MlirOperationState state = mlirOperationStateGet(string_ref(op), location);
-  add_attribute(&state, attribute, value);
-  if (opset)
-    add_attribute(&state, "onnx.opset", si64_attribute(context, opset->version));
-  mlirOperationStateAddResults(&state, 1, &type);
-  return mlirOperationGetResult(append_op(scope->block, &state), 0);
+  MlirAttribute version = opset ? si64_attribute(context, opset->version) : (MlirAttribute){0};
+  Builder b = builder_in(scope, location);
+  return ir_value(&b, op, RESULTS(type), ATTRIBUTES({attribute, value}, {"onnx.opset", version}));
 }
 
 static MlirValue no_value(Scope *scope) {
@@ -66,43 +67,43 @@ static MlirValue no_value(Scope *scope) {
 
 //===--- Nodes ---===//
 
-// The C API's own lists grow by one element at a time, and can't be released unused.
+// The parts of a node's op, gathered before it is created.
 typedef struct {
   Onnx__NodeProto *proto;
   MlirLocation location;
   MlirValue *operands;
   MlirType *results;
-  MlirNamedAttribute *attributes;
+  Attribute *attributes;
   size_t attribute_count;
   PointerMap attribute_names;
   // For each region, the name of the attribute that holds its graph.
   MlirAttribute *region_names;
   MlirRegion *regions;
   size_t region_count;
-} Node;
+} PendingOp;
 
 // onnx.opset, onnx.regions, function_name and domain_name.
 enum { MAX_ADDED_ATTRIBUTES = 4 };
 
-static bool node_init(Node *node, Onnx__NodeProto *proto, MlirLocation location) {
+static bool node_init(PendingOp *node, Onnx__NodeProto *proto, MlirLocation location) {
   size_t graphs = 0;
   for (size_t i = 0; i < proto->n_attribute; i++)
     graphs += proto->attribute[i]->n_graphs + (proto->attribute[i]->g != NULL);
-  *node = (Node){.proto = proto,
-                 .location = location,
-                 .operands = calloc(proto->n_input + 1, sizeof *node->operands),
-                 .results = calloc(proto->n_output + 1, sizeof *node->results),
-                 .attributes =
-                     calloc(proto->n_attribute + MAX_ADDED_ATTRIBUTES, sizeof *node->attributes),
-                 .region_names = calloc(graphs + 1, sizeof *node->region_names),
-                 .regions = calloc(graphs + 1, sizeof *node->regions)};
+  *node = (PendingOp){
+      .proto = proto,
+      .location = location,
+      .operands = calloc(proto->n_input + 1, sizeof *node->operands),
+      .results = calloc(proto->n_output + 1, sizeof *node->results),
+      .attributes = calloc(proto->n_attribute + MAX_ADDED_ATTRIBUTES, sizeof *node->attributes),
+      .region_names = calloc(graphs + 1, sizeof *node->region_names),
+      .regions = calloc(graphs + 1, sizeof *node->regions)};
   if (node->operands && node->results && node->attributes && node->region_names && node->regions)
     return true;
-  out_of_memory(location);
+  error_out_of_memory(location);
   return false;
 }
 
-static void node_deinit(Node *node) {
+static void node_deinit(PendingOp *node) {
   for (size_t i = 0; i < node->region_count; i++)
     mlirRegionDestroy(node->regions[i]);
   pointer_map_deinit(&node->attribute_names);
@@ -113,19 +114,19 @@ static void node_deinit(Node *node) {
   free(node->regions);
 }
 
-static bool set_attribute(Node *node, const char *name, MlirAttribute value) {
+static bool set_attribute(PendingOp *node, const char *name, MlirAttribute value) {
   if (!value.ptr)
     return false;
   MlirContext context = mlirAttributeGetContext(value);
   MlirIdentifier identifier = mlirIdentifierGet(context, string_ref(name));
   if (pointer_map_get(&node->attribute_names, identifier.ptr))
     return error_at(node->location, "attribute %s is given twice", quote(context, name).text);
-  node->attributes[node->attribute_count++] = (MlirNamedAttribute){identifier, value};
+  node->attributes[node->attribute_count++] = (Attribute){name, value};
   return pointer_map_set(&node->attribute_names, identifier.ptr, node) ||
-         out_of_memory(node->location);
+         error_out_of_memory(node->location);
 }
 
-static bool read_opset(const Reader *reader, Node *node) {
+static bool read_opset(const Reader *reader, PendingOp *node) {
   const char *domain = canonical_domain(node->proto->domain);
   const char *shown = is_empty(domain) ? "ai.onnx" : domain;
   const Onnx__OperatorSetIdProto *opset =
@@ -142,7 +143,7 @@ static bool read_opset(const Reader *reader, Node *node) {
   return set_attribute(node, "onnx.opset", si64_attribute(reader->context, opset->version));
 }
 
-static bool read_operands(Scope *scope, Node *node) {
+static bool read_operands(Scope *scope, PendingOp *node) {
   for (size_t i = 0; i < node->proto->n_input; i++) {
     const char *name = node->proto->input[i];
     node->operands[i] = is_empty(name) ? no_value(scope) : look_up(scope, name);
@@ -154,7 +155,7 @@ static bool read_operands(Scope *scope, Node *node) {
   return true;
 }
 
-static bool read_result_types(const Scope *scope, Node *node) {
+static bool read_result_types(const Scope *scope, PendingOp *node) {
   for (size_t i = 0; i < node->proto->n_output; i++) {
     const void *key = name_key(scope->reader->context, node->proto->output[i]);
     node->results[i] = read_type(pointer_map_get(&scope->types, key), node->location);
@@ -164,7 +165,7 @@ static bool read_result_types(const Scope *scope, Node *node) {
   return true;
 }
 
-static bool read_subgraph(const Scope *scope, Node *node, const char *name,
+static bool read_subgraph(const Scope *scope, PendingOp *node, const char *name,
                           Onnx__GraphProto *graph) {
   MlirRegion region = mlirRegionCreate();
   node->region_names[node->region_count] =
@@ -173,7 +174,7 @@ static bool read_subgraph(const Scope *scope, Node *node, const char *name,
   return read_graph(scope->reader, graph, scope, region, node->location);
 }
 
-static bool read_attributes(const Scope *scope, Node *node) {
+static bool read_attributes(const Scope *scope, PendingOp *node) {
   Reader *reader = scope->reader;
   for (size_t i = 0; i < node->proto->n_attribute; i++) {
     Onnx__AttributeProto *attribute = node->proto->attribute[i];
@@ -202,36 +203,33 @@ static bool has_own_op_name(const Onnx__NodeProto *node) {
          strcmp(type, "Custom") != 0 && strcmp(type, "NoValue") != 0 && strcmp(type, "Yield") != 0;
 }
 
-static bool read_op_name(MlirContext context, Node *node, Text *name) {
+static bool read_op_name(MlirContext context, PendingOp *node, Text *name) {
   const Onnx__NodeProto *proto = node->proto;
   if (is_empty(proto->op_type))
     return error_at(node->location, "the node has no op type");
   bool is_custom = !has_own_op_name(proto);
   text_printf(name, "onnx.%s", is_custom ? "Custom" : proto->op_type);
   if (name->failed)
-    return out_of_memory(node->location);
+    return error_out_of_memory(node->location);
   MlirStringRef domain = string_ref(canonical_domain(proto->domain));
   return !is_custom || (set_attribute(node, "function_name",
                                       mlirStringAttrGet(context, string_ref(proto->op_type))) &&
                         set_attribute(node, "domain_name", mlirStringAttrGet(context, domain)));
 }
 
-static bool append_node(Scope *scope, Node *node, const char *name) {
+static bool append_node(Scope *scope, PendingOp *node, const char *name) {
   const Onnx__NodeProto *proto = node->proto;
-  MlirOperationState state = mlirOperationStateGet(string_ref(name), node->location);
-  mlirOperationStateAddAttributes(&state, (intptr_t)node->attribute_count, node->attributes);
-  if (proto->n_input > 0)
-    mlirOperationStateAddOperands(&state, (intptr_t)proto->n_input, node->operands);
   // Unnamed outputs at the end are absent, which matters where their number sets a mode.
   size_t result_count = proto->n_output;
   while (result_count > 1 && is_empty(proto->output[result_count - 1]))
     result_count--;
-  if (result_count > 0)
-    mlirOperationStateAddResults(&state, (intptr_t)result_count, node->results);
-  if (node->region_count > 0)
-    mlirOperationStateAddOwnedRegions(&state, (intptr_t)node->region_count, node->regions);
-  node->region_count = 0;
-  MlirOperation op = append_op(scope->block, &state);
+  Builder b = builder_in(scope, node->location);
+  MlirOperation op = ir_op(
+      &b, name, .operands = node->operands, .operand_count = (int)proto->n_input,
+      .results = node->results, .result_count = (int)result_count, .attributes = node->attributes,
+      .attribute_count = (int)node->attribute_count, .region_count = (int)node->region_count);
+  for (size_t i = 0; i < node->region_count; i++)
+    mlirRegionTakeBody(mlirOperationGetRegion(op, (intptr_t)i), node->regions[i]);
   for (size_t i = 0; i < proto->n_output; i++)
     if (!is_empty(proto->output[i]) &&
         !define(scope, proto->output[i], mlirOperationGetResult(op, (intptr_t)i), node->location))
@@ -252,7 +250,7 @@ static MlirLocation node_location(MlirContext context, const Onnx__NodeProto *no
 
 static bool read_node(Scope *scope, Onnx__NodeProto *proto, size_t position) {
   MlirContext context = scope->reader->context;
-  Node node;
+  PendingOp node;
   Text name = {0};
   bool ok = node_init(&node, proto, node_location(context, proto, position)) &&
             read_op_name(context, &node, &name) && read_opset(scope->reader, &node) &&
@@ -329,7 +327,7 @@ static bool index_types(Scope *scope, Onnx__ValueInfoProto *const *records, size
     if (!is_empty(records[i]->name) &&
         detail_of(records[i]->type) > detail_of(pointer_map_get(&scope->types, key)) &&
         !pointer_map_set(&scope->types, key, records[i]->type))
-      return out_of_memory(scope->reader->location);
+      return error_out_of_memory(scope->reader->location);
   }
   return true;
 }
@@ -338,7 +336,7 @@ static bool read_outputs(Scope *scope, const Onnx__GraphProto *graph, MlirLocati
   MlirContext context = scope->reader->context;
   MlirValue *outputs = calloc(graph->n_output + 1, sizeof *outputs);
   if (!outputs)
-    return out_of_memory(location);
+    return error_out_of_memory(location);
   bool ok = true;
   for (size_t i = 0; ok && i < graph->n_output; i++) {
     const char *name = graph->output[i]->name;
@@ -347,11 +345,9 @@ static bool read_outputs(Scope *scope, const Onnx__GraphProto *graph, MlirLocati
          error_at(location, "nothing defines the graph's output %s", quote(context, name).text);
   }
   if (ok) {
-    MlirOperationState state = mlirOperationStateGet(
-        string_ref(scope->outer ? "onnx.Yield" : "func.return"), mlirLocationUnknownGet(context));
-    if (graph->n_output > 0)
-      mlirOperationStateAddOperands(&state, (intptr_t)graph->n_output, outputs);
-    append_op(scope->block, &state);
+    Builder b = builder_in(scope, mlirLocationUnknownGet(context));
+    ir_op(&b, scope->outer ? "onnx.Yield" : "func.return", .operands = outputs,
+          .operand_count = (int)graph->n_output);
   }
   free(outputs);
   return ok;

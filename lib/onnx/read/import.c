@@ -1,10 +1,12 @@
 #include "lib/onnx/read/import.h"
 
+#include "dialect/dialect.h"
+#include "lib/builder/dialects.h"
+#include "lib/onnx/convert/pass.h"
 #include "lib/onnx/read/reader.h"
 #include "lib/onnx/read/wire_check.h"
 #include "lib/support/inspect.h"
 
-#include <mlir-c/Pass.h>
 #include <stdlib.h>
 
 static Onnx__ModelProto *unpack(const OnnxSource *source) {
@@ -34,20 +36,13 @@ static void drop_casts_to_unranked(MlirOperation terminator) {
   }
 }
 
-// The pass may change the types that are returned, so the verifier waits for the new signature.
+// The conversion may change the types that are returned, so the verifier waits for the new
+// signature.
 static bool convert(MlirModule module, MlirOperation function) {
   MlirOperation root = mlirModuleGetOperation(module);
-  MlirPassManager manager =
-      mlirPassManagerCreateOnOperation(mlirModuleGetContext(module), op_name(root));
-  mlirPassManagerEnableVerifier(manager, false);
-  Text problem = {0};
-  bool ok = mlirLogicalResultIsSuccess(mlirOpPassManagerAddPipeline(
-                mlirPassManagerGetAsOpPassManager(manager), string_ref("convert-onnx-to-norm"),
-                text_callback, &problem)) ||
-            error_at(mlirOperationGetLocation(root), "%s", text_string(&problem));
-  ok = ok && mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(manager, root));
-  text_deinit(&problem);
-  mlirPassManagerDestroy(manager);
+  load_tensor_dialects(mlirModuleGetContext(module));
+  bridge_load_dialect(mlirModuleGetContext(module), &NORM_DIALECT);
+  bool ok = convert_onnx_ops(root);
   if (ok)
     drop_casts_to_unranked(mlirBlockGetTerminator(op_body(function, 0)));
   return ok && set_function_type(function) && mlirOperationVerify(root);
@@ -61,7 +56,7 @@ static bool index_opsets(Reader *reader, Onnx__ModelProto *model) {
     const Onnx__OperatorSetIdProto *earlier = pointer_map_get(&reader->opsets, key);
     if ((!earlier || earlier->version < opset->version) &&
         !pointer_map_set(&reader->opsets, key, opset))
-      return out_of_memory(reader->location);
+      return error_out_of_memory(reader->location);
   }
   return true;
 }
@@ -72,7 +67,7 @@ static bool read_model(Reader *reader, Onnx__ModelProto *model, MlirModule modul
   if (model->n_functions > 0)
     remark_at(reader->location, "the model's functions are not read, and calls to them stay "
                                 "\"onnx.Custom\"; onnx.inliner can inline them first");
-  MlirOperation function = append_function(module, string_ref("main"),
+  MlirOperation function = append_function(reader->rewriter, module, string_ref("main"),
                                            name_location(reader->context, model->graph->name));
   return index_opsets(reader, model) &&
          read_graph(reader, model->graph, NULL, mlirOperationGetRegion(function, 0),
@@ -87,9 +82,11 @@ MlirModule onnx_import(const OnnxSource *source) {
   Reader reader = {.context = mlirLocationGetContext(source->location),
                    .location = source->location,
                    .external.folder = source->data_folder};
+  reader.rewriter = mlirIRRewriterCreate(reader.context);
   mlirContextSetAllowUnregisteredDialects(reader.context, true);
   MlirModule module = mlirModuleCreateEmpty(mlirLocationUnknownGet(reader.context));
   bool ok = read_model(&reader, model, module);
+  mlirIRRewriterDestroy(reader.rewriter);
   pointer_map_deinit(&reader.opsets);
   pointer_map_deinit(&reader.resource_names);
   pointer_map_deinit(&reader.external.bytes_read);

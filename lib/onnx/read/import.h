@@ -1,5 +1,4 @@
-// From an ONNX model to a module. Passes must be registered, and the context must know the
-// dialects.
+// From an ONNX model to a module. The context must know the func dialect.
 #ifndef NORM_ONNX_READ_IMPORT_H
 #define NORM_ONNX_READ_IMPORT_H
 

@@ -4,9 +4,9 @@
 #ifndef NORM_ONNX_READ_READER_H
 #define NORM_ONNX_READ_READER_H
 
+#include "lib/onnx/function.h"
+#include "lib/onnx/names.h"
 #include "lib/onnx/read/external_data.h"
-#include "lib/onnx/read/functions.h"
-#include "lib/onnx/read/names.h"
 #include "lib/support/diagnostics.h"
 
 #include <mlir-c/BuiltinAttributes.h>
@@ -16,6 +16,7 @@
 
 typedef struct {
   MlirContext context;
+  MlirRewriterBase rewriter;
   MlirLocation location;
   // From a canonical domain's name_key to its Onnx__OperatorSetIdProto.
   PointerMap opsets;
@@ -45,9 +46,9 @@ typedef struct {
   // 8 for a bool, and 0 for a string.
   int bits;
   TypedField field;
-} ElementType;
+} StoredType;
 
-bool read_element_type(int32_t data_type, MlirLocation location, ElementType *element);
+bool read_element_type(int32_t data_type, MlirLocation location, StoredType *element);
 // `none` where the element type is not recorded, as for a null `type`.
 MlirType read_type(const Onnx__TypeProto *type, MlirLocation location);
 

@@ -12,7 +12,7 @@ enum { MIN_RESOURCE_ELEMENTS = 256 };
 typedef struct {
   Onnx__TensorProto *proto;
   MlirLocation location;
-  ElementType element;
+  StoredType element;
   MlirType type;
   size_t count;
   // As raw data, in which elements of under 8 bits share bytes.
@@ -64,7 +64,7 @@ static bool check_amount(const Tensor *tensor, size_t given, size_t needed, cons
 static uint8_t *allocate_bytes(size_t size, MlirLocation location) {
   uint8_t *bytes = calloc(size ? size : 1, 1);
   if (!bytes)
-    out_of_memory(location);
+    error_out_of_memory(location);
   return bytes;
 }
 
@@ -119,7 +119,7 @@ static MlirAttribute string_elements(const Tensor *tensor) {
     return mlirAttributeGetNull();
   MlirStringRef *strings = calloc(tensor->count + 1, sizeof *strings);
   if (!strings) {
-    out_of_memory(tensor->location);
+    error_out_of_memory(tensor->location);
     return mlirAttributeGetNull();
   }
   for (size_t i = 0; i < tensor->count; i++)
@@ -133,7 +133,7 @@ static MlirAttribute string_elements(const Tensor *tensor) {
 static MlirAttribute bool_elements(const Tensor *tensor, const uint8_t *bytes) {
   int *values = calloc(tensor->count + 1, sizeof *values);
   if (!values) {
-    out_of_memory(tensor->location);
+    error_out_of_memory(tensor->location);
     return mlirAttributeGetNull();
   }
   for (size_t i = 0; i < tensor->count; i++)
@@ -183,7 +183,8 @@ static MlirAttribute read_resource(Reader *reader, const Tensor *tensor) {
   const char *given = tensor->proto->name ? tensor->proto->name : "";
   MlirStringRef name =
       unique_identifier(&reader->resource_names, reader->context, string_ref(given), "tensor");
-  uint8_t *bytes = name.data || out_of_memory(tensor->location) ? take_data(reader, tensor) : NULL;
+  uint8_t *bytes =
+      name.data || error_out_of_memory(tensor->location) ? take_data(reader, tensor) : NULL;
   if (!bytes)
     return mlirAttributeGetNull();
   size_t alignment = tensor->element.bits < 64 ? (size_t)tensor->element.bits / 8 : 8;

@@ -9,7 +9,7 @@ typedef struct {
   TypedField field;
   // Integers have no `make`.
   bool is_unsigned;
-} ElementInfo;
+} DataType;
 
 static MlirType opaque_type(MlirContext context, const char *text) {
   return mlirOpaqueTypeGet(context, string_ref("onnx"), string_ref(text));
@@ -32,7 +32,7 @@ static MlirType complex128_type(MlirContext context) {
 }
 
 // By TensorProto.DataType. They are numbers here because the schema may be older than the file.
-static const ElementInfo ELEMENTS[] = {
+static const DataType DATA_TYPES[] = {
     [1] = {mlirF32TypeGet, 32, IN_FLOATS},
     [2] = {NULL, 8, IN_INT32S, .is_unsigned = true},
     [3] = {NULL, 8, IN_INT32S},
@@ -61,13 +61,13 @@ static const ElementInfo ELEMENTS[] = {
     [26] = {NULL, 2, IN_INT32S},
 };
 
-bool read_element_type(int32_t data_type, MlirLocation location, ElementType *element) {
-  *element = (ElementType){0};
-  if (data_type < 1 || data_type >= COUNT_OF(ELEMENTS))
+bool read_element_type(int32_t data_type, MlirLocation location, StoredType *element) {
+  *element = (StoredType){0};
+  if (data_type < 1 || data_type >= COUNT_OF(DATA_TYPES))
     return error_at(location, "unknown element type %" PRId32, data_type);
   MlirContext context = mlirLocationGetContext(location);
-  const ElementInfo *info = &ELEMENTS[data_type];
-  *element = (ElementType){.bits = info->bits, .field = info->field};
+  const DataType *info = &DATA_TYPES[data_type];
+  *element = (StoredType){.bits = info->bits, .field = info->field};
   if (info->make)
     element->type = info->make(context);
   else if (info->is_unsigned)
@@ -81,7 +81,7 @@ static MlirType read_tensor_type(int32_t data_type, const Onnx__TensorShapeProto
                                  MlirLocation location) {
   if (data_type == ONNX__TENSOR_PROTO__DATA_TYPE__UNDEFINED)
     return mlirNoneTypeGet(mlirLocationGetContext(location));
-  ElementType element;
+  StoredType element;
   if (!read_element_type(data_type, location, &element))
     return (MlirType){0};
   if (!shape)
@@ -111,14 +111,14 @@ static MlirType read_container_type(const char *name, const Onnx__TypeProto *con
   text_printf(&text, "%s<", name);
   mlirTypePrint(type, text_callback, &text);
   text_printf(&text, ">");
-  bool ok = !text.failed || out_of_memory(location);
+  bool ok = !text.failed || error_out_of_memory(location);
   type = ok ? opaque_type(mlirLocationGetContext(location), text_string(&text)) : (MlirType){0};
   text_deinit(&text);
   return type;
 }
 
 static MlirType read_map_type(const Onnx__TypeProto__Map *map, MlirLocation location) {
-  ElementType key;
+  StoredType key;
   if (!read_element_type(map->key_type, location, &key))
     return (MlirType){0};
   MlirType value = read_type(map->value_type, location);

@@ -1,4 +1,4 @@
-#include "lib/onnx/read/names.h"
+#include "lib/onnx/names.h"
 
 #include <inttypes.h>
 #include <mlir-c/BuiltinAttributes.h>

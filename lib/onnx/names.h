@@ -1,6 +1,6 @@
 // Names from a file, which may hold any bytes. A null name is an empty one, as in protobuf-c.
-#ifndef NORM_ONNX_READ_NAMES_H
-#define NORM_ONNX_READ_NAMES_H
+#ifndef NORM_ONNX_NAMES_H
+#define NORM_ONNX_NAMES_H
 
 #include "lib/support/pointer_map.h"
 #include "lib/support/text.h"

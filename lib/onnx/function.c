@@ -1,0 +1,35 @@
+#include "lib/onnx/function.h"
+
+#include "lib/support/diagnostics.h"
+#include "lib/support/inspect.h"
+
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+#include <stdlib.h>
+
+MlirOperation append_function(MlirRewriterBase rewriter, MlirModule module, MlirStringRef name,
+                              MlirLocation location) {
+  Builder b = builder_at_end(rewriter, mlirModuleGetBody(module), location);
+  mlirContextGetOrLoadDialect(b.context, string_ref("func"));
+  return ir_op(&b, "func.func", .region_count = 1,
+               ATTRIBUTES({"sym_name", mlirStringAttrGet(b.context, name)}));
+}
+
+bool set_function_type(MlirOperation function) {
+  MlirBlock body = op_body(function, 0);
+  MlirOperation terminator = mlirBlockGetTerminator(body);
+  intptr_t arguments = mlirBlockGetNumArguments(body);
+  intptr_t results = mlirOperationGetNumOperands(terminator);
+  MlirType *types = calloc((size_t)(arguments + results) + 1, sizeof *types);
+  if (!types)
+    return error_out_of_memory(mlirOperationGetLocation(function));
+  for (intptr_t i = 0; i < arguments; i++)
+    types[i] = mlirValueGetType(mlirBlockGetArgument(body, i));
+  for (intptr_t i = 0; i < results; i++)
+    types[arguments + i] = mlirValueGetType(mlirOperationGetOperand(terminator, i));
+  MlirType type = mlirFunctionTypeGet(mlirOperationGetContext(function), arguments, types, results,
+                                      types + arguments);
+  mlirOperationSetAttributeByName(function, string_ref("function_type"), mlirTypeAttrGet(type));
+  free(types);
+  return true;
+}
