@@ -95,7 +95,7 @@ void erase_unused_onnx_ops(MlirOperation root, const char *name) {
   mlirOperationWalk(root, erase_if_unused, (void *)&name, MlirWalkPostOrder);
 }
 
-bool convert_onnx_ops(MlirOperation root) {
+bool onnx_convert(MlirOperation root) {
   MlirContext context = mlirOperationGetContext(root);
   MlirRewritePatternSet set = mlirRewritePatternSetCreate(context);
   bool failed = false;
@@ -110,7 +110,7 @@ bool convert_onnx_ops(MlirOperation root) {
 
 static bool run(MlirOperation root, const void *values) {
   (void)values;
-  return convert_onnx_ops(root);
+  return onnx_convert(root);
 }
 
 const BridgePass FROM_ONNX_PASS = {

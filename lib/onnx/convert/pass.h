@@ -6,7 +6,7 @@
 
 extern const BridgePass FROM_ONNX_PASS;
 // What the pass does, without the verifier after it. Its dialects must be loaded.
-bool convert_onnx_ops(MlirOperation root);
+bool onnx_convert(MlirOperation root);
 bool add_from_onnx_patterns(MlirRewritePatternSet set, MlirContext context);
 
 #endif

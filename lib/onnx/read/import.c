@@ -42,7 +42,7 @@ static bool convert(MlirModule module, MlirOperation function) {
   MlirOperation root = mlirModuleGetOperation(module);
   load_tensor_dialects(mlirModuleGetContext(module));
   bridge_load_dialect(mlirModuleGetContext(module), &NORM_DIALECT);
-  bool ok = convert_onnx_ops(root);
+  bool ok = onnx_convert(root);
   if (ok)
     drop_casts_to_unranked(mlirBlockGetTerminator(op_body(function, 0)));
   return ok && set_function_type(function) && mlirOperationVerify(root);
