@@ -2,7 +2,7 @@
 #include <norm/norm.h>
 
 #include "lib/api/options.h"
-#include "lib/support/diagnostics.h"
+#include "lib/support/passes.h"
 
 static MlirLocation location_of(MlirModule module) {
   return mlirOperationGetLocation(mlirModuleGetOperation(module));
@@ -16,48 +16,28 @@ static void register_everything(MlirContext context) {
   mlirDialectRegistryDestroy(registry);
 }
 
-static MlirLogicalResult run(MlirModule module, const BridgePipeline *pipeline,
-                             const void *values) {
-  MlirContext context = mlirModuleGetContext(module);
-  MlirOperation op = mlirModuleGetOperation(module);
-  register_everything(context);
+static MlirLogicalResult result_of(bool ok) {
+  return ok ? mlirLogicalResultSuccess() : mlirLogicalResultFailure();
+}
 
-  MlirPassManager manager = mlirPassManagerCreateOnOperation(context, string_ref("builtin.module"));
-  MlirLogicalResult result = mlirLogicalResultFailure();
-  Text problem = {0};
-  if (!pipeline->build(mlirPassManagerGetAsOpPassManager(manager), values, text_callback, &problem))
-    error_at(location_of(module), "%s", text_string(&problem));
-  // Passes trust their input.
-  else if (mlirOperationVerify(op))
-    result = mlirPassManagerRunOnOp(manager, op);
-  text_deinit(&problem);
-  mlirPassManagerDestroy(manager);
-  return result;
+// Passes trust their input.
+static bool prepare(MlirModule module) {
+  register_everything(mlirModuleGetContext(module));
+  return mlirOperationVerify(mlirModuleGetOperation(module));
 }
 
 MlirLogicalResult normOptimize(MlirModule module, const NormOptimizeOptions *options) {
   OptimizeOptions values;
-  if (mlirModuleIsNull(module) || !read_optimize_options(options, location_of(module), &values))
-    return mlirLogicalResultFailure();
-  return run(module, &OPTIMIZE_PIPELINE, &values);
+  return result_of(module.ptr && read_optimize_options(options, location_of(module), &values) &&
+                   prepare(module) && run_pipeline(module, &OPTIMIZE_PIPELINE, &values));
 }
 
 MlirLogicalResult normLowerToLLVM(MlirModule module, const NormLoweringOptions *options) {
   ToLlvmOptions values;
-  if (mlirModuleIsNull(module) || !read_lowering_options(options, location_of(module), &values))
-    return mlirLogicalResultFailure();
-  return run(module, &TO_LLVM_PIPELINE, &values);
-}
-
-static bool build_from_text(MlirOpPassManager manager, const void *text, MlirStringCallback error,
-                            void *error_data) {
-  return mlirLogicalResultIsSuccess(
-      mlirOpPassManagerAddPipeline(manager, string_ref(text), error, error_data));
+  return result_of(module.ptr && read_lowering_options(options, location_of(module), &values) &&
+                   prepare(module) && run_pipeline(module, &TO_LLVM_PIPELINE, &values));
 }
 
 MlirLogicalResult normRunPasses(MlirModule module, const char *passes) {
-  static const BridgePipeline FROM_TEXT = {.build = build_from_text};
-  if (mlirModuleIsNull(module))
-    return mlirLogicalResultFailure();
-  return run(module, &FROM_TEXT, passes ? passes : "");
+  return result_of(module.ptr && prepare(module) && run_passes(module, passes ? passes : ""));
 }

@@ -4,23 +4,6 @@
 
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
-#include <mlir-c/Pass.h>
-
-bool run_passes(MlirModule module, const char *passes) {
-  MlirOperation op = mlirModuleGetOperation(module);
-  MlirPassManager manager =
-      mlirPassManagerCreateOnOperation(mlirModuleGetContext(module), string_ref("builtin.module"));
-  Text problem = {0};
-  bool ok = mlirLogicalResultIsSuccess(mlirOpPassManagerAddPipeline(
-      mlirPassManagerGetAsOpPassManager(manager), string_ref(passes), text_callback, &problem));
-  if (ok)
-    ok = mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(manager, op));
-  else
-    error_at(mlirOperationGetLocation(op), "%s", text_string(&problem));
-  text_deinit(&problem);
-  mlirPassManagerDestroy(manager);
-  return ok;
-}
 
 static void add_attribute(MlirOperationState *state, const char *name, MlirAttribute value) {
   MlirIdentifier identifier = mlirIdentifierGet(mlirAttributeGetContext(value), string_ref(name));

@@ -2,10 +2,7 @@
 #ifndef NORM_SIZES_MODULE_EDIT_H
 #define NORM_SIZES_MODULE_EDIT_H
 
-#include <mlir-c/IR.h>
-
-// Runs passes given as text, without the enclosing "builtin.module(...)".
-bool run_passes(MlirModule module, const char *passes);
+#include "lib/support/passes.h"
 
 typedef struct {
   const char *name;

@@ -1,9 +1,9 @@
 #include "tools/common/foreign_ops.h"
 
 #include "lib/onnx/convert/kinds.h"
-#include "lib/sizes/module_edit.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
+#include "lib/support/passes.h"
 #include "lib/support/pointer_map.h"
 
 #include <mlir-c/BuiltinAttributes.h>

@@ -1,7 +1,8 @@
 #include "tools/norm-run/check.h"
 
+#include "lib/builder/control.h"
+#include "lib/builder/dialects.h"
 #include "lib/lowering/symbols.h"
-#include "lib/sizes/module_edit.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "tools/common/report.h"
@@ -34,6 +35,7 @@ typedef struct {
 // A declaration of `observe`, for one list of types.
 typedef struct {
   MlirType type;
+  MlirOperation function;
   char symbol[64];
 } Observer;
 
@@ -183,41 +185,43 @@ bool checker_conclude(const Checker *checker, FILE *stream) {
 
 //===--- Instrumenting ---===//
 
-// Unless it is told, bufferization assumes that an unknown function writes its arguments.
-static void mark_tensors_as_read(MlirOperation function) {
-  MlirContext context = mlirOperationGetContext(function);
-  MlirAttribute arguments[1 + SLOT_COUNT] = {mlirDictionaryAttrGet(context, 0, NULL)};
+static MlirOperation declare_observer(Builder b, MlirModule module, const char *name,
+                                      MlirType type) {
+  // Unless it is told, bufferization assumes that an unknown function writes its arguments.
+  MlirAttribute arguments[1 + SLOT_COUNT] = {ir_parse_attribute(&b, "{}")};
   for (int slot = 0; slot < SLOT_COUNT; slot++)
-    arguments[1 + slot] =
-        mlirAttributeParseGet(context, string_ref("{bufferization.access = \"read\"}"));
-  mlirOperationSetAttributeByName(function, string_ref("arg_attrs"),
-                                  mlirArrayAttrGet(context, COUNT_OF(arguments), arguments));
+    arguments[1 + slot] = ir_parse_attribute(&b, "{bufferization.access = \"read\"}");
+  mlirRewriterBaseSetInsertionPointToEnd(b.rewriter, mlirModuleGetBody(module));
+  return ir_op(
+      &b, "func.func", .region_count = 1,
+      ATTRIBUTES({"sym_name", ir_string_attribute(&b, name)},
+                 {"sym_visibility", ir_string_attribute(&b, "private")},
+                 {"function_type", mlirTypeAttrGet(type)},
+                 {"arg_attrs", mlirArrayAttrGet(b.context, COUNT_OF(arguments), arguments)},
+                 {"llvm.emit_c_interface", ir_unit_attribute(&b)}));
 }
 
-static const char *observer_for(Checker *checker, MlirModule module, const MlirValue *arguments) {
-  MlirContext context = mlirModuleGetContext(module);
+static MlirOperation observer_for(Checker *checker, Builder b, MlirModule module,
+                                  const MlirValue *arguments) {
   MlirType types[1 + SLOT_COUNT];
   for (int i = 0; i < COUNT_OF(types); i++)
-    types[i] = mlirValueGetType(arguments[i]);
-  MlirType type = mlirFunctionTypeGet(context, COUNT_OF(types), types, 0, NULL);
+    types[i] = type_of(arguments[i]);
+  MlirType type = mlirFunctionTypeGet(b.context, COUNT_OF(types), types, 0, NULL);
   size_t index = 0;
   while (index < checker->callbacks.count && !mlirTypeEqual(checker->observers[index].type, type))
     index++;
   Observer *observer = &checker->observers[index];
-  const char *name = observer->symbol + strlen(C_INTERFACE_PREFIX);
   if (index < checker->callbacks.count)
-    return name;
+    return observer->function;
 
   observer->type = type;
   snprintf(observer->symbol, sizeof observer->symbol, C_INTERFACE_PREFIX "check.observe.%zu",
            index);
   checker->callbacks.symbols[checker->callbacks.count++] =
       (JitSymbol){observer->symbol, (JitFunction)observe};
-  MlirOperation function = declare_function(module, name, types, COUNT_OF(types));
-  mlirOperationSetAttributeByName(function, string_ref("llvm.emit_c_interface"),
-                                  mlirUnitAttrGet(context));
-  mark_tensors_as_read(function);
-  return name;
+  observer->function =
+      declare_observer(b, module, observer->symbol + strlen(C_INTERFACE_PREFIX), type);
+  return observer->function;
 }
 
 static MlirValue slot_value(const NormOp *op, int slot) {
@@ -236,18 +240,20 @@ static void watch(Checker *checker, NormOp op) {
   }
 }
 
-static void call_observer(WatchedOp *watched, MlirModule module) {
+static void call_observer(WatchedOp *watched, MlirModule module, MlirRewriterBase rewriter) {
   MlirOperation next = mlirOperationGetNextInBlock(watched->op.operation);
-  MlirType address_type = mlirIntegerTypeGet(mlirModuleGetContext(module), 64);
+  Builder b = builder_before(rewriter, next);
   MlirValue arguments[1 + SLOT_COUNT] = {
-      insert_integer_before(next, address_type, (int64_t)(intptr_t)watched)};
+      ir_value(&b, "arith.constant", RESULTS(ir_integer_type(&b, 64)),
+               ATTRIBUTES({"value", ir_integer_attribute(&b, 64, (int64_t)(intptr_t)watched)}))};
   for (int slot = 0; slot < SLOT_COUNT; slot++) {
     MlirValue value = slot_value(&watched->op, slot);
     // The input stands in for an absent slot, so that one C function serves every op.
     arguments[1 + slot] = value.ptr ? value : watched->op.operands[OPERAND_INPUT];
   }
-  insert_call_before(next, observer_for(watched->checker, module, arguments), arguments,
-                     COUNT_OF(arguments));
+  MlirOperation observer = observer_for(watched->checker, b, module, arguments);
+  b = builder_before(rewriter, next);
+  ir_call(&b, observer, arguments, COUNT_OF(arguments));
 }
 
 // In the order that checker_observe_results expects.
@@ -286,8 +292,11 @@ static bool instrument(Checker *checker, MlirModule module, const OpList *ops) {
       watch(checker, op);
   if (!checker->device->has_callbacks)
     return return_slots(checker);
+  load_tensor_dialects(mlirModuleGetContext(module));
+  MlirRewriterBase rewriter = mlirIRRewriterCreate(mlirModuleGetContext(module));
   for (size_t i = 0; i < checker->op_count; i++)
-    call_observer(&checker->ops[i], module);
+    call_observer(&checker->ops[i], module, rewriter);
+  mlirIRRewriterDestroy(rewriter);
   return true;
 }
 

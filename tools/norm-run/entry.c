@@ -1,8 +1,8 @@
 #include "tools/norm-run/entry.h"
 
 #include "lib/lowering/symbols.h"
-#include "lib/sizes/module_edit.h"
 #include "lib/support/inspect.h"
+#include "lib/support/passes.h"
 #include "tools/common/report.h"
 
 #include <mlir-c/BuiltinAttributes.h>

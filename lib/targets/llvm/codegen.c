@@ -2,9 +2,9 @@
 
 #include "lib/kernel/cpu/target.h"
 #include "lib/lowering/symbols.h"
-#include "lib/sizes/module_edit.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
+#include "lib/support/passes.h"
 #include "lib/targets/llvm/support_functions.h"
 
 #include <llvm-c/TargetMachine.h>

@@ -1,0 +1,27 @@
+#include "lib/support/passes.h"
+
+#include "lib/support/diagnostics.h"
+
+bool run_pipeline(MlirModule module, const BridgePipeline *pipeline, const void *values) {
+  MlirOperation op = mlirModuleGetOperation(module);
+  MlirPassManager manager =
+      mlirPassManagerCreateOnOperation(mlirModuleGetContext(module), string_ref("builtin.module"));
+  Text problem = {0};
+  bool ok =
+      pipeline->build(mlirPassManagerGetAsOpPassManager(manager), values, text_callback, &problem)
+          ? mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(manager, op))
+          : error_at(mlirOperationGetLocation(op), "%s", text_string(&problem));
+  text_deinit(&problem);
+  mlirPassManagerDestroy(manager);
+  return ok;
+}
+
+static bool build_from_text(MlirOpPassManager manager, const void *text, MlirStringCallback error,
+                            void *error_data) {
+  return mlirLogicalResultIsSuccess(
+      mlirOpPassManagerAddPipeline(manager, string_ref(text), error, error_data));
+}
+
+bool run_passes(MlirModule module, const char *passes) {
+  return run_pipeline(module, &(BridgePipeline){.build = build_from_text}, passes);
+}

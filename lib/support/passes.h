@@ -1,0 +1,12 @@
+// Runs passes on a module, outside any other pass. A failure is reported.
+#ifndef NORM_SUPPORT_PASSES_H
+#define NORM_SUPPORT_PASSES_H
+
+#include "lib/bridge/bridge.h"
+
+// `values` is the struct of the pipeline's options.
+bool run_pipeline(MlirModule module, const BridgePipeline *pipeline, const void *values);
+// Takes them as text, without the enclosing "builtin.module(...)".
+bool run_passes(MlirModule module, const char *passes);
+
+#endif
