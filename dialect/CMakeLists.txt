@@ -1,4 +1,4 @@
 norm_add_layer(norm_dialect
-  build.c canonicalize.c decode.c dialect.c op.c patterns.c sizes.c verify.c view.c
+  attributes.c build.c canonicalize.c decode.c dialect.c op.c patterns.c sizes.c verify.c view.c
   USES norm_builder)
 norm_embed(norm_dialect norm.irdl.mlir)

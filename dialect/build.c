@@ -1,5 +1,6 @@
 #include "dialect/build.h"
 
+#include "dialect/attributes.h"
 #include "dialect/sizes.h"
 #include "lib/builder/arith.h"
 #include "lib/support/inspect.h"
@@ -17,38 +18,35 @@ static MlirAttribute axes_attribute(Builder *b, AxisSet axes) {
   return mlirDenseI64ArrayGet(b->context, count, list);
 }
 
-// Null where the attribute is left out.
-static MlirAttribute encode(Builder *b, const NormOp *op, OpAttribute attribute) {
-  const NormOp usual = norm_op_defaults(op->kind, op->operands[OPERAND_INPUT]);
-  const MlirAttribute none = {0};
-  switch (attribute) {
-  case ATTRIBUTE_ACTIVATION:
-    return op->activation ? ir_string_attribute(b, activation_name(op->activation)) : none;
-  case ATTRIBUTE_AXES:
-    // Written even at their default, since they are what a reader looks for.
-    return norm_op_computes_statistics(op) && (op->axes || usual.axes) ? axes_attribute(b, op->axes)
-                                                                       : none;
-  case ATTRIBUTE_CHANNEL_AXIS:
-    return op->channel_axis == usual.channel_axis ? none
-                                                  : ir_integer_attribute(b, 64, op->channel_axis);
-  case ATTRIBUTE_EPSILON:
-    return op->epsilon == usual.epsilon ? none : real_attribute(b, op->epsilon);
-  case ATTRIBUTE_MOMENTUM:
-    return op->momentum == usual.momentum ? none : real_attribute(b, op->momentum);
-  case ATTRIBUTE_NUM_GROUPS:
-    return ir_integer_attribute(b, 64, op->num_groups);
-  case ATTRIBUTE_RETURN_SUM:
-    return op->return_sum ? ir_bool_attribute(b, true) : none;
-  case ATTRIBUTE_SUBTRACT_MEAN:
-    return op->subtract_mean ? none : ir_bool_attribute(b, false);
-  case ATTRIBUTE_TRAINING:
-    return op->training ? ir_bool_attribute(b, true) : none;
-  case ATTRIBUTE_UNBIASED:
-    return op->unbiased ? ir_bool_attribute(b, true) : none;
-  case ATTRIBUTE_COUNT:
-    break;
+static MlirAttribute encode(Builder *b, const NormOp *op, const AttributeInfo *info) {
+  const void *value = (const char *)op + info->offset;
+  switch (info->form) {
+  case FORM_FLAG:
+    return ir_bool_attribute(b, *(const bool *)value);
+  case FORM_INTEGER:
+    return ir_integer_attribute(b, 64, *(const int64_t *)value);
+  case FORM_REAL:
+    return real_attribute(b, *(const double *)value);
+  case FORM_ACTIVATION:
+    return ir_string_attribute(b, activation_name(*(const Activation *)value));
+  case FORM_AXIS:
+    return ir_integer_attribute(b, 64, *(const int *)value);
+  case FORM_AXES:
+    return axes_attribute(b, *(const AxisSet *)value);
   }
-  return none;
+  return (MlirAttribute){0};
+}
+
+// As a bit set of OpAttribute.
+static uint64_t attributes_to_write(const NormOp *op) {
+  const NormOp usual = norm_op_defaults(op->kind, op->operands[OPERAND_INPUT]);
+  uint64_t written = differing_attributes(op, &usual) & ~BIT(ATTRIBUTE_AXES);
+  // The axes are written even at their default, since they are what a reader looks for.
+  if (norm_op_computes_statistics(op) && (op->axes || usual.axes))
+    written |= BIT(ATTRIBUTE_AXES);
+  for (OpAttribute attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++)
+    written |= attribute_info(attribute)->is_required ? BIT(attribute) : 0;
+  return written & op_info(op->kind)->attributes;
 }
 
 static Attribute segments_attribute(Builder *b, const char *name, uint64_t possible,
@@ -97,9 +95,10 @@ void ir_norm_op(Builder *b, NormOp *op) {
   uint64_t results = norm_op_result_set(op->kind, op->return_statistics, op->return_sum);
   FOR_EACH_BIT(result, results)
     types[spec.result_count++] = result_type(b, op, result);
-  FOR_EACH_BIT(attribute, info->attributes)
+  uint64_t written = attributes_to_write(op);
+  FOR_EACH_BIT(attribute, written)
     attributes[spec.attribute_count++] =
-        (Attribute){attribute_name(attribute), encode(b, op, attribute)};
+        (Attribute){attribute_name(attribute), encode(b, op, attribute_info(attribute))};
   attributes[spec.attribute_count++] =
       segments_attribute(b, OPERAND_SEGMENTS, info->operands, present);
   attributes[spec.attribute_count++] =

@@ -1,6 +1,7 @@
 // The dialect's patterns for --canonicalize.
 #include "dialect/dialect.h"
 
+#include "dialect/attributes.h"
 #include "dialect/build.h"
 #include "dialect/patterns.h"
 #include "dialect/sizes.h"
@@ -29,10 +30,7 @@ static bool are_duplicates(const NormOp *a, const NormOp *b) {
     if (!x.ptr != !y.ptr || (x.ptr && !mlirTypeEqual(type_of(x), type_of(y))))
       return false;
   }
-  return a->kind == b->kind && a->axes == b->axes && a->channel_axis == b->channel_axis &&
-         a->num_groups == b->num_groups && a->epsilon == b->epsilon && a->momentum == b->momentum &&
-         a->activation == b->activation && a->subtract_mean == b->subtract_mean &&
-         a->training == b->training && a->unbiased == b->unbiased &&
+  return a->kind == b->kind && !differing_attributes(a, b) &&
          have_same_foreign_attributes(a->operation, b->operation) &&
          have_same_foreign_attributes(b->operation, a->operation);
 }

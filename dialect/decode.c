@@ -1,5 +1,5 @@
 // From an operation to a NormOp. The labels are those of the constraints in docs/ops.md.
-#include "dialect/op.h"
+#include "dialect/attributes.h"
 
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
@@ -57,7 +57,14 @@ static bool read_activation(Field field, Activation *activation) {
     for (*activation = ACTIVATION_RELU; *activation < ACTIVATION_COUNT; ++*activation)
       if (string_is(mlirStringAttrGetValue(field.value), activation_name(*activation)))
         return true;
-  return must_be(field, "\"relu\", \"silu\", \"gelu\" or \"gelu_tanh\"");
+  Text names = {0};
+  for (Activation known = ACTIVATION_RELU; known < ACTIVATION_COUNT; known++) {
+    const char *separator = known + 1 < ACTIVATION_COUNT ? ", " : " or ";
+    text_printf(&names, "%s\"%s\"", names.length ? separator : "", activation_name(known));
+  }
+  must_be(field, text_string(&names));
+  text_deinit(&names);
+  return false;
 }
 
 // C6, C7
@@ -90,31 +97,23 @@ static bool read_axes(Field field, int rank, AxisSet *axes) {
   return true;
 }
 
-static bool read_attribute(Field field, OpAttribute attribute, int rank, NormOp *op,
-                           int64_t *channel_axis) {
-  switch (attribute) {
-  case ATTRIBUTE_ACTIVATION:
-    return read_activation(field, &op->activation);
-  case ATTRIBUTE_AXES:
-    return read_axes(field, rank, &op->axes);
-  case ATTRIBUTE_CHANNEL_AXIS:
-    return read_integer(field, channel_axis);
-  case ATTRIBUTE_EPSILON:
-    return read_real(field, INFINITY, "finite and zero or more", &op->epsilon);
-  case ATTRIBUTE_MOMENTUM:
-    return read_real(field, 1, "between 0 and 1", &op->momentum);
-  case ATTRIBUTE_NUM_GROUPS:
-    return read_integer(field, &op->num_groups);
-  case ATTRIBUTE_RETURN_SUM:
-    return read_flag(field, &op->return_sum);
-  case ATTRIBUTE_SUBTRACT_MEAN:
-    return read_flag(field, &op->subtract_mean);
-  case ATTRIBUTE_TRAINING:
-    return read_flag(field, &op->training);
-  case ATTRIBUTE_UNBIASED:
-    return read_flag(field, &op->unbiased);
-  case ATTRIBUTE_COUNT:
-    break;
+// An axis is left as it is written, in `axis`.
+static bool read_attribute(Field field, const AttributeInfo *info, int rank, NormOp *op,
+                           int64_t *axis) {
+  void *value = (char *)op + info->offset;
+  switch (info->form) {
+  case FORM_FLAG:
+    return read_flag(field, value);
+  case FORM_INTEGER:
+    return read_integer(field, value);
+  case FORM_REAL:
+    return read_real(field, info->most, info->range, value);
+  case FORM_ACTIVATION:
+    return read_activation(field, value);
+  case FORM_AXIS:
+    return read_integer(field, axis);
+  case FORM_AXES:
+    return read_axes(field, rank, value);
   }
   return false;
 }
@@ -155,7 +154,7 @@ static bool read_attributes(NormOp *op) {
     if (attribute == ATTRIBUTE_COUNT)
       return unknown_attribute(op, name);
     Field field = {op->operation, attribute_name(attribute), named.attribute};
-    if (!read_attribute(field, attribute, rank, op, &channel_axis))
+    if (!read_attribute(field, attribute_info(attribute), rank, op, &channel_axis))
       return false;
   }
   return rank < 0 || !norm_op_has_channels(op) ||

@@ -1,6 +1,6 @@
 #include "dialect/dialect.h"
 
-#include "dialect/op.h"
+#include "dialect/attributes.h"
 #include "lib/builder/dialects.h"
 #include "lib/support/diagnostics.h"
 

@@ -1,6 +1,7 @@
 // What each op may have, and the shape rules that follow from a decoded op.
 #include "dialect/op.h"
 
+#include "dialect/attributes.h"
 #include "lib/support/inspect.h"
 #include "lib/support/text.h"
 
@@ -38,17 +39,39 @@ OpKind op_kind_named(MlirStringRef name) {
   return kind;
 }
 
-const char *operand_name(Operand operand) {
-  static const char *const NAMES[OPERAND_COUNT] = {"input",    "scale",    "bias", "mean",
-                                                   "variance", "residual", "skip"};
-  return NAMES[operand];
+static const OperandInfo OPERAND_TABLE[OPERAND_COUNT] = {
+    [OPERAND_INPUT] = {"input", STAGE_SOURCE},
+    [OPERAND_SCALE] = {"scale", STAGE_OUTPUT},
+    [OPERAND_BIAS] = {"bias", STAGE_OUTPUT},
+    [OPERAND_MEAN] = {"mean", STAGE_STATISTIC},
+    [OPERAND_VARIANCE] = {"variance", STAGE_STATISTIC},
+    [OPERAND_RESIDUAL] = {"residual", STAGE_OUTPUT},
+    [OPERAND_SKIP] = {"skip", STAGE_SOURCE},
+};
+
+const OperandInfo *operand_info(Operand operand) {
+  return &OPERAND_TABLE[operand];
 }
 
-const char *attribute_name(OpAttribute attribute) {
-  static const char *const NAMES[ATTRIBUTE_COUNT] = {
-      "activation", "axes",       "channel_axis",  "epsilon",  "momentum",
-      "num_groups", "return_sum", "subtract_mean", "training", "unbiased"};
-  return NAMES[attribute];
+const char *operand_name(Operand operand) {
+  return OPERAND_TABLE[operand].name;
+}
+
+uint64_t operands_of_stage(OperandStage stage) {
+  uint64_t operands = 0;
+  for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
+    operands |= OPERAND_TABLE[operand].stage == stage ? BIT(operand) : 0;
+  return operands;
+}
+
+const ResultInfo *result_info(Result result) {
+  static const ResultInfo RESULT_TABLE[RESULT_COUNT] = {
+      [RESULT_OUTPUT] = {"output"},
+      [RESULT_MEAN] = {"new_mean", .is_statistic = true},
+      [RESULT_VARIANCE] = {"new_variance", .is_statistic = true},
+      [RESULT_SUM] = {"sum"},
+  };
+  return &RESULT_TABLE[result];
 }
 
 const char *activation_name(Activation activation) {
@@ -65,13 +88,10 @@ int segment_sizes(uint64_t possible, uint64_t present, int32_t *segments) {
 
 NormOp norm_op_defaults(OpKind kind, MlirValue input) {
   int rank = input.ptr && has_shape(mlirValueGetType(input)) ? shape_of_value(input).rank : 0;
-  return (NormOp){.kind = kind,
-                  .operands[OPERAND_INPUT] = input,
-                  .axes = rank > 0 ? BIT(rank - 1) : 0,
-                  .channel_axis = 1,
-                  .epsilon = 1e-5,
-                  .momentum = 0.9,
-                  .subtract_mean = kind != OP_RMS_NORM};
+  NormOp op = {.kind = kind, .operands[OPERAND_INPUT] = input};
+  set_default_attributes(&op, rank);
+  op.subtract_mean &= kind != OP_RMS_NORM;
+  return op;
 }
 
 bool is_norm_op(MlirOperation operation) {

@@ -37,6 +37,7 @@ typedef enum {
   ACTIVATION_COUNT
 } Activation;
 
+// dialect/attributes.c has a row for each.
 typedef enum {
   ATTRIBUTE_ACTIVATION,
   ATTRIBUTE_AXES,
@@ -62,8 +63,35 @@ typedef struct {
 const OpInfo *op_info(OpKind kind);
 // OP_KIND_COUNT if no op has that full name.
 OpKind op_kind_named(MlirStringRef name);
+
+// Where an operand enters the formula of docs/ops.md.
+typedef enum {
+  // It is part of s, the value that is normalized.
+  STAGE_SOURCE,
+  // It stands in for a statistic of s.
+  STAGE_STATISTIC,
+  // It is applied to the normalized value.
+  STAGE_OUTPUT,
+} OperandStage;
+
+typedef struct {
+  const char *name;
+  OperandStage stage;
+} OperandInfo;
+
+const OperandInfo *operand_info(Operand operand);
 const char *operand_name(Operand operand);
-const char *attribute_name(OpAttribute attribute);
+// As a bit set of Operand.
+uint64_t operands_of_stage(OperandStage stage);
+
+typedef struct {
+  const char *name;
+  // It has a value for each statistic, and not one for each element of the input.
+  bool is_statistic;
+} ResultInfo;
+
+const ResultInfo *result_info(Result result);
+
 // Null for ACTIVATION_NONE.
 const char *activation_name(Activation activation);
 

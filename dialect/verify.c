@@ -2,6 +2,7 @@
 // single attributes.
 #include "dialect/dialect.h"
 
+#include "dialect/attributes.h"
 #include "dialect/sizes.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"

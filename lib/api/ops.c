@@ -1,44 +1,61 @@
 // Builds ops for the library's users, whose specifications may be anything.
 #include <norm/norm.h>
 
+#include "dialect/attributes.h"
 #include "dialect/build.h"
 #include "dialect/dialect.h"
 #include "lib/api/reserved.h"
 #include "lib/support/diagnostics.h"
 
 #include <mlir-c/BuiltinTypes.h>
+#include <string.h>
 
 _Static_assert((int)NormScaleShift == OP_SCALE_SHIFT && (int)NormBatchNorm == OP_BATCH_NORM,
                "the kinds agree");
 _Static_assert((int)NormActivationGELUTanh == ACTIVATION_GELU_TANH, "the activations agree");
 
+_Static_assert(sizeof(NormActivation) == sizeof(Activation), "activations are copied as bytes");
+
+// Where a NormOpSpec has each operand.
+static const size_t OPERAND_FIELDS[OPERAND_COUNT] = {
+    [OPERAND_INPUT] = offsetof(NormOpSpec, input),
+    [OPERAND_SCALE] = offsetof(NormOpSpec, scale),
+    [OPERAND_BIAS] = offsetof(NormOpSpec, bias),
+    [OPERAND_MEAN] = offsetof(NormOpSpec, mean),
+    [OPERAND_VARIANCE] = offsetof(NormOpSpec, variance),
+    [OPERAND_RESIDUAL] = offsetof(NormOpSpec, residual),
+    [OPERAND_SKIP] = offsetof(NormOpSpec, skip),
+};
+
+// Where it has the attributes whose fields have the types of NormOp's. That leaves out axes, which
+// may count from the end here.
+static const size_t ATTRIBUTE_FIELDS[ATTRIBUTE_COUNT] = {
+    [ATTRIBUTE_ACTIVATION] = offsetof(NormOpSpec, activation),
+    [ATTRIBUTE_EPSILON] = offsetof(NormOpSpec, epsilon),
+    [ATTRIBUTE_MOMENTUM] = offsetof(NormOpSpec, momentum),
+    [ATTRIBUTE_NUM_GROUPS] = offsetof(NormOpSpec, numGroups),
+    [ATTRIBUTE_RETURN_SUM] = offsetof(NormOpSpec, returnSum),
+    [ATTRIBUTE_SUBTRACT_MEAN] = offsetof(NormOpSpec, subtractMean),
+    [ATTRIBUTE_TRAINING] = offsetof(NormOpSpec, training),
+    [ATTRIBUTE_UNBIASED] = offsetof(NormOpSpec, unbiased),
+};
+
 NormOpSpec normOpSpecDefaults(NormOpKind kind, MlirValue input) {
   NormOp op = norm_op_defaults((OpKind)kind, NO_VALUE);
-  return (NormOpSpec){kind,
-                      input,
-                      .channelAxis = op.channel_axis,
-                      .epsilon = op.epsilon,
-                      .momentum = op.momentum,
-                      .subtractMean = op.subtract_mean};
+  NormOpSpec spec = {kind, input, .channelAxis = op.channel_axis};
+  for (OpAttribute attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++) {
+    const AttributeInfo *info = attribute_info(attribute);
+    if (ATTRIBUTE_FIELDS[attribute])
+      memcpy((char *)&spec + ATTRIBUTE_FIELDS[attribute], (char *)&op + info->offset, info->size);
+  }
+  return spec;
 }
 
 // As a bit set of OpAttribute.
-static uint64_t changed_attributes(const NormOpSpec *spec) {
-  NormOpSpec usual = normOpSpecDefaults(spec->kind, spec->input);
-  const bool is_changed[ATTRIBUTE_COUNT] = {
-      [ATTRIBUTE_AXES] = spec->axes || spec->numAxes,
-      [ATTRIBUTE_CHANNEL_AXIS] = spec->channelAxis != usual.channelAxis,
-      [ATTRIBUTE_EPSILON] = spec->epsilon != usual.epsilon,
-      [ATTRIBUTE_MOMENTUM] = spec->momentum != usual.momentum,
-      [ATTRIBUTE_NUM_GROUPS] = spec->numGroups != usual.numGroups,
-      [ATTRIBUTE_SUBTRACT_MEAN] = spec->subtractMean != usual.subtractMean,
-      [ATTRIBUTE_TRAINING] = spec->training,
-      [ATTRIBUTE_UNBIASED] = spec->unbiased,
-  };
-  uint64_t changed = 0;
-  for (int attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++)
-    changed |= is_changed[attribute] ? BIT(attribute) : 0;
-  return changed;
+static uint64_t changed_attributes(const NormOpSpec *spec, const NormOp *op) {
+  NormOp usual = norm_op_defaults(op->kind, spec->input);
+  return differing_attributes(op, &usual) | (spec->axes ? BIT(ATTRIBUTE_AXES) : 0) |
+         (spec->channelAxis != usual.channel_axis ? BIT(ATTRIBUTE_CHANNEL_AXIS) : 0);
 }
 
 // What must hold before the fields can be read.
@@ -67,7 +84,7 @@ static bool check_spec(const NormOpSpec *spec, const NormOp *op, MlirLocation lo
       return error_at(location, "'%s' op has its %s in another context than its location",
                       info->name, operand_name(operand));
   }
-  FOR_EACH_BIT(attribute, changed_attributes(spec) & ~info->attributes)
+  FOR_EACH_BIT(attribute, changed_attributes(spec, op) & ~info->attributes)
     return error_at(location, "'%s' op has no attribute '%s'", info->name,
                     attribute_name(attribute));
   FOR_EACH_BIT(operand, ALL_AXES(OPERAND_COUNT) & ~info->operands)
@@ -86,25 +103,21 @@ static bool check_spec(const NormOpSpec *spec, const NormOp *op, MlirLocation lo
 
 static NormOp op_of_spec(const NormOpSpec *spec) {
   NormOp op = norm_op_defaults((OpKind)spec->kind, spec->input);
-  const Value operands[OPERAND_COUNT] = {spec->input,    spec->scale,    spec->bias, spec->mean,
-                                         spec->variance, spec->residual, spec->skip};
   for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
-    op.operands[operand] = operands[operand];
+    memcpy(&op.operands[operand], (const char *)spec + OPERAND_FIELDS[operand], sizeof(Value));
+  for (OpAttribute attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++) {
+    const AttributeInfo *info = attribute_info(attribute);
+    if (ATTRIBUTE_FIELDS[attribute])
+      memcpy((char *)&op + info->offset, (const char *)spec + ATTRIBUTE_FIELDS[attribute],
+             info->size);
+  }
   int rank = last_bit(op.axes) + 1;
   if (spec->axes)
     op.axes = 0;
   for (intptr_t i = 0; spec->axes && i < spec->numAxes; i++)
     if (spec->axes[i] >= -rank && spec->axes[i] < rank)
       op.axes |= BIT(spec->axes[i] < 0 ? spec->axes[i] + rank : spec->axes[i]);
-  op.num_groups = spec->numGroups;
-  op.epsilon = spec->epsilon;
-  op.momentum = spec->momentum;
-  op.activation = (Activation)spec->activation;
-  op.subtract_mean = spec->subtractMean;
-  op.training = spec->training;
-  op.unbiased = spec->unbiased;
   op.return_statistics = spec->returnStatistics;
-  op.return_sum = spec->returnSum;
   return op;
 }
 
@@ -123,7 +136,7 @@ MlirOperation normOpCreate(const NormOpSpec *spec, MlirLocation location) {
   if (spec->axes)
     mlirOperationSetAttributeByName(op.operation, string_ref(attribute_name(ATTRIBUTE_AXES)),
                                     mlirDenseI64ArrayGet(context, spec->numAxes, spec->axes));
-  if (HAS_BIT(changed_attributes(spec), ATTRIBUTE_CHANNEL_AXIS))
+  if (HAS_BIT(changed_attributes(spec, &op), ATTRIBUTE_CHANNEL_AXIS))
     mlirOperationSetAttributeByName(op.operation,
                                     string_ref(attribute_name(ATTRIBUTE_CHANNEL_AXIS)),
                                     ir_integer_attribute(&b, 64, spec->channelAxis));

@@ -1,0 +1,67 @@
+#include "dialect/attributes.h"
+
+#include <math.h>
+#include <string.h>
+
+#define FIELD(name, form) #name, form, offsetof(NormOp, name), sizeof(((NormOp *)0)->name)
+
+static const AttributeInfo ATTRIBUTES[ATTRIBUTE_COUNT] = {
+    [ATTRIBUTE_ACTIVATION] = {FIELD(activation, FORM_ACTIVATION)},
+    [ATTRIBUTE_AXES] = {FIELD(axes, FORM_AXES)},
+    [ATTRIBUTE_CHANNEL_AXIS] = {FIELD(channel_axis, FORM_AXIS), 1},
+    [ATTRIBUTE_EPSILON] = {FIELD(epsilon, FORM_REAL), 1e-5, INFINITY, "finite and zero or more"},
+    [ATTRIBUTE_MOMENTUM] = {FIELD(momentum, FORM_REAL), 0.9, 1, "between 0 and 1"},
+    [ATTRIBUTE_NUM_GROUPS] = {FIELD(num_groups, FORM_INTEGER), .is_required = true},
+    [ATTRIBUTE_RETURN_SUM] = {FIELD(return_sum, FORM_FLAG)},
+    [ATTRIBUTE_SUBTRACT_MEAN] = {FIELD(subtract_mean, FORM_FLAG), true},
+    [ATTRIBUTE_TRAINING] = {FIELD(training, FORM_FLAG)},
+    [ATTRIBUTE_UNBIASED] = {FIELD(unbiased, FORM_FLAG)},
+};
+
+const AttributeInfo *attribute_info(OpAttribute attribute) {
+  return &ATTRIBUTES[attribute];
+}
+
+const char *attribute_name(OpAttribute attribute) {
+  return ATTRIBUTES[attribute].name;
+}
+
+void set_default_attributes(NormOp *op, int rank) {
+  for (const AttributeInfo *info = ATTRIBUTES; info < ATTRIBUTES + ATTRIBUTE_COUNT; info++) {
+    void *field = (char *)op + info->offset;
+    switch (info->form) {
+    case FORM_FLAG:
+      *(bool *)field = info->usual != 0;
+      break;
+    case FORM_INTEGER:
+      *(int64_t *)field = (int64_t)info->usual;
+      break;
+    case FORM_REAL:
+      *(double *)field = info->usual;
+      break;
+    case FORM_ACTIVATION:
+      *(Activation *)field = ACTIVATION_NONE;
+      break;
+    case FORM_AXIS:
+      *(int *)field = (int)info->usual;
+      break;
+    case FORM_AXES:
+      *(AxisSet *)field = rank > 0 ? BIT(rank - 1) : 0;
+      break;
+    }
+  }
+}
+
+uint64_t differing_attributes(const NormOp *a, const NormOp *b) {
+  uint64_t differing = 0;
+  for (int attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++) {
+    const AttributeInfo *info = &ATTRIBUTES[attribute];
+    const void *x = (const char *)a + info->offset;
+    const void *y = (const char *)b + info->offset;
+    // A negative zero equals zero.
+    if (info->form == FORM_REAL ? *(const double *)x != *(const double *)y
+                                : memcmp(x, y, info->size) != 0)
+      differing |= BIT(attribute);
+  }
+  return differing;
+}
