@@ -98,7 +98,7 @@ Value formula_mean(Builder *b, Statistics statistics, Element element) {
   return ir_add(b, hi, ir_convert(b, statistics.lo, element));
 }
 
-Line formula_normalizer(Builder *b, Statistics statistics, double epsilon, Element element) {
+Linear formula_normalizer(Builder *b, Statistics statistics, double epsilon, Element element) {
   Element wide = element_for_arithmetic(float_of(type_of(statistics.variance)), element);
   // An epsilon that f32 would round to zero must still keep a constant row finite.
   if (wide == ELEMENT_F32 && epsilon > 0)
@@ -107,7 +107,7 @@ Line formula_normalizer(Builder *b, Statistics statistics, double epsilon, Eleme
   Value deviation = ir_unary(b, "math.sqrt", padded);
   Value inverse = ir_div(b, ir_constant_like(b, deviation, 1), deviation);
 
-  Line line = {.slope = ir_convert(b, inverse, element)};
+  Linear line = {.slope = ir_convert(b, inverse, element)};
   line.shift = ir_convert(b, statistics.hi, element);
   if (statistics.lo.ptr) {
     Value lo = ir_convert(b, statistics.lo, element);
@@ -116,13 +116,13 @@ Line formula_normalizer(Builder *b, Statistics statistics, double epsilon, Eleme
   return line;
 }
 
-Line formula_compose(Builder *b, Line line, Value scale, Value bias) {
+Linear formula_compose(Builder *b, Linear line, Value scale, Value bias) {
   line.slope = line.slope.ptr ? multiply_add(b, line.slope, scale, NO_VALUE) : scale;
   line.intercept = line.intercept.ptr ? multiply_add(b, line.intercept, scale, bias) : bias;
   return line;
 }
 
-Value formula_apply(Builder *b, Value s, Line line, Value scale, Value bias, Value residual) {
+Value formula_apply(Builder *b, Value s, Linear line, Value scale, Value bias, Value residual) {
   Value deviation = line.shift.ptr ? ir_sub(b, s, line.shift) : s;
   Value normalized = multiply_add(b, deviation, line.slope, line.intercept);
   return multiply_add(b, multiply_add(b, normalized, scale, bias), NO_VALUE, residual);

@@ -44,14 +44,14 @@ typedef struct {
   Value shift;
   Value slope;
   Value intercept;
-} Line;
+} Linear;
 
 // The line that normalizes, in `element`.
-Line formula_normalizer(Builder *b, Statistics statistics, double epsilon, Element element);
+Linear formula_normalizer(Builder *b, Statistics statistics, double epsilon, Element element);
 // A line followed by a scale and a bias.
-Line formula_compose(Builder *b, Line line, Value scale, Value bias);
+Linear formula_compose(Builder *b, Linear line, Value scale, Value bias);
 // The line of s, times scale, plus bias and residual: the activation's argument.
-Value formula_apply(Builder *b, Value s, Line line, Value scale, Value bias, Value residual);
+Value formula_apply(Builder *b, Value s, Linear line, Value scale, Value bias, Value residual);
 
 // A batch norm's new running mean or variance, in the type of `old`. `count` is an index.
 typedef struct {

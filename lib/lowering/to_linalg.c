@@ -68,7 +68,7 @@ static Value reduce(const Lowering *l, Value total, Value share, int power) {
   return results[0];
 }
 
-// The tensors of a Line, and of the statistics that the op returns.
+// The tensors of a Linear, and of the statistics that the op returns.
 enum { SHIFT, SLOPE, INTERCEPT, MEAN, VARIANCE, ROW_VALUE_COUNT };
 
 static void compute_statistics(const Lowering *l, Value tensors[ROW_VALUE_COUNT]) {
@@ -105,7 +105,7 @@ static void compute_statistics(const Lowering *l, Value tensors[ROW_VALUE_COUNT]
   Statistics statistics = formula_statistics(b, corrects ? mean : NO_VALUE, sums, share);
   if (mean.ptr && !corrects)
     statistics = formula_given_statistics(b, mean, statistics.variance, l->element);
-  Line line = formula_normalizer(b, statistics, op->epsilon, l->element);
+  Linear line = formula_normalizer(b, statistics, op->epsilon, l->element);
   Value values[ROW_VALUE_COUNT] = {line.shift, line.slope, line.intercept};
   if (op->return_statistics) {
     values[MEAN] = formula_mean(b, statistics, elements[MEAN]);
@@ -135,7 +135,7 @@ static Value compute_output(const Lowering *l, const Value rows[ROW_VALUE_COUNT]
   generic_output(&map, ir_empty(b, &l->extents, scalar_of(type_of(l->s))), NULL);
   generic_open(b, &map);
 
-  Line line = {generic_element(&map, line_handles[SHIFT]),
+  Linear line = {generic_element(&map, line_handles[SHIFT]),
                generic_element(&map, line_handles[SLOPE]),
                generic_element(&map, line_handles[INTERCEPT])};
   if (op->operands[OPERAND_MEAN].ptr) {

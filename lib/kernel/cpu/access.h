@@ -72,7 +72,7 @@ void store_result(const Kernel *k, Result result, Span span, Value value);
 
 // Loads what `line` leaves out, and stores the output and the sum.
 typedef struct {
-  Line line;
+  Linear line;
   bool has_scale;
   bool has_bias;
 } Composed;

@@ -125,7 +125,7 @@ static Composed spread(const Columns *c, LineTables lines, Composed composed) {
       IR_SWEEP(b, sweep, has_members ? c->members : c->tile->count, k->plan->lanes,
                .may_overlap = !is_direct) {
         FOR_EACH_VECTOR(at, sweep) {
-          Line line = has_members ? load_line(k, lines, owner.index, 1)
+          Linear line = has_members ? load_line(k, lines, owner.index, 1)
                                   : load_line(k, lines, at->offset, at->lanes);
           Value scale =
               has_scale ? load_operand(k, OPERAND_SCALE, span_at(c, &start, at)) : NO_VALUE;

@@ -105,7 +105,7 @@ typedef struct {
 
   // Null unless the walk applies.
   const LineTables *lines;
-  Line line;
+  Linear line;
 
   // Null unless the walk sums. `ahead` leads from a position in the applied tile to that in this.
   const Tile *summed;

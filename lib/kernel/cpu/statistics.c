@@ -48,14 +48,14 @@ Position tile_sample(const Tile *tile, Position from, AxisSet dims, Value index,
   return from;
 }
 
-Line load_line(const Kernel *k, LineTables lines, Value offset, int lanes) {
-  Line line = {.shift = load_table(k, lines.shift, offset, lanes)};
+Linear load_line(const Kernel *k, LineTables lines, Value offset, int lanes) {
+  Linear line = {.shift = load_table(k, lines.shift, offset, lanes)};
   line.slope = load_table(k, lines.slope, offset, lanes);
   line.intercept = load_table(k, lines.intercept, offset, lanes);
   return line;
 }
 
-void store_line(const Kernel *k, Line line, LineTables lines, const Lanes *at) {
+void store_line(const Kernel *k, Linear line, LineTables lines, const Lanes *at) {
   store_table(k, line.shift, lines.shift, at);
   store_table(k, line.slope, lines.slope, at);
   store_table(k, line.intercept, lines.intercept, at);
@@ -66,12 +66,12 @@ static LineTables tables_of(const Tile *tile) {
 }
 
 static Statistics load_statistics(const Tile *tile, const Lanes *at) {
-  Line fields = load_line(tile->k, tables_of(tile), at->offset, at->lanes);
+  Linear fields = load_line(tile->k, tables_of(tile), at->offset, at->lanes);
   return (Statistics){fields.shift, fields.intercept, fields.slope};
 }
 
 static void store_statistics(const Tile *tile, Statistics statistics, const Lanes *at) {
-  store_line(tile->k, (Line){statistics.hi, statistics.variance, statistics.lo}, tables_of(tile),
+  store_line(tile->k, (Linear){statistics.hi, statistics.variance, statistics.lo}, tables_of(tile),
              at);
 }
 

@@ -4,8 +4,8 @@
 
 #include "lib/kernel/cpu/tasks.h"
 
-// A Line whose members are tables, or null.
-typedef Line LineTables;
+// A Linear whose members are tables, or null.
+typedef Linear LineTables;
 
 typedef struct {
   const Kernel *k;
@@ -38,8 +38,8 @@ const Walker *tile_walker(const Tile *tile);
 int tile_sum_count(const Tile *tile);
 // Sample `index` of `count`, spread evenly along `dims`.
 Position tile_sample(const Tile *tile, Position from, AxisSet dims, Value index, Value count);
-Line load_line(const Kernel *k, LineTables lines, Value offset, int lanes);
-void store_line(const Kernel *k, Line line, LineTables lines, const Lanes *at);
+Linear load_line(const Kernel *k, LineTables lines, Value offset, int lanes);
+void store_line(const Kernel *k, Linear line, LineTables lines, const Lanes *at);
 
 // These three leave the statistics in the tile's tables, or take them from there. `partials` has
 // room for PARTIAL_FIELDS values for each part of each statistic.

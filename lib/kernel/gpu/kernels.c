@@ -94,7 +94,7 @@ static Value load_input(const Team *t) {
   return ir_convert(t->b, ir_convert(t->b, sum, t->problem->operands[OPERAND_INPUT]), ELEMENT_F32);
 }
 
-static void emit_output(const Team *t, Line line) {
+static void emit_output(const Team *t, Linear line) {
   Builder *b = t->b;
   Value s = load_input(t);
   Value offset = named(t, "offset", offset_along(t, ALL_AXES(t->problem->rank)));
@@ -296,7 +296,7 @@ static void emit_elementwise(Team *t) {
   Value count = ir_with(b, ir_div, ir_product(b, t->bound->sizes, all), t->width);
   IR_IF(b, in_range, ir_less(b, index, count)) {
     locate(t, all, index, t->width);
-    Line line = {0};
+    Linear line = {0};
     if (t->bound->operands[OPERAND_MEAN].ptr) {
       Value mean = load_operand(t, OPERAND_MEAN);
       Statistics given =
@@ -319,7 +319,7 @@ static void emit_reduction(Team *t, Role role) {
     }
     if (!t->bound->results[RESULT_OUTPUT].ptr)
       continue;
-    Line line = formula_normalizer(b, statistics, t->problem->epsilon, ELEMENT_F32);
+    Linear line = formula_normalizer(b, statistics, t->problem->epsilon, ELEMENT_F32);
     named(t, "slope", line.slope);
     named(t, "intercept", line.intercept);
     IR_SHARED_OUT(t, loop, part_length(t, t->part), NO_CARRY) {
