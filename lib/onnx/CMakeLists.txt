@@ -1,6 +1,8 @@
 norm_add_layer(norm_onnx_convert
-  convert/neighbours.c convert/node.c convert/norms.c convert/pass.c convert/ranks.c
-  USES norm_transforms)
+  standard.c convert/batch_norm.c convert/constants.c convert/elementwise.c convert/group_norms.c
+  convert/layer_norms.c convert/node.c convert/norm_node.c convert/pass.c convert/ranks.c
+  convert/reduce_mean.c
+  USES norm_kernel)
 
 # Only the tools read files, so libnorm builds without protobuf.
 if(NOT NORM_TOOLS)

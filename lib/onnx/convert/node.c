@@ -249,8 +249,7 @@ void node_replace(Node *node, const Value *values) {
   mlirRewriterBaseEraseOp(b->rewriter, node->op);
 }
 
-Element element_of_onnx_code(int64_t code) {
-  static const Element ELEMENTS[] = {
-      [1] = ELEMENT_F32, [10] = ELEMENT_F16, [11] = ELEMENT_F64, [16] = ELEMENT_BF16};
-  return code >= 0 && code < COUNT_OF(ELEMENTS) ? ELEMENTS[code] : ELEMENT_NONE;
+bool node_replace_with(Node *node, Value value) {
+  node_replace(node, &value);
+  return true;
 }

@@ -49,13 +49,12 @@ bool node_finish(Node *node, int operands, int results);
 void node_expect(Node *node, int result, MlirType type);
 // `values` has one for each result that the node wants.
 void node_replace(Node *node, const Value *values);
+// For a node with one result. Returns true.
+bool node_replace_with(Node *node, Value value);
 
 // For a broadcasting op that stays because only the operand `ranked` has a shape: gives its
 // unranked result a shape if the ops after it leave only one rank. Returns whether it did.
 bool node_infer_rank(Node *node, Value ranked);
-
-// By its number in TensorProto.DataType. ELEMENT_NONE for any type but the four.
-Element element_of_onnx_code(int64_t code);
 
 // Each returns false, having emitted nothing, if it leaves the op.
 typedef bool (*Converter)(Node *node);
@@ -69,7 +68,11 @@ typedef struct {
 } NodeKind;
 
 // Each list ends with a null name.
-extern const NodeKind NORM_NODES[];
-extern const NodeKind NEIGHBOUR_NODES[];
+extern const NodeKind BATCH_NORM_NODES[];
+extern const NodeKind GROUP_NORM_NODES[];
+extern const NodeKind LAYER_NORM_NODES[];
+extern const NodeKind CONSTANT_NODES[];
+extern const NodeKind ELEMENTWISE_NODES[];
+extern const NodeKind REDUCTION_NODES[];
 
 #endif

@@ -1,25 +1,31 @@
-// --convert-onnx-to-norm: generic "onnx.*" ops to norm ops and upstream ops. onnx/ has their
-// meanings.
+// --convert-onnx-to-norm: generic "onnx.*" ops to norm ops and upstream ops.
 #include "lib/onnx/convert/pass.h"
 
+#include "dialect/dialect.h"
 #include "dialect/patterns.h"
 #include "lib/onnx/convert/kinds.h"
 #include "lib/onnx/convert/node.h"
+#include "lib/onnx/standard.h"
 #include "lib/support/inspect.h"
-#include "lib/transforms/transforms.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-// A later one may have changed an op's meaning.
-enum { NEWEST_OPSET = 26 };
+// A norm that can't be converted is an error, and a neighbour just stays. Both end with null.
+static const NodeKind *const NORMS[] = {BATCH_NORM_NODES, GROUP_NORM_NODES, LAYER_NORM_NODES, NULL};
+static const NodeKind *const NEIGHBOURS[] = {CONSTANT_NODES, ELEMENTWISE_NODES, REDUCTION_NODES,
+                                             NULL};
 
 typedef struct {
-  const NodeKind *kinds;
+  const NodeKind *const *lists;
   // Set where a norm op is in error. May be null.
   bool *failed;
 } Conversion;
+
+static const char *domain_of(const NodeKind *kind) {
+  return kind->domain ? kind->domain : "";
+}
 
 static MlirStringRef read_string(Node *node, const char *name) {
   MlirAttribute attribute = node_attribute(node, name);
@@ -27,7 +33,7 @@ static MlirStringRef read_string(Node *node, const char *name) {
                                                             : string_ref("");
 }
 
-static const NodeKind *find_kind(Node *node, const NodeKind *kinds) {
+static const NodeKind *find_kind(Node *node, const NodeKind *const *lists) {
   MlirStringRef name = op_name(node->op);
   MlirStringRef domain = string_ref("");
   name = mlirStringRefCreate(name.data + strlen("onnx."), name.length - strlen("onnx."));
@@ -35,25 +41,26 @@ static const NodeKind *find_kind(Node *node, const NodeKind *kinds) {
     name = read_string(node, "function_name");
     domain = read_string(node, "domain_name");
   }
-  while (kinds->name &&
-         !(string_is(name, kinds->name) && string_is(domain, kinds->domain ? kinds->domain : "")))
-    kinds++;
-  return kinds->name ? kinds : NULL;
+  for (; *lists; lists++)
+    for (const NodeKind *kind = *lists; kind->name; kind++)
+      if (string_is(name, kind->name) && string_is(domain, domain_of(kind)))
+        return kind;
+  return NULL;
 }
 
 bool onnx_op_has_conversion(MlirOperation op) {
   Node node = {.op = op};
-  return find_kind(&node, NORM_NODES) || find_kind(&node, NEIGHBOUR_NODES);
+  return find_kind(&node, NORMS) || find_kind(&node, NEIGHBOURS);
 }
 
 static bool convert(Builder *b, MlirOperation op, const void *options) {
   const Conversion *conversion = options;
-  Node node = {b, op, .reports = conversion->kinds == NORM_NODES};
-  const NodeKind *kind = find_kind(&node, conversion->kinds);
+  Node node = {b, op, .reports = conversion->lists == NORMS};
+  const NodeKind *kind = find_kind(&node, conversion->lists);
   if (!kind)
     return false;
   node.opset = node_integer(&node, "onnx.opset", 0);
-  int newest = kind->domain ? 1 : NEWEST_OPSET;
+  int newest = onnx_newest_opset(domain_of(kind));
   if (node.opset && (node.opset < kind->since || node.opset > newest))
     node_fail(&node, "is known in opsets %d to %d, not in opset %" PRId64, kind->since, newest,
               node.opset);
@@ -65,18 +72,26 @@ static bool convert(Builder *b, MlirOperation op, const void *options) {
   return converted;
 }
 
+// An op of another domain is an "onnx.Custom", which one pattern serves.
+static bool add_list(MlirRewritePatternSet set, MlirContext context, const NodeKind *list,
+                     const Conversion *conversion) {
+  bool added = true;
+  for (const NodeKind *kind = list; added && kind->name; kind++) {
+    char root[64];
+    snprintf(root, sizeof root, "onnx.%s", kind->name);
+    added = kind->domain || patterns_add(set, context, &(Pattern){root, convert}, 1, conversion,
+                                         sizeof *conversion);
+  }
+  return added;
+}
+
 static bool add_patterns(MlirRewritePatternSet set, MlirContext context, bool *failed) {
-  Conversion conversions[] = {{NORM_NODES, failed}, {NEIGHBOUR_NODES, failed}};
+  Conversion conversions[] = {{NORMS, failed}, {NEIGHBOURS, failed}};
   bool added = patterns_add(set, context, &(Pattern){"onnx.Custom", convert}, 1, conversions,
                             sizeof(Conversion));
-  for (int i = 0; i < COUNT_OF(conversions); i++) {
-    for (const NodeKind *kind = conversions[i].kinds; added && kind->name; kind++) {
-      char root[64];
-      snprintf(root, sizeof root, "onnx.%s", kind->name);
-      added = kind->domain || patterns_add(set, context, &(Pattern){root, convert}, 1,
-                                           &conversions[i], sizeof(Conversion));
-    }
-  }
+  for (int i = 0; i < COUNT_OF(conversions); i++)
+    for (const NodeKind *const *list = conversions[i].lists; added && *list; list++)
+      added = add_list(set, context, *list, &conversions[i]);
   return added;
 }
 

@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-struct Scope {
+struct GraphScope {
   Reader *reader;
-  const Scope *outer;
+  const GraphScope *outer;
   MlirBlock block;
   // From name keys to the MlirValue, and to the Onnx__TypeProto that the graph records.
   PointerMap values;
@@ -16,15 +16,9 @@ struct Scope {
   MlirValue no_value;
 };
 
-// Those of onnx 1.21. Any version of another domain is accepted.
-static const struct {
-  const char *domain;
-  int64_t version;
-} NEWEST_OPSETS[] = {{"", 26}, {"ai.onnx.ml", 5}, {"com.microsoft", 1}};
-
 //===--- Values ---===//
 
-static bool define(Scope *scope, const char *name, MlirValue value, MlirLocation location) {
+static bool define(GraphScope *scope, const char *name, MlirValue value, MlirLocation location) {
   MlirContext context = scope->reader->context;
   const void *key = name_key(context, name);
   if (is_empty(name))
@@ -34,7 +28,7 @@ static bool define(Scope *scope, const char *name, MlirValue value, MlirLocation
   return pointer_map_set(&scope->values, key, value.ptr) || error_out_of_memory(location);
 }
 
-static MlirValue look_up(const Scope *scope, const char *name) {
+static MlirValue look_up(const GraphScope *scope, const char *name) {
   const void *key = name_key(scope->reader->context, name);
   MlirValue value = {0};
   for (; scope && !value.ptr; scope = scope->outer)
@@ -42,12 +36,12 @@ static MlirValue look_up(const Scope *scope, const char *name) {
   return value;
 }
 
-static Builder builder_in(const Scope *scope, MlirLocation location) {
+static Builder builder_in(const GraphScope *scope, MlirLocation location) {
   return builder_at_end(scope->reader->rewriter, scope->block, location);
 }
 
 // For the ops that stand for no node, and so don't need the model to import the default domain.
-static MlirValue append_source(Scope *scope, const char *op, const char *attribute,
+static MlirValue append_source(GraphScope *scope, const char *op, const char *attribute,
                                MlirAttribute value, MlirType type, MlirLocation location) {
   MlirContext context = scope->reader->context;
   const Onnx__OperatorSetIdProto *opset =
@@ -57,7 +51,7 @@ static MlirValue append_source(Scope *scope, const char *op, const char *attribu
   return ir_value(&b, op, RESULTS(type), ATTRIBUTES({attribute, value}, {"onnx.opset", version}));
 }
 
-static MlirValue no_value(Scope *scope) {
+static MlirValue no_value(GraphScope *scope) {
   MlirContext context = scope->reader->context;
   if (!scope->no_value.ptr)
     scope->no_value = append_source(scope, "onnx.NoValue", "value", mlirUnitAttrGet(context),
@@ -134,16 +128,14 @@ static bool read_opset(const Reader *reader, PendingOp *node) {
   if (!opset)
     return error_at(node->location, "the model imports no opset of the domain %s",
                     quote(reader->context, shown).text);
-  for (int i = 0; i < COUNT_OF(NEWEST_OPSETS); i++)
-    if (strcmp(domain, NEWEST_OPSETS[i].domain) == 0 &&
-        (opset->version < 1 || opset->version > NEWEST_OPSETS[i].version))
-      return error_at(node->location,
-                      "unknown opset %" PRId64 " of %s; the newest known is %" PRId64,
-                      opset->version, shown, NEWEST_OPSETS[i].version);
+  int newest = onnx_newest_opset(domain);
+  if (newest && (opset->version < 1 || opset->version > newest))
+    return error_at(node->location, "unknown opset %" PRId64 " of %s; the newest known is %d",
+                    opset->version, shown, newest);
   return set_attribute(node, "onnx.opset", si64_attribute(reader->context, opset->version));
 }
 
-static bool read_operands(Scope *scope, PendingOp *node) {
+static bool read_operands(GraphScope *scope, PendingOp *node) {
   for (size_t i = 0; i < node->proto->n_input; i++) {
     const char *name = node->proto->input[i];
     node->operands[i] = is_empty(name) ? no_value(scope) : look_up(scope, name);
@@ -155,7 +147,7 @@ static bool read_operands(Scope *scope, PendingOp *node) {
   return true;
 }
 
-static bool read_result_types(const Scope *scope, PendingOp *node) {
+static bool read_result_types(const GraphScope *scope, PendingOp *node) {
   for (size_t i = 0; i < node->proto->n_output; i++) {
     const void *key = name_key(scope->reader->context, node->proto->output[i]);
     node->results[i] = read_type(pointer_map_get(&scope->types, key), node->location);
@@ -165,7 +157,7 @@ static bool read_result_types(const Scope *scope, PendingOp *node) {
   return true;
 }
 
-static bool read_subgraph(const Scope *scope, PendingOp *node, const char *name,
+static bool read_subgraph(const GraphScope *scope, PendingOp *node, const char *name,
                           Onnx__GraphProto *graph) {
   MlirRegion region = mlirRegionCreate();
   node->region_names[node->region_count] =
@@ -174,7 +166,7 @@ static bool read_subgraph(const Scope *scope, PendingOp *node, const char *name,
   return read_graph(scope->reader, graph, scope, region, node->location);
 }
 
-static bool read_attributes(const Scope *scope, PendingOp *node) {
+static bool read_attributes(const GraphScope *scope, PendingOp *node) {
   Reader *reader = scope->reader;
   for (size_t i = 0; i < node->proto->n_attribute; i++) {
     Onnx__AttributeProto *attribute = node->proto->attribute[i];
@@ -217,7 +209,7 @@ static bool read_op_name(MlirContext context, PendingOp *node, Text *name) {
                         set_attribute(node, "domain_name", mlirStringAttrGet(context, domain)));
 }
 
-static bool append_node(Scope *scope, PendingOp *node, const char *name) {
+static bool append_node(GraphScope *scope, PendingOp *node, const char *name) {
   const Onnx__NodeProto *proto = node->proto;
   // Unnamed outputs at the end are absent, which matters where their number sets a mode.
   size_t result_count = proto->n_output;
@@ -248,7 +240,7 @@ static MlirLocation node_location(MlirContext context, const Onnx__NodeProto *no
   return name_location(context, name);
 }
 
-static bool read_node(Scope *scope, Onnx__NodeProto *proto, size_t position) {
+static bool read_node(GraphScope *scope, Onnx__NodeProto *proto, size_t position) {
   MlirContext context = scope->reader->context;
   PendingOp node;
   Text name = {0};
@@ -267,7 +259,7 @@ static MlirLocation location_or(const char *name, MlirLocation fallback) {
   return is_empty(name) ? fallback : name_location(mlirLocationGetContext(fallback), name);
 }
 
-static bool define_constant(Scope *scope, const char *name, const char *attribute,
+static bool define_constant(GraphScope *scope, const char *name, const char *attribute,
                             MlirAttribute elements, MlirLocation location) {
   return elements.ptr && define(scope, name,
                                 append_source(scope, "onnx.Constant", attribute, elements,
@@ -275,7 +267,7 @@ static bool define_constant(Scope *scope, const char *name, const char *attribut
                                 location);
 }
 
-static bool read_initializers(Scope *scope, Onnx__GraphProto *graph, MlirLocation fallback) {
+static bool read_initializers(GraphScope *scope, Onnx__GraphProto *graph, MlirLocation fallback) {
   for (size_t i = 0; i < graph->n_initializer; i++) {
     Onnx__TensorProto *tensor = graph->initializer[i];
     MlirLocation location = location_or(tensor->name, fallback);
@@ -294,7 +286,7 @@ static bool read_initializers(Scope *scope, Onnx__GraphProto *graph, MlirLocatio
   return true;
 }
 
-static bool read_inputs(Scope *scope, const Onnx__GraphProto *graph, MlirLocation fallback) {
+static bool read_inputs(GraphScope *scope, const Onnx__GraphProto *graph, MlirLocation fallback) {
   for (size_t i = 0; i < graph->n_input; i++) {
     const Onnx__ValueInfoProto *input = graph->input[i];
     MlirValue earlier = {
@@ -321,7 +313,7 @@ static int detail_of(const Onnx__TypeProto *type) {
 }
 
 // Of two records of a value, the first holds unless the second says more.
-static bool index_types(Scope *scope, Onnx__ValueInfoProto *const *records, size_t count) {
+static bool index_types(GraphScope *scope, Onnx__ValueInfoProto *const *records, size_t count) {
   for (size_t i = 0; i < count; i++) {
     const void *key = name_key(scope->reader->context, records[i]->name);
     if (!is_empty(records[i]->name) &&
@@ -332,7 +324,7 @@ static bool index_types(Scope *scope, Onnx__ValueInfoProto *const *records, size
   return true;
 }
 
-static bool read_outputs(Scope *scope, const Onnx__GraphProto *graph, MlirLocation location) {
+static bool read_outputs(GraphScope *scope, const Onnx__GraphProto *graph, MlirLocation location) {
   MlirContext context = scope->reader->context;
   MlirValue *outputs = calloc(graph->n_output + 1, sizeof *outputs);
   if (!outputs)
@@ -353,9 +345,9 @@ static bool read_outputs(Scope *scope, const Onnx__GraphProto *graph, MlirLocati
   return ok;
 }
 
-bool read_graph(Reader *reader, Onnx__GraphProto *graph, const Scope *outer, MlirRegion region,
+bool read_graph(Reader *reader, Onnx__GraphProto *graph, const GraphScope *outer, MlirRegion region,
                 MlirLocation location) {
-  Scope scope = {.reader = reader, .outer = outer, .block = mlirBlockCreate(0, NULL, NULL)};
+  GraphScope scope = {.reader = reader, .outer = outer, .block = mlirBlockCreate(0, NULL, NULL)};
   mlirRegionAppendOwnedBlock(region, scope.block);
   bool ok = read_initializers(&scope, graph, location) && read_inputs(&scope, graph, location) &&
             index_types(&scope, graph->output, graph->n_output) &&

@@ -7,6 +7,7 @@
 #include "lib/onnx/function.h"
 #include "lib/onnx/names.h"
 #include "lib/onnx/read/external_data.h"
+#include "lib/onnx/standard.h"
 #include "lib/support/diagnostics.h"
 
 #include <mlir-c/BuiltinAttributes.h>
@@ -38,16 +39,6 @@ static inline const char *canonical_domain(const char *domain) {
 // NumPy's limit. Without one, a small file could ask for much work at each use of a type.
 enum { MAX_ONNX_RANK = 64 };
 
-// Where a tensor without raw data keeps its elements.
-typedef enum { IN_FLOATS, IN_DOUBLES, IN_INT32S, IN_INT64S, IN_UINT64S, IN_STRINGS } TypedField;
-
-typedef struct {
-  MlirType type;
-  // 8 for a bool, and 0 for a string.
-  int bits;
-  TypedField field;
-} StoredType;
-
 bool read_element_type(int32_t data_type, MlirLocation location, StoredType *element);
 // `none` where the element type is not recorded, as for a null `type`.
 MlirType read_type(const Onnx__TypeProto *type, MlirLocation location);
@@ -69,10 +60,10 @@ MlirAttribute read_attribute(Reader *reader, Onnx__AttributeProto *attribute,
 
 //===--- Graphs (graph.c) ---===//
 
-typedef struct Scope Scope;
+typedef struct GraphScope GraphScope;
 
 // Gives the region a block. `outer` is null for the model's own graph, which ends in a func.return.
-bool read_graph(Reader *reader, Onnx__GraphProto *graph, const Scope *outer, MlirRegion region,
+bool read_graph(Reader *reader, Onnx__GraphProto *graph, const GraphScope *outer, MlirRegion region,
                 MlirLocation location);
 
 #endif

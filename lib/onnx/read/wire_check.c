@@ -11,17 +11,17 @@ enum { MAX_DEPTH = 100 };
 typedef struct {
   const uint8_t *file;
   MlirLocation location;
-} Checker;
+} WireChecker;
 
 typedef struct {
   const uint8_t *next;
   const uint8_t *end;
-} Span;
+} ByteRange;
 
-static bool take_varint(Span *span, uint64_t *value) {
+static bool take_varint(ByteRange *range, uint64_t *value) {
   *value = 0;
-  for (int shift = 0; shift < 64 && span->next < span->end; shift += 7) {
-    uint8_t byte = *span->next++;
+  for (int shift = 0; shift < 64 && range->next < range->end; shift += 7) {
+    uint8_t byte = *range->next++;
     *value |= (uint64_t)(byte & 0x7F) << shift;
     if (!(byte & 0x80))
       return true;
@@ -29,25 +29,25 @@ static bool take_varint(Span *span, uint64_t *value) {
   return false;
 }
 
-static bool take_bytes(Span *span, uint64_t count, Span *taken) {
-  if (count > (uint64_t)(span->end - span->next))
+static bool take_bytes(ByteRange *range, uint64_t count, ByteRange *taken) {
+  if (count > (uint64_t)(range->end - range->next))
     return false;
-  *taken = (Span){span->next, span->next + count};
-  span->next += count;
+  *taken = (ByteRange){range->next, range->next + count};
+  range->next += count;
   return true;
 }
 
-static bool take_payload(Span *span, unsigned wire_type, Span *payload) {
+static bool take_payload(ByteRange *range, unsigned wire_type, ByteRange *payload) {
   uint64_t number = 0;
   switch (wire_type) {
   case PROTOBUF_C_WIRE_TYPE_VARINT:
-    return take_varint(span, &number);
+    return take_varint(range, &number);
   case PROTOBUF_C_WIRE_TYPE_32BIT:
-    return take_bytes(span, 4, payload);
+    return take_bytes(range, 4, payload);
   case PROTOBUF_C_WIRE_TYPE_64BIT:
-    return take_bytes(span, 8, payload);
+    return take_bytes(range, 8, payload);
   default:
-    return take_varint(span, &number) && take_bytes(span, number, payload);
+    return take_varint(range, &number) && take_bytes(range, number, payload);
   }
 }
 
@@ -61,24 +61,24 @@ static bool fits_field(unsigned wire_type, const ProtobufCFieldDescriptor *field
          wire_type == PROTOBUF_C_WIRE_TYPE_64BIT;
 }
 
-static bool check_message(const Checker *checker, const ProtobufCMessageDescriptor *message,
-                          Span span, int depth) {
+static bool check_message(const WireChecker *checker, const ProtobufCMessageDescriptor *message,
+                          ByteRange range, int depth) {
   if (depth > MAX_DEPTH)
     return error_at(checker->location, "the model is nested more than %d levels deep", MAX_DEPTH);
   // A bit for each field, of which no message of ONNX's has 64.
   uint64_t seen = 0;
-  while (span.next < span.end) {
-    size_t offset = (size_t)(span.next - checker->file);
+  while (range.next < range.end) {
+    size_t offset = (size_t)(range.next - checker->file);
     uint64_t tag = 0;
-    bool has_tag = take_varint(&span, &tag);
+    bool has_tag = take_varint(&range, &tag);
     unsigned wire_type = tag & 7;
     const ProtobufCFieldDescriptor *field =
         protobuf_c_message_descriptor_get_field(message, (unsigned)(tag >> 3));
     if (has_tag && (tag >> 3 == 0 || tag > UINT32_MAX || !fits_field(wire_type, field)))
       return error_at(checker->location, "not an ONNX model: byte %zu starts no field of a %s",
                       offset, message->short_name);
-    Span payload = {span.next, span.next};
-    if (!has_tag || !take_payload(&span, wire_type, &payload))
+    ByteRange payload = {range.next, range.next};
+    if (!has_tag || !take_payload(&range, wire_type, &payload))
       return error_at(checker->location,
                       "truncated, or not an ONNX model: the field at byte %zu runs past the end",
                       offset);
@@ -104,5 +104,6 @@ bool check_wire_format(const ProtobufCMessageDescriptor *message, const uint8_t 
   if (size > INT_MAX)
     return error_at(location, "the file is past protobuf's limit of 2 GiB; save the model with "
                               "external data");
-  return check_message(&(Checker){bytes, location}, message, (Span){bytes, bytes + size}, 0);
+  return check_message(&(WireChecker){bytes, location}, message, (ByteRange){bytes, bytes + size},
+                       0);
 }

@@ -1,23 +1,17 @@
-// The ONNX ops that fuse with a norm or spell one out, as upstream ops. One that is not on ranked
+// The elementwise ops that fuse with a norm or spell one out, as linalg. One that is not on ranked
 // tensors of floats stays as it is.
 #include "lib/onnx/convert/node.h"
 
 #include "lib/builder/arith.h"
 #include "lib/kernel/activation.h"
-#include "lib/support/constants.h"
-#include "lib/support/inspect.h"
+#include "lib/onnx/standard.h"
 
 #include <mlir-c/BuiltinTypes.h>
 
 typedef Value (*Binary)(Builder *b, Value x, Value y);
 typedef Value (*Unary)(Builder *b, Value x);
 
-static bool replace_with(Node *node, Value value) {
-  node_replace(node, &value);
-  return true;
-}
-
-//===--- Elementwise ops ---===//
+//===--- Ops that broadcast ---===//
 
 // An operand, and the axis of the result that its first axis lies along.
 typedef struct {
@@ -113,7 +107,7 @@ static bool convert_binary(Node *node, Binary operation) {
   Shape shape = broadcast_pair(node, operands, x, y);
   node_expect(node, 0, shape_tensor_type(&shape, scalar_of(type_of(x))));
   return node_finish(node, 2, 1) &&
-         replace_with(node, emit_binary(node->b, operation, operands, &shape));
+         node_replace_with(node, emit_binary(node->b, operation, operands, &shape));
 }
 
 static bool convert_sum(Node *node) {
@@ -140,7 +134,7 @@ static bool convert_sum(Node *node) {
     Shape shape = broadcast_pair(node, operands, total, node_operand(node, i));
     total = emit_binary(node->b, ir_add, operands, &shape);
   }
-  return replace_with(node, total);
+  return node_replace_with(node, total);
 }
 
 static bool convert_add(Node *node) {
@@ -181,8 +175,10 @@ static bool convert_pow(Node *node) {
                              (double)values[0]);
   Aligned operands[2];
   Shape shape = broadcast_pair(node, operands, x, scalar);
-  return replace_with(node, emit_binary(node->b, power, operands, &shape));
+  return node_replace_with(node, emit_binary(node->b, power, operands, &shape));
 }
+
+//===--- Ops of one input ---===//
 
 static bool convert_unary(Node *node, Unary operation) {
   Value x = node_floats(node, 0, "X", false);
@@ -197,7 +193,7 @@ static bool convert_unary(Node *node, Unary operation) {
                            element_for_arithmetic(element, ELEMENT_F32));
   value = ir_convert(b, operation(b, value), element);
   generic_close(b, &map, &value);
-  return replace_with(node, value);
+  return node_replace_with(node, value);
 }
 
 static Value relu(Builder *b, Value x) {
@@ -239,14 +235,9 @@ static Element read_cast_target(Node *node) {
   if (to.ptr && mlirAttributeIsAType(to))
     return mlirTypeIsAShaped(mlirTypeAttrGetValue(to)) ? ELEMENT_NONE
                                                        : float_of(mlirTypeAttrGetValue(to));
-  if (!to.ptr || !mlirAttributeIsAString(to))
-    return element_of_onnx_code(node_integer(node, "to", 0));
-  MlirStringRef name = mlirStringAttrGetValue(to);
-  if (string_is(name, "FLOAT16"))
-    return ELEMENT_F16;
-  return string_is(name, "FLOAT")    ? ELEMENT_F32
-         : string_is(name, "DOUBLE") ? ELEMENT_F64
-                                     : ELEMENT_NONE;
+  return onnx_float_element(to.ptr && mlirAttributeIsAString(to)
+                                ? onnx_code_named(mlirStringAttrGetValue(to))
+                                : node_integer(node, "to", 0));
 }
 
 static bool has_signless_integers(Value value) {
@@ -279,8 +270,8 @@ static bool convert_cast(Node *node) {
   node_expect(node, 0,
               shape_tensor_type((Shape[]){shape_of_value(x)}, ir_float_type(node->b, element)));
   return node_finish(node, 1, 1) &&
-         replace_with(node,
-                      (is_integer ? integers_as_floats : ir_convert_tensor)(node->b, x, element));
+         node_replace_with(
+             node, (is_integer ? integers_as_floats : ir_convert_tensor)(node->b, x, element));
 }
 
 static bool convert_identity(Node *node) {
@@ -289,136 +280,10 @@ static bool convert_identity(Node *node) {
   if (!x.ptr || mlirTypeIsANone(type_of(x)))
     return false;
   node_expect(node, 0, type_of(x));
-  return node_finish(node, 1, 1) && replace_with(node, x);
+  return node_finish(node, 1, 1) && node_replace_with(node, x);
 }
 
-//===--- ReduceMean ---===//
-
-// linalg adds the terms in one long chain, which in f32 would lose digits as it grows.
-static Value emit_mean(Builder *b, Value x, AxisSet axes, bool keeps_axes) {
-  Element element = float_of(type_of(x));
-  Element wide = ELEMENT_F64;
-  Extents extents = ir_extents(b, x);
-  int loops[MAX_RANK];
-  Extents kept = extents_without(&extents, axes, loops);
-  Generic reduction = {.rank = extents.shape.rank, .reduced = axes};
-  generic_input(&reduction, x, NULL);
-  generic_output(&reduction, ir_fill(b, ir_empty(b, &kept, ir_float_type(b, wide)), 0), loops);
-  generic_open(b, &reduction);
-  Value sum = ir_add(b, generic_element(&reduction, 1),
-                     ir_convert(b, generic_element(&reduction, 0), wide));
-  generic_close(b, &reduction, &sum);
-
-  Value count = ir_index_to_float(b, ir_count(b, &extents, axes), wide);
-  Extents result = keeps_axes ? extents_reduced(&extents, axes) : kept;
-  Generic divide = {.rank = result.shape.rank};
-  generic_input(&divide, sum, keeps_axes ? loops : NULL);
-  generic_output(&divide, ir_empty(b, &result, ir_float_type(b, element)), NULL);
-  generic_open(b, &divide);
-  Value mean = ir_div(b, generic_element(&divide, 0), count);
-  // In two plain steps: rounding to a half type at once takes bit operations, which hide a norm
-  // from --norm-raise.
-  mean = ir_convert(b, ir_convert(b, mean, element_for_arithmetic(element, ELEMENT_F32)), element);
-  generic_close(b, &divide, &mean);
-  return mean;
-}
-
-static bool convert_reduce_mean(Node *node) {
-  Value x = node_floats(node, 0, "data", false);
-  int64_t list[MAX_RANK];
-  int count = node_integers(node, "axes", list);
-  count = count < 0 ? node_constant_integers(node, 1, list) : count;
-  bool keeps_axes = node_flag(node, "keepdims", true);
-  bool empty_means_none = node_flag(node, "noop_with_empty_axes", false);
-  if (node->failed)
-    return false;
-  Extents extents = {.shape = shape_of_value(x)};
-  int rank = extents.shape.rank;
-  AxisSet axes = count > 0          ? node_axes(node, list, count, rank)
-                 : empty_means_none ? 0
-                                    : ALL_AXES(rank);
-  Extents result = keeps_axes ? extents_reduced(&extents, axes)
-                              : extents_without(&extents, axes, (int[MAX_RANK]){0});
-  node_expect(node, 0, shape_tensor_type(&result.shape, scalar_of(type_of(x))));
-  return node_finish(node, 2, 1) &&
-         replace_with(node, axes ? emit_mean(node->b, x, axes, keeps_axes) : x);
-}
-
-//===--- Constants ---===//
-
-// arith.constant takes floats and signless integers.
-static bool is_arith_elements(MlirAttribute value) {
-  if (!value.ptr ||
-      !(mlirAttributeIsADenseElements(value) || mlirAttributeIsADenseResourceElements(value)))
-    return false;
-  MlirType type = mlirAttributeGetType(value);
-  MlirType element = scalar_of(type);
-  return mlirTypeIsARankedTensor(type) &&
-         (mlirTypeIsAFloat(element) ||
-          (mlirTypeIsAInteger(element) && mlirIntegerTypeIsSignless(element)));
-}
-
-static bool replace_with_constant(Node *node, MlirAttribute value, int operands) {
-  MlirType type = mlirAttributeGetType(value);
-  node_expect(node, 0, type);
-  return node_finish(node, operands, 1) &&
-         replace_with(node, ir_value(node->b, "arith.constant", RESULTS(type),
-                                     ATTRIBUTES({"value", value})));
-}
-
-// value_float, value_floats, value_int and value_ints as elements. Null if the node has none.
-static MlirAttribute read_plain_constant(Node *node) {
-  Builder *b = node->b;
-  MlirType f32 = ir_float_type(b, ELEMENT_F32);
-  MlirType i64 = ir_integer_type(b, 64);
-  int64_t integers[MAX_RANK] = {node_integer(node, "value_int", 0)};
-  int count = node_integers(node, "value_ints", integers);
-  if (count >= 0 || node_attribute(node, "value_int").ptr)
-    return mlirDenseElementsAttrInt64Get(shape_tensor_type(&(Shape){count >= 0, {count}}, i64),
-                                         count < 0 ? 1 : count, integers);
-  float real = (float)node_real(node, "value_float", 0);
-  if (node_attribute(node, "value_float").ptr)
-    return mlirDenseElementsAttrFloatGet(shape_tensor_type(&(Shape){0}, f32), 1, &real);
-
-  MlirAttribute list = node_attribute(node, "value_floats");
-  ConstantBuffer buffer;
-  int64_t length = list.ptr && mlirAttributeIsAArray(list) ? mlirArrayAttrGetNumElements(list) : 0;
-  if (!length || !constant_buffer_init(&buffer, f32, length))
-    return (MlirAttribute){0};
-  for (int64_t i = 0; i < length; i++) {
-    MlirAttribute item = mlirArrayAttrGetElement(list, i);
-    node->failed |= !mlirAttributeIsAFloat(item);
-    constant_buffer_set(&buffer, i, node->failed ? 0 : mlirFloatAttrGetValueDouble(item));
-  }
-  return constant_buffer_finish(&buffer, shape_tensor_type(&(Shape){1, {length}}, f32),
-                                (MlirStringRef){0});
-}
-
-static bool convert_constant(Node *node) {
-  MlirAttribute value = node_attribute(node, "value");
-  value = value.ptr ? value : read_plain_constant(node);
-  return is_arith_elements(value) && replace_with_constant(node, value, 0);
-}
-
-static bool convert_constant_of_shape(Node *node) {
-  Shape shape = {0};
-  shape.rank = node_constant_integers(node, 0, shape.sizes);
-  MlirAttribute value = node_attribute(node, "value");
-  bool is_sound = shape.rank >= 0 && !node->failed && shape_is_within_limit(&shape);
-  for (int axis = 0; is_sound && axis < shape.rank; axis++)
-    is_sound = shape.sizes[axis] >= 0;
-  if (!is_sound ||
-      (value.ptr && !(is_arith_elements(value) && mlirAttributeIsADenseElements(value) &&
-                      mlirDenseElementsAttrIsSplat(value))))
-    return false;
-  MlirAttribute element =
-      value.ptr ? mlirDenseElementsAttrGetSplatValue(value)
-                : mlirFloatAttrDoubleGet(node->b->context, ir_float_type(node->b, ELEMENT_F32), 0);
-  MlirType type = shape_tensor_type(&shape, mlirAttributeGetType(element));
-  return replace_with_constant(node, mlirDenseElementsAttrSplatGet(type, element), 1);
-}
-
-const NodeKind NEIGHBOUR_NODES[] = {
+const NodeKind ELEMENTWISE_NODES[] = {
     {NULL, "Add", convert_add},
     {NULL, "Sum", convert_sum},
     {NULL, "Sub", convert_sub},
@@ -431,10 +296,5 @@ const NodeKind NEIGHBOUR_NODES[] = {
     {NULL, "Reciprocal", convert_reciprocal},
     {NULL, "Cast", convert_cast},
     {NULL, "Identity", convert_identity},
-    {NULL, "ReduceMean", convert_reduce_mean},
-    // onnx-mlir's name for it before opset 18.
-    {NULL, "ReduceMeanV13", convert_reduce_mean},
-    {NULL, "Constant", convert_constant},
-    {NULL, "ConstantOfShape", convert_constant_of_shape},
     {0},
 };

@@ -1,0 +1,96 @@
+// InstanceNormalization, GroupNormalization and ONNX Runtime's GroupNorm.
+#include "lib/onnx/convert/norm_node.h"
+
+#include "lib/support/inspect.h"
+
+#include <inttypes.h>
+
+// Each of these nodes takes X, a scale and a bias, and gives one output.
+static bool replace_with_norm(Node *node, NormOp *op) {
+  node_expect(node, 0, type_of(op->operands[OPERAND_INPUT]));
+  if (!node_finish(node, 3, 1))
+    return false;
+  ir_norm_op(node->b, op);
+  node_replace(node, op->results);
+  return true;
+}
+
+static void read_scale_and_bias(Node *node, NormOp *op, int64_t size) {
+  op->operands[OPERAND_SCALE] = read_shaped(node, 1, "scale", &size, 1);
+  op->operands[OPERAND_BIAS] = read_shaped(node, 2, "bias", &size, 1);
+}
+
+static int64_t channels_of(const NormOp *op) {
+  return shape_of_value(op->operands[OPERAND_INPUT]).sizes[op->channel_axis];
+}
+
+static bool convert_instance_norm(Node *node) {
+  NormOp op = start_norm(node, OP_INSTANCE_NORM, 2, 1e-5);
+  if (!node->failed)
+    read_scale_and_bias(node, &op, channels_of(&op));
+  return !node->failed && replace_with_norm(node, &op);
+}
+
+static void read_groups(Node *node, NormOp *op, const char *name) {
+  int64_t channels = channels_of(op);
+  if (!node_attribute(node, name).ptr)
+    node_fail(node, "needs attribute '%s'", name);
+  op->num_groups = node_integer(node, name, 1);
+  if (op->num_groups <= 0 || op->num_groups > INT32_MAX)
+    node_fail(node, "%s %" PRId64 " must be positive and under 2^31", name, op->num_groups);
+  else if (channels != DYNAMIC_SIZE && channels % op->num_groups != 0)
+    node_fail(node, "%s %" PRId64 " must divide the %" PRId64 " channels", name, op->num_groups,
+              channels);
+}
+
+static bool has_parameters_per_group(const Node *node, int64_t groups) {
+  if (node->opset || op_is(node->op, "onnx.GroupNormalizationV18"))
+    return node->opset < 21;
+  // onnx-mlir once printed both kinds under one name.
+  Value scale = node_operand(node, 1);
+  return scale.ptr && has_shape(type_of(scale)) && rank_of(scale) == 1 &&
+         shape_of_value(scale).sizes[0] == groups;
+}
+
+static bool convert_group_norm(Node *node) {
+  NormOp op = start_norm(node, OP_GROUP_NORM, 2, 1e-5);
+  if (!node->failed)
+    read_groups(node, &op, "num_groups");
+  if (node->failed)
+    return false;
+  read_stash_type(node);
+  bool is_per_group = has_parameters_per_group(node, op.num_groups);
+  read_scale_and_bias(node, &op, is_per_group ? op.num_groups : channels_of(&op));
+  node_expect(node, 0, type_of(op.operands[OPERAND_INPUT]));
+  if (!node_finish(node, 3, 1))
+    return false;
+  uint64_t per_group = is_per_group ? BIT(OPERAND_SCALE) | BIT(OPERAND_BIAS) : 0;
+  // A dynamic size would mean one value for each channel.
+  FOR_EACH_BIT(operand, per_group) {
+    MlirType type =
+        float_tensor_type(node, (Shape){1, {op.num_groups}}, element_in(op.operands[operand]));
+    op.operands[operand] = ir_cast_tensor(node->b, op.operands[operand], type);
+  }
+  return replace_with_norm(node, &op);
+}
+
+static bool convert_runtime_group_norm(Node *node) {
+  NormOp op = start_norm(node, OP_GROUP_NORM, 2, 1e-5);
+  if (node->failed)
+    return false;
+  if (node_flag(node, "channels_last", true))
+    op.channel_axis = rank_of(op.operands[OPERAND_INPUT]) - 1;
+  op.activation = node_flag(node, "activation", false) ? ACTIVATION_SILU : ACTIVATION_NONE;
+  read_groups(node, &op, "groups");
+  read_scale_and_bias(node, &op, channels_of(&op));
+  return !node->failed && replace_with_norm(node, &op);
+}
+
+const NodeKind GROUP_NORM_NODES[] = {
+    {NULL, "InstanceNormalization", convert_instance_norm, 1},
+    {NULL, "GroupNormalization", convert_group_norm, 18},
+    {"com.microsoft", "GroupNorm", convert_runtime_group_norm, 1},
+    // onnx-mlir's.
+    {NULL, "GroupNormalizationV18", convert_group_norm, 1},
+    {0},
+};

@@ -1,0 +1,185 @@
+// The layer and RMS norms of ONNX and of ONNX Runtime, and MeanVarianceNormalization.
+#include "lib/onnx/convert/norm_node.h"
+
+#include "lib/builder/arith.h"
+#include "lib/kernel/formulas.h"
+
+//===--- Layer and RMS norm ---===//
+
+// The positions of a node's inputs and outputs. X and Y come first, so 0 marks one that it lacks.
+typedef struct {
+  OpKind kind;
+  int scale, bias, skip, skip_bias;
+  int mean, inverse_deviation, sum;
+  bool takes_scale_type;
+} Variant;
+
+static Value map_tensor(Builder *b, Value variance, Element element,
+                        Value (*formula)(Builder *, Value, double), double epsilon) {
+  Generic map;
+  Value value =
+      ir_convert(b, formula(b, generic_open_map(b, &map, variance, element), epsilon), element);
+  generic_close(b, &map, &value);
+  return value;
+}
+
+static Value inverse_deviation(Builder *b, Value variance, double epsilon) {
+  return formula_normalizer(b, (Statistics){.variance = variance}, epsilon,
+                            float_of(type_of(variance)))
+      .slope;
+}
+
+// In f32 at least, so that the sum with the input is rounded only once more.
+static Value add_skip_bias(Builder *b, Value skip, Value bias) {
+  Extents extents = ir_extents(b, skip);
+  Element element = element_for_arithmetic(element_in(skip), element_in(bias));
+  Generic add = {.rank = extents.shape.rank};
+  int skip_handle = generic_input(&add, skip, NULL);
+  int bias_handle = generic_broadcast_input(&add, bias);
+  generic_output(&add, ir_empty(b, &extents, ir_float_type(b, element)), NULL);
+  generic_open(b, &add);
+  Value sum =
+      formula_skip_sum(b, generic_element(&add, skip_handle), generic_element(&add, bias_handle));
+  generic_close(b, &add, &sum);
+  return sum;
+}
+
+static int most(int a, int b) {
+  return a > b ? a : b;
+}
+
+static bool wants(const Node *node, int result) {
+  return result > 0 && node_wants(node, result);
+}
+
+static bool convert_variant(Node *node, Variant v) {
+  bool has_skip = v.skip > 0;
+  NormOp op = start_norm(node, v.kind, 1, has_skip ? 1e-12 : 1e-5);
+  if (node->failed)
+    return false;
+  Value x = op.operands[OPERAND_INPUT];
+  Shape shape = shape_of_value(x);
+  int axis = has_skip ? shape.rank - 1
+                      : node_axis(node, "axis", node_integer(node, "axis", -1), shape.rank);
+  op.axes = ALL_AXES(shape.rank) & ~bits_below(axis);
+  Element stash = has_skip ? ELEMENT_F32 : read_stash_type(node);
+  op.operands[OPERAND_SCALE] = read_broadcast(node, v.scale, "scale", false, x);
+  op.operands[OPERAND_BIAS] = v.bias ? read_broadcast(node, v.bias, "bias", true, x) : NO_VALUE;
+  Value skip = has_skip ? read_broadcast(node, v.skip, "skip", false, x) : NO_VALUE;
+  Value skip_bias = skip.ptr ? read_broadcast(node, v.skip_bias, "bias", true, skip) : NO_VALUE;
+  if (node->failed)
+    return false;
+
+  Element output = element_in(v.takes_scale_type ? op.operands[OPERAND_SCALE] : x);
+  node_expect(node, 0, float_tensor_type(node, shape, output));
+  for (int result = 1; result <= most(v.inverse_deviation, v.sum); result++)
+    node_expect(node, result,
+                result == v.sum ? type_of(x)
+                                : float_tensor_type(node, shape_reduced(&shape, op.axes), stash));
+  if (!node_finish(node, 1 + most(most(v.scale, v.bias), v.skip_bias),
+                   1 + most(v.inverse_deviation, v.sum)))
+    return false;
+
+  Builder *b = node->b;
+  if (output != element_in(x))
+    op.operands[OPERAND_INPUT] =
+        ir_convert_tensor(b, x, element_for_arithmetic(output, element_in(x)));
+  op.operands[OPERAND_SKIP] = skip_bias.ptr ? add_skip_bias(b, skip, skip_bias) : skip;
+  op.return_statistics = wants(node, v.mean) || wants(node, v.inverse_deviation);
+  op.return_sum = wants(node, v.sum);
+  // This gives a mean of zero where an RMS norm is asked for one.
+  if (wants(node, v.mean))
+    op.kind = OP_LAYER_NORM;
+  ir_norm_op(b, &op);
+
+  Value results[MAX_NODE_RESULTS] = {ir_convert_tensor(b, op.results[RESULT_OUTPUT], output)};
+  if (wants(node, v.mean))
+    results[v.mean] = ir_convert_tensor(b, op.results[RESULT_MEAN], stash);
+  if (wants(node, v.inverse_deviation))
+    results[v.inverse_deviation] =
+        map_tensor(b, op.results[RESULT_VARIANCE], stash, inverse_deviation, op.epsilon);
+  if (wants(node, v.sum))
+    results[v.sum] = op.results[RESULT_SUM];
+  node_replace(node, results);
+  return true;
+}
+
+static bool convert_layer_norm(Node *node) {
+  return convert_variant(
+      node, (Variant){OP_LAYER_NORM, .scale = 1, .bias = 2, .mean = 1, .inverse_deviation = 2});
+}
+
+static bool convert_rms_norm(Node *node) {
+  return convert_variant(node, (Variant){OP_RMS_NORM, .scale = 1, .takes_scale_type = true});
+}
+
+static bool convert_simplified_layer_norm(Node *node) {
+  return convert_variant(
+      node, (Variant){OP_RMS_NORM, .scale = 1, .inverse_deviation = 1, .takes_scale_type = true});
+}
+
+static bool convert_rms_layer_norm(Node *node) {
+  return convert_variant(node,
+                         (Variant){OP_RMS_NORM, .scale = 1, .bias = 2, .inverse_deviation = 1});
+}
+
+static bool convert_skip_layer_norm(Node *node) {
+  return convert_variant(node,
+                         (Variant){OP_LAYER_NORM, .skip = 1, .scale = 2, .bias = 3, .skip_bias = 4,
+                                   .mean = 1, .inverse_deviation = 2, .sum = 3});
+}
+
+static bool convert_skip_simplified_layer_norm(Node *node) {
+  return convert_variant(node, (Variant){OP_RMS_NORM, .skip = 1, .scale = 2, .skip_bias = 3,
+                                         .mean = 1, .inverse_deviation = 2, .sum = 3});
+}
+
+//===--- MeanVarianceNormalization ---===//
+
+// What turns 1 / sqrt(variance + epsilon) into 1 / (sqrt(variance) + 1e-9).
+static Value moved_epsilon(Builder *b, Value variance, double epsilon) {
+  Value inside = ir_unary(b, "math.sqrt", ir_with(b, ir_add, variance, epsilon));
+  return ir_div(b, inside, ir_with(b, ir_add, ir_unary(b, "math.sqrt", variance), (double)1e-9F));
+}
+
+static bool convert_mean_variance_norm(Node *node) {
+  Value x = node_floats(node, 0, "X", false);
+  int64_t axes[MAX_RANK] = {0, 2, 3};
+  int count = node_integers(node, "axes", axes);
+  if (x.ptr && rank_of(x) == 0)
+    node_fail(node, "input X must have rank 1 or more");
+  if (node->failed)
+    return false;
+  NormOp op = norm_op_defaults(OP_LAYER_NORM, x);
+  // An empty list means every axis, as it does for the ReduceMean that defines this op.
+  op.axes =
+      count == 0 ? ALL_AXES(rank_of(x)) : node_axes(node, axes, count < 0 ? 3 : count, rank_of(x));
+  node_expect(node, 0, type_of(x));
+  if (!node_finish(node, 1, 1))
+    return false;
+
+  // Any epsilon would do that keeps a constant input finite.
+  op.epsilon = 0x1p-100;
+  op.return_statistics = true;
+  ir_norm_op(node->b, &op);
+  Value variance = op.results[RESULT_VARIANCE];
+  NormOp correction = norm_op_defaults(OP_SCALE_SHIFT, op.results[RESULT_OUTPUT]);
+  correction.operands[OPERAND_SCALE] =
+      map_tensor(node->b, variance, element_in(variance), moved_epsilon, op.epsilon);
+  ir_norm_op(node->b, &correction);
+  node_replace(node, correction.results);
+  return true;
+}
+
+const NodeKind LAYER_NORM_NODES[] = {
+    {NULL, "LayerNormalization", convert_layer_norm, 1},
+    {NULL, "RMSNormalization", convert_rms_norm, 23},
+    {NULL, "MeanVarianceNormalization", convert_mean_variance_norm, 9},
+    // ONNX Runtime's. It also has LayerNormalization before ONNX's opset 17.
+    {NULL, "SimplifiedLayerNormalization", convert_simplified_layer_norm, 1},
+    {"com.microsoft", "SkipLayerNormalization", convert_skip_layer_norm, 1},
+    {"com.microsoft", "SkipSimplifiedLayerNormalization", convert_skip_simplified_layer_norm, 1},
+    // onnx-mlir's.
+    {NULL, "RMSLayerNormalization", convert_rms_layer_norm, 1},
+    {0},
+};

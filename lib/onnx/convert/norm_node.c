@@ -1,0 +1,64 @@
+#include "lib/onnx/convert/norm_node.h"
+
+#include "lib/onnx/standard.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+MlirType float_tensor_type(const Node *node, Shape shape, Element element) {
+  return shape_tensor_type(&shape, ir_float_type(node->b, element));
+}
+
+NormOp start_norm(Node *node, OpKind kind, int least_rank, double default_epsilon) {
+  Value x = node_floats(node, 0, "X", false);
+  if (!x.ptr)
+    return (NormOp){0};
+  if (rank_of(x) < least_rank || rank_of(x) >= MAX_RANK)
+    node_fail(node, "input X must have rank %d to %d, but is %s", least_rank, MAX_RANK - 1,
+              describe_type(type_of(x)).text);
+  NormOp op = norm_op_defaults(kind, x);
+  op.epsilon = node_real(node, "epsilon", default_epsilon);
+  if (!(op.epsilon >= 0 && isfinite(op.epsilon)))
+    node_fail(node, "epsilon must be finite and zero or more, but is %g", op.epsilon);
+  return op;
+}
+
+Value read_shaped(Node *node, int index, const char *name, const int64_t *sizes, int rank) {
+  Value value = node_floats(node, index, name, false);
+  Shape expected = {.rank = rank};
+  bool agrees = value.ptr && rank_of(value) == rank;
+  for (int axis = 0; axis < rank; axis++) {
+    int64_t size = agrees ? shape_of_value(value).sizes[axis] : DYNAMIC_SIZE;
+    expected.sizes[axis] = sizes[axis];
+    agrees = agrees && (size == sizes[axis] || size == DYNAMIC_SIZE || sizes[axis] == DYNAMIC_SIZE);
+  }
+  if (value.ptr && !agrees)
+    node_fail(node, "input %s must be %s, but is %s", name,
+              describe_type(float_tensor_type(node, expected, element_in(value))).text,
+              describe_type(type_of(value)).text);
+  return value;
+}
+
+Value read_broadcast(Node *node, int index, const char *name, bool is_optional, Value x) {
+  Value value = node_floats(node, index, name, is_optional);
+  Shape shape = value.ptr ? shape_of_value(value) : (Shape){0};
+  Shape full = shape_of_value(x);
+  bool agrees = shape.rank <= full.rank;
+  for (int axis = 0; agrees && axis < shape.rank; axis++) {
+    int64_t size = shape.sizes[axis];
+    int64_t wanted = full.sizes[full.rank - shape.rank + axis];
+    agrees = size == 1 || size == wanted || size == DYNAMIC_SIZE || wanted == DYNAMIC_SIZE;
+  }
+  if (!agrees)
+    node_fail(node, "input %s %s does not broadcast onto %s", name,
+              describe_type(type_of(value)).text, describe_type(type_of(x)).text);
+  return value;
+}
+
+Element read_stash_type(Node *node) {
+  int64_t code = node_integer(node, "stash_type", 1);
+  Element element = onnx_float_element(code);
+  if (!element)
+    node_fail(node, "stash_type %" PRId64 " is no float type", code);
+  return element ? element : ELEMENT_F32;
+}

@@ -1,0 +1,27 @@
+// What the conversions of ONNX's normalization ops share. docs/onnx.md lists those ops.
+#ifndef NORM_ONNX_CONVERT_NORM_NODE_H
+#define NORM_ONNX_CONVERT_NORM_NODE_H
+
+#include "dialect/build.h"
+#include "lib/onnx/convert/node.h"
+
+static inline Element element_in(Value tensor) {
+  return float_of(type_of(tensor));
+}
+
+static inline int rank_of(Value tensor) {
+  return shape_of_value(tensor).rank;
+}
+
+MlirType float_tensor_type(const Node *node, Shape shape, Element element);
+
+// Reads the input and the epsilon. The op is not usable if the node has failed.
+NormOp start_norm(Node *node, OpKind kind, int least_rank, double default_epsilon);
+// Reads a parameter that must have exactly these sizes.
+Value read_shaped(Node *node, int index, const char *name, const int64_t *sizes, int rank);
+// Reads a parameter that must broadcast onto X without widening it.
+Value read_broadcast(Node *node, int index, const char *name, bool is_optional, Value x);
+// Norm ops compute in f32 at least, whatever this asks for.
+Element read_stash_type(Node *node);
+
+#endif
