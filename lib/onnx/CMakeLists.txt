@@ -35,4 +35,4 @@ target_link_libraries(norm_onnx_schema PUBLIC ${NORM_PROTOBUF_C_LIBRARY})
 norm_add_layer(norm_onnx
   extract.c function.c names.c read/attributes.c read/external_data.c read/graph.c read/import.c
   read/tensors.c read/types.c read/wire_check.c
-  USES norm_onnx_convert norm_sizes norm_onnx_schema)
+  USES norm_onnx_convert norm_onnx_schema)

@@ -3,9 +3,9 @@
 #include "dialect/op.h"
 #include "lib/onnx/function.h"
 #include "lib/onnx/names.h"
-#include "lib/sizes/module_edit.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
+#include "lib/support/passes.h"
 
 #include <stdlib.h>
 
