@@ -1,3 +1,4 @@
 norm_add_layer(norm_sizes
-  forwarding.c inference.c interface.c module_edit.c queries.c rules.c
+  compute_ops.c integer_ops.c interface.c rules.c shape_ops.c signature.c steps.c
+  trace.c values.c
   USES norm_lowering)

@@ -1,75 +1,46 @@
 #include "lib/sizes/interface.h"
 
 #include "lib/lowering/symbols.h"
-#include "lib/sizes/inference.h"
+#include "lib/sizes/trace.h"
 #include "lib/support/diagnostics.h"
-#include "lib/support/inspect.h"
+#include "lib/support/passes.h"
 
-#include <mlir-c/BuiltinAttributes.h>
-#include <mlir-c/BuiltinTypes.h>
 #include <stdlib.h>
 
-bool port_is_dynamic(const Port *port) {
-  for (int axis = 0; axis < port->shape.rank; axis++)
-    if (port->shape.sizes[axis] == DYNAMIC_SIZE)
-      return true;
-  return false;
-}
+// Leaves the ops that a trace knows. Canonicalization would erase ops together with what they
+// require, so only constants are folded.
+static const char TO_TRACED_OPS[] =
+    "symbol-dce,func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor),"
+    "lower-affine,sccp";
 
-// What keeps a type from being passed, or null.
-static const char *read_port(MlirType type, bool is_result, Port *port) {
-  *port = (Port){.type = type, .scalar = element_of(type), .is_by_value = !mlirTypeIsAShaped(type)};
-  for (int axis = 0; axis < MAX_RANK; axis++)
-    port->size_steps[axis] = NO_STEP;
-  if (port->scalar == ELEMENT_NONE)
-    return "hold f16, bf16, f32, f64, index, or integers of 1, 8, 16, 32 or 64 bits";
-  if (port->is_by_value && is_result)
-    return "be a tensor (rank 0 will do)";
-  if (port->is_by_value)
-    return NULL;
-  if (!mlirTypeIsATensor(type) || !has_shape(type) || mlirRankedTensorTypeGetEncoding(type).ptr)
-    return "be a ranked tensor without an encoding, of rank 32 at most";
-  port->shape = shape_of(type);
-  return shape_is_within_limit(&port->shape) ? NULL : "have 2^48 elements at most";
-}
-
-static bool read_ports(MlirOperation function, bool are_results, Port **ports, int *count) {
-  MlirType signature = mlirTypeAttrGetValue(op_attribute(function, "function_type"));
-  MlirLocation location = mlirOperationGetLocation(function);
-  *count = (int)(are_results ? mlirFunctionTypeGetNumResults(signature)
-                             : mlirFunctionTypeGetNumInputs(signature));
-  *ports = calloc((size_t)*count + 1, sizeof(Port));
-  if (!*ports)
-    return error_at(location, "out of memory");
-  for (int i = 0; i < *count; i++) {
-    MlirType type = are_results ? mlirFunctionTypeGetResult(signature, i)
-                                : mlirFunctionTypeGetInput(signature, i);
-    const char *problem = read_port(type, are_results, &(*ports)[i]);
-    if (problem)
-      return error_at(location, "%s %d must %s, but is %s", are_results ? "result" : "argument", i,
-                      problem, describe_type(type).text);
+static bool read_signatures(Interfaces *interfaces, MlirModule module) {
+  size_t count = 0;
+  FOR_EACH_OP(op, mlirModuleGetBody(module))
+    count += is_public_function(op);
+  interfaces->functions = calloc(count + 1, sizeof(Interface));
+  if (!interfaces->functions)
+    return error_out_of_memory(mlirOperationGetLocation(mlirModuleGetOperation(module)));
+  FOR_EACH_OP(op, mlirModuleGetBody(module)) {
+    if (!is_public_function(op))
+      continue;
+    Interface *interface = &interfaces->functions[interfaces->count++];
+    if (!interface_init(interface, op))
+      return false;
+    interface->name = export_name(op);
   }
   return true;
 }
 
-static bool read_signature(MlirOperation function, Interface *interface) {
-  interface->location = mlirOperationGetLocation(function);
-  interface->name = export_name(function);
-  return read_ports(function, false, &interface->arguments, &interface->argument_count) &&
-         read_ports(function, true, &interface->results, &interface->result_count);
-}
-
-static bool read_signatures(const OpList *functions, Interfaces *interfaces) {
-  if (functions->count == 0)
-    return true;
-  interfaces->functions = calloc(functions->count, sizeof(Interface));
-  if (!interfaces->functions)
-    return error_at(mlirOperationGetLocation(functions->ops[0]), "out of memory");
-  interfaces->count = (int)functions->count;
-  for (size_t i = 0; i < functions->count; i++)
-    if (!read_signature(functions->ops[i], &interfaces->functions[i]))
-      return false;
-  return true;
+static bool has_dynamic_port(const Interfaces *interfaces) {
+  bool found = false;
+  for (int i = 0; i < interfaces->count; i++) {
+    const Interface *interface = &interfaces->functions[i];
+    for (int argument = 0; argument < interface->argument_count; argument++)
+      found |= port_is_dynamic(&interface->arguments[argument]);
+    for (int result = 0; result < interface->result_count; result++)
+      found |= port_is_dynamic(&interface->results[result]);
+  }
+  return found;
 }
 
 static bool check_result_sizes(const Interface *interface) {
@@ -85,25 +56,40 @@ static bool check_result_sizes(const Interface *interface) {
   return true;
 }
 
-bool interfaces_init(Interfaces *interfaces, MlirModule module) {
-  *interfaces = (Interfaces){0};
-  OpList functions = {0};
+static bool find_rules(Interface *interface, MlirOperation function, MlirSymbolTable symbols) {
+  SizeTrace trace;
+  size_trace_init(&trace, interface, function, symbols);
+  bool ok = size_trace_run(&trace) && size_trace_finish(&trace) && check_result_sizes(interface);
+  size_trace_deinit(&trace);
+  return ok;
+}
+
+static bool find_all_rules(Interfaces *interfaces, MlirModule module) {
+  MlirSymbolTable symbols = mlirSymbolTableCreate(mlirModuleGetOperation(module));
+  Interface *next = interfaces->functions;
   bool ok = true;
   FOR_EACH_OP(op, mlirModuleGetBody(module))
-    ok = ok && (!is_public_function(op) || op_list_append(&functions, op));
-  ok = ok && read_signatures(&functions, interfaces) && infer_sizes(module, interfaces);
-  op_list_deinit(&functions);
-  for (int i = 0; i < interfaces->count; i++)
-    ok = ok && check_result_sizes(&interfaces->functions[i]);
+    if (ok && is_public_function(op))
+      ok = find_rules(next++, op, symbols);
+  mlirSymbolTableDestroy(symbols);
+  return ok;
+}
+
+bool interfaces_init(Interfaces *interfaces, MlirModule module) {
+  *interfaces = (Interfaces){0};
+  if (!read_signatures(interfaces, module))
+    return false;
+  if (!has_dynamic_port(interfaces))
+    return true;
+  MlirModule copy = mlirModuleFromOperation(mlirOperationClone(mlirModuleGetOperation(module)));
+  bool ok = run_passes(copy, TO_TRACED_OPS) && find_all_rules(interfaces, copy);
+  mlirModuleDestroy(copy);
   return ok;
 }
 
 void interfaces_deinit(Interfaces *interfaces) {
-  for (int i = 0; i < interfaces->count; i++) {
-    free(interfaces->functions[i].arguments);
-    free(interfaces->functions[i].results);
-    size_rules_deinit(&interfaces->functions[i].rules);
-  }
+  for (int i = 0; i < interfaces->count; i++)
+    interface_deinit(&interfaces->functions[i]);
   free(interfaces->functions);
   *interfaces = (Interfaces){0};
 }

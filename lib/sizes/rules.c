@@ -3,13 +3,16 @@
 #include "lib/support/diagnostics.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 int step_operand_count(StepKind kind) {
   if (kind == STEP_CONSTANT || kind == STEP_ARGUMENT_SIZE)
     return 0;
   return kind == STEP_SELECT ? 3 : 2;
+}
+
+const char *constraint_verb(ConstraintKind kind) {
+  return kind == CONSTRAINT_EQUAL ? "match" : "be a multiple of";
 }
 
 void size_rules_deinit(SizeRules *rules) {
@@ -22,7 +25,7 @@ static bool can_divide(int64_t a, int64_t b) {
   return b != 0 && (a != INT64_MIN || b != -1);
 }
 
-static int64_t evaluate_binary(StepKind kind, int64_t a, int64_t b) {
+int64_t evaluate_binary_step(StepKind kind, int64_t a, int64_t b) {
   switch (kind) {
   case STEP_ADD:
     return (int64_t)((uint64_t)a + (uint64_t)b);
@@ -70,7 +73,7 @@ void size_rules_evaluate(const SizeRules *rules, const Shape *arguments, int64_t
     else if (step->kind == STEP_SELECT)
       values[i] = values[operands[0]] ? values[operands[1]] : values[operands[2]];
     else
-      values[i] = evaluate_binary(step->kind, values[operands[0]], values[operands[1]]);
+      values[i] = evaluate_binary_step(step->kind, values[operands[0]], values[operands[1]]);
   }
 }
 
@@ -79,8 +82,9 @@ bool size_constraint_is_met(const SizeConstraint *constraint, const int64_t *val
   int64_t right = values[constraint->right];
   if (constraint->kind == CONSTRAINT_TRUE)
     return left != 0;
-  return constraint->kind == CONSTRAINT_EQUAL ? left == right
-                                              : evaluate_binary(STEP_REMAINDER, left, right) == 0;
+  return constraint->kind == CONSTRAINT_EQUAL
+             ? left == right
+             : evaluate_binary_step(STEP_REMAINDER, left, right) == 0;
 }
 
 static const SizeConstraint *first_broken(const SizeRules *rules, const int64_t *values) {
@@ -92,13 +96,10 @@ static const SizeConstraint *first_broken(const SizeRules *rules, const int64_t 
 
 static Description describe_size(const SizeRules *rules, const int64_t *values, int index) {
   const SizeStep *step = &rules->steps[index];
-  Description size;
-  if (step->kind == STEP_ARGUMENT_SIZE)
-    snprintf(size.text, sizeof size.text, "%" PRId64 " (axis %d of argument %d)", values[index],
-             step->axis, step->argument);
-  else
-    snprintf(size.text, sizeof size.text, "%" PRId64, values[index]);
-  return size;
+  if (step->kind != STEP_ARGUMENT_SIZE)
+    return describe("%" PRId64, values[index]);
+  return describe("%" PRId64 " (axis %d of argument %d)", values[index], step->axis,
+                  step->argument);
 }
 
 bool size_rules_check(const SizeRules *rules, const int64_t *values) {
@@ -110,6 +111,6 @@ bool size_rules_check(const SizeRules *rules, const int64_t *values) {
                     broken->left_role.text);
   return error_at(broken->location, "%s has size %s, but must %s %s, which is %s",
                   broken->left_role.text, describe_size(rules, values, broken->left).text,
-                  broken->kind == CONSTRAINT_EQUAL ? "match" : "be a multiple of",
-                  broken->right_role.text, describe_size(rules, values, broken->right).text);
+                  constraint_verb(broken->kind), broken->right_role.text,
+                  describe_size(rules, values, broken->right).text);
 }

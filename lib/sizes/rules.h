@@ -1,5 +1,5 @@
 // What a function needs of its arguments' sizes, and how its results' sizes follow from them, as
-// a straight-line program that can be evaluated or printed as C.
+// a straight-line program that can be evaluated, or printed as C or JSON.
 #ifndef NORM_SIZES_RULES_H
 #define NORM_SIZES_RULES_H
 
@@ -42,6 +42,8 @@ typedef struct {
 } SizeStep;
 
 int step_operand_count(StepKind kind);
+// The value of a step with two operands.
+int64_t evaluate_binary_step(StepKind kind, int64_t a, int64_t b);
 
 typedef enum { CONSTRAINT_EQUAL, CONSTRAINT_MULTIPLE, CONSTRAINT_TRUE } ConstraintKind;
 
@@ -55,6 +57,9 @@ typedef struct {
   Description left_role;
   Description right_role;
 } SizeConstraint;
+
+// As in "the left side must match the right one".
+const char *constraint_verb(ConstraintKind kind);
 
 typedef struct {
   SizeStep *steps;

@@ -4,7 +4,6 @@
 #include "lib/support/diagnostics.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 static const char PRELUDE[] = {
 #include "prelude.txt.inc"
@@ -125,36 +124,15 @@ static void write_expression(Text *out, const SizeRules *rules, const char *expr
   }
 }
 
-static void mark_needed_steps(const Interface *interface, bool *is_needed) {
-  const SizeRules *rules = &interface->rules;
-  for (int i = 0; i < rules->constraint_count; i++)
-    is_needed[rules->constraints[i].left] = is_needed[rules->constraints[i].right] = true;
-  for (int i = 0; i < interface->result_count; i++)
-    for (int axis = 0; axis < MAX_RANK; axis++)
-      if (interface->results[i].size_steps[axis] != NO_STEP)
-        is_needed[interface->results[i].size_steps[axis]] = true;
-  for (int i = rules->step_count - 1; i >= 0; i--)
-    for (int operand = 0; operand < step_operand_count(rules->steps[i].kind); operand++)
-      is_needed[rules->steps[i].operands[operand]] |= is_needed[i];
-}
-
-static void write_rules(Text *out, const Interface *interface) {
-  const SizeRules *rules = &interface->rules;
-  bool *is_needed = calloc((size_t)rules->step_count + 1, sizeof *is_needed);
-  if (!is_needed) {
-    out->failed = true;
-    return;
-  }
-  mark_needed_steps(interface, is_needed);
+static void write_rules(Text *out, const SizeRules *rules) {
   for (int i = 0; i < rules->step_count; i++) {
     const SizeStep *step = &rules->steps[i];
-    if (!is_needed[i] || !STEP_EXPRESSIONS[step->kind])
+    if (!STEP_EXPRESSIONS[step->kind])
       continue;
     text_printf(out, "  const int64_t size%d = ", i);
     write_expression(out, rules, STEP_EXPRESSIONS[step->kind], step->operands);
     text_printf(out, ";\n");
   }
-  free(is_needed);
   for (int i = 0; i < rules->constraint_count; i++) {
     const SizeConstraint *constraint = &rules->constraints[i];
     int sides[MAX_STEP_OPERANDS] = {constraint->left, constraint->right};
@@ -205,7 +183,7 @@ static void write_shapes_function(Text *out, const Interface *interface) {
     if (!parameter.is_result)
       write_argument_checks(out, &parameter);
   }
-  write_rules(out, interface);
+  write_rules(out, &interface->rules);
   for (int i = interface->argument_count; i < parameter_count(interface); i++) {
     Parameter result = parameter_at(interface, i);
     if (port_is_dynamic(result.port))

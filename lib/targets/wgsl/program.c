@@ -1,8 +1,8 @@
 #include "lib/targets/wgsl/program.h"
 
-#include "lib/sizes/module_edit.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
+#include "lib/support/passes.h"
 #include "lib/targets/wgsl/host.h"
 
 #include <inttypes.h>
@@ -17,7 +17,7 @@ static bool trace_functions(WgslProgram *program, MlirModule module, Shader *sha
     return error_at(mlirOperationGetLocation(root), "the module has no public function");
   program->functions = calloc(count, sizeof *program->functions);
   if (!program->functions)
-    return error_at(mlirOperationGetLocation(root), "out of memory");
+    return error_out_of_memory(mlirOperationGetLocation(root));
   MlirSymbolTable symbols = mlirSymbolTableCreate(root);
   bool ok = true;
   FOR_EACH_OP(op, mlirModuleGetBody(module))
@@ -33,15 +33,13 @@ bool wgsl_program_init(WgslProgram *program, MlirModule module) {
   bool ok = run_passes(module, "symbol-dce,convert-norm-to-gpu") &&
             trace_functions(program, module, &shader) &&
             (shader_finish(&shader, &program->shader) ||
-             error_at(mlirOperationGetLocation(mlirModuleGetOperation(module)), "out of memory"));
+             error_out_of_memory(mlirOperationGetLocation(mlirModuleGetOperation(module))));
   shader_deinit(&shader);
   return ok;
 }
 
 static void function_deinit(WgslFunction *function) {
-  free(function->interface.arguments);
-  free(function->interface.results);
-  size_rules_deinit(&function->interface.rules);
+  interface_deinit(&function->interface);
   for (int i = 0; i < function->buffer_count; i++)
     free(function->buffers[i].data);
   free(function->result_buffers);
@@ -67,7 +65,7 @@ static bool check_dispatch(const WgslDispatch *dispatch, const int64_t *values) 
   bool ok = true;
   for (int i = 0; ok && i < COUNT_OF(dispatch->workgroup_steps); i++)
     ok = check_range(dispatch->location, "a number of workgroups",
-                     values[dispatch->workgroup_steps[i]], WGSL_MAX_WORKGROUPS);
+                     values[dispatch->workgroup_steps[i]], WEBGPU_MAX_WORKGROUPS);
   for (int i = 0; ok && i < dispatch->uniform_count; i++)
     ok = check_range(dispatch->location, "a size", values[dispatch->uniform_steps[i]],
                      WGSL_MAX_ELEMENTS);

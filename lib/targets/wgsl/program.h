@@ -5,25 +5,16 @@
 #ifndef NORM_TARGETS_WGSL_PROGRAM_H
 #define NORM_TARGETS_WGSL_PROGRAM_H
 
-#include "lib/sizes/interface.h"
+#include "lib/sizes/signature.h"
+#include "lib/targets/wgsl/shader/shader.h"
 
 enum {
-  WGSL_MAX_BINDINGS = 8,
-  WGSL_MAX_UNIFORMS = 64,
-  WGSL_MAX_WORKGROUPS = 65535,
-  WGSL_WORKGROUP_SIZE = 256,
-  WGSL_NAME_CAPACITY = 96,
   // A host rounds every buffer and binding up to a nonzero multiple of this many bytes.
   WGSL_BUFFER_ALIGNMENT = 16
 };
 
 // Half of u32's range, so that an index rounded up to whole workgroups can't wrap around.
 #define WGSL_MAX_ELEMENTS INT64_C(0x7fffffff)
-
-// A WGSL identifier.
-typedef struct {
-  char text[WGSL_NAME_CAPACITY];
-} WgslName;
 
 typedef enum {
   WGSL_BUFFER_ARGUMENT,
@@ -59,7 +50,7 @@ typedef struct {
   // The dispatch is skipped where this is 0.
   int condition_step;
   int workgroup_steps[3];
-  WgslBinding bindings[WGSL_MAX_BINDINGS];
+  WgslBinding bindings[WEBGPU_MAX_BINDINGS];
   int binding_count;
   int uniform_steps[WGSL_MAX_UNIFORMS];
   int uniform_count;

@@ -176,7 +176,7 @@ static bool create_uniforms(Gpu *gpu, Launch *launch, const WgslDispatch *dispat
 
 static bool bind_buffers(GpuExecutable *executable, Launch *launch, const WgslDispatch *dispatch) {
   Gpu *gpu = &executable->gpu;
-  WGPUBindGroupEntry entries[WGSL_MAX_BINDINGS + 1];
+  WGPUBindGroupEntry entries[WEBGPU_MAX_BINDINGS + 1];
   int count = dispatch->binding_count + (launch->uniforms != NULL);
   for (int i = 0; i < count; i++) {
     WGPUBuffer buffer = i < dispatch->binding_count

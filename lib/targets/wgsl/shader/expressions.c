@@ -1,5 +1,5 @@
 // The ops of a kernel that compute a value and have no effects.
-#include "lib/targets/wgsl/printer.h"
+#include "lib/targets/wgsl/shader/printer.h"
 
 #include "lib/support/inspect.h"
 

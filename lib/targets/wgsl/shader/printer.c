@@ -1,4 +1,4 @@
-#include "lib/targets/wgsl/printer.h"
+#include "lib/targets/wgsl/shader/printer.h"
 
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
@@ -55,7 +55,7 @@ void print_line(Printer *p, const char *format, ...) {
 Expression expression_of(const Printer *p, MlirValue value) {
   if (value.ptr == p->held_value.ptr)
     return p->held;
-  const Expression *known = map_find(&p->expressions, value.ptr);
+  const Expression *known = record_map_find(&p->expressions, value.ptr);
   return known ? *known : (Expression){0};
 }
 
@@ -81,7 +81,7 @@ Expression new_local(Printer *p, MlirValue value, const char *fallback) {
 }
 
 void set_expression(Printer *p, MlirValue value, Expression expression) {
-  p->is_out_of_memory |= !map_set(&p->expressions, value.ptr, &expression);
+  p->is_out_of_memory |= !record_map_set(&p->expressions, value.ptr, &expression);
 }
 
 Expression hold(Printer *p, MlirValue value, const char *code) {

@@ -1,5 +1,5 @@
 // A kernel's blocks, loops and branches.
-#include "lib/targets/wgsl/printer.h"
+#include "lib/targets/wgsl/shader/printer.h"
 
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"

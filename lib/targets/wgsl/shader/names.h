@@ -1,8 +1,12 @@
 // WGSL identifiers from names that may hold anything.
-#ifndef NORM_TARGETS_WGSL_NAMES_H
-#define NORM_TARGETS_WGSL_NAMES_H
+#ifndef NORM_TARGETS_WGSL_SHADER_NAMES_H
+#define NORM_TARGETS_WGSL_SHADER_NAMES_H
 
-#include "lib/targets/wgsl/program.h"
+#include "lib/support/text.h"
+
+typedef struct {
+  char text[96];
+} WgslName;
 
 // The name's ASCII letters and digits, with one '_' for each run of other characters. It is short
 // enough to take suffixes, and is `fallback` where that leaves no identifier.

@@ -1,4 +1,4 @@
-#include "lib/targets/wgsl/names.h"
+#include "lib/targets/wgsl/shader/names.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,14 +1,17 @@
 // A WGSL shader module in the making: the kernels, and the helper functions that they call.
-#ifndef NORM_TARGETS_WGSL_SHADER_H
-#define NORM_TARGETS_WGSL_SHADER_H
+#ifndef NORM_TARGETS_WGSL_SHADER_SHADER_H
+#define NORM_TARGETS_WGSL_SHADER_SHADER_H
 
-#include "lib/targets/wgsl/map.h"
-#include "lib/targets/wgsl/program.h"
+#include "lib/kernel/gpu/target.h"
+#include "lib/support/record_map.h"
+#include "lib/targets/wgsl/shader/names.h"
+
+enum { WGSL_MAX_UNIFORMS = 64 };
 
 // What a launch must know of its kernel, whose arguments are the bindings and then the uniforms.
 typedef struct {
   WgslName name;
-  bool is_written[WGSL_MAX_BINDINGS];
+  bool is_written[WEBGPU_MAX_BINDINGS];
   int binding_count;
   int uniform_count;
 } EntryPoint;
@@ -16,7 +19,7 @@ typedef struct {
 typedef struct {
   Text kernels;
   // Of EntryPoint, by gpu.func.
-  Map entry_points;
+  RecordMap entry_points;
 } Shader;
 
 Shader shader_make(void);

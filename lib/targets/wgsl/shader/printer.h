@@ -3,11 +3,11 @@
 //
 // An index is a u32, and an f16 or bf16 is the f32 of the same value. Every name at module scope
 // ends in the kernel's number after a '_', and no local name does.
-#ifndef NORM_TARGETS_WGSL_PRINTER_H
-#define NORM_TARGETS_WGSL_PRINTER_H
+#ifndef NORM_TARGETS_WGSL_SHADER_PRINTER_H
+#define NORM_TARGETS_WGSL_SHADER_PRINTER_H
 
-#include "lib/targets/wgsl/names.h"
-#include "lib/targets/wgsl/shader.h"
+#include "lib/support/element.h"
+#include "lib/targets/wgsl/shader/shader.h"
 
 // From the tightest binding. WGSL lets no operator of the last kind take another without brackets.
 typedef enum { PRIMARY, UNARY, MULTIPLICATIVE, ADDITIVE, NON_ASSOCIATIVE } Precedence;
@@ -35,8 +35,8 @@ typedef struct {
   int depth;
   int local_count;
   // Of Expression and of Memory, by value.
-  Map expressions;
-  Map memories;
+  RecordMap expressions;
+  RecordMap memories;
   // Whether a storage buffer is both read and written, so that barriers must order it too.
   bool reads_own_stores;
   // A constant that the current op takes through a variable.

@@ -1,5 +1,5 @@
 // A kernel's bindings, uniforms, workgroup memory and signature.
-#include "lib/targets/wgsl/printer.h"
+#include "lib/targets/wgsl/shader/printer.h"
 
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
@@ -35,14 +35,14 @@ static WgslName claim_global(Kernel *k, WgslName wanted) {
 
 static bool add_memory(Kernel *k, MlirValue memref, Memory *memory) {
   *memory = (Memory){claim_global(k, identifier_at(mlirValueGetLocation(memref), "buffer"))};
-  return read_memory(memref, memory) && (map_set(&k->printer.memories, memref.ptr, memory) ||
-                                         error_at(mlirValueGetLocation(memref), "out of memory"));
+  return read_memory(memref, memory) && (record_map_set(&k->printer.memories, memref.ptr, memory) ||
+                                         error_out_of_memory(mlirValueGetLocation(memref)));
 }
 
 static bool declare_binding(Kernel *k, MlirValue memref) {
   EntryPoint *entry = k->entry;
   Memory memory;
-  if (entry->binding_count == WGSL_MAX_BINDINGS)
+  if (entry->binding_count == WEBGPU_MAX_BINDINGS)
     return refuse(k->printer.kernel, "it takes more than WebGPU's 8 storage buffers");
   if (!add_memory(k, memref, &memory))
     return false;
@@ -120,7 +120,7 @@ static void print_function(const Kernel *k) {
                                             {"workgroup_id", "workgroup"},
                                             {"num_workgroups", "workgroups"}};
   const char *body = text_string(&k->printer.body);
-  text_printf(k->text, "\n@compute @workgroup_size(%d)\nfn %s(", WGSL_WORKGROUP_SIZE,
+  text_printf(k->text, "\n@compute @workgroup_size(%d)\nfn %s(", WEBGPU_WORKGROUP_SIZE,
               k->entry->name.text);
   const char *gap = "\n";
   for (int i = 0; i < COUNT_OF(BUILTINS); i++) {
@@ -144,12 +144,12 @@ bool print_kernel(MlirOperation kernel, int number, Text *text, EntryPoint *entr
   MlirBlock body = op_body(kernel, 0);
   bool ok = declare_arguments(&k, body) && print_block(&k.printer, body);
   if (ok && (k.printer.is_out_of_memory || k.printer.body.failed || k.taken.failed))
-    ok = error_at(mlirOperationGetLocation(kernel), "out of memory");
+    ok = error_out_of_memory(mlirOperationGetLocation(kernel));
   if (ok)
     print_function(&k);
   text_deinit(&k.taken);
   text_deinit(&k.printer.body);
-  map_deinit(&k.printer.expressions);
-  map_deinit(&k.printer.memories);
+  record_map_deinit(&k.printer.expressions);
+  record_map_deinit(&k.printer.memories);
   return ok;
 }

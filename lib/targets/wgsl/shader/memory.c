@@ -1,5 +1,5 @@
 // Loads and stores. Halves are packed in pairs into u32, so no kernel needs shader-f16.
-#include "lib/targets/wgsl/printer.h"
+#include "lib/targets/wgsl/shader/printer.h"
 
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
@@ -61,7 +61,7 @@ const char *array_element_type(const Memory *memory) {
 
 // The memref is operand `first`, and the index follows it.
 static const Memory *memory_of(const Printer *p, MlirOperation op, int first) {
-  return map_find(&p->memories, mlirOperationGetOperand(op, first).ptr);
+  return record_map_find(&p->memories, mlirOperationGetOperand(op, first).ptr);
 }
 
 // Of f32 or of a vector, which fill an element of the array.

@@ -1,14 +1,14 @@
-#include "lib/targets/wgsl/shader.h"
+#include "lib/targets/wgsl/shader/shader.h"
 
 #include "lib/support/diagnostics.h"
-#include "lib/targets/wgsl/printer.h"
+#include "lib/targets/wgsl/shader/printer.h"
 
 #include <stdio.h>
 #include <string.h>
 
 // Functions with a blank line after each but the last. One calls only those after it.
 static const char HELPERS[] = {
-#include "helpers.wgsl.inc"
+#include "shader/helpers.wgsl.inc"
     0};
 
 Shader shader_make(void) {
@@ -17,19 +17,19 @@ Shader shader_make(void) {
 
 void shader_deinit(Shader *shader) {
   text_deinit(&shader->kernels);
-  map_deinit(&shader->entry_points);
+  record_map_deinit(&shader->entry_points);
 }
 
 const EntryPoint *shader_entry_point(Shader *shader, MlirOperation kernel) {
-  Map *known = &shader->entry_points;
-  if (!map_find(known, kernel.ptr)) {
+  RecordMap *known = &shader->entry_points;
+  if (!record_map_find(known, kernel.ptr)) {
     EntryPoint entry = {0};
     if (!print_kernel(kernel, (int)known->records.count, &shader->kernels, &entry))
       return NULL;
-    if (!map_set(known, kernel.ptr, &entry))
-      error_at(mlirOperationGetLocation(kernel), "out of memory");
+    if (!record_map_set(known, kernel.ptr, &entry))
+      error_out_of_memory(mlirOperationGetLocation(kernel));
   }
-  return map_find(known, kernel.ptr);
+  return record_map_find(known, kernel.ptr);
 }
 
 static bool is_called(const char *helper, const Text *callers) {
