@@ -1,3 +1,4 @@
 norm_add_layer(norm_match
-  basic_op.c gather.c layout.c lift.c linalg.c polynomial.c reshape.c sizes.c stage.c symbols.c
+  axis_parts.c basic_op.c element_index.c gather.c lift.c linalg.c polynomial.c relative_size.c
+  reshape.c roots.c scalar_function.c structured_op.c symbols.c
   USES norm_dialect)

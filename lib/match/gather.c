@@ -1,7 +1,7 @@
 #include "lib/match/gather.h"
 
 #include "lib/builder/ir.h"
-#include "lib/match/stage.h"
+#include "lib/match/structured_op.h"
 #include "lib/support/constants.h"
 #include "lib/support/inspect.h"
 
@@ -12,7 +12,7 @@
 enum { MAX_STEPS = 400, MAX_INDICES = 1 << 18, FAILED = INT32_MIN };
 
 typedef struct {
-  const Stage *stage;
+  const StructuredOp *structured;
   int64_t indices[MAX_RANK];
   // The loops that a value has turned out to depend on.
   AxisSet used;
@@ -116,12 +116,12 @@ static int64_t tosa_element(MlirOperation op, int64_t *indices, int *steps) {
   int rank = shape_of_value(mlirOperationGetResult(op, 0)).rank;
   for (intptr_t i = 0; i < count && i < COUNT_OF(x); i++) {
     MlirValue operand = mlirOperationGetOperand(op, i);
-    bool lines_up = static_count(operand) == 1 ||
-                    (static_count(operand) > 0 && shape_of_value(operand).rank == rank);
+    bool is_aligned = static_count(operand) == 1 ||
+                      (static_count(operand) > 0 && shape_of_value(operand).rank == rank);
     bool is_elementwise = op_is(op, "tosa.add") || op_is(op, "tosa.mul") ||
                           op_is(op, "tosa.cast") || op_is(op, "tosa.greater") ||
                           op_is(op, "tosa.select");
-    x[i] = lines_up && is_elementwise ? element_by_indices(operand, indices, steps) : FAILED;
+    x[i] = is_aligned && is_elementwise ? element_by_indices(operand, indices, steps) : FAILED;
   }
   return count <= COUNT_OF(x) ? compute(op, x, (int)count) : FAILED;
 }
@@ -160,9 +160,10 @@ static int64_t scalar_at(MlirValue scalar, Point *point) {
       x[i] = scalar_at(mlirOperationGetOperand(op, i), point);
     return count <= COUNT_OF(x) ? compute(op, x, count) : FAILED;
   }
-  if (!mlirBlockEqual(mlirBlockArgumentGetOwner(scalar), point->stage->body))
+  if (!mlirBlockEqual(mlirBlockArgumentGetOwner(scalar), point->structured->body))
     return FAILED;
-  const IndexedOperand *operand = &point->stage->operands[mlirBlockArgumentGetArgNumber(scalar)];
+  const IndexedOperand *operand =
+      &point->structured->operands[mlirBlockArgumentGetArgNumber(scalar)];
   int64_t indices[MAX_RANK] = {0};
   for (int axis = 0; axis < operand->rank; axis++) {
     int loop = (int)operand->loops[axis];
@@ -187,18 +188,18 @@ static int64_t extracted_at(MlirOperation extract, Point *point) {
 
 bool is_extract_in_order(MlirOperation op, AxisSet *loops, Shape *shape) {
   MlirOperation generic = mlirOperationGetParentOperation(op);
-  Stage stage;
+  StructuredOp structured;
   if (!op_is(op, "tensor.extract") || !op_is(generic, "linalg.generic") ||
-      !stage_init(&stage, generic) || stage.reduced)
+      !structured_op_read(&structured, generic) || structured.reduced)
     return false;
   int64_t count = static_count(mlirOperationGetOperand(op, 0));
-  Point point = {&stage, .steps = &(int){0}};
+  Point point = {&structured, .steps = &(int){0}};
   if (count <= 1 || count > MAX_INDICES || extracted_at(op, &point) != 0)
     return false;
 
   *loops = point.used;
   *shape = (Shape){.rank = count_bits(point.used)};
-  const IndexedOperand *output = &stage.operands[stage.input_count];
+  const IndexedOperand *output = &structured.operands[structured.input_count];
   for (int axis = 0; axis < output->rank; axis++) {
     int loop = (int)output->loops[axis];
     if (loop >= 0 && HAS_BIT(*loops, loop))

@@ -11,15 +11,15 @@ enum { MAX_STEPS = 1500, MAX_DEPTH = 96 };
 
 static const char NO_SUCH_OP[] = "it has an op that no norm has";
 
-// Where a scalar is evaluated: in a stage's body at these loop indices, or with a null stage,
-// outside.
+// Where a scalar is evaluated: in a structured op's body at these loop indices, or with a null
+// structured op, outside.
 typedef struct {
-  const Stage *stage;
-  const Layout *loops;
-} Scope;
+  const StructuredOp *structured;
+  const ElementIndex *loops;
+} BodyScope;
 
-static Polynomial lift_tensor(Lifter *l, MlirValue tensor, const Layout *layout);
-static Polynomial lift_scalar(Lifter *l, MlirValue scalar, Scope scope);
+static Polynomial lift_tensor(Lifter *l, MlirValue tensor, const ElementIndex *at);
+static Polynomial lift_scalar(Lifter *l, MlirValue scalar, BodyScope scope);
 
 static Polynomial blocked(Lifter *l, const char *obstacle) {
   if (!l->obstacle)
@@ -27,7 +27,7 @@ static Polynomial blocked(Lifter *l, const char *obstacle) {
   return INVALID_POLYNOMIAL;
 }
 
-static bool was_visited(const Lifter *l, MlirValue value) {
+bool lifter_has_visited(const Lifter *l, MlirValue value) {
   for (int i = 0; i < l->visited_count; i++)
     if (l->visited[i].ptr == value.ptr)
       return true;
@@ -38,28 +38,28 @@ static bool visit(Lifter *l, MlirValue value) {
   l->total_steps++;
   if (++l->steps > MAX_STEPS || l->depth > MAX_DEPTH || l->visited_count == MAX_VISITED)
     return false;
-  if (!was_visited(l, value))
+  if (!lifter_has_visited(l, value))
     l->visited[l->visited_count++] = value;
   return true;
 }
 
 // The input must be read at the element that the counters stand for. This settles where in its flat
 // index a sum's counter lies.
-static Polynomial read_input(Lifter *l, const Layout *layout) {
-  Size stride = UNIT_SIZE;
-  for (int i = layout->count - 1; i >= 0; i--) {
-    const Digit *digit = &layout->digits[i];
-    Size *base = &l->bases[digit->counter];
+static Polynomial read_input(Lifter *l, const ElementIndex *at) {
+  RelativeSize stride = UNIT_SIZE;
+  for (int i = at->count - 1; i >= 0; i--) {
+    const Digit *digit = &at->digits[i];
+    RelativeSize *base = &l->bases[digit->counter];
     if (!size_is_known(*base))
       *base = size_over(stride, digit->stride);
     if (!size_equal(size_times(*base, digit->stride), stride) || l->read_count == MAX_VISITED) {
       l->is_misaligned = true;
       return blocked(l, "a statistic is broadcast along other axes than it was taken over");
     }
-    Span span = {stride, size_times(stride, digit->size)};
+    StrideRange range = {stride, size_times(stride, digit->size)};
     l->reads[l->read_count].counter = digit->counter;
-    l->reads[l->read_count++].span = span;
-    stride = span.high;
+    l->reads[l->read_count++].range = range;
+    stride = range.high;
   }
   return polynomial_symbol(INPUT_SYMBOL, 1);
 }
@@ -70,13 +70,13 @@ static bool depends_on_input(const Lifter *l, const Polynomial *value) {
   uint64_t symbols = polynomial_symbols(value) & ~independent;
   FOR_EACH_BIT(index, symbols) {
     const Symbol *symbol = &l->table.symbols[index];
-    if (symbol->kind < SYMBOL_ROOT || depends_on_input(l, &symbol->argument))
+    if (symbol->kind < SYMBOL_SQRT || depends_on_input(l, &symbol->argument))
       return true;
   }
   return false;
 }
 
-static Polynomial apply(Lifter *l, Function function, const Polynomial *arguments, int arity,
+static Polynomial apply(Lifter *l, ScalarFunction function, const Polynomial *arguments, int arity,
                         MlirValue result) {
   Element element = float_of(type_of(result));
   for (int i = 0; i < arity; i++)
@@ -104,7 +104,7 @@ static bool tests_less(int64_t predicate) {
 }
 
 // 1 or 0, for two different constants. JAX's variance asks whether its count is positive.
-static Polynomial lift_comparison(Lifter *l, MlirOperation compare, Scope scope) {
+static Polynomial lift_comparison(Lifter *l, MlirOperation compare, BodyScope scope) {
   int64_t predicate = mlirIntegerAttrGetValueInt(op_attribute(compare, "predicate"));
   double sides[2];
   for (int i = 0; i < 2; i++) {
@@ -119,7 +119,7 @@ static Polynomial lift_comparison(Lifter *l, MlirOperation compare, Scope scope)
 
 // select(x > y, x, y) and its relatives. The result is NaN for a NaN in one operand only, so they
 // count as a maximum that keeps NaN only where the other is a constant.
-static Polynomial lift_select(Lifter *l, MlirOperation select, Scope scope) {
+static Polynomial lift_select(Lifter *l, MlirOperation select, BodyScope scope) {
   MlirValue condition = mlirOperationGetOperand(select, 0);
   MlirOperation compare = defining_op(condition);
   if (!op_is(compare, "arith.cmpf")) {
@@ -146,20 +146,21 @@ static Polynomial lift_select(Lifter *l, MlirOperation select, Scope scope) {
                mlirOperationGetResult(select, 0));
 }
 
-static Polynomial lift_operand(Lifter *l, Scope scope, intptr_t index) {
-  const IndexedOperand *operand = &scope.stage->operands[index];
+static Polynomial lift_operand(Lifter *l, BodyScope scope, intptr_t index) {
+  const IndexedOperand *operand = &scope.structured->operands[index];
   if (!mlirTypeIsAShaped(type_of(operand->value)))
-    return lift_scalar(l, operand->value, (Scope){0});
-  Layout layout = layout_of_operand(scope.loops, operand);
+    return lift_scalar(l, operand->value, (BodyScope){0});
+  ElementIndex at = index_of_operand(scope.loops, operand);
   // In TOSA a dynamic size of 1 broadcasts, so only one that is known to be full will do.
-  Sizes sizes = scope.stage->body.ptr ? (Sizes){0} : sizes_of(operand->value, l->input);
+  RelativeSizes sizes =
+      scope.structured->body.ptr ? (RelativeSizes){0} : sizes_of(operand->value, l->input);
   for (int axis = 0; axis < sizes.rank; axis++)
-    if (!size_equal(sizes.sizes[axis], layout_axis_size(&layout, axis)))
+    if (!size_equal(sizes.sizes[axis], index_axis_size(&at, axis)))
       return blocked(l, "a dynamic size of a TOSA operand may be 1");
-  return lift_tensor(l, operand->value, &layout);
+  return lift_tensor(l, operand->value, &at);
 }
 
-static Polynomial lift_scalar_op(Lifter *l, MlirOperation op, Scope scope) {
+static Polynomial lift_scalar_op(Lifter *l, MlirOperation op, BodyScope scope) {
   MlirValue result = mlirOperationGetResult(op, 0);
   int64_t integer = 0;
   if (as_integer_constant(result, &integer))
@@ -172,7 +173,7 @@ static Polynomial lift_scalar_op(Lifter *l, MlirOperation op, Scope scope) {
     return lift_comparison(l, op, scope);
   if (op_is(op, "tensor.extract") && mlirOperationGetNumOperands(op) == 1) {
     // The tensor may be defined inside a body, where it can't be a parameter.
-    Polynomial value = lift_tensor(l, mlirOperationGetOperand(op, 0), &(Layout){0});
+    Polynomial value = lift_tensor(l, mlirOperationGetOperand(op, 0), &(ElementIndex){0});
     return polynomial_symbols(&value) ? blocked(l, NO_SUCH_OP) : value;
   }
   MlirOperation bound = upper_bound_of_relu(op);
@@ -188,7 +189,7 @@ static Polynomial lift_scalar_op(Lifter *l, MlirOperation op, Scope scope) {
     return apply(l, FUNCTION_CAST, &value, 1, result);
   }
   int arity = 0;
-  Function function = function_of(op, &arity);
+  ScalarFunction function = function_of(op, &arity);
   if (!function)
     return blocked(l, NO_SUCH_OP);
   Polynomial arguments[3];
@@ -197,29 +198,31 @@ static Polynomial lift_scalar_op(Lifter *l, MlirOperation op, Scope scope) {
   return apply(l, function, arguments, arity, result);
 }
 
-static Polynomial lift_scalar(Lifter *l, MlirValue scalar, Scope scope) {
+static Polynomial lift_scalar(Lifter *l, MlirValue scalar, BodyScope scope) {
   if (!visit(l, scalar))
     return INVALID_POLYNOMIAL;
   Polynomial value = INVALID_POLYNOMIAL;
   l->depth++;
   if (mlirValueIsAOpResult(scalar)) {
     value = lift_scalar_op(l, defining_op(scalar), scope);
-  } else if (scope.stage && mlirBlockEqual(mlirBlockArgumentGetOwner(scalar), scope.stage->body)) {
+  } else if (scope.structured &&
+             mlirBlockEqual(mlirBlockArgumentGetOwner(scalar), scope.structured->body)) {
     intptr_t index = mlirBlockArgumentGetArgNumber(scalar);
     // A reduction's running total is no element of its operand.
-    if (index < scope.stage->input_count || !scope.stage->reduced)
+    if (index < scope.structured->input_count || !scope.structured->reduced)
       value = lift_operand(l, scope, index);
   }
   l->depth--;
   return value;
 }
 
-static Size loop_size(const Lifter *l, const Stage *stage, int loop) {
-  for (const IndexedOperand *operand = stage->operands;
-       operand < stage->operands + stage->input_count; operand++) {
+static RelativeSize loop_size(const Lifter *l, const StructuredOp *structured, int loop) {
+  for (const IndexedOperand *operand = structured->operands;
+       operand < structured->operands + structured->input_count; operand++) {
     for (int axis = 0; axis < operand->rank; axis++) {
-      Size size = operand->loops[axis] == loop ? sizes_of(operand->value, l->input).sizes[axis]
-                                               : UNKNOWN_SIZE;
+      RelativeSize size = operand->loops[axis] == loop
+                              ? sizes_of(operand->value, l->input).sizes[axis]
+                              : UNKNOWN_SIZE;
       if (size_is_known(size))
         return size;
     }
@@ -227,71 +230,75 @@ static Size loop_size(const Lifter *l, const Stage *stage, int loop) {
   return UNKNOWN_SIZE;
 }
 
-static Polynomial lift_tosa_function(Lifter *l, Scope scope) {
-  const Stage *stage = scope.stage;
+static Polynomial lift_tosa_function(Lifter *l, BodyScope scope) {
+  const StructuredOp *structured = scope.structured;
   Polynomial arguments[3];
-  for (int i = 0; i < stage->input_count; i++)
+  for (int i = 0; i < structured->input_count; i++)
     arguments[i] = lift_operand(l, scope, i);
-  return apply(l, stage->function, arguments, stage->input_count,
-               mlirOperationGetResult(stage->op, 0));
+  return apply(l, structured->function, arguments, structured->input_count,
+               mlirOperationGetResult(structured->op, 0));
 }
 
 // What a linalg body adds to its running total: one value, or the product of two. Returns how many,
 // which is 0 if that is not what it does.
-static int summand_of(Lifter *l, const Stage *stage, int result, MlirValue factors[2]) {
-  MlirValue yielded = yielded_value(stage->body, result);
+static int summand_of(Lifter *l, const StructuredOp *structured, int result, MlirValue factors[2]) {
+  MlirValue yielded = yielded_value(structured->body, result);
   MlirOperation add = defining_op(yielded);
   int count = op_is(add, "math.fma") ? 2 : op_is(add, "arith.addf");
-  if (!count || mlirBlockGetNumArguments(stage->body) != stage->operand_count || !visit(l, yielded))
+  if (!count || mlirBlockGetNumArguments(structured->body) != structured->operand_count ||
+      !visit(l, yielded))
     return 0;
-  MlirValue total = mlirBlockGetArgument(stage->body, stage->input_count + result);
+  MlirValue total = mlirBlockGetArgument(structured->body, structured->input_count + result);
   bool is_total_first = count == 1 && mlirOperationGetOperand(add, 0).ptr == total.ptr;
   for (int i = 0; i < count; i++)
     factors[i] = mlirOperationGetOperand(add, i + is_total_first);
   return is_total_first || mlirOperationGetOperand(add, count).ptr == total.ptr ? count : 0;
 }
 
-// Every read inside a sum must take the summed span from the sum's own counter, or a later one.
+// Every read inside a sum must take the summed range from the sum's own counter, or a later one.
 static Polynomial close_sum(Lifter *l, const Polynomial *summand, Digit digit, int first_read,
                             int first_counter) {
-  Span span = {l->bases[digit.counter], size_times(l->bases[digit.counter], digit.size)};
-  if (!size_is_known(span.high))
+  StrideRange range = {l->bases[digit.counter], size_times(l->bases[digit.counter], digit.size)};
+  if (!size_is_known(range.high))
     return INVALID_POLYNOMIAL;
   for (int i = first_read; i < l->read_count; i++)
-    if (l->reads[i].counter < first_counter && spans_overlap(l->reads[i].span, span))
+    if (l->reads[i].counter < first_counter && ranges_overlap(l->reads[i].range, range))
       return blocked(l, "a statistic is broadcast along other axes than it was taken over");
-  return symbols_sum(&l->table, summand, span);
+  return symbols_sum(&l->table, summand, range);
 }
 
-static Polynomial lift_sum(Lifter *l, const Stage *stage, int result, Layout *loops) {
+static Polynomial lift_sum(Lifter *l, const StructuredOp *structured, int result,
+                           ElementIndex *loops) {
   MlirValue factors[2] = {0};
-  int factor_count = stage->body.ptr ? summand_of(l, stage, result, factors) : 0;
-  if (stage->body.ptr && !factor_count)
+  int factor_count = structured->body.ptr ? summand_of(l, structured, result, factors) : 0;
+  if (structured->body.ptr && !factor_count)
     return blocked(l, "a reduction is not a sum");
-  Scope scope = {stage, loops};
-  Polynomial terms[2] = {stage->body.ptr ? lift_operand(l, scope, stage->input_count + result)
-                                         : polynomial_constant(0)};
+  BodyScope scope = {structured, loops};
+  Polynomial terms[2] = {structured->body.ptr
+                             ? lift_operand(l, scope, structured->input_count + result)
+                             : polynomial_constant(0)};
 
   int first_digit = loops->count;
   int first_counter = l->counter_count;
   int first_read = l->read_count;
-  FOR_EACH_BIT(loop, stage->reduced) {
-    Size size = loop_size(l, stage, loop);
+  FOR_EACH_BIT(loop, structured->reduced) {
+    RelativeSize size = loop_size(l, structured, loop);
     if (!size_is_known(size) || loops->count == MAX_DIGITS || l->counter_count == MAX_COUNTERS)
       return blocked(l, "the length of a sum is not known");
     l->bases[l->counter_count] = UNKNOWN_SIZE;
     loops->digits[loops->count++] = (Digit){UNIT_SIZE, size, l->counter_count++, loop};
   }
-  terms[1] = stage->body.ptr ? lift_scalar(l, factors[0], scope) : lift_tosa_function(l, scope);
+  terms[1] =
+      structured->body.ptr ? lift_scalar(l, factors[0], scope) : lift_tosa_function(l, scope);
   if (factor_count == 2)
     terms[1] = apply(l, FUNCTION_MULTIPLY,
                      (Polynomial[]){terms[1], lift_scalar(l, factors[1], scope)}, 2, factors[1]);
   for (int i = first_digit; i < loops->count; i++)
     terms[1] = close_sum(l, &terms[1], loops->digits[i], first_read, first_counter);
-  return apply(l, FUNCTION_ADD, terms, 2, mlirOperationGetResult(stage->op, result));
+  return apply(l, FUNCTION_ADD, terms, 2, mlirOperationGetResult(structured->op, result));
 }
 
-static Polynomial lift_producer(Lifter *l, MlirValue tensor, const Layout *layout) {
+static Polynomial lift_producer(Lifter *l, MlirValue tensor, const ElementIndex *at) {
   MlirOperation op = defining_op(tensor);
   Constant constant;
   Shape shape = shape_of_value(tensor);
@@ -300,40 +307,41 @@ static Polynomial lift_producer(Lifter *l, MlirValue tensor, const Layout *layou
     return polynomial_constant(constant_at(&constant, 0));
   if (is_plain_reshape(op)) {
     MlirValue source = mlirOperationGetOperand(op, 0);
-    Sizes sizes = sizes_of(source, l->input);
-    Layout reshaped = *layout;
-    bool follows = op_is(op, "tensor.cast") || layout_reshaped(&reshaped, layout, &sizes);
+    RelativeSizes sizes = sizes_of(source, l->input);
+    ElementIndex reshaped = *at;
+    bool follows = op_is(op, "tensor.cast") || index_reshaped(&reshaped, at, &sizes);
     return follows ? lift_tensor(l, source, &reshaped) : blocked(l, "a reshape can't be followed");
   }
-  Stage stage;
-  if (!stage_init(&stage, op))
+  StructuredOp structured;
+  if (!structured_op_read(&structured, op))
     return INVALID_POLYNOMIAL;
   int result = (int)mlirOpResultGetResultNumber(tensor);
-  Layout loops = layout_of_loops(layout, &stage.operands[stage.input_count + result]);
-  if (stage.reduced)
-    return lift_sum(l, &stage, result, &loops);
-  if (!stage.body.ptr)
-    return lift_tosa_function(l, (Scope){&stage, &loops});
-  MlirValue yielded = yielded_value(stage.body, result);
-  return lift_scalar(l, yielded, (Scope){&stage, &loops});
+  ElementIndex loops = index_of_loops(at, &structured.operands[structured.input_count + result]);
+  if (structured.reduced)
+    return lift_sum(l, &structured, result, &loops);
+  if (!structured.body.ptr)
+    return lift_tosa_function(l, (BodyScope){&structured, &loops});
+  MlirValue yielded = yielded_value(structured.body, result);
+  return lift_scalar(l, yielded, (BodyScope){&structured, &loops});
 }
 
-// Arithmetic on parameters alone is left to the ops that do it, but for the root of a variance.
+// Arithmetic on parameters alone is left to the ops that do it, but for the square root of a
+// variance.
 static bool is_worth_keeping(const Lifter *l, const Polynomial *value) {
   uint64_t symbols = polynomial_symbols(value);
   return value->is_valid &&
          (!(symbols & ~symbols_of_kind(&l->table, SYMBOL_SIZE)) ||
-          polynomial_as_symbol(value) >= 0 || (symbols & symbols_of_kind(&l->table, SYMBOL_ROOT)) ||
+          polynomial_as_symbol(value) >= 0 || (symbols & symbols_of_kind(&l->table, SYMBOL_SQRT)) ||
           depends_on_input(l, value));
 }
 
-static Polynomial lift_tensor(Lifter *l, MlirValue tensor, const Layout *layout) {
+static Polynomial lift_tensor(Lifter *l, MlirValue tensor, const ElementIndex *at) {
   if (tensor.ptr == l->input.ptr)
-    return read_input(l, layout);
+    return read_input(l, at);
   int visited_count = l->visited_count;
   int symbol_count = l->table.count;
   l->depth++;
-  Polynomial value = visit(l, tensor) ? lift_producer(l, tensor, layout) : INVALID_POLYNOMIAL;
+  Polynomial value = visit(l, tensor) ? lift_producer(l, tensor, at) : INVALID_POLYNOMIAL;
   l->depth--;
   if (is_worth_keeping(l, &value))
     return value;
@@ -346,12 +354,16 @@ static Polynomial lift_tensor(Lifter *l, MlirValue tensor, const Layout *layout)
     parameter.argument = value;
   else
     l->table.count = symbol_count;
-  if (!float_of(type_of(tensor)) || !region_of_layout(&parameter.region, layout))
+  if (!float_of(type_of(tensor)) || !parts_of_index(&parameter.parts, at))
     return INVALID_POLYNOMIAL;
   parameter.sizes.rank = shape_of_value(tensor).rank;
   for (int axis = 0; axis < parameter.sizes.rank; axis++)
-    parameter.sizes.sizes[axis] = layout_axis_size(layout, axis);
+    parameter.sizes.sizes[axis] = index_axis_size(at, axis);
   return symbols_intern(&l->table, &parameter);
+}
+
+MlirValue root_tensor(Root root) {
+  return mlirTypeIsAShaped(type_of(root.value)) ? root.value : mlirOperationGetResult(root.op, 0);
 }
 
 Polynomial lift(Lifter *l, MlirValue input, Root root) {
@@ -363,100 +375,16 @@ Polynomial lift(Lifter *l, MlirValue input, Root root) {
   l->counter_count = 1;
   symbols_intern(&l->table, &(Symbol){SYMBOL_INPUT});
 
-  bool is_tensor = mlirTypeIsAShaped(type_of(root.value));
-  Sizes sizes = sizes_of(is_tensor ? root.value : mlirOperationGetResult(root.op, 0), input);
-  Layout layout;
-  l->is_misaligned =
-      !layout_in_order(&layout, &sizes, sizes_count(&l->sizes, ALL_AXES(l->sizes.rank)));
+  RelativeSizes sizes = sizes_of(root_tensor(root), input);
+  ElementIndex at;
+  l->is_misaligned = !index_in_order(&at, &sizes, sizes_count(&l->sizes, ALL_AXES(l->sizes.rank)));
   if (l->is_misaligned)
     return INVALID_POLYNOMIAL;
-  if (is_tensor)
-    return lift_tensor(l, root.value, &layout);
-  Stage stage;
-  if (!stage_init(&stage, root.op))
+  if (mlirTypeIsAShaped(type_of(root.value)))
+    return lift_tensor(l, root.value, &at);
+  StructuredOp structured;
+  if (!structured_op_read(&structured, root.op))
     return INVALID_POLYNOMIAL;
-  Layout loops = layout_of_loops(&layout, &stage.operands[stage.input_count]);
-  return lift_scalar(l, root.value, (Scope){&stage, &loops});
-}
-
-// The value that a use leads on to, or null if the use reads no element.
-static MlirValue value_after(MlirOpOperand use, bool *is_read) {
-  MlirOperation user = mlirOpOperandGetOwner(use);
-  intptr_t index = mlirOpOperandGetOperandNumber(use);
-  Stage stage;
-  *is_read = !op_is(user, "tensor.dim");
-  if (op_is(user, "linalg.yield")) {
-    MlirOperation parent = mlirOperationGetParentOperation(user);
-    return index < mlirOperationGetNumResults(parent) ? mlirOperationGetResult(parent, index)
-                                                      : (MlirValue){0};
-  }
-  if (stage_init(&stage, user) && stage.body.ptr) {
-    MlirValue argument = index < mlirBlockGetNumArguments(stage.body)
-                             ? mlirBlockGetArgument(stage.body, index)
-                             : (MlirValue){0};
-    // A reduction over no elements gives its initial value back.
-    *is_read = is_used(argument) || (stage.reduced && index >= stage.input_count);
-    return argument;
-  }
-  return mlirOperationGetNumResults(user) == 1 ? mlirOperationGetResult(user, 0) : (MlirValue){0};
-}
-
-static bool consumes(const Lifter *l, Root root, MlirValue value, int *steps) {
-  if (value.ptr == root.value.ptr)
-    return true;
-  FOR_EACH_USE(use, value) {
-    bool is_read = true;
-    MlirValue next = value_after(use, &is_read);
-    if (++*steps > MAX_STEPS ||
-        (is_read && (!was_visited(l, next) || !consumes(l, root, next, steps))))
-      return false;
-  }
-  return true;
-}
-
-bool lift_consumes(const Lifter *l, Root root, MlirValue value) {
-  return consumes(l, root, value, &(int){0});
-}
-
-static bool is_listed(const Root *roots, int count, MlirOperation op) {
-  for (int i = 0; i < count; i++)
-    if (roots[i].op.ptr == op.ptr)
-      return true;
-  return false;
-}
-
-// The values inside a linalg.generic come before its results.
-static int list_roots_of(MlirOperation op, Root *roots, int count) {
-  Stage stage;
-  if (!is_plain_reshape(op) && (!stage_init(&stage, op) || stage.reduced))
-    return count;
-  if (op_is(op, "linalg.generic")) {
-    FOR_EACH_OP(inner, op_body(op, 0)) {
-      MlirValue value = mlirOperationGetNumResults(inner) == 1 ? mlirOperationGetResult(inner, 0)
-                                                               : (MlirValue){0};
-      if (value.ptr && float_of(type_of(value)) && !mlirTypeIsAShaped(type_of(value)) &&
-          !op_is(only_user(value), "linalg.yield") && count < MAX_ROOTS)
-        roots[count++] = (Root){op, value};
-    }
-  }
-  for (intptr_t i = 0; i < mlirOperationGetNumResults(op) && count < MAX_ROOTS; i++)
-    roots[count++] = (Root){op, mlirOperationGetResult(op, i)};
-  return count;
-}
-
-int roots_after(MlirValue tensor, Root roots[MAX_ROOTS]) {
-  MlirOperation producer = defining_op(tensor);
-  int count = list_roots_of(producer, roots, 0);
-  for (int next = count ? 0 : -1; next < count; next++) {
-    MlirValue value = next < 0 ? tensor : roots[next].value;
-    if (!mlirTypeIsAShaped(type_of(value)))
-      continue;
-    FOR_EACH_USE(use, value) {
-      MlirOperation user = mlirOpOperandGetOwner(use);
-      if (mlirBlockEqual(mlirOperationGetBlock(user), mlirOperationGetBlock(producer)) &&
-          !is_listed(roots, count, user))
-        count = list_roots_of(user, roots, count);
-    }
-  }
-  return count;
+  ElementIndex loops = index_of_loops(&at, &structured.operands[structured.input_count]);
+  return lift_scalar(l, root.value, (BodyScope){&structured, &loops});
 }

@@ -1,23 +1,27 @@
 // Lifts a computation in linalg or TOSA to a polynomial in one element of a chosen tensor, the
 // input. It looks through the bounds of ops, broadcasts, reshapes, and casts that lose nothing of
-// the input's precision. Whatever it can't follow becomes a parameter, so every result is true.
+// the input's precision. Whatever it can't follow becomes a parameter. A result is exact for real
+// numbers, but does not say how the program rounds.
 #ifndef NORM_MATCH_LIFT_H
 #define NORM_MATCH_LIFT_H
 
 #include "lib/match/symbols.h"
 
-// A value in a stage's body or a whole tensor, with as many elements as the input.
+// A value in a structured op's body or a whole tensor, with as many elements as the input.
 typedef struct {
   MlirOperation op;
   MlirValue value;
 } Root;
+
+// A tensor with the shape that the root is computed in.
+MlirValue root_tensor(Root root);
 
 enum { MAX_COUNTERS = 64, MAX_VISITED = 512 };
 
 // It is large: keep it off the stack.
 typedef struct {
   MlirValue input;
-  Sizes sizes;
+  RelativeSizes sizes;
   Symbols table;
   // Why a part of the computation became a parameter, or null.
   const char *obstacle;
@@ -32,26 +36,19 @@ typedef struct {
   int total_steps;
   int depth;
   // Where in the input's flat index each counter starts, once a read of the input has shown it.
-  Size bases[MAX_COUNTERS];
+  RelativeSize bases[MAX_COUNTERS];
   int counter_count;
   // What each read of the input took from each counter.
   struct {
     int counter;
-    Span span;
+    StrideRange range;
   } reads[MAX_VISITED];
   int read_count;
 } Lifter;
 
 // Invalid if the root does not have the input's number of elements.
 Polynomial lift(Lifter *lifter, MlirValue input, Root root);
-
-// After lifting: whether `value` is used only on the way to the root.
-bool lift_consumes(const Lifter *lifter, Root root, MlirValue value);
-
-enum { MAX_ROOTS = 96 };
-
-// Lists the values that follow from a tensor through elementwise stages and reshapes in one block,
-// the nearest first. Returns their number.
-int roots_after(MlirValue tensor, Root roots[MAX_ROOTS]);
+// Whether the last lifting looked into the value.
+bool lifter_has_visited(const Lifter *lifter, MlirValue value);
 
 #endif

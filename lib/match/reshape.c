@@ -57,6 +57,10 @@ int reshape_group_of(const Reshape *reshape, int axis) {
   return group;
 }
 
+Shape reshape_other_shape(const Reshape *reshape, MlirValue end) {
+  return shape_of_value(mlirValueEqual(end, reshape->result) ? reshape->source : reshape->result);
+}
+
 bool is_plain_tensor(MlirValue value) {
   MlirType type = mlirValueGetType(value);
   return mlirTypeIsARankedTensor(type) && has_shape(type) &&

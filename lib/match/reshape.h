@@ -33,6 +33,8 @@ bool reshape_read(Reshape *reshape, MlirOperation op);
 bool reshape_has_groups(const Reshape *reshape);
 // The group that an axis of the longer shape is in, or -1.
 int reshape_group_of(const Reshape *reshape, int axis);
+// Given the source, the shape of the result, and the other way round.
+Shape reshape_other_shape(const Reshape *reshape, MlirValue end);
 
 // Ranked, without an encoding, and within MAX_RANK and MAX_ELEMENTS.
 bool is_plain_tensor(MlirValue value);

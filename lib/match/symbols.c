@@ -4,8 +4,8 @@
 
 static bool are_same(const Symbol *a, const Symbol *b) {
   return a->kind == b->kind && a->axis == b->axis && a->tensor.ptr == b->tensor.ptr &&
-         region_equal(&a->region, &b->region) &&
-         (a->kind < SYMBOL_ROOT ||
+         parts_equal(&a->parts, &b->parts) &&
+         (a->kind < SYMBOL_SQRT ||
           polynomial_equal(&a->argument, &b->argument, ROUNDING_TOLERANCE));
 }
 
@@ -25,7 +25,7 @@ Polynomial symbols_function(Symbols *table, SymbolKind kind, Polynomial argument
                            : argument;
 }
 
-Polynomial symbols_size(Symbols *table, Size size) {
+Polynomial symbols_size(Symbols *table, RelativeSize size) {
   Polynomial product = size_is_known(size) ? polynomial_constant(size.factor) : INVALID_POLYNOMIAL;
   FOR_EACH_BIT(axis, size.dynamic)
     product = polynomial_multiply(product, symbols_intern(table, &(Symbol){SYMBOL_SIZE, axis}));
@@ -37,24 +37,6 @@ uint64_t symbols_of_kind(const Symbols *table, SymbolKind kind) {
   for (int i = 0; i < table->count; i++)
     found |= table->symbols[i].kind == kind ? BIT(i) : 0;
   return found;
-}
-
-double round_to_element(double value, Element element) {
-  static const struct {
-    int digits;
-    int least_exponent;
-    double largest;
-  } FORMATS[] = {[ELEMENT_F16] = {11, -13, 65504},
-                 [ELEMENT_BF16] = {8, -125, 0x1.fep127},
-                 [ELEMENT_F32] = {24, -125, 0x1.fffffep127}};
-  if (element == ELEMENT_F64 || element == ELEMENT_NONE)
-    return value;
-  int exponent = 0;
-  frexp(value, &exponent);
-  int least = FORMATS[element].least_exponent;
-  int unit = (exponent < least ? least : exponent) - FORMATS[element].digits;
-  double rounded = ldexp(nearbyint(ldexp(value, -unit)), unit);
-  return fabs(rounded) > FORMATS[element].largest ? copysign(INFINITY, value) : rounded;
 }
 
 static uint64_t statistics_in(const Symbols *table) {
@@ -71,8 +53,8 @@ static Polynomial exact_share(const Symbols *table, Polynomial factor, const Pol
     double count = fabs(sum->terms[i].coefficient);
     if ((term_symbols(&sum->terms[i]) & statistics_in(table)) && count > 1 &&
         count == round(count) &&
-        (round_to_element(1 / count, element) == share ||
-         round_to_element(1 / count, ELEMENT_F32) == share))
+        (element_round(element, 1 / count) == share ||
+         element_round(ELEMENT_F32, 1 / count) == share))
       return polynomial_constant(1 / count);
   }
   return factor;
@@ -94,7 +76,7 @@ static Polynomial add(Polynomial a, Polynomial b) {
 }
 
 static Polynomial invert(Symbols *table, Polynomial a) {
-  uint64_t cancelling = symbols_of_kind(table, SYMBOL_SIZE) | symbols_of_kind(table, SYMBOL_ROOT);
+  uint64_t cancelling = symbols_of_kind(table, SYMBOL_SIZE) | symbols_of_kind(table, SYMBOL_SQRT);
   if (!a.is_valid || a.count != 1 || (polynomial_symbols(&a) & ~cancelling))
     return symbols_function(table, SYMBOL_INVERSE, a);
   Term inverse = {1 / a.terms[0].coefficient};
@@ -103,7 +85,7 @@ static Polynomial invert(Symbols *table, Polynomial a) {
   return polynomial_of_term(inverse);
 }
 
-static Polynomial root(Symbols *table, Polynomial a) {
+static Polynomial square_root(Symbols *table, Polynomial a) {
   double value = 0;
   if (polynomial_is_constant(&a, &value))
     return polynomial_constant(sqrt(value));
@@ -112,7 +94,7 @@ static Polynomial root(Symbols *table, Polynomial a) {
   if (symbol >= 0 && table->symbols[symbol].kind == SYMBOL_PARAMETER &&
       table->symbols[symbol].argument.is_valid)
     a = table->symbols[symbol].argument;
-  return symbols_function(table, SYMBOL_ROOT, a);
+  return symbols_function(table, SYMBOL_SQRT, a);
 }
 
 static Polynomial power(Symbols *table, Polynomial base, const Polynomial *exponent) {
@@ -121,7 +103,7 @@ static Polynomial power(Symbols *table, Polynomial base, const Polynomial *expon
     return INVALID_POLYNOMIAL;
   Polynomial result = base;
   if (fabs(value) == 0.5)
-    result = root(table, base);
+    result = square_root(table, base);
   else if (fabs(value) != 1 && value != 2 && value != 3)
     return INVALID_POLYNOMIAL;
   for (int more = (int)value - 1; more > 0; more--)
@@ -129,9 +111,9 @@ static Polynomial power(Symbols *table, Polynomial base, const Polynomial *expon
   return value < 0 ? invert(table, result) : result;
 }
 
-Polynomial symbols_variance(Symbols *table, const Region *region) {
-  Polynomial mean = symbols_intern(table, &(Symbol){SYMBOL_MEAN, .region = *region});
-  Polynomial mean_square = symbols_intern(table, &(Symbol){SYMBOL_MEAN_SQUARE, .region = *region});
+Polynomial symbols_variance(Symbols *table, const AxisParts *parts) {
+  Polynomial mean = symbols_intern(table, &(Symbol){SYMBOL_MEAN, .parts = *parts});
+  Polynomial mean_square = symbols_intern(table, &(Symbol){SYMBOL_MEAN_SQUARE, .parts = *parts});
   return polynomial_add(mean_square, polynomial_scale(polynomial_multiply(mean, mean), -1));
 }
 
@@ -139,7 +121,7 @@ static bool is_variance(Symbols *table, const Polynomial *a) {
   int symbol = next_bit(polynomial_symbols(a) & symbols_of_kind(table, SYMBOL_MEAN), 0);
   if (symbol < 0)
     return false;
-  Polynomial variance = symbols_variance(table, &table->symbols[symbol].region);
+  Polynomial variance = symbols_variance(table, &table->symbols[symbol].parts);
   return polynomial_equal(a, &variance, ROUNDING_TOLERANCE);
 }
 
@@ -158,7 +140,7 @@ static Polynomial maximum(Symbols *table, Polynomial a, Polynomial b, bool keeps
   return keeps_nan ? symbols_function(table, SYMBOL_RELU, other) : INVALID_POLYNOMIAL;
 }
 
-static Polynomial apply(Symbols *table, Function function, const Polynomial *arguments,
+static Polynomial apply(Symbols *table, ScalarFunction function, const Polynomial *arguments,
                         Element element) {
   Polynomial x = arguments[0];
   switch (function) {
@@ -186,9 +168,9 @@ static Polynomial apply(Symbols *table, Function function, const Polynomial *arg
   case FUNCTION_RECIPROCAL:
     return invert(table, x);
   case FUNCTION_SQRT:
-    return root(table, x);
+    return square_root(table, x);
   case FUNCTION_RSQRT:
-    return invert(table, root(table, x));
+    return invert(table, square_root(table, x));
   case FUNCTION_EXP:
     return symbols_function(table, SYMBOL_EXP, x);
   case FUNCTION_ERF:
@@ -204,25 +186,25 @@ static Polynomial apply(Symbols *table, Function function, const Polynomial *arg
   return INVALID_POLYNOMIAL;
 }
 
-Polynomial symbols_apply(Symbols *table, Function function, const Polynomial *arguments,
+Polynomial symbols_apply(Symbols *table, ScalarFunction function, const Polynomial *arguments,
                          Element element) {
   Polynomial result = apply(table, function, arguments, element);
   double value = 0;
   // Arithmetic on constants rounds as it would at run time, so that epsilon is the program's own.
   return polynomial_is_constant(&result, &value)
-             ? polynomial_constant(round_to_element(value, element))
+             ? polynomial_constant(element_round(element, value))
              : result;
 }
 
-// The mean of a term over a span. At most one of its factors may vary along the span.
-static Polynomial mean_of_term(Symbols *table, Term term, Span span) {
+// The mean of a term over a range. At most one of its factors may vary along the range.
+static Polynomial mean_of_term(Symbols *table, Term term, StrideRange range) {
   Symbol varying = {SYMBOL_INPUT};
   int varying_count = 0;
   FOR_EACH_BIT(index, term_symbols(&term)) {
     const Symbol *symbol = &table->symbols[index];
     int exponent = (int)term.powers[index];
     bool is_statistic = HAS_BIT(statistics_in(table), index);
-    if (symbol->kind == SYMBOL_SIZE || (is_statistic && region_contains(&symbol->region, span)))
+    if (symbol->kind == SYMBOL_SIZE || (is_statistic && parts_contain(&symbol->parts, range)))
       continue;
     if (symbol->kind == SYMBOL_INPUT && (exponent == 1 || exponent == 2))
       varying.kind = exponent == 1 ? SYMBOL_MEAN : SYMBOL_MEAN_SQUARE;
@@ -235,14 +217,14 @@ static Polynomial mean_of_term(Symbols *table, Term term, Span span) {
   }
   if (!varying_count)
     return polynomial_of_term(term);
-  if (varying_count > 1 || !region_add(&varying.region, span))
+  if (varying_count > 1 || !parts_add(&varying.parts, range))
     return INVALID_POLYNOMIAL;
   return polynomial_multiply(polynomial_of_term(term), symbols_intern(table, &varying));
 }
 
-Polynomial symbols_sum(Symbols *table, const Polynomial *summand, Span span) {
+Polynomial symbols_sum(Symbols *table, const Polynomial *summand, StrideRange range) {
   Polynomial mean = summand->is_valid ? polynomial_constant(0) : INVALID_POLYNOMIAL;
   for (int i = 0; i < summand->count; i++)
-    mean = polynomial_add(mean, mean_of_term(table, summand->terms[i], span));
-  return polynomial_multiply(mean, symbols_size(table, size_over(span.high, span.low)));
+    mean = polynomial_add(mean, mean_of_term(table, summand->terms[i], range));
+  return polynomial_multiply(mean, symbols_size(table, size_over(range.high, range.low)));
 }

@@ -2,7 +2,7 @@
 #ifndef NORM_MATCH_SYMBOLS_H
 #define NORM_MATCH_SYMBOLS_H
 
-#include "lib/match/layout.h"
+#include "lib/match/axis_parts.h"
 #include "lib/match/polynomial.h"
 
 typedef enum {
@@ -12,11 +12,11 @@ typedef enum {
   SYMBOL_PARAMETER,
   // A dynamic size of the input.
   SYMBOL_SIZE,
-  // Of the input, over a region.
+  // Of the input, over some parts of its axes.
   SYMBOL_MEAN,
   SYMBOL_MEAN_SQUARE,
   // Functions of an argument.
-  SYMBOL_ROOT,
+  SYMBOL_SQRT,
   SYMBOL_INVERSE,
   SYMBOL_EXP,
   SYMBOL_ERF,
@@ -29,10 +29,10 @@ typedef struct {
   // The axis of a size.
   int axis;
   // What a statistic is taken over, or what a parameter varies along.
-  Region region;
+  AxisParts parts;
   // A parameter, and its sizes.
   MlirValue tensor;
-  Sizes sizes;
+  RelativeSizes sizes;
   // Of a function. For a parameter, what it was computed as, if that is valid.
   Polynomial argument;
 } Symbol;
@@ -47,18 +47,16 @@ typedef struct {
 // The polynomial that is this symbol, which is added unless it is there.
 Polynomial symbols_intern(Symbols *table, const Symbol *symbol);
 Polynomial symbols_function(Symbols *table, SymbolKind kind, Polynomial argument);
-Polynomial symbols_size(Symbols *table, Size size);
+Polynomial symbols_size(Symbols *table, RelativeSize size);
 // As a bit set.
 uint64_t symbols_of_kind(const Symbols *table, SymbolKind kind);
 
 // `element` is the type that the function is computed in.
-Polynomial symbols_apply(Symbols *table, Function function, const Polynomial *arguments,
+Polynomial symbols_apply(Symbols *table, ScalarFunction function, const Polynomial *arguments,
                          Element element);
-// The sum over one span of the input.
-Polynomial symbols_sum(Symbols *table, const Polynomial *summand, Span span);
-// The variance over a region: the mean square less the squared mean.
-Polynomial symbols_variance(Symbols *table, const Region *region);
-
-double round_to_element(double value, Element element);
+// The sum over one range of the input.
+Polynomial symbols_sum(Symbols *table, const Polynomial *summand, StrideRange range);
+// The variance over some parts: the mean square less the squared mean.
+Polynomial symbols_variance(Symbols *table, const AxisParts *parts);
 
 #endif

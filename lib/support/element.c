@@ -5,10 +5,13 @@
 
 static const ElementInfo ELEMENTS[ELEMENT_COUNT] = {
     [ELEMENT_NONE] = {"none", "void", KIND_NONE, 0, .get_type = mlirNoneTypeGet},
-    [ELEMENT_F16] = {"f16", "uint16_t", KIND_FLOAT, 2, 10, 5, mlirTypeIsAF16, mlirF16TypeGet},
-    [ELEMENT_BF16] = {"bf16", "uint16_t", KIND_FLOAT, 2, 7, 8, mlirTypeIsABF16, mlirBF16TypeGet},
-    [ELEMENT_F32] = {"f32", "float", KIND_FLOAT, 4, 23, 8, mlirTypeIsAF32, mlirF32TypeGet},
-    [ELEMENT_F64] = {"f64", "double", KIND_FLOAT, 8, 52, 11, mlirTypeIsAF64, mlirF64TypeGet},
+    [ELEMENT_F16] = {"f16", "uint16_t", KIND_FLOAT, 2, 10, 5, mlirTypeIsAF16, mlirF16TypeGet,
+                     0x1p-10},
+    [ELEMENT_BF16] = {"bf16", "uint16_t", KIND_FLOAT, 2, 7, 8, mlirTypeIsABF16, mlirBF16TypeGet,
+                      0x1p-7},
+    [ELEMENT_F32] = {"f32", "float", KIND_FLOAT, 4, 23, 8, mlirTypeIsAF32, mlirF32TypeGet, 0x1p-22},
+    [ELEMENT_F64] = {"f64", "double", KIND_FLOAT, 8, 52, 11, mlirTypeIsAF64, mlirF64TypeGet,
+                     0x1p-48},
     [ELEMENT_I1] = {"i1", "uint8_t", KIND_BOOL, 1},
     [ELEMENT_I8] = {"i8", "int8_t", KIND_SIGNED, 1},
     [ELEMENT_I16] = {"i16", "int16_t", KIND_SIGNED, 2},
@@ -74,4 +77,20 @@ Element element_for_arithmetic(Element a, Element b) {
 double element_largest(Element element) {
   const ElementInfo *info = &ELEMENTS[element];
   return ldexp(2 - ldexp(1, -info->fraction_bits), (1 << info->exponent_bits) / 2 - 1);
+}
+
+double element_round(Element element, double value) {
+  const ElementInfo *info = &ELEMENTS[element];
+  int exponent = 0;
+  frexp(value, &exponent);
+  // Subnormals have the spacing of the first normal binade.
+  int least = 3 - (1 << info->exponent_bits) / 2;
+  int unit = (exponent < least ? least : exponent) - info->fraction_bits - 1;
+  double rounded = ldexp(nearbyint(ldexp(value, -unit)), unit);
+  return fabs(rounded) > element_largest(element) ? copysign(INFINITY, value) : rounded;
+}
+
+bool element_holds(Element wide, Element narrow) {
+  return narrow && ELEMENTS[wide].fraction_bits >= ELEMENTS[narrow].fraction_bits &&
+         ELEMENTS[wide].exponent_bits >= ELEMENTS[narrow].exponent_bits;
 }

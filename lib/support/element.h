@@ -35,6 +35,9 @@ typedef struct {
   int exponent_bits;
   bool (*is_type)(MlirType);
   MlirType (*get_type)(MlirContext);
+  // How far a program's constant may be from the number meant, relative to its size: it is rounded
+  // to the type, and may be the product of two such.
+  double constant_tolerance;
 } ElementInfo;
 
 const ElementInfo *element_info(Element element);
@@ -53,5 +56,9 @@ MlirType element_type(MlirContext context, Element element);
 // What arithmetic on the two is done in: f64 if either is, else f32.
 Element element_for_arithmetic(Element a, Element b);
 double element_largest(Element element);
+// To nearest even, and past the largest number to infinity.
+double element_round(Element element, double value);
+// Whether `wide` has every value of `narrow`. False if either is ELEMENT_NONE.
+bool element_holds(Element wide, Element narrow);
 
 #endif

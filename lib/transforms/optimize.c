@@ -22,7 +22,7 @@ bool rewrite_and_explain(MlirOperation root, const Pattern *patterns, int count,
                          const OptimizeOptions *options, MlirOperationWalkCallback explain) {
   bool applied = patterns_apply_repeatedly(root, patterns, count, options, sizeof *options);
   if (options->remarks)
-    mlirOperationWalk(root, explain, NULL, MlirWalkPreOrder);
+    mlirOperationWalk(root, explain, (void *)options, MlirWalkPreOrder);
   return applied;
 }
 

@@ -33,8 +33,8 @@ bool add_fuse_patterns(MlirRewritePatternSet set, MlirContext context,
 bool add_fold_patterns(MlirRewritePatternSet set, MlirContext context,
                        const OptimizeOptions *options);
 
-// Applies the patterns until none does. With `remarks`, it then offers each op to `explain`: not
-// before, since the driver may try a pattern on an op many times.
+// Applies the patterns until none does. With `remarks`, it then offers each op and the options to
+// `explain`: not before, since the driver may try a pattern on an op many times.
 bool rewrite_and_explain(MlirOperation root, const Pattern *patterns, int count,
                          const OptimizeOptions *options, MlirOperationWalkCallback explain);
 

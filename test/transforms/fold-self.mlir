@@ -16,9 +16,9 @@ func.func @constants(%x: tensor<?x2x5xf16>) -> tensor<?x2x5xf16> {
 }
 
 // CHECK-LABEL: @run_time
-// CHECK: %[[LINE:.*]]:2 = linalg.generic {{.*}} ins(%arg1, %arg2 : {{.*}} outs({{.*}} : tensor<2x1xf32>, tensor<2x1xf32>)
+// CHECK: %[[LINEAR:.*]]:2 = linalg.generic {{.*}} ins(%arg1, %arg2 : {{.*}} outs({{.*}} : tensor<2x1xf32>, tensor<2x1xf32>)
 // CHECK: math.sqrt
-// CHECK: %[[Y:.*]]:2 = norm.scale_shift %arg0 scale(%[[LINE]]#0) bias(%[[LINE]]#1) skip(%arg0) {return_sum = true}
+// CHECK: %[[Y:.*]]:2 = norm.scale_shift %arg0 scale(%[[LINEAR]]#0) bias(%[[LINEAR]]#1) skip(%arg0) {return_sum = true}
 // CHECK: return %[[Y]]#0, %[[Y]]#1
 func.func @run_time(%x: tensor<4x2x5xf32>, %mean: tensor<2xf32>, %variance: tensor<2xf32>) -> (tensor<4x2x5xf32>, tensor<4x2x5xf32>) {
   %y, %sum = norm.batch_norm %x mean(%mean) variance(%variance) skip(%x) {return_sum = true}

@@ -1,9 +1,7 @@
 #include "lib/transforms/fold/known.h"
 
-#include "lib/match/reshape.h"
 #include "lib/support/inspect.h"
 
-#include <inttypes.h>
 #include <mlir-c/BuiltinTypes.h>
 
 // How many ops may lie between a constant and its use. The bound keeps the pass linear.
@@ -16,7 +14,7 @@ Known known_splat(int rank, double value) {
   return known;
 }
 
-static Known row_major(Constant constant, const Shape *shape) {
+Known known_row_major(Constant constant, const Shape *shape) {
   Known known = known_splat(shape->rank, 0);
   known.constant = constant;
   int64_t stride = 1;
@@ -114,14 +112,10 @@ bool is_followed_reshape(MlirOperation op) {
   return kind && kind != RESHAPE_TO_LIST;
 }
 
-static Shape shape_at_other_end(const Reshape *reshape, Value end) {
-  return shape_of_value(mlirValueEqual(end, reshape->result) ? reshape->source : reshape->result);
-}
-
-static bool known_reshape(Known *known, const Reshape *reshape, Value to) {
+bool known_reshape(Known *known, const Reshape *reshape, Value to) {
   if (reshape->kind == RESHAPE_CAST)
     return true;
-  Shape source = shape_at_other_end(reshape, to);
+  Shape source = reshape_other_shape(reshape, to);
   Shape target = shape_of_value(to);
   if (!known_axes(known)) {
     *known = blank_like(known, target.rank);
@@ -150,7 +144,7 @@ static bool resolve(Value value, Known *known, int depth) {
   Constant constant;
   if (constant_of_value(value, &constant)) {
     Shape shape = has_shape(type) ? shape_of(type) : (Shape){0};
-    *known = row_major(constant, &shape);
+    *known = known_row_major(constant, &shape);
     return shape_is_within_limit(&shape) && shape_count(&shape, ALL_AXES(shape.rank)) > 0;
   }
   MlirOperation op = defining_op(value);
@@ -175,163 +169,4 @@ bool known_of_value(Value value, Known *known) {
 bool known_of_operand(const IndexedOperand *operand, int loop_count, Known *over_loops) {
   return known_of_value(operand->value, over_loops) &&
          known_to_loops(over_loops, operand, loop_count);
-}
-
-double first_term(const double *terms) {
-  return terms[0];
-}
-
-double product_of_terms(const double *terms) {
-  return terms[0] * terms[1];
-}
-
-double product_plus_term(const double *terms) {
-  return terms[0] * terms[1] + terms[2];
-}
-
-static bool broadcast_into(Shape *shape, const Shape *other) {
-  for (int axis = 0; axis < shape->rank; axis++) {
-    if (shape->sizes[axis] == 1)
-      shape->sizes[axis] = other->sizes[axis];
-    else if (other->sizes[axis] != 1 && other->sizes[axis] != shape->sizes[axis])
-      return false;
-  }
-  return true;
-}
-
-static bool fill_table(Table *table, const TableSpec *spec, int term_count, const Shape *shape) {
-  int64_t index[MAX_RANK] = {0};
-  int64_t offsets[MAX_TERMS] = {0};
-  int64_t target = 0;
-  for (int64_t left = shape_count(shape, ALL_AXES(shape->rank)); left > 0; left--) {
-    double terms[MAX_TERMS] = {0};
-    for (int i = 0; i < term_count; i++)
-      terms[i] = constant_at(&spec->terms[i]->constant, offsets[i]);
-    double value = spec->formula(terms);
-    if (spec->summed)
-      value += constant_at(&table->known.constant, target);
-    if (!constant_buffer_set(&table->buffer, target, value))
-      return false;
-
-    for (int axis = shape->rank - 1; axis >= 0; axis--) {
-      bool wraps = index[axis] + 1 == shape->sizes[axis];
-      int64_t step = wraps ? -index[axis] : 1;
-      index[axis] += step;
-      target += step * table->known.strides[axis];
-      for (int i = 0; i < term_count; i++)
-        offsets[i] += step * spec->terms[i]->strides[axis];
-      if (!wraps)
-        break;
-    }
-  }
-  return true;
-}
-
-bool table_compute(Table *table, MlirType element, TableSpec spec) {
-  Shape shape = spec.at_least ? *spec.at_least : spec.terms[0]->shape;
-  int term_count = 0;
-  for (; term_count < MAX_TERMS && spec.terms[term_count]; term_count++)
-    if (!broadcast_into(&shape, &spec.terms[term_count]->shape))
-      return false;
-  Shape kept = shape_reduced(&shape, spec.summed);
-  Table computed;
-  if (!shape_is_within_limit(&shape) ||
-      !constant_buffer_init(&computed.buffer, element, shape_count(&kept, ALL_AXES(kept.rank))))
-    return false;
-  computed.known = row_major(constant_buffer_view(&computed.buffer), &kept);
-  bool is_finite = fill_table(&computed, &spec, term_count, &shape);
-  table_deinit(table);
-  *table = computed;
-  return is_finite;
-}
-
-void table_deinit(Table *table) {
-  constant_buffer_deinit(&table->buffer);
-}
-
-bool known_reshape_or_copy(Known *known, Table *storage, MlirOperation op, Value to) {
-  Reshape reshape;
-  reshape_read(&reshape, op);
-  if (known_reshape(known, &reshape, to))
-    return true;
-  Shape source = shape_at_other_end(&reshape, to);
-  if (reshape.kind == RESHAPE_TOSA || source.rank <= shape_of_value(to).rank)
-    return false;
-  AxisSet merged = 0;
-  for (int group = 0; group < reshape.group_count; group++)
-    merged |= reshape.groups[group] & known_axes(known) ? reshape.groups[group] : 0;
-  int64_t count = shape_is_within_limit(&source) ? shape_count(&source, merged) : 0;
-  Shape sizes = shape_reduced(&source, ALL_AXES(source.rank) & ~merged);
-  MlirType f64 = element_type(mlirValueGetContext(to), ELEMENT_F64);
-  if (count <= 0 || count > MAX_SPELLED_OUT ||
-      !table_compute(storage, f64, (TableSpec){first_term, {known}, &sizes}))
-    return false;
-  *known = storage->known;
-  return known_reshape(known, &reshape, to);
-}
-
-// Tells apart the folds of one shared resource, for which MLIR would otherwise count up from 1 each
-// time, in whatever order threads arrive. This is FNV-1a over the first bytes.
-static uint32_t fingerprint(const ConstantBuffer *buffer) {
-  uint32_t hash = 2166136261U;
-  for (int64_t i = 0; i < buffer->count && i < 4096; i++)
-    hash = (hash ^ ((const unsigned char *)buffer->bytes)[i]) * 16777619U;
-  return hash;
-}
-
-Value ir_table(Builder *b, Table *table, AxisSet axes, const Known *origin) {
-  Shape shape = {0};
-  FOR_EACH_BIT(axis, axes)
-    shape.sizes[shape.rank++] = table->known.shape.sizes[axis];
-  MlirType type = shape_tensor_type(&shape, table->buffer.element);
-  Text name = {0};
-  if (origin && origin->constant.resource_name.length) {
-    text_append(&name, origin->constant.resource_name.data, origin->constant.resource_name.length);
-    text_printf(&name, "_folded_%08" PRIx32, fingerprint(&table->buffer));
-  }
-  MlirAttribute value =
-      constant_buffer_finish(&table->buffer, type, string_ref(text_string(&name)));
-  text_deinit(&name);
-  return ir_value(b, "arith.constant", RESULTS(type), ATTRIBUTES({"value", value}));
-}
-
-// Reusing the destination of a fill or broadcast lets that op die, which asking for its sizes would
-// not.
-static Value destination_like(Builder *b, Value model) {
-  BasicOp op;
-  if (basic_op_read(&op, defining_op(model)) && op.kind == BASIC_COPY &&
-      op_is(defining_op(op.output.value), "tensor.empty"))
-    return op.output.value;
-  Extents extents = ir_extents(b, model);
-  return ir_empty(b, &extents, scalar_of(type_of(model)));
-}
-
-Value ir_table_like(Builder *b, Table *table, Value model, const Known *origin) {
-  Shape shape = shape_of_value(model);
-  if (shape_equal(&shape, &table->known.shape))
-    return ir_table(b, table, ALL_AXES(shape.rank), origin);
-
-  AxisSet varying = known_axes(&table->known);
-  int64_t added[MAX_RANK];
-  int added_count = 0;
-  Shape sized = shape;
-  for (int axis = 0; axis < shape.rank; axis++)
-    if (HAS_BIT(varying, axis))
-      sized.sizes[axis] = table->known.shape.sizes[axis];
-    else
-      added[added_count++] = axis;
-  Value source = ir_table(b, table, varying, origin);
-  if (!added_count)
-    return ir_cast_tensor(b, source, type_of(model));
-
-  MlirType element = scalar_of(type_of(model));
-  MlirType type = shape_tensor_type(&sized, element);
-  Value destination = ir_cast_tensor(b, destination_like(b, model), type);
-  MlirOperation broadcast =
-      ir_op(b, "linalg.broadcast", OPERANDS(source, destination), RESULTS(type), .region_count = 1,
-            ATTRIBUTES({"dimensions", mlirDenseI64ArrayGet(b->context, added_count, added)}));
-  MlirBlock body = ir_enter(b, broadcast, 0, (MlirType[]){element, element}, 2);
-  ir_op(b, "linalg.yield", OPERANDS(mlirBlockGetArgument(body, 0)));
-  ir_leave(b, broadcast);
-  return ir_cast_tensor(b, mlirOperationGetResult(broadcast, 0), type_of(model));
 }

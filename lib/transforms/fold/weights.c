@@ -2,6 +2,7 @@
 
 #include "lib/builder/arith.h"
 #include "lib/support/inspect.h"
+#include "lib/transforms/plain_op.h"
 
 #include <string.h>
 
@@ -9,26 +10,28 @@
 enum { MAX_LINKS = 8 };
 
 static const char WRONG_AXIS[] = "its weights don't run along the norm's channels";
+static const char NOT_PLAIN[] = "the norm does more than its weights could take over";
 static const char NOT_FINITE[] = "its new weights or bias would not be finite";
 
-// Holds, in f64, whatever part of a line had to be recomputed on its way to the product.
+// Holds, in f64, whatever part of a linear map had to be recomputed on its way to the product.
 typedef struct {
   Table slope;
   Table intercept;
-} LineStorage;
+} LinearStorage;
 
-static bool line_to_loops(KnownLine *line, const IndexedOperand *operand, int loop_count) {
-  return known_to_loops(&line->slope, operand, loop_count) &&
-         known_to_loops(&line->intercept, operand, loop_count);
+static bool linear_to_loops(KnownLinear *linear, const IndexedOperand *operand, int loop_count) {
+  return known_to_loops(&linear->slope, operand, loop_count) &&
+         known_to_loops(&linear->intercept, operand, loop_count);
 }
 
-static bool line_from_loops(KnownLine *line, const IndexedOperand *operand) {
-  return known_from_loops(&line->slope, operand) && known_from_loops(&line->intercept, operand);
+static bool linear_from_loops(KnownLinear *linear, const IndexedOperand *operand) {
+  return known_from_loops(&linear->slope, operand) && known_from_loops(&linear->intercept, operand);
 }
 
-static bool line_reshape(KnownLine *line, LineStorage *storage, MlirOperation reshape, Value to) {
-  return known_reshape_or_copy(&line->slope, &storage->slope, reshape, to) &&
-         known_reshape_or_copy(&line->intercept, &storage->intercept, reshape, to);
+static bool linear_reshape(KnownLinear *linear, LinearStorage *storage, MlirOperation reshape,
+                           Value to) {
+  return known_reshape_or_copy(&linear->slope, &storage->slope, reshape, to) &&
+         known_reshape_or_copy(&linear->intercept, &storage->intercept, reshape, to);
 }
 
 // Whether each element of the input becomes exactly one of the result.
@@ -36,11 +39,8 @@ static bool is_permuted(const BasicOp *op, const IndexedOperand *input) {
   return input->rank == op->loop_count && operand_loops(input) == operand_loops(&op->output);
 }
 
-// f16 and bf16 each lack something that the other has.
 static bool is_less_precise(Value x, Value y) {
-  Element own = float_of(type_of(x));
-  Element other = float_of(type_of(y));
-  return own != other && element_bytes(own) <= element_bytes(other);
+  return !element_holds(float_of(type_of(x)), float_of(type_of(y)));
 }
 
 static bool fits(const Known *known, Value tensor) {
@@ -66,17 +66,18 @@ typedef struct {
   Table start;
   Table slope;
   Table intercept;
-  LineStorage storage;
-} Plan;
+  LinearStorage storage;
+} FoldPlan;
 
-static void plan_deinit(Plan *plan) {
+static void plan_deinit(FoldPlan *plan) {
   Table *tables[] = {&plan->weights,   &plan->start,         &plan->slope,
                      &plan->intercept, &plan->storage.slope, &plan->storage.intercept};
   for (int i = 0; i < COUNT_OF(tables); i++)
     table_deinit(tables[i]);
 }
 
-static const char *plan_weights(Plan *plan, const NormOp *op, int index, Known slope_over_loops) {
+static const char *plan_weights(FoldPlan *plan, const NormOp *op, int index,
+                                Known slope_over_loops) {
   const IndexedOperand *weights = &plan->product.inputs[index];
   if (!has_shape(type_of(weights->value)) || !known_of_value(weights->value, &plan->old_weights))
     return "its weights are not constant";
@@ -96,7 +97,7 @@ static const char *plan_weights(Plan *plan, const NormOp *op, int index, Known s
 }
 
 // `slope` is null for 1.
-static const char *plan_start(Plan *plan, const Known *slope, const Known *intercept) {
+static const char *plan_start(FoldPlan *plan, const Known *slope, const Known *intercept) {
   Value start = plan->product.output.value;
   if (!fits(intercept, start) || (slope && !fits(slope, start)))
     return WRONG_AXIS;
@@ -125,7 +126,7 @@ static int table_input(Builder *b, Generic *generic, Table *table) {
   return generic_input(generic, ir_table(b, table, axes, NULL), loops);
 }
 
-static Value map_start_at_run_time(Builder *b, Plan *plan) {
+static Value map_start_at_run_time(Builder *b, FoldPlan *plan) {
   Value start = plan->product.output.value;
   Element wide = float_of(plan->intercept.buffer.element);
   Extents extents = ir_extents(b, start);
@@ -145,7 +146,7 @@ static Value map_start_at_run_time(Builder *b, Plan *plan) {
 }
 
 // The old weights and start are left as they are, for whoever shares them.
-static void carry_out(const Builder *at_norm, const NormOp *op, Plan *plan) {
+static void carry_out(const Builder *at_norm, const NormOp *op, FoldPlan *plan) {
   const BasicOp *product = &plan->product;
   Builder b = builder_before(at_norm->rewriter, product->operation);
   Value weights = ir_table_like(&b, &plan->weights, product->inputs[plan->weights_index].value,
@@ -166,9 +167,9 @@ static void carry_out(const Builder *at_norm, const NormOp *op, Plan *plan) {
 typedef struct {
   Value value;
   // Applies to `value`, unless there is an obstacle.
-  KnownLine line;
+  KnownLinear linear;
   const char *obstacle;
-  // The adds of a constant on the way, whose constants the line has taken over.
+  // The adds of a constant on the way, whose constants the linear map has taken over.
   MlirOperation adds[MAX_LINKS];
   int summand_indices[MAX_LINKS];
   int add_count;
@@ -183,12 +184,12 @@ static bool climb_add(Ascent *ascent, const BasicOp *add, Table *scratch) {
         !known_of_operand(&add->inputs[1 - index], add->loop_count, &bias) ||
         !known_from_loops(&bias, &add->output))
       continue;
-    KnownLine *line = &ascent->line;
+    KnownLinear *linear = &ascent->linear;
     if (!ascent->obstacle) {
       MlirType f64 = element_type(mlirValueGetContext(ascent->value), ELEMENT_F64);
-      TableSpec shifted = {product_plus_term, {&bias, &line->slope, &line->intercept}};
+      TableSpec shifted = {product_plus_term, {&bias, &linear->slope, &linear->intercept}};
       ascent->obstacle = table_compute(scratch, f64, shifted) ? NULL : NOT_FINITE;
-      line->intercept = scratch->known;
+      linear->intercept = scratch->known;
     }
     ascent->adds[ascent->add_count] = add->operation;
     ascent->summand_indices[ascent->add_count++] = index;
@@ -199,7 +200,7 @@ static bool climb_add(Ascent *ascent, const BasicOp *add, Table *scratch) {
 }
 
 // Goes on past an obstacle, since only finding a product makes that worth a remark.
-static bool climb(Ascent *ascent, LineStorage *storage) {
+static bool climb(Ascent *ascent, LinearStorage *storage) {
   MlirOperation op = defining_op(ascent->value);
   BasicOp link;
   bool is_linalg = basic_op_read(&link, op);
@@ -210,15 +211,15 @@ static bool climb(Ascent *ascent, LineStorage *storage) {
   if (!moves && !is_followed_reshape(op))
     return false;
   ascent->value = mlirOperationGetOperand(op, 0);
-  KnownLine *line = &ascent->line;
-  if (!ascent->obstacle && !(moves ? line_to_loops(line, &link.output, link.loop_count) &&
-                                         line_from_loops(line, &link.inputs[0])
-                                   : line_reshape(line, storage, op, ascent->value)))
+  KnownLinear *linear = &ascent->linear;
+  if (!ascent->obstacle && !(moves ? linear_to_loops(linear, &link.output, link.loop_count) &&
+                                         linear_from_loops(linear, &link.inputs[0])
+                                   : linear_reshape(linear, storage, op, ascent->value)))
     ascent->obstacle = WRONG_AXIS;
   return true;
 }
 
-static bool find_producer(Ascent *ascent, Plan *plan) {
+static bool find_producer(Ascent *ascent, FoldPlan *plan) {
   Value input = ascent->value;
   for (int links = 0;; links++) {
     if (!ascent->obstacle && is_less_precise(ascent->value, input))
@@ -234,11 +235,13 @@ static bool find_producer(Ascent *ascent, Plan *plan) {
 }
 
 // (start + x . w) * slope + intercept = (start * slope + intercept) + x . (w * slope)
-static const char *plan_producer(Plan *plan, const NormOp *op, const KnownLine *line) {
+static const char *plan_producer(FoldPlan *plan, const NormOp *op, const KnownLinear *linear) {
   const BasicOp *product = &plan->product;
   if (op->operands[OPERAND_SKIP].ptr)
     return "the norm adds a skip to its result first";
-  Known slope = line->slope;
+  if (!is_plain_op(op, NORM_PARAMETERS | BIT(OPERAND_RESIDUAL)))
+    return NOT_PLAIN;
+  Known slope = linear->slope;
   if (!known_to_loops(&slope, &product->output, product->loop_count))
     return WRONG_AXIS;
   // The weights usually come second, but need not.
@@ -246,16 +249,16 @@ static const char *plan_producer(Plan *plan, const NormOp *op, const KnownLine *
   Known first;
   if (obstacle && known_of_value(product->inputs[0].value, &first))
     obstacle = plan_weights(plan, op, 0, slope);
-  return obstacle ? obstacle : plan_start(plan, &line->slope, &line->intercept);
+  return obstacle ? obstacle : plan_start(plan, &linear->slope, &linear->intercept);
 }
 
-WeightFold fold_into_producer(Builder *b, const NormOp *op, KnownLine line) {
-  Ascent ascent = {op->operands[OPERAND_INPUT], line};
-  Plan plan = {0};
+WeightFold fold_into_producer(Builder *b, const NormOp *op, KnownLinear linear) {
+  Ascent ascent = {op->operands[OPERAND_INPUT], linear};
+  FoldPlan plan = {0};
   WeightFold fold = {0};
   if (find_producer(&ascent, &plan)) {
     fold.neighbour = plan.product.operation;
-    fold.obstacle = ascent.obstacle ? ascent.obstacle : plan_producer(&plan, op, &ascent.line);
+    fold.obstacle = ascent.obstacle ? ascent.obstacle : plan_producer(&plan, op, &ascent.linear);
   }
   if (has_folded(fold)) {
     carry_out(b, op, &plan);
@@ -271,7 +274,7 @@ WeightFold fold_into_producer(Builder *b, const NormOp *op, KnownLine line) {
 //===--- Into the op after ---===//
 
 // Gives the index of the product's input that the norm's result becomes, or -1.
-static int find_consumer(Value value, KnownLine *line, Plan *plan, const char **obstacle) {
+static int find_consumer(Value value, KnownLinear *linear, FoldPlan *plan, const char **obstacle) {
   BasicOp *product = &plan->product;
   for (int links = 0; links <= MAX_LINKS; links++) {
     MlirOpOperand use = only_reading_use(value);
@@ -292,9 +295,9 @@ static int find_consumer(Value value, KnownLine *line, Plan *plan, const char **
     if (pads)
       *obstacle = "its padding would get the norm's bias too";
     else if (!*obstacle &&
-             !(moves ? line_to_loops(line, &product->inputs[0], product->loop_count) &&
-                           line_from_loops(line, &product->output)
-                     : line_reshape(line, &plan->storage, user, value)))
+             !(moves ? linear_to_loops(linear, &product->inputs[0], product->loop_count) &&
+                           linear_from_loops(linear, &product->output)
+                     : linear_reshape(linear, &plan->storage, user, value)))
       *obstacle = WRONG_AXIS;
   }
   return -1;
@@ -315,15 +318,18 @@ static bool summed_sizes(const BasicOp *product, const IndexedOperand *weights, 
 }
 
 // start + (x * slope + intercept) . w = (start + intercept . w) + x . (w * slope)
-static const char *plan_consumer(Plan *plan, const NormOp *op, KnownLine line, int input_index) {
+static const char *plan_consumer(FoldPlan *plan, const NormOp *op, KnownLinear linear,
+                                 int input_index) {
   const BasicOp *product = &plan->product;
   const IndexedOperand *weights = &product->inputs[1 - input_index];
   if (op->activation || op->operands[OPERAND_RESIDUAL].ptr || op->operands[OPERAND_SKIP].ptr)
     return "the norm has an activation, a residual or a skip";
-  if (!line_to_loops(&line, &product->inputs[input_index], product->loop_count) ||
-      known_axes(&line.intercept) & ~operand_loops(weights))
+  if (!is_plain_op(op, NORM_PARAMETERS))
+    return NOT_PLAIN;
+  if (!linear_to_loops(&linear, &product->inputs[input_index], product->loop_count) ||
+      known_axes(&linear.intercept) & ~operand_loops(weights))
     return WRONG_AXIS;
-  const char *obstacle = plan_weights(plan, op, 1 - input_index, line.slope);
+  const char *obstacle = plan_weights(plan, op, 1 - input_index, linear.slope);
   if (obstacle)
     return obstacle;
 
@@ -335,20 +341,20 @@ static const char *plan_consumer(Plan *plan, const NormOp *op, KnownLine line, i
     return "its weights don't fix how many terms it adds up";
   MlirType f64 = element_type(mlirValueGetContext(weights->value), ELEMENT_F64);
   if (!table_compute(&plan->storage.intercept, f64,
-                     (TableSpec){product_of_terms, {&old, &line.intercept}, &sizes, summed}))
+                     (TableSpec){product_of_terms, {&old, &linear.intercept}, &sizes, summed}))
     return NOT_FINITE;
   Known bias = plan->storage.intercept.known;
   return known_from_loops(&bias, &product->output) ? plan_start(plan, NULL, &bias) : WRONG_AXIS;
 }
 
-WeightFold fold_into_consumer(Builder *b, const NormOp *op, KnownLine line) {
-  Plan plan = {0};
+WeightFold fold_into_consumer(Builder *b, const NormOp *op, KnownLinear linear) {
+  FoldPlan plan = {0};
   const char *obstacle = NULL;
-  int input_index = find_consumer(op->results[RESULT_OUTPUT], &line, &plan, &obstacle);
+  int input_index = find_consumer(op->results[RESULT_OUTPUT], &linear, &plan, &obstacle);
   if (input_index < 0)
     return (WeightFold){0};
   WeightFold fold = {plan.product.operation,
-                     obstacle ? obstacle : plan_consumer(&plan, op, line, input_index)};
+                     obstacle ? obstacle : plan_consumer(&plan, op, linear, input_index)};
   if (has_folded(fold))
     carry_out(b, op, &plan);
   plan_deinit(&plan);

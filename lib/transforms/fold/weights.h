@@ -1,20 +1,20 @@
-// Moves a map x * slope + intercept into the weights of the convolution or matmul next to it.
+// Moves a linear map into the weights of the convolution or matmul next to it.
 #ifndef NORM_TRANSFORMS_FOLD_WEIGHTS_H
 #define NORM_TRANSFORMS_FOLD_WEIGHTS_H
 
 #include "dialect/op.h"
-#include "lib/transforms/fold/known.h"
+#include "lib/transforms/fold/table.h"
 
 // Both have the rank of the tensor that they apply to.
 typedef struct {
   Known slope;
   Known intercept;
-} KnownLine;
+} KnownLinear;
 
 typedef struct {
   // The convolution or matmul, or null if there is none.
   MlirOperation neighbour;
-  // Why it can't take the line, as a clause about it. Null if it can.
+  // Why it can't take the linear map, as a clause about it. Null if it can.
   const char *obstacle;
 } WeightFold;
 
@@ -22,9 +22,9 @@ static inline bool has_folded(WeightFold fold) {
   return fold.neighbour.ptr && !fold.obstacle;
 }
 
-// These apply the line of `op` in the op before or after it, or change nothing. Removing `op` is
-// left to the caller.
-WeightFold fold_into_producer(Builder *b, const NormOp *op, KnownLine line);
-WeightFold fold_into_consumer(Builder *b, const NormOp *op, KnownLine line);
+// These apply the linear map of `op` in the op before or after it, or change nothing. Removing `op`
+// is left to the caller.
+WeightFold fold_into_producer(Builder *b, const NormOp *op, KnownLinear linear);
+WeightFold fold_into_consumer(Builder *b, const NormOp *op, KnownLinear linear);
 
 #endif

@@ -2,10 +2,10 @@
 #include "lib/transforms/transforms.h"
 
 #include "dialect/patterns.h"
-#include "lib/builder/arith.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
-#include "lib/transforms/fuse/match.h"
+#include "lib/transforms/fuse/absorb.h"
+#include "lib/transforms/splice.h"
 
 #include <stdlib.h>
 
@@ -29,7 +29,7 @@ static bool is_defined_before(Value value, MlirOperation place) {
 // nowhere.
 static MlirOperation place_for_tail(const NormOp *op, const Tail *tail) {
   bool is_needed_sooner = false;
-  for (Result result = RESULT_MEAN; result < RESULT_COUNT; result++) {
+  FOR_EACH_BIT(result, op_info(op->kind)->results & ~BIT(RESULT_OUTPUT)) {
     if (op->results[result].ptr) {
       FOR_EACH_USE(use, op->results[result])
         is_needed_sooner |= is_no_later(mlirOpOperandGetOwner(use), tail->root.op);
@@ -45,120 +45,17 @@ static MlirOperation place_for_tail(const NormOp *op, const Tail *tail) {
 
 //===--- Tails ---===//
 
-// The op's scale, bias and residual, as a tail changes them. With no builder, it is a trial.
-typedef struct {
-  Builder *b;
-  const NormOp *op;
-  Frame frame;
-  Parameter parameters[OPERAND_COUNT];
-  uint64_t changed;
-} Operands;
-
-static AxisSet axes_of(const Operands *o, const Parameter *parameter) {
-  AxisSet axes = 0;
-  region_axes(&parameter->region, &o->frame.sizes, &axes);
-  return axes;
-}
-
-static Sizes sizes_along(const Operands *o, AxisSet axes) {
-  Sizes sizes = {0};
-  FOR_EACH_BIT(axis, axes)
-    sizes.sizes[sizes.rank++] = o->frame.sizes.sizes[axis];
-  return sizes;
-}
-
-static Value emit_combination(const Operands *o, Value (*operation)(Builder *, Value, Value),
-                              const Parameter *terms[2], AxisSet axes) {
-  Builder *b = o->b;
-  Element element = element_for_arithmetic(float_of(type_of(o->frame.input)), ELEMENT_F32);
-  Sizes sizes = sizes_along(o, axes);
-  Generic map = {.rank = sizes.rank};
-  int handles[2];
-  for (int i = 0; i < 2; i++) {
-    AxisSet own = axes_of(o, terms[i]);
-    int loops[MAX_RANK];
-    FOR_EACH_BIT(axis, own)
-      loops[count_bits(own & ALL_AXES(axis))] = count_bits(axes & ALL_AXES(axis));
-    Sizes compact = sizes_along(o, own);
-    Value tensor = terms[i]->tensor;
-    handles[i] = generic_input(
-        &map, tensor.ptr ? ir_reshape(b, &o->frame, tensor, terms[i]->sizes, &compact) : tensor,
-        loops);
-  }
-  Extents extents = ir_frame_extents(b, &o->frame, &sizes);
-  generic_output(&map, ir_empty(b, &extents, ir_float_type(b, element)), NULL);
-  generic_open(b, &map);
-  Value values[2];
-  for (int i = 0; i < 2; i++)
-    values[i] = terms[i]->tensor.ptr
-                    ? ir_convert(b, generic_element(&map, handles[i]), element)
-                    : ir_constant(b, ir_float_type(b, element), terms[i]->constant);
-  Value result = operation(b, values[0], values[1]);
-  generic_close(b, &map, &result);
-  return result;
-}
-
-// Fails where the combination would be as large as the input, and so cost what fusing saves.
-static bool combine(Operands *o, Operand operand, Value (*operation)(Builder *, Value, Value),
-                    const Parameter *other) {
-  Parameter *own = &o->parameters[operand];
-  o->changed |= BIT(operand);
-  if (!own->is_present) {
-    *own = *other;
-    return true;
-  }
-  AxisSet axes = axes_of(o, own) | axes_of(o, other);
-  Region region = region_of_axes(&o->frame.sizes, axes);
-  if (frame_is_filled_by(&o->frame, &region) ||
-      (o->op->operands[operand].ptr && norm_op_is_per_group(o->op, operand)))
-    return false;
-  Value tensor =
-      o->b ? emit_combination(o, operation, (const Parameter *[]){own, other}, axes) : NO_VALUE;
-  *own = (Parameter){true, tensor, .region = region, .sizes = sizes_along(o, axes)};
-  return true;
-}
-
-static bool multiply_by(Operands *o, const Parameter *factor) {
-  bool done = combine(o, OPERAND_SCALE, ir_mul, factor);
-  FOR_EACH_BIT(operand, BIT(OPERAND_BIAS) | BIT(OPERAND_RESIDUAL))
-    done = done && (!o->parameters[operand].is_present || combine(o, operand, ir_mul, factor));
-  return done;
-}
-
-// An addend joins the bias where that does not grow, which leaves the residual free.
-static bool add(Operands *o, const Parameter *addend) {
-  const Parameter *bias = &o->parameters[OPERAND_BIAS];
-  bool is_full = frame_is_filled_by(&o->frame, &addend->region);
-  bool is_per_group =
-      o->op->operands[OPERAND_BIAS].ptr && norm_op_is_per_group(o->op, OPERAND_BIAS);
-  bool suits_bias = !is_full && !is_per_group &&
-                    (!bias->is_present || (!(axes_of(o, addend) & ~axes_of(o, bias)) &&
-                                           !frame_is_filled_by(&o->frame, &bias->region)));
-  bool is_residual = !suits_bias && !o->parameters[OPERAND_RESIDUAL].is_present;
-  return combine(o, is_residual ? OPERAND_RESIDUAL : OPERAND_BIAS, ir_add, addend);
-}
-
-static bool absorb(Operands *o, Builder *b, const NormOp *op, const Tail *tail) {
-  *o = (Operands){b, op, frame_of(op)};
-  FOR_EACH_BIT(operand, BIT(OPERAND_SCALE) | BIT(OPERAND_BIAS) | BIT(OPERAND_RESIDUAL))
-    o->parameters[operand] = parameter_of_operand(op, operand);
-  bool done = !tail->factor.is_present || multiply_by(o, &tail->factor);
-  for (int i = 0; i < COUNT_OF(tail->addends); i++)
-    done = done && (!tail->addends[i].is_present || add(o, &tail->addends[i]));
-  return done;
-}
-
 // Returns the place for the fused op, or null.
 static MlirOperation match_tail(const NormOp *op, Tail *tail, const char **why_not) {
   Lifter *lifter = calloc(1, sizeof *lifter);
   *why_not = NULL;
   bool is_found = lifter && find_tail(lifter, op, tail, why_not);
   free(lifter);
-  Operands trial;
+  TailOperands trial;
   if (!is_found)
     return (MlirOperation){0};
   *why_not = "its scale, bias or residual is taken, and too large to combine with another";
-  if (!absorb(&trial, NULL, op, tail))
+  if (!absorb_tail(&trial, NULL, op, tail))
     return (MlirOperation){0};
   *why_not = "its other results are needed before the operands of the op after it";
   return place_for_tail(op, tail);
@@ -175,6 +72,7 @@ static void report_tail(const NormOp *op, const Tail *tail, uint64_t changed) {
   text_deinit(&what);
 }
 
+// activation(norm(x) * factor + addend) becomes one op.
 static bool fuse_tail(Builder *b, const NormOp *op, const void *options) {
   Tail tail;
   const char *why_not = NULL;
@@ -182,8 +80,8 @@ static bool fuse_tail(Builder *b, const NormOp *op, const void *options) {
   if (!place.ptr)
     return false;
   mlirRewriterBaseSetInsertionPointBefore(b->rewriter, place);
-  Operands o;
-  absorb(&o, b, op, &tail);
+  TailOperands o;
+  absorb_tail(&o, b, op, &tail);
   if (((const OptimizeOptions *)options)->remarks)
     report_tail(op, &tail, o.changed);
 
@@ -219,7 +117,7 @@ static bool find_place_for_skip(const NormOp *op, MlirOperation *place, bool *re
     if (is_no_later(user, op->operation))
       *place = defining_op(sum);
   }
-  for (Operand operand = OPERAND_SCALE; operand < OPERAND_COUNT; operand++)
+  FOR_EACH_BIT(operand, op_info(op->kind)->operands & ~BIT(OPERAND_INPUT))
     if (place->ptr != op->operation.ptr && !is_defined_before(op->operands[operand], *place))
       return false;
   return true;
@@ -237,16 +135,17 @@ static void ask_sizes_of(Builder *b, Value from, Value to) {
   }
 }
 
-static bool match_skip(const NormOp *op, Value *input, Parameter *skip) {
+static bool match_skip(const NormOp *op, Value *input, LiftedParameter *skip) {
   Lifter *lifter = calloc(1, sizeof *lifter);
   bool is_found = lifter && find_skip(lifter, op, input, skip);
   free(lifter);
   return is_found;
 }
 
+// norm(x + skip) becomes one op.
 static bool fuse_skip(Builder *b, const NormOp *op, const void *options) {
   NormOp fused = *op;
-  Parameter skip;
+  LiftedParameter skip;
   MlirOperation place;
   if (!match_skip(op, &fused.operands[OPERAND_INPUT], &skip) ||
       !find_place_for_skip(op, &place, &fused.return_sum))
@@ -283,7 +182,7 @@ static MlirWalkResult report_near_misses(MlirOperation operation, void *unused) 
   NormOp op;
   Tail tail;
   Value input;
-  Parameter skip;
+  LiftedParameter skip;
   const char *why_not = NULL;
   if (!norm_op_match(operation, &op))
     return MlirWalkResultAdvance;

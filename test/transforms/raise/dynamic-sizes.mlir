@@ -5,7 +5,7 @@
 // CHECK: %[[X:.*]] = linalg.exp
 // CHECK: norm.rms_norm %[[X]] {axes = array<i64: 1>
 !x = tensor<?x?xf32>
-!line = tensor<?xf32>
+!vector = tensor<?xf32>
 func.func @count_from_before_the_input(%a: !x) -> !x {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -16,14 +16,14 @@ func.func @count_from_before_the_input(%a: !x) -> !x {
   %x = linalg.exp ins(%a : !x) outs(%large : !x) -> !x
   %integer = arith.index_cast %columns : index to i64
   %count = arith.sitofp %integer : i64 to f32
-  %small = tensor.empty(%rows) : !line
-  %zeros = linalg.fill ins(%zero : f32) outs(%small : !line) -> !line
-  %counts = linalg.fill ins(%count : f32) outs(%small : !line) -> !line
+  %small = tensor.empty(%rows) : !vector
+  %zeros = linalg.fill ins(%zero : f32) outs(%small : !vector) -> !vector
+  %counts = linalg.fill ins(%count : f32) outs(%small : !vector) -> !vector
   %square = linalg.square ins(%x : !x) outs(%large : !x) -> !x
-  %sum = linalg.reduce { arith.addf } ins(%square : !x) outs(%zeros : !line) dimensions = [1]
-  %mean = linalg.div ins(%sum, %counts : !line, !line) outs(%small : !line) -> !line
-  %root = linalg.sqrt ins(%mean : !line) outs(%small : !line) -> !line
-  %wide = linalg.broadcast ins(%root : !line) outs(%large : !x) dimensions = [1]
+  %sum = linalg.reduce { arith.addf } ins(%square : !x) outs(%zeros : !vector) dimensions = [1]
+  %mean = linalg.div ins(%sum, %counts : !vector, !vector) outs(%small : !vector) -> !vector
+  %root = linalg.sqrt ins(%mean : !vector) outs(%small : !vector) -> !vector
+  %wide = linalg.broadcast ins(%root : !vector) outs(%large : !x) dimensions = [1]
   %y = linalg.div ins(%x, %wide : !x, !x) outs(%large : !x) -> !x
   return %y : !x
 }

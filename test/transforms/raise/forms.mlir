@@ -79,8 +79,8 @@ func.func @part_of_an_axis(%x: !flat) -> !flat {
 #rows = affine_map<(i, j) -> (i)>
 #columns = affine_map<(i, j) -> (j)>
 !any = tensor<?x?xf32>
-!line = tensor<?xf32>
-func.func @both_sums_at_once(%x: !any, %g: !line) -> !any {
+!vector = tensor<?xf32>
+func.func @both_sums_at_once(%x: !any, %g: !vector) -> !any {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %z = arith.constant 0.0 : f32
@@ -89,19 +89,19 @@ func.func @both_sums_at_once(%x: !any, %g: !line) -> !any {
   %d = tensor.dim %x, %c1 : !any
   %di = arith.index_cast %d : index to i64
   %df = arith.sitofp %di : i64 to f32
-  %e = tensor.empty(%n) : !line
-  %f = linalg.fill ins(%z : f32) outs(%e : !line) -> !line
+  %e = tensor.empty(%n) : !vector
+  %f = linalg.fill ins(%z : f32) outs(%e : !vector) -> !vector
   %s:2 = linalg.generic {indexing_maps = [#all, #rows, #rows], iterator_types = ["parallel", "reduction"]}
-      ins(%x : !any) outs(%f, %f : !line, !line) {
+      ins(%x : !any) outs(%f, %f : !vector, !vector) {
   ^bb0(%a: f32, %o: f32, %p: f32):
     %0 = arith.divf %a, %df : f32
     %1 = arith.addf %o, %0 : f32
     %2 = math.fma %a, %a, %p : f32
     linalg.yield %1, %2 : f32, f32
-  } -> (!line, !line)
+  } -> (!vector, !vector)
   // expected-remark @below {{raised to norm.layer_norm}}
   %y = linalg.generic {indexing_maps = [#all, #rows, #rows, #columns, #all], iterator_types = ["parallel", "parallel"]}
-      ins(%x, %s#0, %s#1, %g : !any, !line, !line, !line) outs(%x : !any) {
+      ins(%x, %s#0, %s#1, %g : !any, !vector, !vector, !vector) outs(%x : !any) {
   ^bb0(%a: f32, %mu: f32, %q: f32, %w: f32, %o: f32):
     %0 = arith.divf %q, %df : f32
     %1 = arith.mulf %mu, %mu : f32

@@ -151,7 +151,7 @@ func.func @input_in_the_place_of_the_mean(%x: !x) -> !x {
 }
 
 !any = tensor<?x?xf32>
-!line = tensor<?xf32>
+!vector = tensor<?xf32>
 
 func.func @count_of_another_axis(%a: !any) -> !any {
   %c0 = arith.constant 0 : index
@@ -163,15 +163,15 @@ func.func @count_of_another_axis(%a: !any) -> !any {
   %x = linalg.exp ins(%a : !any) outs(%large : !any) -> !any
   %integer = arith.index_cast %rows : index to i64
   %count = arith.sitofp %integer : i64 to f32
-  %small = tensor.empty(%rows) : !line
-  %zeros = linalg.fill ins(%zero : f32) outs(%small : !line) -> !line
-  %counts = linalg.fill ins(%count : f32) outs(%small : !line) -> !line
+  %small = tensor.empty(%rows) : !vector
+  %zeros = linalg.fill ins(%zero : f32) outs(%small : !vector) -> !vector
+  %counts = linalg.fill ins(%count : f32) outs(%small : !vector) -> !vector
   %square = linalg.square ins(%x : !any) outs(%large : !any) -> !any
-  %sum = linalg.reduce { arith.addf } ins(%square : !any) outs(%zeros : !line) dimensions = [1]
-  %mean = linalg.div ins(%sum, %counts : !line, !line) outs(%small : !line) -> !line
+  %sum = linalg.reduce { arith.addf } ins(%square : !any) outs(%zeros : !vector) dimensions = [1]
+  %mean = linalg.div ins(%sum, %counts : !vector, !vector) outs(%small : !vector) -> !vector
   // expected-remark @below {{not raised}}
-  %root = linalg.sqrt ins(%mean : !line) outs(%small : !line) -> !line
-  %wide = linalg.broadcast ins(%root : !line) outs(%large : !any) dimensions = [1]
+  %root = linalg.sqrt ins(%mean : !vector) outs(%small : !vector) -> !vector
+  %wide = linalg.broadcast ins(%root : !vector) outs(%large : !any) dimensions = [1]
   %y = linalg.div ins(%x, %wide : !any, !any) outs(%large : !any) -> !any
   return %y : !any
 }
@@ -189,15 +189,15 @@ func.func @count_rounded_down(%a: !any) -> !any {
   %even = arith.muli %half, %c2 : index
   %integer = arith.index_cast %even : index to i64
   %count = arith.sitofp %integer : i64 to f32
-  %small = tensor.empty(%rows) : !line
-  %zeros = linalg.fill ins(%zero : f32) outs(%small : !line) -> !line
-  %counts = linalg.fill ins(%count : f32) outs(%small : !line) -> !line
+  %small = tensor.empty(%rows) : !vector
+  %zeros = linalg.fill ins(%zero : f32) outs(%small : !vector) -> !vector
+  %counts = linalg.fill ins(%count : f32) outs(%small : !vector) -> !vector
   %square = linalg.square ins(%x : !any) outs(%large : !any) -> !any
-  %sum = linalg.reduce { arith.addf } ins(%square : !any) outs(%zeros : !line) dimensions = [1]
-  %mean = linalg.div ins(%sum, %counts : !line, !line) outs(%small : !line) -> !line
+  %sum = linalg.reduce { arith.addf } ins(%square : !any) outs(%zeros : !vector) dimensions = [1]
+  %mean = linalg.div ins(%sum, %counts : !vector, !vector) outs(%small : !vector) -> !vector
   // expected-remark @below {{not raised}}
-  %root = linalg.sqrt ins(%mean : !line) outs(%small : !line) -> !line
-  %wide = linalg.broadcast ins(%root : !line) outs(%large : !any) dimensions = [1]
+  %root = linalg.sqrt ins(%mean : !vector) outs(%small : !vector) -> !vector
+  %wide = linalg.broadcast ins(%root : !vector) outs(%large : !any) dimensions = [1]
   %y = linalg.div ins(%x, %wide : !any, !any) outs(%large : !any) -> !any
   return %y : !any
 }

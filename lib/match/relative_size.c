@@ -1,8 +1,8 @@
-#include "lib/match/sizes.h"
+#include "lib/match/relative_size.h"
 
 #include "dialect/op.h"
 #include "lib/builder/ir.h"
-#include "lib/match/stage.h"
+#include "lib/match/structured_op.h"
 #include "lib/support/inspect.h"
 
 #include <math.h>
@@ -11,7 +11,7 @@
 // Bounds the search for one size.
 enum { MAX_STEPS = 200 };
 
-bool size_is_known(Size size) {
+bool size_is_known(RelativeSize size) {
   return size.factor > 0;
 }
 
@@ -19,39 +19,44 @@ static bool is_near(double a, double b) {
   return fabs(a - b) <= 0x1p-50 * a;
 }
 
-bool size_equal(Size a, Size b) {
+bool size_equal(RelativeSize a, RelativeSize b) {
   return size_is_known(a) && a.dynamic == b.dynamic && is_near(a.factor, b.factor);
 }
 
-Size size_times(Size a, Size b) {
-  return a.dynamic & b.dynamic ? UNKNOWN_SIZE : (Size){a.factor * b.factor, a.dynamic | b.dynamic};
+bool size_is_unit(RelativeSize size) {
+  return size_equal(size, UNIT_SIZE);
 }
 
-Size size_over(Size a, Size b) {
+RelativeSize size_times(RelativeSize a, RelativeSize b) {
+  return a.dynamic & b.dynamic ? UNKNOWN_SIZE
+                               : (RelativeSize){a.factor * b.factor, a.dynamic | b.dynamic};
+}
+
+RelativeSize size_over(RelativeSize a, RelativeSize b) {
   if (!size_is_known(a) || !size_is_known(b) || (b.dynamic & ~a.dynamic))
     return UNKNOWN_SIZE;
-  Size quotient = {a.factor / b.factor, a.dynamic & ~b.dynamic};
+  RelativeSize quotient = {a.factor / b.factor, a.dynamic & ~b.dynamic};
   if (is_near(quotient.factor, round(quotient.factor)))
-    return (Size){round(quotient.factor), quotient.dynamic};
+    return (RelativeSize){round(quotient.factor), quotient.dynamic};
   return quotient.dynamic ? quotient : UNKNOWN_SIZE;
 }
 
-bool size_less(Size a, Size b) {
+bool size_less(RelativeSize a, RelativeSize b) {
   return a.dynamic == b.dynamic ? a.factor < b.factor && !size_equal(a, b)
                                 : !(a.dynamic & ~b.dynamic);
 }
 
-Size sizes_count(const Sizes *sizes, AxisSet axes) {
-  Size count = UNIT_SIZE;
+RelativeSize sizes_count(const RelativeSizes *sizes, AxisSet axes) {
+  RelativeSize count = UNIT_SIZE;
   FOR_EACH_BIT(axis, axes & ALL_AXES(sizes->rank))
     count = size_times(count, sizes->sizes[axis]);
   return count;
 }
 
-Shape sizes_shape(const Sizes *sizes) {
+Shape sizes_shape(const RelativeSizes *sizes) {
   Shape shape = {.rank = sizes->rank};
   for (int axis = 0; axis < shape.rank; axis++) {
-    Size size = sizes->sizes[axis];
+    RelativeSize size = sizes->sizes[axis];
     shape.sizes[axis] = size.dynamic || !size_is_known(size) ? DYNAMIC_SIZE : (int64_t)size.factor;
   }
   return shape;
@@ -145,7 +150,7 @@ static void list_origins(Search *search) {
 
 // A program takes its sizes from wherever they were first known, which is often before the input.
 // Unknown if two axes match, since which of them is meant may show in another way.
-static Size size_by_origin(Search *search, Origin size) {
+static RelativeSize size_by_origin(Search *search, Origin size) {
   if (!search->origin_count)
     list_origins(search);
   AxisSet axes = 0;
@@ -156,22 +161,22 @@ static Size size_by_origin(Search *search, Origin size) {
     if (axes || !step_back(&size))
       break;
   }
-  return count_bits(axes) == 1 ? (Size){1, axes} : UNKNOWN_SIZE;
+  return count_bits(axes) == 1 ? (RelativeSize){1, axes} : UNKNOWN_SIZE;
 }
 
-static Size axis_size(Search *search, MlirValue tensor, int axis);
+static RelativeSize axis_size(Search *search, MlirValue tensor, int axis);
 
-static Size count_of(Search *search, MlirValue tensor, AxisSet axes) {
-  Size count = UNIT_SIZE;
+static RelativeSize count_of(Search *search, MlirValue tensor, AxisSet axes) {
+  RelativeSize count = UNIT_SIZE;
   FOR_EACH_BIT(axis, axes)
     count = size_times(count, axis_size(search, tensor, axis));
   return count;
 }
 
-static Size integer_size(Search *search, MlirValue integer);
+static RelativeSize integer_size(Search *search, MlirValue integer);
 
 // PyTorch's reshape asks of each size whether it is -1, which a known one never is.
-static Size selected_size(Search *search, MlirOperation select) {
+static RelativeSize selected_size(Search *search, MlirOperation select) {
   enum { SIGNED_LESS = 2 };
   MlirOperation compare = defining_op(mlirOperationGetOperand(select, 0));
   int64_t bound = 0;
@@ -183,7 +188,7 @@ static Size selected_size(Search *search, MlirOperation select) {
   return integer_size(search, mlirOperationGetOperand(select, 2));
 }
 
-static Size computed_size(Search *search, MlirOperation op) {
+static RelativeSize computed_size(Search *search, MlirOperation op) {
   Origin dim;
   if (read_dim(op, &dim))
     return axis_size(search, dim.value, dim.axis);
@@ -194,25 +199,26 @@ static Size computed_size(Search *search, MlirOperation op) {
   bool divides = op_is(op, "arith.divsi") || op_is(op, "arith.divui");
   if (!divides && !op_is(op, "arith.muli"))
     return UNKNOWN_SIZE;
-  Size left = integer_size(search, mlirOperationGetOperand(op, 0));
-  Size right = integer_size(search, mlirOperationGetOperand(op, 1));
-  Size size = divides ? size_over(left, right) : size_times(left, right);
+  RelativeSize left = integer_size(search, mlirOperationGetOperand(op, 0));
+  RelativeSize right = integer_size(search, mlirOperationGetOperand(op, 1));
+  RelativeSize size = divides ? size_over(left, right) : size_times(left, right);
   // A division of integers may leave a remainder unless the factors divide.
   return !divides || size.factor == round(size.factor) ? size : UNKNOWN_SIZE;
 }
 
-static Size integer_size(Search *search, MlirValue integer) {
+static RelativeSize integer_size(Search *search, MlirValue integer) {
   int64_t constant = 0;
   if (++search->steps > MAX_STEPS)
     return UNKNOWN_SIZE;
   if (as_integer_constant(integer, &constant))
-    return constant > 0 && constant <= MAX_ELEMENTS ? (Size){(double)constant} : UNKNOWN_SIZE;
-  Size size = size_by_origin(search, (Origin){integer, NO_DIMENSION});
+    return constant > 0 && constant <= MAX_ELEMENTS ? (RelativeSize){(double)constant}
+                                                    : UNKNOWN_SIZE;
+  RelativeSize size = size_by_origin(search, (Origin){integer, NO_DIMENSION});
   return size_is_known(size) ? size : computed_size(search, defining_op(integer));
 }
 
 // Of an op whose operands from `first` on are its result's dynamic sizes.
-static Size size_from_operand(Search *search, MlirOperation op, int first, int axis) {
+static RelativeSize size_from_operand(Search *search, MlirOperation op, int first, int axis) {
   AxisSet before = dynamic_axes(mlirOperationGetResult(op, 0)) & ALL_AXES(axis);
   intptr_t position = first + count_bits(before);
   return position < mlirOperationGetNumOperands(op)
@@ -221,15 +227,15 @@ static Size size_from_operand(Search *search, MlirOperation op, int first, int a
 }
 
 // What is left of the source's `from` axes once the result's other `to` axes are taken out.
-static Size size_by_remainder(Search *search, const Reshape *reshape, AxisSet from, AxisSet to,
-                              int axis) {
+static RelativeSize size_by_remainder(Search *search, const Reshape *reshape, AxisSet from,
+                                      AxisSet to, int axis) {
   if (dynamic_axes(reshape->result) & to & ~BIT(axis))
     return UNKNOWN_SIZE;
-  Size whole = count_of(search, reshape->source, from);
+  RelativeSize whole = count_of(search, reshape->source, from);
   return size_over(whole, count_of(search, reshape->result, to & ~BIT(axis)));
 }
 
-static Size reshaped_size(Search *search, MlirOperation op, int axis) {
+static RelativeSize reshaped_size(Search *search, MlirOperation op, int axis) {
   Reshape reshape;
   reshape_read(&reshape, op);
   if (reshape.kind == RESHAPE_CAST)
@@ -238,11 +244,13 @@ static Size reshaped_size(Search *search, MlirOperation op, int axis) {
     return count_of(search, reshape.source, reshape.groups[axis]);
   int group = reshape_group_of(&reshape, axis);
   if (group >= 0) {
-    Size size = size_by_remainder(search, &reshape, BIT(group), reshape.groups[group], axis);
+    RelativeSize size =
+        size_by_remainder(search, &reshape, BIT(group), reshape.groups[group], axis);
     return size_is_known(size) ? size : size_from_operand(search, op, 1, axis);
   }
-  Size size = size_by_remainder(search, &reshape, ALL_AXES(shape_of_value(reshape.source).rank),
-                                ALL_AXES(shape_of_value(reshape.result).rank), axis);
+  RelativeSize size =
+      size_by_remainder(search, &reshape, ALL_AXES(shape_of_value(reshape.source).rank),
+                        ALL_AXES(shape_of_value(reshape.result).rank), axis);
   if (size_is_known(size) || reshape.kind != RESHAPE_TO_LIST)
     return size;
   MlirOperation list = defining_op(mlirOperationGetOperand(op, 1));
@@ -251,17 +259,18 @@ static Size reshaped_size(Search *search, MlirOperation op, int axis) {
              : UNKNOWN_SIZE;
 }
 
-static Size stage_size(Search *search, const Stage *stage, int result, int axis) {
-  int loop = (int)stage->operands[stage->input_count + result].loops[axis];
-  bool is_tosa = !stage->body.ptr;
-  int count = is_tosa ? stage->input_count : stage->operand_count;
-  Size found = UNKNOWN_SIZE;
+static RelativeSize structured_size(Search *search, const StructuredOp *structured, int result,
+                                    int axis) {
+  int loop = (int)structured->operands[structured->input_count + result].loops[axis];
+  bool is_tosa = !structured->body.ptr;
+  int count = is_tosa ? structured->input_count : structured->operand_count;
+  RelativeSize found = UNKNOWN_SIZE;
   for (int i = 0; loop != CONSTANT_INDEX && i < count; i++) {
-    const IndexedOperand *operand = &stage->operands[i];
+    const IndexedOperand *operand = &structured->operands[i];
     for (int dimension = 0; dimension < operand->rank; dimension++) {
       if (operand->loops[dimension] != loop)
         continue;
-      Size size = axis_size(search, operand->value, dimension);
+      RelativeSize size = axis_size(search, operand->value, dimension);
       // In TOSA a dynamic size may be 1 and broadcast, so it counts only if all are the same.
       if (size_is_known(size) && (!is_tosa || !size.dynamic))
         return size;
@@ -273,28 +282,28 @@ static Size stage_size(Search *search, const Stage *stage, int result, int axis)
   return found;
 }
 
-static Size axis_size(Search *search, MlirValue tensor, int axis) {
+static RelativeSize axis_size(Search *search, MlirValue tensor, int axis) {
   int64_t size = mlirShapedTypeGetDimSize(type_of(tensor), axis);
   if (size != DYNAMIC_SIZE)
-    return (Size){(double)size};
+    return (RelativeSize){(double)size};
   if (tensor.ptr == search->input.ptr)
-    return (Size){1, BIT(axis)};
+    return (RelativeSize){1, BIT(axis)};
   MlirOperation op = defining_op(tensor);
   if (++search->steps > MAX_STEPS)
     return UNKNOWN_SIZE;
-  Stage stage;
+  StructuredOp structured;
   if (op_is(op, "tensor.empty"))
     return size_from_operand(search, op, 0, axis);
   if (is_plain_reshape(op))
     return reshaped_size(search, op, axis);
-  Size same = size_by_origin(search, (Origin){tensor, axis});
-  if (!size_is_known(same) && stage_init(&stage, op))
-    return stage_size(search, &stage, (int)mlirOpResultGetResultNumber(tensor), axis);
+  RelativeSize same = size_by_origin(search, (Origin){tensor, axis});
+  if (!size_is_known(same) && structured_op_read(&structured, op))
+    return structured_size(search, &structured, (int)mlirOpResultGetResultNumber(tensor), axis);
   return same;
 }
 
-Sizes sizes_of(MlirValue tensor, MlirValue input) {
-  Sizes sizes = {.rank = shape_of_value(tensor).rank};
+RelativeSizes sizes_of(MlirValue tensor, MlirValue input) {
+  RelativeSizes sizes = {.rank = shape_of_value(tensor).rank};
   Search search = {input};
   for (int axis = 0; axis < sizes.rank; axis++) {
     search.steps = 0;
@@ -303,6 +312,6 @@ Sizes sizes_of(MlirValue tensor, MlirValue input) {
   return sizes;
 }
 
-Size size_of_integer(MlirValue integer, MlirValue input) {
+RelativeSize size_of_integer(MlirValue integer, MlirValue input) {
   return integer_size(&(Search){input}, integer);
 }

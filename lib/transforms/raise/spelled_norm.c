@@ -1,5 +1,6 @@
-#include "lib/transforms/raise/match.h"
+#include "lib/transforms/raise/spelled_norm.h"
 
+#include "lib/match/roots.h"
 #include "lib/support/constants.h"
 #include "lib/support/inspect.h"
 
@@ -9,7 +10,7 @@
 //===--- The formula ---===//
 
 // How far a match came. The miss that came furthest is the one to report.
-typedef enum { MISS_NO_ROOT, MISS_OBSTACLE, MISS_VARIANCE, MISS_NUMERATOR, MISS_OPERAND } MissDepth;
+typedef enum { MISS_NO_SQRT, MISS_OBSTACLE, MISS_VARIANCE, MISS_NUMERATOR, MISS_OPERAND } MissDepth;
 
 typedef struct {
   MissDepth depth;
@@ -55,7 +56,8 @@ static bool depends_on(Value value, Value input, int *steps) {
   return *steps < 0;
 }
 
-// Reads what is under the root, and sets `mean` to what the numerator must subtract, if it knows.
+// Reads what is under the square root, and sets `mean` to what the numerator must subtract, if it
+// knows.
 static bool match_variance(Lifter *l, const Polynomial *padded, SpelledNorm *norm, Polynomial *mean,
                            Miss *furthest) {
   norm->epsilon = polynomial_constant_term(padded);
@@ -64,7 +66,7 @@ static bool match_variance(Lifter *l, const Polynomial *padded, SpelledNorm *nor
     return miss(furthest, MISS_VARIANCE, "its epsilon is negative");
   int statistic = first_of_kind(l, &variance, SYMBOL_MEAN_SQUARE);
   if (statistic < 0) {
-    Parameter *given = &norm->parameters[OPERAND_VARIANCE];
+    LiftedParameter *given = &norm->parameters[OPERAND_VARIANCE];
     norm->subtract_mean = true;
     if (!parameter_of(l, &variance, 0, given) || !given->tensor.ptr)
       return miss(furthest, MISS_OBSTACLE, l->obstacle);
@@ -72,15 +74,15 @@ static bool match_variance(Lifter *l, const Polynomial *padded, SpelledNorm *nor
       return true;
     return l->obstacle
                ? miss(furthest, MISS_OBSTACLE, l->obstacle)
-               : miss(furthest, MISS_NO_ROOT, "its variance depends on its input in another way");
+               : miss(furthest, MISS_NO_SQRT, "its variance depends on its input in another way");
   }
 
-  norm->reduced = l->table.symbols[statistic].region;
+  norm->reduced = l->table.symbols[statistic].parts;
   norm->subtract_mean = polynomial_as_symbol(&variance) != statistic;
   *mean = polynomial_constant(0);
   if (!norm->subtract_mean)
     return true;
-  *mean = symbols_intern(&l->table, &(Symbol){SYMBOL_MEAN, .region = norm->reduced});
+  *mean = symbols_intern(&l->table, &(Symbol){SYMBOL_MEAN, .parts = norm->reduced});
   Polynomial expected = symbols_variance(&l->table, &norm->reduced);
   return polynomial_equal(&variance, &expected, ROUNDING_TOLERANCE) ||
          miss(furthest, MISS_VARIANCE,
@@ -97,13 +99,13 @@ static bool match_given_mean(Lifter *l, const Polynomial *offset, const Polynomi
   FOR_EACH_BIT(symbol, term_symbols(&scale->terms[0]))
     quotient.powers[symbol] = (int8_t)(quotient.powers[symbol] - scale->terms[0].powers[symbol]);
   *mean = polynomial_of_term(quotient);
-  Parameter *given = &norm->parameters[OPERAND_MEAN];
+  LiftedParameter *given = &norm->parameters[OPERAND_MEAN];
   if (!parameter_of(l, mean, 0, given) ||
       (given->tensor.ptr && depends_on(given->tensor, l->input, &(int){1000})))
     return miss(furthest, MISS_NUMERATOR,
                 "its variance is given, but its mean depends on its input");
   // x - mean is also -(mean - x). Read that way, the statistics of x would pass for given ones.
-  return !given->tensor.ptr || !frame_is_filled_by(&(Frame){l->input, l->sizes}, &given->region) ||
+  return !given->tensor.ptr || !frame_is_filled_by(&(Frame){l->input, l->sizes}, &given->parts) ||
          !depends_on(norm->parameters[OPERAND_VARIANCE].tensor, given->tensor, &(int){1000});
 }
 
@@ -111,11 +113,11 @@ static bool match_formula(Lifter *l, Value input, Root root, SpelledNorm *norm, 
   *norm = (SpelledNorm){input, root};
   Polynomial y = lift(l, input, root);
   if (!HAS_BIT(polynomial_symbols(&y), INPUT_SYMBOL))
-    return y.is_valid && miss(furthest, MISS_NO_ROOT, l->obstacle);
-  int deviation = first_of_kind(l, &y, SYMBOL_ROOT);
+    return y.is_valid && miss(furthest, MISS_NO_SQRT, l->obstacle);
+  int deviation = first_of_kind(l, &y, SYMBOL_SQRT);
   if (deviation < 0) {
     int inverse = first_of_kind(l, &y, SYMBOL_INVERSE);
-    if (inverse >= 0 && first_of_kind(l, &l->table.symbols[inverse].argument, SYMBOL_ROOT) >= 0)
+    if (inverse >= 0 && first_of_kind(l, &l->table.symbols[inverse].argument, SYMBOL_SQRT) >= 0)
       return miss(furthest, MISS_VARIANCE, "its epsilon is added outside the root");
     return miss(furthest, MISS_OBSTACLE, l->obstacle);
   }
@@ -157,14 +159,15 @@ static int find_input(const Inputs *inputs, Value value) {
   return index;
 }
 
-// Adds the sources of a stage's inputs, and those of their stages to `depth` more levels.
+// Adds the sources of a structured op's inputs, and those of their structured ops to `depth` more
+// levels.
 static void add_inputs_of(Inputs *inputs, MlirOperation op, int depth) {
-  Stage stage;
-  if (!stage_init(&stage, op))
+  StructuredOp structured;
+  if (!structured_op_read(&structured, op))
     return;
-  for (int i = 0; i < stage.input_count; i++) {
-    Value value = stage.operands[i].value;
-    if (!stage.operands[i].rank || !float_of(type_of(value)))
+  for (int i = 0; i < structured.input_count; i++) {
+    Value value = structured.operands[i].value;
+    if (!structured.operands[i].rank || !float_of(type_of(value)))
       continue;
     value = source_of(value);
     int index = find_input(inputs, value);
@@ -172,24 +175,24 @@ static void add_inputs_of(Inputs *inputs, MlirOperation op, int depth) {
       continue;
     inputs->values[index] = value;
     inputs->count += index == inputs->count;
-    inputs->summed |= stage.reduced ? BIT(index) : 0;
+    inputs->summed |= structured.reduced ? BIT(index) : 0;
     if (depth > 0)
       add_inputs_of(inputs, defining_op(value), depth - 1);
   }
 }
 
-// What the sums before a root are taken of, or computed from.
-static Inputs summed_inputs(MlirOperation root_op) {
+// What the sums before a square root are taken of, or computed from.
+static Inputs summed_inputs(MlirOperation sqrt_op) {
   Inputs inputs = {0};
-  MlirOperation ops[MAX_UPSTREAM_OPS] = {root_op};
+  MlirOperation ops[MAX_UPSTREAM_OPS] = {sqrt_op};
   int count = 1;
   for (int next = 0; next < count; next++) {
-    Stage stage = {.input_count = 1};
-    if (!is_plain_reshape(ops[next]) && !stage_init(&stage, ops[next]))
+    StructuredOp structured = {.input_count = 1};
+    if (!is_plain_reshape(ops[next]) && !structured_op_read(&structured, ops[next]))
       continue;
-    if (stage.reduced)
+    if (structured.reduced)
       add_inputs_of(&inputs, ops[next], 1);
-    for (int i = 0; i < stage.input_count && count < MAX_UPSTREAM_OPS; i++) {
+    for (int i = 0; i < structured.input_count && count < MAX_UPSTREAM_OPS; i++) {
       ops[count] = defining_op(mlirOperationGetOperand(ops[next], i));
       int same = 0;
       while (ops[same].ptr != ops[count].ptr)
@@ -204,9 +207,9 @@ static Inputs summed_inputs(MlirOperation root_op) {
 // other would hide the reason.
 static bool is_centred(const Inputs *summed, Value input) {
   Inputs operands = {0};
-  Stage stage;
-  if (stage_init(&stage, defining_op(input)) && !stage.reduced)
-    add_inputs_of(&operands, stage.op, 0);
+  StructuredOp structured;
+  if (structured_op_read(&structured, defining_op(input)) && !structured.reduced)
+    add_inputs_of(&operands, structured.op, 0);
   for (int i = 0; i < operands.count; i++)
     if (HAS_BIT(summed->summed, find_input(summed, operands.values[i])))
       return true;
@@ -223,7 +226,7 @@ static bool match_any_input(Lifter *l, const Inputs *summed, Root root, SpelledN
     if (!match_formula(l, inputs.values[i], root, &candidate, furthest))
       continue;
     if (!candidate.subtract_mean && is_centred(summed, candidate.input)) {
-      miss(furthest, MISS_NO_ROOT, "its input is centred by something other than its mean");
+      miss(furthest, MISS_NO_SQRT, "its input is centred by something other than its mean");
     } else if (!found || candidate.subtract_mean) {
       *norm = candidate;
       found = true;
@@ -236,51 +239,51 @@ static bool match_any_input(Lifter *l, const Inputs *summed, Root root, SpelledN
 static bool is_improvement(const Lifter *l, const SpelledNorm *longer, const SpelledNorm *norm) {
   Frame frame = {l->input, l->sizes};
   bool has_rows = !frame_is_filled_by(&frame, &norm->reduced);
-  for (Operand operand = OPERAND_SCALE; operand <= OPERAND_BIAS; operand++)
+  FOR_EACH_BIT(operand, SCALE_AND_BIAS)
     if (has_rows &&
         longer->parameters[operand].tensor.ptr != norm->parameters[operand].tensor.ptr &&
-        frame_is_filled_by(&frame, &longer->parameters[operand].region))
+        frame_is_filled_by(&frame, &longer->parameters[operand].parts))
       return false;
   Element own = float_of(type_of(norm->input));
   bool widens =
       float_of(type_of(norm->root.value)) == own && float_of(type_of(longer->root.value)) != own;
-  return !widens && lift_consumes(l, longer->root, norm->root.value);
+  return !widens && root_consumes(l, longer->root, norm->root.value);
 }
 
-static bool takes_root(const Stage *stage, MlirOperation op) {
-  Function function = function_of(op, &(int){0});
+static bool takes_sqrt(const StructuredOp *structured, MlirOperation op) {
+  ScalarFunction function = function_of(op, &(int){0});
   if (function != FUNCTION_POWER || op_is(op, "math.fpowi"))
     return function == FUNCTION_SQRT || function == FUNCTION_RSQRT;
   Value exponent = mlirOperationGetOperand(op, 1);
   if (!defining_op(exponent).ptr &&
-      mlirBlockEqual(mlirBlockArgumentGetOwner(exponent), stage->body))
-    exponent = stage->operands[mlirBlockArgumentGetArgNumber(exponent)].value;
+      mlirBlockEqual(mlirBlockArgumentGetOwner(exponent), structured->body))
+    exponent = structured->operands[mlirBlockArgumentGetArgNumber(exponent)].value;
   Constant constant;
   return !constant_of_value(exponent, &constant) || constant.bytes || fabs(constant.splat) == 0.5;
 }
 
-bool may_take_root(MlirOperation op) {
-  Stage stage;
-  if (!stage_init(&stage, op) || stage.reduced)
+bool may_take_sqrt(MlirOperation op) {
+  StructuredOp structured;
+  if (!structured_op_read(&structured, op) || structured.reduced)
     return false;
-  bool found = takes_root(&stage, op);
-  if (stage.body.ptr) {
-    FOR_EACH_OP(inner, stage.body)
-      found = found || takes_root(&stage, inner);
+  bool found = takes_sqrt(&structured, op);
+  if (structured.body.ptr) {
+    FOR_EACH_OP(inner, structured.body)
+      found = found || takes_sqrt(&structured, inner);
   }
   return found;
 }
 
 static bool has_no_elements(Value tensor) {
-  Sizes sizes = sizes_of(tensor, tensor);
+  RelativeSizes sizes = sizes_of(tensor, tensor);
   return !size_is_known(sizes_count(&sizes, ALL_AXES(sizes.rank)));
 }
 
-bool find_spelled_norm(Lifter *l, MlirOperation root_op, SpelledNorm *norm, const char **why_not) {
+bool find_spelled_norm(Lifter *l, MlirOperation sqrt_op, SpelledNorm *norm, const char **why_not) {
   Root roots[MAX_ROOTS];
-  Value result = mlirOperationGetResult(root_op, 0);
+  Value result = mlirOperationGetResult(sqrt_op, 0);
   int count = has_no_elements(result) ? 0 : roots_after(result, roots);
-  Inputs summed = summed_inputs(root_op);
+  Inputs summed = summed_inputs(sqrt_op);
   Miss furthest = {0};
   l->total_steps = 0;
   bool found = false;

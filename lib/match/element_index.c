@@ -1,0 +1,106 @@
+#include "lib/match/element_index.h"
+
+#include <string.h>
+
+ElementIndex index_flattened(const ElementIndex *at) {
+  ElementIndex flat = {0};
+  for (int i = 0; i < at->count; i++) {
+    Digit digit = at->digits[i];
+    Digit *last = flat.count ? &flat.digits[flat.count - 1] : NULL;
+    if (last && last->counter == digit.counter &&
+        size_equal(last->stride, size_times(digit.stride, digit.size))) {
+      last->stride = digit.stride;
+      last->size = size_times(last->size, digit.size);
+    } else {
+      digit.axis = 0;
+      flat.digits[flat.count++] = digit;
+    }
+  }
+  return flat;
+}
+
+RelativeSize index_axis_size(const ElementIndex *at, int axis) {
+  RelativeSize size = UNIT_SIZE;
+  for (int i = 0; i < at->count; i++)
+    if (at->digits[i].axis == axis)
+      size = size_times(size, at->digits[i].size);
+  return size;
+}
+
+// Takes digits off the low end of `rest` until they make up `size`, and prepends them to `taken`.
+static bool take_digits(ElementIndex *rest, RelativeSize size, int axis, ElementIndex *taken) {
+  while (!size_is_unit(size)) {
+    if (rest->count <= 0 || rest->count > MAX_DIGITS || taken->count == MAX_DIGITS)
+      return false;
+    Digit *lowest = &rest->digits[rest->count - 1];
+    Digit digit = *lowest;
+    digit.axis = axis;
+    // A dynamic size could be either a multiple or a part, and is a multiple only if it must be.
+    RelativeSize left = size_over(size, lowest->size);
+    if (size_is_known(left) && (!left.dynamic || left.factor >= 1 || rest->count > 1)) {
+      rest->count--;
+      size = left;
+    } else {
+      digit.size = size;
+      lowest->stride = size_times(lowest->stride, size);
+      lowest->size = size_over(lowest->size, size);
+      if (!size_is_known(lowest->size))
+        return false;
+      size = UNIT_SIZE;
+    }
+    memmove(taken->digits + 1, taken->digits, (size_t)taken->count++ * sizeof digit);
+    taken->digits[0] = digit;
+  }
+  return true;
+}
+
+bool index_reshaped(ElementIndex *reshaped, const ElementIndex *at, const RelativeSizes *sizes) {
+  ElementIndex rest = index_flattened(at);
+  RelativeSize total = index_axis_size(&rest, 0);
+  reshaped->count = 0;
+  for (int axis = sizes->rank - 1; axis >= 0; axis--) {
+    RelativeSize size = sizes->sizes[axis];
+    if (!size_is_known(size))
+      size = size_over(total, sizes_count(sizes, ~BIT(axis)));
+    if (!size_is_known(size) || !take_digits(&rest, size, axis, reshaped))
+      return false;
+  }
+  return rest.count == 0;
+}
+
+bool index_in_order(ElementIndex *at, const RelativeSizes *sizes, RelativeSize count) {
+  ElementIndex flat = {!size_is_unit(count), {{UNIT_SIZE, count}}};
+  return size_equal(sizes_count(sizes, ALL_AXES(sizes->rank)), count) &&
+         index_reshaped(at, &flat, sizes);
+}
+
+ElementIndex index_of_loops(const ElementIndex *at, const IndexedOperand *operand) {
+  ElementIndex loops = *at;
+  for (int i = 0; i < loops.count; i++)
+    loops.digits[i].axis = (int)operand->loops[at->digits[i].axis];
+  return loops;
+}
+
+ElementIndex index_of_operand(const ElementIndex *loops, const IndexedOperand *operand) {
+  ElementIndex at = {0};
+  for (int axis = 0; axis < operand->rank; axis++) {
+    for (int i = 0; i < loops->count; i++) {
+      if (loops->digits[i].axis != operand->loops[axis] || operand->loops[axis] < 0)
+        continue;
+      at.digits[at.count] = loops->digits[i];
+      at.digits[at.count++].axis = axis;
+    }
+  }
+  return at;
+}
+
+bool index_equal(const ElementIndex *a, const ElementIndex *b) {
+  ElementIndex x = index_flattened(a);
+  ElementIndex y = index_flattened(b);
+  bool equal = x.count == y.count;
+  for (int i = 0; equal && i < x.count; i++)
+    equal = x.digits[i].counter == y.digits[i].counter &&
+            size_equal(x.digits[i].stride, y.digits[i].stride) &&
+            size_equal(x.digits[i].size, y.digits[i].size);
+  return equal;
+}

@@ -1,0 +1,16 @@
+// Walks forward from a tensor, to the values that are worth lifting.
+#ifndef NORM_MATCH_ROOTS_H
+#define NORM_MATCH_ROOTS_H
+
+#include "lib/match/lift.h"
+
+enum { MAX_ROOTS = 96 };
+
+// Lists the values that follow from a tensor through elementwise structured ops and reshapes in one
+// block, the nearest first. Returns their number.
+int roots_after(MlirValue tensor, Root roots[MAX_ROOTS]);
+
+// After lifting the root: whether `value` is used only on the way to it.
+bool root_consumes(const Lifter *lifter, Root root, MlirValue value);
+
+#endif

@@ -1,0 +1,83 @@
+#include "lib/match/scalar_function.h"
+
+#include "lib/support/element.h"
+#include "lib/support/inspect.h"
+#include "lib/support/text.h"
+
+#include <mlir-c/BuiltinAttributes.h>
+#include <string.h>
+
+static const struct {
+  const char *names[3];
+  ScalarFunction function;
+  int arity;
+} FUNCTIONS[] = {
+    {{"arith.extf", "arith.truncf", "tosa.cast"}, FUNCTION_CAST, 1},
+    {{"tosa.identity", "tosa.transpose", "tosa.reduce_sum"}, FUNCTION_CAST, 1},
+    {{"arith.addf", "tosa.add"}, FUNCTION_ADD, 2},
+    {{"arith.subf", "tosa.sub"}, FUNCTION_SUBTRACT, 2},
+    {{"arith.mulf", "tosa.mul"}, FUNCTION_MULTIPLY, 2},
+    {{"arith.divf"}, FUNCTION_DIVIDE, 2},
+    {{"math.powf", "math.fpowi", "tosa.pow"}, FUNCTION_POWER, 2},
+    {{"arith.maximumf", "tosa.maximum"}, FUNCTION_MAXIMUM, 2},
+    {{"arith.maxnumf"}, FUNCTION_MAXIMUM_NUMBER, 2},
+    {{"math.fma"}, FUNCTION_FMA, 3},
+    {{"arith.negf", "tosa.negate"}, FUNCTION_NEGATE, 1},
+    {{"tosa.reciprocal"}, FUNCTION_RECIPROCAL, 1},
+    {{"math.sqrt"}, FUNCTION_SQRT, 1},
+    {{"math.rsqrt", "tosa.rsqrt"}, FUNCTION_RSQRT, 1},
+    {{"math.exp", "tosa.exp"}, FUNCTION_EXP, 1},
+    {{"math.erf", "tosa.erf"}, FUNCTION_ERF, 1},
+    {{"math.tanh", "tosa.tanh"}, FUNCTION_TANH, 1},
+    {{"tosa.sigmoid"}, FUNCTION_SIGMOID, 1},
+    {{"tosa.clamp"}, FUNCTION_RELU, 1},
+};
+
+static bool ignores_nan(MlirOperation op) {
+  MlirAttribute mode = op_attribute(op, "nan_mode");
+  return mode.ptr && !strstr(describe_attribute(mode).text, "PROPAGATE");
+}
+
+// Front ends write the upper bound of a ReLU as the type's largest number, or f32's.
+static bool are_bounds_of_relu(MlirAttribute least, MlirAttribute most) {
+  if (!least.ptr || !most.ptr || !mlirAttributeIsAFloat(least) || !mlirAttributeIsAFloat(most))
+    return false;
+  Element element = float_of(mlirAttributeGetType(most));
+  return mlirFloatAttrGetValueDouble(least) == 0 &&
+         mlirFloatAttrGetValueDouble(most) >= element_largest(element ? element : ELEMENT_F64);
+}
+
+static bool is_relu(MlirOperation clamp) {
+  return !ignores_nan(clamp) &&
+         are_bounds_of_relu(op_attribute(clamp, "min_val"), op_attribute(clamp, "max_val"));
+}
+
+static MlirAttribute constant_second_operand(MlirOperation op) {
+  MlirOperation constant = defining_op(mlirOperationGetOperand(op, 1));
+  return op_is(constant, "arith.constant") ? op_attribute(constant, "value") : (MlirAttribute){0};
+}
+
+MlirOperation upper_bound_of_relu(MlirOperation op) {
+  MlirOperation bound = op_is(op, "arith.maximumf") ? defining_op(mlirOperationGetOperand(op, 0))
+                                                    : (MlirOperation){0};
+  return op_is(bound, "arith.minimumf") &&
+                 are_bounds_of_relu(constant_second_operand(op), constant_second_operand(bound))
+             ? bound
+             : (MlirOperation){0};
+}
+
+ScalarFunction function_of(MlirOperation op, int *arity) {
+  for (int i = 0; i < COUNT_OF(FUNCTIONS); i++) {
+    for (int j = 0; j < COUNT_OF(FUNCTIONS[i].names) && FUNCTIONS[i].names[j]; j++) {
+      if (!op_is(op, FUNCTIONS[i].names[j]))
+        continue;
+      ScalarFunction function = FUNCTIONS[i].function;
+      *arity = FUNCTIONS[i].arity;
+      // A rounding mode makes a cast more than a change of type.
+      if ((function == FUNCTION_RELU && !is_relu(op)) || op_attribute(op, "roundingmode").ptr)
+        return FUNCTION_UNKNOWN;
+      return function == FUNCTION_MAXIMUM && ignores_nan(op) ? FUNCTION_MAXIMUM_NUMBER : function;
+    }
+  }
+  return FUNCTION_UNKNOWN;
+}

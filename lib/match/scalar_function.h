@@ -1,0 +1,35 @@
+// What a scalar op of arith or math, or an elementwise op of TOSA, computes.
+#ifndef NORM_MATCH_SCALAR_FUNCTION_H
+#define NORM_MATCH_SCALAR_FUNCTION_H
+
+#include <mlir-c/IR.h>
+
+typedef enum {
+  FUNCTION_UNKNOWN,
+  FUNCTION_CAST,
+  FUNCTION_ADD,
+  FUNCTION_SUBTRACT,
+  FUNCTION_MULTIPLY,
+  FUNCTION_DIVIDE,
+  FUNCTION_POWER,
+  // One keeps NaN, and the other gives the operand that is a number.
+  FUNCTION_MAXIMUM,
+  FUNCTION_MAXIMUM_NUMBER,
+  FUNCTION_FMA,
+  FUNCTION_NEGATE,
+  FUNCTION_RECIPROCAL,
+  FUNCTION_SQRT,
+  FUNCTION_RSQRT,
+  FUNCTION_EXP,
+  FUNCTION_ERF,
+  FUNCTION_TANH,
+  FUNCTION_SIGMOID,
+  FUNCTION_RELU,
+} ScalarFunction;
+
+// Sets `arity` to the number of leading operands that the function takes.
+ScalarFunction function_of(MlirOperation op, int *arity);
+// TOSA's ReLU lowers to max(min(x, the largest number), 0). Gives the min of such a max, or null.
+MlirOperation upper_bound_of_relu(MlirOperation op);
+
+#endif

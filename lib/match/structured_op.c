@@ -1,0 +1,115 @@
+#include "lib/match/structured_op.h"
+
+#include "lib/builder/ir.h"
+#include "lib/support/inspect.h"
+
+#include <mlir-c/BuiltinTypes.h>
+#include <string.h>
+
+// An axis of size 1 follows no loop, and no two axes follow the same one.
+static bool read_operand(IndexedOperand *operand, const LinalgOp *linalg, int index) {
+  *operand = linalg_operand(linalg, index);
+  MlirType type = type_of(operand->value);
+  if (mlirTypeIsAShaped(type) && !is_plain_tensor(operand->value))
+    return false;
+  AxisSet seen = 0;
+  for (int axis = 0; axis < operand->rank; axis++) {
+    int loop = (int)operand->loops[axis];
+    if (mlirShapedTypeGetDimSize(type, axis) == 1 && loop != COMPOUND_INDEX)
+      operand->loops[axis] = CONSTANT_INDEX;
+    else if (loop < 0 || HAS_BIT(seen, loop))
+      return false;
+    else
+      seen |= BIT(loop);
+  }
+  return true;
+}
+
+static bool read_linalg(StructuredOp *structured, MlirOperation op) {
+  LinalgOp linalg;
+  if (!linalg_read(&linalg, op) || linalg.operand_count > MAX_STRUCTURED_OPERANDS ||
+      linalg.input_count == linalg.operand_count)
+    return false;
+  structured->loop_count = linalg.loop_count;
+  structured->input_count = linalg.input_count;
+  structured->operand_count = linalg.operand_count;
+  structured->body = linalg.body;
+  for (int i = 0; i < structured->operand_count; i++)
+    if (!read_operand(&structured->operands[i], &linalg, i))
+      return false;
+  return true;
+}
+
+static bool read_tosa(StructuredOp *structured, MlirOperation op) {
+  structured->function = function_of(op, &structured->input_count);
+  if (!structured->function)
+    return false;
+  structured->operand_count = structured->input_count + 1;
+  MlirValue result = mlirOperationGetResult(op, 0);
+  if (!is_plain_tensor(result))
+    return false;
+  structured->loop_count = shape_of_value(result).rank;
+  MlirAttribute order =
+      op_is(op, "tosa.transpose") ? op_attribute(op, "perms") : (MlirAttribute){0};
+  for (int i = 0; i < structured->operand_count; i++) {
+    IndexedOperand *operand = &structured->operands[i];
+    operand->value = i < structured->input_count ? mlirOperationGetOperand(op, i) : result;
+    if (!is_plain_tensor(operand->value) ||
+        shape_of_value(operand->value).rank != structured->loop_count)
+      return false;
+    Shape shape = shape_of_value(operand->value);
+    operand->rank = shape.rank;
+    for (int axis = 0; axis < shape.rank; axis++) {
+      int loop = order.ptr && i > 0 ? mlirDenseI32ArrayGetElement(order, axis) : axis;
+      operand->loops[axis] = (int8_t)(shape.sizes[axis] == 1 ? CONSTANT_INDEX : loop);
+    }
+  }
+  // A dynamic size would hide the reduced axis.
+  return !op_is(op, "tosa.reduce_sum") ||
+         shape_of_value(result).sizes[mlirIntegerAttrGetValueInt(op_attribute(op, "axis"))] == 1;
+}
+
+bool structured_op_read(StructuredOp *structured, MlirOperation op) {
+  if (!op.ptr)
+    return false;
+  *structured = (StructuredOp){.op = op};
+  if (!(op_is_of(op, "linalg") ? read_linalg(structured, op)
+                               : op_is_of(op, "tosa") && read_tosa(structured, op)))
+    return false;
+  AxisSet all = 0;
+  for (int i = 0; i < structured->operand_count; i++)
+    all |= operand_loops(&structured->operands[i]);
+  structured->reduced = all & ~operand_loops(&structured->operands[structured->input_count]);
+  for (int i = structured->input_count; i < structured->operand_count; i++)
+    if (operand_loops(&structured->operands[i]) != (all & ~structured->reduced))
+      return false;
+  return !structured->reduced || !structured->body.ptr || op_is(op, "linalg.generic") ||
+         op_is(op, "linalg.reduce");
+}
+
+// Whether the structured op copies its one input in order, widening it at most.
+static bool only_widens(const StructuredOp *structured) {
+  const IndexedOperand *input = &structured->operands[0];
+  const IndexedOperand *output = &structured->operands[1];
+  if (structured->input_count != 1 || structured->operand_count != 2 ||
+      input->rank != output->rank || !mlirTypeIsATensor(type_of(input->value)) ||
+      memcmp(input->loops, output->loops, (size_t)input->rank) != 0 ||
+      !element_holds(float_of(type_of(output->value)), float_of(type_of(input->value))))
+    return false;
+  return structured->body.ptr
+             ? is_body_argument(yielded_value(structured->body, 0), structured->body, 0)
+             : structured->function == FUNCTION_CAST;
+}
+
+MlirValue source_of(MlirValue tensor) {
+  // A longer chain is left half followed, so that the time stays linear.
+  enum { MAX_STEPS = 16 };
+  for (int step = 0; step < MAX_STEPS; step++) {
+    MlirOperation op = defining_op(tensor);
+    StructuredOp structured;
+    if (!is_plain_reshape(op) && !(structured_op_read(&structured, op) && only_widens(&structured)))
+      break;
+    tensor = mlirOperationGetOperand(op, 0);
+  }
+  return tensor;
+}

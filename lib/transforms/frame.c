@@ -1,0 +1,150 @@
+#include "lib/transforms/frame.h"
+
+#include "lib/builder/arith.h"
+
+#include <math.h>
+
+bool parameter_of(const Lifter *lifter, const Polynomial *value, double neutral,
+                  LiftedParameter *parameter) {
+  *parameter = (LiftedParameter){0};
+  if (polynomial_is_constant(value, &parameter->constant)) {
+    parameter->is_present = fabs(parameter->constant - neutral) > ROUNDING_TOLERANCE * neutral;
+    return true;
+  }
+  int index = polynomial_as_symbol(value);
+  if (index < 0 || lifter->table.symbols[index].kind != SYMBOL_PARAMETER)
+    return false;
+  const Symbol *symbol = &lifter->table.symbols[index];
+  *parameter =
+      (LiftedParameter){true, symbol->tensor, .parts = symbol->parts, .sizes = symbol->sizes};
+  return true;
+}
+
+Frame frame_of(const NormOp *op) {
+  Value input = op->operands[OPERAND_INPUT];
+  return (Frame){input, sizes_of(input, input)};
+}
+
+LiftedParameter parameter_of_operand(const NormOp *op, Operand operand) {
+  LiftedParameter parameter = {op->operands[operand].ptr, op->operands[operand]};
+  Shape shape = parameter.is_present ? shape_of_value(parameter.tensor) : (Shape){0};
+  Frame frame = frame_of(op);
+  AxisSet axes = 0;
+  parameter.sizes.rank = shape.rank;
+  for (int dimension = 0; dimension < shape.rank; dimension++) {
+    int axis = norm_op_parameter_axis(op, shape.rank, dimension);
+    bool is_full = shape.sizes[dimension] != 1;
+    parameter.sizes.sizes[dimension] = is_full ? frame.sizes.sizes[axis] : UNIT_SIZE;
+    axes |= is_full ? BIT(axis) : 0;
+  }
+  parameter.parts = parts_of_axes(&frame.sizes, axes);
+  return parameter;
+}
+
+bool frame_is_filled_by(const Frame *frame, const AxisParts *parts) {
+  return parts_contain(parts, (StrideRange){UNIT_SIZE, sizes_count(&frame->sizes, UINT64_MAX)});
+}
+
+static Value ir_size(Builder *b, const Frame *frame, RelativeSize size) {
+  Value product = NO_VALUE;
+  FOR_EACH_BIT(axis, size.dynamic) {
+    Value factor = ir_dim(b, frame->input, axis);
+    product = product.ptr ? ir_mul(b, product, factor) : factor;
+  }
+  // The factor is a ratio of the program's own sizes, which a continued fraction finds again.
+  int64_t numerators[] = {1, 0};
+  int64_t denominators[] = {0, 1};
+  double rest = size.factor;
+  do {
+    int64_t whole = (int64_t)floor(rest + 1e-9);
+    int64_t numerator = whole * numerators[0] + numerators[1];
+    int64_t denominator = whole * denominators[0] + denominators[1];
+    numerators[1] = numerators[0];
+    denominators[1] = denominators[0];
+    numerators[0] = numerator;
+    denominators[0] = denominator;
+    rest = 1 / (rest - (double)whole);
+  } while (!size_equal(size, (RelativeSize){(double)numerators[0] / (double)denominators[0],
+                                            size.dynamic}) &&
+           rest > 0 && rest * (double)denominators[0] < MAX_ELEMENTS);
+  if (numerators[0] != 1)
+    product = ir_with(b, ir_mul, product, (double)numerators[0]);
+  return denominators[0] == 1 ? product : ir_with(b, ir_div, product, (double)denominators[0]);
+}
+
+Extents ir_frame_extents(Builder *b, const Frame *frame, const RelativeSizes *sizes) {
+  Extents extents = {.shape = sizes_shape(sizes)};
+  for (int axis = 0; axis < sizes->rank; axis++)
+    if (sizes->sizes[axis].dynamic)
+      extents.sizes[axis] = ir_size(b, frame, sizes->sizes[axis]);
+  return extents;
+}
+
+// Finds groups of the longer shape's axes that make up those of the shorter.
+static bool find_groups(const RelativeSizes *longer, const RelativeSizes *shorter,
+                        AxisSet *starts) {
+  int next = 0;
+  *starts = 0;
+  for (int axis = 0; axis < shorter->rank; axis++) {
+    RelativeSize product = UNIT_SIZE;
+    *starts |= BIT(next);
+    do {
+      if (next == longer->rank)
+        return false;
+      product = size_times(product, longer->sizes[next++]);
+    } while (!size_equal(product, shorter->sizes[axis]));
+  }
+  return size_equal(sizes_count(longer, ~bits_below(next)), UNIT_SIZE);
+}
+
+static Value cast_to(Builder *b, Value tensor, const RelativeSizes *sizes) {
+  Shape shape = sizes_shape(sizes);
+  return ir_cast_tensor(b, tensor, shape_tensor_type(&shape, scalar_of(type_of(tensor))));
+}
+
+Value ir_reshape(Builder *b, const Frame *frame, Value tensor, RelativeSizes own,
+                 const RelativeSizes *sizes) {
+  Shape shape = sizes_shape(sizes);
+  AxisSet starts = 0;
+  if (find_groups(&own, sizes, &starts))
+    return ir_collapse(b, cast_to(b, tensor, &own), &shape, starts);
+  if (find_groups(sizes, &own, &starts)) {
+    tensor = cast_to(b, tensor, &own);
+  } else {
+    // By way of one axis.
+    Shape written = shape_of_value(tensor);
+    Shape flat = {1, {shape_count(&written, ALL_AXES(written.rank))}};
+    tensor = ir_collapse(b, tensor, &flat, BIT(0));
+    tensor = cast_to(b, tensor, &(RelativeSizes){1, {sizes_count(sizes, UINT64_MAX)}});
+    starts = BIT(0);
+  }
+  if (shape_of_value(tensor).rank == sizes->rank)
+    return tensor;
+  Extents extents = ir_frame_extents(b, frame, sizes);
+  return ir_expand(b, tensor, &extents, starts);
+}
+
+Value ir_parameter(Builder *b, const Frame *frame, const NormOp *op,
+                   const LiftedParameter *parameter) {
+  if (!parameter->is_present)
+    return NO_VALUE;
+  if (!parameter->tensor.ptr) {
+    Element element =
+        element_for_arithmetic(float_of(type_of(op->operands[OPERAND_INPUT])), ELEMENT_F32);
+    return ir_constant(b, shape_tensor_type(&(Shape){0}, ir_float_type(b, element)),
+                       parameter->constant);
+  }
+  AxisSet axes = 0;
+  RelativeSizes sizes = {0};
+  if (!parts_axes(&parameter->parts, &frame->sizes, &axes)) {
+    sizes = (RelativeSizes){1, {{(double)op->num_groups}}};
+  } else if (norm_op_has_channels(op) && axes == BIT(op->channel_axis)) {
+    sizes = (RelativeSizes){1, {frame->sizes.sizes[op->channel_axis]}};
+  } else if (axes) {
+    // On an op with channels, a shape of rank 1 would run along those.
+    for (int axis = 0; axis < frame->sizes.rank; axis++)
+      if (sizes.rank || HAS_BIT(axes, axis) || norm_op_has_channels(op))
+        sizes.sizes[sizes.rank++] = HAS_BIT(axes, axis) ? frame->sizes.sizes[axis] : UNIT_SIZE;
+  }
+  return ir_reshape(b, frame, parameter->tensor, parameter->sizes, &sizes);
+}

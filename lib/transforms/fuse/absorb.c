@@ -1,0 +1,98 @@
+#include "lib/transforms/fuse/absorb.h"
+
+#include "lib/builder/arith.h"
+
+static AxisSet axes_of(const TailOperands *o, const LiftedParameter *parameter) {
+  AxisSet axes = 0;
+  parts_axes(&parameter->parts, &o->frame.sizes, &axes);
+  return axes;
+}
+
+static RelativeSizes sizes_along(const TailOperands *o, AxisSet axes) {
+  RelativeSizes sizes = {0};
+  FOR_EACH_BIT(axis, axes)
+    sizes.sizes[sizes.rank++] = o->frame.sizes.sizes[axis];
+  return sizes;
+}
+
+static Value emit_combination(const TailOperands *o, Value (*operation)(Builder *, Value, Value),
+                              const LiftedParameter *terms[2], AxisSet axes) {
+  Builder *b = o->b;
+  Element element = element_for_arithmetic(float_of(type_of(o->frame.input)), ELEMENT_F32);
+  RelativeSizes sizes = sizes_along(o, axes);
+  Generic map = {.rank = sizes.rank};
+  int handles[2];
+  for (int i = 0; i < 2; i++) {
+    AxisSet own = axes_of(o, terms[i]);
+    int loops[MAX_RANK];
+    FOR_EACH_BIT(axis, own)
+      loops[count_bits(own & ALL_AXES(axis))] = count_bits(axes & ALL_AXES(axis));
+    RelativeSizes compact = sizes_along(o, own);
+    Value tensor = terms[i]->tensor;
+    handles[i] = generic_input(
+        &map, tensor.ptr ? ir_reshape(b, &o->frame, tensor, terms[i]->sizes, &compact) : tensor,
+        loops);
+  }
+  Extents extents = ir_frame_extents(b, &o->frame, &sizes);
+  generic_output(&map, ir_empty(b, &extents, ir_float_type(b, element)), NULL);
+  generic_open(b, &map);
+  Value values[2];
+  for (int i = 0; i < 2; i++)
+    values[i] = terms[i]->tensor.ptr
+                    ? ir_convert(b, generic_element(&map, handles[i]), element)
+                    : ir_constant(b, ir_float_type(b, element), terms[i]->constant);
+  Value result = operation(b, values[0], values[1]);
+  generic_close(b, &map, &result);
+  return result;
+}
+
+// Fails where the combination would be as large as the input, and so cost what fusing saves.
+static bool combine(TailOperands *o, Operand operand, Value (*operation)(Builder *, Value, Value),
+                    const LiftedParameter *other) {
+  LiftedParameter *own = &o->parameters[operand];
+  o->changed |= BIT(operand);
+  if (!own->is_present) {
+    *own = *other;
+    return true;
+  }
+  AxisSet axes = axes_of(o, own) | axes_of(o, other);
+  AxisParts parts = parts_of_axes(&o->frame.sizes, axes);
+  if (frame_is_filled_by(&o->frame, &parts) ||
+      (o->op->operands[operand].ptr && norm_op_is_per_group(o->op, operand)))
+    return false;
+  Value tensor = o->b
+                     ? emit_combination(o, operation, (const LiftedParameter *[]){own, other}, axes)
+                     : NO_VALUE;
+  *own = (LiftedParameter){true, tensor, .parts = parts, .sizes = sizes_along(o, axes)};
+  return true;
+}
+
+static bool multiply_by(TailOperands *o, const LiftedParameter *factor) {
+  bool done = combine(o, OPERAND_SCALE, ir_mul, factor);
+  FOR_EACH_BIT(operand, TAIL_OPERANDS & ~BIT(OPERAND_SCALE))
+    done = done && (!o->parameters[operand].is_present || combine(o, operand, ir_mul, factor));
+  return done;
+}
+
+// An addend joins the bias where that does not grow, which leaves the residual free.
+static bool add(TailOperands *o, const LiftedParameter *addend) {
+  const LiftedParameter *bias = &o->parameters[OPERAND_BIAS];
+  bool is_full = frame_is_filled_by(&o->frame, &addend->parts);
+  bool is_per_group =
+      o->op->operands[OPERAND_BIAS].ptr && norm_op_is_per_group(o->op, OPERAND_BIAS);
+  bool suits_bias = !is_full && !is_per_group &&
+                    (!bias->is_present || (!(axes_of(o, addend) & ~axes_of(o, bias)) &&
+                                           !frame_is_filled_by(&o->frame, &bias->parts)));
+  bool is_residual = !suits_bias && !o->parameters[OPERAND_RESIDUAL].is_present;
+  return combine(o, is_residual ? OPERAND_RESIDUAL : OPERAND_BIAS, ir_add, addend);
+}
+
+bool absorb_tail(TailOperands *o, Builder *b, const NormOp *op, const Tail *tail) {
+  *o = (TailOperands){b, op, frame_of(op)};
+  FOR_EACH_BIT(operand, TAIL_OPERANDS)
+    o->parameters[operand] = parameter_of_operand(op, operand);
+  bool done = !tail->factor.is_present || multiply_by(o, &tail->factor);
+  for (int i = 0; i < COUNT_OF(tail->addends); i++)
+    done = done && (!tail->addends[i].is_present || add(o, &tail->addends[i]));
+  return done;
+}
