@@ -5,8 +5,6 @@ add_link_options(${sanitizers})
 if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
   set(NORM_CAN_FUZZ ON)
   add_compile_options($<$<COMPILE_LANGUAGE:C>:-fsanitize=fuzzer-no-link>)
-  # This check reads the bytes before a function, and the JIT's first one starts its mapping.
-  add_compile_options($<$<STREQUAL:$<TARGET_PROPERTY:NAME>,norm-run>:-fno-sanitize=function>)
   set(runtime libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so)
 else()
   set(runtime libasan.so)

@@ -2,18 +2,11 @@
 #include <norm/norm.h>
 
 #include "lib/api/options.h"
+#include "lib/api/registration.h"
 #include "lib/support/passes.h"
 
 static MlirLocation location_of(MlirModule module) {
   return mlirOperationGetLocation(mlirModuleGetOperation(module));
-}
-
-static void register_everything(MlirContext context) {
-  normRegisterPasses();
-  MlirDialectRegistry registry = mlirDialectRegistryCreate();
-  normRegisterDialects(registry);
-  mlirContextAppendDialectRegistry(context, registry);
-  mlirDialectRegistryDestroy(registry);
 }
 
 static MlirLogicalResult result_of(bool ok) {

@@ -1,5 +1,5 @@
 // Makes the dialect and its passes known to MLIR.
-#include <norm/norm.h>
+#include "lib/api/registration.h"
 
 #include "lib/lowering/lowering.h"
 #include "lib/onnx/convert/pass.h"
@@ -7,6 +7,7 @@
 #include "lib/transforms/transforms.h"
 
 #include <mlir-c/RegisterEverything.h>
+#include <norm/norm.h>
 #include <threads.h>
 
 static const BridgePass *const PASSES[] = {
@@ -56,4 +57,12 @@ static void register_passes(void) {
 void normRegisterPasses(void) {
   static once_flag once = ONCE_FLAG_INIT;
   call_once(&once, register_passes);
+}
+
+void register_everything(MlirContext context) {
+  normRegisterPasses();
+  MlirDialectRegistry registry = mlirDialectRegistryCreate();
+  normRegisterDialects(registry);
+  mlirContextAppendDialectRegistry(context, registry);
+  mlirDialectRegistryDestroy(registry);
 }

@@ -41,7 +41,7 @@ typedef struct {
   MlirStringRef (*name)(void); // NOLINT(modernize-redundant-void-arg): this is C too.
 } BridgeDialectHandle;
 
-// Upstream's interface implementations, which inlining and lowering to LLVM rely on.
+// Upstream's interface implementations, which inlining, lowering and translating to LLVM rely on.
 void bridge_register_all_extensions(MlirDialectRegistry registry);
 
 // What an op prints between <{ and }>, or null.

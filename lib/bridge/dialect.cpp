@@ -7,6 +7,7 @@
 #include <mlir/IR/OpImplementation.h>
 #include <mlir/InitAllExtensions.h>
 #include <mlir/Interfaces/SideEffectInterfaces.h>
+#include <mlir/Target/LLVMIR/Dialect/All.h>
 #include <mlir/Transforms/InliningUtils.h>
 
 using namespace mlir;
@@ -139,6 +140,7 @@ MlirDialect bridge_load_dialect(MlirContext context, const BridgeDialect *dialec
 
 void bridge_register_all_extensions(MlirDialectRegistry registry) {
   registerAllExtensions(*unwrap(registry));
+  registerAllToLLVMIRTranslations(*unwrap(registry));
 }
 
 void bridge_emit_remark(MlirLocation location, const char *message) {

@@ -2,6 +2,7 @@
 
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
+#include "lib/support/passes.h"
 
 #include <mlir-c/BuiltinAttributes.h>
 #include <string.h>
@@ -13,6 +14,13 @@ static void set_string(MlirOperation op, const char *attribute, const char *valu
 
 void set_symbol_is_public(MlirOperation op, bool is_public) {
   set_string(op, "sym_visibility", is_public ? "public" : "private");
+}
+
+bool isolate_function(MlirModule module, MlirOperation function) {
+  FOR_EACH_OP(op, mlirModuleGetBody(module))
+    if (is_defined_function(op))
+      set_symbol_is_public(op, mlirOperationEqual(op, function));
+  return run_passes(module, "symbol-dce");
 }
 
 MlirStringRef export_name(MlirOperation function) {

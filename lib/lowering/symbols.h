@@ -10,6 +10,8 @@
 #define EXPORT_PREFIX "export."
 
 void set_symbol_is_public(MlirOperation op, bool is_public);
+// Makes it the module's only public function, and drops what it doesn't use.
+bool isolate_function(MlirModule module, MlirOperation function);
 
 // Renames all that the module defines. Declarations keep their names, for the linker to resolve.
 bool rename_symbols(MlirModule module);

@@ -4,8 +4,8 @@ norm_add_layer(norm_onnx_convert
   convert/reduce_mean.c
   USES norm_kernel)
 
-# Only the tools read files, so libnorm builds without protobuf.
-if(NOT NORM_TOOLS)
+# Only the reader needs protobuf, so libnorm builds without it.
+if(NOT NORM_ONNX)
   return()
 endif()
 

@@ -102,15 +102,23 @@ static Description describe_size(const SizeRules *rules, const int64_t *values, 
                   step->argument);
 }
 
+void explain_broken_constraint(Text *text, const SizeRules *rules, const SizeConstraint *broken,
+                               const int64_t *values) {
+  if (broken->kind == CONSTRAINT_TRUE)
+    text_printf(text, "the arguments' sizes fail an assertion: %s", broken->left_role.text);
+  else
+    text_printf(text, "%s has size %s, but must %s %s, which is %s", broken->left_role.text,
+                describe_size(rules, values, broken->left).text, constraint_verb(broken->kind),
+                broken->right_role.text, describe_size(rules, values, broken->right).text);
+}
+
 bool size_rules_check(const SizeRules *rules, const int64_t *values) {
   const SizeConstraint *broken = first_broken(rules, values);
   if (!broken)
     return true;
-  if (broken->kind == CONSTRAINT_TRUE)
-    return error_at(broken->location, "the arguments' sizes fail an assertion: %s",
-                    broken->left_role.text);
-  return error_at(broken->location, "%s has size %s, but must %s %s, which is %s",
-                  broken->left_role.text, describe_size(rules, values, broken->left).text,
-                  constraint_verb(broken->kind), broken->right_role.text,
-                  describe_size(rules, values, broken->right).text);
+  Text reason = {0};
+  explain_broken_constraint(&reason, rules, broken, values);
+  error_at(broken->location, "%s", text_string(&reason));
+  text_deinit(&reason);
+  return false;
 }

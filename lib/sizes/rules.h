@@ -72,6 +72,9 @@ void size_rules_deinit(SizeRules *rules);
 // Fills in one value for each step.
 void size_rules_evaluate(const SizeRules *rules, const Shape *arguments, int64_t *values);
 bool size_constraint_is_met(const SizeConstraint *constraint, const int64_t *values);
+// Appends why the values don't meet it. This needs no context.
+void explain_broken_constraint(Text *text, const SizeRules *rules, const SizeConstraint *broken,
+                               const int64_t *values);
 // Reports the first constraint that the values break.
 bool size_rules_check(const SizeRules *rules, const int64_t *values);
 

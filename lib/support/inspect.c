@@ -45,6 +45,13 @@ MlirStringRef symbol_name(MlirOperation op) {
   return mlirStringAttrGetValue(op_attribute(op, "sym_name"));
 }
 
+MlirOperation function_named(MlirModule module, MlirStringRef name) {
+  FOR_EACH_OP(op, mlirModuleGetBody(module))
+    if (is_defined_function(op) && mlirStringRefEqual(symbol_name(op), name))
+      return op;
+  return (MlirOperation){0};
+}
+
 MlirOperation defining_op(MlirValue value) {
   return mlirValueIsAOpResult(value) ? mlirOpResultGetOwner(value) : (MlirOperation){0};
 }

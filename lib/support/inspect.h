@@ -24,6 +24,8 @@ MlirBlock op_body(MlirOperation op, int region);
 bool is_defined_function(MlirOperation op);
 bool is_public_function(MlirOperation op);
 MlirStringRef symbol_name(MlirOperation op);
+// Null unless the module defines a function of that name.
+MlirOperation function_named(MlirModule module, MlirStringRef name);
 
 // Null for a block argument.
 MlirOperation defining_op(MlirValue value);

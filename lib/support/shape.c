@@ -1,5 +1,6 @@
 #include "lib/support/shape.h"
 
+#include <inttypes.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <string.h>
@@ -55,4 +56,17 @@ Shape shape_reduced(const Shape *shape, AxisSet axes) {
 
 MlirType shape_tensor_type(const Shape *shape, MlirType element) {
   return mlirRankedTensorTypeGet(shape->rank, shape->sizes, element, mlirAttributeGetNull());
+}
+
+Description describe_shape(const Shape *shape, Element element) {
+  Text text = {0};
+  for (int axis = 0; axis < shape->rank; axis++) {
+    if (shape->sizes[axis] == DYNAMIC_SIZE)
+      text_printf(&text, "?x");
+    else
+      text_printf(&text, "%" PRId64 "x", shape->sizes[axis]);
+  }
+  Description description = describe("%s%s", text_string(&text), element_name(element));
+  text_deinit(&text);
+  return description;
 }

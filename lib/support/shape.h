@@ -3,6 +3,7 @@
 #define NORM_SUPPORT_SHAPE_H
 
 #include "lib/support/element.h"
+#include "lib/support/text.h"
 
 #include <stdint.h>
 
@@ -60,5 +61,7 @@ bool shape_is_within_limit(const Shape *shape);
 // The shape with size 1 on the axes.
 Shape shape_reduced(const Shape *shape, AxisSet axes);
 MlirType shape_tensor_type(const Shape *shape, MlirType element);
+// As in "?x3xf32".
+Description describe_shape(const Shape *shape, Element element);
 
 #endif

@@ -94,3 +94,11 @@ MlirStringRef string_ref(const char *string) {
 bool string_is(MlirStringRef string, const char *expected) {
   return mlirStringRefEqual(string, string_ref(expected));
 }
+
+MlirStringRef text_ref(const Text *text) {
+  return mlirStringRefCreate(text_string(text), text->length);
+}
+
+bool starts_with(MlirStringRef string, const char *prefix) {
+  return string.length >= strlen(prefix) && memcmp(string.data, prefix, strlen(prefix)) == 0;
+}

@@ -38,6 +38,8 @@ Description describe_type(MlirType type);
 Description describe_attribute(MlirAttribute attribute);
 
 MlirStringRef string_ref(const char *string);
+MlirStringRef text_ref(const Text *text);
 bool string_is(MlirStringRef string, const char *expected);
+bool starts_with(MlirStringRef string, const char *prefix);
 
 #endif

@@ -2,9 +2,7 @@
 
 #include "tools/common/report.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,15 +11,7 @@
 enum { ARRAY_ALIGNMENT = 64 };
 
 Description describe_array(const Array *array) {
-  Description description = {0};
-  size_t used = 0;
-  for (int axis = 0; axis < array->shape.rank && used < sizeof description.text; axis++)
-    used += (size_t)snprintf(description.text + used, sizeof description.text - used,
-                             "%" PRId64 "x", array->shape.sizes[axis]);
-  if (used < sizeof description.text)
-    snprintf(description.text + used, sizeof description.text - used, "%s",
-             element_info(array->scalar)->name);
-  return description;
+  return describe_shape(&array->shape, array->scalar);
 }
 
 size_t array_bytes(const Array *array) {

@@ -1,21 +1,15 @@
-// Loads the program that a tool works on, and prints MLIR's diagnostics about it.
+// Loads the program that a tool works on, and prints the library's errors and diagnostics.
 #ifndef NORM_TOOLS_PROGRAM_H
 #define NORM_TOOLS_PROGRAM_H
 
-#include <mlir-c/IR.h>
+#include <norm/norm.h>
 
-typedef struct {
-  // For messages.
-  const char *name;
-  MlirContext context;
-  MlirModule module;
-} Program;
+// Prints the error, if there is one, and destroys it.
+bool succeeded(NormError *error);
 
-// Reads and verifies MLIR text, bytecode or ONNX. It converts ONNX ops, and fails if any are left.
-// "-" is standard input. The Program must not move, and needs deinitializing even after a failure.
-bool program_init(Program *program, const char *path);
-// Likewise, but takes any file for ONNX, and keeps the ops that have no conversion.
-bool program_init_onnx(Program *program, const char *path);
-void program_deinit(Program *program);
+// What messages call the file.
+const char *source_name(const char *path);
+// `load` is normProgramLoad or one of its relatives. "-" is standard input. Null on failure.
+NormProgram *load_program(const char *path, NormError *(*load)(const NormSource *, NormProgram **));
 
 #endif

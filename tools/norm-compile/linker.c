@@ -1,6 +1,5 @@
 #include "tools/norm-compile/linker.h"
 
-#include "lib/lowering/symbols.h"
 #include "tools/common/input_file.h"
 #include "tools/common/output_file.h"
 #include "tools/common/report.h"
@@ -19,7 +18,7 @@
 extern char **environ;
 
 // Hides whatever the linker and the compiler's static libraries add.
-static const char VERSION_SCRIPT[] = "{ global: " C_INTERFACE_PREFIX "*; local: *; };\n";
+static const char VERSION_SCRIPT[] = "{ global: _mlir_ciface_*; local: *; };\n";
 
 enum { PATH_CAPACITY = PATH_MAX + sizeof "/exports.map", MAX_WORDS = 32 };
 
@@ -98,7 +97,7 @@ static bool run_linker(Command *command, const char *const *programs) {
                       command->words[0], strerror(error));
 }
 
-static bool link_files(const Scratch *scratch, bool calls_openmp, const char *triple,
+static bool link_files(const Scratch *scratch, bool needs_openmp, const char *triple,
                        const char *linker) {
   static const char *const COMPILERS[] = {"cc", LLVM_TOOLS_DIR "/clang", "clang-22", NULL};
   static const char *const *const CROSS_COMPILERS = &COMPILERS[1];
@@ -108,7 +107,7 @@ static bool link_files(const Scratch *scratch, bool calls_openmp, const char *tr
   ADD_WORDS(&command, "-Xlinker", "--version-script", "-Xlinker", scratch->script);
   ADD_WORDS(&command, "-Wl,--as-needed", "-lm");
   // The target's libomp is seldom at hand, so there the program that loads the library brings it.
-  if (calls_openmp && !is_cross)
+  if (needs_openmp && !is_cross)
     ADD_WORDS(&command, "-L", LLVM_LIBRARY_DIR, "-lomp", "-Xlinker", "-rpath", "-Xlinker",
               LLVM_LIBRARY_DIR);
   if (linker)
@@ -118,14 +117,14 @@ static bool link_files(const Scratch *scratch, bool calls_openmp, const char *tr
   return run_linker(&command, is_cross ? CROSS_COMPILERS : COMPILERS);
 }
 
-bool link_shared_library(const ObjectFile *object, const char *triple, const char *linker,
-                         Text *library) {
+bool link_shared_library(const Text *object, bool needs_openmp, const char *triple,
+                         const char *linker, Text *library) {
   Scratch scratch;
   if (!scratch_init(&scratch))
     return false;
-  bool ok = write_whole_file(scratch.object, object->bytes.data, object->bytes.length) &&
+  bool ok = write_whole_file(scratch.object, object->data, object->length) &&
             write_whole_file(scratch.script, VERSION_SCRIPT, strlen(VERSION_SCRIPT)) &&
-            link_files(&scratch, object->calls_openmp, triple, linker) &&
+            link_files(&scratch, needs_openmp, triple, linker) &&
             read_whole_file(scratch.library, library);
   scratch_deinit(&scratch);
   return ok;

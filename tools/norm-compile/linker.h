@@ -2,11 +2,11 @@
 #ifndef NORM_COMPILE_LINKER_H
 #define NORM_COMPILE_LINKER_H
 
-#include "lib/targets/llvm/codegen.h"
+#include "lib/support/text.h"
 
 // `triple` is null for the host, and `linker` for the first usual compiler that is installed.
 // Fills an empty Text, or prints the cause and returns false.
-bool link_shared_library(const ObjectFile *object, const char *triple, const char *linker,
-                         Text *library);
+bool link_shared_library(const Text *object, bool needs_openmp, const char *triple,
+                         const char *linker, Text *library);
 
 #endif

@@ -1,8 +1,5 @@
 // norm-compile: a program to a shared library or an object file, and its C header.
-#include "lib/lowering/symbols.h"
-#include "lib/support/inspect.h"
-#include "lib/targets/c_header/header.h"
-#include "tools/common/codegen_options.h"
+#include "tools/common/codegen_flags.h"
 #include "tools/common/output_file.h"
 #include "tools/common/program.h"
 #include "tools/common/report.h"
@@ -15,7 +12,7 @@ typedef struct {
   const char *output;
   const char *header;
   const char *linker;
-  CodegenOptions codegen;
+  CodegenFlags codegen;
 } Options;
 
 static bool has_extension(const char *path, const char *extension) {
@@ -40,38 +37,26 @@ static bool check_output_name(const char *path) {
          report_error("the output's name must end in .so or .o, but is '%s'", path);
 }
 
-static bool check_has_exports(const Program *program) {
-  FOR_EACH_OP(op, mlirModuleGetBody(program->module))
-    if (is_public_function(op))
-      return true;
-  return report_error("'%s' has no public function to compile", program->name);
-}
-
-static bool generate_header(const Program *program, Text *header) {
-  Interfaces interfaces;
-  bool ok = interfaces_init(&interfaces, program->module) &&
-            write_c_header(&interfaces, mlirLocationUnknownGet(program->context), header);
-  interfaces_deinit(&interfaces);
-  return ok;
-}
-
-static bool compile(const Program *program, const Options *options) {
+static bool compile(MlirModule module, const Options *options) {
+  NormCompileOptions compiling = compile_options_of(&options->codegen);
   bool is_shared = names_shared_library(options->output);
+  bool needs_openmp = false;
   Text header = {0};
+  Text object = {0};
   Text library = {0};
-  ObjectFile object = {0};
-  bool ok = check_has_exports(program) && rename_symbols(program->module) &&
-            (!options->header || generate_header(program, &header)) &&
-            compile_to_object(program->module, &options->codegen, &object) &&
-            (!is_shared ||
-             link_shared_library(&object, options->codegen.triple, options->linker, &library));
-  const Text *code = is_shared ? &library : &object.bytes;
+  bool ok = (!options->header ||
+             succeeded(normWriteHeader(module, &compiling, text_callback, &header))) &&
+            succeeded(normWriteObject(module, &compiling, text_callback, &object, &needs_openmp)) &&
+            ((!header.failed && !object.failed) || report_error("out of memory")) &&
+            (!is_shared || link_shared_library(&object, needs_openmp, compiling.lowering.target,
+                                               options->linker, &library));
+  const Text *code = is_shared ? &library : &object;
   const OutputFile files[] = {
       {options->output, code->data, code->length, .is_executable = is_shared},
       {options->header, header.data, header.length},
   };
   ok = ok && write_whole_files(files, options->header ? 2 : 1);
-  text_deinit(&object.bytes);
+  text_deinit(&object);
   text_deinit(&library);
   text_deinit(&header);
   return ok;
@@ -93,7 +78,7 @@ static ParseOutcome parse_options(int argc, char **argv, Options *options) {
           {"--linker", "PROGRAM", "The C compiler that links a .so (default: cc, or clang)",
            .word = &options->linker},
           {"--target", "TRIPLE", "Generate code for this system (default: the host)",
-           .word = &options->codegen.triple},
+           .word = &options->codegen.lowering.target},
       }};
   add_codegen_flags(&line, &options->codegen);
   return command_line_parse(&line, argc, argv, &options->file);
@@ -104,9 +89,9 @@ int main(int argc, char **argv) {
   ParseOutcome outcome = parse_options(argc, argv, &options);
   if (outcome != PARSE_PROCEED)
     return exit_status(outcome == PARSE_FINISHED);
-  Program program = {0};
-  bool ok = check_output_name(options.output) && program_init(&program, options.file) &&
-            compile(&program, &options);
-  program_deinit(&program);
+  NormProgram *program =
+      check_output_name(options.output) ? load_program(options.file, normProgramLoad) : NULL;
+  bool ok = program && compile(normProgramModule(program), &options);
+  normProgramDestroy(program);
   return exit_status(ok);
 }

@@ -2,15 +2,16 @@
 #include "lib/bridge/bridge.h"
 #include "tools/common/input_file.h"
 #include "tools/common/output_file.h"
+#include "tools/common/report.h"
+
 #include <norm/norm.h>
 
 static bool read_source(const char *path, MlirStringCallback consume, void *consume_data) {
   Text contents = {0};
-  bool is_read = read_whole_file(path, &contents) && check_nesting(path, &contents);
-  if (is_read) {
-    strip_byte_order_mark(&contents);
-    consume(mlirStringRefCreate(text_string(&contents), contents.length), consume_data);
-  }
+  bool is_read = read_whole_file(path, &contents) &&
+                 (!nests_too_deep(text_ref(&contents)) || report_error(NESTS_TOO_DEEP, path));
+  if (is_read)
+    consume(without_byte_order_mark(text_ref(&contents)), consume_data);
   text_deinit(&contents);
   return is_read;
 }

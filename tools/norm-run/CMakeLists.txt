@@ -1,7 +1,7 @@
 add_executable(norm-run
-  arguments.c bench.c check.c cpu_device.c entry.c main.c random_arguments.c reference.c results.c
-  webgpu_device.c)
-target_link_libraries(norm-run PRIVATE norm_tool_common norm_wgsl ${CMAKE_DL_LIBS})
+  arguments.c bench.c call.c check.c cpu_device.c entry.c main.c random_arguments.c reference.c
+  results.c webgpu_device.c)
+target_link_libraries(norm-run PRIVATE norm_tool_common ${CMAKE_DL_LIBS})
 
 set(NORM_WGPU_PREFIX "" CACHE PATH "Where wgpu-native 27 is installed, for --device webgpu")
 find_path(wgpu_headers wgpu.h HINTS ${NORM_WGPU_PREFIX}/include PATH_SUFFIXES webgpu)
@@ -9,7 +9,7 @@ find_library(wgpu_library ${CMAKE_SHARED_LIBRARY_PREFIX}wgpu_native${CMAKE_SHARE
   HINTS ${NORM_WGPU_PREFIX}/lib)
 if(wgpu_headers AND wgpu_library)
   # norm-run loads the library on demand, and so doesn't link it.
-  target_sources(norm-run PRIVATE webgpu/executable.c webgpu/gpu.c webgpu/library.c)
+  target_sources(norm-run PRIVATE webgpu/gpu.c webgpu/library.c webgpu/runner.c)
   target_include_directories(norm-run SYSTEM PRIVATE ${wgpu_headers})
   target_compile_definitions(norm-run PRIVATE WGPU_LIBRARY_PATH="${wgpu_library}")
 else()

@@ -15,9 +15,9 @@ static double now(void) {
 }
 
 // A sample is a batch of calls.
-static bool time_batch(Executable *executable, int64_t calls, double *seconds) {
+static bool time_batch(Runner *runner, int64_t calls, double *seconds) {
   double start = now();
-  bool ok = executable->repeat(executable, calls);
+  bool ok = runner->repeat(runner, calls);
   *seconds = now() - start;
   return ok;
 }
@@ -28,27 +28,27 @@ static int compare_times(const void *a, const void *b) {
 
 static double bytes_passed(const Call *call) {
   size_t bytes = 0;
-  for (int i = 0; i < call->interface->argument_count; i++)
+  for (int i = 0; i < call->argument_count; i++)
     bytes += array_bytes(&call->arguments[i]);
-  for (int i = 0; i < call->interface->result_count; i++)
+  for (int i = 0; i < call->result_count; i++)
     bytes += array_bytes(&call->results[i]);
   return (double)bytes;
 }
 
-bool bench(Executable *executable, const Call *call, FILE *stream) {
+bool bench(Runner *runner, const Call *call, FILE *stream) {
   int64_t batch = 1;
   for (double end = now() + WARM_UP_SECONDS; now() < end;) {
     double seconds = 0;
-    if (!time_batch(executable, batch, &seconds))
+    if (!time_batch(runner, batch, &seconds))
       return false;
-    if (seconds < executable->least_sample_seconds && batch < MOST_BATCHED)
+    if (seconds < runner->least_sample_seconds && batch < MOST_BATCHED)
       batch *= 2;
   }
   double samples[MOST_SAMPLES];
   int count = 0;
   for (double end = now() + TOTAL_SECONDS;
        count < LEAST_SAMPLES || (count < MOST_SAMPLES && now() < end);)
-    if (!time_batch(executable, batch, &samples[count++]))
+    if (!time_batch(runner, batch, &samples[count++]))
       return false;
   qsort(samples, (size_t)count, sizeof *samples, compare_times);
   double median = samples[count / 2] / (double)batch;

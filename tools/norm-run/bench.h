@@ -1,4 +1,4 @@
-// Times an executable.
+// Times a Runner.
 #ifndef NORM_RUN_BENCH_H
 #define NORM_RUN_BENCH_H
 
@@ -7,6 +7,6 @@
 #include <stdio.h>
 
 // Prints the median time of a call, on the same buffers each time.
-bool bench(Executable *executable, const Call *call, FILE *stream);
+bool bench(Runner *runner, const Call *call, FILE *stream);
 
 #endif

@@ -6,7 +6,6 @@
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "tools/common/report.h"
-#include "tools/norm-run/entry.h"
 #include "tools/norm-run/reference.h"
 
 #include <inttypes.h>
@@ -44,7 +43,9 @@ struct Checker {
   WatchedOp *ops;
   size_t op_count;
   Observer *observers;
-  Callbacks callbacks;
+  // One for each observer.
+  NormSymbol *symbols;
+  size_t observer_count;
   int run_count;
   int failed_count;
   int64_t value_count;
@@ -129,21 +130,28 @@ static void compare_op(WatchedOp *watched, const Array *arrays) {
   watched->has_failed = !ok;
 }
 
+// A tensor as MLIR's C interface passes it.
+typedef struct {
+  void *allocated;
+  void *aligned;
+  int64_t offset;
+  int64_t sizes[];
+} MemRef;
+
 // Tensors cross a function's boundary in contiguous buffers.
-static Array view_of(const Descriptor *descriptor, Element scalar, int rank) {
+static Array view_of(const MemRef *descriptor, Element scalar, int rank) {
   Array array = {.scalar = scalar, .shape.rank = rank};
-  memcpy(array.shape.sizes, descriptor->sizes_then_strides, (size_t)rank * sizeof(int64_t));
+  memcpy(array.shape.sizes, descriptor->sizes, (size_t)rank * sizeof(int64_t));
   array.count = shape_count(&array.shape, ALL_AXES(rank));
   array.data = (char *)descriptor->aligned + descriptor->offset * element_info(scalar)->bytes;
   return array;
 }
 
-static void observe(WatchedOp *watched, const Descriptor *input, const Descriptor *scale,
-                    const Descriptor *bias, const Descriptor *given_mean,
-                    const Descriptor *given_variance, const Descriptor *residual,
-                    const Descriptor *skip, const Descriptor *output, const Descriptor *mean,
-                    const Descriptor *variance, const Descriptor *sum) {
-  const Descriptor *descriptors[] = {
+static void observe(WatchedOp *watched, const MemRef *input, const MemRef *scale,
+                    const MemRef *bias, const MemRef *given_mean, const MemRef *given_variance,
+                    const MemRef *residual, const MemRef *skip, const MemRef *output,
+                    const MemRef *mean, const MemRef *variance, const MemRef *sum) {
+  const MemRef *descriptors[] = {
       input, scale, bias, given_mean, given_variance, residual, skip, output, mean, variance, sum};
   _Static_assert(COUNT_OF(descriptors) == SLOT_COUNT, "one parameter for each slot");
   if (watched->has_failed)
@@ -208,17 +216,17 @@ static MlirOperation observer_for(Checker *checker, Builder b, MlirModule module
     types[i] = type_of(arguments[i]);
   MlirType type = mlirFunctionTypeGet(b.context, COUNT_OF(types), types, 0, NULL);
   size_t index = 0;
-  while (index < checker->callbacks.count && !mlirTypeEqual(checker->observers[index].type, type))
+  while (index < checker->observer_count && !mlirTypeEqual(checker->observers[index].type, type))
     index++;
   Observer *observer = &checker->observers[index];
-  if (index < checker->callbacks.count)
+  if (index < checker->observer_count)
     return observer->function;
 
   observer->type = type;
   snprintf(observer->symbol, sizeof observer->symbol, C_INTERFACE_PREFIX "check.observe.%zu",
            index);
-  checker->callbacks.symbols[checker->callbacks.count++] =
-      (JitSymbol){observer->symbol, (JitFunction)observe};
+  checker->symbols[checker->observer_count++] =
+      (NormSymbol){observer->symbol, (void (*)(void))observe};
   observer->function =
       declare_observer(b, module, observer->symbol + strlen(C_INTERFACE_PREFIX), type);
   return observer->function;
@@ -256,6 +264,35 @@ static void call_observer(WatchedOp *watched, MlirModule module, MlirRewriterBas
   ir_call(&b, observer, arguments, COUNT_OF(arguments));
 }
 
+// Has a func.return, which must be its function's only one, give these after its own values.
+static bool append_results(MlirOperation terminator, const MlirValue *values, int count) {
+  MlirOperation function = mlirOperationGetParentOperation(terminator);
+  MlirBlock body = op_body(function, 0);
+  intptr_t argument_count = mlirBlockGetNumArguments(body);
+  intptr_t own_count = mlirOperationGetNumOperands(terminator);
+  intptr_t result_count = own_count + count;
+  MlirValue *results = allocate((size_t)result_count, sizeof *results);
+  MlirType *types = allocate((size_t)(argument_count + result_count), sizeof *types);
+  bool ok = results && types;
+  if (ok) {
+    for (intptr_t i = 0; i < argument_count; i++)
+      types[i] = mlirValueGetType(mlirBlockGetArgument(body, i));
+    for (intptr_t i = 0; i < result_count; i++) {
+      results[i] = i < own_count ? mlirOperationGetOperand(terminator, i) : values[i - own_count];
+      types[argument_count + i] = mlirValueGetType(results[i]);
+    }
+    mlirOperationSetOperands(terminator, result_count, results);
+    MlirType type = mlirFunctionTypeGet(mlirOperationGetContext(function), argument_count, types,
+                                        result_count, types + argument_count);
+    mlirOperationSetAttributeByName(function, string_ref("function_type"), mlirTypeAttrGet(type));
+    // There must be as many of these as results, or none.
+    mlirOperationRemoveAttributeByName(function, string_ref("res_attrs"));
+  }
+  free(results);
+  free(types);
+  return ok;
+}
+
 // In the order that checker_observe_results expects.
 static bool return_slots(const Checker *checker) {
   MlirValue *values = allocate(checker->op_count * SLOT_COUNT, sizeof *values);
@@ -282,8 +319,8 @@ static bool instrument(Checker *checker, MlirModule module, const OpList *ops) {
     return report_error("--check has nothing to check: the function has no norm op");
   checker->ops = allocate(ops->count, sizeof *checker->ops);
   checker->observers = allocate(ops->count, sizeof *checker->observers);
-  checker->callbacks.symbols = allocate(ops->count, sizeof(JitSymbol));
-  if (!checker->ops || !checker->observers || !checker->callbacks.symbols)
+  checker->symbols = allocate(ops->count, sizeof(NormSymbol));
+  if (!checker->ops || !checker->observers || !checker->symbols)
     return false;
   // An op that doesn't match is unranked, which the lowering reports.
   NormOp op;
@@ -300,15 +337,19 @@ static bool instrument(Checker *checker, MlirModule module, const OpList *ops) {
   return true;
 }
 
-Checker *checker_create(MlirModule module, const Device *device) {
+Checker *checker_create(MlirModule module, const char *function, const Device *device) {
   Checker *checker = allocate(1, sizeof *checker);
   if (!checker)
     return NULL;
   checker->device = device;
   OpList ops = {0};
-  bool ok = (device->has_callbacks || inline_calls(module)) &&
-            op_list_collect(&ops, mlirModuleGetOperation(module), is_norm_op) &&
-            instrument(checker, module, &ops);
+  // Without callbacks, only the function's own ops can be returned. The inliner must not simplify.
+  bool ok =
+      isolate_function(module, function_named(module, string_ref(function))) &&
+      (device->has_callbacks ||
+       mlirLogicalResultIsSuccess(normRunPasses(module, "inline{default-pipeline=},symbol-dce"))) &&
+      op_list_collect(&ops, mlirModuleGetOperation(module), is_norm_op) &&
+      instrument(checker, module, &ops);
   op_list_deinit(&ops);
   if (ok)
     return checker;
@@ -321,10 +362,11 @@ void checker_destroy(Checker *checker) {
     return;
   free(checker->ops);
   free(checker->observers);
-  free(checker->callbacks.symbols);
+  free(checker->symbols);
   free(checker);
 }
 
-Callbacks checker_callbacks(const Checker *checker) {
-  return checker->callbacks;
+void checker_add_symbols(const Checker *checker, NormCompileOptions *options) {
+  options->symbols = checker->symbols;
+  options->numSymbols = (intptr_t)checker->observer_count;
 }

@@ -10,11 +10,12 @@
 
 typedef struct Checker Checker;
 
-// Instruments the module. Returns null on failure, as for a module without a norm op.
-Checker *checker_create(MlirModule module, const Device *device);
+// Instruments a function, and drops the rest of the module. Returns null on failure, as for a
+// function without a norm op.
+Checker *checker_create(MlirModule module, const char *function, const Device *device);
 void checker_destroy(Checker *checker);
-// What the instrumented module calls. The checker owns them.
-Callbacks checker_callbacks(const Checker *checker);
+// Defines what the instrumented module calls, for as long as the checker lives.
+void checker_add_symbols(const Checker *checker, NormCompileOptions *options);
 // After a run on a device without callbacks, takes the results that instrumenting added.
 void checker_observe_results(Checker *checker, const Array *added);
 // After a run, prints the largest error, or returns false. Wrong values have been reported by then.

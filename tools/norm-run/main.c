@@ -1,6 +1,8 @@
 // norm-run: compiles one function in memory and runs it.
-#include "tools/common/codegen_options.h"
+#include "lib/support/inspect.h"
+#include "tools/common/codegen_flags.h"
 #include "tools/common/output_file.h"
+#include "tools/common/program.h"
 #include "tools/common/report.h"
 #include "tools/norm-run/arguments.h"
 #include "tools/norm-run/bench.h"
@@ -25,7 +27,7 @@ typedef struct {
   int device;
   bool check;
   bool bench;
-  CodegenOptions codegen;
+  CodegenFlags codegen;
 } Options;
 
 // Standard output, unless an array goes there.
@@ -36,52 +38,55 @@ static FILE *report_stream(const Options *options) {
   return stdout;
 }
 
-static void name_adapter(const Executable *executable, const Options *options) {
-  if (executable->adapter)
-    fprintf(report_stream(options), "device: %s\n", executable->adapter);
+static void name_adapter(const Runner *runner, const Options *options) {
+  if (runner->adapter)
+    fprintf(report_stream(options), "device: %s\n", runner->adapter);
   fflush(report_stream(options));
 }
 
-static bool run_instrumented(MlirModule module, const Call *call, const Checker *checker,
-                             const Options *options) {
-  Executable *executable = DEVICES[options->device]->prepare(module, call, &options->codegen,
-                                                             checker_callbacks(checker));
-  if (!executable)
+// With a checker, the run is that of the instrumented module, and is not timed.
+static bool compile_and_run(MlirModule module, const Call *call, const Checker *checker,
+                            const Options *options) {
+  NormCompileOptions compiling = compile_options_of(&options->codegen);
+  compiling.function = call->signature->name;
+  if (checker)
+    checker_add_symbols(checker, &compiling);
+  Runner *runner = DEVICES[options->device]->prepare(module, &compiling, call);
+  if (!runner)
     return false;
-  name_adapter(executable, options);
-  bool ok = executable->run(executable);
-  executable->destroy(executable);
+  if (checker || !options->check)
+    name_adapter(runner, options);
+  bool ok = runner->run(runner) &&
+            (checker || !options->bench || bench(runner, call, report_stream(options)));
+  runner->destroy(runner);
   return ok;
 }
 
 // Where the checker has given the function more results than `call` has.
 static bool run_with_added_results(MlirModule module, const Call *call, Checker *checker,
                                    const Options *options) {
-  Interfaces interfaces;
-  Call wider = {.arguments = call->arguments};
-  if (interfaces_init(&interfaces, module)) {
-    wider.interface = &interfaces.functions[0];
-    wider.results = allocate((size_t)wider.interface->result_count, sizeof(Array));
+  Call wider;
+  bool ok = call_init(&wider, module, call->signature->name);
+  size_t borrowed = (size_t)wider.argument_count * sizeof(Array);
+  if (ok) {
+    memcpy(wider.arguments, call->arguments, borrowed);
+    ok = allocate_results(&wider) && compile_and_run(module, &wider, checker, options);
+    memset(wider.arguments, 0, borrowed);
   }
-  bool ok = wider.results && allocate_results(&wider) &&
-            run_instrumented(module, &wider, checker, options);
   if (ok)
-    checker_observe_results(checker, wider.results + call->interface->result_count);
-  for (int i = 0; ok && i < call->interface->result_count; i++)
+    checker_observe_results(checker, wider.results + call->result_count);
+  for (int i = 0; ok && i < call->result_count; i++)
     memcpy(call->results[i].data, wider.results[i].data, array_bytes(&call->results[i]));
-  for (int i = 0; wider.results && i < wider.interface->result_count; i++)
-    array_deinit(&wider.results[i]);
-  free(wider.results);
-  interfaces_deinit(&interfaces);
+  call_deinit(&wider);
   return ok;
 }
 
 static bool run_checked(MlirModule module, const Call *call, const Options *options) {
   const Device *device = DEVICES[options->device];
   MlirModule copy = mlirModuleFromOperation(mlirOperationClone(mlirModuleGetOperation(module)));
-  Checker *checker = checker_create(copy, device);
+  Checker *checker = checker_create(copy, call->signature->name, device);
   bool ok = checker &&
-            (device->has_callbacks ? run_instrumented(copy, call, checker, options)
+            (device->has_callbacks ? compile_and_run(copy, call, checker, options)
                                    : run_with_added_results(copy, call, checker, options)) &&
             checker_conclude(checker, report_stream(options));
   checker_destroy(checker);
@@ -89,37 +94,22 @@ static bool run_checked(MlirModule module, const Call *call, const Options *opti
   return ok;
 }
 
-static bool run_plain(MlirModule module, const Call *call, const Options *options) {
-  Executable *executable =
-      DEVICES[options->device]->prepare(module, call, &options->codegen, (Callbacks){0});
-  if (!executable)
-    return false;
-  if (!options->check)
-    name_adapter(executable, options);
-  bool ok = executable->run(executable) &&
-            (!options->bench || bench(executable, call, report_stream(options)));
-  executable->destroy(executable);
-  return ok;
-}
-
 static bool fill_arguments(MlirOperation function, const Call *call, const Options *options) {
-  if (options->inputs.count > 0)
-    return read_arguments(call->interface, options->inputs, call->arguments);
-  return make_random_arguments(call->interface, function, options->shapes, options->seed,
-                               call->arguments);
+  return options->inputs.count > 0
+             ? read_arguments(call, options->inputs)
+             : make_random_arguments(call, function, options->shapes, options->seed);
 }
 
 static bool make_call(MlirModule module, MlirOperation function, const Call *call,
                       const Options *options) {
-  int result_count = call->interface->result_count;
-  if (options->outputs.count > 0 && options->outputs.count != result_count)
-    return report_error("the function has %d result%s, but got %d --output", result_count,
-                        result_count == 1 ? "" : "s", options->outputs.count);
+  if (options->outputs.count > 0 && options->outputs.count != call->result_count)
+    return report_error("the function has %d result%s, but got %d --output", call->result_count,
+                        call->result_count == 1 ? "" : "s", options->outputs.count);
   if (!fill_arguments(function, call, options) || !allocate_results(call))
     return false;
   if (options->check && !run_checked(module, call, options))
     return false;
-  if ((!options->check || options->bench) && !run_plain(module, call, options))
+  if ((!options->check || options->bench) && !compile_and_run(module, call, NULL, options))
     return false;
   if (options->outputs.count > 0)
     return write_results(call, options->outputs);
@@ -127,32 +117,19 @@ static bool make_call(MlirModule module, MlirOperation function, const Call *cal
   return true;
 }
 
-static bool run_function(MlirModule module, MlirOperation function, const Interface *interface,
-                         const Options *options) {
-  int count = interface->argument_count + interface->result_count;
-  Array *arrays = allocate((size_t)count, sizeof *arrays);
-  if (!arrays)
-    return false;
-  Call call = {interface, arrays, arrays + interface->argument_count};
-  bool ok = make_call(module, function, &call, options);
-  for (int i = 0; i < count; i++)
-    array_deinit(&arrays[i]);
-  free(arrays);
-  return ok;
-}
-
 static bool run_file(const Options *options) {
   if (options->inputs.count > 0 && options->shapes.count > 0)
     return report_error("--shape is for random data, and can't be combined with --input");
-  Program program;
-  Interfaces interfaces = {0};
-  MlirOperation function = {0};
-  if (program_init(&program, options->file))
-    function = isolate_entry(&program, options->function);
-  bool ok = function.ptr && interfaces_init(&interfaces, program.module) &&
-            run_function(program.module, function, &interfaces.functions[0], options);
-  interfaces_deinit(&interfaces);
-  program_deinit(&program);
+  NormProgram *program = load_program(options->file, normProgramLoad);
+  if (!program)
+    return false;
+  MlirModule module = normProgramModule(program);
+  MlirOperation function = choose_entry(module, options->function, source_name(options->file));
+  Call call = {0};
+  bool ok = function.ptr && call_init(&call, module, symbol_name(function).data) &&
+            make_call(module, function, &call, options);
+  call_deinit(&call);
+  normProgramDestroy(program);
   return ok;
 }
 

@@ -1,6 +1,6 @@
 #include "dialect/op.h"
-#include "lib/lowering/symbols.h"
 #include "lib/support/inspect.h"
+#include "tools/common/program.h"
 #include "tools/common/report.h"
 #include "tools/norm-run/arguments.h"
 
@@ -26,71 +26,35 @@ static bool parse_shape(const char *text, Shape *shape) {
   return report_error("--shape takes sizes as in 8x768, not '%s'", text);
 }
 
-// The arguments' shapes, and for each the axes whose sizes may yet change.
-typedef struct {
-  Shape *shapes;
-  AxisSet *is_open;
-} Sizes;
-
-static bool start_sizes(const Interface *interface, WordList given, Sizes sizes) {
+// The sizes that no --shape gives stay dynamic.
+static bool take_given_shapes(const Call *call, WordList given) {
   int used = 0;
-  for (int i = 0; i < interface->argument_count; i++) {
-    const Port *port = &interface->arguments[i];
-    Shape *shape = &sizes.shapes[i];
-    *shape = port->shape;
-    if (port_is_dynamic(port) && used < given.count) {
-      const char *text = given.words[used++];
-      if (!parse_shape(text, shape))
-        return false;
-      if (!shape_fits_port(shape, port))
-        return report_error("argument %d needs %s, but got --shape %s", i,
-                            describe_type(port->type).text, text);
-    }
-    for (int axis = 0; axis < shape->rank; axis++) {
-      if (shape->sizes[axis] == DYNAMIC_SIZE) {
-        shape->sizes[axis] = DEFAULT_SIZE;
-        sizes.is_open[i] |= BIT(axis);
-      }
-    }
+  for (int i = 0; i < call->argument_count; i++) {
+    const NormPort *port = &call->signature->arguments[i];
+    Shape *shape = &call->arguments[i].shape;
+    *shape = port_shape(port);
+    if (shape_count(shape, ALL_AXES(shape->rank)) != DYNAMIC_SIZE || used == given.count)
+      continue;
+    const char *text = given.words[used++];
+    if (!parse_shape(text, shape))
+      return false;
+    if (!shape_fits_port(shape, port))
+      return report_error("argument %d needs %s, but got --shape %s", i, port->type, text);
   }
   return used == given.count ||
          report_error("got %d --shape, but the function has %d argument%s of dynamic size",
                       given.count, used, used == 1 ? "" : "s");
 }
 
-static bool settle(Sizes sizes, const SizeStep *step, int64_t value) {
-  if (step->kind != STEP_ARGUMENT_SIZE || !HAS_BIT(sizes.is_open[step->argument], step->axis))
-    return false;
-  sizes.shapes[step->argument].sizes[step->axis] = value;
-  sizes.is_open[step->argument] &= ~BIT(step->axis);
-  return true;
-}
-
-// Mends what constraints it can. The others are reported when the results are allocated.
-static bool suit_rules(const SizeRules *rules, Sizes sizes) {
-  int64_t *values = allocate((size_t)rules->step_count, sizeof *values);
-  if (!values)
-    return false;
-  for (bool is_mending = true; is_mending;) {
-    size_rules_evaluate(rules, sizes.shapes, values);
-    is_mending = false;
-    // Equalities come first, as they leave no choice.
-    for (ConstraintKind kind = CONSTRAINT_EQUAL; kind <= CONSTRAINT_MULTIPLE; kind++) {
-      for (int i = 0; !is_mending && i < rules->constraint_count; i++) {
-        const SizeConstraint *constraint = &rules->constraints[i];
-        if (constraint->kind != kind || size_constraint_is_met(constraint, values))
-          continue;
-        int64_t left = values[constraint->left];
-        int64_t right = values[constraint->right];
-        is_mending = kind == CONSTRAINT_MULTIPLE
-                         ? settle(sizes, &rules->steps[constraint->left], left * right)
-                         : settle(sizes, &rules->steps[constraint->left], right) ||
-                               settle(sizes, &rules->steps[constraint->right], left);
-      }
-    }
-  }
-  free(values);
-  return true;
+// Sizes that still break a rule are reported when the results are allocated.
+static bool complete_shapes(const Call *call) {
+  int64_t **sizes = allocate((size_t)call->argument_count, sizeof *sizes);
+  for (int i = 0; sizes && i < call->argument_count; i++)
+    sizes[i] = call->arguments[i].shape.sizes;
+  bool ok = sizes && succeeded(normSignatureCompleteSizes(call->signature, sizes,
+                                                          call->argument_count, DEFAULT_SIZE));
+  free(sizes);
+  return ok;
 }
 
 //===--- Values ---===//
@@ -108,23 +72,18 @@ static double next_normal(uint64_t *state) {
   return radius * cos(2 * M_PI * next_uniform(state));
 }
 
-static MlirOperation callee_of(MlirOperation call, MlirBlock module_body) {
-  MlirStringRef name = mlirFlatSymbolRefAttrGetValue(op_attribute(call, "callee"));
-  FOR_EACH_OP(op, module_body)
-    if (is_defined_function(op) && mlirStringRefEqual(symbol_name(op), name))
-      return op;
-  return (MlirOperation){0};
+static MlirOperation callee_of(MlirOperation call, MlirModule module) {
+  return function_named(module, mlirFlatSymbolRefAttrGetValue(op_attribute(call, "callee")));
 }
 
 // Where an op passes a value on unchanged, but for its shape or type. Null if it doesn't.
-static MlirValue forwarded_value(MlirOpOperand use, MlirBlock module_body) {
+static MlirValue forwarded_value(MlirOpOperand use, MlirModule module) {
   static const char *const FORWARDERS[] = {
       "tensor.cast",    "tensor.expand_shape", "tensor.collapse_shape",
       "tensor.reshape", "tosa.reshape",        "tosa.cast",
       "arith.extf",     "arith.truncf"};
   MlirOperation user = mlirOpOperandGetOwner(use);
-  MlirOperation callee =
-      op_is(user, "func.call") ? callee_of(user, module_body) : (MlirOperation){0};
+  MlirOperation callee = op_is(user, "func.call") ? callee_of(user, module) : (MlirOperation){0};
   if (callee.ptr)
     return mlirBlockGetArgument(op_body(callee, 0), mlirOpOperandGetOperandNumber(use));
   for (int i = 0; i < COUNT_OF(FORWARDERS); i++)
@@ -133,14 +92,14 @@ static MlirValue forwarded_value(MlirOpOperand use, MlirBlock module_body) {
   return (MlirValue){0};
 }
 
-static bool is_variance(MlirValue value, MlirBlock module_body, int depth_left) {
+static bool is_variance(MlirValue value, MlirModule module, int depth_left) {
   if (!value.ptr || depth_left == 0)
     return false;
   FOR_EACH_USE(use, value) {
     NormOp op;
     if (norm_op_match(mlirOpOperandGetOwner(use), &op)
             ? mlirValueEqual(op.operands[OPERAND_VARIANCE], value)
-            : is_variance(forwarded_value(use, module_body), module_body, depth_left - 1))
+            : is_variance(forwarded_value(use, module), module, depth_left - 1))
       return true;
   }
   return false;
@@ -157,22 +116,18 @@ static void fill(Array *array, bool is_positive, uint64_t *state) {
   }
 }
 
-bool make_random_arguments(const Interface *interface, MlirOperation function, WordList shapes,
-                           int seed, Array *arguments) {
+bool make_random_arguments(const Call *call, MlirOperation function, WordList shapes, int seed) {
   enum { MOST_FORWARDERS = 6 };
-  size_t count = (size_t)interface->argument_count;
-  Sizes sizes = {allocate(count, sizeof(Shape)), allocate(count, sizeof(AxisSet))};
-  bool ok = sizes.shapes && sizes.is_open && start_sizes(interface, shapes, sizes) &&
-            suit_rules(&interface->rules, sizes);
+  MlirModule module = mlirModuleFromOperation(mlirOperationGetParentOperation(function));
+  bool ok = take_given_shapes(call, shapes) && complete_shapes(call);
   uint64_t state = (uint64_t)seed;
-  for (int i = 0; ok && i < interface->argument_count; i++) {
-    ok = array_init(&arguments[i], interface->arguments[i].scalar, &sizes.shapes[i]);
+  for (int i = 0; ok && i < call->argument_count; i++) {
+    Array *argument = &call->arguments[i];
+    Shape shape = argument->shape;
+    ok = array_init(argument, (Element)call->signature->arguments[i].elementType, &shape);
     MlirValue value = mlirBlockGetArgument(op_body(function, 0), i);
     if (ok)
-      fill(&arguments[i], is_variance(value, mlirOperationGetBlock(function), MOST_FORWARDERS),
-           &state);
+      fill(argument, is_variance(value, module, MOST_FORWARDERS), &state);
   }
-  free(sizes.shapes);
-  free(sizes.is_open);
   return ok;
 }

@@ -8,32 +8,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-static bool allocate_result(const Port *port, const int64_t *step_values, Array *result) {
-  Shape shape = port->shape;
-  for (int axis = 0; axis < shape.rank; axis++)
-    if (shape.sizes[axis] == DYNAMIC_SIZE)
-      shape.sizes[axis] = step_values[port->size_steps[axis]];
-  return array_init(result, port->scalar, &shape);
-}
-
-bool allocate_results(const Call *call) {
-  const Interface *interface = call->interface;
-  Shape *shapes = allocate((size_t)interface->argument_count, sizeof *shapes);
-  int64_t *values = allocate((size_t)interface->rules.step_count, sizeof *values);
-  bool ok = shapes && values;
-  if (ok) {
-    for (int i = 0; i < interface->argument_count; i++)
-      shapes[i] = call->arguments[i].shape;
-    size_rules_evaluate(&interface->rules, shapes, values);
-    ok = size_rules_check(&interface->rules, values);
-  }
-  for (int i = 0; ok && i < interface->result_count; i++)
-    ok = allocate_result(&interface->results[i], values, &call->results[i]);
-  free(shapes);
-  free(values);
-  return ok;
-}
-
 static void print_values(const Array *array, FILE *stream) {
   fputs(" = [", stream);
   for (int64_t i = 0; i < array->count; i++)
@@ -64,7 +38,7 @@ static void print_range(const Array *array, FILE *stream) {
 
 void summarize_results(const Call *call, FILE *stream) {
   enum { MOST_PRINTED = 16 };
-  for (int i = 0; i < call->interface->result_count; i++) {
+  for (int i = 0; i < call->result_count; i++) {
     const Array *result = &call->results[i];
     fprintf(stream, "result %d: %s", i, describe_array(result).text);
     if (result->count <= MOST_PRINTED)

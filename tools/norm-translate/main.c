@@ -1,6 +1,4 @@
 // norm-translate: between MLIR and other formats.
-#include "lib/onnx/extract.h"
-#include "lib/targets/wgsl/manifest.h"
 #include "tools/common/command_line.h"
 #include "tools/common/output_file.h"
 #include "tools/common/program.h"
@@ -31,45 +29,32 @@ static bool write_module(MlirModule module, const char *path) {
   return ok;
 }
 
-static bool write_norms(const Program *program, const char *path) {
-  MlirModule norms = extract_norms(program->module);
-  if (!norms.ptr)
-    return false;
-  bool ok = mlirBlockGetFirstOperation(mlirModuleGetBody(norms)).ptr
-                ? write_module(norms, path)
-                : report_error("found no norm layer in '%s'", program->name);
-  mlirModuleDestroy(norms);
-  return ok;
-}
-
-static bool import_onnx(const Options *options) {
-  Program program;
-  bool ok = program_init_onnx(&program, options->file) &&
-            (options->extracts ? write_norms(&program, options->output)
-                               : write_module(program.module, options->output));
-  program_deinit(&program);
-  return ok;
-}
-
-static bool write_wgsl(const WgslProgram *wgsl, const Options *options) {
+static bool write_wgsl(MlirModule module, const Options *options) {
+  NormShaders *shaders = NULL;
   Text json = {0};
-  if (options->manifest)
-    write_manifest(wgsl, &json);
-  OutputFile files[] = {{options->output, wgsl->shader.data, wgsl->shader.length},
-                        {options->manifest, json.data, json.length}};
-  bool ok = json.failed ? report_error("out of memory")
-                        : write_whole_files(files, options->manifest ? 2 : 1);
+  bool ok =
+      succeeded(normCompileWGSL(module, NULL, &shaders)) &&
+      (!options->manifest || succeeded(normShadersWriteManifest(shaders, text_callback, &json))) &&
+      (!json.failed || report_error("out of memory"));
+  if (ok) {
+    const char *source = normShadersSource(shaders);
+    OutputFile files[] = {{options->output, source, strlen(source)},
+                          {options->manifest, json.data, json.length}};
+    ok = write_whole_files(files, options->manifest ? 2 : 1);
+  }
   text_deinit(&json);
+  normShadersDestroy(shaders);
   return ok;
 }
 
-static bool print_wgsl(const Options *options) {
-  Program program;
-  WgslProgram wgsl = {0};
-  bool ok = program_init(&program, options->file) && wgsl_program_init(&wgsl, program.module) &&
-            write_wgsl(&wgsl, options);
-  wgsl_program_deinit(&wgsl);
-  program_deinit(&program);
+static bool translate(const Options *options) {
+  NormProgram *program = load_program(options->file, options->prints_wgsl ? normProgramLoad
+                                                     : options->extracts  ? normProgramExtractONNX
+                                                                          : normProgramImportONNX);
+  MlirModule module = normProgramModule(program);
+  bool ok = program && (options->prints_wgsl ? write_wgsl(module, options)
+                                             : write_module(module, options->output));
+  normProgramDestroy(program);
   return ok;
 }
 
@@ -114,6 +99,5 @@ int main(int argc, char **argv) {
   ParseOutcome outcome = parse_options(argc, argv, &options);
   if (outcome != PARSE_PROCEED)
     return exit_status(outcome == PARSE_FINISHED);
-  return exit_status(check_options(&options) &&
-                     (options.prints_wgsl ? print_wgsl(&options) : import_onnx(&options)));
+  return exit_status(check_options(&options) && translate(&options));
 }

@@ -1,7 +1,12 @@
 // norm: an MLIR dialect for normalization layers, with its rewrites and lowerings.
 //
-// These functions never exit, abort or print. A failure is a null or failed result, with a
-// diagnostic in the context. Any number of threads may call them, each in a context of its own.
+// The first half of this header puts the dialect into your compiler. There, a failure is a null or
+// failed result, with a diagnostic in the context. The second half, from "Errors" on, loads,
+// compiles and calls programs, and needs no other function of MLIR's. There, a failure is a
+// NormError.
+//
+// These functions never exit, abort or print. Any number of threads may call them, each in a
+// context of its own.
 //
 // Start every struct from its ...Defaults function, and leave `reserved` zero: later releases put
 // their new fields there. docs/library.md is the guide.
@@ -23,7 +28,7 @@ const char *normVersion(void);
 // The dialect alone, for mlirDialectHandleInsertDialect and its relatives.
 MLIR_DECLARE_CAPI_DIALECT_REGISTRATION(Norm, norm);
 
-// Inserts the dialect, and all of upstream's with the extensions that the pipelines need.
+// Inserts the dialect, and all of upstream's with their extensions and translations to LLVM IR.
 void normRegisterDialects(MlirDialectRegistry registry);
 
 // Makes the passes and pipelines known by name to MLIR's pipeline parser, along with the upstream
@@ -140,6 +145,247 @@ MlirLogicalResult normOptimize(MlirModule module, const NormOptimizeOptions *opt
 MlirLogicalResult normLowerToLLVM(MlirModule module, const NormLoweringOptions *options);
 // Any passes, ours or upstream's, such as "norm-decompose{keep=rms_norm},canonicalize".
 MlirLogicalResult normRunPasses(MlirModule module, const char *passes);
+
+//===--- Errors ---===//
+
+// A function that returns one gives null on success. On failure the caller owns the error, and the
+// object that the function would have created is null. Every ...Destroy function accepts null.
+typedef struct NormError NormError;
+
+// One or more lines, each as in "model.mlir:3:8: error: ...", without a final newline.
+const char *normErrorMessage(const NormError *error);
+void normErrorDestroy(NormError *error);
+
+//===--- Loading programs ---===//
+
+// MLIR text in UTF-8, MLIR bytecode or an ONNX model. Its first bytes tell which, or else a path
+// that ends in ".onnx". Set `path`, `bytes` or both.
+typedef struct NormSource {
+  // The file to read if `bytes` is null. An ONNX model's external data must be in or under this
+  // file's folder; without a path, no file is opened.
+  const char *path;
+  const void *bytes;
+  size_t size;
+  // What messages call the source. Null for the path, or "<source>".
+  const char *name;
+  // Gets each diagnostic of the program's context that is part of no NormError, such as a warning,
+  // as whole lines, for as long as the program lives. Null drops them.
+  MlirStringCallback report;
+  void *reportData;
+  int64_t reserved[8];
+} NormSource;
+
+NormSource normSourceDefaults(void);
+
+// A verified module and the context that it lives in. One thread at a time may use it.
+typedef struct NormProgram NormProgram;
+
+// Converts ONNX ops, and fails if any op is left that can't be compiled. The program does not refer
+// to the source afterwards.
+NormError *normProgramLoad(const NormSource *source, NormProgram **program);
+// Takes any source for an ONNX model. A node that has no conversion stays a generic "onnx.*" op.
+NormError *normProgramImportONNX(const NormSource *source, NormProgram **program);
+// The same, but the module has one public function for each of the model's norms, and nothing else.
+NormError *normProgramExtractONNX(const NormSource *source, NormProgram **program);
+// The program owns it. The caller may change it, as with normOptimize.
+MlirModule normProgramModule(const NormProgram *program);
+void normProgramDestroy(NormProgram *program);
+
+//===--- Tensors and signatures ---===//
+
+// An i1 takes one byte. An index is an i64.
+typedef enum NormElementType {
+  NormElementF16 = 1,
+  NormElementBF16,
+  NormElementF32,
+  NormElementF64,
+  NormElementI1,
+  NormElementI8,
+  NormElementI16,
+  NormElementI32,
+  NormElementI64,
+  NormElementUI8,
+  NormElementUI16,
+  NormElementUI32,
+  NormElementUI64,
+} NormElementType;
+
+// 0 for a value that is no NormElementType.
+size_t normElementBytes(NormElementType type);
+
+// Describes the caller's memory, and owns none of it. A plain scalar is a tensor of rank 0.
+typedef struct NormTensor {
+  NormElementType elementType;
+  intptr_t rank;
+  const int64_t *sizes;
+  // In elements, or null for contiguous and row-major. This release refuses any other layout. The
+  // stride of an axis of size 1 may be anything, and so may those of an empty tensor.
+  const int64_t *strides;
+  // Aligned to the element's size. It may be null if the tensor is empty. An argument's is only
+  // read.
+  void *data;
+  int64_t reserved[8];
+} NormTensor;
+
+NormTensor normTensorDefaults(NormElementType elementType, intptr_t rank, const int64_t *sizes,
+                              void *data);
+
+#define NORM_DYNAMIC_SIZE INT64_MIN
+
+// What a function declares of an argument or a result.
+typedef struct NormPort {
+  // As MLIR writes it, such as "tensor<?x768xf32>" or "index".
+  const char *type;
+  NormElementType elementType;
+  intptr_t rank;
+  // NORM_DYNAMIC_SIZE where the type has a '?'.
+  const int64_t *sizes;
+  int64_t reserved[8];
+} NormPort;
+
+// A function's types, with the rules for their sizes behind them. Only the library makes one, so
+// pass on its pointer and never a copy. It needs no context, and any number of threads may share
+// it.
+typedef struct NormSignature {
+  const char *name;
+  const NormPort *arguments;
+  intptr_t numArguments;
+  const NormPort *results;
+  intptr_t numResults;
+} NormSignature;
+
+// Gives the signature of the function of that name, public or private, without compiling it.
+NormError *normSignatureCreate(MlirModule module, const char *function, NormSignature **signature);
+void normSignatureDestroy(NormSignature *signature);
+
+// Checks the arguments' types and sizes, as a call does, and writes the sizes of result i to
+// sizes[i], which has room for its rank. The arguments' data and strides are not looked at.
+NormError *normSignatureResultSizes(const NormSignature *signature, const NormTensor *arguments,
+                                    intptr_t numArguments, int64_t *const *sizes,
+                                    intptr_t numResults);
+// For making up arguments. sizes[i] holds the sizes of argument i, and each NORM_DYNAMIC_SIZE among
+// them becomes what the other sizes call for, or else `preferred`. They may still break a rule.
+NormError *normSignatureCompleteSizes(const NormSignature *signature, int64_t *const *sizes,
+                                      intptr_t numArguments, int64_t preferred);
+
+//===--- Compiling ---===//
+
+// The functions that take these options, like normSignatureCreate, work on a copy of the module and
+// leave it as it was. It may be a NormProgram's or your own. They register what they need in its
+// context, which no other thread may be using, and convert ONNX ops. Errors go into the NormError;
+// warnings and remarks before the first error go to the context's handlers.
+
+// A definition for a function that the program only declares.
+typedef struct NormSymbol {
+  const char *name;
+  // Cast from its real type.
+  void (*function)(void);
+} NormSymbol;
+
+typedef struct NormCompileOptions {
+  // Compile only the function of this name, which may be private. Null for every public one.
+  const char *function;
+  // Run normOptimize with these first. Null compiles the program as it is written.
+  const NormOptimizeOptions *optimize;
+  // For a CPU. normCompile takes no `target`, and trusts that this machine can run code for `cpu`.
+  NormLoweringOptions lowering;
+  // For normCompile, which looks in the process for the functions that are not here.
+  const NormSymbol *symbols;
+  intptr_t numSymbols;
+  int64_t reserved[8];
+} NormCompileOptions;
+
+NormCompileOptions normCompileOptionsDefaults(void);
+
+// Machine code in this process. It never changes and needs neither the module nor its context, so
+// any number of threads may use it at once, until it is destroyed.
+typedef struct NormExecutable NormExecutable;
+// A part of an executable.
+typedef struct NormFunction NormFunction;
+
+// Null options are the defaults. Threaded code loads LLVM's libomp, which then stays loaded.
+NormError *normCompile(MlirModule module, const NormCompileOptions *options,
+                       NormExecutable **executable);
+void normExecutableDestroy(NormExecutable *executable);
+
+// The functions are in the module's order. Null if there is none of that index or name.
+intptr_t normExecutableNumFunctions(const NormExecutable *executable);
+const NormFunction *normExecutableFunction(const NormExecutable *executable, intptr_t index);
+const NormFunction *normExecutableFindFunction(const NormExecutable *executable, const char *name);
+const NormSignature *normFunctionSignature(const NormFunction *function);
+
+// Runs the function on this thread. The caller allocates the results, and none may overlap another
+// tensor of the call. Every tensor is checked first, and a wrong one leaves the results untouched.
+//
+// A failed cf.assert or a lack of memory in the compiled code ends the call with an error too, and
+// leaves the results partly written. Inside a parallel loop of the program's own that runs on
+// several threads, there is no way back, and the code aborts as MLIR's does.
+NormError *normFunctionCall(const NormFunction *function, const NormTensor *arguments,
+                            intptr_t numArguments, const NormTensor *results, intptr_t numResults);
+
+//===--- Compiling ahead of time ---===//
+
+// Each calls `write` once, with the whole file, and only on success. docs/tools.md describes the
+// files. `needsOpenMP`, unless null, learns whether the object must be linked with libomp.
+NormError *normWriteObject(MlirModule module, const NormCompileOptions *options,
+                           MlirStringCallback write, void *writeData, bool *needsOpenMP);
+NormError *normWriteHeader(MlirModule module, const NormCompileOptions *options,
+                           MlirStringCallback write, void *writeData);
+
+//===--- WebGPU ---===//
+
+// A module as WGSL compute shaders, which docs/wgsl.md describes. Using it counts as using the
+// module's context, which must outlive it.
+typedef struct NormShaders NormShaders;
+
+NormError *normCompileWGSL(MlirModule module, const NormCompileOptions *options,
+                           NormShaders **shaders);
+void normShadersDestroy(NormShaders *shaders);
+// One shader module with the entry points of every function.
+const char *normShadersSource(const NormShaders *shaders);
+// The JSON that tells a host in any language how to run them. Calls `write` once, on success.
+NormError *normShadersWriteManifest(const NormShaders *shaders, MlirStringCallback write,
+                                    void *writeData);
+
+// A storage buffer of `size` bytes, which starts with the `dataSize` bytes of `data`.
+typedef struct NormGPUBuffer {
+  uint64_t size;
+  const void *data;
+  size_t dataSize;
+  // Whether the data is a constant of the program's.
+  bool isConstant;
+  int64_t reserved[8];
+} NormGPUBuffer;
+
+// @group(0) @binding(i) is the buffer of index bindings[i]. If there are uniforms, the next binding
+// is a uniform buffer that holds them, and whose size is rounded up to a multiple of 16 bytes.
+typedef struct NormGPUDispatch {
+  const char *entryPoint;
+  uint32_t workgroups[3];
+  const int *bindings;
+  intptr_t numBindings;
+  const uint32_t *uniforms;
+  intptr_t numUniforms;
+  int64_t reserved[8];
+} NormGPUDispatch;
+
+// What a host in C must do for one call: create the buffers, run the dispatches in order, and read
+// result i from the start of the buffer of index resultBuffers[i]. Buffer i is that of argument i.
+typedef struct NormGPUPlan {
+  const NormGPUBuffer *buffers;
+  intptr_t numBuffers;
+  const NormGPUDispatch *dispatches;
+  intptr_t numDispatches;
+  const int *resultBuffers;
+  intptr_t numResults;
+} NormGPUPlan;
+
+// Checks the arguments as a call does; a device's limits are the host's to check. The plan points
+// into the shaders and at the arguments' data.
+NormError *normGPUPlanCreate(const NormShaders *shaders, const char *function,
+                             const NormTensor *arguments, intptr_t numArguments,
+                             NormGPUPlan **plan);
+void normGPUPlanDestroy(NormGPUPlan *plan);
 
 #ifdef __cplusplus
 }

@@ -10,12 +10,9 @@
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <mlir-c/BuiltinAttributes.h>
-#include <mlir-c/RegisterEverything.h>
 #include <mlir-c/Target/LLVMIR.h>
 #include <stdlib.h>
 #include <string.h>
-
-const char *const LOWERING_NAMES[LOWERING_COUNT + 1] = {"simd", "linalg", NULL};
 
 // The SIMD kernels arrive vectorized and unrolled, and need only cleaning up.
 #define KERNEL_PASSES                                                                              \
@@ -23,7 +20,8 @@ const char *const LOWERING_NAMES[LOWERING_COUNT + 1] = {"simd", "linalg", NULL};
   "loop-mssa(licm,loop-rotate,licm),early-cse,instcombine<no-verify-fixpoint>,simplifycfg)"
 
 typedef struct {
-  const CodegenOptions *options;
+  Exports exports;
+  bool uses_linalg;
   MlirLocation location;
   LLVMTargetMachineRef machine;
   // Whether there are loops that LLVM must vectorize itself.
@@ -31,18 +29,17 @@ typedef struct {
   bool llvm_failed;
 } Codegen;
 
-static bool starts_with(MlirStringRef string, const char *prefix) {
-  return string.length >= strlen(prefix) && memcmp(string.data, prefix, strlen(prefix)) == 0;
-}
-
 //===--- MLIR ---===//
 
-static bool create_machine(Codegen *codegen) {
-  const CodegenOptions *options = codegen->options;
+static bool create_machine(Codegen *codegen, const CpuOptions *options) {
   Target target;
-  if (!target_init(&target, options->triple ? options->triple : "",
-                   options->cpu ? options->cpu : "", codegen->location))
+  if (!target_init(&target, options->target, options->cpu, codegen->location))
     return false;
+  // LLVM takes anything after the architecture.
+  static const char ALLOWED[] =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-";
+  if (options->target[strspn(options->target, ALLOWED)])
+    return error_at(codegen->location, "unknown target '%s'", options->target);
   LLVMTargetRef back_end = NULL;
   char *problem = NULL;
   if (LLVMGetTargetFromTriple(target.triple, &back_end, &problem)) {
@@ -64,17 +61,6 @@ static MlirWalkResult find_plain_loop(MlirOperation op, void *found) {
   return *(bool *)found ? MlirWalkResultInterrupt : MlirWalkResultAdvance;
 }
 
-static bool append_name_option(Text *pipeline, const char *option, const char *name,
-                               MlirLocation location) {
-  if (!name || !name[0])
-    return true;
-  // Anything else would be read as more of the pipeline.
-  static const char ALLOWED[] =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-";
-  text_printf(pipeline, " %s=%s", option, name);
-  return name[strspn(name, ALLOWED)] == '\0' || error_at(location, "unknown %s '%s'", option, name);
-}
-
 // The translation would blame one of the casts that such an op leaves around it.
 static MlirWalkResult report_unlowered_op(MlirOperation op, void *is_lowered) {
   if (op_is_of(op, "llvm") || op_is_of(op, "omp") || op_is_of(op, "builtin"))
@@ -83,19 +69,8 @@ static MlirWalkResult report_unlowered_op(MlirOperation op, void *is_lowered) {
   return MlirWalkResultInterrupt;
 }
 
-static bool lower_to_llvm_dialect(const Codegen *codegen, MlirModule module) {
-  const CodegenOptions *options = codegen->options;
-  Text pipeline = {0};
-  text_printf(&pipeline, "norm-to-llvm{lowering=%s threads=%d", LOWERING_NAMES[options->lowering],
-              options->threads);
-  if (options->vector_bits != 0)
-    text_printf(&pipeline, " vector-bits=%d", options->vector_bits);
-  bool ok = append_name_option(&pipeline, "target", options->triple, codegen->location) &&
-            append_name_option(&pipeline, "cpu", options->cpu, codegen->location);
-  text_printf(&pipeline, "}");
-  ok = ok && (pipeline.failed ? error_at(codegen->location, "out of memory")
-                              : run_passes(module, text_string(&pipeline)));
-  text_deinit(&pipeline);
+static bool lower_to_llvm_dialect(MlirModule module, const ToLlvmOptions *options) {
+  bool ok = run_pipeline(module, &TO_LLVM_PIPELINE, options);
   if (ok)
     mlirOperationWalk(mlirModuleGetOperation(module), report_unlowered_op, &ok, MlirWalkPreOrder);
   return ok;
@@ -146,7 +121,6 @@ static LLVMModuleRef translate(const Codegen *codegen, MlirModule module, LLVMCo
   set_module_string(module, "llvm.data_layout", LLVMCopyStringRepOfTargetData(layout));
   set_module_string(module, "llvm.target_triple", LLVMGetTargetMachineTriple(codegen->machine));
   LLVMDisposeTargetData(layout);
-  mlirRegisterAllLLVMTranslations(mlirModuleGetContext(module));
   return mlirTranslateModuleToLLVMIR(mlirModuleGetOperation(module), context);
 }
 
@@ -187,7 +161,7 @@ static bool add_packed_entry(LLVMValueRef function, const char *name) {
 
 // Gives a C interface its final name. A packed entry takes its place as the global symbol.
 static bool export_function(const Codegen *codegen, LLVMValueRef function) {
-  bool is_packed = codegen->options->adds_packed_entries;
+  bool is_packed = codegen->exports == EXPORT_PACKED_ENTRIES;
   Text name = {0};
   text_printf(&name, "%s%s", is_packed ? PACKED_ENTRY_PREFIX : C_INTERFACE_PREFIX,
               name_of(function).data + strlen(C_INTERFACE_PREFIX EXPORT_PREFIX));
@@ -195,7 +169,7 @@ static bool export_function(const Codegen *codegen, LLVMValueRef function) {
             error_at(codegen->location, "the program declares '%s', which it also exports",
                      text_string(&name));
   if (ok && (name.failed || (is_packed && !add_packed_entry(function, name.data))))
-    ok = error_at(codegen->location, "out of memory");
+    ok = error_out_of_memory(codegen->location);
   if (ok && is_packed)
     LLVMSetLinkage(function, LLVMInternalLinkage);
   else if (ok)
@@ -270,14 +244,14 @@ static void forward_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *user_data
 static bool optimize(const Codegen *codegen, LLVMModuleRef module) {
   const char *passes = KERNEL_PASSES;
   if (codegen->has_plain_loops)
-    passes = codegen->options->lowering == LOWERING_LINALG ? "default<O3>" : "default<O2>";
+    passes = codegen->uses_linalg ? "default<O3>" : "default<O2>";
   LLVMPassBuilderOptionsRef tuning = LLVMCreatePassBuilderOptions();
   LLVMPassBuilderOptionsSetLoopVectorization(tuning, true);
   LLVMPassBuilderOptionsSetLoopInterleaving(tuning, true);
   LLVMPassBuilderOptionsSetSLPVectorization(tuning, true);
   // Unrolling the static loops of a whole model takes most of a minute. The linalg path keeps it,
   // since that is what the tuned path is measured against.
-  LLVMPassBuilderOptionsSetLoopUnrolling(tuning, codegen->options->lowering == LOWERING_LINALG);
+  LLVMPassBuilderOptionsSetLoopUnrolling(tuning, codegen->uses_linalg);
   LLVMErrorRef error = LLVMRunPasses(module, passes, codegen->machine, tuning);
   LLVMDisposePassBuilderOptions(tuning);
   if (!error)
@@ -300,7 +274,7 @@ static bool emit_object(const Codegen *codegen, LLVMModuleRef module, ObjectFile
   text_append(&object->bytes, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
   object->calls_openmp = calls_openmp(module);
   LLVMDisposeMemoryBuffer(buffer);
-  return !object->bytes.failed || error_at(codegen->location, "out of memory");
+  return !object->bytes.failed || error_out_of_memory(codegen->location);
 }
 
 static bool generate_code(Codegen *codegen, MlirModule lowered, ObjectFile *object) {
@@ -314,16 +288,19 @@ static bool generate_code(Codegen *codegen, MlirModule lowered, ObjectFile *obje
   return ok && !codegen->llvm_failed;
 }
 
-bool compile_to_object(MlirModule module, const CodegenOptions *options, ObjectFile *object) {
+bool compile_to_object(MlirModule module, const ToLlvmOptions *options, Exports exports,
+                       ObjectFile *object) {
   *object = (ObjectFile){0};
-  Codegen codegen = {.options = options,
+  bool uses_linalg = strcmp(options->lowering, "linalg") == 0;
+  Codegen codegen = {.exports = exports,
+                     .uses_linalg = uses_linalg,
                      .location = mlirLocationUnknownGet(mlirModuleGetContext(module)),
-                     .has_plain_loops = options->lowering == LOWERING_LINALG};
-  if (!create_machine(&codegen))
+                     .has_plain_loops = uses_linalg};
+  if (!create_machine(&codegen, &options->cpu))
     return false;
   mlirOperationWalk(mlirModuleGetOperation(module), find_plain_loop, &codegen.has_plain_loops,
                     MlirWalkPreOrder);
-  bool ok = lower_to_llvm_dialect(&codegen, module) && generate_code(&codegen, module, object);
+  bool ok = lower_to_llvm_dialect(module, options) && generate_code(&codegen, module, object);
   LLVMDisposeTargetMachine(codegen.machine);
   return ok;
 }

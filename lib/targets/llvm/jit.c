@@ -2,25 +2,31 @@
 
 #include "lib/support/diagnostics.h"
 
+#include <dlfcn.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/LLJIT.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct Jit {
   LLVMOrcLLJITRef engine;
+  // Null once the Jit is sealed, and after an error, which later ones only repeat.
   MlirLocation location;
-  bool has_failed;
+  ParallelDepth parallel_depth;
 };
 
-// Later errors only repeat the first.
+void jit_seal(Jit *jit) {
+  jit->location = (MlirLocation){0};
+}
+
 static bool succeeded(Jit *jit, LLVMErrorRef error) {
   if (!error)
     return true;
   char *message = LLVMGetErrorMessage(error);
-  if (!jit->has_failed)
+  if (jit->location.ptr)
     error_at(jit->location, "cannot load the compiled code: %s", message);
   LLVMDisposeErrorMessage(message);
-  jit->has_failed = true;
+  jit_seal(jit);
   return false;
 }
 
@@ -28,10 +34,10 @@ static void report_session_error(void *jit, LLVMErrorRef error) {
   succeeded(jit, error);
 }
 
-static bool define_symbol(Jit *jit, const JitSymbol *symbol) {
+bool jit_define(Jit *jit, const char *name, AnyFunction function) {
   LLVMOrcCSymbolMapPair pair = {
-      LLVMOrcLLJITMangleAndIntern(jit->engine, symbol->name),
-      {(uintptr_t)symbol->function,
+      LLVMOrcLLJITMangleAndIntern(jit->engine, name),
+      {(uintptr_t)function,
        {LLVMJITSymbolGenericFlagsExported | LLVMJITSymbolGenericFlagsCallable, 0}}};
   LLVMOrcMaterializationUnitRef unit = LLVMOrcAbsoluteSymbols(&pair, 1);
   if (succeeded(jit, LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(jit->engine), unit)))
@@ -40,18 +46,10 @@ static bool define_symbol(Jit *jit, const JitSymbol *symbol) {
   return false;
 }
 
-static bool add_object(Jit *jit, const ObjectFile *object) {
-  LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
-      object->bytes.data, object->bytes.length, "program");
-  LLVMOrcJITDylibRef library = LLVMOrcLLJITGetMainJITDylib(jit->engine);
-  return succeeded(jit, LLVMOrcLLJITAddObjectFile(jit->engine, library, buffer));
-}
-
-Jit *jit_create(const ObjectFile *object, const JitSymbol *symbols, size_t symbol_count,
-                MlirLocation location) {
+Jit *jit_create(MlirLocation location) {
   Jit *jit = calloc(1, sizeof *jit);
   if (!jit) {
-    error_at(location, "out of memory");
+    error_out_of_memory(location);
     return NULL;
   }
   jit->location = location;
@@ -59,23 +57,59 @@ Jit *jit_create(const ObjectFile *object, const JitSymbol *symbols, size_t symbo
   if (ok)
     LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit->engine),
                                             report_session_error, jit);
-  for (size_t i = 0; ok && i < symbol_count; i++)
-    ok = define_symbol(jit, &symbols[i]);
-  if (ok && add_object(jit, object))
+  for (const RuntimeFunction *next = RUNTIME_FUNCTIONS; ok && next->name; next++)
+    ok = jit_define(jit, next->name, next->function);
+  if (ok)
     return jit;
   jit_destroy(jit);
   return NULL;
 }
 
 void jit_destroy(Jit *jit) {
-  if (jit && jit->engine)
+  if (jit && jit->engine) {
+    jit_seal(jit);
     succeeded(jit, LLVMOrcDisposeLLJIT(jit->engine));
+  }
   free(jit);
 }
 
-JitFunction jit_lookup(Jit *jit, const char *name) {
+// It stays loaded, because its threads outlive the call.
+static bool load_openmp(Jit *jit) {
+  static const char *const PATHS[] = {LLVM_LIBRARY_DIR "/libomp.so.5",
+                                      LLVM_LIBRARY_DIR "/libomp.so", "libomp.so.5", "libomp.so"};
+  void *library = NULL;
+  for (int i = 0; !library && i < COUNT_OF(PATHS); i++)
+    library = dlopen(PATHS[i], RTLD_NOW | RTLD_GLOBAL);
+  if (!library)
+    return error_at(jit->location,
+                    "threads need LLVM's OpenMP library (libomp-22-dev on Debian): %s", dlerror());
+  // The code calls the first copy in the process, which may be the host's.
+  void *process = dlopen(NULL, RTLD_NOW);
+  void *address = dlsym(process, "omp_get_level");
+  memcpy((void *)&jit->parallel_depth, (const void *)&address, sizeof address);
+  dlclose(process);
+  return true;
+}
+
+bool jit_load(Jit *jit, const ObjectFile *object) {
+  if (object->calls_openmp && !load_openmp(jit))
+    return false;
+  LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
+      object->bytes.data, object->bytes.length, "program");
+  LLVMOrcJITDylibRef library = LLVMOrcLLJITGetMainJITDylib(jit->engine);
+  return succeeded(jit, LLVMOrcLLJITAddObjectFile(jit->engine, library, buffer));
+}
+
+PackedEntry jit_find_entry(Jit *jit, MlirStringRef export_name) {
+  Text name = {0};
+  text_printf(&name, PACKED_ENTRY_PREFIX "%.*s", (int)export_name.length, export_name.data);
   LLVMOrcExecutorAddress address = 0;
-  if (!succeeded(jit, LLVMOrcLLJITLookup(jit->engine, &address, name)))
-    return NULL;
-  return (JitFunction)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): the JIT's API.
+  bool ok = succeeded(jit, LLVMOrcLLJITLookup(jit->engine, &address, text_string(&name)));
+  text_deinit(&name);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the JIT's API.
+  return ok ? (PackedEntry)(uintptr_t)address : NULL;
+}
+
+bool jit_call(const Jit *jit, PackedEntry entry, void *const *arguments, Text *failure) {
+  return call_guarded(entry, arguments, jit->parallel_depth, failure);
 }

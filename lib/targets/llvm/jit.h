@@ -1,25 +1,26 @@
-// Loads an object file into this process.
+// Loads an object file into this process. Create a Jit, define symbols, load the object, find its
+// entries, and seal it. Any number of threads may then call it.
 #ifndef NORM_TARGETS_LLVM_JIT_H
 #define NORM_TARGETS_LLVM_JIT_H
 
 #include "lib/targets/llvm/codegen.h"
-
-// Any function, cast.
-typedef void (*JitFunction)(void);
-
-// Takes the place of the process's own symbol, if there is one.
-typedef struct {
-  const char *name;
-  JitFunction function;
-} JitSymbol;
+#include "lib/targets/llvm/runtime.h"
 
 typedef struct Jit Jit;
 
-// Null on failure. Errors are reported at `location`, now and in later calls.
-Jit *jit_create(const ObjectFile *object, const JitSymbol *symbols, size_t symbol_count,
-                MlirLocation location);
+// Null on failure. Errors are reported at `location`, until the Jit is sealed.
+Jit *jit_create(MlirLocation location);
 void jit_destroy(Jit *jit);
+// It takes the place of the process's own symbol, if there is one.
+bool jit_define(Jit *jit, const char *name, AnyFunction function);
+// Loads libomp too, if the object calls it.
+bool jit_load(Jit *jit, const ObjectFile *object);
 // Null on failure, such as a call to a function that nothing defines.
-JitFunction jit_lookup(Jit *jit, const char *name);
+PackedEntry jit_find_entry(Jit *jit, MlirStringRef export_name);
+// Lets the Jit outlive the location's context.
+void jit_seal(Jit *jit);
+
+// As call_guarded.
+bool jit_call(const Jit *jit, PackedEntry entry, void *const *arguments, Text *failure);
 
 #endif

@@ -61,7 +61,7 @@ void expect(bool holds, const char *what, const char *details, const char *file,
   _Exit(1);
 }
 
-static void append(MlirStringRef chunk, void *data) {
+void append_to_buffer(MlirStringRef chunk, void *data) {
   Buffer *buffer = data;
   EXPECT(buffer->length + chunk.length < sizeof buffer->text);
   memcpy(buffer->text + buffer->length, chunk.data, chunk.length);
@@ -71,8 +71,8 @@ static void append(MlirStringRef chunk, void *data) {
 
 static MlirLogicalResult collect(MlirDiagnostic diagnostic, void *buffer) {
   bool is_error = mlirDiagnosticGetSeverity(diagnostic) == MlirDiagnosticError;
-  append(mlirStringRefCreateFromCString(is_error ? "\nerror: " : "\nremark: "), buffer);
-  mlirDiagnosticPrint(diagnostic, append, buffer);
+  append_to_buffer(mlirStringRefCreateFromCString(is_error ? "\nerror: " : "\nremark: "), buffer);
+  mlirDiagnosticPrint(diagnostic, append_to_buffer, buffer);
   return mlirLogicalResultSuccess();
 }
 
@@ -113,7 +113,7 @@ MlirModule parse(Fixture *f, const char *source) {
 void expect_text(MlirOperation op, const char *text, bool wanted, const char *file, int line) {
   expect(op.ptr && mlirOperationVerify(op), "a valid op", text, file, line);
   Buffer printed = {0};
-  mlirOperationPrint(op, append, &printed);
+  mlirOperationPrint(op, append_to_buffer, &printed);
   expect((strstr(printed.text, text) != NULL) == wanted, text, printed.text, file, line);
 }
 

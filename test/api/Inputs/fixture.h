@@ -9,6 +9,9 @@ typedef struct {
   size_t length;
 } Buffer;
 
+// An MlirStringCallback.
+void append_to_buffer(MlirStringRef chunk, void *data);
+
 typedef struct {
   MlirContext context;
   MlirLocation location;

@@ -1,6 +1,6 @@
 // Deals with the ops of unregistered dialects in a program that is to be compiled.
-#ifndef NORM_TOOLS_FOREIGN_OPS_H
-#define NORM_TOOLS_FOREIGN_OPS_H
+#ifndef NORM_API_FOREIGN_OPS_H
+#define NORM_API_FOREIGN_OPS_H
 
 #include <mlir-c/IR.h>
 
@@ -9,7 +9,7 @@
 bool check_onnx_ops_are_known(MlirModule module);
 // Runs convert-onnx-to-norm if the module has "onnx.*" ops.
 bool convert_onnx_ops(MlirModule module);
-// Reports the ops that nothing can lower, each kind once.
-bool check_no_foreign_ops(MlirModule module);
+// After the conversion, erases the unused "onnx.Constant" ops and reports the rest, each kind once.
+bool remove_foreign_ops(MlirModule module);
 
 #endif

@@ -1,4 +1,4 @@
-#include "tools/common/foreign_ops.h"
+#include "lib/api/foreign_ops.h"
 
 #include "lib/onnx/convert/kinds.h"
 #include "lib/support/diagnostics.h"
@@ -8,11 +8,9 @@
 
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
-#include <string.h>
 
 static bool is_onnx_op(MlirOperation op) {
-  MlirStringRef name = op_name(op);
-  return name.length > strlen("onnx.") && strncmp(name.data, "onnx.", strlen("onnx.")) == 0;
+  return starts_with(op_name(op), "onnx.");
 }
 
 static bool is_unregistered(MlirOperation op) {
@@ -99,7 +97,9 @@ bool convert_onnx_ops(MlirModule module) {
                 (check_onnx_ops_are_known(module) && run_passes(module, "convert-onnx-to-norm")));
 }
 
-bool check_no_foreign_ops(MlirModule module) {
+bool remove_foreign_ops(MlirModule module) {
+  // One that arith can't hold, such as a uint8 initializer, is no obstacle unless it is used.
+  erase_unused_onnx_ops(mlirModuleGetOperation(module), "onnx.Constant");
   OpList ops = {0};
   bool ok = op_list_collect(&ops, mlirModuleGetOperation(module), is_unregistered);
   for (size_t i = 0; ok && i < ops.count; i++)

@@ -1,0 +1,245 @@
+// Loads MLIR text, bytecode or ONNX into a context of its own.
+#include <norm/norm.h>
+
+#include "lib/api/errors.h"
+#include "lib/api/foreign_ops.h"
+#include "lib/api/registration.h"
+#include "lib/api/reserved.h"
+#include "lib/onnx/extract.h"
+#include "lib/onnx/read/import.h"
+#include "lib/support/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct NormProgram {
+  MlirContext context;
+  MlirModule module;
+  Text name;
+  MlirStringCallback report;
+  void *report_data;
+};
+
+// A NormSource whose bytes are in memory.
+typedef struct {
+  const char *path;
+  const char *name;
+  MlirStringRef bytes;
+  // Whether a zero follows the bytes.
+  bool is_terminated;
+  // For the errors that name the source themselves.
+  MlirLocation nowhere;
+} Input;
+
+// Gives the module, or reports and gives null.
+typedef MlirModule (*Loader)(const Input *input);
+
+static MlirModule kept_if(bool ok, MlirModule module) {
+  if (!ok && module.ptr)
+    mlirModuleDestroy(module);
+  return ok ? module : (MlirModule){0};
+}
+
+static MlirLocation place_in(const Input *input, int line, int column) {
+  return mlirLocationFileLineColGet(mlirLocationGetContext(input->nowhere), string_ref(input->name),
+                                    (unsigned)line, (unsigned)column);
+}
+
+//===--- MLIR ---===//
+
+static bool check_mlir(const Input *input) {
+  if (starts_with(input->bytes, "\xFF\xFE") || starts_with(input->bytes, "\xFE\xFF"))
+    return error_at(input->nowhere, "'%s' is UTF-16 or UTF-32 text; save it as UTF-8", input->name);
+  if (starts_with(input->bytes, "\x93NUMPY"))
+    return error_at(input->nowhere, "'%s' is a .npy array, not a program", input->name);
+  return !nests_too_deep(input->bytes) || error_at(input->nowhere, NESTS_TOO_DEEP, input->name);
+}
+
+// The lexer wants a zero after the text, and the bytecode reader wants the buffer aligned as
+// strictly as any resource in it.
+static MlirModule parse_mlir(const Input *input) {
+  enum { ALIGNMENT = 4096 };
+  MlirContext context = mlirLocationGetContext(input->nowhere);
+  MlirStringRef bytes = without_byte_order_mark(input->bytes);
+  if (input->is_terminated && !is_bytecode(bytes))
+    return mlirModuleCreateParse(context, bytes);
+  void *copy = NULL;
+  if (posix_memalign(&copy, ALIGNMENT, bytes.length + 1) != 0) {
+    error_out_of_memory(input->nowhere);
+    return (MlirModule){0};
+  }
+  memcpy(copy, bytes.data, bytes.length);
+  ((char *)copy)[bytes.length] = '\0';
+  MlirModule module = mlirModuleCreateParse(context, mlirStringRefCreate(copy, bytes.length));
+  free(copy);
+  return module;
+}
+
+//===--- ONNX ---===//
+
+// A model starts with its ir_version, whose tag is a byte that no text starts with.
+static bool is_onnx(const Input *input) {
+  const char *extension = input->path ? strrchr(input->path, '.') : NULL;
+  return (extension && strcmp(extension, ".onnx") == 0) || starts_with(input->bytes, "\x08");
+}
+
+#if NORM_READS_ONNX
+static MlirModule read_onnx(const Input *input, bool (*check_nodes)(MlirModule)) {
+  const char *slash = input->path ? strrchr(input->path, '/') : NULL;
+  Text folder = {0};
+  text_append(&folder, slash ? input->path : ".", slash ? (size_t)(slash - input->path) + 1 : 1);
+  MlirModule module = onnx_import(&(OnnxSource){.bytes = input->bytes.data,
+                                                .size = input->bytes.length,
+                                                .data_folder = input->path ? folder.data : NULL,
+                                                .location = place_in(input, 0, 0),
+                                                .check_nodes = check_nodes});
+  text_deinit(&folder);
+  return module;
+}
+
+static MlirModule extract_onnx(const Input *input) {
+  MlirModule model = read_onnx(input, NULL);
+  if (!model.ptr)
+    return model;
+  MlirModule norms = extract_norms(model);
+  mlirModuleDestroy(model);
+  return kept_if(norms.ptr &&
+                     (mlirBlockGetFirstOperation(mlirModuleGetBody(norms)).ptr ||
+                      error_at(input->nowhere, "found no norm layer in '%s'", input->name)),
+                 norms);
+}
+#else
+static MlirModule read_onnx(const Input *input, bool (*check_nodes)(MlirModule)) {
+  (void)check_nodes;
+  error_at(input->nowhere, "cannot read '%s' as an ONNX model: libnorm was built without NORM_ONNX",
+           input->name);
+  return (MlirModule){0};
+}
+
+static MlirModule extract_onnx(const Input *input) {
+  return read_onnx(input, NULL);
+}
+#endif
+
+static MlirModule import_onnx(const Input *input) {
+  return read_onnx(input, NULL);
+}
+
+//===--- Programs ---===//
+
+// The functions that take only the module learn its source's name from its location.
+static void name_module(MlirModule module, const Input *input) {
+  MlirOperation op = mlirModuleGetOperation(module);
+  MlirLocation old = mlirOperationGetLocation(op);
+  bool has_line = mlirLocationIsAFileLineColRange(old) && !file_of(old, NULL);
+  mlirOperationSetLocation(op, has_line
+                                   ? place_in(input, mlirLocationFileLineColRangeGetStartLine(old),
+                                              mlirLocationFileLineColRangeGetStartColumn(old))
+                                   : place_in(input, 0, 0));
+}
+
+static MlirModule load_any(const Input *input) {
+  MlirModule module = {0};
+  bool has_been_converted = is_onnx(input);
+  if (has_been_converted)
+    module = read_onnx(input, check_onnx_ops_are_known);
+  else if (check_mlir(input))
+    module = parse_mlir(input);
+  bool ok =
+      module.ptr && (has_been_converted || convert_onnx_ops(module)) && remove_foreign_ops(module);
+  if (ok)
+    name_module(module, input);
+  return kept_if(ok, module);
+}
+
+static MlirLogicalResult report_diagnostic(MlirDiagnostic diagnostic, void *data) {
+  const NormProgram *program = data;
+  Text lines = {0};
+  append_diagnostic(&lines, diagnostic, text_string(&program->name));
+  if (program->report)
+    program->report(text_ref(&lines), program->report_data);
+  text_deinit(&lines);
+  return mlirLogicalResultSuccess();
+}
+
+static NormError *load_module(NormProgram *program, Input input, Loader load) {
+  program->context = mlirContextCreate();
+  register_everything(program->context);
+  mlirContextSetAllowUnregisteredDialects(program->context, true);
+  mlirContextAttachDiagnosticHandler(program->context, report_diagnostic, program, NULL);
+  input.nowhere = mlirLocationUnknownGet(program->context);
+  Capture capture;
+  capture_open(&capture, program->context, input.name);
+  program->module = load(&input);
+  return capture_close(&capture, program->module.ptr);
+}
+
+static NormError *read_source(NormProgram *program, const NormSource *source, Loader load) {
+  const char *path = source->path;
+  Input input = {path, source->name ? source->name : path, {source->bytes, source->size}};
+  if (!input.name)
+    input.name = "<source>";
+  text_printf(&program->name, "%s", input.name);
+  if (source->bytes)
+    return load_module(program, input, load);
+
+  Text contents = {0};
+  int cause = read_file(path, &contents);
+  input.bytes = text_ref(&contents);
+  input.is_terminated = true;
+  NormError *error =
+      cause ? error_create(CANNOT_READ, path, strerror(cause)) : load_module(program, input, load);
+  text_deinit(&contents);
+  return error;
+}
+
+static NormError *create(const NormSource *source, Loader load, NormProgram **result) {
+  if (!result)
+    return error_create("the place for the NormProgram is null");
+  *result = NULL;
+  if (!source || (!source->path && !source->bytes))
+    return error_create("the NormSource has neither a path nor bytes");
+  if (sets_reserved(source->reserved))
+    return error_create("NormSource" SETS_UNKNOWN_FIELD);
+  NormProgram *program = malloc(sizeof *program);
+  if (!program)
+    return error_no_memory();
+  *program = (NormProgram){.report = source->report, .report_data = source->reportData};
+  NormError *error = read_source(program, source, load);
+  if (error)
+    normProgramDestroy(program);
+  else
+    *result = program;
+  return error;
+}
+
+NormSource normSourceDefaults(void) {
+  return (NormSource){0};
+}
+
+NormError *normProgramLoad(const NormSource *source, NormProgram **program) {
+  return create(source, load_any, program);
+}
+
+NormError *normProgramImportONNX(const NormSource *source, NormProgram **program) {
+  return create(source, import_onnx, program);
+}
+
+NormError *normProgramExtractONNX(const NormSource *source, NormProgram **program) {
+  return create(source, extract_onnx, program);
+}
+
+MlirModule normProgramModule(const NormProgram *program) {
+  return program ? program->module : (MlirModule){0};
+}
+
+void normProgramDestroy(NormProgram *program) {
+  if (!program)
+    return;
+  if (program->module.ptr)
+    mlirModuleDestroy(program->module);
+  if (program->context.ptr)
+    mlirContextDestroy(program->context);
+  text_deinit(&program->name);
+  free(program);
+}

@@ -1,0 +1,54 @@
+// A function's Interface, made independent of the context so that any thread can check a call.
+#ifndef NORM_API_SIGNATURE_H
+#define NORM_API_SIGNATURE_H
+
+#include "lib/api/job.h"
+#include "lib/api/tensors.h"
+
+typedef struct {
+  // First, so that a caller's pointer is to the whole.
+  NormSignature base;
+  // Its types, locations and name die with the context.
+  const Interface *interface;
+  char *name;
+  // These two have the arguments, and then the results.
+  NormPort *ports;
+  Description *types;
+  // The location of each constraint, as it starts a message.
+  Text *places;
+} Signature;
+
+// Those of a module's public functions, in order.
+typedef struct {
+  Interfaces interfaces;
+  Signature *items;
+  int count;
+} Signatures;
+
+// Renames the job's symbols. Needs deinitializing even after a failure.
+bool signatures_init(Signatures *signatures, const Job *job);
+void signatures_deinit(Signatures *signatures);
+
+// One evaluation of a function's size rules. It allocates only for a large function.
+typedef struct {
+  // One for each argument.
+  Shape *shapes;
+  // One for each step.
+  int64_t *values;
+  // As many words as were asked for.
+  int64_t *spare;
+  void *allocated;
+  _Alignas(int64_t) unsigned char room[4096];
+} Evaluation;
+
+// False if memory runs out, and then it needs no deinitializing. It must not move.
+bool evaluation_init(Evaluation *evaluation, const Interface *interface, size_t spare_words);
+void evaluation_deinit(Evaluation *evaluation);
+// Checks the arguments' types and sizes, and fills in the evaluation.
+NormError *evaluate_sizes(const Signature *signature, const NormTensor *arguments, intptr_t count,
+                          Evaluation *evaluation);
+// Gives a result's shape after that, if it is a valid one.
+NormError *find_result_shape(const Interface *interface, const Evaluation *evaluation, int result,
+                             Shape *shape);
+
+#endif

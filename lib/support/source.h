@@ -1,0 +1,27 @@
+// Reads a program's source, and tells what MLIR's parser would trip over.
+#ifndef NORM_SUPPORT_SOURCE_H
+#define NORM_SUPPORT_SOURCE_H
+
+#include "lib/support/text.h"
+
+#include <stdio.h>
+
+// The most that is read, which also ends the reading of an endless device.
+#define MAX_FILE_BYTES (UINT64_C(1) << 36)
+#define MAX_STREAM_BYTES (UINT64_C(1) << 31)
+
+// These fill an empty Text, and return 0 or an errno.
+int read_file(const char *path, Text *contents);
+int read_stream(FILE *stream, Text *contents);
+// Takes the path and the errno's text.
+#define CANNOT_READ "cannot read '%s': %s"
+
+bool is_bytecode(MlirStringRef source);
+// Editors on Windows start UTF-8 files with one, and MLIR's parser rejects it.
+MlirStringRef without_byte_order_mark(MlirStringRef source);
+// MLIR's parser recurses without a limit. Whether this is text that would overflow its stack.
+bool nests_too_deep(MlirStringRef source);
+// Takes the source's name.
+#define NESTS_TOO_DEEP "'%s' nests brackets more than 1000 deep"
+
+#endif
