@@ -79,6 +79,7 @@ bool structured_op_read(StructuredOp *structured, MlirOperation op) {
   AxisSet all = 0;
   for (int i = 0; i < structured->operand_count; i++)
     all |= operand_loops(&structured->operands[i]);
+  // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): both readers give at least one output.
   structured->reduced = all & ~operand_loops(&structured->operands[structured->input_count]);
   for (int i = structured->input_count; i < structured->operand_count; i++)
     if (operand_loops(&structured->operands[i]) != (all & ~structured->reduced))

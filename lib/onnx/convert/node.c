@@ -237,7 +237,7 @@ static bool needs_declared_type(Value result, Value replacement) {
 
 void node_replace(Node *node, const Value *values) {
   Builder *b = node->b;
-  for (int i = 0; i < mlirOperationGetNumResults(node->op); i++) {
+  for (int i = 0; i < MAX_NODE_RESULTS && i < mlirOperationGetNumResults(node->op); i++) {
     Value result = mlirOperationGetResult(node->op, i);
     if (!is_used(result))
       continue;
@@ -250,6 +250,6 @@ void node_replace(Node *node, const Value *values) {
 }
 
 bool node_replace_with(Node *node, Value value) {
-  node_replace(node, &value);
+  node_replace(node, (Value[MAX_NODE_RESULTS]){value});
   return true;
 }

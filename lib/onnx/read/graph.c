@@ -160,6 +160,7 @@ static bool read_result_types(const GraphScope *scope, PendingOp *node) {
 static bool read_subgraph(const GraphScope *scope, PendingOp *node, const char *name,
                           Onnx__GraphProto *graph) {
   MlirRegion region = mlirRegionCreate();
+  // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): node_init has counted the graphs.
   node->region_names[node->region_count] =
       mlirStringAttrGet(scope->reader->context, string_ref(name));
   node->regions[node->region_count++] = region;

@@ -17,11 +17,11 @@ Known known_splat(int rank, double value) {
 Known known_row_major(Constant constant, const Shape *shape) {
   Known known = known_splat(shape->rank, 0);
   known.constant = constant;
-  int64_t stride = 1;
-  for (int axis = shape->rank - 1; axis >= 0 && constant.bytes; axis--) {
+  AxisSet axes = constant.bytes ? bits_below(shape->rank) : 0;
+  FOR_EACH_BIT(axis, axes) {
     known.shape.sizes[axis] = shape->sizes[axis];
-    known.strides[axis] = shape->sizes[axis] == 1 ? 0 : stride;
-    stride *= shape->sizes[axis];
+    if (shape->sizes[axis] != 1)
+      known.strides[axis] = shape_count(shape, axes & ~bits_below(axis + 1));
   }
   return known;
 }
@@ -88,9 +88,9 @@ static bool collapse(Known *known, const Shape *longer, const AxisSet *groups, i
   return true;
 }
 
-static bool expand(Known *known, const Shape *longer, const AxisSet *groups) {
+static bool expand(Known *known, const Shape *longer, const AxisSet *groups, int group_count) {
   Known split = blank_like(known, longer->rank);
-  for (int group = 0; group < known->shape.rank; group++) {
+  for (int group = 0; group < group_count; group++) {
     AxisSet members = groups[group];
     if (known->shape.sizes[group] == 1)
       continue;
@@ -124,9 +124,9 @@ bool known_reshape(Known *known, const Reshape *reshape, Value to) {
   // By way of one axis.
   if (reshape->kind == RESHAPE_TOSA)
     return target.rank > 0 && collapse(known, &source, &(AxisSet){ALL_AXES(source.rank)}, 1) &&
-           expand(known, &target, &(AxisSet){ALL_AXES(target.rank)});
+           expand(known, &target, &(AxisSet){ALL_AXES(target.rank)}, 1);
   return target.rank < source.rank ? collapse(known, &source, reshape->groups, reshape->group_count)
-                                   : expand(known, &target, reshape->groups);
+                                   : expand(known, &target, reshape->groups, reshape->group_count);
 }
 
 static bool transpose_as_tosa(Known *known, MlirOperation transpose) {
@@ -145,7 +145,7 @@ static bool resolve(Value value, Known *known, int depth) {
   if (constant_of_value(value, &constant)) {
     Shape shape = has_shape(type) ? shape_of(type) : (Shape){0};
     *known = known_row_major(constant, &shape);
-    return shape_is_within_limit(&shape) && shape_count(&shape, ALL_AXES(shape.rank)) > 0;
+    return shape_is_within_limit(&shape) && shape_count(&shape, bits_below(shape.rank)) > 0;
   }
   MlirOperation op = defining_op(value);
   BasicOp copy;

@@ -34,7 +34,8 @@ bool find_tail(Lifter *l, const NormOp *op, Tail *tail, const char **why_not) {
   Value y = op->results[RESULT_OUTPUT];
   Frame frame = frame_of(op);
   *why_not = NULL;
-  if (op->activation || !is_plain_op(op, NORM_PARAMETERS | TAIL_OPERANDS | BIT(OPERAND_SKIP)) ||
+  if (op->activation ||
+      !is_plain_op(op, NORM_PARAMETERS | BIT(OPERAND_RESIDUAL) | BIT(OPERAND_SKIP)) ||
       !size_is_known(sizes_count(&frame.sizes, ALL_AXES(frame.sizes.rank))))
     return false;
   if (find_scale_shift(y, tail))
@@ -66,7 +67,7 @@ bool find_tail(Lifter *l, const NormOp *op, Tail *tail, const char **why_not) {
 bool find_skip(Lifter *l, const NormOp *op, Value *input, LiftedParameter *skip) {
   Value sum = op->operands[OPERAND_INPUT];
   StructuredOp structured;
-  if (!is_plain_op(op, NORM_PARAMETERS | TAIL_OPERANDS) ||
+  if (!is_plain_op(op, NORM_PARAMETERS | BIT(OPERAND_RESIDUAL)) ||
       !structured_op_read(&structured, defining_op(sum)) || structured.reduced ||
       structured.operand_count != structured.input_count + 1 ||
       !mlirBlockEqual(mlirOperationGetBlock(structured.op), mlirOperationGetBlock(op->operation)))
