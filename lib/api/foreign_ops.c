@@ -1,6 +1,6 @@
 #include "lib/api/foreign_ops.h"
 
-#include "lib/onnx/convert/kinds.h"
+#include "lib/onnx/convert/pass.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "lib/support/passes.h"

@@ -3,7 +3,6 @@
 
 #include "dialect/dialect.h"
 #include "dialect/patterns.h"
-#include "lib/onnx/convert/kinds.h"
 #include "lib/onnx/convert/node.h"
 #include "lib/onnx/standard.h"
 #include "lib/support/inspect.h"

@@ -9,4 +9,9 @@ extern const BridgePass FROM_ONNX_PASS;
 bool onnx_convert(MlirOperation root);
 bool add_from_onnx_patterns(MlirRewritePatternSet set, MlirContext context);
 
+// Whether this kind of "onnx.*" op has a conversion. The op itself may still be one that stays.
+bool onnx_op_has_conversion(MlirOperation op);
+// Upstream can't know that an unregistered op has no effects.
+void erase_unused_onnx_ops(MlirOperation root, const char *name);
+
 #endif
