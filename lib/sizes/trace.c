@@ -77,9 +77,9 @@ static TracedValue region_result(SizeTrace *trace, MlirBlock entry, intptr_t ind
   return result;
 }
 
-// For an op whose results are those of one run of a region.
-static bool trace_through(SizeTrace *trace, MlirOperation op, MlirBlock entry, int is_entered) {
-  if (!trace_region(trace, entry, is_entered))
+// For an op that runs a region once, and has its results.
+static bool trace_through(SizeTrace *trace, MlirOperation op, MlirBlock entry) {
+  if (!trace_region(trace, entry, step_constant(&trace->values.steps, 1)))
     return false;
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
     define_value(&trace->values, mlirOperationGetResult(op, i), region_result(trace, entry, i));
@@ -87,7 +87,7 @@ static bool trace_through(SizeTrace *trace, MlirOperation op, MlirBlock entry, i
 }
 
 static bool trace_execute_region(SizeTrace *trace, MlirOperation op) {
-  return trace_through(trace, op, op_body(op, 0), step_constant(&trace->values.steps, 1));
+  return trace_through(trace, op, op_body(op, 0));
 }
 
 //===--- Branches ---===//
@@ -215,7 +215,7 @@ static bool trace_for(SizeTrace *trace, MlirOperation loop) {
     if (turns == NO_TURN)
       return true;
     if (turns == ONE_TURN)
-      return trace_through(trace, loop, op_body(loop, 0), NO_STEP);
+      return trace_through(trace, loop, op_body(loop, 0));
     if (!trace_region(trace, op_body(loop, 0), NO_STEP))
       return false;
   } while (note_changes(trace, loop));
@@ -246,7 +246,7 @@ static bool trace_call(SizeTrace *trace, MlirOperation call) {
   values->call_site = outer.ptr ? mlirLocationCallSiteGet(here, outer) : here;
   trace->calls[++trace->call_depth] = callee;
   pass_operands(trace, call, op_body(callee, 0));
-  bool ok = trace_through(trace, call, op_body(callee, 0), step_constant(&values->steps, 1));
+  bool ok = trace_through(trace, call, op_body(callee, 0));
   trace->call_depth--;
   values->call_site = outer;
   return ok;
