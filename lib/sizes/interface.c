@@ -3,6 +3,7 @@
 #include "lib/lowering/symbols.h"
 #include "lib/sizes/trace.h"
 #include "lib/support/diagnostics.h"
+#include "lib/support/grow.h"
 #include "lib/support/passes.h"
 
 #include <stdlib.h>
@@ -14,16 +15,14 @@ static const char TO_TRACED_OPS[] =
     "lower-affine,sccp";
 
 static bool read_signatures(Interfaces *interfaces, MlirModule module) {
-  size_t count = 0;
-  FOR_EACH_OP(op, mlirModuleGetBody(module))
-    count += is_public_function(op);
-  interfaces->functions = calloc(count + 1, sizeof(Interface));
-  if (!interfaces->functions)
-    return error_out_of_memory(mlirOperationGetLocation(mlirModuleGetOperation(module)));
   FOR_EACH_OP(op, mlirModuleGetBody(module)) {
     if (!is_public_function(op))
       continue;
-    Interface *interface = &interfaces->functions[interfaces->count++];
+    Interface *grown = with_room(interfaces->functions, interfaces->count, sizeof *grown);
+    if (!grown)
+      return error_out_of_memory(mlirOperationGetLocation(op));
+    interfaces->functions = grown;
+    Interface *interface = &grown[interfaces->count++];
     if (!interface_init(interface, op))
       return false;
     interface->name = export_name(op);

@@ -171,9 +171,9 @@ static void trace_pad(TracedValues *values, MlirOperation op, int source) {
 // tensor may lack axes of size 1, but those operands are its dynamic sizes, in order.
 static int check_slice(TracedValues *values, MlirOperation op, int whole) {
   Steps *steps = &values->steps;
-  int offsets[MAX_RANK];
-  int sizes[MAX_RANK];
-  int strides[MAX_RANK];
+  int offsets[MAX_RANK] = {0};
+  int sizes[MAX_RANK] = {0};
+  int strides[MAX_RANK] = {0};
   Shape static_offsets = static_list(op, "static_offsets");
   int next = whole + 1;
   read_mixed(values, op, static_offsets, &next, offsets);
