@@ -16,8 +16,9 @@ struct NormFunction {
 };
 
 struct NormExecutable {
-  Signatures signatures;
+  Signature *signatures;
   NormFunction *functions;
+  int function_count;
   Jit *jit;
 };
 
@@ -59,14 +60,14 @@ static bool load_object(NormExecutable *executable, const ObjectFile *object, co
 }
 
 static bool find_functions(NormExecutable *executable, const Job *job) {
-  executable->functions = calloc((size_t)executable->signatures.count, sizeof(NormFunction));
+  executable->functions = calloc((size_t)executable->function_count, sizeof(NormFunction));
   if (!executable->functions)
     return error_out_of_memory(job->nowhere);
-  for (int i = 0; i < executable->signatures.count; i++) {
-    const Signature *signature = &executable->signatures.items[i];
+  for (int i = 0; i < executable->function_count; i++) {
+    const Signature *signature = &executable->signatures[i];
     NormFunction *function = &executable->functions[i];
     *function = (NormFunction){signature, executable->jit,
-                               jit_find_entry(executable->jit, signature->interface->name)};
+                               jit_find_entry(executable->jit, signature->interface.name)};
     if (!function->entry)
       return false;
     for (intptr_t k = 0; k < signature->base.numArguments + signature->base.numResults; k++)
@@ -79,7 +80,8 @@ static bool find_functions(NormExecutable *executable, const Job *job) {
 static bool compile(const Job *job, void *data) {
   NormExecutable *executable = data;
   ObjectFile object = {0};
-  bool ok = check_options(job) && signatures_init(&executable->signatures, job) &&
+  bool ok = check_options(job) &&
+            signatures_create(job, &executable->signatures, &executable->function_count) &&
             compile_to_object(job->module, &job->lowering, EXPORT_PACKED_ENTRIES, &object) &&
             load_object(executable, &object, job) && find_functions(executable, job);
   text_deinit(&object.bytes);
@@ -106,12 +108,12 @@ void normExecutableDestroy(NormExecutable *executable) {
     return;
   jit_destroy(executable->jit);
   free(executable->functions);
-  signatures_deinit(&executable->signatures);
+  signatures_destroy(executable->signatures, executable->function_count);
   free(executable);
 }
 
 intptr_t normExecutableNumFunctions(const NormExecutable *executable) {
-  return executable ? executable->signatures.count : 0;
+  return executable ? executable->function_count : 0;
 }
 
 const NormFunction *normExecutableFunction(const NormExecutable *executable, intptr_t index) {
@@ -122,7 +124,7 @@ const NormFunction *normExecutableFunction(const NormExecutable *executable, int
 
 const NormFunction *normExecutableFindFunction(const NormExecutable *executable, const char *name) {
   for (intptr_t i = 0; name && i < normExecutableNumFunctions(executable); i++)
-    if (strcmp(executable->signatures.items[i].name, name) == 0)
+    if (strcmp(executable->signatures[i].name, name) == 0)
       return &executable->functions[i];
   return NULL;
 }
@@ -199,7 +201,7 @@ static void write_descriptor(Descriptor *descriptor, const NormTensor *tensor) {
 }
 
 static NormError *run(const NormFunction *function, const CallTensors *call, int64_t *frame) {
-  const Port *ports = function->signature->interface->arguments;
+  const Port *ports = function->signature->interface.arguments;
   int count = call->argument_count + call->result_count;
   void **pointers = (void **)frame;
   int64_t *next = frame + count;
@@ -218,7 +220,7 @@ NormError *normFunctionCall(const NormFunction *function, const NormTensor *argu
                             intptr_t numArguments, const NormTensor *results, intptr_t numResults) {
   if (!function)
     return error_create("the NormFunction is null");
-  const Interface *interface = function->signature->interface;
+  const Interface *interface = &function->signature->interface;
   CallTensors call = {arguments, interface->argument_count, results, interface->result_count};
   Evaluation evaluation;
   if (!evaluation_init(&evaluation, interface, function->frame_words))

@@ -1,5 +1,6 @@
 #include "lib/api/signature.h"
 
+#include "lib/sizes/interface.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 
@@ -8,11 +9,12 @@
 
 //===--- Signatures ---===//
 
-static bool signature_init(Signature *signature, const Interface *interface, const char *file) {
+// Fills in the rest of a signature that has its name and interface.
+static bool describe_interface(Signature *signature, const char *file) {
+  const Interface *interface = &signature->interface;
   const SizeRules *rules = &interface->rules;
   int argument_count = interface->argument_count;
   size_t count = (size_t)argument_count + (size_t)interface->result_count;
-  signature->interface = interface;
   signature->ports = calloc(count + 1, sizeof *signature->ports);
   signature->types = calloc(count + 1, sizeof *signature->types);
   signature->places = calloc((size_t)rules->constraint_count + 1, sizeof *signature->places);
@@ -32,55 +34,54 @@ static bool signature_init(Signature *signature, const Interface *interface, con
   return true;
 }
 
-bool signatures_init(Signatures *signatures, const Job *job) {
-  *signatures = (Signatures){0};
+bool signatures_create(const Job *job, Signature **signatures, int *count) {
   MlirBlock body = mlirModuleGetBody(job->module);
-  size_t count = 0;
+  size_t room = 1;
   FOR_EACH_OP(op, body)
-    count += is_public_function(op);
-  signatures->items = calloc(count + 1, sizeof *signatures->items);
-  if (!signatures->items)
+    room += is_public_function(op);
+  Signature *items = *signatures = calloc(room, sizeof *items);
+  *count = 0;
+  if (!items)
     return error_out_of_memory(job->nowhere);
   // A caller knows the functions by their names before renaming.
   FOR_EACH_OP(op, body)
     if (is_public_function(op))
-      signatures->items[signatures->count++].name =
-          strndup(symbol_name(op).data, symbol_name(op).length);
-  if (!job_rename_symbols(job) || !interfaces_init(&signatures->interfaces, job->module))
-    return false;
-  for (int i = 0; i < signatures->count; i++)
-    if (!signature_init(&signatures->items[i], &signatures->interfaces.functions[i], job->file))
-      return error_out_of_memory(job->nowhere);
-  return true;
+      items[(*count)++].name = strndup(symbol_name(op).data, symbol_name(op).length);
+  Interfaces interfaces = {0};
+  bool ok = job_rename_symbols(job) && interfaces_init(&interfaces, job->module);
+  for (int i = 0; ok && i < *count; i++) {
+    items[i].interface = interfaces.functions[i];
+    interfaces.functions[i] = (Interface){0};
+    ok = describe_interface(&items[i], job->file) || error_out_of_memory(job->nowhere);
+  }
+  interfaces_deinit(&interfaces);
+  return ok;
 }
 
-void signatures_deinit(Signatures *signatures) {
-  for (int i = 0; i < signatures->count; i++) {
-    Signature *signature = &signatures->items[i];
-    for (int k = 0; signature->places && k < signature->interface->rules.constraint_count; k++)
+void signatures_destroy(Signature *signatures, int count) {
+  for (int i = 0; i < count; i++) {
+    Signature *signature = &signatures[i];
+    for (int k = 0; signature->places && k < signature->interface.rules.constraint_count; k++)
       text_deinit(&signature->places[k]);
     free(signature->places);
     free(signature->types);
     free(signature->ports);
     free(signature->name);
+    interface_deinit(&signature->interface);
   }
-  free(signatures->items);
-  interfaces_deinit(&signatures->interfaces);
-  *signatures = (Signatures){0};
+  free(signatures);
 }
 
-// A signature outside an executable, with the list of one that owns its parts.
-typedef struct {
-  Signature copy;
-  Signatures owner;
-} LoneSignature;
-
-static bool read_lone_signature(const Job *job, void *data) {
-  LoneSignature *lone = data;
-  if (!signatures_init(&lone->owner, job))
-    return false;
-  lone->copy = lone->owner.items[0];
-  return true;
+// The job has one public function.
+static bool create_one(const Job *job, void *result) {
+  Signature *signature = NULL;
+  int count = 0;
+  bool ok = signatures_create(job, &signature, &count);
+  if (ok)
+    *(NormSignature **)result = &signature->base;
+  else
+    signatures_destroy(signature, count);
+  return ok;
 }
 
 NormError *normSignatureCreate(MlirModule module, const char *function, NormSignature **signature) {
@@ -89,23 +90,13 @@ NormError *normSignatureCreate(MlirModule module, const char *function, NormSign
   *signature = NULL;
   if (!function)
     return error_create("the function's name is null");
-  LoneSignature *lone = calloc(1, sizeof *lone);
-  if (!lone)
-    return error_no_memory();
   NormCompileOptions options = normCompileOptionsDefaults();
   options.function = function;
-  NormError *error = run_job(module, &options, read_lone_signature, lone);
-  if (error)
-    normSignatureDestroy(&lone->copy.base);
-  else
-    *signature = &lone->copy.base;
-  return error;
+  return run_job(module, &options, create_one, (void *)signature);
 }
 
 void normSignatureDestroy(NormSignature *signature) {
-  if (signature)
-    signatures_deinit(&((LoneSignature *)signature)->owner);
-  free(signature);
+  signatures_destroy((Signature *)signature, signature ? 1 : 0);
 }
 
 //===--- Sizes ---===//
@@ -130,8 +121,8 @@ void evaluation_deinit(Evaluation *evaluation) {
 
 NormError *evaluate_sizes(const Signature *signature, const NormTensor *arguments, intptr_t count,
                           Evaluation *evaluation) {
-  const SizeRules *rules = &signature->interface->rules;
-  NormError *error = check_arguments(signature->interface, arguments, count, evaluation->shapes);
+  const SizeRules *rules = &signature->interface.rules;
+  NormError *error = check_arguments(&signature->interface, arguments, count, evaluation->shapes);
   if (error)
     return error;
   size_rules_evaluate(rules, evaluation->shapes, evaluation->values);
@@ -176,7 +167,7 @@ NormError *normSignatureResultSizes(const NormSignature *signature, const NormTe
                                     intptr_t numResults) {
   if (!signature)
     return error_create("the NormSignature is null");
-  const Interface *interface = ((const Signature *)signature)->interface;
+  const Interface *interface = &((const Signature *)signature)->interface;
   Evaluation evaluation;
   if (!evaluation_init(&evaluation, interface, 0))
     return error_no_memory();
@@ -233,7 +224,7 @@ NormError *normSignatureCompleteSizes(const NormSignature *signature, int64_t *c
                                       intptr_t numArguments, int64_t preferred) {
   if (!signature)
     return error_create("the NormSignature is null");
-  const Interface *interface = ((const Signature *)signature)->interface;
+  const Interface *interface = &((const Signature *)signature)->interface;
   NormError *error = check_size_lists("argument", sizes, numArguments, interface->arguments,
                                       interface->argument_count);
   if (error)

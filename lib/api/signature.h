@@ -9,7 +9,7 @@ typedef struct {
   // First, so that a caller's pointer is to the whole.
   NormSignature base;
   // Its types, locations and name die with the context.
-  const Interface *interface;
+  Interface interface;
   char *name;
   // These two have the arguments, and then the results.
   NormPort *ports;
@@ -18,16 +18,10 @@ typedef struct {
   Text *places;
 } Signature;
 
-// Those of a module's public functions, in order.
-typedef struct {
-  Interfaces interfaces;
-  Signature *items;
-  int count;
-} Signatures;
-
-// Renames the job's symbols. Needs deinitializing even after a failure.
-bool signatures_init(Signatures *signatures, const Job *job);
-void signatures_deinit(Signatures *signatures);
+// Gives those of the job's public functions, in order, and renames its symbols. Destroy them even
+// after a failure.
+bool signatures_create(const Job *job, Signature **signatures, int *count);
+void signatures_destroy(Signature *signatures, int count);
 
 // One evaluation of a function's size rules. It allocates only for a large function.
 typedef struct {

@@ -4,7 +4,7 @@
 #define NORM_API_TENSORS_H
 
 #include "lib/api/errors.h"
-#include "lib/sizes/interface.h"
+#include "lib/sizes/signature.h"
 
 // Which of a call's tensors a message is about.
 typedef struct {
