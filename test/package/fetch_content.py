@@ -35,6 +35,9 @@ with outside() as folder:
     )
     run(cmake, "--build", "b", "--parallel", str(os.cpu_count()))
     assert run("b/example", env={}) == EXAMPLE_OUTPUT
+    assert run("b/compile", env={}).startswith("-1.342 -0.447 0.447 1.342\n")
+    # Without the ONNX reader, it doesn't even look for protobuf.
+    assert "PROTO" not in Path("b/CMakeCache.txt").read_text()
 
     # The caller's build type and installation are its own.
     assert "CMAKE_BUILD_TYPE:STRING=\n" in Path("b/CMakeCache.txt").read_text()

@@ -50,8 +50,7 @@ def check_tools(prefix):
 def check_plugin(prefix, example):
     plugin = library_dir(prefix) / "NormPlugin.so"
     pipeline = "--pass-pipeline=builtin.module(norm-decompose)"
-    loads = [f"--load-dialect-plugin={plugin}", f"--load-pass-plugin={plugin}"]
-    decomposed = run("mlir-opt", *loads, pipeline, example)
+    decomposed = run("mlir-opt", f"--load-dialect-plugin={plugin}", pipeline, example)
     assert "norm.layer_norm" in decomposed
     assert decomposed == run(prefix / "bin/norm-opt", pipeline, example)
 
