@@ -7,7 +7,8 @@ option(NORM_SANITIZE "Build with AddressSanitizer and UBSan, and with Clang the 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" NORM_IS_TOP_LEVEL)
 option(NORM_TOOLS "Build the tools and the plugin, beside libnorm" ${NORM_IS_TOP_LEVEL})
 include(CMakeDependentOption)
-cmake_dependent_option(NORM_ONNX "Let libnorm read ONNX files, as the tools do" OFF "NOT NORM_TOOLS" ON)
+cmake_dependent_option(NORM_ONNX "Let libnorm read ONNX files, as the tools do"
+  OFF "NOT NORM_TOOLS" ON)
 option(NORM_TESTS "Add the check-norm target, which needs the tools" ${NORM_IS_TOP_LEVEL})
 option(NORM_INSTALL "Add the install rules" ${NORM_IS_TOP_LEVEL})
 

@@ -3,6 +3,8 @@ norm_add_layer(norm_api
   program.c registration.c shaders.c signature.c tensors.c
   USES norm_c_header norm_llvm norm_wgsl norm_onnx_convert $<$<BOOL:${NORM_ONNX}>:norm_onnx>)
 target_compile_definitions(norm_api PRIVATE NORM_READS_ONNX=$<BOOL:${NORM_ONNX}>)
+# Lets a call's small checks be inlined.
+target_compile_options(norm_api PRIVATE -fno-semantic-interposition)
 
 # The tools and the plugin link the archive instead, and so take only the parts that they call.
 add_library(norm SHARED $<TARGET_OBJECTS:norm_api>)

@@ -9,7 +9,7 @@
 #include <mlir-c/Diagnostics.h>
 
 // An error of one line, which has no place in the program.
-NormError *error_create(const char *format, ...) PRINTF_LIKE(1, 2);
+NormError *error_create(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 // Takes over the lines, and leaves the Text empty.
 NormError *error_from_lines(Text *lines);
 NormError *error_no_memory(void);

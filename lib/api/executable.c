@@ -166,27 +166,22 @@ static NormError *check_result_types(const Interface *interface, const Evaluatio
   return error;
 }
 
-static NormError *check_overlaps(const CallTensors *call, int index) {
-  uintptr_t start = (uintptr_t)tensor_at(call, index)->data;
-  uintptr_t end = start + tensor_bytes(tensor_at(call, index));
-  for (int i = 0; start < end && i < index; i++) {
-    uintptr_t other_start = (uintptr_t)tensor_at(call, i)->data;
-    uintptr_t other_end = other_start + tensor_bytes(tensor_at(call, i));
-    if (other_start < other_end && other_start < end && start < other_end)
-      return error_create("result %d overlaps %s %d", name_at(call, index).position,
-                          name_at(call, i).role, name_at(call, i).position);
+// `ends` gets the address after each tensor.
+static NormError *check_all_memory(const CallTensors *call, uintptr_t *ends) {
+  for (int i = 0; i < call->argument_count + call->result_count; i++) {
+    size_t bytes = 0;
+    NormError *error = check_memory(name_at(call, i), tensor_at(call, i), &bytes);
+    if (error)
+      return error;
+    uintptr_t start = (uintptr_t)tensor_at(call, i)->data;
+    // An empty tensor overlaps nothing.
+    ends[i] = bytes > 0 ? start + bytes : 0;
+    for (int k = 0; i >= call->argument_count && k < i; k++)
+      if (start < ends[k] && (uintptr_t)tensor_at(call, k)->data < ends[i])
+        return error_create("result %d overlaps %s %d", name_at(call, i).position,
+                            name_at(call, k).role, name_at(call, k).position);
   }
   return NULL;
-}
-
-static NormError *check_all_memory(const CallTensors *call) {
-  NormError *error = NULL;
-  for (int i = 0; !error && i < call->argument_count + call->result_count; i++) {
-    error = check_memory(name_at(call, i), tensor_at(call, i));
-    if (!error && i >= call->argument_count)
-      error = check_overlaps(call, i);
-  }
-  return error;
 }
 
 static void write_descriptor(Descriptor *descriptor, const NormTensor *tensor) {
@@ -200,11 +195,11 @@ static void write_descriptor(Descriptor *descriptor, const NormTensor *tensor) {
   }
 }
 
-static NormError *run(const NormFunction *function, const CallTensors *call, int64_t *frame) {
+static NormError *run(const NormFunction *function, const CallTensors *call, void *frame) {
   const Port *ports = function->signature->interface.arguments;
   int count = call->argument_count + call->result_count;
-  void **pointers = (void **)frame;
-  int64_t *next = frame + count;
+  void **pointers = frame;
+  int64_t *next = (int64_t *)frame + count;
   for (int i = 0; i < count; i++) {
     const NormTensor *tensor = tensor_at(call, i);
     write_descriptor((Descriptor *)next, tensor);
@@ -231,7 +226,7 @@ NormError *normFunctionCall(const NormFunction *function, const NormTensor *argu
   if (!error)
     error = check_result_types(interface, &evaluation, &call);
   if (!error)
-    error = check_all_memory(&call);
+    error = check_all_memory(&call, evaluation.spare);
   if (!error)
     error = run(function, &call, evaluation.spare);
   evaluation_deinit(&evaluation);

@@ -78,13 +78,12 @@ static void plan_buffers(CallPlan *plan, const WgslFunction *function, const Nor
   for (int i = 0; i < function->buffer_count; i++) {
     const WgslBuffer *buffer = &function->buffers[i];
     bool is_argument = buffer->kind == WGSL_BUFFER_ARGUMENT;
-    uint64_t units =
-        ((uint64_t)values[buffer->bytes_step] + WGSL_BUFFER_ALIGNMENT - 1) / WGSL_BUFFER_ALIGNMENT;
-    plan->buffers[i] =
-        (NormGPUBuffer){.size = (units > 0 ? units : 1) * WGSL_BUFFER_ALIGNMENT,
-                        .data = is_argument ? arguments[i].data : buffer->data,
-                        .dataSize = is_argument ? tensor_bytes(&arguments[i]) : buffer->data_size,
-                        .isConstant = buffer->kind == WGSL_BUFFER_CONSTANT};
+    size_t bytes = (size_t)values[buffer->bytes_step];
+    uint64_t units = (bytes + WGSL_BUFFER_ALIGNMENT - 1) / WGSL_BUFFER_ALIGNMENT;
+    plan->buffers[i] = (NormGPUBuffer){.size = (units > 0 ? units : 1) * WGSL_BUFFER_ALIGNMENT,
+                                       .data = is_argument ? arguments[i].data : buffer->data,
+                                       .dataSize = is_argument ? bytes : buffer->data_size,
+                                       .isConstant = buffer->kind == WGSL_BUFFER_CONSTANT};
   }
 }
 
@@ -136,7 +135,7 @@ static NormError *evaluate(const NormShaders *shaders, const WgslFunction *funct
                            const NormTensor *arguments, intptr_t count, Evaluation *evaluation) {
   NormError *error = check_arguments(&function->interface, arguments, count, evaluation->shapes);
   for (int i = 0; !error && i < count; i++)
-    error = check_memory((TensorName){"argument", i}, &arguments[i]);
+    error = check_memory((TensorName){"argument", i}, &arguments[i], &(size_t){0});
   if (error)
     return error;
   Capture capture;

@@ -35,20 +35,21 @@ static bool describe_interface(Signature *signature, const char *file) {
 }
 
 bool signatures_create(const Job *job, Signature **signatures, int *count) {
-  MlirBlock body = mlirModuleGetBody(job->module);
-  size_t room = 1;
-  FOR_EACH_OP(op, body)
-    room += is_public_function(op);
-  Signature *items = *signatures = calloc(room, sizeof *items);
-  *count = 0;
+  OpList functions = {0};
+  bool ok = true;
+  FOR_EACH_OP(op, mlirModuleGetBody(job->module))
+    ok = ok && (!is_public_function(op) || op_list_append(&functions, op));
+  Signature *items = *signatures = calloc(functions.count + 1, sizeof *items);
+  *count = items ? (int)functions.count : 0;
+  // A caller knows the functions by their names before renaming.
+  for (int i = 0; i < *count; i++)
+    items[i].name =
+        strndup(symbol_name(functions.ops[i]).data, symbol_name(functions.ops[i]).length);
+  op_list_deinit(&functions);
   if (!items)
     return error_out_of_memory(job->nowhere);
-  // A caller knows the functions by their names before renaming.
-  FOR_EACH_OP(op, body)
-    if (is_public_function(op))
-      items[(*count)++].name = strndup(symbol_name(op).data, symbol_name(op).length);
   Interfaces interfaces = {0};
-  bool ok = job_rename_symbols(job) && interfaces_init(&interfaces, job->module);
+  ok = ok && job_rename_symbols(job) && interfaces_init(&interfaces, job->module);
   for (int i = 0; ok && i < *count; i++) {
     items[i].interface = interfaces.functions[i];
     interfaces.functions[i] = (Interface){0};

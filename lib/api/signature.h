@@ -29,8 +29,8 @@ typedef struct {
   Shape *shapes;
   // One for each step.
   int64_t *values;
-  // As many words as were asked for.
-  int64_t *spare;
+  // As many words of 64 bits as were asked for.
+  void *spare;
   void *allocated;
   _Alignas(int64_t) unsigned char room[4096];
 } Evaluation;

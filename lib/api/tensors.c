@@ -84,19 +84,15 @@ NormError *check_arguments(const Interface *interface, const NormTensor *argumen
   return error;
 }
 
-size_t tensor_bytes(const NormTensor *tensor) {
-  size_t bytes = normElementBytes(tensor->elementType);
+NormError *check_memory(TensorName name, const NormTensor *tensor, size_t *bytes) {
+  size_t alignment = normElementBytes(tensor->elementType);
+  *bytes = alignment;
   for (intptr_t axis = 0; axis < tensor->rank; axis++)
-    bytes *= (size_t)tensor->sizes[axis];
-  return bytes;
-}
-
-NormError *check_memory(TensorName name, const NormTensor *tensor) {
-  if (tensor_bytes(tensor) == 0)
+    *bytes *= (size_t)tensor->sizes[axis];
+  if (*bytes == 0)
     return NULL;
   if (!tensor->data)
     return error_create("the data of %s %d is null", name.role, name.position);
-  size_t alignment = normElementBytes(tensor->elementType);
   if ((uintptr_t)tensor->data & (alignment - 1))
     return error_create("the data of %s %d, at %p, is not aligned to %zu bytes", name.role,
                         name.position, tensor->data, alignment);

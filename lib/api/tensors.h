@@ -23,9 +23,7 @@ NormError *check_type(TensorName name, const NormTensor *tensor, Element element
 // Checks the count, types and sizes of a function's arguments, and gives their shapes.
 NormError *check_arguments(const Interface *interface, const NormTensor *arguments, intptr_t count,
                            Shape *shapes);
-// Checks the strides and data of a tensor whose sizes are valid.
-NormError *check_memory(TensorName name, const NormTensor *tensor);
-// Of a tensor whose sizes are valid.
-size_t tensor_bytes(const NormTensor *tensor);
+// Checks the strides and data of a tensor whose sizes are valid, and gives its size in bytes.
+NormError *check_memory(TensorName name, const NormTensor *tensor, size_t *bytes);
 
 #endif

@@ -39,11 +39,11 @@ int64_t shape_count(const Shape *shape, AxisSet axes) {
 }
 
 bool shape_is_within_limit(const Shape *shape) {
-  int64_t room = MAX_ELEMENTS;
+  int64_t count = 1;
   for (int axis = 0; axis < shape->rank; axis++)
-    if (shape->sizes[axis] > 0)
-      room /= shape->sizes[axis];
-  return room > 0;
+    if (shape->sizes[axis] > 0 && __builtin_mul_overflow(count, shape->sizes[axis], &count))
+      return false;
+  return count <= MAX_ELEMENTS;
 }
 
 Shape shape_reduced(const Shape *shape, AxisSet axes) {

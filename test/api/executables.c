@@ -42,6 +42,17 @@ static void test_contiguous_strides(const NormFunction *layer) {
   layer_call_destroy(call);
 }
 
+// One that is empty overlaps nothing, wherever it points.
+static void test_empty_tensors(const NormFunction *layer) {
+  float scale[] = {1, 2, 3};
+  int64_t sizes[] = {0, 3};
+  NormTensor arguments[] = {normTensorDefaults(NormElementF32, 2, sizes, NULL),
+                            normTensorDefaults(NormElementF32, 1, sizes + 1, scale)};
+  NormTensor result = normTensorDefaults(NormElementF32, 2, sizes, scale + 1);
+  EXPECT_NO_ERROR(normFunctionCall(layer, arguments, 2, &result, 1));
+  EXPECT(scale[1] == 2);
+}
+
 static void test_computed_sizes_and_scalars(const NormFunction *stacked) {
   double x[] = {3, -4};
   int64_t count = INT64_C(1) << 40;
@@ -162,6 +173,7 @@ int main(int argc, char **argv) {
   test_signatures(executable);
   test_dynamic_sizes(normExecutableFindFunction(executable, "layer.0"));
   test_contiguous_strides(normExecutableFindFunction(executable, "layer.0"));
+  test_empty_tensors(normExecutableFindFunction(executable, "layer.0"));
   test_computed_sizes_and_scalars(normExecutableFindFunction(executable, "stacked"));
   normExecutableDestroy(executable);
   test_signature_alone(argv[1]);

@@ -39,7 +39,7 @@ static void test_memory(const NormFunction *layer, const LayerCall *right) {
   EXPECT_REFUSED(wrong.result.strides = ((int64_t[]){8, 1}),
                  "axis 0 of result 0 has stride 8, not 5");
   EXPECT_REFUSED(wrong.result.data = x->data, "result 0 overlaps argument 0");
-  EXPECT_REFUSED(wrong.arguments[1].data = (float *)wrong.result.data + ROWS * COLUMNS - 1,
+  EXPECT_REFUSED(wrong.arguments[1].data = (float *)wrong.result.data + (ROWS * COLUMNS - 1),
                  "result 0 overlaps argument 1");
 }
 

@@ -6,7 +6,7 @@
 
 // A call in progress.
 typedef struct {
-  jmp_buf way_out;
+  jmp_buf *way_out;
   Text *failure;
   ParallelDepth depth;
   int depth_at_entry;
@@ -23,7 +23,7 @@ static _Thread_local Guard *innermost; // NOLINT(cppcoreguidelines-avoid-non-con
 static _Noreturn void stop(void) {
   if (!innermost || (innermost->depth && innermost->depth() != innermost->depth_at_entry))
     abort();
-  longjmp(innermost->way_out, 1);
+  longjmp(*innermost->way_out, 1);
 }
 
 //===--- Assertions ---===//
@@ -100,14 +100,15 @@ const RuntimeFunction RUNTIME_FUNCTIONS[] = {
 __attribute__((no_sanitize("function")))
 #endif
 static bool runs_to_its_end(Guard *guard, PackedEntry entry, void *const *arguments) {
-  if (setjmp(guard->way_out))
+  if (setjmp(*guard->way_out))
     return false;
   entry(arguments);
   return true;
 }
 
 bool call_guarded(PackedEntry entry, void *const *arguments, ParallelDepth depth, Text *failure) {
-  Guard guard = {.failure = failure, .depth = depth, .depth_at_entry = depth ? depth() : 0};
+  jmp_buf way_out;
+  Guard guard = {&way_out, failure, depth, depth ? depth() : 0};
   // The code may call a function of the user's, which calls compiled code again.
   Guard *outer = innermost;
   innermost = &guard;

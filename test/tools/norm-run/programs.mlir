@@ -54,6 +54,9 @@ func.func @main(%x: tensor<2xf32>) {
 // RUN: not norm-run failing.mlir --function recurses 2>&1 | FileCheck %s --check-prefix=STRAY
 // STRAY: error: the program accessed invalid memory
 
+// RUN: not norm-run parallel.mlir --threads 2 2>&1 | FileCheck %s --check-prefix=PARALLEL
+// PARALLEL: error: the program failed an assertion or ran out of memory, in a parallel loop
+
 // RUN: not norm-run failing.mlir --function calls 2>&1 | FileCheck %s --check-prefix=UNDEFINED
 // UNDEFINED: error: cannot load the compiled code: {{.*}}defined_nowhere
 
@@ -79,5 +82,17 @@ func.func @strays(%x: tensor<2xf32>, %i: index) -> tensor<f32> {
 func.func private @defined_nowhere()
 func.func @calls() {
   call @defined_nowhere() : () -> ()
+  return
+}
+
+//--- parallel.mlir
+func.func @main(%count: index) {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %end = arith.constant 64 : index
+  scf.parallel (%i) = (%zero) to (%end) step (%one) {
+    %is_inside = arith.cmpi ult, %i, %count : index
+    cf.assert %is_inside, "past the end"
+  }
   return
 }
