@@ -1,6 +1,6 @@
 norm_add_layer(norm_api
-  errors.c executable.c foreign_ops.c job.c object_files.c ops.c options.c patterns.c pipelines.c
-  program.c registration.c shaders.c signature.c tensors.c
+  compilation.c errors.c executable.c foreign_ops.c object_files.c ops.c options.c patterns.c
+  pipelines.c program.c registration.c shaders.c signature.c tensors.c
   USES norm_c_header norm_llvm norm_wgsl norm_onnx_convert $<$<BOOL:${NORM_ONNX}>:norm_onnx>)
 target_compile_definitions(norm_api PRIVATE NORM_READS_ONNX=$<BOOL:${NORM_ONNX}>)
 # Lets a call's small checks be inlined.

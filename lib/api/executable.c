@@ -36,33 +36,35 @@ static size_t descriptor_words(intptr_t rank) {
 
 //===--- Compiling ---===//
 
-static bool check_options(const Job *job) {
-  const NormCompileOptions *options = &job->options;
-  if (job->lowering.cpu.target[0])
-    return error_at(job->nowhere,
+static bool check_options(const Compilation *compilation) {
+  const NormCompileOptions *options = &compilation->options;
+  if (compilation->lowering.cpu.target[0])
+    return error_at(compilation->nowhere,
                     "normCompile makes code for this process, and takes no target such as '%s'",
-                    job->lowering.cpu.target);
+                    compilation->lowering.cpu.target);
   if (options->numSymbols < 0 || (options->numSymbols > 0 && !options->symbols))
-    return error_at(job->nowhere, "NormCompileOptions needs as many symbols as numSymbols says");
+    return error_at(compilation->nowhere,
+                    "NormCompileOptions needs as many symbols as numSymbols says");
   for (intptr_t i = 0; i < options->numSymbols; i++)
     if (!options->symbols[i].name || !options->symbols[i].function)
-      return error_at(job->nowhere, "symbol %" PRIdPTR " lacks a name or a function", i);
+      return error_at(compilation->nowhere, "symbol %" PRIdPTR " lacks a name or a function", i);
   return true;
 }
 
-static bool load_object(NormExecutable *executable, const ObjectFile *object, const Job *job) {
-  executable->jit = jit_create(job->nowhere);
+static bool load_object(NormExecutable *executable, const ObjectFile *object,
+                        const Compilation *compilation) {
+  executable->jit = jit_create(compilation->nowhere);
   bool ok = executable->jit != NULL;
-  for (intptr_t i = 0; ok && i < job->options.numSymbols; i++)
-    ok =
-        jit_define(executable->jit, job->options.symbols[i].name, job->options.symbols[i].function);
+  for (intptr_t i = 0; ok && i < compilation->options.numSymbols; i++)
+    ok = jit_define(executable->jit, compilation->options.symbols[i].name,
+                    compilation->options.symbols[i].function);
   return ok && jit_load(executable->jit, object);
 }
 
-static bool find_functions(NormExecutable *executable, const Job *job) {
+static bool find_functions(NormExecutable *executable, const Compilation *compilation) {
   executable->functions = calloc((size_t)executable->function_count, sizeof(NormFunction));
   if (!executable->functions)
-    return error_out_of_memory(job->nowhere);
+    return error_out_of_memory(compilation->nowhere);
   for (int i = 0; i < executable->function_count; i++) {
     const Signature *signature = &executable->signatures[i];
     NormFunction *function = &executable->functions[i];
@@ -77,13 +79,15 @@ static bool find_functions(NormExecutable *executable, const Job *job) {
   return true;
 }
 
-static bool compile(const Job *job, void *data) {
+static bool compile(const Compilation *compilation, void *data) {
   NormExecutable *executable = data;
   ObjectFile object = {0};
-  bool ok = check_options(job) &&
-            signatures_create(job, &executable->signatures, &executable->function_count) &&
-            compile_to_object(job->module, &job->lowering, EXPORT_PACKED_ENTRIES, &object) &&
-            load_object(executable, &object, job) && find_functions(executable, job);
+  bool ok = check_options(compilation) &&
+            signatures_create(compilation, &executable->signatures, &executable->function_count) &&
+            compile_to_object(compilation->module, &compilation->lowering, EXPORT_PACKED_ENTRIES,
+                              &object) &&
+            load_object(executable, &object, compilation) &&
+            find_functions(executable, compilation);
   text_deinit(&object.bytes);
   return ok;
 }
@@ -95,7 +99,7 @@ NormError *normCompile(MlirModule module, const NormCompileOptions *options,
   *executable = calloc(1, sizeof **executable);
   if (!*executable)
     return error_no_memory();
-  NormError *error = run_job(module, options, compile, *executable);
+  NormError *error = run_compilation(module, options, compile, *executable);
   if (error) {
     normExecutableDestroy(*executable);
     *executable = NULL;
@@ -153,7 +157,7 @@ static TensorName name_at(const CallTensors *call, int index) {
                                       : (TensorName){"result", index - call->argument_count};
 }
 
-static NormError *check_result_types(const Interface *interface, const Evaluation *evaluation,
+static NormError *check_result_types(const Interface *interface, const SizeEvaluation *evaluation,
                                      const CallTensors *call) {
   NormError *error = NULL;
   for (int i = 0; !error && i < call->result_count; i++) {
@@ -217,7 +221,7 @@ NormError *normFunctionCall(const NormFunction *function, const NormTensor *argu
     return error_create("the NormFunction is null");
   const Interface *interface = &function->signature->interface;
   CallTensors call = {arguments, interface->argument_count, results, interface->result_count};
-  Evaluation evaluation;
+  SizeEvaluation evaluation;
   if (!evaluation_init(&evaluation, interface, function->frame_words))
     return error_no_memory();
   NormError *error = evaluate_sizes(function->signature, arguments, numArguments, &evaluation);

@@ -1,22 +1,23 @@
 // Compiles a module ahead of time, to an object file and its C header.
-#include "lib/api/job.h"
+#include "lib/api/compilation.h"
 #include "lib/targets/c_header/header.h"
 #include "lib/targets/llvm/codegen.h"
 
 static NormError *write_file(MlirModule module, const NormCompileOptions *options,
-                             bool (*make)(const Job *, void *), void *file, Text *bytes,
+                             bool (*make)(const Compilation *, void *), void *file, Text *bytes,
                              MlirStringCallback write, void *write_data) {
-  NormError *error =
-      write ? run_job(module, options, make, file) : error_create("the write callback is null");
+  NormError *error = write ? run_compilation(module, options, make, file)
+                           : error_create("the write callback is null");
   if (write && !error)
     write(text_ref(bytes), write_data);
   text_deinit(bytes);
   return error;
 }
 
-static bool make_object(const Job *job, void *object) {
-  return job_rename_symbols(job) &&
-         compile_to_object(job->module, &job->lowering, EXPORT_C_INTERFACES, object);
+static bool make_object(const Compilation *compilation, void *object) {
+  return prepare_exports(compilation) &&
+         compile_to_object(compilation->module, &compilation->lowering, EXPORT_C_INTERFACES,
+                           object);
 }
 
 NormError *normWriteObject(MlirModule module, const NormCompileOptions *options,
@@ -29,10 +30,10 @@ NormError *normWriteObject(MlirModule module, const NormCompileOptions *options,
   return error;
 }
 
-static bool make_header(const Job *job, void *header) {
+static bool make_header(const Compilation *compilation, void *header) {
   Interfaces interfaces = {0};
-  bool ok = job_rename_symbols(job) && interfaces_init(&interfaces, job->module) &&
-            write_c_header(&interfaces, job->nowhere, header);
+  bool ok = prepare_exports(compilation) && interfaces_init(&interfaces, compilation->module) &&
+            write_c_header(&interfaces, compilation->nowhere, header);
   interfaces_deinit(&interfaces);
   return ok;
 }

@@ -12,11 +12,11 @@ struct NormShaders {
   const char *file;
 };
 
-static bool compile(const Job *job, void *data) {
+static bool compile(const Compilation *compilation, void *data) {
   NormShaders *shaders = data;
-  shaders->context = mlirModuleGetContext(job->module);
-  shaders->file = job->file;
-  return wgsl_program_init(&shaders->program, job->module);
+  shaders->context = mlirModuleGetContext(compilation->module);
+  shaders->file = compilation->file;
+  return wgsl_program_init(&shaders->program, compilation->module);
 }
 
 NormError *normCompileWGSL(MlirModule module, const NormCompileOptions *options,
@@ -26,7 +26,7 @@ NormError *normCompileWGSL(MlirModule module, const NormCompileOptions *options,
   *shaders = calloc(1, sizeof **shaders);
   if (!*shaders)
     return error_no_memory();
-  NormError *error = run_job(module, options, compile, *shaders);
+  NormError *error = run_compilation(module, options, compile, *shaders);
   if (error) {
     normShadersDestroy(*shaders);
     *shaders = NULL;
@@ -132,7 +132,8 @@ static NormGPUPlan *make_plan(const WgslFunction *function, const NormTensor *ar
 }
 
 static NormError *evaluate(const NormShaders *shaders, const WgslFunction *function,
-                           const NormTensor *arguments, intptr_t count, Evaluation *evaluation) {
+                           const NormTensor *arguments, intptr_t count,
+                           SizeEvaluation *evaluation) {
   NormError *error = check_arguments(&function->interface, arguments, count, evaluation->shapes);
   for (int i = 0; !error && i < count; i++)
     error = check_memory((TensorName){"argument", i}, &arguments[i], &(size_t){0});
@@ -162,7 +163,7 @@ NormError *normGPUPlanCreate(const NormShaders *shaders, const char *function,
   const WgslFunction *found = find_function(&shaders->program, function);
   if (!found)
     return error_create("the shaders have no function '%s'", function);
-  Evaluation evaluation;
+  SizeEvaluation evaluation;
   if (!evaluation_init(&evaluation, &found->interface, 0))
     return error_no_memory();
   NormError *error = evaluate(shaders, found, arguments, numArguments, &evaluation);

@@ -34,10 +34,10 @@ static bool describe_interface(Signature *signature, const char *file) {
   return true;
 }
 
-bool signatures_create(const Job *job, Signature **signatures, int *count) {
+bool signatures_create(const Compilation *compilation, Signature **signatures, int *count) {
   OpList functions = {0};
   bool ok = true;
-  FOR_EACH_OP(op, mlirModuleGetBody(job->module))
+  FOR_EACH_OP(op, mlirModuleGetBody(compilation->module))
     ok = ok && (!is_public_function(op) || op_list_append(&functions, op));
   Signature *items = *signatures = calloc(functions.count + 1, sizeof *items);
   *count = items ? (int)functions.count : 0;
@@ -47,13 +47,14 @@ bool signatures_create(const Job *job, Signature **signatures, int *count) {
         strndup(symbol_name(functions.ops[i]).data, symbol_name(functions.ops[i]).length);
   op_list_deinit(&functions);
   if (!items)
-    return error_out_of_memory(job->nowhere);
+    return error_out_of_memory(compilation->nowhere);
   Interfaces interfaces = {0};
-  ok = ok && job_rename_symbols(job) && interfaces_init(&interfaces, job->module);
+  ok = ok && prepare_exports(compilation) && interfaces_init(&interfaces, compilation->module);
   for (int i = 0; ok && i < *count; i++) {
     items[i].interface = interfaces.functions[i];
     interfaces.functions[i] = (Interface){0};
-    ok = describe_interface(&items[i], job->file) || error_out_of_memory(job->nowhere);
+    ok = describe_interface(&items[i], compilation->file) ||
+         error_out_of_memory(compilation->nowhere);
   }
   interfaces_deinit(&interfaces);
   return ok;
@@ -73,11 +74,11 @@ void signatures_destroy(Signature *signatures, int count) {
   free(signatures);
 }
 
-// The job has one public function.
-static bool create_one(const Job *job, void *result) {
+// The compilation has one public function.
+static bool create_one(const Compilation *compilation, void *result) {
   Signature *signature = NULL;
   int count = 0;
-  bool ok = signatures_create(job, &signature, &count);
+  bool ok = signatures_create(compilation, &signature, &count);
   if (ok)
     *(NormSignature **)result = &signature->base;
   else
@@ -93,7 +94,7 @@ NormError *normSignatureCreate(MlirModule module, const char *function, NormSign
     return error_create("the function's name is null");
   NormCompileOptions options = normCompileOptionsDefaults();
   options.function = function;
-  return run_job(module, &options, create_one, (void *)signature);
+  return run_compilation(module, &options, create_one, (void *)signature);
 }
 
 void normSignatureDestroy(NormSignature *signature) {
@@ -102,7 +103,7 @@ void normSignatureDestroy(NormSignature *signature) {
 
 //===--- Sizes ---===//
 
-bool evaluation_init(Evaluation *evaluation, const Interface *interface, size_t spare_words) {
+bool evaluation_init(SizeEvaluation *evaluation, const Interface *interface, size_t spare_words) {
   size_t shape_words = (size_t)interface->argument_count * (sizeof(Shape) / sizeof(int64_t));
   size_t words = shape_words + (size_t)interface->rules.step_count + spare_words;
   bool fits = words * sizeof(int64_t) <= sizeof evaluation->room;
@@ -116,12 +117,12 @@ bool evaluation_init(Evaluation *evaluation, const Interface *interface, size_t 
   return true;
 }
 
-void evaluation_deinit(Evaluation *evaluation) {
+void evaluation_deinit(SizeEvaluation *evaluation) {
   free(evaluation->allocated);
 }
 
 NormError *evaluate_sizes(const Signature *signature, const NormTensor *arguments, intptr_t count,
-                          Evaluation *evaluation) {
+                          SizeEvaluation *evaluation) {
   const SizeRules *rules = &signature->interface.rules;
   NormError *error = check_arguments(&signature->interface, arguments, count, evaluation->shapes);
   if (error)
@@ -138,8 +139,8 @@ NormError *evaluate_sizes(const Signature *signature, const NormTensor *argument
   return NULL;
 }
 
-NormError *find_result_shape(const Interface *interface, const Evaluation *evaluation, int result,
-                             Shape *shape) {
+NormError *find_result_shape(const Interface *interface, const SizeEvaluation *evaluation,
+                             int result, Shape *shape) {
   const Port *port = &interface->results[result];
   shape->rank = port->shape.rank;
   for (int axis = 0; axis < shape->rank; axis++)
@@ -169,7 +170,7 @@ NormError *normSignatureResultSizes(const NormSignature *signature, const NormTe
   if (!signature)
     return error_create("the NormSignature is null");
   const Interface *interface = &((const Signature *)signature)->interface;
-  Evaluation evaluation;
+  SizeEvaluation evaluation;
   if (!evaluation_init(&evaluation, interface, 0))
     return error_no_memory();
   NormError *error =
@@ -188,7 +189,7 @@ NormError *normSignatureResultSizes(const NormSignature *signature, const NormTe
 //===--- Making up sizes ---===//
 
 // `sizes` marks those that are still open, and the evaluation has a guess for each.
-static bool settle(int64_t *const *sizes, Evaluation *evaluation, const SizeStep *step,
+static bool settle(int64_t *const *sizes, SizeEvaluation *evaluation, const SizeStep *step,
                    int64_t value) {
   if (step->kind != STEP_ARGUMENT_SIZE || sizes[step->argument][step->axis] != DYNAMIC_SIZE ||
       value == DYNAMIC_SIZE)
@@ -200,7 +201,7 @@ static bool settle(int64_t *const *sizes, Evaluation *evaluation, const SizeStep
 
 // Equalities come first, as they leave no choice.
 static bool mend_a_constraint(const SizeRules *rules, int64_t *const *sizes,
-                              Evaluation *evaluation) {
+                              SizeEvaluation *evaluation) {
   size_rules_evaluate(rules, evaluation->shapes, evaluation->values);
   for (ConstraintKind kind = CONSTRAINT_EQUAL; kind <= CONSTRAINT_MULTIPLE; kind++) {
     for (int i = 0; i < rules->constraint_count; i++) {
@@ -230,7 +231,7 @@ NormError *normSignatureCompleteSizes(const NormSignature *signature, int64_t *c
                                       interface->argument_count);
   if (error)
     return error;
-  Evaluation evaluation;
+  SizeEvaluation evaluation;
   if (!evaluation_init(&evaluation, interface, 0))
     return error_no_memory();
   for (int i = 0; i < numArguments; i++) {

@@ -2,7 +2,7 @@
 #ifndef NORM_API_SIGNATURE_H
 #define NORM_API_SIGNATURE_H
 
-#include "lib/api/job.h"
+#include "lib/api/compilation.h"
 #include "lib/api/tensors.h"
 
 typedef struct {
@@ -18,9 +18,9 @@ typedef struct {
   Text *places;
 } Signature;
 
-// Gives those of the job's public functions, in order, and renames its symbols. Destroy them even
-// after a failure.
-bool signatures_create(const Job *job, Signature **signatures, int *count);
+// Gives those of the compilation's public functions, in order, and renames its symbols. Destroy
+// them even after a failure.
+bool signatures_create(const Compilation *compilation, Signature **signatures, int *count);
 void signatures_destroy(Signature *signatures, int count);
 
 // One evaluation of a function's size rules. It allocates only for a large function.
@@ -33,16 +33,16 @@ typedef struct {
   void *spare;
   void *allocated;
   _Alignas(int64_t) unsigned char room[4096];
-} Evaluation;
+} SizeEvaluation;
 
 // False if memory runs out, and then it needs no deinitializing. It must not move.
-bool evaluation_init(Evaluation *evaluation, const Interface *interface, size_t spare_words);
-void evaluation_deinit(Evaluation *evaluation);
+bool evaluation_init(SizeEvaluation *evaluation, const Interface *interface, size_t spare_words);
+void evaluation_deinit(SizeEvaluation *evaluation);
 // Checks the arguments' types and sizes, and fills in the evaluation.
 NormError *evaluate_sizes(const Signature *signature, const NormTensor *arguments, intptr_t count,
-                          Evaluation *evaluation);
+                          SizeEvaluation *evaluation);
 // Gives a result's shape after that, if it is a valid one.
-NormError *find_result_shape(const Interface *interface, const Evaluation *evaluation, int result,
-                             Shape *shape);
+NormError *find_result_shape(const Interface *interface, const SizeEvaluation *evaluation,
+                             int result, Shape *shape);
 
 #endif

@@ -1,6 +1,6 @@
 // What every way to compile starts with: the options, and a copy of the module to work on.
-#ifndef NORM_API_JOB_H
-#define NORM_API_JOB_H
+#ifndef NORM_API_COMPILATION_H
+#define NORM_API_COMPILATION_H
 
 #include "lib/api/errors.h"
 #include "lib/lowering/lowering.h"
@@ -15,13 +15,13 @@ typedef struct {
   const char *file;
   // For the errors that have no place in the program.
   MlirLocation nowhere;
-} Job;
+} Compilation;
 
 // Calls `work`, which reports its failure as a diagnostic. Null options are the defaults.
-NormError *run_job(MlirModule module, const NormCompileOptions *options,
-                   bool (*work)(const Job *job, void *data), void *data);
+NormError *run_compilation(MlirModule module, const NormCompileOptions *options,
+                           bool (*work)(const Compilation *compilation, void *data), void *data);
 
 // For a CPU: reports a module without a public function, and runs rename_symbols.
-bool job_rename_symbols(const Job *job);
+bool prepare_exports(const Compilation *compilation);
 
 #endif
