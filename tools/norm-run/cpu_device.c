@@ -25,6 +25,12 @@ static const struct {
     {SIGILL, "error: the program used an instruction that this CPU lacks; is --cpu right?\n"},
 };
 
+// A failed cf.assert calls this as puts. In a parallel loop, no NormError would bring the message.
+static int print_assertion(const char *message) {
+  report_error("%.*s", (int)strcspn(message, "\n"), message);
+  return 0;
+}
+
 static void report_crash(int number) {
   for (int i = 0; i < COUNT_OF(CRASHES); i++)
     if (CRASHES[i].signal == number &&
@@ -76,9 +82,22 @@ static void destroy(Runner *base) {
   free(base);
 }
 
+static bool compile(MlirModule module, NormCompileOptions options, NormExecutable **executable) {
+  NormSymbol *symbols = allocate((size_t)options.numSymbols + 1, sizeof *symbols);
+  if (!symbols)
+    return false;
+  for (intptr_t i = 0; i < options.numSymbols; i++)
+    symbols[i] = options.symbols[i];
+  symbols[options.numSymbols++] = (NormSymbol){"puts", (void (*)(void))print_assertion};
+  options.symbols = symbols;
+  bool ok = succeeded(normCompile(module, &options, executable));
+  free(symbols);
+  return ok;
+}
+
 static Runner *prepare(MlirModule module, const NormCompileOptions *options, const Call *call) {
   CpuRunner *runner = allocate(1, sizeof *runner);
-  if (!runner || !succeeded(normCompile(module, options, &runner->executable))) {
+  if (!runner || !compile(module, *options, &runner->executable)) {
     free(runner);
     return NULL;
   }

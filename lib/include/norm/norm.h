@@ -275,7 +275,8 @@ NormError *normSignatureCompleteSizes(const NormSignature *signature, int64_t *c
 // context, which no other thread may be using, and convert ONNX ops. Errors go into the NormError;
 // warnings and remarks before the first error go to the context's handlers.
 
-// A definition for a function that the program only declares.
+// A definition for a function that the program only declares. One for "puts" gets the message of a
+// failed cf.assert, in place of the NormError.
 typedef struct NormSymbol {
   const char *name;
   // Cast from its real type.

@@ -12,6 +12,8 @@ struct Jit {
   LLVMOrcLLJITRef engine;
   // Null once the Jit is sealed, and after an error, which later ones only repeat.
   MlirLocation location;
+  // A bit for each of RUNTIME_FUNCTIONS that has its definition.
+  unsigned defined;
   ParallelDepth parallel_depth;
 };
 
@@ -35,6 +37,9 @@ static void report_session_error(void *jit, LLVMErrorRef error) {
 }
 
 bool jit_define(Jit *jit, const char *name, AnyFunction function) {
+  for (int i = 0; RUNTIME_FUNCTIONS[i].name; i++)
+    if (strcmp(RUNTIME_FUNCTIONS[i].name, name) == 0)
+      jit->defined |= 1U << i;
   LLVMOrcCSymbolMapPair pair = {
       LLVMOrcLLJITMangleAndIntern(jit->engine, name),
       {(uintptr_t)function,
@@ -53,20 +58,17 @@ Jit *jit_create(MlirLocation location) {
     return NULL;
   }
   jit->location = location;
-  bool ok = succeeded(jit, LLVMOrcCreateLLJIT(&jit->engine, NULL));
-  if (ok)
-    LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit->engine),
-                                            report_session_error, jit);
-  for (const RuntimeFunction *next = RUNTIME_FUNCTIONS; ok && next->name; next++)
-    ok = jit_define(jit, next->name, next->function);
-  if (ok)
-    return jit;
-  jit_destroy(jit);
-  return NULL;
+  if (!succeeded(jit, LLVMOrcCreateLLJIT(&jit->engine, NULL))) {
+    free(jit);
+    return NULL;
+  }
+  LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit->engine),
+                                          report_session_error, jit);
+  return jit;
 }
 
 void jit_destroy(Jit *jit) {
-  if (jit && jit->engine) {
+  if (jit) {
     jit_seal(jit);
     succeeded(jit, LLVMOrcDisposeLLJIT(jit->engine));
   }
@@ -92,6 +94,10 @@ static bool load_openmp(Jit *jit) {
 }
 
 bool jit_load(Jit *jit, const ObjectFile *object) {
+  for (int i = 0; RUNTIME_FUNCTIONS[i].name; i++)
+    if (!(jit->defined & 1U << i) &&
+        !jit_define(jit, RUNTIME_FUNCTIONS[i].name, RUNTIME_FUNCTIONS[i].function))
+      return false;
   if (object->calls_openmp && !load_openmp(jit))
     return false;
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(

@@ -11,7 +11,7 @@ typedef struct Jit Jit;
 // Null on failure. Errors are reported at `location`, until the Jit is sealed.
 Jit *jit_create(MlirLocation location);
 void jit_destroy(Jit *jit);
-// It takes the place of the process's own symbol, if there is one.
+// It takes the place of the runtime's or the process's own, if there is one.
 bool jit_define(Jit *jit, const char *name, AnyFunction function);
 // Loads libomp too, if the object calls it.
 bool jit_load(Jit *jit, const ObjectFile *object);

@@ -55,6 +55,7 @@ func.func @main(%x: tensor<2xf32>) {
 // STRAY: error: the program accessed invalid memory
 
 // RUN: not norm-run parallel.mlir --threads 2 2>&1 | FileCheck %s --check-prefix=PARALLEL
+// PARALLEL: past the end
 // PARALLEL: error: the program failed an assertion or ran out of memory, in a parallel loop
 
 // RUN: not norm-run failing.mlir --function calls 2>&1 | FileCheck %s --check-prefix=UNDEFINED
