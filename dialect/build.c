@@ -56,10 +56,13 @@ static Attribute segments_attribute(Builder *b, const char *name, uint64_t possi
   return (Attribute){name, mlirDenseI32ArrayGet(b->context, count, sizes)};
 }
 
-Element statistic_element(const NormOp *op, Result result) {
-  Element input = float_of(type_of(op->operands[OPERAND_INPUT]));
+Element result_element(const NormOp *op, Result result) {
+  ResultSource source = norm_op_result_source(op, result);
+  Element element = float_of(type_of(op->operands[source.operand]));
+  if (!source.is_computed_statistic)
+    return element;
   Value old = op->results[result];
-  return element_for_arithmetic(input, old.ptr ? float_of(type_of(old)) : ELEMENT_F32);
+  return element_for_arithmetic(element, old.ptr ? float_of(type_of(old)) : ELEMENT_F32);
 }
 
 static MlirType result_type(Builder *b, const NormOp *op, Result result) {
@@ -67,7 +70,7 @@ static MlirType result_type(Builder *b, const NormOp *op, Result result) {
   if (!norm_op_result_source(op, result).is_computed_statistic)
     return type;
   Shape shape = shape_of(type);
-  return shape_tensor_type(&shape, ir_float_type(b, statistic_element(op, result)));
+  return shape_tensor_type(&shape, ir_float_type(b, result_element(op, result)));
 }
 
 static void copy_foreign_attributes(MlirOperation from, MlirOperation to) {

@@ -9,8 +9,8 @@
 // out. If `operation` and `results` describe an op that this one replaces, the new op keeps its
 // dialect-prefixed attributes and the element types of its statistics.
 void ir_norm_op(Builder *b, NormOp *op);
-// The type that ir_norm_op gives a computed statistic.
-Element statistic_element(const NormOp *op, Result result);
+// The element type that ir_norm_op gives a result.
+Element result_element(const NormOp *op, Result result);
 // Replaces an op with a value for each Result that it has.
 void ir_replace_norm_op(Builder *b, const NormOp *op, const Value results[RESULT_COUNT]);
 

@@ -9,7 +9,7 @@
 #include <inttypes.h>
 
 void normLoadPatternDialects(MlirContext context) {
-  load_tensor_dialects(context);
+  load_gpu_dialects(context);
   bridge_load_dialect(context, &NORM_DIALECT);
 }
 
@@ -18,7 +18,8 @@ static bool prepare(MlirRewritePatternSet patterns, MlirContext context) {
     return false;
   if (!patterns.ptr)
     return error_at(mlirLocationUnknownGet(context), "the pattern set is null");
-  normLoadPatternDialects(context);
+  load_tensor_dialects(context);
+  bridge_load_dialect(context, &NORM_DIALECT);
   return true;
 }
 
@@ -74,4 +75,27 @@ MlirLogicalResult normPopulateDecomposePatterns(MlirRewritePatternSet patterns, 
 MlirLogicalResult normPopulateToLinalgPatterns(MlirRewritePatternSet patterns,
                                                MlirContext context) {
   return populate_plain(add_to_linalg_patterns, patterns, context);
+}
+
+MlirLogicalResult normPopulateToAffinePatterns(MlirRewritePatternSet patterns, MlirContext context,
+                                               const NormLoweringOptions *options) {
+  if (!prepare(patterns, context))
+    return mlirLogicalResultFailure();
+  load_gpu_dialects(context);
+  MlirLocation location = mlirLocationUnknownGet(context);
+  ToLlvmOptions values;
+  bool added =
+      read_lowering_options(options, location, &values) &&
+      (!options || !options->useLinalg ||
+       error_at(location, "useLinalg is set; call normPopulateToLinalgPatterns for that")) &&
+      add_to_affine_patterns(patterns, context, &values.cpu);
+  return added ? mlirLogicalResultSuccess() : mlirLogicalResultFailure();
+}
+
+MlirLogicalResult normPopulateToGPUPatterns(MlirRewritePatternSet patterns, MlirContext context) {
+  if (!prepare(patterns, context))
+    return mlirLogicalResultFailure();
+  load_gpu_dialects(context);
+  return add_to_gpu_patterns(patterns, context) ? mlirLogicalResultSuccess()
+                                                : mlirLogicalResultFailure();
 }

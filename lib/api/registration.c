@@ -5,6 +5,7 @@
 #include "lib/onnx/convert/pass.h"
 #include "lib/support/text.h"
 #include "lib/transforms/transforms.h"
+#include "lib/workarounds/passes.h"
 
 #include <mlir-c/RegisterEverything.h>
 #include <norm/norm.h>

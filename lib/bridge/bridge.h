@@ -97,6 +97,11 @@ void bridge_register_pass(const BridgePass *pass);
 void bridge_register_pipeline(const BridgePipeline *pipeline);
 bool bridge_has_pipeline(const char *name);
 
+//===--- Patterns (rewrite.cpp) ---===//
+
+// As mlirWalkAndApplyPatterns, which skips the ops in unreachable blocks.
+void bridge_apply_patterns_once(MlirOperation root, MlirFrozenRewritePatternSet patterns);
+
 //===--- Resources (resources.cpp) ---===//
 
 // Borrows the name and data of a dense_resource. False for any other attribute, or elided data.

@@ -284,6 +284,14 @@ Value ir_evens_then_odds(Builder *b, Value x) {
   return shuffle(b, x, x, positions, lanes);
 }
 
+Value ir_interleave_halves(Builder *b, Value x) {
+  int lanes = lanes_of(type_of(x));
+  int64_t positions[MAX_LANES];
+  for (int lane = 0; lane < lanes; lane++)
+    positions[lane] = lane / 2 + lane % 2 * (lanes / 2);
+  return shuffle(b, x, x, positions, lanes);
+}
+
 static Attribute lane_position(Builder *b, int64_t lane) {
   return (Attribute){"static_position", mlirDenseI64ArrayGet(b->context, 1, &lane)};
 }

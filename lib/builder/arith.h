@@ -62,6 +62,8 @@ Value ir_broadcast(Builder *b, Value x, int lanes);
 // `count` lanes from `first` on, of x followed by y.
 Value ir_slice(Builder *b, Value x, Value y, int first, int count);
 Value ir_evens_then_odds(Builder *b, Value x);
+// Undoes that.
+Value ir_interleave_halves(Builder *b, Value x);
 Value ir_extract(Builder *b, Value x, int lane);
 Value ir_insert(Builder *b, Value scalar, Value vector, int lane);
 // Adds a power of two of lanes pairwise.

@@ -14,14 +14,6 @@ MlirOperation ir_store(Builder *b, Value value, Value buffer, Value offset) {
                OPERANDS(value, buffer, offset));
 }
 
-// Not affine.prefetch, which buffer deallocation rejects.
-void ir_prefetch(Builder *b, Value buffer, Value offset, bool is_write) {
-  ir_op(b, "memref.prefetch", OPERANDS(buffer, offset),
-        ATTRIBUTES({"isWrite", ir_bool_attribute(b, is_write)},
-                   {"localityHint", ir_integer_attribute(b, 32, 3)},
-                   {"isDataCache", ir_bool_attribute(b, true)}));
-}
-
 Value ir_alloc(Builder *b, const Extents *extents, MlirType element) {
   Value sizes[MAX_RANK];
   int count = dynamic_sizes(extents, sizes);
@@ -36,9 +28,8 @@ Value ir_alloc_flat(Builder *b, Value size, MlirType element) {
   return ir_alloc(b, &(Extents){{1, {static_value(size)}}, {size}}, element);
 }
 
-Value ir_flatten(Builder *b, Value buffer, Value size) {
-  int64_t known = static_value(size);
-  MlirType type = ir_flat_buffer_type(scalar_of(type_of(buffer)), known);
+Value ir_flatten(Builder *b, Value buffer, MlirType type, Value size) {
+  int64_t known = mlirShapedTypeGetDimSize(type, 0);
   if (mlirTypeEqual(type, type_of(buffer)))
     return buffer;
   int is_dynamic = known == DYNAMIC_SIZE;

@@ -7,13 +7,11 @@
 // A scalar for one lane.
 Value ir_load(Builder *b, Value buffer, Value offset, int lanes);
 MlirOperation ir_store(Builder *b, Value value, Value buffer, Value offset);
-// The offset may lie past the end.
-void ir_prefetch(Builder *b, Value buffer, Value offset, bool is_write);
 
 // On the heap. Upstream's buffer deallocation frees it.
 Value ir_alloc(Builder *b, const Extents *extents, MlirType element);
 Value ir_alloc_flat(Builder *b, Value size, MlirType element);
-// A contiguous buffer of `size` elements as a memref of rank 1.
-Value ir_flatten(Builder *b, Value buffer, Value size);
+// A contiguous buffer of `size` elements as a memref of `type`, which has rank 1.
+Value ir_flatten(Builder *b, Value buffer, MlirType type, Value size);
 
 #endif

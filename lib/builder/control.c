@@ -165,11 +165,8 @@ void branch_next(Builder *b, Branch *branch) {
 }
 
 MlirOperation ir_function_open(Builder *b, MlirSymbolTable symbols, const char *name,
-                               const Value *arguments, int count) {
-  MlirType types[MAX_FUNCTION_ARGUMENTS];
-  for (int i = 0; i < count; i++)
-    types[i] = type_of(arguments[i]);
-  MlirType type = mlirFunctionTypeGet(b->context, count, types, 0, NULL);
+                               const MlirType *arguments, int count) {
+  MlirType type = mlirFunctionTypeGet(b->context, count, arguments, 0, NULL);
   mlirRewriterBaseClearInsertionPoint(b->rewriter);
   MlirOperation function =
       ir_op(b, "func.func", .region_count = 1,
@@ -179,7 +176,7 @@ MlirOperation ir_function_open(Builder *b, MlirSymbolTable symbols, const char *
                        {"no_inline", ir_unit_attribute(b)},
                        {"llvm.linkage", ir_parse_attribute(b, "#llvm.linkage<internal>")}));
   mlirSymbolTableInsert(symbols, function);
-  ir_enter(b, function, 0, types, count);
+  ir_enter(b, function, 0, arguments, count);
   return function;
 }
 

@@ -11,7 +11,7 @@
 
 #include "lib/builder/ir.h"
 
-enum { MAX_CARRIED = 16, MAX_FUNCTION_ARGUMENTS = 64 };
+enum { MAX_CARRIED = 16 };
 
 typedef struct {
   Value *values;
@@ -64,9 +64,9 @@ Branch branch_open(Builder *b, Branch branch);
 void branch_next(Builder *b, Branch *branch);
 
 // Starts a private function without results, which is never inlined, and goes on emitting in it.
-// The symbol table gives it a unique name. It takes values of the types of `arguments`.
+// The symbol table gives it a unique name.
 MlirOperation ir_function_open(Builder *b, MlirSymbolTable symbols, const char *name,
-                               const Value *arguments, int count);
+                               const MlirType *arguments, int count);
 // Ends the function, and cleans it up.
 void ir_function_close(Builder *b, MlirOperation function);
 // Folds constants, and removes the ops that that leaves unused.

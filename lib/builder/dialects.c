@@ -7,6 +7,7 @@
 #include <mlir-c/Dialect/Bufferization.h>
 #include <mlir-c/Dialect/ControlFlow.h>
 #include <mlir-c/Dialect/Func.h>
+#include <mlir-c/Dialect/GPU.h>
 #include <mlir-c/Dialect/LLVM.h>
 #include <mlir-c/Dialect/Linalg.h>
 #include <mlir-c/Dialect/Math.h>
@@ -40,4 +41,16 @@ void insert_buffer_dialects(MlirDialectRegistry registry) {
   insert_tensor_dialects(registry);
   for (int i = 0; i < COUNT_OF(BUFFER_DIALECTS); i++)
     mlirDialectHandleInsertDialect(BUFFER_DIALECTS[i](), registry);
+}
+
+void insert_gpu_dialects(MlirDialectRegistry registry) {
+  insert_buffer_dialects(registry);
+  mlirDialectHandleInsertDialect(mlirGetDialectHandle__gpu__(), registry);
+}
+
+void load_gpu_dialects(MlirContext context) {
+  load_tensor_dialects(context);
+  for (int i = 0; i < COUNT_OF(BUFFER_DIALECTS); i++)
+    mlirDialectHandleLoadDialect(BUFFER_DIALECTS[i](), context);
+  mlirDialectHandleLoadDialect(mlirGetDialectHandle__gpu__(), context);
 }

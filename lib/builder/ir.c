@@ -44,6 +44,11 @@ void ir_leave(Builder *b, MlirOperation op) {
   mlirRewriterBaseSetInsertionPointAfter(b->rewriter, op);
 }
 
+void fill_values(Value *values, int count, Value value) {
+  for (int i = 0; i < count; i++)
+    values[i] = value;
+}
+
 MlirType type_of(Value value) {
   return mlirValueGetType(value);
 }

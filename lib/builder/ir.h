@@ -57,6 +57,8 @@ MlirBlock ir_enter(Builder *b, MlirOperation op, int region, const MlirType *arg
 // Goes on emitting after the op.
 void ir_leave(Builder *b, MlirOperation op);
 
+void fill_values(Value *values, int count, Value value);
+
 MlirType type_of(Value value);
 MlirType ir_index_type(Builder *b);
 MlirType ir_integer_type(Builder *b, int bits);

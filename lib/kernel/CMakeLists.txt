@@ -1,4 +1,8 @@
 norm_add_layer(norm_kernel
-  activation.c formulas.c problem.c cpu/access.c cpu/columns.c cpu/function.c cpu/plan.c cpu/rows.c
-  cpu/statistics.c cpu/sweep.c cpu/target.c cpu/tasks.c gpu/geometry.c gpu/kernels.c gpu/launches.c gpu/target.c
-  USES norm_dialect)
+  arguments.c moments.c recipe.c
+  cpu/access.c cpu/columns.c cpu/function.c cpu/kernel.c cpu/plan.c cpu/rows.c cpu/sweep.c
+  cpu/tables.c cpu/target.c cpu/tasks.c cpu/tile.c
+  gpu/body.c gpu/geometry.c gpu/launches.c gpu/target.c gpu/team.c
+  linalg/generics.c
+  norm/activation.c norm/formulas.c norm/forward.c
+  USES norm_workarounds)

@@ -8,8 +8,6 @@ extern const BridgePass TO_LINALG_PASS;
 extern const BridgePass TO_AFFINE_PASS;
 extern const BridgePass TO_GPU_PASS;
 extern const BridgePass MARK_ENTRY_POINTS_PASS;
-extern const BridgePass PREPARE_BUFFERS_PASS;
-extern const BridgePass EXPAND_COPIES_PASS;
 extern const BridgePipeline TO_LLVM_PIPELINE;
 
 // The options that the tuned path and the pipeline around it share.
@@ -35,5 +33,9 @@ extern const BridgeOption CPU_OPTION;
 bool check_ranked(MlirOperation root);
 
 bool add_to_linalg_patterns(MlirRewritePatternSet set, MlirContext context);
+// These add kernels to the module around each op. The first reports options that are wrong.
+bool add_to_affine_patterns(MlirRewritePatternSet set, MlirContext context,
+                            const CpuOptions *options);
+bool add_to_gpu_patterns(MlirRewritePatternSet set, MlirContext context);
 
 #endif

@@ -1,27 +1,67 @@
-// --convert-norm-to-affine: the tuned path. lib/kernel plans each kernel, and simd/ emits it.
+// --convert-norm-to-affine: the tuned path. lib/kernel/cpu plans and emits its kernels.
 #include "lib/lowering/lowering.h"
 
-#include "dialect/patterns.h"
 #include "lib/kernel/cpu/function.h"
+#include "lib/lowering/kernel_call.h"
 #include "lib/support/diagnostics.h"
+
+#include <inttypes.h>
 
 enum { MAX_THREADS = 4096 };
 
-static bool run(MlirOperation module, const void *values) {
-  const CpuOptions *options = values;
-  MlirLocation location = mlirOperationGetLocation(module);
+typedef struct {
+  CpuMachine machine;
+  KernelPass *pass;
+} PatternOptions;
+
+static MlirOperation emit(Builder *b, MlirSymbolTable symbols, const char *name,
+                          const Recipe *recipe, const void *machine) {
+  return emit_cpu_kernel(b, symbols, name, recipe, machine);
+}
+
+static void describe_options(const void *options, Text *text) {
+  const CpuMachine *machine = options;
+  const CpuTarget *target = &machine->target;
+  text_printf(text, " cpu %d %s %s %d %" PRId64 " %" PRId64 " %" PRId64, machine->threads,
+              target->triple, target->cpu, target->vector_bits, target->level1, target->level2,
+              target->last_level);
+}
+
+static bool lower(Builder *b, const NormOp *op, const void *values) {
+  const PatternOptions *options = values;
+  return enclosing_module(op->operation).ptr &&
+         replace_with_kernel_call(b, op, &(BackEnd){emit, describe_options, &options->machine},
+                                  options->pass);
+}
+
+static const Pattern PATTERN = {.kinds = ALL_KINDS, .rewrite_norm = lower};
+
+static bool machine_init(CpuMachine *machine, const CpuOptions *options, MlirLocation location) {
   int bits = options->vector_bits;
   if (options->threads < 0 || options->threads > MAX_THREADS)
     return error_at(location, "threads must be 0 to %d, not %d", MAX_THREADS, options->threads);
   if (bits != 0 && bits != 128 && bits != 256 && bits != 512)
     return error_at(location, "vector-bits must be 128, 256 or 512, not %d", bits);
-
-  Machine machine = {.threads = options->threads};
-  if (!target_init(&machine.target, options->target, options->cpu, location))
+  if (!cpu_target_init(&machine->target, options->target, options->cpu, location))
     return false;
+  machine->threads = options->threads;
   if (bits)
-    machine.target.vector_bits = bits;
-  return lower_to_kernels(module, emit_simd_kernel, &machine);
+    machine->target.vector_bits = bits;
+  return true;
+}
+
+bool add_to_affine_patterns(MlirRewritePatternSet set, MlirContext context,
+                            const CpuOptions *options) {
+  PatternOptions values = {0};
+  return machine_init(&values.machine, options, mlirLocationUnknownGet(context)) &&
+         patterns_add(set, context, &PATTERN, 1, &values, sizeof values);
+}
+
+static bool run(MlirOperation module, const void *options) {
+  PatternOptions values = {.pass = &(KernelPass){.failed = false}};
+  return machine_init(&values.machine, options, mlirOperationGetLocation(module)) &&
+         check_ranked(module) &&
+         run_kernel_pass(module, values.pass, &PATTERN, &values, sizeof values);
 }
 
 const BridgeOption THREADS_OPTION = {

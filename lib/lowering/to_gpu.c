@@ -1,53 +1,78 @@
-// --convert-norm-to-gpu: gpu dialect kernels within WebGPU's default limits. gpu/ emits them.
+// --convert-norm-to-gpu: gpu dialect kernels within WebGPU's limits. lib/kernel/gpu emits them.
 #include "lib/lowering/lowering.h"
 
-#include "dialect/patterns.h"
 #include "lib/kernel/gpu/launches.h"
+#include "lib/lowering/kernel_call.h"
 #include "lib/support/diagnostics.h"
-#include "lib/support/inspect.h"
 
-#include <mlir-c/Dialect/GPU.h>
+typedef struct {
+  const GpuTarget *target;
+  KernelPass *pass;
+} PatternOptions;
 
-static bool has_f64(MlirOperation op) {
-  bool found = false;
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
-    found |= float_of(type_of(mlirOperationGetOperand(op, i))) == ELEMENT_F64;
-  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
-    found |= float_of(type_of(mlirOperationGetResult(op, i))) == ELEMENT_F64;
-  return found;
+static MlirOperation emit(Builder *b, MlirSymbolTable symbols, const char *name,
+                          const Recipe *recipe, const void *target) {
+  return emit_gpu_launches(b, symbols, name, recipe, target);
 }
 
-static bool check_op(MlirOperation op) {
-  if (has_f64(op))
-    return op_error(
-        op, "can't be lowered to a GPU: it has an f64 operand or result, and WebGPU has no f64");
-  return op_is(enclosing_module(op), "builtin.module") ||
-         op_error(op, "can't launch a kernel from inside a gpu.module");
+static void describe_options(const void *target, Text *text) {
+  text_printf(text, " gpu %s", ((const GpuTarget *)target)->name);
+}
+
+static bool has_types_of(MlirOperation op, const GpuTarget *target) {
+  bool has_f64 = false;
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
+    has_f64 |= float_of(type_of(mlirOperationGetOperand(op, i))) == ELEMENT_F64;
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
+    has_f64 |= float_of(type_of(mlirOperationGetResult(op, i))) == ELEMENT_F64;
+  return target->has_f64 || !has_f64;
+}
+
+static bool can_launch(MlirOperation op) {
+  return op_is(enclosing_module(op), "builtin.module");
+}
+
+static bool lower(Builder *b, const NormOp *op, const void *values) {
+  const PatternOptions *options = values;
+  MlirOperation module = enclosing_module(op->operation);
+  if (!has_types_of(op->operation, options->target) || !can_launch(op->operation) ||
+      !replace_with_kernel_call(b, op, &(BackEnd){emit, describe_options, options->target},
+                                options->pass))
+    return false;
+  mlirOperationSetAttributeByName(module, string_ref("gpu.container_module"), ir_unit_attribute(b));
+  return true;
+}
+
+static const Pattern PATTERN = {.kinds = ALL_KINDS, .rewrite_norm = lower};
+
+bool add_to_gpu_patterns(MlirRewritePatternSet set, MlirContext context) {
+  return patterns_add(set, context, &PATTERN, 1, &(PatternOptions){&WEBGPU_TARGET},
+                      sizeof(PatternOptions));
+}
+
+static bool check_op(MlirOperation op, const GpuTarget *target) {
+  if (!has_types_of(op, target))
+    return op_error(op,
+                    "can't be lowered to a GPU: it has an f64 operand or result, and %s has no f64",
+                    target->name);
+  return can_launch(op) || op_error(op, "can't launch a kernel from inside a gpu.module");
 }
 
 static bool run(MlirOperation module, const void *values) {
   (void)values;
+  PatternOptions options = {&WEBGPU_TARGET, &(KernelPass){.failed = false}};
   OpList ops = {0};
   bool is_legal = op_list_collect(&ops, module, is_norm_op) && check_ranked(module);
   for (size_t i = 0; i < ops.count; i++)
-    is_legal &= check_op(ops.ops[i]);
-  for (size_t i = 0; is_legal && i < ops.count; i++)
-    mlirOperationSetAttributeByName(enclosing_module(ops.ops[i]),
-                                    string_ref("gpu.container_module"),
-                                    mlirUnitAttrGet(mlirOperationGetContext(module)));
+    is_legal &= check_op(ops.ops[i], options.target);
   op_list_deinit(&ops);
-  return is_legal && lower_to_kernels(module, emit_gpu_launches, NULL);
-}
-
-static void insert_dialects(MlirDialectRegistry registry) {
-  insert_buffer_dialects(registry);
-  mlirDialectHandleInsertDialect(mlirGetDialectHandle__gpu__(), registry);
+  return is_legal && run_kernel_pass(module, options.pass, &PATTERN, &options, sizeof options);
 }
 
 const BridgePass TO_GPU_PASS = {
     .name = "convert-norm-to-gpu",
     .description = "Lower norm ops to gpu dialect kernels and their launches",
     .anchor = "builtin.module",
-    .insert_dependent_dialects = insert_dialects,
+    .insert_dependent_dialects = insert_gpu_dialects,
     .run = run,
 };

@@ -2,6 +2,7 @@
 #include "lib/lowering/lowering.h"
 
 #include "lib/support/text.h"
+#include "lib/workarounds/passes.h"
 
 #include <string.h>
 
@@ -25,15 +26,11 @@ static const char TO_BUFFERS[] =
     "norm-expand-copies,convert-linalg-to-loops,memref-expand,expand-strided-metadata,lower-"
     "affine,";
 
-// LLVM would call a library function to round to bf16, and has no instruction for erf. It widens
-// f16 math itself: MLIR's casts would keep an arith attribute that mlir-translate cannot read.
-// math.clampf is not expanded, because MLIR 22 expands it wrongly.
+// LLVM would call a library function to round to bf16, and has no instruction for erf.
 static const char TO_LLVM[] =
-    "convert-vector-to-scf,lower-affine,convert-scf-to-cf,"
-    "math-extend-to-supported-types{extra-types=f16},"
-    "arith-emulate-unsupported-floats{source-types=bf16 target-type=f32},"
-    "math-expand-ops{ops=fpowi},convert-math-to-funcs,convert-scf-to-cf,arith-expand{"
-    "include-bf16},"
+    "convert-vector-to-scf,lower-affine,convert-scf-to-cf," WIDEN_MATH ","
+    "arith-emulate-unsupported-floats{source-types=bf16 target-type=f32}," EXPAND_MATH ","
+    "convert-math-to-funcs,convert-scf-to-cf,arith-expand{include-bf16},"
     "convert-vector-to-llvm,convert-math-to-llvm,convert-math-to-libm,convert-vector-to-llvm,"
     "convert-to-llvm,reconcile-unrealized-casts";
 

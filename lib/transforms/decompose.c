@@ -5,7 +5,7 @@
 #include "dialect/patterns.h"
 #include "dialect/sizes.h"
 #include "lib/builder/arith.h"
-#include "lib/kernel/formulas.h"
+#include "lib/kernel/norm/formulas.h"
 #include "lib/support/diagnostics.h"
 
 #include <string.h>

@@ -136,6 +136,11 @@ MlirLogicalResult normPopulateFusePatterns(MlirRewritePatternSet patterns, MlirC
 MlirLogicalResult normPopulateDecomposePatterns(MlirRewritePatternSet patterns, MlirContext context,
                                                 uint32_t keep);
 MlirLogicalResult normPopulateToLinalgPatterns(MlirRewritePatternSet patterns, MlirContext context);
+// These two add kernels to the module around each op, so no other thread may be working in that
+// module: apply them from a pass on the module, not from one on its functions.
+MlirLogicalResult normPopulateToAffinePatterns(MlirRewritePatternSet patterns, MlirContext context,
+                                               const NormLoweringOptions *options);
+MlirLogicalResult normPopulateToGPUPatterns(MlirRewritePatternSet patterns, MlirContext context);
 
 //===--- Pipelines ---===//
 

@@ -1,56 +1,9 @@
-// A kernel's buffers, and the one place that reads, writes and converts their elements.
+// The one place that reads, writes and converts a CPU kernel's tensors.
 #ifndef NORM_KERNEL_CPU_ACCESS_H
 #define NORM_KERNEL_CPU_ACCESS_H
 
-#include "lib/kernel/cpu/plan.h"
+#include "lib/kernel/cpu/kernel.h"
 #include "lib/kernel/cpu/sweep.h"
-#include "lib/kernel/formulas.h"
-
-// Each operand has a layout. The output and the sum have the input's.
-enum { LAYOUT_STATISTICS = OPERAND_COUNT, LAYOUT_COUNT };
-
-typedef struct {
-  Builder *b;
-  const Problem *problem;
-  const Plan *plan;
-  MlirBlock entry;
-  Value operands[OPERAND_COUNT];
-  Value results[RESULT_COUNT];
-  Value sizes[MAX_DIMS];
-  Value strides[LAYOUT_COUNT][MAX_DIMS];
-  Value prefetches;
-  // Whether the stores that are being emitted bypass the caches.
-  bool is_streaming;
-} Kernel;
-
-// Reads the arguments of OperandBuffers off a function's entry block.
-void kernel_init(Kernel *k, Builder *b, const Problem *problem, MlirBlock entry);
-
-// An element, by its offset in each layout.
-typedef struct {
-  Value offsets[LAYOUT_COUNT];
-} Position;
-
-Position position_origin(const Kernel *k);
-Position position_moved(const Kernel *k, Position from, int dim, Value steps);
-Position position_sum(const Kernel *k, Position a, Position b);
-Position position_difference(const Kernel *k, Position a, Position b);
-
-// Nested loops over the dimensions `dims`, up to `extents`. The block finds itself at `nest.at`.
-typedef struct {
-  AxisSet dims;
-  const Value *extents;
-  Position at;
-  Carried carried;
-
-  Loop loops[MAX_DIMS];
-  bool is_open;
-} Nest;
-
-#define IR_NEST(k, nest, ...)                                                                      \
-  for (Nest nest = nest_open(k, (Nest){__VA_ARGS__}); (nest).is_open; nest_close(k, &(nest)))
-Nest nest_open(const Kernel *k, Nest nest);
-void nest_close(const Kernel *k, Nest *nest);
 
 // A vector of elements that follow one another along `dim`, and on through the dimensions that the
 // plan walks as one with it. Without `lanes`, the one element at `start`.
@@ -58,40 +11,29 @@ typedef struct {
   const Position *start;
   int dim;
   const Lanes *lanes;
-} Span;
+} Place;
 
-// A vector that is in the order of memory, in the order that the span's loads give.
-Value in_lane_order(const Kernel *k, Span span, Value vector);
-// Exactly, in f32 or f64. A scalar if the operand is broadcast along the span, and null if absent.
-Value load_exact(const Kernel *k, Operand operand, Span span);
-// The same, in the type of the arithmetic.
-Value load_operand(const Kernel *k, Operand operand, Span span);
-// s: the input, plus the skip if there is one.
-Value load_input(const Kernel *k, Span span);
-void store_result(const Kernel *k, Result result, Span span, Value value);
+// Puts a vector that is in the order of memory into the order that the place's loads give.
+Value in_lane_order(const Kernel *k, Place place, Value vector);
 
-// Loads what `line` leaves out, and stores the output and the sum.
-typedef struct {
-  Linear line;
-  bool has_scale;
-  bool has_bias;
-} Composed;
-void emit_output(const Kernel *k, Composed composed, Span span);
+// With no tensors and no variables.
+Scope empty_scope(const Kernel *k);
+// A tensor that is broadcast along the place gives a scalar.
+void load_tensors(const Kernel *k, TensorSet tensors, Place place, Scope *scope);
+void store_tensors(const Kernel *k, TensorSet tensors, Place place, const Scope *scope);
+
+// These take a scope that has the variables which the phase uses.
+
+// Gives the scope with a reduction's terms.
+Scope load_terms(const Kernel *k, const Phase *phase, Place place, Scope scope);
+// Gives the scope after the map of elements has absorbed its first `count` tensors.
+Scope absorb_tensors(const Kernel *k, int count, Place place, Scope scope);
+// Runs that map on a scope that has absorbed so many.
+void map_elements(const Kernel *k, int absorbed, Place place, Scope scope);
 
 // For each cache line of a sweep, prefetches the one that is `steps` along `dim` ahead (one step if
-// null), or with NO_AXIS a fixed way ahead in memory. The skip goes with the input, and the
-// residual with the output.
-void prefetch_input(const Kernel *k, const Sweep *sweep, const Position *at, int dim, Value steps);
-void prefetch_output(const Kernel *k, const Sweep *sweep, const Position *at, int dim, Value steps);
-
-// A negative zero, which the first add folds away.
-Value empty_sum(const Kernel *k, int lanes);
-void add_to_total(const Kernel *k, Value term, Value *total, Value *lost);
-
-// Scratch on the stack, in the type of the arithmetic.
-Value allocate_table(const Kernel *k, int64_t size);
-// These pass a null table or value by.
-Value load_table(const Kernel *k, Value table, Value offset, int lanes);
-void store_table(const Kernel *k, Value value, Value table, const Lanes *at);
+// null), or with NO_DIM a fixed way ahead in memory.
+void prefetch_tensors(const Kernel *k, TensorSet tensors, const Sweep *sweep, const Position *at,
+                      int dim, Value steps);
 
 #endif

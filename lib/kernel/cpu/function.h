@@ -1,18 +1,19 @@
-// The private function that solves a problem on a CPU.
+// A recipe as a function of affine loops and vector ops.
 #ifndef NORM_KERNEL_CPU_FUNCTION_H
 #define NORM_KERNEL_CPU_FUNCTION_H
 
 #include "lib/kernel/cpu/target.h"
-#include "lib/lowering/kernel_calls.h"
+#include "lib/kernel/recipe.h"
 
 typedef struct {
-  Target target;
+  CpuTarget target;
   // 0 asks OpenMP at run time.
   int threads;
-} Machine;
+} CpuMachine;
 
-// A KernelEmitter whose options are a Machine.
-MlirOperation emit_simd_kernel(Builder *b, MlirSymbolTable symbols, const char *name,
-                               const OperandBuffers *call, const void *machine);
+// Adds a private function, with the arguments of lib/kernel/arguments.h, to the symbol table's
+// module. The recipe must be simplified.
+MlirOperation emit_cpu_kernel(Builder *b, MlirSymbolTable symbols, const char *name,
+                              const Recipe *recipe, const CpuMachine *machine);
 
 #endif

@@ -8,35 +8,53 @@ static bool may_be_at_most(int64_t size, int64_t most) {
   return size == DYNAMIC_SIZE || size <= most;
 }
 
-static int64_t last_size(const Problem *problem) {
-  return problem_count(problem, ALL_AXES(problem->rank) & ~bits_below(problem->rank - 1));
+static int64_t last_size(const Recipe *recipe) {
+  return recipe_count(recipe, ALL_AXES(recipe->rank) & ~bits_below(recipe->rank - 1));
+}
+
+// The bytes that are read and written for each element of the grid.
+static int traffic_of(const Recipe *recipe) {
+  int bytes = 0;
+  FOR_EACH_BIT(i, recipe_tensors(recipe))
+    if (recipe_count(recipe, ALL_AXES(recipe->rank) & ~recipe->tensors[i].varies) == 1)
+      bytes += element_bytes(recipe->tensors[i].element);
+  return bytes;
+}
+
+static TensorSet read_by_reductions(const Recipe *recipe) {
+  TensorSet tensors = 0;
+  for (int i = 0; i < recipe->phase_count; i++)
+    tensors |= recipe->phases[i].kind == PHASE_REDUCE ? recipe->phases[i].reads : 0;
+  return tensors;
 }
 
 // The outermost dimension that leaves each of several threads a fair share, or else the longest.
-static int choose_split(const Problem *problem, AxisSet candidates) {
-  int longest = NO_AXIS;
+static int choose_split(const Recipe *recipe, AxisSet candidates) {
+  int longest = NO_DIM;
   FOR_EACH_BIT(dim, candidates) {
-    if (may_be_at_least(problem->sizes[dim], 32))
+    if (may_be_at_least(recipe->sizes[dim], 32))
       return dim;
-    if (longest == NO_AXIS || problem->sizes[dim] > problem->sizes[longest])
+    if (longest == NO_DIM || recipe->sizes[dim] > recipe->sizes[longest])
       longest = dim;
   }
   return longest;
 }
 
-static Plan common_plan(const Problem *problem, const Target *target) {
-  Plan plan = {.tile_dim = last_bit(problem->kept), .split_dim = NO_AXIS, .split_granule = 1};
-  plan.lanes = target->vector_bits / 8 / element_bytes(problem->element);
+static Plan common_plan(const Recipe *recipe, const CpuTarget *target) {
+  Plan plan = {.tile_dim = last_bit(recipe->kept), .split_dim = NO_DIM, .split_granule = 1};
+  plan.lanes = target->vector_bits / 8 / element_bytes(recipe->element);
   AxisSet before = bits_below(plan.tile_dim);
-  plan.outer = problem->kept & before;
-  plan.height = problem_reduced(problem) & before;
-  plan.inner = problem_reduced(problem) & ~plan.height;
+  plan.outer = recipe->kept & before;
+  plan.height = recipe_reduced(recipe) & before;
+  plan.inner = recipe_reduced(recipe) & ~plan.height;
 
-  int traffic = problem_traffic(problem);
+  int traffic = traffic_of(recipe);
   // Waking a thread takes about as long as moving this much within the caches.
   plan.elements_per_thread = 96 * 1024 / traffic;
   // Bypassing the caches saves reading the output in, but the next op would miss it there.
-  if (target->is_x86 && plan.lanes * element_bytes(problem->results[RESULT_OUTPUT]) >= 16)
+  plan.streamed_tensor = next_bit(recipe_element_map(recipe)->writes, 0);
+  int vector_bytes = plan.lanes * element_bytes(recipe->tensors[plan.streamed_tensor].element);
+  if (target->is_x86 && vector_bytes >= STREAM_ALIGNMENT)
     plan.streaming_elements = target->last_level / traffic + 1;
   // Hardware keeps up with a plain stream while it comes from a cache that others share too.
   plan.prefetch_elements = target->last_level / 4 / traffic;
@@ -44,48 +62,55 @@ static Plan common_plan(const Problem *problem, const Target *target) {
   return plan;
 }
 
-static Plan plan_rows(const Problem *problem, const Target *target, bool is_threaded) {
-  Plan plan = common_plan(problem, target);
+// Summing the next tile overwrites the variables of the first phase.
+static bool can_overlap_tiles(const Recipe *recipe) {
+  const Phase *first = recipe->phases;
+  return first->kind == PHASE_REDUCE && !(first->defines & recipe_element_map(recipe)->uses);
+}
+
+static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, bool is_threaded) {
+  Plan plan = common_plan(recipe, target);
   plan.structure = STRUCTURE_ROWS;
   if (is_threaded)
-    plan.split_dim = choose_split(problem, plan.height | plan.inner);
-  int last = problem->rank - 1;
+    plan.split_dim = choose_split(recipe, plan.height | plan.inner);
+  int last = recipe->rank - 1;
   if (plan.split_dim == last)
     plan.split_granule = 64;
 
-  plan.run = ALL_AXES(problem->rank) & ~bits_below(last);
-  for (int dim = last - 1;
-       dim > plan.tile_dim && dim + 1 != plan.split_dim &&
-       problem_is_uniform(problem, OPERAND_SKIP, ALL_AXES(problem->rank) & ~bits_below(dim));
+  plan.run = ALL_AXES(recipe->rank) & ~bits_below(last);
+  for (int dim = last - 1; dim > plan.tile_dim && dim + 1 != plan.split_dim &&
+                           recipe_is_uniform(recipe, read_by_reductions(recipe),
+                                             ALL_AXES(recipe->rank) & ~bits_below(dim));
        dim--)
-    plan.run = ALL_AXES(problem->rank) & ~bits_below(dim);
+    plan.run = ALL_AXES(recipe->rank) & ~bits_below(dim);
 
-  if (problem->operands[OPERAND_INPUT] == ELEMENT_BF16) {
+  if (recipe->tensors[0].element == ELEMENT_BF16) {
     plan.interleaves = true;
     plan.lanes *= 2;
     plan.unroll /= 2;
   }
 
   plan.tile_granule = 1;
-  if (problem->source == STATISTICS_COMPUTED) {
+  if (recipe_reduction_count(recipe, NULL)) {
     // Two tiles, the parameters and what is prefetched share the first cache.
     plan.tile_span = plan.height | plan.inner;
-    plan.tile_elements = target->level1 / 4 / problem_traffic(problem);
+    plan.tile_elements = target->level1 / 4 / traffic_of(recipe);
     // Dynamic sizes cost more for each tile, unless that is one static row.
-    int64_t span = problem_count(problem, plan.tile_span);
-    if (problem_count(problem, ALL_AXES(problem->rank) & ~plan.outer) == DYNAMIC_SIZE &&
+    int64_t span = recipe_count(recipe, plan.tile_span);
+    if (recipe_count(recipe, ALL_AXES(recipe->rank) & ~plan.outer) == DYNAMIC_SIZE &&
         may_be_at_most(span, plan.tile_elements / 2))
       plan.tile_elements *= 2;
     plan.max_tile = 64;
     // Hardware does not foresee the jumps down a height, and they leave cache lines part written.
     if (plan.height) {
-      plan.prefetch_elements = target->level2 / problem_traffic(problem);
+      plan.prefetch_elements = target->level2 / traffic_of(recipe);
       plan.streaming_elements = 0;
     }
     // A pipeline sweeps the last dimension alone, and needs a few tiles to pay for its start.
-    int64_t elements = problem_count(problem, ALL_AXES(problem->rank));
-    plan.is_pipelined = may_be_at_least(last_size(problem), (int64_t)plan.unroll * plan.lanes) &&
-                        may_be_at_least(problem_count(problem, problem->kept), 4) &&
+    int64_t elements = recipe_count(recipe, ALL_AXES(recipe->rank));
+    plan.is_pipelined = can_overlap_tiles(recipe) &&
+                        may_be_at_least(last_size(recipe), (int64_t)plan.unroll * plan.lanes) &&
+                        may_be_at_least(recipe_count(recipe, recipe->kept), 4) &&
                         may_be_at_least(elements, 4 * plan.tile_elements);
   } else {
     plan.tile_elements = plan.max_tile = 1024;
@@ -104,23 +129,18 @@ static Plan for_short_rows(Plan plan) {
   return plan;
 }
 
-static bool is_tabulable(const Problem *problem, const Plan *plan, Operand operand) {
-  return !(problem->varies[operand] & plan->height) && plan->height;
+// Whether every tensor that is read for each element can be walked as one across `dims`.
+static bool streams_are_uniform(const Recipe *recipe, const Plan *plan, AxisSet dims) {
+  const Phase *map = recipe_element_map(recipe);
+  TensorSet mapped = map->reads & ~absorbed_tensors(map, plan->absorbed);
+  return recipe_is_uniform(recipe, read_by_reductions(recipe) | mapped, dims);
 }
 
-// Whether every operand that is read along with the input can be walked as one across `dims`.
-static bool streams_are_uniform(const Problem *problem, const Plan *plan, AxisSet dims) {
-  return problem_is_uniform(problem, OPERAND_SKIP, dims) &&
-         problem_is_uniform(problem, OPERAND_RESIDUAL, dims) &&
-         (plan->tabulates_scale || problem_is_uniform(problem, OPERAND_SCALE, dims)) &&
-         (plan->tabulates_bias || problem_is_uniform(problem, OPERAND_BIAS, dims));
-}
-
-static Plan plan_columns(const Problem *problem, const Target *target, bool is_threaded) {
-  Plan plan = common_plan(problem, target);
+static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, bool is_threaded) {
+  Plan plan = common_plan(recipe, target);
   plan.structure = STRUCTURE_COLUMNS;
   if (is_threaded)
-    plan.split_dim = choose_split(problem, plan.height);
+    plan.split_dim = choose_split(recipe, plan.height);
   plan.tile_span = plan.inner;
   plan.tile_elements = plan.max_tile = MAX_COLUMNS;
   plan.tile_granule = plan.inner ? 1 : 16;
@@ -129,33 +149,32 @@ static Plan plan_columns(const Problem *problem, const Target *target, bool is_t
   plan.max_inner = 4 * plan.lanes - 1;
   plan.min_height = plan.inner ? 16 : 1;
 
-  plan.tabulates_scale = is_tabulable(problem, &plan, OPERAND_SCALE);
-  plan.tabulates_bias = plan.tabulates_scale && is_tabulable(problem, &plan, OPERAND_BIAS);
+  plan.absorbed = plan.height ? absorbable_within(recipe, plan.height) : 0;
   int above = plan.tile_dim - 1;
-  plan.folds_lines =
+  plan.joins_stripes =
       above >= 0 && HAS_BIT(plan.height, above) &&
-      streams_are_uniform(problem, &plan, ALL_AXES(problem->rank) & ~ALL_AXES(above));
+      streams_are_uniform(recipe, &plan, ALL_AXES(recipe->rank) & ~ALL_AXES(above));
   return plan;
 }
 
-int plan_kernel(const Problem *problem, const Target *target, bool is_threaded,
+int plan_kernel(const Recipe *recipe, const CpuTarget *target, bool is_threaded,
                 Plan plans[MAX_PLANS]) {
-  Plan columns = plan_columns(problem, target, is_threaded);
-  int64_t members = problem_count(problem, columns.inner);
-  int64_t height = problem_count(problem, columns.height);
-  bool may_suit = count_bits(columns.inner) <= 1 && may_be_at_most(members, columns.max_inner) &&
-                  may_be_at_least(height, columns.min_height) &&
-                  streams_are_uniform(problem, &columns,
-                                      ALL_AXES(problem->rank) & ~bits_below(columns.tile_dim));
+  Plan columns = plan_columns(recipe, target, is_threaded);
+  int64_t members = recipe_count(recipe, columns.inner);
+  int64_t height = recipe_count(recipe, columns.height);
+  bool may_suit =
+      count_bits(columns.inner) <= 1 && may_be_at_most(members, columns.max_inner) &&
+      may_be_at_least(height, columns.min_height) &&
+      streams_are_uniform(recipe, &columns, ALL_AXES(recipe->rank) & ~bits_below(columns.tile_dim));
   int count = 0;
   if (may_suit || !columns.inner)
     plans[count++] = columns;
   if (!columns.inner || (may_suit && members != DYNAMIC_SIZE && height != DYNAMIC_SIZE))
     return count;
 
-  Plan rows = plan_rows(problem, target, is_threaded);
+  Plan rows = plan_rows(recipe, target, is_threaded);
   // Where columns take nearly all the short rows, the few that are left need no plan of their own.
-  if (last_size(problem) == DYNAMIC_SIZE && !may_suit) {
+  if (last_size(recipe) == DYNAMIC_SIZE && !may_suit) {
     plans[count++] = for_short_rows(rows);
     rows.fills_vector = true;
   }

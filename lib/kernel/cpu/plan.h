@@ -1,7 +1,7 @@
-// How a CPU kernel walks its problem. Planning is pure C; lib/conversions/simd emits the plan.
+// How a CPU kernel walks its recipe. Planning is plain C, and emits nothing.
 //
-// The innermost kept dimension is cut into tiles. A kernel measures a tile's statistics, then
-// applies them while the tile is still in cache. Its dimensions are, in the order of memory,
+// The innermost kept dimension is cut into tiles. A kernel runs all phases on one tile, while that
+// is still in cache. Its dimensions are, in the order of memory,
 //
 //   outer and height, in any order | tile | inner
 //
@@ -10,12 +10,12 @@
 #define NORM_KERNEL_CPU_PLAN_H
 
 #include "lib/kernel/cpu/target.h"
-#include "lib/kernel/problem.h"
+#include "lib/kernel/recipe.h"
 
 typedef enum {
-  // Vectors run along the inner dimensions, and all lanes belong to one statistic.
+  // Vectors run along the inner dimensions, and all lanes belong to one fiber.
   STRUCTURE_ROWS,
-  // Vectors run across the tile. Each statistic owns a few neighbouring columns, its members: one
+  // Vectors run across the tile. Each fiber owns a few neighbouring columns, its members: one
   // for each element of the inner dimension, if there is one.
   STRUCTURE_COLUMNS,
 } Structure;
@@ -28,6 +28,8 @@ enum {
   CHAIN_LENGTH = 64,
   CACHE_LINE_BYTES = 64,
   PREFETCH_BYTES = 2048,
+  // The least size of a non-temporal store, and the alignment that it needs, in bytes.
+  STREAM_ALIGNMENT = 16,
   // The widest tile of columns.
   MAX_COLUMNS = 1024,
 };
@@ -41,10 +43,10 @@ typedef struct {
   AxisSet outer;
   AxisSet height;
   AxisSet inner;
-  // Rows: the last of the inner dimensions, which are measured as one run.
+  // Rows: the last of the inner dimensions, which are summed as one run.
   AxisSet run;
 
-  // A tile has about `tile_elements` along `tile_span`, within `max_tile` statistics, and starts at
+  // A tile has about `tile_elements` along `tile_span`, within `max_tile` fibers, and starts at
   // a multiple of `tile_granule`.
   AxisSet tile_span;
   int64_t tile_elements;
@@ -60,23 +62,23 @@ typedef struct {
   // Rows of bf16: a vector fills two registers, with its even elements and then its odd ones, which
   // convert with no shuffle.
   bool interleaves;
-  // Rows: whether the loops that apply a tile also sum the next, so that memory is read and written
+  // Rows: whether the loops that map a tile also sum the next, so that memory is read and written
   // at once, as in a copy.
   bool is_pipelined;
-  // Columns: whether the scale and the bias go into the table of each column's line.
-  bool tabulates_scale;
-  bool tabulates_bias;
-  // Columns: whether neighbouring lines can be joined.
-  bool folds_lines;
+  // Columns: how many of the map's absorbable tensors go into the tables of the columns.
+  int absorbed;
+  // Columns: whether neighbouring stripes can be joined.
+  bool joins_stripes;
 
-  // The reduced dimension that threads share when there are too few tiles, or NO_AXIS, and the
+  // The reduced dimension that threads share when there are too few tiles, or NO_DIM, and the
   // multiple that their parts start at.
   int split_dim;
   int64_t split_granule;
   // A thread is worth starting for this many elements.
   int64_t elements_per_thread;
 
-  // From this many elements, the output bypasses the caches. 0 for never.
+  // From this many elements, the map's first tensor is written past the caches. 0 for never.
+  int streamed_tensor;
   int64_t streaming_elements;
   // From this many elements, memory is prefetched. 0 for never.
   int64_t prefetch_elements;
@@ -84,7 +86,7 @@ typedef struct {
 
 // Fills in the plans, and returns their number. A kernel follows the first that suits its sizes,
 // and the last suits any.
-int plan_kernel(const Problem *problem, const Target *target, bool is_threaded,
+int plan_kernel(const Recipe *recipe, const CpuTarget *target, bool is_threaded,
                 Plan plans[MAX_PLANS]);
 
 #endif

@@ -1,10 +1,10 @@
-// Tiles whose vectors run along a reduced dimension.
+// Tiles whose vectors run along a reduced dimension. Each fiber is a row.
 #include "lib/kernel/cpu/tile.h"
 
 #include "lib/builder/arith.h"
 
 static int last_dim(const Tile *tile) {
-  return tile->k->problem->rank - 1;
+  return tile->k->recipe->rank - 1;
 }
 
 static Position row_start(const Tile *tile, Position from, Value row) {
@@ -18,7 +18,7 @@ static Value extent_of(const Tile *tile, AxisSet dims) {
 // No row is longer than this. DYNAMIC_SIZE if there is no telling.
 static int64_t longest_row(const Tile *tile) {
   const Kernel *k = tile->k;
-  AxisSet reduced = problem_reduced(k->problem);
+  AxisSet reduced = recipe_reduced(k->recipe);
   int64_t known = static_value(extent_of(tile, reduced));
   bool is_bounded = reduced == BIT(last_dim(tile)) && k->plan->max_inner;
   return known == DYNAMIC_SIZE && is_bounded ? k->plan->max_inner : known;
@@ -38,37 +38,48 @@ static int sample_vectors(int64_t row_length, int lanes) {
   return vectors < 8 ? vectors : 8;
 }
 
-static Value mean_of_sample(const Tile *tile, Position row, Value length, int lanes) {
+// A row whose pivot is wanted.
+typedef struct {
+  const Phase *phase;
+  Position start;
+  Scope scope;
+} Row;
+
+static Value first_term(const Tile *tile, const Row *row, Place place) {
+  return load_terms(tile->k, row->phase, place, row->scope).terms[0];
+}
+
+static Value mean_of_sample(const Tile *tile, const Row *row, Value length, int lanes) {
   const Kernel *k = tile->k;
   Builder *b = k->b;
   int vectors = sample_vectors(longest_row(tile), lanes);
-  AxisSet between_runs = problem_reduced(k->problem) & ~k->plan->run;
+  AxisSet between_runs = recipe_reduced(k->recipe) & ~k->plan->run;
   Value count = ir_index(b, vectors);
   Value slack = ir_with(b, ir_sub, ir_with(b, ir_div, length, lanes), 1);
   Value sum = empty_sum(k, lanes);
   for (int i = 0; i < vectors; i++) {
-    Position run = tile_sample(tile, row, between_runs, ir_index(b, i), count);
+    Position run = tile_sample(tile, row->start, between_runs, ir_index(b, i), count);
     Value vector = ir_with(b, ir_div, ir_with(b, ir_mul, slack, 2 * i + 1), 2 * vectors);
     Lanes at = {ir_with(b, ir_mul, vector, lanes), lanes};
-    sum = ir_add(b, sum, load_input(k, (Span){&run, last_dim(tile), &at}));
+    sum = ir_add(b, sum, first_term(tile, row, (Place){&run, last_dim(tile), &at}));
   }
   return ir_with(b, ir_mul, ir_lane_sum(b, sum), 1.0 / (vectors * lanes));
 }
 
 // About the first element, so that it is exact for a constant row, which may get no second pass.
-static Value mean_of_run(const Tile *tile, Position row, Value length) {
+static Value mean_of_run(const Tile *tile, const Row *row, Value length) {
   const Kernel *k = tile->k;
   Builder *b = k->b;
-  Value first = load_input(k, (Span){&row});
+  Value first = first_term(tile, row, (Place){&row->start});
   Value sum = empty_sum(k, 1);
   IR_FOR(b, loop, .start = ir_index(b, 1), .end = length, CARRY(sum)) {
-    Value s = load_input(k, (Span){&row, last_dim(tile), &(Lanes){loop.index, 1}});
+    Value s = first_term(tile, row, (Place){&row->start, last_dim(tile), &(Lanes){loop.index, 1}});
     sum = ir_add(b, sum, ir_sub(b, s, first));
   }
-  return ir_fma(b, sum, formula_share(b, length, k->problem->element), first);
+  return ir_fma(b, sum, share_of_one(b, length, k->recipe->element), first);
 }
 
-static void estimate(const Tile *tile) {
+static void estimate(const Tile *tile, const Phase *phase) {
   Builder *b = tile->k->b;
   const Plan *plan = tile->k->plan;
   Value length = extent_of(tile, plan->run);
@@ -76,10 +87,11 @@ static void estimate(const Tile *tile) {
   IR_IF_ELSE(b, is_short,
              plan->fills_vector ? ir_bool(b, false) : ir_with(b, ir_less, length, lanes)) {
     IR_FOR(b, rows, .end = tile->count) {
-      Position row = row_start(tile, tile->task.origin, rows.index);
-      Value hi = is_short.holds ? mean_of_run(tile, row, length)
-                                : mean_of_sample(tile, row, length, lanes);
-      store_table(tile->k, hi, tile->hi, &(Lanes){rows.index, 1});
+      Row row = {phase, row_start(tile, tile->task.origin, rows.index)};
+      row.scope = load_variables(tile->k, &tile->tables, phase->uses, rows.index, 1);
+      Value pivot = is_short.holds ? mean_of_run(tile, &row, length)
+                                   : mean_of_sample(tile, &row, length, lanes);
+      store_table(tile->k, pivot, tile->tables.of[phase->reduction.pivot], &(Lanes){rows.index, 1});
     }
   }
 }
@@ -92,7 +104,7 @@ static bool may_misjudge(const Tile *tile) {
 
 //===--- The walk ---===//
 
-// One pass over a row, which applies the row of one tile, sums that of another, or does both.
+// One pass over a row, which maps the row of one tile, sums that of another, or does both.
 typedef struct {
   const Tile *tile;
   const Kernel *k;
@@ -103,18 +115,19 @@ typedef struct {
   AxisSet between_runs;
   int lanes;
 
-  // Null unless the walk applies.
-  const LineTables *lines;
-  Linear line;
+  // The row's variables are in the two scopes.
+  bool maps;
+  Scope map_scope;
 
-  // Null unless the walk sums. `ahead` leads from a position in the applied tile to that in this.
+  // Null unless the walk sums. `ahead` leads from a position in the mapped tile to that in this.
   const Tile *summed;
+  const Phase *phase;
+  Scope sum_scope;
   Position ahead;
-  Value hi;
   // Each chain has sums of its own, so that the adds of neighbouring vectors overlap.
   int chain_count;
   int sum_count;
-  Value chains[UNROLL * SUM_COUNT];
+  Value chains[UNROLL * MAX_SUMS];
 } Walk;
 
 static Carried carry_chains(Walk *w) {
@@ -126,9 +139,7 @@ static Value *chain_sums(Walk *w, ptrdiff_t chain) {
 }
 
 static void clear_chains(Walk *w) {
-  Value zero = empty_sum(w->k, w->lanes);
-  for (int i = 0; i < COUNT_OF(w->chains); i++)
-    w->chains[i] = zero;
+  fill_values(w->chains, COUNT_OF(w->chains), empty_sum(w->k, w->lanes));
 }
 
 // Into the first chain.
@@ -138,48 +149,44 @@ static void join_chains(Walk *w) {
       w->chains[i] = ir_add(w->k->b, w->chains[i], chain_sums(w, half)[i]);
 }
 
-static void add_vector(Walk *w, Span span, int chain) {
+static void add_vector(Walk *w, Place place, int chain) {
   Builder *b = w->k->b;
-  Value s = load_input(w->k, span);
-  // A lane with no element of its own holds hi, which adds nothing.
-  if (span.lanes->is_new.ptr || span.lanes->lanes < w->lanes) {
-    Value filler = w->hi.ptr ? ir_broadcast(b, w->hi, w->lanes) : empty_sum(w->k, w->lanes);
-    s = span.lanes->is_new.ptr
-            ? ir_select(b, in_lane_order(w->k, span, span.lanes->is_new), s, filler)
-            : ir_insert(b, s, filler, 0);
+  const Reduction *reduction = &w->phase->reduction;
+  const Lanes *at = place.lanes;
+  Scope scope = load_terms(w->k, w->phase, place, w->sum_scope);
+  Value pivot = pivot_in(&scope, w->phase);
+  // A lane with no element of its own holds the pivot or zero, which add nothing.
+  for (int i = 0; (at->is_new.ptr || at->lanes < w->lanes) && i < reduction->term_count; i++) {
+    Value filler =
+        i == 0 && pivot.ptr ? ir_broadcast(b, pivot, w->lanes) : empty_sum(w->k, w->lanes);
+    scope.terms[i] = at->is_new.ptr ? ir_select(b, in_lane_order(w->k, place, at->is_new),
+                                                scope.terms[i], filler)
+                                    : ir_insert(b, scope.terms[i], filler, 0);
   }
-  formula_accumulate(b, s, w->hi, chain_sums(w, chain));
-}
-
-// A scale and a bias that are the same all along the run join its line.
-static Composed compose_for_run(const Walk *w, const Position *start) {
-  const Kernel *k = w->k;
-  const AxisSet *varies = k->problem->varies;
-  Composed composed = {.has_scale = !(varies[OPERAND_SCALE] & w->run)};
-  composed.has_bias = composed.has_scale && !(varies[OPERAND_BIAS] & w->run);
-  Value scale = composed.has_scale ? load_operand(k, OPERAND_SCALE, (Span){start}) : NO_VALUE;
-  Value bias = composed.has_bias ? load_operand(k, OPERAND_BIAS, (Span){start}) : NO_VALUE;
-  composed.line = formula_compose(k->b, w->line, scale, bias);
-  return composed;
+  sums_add_terms(b, reduction, scope.terms, pivot, chain_sums(w, chain));
 }
 
 static void walk_run(Walk *w, Position start, Value length) {
   const Kernel *k = w->k;
+  const Phase *last = recipe_element_map(k->recipe);
   int dim = last_dim(w->tile);
-  Position summed = w->lines && w->summed ? position_sum(k, start, w->ahead) : start;
-  Composed composed = w->lines ? compose_for_run(w, &start) : (Composed){0};
-  // A row that is measured is walked down its height, with jumps that no hardware foresees.
-  int jump_dim = w->summed ? last_bit(k->plan->height) : NO_AXIS;
+  Position summed = w->maps && w->summed ? position_sum(k, start, w->ahead) : start;
+  int absorbed = w->maps ? absorbable_within(k->recipe, w->run) : 0;
+  Scope scope = absorb_tensors(k, absorbed, (Place){&start}, w->map_scope);
+  TensorSet summed_tensors = w->summed ? w->phase->reads : 0;
+  // A row that is summed is walked down its height, with jumps that no hardware foresees.
+  int jump_dim = w->summed ? last_bit(k->plan->height) : NO_DIM;
   IR_SWEEP(k->b, sweep, length, w->lanes, k->plan->unroll, .may_overlap = true,
            .fills_vector = k->plan->fills_vector, .carried = carry_chains(w)) {
-    prefetch_input(k, &sweep, &summed, jump_dim, NO_VALUE);
-    if (w->lines)
-      prefetch_output(k, &sweep, &start, jump_dim, NO_VALUE);
+    prefetch_tensors(k, summed_tensors, &sweep, &summed, jump_dim, NO_VALUE);
+    if (w->maps)
+      prefetch_tensors(k, (last->reads | last->writes) & ~summed_tensors, &sweep, &start, jump_dim,
+                       NO_VALUE);
     FOR_EACH_VECTOR(at, sweep) {
       if (w->summed)
-        add_vector(w, (Span){&summed, dim, at}, (int)(at - sweep.vectors) % w->chain_count);
-      if (w->lines)
-        emit_output(k, composed, (Span){&start, dim, at});
+        add_vector(w, (Place){&summed, dim, at}, (int)(at - sweep.vectors) % w->chain_count);
+      if (w->maps)
+        map_elements(k, absorbed, (Place){&start, dim, at}, scope);
     }
   }
 }
@@ -198,7 +205,7 @@ static bool has_short_rows(const Walk *w) {
 static void flush_chains(Walk *w, Value *totals) {
   join_chains(w);
   for (int sum = 0; sum < w->sum_count; sum++)
-    add_to_total(w->k, w->chains[sum], &totals[sum], &totals[w->sum_count + sum]);
+    add_to_total(w->k, w->phase, w->chains[sum], &totals[sum], &totals[w->sum_count + sum]);
 }
 
 // In blocks, whose sums go into compensated totals. The last block of a run takes what is left, and
@@ -209,8 +216,8 @@ static void walk_long_row(Walk *w, Position row) {
   Value block = ir_index(b, (int64_t)CHAIN_LENGTH * w->chain_count * w->lanes);
   Value leading_blocks = ir_with(b, ir_sub, ir_with(b, ir_max, ir_div(b, w->length, block), 1), 1);
   Value leading = ir_mul(b, leading_blocks, block);
-  Value zero = empty_sum(k, w->lanes);
-  Value totals[2 * SUM_COUNT] = {zero, zero, zero, zero};
+  Value totals[2 * MAX_SUMS];
+  fill_values(totals, COUNT_OF(totals), empty_sum(k, w->lanes));
   Carried carried = {totals, 2 * w->sum_count};
   IR_NEST(k, runs, w->between_runs, w->tile->task.extents, row, carried) {
     IR_FOR(b, blocks, .end = leading, .step = static_value(block), .carried = carried) {
@@ -250,42 +257,44 @@ static int count_chains(const Walk *w) {
   return chains;
 }
 
-static void walk_tile(const Tile *tile, const LineTables *lines, const Tile *summed) {
+static void walk_tile(const Tile *tile, bool maps, const Tile *summed, const Phase *phase) {
   const Kernel *k = tile->k;
   Builder *b = k->b;
-  // A pipeline sums in one order, whether or not it applies too, so that a row's result does not
+  // A pipeline sums in one order, whether or not it maps too, so that a row's result does not
   // depend on its place.
-  AxisSet run = lines || k->plan->is_pipelined ? BIT(last_dim(tile)) : k->plan->run;
-  Walk w = {tile, k, run, .lines = lines, .summed = summed};
+  AxisSet run = maps || k->plan->is_pipelined ? BIT(last_dim(tile)) : k->plan->run;
+  Walk w = {tile, k, run, .maps = maps, .summed = summed, .phase = phase};
   w.length = extent_of(tile, w.run);
   w.lanes = sweep_lanes(w.length, k->plan->lanes);
   // With nothing to sum, the walk can keep to the order of memory.
   AxisSet above_rows = summed ? 0 : k->plan->height;
-  w.between_runs = problem_reduced(k->problem) & ~w.run & ~above_rows;
+  w.between_runs = recipe_reduced(k->recipe) & ~w.run & ~above_rows;
   if (summed) {
     w.ahead = position_difference(k, summed->task.origin, tile->task.origin);
-    w.sum_count = tile_sum_count(summed);
+    w.sum_count = sum_count(&phase->reduction);
     w.chain_count = count_chains(&w);
   }
   IR_NEST(k, above, above_rows, tile->task.extents, tile->task.origin) {
     IR_FOR(b, rows, .end = tile->count) {
-      if (lines)
-        w.line = load_line(k, *lines, rows.index, 1);
+      if (maps)
+        w.map_scope =
+            load_variables(k, &tile->tables, recipe_element_map(k->recipe)->uses, rows.index, 1);
       if (summed)
-        w.hi = load_table(k, summed->hi, rows.index, 1);
+        w.sum_scope = load_variables(k, &summed->tables, variables_to_add_up(phase), rows.index, 1);
       walk_row(&w, row_start(tile, above.at, rows.index));
       for (int sum = 0; summed && sum < w.sum_count; sum++)
-        store_table(k, ir_lane_sum(b, w.chains[sum]), summed->sums[sum], &(Lanes){rows.index, 1});
+        store_table(k, ir_lane_sum(b, w.chains[sum]), tile_sum_table(summed, phase, sum),
+                    &(Lanes){rows.index, 1});
     }
   }
 }
 
-static void accumulate(const Tile *tile) {
-  walk_tile(tile, NULL, tile);
+static void add_up(const Tile *tile, const Phase *phase) {
+  walk_tile(tile, false, tile, phase);
 }
 
-static void apply(const Tile *tile, LineTables lines, const Tile *next) {
-  walk_tile(tile, &lines, next);
+static void map(const Tile *tile, const Tile *next) {
+  walk_tile(tile, true, next, tile->k->recipe->phases);
 }
 
-const Walker ROW_WALKER = {estimate, may_misjudge, accumulate, apply};
+const Walker ROW_WALKER = {estimate, may_misjudge, add_up, map};

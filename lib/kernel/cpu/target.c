@@ -30,11 +30,11 @@ static bool has_architecture(const char *triple, const char *architecture) {
   return strncmp(triple, architecture, strlen(architecture)) == 0;
 }
 
-static bool has_feature(const Target *target, const char *feature) {
+static bool has_feature(const CpuTarget *target, const char *feature) {
   return bridge_cpu_has(target->triple, target->cpu, target->features, feature);
 }
 
-static void read_host_caches(Target *target) {
+static void read_host_caches(CpuTarget *target) {
 #ifdef _SC_LEVEL1_DCACHE_SIZE
   long level1 = sysconf(_SC_LEVEL1_DCACHE_SIZE);
   long level2 = sysconf(_SC_LEVEL2_CACHE_SIZE);
@@ -51,11 +51,12 @@ static void read_host_caches(Target *target) {
 #endif
 }
 
-bool target_init(Target *target, const char *triple, const char *cpu, MlirLocation location) {
+bool cpu_target_init(CpuTarget *target, const char *triple, const char *cpu,
+                     MlirLocation location) {
   static once_flag once = ONCE_FLAG_INIT;
   call_once(&once, register_llvm_targets);
 
-  *target = (Target){
+  *target = (CpuTarget){
       .vector_bits = 128, .level1 = 32 * KIB, .level2 = 1024 * KIB, .last_level = 32 * KIB * KIB};
   take_message(target->triple, sizeof target->triple,
                triple[0] ? LLVMNormalizeTargetTriple(triple) : LLVMGetDefaultTargetTriple());

@@ -16,10 +16,10 @@ typedef struct {
   int64_t level1;
   int64_t level2;
   int64_t last_level;
-} Target;
+} CpuTarget;
 
 // An empty triple is the host's. An empty CPU is the host's too, or the baseline of another triple.
 // Registers LLVM's targets. Reports a triple or CPU that LLVM does not know.
-bool target_init(Target *target, const char *triple, const char *cpu, MlirLocation location);
+bool cpu_target_init(CpuTarget *target, const char *triple, const char *cpu, MlirLocation location);
 
 #endif

@@ -53,7 +53,7 @@ static Value count_rows(const Kernel *k, Value tiles, Value threads, Value outer
   Value per_outer = ir_ceil_div(b, threads, outer);
   tiles = ir_min(b, ir_mul(b, ir_ceil_div(b, tiles, per_outer), per_outer), size);
   Value rows = ir_ceil_div(b, size, prefer_even_tiles(b, size, tiles, 1));
-  // Whole vectors of statistics have no tail, and many tiles can afford the last one's overlap.
+  // Whole vectors of fibers have no tail, and many tiles can afford the last one's overlap.
   Value most = ir_ceil_div(b, size, tiles);
   Value whole = ir_sub(b, most, ir_with(b, ir_rem, most, k->plan->lanes));
   Value has_many = ir_with(b, ir_greater, tiles, 16);
@@ -64,7 +64,7 @@ static void cut_into_tiles(const Kernel *k, Tasks *tasks, Value outer) {
   Builder *b = k->b;
   const Plan *plan = k->plan;
   Value size = k->sizes[plan->tile_dim];
-  Value span = ir_product(b, k->sizes, plan->tile_span);
+  Value span = kernel_count(k, plan->tile_span);
   Value fitting = at_least_one(b, ir_div(b, ir_index(b, plan->tile_elements), span));
   Value tiles = ir_ceil_div(b, size, ir_with(b, ir_min, fitting, (double)plan->max_tile));
   if (plan->structure == STRUCTURE_COLUMNS) {
@@ -94,7 +94,7 @@ static Value count_parts(const Kernel *k, Value threads, Value tiles) {
   Builder *b = k->b;
   const Plan *plan = k->plan;
   Value one = ir_index(b, 1);
-  if (plan->split_dim == NO_AXIS)
+  if (plan->split_dim == NO_DIM)
     return one;
   Value slots = ir_mul(b, ir_ceil_div(b, tiles, threads), threads);
   Value idle = ir_with(b, ir_mul, ir_sub(b, slots, tiles), 5);
@@ -103,11 +103,11 @@ static Value count_parts(const Kernel *k, Value threads, Value tiles) {
   return ir_select(b, ir_greater(b, idle, slots), parts, one);
 }
 
-static int64_t most_statistics(const Kernel *k, const Tasks *tasks) {
+static int64_t most_fibers(const Kernel *k, const Tasks *tasks) {
   const Plan *plan = k->plan;
   if (plan->structure == STRUCTURE_ROWS)
     return static_value(tasks->rows) == DYNAMIC_SIZE ? plan->max_tile : static_value(tasks->rows);
-  int64_t size = k->problem->sizes[plan->tile_dim];
+  int64_t size = k->recipe->sizes[plan->tile_dim];
   int64_t tiles = static_value(tasks->tiles);
   int64_t slack = 2 * (plan->tile_granule - 1);
   if (size == DYNAMIC_SIZE || tiles == DYNAMIC_SIZE)
@@ -120,16 +120,16 @@ Tasks tasks_for(const Kernel *k, Value available_threads) {
   const Plan *plan = k->plan;
   Tasks tasks = {.threads = available_threads};
   if (static_value(available_threads) != 1) {
-    Value elements = ir_product(b, k->sizes, ALL_AXES(k->problem->rank));
+    Value elements = kernel_count(k, ALL_AXES(k->recipe->rank));
     Value useful = at_least_one(b, ir_with(b, ir_div, elements, (double)plan->elements_per_thread));
     tasks.threads = ir_min(b, available_threads, useful);
   }
-  Value outer = ir_product(b, k->sizes, plan->outer);
+  Value outer = kernel_count(k, plan->outer);
   cut_into_tiles(k, &tasks, outer);
   Value all_tiles = ir_mul(b, outer, tasks.tiles);
   tasks.parts = count_parts(k, tasks.threads, all_tiles);
   tasks.count = ir_mul(b, all_tiles, tasks.parts);
-  tasks.capacity = most_statistics(k, &tasks);
+  tasks.capacity = most_fibers(k, &tasks);
   return tasks;
 }
 
@@ -156,7 +156,7 @@ Task task_at(const Kernel *k, const Tasks *tasks, Value index) {
   Task task = {.origin = position_origin(k)};
   memcpy(task.extents, k->sizes, sizeof task.extents);
   task.part = take_digit(b, &index, tasks->parts, false);
-  if (plan->split_dim != NO_AXIS)
+  if (plan->split_dim != NO_DIM)
     narrow_to(k, &task, plan->split_dim, part_range(k, tasks, task.part));
   Value tile = take_digit(b, &index, tasks->tiles, !plan->outer);
   narrow_to(k, &task, plan->tile_dim, tile_range(k, tasks, tile));

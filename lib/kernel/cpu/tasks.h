@@ -1,11 +1,11 @@
-// Cuts a problem into tasks for threads to share. A task is a tile, or a part of a tile's
+// Cuts the grid into tasks for threads to share. A task is a tile, or a part of a tile's
 // reduction.
 //
 // These emit index arithmetic, which folds to constants where the sizes are static.
 #ifndef NORM_KERNEL_CPU_TASKS_H
 #define NORM_KERNEL_CPU_TASKS_H
 
-#include "lib/kernel/cpu/access.h"
+#include "lib/kernel/cpu/kernel.h"
 
 typedef struct {
   Value start;
@@ -24,7 +24,7 @@ typedef struct {
   Value rows;
   Value parts;
   Value count;
-  // No tile has more statistics.
+  // No tile has more fibers.
   int64_t capacity;
 } Tasks;
 
@@ -32,7 +32,7 @@ Tasks tasks_for(const Kernel *k, Value available_threads);
 
 typedef struct {
   Position origin;
-  // The problem's sizes, with those of the tile and of the part.
+  // The grid's sizes, with those of the tile and of the part.
   Value extents[MAX_DIMS];
   Value part;
 } Task;

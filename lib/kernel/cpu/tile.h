@@ -1,32 +1,31 @@
-// The work on one tile. statistics.c has the skeleton, which rows.c and columns.c fill in.
+// The phases of a recipe on one tile. tile.c does all that is done once for each fiber, and rows.c
+// and columns.c walk the elements.
 #ifndef NORM_KERNEL_CPU_TILE_H
 #define NORM_KERNEL_CPU_TILE_H
 
+#include "lib/kernel/cpu/tables.h"
 #include "lib/kernel/cpu/tasks.h"
-
-// A Linear whose members are tables, or null.
-typedef Linear LineTables;
+#include "lib/kernel/moments.h"
 
 typedef struct {
   const Kernel *k;
   const Tasks *tasks;
   Task task;
-  // The number of statistics.
+  // The number of fibers.
   Value count;
-  // Tables with an entry for each statistic. They hold its sums, and then its Statistics.
-  Value hi;
-  Value sums[SUM_COUNT];
+  // With an entry for each fiber. A moment's table holds its sum first.
+  Tables tables;
 } Tile;
 
 typedef struct {
-  // Fills `hi` with the mean of a sample.
-  void (*estimate)(const Tile *tile);
+  // Sets a centered reduction's pivots to the mean of a sample.
+  void (*estimate)(const Tile *tile, const Phase *phase);
   // Whether that can be far from the mean.
   bool (*may_misjudge)(const Tile *tile);
-  // Fills `sums` with those of the deviations from `hi`.
-  void (*accumulate)(const Tile *tile);
-  // Writes the output. In a pipelined plan, it accumulates `next` in the same loops.
-  void (*apply)(const Tile *tile, LineTables lines, const Tile *next);
+  // Leaves a reduction's sums in the tables of its moments.
+  void (*add_up)(const Tile *tile, const Phase *phase);
+  // Runs the map of elements. In a pipelined plan, the same loops add up the first phase of `next`.
+  void (*map)(const Tile *tile, const Tile *next);
 } Walker;
 
 extern const Walker ROW_WALKER;
@@ -34,24 +33,30 @@ extern const Walker COLUMN_WALKER;
 
 Tile tile_for(const Kernel *k, const Tasks *tasks, Value task_index);
 const Walker *tile_walker(const Tile *tile);
-// How many of the sums the problem needs.
-int tile_sum_count(const Tile *tile);
+
+// Leaves a reduction's moments in their tables. Where `is_summed` holds, the map of the tile before
+// has left the pivots and the sums there already.
+void tile_reduce(const Tile *tile, const Phase *phase, Value is_summed);
+// For a split reduction: the first saves the moments of the task's part, and the second takes the
+// place of tile_reduce once all parts have.
+void tile_save_part(const Tile *tile, const Phase *phase, Value partials);
+void tile_merge_parts(const Tile *tile, const Phase *phase, Value partials);
+// Runs the maps of fibers from `first` on, up to the next phase of another kind.
+void tile_map_fibers(const Tile *tile, const Phase *first);
+// In place of all tiles, for a grid without elements. Its moments are NaN.
+void map_empty_fibers(const Kernel *k);
+
+// For the walkers.
+
 // Sample `index` of `count`, spread evenly along `dims`.
 Position tile_sample(const Tile *tile, Position from, AxisSet dims, Value index, Value count);
-Linear load_line(const Kernel *k, LineTables lines, Value offset, int lanes);
-void store_line(const Kernel *k, Linear line, LineTables lines, const Lanes *at);
-
-// These three leave the statistics in the tile's tables, or take them from there. `partials` has
-// room for PARTIAL_FIELDS values for each part of each statistic.
-enum { PARTIAL_FIELDS = 3 };
-// Where `is_summed` holds, applying the tile before has left the sums there already.
-void tile_measure(const Tile *tile, Value is_summed);
-void tile_save_part(const Tile *tile, Value partials);
-void tile_merge_parts(const Tile *tile, Value partials);
-
-// Writes the statistics that are results, and gives the line of each.
-LineTables tile_finish(const Tile *tile);
-// The statistics of an empty tensor: NaN, or the running values as they were.
-void emit_empty_statistics(const Kernel *k);
+// The variables that a reduction's sums need: those of its formula, and its pivot.
+VariableSet variables_to_add_up(const Phase *phase);
+// Null unless the reduction is centered.
+Value pivot_in(const Scope *scope, const Phase *phase);
+Value tile_sum_table(const Tile *tile, const Phase *phase, int sum);
+// A negative zero, which the first add folds away.
+Value empty_sum(const Kernel *k, int lanes);
+void add_to_total(const Kernel *k, const Phase *phase, Value term, Value *total, Value *lost);
 
 #endif

@@ -3,7 +3,8 @@
 #include "lib/builder/arith.h"
 #include "lib/builder/buffer.h"
 #include "lib/builder/control.h"
-#include "lib/kernel/gpu/kernels.h"
+#include "lib/kernel/gpu/body.h"
+#include "lib/kernel/moments.h"
 #include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinTypes.h>
@@ -13,7 +14,8 @@ enum { MAX_ARGUMENTS = MAX_KERNEL_ARGUMENTS + GEOMETRY_COUNT + 1 };
 
 typedef struct {
   Builder *b;
-  const Problem *problem;
+  const Recipe *recipe;
+  const GpuTarget *target;
   MlirSymbolTable symbols;
   // The host function's name, and the gpu.module, which the first kernel creates.
   MlirStringRef name;
@@ -21,33 +23,12 @@ typedef struct {
   Bindings all;
 } Launcher;
 
-// The operands and results that a kernel binds, as bit sets.
-typedef struct {
-  const char *name;
-  Role role;
-  uint64_t operands;
-  uint64_t results;
-} Job;
-
-#define INPUTS (BIT(OPERAND_INPUT) | BIT(OPERAND_SKIP))
-#define GIVEN (BIT(OPERAND_MEAN) | BIT(OPERAND_VARIANCE))
-#define STATISTICS (BIT(RESULT_MEAN) | BIT(RESULT_VARIANCE))
-#define EVERY UINT64_MAX
-
-static const Job ELEMENTWISE = {"map", ROLE_ELEMENTWISE, EVERY, EVERY};
-static const Job OUTPUT_ALONE = {"map", ROLE_ELEMENTWISE, EVERY, BIT(RESULT_OUTPUT)};
-static const Job SUM_ALONE = {"sum", ROLE_ELEMENTWISE, INPUTS, BIT(RESULT_SUM)};
-static const Job NORMALIZE = {"normalize", ROLE_NORMALIZE, EVERY, EVERY};
-static const Job MEASURE = {"measure", ROLE_MEASURE, INPUTS, 0};
-static const Job APPLY = {"apply", ROLE_APPLY, ~GIVEN, ~STATISTICS};
-static const Job REPORT = {"report", ROLE_REPORT, GIVEN, STATISTICS};
-
 // Each value of the host's that a kernel takes, and where the kernel's own goes.
 typedef struct {
   int count;
   Value values[MAX_ARGUMENTS];
   Value *targets[MAX_ARGUMENTS];
-  char names[MAX_ARGUMENTS][16];
+  char names[MAX_ARGUMENTS][32];
 } Arguments;
 
 static void add_argument(Arguments *arguments, Value *target, const char *name) {
@@ -58,25 +39,16 @@ static void add_argument(Arguments *arguments, Value *target, const char *name) 
   arguments->targets[arguments->count++] = target;
 }
 
-static void list_arguments(const Launcher *l, const Job *job, Bindings *own, Arguments *arguments) {
-  static const char *const RESULT_NAMES[RESULT_COUNT] = {"output", "new_mean", "new_variance",
-                                                         "sum"};
+static void list_arguments(const Launcher *l, Bindings *own, Arguments *arguments) {
   *own = l->all;
   arguments->count = 0;
-  for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++) {
-    own->operands[operand] = HAS_BIT(job->operands, operand) ? own->operands[operand] : NO_VALUE;
-    add_argument(arguments, &own->operands[operand], operand_name(operand));
-  }
-  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++) {
-    own->results[result] = HAS_BIT(job->results, result) ? own->results[result] : NO_VALUE;
-    add_argument(arguments, &own->results[result], RESULT_NAMES[result]);
-  }
-  own->partials = job->role >= ROLE_MEASURE ? own->partials : NO_VALUE;
+  FOR_EACH_BIT(tensor, recipe_tensors(l->recipe))
+    add_argument(arguments, &own->arguments.buffers[tensor], l->recipe->tensors[tensor].name);
   add_argument(arguments, &own->partials, "partials");
-  for (int dim = 0; dim < l->problem->rank; dim++) {
+  for (int dim = 0; dim < l->recipe->rank; dim++) {
     char name[16];
     snprintf(name, sizeof name, "size%d", dim);
-    add_argument(arguments, &own->sizes[dim], name);
+    add_argument(arguments, &own->arguments.sizes[dim], name);
   }
   for (GeometryField field = 0; field < GEOMETRY_COUNT; field++)
     add_argument(arguments, &own->geometry.fields[field], geometry_field_name(field));
@@ -102,11 +74,12 @@ static void open_module(Launcher *l) {
 static MlirOperation emit_kernel(Launcher *l, const Job *job, Arguments *arguments) {
   Builder *b = l->b;
   Bindings own;
-  list_arguments(l, job, &own, arguments);
-  char name[32];
-  snprintf(name, sizeof name, "%s%s", job->name, own.geometry.width > 1 ? "_vec4" : "");
+  list_arguments(l, &own, arguments);
+  char name[64];
+  snprintf(name, sizeof name, own.geometry.width > 1 ? "%s_vec%d" : "%s", job->name,
+           own.geometry.width);
   open_module(l);
-  int shared_size = shared_memory_size(l->problem, job->role, &own.geometry);
+  int shared_size = shared_memory_size(l->recipe, &own.geometry);
   // Without a type until the arguments are settled.
   MlirOperation kernel = ir_op(
       b, "gpu.func", .region_count = 1,
@@ -114,7 +87,7 @@ static MlirOperation emit_kernel(Launcher *l, const Job *job, Arguments *argumen
           {"sym_name", ir_string_attribute(b, name)}, {"gpu.kernel", ir_unit_attribute(b)},
           {"function_type", mlirTypeAttrGet(mlirFunctionTypeGet(b->context, 0, NULL, 0, NULL))},
           {"known_block_size",
-           mlirDenseI32ArrayGet(b->context, 3, (int32_t[]){WORKGROUP_SIZE, 1, 1})},
+           mlirDenseI32ArrayGet(b->context, 3, (int32_t[]){l->target->workgroup_size, 1, 1})},
           {"workgroup_attributions", ir_integer_attribute(b, 64, shared_size > 0)}));
   MlirBlock body = ir_enter(b, kernel, 0, NULL, 0);
   for (int i = 0; i < arguments->count; i++) {
@@ -126,13 +99,13 @@ static MlirOperation emit_kernel(Launcher *l, const Job *job, Arguments *argumen
   }
   Value shared = NO_VALUE;
   if (shared_size) {
-    MlirType type =
-        mlirMemRefTypeContiguousGet(ir_float_type(b, ELEMENT_F32), 1, (int64_t[]){shared_size},
-                                    ir_parse_attribute(b, "#gpu.address_space<workgroup>"));
+    MlirType type = mlirMemRefTypeContiguousGet(
+        ir_float_type(b, l->recipe->element), 1, (int64_t[]){shared_size},
+        ir_parse_attribute(b, "#gpu.address_space<workgroup>"));
     shared = mlirBlockAddArgument(
         body, type, mlirLocationNameGet(b->context, string_ref("team_sums"), b->location));
   }
-  emit_gpu_body(b, l->problem, job->role, &own, shared);
+  emit_gpu_body(b, l->recipe, job, &own, shared);
   ir_op(b, "gpu.return");
   ir_clean_up(b, kernel);
 
@@ -168,10 +141,10 @@ static void launch(Launcher *l, const Job *job, Value workgroups) {
 
     enum { GRID_AND_BLOCK = 6 };
     Value operands[GRID_AND_BLOCK + MAX_ARGUMENTS];
-    operands[1] = ir_with(b, ir_ceil_div, workgroups, MAX_WORKGROUPS);
+    operands[1] = ir_with(b, ir_ceil_div, workgroups, l->target->max_workgroups);
     operands[0] = ir_ceil_div(b, workgroups, operands[1]);
     operands[2] = operands[4] = operands[5] = ir_index(b, 1);
-    operands[3] = ir_index(b, WORKGROUP_SIZE);
+    operands[3] = ir_index(b, l->target->workgroup_size);
     for (int i = 0; i < arguments.count; i++)
       operands[GRID_AND_BLOCK + i] = arguments.values[i];
     MlirAttribute leaf = mlirFlatSymbolRefAttrGet(b->context, symbol_name(kernel));
@@ -182,63 +155,92 @@ static void launch(Launcher *l, const Job *job, Value workgroups) {
   }
 }
 
-static bool has_too_many_buffers(const Problem *problem) {
-  int count = 0;
-  for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
-    count += problem->operands[operand] != ELEMENT_NONE;
-  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
-    count += problem->results[result] != ELEMENT_NONE;
-  return count > MAX_BINDINGS;
+static bool can_bind(const Launcher *l, TensorSet tensors) {
+  return count_bits(tensors) + (l->all.partials.ptr != NULL) <= l->target->max_bindings;
 }
 
-static void launch_elementwise(Launcher *l, int width) {
-  Builder *b = l->b;
-  l->all.geometry = (Geometry){width};
-  Value elements = ir_product(b, l->all.sizes, ALL_AXES(l->problem->rank));
-  Value workgroups = ir_with(b, ir_ceil_div, elements, width * WORKGROUP_SIZE);
-  bool is_split = has_too_many_buffers(l->problem);
-  launch(l, is_split ? &OUTPUT_ALONE : &ELEMENTWISE, workgroups);
-  if (is_split)
-    launch(l, &SUM_ALONE, workgroups);
+// Launches a job that ends with the map of elements. If that would bind too many buffers, each
+// tensor that it writes gets a launch of its own, named after the tensor from the second on.
+static void launch_map(Launcher *l, Job job, TensorSet reads, Value workgroups) {
+  TensorSet writes = recipe_element_map(l->recipe)->writes;
+  job.writes = writes;
+  if (can_bind(l, reads | writes)) {
+    launch(l, &job, workgroups);
+    return;
+  }
+  FOR_EACH_BIT(tensor, writes) {
+    job.writes = BIT(tensor);
+    job.name = writes & bits_below(tensor) ? l->recipe->tensors[tensor].name : job.name;
+    launch(l, &job, workgroups);
+  }
 }
 
-static void launch_reduction(Launcher *l, int width) {
+// One vector for each invocation.
+static void launch_without_reduction(Launcher *l) {
+  const Recipe *recipe = l->recipe;
+  Value elements = ir_product(l->b, l->all.arguments.sizes, ALL_AXES(recipe->rank));
+  int per_workgroup = l->all.geometry.width * l->target->workgroup_size;
+  launch_map(l, (Job){"map"}, recipe_tensors(recipe) & ~recipe_written(recipe),
+             ir_with(l->b, ir_ceil_div, elements, per_workgroup));
+}
+
+// A launch for each reduction, one for the map of elements, and one for what the maps of fibers
+// write.
+static void launch_in_parts(Launcher *l, Value workgroups) {
   Builder *b = l->b;
-  l->all.geometry = geometry_for(b, l->problem, l->all.sizes, width);
+  const Recipe *recipe = l->recipe;
+  const Phase *map = recipe_element_map(recipe);
   Value parts = l->all.geometry.fields[GEOMETRY_PARTS];
-  Value workgroups = geometry_workgroups(b, &l->all.geometry);
+  Value per_part =
+      partials_per_part(b, recipe, ir_product(b, l->all.arguments.sizes, recipe->kept));
+  l->all.partials = ir_alloc_flat(b, ir_mul(b, per_part, parts), ir_float_type(b, recipe->element));
+  Value all_parts = ir_mul(b, workgroups, parts);
+  int merged = 0;
+  TensorSet reads = map->reads;
+  for (const Phase *phase = recipe->phases; phase < map; phase++) {
+    if (phase->kind == PHASE_REDUCE)
+      launch(l, &(Job){phase->name, 0, merged++, .saves = true, .is_by_part = true}, all_parts);
+    else if (phase->defines)
+      reads |= phase->reads;
+  }
+  launch_map(l, (Job){map->name, 0, merged, .is_by_part = true}, reads, all_parts);
+  TensorSet rest = recipe_written(recipe) & ~map->writes;
+  if (rest)
+    launch(l, &(Job){"report", rest, merged}, workgroups);
+}
+
+static void launch_with_reduction(Launcher *l) {
+  Builder *b = l->b;
+  Geometry *geometry = &l->all.geometry;
+  plan_geometry(b, l->recipe, l->all.arguments.sizes, geometry);
+  Value workgroups = geometry_workgroups(b, geometry);
   // The kernels of a split reduction each bind fewer buffers.
-  Value is_whole =
-      has_too_many_buffers(l->problem) ? ir_bool(b, false) : ir_with(b, ir_equal, parts, 1);
+  Value is_whole = can_bind(l, recipe_tensors(l->recipe))
+                       ? ir_with(b, ir_equal, geometry->fields[GEOMETRY_PARTS], 1)
+                       : ir_bool(b, false);
   IR_IF_ELSE(b, whole, is_whole) {
-    if (whole.holds) {
-      launch(l, &NORMALIZE, workgroups);
-      continue;
-    }
-    Value per_part =
-        ir_with(b, ir_mul, ir_product(b, l->all.sizes, l->problem->kept), PARTIAL_VALUES);
-    l->all.partials = ir_alloc_flat(b, ir_mul(b, per_part, parts), ir_float_type(b, ELEMENT_F32));
-    Value all_parts = ir_mul(b, workgroups, parts);
-    launch(l, &MEASURE, all_parts);
-    launch(l, &APPLY, all_parts);
-    if (l->problem->results[RESULT_VARIANCE])
-      launch(l, &REPORT, workgroups);
+    if (whole.holds)
+      launch(l, &(Job){l->recipe->name, recipe_written(l->recipe)}, workgroups);
+    else
+      launch_in_parts(l, workgroups);
   }
 }
 
 MlirOperation emit_gpu_launches(Builder *b, MlirSymbolTable symbols, const char *name,
-                                const OperandBuffers *call, const void *options) {
-  (void)options;
-  const Problem *problem = &call->problem;
-  MlirOperation function =
-      ir_function_open(b, symbols, name, call->arguments, call->argument_count);
-  Launcher l = {b, problem, symbols, symbol_name(function)};
-  read_kernel_arguments(b, problem, op_body(function, 0), l.all.operands, l.all.results,
-                        l.all.sizes);
-  Value last = l.all.sizes[problem->rank - 1];
-  IR_IF_ELSE(b, has_vectors, ir_with(b, ir_equal, ir_with(b, ir_rem, last, VECTOR_WIDTH), 0)) {
-    int width = has_vectors.holds ? VECTOR_WIDTH : 1;
-    (problem->source == STATISTICS_COMPUTED ? launch_reduction : launch_elementwise)(&l, width);
+                                const Recipe *recipe, const GpuTarget *target) {
+  MlirType types[MAX_KERNEL_ARGUMENTS];
+  int count = kernel_argument_types(b, recipe, types);
+  MlirOperation function = ir_function_open(b, symbols, name, types, count);
+  Launcher l = {b, recipe, target, symbols, symbol_name(function)};
+  KernelArguments arguments = read_kernel_arguments(b, recipe, op_body(function, 0));
+  Value left = ir_with(b, ir_rem, arguments.sizes[recipe->rank - 1], target->vector_width);
+  IR_IF_ELSE(b, has_vectors, ir_with(b, ir_equal, left, 0)) {
+    l.all =
+        (Bindings){arguments, .geometry = {target, has_vectors.holds ? target->vector_width : 1}};
+    if (recipe_reduction_count(recipe, NULL))
+      launch_with_reduction(&l);
+    else
+      launch_without_reduction(&l);
   }
   ir_function_close(b, function);
   return function;

@@ -1,11 +1,13 @@
-// The private function that launches a problem's GPU kernels.
+// A recipe as gpu dialect kernels, and the function that launches them.
 #ifndef NORM_KERNEL_GPU_LAUNCHES_H
 #define NORM_KERNEL_GPU_LAUNCHES_H
 
-#include "lib/lowering/kernel_calls.h"
+#include "lib/kernel/gpu/target.h"
+#include "lib/kernel/recipe.h"
 
-// A KernelEmitter, which takes no options.
+// Adds a private function, with the arguments of lib/kernel/arguments.h, and a gpu.module to the
+// symbol table's module. The recipe must be simplified.
 MlirOperation emit_gpu_launches(Builder *b, MlirSymbolTable symbols, const char *name,
-                                const OperandBuffers *call, const void *options);
+                                const Recipe *recipe, const GpuTarget *target);
 
 #endif

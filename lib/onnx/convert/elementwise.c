@@ -3,7 +3,7 @@
 #include "lib/onnx/convert/node.h"
 
 #include "lib/builder/arith.h"
-#include "lib/kernel/activation.h"
+#include "lib/kernel/norm/activation.h"
 #include "lib/onnx/standard.h"
 
 #include <mlir-c/BuiltinTypes.h>
@@ -197,7 +197,7 @@ static bool convert_unary(Node *node, Unary operation) {
 }
 
 static Value relu(Builder *b, Value x) {
-  return ir_activation(b, ACTIVATION_RELU, x, EXPAND_NONE);
+  return ir_activation(b, ACTIVATION_RELU, x, (MathStyle){0});
 }
 
 static Value square_root(Builder *b, Value x) {

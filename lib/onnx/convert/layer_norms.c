@@ -2,7 +2,7 @@
 #include "lib/onnx/convert/norm_node.h"
 
 #include "lib/builder/arith.h"
-#include "lib/kernel/formulas.h"
+#include "lib/kernel/norm/formulas.h"
 
 //===--- Layer and RMS norm ---===//
 

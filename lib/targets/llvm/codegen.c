@@ -32,8 +32,8 @@ typedef struct {
 //===--- MLIR ---===//
 
 static bool create_machine(Codegen *codegen, const CpuOptions *options) {
-  Target target;
-  if (!target_init(&target, options->target, options->cpu, codegen->location))
+  CpuTarget target;
+  if (!cpu_target_init(&target, options->target, options->cpu, codegen->location))
     return false;
   // LLVM takes anything after the architecture.
   static const char ALLOWED[] =

@@ -1,6 +1,6 @@
 #include "lib/transforms/fuse/activation.h"
 
-#include "lib/kernel/activation.h"
+#include "lib/kernel/norm/activation.h"
 
 #include <math.h>
 

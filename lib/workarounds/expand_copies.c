@@ -1,6 +1,6 @@
 // --norm-expand-copies: upstream lowers a strided memref.copy to a call into MLIR's runtime
 // library, which compiled code must not need.
-#include "lib/lowering/lowering.h"
+#include "lib/workarounds/passes.h"
 
 #include "dialect/patterns.h"
 #include "lib/builder/tensor.h"

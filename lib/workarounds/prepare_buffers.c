@@ -1,5 +1,5 @@
 // --norm-prepare-buffers: rewrites valid IR that upstream's passes get wrong on its way to buffers.
-#include "lib/lowering/lowering.h"
+#include "lib/workarounds/passes.h"
 
 #include "dialect/patterns.h"
 #include "lib/builder/arith.h"

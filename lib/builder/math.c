@@ -1,11 +1,12 @@
-#include "lib/kernel/activation.h"
+#include "lib/builder/math.h"
 
 #include "lib/builder/arith.h"
+#include "lib/builder/bf16.h"
 
 #include <math.h>
 
-static bool expands(Value x, Expansions expansions, Expansions function) {
-  return (expansions & function) && float_of(type_of(x)) == ELEMENT_F32;
+static bool is_f32(Value x) {
+  return float_of(type_of(x)) == ELEMENT_F32;
 }
 
 // The coefficients start with the highest power's.
@@ -16,10 +17,10 @@ static Value polynomial(Builder *b, Value x, const double *coefficients, int cou
   return sum;
 }
 
-// exp(x * factor), as 2^n * 2^r with a whole n and |r| <= 1/2. It is infinite from n = 128, and
+// Expanded, it is 2^n * 2^r with a whole n and |r| <= 1/2. It is infinite from n = 128, and
 // never subnormal, which would be slow.
-static Value scaled_exp(Builder *b, Value x, double factor, Expansions expansions) {
-  if (!expands(x, expansions, EXPAND_EXP))
+Value ir_scaled_exp(Builder *b, Value x, double factor, MathStyle style) {
+  if (!style.expands_exp || !is_f32(x))
     return ir_unary(b, "math.exp", ir_with(b, ir_mul, x, factor));
   // The least-squares fit of 2^r at Chebyshev nodes, good to 1e-7.
   static const double POWER_OF_TWO[] = {1.32669704e-3, 9.67545974e-3, 5.55074262e-2,
@@ -36,14 +37,8 @@ static Value scaled_exp(Builder *b, Value x, double factor, Expansions expansion
   return ir_mul(b, polynomial(b, fraction, POWER_OF_TWO, COUNT_OF(POWER_OF_TWO)), power);
 }
 
-// x * sigmoid(gate * factor)
-static Value gated(Builder *b, Value x, Value gate, double factor, Expansions expansions) {
-  return ir_div(b, x, ir_with(b, ir_add, scaled_exp(b, gate, -factor, expansions), 1));
-}
-
-// The normal distribution function, (1 + erf(x / sqrt(2))) / 2.
-static Value normal_cdf(Builder *b, Value x, Expansions expansions) {
-  if (!expands(x, expansions, EXPAND_ERF)) {
+Value ir_normal_cdf(Builder *b, Value x, MathStyle style) {
+  if (!style.expands_erf || !is_f32(x)) {
     Value erf = ir_unary(b, "math.erf", ir_with(b, ir_mul, x, M_SQRT1_2));
     return ir_with(b, ir_mul, ir_with(b, ir_add, erf, 1), 0.5);
   }
@@ -55,27 +50,20 @@ static Value normal_cdf(Builder *b, Value x, Expansions expansions) {
   Value rate = ir_constant_like(b, x, 0.3275911 * M_SQRT1_2);
   Value t = ir_div(b, one, ir_fma(b, magnitude, rate, one));
   Value weight = ir_mul(b, polynomial(b, t, TAIL, COUNT_OF(TAIL)), t);
-  Value tail = ir_mul(b, weight, scaled_exp(b, ir_mul(b, x, x), -0.5, expansions));
+  Value tail = ir_mul(b, weight, ir_scaled_exp(b, ir_mul(b, x, x), -0.5, style));
   Value rest = ir_sub(b, one, tail);
   return ir_select(b, ir_with(b, ir_less, x, 0), tail, rest);
 }
 
-Value ir_activation(Builder *b, Activation activation, Value x, Expansions expansions) {
-  switch (activation) {
-  case ACTIVATION_RELU:
-    return ir_with(b, ir_max, x, 0);
-  case ACTIVATION_SILU:
-    return gated(b, x, x, 1, expansions);
-  case ACTIVATION_GELU:
-    return ir_mul(b, x, normal_cdf(b, x, expansions));
-  case ACTIVATION_GELU_TANH: {
-    // (1 + tanh(u)) / 2 is sigmoid(2u).
-    Value cubic = ir_with(b, ir_mul, ir_mul(b, x, x), GELU_TANH_CUBIC);
-    return gated(b, x, ir_fma(b, cubic, x, x), 2 * GELU_TANH_SCALE, expansions);
-  }
-  case ACTIVATION_NONE:
-  case ACTIVATION_COUNT:
-    break;
-  }
-  return x;
+Value ir_widen(Builder *b, Value x, MathStyle style) {
+  Element element = float_of(type_of(x));
+  if (element == ELEMENT_BF16 && style.expands_bf16)
+    return bf16_widen(b, x);
+  return ir_convert(b, x, element_for_arithmetic(element, ELEMENT_F32));
+}
+
+Value ir_round(Builder *b, Value x, Element element, MathStyle style) {
+  if (element == ELEMENT_BF16 && style.expands_bf16)
+    return bf16_round(b, x, style.guards_nan);
+  return ir_widen(b, ir_convert(b, x, element), style);
 }

@@ -1,0 +1,60 @@
+// A CPU kernel that is being emitted, and positions in its tensors.
+#ifndef NORM_KERNEL_CPU_KERNEL_H
+#define NORM_KERNEL_CPU_KERNEL_H
+
+#include "lib/builder/control.h"
+#include "lib/kernel/arguments.h"
+#include "lib/kernel/cpu/plan.h"
+
+// Tensors with the same strides share a layout, and so their offsets. The first is that of a tensor
+// with one element for each fiber.
+enum { FIBER_LAYOUT, MAX_LAYOUTS = 1 + MAX_TENSORS };
+
+typedef struct {
+  Builder *b;
+  const Recipe *recipe;
+  const Plan *plan;
+  MlirBlock entry;
+  Value buffers[MAX_TENSORS];
+  Value sizes[MAX_DIMS];
+  int layouts[MAX_TENSORS];
+  int layout_count;
+  // Null along the dimensions that a layout is broadcast along.
+  Value strides[MAX_LAYOUTS][MAX_DIMS];
+  Value prefetches;
+  // Whether the stores that are being emitted bypass the caches.
+  bool is_streaming;
+} Kernel;
+
+// Reads the kernel's arguments off a function's entry block.
+void kernel_init(Kernel *k, Builder *b, const Recipe *recipe, MlirBlock entry);
+// The product of the sizes.
+Value kernel_count(const Kernel *k, AxisSet dims);
+
+// An element, by its offset in each layout.
+typedef struct {
+  Value offsets[MAX_LAYOUTS];
+} Position;
+
+Position position_origin(const Kernel *k);
+Position position_moved(const Kernel *k, Position from, int dim, Value steps);
+Position position_sum(const Kernel *k, Position a, Position b);
+Position position_difference(const Kernel *k, Position a, Position b);
+
+// Nested loops over the dimensions `dims`, up to `extents`. The block finds itself at `nest.at`.
+typedef struct {
+  AxisSet dims;
+  const Value *extents;
+  Position at;
+  Carried carried;
+
+  Loop loops[MAX_DIMS];
+  bool is_open;
+} Nest;
+
+#define IR_NEST(k, nest, ...)                                                                      \
+  for (Nest nest = nest_open(k, (Nest){__VA_ARGS__}); (nest).is_open; nest_close(k, &(nest)))
+Nest nest_open(const Kernel *k, Nest nest);
+void nest_close(const Kernel *k, Nest *nest);
+
+#endif

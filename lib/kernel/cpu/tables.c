@@ -1,0 +1,36 @@
+#include "lib/kernel/cpu/tables.h"
+
+#include "lib/builder/arith.h"
+#include "lib/builder/buffer.h"
+
+// At the function's start, where LLVM makes it part of the frame.
+Value allocate_table(const Kernel *k, int64_t size) {
+  Builder *b = k->b;
+  MlirOperation table = ir_op(
+      b, "memref.alloca", RESULTS(ir_flat_buffer_type(ir_float_type(b, k->recipe->element), size)),
+      ATTRIBUTES({"alignment", ir_integer_attribute(b, 64, CACHE_LINE_BYTES)}, SEGMENTS(b, 0, 0)));
+  mlirRewriterBaseMoveOpBefore(b->rewriter, table, mlirBlockGetFirstOperation(k->entry));
+  return mlirOperationGetResult(table, 0);
+}
+
+Value load_table(const Kernel *k, Value table, Value offset, int lanes) {
+  return table.ptr ? ir_load(k->b, table, offset, lanes) : NO_VALUE;
+}
+
+void store_table(const Kernel *k, Value value, Value table, const Lanes *at) {
+  ir_store(k->b, ir_broadcast(k->b, value, at->lanes), table, at->offset);
+}
+
+Scope load_variables(const Kernel *k, const Tables *tables, VariableSet variables, Value offset,
+                     int lanes) {
+  Scope scope = empty_scope(k);
+  FOR_EACH_BIT(variable, variables)
+    scope.variables[variable] = load_table(k, tables->of[variable], offset, lanes);
+  return scope;
+}
+
+void store_variables(const Kernel *k, const Scope *scope, VariableSet variables,
+                     const Tables *tables, const Lanes *at) {
+  FOR_EACH_BIT(variable, variables)
+    store_table(k, scope->variables[variable], tables->of[variable], at);
+}

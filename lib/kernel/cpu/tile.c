@@ -1,0 +1,235 @@
+#include "lib/kernel/cpu/tile.h"
+
+#include "lib/builder/arith.h"
+#include "lib/builder/buffer.h"
+
+#include <math.h>
+
+// A sweep of the tile's fibers, which may update their tables in place.
+#define IR_FIBERS(tile, at, carries)                                                               \
+  IR_SWEEP((tile)->k->b, sweep, .length = (tile)->count, .lanes = (tile)->k->plan->lanes, carries) \
+    FOR_EACH_VECTOR(at, sweep)
+
+// A map of fibers writes over the tables that no later phase reads. A pipeline needs those of the
+// first phase for the next tile.
+static Tables allocate_tables(const Kernel *k, int64_t capacity) {
+  const Recipe *recipe = k->recipe;
+  Tables tables = {0};
+  VariableSet taken = k->plan->is_pipelined ? recipe->phases[0].defines : 0;
+  VariableSet defined = 0;
+  for (const Phase *phase = recipe->phases; phase < recipe_element_map(recipe); phase++) {
+    VariableSet live = recipe_used_from(recipe, phase + 1);
+    FOR_EACH_BIT(variable, phase->defines) {
+      int spare = phase->kind == PHASE_MAP_FIBERS ? next_bit(defined & ~live & ~taken, 0) : -1;
+      tables.of[variable] = spare < 0 ? allocate_table(k, capacity) : tables.of[spare];
+      taken |= spare < 0 ? 0 : BIT(spare);
+    }
+    defined |= phase->defines;
+  }
+  return tables;
+}
+
+Tile tile_for(const Kernel *k, const Tasks *tasks, Value task_index) {
+  Tile tile = {k, tasks, task_at(k, tasks, task_index)};
+  tile.count = tile.task.extents[k->plan->tile_dim];
+  tile.tables = allocate_tables(k, tasks->capacity);
+  return tile;
+}
+
+const Walker *tile_walker(const Tile *tile) {
+  return tile->k->plan->structure == STRUCTURE_ROWS ? &ROW_WALKER : &COLUMN_WALKER;
+}
+
+Position tile_sample(const Tile *tile, Position from, AxisSet dims, Value index, Value count) {
+  Builder *b = tile->k->b;
+  Value numerator = ir_with(b, ir_add, ir_add(b, index, index), 1);
+  Value denominator = ir_add(b, count, count);
+  FOR_EACH_BIT(dim, dims) {
+    Value steps = ir_div(b, ir_mul(b, tile->task.extents[dim], numerator), denominator);
+    from = position_moved(tile->k, from, dim, steps);
+  }
+  return from;
+}
+
+VariableSet variables_to_add_up(const Phase *phase) {
+  return phase->uses | (phase->reduction.is_centered ? BIT(phase->reduction.pivot) : 0);
+}
+
+Value pivot_in(const Scope *scope, const Phase *phase) {
+  return phase->reduction.is_centered ? scope->variables[phase->reduction.pivot] : NO_VALUE;
+}
+
+Value tile_sum_table(const Tile *tile, const Phase *phase, int sum) {
+  return tile->tables.of[variable_of_sum(&phase->reduction, sum)];
+}
+
+Value empty_sum(const Kernel *k, int lanes) {
+  return ir_constant(k->b, ir_lanes_type(ir_float_type(k->b, k->recipe->element), lanes), -0.0);
+}
+
+// An infinite element makes centered moments NaN anyway.
+void add_to_total(const Kernel *k, const Phase *phase, Value term, Value *total, Value *lost) {
+  add_compensated(k->b, term, total, lost, !phase->reduction.is_centered);
+}
+
+//===--- Reductions ---===//
+
+// Turns sums into moments. Where `may_move` holds, it moves each pivot that was far from its mean
+// onto it, and returns whether there was one.
+static Value settle(const Tile *tile, const Phase *phase, Value share, Value may_move) {
+  const Kernel *k = tile->k;
+  Builder *b = k->b;
+  const Reduction *reduction = &phase->reduction;
+  Value moved = ir_bool(b, false);
+  IR_FIBERS(tile, at, CARRY(moved)) {
+    Scope scope = load_variables(k, &tile->tables, phase->defines, at->offset, at->lanes);
+    Value pivot = pivot_in(&scope, phase);
+    Value sums[MAX_SUMS];
+    for (int sum = 0; sum < sum_count(reduction); sum++)
+      sums[sum] = scope.variables[variable_of_sum(reduction, sum)];
+    set_moments(b, reduction, pivot, sums, share, scope.variables);
+    if (static_value(may_move) != 0) {
+      Value is_far = ir_and(b, pivot_is_far(b, reduction, scope.variables), may_move);
+      Value mean = ir_add(b, pivot, scope.variables[reduction->means[0]]);
+      scope.variables[reduction->pivot] = ir_select(b, is_far, mean, pivot);
+      moved = ir_or(b, moved, ir_any_lane(b, is_far));
+    }
+    store_variables(k, &scope, phase->defines, &tile->tables, at);
+  }
+  return moved;
+}
+
+// One pass over the data is nearly always enough. Data that misleads the sample gets a second.
+void tile_reduce(const Tile *tile, const Phase *phase, Value is_summed) {
+  Builder *b = tile->k->b;
+  const Recipe *recipe = tile->k->recipe;
+  const Walker *walker = tile_walker(tile);
+  Value share =
+      share_of_one(b, ir_product(b, tile->task.extents, recipe_reduced(recipe)), recipe->element);
+  Value is_fresh = ir_with(b, ir_equal, is_summed, 0);
+  if (phase->reduction.is_centered) {
+    IR_IF(b, fresh, is_fresh)
+      walker->estimate(tile, phase);
+  }
+  bool may_repeat = phase->reduction.is_centered && walker->may_misjudge(tile);
+  Value is_needed = ir_bool(b, true);
+  IR_FOR(b, pass, .end = ir_index(b, may_repeat ? 2 : 1), CARRY(is_needed)) {
+    IR_IF(b, needed, is_needed, CARRY(is_needed)) {
+      IR_IF(b, unsummed, ir_or(b, is_fresh, ir_with(b, ir_not_equal, pass.index, 0)))
+        walker->add_up(tile, phase);
+      is_needed = settle(tile, phase, share,
+                         may_repeat ? ir_with(b, ir_equal, pass.index, 0) : ir_bool(b, false));
+    }
+  }
+}
+
+static Value partial_offset(const Tile *tile, Value part, int variable, const Lanes *at) {
+  const Kernel *k = tile->k;
+  Value start = partials_start(k->b, k->recipe, kernel_count(k, k->recipe->kept), part, variable);
+  return ir_add(k->b, ir_add(k->b, start, tile->task.origin.offsets[FIBER_LAYOUT]), at->offset);
+}
+
+void tile_save_part(const Tile *tile, const Phase *phase, Value partials) {
+  IR_FIBERS(tile, at, NO_CARRY) {
+    Scope own = load_variables(tile->k, &tile->tables, phase->defines, at->offset, at->lanes);
+    FOR_EACH_BIT(variable, phase->defines)
+      ir_store(tile->k->b, own.variables[variable], partials,
+               partial_offset(tile, tile->task.part, variable, at));
+  }
+}
+
+static Scope load_part(const Tile *tile, const Phase *phase, Value partials, Value part,
+                       const Lanes *at) {
+  Scope scope = empty_scope(tile->k);
+  FOR_EACH_BIT(variable, phase->defines)
+    scope.variables[variable] =
+        ir_load(tile->k->b, partials, partial_offset(tile, part, variable, at), at->lanes);
+  return scope;
+}
+
+// The moments of all parts together, each weighted by its length.
+static Scope merge_about(const Tile *tile, const Phase *phase, Value partials, Value pivot,
+                         const Lanes *at) {
+  const Kernel *k = tile->k;
+  Builder *b = k->b;
+  const Reduction *reduction = &phase->reduction;
+  Element element = k->recipe->element;
+  Value sums[MAX_SUMS];
+  fill_values(sums, MAX_SUMS,
+              ir_constant(b, ir_lanes_type(ir_float_type(b, element), at->lanes), 0));
+  IR_FOR(b, parts, .end = tile->tasks->parts, .carried = {sums, sum_count(reduction)}) {
+    Scope part = load_part(tile, phase, partials, parts.index, at);
+    Value weight = ir_index_to_float(b, part_range(k, tile->tasks, parts.index).length, element);
+    sums_add_part(b, reduction, part.variables, pivot, weight, sums);
+  }
+  Scope merged = empty_scope(k);
+  set_moments(b, reduction, pivot, sums, share_of_one(b, k->sizes[k->plan->split_dim], element),
+              merged.variables);
+  return merged;
+}
+
+// Every part merges in the same order, so all get the same moments.
+void tile_merge_parts(const Tile *tile, const Phase *phase, Value partials) {
+  Builder *b = tile->k->b;
+  IR_FIBERS(tile, at, NO_CARRY) {
+    Scope scope = load_part(tile, phase, partials, ir_index(b, 0), at);
+    Value pivot = pivot_in(&scope, phase);
+    if (pivot.ptr) {
+      scope = merge_about(tile, phase, partials, pivot, at);
+      pivot = ir_add(b, pivot, scope.variables[phase->reduction.means[0]]);
+    }
+    scope = merge_about(tile, phase, partials, pivot, at);
+    store_variables(tile->k, &scope, phase->defines, &tile->tables, at);
+  }
+}
+
+//===--- Maps of fibers ---===//
+
+static void evaluate(const Kernel *k, const Phase *phase, Place place, Scope *scope) {
+  load_tensors(k, phase->reads, place, scope);
+  scope->fiber_length = kernel_count(k, recipe_reduced(k->recipe));
+  phase->formula(scope);
+}
+
+void tile_map_fibers(const Tile *tile, const Phase *first) {
+  const Kernel *k = tile->k;
+  const Phase *end = after_fiber_maps(first);
+  Phase all = phases_together(first, end);
+  IR_FIBERS(tile, at, NO_CARRY) {
+    Place place = {&tile->task.origin, k->plan->tile_dim, at};
+    Scope scope = load_variables(k, &tile->tables, all.uses & ~all.defines, at->offset, at->lanes);
+    for (const Phase *phase = first; phase < end; phase++) {
+      // All parts of a split reduction have the same values, so one of them writes.
+      if (phase->writes) {
+        IR_IF(k->b, first_part, ir_with(k->b, ir_equal, tile->task.part, 0)) {
+          Scope written = scope;
+          evaluate(k, phase, place, &written);
+          store_tensors(k, phase->writes, place, &written);
+        }
+      }
+      if (phase->defines)
+        evaluate(k, phase, place, &scope);
+      store_variables(k, &scope, phase->defines, &tile->tables, at);
+    }
+  }
+}
+
+void map_empty_fibers(const Kernel *k) {
+  Builder *b = k->b;
+  const Recipe *recipe = k->recipe;
+  const Phase *end = recipe_element_map(recipe);
+  if (!phases_together(recipe->phases, end).writes || recipe_count(recipe, recipe->kept) == 0)
+    return;
+  Value nan = ir_constant(b, ir_float_type(b, recipe->element), NAN);
+  IR_NEST(k, fiber, recipe->kept, k->sizes, position_origin(k)) {
+    Place place = {&fiber.at, last_bit(recipe->kept), &(Lanes){ir_index(b, 0), 1}};
+    Scope scope = empty_scope(k);
+    FOR_EACH_BIT(variable, recipe_moments(recipe))
+      scope.variables[variable] = nan;
+    for (const Phase *phase = recipe->phases; phase < end; phase++) {
+      if (phase->kind == PHASE_MAP_FIBERS)
+        evaluate(k, phase, place, &scope);
+      store_tensors(k, phase->writes, place, &scope);
+    }
+  }
+}

@@ -1,0 +1,69 @@
+// The invocations that share a fiber: where each stands, what it reads and writes, and their sums.
+#ifndef NORM_KERNEL_GPU_TEAM_H
+#define NORM_KERNEL_GPU_TEAM_H
+
+#include "lib/builder/control.h"
+#include "lib/kernel/arguments.h"
+#include "lib/kernel/gpu/geometry.h"
+
+// What a kernel works on, as the host sees it or as the kernel does.
+typedef struct {
+  KernelArguments arguments;
+  // Null unless the reductions are split.
+  Value partials;
+  Geometry geometry;
+} Bindings;
+
+typedef struct {
+  Builder *b;
+  const Recipe *recipe;
+  const Bindings *bound;
+  const Value *geometry;
+  int workgroup_size;
+  Value shared;
+  // The lanes of a vector of elements, and of one of fibers.
+  int width;
+  int fiber_width;
+
+  Value invocation;
+  // The invocation's place in its team, and how far it is from its neighbour there.
+  Value member;
+  Value member_stride;
+  Value fiber;
+  Value is_in_range;
+  Value part;
+  // Along each dimension.
+  Value indices[MAX_DIMS];
+} Team;
+
+Team team_for(Builder *b, const Recipe *recipe, const Bindings *bindings, Value shared_memory);
+// Names a value for the reader of the shader, and returns it.
+Value named(const Team *t, const char *name, Value value);
+
+Value workgroup_index(Builder *b);
+// Finds the invocation's fiber and part. Those past the end repeat the last fiber, so that every
+// barrier is reached by all, and must store nothing.
+void join_team(Team *t, Value parts);
+// Sets the indices along `dims` from their flat index, which counts in vectors of `width`.
+void locate(Team *t, AxisSet dims, Value flat, int width);
+// The same for the reduced dimensions, from a step within the team's part.
+void locate_element(Team *t, Value step);
+// In vectors.
+Value part_length(const Team *t, Value part);
+
+// The members take turns along `count` items.
+#define IR_SHARED_OUT(t, loop, count, ...)                                                         \
+  IR_FOR((t)->b, loop, (t)->member, count, .dynamic_step = (t)->geometry[GEOMETRY_TEAM_SIZE],      \
+         __VA_ARGS__)
+// Gives each member the totals of the team's values.
+void sum_over_team(const Team *t, Value *values, int count);
+
+// At the located indices.
+void read_tensors(const Team *t, TensorSet tensors, Scope *scope);
+void write_elements(const Team *t, TensorSet tensors, const Scope *scope);
+// At the team's fiber.
+void write_fibers(const Team *t, TensorSet tensors, const Scope *scope);
+void read_part(const Team *t, Value part, VariableSet variables, Scope *scope);
+void write_part(const Team *t, VariableSet variables, const Scope *scope);
+
+#endif

@@ -1,0 +1,113 @@
+#include "lib/kernel/moments.h"
+
+#include "lib/builder/arith.h"
+
+#include <math.h>
+
+int sum_count(const Reduction *reduction) {
+  return reduction->term_count * (reduction->is_centered ? 2 : 1);
+}
+
+int term_of_sum(const Reduction *reduction, int sum) {
+  return reduction->is_centered ? sum / 2 : sum;
+}
+
+bool sum_is_product(const Reduction *reduction, int sum) {
+  return !reduction->is_centered || sum % 2 == 0;
+}
+
+int variable_of_sum(const Reduction *reduction, int sum) {
+  int term = term_of_sum(reduction, sum);
+  return sum_is_product(reduction, sum) ? reduction->products[term] : reduction->means[term];
+}
+
+void sums_add_terms(Builder *b, const Reduction *reduction, const Value *terms, Value pivot,
+                    Value *sums) {
+  Value first = pivot.ptr ? ir_sub(b, terms[0], pivot) : terms[0];
+  for (int sum = sum_count(reduction) - 1; sum >= 0; sum--) {
+    int index = term_of_sum(reduction, sum);
+    Value term = index ? terms[index] : first;
+    sums[sum] = sum_is_product(reduction, sum) ? ir_fma(b, first, term, sums[sum])
+                                               : ir_add(b, sums[sum], term);
+  }
+}
+
+void sums_add_part(Builder *b, const Reduction *reduction, const Value *part, Value pivot,
+                   Value weight, Value *sums) {
+  Value first = NO_VALUE;
+  if (pivot.ptr)
+    first = ir_add(b, ir_sub(b, part[reduction->pivot], pivot), part[reduction->means[0]]);
+  for (int sum = sum_count(reduction) - 1; sum >= 0; sum--) {
+    int term = term_of_sum(reduction, sum);
+    Value moment = part[reduction->products[term]];
+    if (pivot.ptr) {
+      Value mean = term ? part[reduction->means[term]] : first;
+      moment = sum_is_product(reduction, sum) ? ir_fma(b, first, mean, moment) : mean;
+    }
+    sums[sum] = ir_fma(b, moment, weight, sums[sum]);
+  }
+}
+
+static Value finite_or_zero(Builder *b, Value x) {
+  Value zero = ir_constant_like(b, x, 0);
+  return ir_select(b, ir_with(b, ir_less, ir_unary(b, "math.absf", x), INFINITY), x, zero);
+}
+
+void add_compensated(Builder *b, Value term, Value *total, Value *lost, bool keeps_infinity) {
+  Value owed = ir_add(b, term, *lost);
+  Value sum = ir_add(b, *total, owed);
+  Value error = ir_sub(b, owed, ir_sub(b, sum, *total));
+  *lost = keeps_infinity ? finite_or_zero(b, error) : error;
+  *total = sum;
+}
+
+Value share_of_one(Builder *b, Value count, Element element) {
+  Value number = ir_index_to_float(b, count, element);
+  return ir_div(b, ir_constant_like(b, number, 1), number);
+}
+
+void set_moments(Builder *b, const Reduction *reduction, Value pivot, const Value *sums,
+                 Value share, Value *variables) {
+  for (int sum = 0; sum < sum_count(reduction); sum++)
+    variables[variable_of_sum(reduction, sum)] =
+        sums[sum].ptr ? ir_mul(b, sums[sum], share) : NO_VALUE;
+  if (!reduction->is_centered)
+    return;
+  variables[reduction->pivot] = pivot;
+  Value first = variables[reduction->means[0]];
+  for (int term = 0; first.ptr && term < reduction->term_count; term++) {
+    Value *product = &variables[reduction->products[term]];
+    // Not an fma, which LLVM would fuse in vectors and not in scalars. A fiber that two tiles share
+    // must get the same bits from both, since two threads may write it.
+    *product = ir_sub(b, *product, ir_mul(b, first, variables[reduction->means[term]]));
+    if (term == 0)
+      *product = ir_with(b, ir_max, *product, 0);
+  }
+}
+
+// The variance's rounding error grows by 1 + (mean - pivot)^2 / variance.
+Value pivot_is_far(Builder *b, const Reduction *reduction, const Value *variables) {
+  Value floor = ir_with(b, ir_add, variables[reduction->products[0]], reduction->variance_floor);
+  Value limit = ir_with(b, ir_mul, floor, 3);
+  Value distance = variables[reduction->means[0]];
+  return ir_greater(b, ir_mul(b, distance, distance), limit);
+}
+
+FloatPair split_float(Builder *b, Value value, Element element) {
+  FloatPair pair = {ir_convert(b, value, element)};
+  Element own = float_of(type_of(value));
+  if (element_bytes(own) > element_bytes(element))
+    pair.lo =
+        finite_or_zero(b, ir_convert(b, ir_sub(b, value, ir_convert(b, pair.hi, own)), element));
+  return pair;
+}
+
+Value partials_per_part(Builder *b, const Recipe *recipe, Value fibers) {
+  return ir_with(b, ir_mul, fibers, count_bits(recipe_moments(recipe)));
+}
+
+Value partials_start(Builder *b, const Recipe *recipe, Value fibers, Value part, int variable) {
+  VariableSet moments = recipe_moments(recipe);
+  Value first = ir_with(b, ir_mul, part, count_bits(moments));
+  return ir_mul(b, ir_with(b, ir_add, first, count_bits(moments & bits_below(variable))), fibers);
+}

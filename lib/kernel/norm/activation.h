@@ -1,0 +1,13 @@
+// The activation functions, on f32 or f64.
+#ifndef NORM_KERNEL_NORM_ACTIVATION_H
+#define NORM_KERNEL_NORM_ACTIVATION_H
+
+#include "dialect/op.h"
+#include "lib/builder/math.h"
+
+#define GELU_TANH_SCALE 0.79788456080286535588
+#define GELU_TANH_CUBIC 0.044715
+
+Value ir_activation(Builder *b, Activation activation, Value x, MathStyle style);
+
+#endif

@@ -1,0 +1,79 @@
+#include "lib/kernel/norm/formulas.h"
+
+#include "lib/builder/arith.h"
+
+#include <float.h>
+#include <math.h>
+
+static Element arithmetic_for(Value x, Value y) {
+  return element_for_arithmetic(float_of(type_of(x)), float_of(type_of(y)));
+}
+
+// x * y + z, where y and z may be absent.
+static Value multiply_add(Builder *b, Value x, Value y, Value z) {
+  if (y.ptr && z.ptr)
+    return ir_fma(b, x, y, z);
+  if (y.ptr)
+    return ir_mul(b, x, y);
+  return z.ptr ? ir_add(b, x, z) : x;
+}
+
+Value formula_skip_sum(Builder *b, Value x, Value skip) {
+  Element wide = arithmetic_for(x, skip);
+  x = ir_convert(b, x, wide);
+  return ir_add(b, x, ir_convert(b, skip, wide));
+}
+
+Value formula_mean(Builder *b, Statistics statistics, Element element) {
+  if (!statistics.hi.ptr) {
+    int lanes = lanes_of(type_of(statistics.variance));
+    return ir_constant(b, ir_lanes_type(ir_float_type(b, element), lanes), 0);
+  }
+  Value hi = ir_convert(b, statistics.hi, element);
+  return ir_add(b, hi, ir_convert(b, statistics.lo, element));
+}
+
+Linear formula_normalizer(Builder *b, Statistics statistics, double epsilon, Element element) {
+  Element wide = element_for_arithmetic(float_of(type_of(statistics.variance)), element);
+  // An epsilon that f32 would round to zero must still keep a constant row finite.
+  if (wide == ELEMENT_F32 && epsilon > 0)
+    epsilon = fmax(epsilon, FLT_TRUE_MIN);
+  Value padded = ir_with(b, ir_add, ir_convert(b, statistics.variance, wide), epsilon);
+  Value deviation = ir_unary(b, "math.sqrt", padded);
+  Value inverse = ir_div(b, ir_constant_like(b, deviation, 1), deviation);
+
+  Linear linear = {.slope = ir_convert(b, inverse, element)};
+  linear.shift = ir_convert(b, statistics.hi, element);
+  if (statistics.lo.ptr) {
+    Value lo = ir_convert(b, statistics.lo, element);
+    linear.intercept = ir_mul(b, ir_unary(b, "arith.negf", lo), linear.slope);
+  }
+  return linear;
+}
+
+Linear formula_absorb(Builder *b, Linear linear, Value scale, Value bias) {
+  linear.slope = linear.slope.ptr ? multiply_add(b, linear.slope, scale, NO_VALUE) : scale;
+  linear.intercept = linear.intercept.ptr ? multiply_add(b, linear.intercept, scale, bias) : bias;
+  return linear;
+}
+
+Value formula_apply(Builder *b, Value s, Linear linear, Value scale, Value bias, Value residual) {
+  Value deviation = linear.shift.ptr ? ir_sub(b, s, linear.shift) : s;
+  Value normalized = multiply_add(b, deviation, linear.slope, linear.intercept);
+  return multiply_add(b, multiply_add(b, normalized, scale, bias), NO_VALUE, residual);
+}
+
+Value formula_running(Builder *b, RunningRule rule, Result which, Value old, Value statistic,
+                      Value count) {
+  Element wide = arithmetic_for(old, statistic);
+  statistic = ir_convert(b, statistic, wide);
+  if (which == RESULT_VARIANCE && rule.unbiased) {
+    Value n = ir_with(b, ir_max, ir_index_to_float(b, count, wide), 1);
+    Value degrees = ir_with(b, ir_max, ir_with(b, ir_sub, n, 1), 1);
+    statistic = ir_mul(b, statistic, ir_div(b, n, degrees));
+  }
+  Value kept = ir_with(b, ir_mul, ir_convert(b, old, wide), rule.momentum);
+  Value updated = ir_add(b, kept, ir_with(b, ir_mul, statistic, 1 - rule.momentum));
+  updated = ir_convert(b, updated, float_of(type_of(old)));
+  return ir_select(b, ir_with(b, ir_equal, count, 0), old, updated);
+}

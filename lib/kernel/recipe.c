@@ -1,0 +1,172 @@
+#include "lib/kernel/recipe.h"
+
+#include <inttypes.h>
+
+static VariableSet moment_variables(const Reduction *reduction) {
+  VariableSet variables = reduction->is_centered ? BIT(reduction->pivot) : 0;
+  for (int term = 0; term < reduction->term_count; term++)
+    variables |=
+        BIT(reduction->products[term]) | (reduction->is_centered ? BIT(reduction->means[term]) : 0);
+  return variables;
+}
+
+void recipe_add_phase(Recipe *recipe, Phase phase) {
+  TensorSet present = recipe_tensors(recipe);
+  phase.reads &= present;
+  phase.writes &= present;
+  phase.uses &= phases_together(recipe->phases, recipe->phases + recipe->phase_count).defines;
+  if (phase.kind == PHASE_REDUCE)
+    phase.defines = moment_variables(&phase.reduction);
+  int count = 0;
+  for (int i = 0; i < phase.absorbable_count; i++)
+    if (HAS_BIT(present, phase.absorbable[i].tensor))
+      phase.absorbable[count++] = phase.absorbable[i];
+  phase.absorbable_count = count;
+  recipe->phases[recipe->phase_count++] = phase;
+}
+
+static bool are_alike(const Recipe *recipe, int a, int b) {
+  bool alike = HAS_BIT(recipe->kept, a) == HAS_BIT(recipe->kept, b);
+  for (const KernelTensor *t = recipe->tensors; t < recipe->tensors + MAX_TENSORS; t++)
+    alike = alike && HAS_BIT(t->varies, a) == HAS_BIT(t->varies, b);
+  return alike;
+}
+
+static AxisSet renumber(AxisSet old_dims, const AxisSet *joined, int rank) {
+  AxisSet dims = 0;
+  for (int dim = 0; dim < rank; dim++)
+    dims |= old_dims & joined[dim] ? BIT(dim) : 0;
+  return dims;
+}
+
+void recipe_simplify(Recipe *recipe, AxisSet joined[MAX_DIMS]) {
+  const Recipe old = *recipe;
+  AxisSet present = 0;
+  for (int dim = 0; dim < old.rank; dim++)
+    present |= old.sizes[dim] != 1 ? BIT(dim) : 0;
+  bool needs_stand_in = !(old.kept & present);
+  int rank = 0;
+  if (needs_stand_in)
+    joined[rank++] = 0;
+  int previous = NO_DIM;
+  FOR_EACH_BIT(dim, present) {
+    if (previous == NO_DIM || !are_alike(&old, previous, dim))
+      joined[rank++] = 0;
+    joined[rank - 1] |= BIT(dim);
+    previous = dim;
+  }
+
+  recipe->rank = rank;
+  for (int dim = 0; dim < rank; dim++)
+    recipe->sizes[dim] = recipe_count(&old, joined[dim]);
+  AxisSet stand_in = needs_stand_in ? BIT(0) : 0;
+  recipe->kept = renumber(old.kept, joined, rank) | stand_in;
+  TensorSet spanning = BIT(0) | recipe_written(&old);
+  FOR_EACH_BIT(tensor, recipe_tensors(&old))
+    recipe->tensors[tensor].varies = renumber(old.tensors[tensor].varies, joined, rank) |
+                                     (HAS_BIT(spanning, tensor) ? stand_in : 0);
+}
+
+void recipe_describe(const Recipe *recipe, Text *text) {
+  for (int dim = 0; dim < recipe->rank; dim++)
+    text_printf(text, "%" PRId64 "x", recipe->sizes[dim]);
+  text_printf(text, "%s %s %" PRIx64, recipe->name, element_name(recipe->element), recipe->kept);
+  FOR_EACH_BIT(i, recipe_tensors(recipe))
+    text_printf(text, " %d:%s:%" PRIx64, i, element_name(recipe->tensors[i].element),
+                recipe->tensors[i].varies);
+  for (const Phase *p = recipe->phases; p < recipe->phases + recipe->phase_count; p++)
+    text_printf(text, " %s:%" PRIx64 ":%" PRIx64 ":%" PRIx64 ":%" PRIx64 ":%a", p->name, p->reads,
+                p->writes, p->uses, p->defines, p->reduction.variance_floor);
+  for (int i = 0; i < MAX_SETTINGS; i++)
+    text_printf(text, " %a", recipe->settings[i]);
+}
+
+AxisSet recipe_reduced(const Recipe *recipe) {
+  return ALL_AXES(recipe->rank) & ~recipe->kept;
+}
+
+int64_t recipe_count(const Recipe *recipe, AxisSet dims) {
+  int64_t count = 1;
+  bool is_dynamic = false;
+  FOR_EACH_BIT(dim, dims) {
+    is_dynamic |= recipe->sizes[dim] == DYNAMIC_SIZE;
+    count *= recipe->sizes[dim] == DYNAMIC_SIZE ? 1 : recipe->sizes[dim];
+  }
+  return is_dynamic && count ? DYNAMIC_SIZE : count;
+}
+
+bool recipe_is_uniform(const Recipe *recipe, TensorSet tensors, AxisSet dims) {
+  FOR_EACH_BIT(tensor, tensors) {
+    AxisSet varies = recipe->tensors[tensor].varies & dims;
+    if (varies && varies != dims)
+      return false;
+  }
+  return true;
+}
+
+TensorSet recipe_tensors(const Recipe *recipe) {
+  TensorSet present = 0;
+  for (int tensor = 0; tensor < MAX_TENSORS; tensor++)
+    present |= recipe->tensors[tensor].element ? BIT(tensor) : 0;
+  return present;
+}
+
+TensorSet recipe_written(const Recipe *recipe) {
+  return phases_together(recipe->phases, recipe->phases + recipe->phase_count).writes;
+}
+
+const Phase *recipe_element_map(const Recipe *recipe) {
+  return &recipe->phases[recipe->phase_count - 1];
+}
+
+int recipe_reduction_count(const Recipe *recipe, const Phase *end) {
+  int count = 0;
+  for (const Phase *phase = recipe->phases; phase < (end ? end : recipe_element_map(recipe));
+       phase++)
+    count += phase->kind == PHASE_REDUCE;
+  return count;
+}
+
+VariableSet recipe_moments(const Recipe *recipe) {
+  VariableSet moments = 0;
+  for (int i = 0; i < recipe->phase_count; i++)
+    moments |= recipe->phases[i].kind == PHASE_REDUCE ? recipe->phases[i].defines : 0;
+  return moments;
+}
+
+VariableSet recipe_used_from(const Recipe *recipe, const Phase *first) {
+  return phases_together(first, recipe->phases + recipe->phase_count).uses;
+}
+
+const Phase *after_fiber_maps(const Phase *first) {
+  while (first->kind == PHASE_MAP_FIBERS)
+    first++;
+  return first;
+}
+
+Phase phases_together(const Phase *first, const Phase *end) {
+  Phase all = {0};
+  for (const Phase *phase = first; phase < end; phase++) {
+    all.reads |= phase->reads;
+    all.writes |= phase->writes;
+    all.uses |= phase->uses;
+    all.defines |= phase->defines;
+  }
+  return all;
+}
+
+int absorbable_within(const Recipe *recipe, AxisSet dims) {
+  const Phase *map = recipe_element_map(recipe);
+  int count = 0;
+  while (count < map->absorbable_count &&
+         !(recipe->tensors[map->absorbable[count].tensor].varies & dims))
+    count++;
+  return count;
+}
+
+TensorSet absorbed_tensors(const Phase *phase, int count) {
+  TensorSet tensors = 0;
+  for (int i = 0; i < count; i++)
+    tensors |= BIT(phase->absorbable[i].tensor);
+  return tensors;
+}

@@ -1,0 +1,155 @@
+// A kernel as data: a table of tensors over one grid of elements, and a list of phases. The back
+// ends in cpu/, gpu/ and linalg/ emit any recipe, and norm/ writes the recipes of the ops.
+//
+// Each dimension of the grid is kept or reduced. A fiber is all the elements that have the same
+// index along the kept ones, such as a row of a layer norm. Phases hand each other variables, which
+// have one value for each fiber.
+#ifndef NORM_KERNEL_RECIPE_H
+#define NORM_KERNEL_RECIPE_H
+
+#include "lib/builder/math.h"
+
+enum {
+  // One more for the dimension of size 1 that stands in where no axis is kept.
+  MAX_DIMS = MAX_RANK + 1,
+  MAX_TENSORS = 16,
+  MAX_VARIABLES = 16,
+  MAX_PHASES = 6,
+  MAX_TERMS = 2,
+  MAX_ABSORBED = 2,
+  MAX_SETTINGS = 8,
+  NO_DIM = -1,
+};
+
+// Bit i stands for tensor i, or for variable i.
+typedef uint64_t TensorSet;
+typedef uint64_t VariableSet;
+
+typedef struct {
+  const char *name;
+  // ELEMENT_NONE in a row that the recipe leaves empty.
+  Element element;
+  // It is broadcast along the other dimensions.
+  AxisSet varies;
+} KernelTensor;
+
+typedef struct Recipe Recipe;
+
+// What a formula works on. Each value is a scalar or a vector, and is null where it is absent.
+typedef struct {
+  Builder *b;
+  const Recipe *recipe;
+  // The back end loads those that the phase reads, exactly, as f32 or f64. The formula sets those
+  // that it writes, and the back end rounds them to their types.
+  Value tensors[MAX_TENSORS];
+  // Likewise those that it uses and defines. A defined one has the recipe's element type.
+  Value variables[MAX_VARIABLES];
+  // What a reduction's formula sets, in the recipe's element type.
+  Value terms[MAX_TERMS];
+  // For a map of fibers: how many elements each has, as an index.
+  Value fiber_length;
+  MathStyle style;
+} Scope;
+
+// A back end may evaluate a formula for an element more than once, or only in part.
+typedef void (*Formula)(Scope *scope);
+
+// The first and second moments of a few terms over each fiber, and the variables that get them.
+//
+// Uncentered, `products[i]` is the mean of term i times term 0. Centered, it is their covariance,
+// `means[i]` is the mean of term i, and that of term 0 is counted from `pivot`. The pivot is a
+// float near that mean, so that the sums lose nothing to cancellation however large the mean is.
+typedef struct {
+  int term_count;
+  bool is_centered;
+  int pivot;
+  int products[MAX_TERMS];
+  int means[MAX_TERMS];
+  // Errors in the variance of term 0 are judged against it plus this.
+  double variance_floor;
+} Reduction;
+
+// A tensor that can be merged into a variable ahead of the loop over the elements, as a scale can
+// into a slope. A back end may do so for the first few of a phase's list, if they don't vary within
+// its loop. It calls `absorb` with just those tensors, and then the formula without them.
+typedef struct {
+  int tensor;
+  int variable;
+} Absorbable;
+
+typedef enum {
+  PHASE_REDUCE,
+  // Reads and writes tensors that vary along kept dimensions alone. It writes only if a reduction
+  // comes before it.
+  PHASE_MAP_FIBERS,
+  // The last phase, and no other. What it writes varies along every dimension.
+  PHASE_MAP_ELEMENTS,
+} PhaseKind;
+
+typedef struct {
+  const char *name;
+  PhaseKind kind;
+  Formula formula;
+  TensorSet reads;
+  TensorSet writes;
+  VariableSet uses;
+  // No variable is defined twice.
+  VariableSet defines;
+
+  Reduction reduction;
+  Formula absorb;
+  Absorbable absorbable[MAX_ABSORBED];
+  int absorbable_count;
+} Phase;
+
+struct Recipe {
+  const char *name;
+  int rank;
+  int64_t sizes[MAX_DIMS];
+  AxisSet kept;
+  // The type of the arithmetic, f32 or f64.
+  Element element;
+  // Tensor 0 is read, and varies along every dimension. No tensor is both read and written.
+  KernelTensor tensors[MAX_TENSORS];
+  const char *variable_names[MAX_VARIABLES];
+  Phase phases[MAX_PHASES];
+  int phase_count;
+  // All else that the formulas depend on, such as an epsilon.
+  double settings[MAX_SETTINGS];
+};
+
+// Leaves the empty rows out of what the phase reads, writes and absorbs, and the variables that no
+// earlier phase defines out of what it uses. Fills in what a reduction defines.
+void recipe_add_phase(Recipe *recipe, Phase phase);
+// Drops the dimensions of size 1, and joins neighbours that every tensor treats alike, so that
+// equal work gives equal recipes. Sets `joined[d]` to the old dimensions that make up d.
+void recipe_simplify(Recipe *recipe, AxisSet joined[MAX_DIMS]);
+// Appends a text that only equal recipes share.
+void recipe_describe(const Recipe *recipe, Text *text);
+
+AxisSet recipe_reduced(const Recipe *recipe);
+// The product of the sizes, or DYNAMIC_SIZE if that is not known.
+int64_t recipe_count(const Recipe *recipe, AxisSet dims);
+// Whether each of the tensors varies along all of `dims` or none, so that those can be walked as
+// one.
+bool recipe_is_uniform(const Recipe *recipe, TensorSet tensors, AxisSet dims);
+
+TensorSet recipe_tensors(const Recipe *recipe);
+TensorSet recipe_written(const Recipe *recipe);
+const Phase *recipe_element_map(const Recipe *recipe);
+// Of the phases before `end`, or of all if that is null.
+int recipe_reduction_count(const Recipe *recipe, const Phase *end);
+// All that the reductions define.
+VariableSet recipe_moments(const Recipe *recipe);
+// What the phases from `first` on use.
+VariableSet recipe_used_from(const Recipe *recipe, const Phase *first);
+// The first phase from `first` on that is no map of fibers.
+const Phase *after_fiber_maps(const Phase *first);
+// One that reads, writes, uses and defines all that those from `first` up to `end` do.
+Phase phases_together(const Phase *first, const Phase *end);
+// How many tensors the map of elements can absorb ahead of a loop over `dims`.
+int absorbable_within(const Recipe *recipe, AxisSet dims);
+// The tensors of the first `count` that a phase can absorb.
+TensorSet absorbed_tensors(const Phase *phase, int count);
+
+#endif

@@ -1,0 +1,102 @@
+#include "lib/lowering/kernel_cache.h"
+
+#include "lib/kernel/arguments.h"
+#include "lib/support/diagnostics.h"
+#include "lib/support/inspect.h"
+
+#include <inttypes.h>
+#include <mlir-c/BuiltinTypes.h>
+#include <stdio.h>
+
+#define HASH_ATTRIBUTE "norm.kernel"
+
+void kernel_cache_deinit(KernelCache *cache) {
+  if (cache->symbols.ptr)
+    mlirSymbolTableDestroy(cache->symbols);
+  pointer_map_deinit(&cache->kernels);
+  *cache = (KernelCache){0};
+}
+
+// The type counts too, since another pass may have changed a kernel's arguments.
+static const void *key_of(MlirAttribute hash, MlirAttribute type) {
+  return mlirArrayAttrGet(mlirAttributeGetContext(hash), 2, (MlirAttribute[]){hash, type}).ptr;
+}
+
+// A kernel that the map has no room for is only emitted again.
+static void remember(KernelCache *cache, MlirOperation function) {
+  MlirAttribute hash = op_attribute(function, HASH_ATTRIBUTE);
+  if (hash.ptr && is_defined_function(function))
+    pointer_map_set(&cache->kernels, key_of(hash, op_attribute(function, "function_type")),
+                    function.ptr);
+}
+
+static void enter_module(KernelCache *cache, MlirOperation module) {
+  if (cache->module.ptr == module.ptr)
+    return;
+  kernel_cache_deinit(cache);
+  *cache = (KernelCache){module, mlirSymbolTableCreate(module)};
+  FOR_EACH_OP(op, op_body(module, 0))
+    remember(cache, op);
+}
+
+// FNV-1a. Null if memory runs out.
+static MlirAttribute hash_of(Builder *b, const Recipe *recipe, const BackEnd *back_end) {
+  Text text = {0};
+  text_printf(&text, NORM_VERSION " ");
+  recipe_describe(recipe, &text);
+  back_end->describe(back_end->options, &text);
+  uint64_t hash = UINT64_C(0xcbf29ce484222325);
+  for (size_t i = 0; i < text.length; i++)
+    hash = (hash ^ (unsigned char)text.data[i]) * UINT64_C(0x100000001b3);
+  char digits[17];
+  snprintf(digits, sizeof digits, "%016" PRIx64, hash);
+  MlirAttribute attribute = text.failed ? (MlirAttribute){0} : ir_string_attribute(b, digits);
+  text_deinit(&text);
+  return attribute;
+}
+
+// Such as norm_kernel_Dx768xf32, for a profile's reader.
+static void name_kernel(const Recipe *recipe, Text *name) {
+  text_printf(name, "norm_kernel_");
+  for (int dim = 0; dim < recipe->rank; dim++) {
+    if (recipe->sizes[dim] == DYNAMIC_SIZE)
+      text_printf(name, "Dx");
+    else
+      text_printf(name, "%" PRId64 "x", recipe->sizes[dim]);
+  }
+  text_printf(name, "%s", element_name(recipe->tensors[0].element));
+}
+
+static MlirOperation find_or_emit(KernelCache *cache, Builder *b, MlirAttribute hash,
+                                  const Recipe *recipe, const BackEnd *back_end) {
+  MlirType types[MAX_KERNEL_ARGUMENTS];
+  int count = kernel_argument_types(b, recipe, types);
+  MlirAttribute type = mlirTypeAttrGet(mlirFunctionTypeGet(b->context, count, types, 0, NULL));
+  MlirOperation function = {(void *)pointer_map_get(&cache->kernels, key_of(hash, type))};
+  if (function.ptr)
+    return function;
+  Text name = {0};
+  name_kernel(recipe, &name);
+  function = back_end->emit(b, cache->symbols, name.failed ? "norm_kernel" : text_string(&name),
+                            recipe, back_end->options);
+  text_deinit(&name);
+  mlirOperationSetAttributeByName(function, string_ref(HASH_ATTRIBUTE), hash);
+  remember(cache, function);
+  return function;
+}
+
+MlirOperation kernel_for(KernelCache *cache, MlirOperation module, const Recipe *recipe,
+                         const BackEnd *back_end, MlirLocation location) {
+  enter_module(cache, module);
+  MlirContext context = mlirOperationGetContext(module);
+  // A kernel is cleaned up as it is emitted, which a pattern driver's rewriter must not hear of.
+  Builder b = {mlirIRRewriterCreate(context), context, location};
+  MlirAttribute hash = hash_of(&b, recipe, back_end);
+  MlirOperation function = {0};
+  if (hash.ptr)
+    function = find_or_emit(cache, &b, hash, recipe, back_end);
+  else
+    error_at(location, "out of memory");
+  mlirIRRewriterDestroy(b.rewriter);
+  return function;
+}

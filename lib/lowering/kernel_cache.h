@@ -1,0 +1,32 @@
+// One kernel for each distinct recipe in a module.
+//
+// A kernel carries a hash of its recipe and its back end's options, so the module itself says which
+// kernels it has. A cache only saves reading that again.
+#ifndef NORM_LOWERING_KERNEL_CACHE_H
+#define NORM_LOWERING_KERNEL_CACHE_H
+
+#include "lib/kernel/recipe.h"
+#include "lib/support/pointer_map.h"
+
+typedef struct {
+  // Adds a function with the arguments of lib/kernel/arguments.h to the symbol table's module.
+  MlirOperation (*emit)(Builder *b, MlirSymbolTable symbols, const char *name, const Recipe *recipe,
+                        const void *options);
+  // Appends all of the options that the function depends on.
+  void (*describe)(const void *options, Text *text);
+  const void *options;
+} BackEnd;
+
+// Start from `KernelCache cache = {0}`. It is valid while nobody else changes the modules' symbols.
+typedef struct {
+  MlirOperation module;
+  MlirSymbolTable symbols;
+  PointerMap kernels;
+} KernelCache;
+
+void kernel_cache_deinit(KernelCache *cache);
+// Finds or emits the kernel. Reports and returns null if memory runs out.
+MlirOperation kernel_for(KernelCache *cache, MlirOperation module, const Recipe *recipe,
+                         const BackEnd *back_end, MlirLocation location);
+
+#endif

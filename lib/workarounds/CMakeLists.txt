@@ -1,0 +1,1 @@
+norm_add_layer(norm_workarounds expand_copies.c ops.c prepare_buffers.c USES norm_match)

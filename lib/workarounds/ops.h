@@ -1,0 +1,22 @@
+// Ops that are emitted in an unusual way because of a fault in MLIR 22. This folder holds all such
+// work-arounds, each with the fault that it avoids, so that it can go when the fault does.
+#ifndef NORM_WORKAROUNDS_OPS_H
+#define NORM_WORKAROUNDS_OPS_H
+
+#include "lib/builder/ir.h"
+
+// Buffer deallocation rejects affine.prefetch and llvm.fence, whose effects it doesn't know. These
+// use memref.prefetch and inline assembly. The offset may lie past the end.
+void ir_prefetch(Builder *b, Value buffer, Value offset, bool is_write);
+void ir_x86_store_fence(Builder *b);
+
+// Bufferization sees the read of a tensor at its to_buffer op, and not where the buffer is used.
+// --cse or a hoist could move that op before a write in place, so this puts it into a region with
+// the call that reads. Each of `reads` is such an op's result, or a cast of one.
+void ir_pin_reads(Builder *b, MlirOperation call, const Value *reads, int count);
+
+// Canonicalization hands a later kernel the allocation itself, and bufferization, which can't see
+// that read, would let an op in between overwrite it. So the tensor is not marked writable.
+Value ir_allocation_as_tensor(Builder *b, Value allocation, MlirType type);
+
+#endif

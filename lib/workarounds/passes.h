@@ -1,0 +1,18 @@
+// The steps of --norm-to-llvm that are there only because of a fault in MLIR 22.
+#ifndef NORM_WORKAROUNDS_PASSES_H
+#define NORM_WORKAROUNDS_PASSES_H
+
+#include "lib/bridge/bridge.h"
+
+// Each pattern of these says what it avoids.
+extern const BridgePass PREPARE_BUFFERS_PASS;
+extern const BridgePass EXPAND_COPIES_PASS;
+
+// The casts that would widen f16 keep an arith attribute that mlir-translate can't read. So this
+// widens only the math on narrower types and bf16, and LLVM widens that on f16.
+#define WIDEN_MATH "math-extend-to-supported-types{extra-types=f16}"
+
+// math.clampf is expanded wrongly, so only the op that needs it is expanded.
+#define EXPAND_MATH "math-expand-ops{ops=fpowi}"
+
+#endif
