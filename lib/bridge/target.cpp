@@ -7,7 +7,7 @@ static std::unique_ptr<llvm::MCSubtargetInfo> subtarget(const char *name, const 
                                                         const char *features) {
   llvm::Triple triple(name);
   std::string error;
-  const llvm::CpuTarget *target = llvm::TargetRegistry::lookupTarget(triple, error);
+  const llvm::Target *target = llvm::TargetRegistry::lookupTarget(triple, error);
   return std::unique_ptr<llvm::MCSubtargetInfo>(
       target ? target->createMCSubtargetInfo(triple, cpu, features) : nullptr);
 }
