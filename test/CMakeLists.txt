@@ -35,3 +35,4 @@ add_custom_target(check-norm
 add_dependencies(check-norm norm-opt NormPlugin norm-run norm-compile norm-translate
   fuzz-npy fuzz-onnx fuzz-ops)
 add_subdirectory(api)
+add_subdirectory(kernel)

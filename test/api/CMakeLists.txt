@@ -4,7 +4,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(api_fixture OBJECT Inputs/calls.c Inputs/fixture.c)
 target_link_libraries(api_fixture PUBLIC Norm::norm norm_settings)
-foreach(name IN ITEMS concurrent-calls executables invalid-calls invalid-ops ops outputs
+foreach(name IN ITEMS concurrent-calls executables invalid-calls invalid-ops kernel-patterns ops outputs
                       patterns pipelines programs threads)
   add_executable(api-${name} ${name}.c)
   target_link_libraries(api-${name} PRIVATE api_fixture Threads::Threads)

@@ -17,4 +17,10 @@ for height, layer in enumerate(layers):
             header = header.replace("norm/norm.h", "lib/api/")
             if any(header.startswith(f"{above}/") for above in layers[:height]):
                 faults.append(f"{path} includes {header}")
+# The back ends, and all that they share, know no norm.
+for path in (root / "lib/kernel").rglob("*.[ch]"):
+    if path.parent.name != "norm" and re.search(
+        '#include "(dialect|lib/kernel/norm)/', path.read_text()
+    ):
+        faults.append(f"{path} includes a header about norms")
 sys.exit("\n".join(faults) or None)

@@ -137,7 +137,8 @@ MlirLogicalResult normPopulateDecomposePatterns(MlirRewritePatternSet patterns, 
                                                 uint32_t keep);
 MlirLogicalResult normPopulateToLinalgPatterns(MlirRewritePatternSet patterns, MlirContext context);
 // These two add kernels to the module around each op, so no other thread may be working in that
-// module: apply them from a pass on the module, not from one on its functions.
+// module: apply them from a pass on the module, not from one on its functions. They leave dead
+// ops behind, which the greedy driver or canonicalization erases.
 MlirLogicalResult normPopulateToAffinePatterns(MlirRewritePatternSet patterns, MlirContext context,
                                                const NormLoweringOptions *options);
 MlirLogicalResult normPopulateToGPUPatterns(MlirRewritePatternSet patterns, MlirContext context);

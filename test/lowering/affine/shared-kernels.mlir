@@ -1,6 +1,6 @@
 // RUN: norm-opt %s --convert-norm-to-affine -o %t.mlir
 // RUN: FileCheck %s < %t.mlir
-// RUN: grep 'func.func private' %t.mlir | count 3
+// RUN: grep 'func.func private' %t.mlir | count 4
 
 !x = tensor<16x100xf32>
 
@@ -27,4 +27,16 @@ func.func @different(%x: !x) -> !x {
   %0 = norm.layer_norm %x {activation = "relu"} : (!x) -> !x
   %1 = norm.rms_norm %0 : (!x) -> !x
   return %1 : !x
+}
+
+// The first op's size is a constant, though its type doesn't say so. The kernel must serve both.
+// CHECK-LABEL: func.func @constant_dynamic_size
+// CHECK: call @[[DYNAMIC:[^(]+]]({{.*}} : (memref<?xf32>, memref<?xf32>, index)
+// CHECK: call @[[DYNAMIC]](
+func.func @constant_dynamic_size(%x: tensor<?xf32>) -> (tensor<?xf32>, tensor<?xf32>) {
+  %five = arith.constant 5 : index
+  %empty = tensor.empty(%five) : tensor<?xf32>
+  %0 = norm.rms_norm %empty : (tensor<?xf32>) -> tensor<?xf32>
+  %1 = norm.rms_norm %x : (tensor<?xf32>) -> tensor<?xf32>
+  return %0, %1 : tensor<?xf32>, tensor<?xf32>
 }
