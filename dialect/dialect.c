@@ -7,6 +7,8 @@
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/Dialect/IRDL.h>
 
+_Static_assert((int)OPERAND_COUNT <= BRIDGE_MAX_SEGMENTS, "the parser has room for every operand");
+
 static const unsigned char DEFINITION[] = {
 #include "norm.irdl.mlir.inc"
     '\0'};

@@ -35,7 +35,7 @@ def cases():
 
 
 def without_streaming_stores(case, folder):
-    """The kernel for a CPU with a 32 MiB cache. What it leaves unwritten, it would have streamed."""
+    """The kernel for a 32 MiB cache. What it leaves unwritten, it would have streamed."""
     command = ["norm-opt", "--convert-norm-to-affine=cpu=x86-64-v2"]
     lowered = subprocess.check_output(command, input=case.function("main"), text=True)
     module = Path(tempfile.mkdtemp(dir=folder)) / "module.mlir"

@@ -1,5 +1,5 @@
 # RUN: %python %s linalg simd threads
-"""The back ends know no norm: they run a recipe of two reductions, one of two terms, against f64."""
+"""The back ends know no norm: they run a regression of two reductions, against f64."""
 
 import math
 import re

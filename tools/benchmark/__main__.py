@@ -25,17 +25,20 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--rounds", type=int, default=11)
     parser.add_argument("--norms", nargs="+", type=int, default=[1000, 4000], help="module sizes")
+    parser.add_argument("--baseline", metavar="PATH", help="another build's norm-compile, to time")
     options = parser.parse_args()
     if min(options.rounds, *options.threads) < 1 or min(options.norms) < 10:
         parser.error("rounds and threads must be at least 1, and norms at least 10")
     return options
 
 
-def time_suite(cases: list[Case], threads: int, rounds: int) -> list[measure.Timing]:
+def time_suite(
+    cases: list[Case], threads: int, rounds: int, baseline: str | None
+) -> list[measure.Timing]:
     timings = []
     for number, case in enumerate(cases, 1):
         print(f"[{number}/{len(cases)}] {case.name}: ", end="", file=sys.stderr, flush=True)
-        timings.append(measure.time_case(case, threads, rounds))
+        timings.append(measure.time_case(case, threads, rounds, baseline))
         print(f"lead {timings[-1].lead:.2f}", file=sys.stderr)
     return timings
 
@@ -57,7 +60,7 @@ def main() -> None:
         for name, cases in suites.items():
             title = f"{name.capitalize()} shapes, {threads} thread{'s' if threads > 1 else ''}"
             print(title, file=sys.stderr)
-            timings = time_suite(cases, threads, options.rounds)
+            timings = time_suite(cases, threads, options.rounds, options.baseline)
             sections += [f"{title}: {report.summary(timings)}.\n", report.speed_table(timings)]
             if threads == 1:
                 report.draw_chart(timings, options.output / f"{name}.png")

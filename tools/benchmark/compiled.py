@@ -42,10 +42,10 @@ def function_text(case: Case, name: str, dynamic: Sequence[int], repeats: int = 
     )
 
 
-def compile_text(text: str, *flags: str) -> ctypes.CDLL:
+def compile_text(text: str, *flags: str, tool: str = "norm-compile") -> ctypes.CDLL:
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder) / "kernel.so"
-        command = ["norm-compile", "-", "-o", str(library), *flags]
+        command = [tool, "-", "-o", str(library), *flags]
         subprocess.run(command, input=text, text=True, check=True)
         return ctypes.CDLL(str(library))
 
@@ -57,10 +57,14 @@ def _descriptor(array: Array) -> ctypes.Array[ctypes.c_int64]:
 
 
 def compiled(
-    data: Data, threads: int, lowering: str = "simd", dynamic: Sequence[int] | None = None
+    data: Data,
+    threads: int,
+    lowering: str = "simd",
+    dynamic: Sequence[int] | None = None,
+    tool: str = "norm-compile",
 ) -> Contender:
     text = function_text(data.case, "run", data.case.dynamic if dynamic is None else dynamic)
-    library = compile_text(text, f"--threads={threads}", f"--lowering={lowering}")
+    library = compile_text(text, f"--threads={threads}", f"--lowering={lowering}", tool=tool)
     descriptors = [_descriptor(array) for array in [*data.operands.values(), data.output]]
     return data.contender(functools.partial(library["_mlir_ciface_run"], *descriptors))
 

@@ -27,7 +27,8 @@ MEANS = (0.0, 1e2, 1e4, 1e6)
 @dataclass(frozen=True)
 class Timing:
     """Besides the peers, `seconds` has "norm" and, on one thread, "copy" and "linalg"; "dyn batch"
-    and "dyn all" for kernels with dynamic sizes; and "f32" for a half type's shape in f32."""
+    and "dyn all" for kernels with dynamic sizes; and "f32" for a half type's shape in f32. It has
+    "baseline" if another build was given."""
 
     case: Case
     seconds: dict[str, float]
@@ -49,9 +50,11 @@ def _check(name: str, contender: Contender, data: Data) -> None:
         sys.exit(f"{name} is wrong on {data.case.name}: error {error:.3g}, bound {bound:.3g}")
 
 
-def time_case(case: Case, threads: int, rounds: int) -> Timing:
+def time_case(case: Case, threads: int, rounds: int, baseline: str | None) -> Timing:
     data = Data(case)
     contenders = {"norm": compiled(data, threads), **_peers(data, threads)}
+    if baseline:
+        contenders["baseline"] = compiled(data, threads, tool=baseline)
     if threads == 1:
         contenders["dyn batch"] = compiled(data, 1, dynamic=[0])
         contenders["dyn all"] = compiled(data, 1, dynamic=range(len(case.shape)))

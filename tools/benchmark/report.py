@@ -35,7 +35,11 @@ def summary(timings: Sequence[Timing]) -> str:
     text = f"geometric mean lead {statistics.geometric_mean(t.lead for t in timings):.2f}"
     if f32 := [timing.lead for timing in timings if timing.case.element == "f32"]:
         text += f", {statistics.geometric_mean(f32):.2f} in f32"
-    return f"{text}; the least is {worst.lead:.2f}, on {worst.case.name}"
+    text += f"; the least is {worst.lead:.2f}, on {worst.case.name}"
+    if "baseline" in worst.seconds:
+        ratios = [timing.seconds["norm"] / timing.seconds["baseline"] for timing in timings]
+        text += f"; {statistics.geometric_mean(ratios):.3f} times the baseline's time"
+    return text
 
 
 def speed_table(timings: Sequence[Timing]) -> str:
@@ -43,6 +47,7 @@ def speed_table(timings: Sequence[Timing]) -> str:
     measured = {name for timing in timings for name in timing.seconds}
     columns = [name for name in ("norm", *PEERS, "linalg", "copy") if name in measured]
     ratios = [("norm", "copy"), ("dyn batch", "norm"), ("dyn all", "norm"), ("norm", "f32")]
+    ratios.append(("norm", "baseline"))
     ratios = [pair for pair in ratios if measured.issuperset(pair)]
 
     def row(timing: Timing) -> list[str]:
