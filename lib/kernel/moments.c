@@ -75,7 +75,7 @@ void set_moments(Builder *b, const Reduction *reduction, Value pivot, const Valu
     return;
   variables[reduction->pivot] = pivot;
   Value first = variables[reduction->means[0]];
-  for (int term = 0; first.ptr && term < reduction->term_count; term++) {
+  for (int term = 0; first.ptr && term < reduction->term_count && term < MAX_TERMS; term++) {
     Value *product = &variables[reduction->products[term]];
     // Not an fma, which LLVM would fuse in vectors and not in scalars. A fiber that two tiles share
     // must get the same bits from both, since two threads may write it.

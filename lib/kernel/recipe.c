@@ -166,7 +166,7 @@ int absorbable_within(const Recipe *recipe, AxisSet dims) {
 
 TensorSet absorbed_tensors(const Phase *phase, int count) {
   TensorSet tensors = 0;
-  for (int i = 0; i < count; i++)
+  for (int i = 0; i < count && i < MAX_ABSORBED; i++)
     tensors |= BIT(phase->absorbable[i].tensor);
   return tensors;
 }

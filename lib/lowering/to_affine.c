@@ -12,7 +12,7 @@ enum { MAX_THREADS = 4096 };
 typedef struct {
   CpuMachine machine;
   KernelPass *pass;
-} PatternOptions;
+} AffineRewrite;
 
 static MlirOperation emit(Builder *b, MlirSymbolTable symbols, const char *name,
                           const Recipe *recipe, const void *machine) {
@@ -28,7 +28,7 @@ static void describe_options(const void *options, Text *text) {
 }
 
 static bool lower(Builder *b, const NormOp *op, const void *values) {
-  const PatternOptions *options = values;
+  const AffineRewrite *options = values;
   return enclosing_module(op->operation).ptr &&
          replace_with_kernel_call(b, op, &(BackEnd){emit, describe_options, &options->machine},
                                   options->pass);
@@ -52,13 +52,13 @@ static bool machine_init(CpuMachine *machine, const CpuOptions *options, MlirLoc
 
 bool add_to_affine_patterns(MlirRewritePatternSet set, MlirContext context,
                             const CpuOptions *options) {
-  PatternOptions values = {0};
+  AffineRewrite values = {0};
   return machine_init(&values.machine, options, mlirLocationUnknownGet(context)) &&
          patterns_add(set, context, &PATTERN, 1, &values, sizeof values);
 }
 
 static bool run(MlirOperation module, const void *options) {
-  PatternOptions values = {.pass = &(KernelPass){.failed = false}};
+  AffineRewrite values = {.pass = &(KernelPass){.failed = false}};
   return machine_init(&values.machine, options, mlirOperationGetLocation(module)) &&
          check_ranked(module) &&
          run_kernel_pass(module, values.pass, &PATTERN, &values, sizeof values);

@@ -8,7 +8,7 @@
 typedef struct {
   const GpuTarget *target;
   KernelPass *pass;
-} PatternOptions;
+} GpuRewrite;
 
 static MlirOperation emit(Builder *b, MlirSymbolTable symbols, const char *name,
                           const Recipe *recipe, const void *target) {
@@ -33,7 +33,7 @@ static bool can_launch(MlirOperation op) {
 }
 
 static bool lower(Builder *b, const NormOp *op, const void *values) {
-  const PatternOptions *options = values;
+  const GpuRewrite *options = values;
   MlirOperation module = enclosing_module(op->operation);
   if (!has_types_of(op->operation, options->target) || !can_launch(op->operation) ||
       !replace_with_kernel_call(b, op, &(BackEnd){emit, describe_options, options->target},
@@ -46,8 +46,7 @@ static bool lower(Builder *b, const NormOp *op, const void *values) {
 static const Pattern PATTERN = {.kinds = ALL_KINDS, .rewrite_norm = lower};
 
 bool add_to_gpu_patterns(MlirRewritePatternSet set, MlirContext context) {
-  return patterns_add(set, context, &PATTERN, 1, &(PatternOptions){&WEBGPU_TARGET},
-                      sizeof(PatternOptions));
+  return patterns_add(set, context, &PATTERN, 1, &(GpuRewrite){&WEBGPU_TARGET}, sizeof(GpuRewrite));
 }
 
 static bool check_op(MlirOperation op, const GpuTarget *target) {
@@ -60,7 +59,7 @@ static bool check_op(MlirOperation op, const GpuTarget *target) {
 
 static bool run(MlirOperation module, const void *values) {
   (void)values;
-  PatternOptions options = {&WEBGPU_TARGET, &(KernelPass){.failed = false}};
+  GpuRewrite options = {&WEBGPU_TARGET, &(KernelPass){.failed = false}};
   OpList ops = {0};
   bool is_legal = op_list_collect(&ops, module, is_norm_op) && check_ranked(module);
   for (size_t i = 0; i < ops.count; i++)

@@ -118,7 +118,7 @@ bool add_decompose_patterns(MlirRewritePatternSet set, MlirContext context, uint
 
 typedef struct {
   char keep[BRIDGE_STRING_CAPACITY];
-} Options;
+} DecomposeOptions;
 
 // A name may have the dialect's prefix or not.
 static OpKind decomposable_kind_named(MlirStringRef name) {
@@ -131,7 +131,7 @@ static OpKind decomposable_kind_named(MlirStringRef name) {
 }
 
 static bool run(MlirOperation root, const void *values) {
-  const Options *options = values;
+  const DecomposeOptions *options = values;
   uint64_t keep = 0;
   for (const char *next = options->keep; *(next += strspn(next, ", "));) {
     MlirStringRef name = {next, strcspn(next, ", ")};
@@ -148,12 +148,13 @@ static bool run(MlirOperation root, const void *values) {
 }
 
 static const BridgeOption KEEP = {"keep", "Ops to leave as they are, such as group_norm,rms_norm",
-                                  BRIDGE_STRING, offsetof(Options, keep)};
+                                  BRIDGE_STRING, offsetof(DecomposeOptions, keep)};
 
 const BridgePass DECOMPOSE_PASS = {
     .name = "norm-decompose",
     .description = "Rewrite batch, instance, group and RMS norm as norm.layer_norm",
-    .options = {(const BridgeOption *const[]){&KEEP, NULL}, &(const Options){""}, sizeof(Options)},
+    .options = {(const BridgeOption *const[]){&KEEP, NULL}, &(const DecomposeOptions){""},
+                sizeof(DecomposeOptions)},
     .insert_dependent_dialects = insert_tensor_dialects,
     .run = run,
 };

@@ -99,19 +99,21 @@ static bool spell_out_expansion(Builder *b, MlirOperation op, const void *option
           mlirMemRefTypeGetStridesAndOffset(type, known_strides, &known_offset)))
     return false;
 
-  Value sizes[MAX_RANK];
+  Value sizes[MAX_RANK] = {0};
   for (int axis = 0, next = 1; axis < shape.rank; axis++) {
     int64_t size = mlirDenseI64ArrayGetElement(op_attribute(op, "static_output_shape"), axis);
     sizes[axis] = size == DYNAMIC_SIZE ? mlirOperationGetOperand(op, next++) : ir_index(b, size);
   }
   MlirOperation metadata = ir_metadata(b, mlirOperationGetOperand(op, 0));
   Value offset = mlirOperationGetResult(metadata, 1);
-  Value strides[MAX_RANK];
+  Value strides[MAX_RANK] = {0};
   intptr_t source_stride = mlirOperationGetNumResults(metadata);
-  for (int axis = shape.rank - 1; axis >= 0; axis--)
-    strides[axis] = axis == last_bit(reshape.groups[reshape_group_of(&reshape, axis)])
-                        ? mlirOperationGetResult(metadata, --source_stride)
-                        : ir_mul(b, strides[axis + 1], sizes[axis + 1]);
+  for (int axis = shape.rank; axis-- > 0;) {
+    bool ends_group = axis + 1 == shape.rank ||
+                      reshape_group_of(&reshape, axis) != reshape_group_of(&reshape, axis + 1);
+    strides[axis] = ends_group ? mlirOperationGetResult(metadata, --source_stride)
+                               : ir_mul(b, strides[axis + 1], sizes[axis + 1]);
+  }
 
   Value operands[2 + 2 * MAX_RANK] = {mlirOperationGetResult(metadata, 0)};
   int count = 1;

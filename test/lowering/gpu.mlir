@@ -76,3 +76,37 @@ func.func @read_stays_with_call(%x: tensor<8xf32>) -> tensor<8xf32> {
   %y = norm.rms_norm %x : (tensor<8xf32>) -> tensor<8xf32>
   return %y : tensor<8xf32>
 }
+
+// -----
+
+// A software adapter hides a missing barrier. Every write of workgroup memory has one between it and
+// the reads of other invocations, on either side.
+// CHECK-LABEL: @barriers
+// CHECK: gpu.func @normalize_vec4({{.*}}) workgroup(%[[SUMS:[^ ]*]] :
+// CHECK: memref.store %{{.*}}, %[[SUMS]][
+// CHECK-NEXT: gpu.barrier
+// CHECK: scf.if
+// CHECK: memref.store %{{.*}}, %[[SUMS]][
+// CHECK-NEXT: }
+// CHECK-NEXT: gpu.barrier
+// CHECK: memref.load %[[SUMS]][
+// CHECK-NEXT: gpu.barrier
+// CHECK: memref.store %{{.*}}, %[[SUMS]][
+func.func @barriers(%x: tensor<8x1024xf32>) -> tensor<8x1024xf32> {
+  %y = norm.layer_norm %x : (tensor<8x1024xf32>) -> tensor<8x1024xf32>
+  return %y : tensor<8x1024xf32>
+}
+
+// -----
+
+// WebGPU may ignore a store past the end, or turn it into one within the buffer.
+// CHECK-LABEL: @past_the_end
+// CHECK: gpu.func @map(
+// CHECK: %[[IN_RANGE:.*]] = arith.cmpi ult, %[[INDEX:.*]], %c301
+// CHECK-NEXT: scf.if %[[IN_RANGE]] {
+// CHECK-NOT: }
+// CHECK: memref.store %{{.*}}[%[[INDEX]]]
+func.func @past_the_end(%x: tensor<301xf32>) -> tensor<301xf32> {
+  %y = norm.scale_shift %x {activation = "relu"} : (tensor<301xf32>) -> tensor<301xf32>
+  return %y : tensor<301xf32>
+}

@@ -5,16 +5,16 @@
 #include "lib/builder/buffer.h"
 #include "lib/workarounds/ops.h"
 
-static bool is_interleaved(const Kernel *k, Place place) {
+static bool is_interleaved(const CpuKernel *k, Place place) {
   return k->plan && k->plan->interleaves && place.dim == k->recipe->rank - 1 &&
          place.lanes->lanes >= 4;
 }
 
-Value in_lane_order(const Kernel *k, Place place, Value vector) {
+Value in_lane_order(const CpuKernel *k, Place place, Value vector) {
   return is_interleaved(k, place) ? ir_evens_then_odds(k->b, vector) : vector;
 }
 
-Scope empty_scope(const Kernel *k) {
+Scope empty_scope(const CpuKernel *k) {
   const Recipe *recipe = k->recipe;
   MathStyle style = {.expands_exp = true, .expands_erf = true, .expands_bf16 = true};
   // A NaN whose low bits are set could carry into the sign. Those that come of bf16 have none.
@@ -23,7 +23,7 @@ Scope empty_scope(const Kernel *k) {
   return (Scope){k->b, recipe, .style = style};
 }
 
-static Value load(const Kernel *k, int tensor, Place place, MathStyle style) {
+static Value load(const CpuKernel *k, int tensor, Place place, MathStyle style) {
   Builder *b = k->b;
   const KernelTensor *row = &k->recipe->tensors[tensor];
   Value buffer = k->buffers[tensor];
@@ -36,12 +36,13 @@ static Value load(const Kernel *k, int tensor, Place place, MathStyle style) {
   return in_lane_order(k, place, ir_widen(b, stored, style));
 }
 
-void load_tensors(const Kernel *k, TensorSet tensors, Place place, Scope *scope) {
+void load_tensors(const CpuKernel *k, TensorSet tensors, Place place, Scope *scope) {
   FOR_EACH_BIT(tensor, tensors)
     scope->tensors[tensor] = load(k, tensor, place, scope->style);
 }
 
-static Value narrow(const Kernel *k, Value value, Element element, Place place, MathStyle style) {
+static Value narrow(const CpuKernel *k, Value value, Element element, Place place,
+                    MathStyle style) {
   Builder *b = k->b;
   if (element != ELEMENT_BF16)
     return ir_convert(b, is_interleaved(k, place) ? ir_interleave_halves(b, value) : value,
@@ -50,11 +51,11 @@ static Value narrow(const Kernel *k, Value value, Element element, Place place, 
                                   : bf16_narrow(b, value, style.guards_nan);
 }
 
-static bool is_streamed(const Kernel *k, int tensor) {
+static bool is_streamed(const CpuKernel *k, int tensor) {
   return k->is_streaming && tensor == k->plan->streamed_tensor;
 }
 
-void store_tensors(const Kernel *k, TensorSet tensors, Place place, const Scope *scope) {
+void store_tensors(const CpuKernel *k, TensorSet tensors, Place place, const Scope *scope) {
   Builder *b = k->b;
   int lanes = place.lanes->lanes;
   FOR_EACH_BIT(tensor, tensors) {
@@ -71,13 +72,13 @@ void store_tensors(const Kernel *k, TensorSet tensors, Place place, const Scope 
   }
 }
 
-Scope load_terms(const Kernel *k, const Phase *phase, Place place, Scope scope) {
+Scope load_terms(const CpuKernel *k, const Phase *phase, Place place, Scope scope) {
   load_tensors(k, phase->reads, place, &scope);
   phase->formula(&scope);
   return scope;
 }
 
-Scope absorb_tensors(const Kernel *k, int count, Place place, Scope scope) {
+Scope absorb_tensors(const CpuKernel *k, int count, Place place, Scope scope) {
   const Phase *map = recipe_element_map(k->recipe);
   TensorSet tensors = absorbed_tensors(map, count);
   load_tensors(k, tensors, place, &scope);
@@ -88,15 +89,15 @@ Scope absorb_tensors(const Kernel *k, int count, Place place, Scope scope) {
   return scope;
 }
 
-void map_elements(const Kernel *k, int absorbed, Place place, Scope scope) {
+void map_elements(const CpuKernel *k, int absorbed, Place place, Scope scope) {
   const Phase *map = recipe_element_map(k->recipe);
   load_tensors(k, map->reads & ~absorbed_tensors(map, absorbed), place, &scope);
   map->formula(&scope);
   store_tensors(k, map->writes, place, &scope);
 }
 
-static void prefetch(const Kernel *k, int tensor, const Sweep *sweep, const Position *at, int dim,
-                     Value steps) {
+static void prefetch(const CpuKernel *k, int tensor, const Sweep *sweep, const Position *at,
+                     int dim, Value steps) {
   Builder *b = k->b;
   int layout = k->layouts[tensor];
   int bytes = element_bytes(k->recipe->tensors[tensor].element);
@@ -112,7 +113,7 @@ static void prefetch(const Kernel *k, int tensor, const Sweep *sweep, const Posi
       ir_prefetch(b, k->buffers[tensor], ir_add(b, ahead, vector->offset), is_written);
 }
 
-void prefetch_tensors(const Kernel *k, TensorSet tensors, const Sweep *sweep, const Position *at,
+void prefetch_tensors(const CpuKernel *k, TensorSet tensors, const Sweep *sweep, const Position *at,
                       int dim, Value steps) {
   const KernelTensor *rows = k->recipe->tensors;
   // A tensor that is broadcast is small enough to stay in cache.

@@ -14,26 +14,26 @@ typedef struct {
 } Place;
 
 // Puts a vector that is in the order of memory into the order that the place's loads give.
-Value in_lane_order(const Kernel *k, Place place, Value vector);
+Value in_lane_order(const CpuKernel *k, Place place, Value vector);
 
 // With no tensors and no variables.
-Scope empty_scope(const Kernel *k);
+Scope empty_scope(const CpuKernel *k);
 // A tensor that is broadcast along the place gives a scalar.
-void load_tensors(const Kernel *k, TensorSet tensors, Place place, Scope *scope);
-void store_tensors(const Kernel *k, TensorSet tensors, Place place, const Scope *scope);
+void load_tensors(const CpuKernel *k, TensorSet tensors, Place place, Scope *scope);
+void store_tensors(const CpuKernel *k, TensorSet tensors, Place place, const Scope *scope);
 
 // These take a scope that has the variables which the phase uses.
 
 // Gives the scope with a reduction's terms.
-Scope load_terms(const Kernel *k, const Phase *phase, Place place, Scope scope);
+Scope load_terms(const CpuKernel *k, const Phase *phase, Place place, Scope scope);
 // Gives the scope after the map of elements has absorbed its first `count` tensors.
-Scope absorb_tensors(const Kernel *k, int count, Place place, Scope scope);
+Scope absorb_tensors(const CpuKernel *k, int count, Place place, Scope scope);
 // Runs that map on a scope that has absorbed so many.
-void map_elements(const Kernel *k, int absorbed, Place place, Scope scope);
+void map_elements(const CpuKernel *k, int absorbed, Place place, Scope scope);
 
 // For each cache line of a sweep, prefetches the one that is `steps` along `dim` ahead (one step if
 // null), or with NO_DIM a fixed way ahead in memory.
-void prefetch_tensors(const Kernel *k, TensorSet tensors, const Sweep *sweep, const Position *at,
+void prefetch_tensors(const CpuKernel *k, TensorSet tensors, const Sweep *sweep, const Position *at,
                       int dim, Value steps);
 
 #endif

@@ -11,7 +11,7 @@ enum { SAMPLE_SIZE = 16, FEWEST_SAMPLE_STRIPES = 4 };
 
 typedef struct {
   const Tile *tile;
-  const Kernel *k;
+  const CpuKernel *k;
   Builder *b;
   Value members;
   // Of a stripe before joining, and how many such stripes make one.
@@ -23,7 +23,7 @@ typedef struct {
 } Columns;
 
 static Value stripes_to_join(const Tile *tile, Value members, int stripe_dim) {
-  const Kernel *k = tile->k;
+  const CpuKernel *k = tile->k;
   Builder *b = k->b;
   Value one = ir_index(b, 1);
   if (!k->plan->joins_stripes || stripe_dim == NO_DIM)
@@ -45,7 +45,7 @@ static Value stripes_to_join(const Tile *tile, Value members, int stripe_dim) {
 }
 
 static Columns columns_of(const Tile *tile) {
-  const Kernel *k = tile->k;
+  const CpuKernel *k = tile->k;
   Columns c = {tile, k, k->b, kernel_count(k, k->plan->inner)};
   c.width = ir_mul(c.b, tile->count, c.members);
   c.stripe_dim = last_bit(k->plan->height);
@@ -103,7 +103,7 @@ static void gather(const Columns *c, Value columns, Value repeats, Value factor,
 // Gives each column the variables of its fiber, after they have absorbed so many of the map's
 // tensors. Adds to `variables` those that only absorbing brings.
 static Tables spread(const Columns *c, VariableSet *variables, int absorbed) {
-  const Kernel *k = c->k;
+  const CpuKernel *k = c->k;
   Builder *b = c->b;
   bool has_members = k->plan->inner;
   // Tables that are already by column are changed in place.
@@ -140,7 +140,7 @@ static Tables spread(const Columns *c, VariableSet *variables, int absorbed) {
 
 static void estimate(const Tile *tile, const Phase *phase) {
   Columns c = columns_of(tile);
-  const Kernel *k = c.k;
+  const CpuKernel *k = c.k;
   Builder *b = c.b;
   Value height = ir_product(b, tile->task.extents, k->plan->height);
   Value count = ir_ceil_div(b, ir_index(b, SAMPLE_SIZE), c.members);
@@ -222,7 +222,7 @@ static void add_to_totals(const Columns *c, const Totals *totals, const Lanes *a
 
 // Goes down a few vectors at a time, so that their sums stay in registers.
 static void add_block(const Columns *c, Stack block, const Totals *totals) {
-  const Kernel *k = c->k;
+  const CpuKernel *k = c->k;
   Builder *b = c->b;
   const Phase *phase = totals->phase;
   int sums = sum_count(&phase->reduction);
@@ -299,7 +299,7 @@ typedef struct {
 // Two stripes at a time share the loads from the tables. They come from the stack's two halves, so
 // that each half is read in order. An odd middle stripe is done twice.
 static void map_stack(const Columns *c, Stack stack, const void *state) {
-  const Kernel *k = c->k;
+  const CpuKernel *k = c->k;
   Builder *b = c->b;
   const Coefficients *coefficients = state;
   const Phase *phase = recipe_element_map(k->recipe);

@@ -18,14 +18,14 @@
 enum { AVAILABLE_THREADS, THREAD, ROUND, PARTIALS, WORKER_ARGUMENT_COUNT };
 
 // A threshold of 0 elements is never reached.
-static Value reaches(const Kernel *k, int64_t threshold) {
+static Value reaches(const CpuKernel *k, int64_t threshold) {
   Value elements = kernel_count(k, ALL_AXES(k->recipe->rank));
   return threshold ? ir_with(k->b, ir_greater, elements, (double)threshold - 1)
                    : ir_bool(k->b, false);
 }
 
 // Stores that bypass the caches must be aligned, every one of them.
-static Value can_stream(const Kernel *k, const Tasks *tasks) {
+static Value can_stream(const CpuKernel *k, const Tasks *tasks) {
   Builder *b = k->b;
   const Plan *plan = k->plan;
   int last = k->recipe->rank - 1;
@@ -47,7 +47,7 @@ static Value can_stream(const Kernel *k, const Tasks *tasks) {
   return ir_and(b, ir_and(b, is_large, is_whole), is_aligned);
 }
 
-static Value is_merged(const Kernel *k, const Tasks *tasks) {
+static Value is_merged(const CpuKernel *k, const Tasks *tasks) {
   if (!recipe_reduction_count(k->recipe, NULL))
     return ir_bool(k->b, false);
   return ir_with(k->b, ir_greater, tasks->parts, 1);
@@ -55,7 +55,7 @@ static Value is_merged(const Kernel *k, const Tasks *tasks) {
 
 // One turn of a worker's loop over its tasks.
 typedef struct {
-  Kernel *k;
+  CpuKernel *k;
   const Value *worker;
   Value merges;
   Value streams;
@@ -68,7 +68,7 @@ typedef struct {
 // Dynamic sizes get a copy of the loops for each way of treating memory: even a prefetch that hits
 // the cache slows them by a tenth.
 static void emit_element_map(const Turn *turn) {
-  Kernel *k = turn->k;
+  CpuKernel *k = turn->k;
   Builder *b = k->b;
   const Walker *walker = tile_walker(&turn->tile);
   Tile next = turn->tile;
@@ -125,7 +125,8 @@ static void emit_phases_from(const Turn *turn, const Phase *phase) {
   }
 }
 
-static void emit_tasks(Kernel *k, const Tasks *tasks, const Value worker[WORKER_ARGUMENT_COUNT]) {
+static void emit_tasks(CpuKernel *k, const Tasks *tasks,
+                       const Value worker[WORKER_ARGUMENT_COUNT]) {
   Builder *b = k->b;
   Turn turn = {k, worker, is_merged(k, tasks)};
   turn.streams = can_stream(k, tasks);
@@ -149,9 +150,9 @@ typedef struct {
   // The kernel's arguments, with room for a worker's.
   Value arguments[MAX_KERNEL_ARGUMENTS + WORKER_ARGUMENT_COUNT];
   int argument_count;
-} Emitter;
+} FunctionEmitter;
 
-static MlirOperation emit_worker(const Emitter *e, const Kernel *caller) {
+static MlirOperation emit_worker(const FunctionEmitter *e, const CpuKernel *caller) {
   Builder *b = caller->b;
   MlirBlock resume = mlirRewriterBaseGetInsertionBlock(b->rewriter);
   Text name = {0};
@@ -163,7 +164,7 @@ static MlirOperation emit_worker(const Emitter *e, const Kernel *caller) {
   MlirOperation function =
       ir_function_open(b, e->symbols, name.failed ? e->name : text_string(&name), types, count);
   text_deinit(&name);
-  Kernel k;
+  CpuKernel k;
   kernel_init(&k, b, caller->recipe, op_body(function, 0));
   k.plan = caller->plan;
   Value worker[WORKER_ARGUMENT_COUNT];
@@ -197,7 +198,7 @@ static Value ask_openmp_for_threads(Builder *b, MlirSymbolTable symbols) {
   return ir_cast(b, "arith.index_cast", count, ir_index_type(b));
 }
 
-static void call_workers(Emitter *e, Kernel *k, const Tasks *tasks, Value available) {
+static void call_workers(FunctionEmitter *e, CpuKernel *k, const Tasks *tasks, Value available) {
   Builder *b = k->b;
   Value *worker = e->arguments + e->argument_count;
   Value zero = ir_index(b, 0);
@@ -230,7 +231,7 @@ static void call_workers(Emitter *e, Kernel *k, const Tasks *tasks, Value availa
   }
 }
 
-static void emit_plan(Emitter *e, Kernel *k, const Plan *plan) {
+static void emit_plan(FunctionEmitter *e, CpuKernel *k, const Plan *plan) {
   Builder *b = k->b;
   k->plan = plan;
   int threads = e->machine->threads;
@@ -249,7 +250,7 @@ static void emit_plan(Emitter *e, Kernel *k, const Plan *plan) {
   emit_tasks(k, &tasks, worker);
 }
 
-static Value suits(const Kernel *k, const Plan *plan) {
+static Value suits(const CpuKernel *k, const Plan *plan) {
   Builder *b = k->b;
   Value inner = k->sizes[k->recipe->rank - 1];
   Value height = kernel_count(k, plan->height);
@@ -259,7 +260,7 @@ static Value suits(const Kernel *k, const Plan *plan) {
   return ir_and(b, is_short, ir_with(b, ir_greater, height, (double)plan->min_height - 1));
 }
 
-static void emit_plans(Emitter *e, Kernel *k, const Plan plans[MAX_PLANS], int count) {
+static void emit_plans(FunctionEmitter *e, CpuKernel *k, const Plan plans[MAX_PLANS], int count) {
   IR_IF_ELSE(k->b, first_suits, count == MAX_PLANS ? suits(k, plans) : ir_bool(k->b, true)) {
     emit_plan(e, k, &plans[first_suits.holds ? 0 : 1]);
   }
@@ -268,9 +269,10 @@ static void emit_plans(Emitter *e, Kernel *k, const Plan plans[MAX_PLANS], int c
 MlirOperation emit_cpu_kernel(Builder *b, MlirSymbolTable symbols, const char *name,
                               const Recipe *recipe, const CpuMachine *machine) {
   MlirType types[MAX_KERNEL_ARGUMENTS];
-  Emitter e = {symbols, name, machine, .argument_count = kernel_argument_types(b, recipe, types)};
+  FunctionEmitter e = {symbols, name, machine,
+                       .argument_count = kernel_argument_types(b, recipe, types)};
   MlirOperation function = ir_function_open(b, symbols, name, types, e.argument_count);
-  Kernel k;
+  CpuKernel k;
   kernel_init(&k, b, recipe, op_body(function, 0));
   for (int i = 0; i < e.argument_count; i++)
     e.arguments[i] = mlirBlockGetArgument(k.entry, i);

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-void kernel_init(Kernel *k, Builder *b, const Recipe *recipe, MlirBlock entry) {
-  *k = (Kernel){.b = b, .recipe = recipe, .entry = entry, .layout_count = 1};
+void kernel_init(CpuKernel *k, Builder *b, const Recipe *recipe, MlirBlock entry) {
+  *k = (CpuKernel){.b = b, .recipe = recipe, .entry = entry, .layout_count = 1};
   KernelArguments arguments = read_kernel_arguments(b, recipe, entry);
   memcpy(k->buffers, arguments.buffers, sizeof k->buffers);
   memcpy(k->sizes, arguments.sizes, sizeof k->sizes);
@@ -24,11 +24,11 @@ void kernel_init(Kernel *k, Builder *b, const Recipe *recipe, MlirBlock entry) {
       k->strides[layout][dim] = kernel_count(k, varies[layout] & ~ALL_AXES(dim + 1));
 }
 
-Value kernel_count(const Kernel *k, AxisSet dims) {
+Value kernel_count(const CpuKernel *k, AxisSet dims) {
   return ir_product(k->b, k->sizes, dims);
 }
 
-Position position_origin(const Kernel *k) {
+Position position_origin(const CpuKernel *k) {
   Position origin = {0};
   Value zero = ir_index(k->b, 0);
   for (int layout = 0; layout < k->layout_count; layout++)
@@ -36,7 +36,7 @@ Position position_origin(const Kernel *k) {
   return origin;
 }
 
-Position position_moved(const Kernel *k, Position from, int dim, Value steps) {
+Position position_moved(const CpuKernel *k, Position from, int dim, Value steps) {
   for (int layout = 0; layout < k->layout_count; layout++)
     if (k->strides[layout][dim].ptr)
       from.offsets[layout] =
@@ -44,19 +44,19 @@ Position position_moved(const Kernel *k, Position from, int dim, Value steps) {
   return from;
 }
 
-Position position_sum(const Kernel *k, Position a, Position b) {
+Position position_sum(const CpuKernel *k, Position a, Position b) {
   for (int layout = 0; layout < k->layout_count; layout++)
     a.offsets[layout] = ir_add(k->b, a.offsets[layout], b.offsets[layout]);
   return a;
 }
 
-Position position_difference(const Kernel *k, Position a, Position b) {
+Position position_difference(const CpuKernel *k, Position a, Position b) {
   for (int layout = 0; layout < k->layout_count; layout++)
     a.offsets[layout] = ir_sub(k->b, a.offsets[layout], b.offsets[layout]);
   return a;
 }
 
-Nest nest_open(const Kernel *k, Nest nest) {
+Nest nest_open(const CpuKernel *k, Nest nest) {
   FOR_EACH_BIT(dim, nest.dims) {
     nest.loops[dim] = loop_open(k->b, (Loop){.end = nest.extents[dim], .carried = nest.carried});
     nest.at = position_moved(k, nest.at, dim, nest.loops[dim].index);
@@ -65,7 +65,7 @@ Nest nest_open(const Kernel *k, Nest nest) {
   return nest;
 }
 
-void nest_close(const Kernel *k, Nest *nest) {
+void nest_close(const CpuKernel *k, Nest *nest) {
   for (int dim = last_bit(nest->dims); dim >= 0; dim--)
     if (HAS_BIT(nest->dims, dim))
       loop_close(k->b, &nest->loops[dim]);

@@ -24,22 +24,22 @@ typedef struct {
   Value prefetches;
   // Whether the stores that are being emitted bypass the caches.
   bool is_streaming;
-} Kernel;
+} CpuKernel;
 
 // Reads the kernel's arguments off a function's entry block.
-void kernel_init(Kernel *k, Builder *b, const Recipe *recipe, MlirBlock entry);
+void kernel_init(CpuKernel *k, Builder *b, const Recipe *recipe, MlirBlock entry);
 // The product of the sizes.
-Value kernel_count(const Kernel *k, AxisSet dims);
+Value kernel_count(const CpuKernel *k, AxisSet dims);
 
 // An element, by its offset in each layout.
 typedef struct {
   Value offsets[MAX_LAYOUTS];
 } Position;
 
-Position position_origin(const Kernel *k);
-Position position_moved(const Kernel *k, Position from, int dim, Value steps);
-Position position_sum(const Kernel *k, Position a, Position b);
-Position position_difference(const Kernel *k, Position a, Position b);
+Position position_origin(const CpuKernel *k);
+Position position_moved(const CpuKernel *k, Position from, int dim, Value steps);
+Position position_sum(const CpuKernel *k, Position a, Position b);
+Position position_difference(const CpuKernel *k, Position a, Position b);
 
 // Nested loops over the dimensions `dims`, up to `extents`. The block finds itself at `nest.at`.
 typedef struct {
@@ -54,7 +54,7 @@ typedef struct {
 
 #define IR_NEST(k, nest, ...)                                                                      \
   for (Nest nest = nest_open(k, (Nest){__VA_ARGS__}); (nest).is_open; nest_close(k, &(nest)))
-Nest nest_open(const Kernel *k, Nest nest);
-void nest_close(const Kernel *k, Nest *nest);
+Nest nest_open(const CpuKernel *k, Nest nest);
+void nest_close(const CpuKernel *k, Nest *nest);
 
 #endif

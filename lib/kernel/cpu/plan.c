@@ -14,8 +14,8 @@ static int64_t last_size(const Recipe *recipe) {
 
 // The bytes that are read and written for each element of the grid.
 static int traffic_of(const Recipe *recipe) {
-  int bytes = 0;
-  FOR_EACH_BIT(i, recipe_tensors(recipe))
+  int bytes = element_bytes(recipe->tensors[0].element);
+  FOR_EACH_BIT(i, recipe_tensors(recipe) & ~BIT(0))
     if (recipe_count(recipe, ALL_AXES(recipe->rank) & ~recipe->tensors[i].varies) == 1)
       bytes += element_bytes(recipe->tensors[i].element);
   return bytes;
@@ -52,7 +52,7 @@ static Plan common_plan(const Recipe *recipe, const CpuTarget *target) {
   // Waking a thread takes about as long as moving this much within the caches.
   plan.elements_per_thread = 96 * 1024 / traffic;
   // Bypassing the caches saves reading the output in, but the next op would miss it there.
-  plan.streamed_tensor = next_bit(recipe_element_map(recipe)->writes, 0);
+  plan.streamed_tensor = __builtin_ctzll(recipe_element_map(recipe)->writes);
   int vector_bytes = plan.lanes * element_bytes(recipe->tensors[plan.streamed_tensor].element);
   if (target->is_x86 && vector_bytes >= STREAM_ALIGNMENT)
     plan.streaming_elements = target->last_level / traffic + 1;

@@ -17,7 +17,7 @@ static Value extent_of(const Tile *tile, AxisSet dims) {
 
 // No row is longer than this. DYNAMIC_SIZE if there is no telling.
 static int64_t longest_row(const Tile *tile) {
-  const Kernel *k = tile->k;
+  const CpuKernel *k = tile->k;
   AxisSet reduced = recipe_reduced(k->recipe);
   int64_t known = static_value(extent_of(tile, reduced));
   bool is_bounded = reduced == BIT(last_dim(tile)) && k->plan->max_inner;
@@ -50,7 +50,7 @@ static Value first_term(const Tile *tile, const Row *row, Place place) {
 }
 
 static Value mean_of_sample(const Tile *tile, const Row *row, Value length, int lanes) {
-  const Kernel *k = tile->k;
+  const CpuKernel *k = tile->k;
   Builder *b = k->b;
   int vectors = sample_vectors(longest_row(tile), lanes);
   AxisSet between_runs = recipe_reduced(k->recipe) & ~k->plan->run;
@@ -68,7 +68,7 @@ static Value mean_of_sample(const Tile *tile, const Row *row, Value length, int 
 
 // About the first element, so that it is exact for a constant row, which may get no second pass.
 static Value mean_of_run(const Tile *tile, const Row *row, Value length) {
-  const Kernel *k = tile->k;
+  const CpuKernel *k = tile->k;
   Builder *b = k->b;
   Value first = first_term(tile, row, (Place){&row->start});
   Value sum = empty_sum(k, 1);
@@ -107,7 +107,7 @@ static bool may_misjudge(const Tile *tile) {
 // One pass over a row, which maps the row of one tile, sums that of another, or does both.
 typedef struct {
   const Tile *tile;
-  const Kernel *k;
+  const CpuKernel *k;
   // The dimensions that are swept as one, their length, and the reduced ones that lead from one
   // such run to the next.
   AxisSet run;
@@ -167,7 +167,7 @@ static void add_vector(Walk *w, Place place, int chain) {
 }
 
 static void walk_run(Walk *w, Position start, Value length) {
-  const Kernel *k = w->k;
+  const CpuKernel *k = w->k;
   const Phase *last = recipe_element_map(k->recipe);
   int dim = last_dim(w->tile);
   Position summed = w->maps && w->summed ? position_sum(k, start, w->ahead) : start;
@@ -211,7 +211,7 @@ static void flush_chains(Walk *w, Value *totals) {
 // In blocks, whose sums go into compensated totals. The last block of a run takes what is left, and
 // that of a lone run needs no flush. Leaves the sums in the first chain.
 static void walk_long_row(Walk *w, Position row) {
-  const Kernel *k = w->k;
+  const CpuKernel *k = w->k;
   Builder *b = k->b;
   Value block = ir_index(b, (int64_t)CHAIN_LENGTH * w->chain_count * w->lanes);
   Value leading_blocks = ir_with(b, ir_sub, ir_with(b, ir_max, ir_div(b, w->length, block), 1), 1);
@@ -258,7 +258,7 @@ static int count_chains(const Walk *w) {
 }
 
 static void walk_tile(const Tile *tile, bool maps, const Tile *summed, const Phase *phase) {
-  const Kernel *k = tile->k;
+  const CpuKernel *k = tile->k;
   Builder *b = k->b;
   // A pipeline sums in one order, whether or not it maps too, so that a row's result does not
   // depend on its place.

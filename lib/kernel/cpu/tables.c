@@ -4,7 +4,7 @@
 #include "lib/builder/buffer.h"
 
 // At the function's start, where LLVM makes it part of the frame.
-Value allocate_table(const Kernel *k, int64_t size) {
+Value allocate_table(const CpuKernel *k, int64_t size) {
   Builder *b = k->b;
   MlirOperation table = ir_op(
       b, "memref.alloca", RESULTS(ir_flat_buffer_type(ir_float_type(b, k->recipe->element), size)),
@@ -13,15 +13,15 @@ Value allocate_table(const Kernel *k, int64_t size) {
   return mlirOperationGetResult(table, 0);
 }
 
-Value load_table(const Kernel *k, Value table, Value offset, int lanes) {
+Value load_table(const CpuKernel *k, Value table, Value offset, int lanes) {
   return table.ptr ? ir_load(k->b, table, offset, lanes) : NO_VALUE;
 }
 
-void store_table(const Kernel *k, Value value, Value table, const Lanes *at) {
+void store_table(const CpuKernel *k, Value value, Value table, const Lanes *at) {
   ir_store(k->b, ir_broadcast(k->b, value, at->lanes), table, at->offset);
 }
 
-Scope load_variables(const Kernel *k, const Tables *tables, VariableSet variables, Value offset,
+Scope load_variables(const CpuKernel *k, const Tables *tables, VariableSet variables, Value offset,
                      int lanes) {
   Scope scope = empty_scope(k);
   FOR_EACH_BIT(variable, variables)
@@ -29,7 +29,7 @@ Scope load_variables(const Kernel *k, const Tables *tables, VariableSet variable
   return scope;
 }
 
-void store_variables(const Kernel *k, const Scope *scope, VariableSet variables,
+void store_variables(const CpuKernel *k, const Scope *scope, VariableSet variables,
                      const Tables *tables, const Lanes *at) {
   FOR_EACH_BIT(variable, variables)
     store_table(k, scope->variables[variable], tables->of[variable], at);

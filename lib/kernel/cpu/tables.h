@@ -4,19 +4,19 @@
 
 #include "lib/kernel/cpu/access.h"
 
-Value allocate_table(const Kernel *k, int64_t size);
+Value allocate_table(const CpuKernel *k, int64_t size);
 // A null table gives a null value.
-Value load_table(const Kernel *k, Value table, Value offset, int lanes);
-void store_table(const Kernel *k, Value value, Value table, const Lanes *at);
+Value load_table(const CpuKernel *k, Value table, Value offset, int lanes);
+void store_table(const CpuKernel *k, Value value, Value table, const Lanes *at);
 
 // A table for each of some variables.
 typedef struct {
   Value of[MAX_VARIABLES];
 } Tables;
 
-Scope load_variables(const Kernel *k, const Tables *tables, VariableSet variables, Value offset,
+Scope load_variables(const CpuKernel *k, const Tables *tables, VariableSet variables, Value offset,
                      int lanes);
-void store_variables(const Kernel *k, const Scope *scope, VariableSet variables,
+void store_variables(const CpuKernel *k, const Scope *scope, VariableSet variables,
                      const Tables *tables, const Lanes *at);
 
 #endif

@@ -46,7 +46,7 @@ static Value prefer_even_tiles(Builder *b, Value size, Value tiles, int64_t gran
   return tiles;
 }
 
-static Value count_rows(const Kernel *k, Value tiles, Value threads, Value outer) {
+static Value count_rows(const CpuKernel *k, Value tiles, Value threads, Value outer) {
   Builder *b = k->b;
   Value size = k->sizes[k->plan->tile_dim];
   // Rows are shared out before any is split.
@@ -60,7 +60,7 @@ static Value count_rows(const Kernel *k, Value tiles, Value threads, Value outer
   return ir_select(b, ir_and(b, has_many, ir_with(b, ir_not_equal, whole, 0)), whole, rows);
 }
 
-static void cut_into_tiles(const Kernel *k, Tasks *tasks, Value outer) {
+static void cut_into_tiles(const CpuKernel *k, Tasks *tasks, Value outer) {
   Builder *b = k->b;
   const Plan *plan = k->plan;
   Value size = k->sizes[plan->tile_dim];
@@ -78,7 +78,7 @@ static void cut_into_tiles(const Kernel *k, Tasks *tasks, Value outer) {
 
 // Tiles of rows all have one size, so that loops over one serve the next too. The last may overlap
 // the one before it, and writes the same values there.
-static Range tile_range(const Kernel *k, const Tasks *tasks, Value tile) {
+static Range tile_range(const CpuKernel *k, const Tasks *tasks, Value tile) {
   Builder *b = k->b;
   Value size = k->sizes[k->plan->tile_dim];
   if (k->plan->structure == STRUCTURE_COLUMNS)
@@ -90,7 +90,7 @@ static Range tile_range(const Kernel *k, const Tasks *tasks, Value tile) {
 }
 
 // Splitting costs a second round of the threads, so it must spare them a long wait.
-static Value count_parts(const Kernel *k, Value threads, Value tiles) {
+static Value count_parts(const CpuKernel *k, Value threads, Value tiles) {
   Builder *b = k->b;
   const Plan *plan = k->plan;
   Value one = ir_index(b, 1);
@@ -103,7 +103,7 @@ static Value count_parts(const Kernel *k, Value threads, Value tiles) {
   return ir_select(b, ir_greater(b, idle, slots), parts, one);
 }
 
-static int64_t most_fibers(const Kernel *k, const Tasks *tasks) {
+static int64_t most_fibers(const CpuKernel *k, const Tasks *tasks) {
   const Plan *plan = k->plan;
   if (plan->structure == STRUCTURE_ROWS)
     return static_value(tasks->rows) == DYNAMIC_SIZE ? plan->max_tile : static_value(tasks->rows);
@@ -115,7 +115,7 @@ static int64_t most_fibers(const Kernel *k, const Tasks *tasks) {
   return tiles == 1 ? size : (size - 1) / tiles + 1 + slack;
 }
 
-Tasks tasks_for(const Kernel *k, Value available_threads) {
+Tasks tasks_for(const CpuKernel *k, Value available_threads) {
   Builder *b = k->b;
   const Plan *plan = k->plan;
   Tasks tasks = {.threads = available_threads};
@@ -133,7 +133,7 @@ Tasks tasks_for(const Kernel *k, Value available_threads) {
   return tasks;
 }
 
-Range part_range(const Kernel *k, const Tasks *tasks, Value part) {
+Range part_range(const CpuKernel *k, const Tasks *tasks, Value part) {
   return split_range(k->b, k->sizes[k->plan->split_dim], tasks->parts, part,
                      k->plan->split_granule);
 }
@@ -145,12 +145,12 @@ static Value take_digit(Builder *b, Value *number, Value base, bool is_first) {
   return digit;
 }
 
-static void narrow_to(const Kernel *k, Task *task, int dim, Range range) {
+static void narrow_to(const CpuKernel *k, Task *task, int dim, Range range) {
   task->origin = position_moved(k, task->origin, dim, range.start);
   task->extents[dim] = range.length;
 }
 
-Task task_at(const Kernel *k, const Tasks *tasks, Value index) {
+Task task_at(const CpuKernel *k, const Tasks *tasks, Value index) {
   Builder *b = k->b;
   const Plan *plan = k->plan;
   Task task = {.origin = position_origin(k)};

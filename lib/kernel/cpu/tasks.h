@@ -28,7 +28,7 @@ typedef struct {
   int64_t capacity;
 } Tasks;
 
-Tasks tasks_for(const Kernel *k, Value available_threads);
+Tasks tasks_for(const CpuKernel *k, Value available_threads);
 
 typedef struct {
   Position origin;
@@ -37,8 +37,8 @@ typedef struct {
   Value part;
 } Task;
 
-Task task_at(const Kernel *k, const Tasks *tasks, Value index);
+Task task_at(const CpuKernel *k, const Tasks *tasks, Value index);
 // How much of the split dimension a part covers.
-Range part_range(const Kernel *k, const Tasks *tasks, Value part);
+Range part_range(const CpuKernel *k, const Tasks *tasks, Value part);
 
 #endif

@@ -12,7 +12,7 @@
 
 // A map of fibers writes over the tables that no later phase reads. A pipeline needs those of the
 // first phase for the next tile.
-static Tables allocate_tables(const Kernel *k, int64_t capacity) {
+static Tables allocate_tables(const CpuKernel *k, int64_t capacity) {
   const Recipe *recipe = k->recipe;
   Tables tables = {0};
   VariableSet taken = k->plan->is_pipelined ? recipe->phases[0].defines : 0;
@@ -29,7 +29,7 @@ static Tables allocate_tables(const Kernel *k, int64_t capacity) {
   return tables;
 }
 
-Tile tile_for(const Kernel *k, const Tasks *tasks, Value task_index) {
+Tile tile_for(const CpuKernel *k, const Tasks *tasks, Value task_index) {
   Tile tile = {k, tasks, task_at(k, tasks, task_index)};
   tile.count = tile.task.extents[k->plan->tile_dim];
   tile.tables = allocate_tables(k, tasks->capacity);
@@ -63,12 +63,12 @@ Value tile_sum_table(const Tile *tile, const Phase *phase, int sum) {
   return tile->tables.of[variable_of_sum(&phase->reduction, sum)];
 }
 
-Value empty_sum(const Kernel *k, int lanes) {
+Value empty_sum(const CpuKernel *k, int lanes) {
   return ir_constant(k->b, ir_lanes_type(ir_float_type(k->b, k->recipe->element), lanes), -0.0);
 }
 
 // An infinite element makes centered moments NaN anyway.
-void add_to_total(const Kernel *k, const Phase *phase, Value term, Value *total, Value *lost) {
+void add_to_total(const CpuKernel *k, const Phase *phase, Value term, Value *total, Value *lost) {
   add_compensated(k->b, term, total, lost, !phase->reduction.is_centered);
 }
 
@@ -77,7 +77,7 @@ void add_to_total(const Kernel *k, const Phase *phase, Value term, Value *total,
 // Turns sums into moments. Where `may_move` holds, it moves each pivot that was far from its mean
 // onto it, and returns whether there was one.
 static Value settle(const Tile *tile, const Phase *phase, Value share, Value may_move) {
-  const Kernel *k = tile->k;
+  const CpuKernel *k = tile->k;
   Builder *b = k->b;
   const Reduction *reduction = &phase->reduction;
   Value moved = ir_bool(b, false);
@@ -124,7 +124,7 @@ void tile_reduce(const Tile *tile, const Phase *phase, Value is_summed) {
 }
 
 static Value partial_offset(const Tile *tile, Value part, int variable, const Lanes *at) {
-  const Kernel *k = tile->k;
+  const CpuKernel *k = tile->k;
   Value start = partials_start(k->b, k->recipe, kernel_count(k, k->recipe->kept), part, variable);
   return ir_add(k->b, ir_add(k->b, start, tile->task.origin.offsets[FIBER_LAYOUT]), at->offset);
 }
@@ -150,7 +150,7 @@ static Scope load_part(const Tile *tile, const Phase *phase, Value partials, Val
 // The moments of all parts together, each weighted by its length.
 static Scope merge_about(const Tile *tile, const Phase *phase, Value partials, Value pivot,
                          const Lanes *at) {
-  const Kernel *k = tile->k;
+  const CpuKernel *k = tile->k;
   Builder *b = k->b;
   const Reduction *reduction = &phase->reduction;
   Element element = k->recipe->element;
@@ -185,14 +185,14 @@ void tile_merge_parts(const Tile *tile, const Phase *phase, Value partials) {
 
 //===--- Maps of fibers ---===//
 
-static void evaluate(const Kernel *k, const Phase *phase, Place place, Scope *scope) {
+static void evaluate(const CpuKernel *k, const Phase *phase, Place place, Scope *scope) {
   load_tensors(k, phase->reads, place, scope);
   scope->fiber_length = kernel_count(k, recipe_reduced(k->recipe));
   phase->formula(scope);
 }
 
 void tile_map_fibers(const Tile *tile, const Phase *first) {
-  const Kernel *k = tile->k;
+  const CpuKernel *k = tile->k;
   const Phase *end = after_fiber_maps(first);
   Phase all = phases_together(first, end);
   IR_FIBERS(tile, at, NO_CARRY) {
@@ -214,7 +214,7 @@ void tile_map_fibers(const Tile *tile, const Phase *first) {
   }
 }
 
-void map_empty_fibers(const Kernel *k) {
+void map_empty_fibers(const CpuKernel *k) {
   Builder *b = k->b;
   const Recipe *recipe = k->recipe;
   const Phase *end = recipe_element_map(recipe);

@@ -8,7 +8,7 @@
 #include "lib/kernel/moments.h"
 
 typedef struct {
-  const Kernel *k;
+  const CpuKernel *k;
   const Tasks *tasks;
   Task task;
   // The number of fibers.
@@ -31,7 +31,7 @@ typedef struct {
 extern const Walker ROW_WALKER;
 extern const Walker COLUMN_WALKER;
 
-Tile tile_for(const Kernel *k, const Tasks *tasks, Value task_index);
+Tile tile_for(const CpuKernel *k, const Tasks *tasks, Value task_index);
 const Walker *tile_walker(const Tile *tile);
 
 // Leaves a reduction's moments in their tables. Where `is_summed` holds, the map of the tile before
@@ -44,7 +44,7 @@ void tile_merge_parts(const Tile *tile, const Phase *phase, Value partials);
 // Runs the maps of fibers from `first` on, up to the next phase of another kind.
 void tile_map_fibers(const Tile *tile, const Phase *first);
 // In place of all tiles, for a grid without elements. Its moments are NaN.
-void map_empty_fibers(const Kernel *k);
+void map_empty_fibers(const CpuKernel *k);
 
 // For the walkers.
 
@@ -56,7 +56,7 @@ VariableSet variables_to_add_up(const Phase *phase);
 Value pivot_in(const Scope *scope, const Phase *phase);
 Value tile_sum_table(const Tile *tile, const Phase *phase, int sum);
 // A negative zero, which the first add folds away.
-Value empty_sum(const Kernel *k, int lanes);
-void add_to_total(const Kernel *k, const Phase *phase, Value term, Value *total, Value *lost);
+Value empty_sum(const CpuKernel *k, int lanes);
+void add_to_total(const CpuKernel *k, const Phase *phase, Value term, Value *total, Value *lost);
 
 #endif

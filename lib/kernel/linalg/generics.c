@@ -19,7 +19,7 @@ typedef struct {
   Value variables[MAX_VARIABLES];
   // The maps of fibers that come before this phase get no op. Each op computes them for itself.
   const Phase *first_op;
-} Emitter;
+} LinalgEmitter;
 
 // An op under construction, with the handles of its inputs.
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
   int variables[MAX_VARIABLES];
 } PhaseOp;
 
-static void add_inputs(const Emitter *e, PhaseOp *op, TensorSet reads, VariableSet uses) {
+static void add_inputs(const LinalgEmitter *e, PhaseOp *op, TensorSet reads, VariableSet uses) {
   for (const Phase *inlined = e->recipe->phases; inlined < e->first_op; inlined++)
     reads |= inlined->reads;
   for (int i = 0; i < MAX_TENSORS; i++) {
@@ -41,11 +41,12 @@ static void add_inputs(const Emitter *e, PhaseOp *op, TensorSet reads, VariableS
         generic_broadcast_input(&op->generic, HAS_BIT(uses, i) ? e->variables[i] : NO_VALUE);
 }
 
-static void add_output(const Emitter *e, PhaseOp *op, const Extents *extents, Element element) {
+static void add_output(const LinalgEmitter *e, PhaseOp *op, const Extents *extents,
+                       Element element) {
   generic_output(&op->generic, ir_empty(e->b, extents, ir_float_type(e->b, element)), NULL);
 }
 
-static Scope open_body(const Emitter *e, PhaseOp *op) {
+static Scope open_body(const LinalgEmitter *e, PhaseOp *op) {
   generic_open(e->b, &op->generic);
   Scope scope = {e->b, e->recipe};
   for (int i = 0; i < MAX_TENSORS; i++)
@@ -59,7 +60,7 @@ static Scope open_body(const Emitter *e, PhaseOp *op) {
 }
 
 // Yields some variables and then some tensors, which are the op's outputs in that order.
-static void close_body(Emitter *e, PhaseOp *op, const Scope *scope, VariableSet variables,
+static void close_body(LinalgEmitter *e, PhaseOp *op, const Scope *scope, VariableSet variables,
                        TensorSet tensors) {
   Value values[MAX_VARIABLES + MAX_TENSORS];
   Value *next = values;
@@ -89,7 +90,7 @@ typedef struct {
 enum { SUM_OF_FIRST_TERM = 1 };
 
 // One op, for the sums in the bit set `wanted`.
-static void add_up(const Emitter *e, const Phase *phase, uint64_t wanted, Sums *s) {
+static void add_up(const LinalgEmitter *e, const Phase *phase, uint64_t wanted, Sums *s) {
   Builder *b = e->b;
   const Reduction *reduction = &phase->reduction;
   Value zeros = ir_fill(b, ir_empty(b, &s->extents, ir_float_type(b, ELEMENT_F64)), 0);
@@ -129,7 +130,7 @@ static void add_up(const Emitter *e, const Phase *phase, uint64_t wanted, Sums *
   }
 }
 
-static void add_up_all(const Emitter *e, const Phase *phase, Sums *s) {
+static void add_up_all(const LinalgEmitter *e, const Phase *phase, Sums *s) {
   uint64_t rest = bits_below(sum_count(&phase->reduction));
   if (phase->reduction.is_centered) {
     add_up(e, phase, BIT(SUM_OF_FIRST_TERM), s);
@@ -157,7 +158,7 @@ static void finish_moments(Scope *scope, const Reduction *reduction, Value total
 }
 
 // Emits a reduction, and one op for its moments and the maps of fibers that follow it.
-static void emit_reduction(Emitter *e, const Phase *phase) {
+static void emit_reduction(LinalgEmitter *e, const Phase *phase) {
   Builder *b = e->b;
   const Recipe *recipe = e->recipe;
   Value length = ir_count(b, &e->grid, recipe_reduced(recipe));
@@ -190,7 +191,7 @@ static void emit_reduction(Emitter *e, const Phase *phase) {
   close_body(e, &op, &scope, needed, all.writes);
 }
 
-static void emit_element_map(Emitter *e, const Phase *phase) {
+static void emit_element_map(LinalgEmitter *e, const Phase *phase) {
   PhaseOp op = {{.rank = e->recipe->rank}};
   add_inputs(e, &op, phase->reads, phase->uses);
   FOR_EACH_BIT(tensor, phase->writes)
@@ -201,8 +202,8 @@ static void emit_element_map(Emitter *e, const Phase *phase) {
 }
 
 void emit_linalg(Builder *b, const Recipe *recipe, Value tensors[MAX_TENSORS]) {
-  Emitter e = {b, recipe, tensors, ir_extents(b, tensors[0]),
-               .first_op = after_fiber_maps(recipe->phases)};
+  LinalgEmitter e = {b, recipe, tensors, ir_extents(b, tensors[0]),
+                     .first_op = after_fiber_maps(recipe->phases)};
   e.fibers = extents_reduced(&e.grid, recipe_reduced(recipe));
   const Phase *phase = e.first_op;
   for (; phase->kind == PHASE_REDUCE; phase = after_fiber_maps(phase + 1))
