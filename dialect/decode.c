@@ -143,7 +143,9 @@ bool has_dialect_prefix(MlirStringRef name) {
 static bool read_attributes(NormOp *op) {
   MlirType input = mlirValueGetType(op->operands[OPERAND_INPUT]);
   int rank = has_shape(input) ? shape_of(input).rank : -1;
-  int64_t channel_axis = op->channel_axis;
+  int64_t axes[ATTRIBUTE_COUNT];
+  for (OpAttribute attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++)
+    axes[attribute] = (int64_t)attribute_info(attribute)->usual;
   for (intptr_t i = 0; i < mlirOperationGetNumAttributes(op->operation); i++) {
     MlirNamedAttribute named = mlirOperationGetAttribute(op->operation, i);
     MlirStringRef name = mlirIdentifierStr(named.name);
@@ -154,11 +156,17 @@ static bool read_attributes(NormOp *op) {
     if (attribute == ATTRIBUTE_COUNT)
       return unknown_attribute(op, name);
     Field field = {op->operation, attribute_name(attribute), named.attribute};
-    if (!read_attribute(field, attribute_info(attribute), rank, op, &channel_axis))
+    if (!read_attribute(field, attribute_info(attribute), rank, op, &axes[attribute]))
       return false;
   }
-  return rank < 0 || !norm_op_has_channels(op) ||
-         resolve_axis(op->operation, "channel_axis", rank, channel_axis, &op->channel_axis);
+  FOR_EACH_BIT(attribute, rank < 0 ? 0 : op_info(op->kind)->attributes) {
+    const AttributeInfo *info = attribute_info(attribute);
+    void *axis = (char *)op + info->offset;
+    if (info->form == FORM_AXIS &&
+        !resolve_axis(op->operation, info->name, rank, axes[attribute], axis))
+      return false;
+  }
+  return true;
 }
 
 // IRDL has checked that the segments are there, and that they add up.

@@ -30,6 +30,11 @@ static int dialect_keywords(MlirStringRef op_name, const char **keywords) {
   return count;
 }
 
+// Format 0.1 has the operands up to the skip.
+static int dialect_first_segment_count(MlirStringRef op_name) {
+  return count_bits(op_info(op_kind_named(op_name))->operands & bits_below(OPERAND_SKIP + 1));
+}
+
 // C13
 static int dialect_result_segments(MlirStringRef op_name, MlirLocation location,
                                    MlirAttribute attributes, int count, int32_t *segments) {
@@ -58,6 +63,7 @@ const BridgeDialect NORM_DIALECT = {
     .name = "norm",
     .load = dialect_load,
     .keywords = dialect_keywords,
+    .first_segment_count = dialect_first_segment_count,
     .result_segments = dialect_result_segments,
     .verify = dialect_verify,
     .add_canonicalizations = add_canonicalization_patterns,

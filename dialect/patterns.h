@@ -28,6 +28,10 @@ bool patterns_add(MlirRewritePatternSet set, MlirContext context, const Pattern 
 bool patterns_apply_once(MlirOperation root, const Pattern *patterns, int count,
                          const void *options, size_t options_size);
 
+// The same, but in unreachable blocks too, since a lowering must leave no op behind.
+bool patterns_apply_everywhere(MlirOperation root, const Pattern *patterns, int count,
+                               const void *options, size_t options_size);
+
 // Applies the patterns, in program order, until none applies. It folds nothing, but erases dead
 // ops.
 bool patterns_apply_repeatedly(MlirOperation root, const Pattern *patterns, int count,

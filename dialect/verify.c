@@ -57,10 +57,12 @@ static bool verify_rank(MlirOperation operation) {
 }
 
 // C8
-static bool verify_has_groups(const NormOp *op) {
-  return op->kind != OP_GROUP_NORM ||
-         op_attribute(op->operation, attribute_name(ATTRIBUTE_NUM_GROUPS)).ptr ||
-         op_error(op->operation, "requires attribute 'num_groups'");
+static bool verify_required_attributes(const NormOp *op) {
+  FOR_EACH_BIT(attribute, op_info(op->kind)->attributes)
+    if (attribute_info(attribute)->is_required &&
+        !op_attribute(op->operation, attribute_name(attribute)).ptr)
+      return op_error(op->operation, "requires attribute '%s'", attribute_name(attribute));
+  return true;
 }
 
 // C8, even where the number of channels is unknown.
@@ -227,6 +229,6 @@ static bool verify_shapes(const NormOp *op) {
 bool dialect_verify(MlirOperation operation) {
   NormOp op;
   return verify_tensors(operation) && verify_rank(operation) && norm_op_decode(operation, &op) &&
-         verify_has_groups(&op) && verify_given_statistics(&op) && verify_shapes(&op) &&
+         verify_required_attributes(&op) && verify_given_statistics(&op) && verify_shapes(&op) &&
          verify_group_count(&op) && verify_results(&op) && verify_statistics(&op);
 }

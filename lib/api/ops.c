@@ -104,7 +104,8 @@ static bool check_spec(const NormOpSpec *spec, const NormOp *op, MlirLocation lo
 static NormOp op_of_spec(const NormOpSpec *spec) {
   NormOp op = norm_op_defaults((OpKind)spec->kind, spec->input);
   for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
-    memcpy(&op.operands[operand], (const char *)spec + OPERAND_FIELDS[operand], sizeof(Value));
+    if (OPERAND_FIELDS[operand])
+      memcpy(&op.operands[operand], (const char *)spec + OPERAND_FIELDS[operand], sizeof(Value));
   for (OpAttribute attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++) {
     const AttributeInfo *info = attribute_info(attribute);
     if (ATTRIBUTE_FIELDS[attribute])

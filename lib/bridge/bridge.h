@@ -12,7 +12,7 @@ extern "C" {
 
 //===--- Dialects (dialect.cpp) ---===//
 
-enum { BRIDGE_MAX_SEGMENTS = 8 };
+enum { BRIDGE_MAX_SEGMENTS = 16 };
 
 // Hooks for a dialect defined in IRDL. Its ops are free of side effects, may be inlined, and read
 //   name %first keyword(%optional)... {attributes} : (operand types) -> result types
@@ -22,6 +22,9 @@ typedef struct {
   bool (*load)(MlirContext context);
   // Fills in the keywords and returns their number.
   int (*keywords)(MlirStringRef op_name, const char **keywords);
+  // How many operand segments the op had when it was first released. An op that is read or created
+  // with at least so many gets empty ones for the operands that were added since.
+  int (*first_segment_count)(MlirStringRef op_name);
   // Spreads `count` parsed results over the result segments and returns the number of segments,
   // or reports and returns 0.
   int (*result_segments)(MlirStringRef op_name, MlirLocation location, MlirAttribute attributes,
@@ -99,8 +102,8 @@ bool bridge_has_pipeline(const char *name);
 
 //===--- Patterns (rewrite.cpp) ---===//
 
-// As mlirWalkAndApplyPatterns, which skips the ops in unreachable blocks.
-void bridge_apply_patterns_once(MlirOperation root, MlirFrozenRewritePatternSet patterns);
+// Unlike mlirWalkAndApplyPatterns, this also visits the ops in unreachable blocks.
+void bridge_apply_patterns_everywhere(MlirOperation root, MlirFrozenRewritePatternSet patterns);
 
 //===--- Resources (resources.cpp) ---===//
 

@@ -90,6 +90,15 @@ void printOp(const BridgeDialect &hooks, Operation *op, OpAsmPrinter &printer) {
   printer.printFunctionalType(op);
 }
 
+void padSegments(const BridgeDialect &hooks, OperationName name, NamedAttrList &attributes) {
+  auto given = dyn_cast_or_null<DenseI32ArrayAttr>(attributes.get(operandSegments));
+  if (!given || given.size() < hooks.first_segment_count(wrap(name.getStringRef())))
+    return;
+  SmallVector<int32_t> segments(given.asArrayRef());
+  segments.resize(std::max(segments.size(), 1 + keywordsOf(hooks, name).size()));
+  attributes.set(operandSegments, DenseI32ArrayAttr::get(given.getContext(), segments));
+}
+
 DynamicOpDefinition &definitionOf(OperationName name) {
   return *static_cast<DynamicOpDefinition *>(
       static_cast<OperationName::Impl *>(name.getAsOpaquePointer()));
@@ -110,6 +119,9 @@ Dialect *loadDialect(MLIRContext *context, const BridgeDialect *hooks) {
     // The region hook, so that IRDL's own checks still run before it.
     op.setVerifyRegionFn(
         [=](Operation *verified) { return success(hooks->verify(wrap(verified))); });
+    op.setPopulateDefaultAttrsFn([=](const OperationName &created, NamedAttrList &attributes) {
+      padSegments(*hooks, created, attributes);
+    });
     op.setParseFn(
         [=](OpAsmParser &parser, OperationState &state) { return parseOp(*hooks, parser, state); });
     op.setPrintFn([=](Operation *printed, OpAsmPrinter &printer, StringRef) {

@@ -4,7 +4,7 @@
 #include <mlir/CAPI/Rewrite.h>
 #include <mlir/Rewrite/PatternApplicator.h>
 
-void bridge_apply_patterns_once(MlirOperation root, MlirFrozenRewritePatternSet patterns) {
+void bridge_apply_patterns_everywhere(MlirOperation root, MlirFrozenRewritePatternSet patterns) {
   mlir::PatternApplicator applicator(*unwrap(patterns));
   applicator.applyDefaultCostModel();
   mlir::PatternRewriter rewriter(unwrap(root)->getContext());

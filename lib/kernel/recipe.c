@@ -166,7 +166,7 @@ int absorbable_within(const Recipe *recipe, AxisSet dims) {
 
 TensorSet absorbed_tensors(const Phase *phase, int count) {
   TensorSet tensors = 0;
-  for (int i = 0; i < count && i < MAX_ABSORBED; i++)
-    tensors |= BIT(phase->absorbable[i].tensor);
+  for (int i = 0; i < MAX_ABSORBED; i++)
+    tensors |= i < count ? BIT(phase->absorbable[i].tensor) : 0;
   return tensors;
 }

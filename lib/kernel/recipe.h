@@ -102,6 +102,17 @@ typedef struct {
   int absorbable_count;
 } Phase;
 
+// The part that all formulas have in common, if they all start by combining other tensors with
+// tensor 0. A back end may compute it once, and then run the phases on it without those tensors.
+typedef struct {
+  // Sets tensor 0, to a value that its type holds.
+  Formula formula;
+  // Besides tensor 0. Empty if there is no such part.
+  TensorSet reads;
+  // Those that the map of elements writes that same value to.
+  TensorSet copies;
+} Prelude;
+
 struct Recipe {
   const char *name;
   int rank;
@@ -112,19 +123,22 @@ struct Recipe {
   // Tensor 0 is read, and varies along every dimension. No tensor is both read and written.
   KernelTensor tensors[MAX_TENSORS];
   const char *variable_names[MAX_VARIABLES];
+  Prelude prelude;
   Phase phases[MAX_PHASES];
   int phase_count;
   // All else that the formulas depend on, such as an epsilon.
   double settings[MAX_SETTINGS];
 };
 
-// Leaves the empty rows out of what the phase reads, writes and absorbs, and the variables that no
-// earlier phase defines out of what it uses. Fills in what a reduction defines.
+// A recipe has room for MAX_PHASES. Leaves the empty rows out of what the phase reads, writes and
+// absorbs, and the variables that no earlier phase defines out of what it uses. Fills in what a
+// reduction defines.
 void recipe_add_phase(Recipe *recipe, Phase phase);
 // Drops the dimensions of size 1, and joins neighbours that every tensor treats alike, so that
 // equal work gives equal recipes. Sets `joined[d]` to the old dimensions that make up d.
 void recipe_simplify(Recipe *recipe, AxisSet joined[MAX_DIMS]);
-// Appends a text that only equal recipes share.
+// Appends a text that tells recipes apart, given that the names of the recipe and its phases stand
+// for their formulas and for how they use their variables.
 void recipe_describe(const Recipe *recipe, Text *text);
 
 AxisSet recipe_reduced(const Recipe *recipe);

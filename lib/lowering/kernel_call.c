@@ -158,7 +158,7 @@ bool replace_with_kernel_call(Builder *b, const NormOp *op, const BackEnd *back_
 
 bool run_kernel_pass(MlirOperation module, KernelPass *pass, const Pattern *pattern,
                      const void *options, size_t options_size) {
-  bool applied = patterns_apply_once(module, pattern, 1, options, options_size);
+  bool applied = patterns_apply_everywhere(module, pattern, 1, options, options_size);
   for (size_t i = 0; !pass->failed && i < pass->leftovers.count; i++)
     mlirOperationDestroy(pass->leftovers.ops[i]);
   op_list_deinit(&pass->leftovers);

@@ -32,7 +32,7 @@ bool add_to_linalg_patterns(MlirRewritePatternSet set, MlirContext context) {
 
 static bool run(MlirOperation root, const void *values) {
   (void)values;
-  return check_ranked(root) && patterns_apply_once(root, &PATTERN, 1, NULL, 0);
+  return check_ranked(root) && patterns_apply_everywhere(root, &PATTERN, 1, NULL, 0);
 }
 
 const BridgePass TO_LINALG_PASS = {

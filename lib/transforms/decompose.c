@@ -49,7 +49,7 @@ static bool has_running_values(const NormOp *op) {
 
 static Value update_running(Builder *b, const NormOp *op, Result which, Value statistic,
                             Value count) {
-  Value old = op->operands[which == RESULT_MEAN ? OPERAND_MEAN : OPERAND_VARIANCE];
+  Value old = op->operands[norm_op_result_source(op, which).operand];
   Extents extents = ir_extents(b, old);
   int rank = extents.shape.rank;
   int loops[MAX_RANK];

@@ -50,4 +50,11 @@ def rounding():
             yield Case(name, "scale_shift", x, skip=skip, return_sum=True)
 
 
-harness.main(__doc__, lambda: [*contained(), *activations(), *rounding()])
+def full_nan():
+    """Rounding this NaN to bf16 by adding to its bits would carry into the sign, and give zero."""
+    nan = np.full(37, 0x7FFFFFFF, np.uint32).view(np.float32)
+    x = Tensor(np.ones(37), "bf16")
+    yield Case("NaN with every bit set", "scale_shift", x, scale=nan, literal=[[np.nan] * 37])
+
+
+harness.main(__doc__, lambda: [*contained(), *activations(), *rounding(), *full_nan()])

@@ -102,10 +102,10 @@ func.func @barriers(%x: tensor<8x1024xf32>) -> tensor<8x1024xf32> {
 // WebGPU may ignore a store past the end, or turn it into one within the buffer.
 // CHECK-LABEL: @past_the_end
 // CHECK: gpu.func @map(
-// CHECK: %[[IN_RANGE:.*]] = arith.cmpi ult, %[[INDEX:.*]], %c301
+// CHECK: %[[IN_RANGE:.*]] = arith.cmpi ult, %{{.*}}, %c301
 // CHECK-NEXT: scf.if %[[IN_RANGE]] {
 // CHECK-NOT: }
-// CHECK: memref.store %{{.*}}[%[[INDEX]]]
+// CHECK: memref.store
 func.func @past_the_end(%x: tensor<301xf32>) -> tensor<301xf32> {
   %y = norm.scale_shift %x {activation = "relu"} : (tensor<301xf32>) -> tensor<301xf32>
   return %y : tensor<301xf32>

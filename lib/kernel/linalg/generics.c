@@ -201,12 +201,27 @@ static void emit_element_map(LinalgEmitter *e, const Phase *phase) {
   close_body(e, &op, &scope, 0, phase->writes);
 }
 
+// As an op of its own, which is how front ends write it and how --norm-raise knows it.
+static void emit_prelude(LinalgEmitter *e) {
+  const Prelude *prelude = &e->recipe->prelude;
+  emit_element_map(e, &(Phase){.formula = prelude->formula, BIT(0) | prelude->reads, BIT(0)});
+  FOR_EACH_BIT(tensor, prelude->reads)
+    e->tensors[tensor] = NO_VALUE;
+  FOR_EACH_BIT(tensor, prelude->copies)
+    e->tensors[tensor] = e->tensors[0];
+}
+
 void emit_linalg(Builder *b, const Recipe *recipe, Value tensors[MAX_TENSORS]) {
-  LinalgEmitter e = {b, recipe, tensors, ir_extents(b, tensors[0]),
-                     .first_op = after_fiber_maps(recipe->phases)};
+  LinalgEmitter e = {b, recipe, tensors, ir_extents(b, tensors[0]), .first_op = recipe->phases};
   e.fibers = extents_reduced(&e.grid, recipe_reduced(recipe));
-  const Phase *phase = e.first_op;
-  for (; phase->kind == PHASE_REDUCE; phase = after_fiber_maps(phase + 1))
+  Phase map = *recipe_element_map(recipe);
+  if (recipe->prelude.reads) {
+    emit_prelude(&e);
+    map.writes &= ~recipe->prelude.copies;
+  }
+  e.first_op = after_fiber_maps(recipe->phases);
+  for (const Phase *phase = e.first_op; phase->kind == PHASE_REDUCE;
+       phase = after_fiber_maps(phase + 1))
     emit_reduction(&e, phase);
-  emit_element_map(&e, phase);
+  emit_element_map(&e, &map);
 }

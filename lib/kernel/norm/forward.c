@@ -48,6 +48,10 @@ static void set_linear(Scope *scope, Linear linear) {
   scope->variables[INTERCEPT] = linear.intercept;
 }
 
+static void prelude(Scope *scope) {
+  scope->tensors[OPERAND_INPUT] = source(scope);
+}
+
 static void measure(Scope *scope) {
   scope->terms[0] = source(scope);
 }
@@ -194,6 +198,10 @@ Recipe forward_recipe(const NormOp *op, const LayerView *view) {
   for (int axis = 0; axis < shape.rank; axis++)
     recipe.sizes[axis] = shape.sizes[axis];
   add_tensors(&recipe, op, view);
+  TensorSet present = recipe_tensors(&recipe);
+  recipe.prelude =
+      (Prelude){prelude, present & operands_of_stage(STAGE_SOURCE) & ~BIT(OPERAND_INPUT),
+                present & BIT(RESULT_TENSOR(RESULT_SUM))};
 
   if (norm_op_computes_statistics(op))
     add_computed_statistics(&recipe, op);

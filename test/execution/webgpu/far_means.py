@@ -25,6 +25,12 @@ FAR_ROWS = (
     Case("40000, 40001, 40002, 40003", "layer_norm", [40000, 40001, 40002, 40003]),
     Case("256 times 1234", "layer_norm", [1234] * 256, bias=[0.5] * 256),
     Case("768 times 1000000.1", "layer_norm", [1e6 + 0.1] * 768),
+    # Rounding takes some of these variances below zero.
+    Case(
+        "constant rows near 1e12",
+        "layer_norm",
+        np.repeat(np.linspace(1e12, 2e12, 200)[:, None], 77, axis=1),
+    ),
     Case(
         "100.1 and 100.3, 131072 times each",
         "group_norm",
