@@ -5,8 +5,8 @@
 // compiles and calls programs, and needs no other function of MLIR's. There, a failure is a
 // NormError.
 //
-// These functions never exit, abort or print. Any number of threads may call them, each in a
-// context of its own.
+// These functions do not exit, abort or print; docs/library.md lists where MLIR and LLVM still do.
+// Any number of threads may call them, each in a context of its own.
 //
 // Start every struct from its ...Defaults function, and leave `reserved` zero: later releases put
 // their new fields there. docs/library.md is the guide.
@@ -183,7 +183,8 @@ typedef struct NormSource {
 
 NormSource normSourceDefaults(void);
 
-// A verified module and the context that it lives in. One thread at a time may use it.
+// A verified module and the context that it lives in. One thread at a time may use it. The context
+// starts threads of its own, so the child of a fork can neither use nor destroy the program.
 typedef struct NormProgram NormProgram;
 
 // Converts ONNX ops, and fails if any op is left that can't be compiled. The program does not refer
@@ -199,7 +200,7 @@ void normProgramDestroy(NormProgram *program);
 
 //===--- Tensors and signatures ---===//
 
-// An i1 takes one byte. An index is an i64.
+// An i1 takes one byte, which is 0 or 1. An index is an i64.
 typedef enum NormElementType {
   NormElementF16 = 1,
   NormElementBF16,
@@ -281,8 +282,10 @@ NormError *normSignatureCompleteSizes(const NormSignature *signature, int64_t *c
 // context, which no other thread may be using, and convert ONNX ops. Errors go into the NormError;
 // warnings and remarks before the first error go to the context's handlers.
 
-// A definition for a function that the program only declares. One for "puts" gets the message of a
-// failed cf.assert, in place of the NormError.
+// A definition for a function that the program only declares. It must return, and must not free the
+// buffers that it is given. One for "puts" gets the message of a failed cf.assert, in place of the
+// NormError. To replace the allocator, define "malloc", "calloc" and "free"; a failed allocation is
+// then yours to handle, and so are the buffers that a failed call leaves behind.
 typedef struct NormSymbol {
   const char *name;
   // Cast from its real type.

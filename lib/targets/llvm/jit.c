@@ -12,8 +12,9 @@ struct Jit {
   LLVMOrcLLJITRef engine;
   // Null once the Jit is sealed, and after an error, which later ones only repeat.
   MlirLocation location;
-  // A bit for each of RUNTIME_FUNCTIONS that has its definition.
-  unsigned defined;
+  bool has_callers_allocator;
+  // Where the "omp_" functions are looked up.
+  void *openmp;
   ParallelDepth parallel_depth;
 };
 
@@ -36,10 +37,7 @@ static void report_session_error(void *jit, LLVMErrorRef error) {
   succeeded(jit, error);
 }
 
-bool jit_define(Jit *jit, const char *name, AnyFunction function) {
-  for (int i = 0; RUNTIME_FUNCTIONS[i].name; i++)
-    if (strcmp(RUNTIME_FUNCTIONS[i].name, name) == 0)
-      jit->defined |= 1U << i;
+static bool define(Jit *jit, const char *name, AnyFunction function) {
   LLVMOrcCSymbolMapPair pair = {
       LLVMOrcLLJITMangleAndIntern(jit->engine, name),
       {(uintptr_t)function,
@@ -51,13 +49,46 @@ bool jit_define(Jit *jit, const char *name, AnyFunction function) {
   return false;
 }
 
+bool jit_define(Jit *jit, const char *name, AnyFunction function) {
+  const RuntimeFunction *replaced = runtime_function_named(name);
+  jit->has_callers_allocator |= replaced && replaced->manages_memory;
+  return define(jit, name, function);
+}
+
+// The runtime can't keep track of memory unless it sees every call of the allocator. LLJIT's own
+// search would miss libm and libgcc in a host that loaded this library with RTLD_LOCAL.
+static AnyFunction find_import(const Jit *jit, const char *name) {
+  const RuntimeFunction *own = runtime_function_named(name);
+  if (own && !(own->manages_memory && jit->has_callers_allocator))
+    return own->function;
+  void *address = dlsym(starts_with(string_ref(name), "omp_") ? jit->openmp : RTLD_DEFAULT, name);
+  AnyFunction function = NULL;
+  memcpy((void *)&function, (const void *)&address, sizeof address);
+  return function;
+}
+
+// LLVM calls this with the symbols that have no definition yet, and reports those that are left.
+static LLVMErrorRef define_imports(LLVMOrcDefinitionGeneratorRef generator, void *jit,
+                                   LLVMOrcLookupStateRef *state, LLVMOrcLookupKind kind,
+                                   LLVMOrcJITDylibRef library, LLVMOrcJITDylibLookupFlags flags,
+                                   LLVMOrcCLookupSet imports, size_t count) {
+  (void)generator, (void)state, (void)kind, (void)library, (void)flags;
+  for (size_t i = 0; i < count; i++) {
+    const char *name = LLVMOrcSymbolStringPoolEntryStr(imports[i].Name);
+    AnyFunction function = find_import(jit, name);
+    if (function && !define(jit, name, function))
+      break;
+  }
+  return LLVMErrorSuccess;
+}
+
 Jit *jit_create(MlirLocation location) {
-  Jit *jit = calloc(1, sizeof *jit);
+  Jit *jit = malloc(sizeof *jit);
   if (!jit) {
     error_out_of_memory(location);
     return NULL;
   }
-  jit->location = location;
+  *jit = (Jit){.location = location, .openmp = RTLD_DEFAULT};
   if (!succeeded(jit, LLVMOrcCreateLLJIT(&jit->engine, NULL))) {
     free(jit);
     return NULL;
@@ -85,24 +116,26 @@ static bool load_openmp(Jit *jit) {
   if (!library)
     return error_at(jit->location,
                     "threads need LLVM's OpenMP library (libomp-22-dev on Debian): %s", dlerror());
-  // The code calls the first copy in the process, which may be the host's.
-  void *process = dlopen(NULL, RTLD_NOW);
-  void *address = dlsym(process, "omp_get_level");
-  memcpy((void *)&jit->parallel_depth, (const void *)&address, sizeof address);
-  dlclose(process);
+  // The code starts its threads in the first copy in the process, which may be the host's. GCC's
+  // libgomp may come earlier still, and has "omp_" functions that know nothing of those threads.
+  Dl_info first;
+  library = dladdr(dlsym(RTLD_DEFAULT, "__kmpc_fork_call"), &first)
+                ? dlopen(first.dli_fname, RTLD_NOW | RTLD_NOLOAD)
+                : NULL;
+  if (library)
+    jit->openmp = library;
+  jit->parallel_depth = (ParallelDepth)find_import(jit, "omp_get_level");
   return true;
 }
 
 bool jit_load(Jit *jit, const ObjectFile *object) {
-  for (int i = 0; RUNTIME_FUNCTIONS[i].name; i++)
-    if (!(jit->defined & 1U << i) &&
-        !jit_define(jit, RUNTIME_FUNCTIONS[i].name, RUNTIME_FUNCTIONS[i].function))
-      return false;
   if (object->calls_openmp && !load_openmp(jit))
     return false;
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
       object->bytes.data, object->bytes.length, "program");
   LLVMOrcJITDylibRef library = LLVMOrcLLJITGetMainJITDylib(jit->engine);
+  LLVMOrcJITDylibAddGenerator(
+      library, LLVMOrcCreateCustomCAPIDefinitionGenerator(define_imports, jit, NULL));
   return succeeded(jit, LLVMOrcLLJITAddObjectFile(jit->engine, library, buffer));
 }
 

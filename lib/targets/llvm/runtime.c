@@ -74,7 +74,7 @@ static void *allocate_zeros(size_t count, size_t size) {
 }
 
 // The latest blocks are the likeliest. One that an external function allocated is not on the list.
-static void release(void *block) {
+static void forget(const void *block) {
   Guard *guard = innermost;
   for (size_t i = guard ? guard->block_count : 0; i > 0; i--) {
     if (guard->blocks[i - 1] == block) {
@@ -82,16 +82,38 @@ static void release(void *block) {
       break;
     }
   }
+}
+
+static void release(void *block) {
+  forget(block);
   free(block);
+}
+
+static void *reallocate(void *block, size_t size) {
+  forget(block);
+  // Whether realloc frees a block for a size of 0 depends on the C library.
+  void *moved = realloc(block, size ? size : 1);
+  if (!moved)
+    free(block);
+  return keep_or_stop(moved, size);
 }
 
 //===--- Calls ---===//
 
-const RuntimeFunction RUNTIME_FUNCTIONS[] = {
-    {"puts", (AnyFunction)note_assertion}, {"abort", stop_at_assertion},
-    {"malloc", (AnyFunction)allocate},     {"calloc", (AnyFunction)allocate_zeros},
-    {"free", (AnyFunction)release},        {NULL},
-};
+const RuntimeFunction *runtime_function_named(const char *name) {
+  static const RuntimeFunction FUNCTIONS[] = {
+      {"puts", (AnyFunction)note_assertion},
+      {"abort", stop_at_assertion},
+      {"malloc", (AnyFunction)allocate, .manages_memory = true},
+      {"calloc", (AnyFunction)allocate_zeros, .manages_memory = true},
+      {"realloc", (AnyFunction)reallocate, .manages_memory = true},
+      {"free", (AnyFunction)release, .manages_memory = true},
+  };
+  for (int i = 0; i < COUNT_OF(FUNCTIONS); i++)
+    if (strcmp(FUNCTIONS[i].name, name) == 0)
+      return &FUNCTIONS[i];
+  return NULL;
+}
 
 // It is apart because a jump leaves the changed variables of setjmp's caller indeterminate. Clang's
 // check of function types reads the bytes before a function, and the JIT's first starts its

@@ -15,10 +15,11 @@ typedef int (*ParallelDepth)(void);
 typedef struct {
   const char *name;
   AnyFunction function;
+  bool manages_memory;
 } RuntimeFunction;
 
-// Ends with a null name.
-extern const RuntimeFunction RUNTIME_FUNCTIONS[];
+// Null if the runtime has none.
+const RuntimeFunction *runtime_function_named(const char *name);
 
 // Calls code that was linked with those functions. If it fails, this frees what it had allocated,
 // appends lines of errors to `failure` and returns false. `depth` is null for code without threads.
