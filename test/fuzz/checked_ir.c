@@ -34,7 +34,7 @@ static MlirLogicalResult record(MlirDiagnostic diagnostic, void *errors) {
   return mlirLogicalResultSuccess();
 }
 
-void checker_start(Checker *checker) {
+void checker_start(IrChecker *checker) {
   if (checker->uses++ % USES_OF_A_CONTEXT != 0)
     return;
   if (checker->context.ptr)
@@ -47,7 +47,7 @@ void checker_start(Checker *checker) {
   mlirContextAttachDiagnosticHandler(checker->context, record, &checker->errors, NULL);
 }
 
-bool check_outcome(Checker *checker, MlirModule module, const char *step) {
+bool check_outcome(IrChecker *checker, MlirModule module, const char *step) {
   bool succeeded = module.ptr != NULL;
   if (!succeeded) {
     trace("// %s: refused: %s", step, text_string(&checker->errors));
@@ -62,7 +62,7 @@ bool check_outcome(Checker *checker, MlirModule module, const char *step) {
   return succeeded;
 }
 
-bool check_passes(Checker *checker, MlirModule module, const char *passes) {
+bool check_passes(IrChecker *checker, MlirModule module, const char *passes) {
   MlirOperation root = mlirModuleGetOperation(module);
   MlirPassManager manager =
       mlirPassManagerCreateOnOperation(checker->context, string_ref("builtin.module"));

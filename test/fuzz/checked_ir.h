@@ -9,13 +9,13 @@ typedef struct {
   int uses;
   // The errors since the last check.
   Text errors;
-} Checker;
+} IrChecker;
 
 // Call before each input. Loading dialects is slow, so a context serves several.
-void checker_start(Checker *checker);
+void checker_start(IrChecker *checker);
 // With a null module for a step that failed. Says whether it succeeded.
-bool check_outcome(Checker *checker, MlirModule module, const char *step);
-bool check_passes(Checker *checker, MlirModule module, const char *passes);
+bool check_outcome(IrChecker *checker, MlirModule module, const char *step);
+bool check_passes(IrChecker *checker, MlirModule module, const char *passes);
 
 // Prints the line if NORM_FUZZ_TRACE is set.
 void trace(const char *format, ...) PRINTF_LIKE(1, 2);

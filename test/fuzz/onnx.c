@@ -4,7 +4,7 @@
 #include "test/fuzz/checked_ir.h"
 #include "test/fuzz/finding.h"
 
-static void require_readable_text(Checker *checker, MlirModule module) {
+static void require_readable_text(IrChecker *checker, MlirModule module) {
   Text text = {0};
   mlirOperationPrint(mlirModuleGetOperation(module), text_callback, &text);
   trace("%s", text_string(&text));
@@ -15,7 +15,7 @@ static void require_readable_text(Checker *checker, MlirModule module) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-  static Checker checker;
+  static IrChecker checker;
   checker_start(&checker);
   MlirModule model = onnx_import(&(OnnxSource){
       .bytes = bytes, .size = size, .location = mlirLocationUnknownGet(checker.context)});

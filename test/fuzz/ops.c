@@ -45,7 +45,7 @@ static void draw_function(Draw *draw, Text *module) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-  static Checker checker;
+  static IrChecker checker;
   checker_start(&checker);
   Draw draw = {.bytes = bytes, .size = size};
   uint64_t rewrites = (uint64_t)draw_below(&draw, 1 << COUNT_OF(REWRITES));

@@ -17,7 +17,7 @@ typedef struct {
   char *data;
   size_t size;
   int64_t descriptor[3 + 2 * MAX_RANK];
-} Buffer;
+} FileBuffer;
 
 static void require(int condition, const char *what) {
   if (!condition) {
@@ -26,7 +26,7 @@ static void require(int condition, const char *what) {
   }
 }
 
-static void transfer(const Buffer *buffer, int writes) {
+static void transfer(const FileBuffer *buffer, int writes) {
   FILE *file = fopen(buffer->path, writes ? "wb" : "rb");
   require(file != NULL, buffer->path);
   size_t done = writes ? fwrite(buffer->data, 1, buffer->size, file)
@@ -35,7 +35,7 @@ static void transfer(const Buffer *buffer, int writes) {
 }
 
 // Returns the arguments that are left.
-static char **load(Buffer *buffer, char **arguments) {
+static char **load(FileBuffer *buffer, char **arguments) {
   struct stat status;
   buffer->path = *arguments++;
   require(stat(buffer->path, &status) == 0, buffer->path);
@@ -59,7 +59,7 @@ static char **load(Buffer *buffer, char **arguments) {
 }
 
 int main(int argc, char **argv) {
-  static Buffer b[MAX_BUFFERS];
+  static FileBuffer b[MAX_BUFFERS];
   int count = 0;
   for (char **next = argv + 2; next < argv + argc;)
     next = load(&b[count++], next);

@@ -11,11 +11,11 @@
 enum { ARRAY_ALIGNMENT = 64 };
 
 Description describe_array(const Array *array) {
-  return describe_shape(&array->shape, array->scalar);
+  return describe_shape(&array->shape, array->element);
 }
 
 size_t array_bytes(const Array *array) {
-  return (size_t)array->count * (size_t)element_info(array->scalar)->bytes;
+  return (size_t)array->count * (size_t)element_info(array->element)->bytes;
 }
 
 // The kernel may grant more than there is, and kill the process when it is touched.
@@ -24,8 +24,8 @@ static bool could_fit_in_memory(size_t bytes) {
   return pages <= 0 || bytes / (size_t)sysconf(_SC_PAGESIZE) < (size_t)pages;
 }
 
-bool array_init(Array *array, Element scalar, const Shape *shape) {
-  *array = (Array){.scalar = scalar, .shape = *shape};
+bool array_init(Array *array, Element element, const Shape *shape) {
+  *array = (Array){.element = element, .shape = *shape};
   for (int axis = 0; axis < shape->rank; axis++)
     if (shape->sizes[axis] < 0)
       return report_error("an array of %s has a negative size", describe_array(array).text);
@@ -59,16 +59,16 @@ static int exponent_in(double value, const ElementInfo *info) {
   return value == 0 || !isfinite(value) || ilogb(value) < least ? least : ilogb(value);
 }
 
-double unit_in_last_place(double value, Element scalar) {
-  const ElementInfo *info = element_info(scalar);
+double unit_in_last_place(double value, Element element) {
+  const ElementInfo *info = element_info(element);
   return ldexp(1, exponent_in(value, info) - info->fraction_bits);
 }
 
-double round_to_scalar(double value, Element scalar) {
-  if (scalar == ELEMENT_F64 || !isfinite(value))
+double round_to_element(double value, Element element) {
+  if (element == ELEMENT_F64 || !isfinite(value))
     return value;
-  const ElementInfo *info = element_info(scalar);
-  double unit = unit_in_last_place(value, scalar);
+  const ElementInfo *info = element_info(element);
+  double unit = unit_in_last_place(value, element);
   double rounded = nearbyint(value / unit) * unit;
   return exponent_in(rounded, info) > exponent_bias(info) ? copysign(INFINITY, value) : rounded;
 }
@@ -91,9 +91,9 @@ static double decode_half(unsigned bits, const ElementInfo *info) {
          ldexp(magnitude - (above_least << info->fraction_bits), exponent - info->fraction_bits);
 }
 
-static uint16_t encode_half(double value, Element scalar) {
-  const ElementInfo *info = element_info(scalar);
-  double size = fabs(round_to_scalar(value, scalar));
+static uint16_t encode_half(double value, Element element) {
+  const ElementInfo *info = element_info(element);
+  double size = fabs(round_to_element(value, element));
   unsigned magnitude = half_infinity(info);
   if (isnan(size)) {
     magnitude |= 1U << (info->fraction_bits - 1);
@@ -101,7 +101,7 @@ static uint16_t encode_half(double value, Element scalar) {
     // A normal value's implicit bit carries into the exponent field.
     unsigned above_least = (unsigned)(exponent_in(size, info) - 1 + exponent_bias(info));
     magnitude =
-        (above_least << info->fraction_bits) + (unsigned)(size / unit_in_last_place(size, scalar));
+        (above_least << info->fraction_bits) + (unsigned)(size / unit_in_last_place(size, element));
   }
   return (uint16_t)(magnitude | (signbit(value) ? HALF_SIGN : 0));
 }
@@ -110,7 +110,7 @@ static uint16_t encode_half(double value, Element scalar) {
 
 // Extended to 64 bits by the type's signedness.
 static uint64_t get_integer(const Array *array, int64_t index) {
-  const ElementInfo *info = element_info(array->scalar);
+  const ElementInfo *info = element_info(array->element);
   uint64_t bits = 0;
   if (info->bytes == 1)
     bits = ((const uint8_t *)array->data)[index];
@@ -127,7 +127,7 @@ static uint64_t get_integer(const Array *array, int64_t index) {
 }
 
 static void set_integer(Array *array, int64_t index, uint64_t bits) {
-  int bytes = element_info(array->scalar)->bytes;
+  int bytes = element_info(array->element)->bytes;
   if (bytes == 1)
     ((uint8_t *)array->data)[index] = (uint8_t)bits;
   else if (bytes == 2)
@@ -141,10 +141,10 @@ static void set_integer(Array *array, int64_t index, uint64_t bits) {
 //===--- Elements ---===//
 
 double array_get(const Array *array, int64_t index) {
-  const ElementInfo *info = element_info(array->scalar);
-  if (array->scalar == ELEMENT_F64)
+  const ElementInfo *info = element_info(array->element);
+  if (array->element == ELEMENT_F64)
     return ((const double *)array->data)[index];
-  if (array->scalar == ELEMENT_F32)
+  if (array->element == ELEMENT_F32)
     return ((const float *)array->data)[index];
   if (info->kind == KIND_FLOAT)
     return decode_half(((const uint16_t *)array->data)[index], info);
@@ -153,18 +153,18 @@ double array_get(const Array *array, int64_t index) {
 }
 
 void array_set(Array *array, int64_t index, double value) {
-  if (array->scalar == ELEMENT_F64)
+  if (array->element == ELEMENT_F64)
     ((double *)array->data)[index] = value;
-  else if (array->scalar == ELEMENT_F32)
+  else if (array->element == ELEMENT_F32)
     ((float *)array->data)[index] = (float)value;
-  else if (element_info(array->scalar)->kind == KIND_FLOAT)
-    ((uint16_t *)array->data)[index] = encode_half(value, array->scalar);
+  else if (element_info(array->element)->kind == KIND_FLOAT)
+    ((uint16_t *)array->data)[index] = encode_half(value, array->element);
   else
     set_integer(array, index, (uint64_t)(int64_t)value);
 }
 
 int64_t array_convert(const Array *from, Array *to) {
-  bool is_float = element_info(to->scalar)->kind == KIND_FLOAT;
+  bool is_float = element_info(to->element)->kind == KIND_FLOAT;
   for (int64_t i = 0; i < from->count; i++) {
     if (is_float) {
       array_set(to, i, array_get(from, i));

@@ -7,14 +7,14 @@
 #include "lib/support/text.h"
 
 typedef struct {
-  Element scalar;
+  Element element;
   Shape shape;
   int64_t count;
   void *data;
 } Array;
 
 // Allocates zeros, or prints why it can't.
-bool array_init(Array *array, Element scalar, const Shape *shape);
+bool array_init(Array *array, Element element, const Shape *shape);
 // Does nothing to a zeroed Array.
 void array_deinit(Array *array);
 size_t array_bytes(const Array *array);
@@ -28,9 +28,9 @@ void array_set(Array *array, int64_t index, double value);
 int64_t array_convert(const Array *from, Array *to);
 
 // To the nearest value of a float type, with ties to even.
-double round_to_scalar(double value, Element scalar);
+double round_to_element(double value, Element element);
 // The spacing of a float type's values around `value`.
-double unit_in_last_place(double value, Element scalar);
+double unit_in_last_place(double value, Element element);
 
 // As in "2x3xf32".
 Description describe_array(const Array *array);

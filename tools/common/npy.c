@@ -19,7 +19,7 @@ typedef struct {
   const char *name;
   const char *next;
   const char *end;
-  Element scalar;
+  Element element;
   Shape shape;
   bool is_swapped;
   bool is_column_major;
@@ -66,11 +66,11 @@ static bool parse_type(Header *header) {
     header->is_swapped = strchr("<>", code.data[0]) && code.data[0] != HOST_ORDER;
     code = mlirStringRefCreate(code.data + 1, code.length - 1);
   }
-  header->scalar = ELEMENT_NONE;
+  header->element = ELEMENT_NONE;
   for (ElementKind kind = KIND_FLOAT; code.length == 2 && kind <= KIND_UNSIGNED; kind++)
     if (code.data[0] == KIND_CODES[kind])
-      header->scalar = element_with(kind, code.data[1] - '0');
-  return header->scalar != ELEMENT_NONE ||
+      header->element = element_with(kind, code.data[1] - '0');
+  return header->element != ELEMENT_NONE ||
          report_error("'%s' has dtype '%.*s'; save it as float16, float32, float64, bool or an "
                       "integer type",
                       header->name, (int)(type.length < MOST_QUOTED ? type.length : MOST_QUOTED),
@@ -177,7 +177,7 @@ static bool parse_header(const unsigned char *bytes, size_t size, Header *header
 
 static void copy_transposed(const char *source, Array *array) {
   const Shape *shape = &array->shape;
-  size_t bytes = (size_t)element_info(array->scalar)->bytes;
+  size_t bytes = (size_t)element_info(array->element)->bytes;
   int64_t strides[MAX_RANK];
   for (int axis = 0; axis < shape->rank; axis++)
     strides[axis] = shape_count(shape, ~ALL_AXES(axis + 1));
@@ -191,13 +191,13 @@ static void copy_transposed(const char *source, Array *array) {
 }
 
 static void swap_bytes(Array *array) {
-  int bytes = element_info(array->scalar)->bytes;
-  char *element = array->data;
-  for (int64_t index = 0; index < array->count; index++, element += bytes) {
+  int bytes = element_info(array->element)->bytes;
+  char *item = array->data;
+  for (int64_t index = 0; index < array->count; index++, item += bytes) {
     for (int low = 0, high = bytes - 1; low < high; low++, high--) {
-      char byte = element[low];
-      element[low] = element[high];
-      element[high] = byte;
+      char byte = item[low];
+      item[low] = item[high];
+      item[high] = byte;
     }
   }
 }
@@ -206,13 +206,13 @@ bool npy_parse(const void *bytes, size_t size, const char *name, Array *array) {
   Header header = {.name = name, .next = bytes, .end = bytes};
   if (!parse_header(bytes, size, &header))
     return false;
-  Array claimed = {header.scalar, header.shape,
+  Array claimed = {header.element, header.shape,
                    shape_count(&header.shape, ALL_AXES(header.shape.rank))};
   size_t present = size - (size_t)(header.end - (const char *)bytes);
   if (present != array_bytes(&claimed))
     return report_error("'%s' has %zu bytes of data, but its %s needs %zu", name, present,
                         describe_array(&claimed).text, array_bytes(&claimed));
-  if (!array_init(array, header.scalar, &header.shape))
+  if (!array_init(array, header.element, &header.shape))
     return false;
   if (header.is_column_major)
     copy_transposed(header.end, array);
@@ -233,7 +233,7 @@ bool npy_read(const char *path, Array *array) {
 
 bool npy_write_header(const Array *array, Text *header) {
   static const char VERSION_AND_LENGTH[] = {1, 0, 0, 0};
-  const ElementInfo *info = element_info(array->scalar);
+  const ElementInfo *info = element_info(array->element);
   text_append(header, MAGIC, sizeof MAGIC);
   text_append(header, VERSION_AND_LENGTH, sizeof VERSION_AND_LENGTH);
   size_t start = header->length;

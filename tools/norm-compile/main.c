@@ -13,7 +13,7 @@ typedef struct {
   const char *header;
   const char *linker;
   CodegenFlags codegen;
-} Options;
+} CompileFlags;
 
 static bool has_extension(const char *path, const char *extension) {
   const char *dot = strrchr(path, '.');
@@ -37,32 +37,32 @@ static bool check_output_name(const char *path) {
          report_error("the output's name must end in .so or .o, but is '%s'", path);
 }
 
-static bool compile(MlirModule module, const Options *options) {
-  NormCompileOptions compiling = compile_options_of(&options->codegen);
-  bool is_shared = names_shared_library(options->output);
+static bool compile(MlirModule module, const CompileFlags *flags) {
+  NormCompileOptions compiling = compile_options_of(&flags->codegen);
+  bool is_shared = names_shared_library(flags->output);
   bool needs_openmp = false;
   Text header = {0};
   Text object = {0};
   Text library = {0};
-  bool ok = (!options->header ||
-             succeeded(normWriteHeader(module, &compiling, text_callback, &header))) &&
-            succeeded(normWriteObject(module, &compiling, text_callback, &object, &needs_openmp)) &&
-            ((!header.failed && !object.failed) || report_error("out of memory")) &&
-            (!is_shared || link_shared_library(&object, needs_openmp, compiling.lowering.target,
-                                               options->linker, &library));
+  bool ok =
+      (!flags->header || succeeded(normWriteHeader(module, &compiling, text_callback, &header))) &&
+      succeeded(normWriteObject(module, &compiling, text_callback, &object, &needs_openmp)) &&
+      ((!header.failed && !object.failed) || report_error("out of memory")) &&
+      (!is_shared || link_shared_library(&object, needs_openmp, compiling.lowering.target,
+                                         flags->linker, &library));
   const Text *code = is_shared ? &library : &object;
   const OutputFile files[] = {
-      {options->output, code->data, code->length, .is_executable = is_shared},
-      {options->header, header.data, header.length},
+      {flags->output, code->data, code->length, .is_executable = is_shared},
+      {flags->header, header.data, header.length},
   };
-  ok = ok && write_whole_files(files, options->header ? 2 : 1);
+  ok = ok && write_whole_files(files, flags->header ? 2 : 1);
   text_deinit(&object);
   text_deinit(&library);
   text_deinit(&header);
   return ok;
 }
 
-static ParseOutcome parse_options(int argc, char **argv, Options *options) {
+static ParseOutcome parse_flags(int argc, char **argv, CompileFlags *flags) {
   CommandLine line = {
       .tool = "norm-compile",
       .usage = "FILE -o OUT.so|OUT.o [options]",
@@ -72,26 +72,26 @@ static ParseOutcome parse_options(int argc, char **argv, Options *options) {
                   "  norm-compile model.mlir -o model.o --target aarch64-linux-gnu --cpu "
                   "neoverse-n1\n",
       .flags = {
-          {"-o", "OUT", "The shared library (.so) or object file (.o)", .word = &options->output},
+          {"-o", "OUT", "The shared library (.so) or object file (.o)", .word = &flags->output},
           {"--header", "OUT.h", "Also write a C header with checked wrappers",
-           .word = &options->header},
+           .word = &flags->header},
           {"--linker", "PROGRAM", "The C compiler that links a .so (default: cc, or clang)",
-           .word = &options->linker},
+           .word = &flags->linker},
           {"--target", "TRIPLE", "Generate code for this system (default: the host)",
-           .word = &options->codegen.lowering.target},
+           .word = &flags->codegen.lowering.target},
       }};
-  add_codegen_flags(&line, &options->codegen);
-  return command_line_parse(&line, argc, argv, &options->file);
+  add_codegen_flags(&line, &flags->codegen);
+  return command_line_parse(&line, argc, argv, &flags->file);
 }
 
 int main(int argc, char **argv) {
-  Options options = {0};
-  ParseOutcome outcome = parse_options(argc, argv, &options);
+  CompileFlags flags = {0};
+  ParseOutcome outcome = parse_flags(argc, argv, &flags);
   if (outcome != PARSE_PROCEED)
     return exit_status(outcome == PARSE_FINISHED);
   NormProgram *program =
-      check_output_name(options.output) ? load_program(options.file, normProgramLoad) : NULL;
-  bool ok = program && compile(normProgramModule(program), &options);
+      check_output_name(flags.output) ? load_program(flags.file, normProgramLoad) : NULL;
+  bool ok = program && compile(normProgramModule(program), &flags);
   normProgramDestroy(program);
   return exit_status(ok);
 }

@@ -14,19 +14,19 @@ bool shape_fits_port(const Shape *shape, const NormPort *port) {
   return true;
 }
 
-static bool is_float(Element scalar) {
-  return element_info(scalar)->kind == KIND_FLOAT;
+static bool is_float(Element element) {
+  return element_info(element)->kind == KIND_FLOAT;
 }
 
 static bool read_argument(const NormPort *port, int position, const char *path, Array *argument) {
   Element element = (Element)port->elementType;
   if (!npy_read(path, argument))
     return false;
-  if (!shape_fits_port(&argument->shape, port) || is_float(argument->scalar) != is_float(element))
+  if (!shape_fits_port(&argument->shape, port) || is_float(argument->element) != is_float(element))
     return report_error("argument %d needs %s, but '%s' holds %s%s", position, port->type, path,
                         argument->shape.rank == 0 ? "a single " : "",
                         describe_array(argument).text);
-  if (argument->scalar == element)
+  if (argument->element == element)
     return true;
 
   Array stored = *argument;

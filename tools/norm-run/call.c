@@ -37,7 +37,7 @@ Shape port_shape(const NormPort *port) {
 }
 
 static NormTensor tensor_of(const Array *array) {
-  return normTensorDefaults((NormElementType)array->scalar, array->shape.rank, array->shape.sizes,
+  return normTensorDefaults((NormElementType)array->element, array->shape.rank, array->shape.sizes,
                             array->data);
 }
 

@@ -25,7 +25,7 @@ typedef struct {
   NormOp op;
   MlirLocation location;
   // ELEMENT_NONE where a slot is absent.
-  Element scalars[SLOT_COUNT];
+  Element elements[SLOT_COUNT];
   int ranks[SLOT_COUNT];
   bool has_run;
   bool has_failed;
@@ -62,8 +62,8 @@ static double allowed_error(const WatchedOp *watched, Result result, double expe
                             double deviation) {
   if (result == RESULT_SUM)
     return 0;
-  Element arithmetic = watched->scalars[OPERAND_INPUT] == ELEMENT_F64 ? ELEMENT_F64 : ELEMENT_F32;
-  Element stored = watched->scalars[OPERAND_COUNT + result];
+  Element arithmetic = watched->elements[OPERAND_INPUT] == ELEMENT_F64 ? ELEMENT_F64 : ELEMENT_F32;
+  Element stored = watched->elements[OPERAND_COUNT + result];
   double relative = arithmetic == ELEMENT_F64 ? 1e-12 : watched->checker->device->f32_bound;
   double bound = relative * (1 + fabs(expected) + deviation);
   bool is_narrower = stored != arithmetic && stored != ELEMENT_F64;
@@ -75,7 +75,7 @@ static bool is_right(Checker *checker, double actual, double expected, double bo
   checker->value_count++;
   if (!isfinite(actual) || !isfinite(expected)) {
     checker->not_finite_count++;
-    return isnan(expected) ? isnan(actual) : actual == round_to_scalar(expected, stored);
+    return isnan(expected) ? isnan(actual) : actual == round_to_element(expected, stored);
   }
   double error = fabs(actual - expected);
   if (bound > 0 && error * checker->worst_bound >= checker->worst_error * bound) {
@@ -101,7 +101,7 @@ static bool compare_result(const WatchedOp *watched, Result result, const Array 
     double deviation = result == RESULT_MEAN ? array_get(&reference->deviation, i) : 0;
     double value = array_get(expected, i);
     double bound = allowed_error(watched, result, value, deviation);
-    if (is_right(watched->checker, array_get(actual, i), value, bound, actual->scalar) ||
+    if (is_right(watched->checker, array_get(actual, i), value, bound, actual->element) ||
         wrong_count++ > 0)
       continue;
     text_printf(&first_wrong, "%s[", NAMES[result]);
@@ -139,11 +139,11 @@ typedef struct {
 } MemRef;
 
 // Tensors cross a function's boundary in contiguous buffers.
-static Array view_of(const MemRef *descriptor, Element scalar, int rank) {
-  Array array = {.scalar = scalar, .shape.rank = rank};
+static Array view_of(const MemRef *descriptor, Element element, int rank) {
+  Array array = {.element = element, .shape.rank = rank};
   memcpy(array.shape.sizes, descriptor->sizes, (size_t)rank * sizeof(int64_t));
   array.count = shape_count(&array.shape, ALL_AXES(rank));
-  array.data = (char *)descriptor->aligned + descriptor->offset * element_info(scalar)->bytes;
+  array.data = (char *)descriptor->aligned + descriptor->offset * element_info(element)->bytes;
   return array;
 }
 
@@ -158,8 +158,8 @@ static void observe(WatchedOp *watched, const MemRef *input, const MemRef *scale
     return;
   Array arrays[SLOT_COUNT] = {0};
   for (int slot = 0; slot < SLOT_COUNT; slot++)
-    if (watched->scalars[slot] != ELEMENT_NONE)
-      arrays[slot] = view_of(descriptors[slot], watched->scalars[slot], watched->ranks[slot]);
+    if (watched->elements[slot] != ELEMENT_NONE)
+      arrays[slot] = view_of(descriptors[slot], watched->elements[slot], watched->ranks[slot]);
   compare_op(watched, arrays);
 }
 
@@ -167,7 +167,7 @@ void checker_observe_results(Checker *checker, const Array *added) {
   for (size_t i = 0; i < checker->op_count; i++) {
     Array arrays[SLOT_COUNT] = {0};
     for (int slot = 0; slot < SLOT_COUNT; slot++)
-      if (checker->ops[i].scalars[slot] != ELEMENT_NONE)
+      if (checker->ops[i].elements[slot] != ELEMENT_NONE)
         arrays[slot] = *added++;
     compare_op(&checker->ops[i], arrays);
   }
@@ -242,7 +242,7 @@ static void watch(Checker *checker, NormOp op) {
   for (int slot = 0; slot < SLOT_COUNT; slot++) {
     MlirValue value = slot_value(&op, slot);
     if (value.ptr) {
-      watched->scalars[slot] = element_of(mlirValueGetType(value));
+      watched->elements[slot] = element_of(mlirValueGetType(value));
       watched->ranks[slot] = shape_of_value(value).rank;
     }
   }

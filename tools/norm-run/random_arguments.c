@@ -107,7 +107,7 @@ static bool is_variance(MlirValue value, MlirModule module, int depth_left) {
 
 // Integers are 0 or 1, which are valid as indices and as masks.
 static void fill(Array *array, bool is_positive, uint64_t *state) {
-  bool is_float = element_info(array->scalar)->kind == KIND_FLOAT;
+  bool is_float = element_info(array->element)->kind == KIND_FLOAT;
   for (int64_t i = 0; i < array->count; i++) {
     if (!is_float)
       array_set(array, i, next_uniform(state) > 0.5);

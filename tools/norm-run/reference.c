@@ -93,7 +93,7 @@ typedef struct {
 } Evaluation;
 
 static bool has(const Evaluation *evaluation, Operand operand) {
-  return evaluation->operands[operand].scalar != ELEMENT_NONE;
+  return evaluation->operands[operand].element != ELEMENT_NONE;
 }
 
 static double operand_at(const Evaluation *evaluation, Operand operand, const Cursor *at) {
@@ -111,12 +111,12 @@ static Cursor first_element(const Evaluation *evaluation) {
 static void add_skip(const Evaluation *evaluation) {
   const Array *x = &evaluation->operands[OPERAND_INPUT];
   bool is_wide =
-      x->scalar == ELEMENT_F64 || evaluation->operands[OPERAND_SKIP].scalar == ELEMENT_F64;
+      x->element == ELEMENT_F64 || evaluation->operands[OPERAND_SKIP].element == ELEMENT_F64;
   for (Cursor at = first_element(evaluation); is_inside(&at); advance(&at)) {
     double s = array_get(x, at.index);
     if (has(evaluation, OPERAND_SKIP)) {
       s += operand_at(evaluation, OPERAND_SKIP, &at);
-      s = round_to_scalar(round_to_scalar(s, is_wide ? ELEMENT_F64 : ELEMENT_F32), x->scalar);
+      s = round_to_element(round_to_element(s, is_wide ? ELEMENT_F64 : ELEMENT_F32), x->element);
     }
     values_of(evaluation, RESULT_SUM)[at.index] = s;
     values_of(evaluation, RESULT_OUTPUT)[at.index] = s;

@@ -50,7 +50,7 @@ void summarize_results(const Call *call, FILE *stream) {
 }
 
 static bool widen_bf16(Array *array) {
-  if (array->scalar != ELEMENT_BF16)
+  if (array->element != ELEMENT_BF16)
     return true;
   Array narrow = *array;
   bool ok = array_init(array, ELEMENT_F32, &narrow.shape);

@@ -13,7 +13,7 @@ typedef struct {
   bool prints_wgsl;
   bool imports_onnx;
   bool extracts;
-} Options;
+} TranslateFlags;
 
 // With locations, because they hold the nodes' names.
 static bool write_module(MlirModule module, const char *path) {
@@ -29,50 +29,50 @@ static bool write_module(MlirModule module, const char *path) {
   return ok;
 }
 
-static bool write_wgsl(MlirModule module, const Options *options) {
+static bool write_wgsl(MlirModule module, const TranslateFlags *flags) {
   NormShaders *shaders = NULL;
   Text json = {0};
   bool ok =
       succeeded(normCompileWGSL(module, NULL, &shaders)) &&
-      (!options->manifest || succeeded(normShadersWriteManifest(shaders, text_callback, &json))) &&
+      (!flags->manifest || succeeded(normShadersWriteManifest(shaders, text_callback, &json))) &&
       (!json.failed || report_error("out of memory"));
   if (ok) {
     const char *source = normShadersSource(shaders);
-    OutputFile files[] = {{options->output, source, strlen(source)},
-                          {options->manifest, json.data, json.length}};
-    ok = write_whole_files(files, options->manifest ? 2 : 1);
+    OutputFile files[] = {{flags->output, source, strlen(source)},
+                          {flags->manifest, json.data, json.length}};
+    ok = write_whole_files(files, flags->manifest ? 2 : 1);
   }
   text_deinit(&json);
   normShadersDestroy(shaders);
   return ok;
 }
 
-static bool translate(const Options *options) {
-  NormProgram *program = load_program(options->file, options->prints_wgsl ? normProgramLoad
-                                                     : options->extracts  ? normProgramExtractONNX
-                                                                          : normProgramImportONNX);
+static bool translate(const TranslateFlags *flags) {
+  NormProgram *program = load_program(flags->file, flags->prints_wgsl ? normProgramLoad
+                                                   : flags->extracts  ? normProgramExtractONNX
+                                                                      : normProgramImportONNX);
   MlirModule module = normProgramModule(program);
-  bool ok = program && (options->prints_wgsl ? write_wgsl(module, options)
-                                             : write_module(module, options->output));
+  bool ok = program &&
+            (flags->prints_wgsl ? write_wgsl(module, flags) : write_module(module, flags->output));
   normProgramDestroy(program);
   return ok;
 }
 
-static bool check_options(const Options *options) {
-  if (options->imports_onnx == options->prints_wgsl)
+static bool check_flags(const TranslateFlags *flags) {
+  if (flags->imports_onnx == flags->prints_wgsl)
     return report_error("%s; give --import-onnx or --mlir-to-wgsl",
-                        options->prints_wgsl ? "two translations are chosen"
-                                             : "no translation is chosen");
-  if (options->extracts && !options->imports_onnx)
+                        flags->prints_wgsl ? "two translations are chosen"
+                                           : "no translation is chosen");
+  if (flags->extracts && !flags->imports_onnx)
     return report_error("--extract needs --import-onnx");
-  if (options->manifest && !options->prints_wgsl)
+  if (flags->manifest && !flags->prints_wgsl)
     return report_error("--manifest needs --mlir-to-wgsl");
-  if (options->manifest && strcmp(options->manifest, options->output) == 0)
-    return report_error("the shader and the manifest can't both go to '%s'", options->output);
+  if (flags->manifest && strcmp(flags->manifest, flags->output) == 0)
+    return report_error("the shader and the manifest can't both go to '%s'", flags->output);
   return true;
 }
 
-static ParseOutcome parse_options(int argc, char **argv, Options *options) {
+static ParseOutcome parse_flags(int argc, char **argv, TranslateFlags *flags) {
   CommandLine line = {
       .tool = "norm-translate",
       .usage = "--import-onnx [--extract] MODEL.onnx | --mlir-to-wgsl FILE [-o OUT]",
@@ -83,21 +83,20 @@ static ParseOutcome parse_options(int argc, char **argv, Options *options) {
           "  norm-translate --mlir-to-wgsl norms.mlir -o norms.wgsl --manifest norms.json\n",
       .flags = {
           {"--import-onnx", NULL, "Read an ONNX model and write MLIR",
-           .is_set = &options->imports_onnx},
+           .is_set = &flags->imports_onnx},
           {"--extract", NULL, "Write one runnable function for each norm layer",
-           .is_set = &options->extracts},
-          {"--mlir-to-wgsl", NULL, "Write WebGPU compute shaders", .is_set = &options->prints_wgsl},
-          {"--manifest", "OUT.json", "Also write how to run the shaders",
-           .word = &options->manifest},
-          {"-o", "OUT", "The output file (default: standard output)", .word = &options->output},
+           .is_set = &flags->extracts},
+          {"--mlir-to-wgsl", NULL, "Write WebGPU compute shaders", .is_set = &flags->prints_wgsl},
+          {"--manifest", "OUT.json", "Also write how to run the shaders", .word = &flags->manifest},
+          {"-o", "OUT", "The output file (default: standard output)", .word = &flags->output},
       }};
-  return command_line_parse(&line, argc, argv, &options->file);
+  return command_line_parse(&line, argc, argv, &flags->file);
 }
 
 int main(int argc, char **argv) {
-  Options options = {.output = "-"};
-  ParseOutcome outcome = parse_options(argc, argv, &options);
+  TranslateFlags flags = {.output = "-"};
+  ParseOutcome outcome = parse_flags(argc, argv, &flags);
   if (outcome != PARSE_PROCEED)
     return exit_status(outcome == PARSE_FINISHED);
-  return exit_status(check_options(&options) && translate(&options));
+  return exit_status(check_flags(&flags) && translate(&flags));
 }

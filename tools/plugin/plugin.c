@@ -22,13 +22,13 @@ DialectPluginInfo mlirGetDialectPluginInfo(void);
 PassPluginInfo mlirGetPassPluginInfo(void);
 
 // The passes too, so that one flag loads everything.
-static void register_everything(void *registry) {
+static void register_dialect_and_passes(void *registry) {
   mlirDialectHandleInsertDialect(mlirGetDialectHandle__norm__(), (MlirDialectRegistry){registry});
   normRegisterPasses();
 }
 
 DialectPluginInfo mlirGetDialectPluginInfo(void) {
-  return (DialectPluginInfo){PLUGIN_API_VERSION, "Norm", NORM_VERSION, register_everything};
+  return (DialectPluginInfo){PLUGIN_API_VERSION, "Norm", NORM_VERSION, register_dialect_and_passes};
 }
 
 PassPluginInfo mlirGetPassPluginInfo(void) {
