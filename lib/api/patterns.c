@@ -9,6 +9,8 @@
 #include <inttypes.h>
 
 void normLoadPatternDialects(MlirContext context) {
+  if (mlirContextIsNull(context))
+    return;
   load_gpu_dialects(context);
   bridge_load_dialect(context, &NORM_DIALECT);
 }

@@ -39,6 +39,8 @@ MlirDialectHandle mlirGetDialectHandle__norm__(void) {
 }
 
 void normRegisterDialects(MlirDialectRegistry registry) {
+  if (mlirDialectRegistryIsNull(registry))
+    return;
   mlirRegisterAllDialects(registry);
   bridge_register_all_extensions(registry);
   insert_dialect(registry);

@@ -132,6 +132,8 @@ static void wrong_arguments(Fixture *f) {
   EXPECT_FAILURE(f, normPopulateToLinalgPatterns((MlirRewritePatternSet){0}, f->context),
                  "the pattern set is null");
   EXPECT(mlirLogicalResultIsFailure(normPopulateFusePatterns(set, (MlirContext){0}, NULL)));
+  normLoadPatternDialects((MlirContext){0});
+  normRegisterDialects((MlirDialectRegistry){0});
   mlirRewritePatternSetDestroy(set);
 }
 

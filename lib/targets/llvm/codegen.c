@@ -31,6 +31,13 @@ typedef struct {
 
 //===--- MLIR ---===//
 
+// A triple may end in an object format, and LLVM exits on one that the system doesn't use.
+static bool names_foreign_format(const char *triple) {
+  bool uses_coff = strstr(triple, "-windows") || strstr(triple, "-uefi");
+  return (strstr(triple, "coff") && !uses_coff) || strstr(triple, "xcoff") ||
+         strstr(triple, "goff") || strstr(triple, "spirv") || strstr(triple, "wasm");
+}
+
 static bool create_machine(Codegen *codegen, const CpuOptions *options) {
   CpuTarget target;
   if (!cpu_target_init(&target, options->target, options->cpu, codegen->location))
@@ -38,7 +45,7 @@ static bool create_machine(Codegen *codegen, const CpuOptions *options) {
   // LLVM takes anything after the architecture.
   static const char ALLOWED[] =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-";
-  if (options->target[strspn(options->target, ALLOWED)])
+  if (options->target[strspn(options->target, ALLOWED)] || names_foreign_format(target.triple))
     return error_at(codegen->location, "unknown target '%s'", options->target);
   LLVMTargetRef back_end = NULL;
   char *problem = NULL;

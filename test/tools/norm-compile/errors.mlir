@@ -11,6 +11,10 @@
 // CHECK: error: the output's name must end in .so or .o, but is 'model.a'
 // RUN: %{fails} -o old.so --target pdp11
 // CHECK: error: unknown target 'pdp11'
+// RUN: %{fails} -o old.so --target x86_64-pc-linux-coff
+// CHECK: error: unknown target 'x86_64-pc-linux-coff'
+// RUN: %{fails} -o old.so --target x86_64-pc-linux-xcoff
+// CHECK: error: unknown target 'x86_64-pc-linux-xcoff'
 // RUN: %{fails} -o old.so --linker absent-compiler
 // CHECK: error: cannot run 'absent-compiler' to link
 // RUN: %{fails} -o old.so --linker false
