@@ -169,7 +169,23 @@ static bool read_attributes(NormOp *op) {
   return true;
 }
 
-// IRDL has checked that the segments are there, and that they add up.
+// IRDL checks the segments unless only one of them is optional, as in some ops' results.
+static bool check_result_segments(MlirOperation operation, uint64_t possible) {
+  MlirAttribute segments = op_attribute(operation, RESULT_SEGMENTS);
+  if (!segments.ptr)
+    return op_error(operation, "'" RESULT_SEGMENTS "' attribute is expected but not provided");
+  int count = __builtin_popcountll(possible);
+  bool fits = mlirAttributeIsADenseI32Array(segments) &&
+              mlirDenseArrayGetNumElements(segments) == count &&
+              mlirDenseI32ArrayGetElement(segments, 0) == 1;
+  intptr_t sum = 0;
+  for (int i = 0; fits && i < count; i++)
+    sum += mlirDenseI32ArrayGetElement(segments, i);
+  return (fits && sum == mlirOperationGetNumResults(operation)) ||
+         must_be((Field){operation, RESULT_SEGMENTS, segments},
+                 "an array<i32: ...> with 1 for each result that is present, and else 0");
+}
+
 static void read_segments(MlirOperation operation, const char *attribute, uint64_t possible,
                           MlirValue (*get)(MlirOperation, intptr_t), MlirValue *values) {
   MlirAttribute segments = op_attribute(operation, attribute);
@@ -184,6 +200,8 @@ bool norm_op_decode(MlirOperation operation, NormOp *op) {
   *op = norm_op_defaults(op_kind_named(op_name(operation)), mlirOperationGetOperand(operation, 0));
   op->operation = operation;
   const OpInfo *info = op_info(op->kind);
+  if (!check_result_segments(operation, info->results))
+    return false;
   read_segments(operation, OPERAND_SEGMENTS, info->operands, mlirOperationGetOperand, op->operands);
   read_segments(operation, RESULT_SEGMENTS, info->results, mlirOperationGetResult, op->results);
   op->return_statistics = op->results[RESULT_VARIANCE].ptr;

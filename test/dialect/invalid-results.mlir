@@ -45,6 +45,46 @@ func.func @c13_generic_segments(%x: tensor<4xf32>) {
 
 // -----
 
+func.func @generic_segments_absent(%x: tensor<2x4xf32>) {
+  // expected-error @below {{'resultSegmentSizes' attribute is expected but not provided}}
+  %y = "norm.instance_norm"(%x)
+      {operandSegmentSizes = array<i32: 1, 0, 0, 0, 0>}
+      : (tensor<2x4xf32>) -> tensor<2x4xf32>
+  return
+}
+
+// -----
+
+func.func @generic_segments_no_array(%x: tensor<2x4xf32>) {
+  // expected-error @below {{but is 1 : i64}}
+  %y = "norm.instance_norm"(%x)
+      {operandSegmentSizes = array<i32: 1, 0, 0, 0, 0>, resultSegmentSizes = 1}
+      : (tensor<2x4xf32>) -> tensor<2x4xf32>
+  return
+}
+
+// -----
+
+func.func @generic_segments_too_few(%x: tensor<2x4xf32>) {
+  // expected-error @below {{but is array<i32: 1>}}
+  %y = "norm.instance_norm"(%x)
+      {operandSegmentSizes = array<i32: 1, 0, 0, 0, 0>, resultSegmentSizes = array<i32: 1>}
+      : (tensor<2x4xf32>) -> tensor<2x4xf32>
+  return
+}
+
+// -----
+
+func.func @generic_segments_too_many_results(%x: tensor<2x4xf32>) {
+  // expected-error @below {{but is array<i32: 1, 1>}}
+  %y = "norm.instance_norm"(%x)
+      {operandSegmentSizes = array<i32: 1, 0, 0, 0, 0>, resultSegmentSizes = array<i32: 1, 1>}
+      : (tensor<2x4xf32>) -> tensor<2x4xf32>
+  return
+}
+
+// -----
+
 func.func @c14_output_element(%x: tensor<4xf16>) {
   // expected-error @below {{the output must have the input's type tensor<4xf16>, but is tensor<4xf32>}}
   %y = norm.layer_norm %x : (tensor<4xf16>) -> tensor<4xf32>
