@@ -174,13 +174,16 @@ static bool check_result_segments(MlirOperation operation, uint64_t possible) {
   MlirAttribute segments = op_attribute(operation, RESULT_SEGMENTS);
   if (!segments.ptr)
     return op_error(operation, "'" RESULT_SEGMENTS "' attribute is expected but not provided");
-  int count = __builtin_popcountll(possible);
+  int count = count_bits(possible);
   bool fits = mlirAttributeIsADenseI32Array(segments) &&
               mlirDenseArrayGetNumElements(segments) == count &&
               mlirDenseI32ArrayGetElement(segments, 0) == 1;
   intptr_t sum = 0;
-  for (int i = 0; fits && i < count; i++)
-    sum += mlirDenseI32ArrayGetElement(segments, i);
+  for (int i = 0; fits && i < count; i++) {
+    int32_t size = mlirDenseI32ArrayGetElement(segments, i);
+    fits = size == 0 || size == 1;
+    sum += size;
+  }
   return (fits && sum == mlirOperationGetNumResults(operation)) ||
          must_be((Field){operation, RESULT_SEGMENTS, segments},
                  "an array<i32: ...> with 1 for each result that is present, and else 0");

@@ -41,7 +41,7 @@ NormError *run_compilation(MlirModule module, const NormCompileOptions *options,
   Capture capture;
   capture_open(&capture, context, compilation.file);
   bool ok =
-      check_reserved(compilation.options.reserved, "NormCompileOptions", compilation.nowhere) &&
+      CHECK_RESERVED(compilation.options.reserved, "NormCompileOptions", compilation.nowhere) &&
       read_lowering_options(&compilation.options.lowering, compilation.nowhere,
                             &compilation.lowering) &&
       mlirOperationVerify(original);

@@ -71,7 +71,7 @@ static bool check_fields(const NormOpSpec *spec, MlirLocation location) {
     return error_at(location, "'%s' op needs an input", name);
   if (spec->numAxes < 0 || (spec->numAxes > 0 && !spec->axes))
     return error_at(location, "'%s' op needs as many axes as numAxes says", name);
-  return check_reserved(spec->reserved, "NormOpSpec", location);
+  return CHECK_RESERVED(spec->reserved, "NormOpSpec", location);
 }
 
 // What can't be put into an op at all. The verifier finds the rest.

@@ -199,7 +199,7 @@ static NormError *create(const NormSource *source, Loader load, NormProgram **re
   *result = NULL;
   if (!source || (!source->path && !source->bytes))
     return error_create("the NormSource has neither a path nor bytes");
-  if (sets_reserved(source->reserved))
+  if (SETS_RESERVED(source->reserved))
     return error_create("NormSource" SETS_UNKNOWN_FIELD);
   NormProgram *program = malloc(sizeof *program);
   if (!program)

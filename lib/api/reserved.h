@@ -4,22 +4,20 @@
 
 #include "lib/support/diagnostics.h"
 
-enum { RESERVED_COUNT = 8 };
-
 // It follows the name of the struct.
 #define SETS_UNKNOWN_FIELD " sets a field that norm " NORM_VERSION " lacks"
 
-// A caller built for a later release must not have a setting silently ignored.
-static inline bool sets_reserved(const int64_t reserved[RESERVED_COUNT]) {
+static inline bool has_nonzero(const int64_t *words, int count) {
   int64_t bits = 0;
-  for (int i = 0; i < RESERVED_COUNT; i++)
-    bits |= reserved[i];
+  for (int i = 0; i < count; i++)
+    bits |= words[i];
   return bits != 0;
 }
 
-static inline bool check_reserved(const int64_t reserved[RESERVED_COUNT], const char *type,
-                                  MlirLocation location) {
-  return !sets_reserved(reserved) || error_at(location, "%s" SETS_UNKNOWN_FIELD, type);
-}
+// A caller built for a later release must not have a setting silently ignored. These take the array
+// itself, which shrinks as its struct gains fields.
+#define SETS_RESERVED(reserved) has_nonzero(reserved, COUNT_OF(reserved))
+#define CHECK_RESERVED(reserved, type, location)                                                   \
+  (!SETS_RESERVED(reserved) || error_at(location, type SETS_UNKNOWN_FIELD))
 
 #endif

@@ -46,7 +46,7 @@ NormError *check_sizes(TensorName name, Element element, const Shape *shape) {
 
 NormError *check_type(TensorName name, const NormTensor *tensor, Element element,
                       const Shape *expected) {
-  if (sets_reserved(tensor->reserved))
+  if (SETS_RESERVED(tensor->reserved))
     return error_create("the NormTensor of %s %d" SETS_UNKNOWN_FIELD, name.role, name.position);
   if (normElementBytes(tensor->elementType) == 0)
     return error_create("%s %d has the unknown NormElementType %d", name.role, name.position,

@@ -17,7 +17,7 @@ typedef struct {
   size_t count;
   // As raw data, in which elements of under 8 bits share bytes.
   size_t size;
-} Tensor;
+} TensorReader;
 
 static bool count_elements(const int64_t *sizes, size_t rank, MlirLocation location,
                            size_t *count) {
@@ -41,7 +41,7 @@ static MlirType tensor_type(size_t rank, const int64_t *sizes, MlirType element)
   return mlirRankedTensorTypeGet((intptr_t)rank, sizes, element, mlirAttributeGetNull());
 }
 
-static bool tensor_init(Tensor *tensor, Onnx__TensorProto *proto, MlirLocation location) {
+static bool tensor_init(TensorReader *tensor, Onnx__TensorProto *proto, MlirLocation location) {
   *tensor = (Tensor){.proto = proto, .location = location};
   if (proto->segment)
     return error_at(location, "a tensor that is split into segments is not supported");
@@ -55,7 +55,8 @@ static bool tensor_init(Tensor *tensor, Onnx__TensorProto *proto, MlirLocation l
 
 //===--- Data ---===//
 
-static bool check_amount(const Tensor *tensor, size_t given, size_t needed, const char *unit) {
+static bool check_amount(const TensorReader *tensor, size_t given, size_t needed,
+                         const char *unit) {
   return given == needed ||
          error_at(tensor->location, "the tensor has %zu %s of data, but a %s needs %zu", given,
                   unit, describe_type(tensor->type).text, needed);
@@ -69,7 +70,8 @@ static uint8_t *allocate_bytes(size_t size, MlirLocation location) {
 }
 
 // A value of the field may be wider than an element, or be half of a complex one.
-static uint8_t *pack_values(const Tensor *tensor, const void *values, size_t count, size_t width) {
+static uint8_t *pack_values(const TensorReader *tensor, const void *values, size_t count,
+                            size_t width) {
   size_t element_width = ((size_t)tensor->element.bits + 7) / 8;
   size_t kept = element_width > 0 && element_width < width ? element_width : width;
   if (!check_amount(tensor, count, tensor->size / kept, "values"))
@@ -80,7 +82,7 @@ static uint8_t *pack_values(const Tensor *tensor, const void *values, size_t cou
   return bytes;
 }
 
-static uint8_t *pack_typed_field(const Tensor *tensor) {
+static uint8_t *pack_typed_field(const TensorReader *tensor) {
   const Onnx__TensorProto *proto = tensor->proto;
   switch (tensor->element.field) {
   case IN_FLOATS:
@@ -97,7 +99,7 @@ static uint8_t *pack_typed_field(const Tensor *tensor) {
 }
 
 // The raw data, wherever the tensor keeps it. The caller frees it.
-static uint8_t *take_data(Reader *reader, const Tensor *tensor) {
+static uint8_t *take_data(Reader *reader, const TensorReader *tensor) {
   Onnx__TensorProto *proto = tensor->proto;
   if (proto->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL)
     return read_external_data(&reader->external, proto, tensor->size, tensor->location);
@@ -113,7 +115,7 @@ static uint8_t *take_data(Reader *reader, const Tensor *tensor) {
 
 //===--- Attributes ---===//
 
-static MlirAttribute string_elements(const Tensor *tensor) {
+static MlirAttribute string_elements(const TensorReader *tensor) {
   const Onnx__TensorProto *proto = tensor->proto;
   if (!check_amount(tensor, proto->n_string_data, tensor->count, "strings"))
     return mlirAttributeGetNull();
@@ -130,7 +132,7 @@ static MlirAttribute string_elements(const Tensor *tensor) {
   return elements;
 }
 
-static MlirAttribute bool_elements(const Tensor *tensor, const uint8_t *bytes) {
+static MlirAttribute bool_elements(const TensorReader *tensor, const uint8_t *bytes) {
   int *values = calloc(tensor->count + 1, sizeof *values);
   if (!values) {
     error_out_of_memory(tensor->location);
@@ -145,7 +147,7 @@ static MlirAttribute bool_elements(const Tensor *tensor, const uint8_t *bytes) {
 }
 
 // MLIR gives each element a byte of its own.
-static MlirAttribute narrow_elements(const Tensor *tensor, const uint8_t *packed) {
+static MlirAttribute narrow_elements(const TensorReader *tensor, const uint8_t *packed) {
   uint8_t *bytes = allocate_bytes(tensor->count, tensor->location);
   if (!bytes)
     return mlirAttributeGetNull();
@@ -157,7 +159,7 @@ static MlirAttribute narrow_elements(const Tensor *tensor, const uint8_t *packed
   return elements;
 }
 
-static MlirAttribute read_dense(Reader *reader, const Tensor *tensor) {
+static MlirAttribute read_dense(Reader *reader, const TensorReader *tensor) {
   if (tensor->element.field == IN_STRINGS)
     return string_elements(tensor);
   uint8_t *bytes = take_data(reader, tensor);
@@ -179,7 +181,7 @@ static void free_resource(void *owned, const void *data, size_t size, size_t ali
   free(owned);
 }
 
-static MlirAttribute read_resource(Reader *reader, const Tensor *tensor) {
+static MlirAttribute read_resource(Reader *reader, const TensorReader *tensor) {
   const char *given = tensor->proto->name ? tensor->proto->name : "";
   MlirStringRef name =
       unique_identifier(&reader->resource_names, reader->context, string_ref(given), "tensor");
@@ -193,7 +195,7 @@ static MlirAttribute read_resource(Reader *reader, const Tensor *tensor) {
 }
 
 MlirAttribute read_tensor(Reader *reader, Onnx__TensorProto *proto, MlirLocation location) {
-  Tensor tensor;
+  TensorReader tensor;
   if (!tensor_init(&tensor, proto, location))
     return mlirAttributeGetNull();
   bool has_mlir_layout =
@@ -221,7 +223,7 @@ static bool locate(const Onnx__SparseTensorProto *sparse, const int64_t *given, 
 }
 
 static MlirAttribute read_coordinates(Reader *reader, const Onnx__SparseTensorProto *sparse,
-                                      const Tensor *indices, size_t count) {
+                                      const TensorReader *indices, size_t count) {
   size_t rank = sparse->n_dims;
   bool is_position = indices->proto->n_dims == 1;
   size_t stride = is_position ? 1 : rank;
@@ -253,8 +255,8 @@ MlirAttribute read_sparse_tensor(Reader *reader, Onnx__SparseTensorProto *sparse
     error_at(location, "a sparse tensor needs a shape, values of rank 1 and int64 indices");
     return failure;
   }
-  Tensor values;
-  Tensor indices;
+  TensorReader values;
+  TensorReader indices;
   size_t dense_count = 0;
   if (!count_elements(sparse->dims, sparse->n_dims, location, &dense_count) ||
       !tensor_init(&values, sparse->values, location) ||
