@@ -42,7 +42,7 @@ static MlirType tensor_type(size_t rank, const int64_t *sizes, MlirType element)
 }
 
 static bool tensor_init(TensorReader *tensor, Onnx__TensorProto *proto, MlirLocation location) {
-  *tensor = (Tensor){.proto = proto, .location = location};
+  *tensor = (TensorReader){.proto = proto, .location = location};
   if (proto->segment)
     return error_at(location, "a tensor that is split into segments is not supported");
   if (!read_element_type(proto->data_type, location, &tensor->element) ||
