@@ -2,17 +2,12 @@
 
 #include "lib/lowering/symbols.h"
 #include "lib/sizes/trace.h"
+#include "lib/sizes/traced_copy.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/grow.h"
-#include "lib/support/passes.h"
+#include "lib/support/inspect.h"
 
 #include <stdlib.h>
-
-// Leaves the ops that a trace knows. Canonicalization would erase ops together with what they
-// require, so only constants are folded.
-static const char TO_TRACED_OPS[] =
-    "symbol-dce,func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor),"
-    "lower-affine,sccp";
 
 static bool read_signatures(Interfaces *interfaces, MlirModule module) {
   FOR_EACH_OP(op, mlirModuleGetBody(module)) {
@@ -55,35 +50,59 @@ static bool check_result_sizes(const Interface *interface) {
   return true;
 }
 
-static bool find_rules(Interface *interface, MlirOperation function, MlirSymbolTable symbols) {
-  SizeTrace trace;
-  size_trace_init(&trace, interface, function, symbols);
-  bool ok = size_trace_run(&trace) && size_trace_finish(&trace) && check_result_sizes(interface);
-  size_trace_deinit(&trace);
-  return ok;
+typedef struct {
+  MlirModule module;
+  MlirSymbolTable symbols;
+} Copy;
+
+// Makes the copy when it is first needed.
+static bool trace_in_copy(SizeTrace *trace, MlirOperation function, MlirModule module, Copy *copy,
+                          MlirModule (*make)(MlirModule)) {
+  if (!copy->module.ptr) {
+    copy->module = make(module);
+    if (!copy->module.ptr)
+      return false;
+    copy->symbols = mlirSymbolTableCreate(mlirModuleGetOperation(copy->module));
+  }
+  size_trace_enter(trace, mlirSymbolTableLookup(copy->symbols, symbol_name(function)),
+                   copy->symbols);
+  return size_trace_run(trace);
 }
 
-static bool find_all_rules(Interfaces *interfaces, MlirModule module) {
-  MlirSymbolTable symbols = mlirSymbolTableCreate(mlirModuleGetOperation(module));
-  Interface *next = interfaces->functions;
+static void copy_deinit(Copy *copy) {
+  if (!copy->module.ptr)
+    return;
+  mlirSymbolTableDestroy(copy->symbols);
+  mlirModuleDestroy(copy->module);
+}
+
+static bool find_rules(Interfaces *interfaces, MlirModule module) {
+  Copy written = {0};
+  Copy simplified = {0};
+  Interface *interface = interfaces->functions;
   bool ok = true;
-  FOR_EACH_OP(op, mlirModuleGetBody(module))
-    if (ok && is_public_function(op))
-      ok = find_rules(next++, op, symbols);
-  mlirSymbolTableDestroy(symbols);
+  FOR_EACH_OP(op, mlirModuleGetBody(module)) {
+    if (!ok || !is_public_function(op))
+      continue;
+    SizeTrace trace;
+    size_trace_init(&trace, interface);
+    ok = trace_in_copy(&trace, op, module, &written, copy_as_written);
+    if (ok && trace.values.steps.is_incomplete) {
+      trace.is_simplified = true;
+      ok = trace_in_copy(&trace, op, module, &simplified, copy_simplified);
+    }
+    ok = ok && size_trace_finish(&trace) && check_result_sizes(interface++);
+    size_trace_deinit(&trace);
+  }
+  copy_deinit(&written);
+  copy_deinit(&simplified);
   return ok;
 }
 
 bool interfaces_init(Interfaces *interfaces, MlirModule module) {
   *interfaces = (Interfaces){0};
-  if (!read_signatures(interfaces, module))
-    return false;
-  if (!has_dynamic_port(interfaces))
-    return true;
-  MlirModule copy = mlirModuleFromOperation(mlirOperationClone(mlirModuleGetOperation(module)));
-  bool ok = run_passes(copy, TO_TRACED_OPS) && find_all_rules(interfaces, copy);
-  mlirModuleDestroy(copy);
-  return ok;
+  return read_signatures(interfaces, module) &&
+         (!has_dynamic_port(interfaces) || find_rules(interfaces, module));
 }
 
 void interfaces_deinit(Interfaces *interfaces) {

@@ -120,7 +120,8 @@ static void trace_reshape(TracedValues *values, MlirOperation op, const Reshape 
   } else if (is_integer_list(mlirOperationGetOperand(op, 1))) {
     result = traced_value(values, mlirOperationGetOperand(op, 1));
   }
-  define_checked(values, op, result.steps, WRONG_STATIC_SIZE);
+  // Where the type has a static size, the lowering ignores what the operands say.
+  define_sizes(values, reshape->result, result.steps);
   size_steps(values, reshape->result, result.steps);
   int before = step_product(steps, source, ALL_AXES(shape_of_value(reshape->source).rank));
   int after = step_product(steps, result.steps, ALL_AXES(result_shape(op).rank));
@@ -239,12 +240,7 @@ static const struct {
     {"tensor.extract_slice", trace_extract_slice},
     {"tensor.insert_slice", trace_insert_slice, 1},
     {"tensor.insert", trace_like, 1},
-    {"tensor.scatter", trace_like, 1},
     {"bufferization.materialize_in_destination", trace_like, 1},
-    {"linalg.softmax", trace_like},
-    {"linalg.pack", trace_like, 1},
-    {"linalg.unpack", trace_like, 1},
-    {"vector.transfer_write", trace_like, 1},
 };
 
 bool trace_shape_op(TracedValues *values, MlirOperation op) {

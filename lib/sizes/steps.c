@@ -202,6 +202,7 @@ int step_is_met(Steps *steps, const SizeConstraint *constraint) {
 
 void steps_require(Steps *steps, const SizeConstraint *constraint) {
   int is_met = step_is_met(steps, constraint);
+  steps->is_incomplete |= is_met == NO_STEP;
   if (is_met == NO_STEP || step_is(steps, is_met, 1))
     return;
   // An equality says more than an assertion of it: a caller can choose sizes that meet it.
@@ -226,15 +227,21 @@ int step_assuming(Steps *steps, int value, const SizeConstraint *constraint) {
 //===--- Finishing ---===//
 
 void steps_keep(Steps *steps, int *references, int count) {
-  for (int i = 0; i < count; i++)
+  for (int i = 0; i < count; i++) {
+    steps->is_incomplete |= references[i] == NO_STEP;
     if (references[i] != NO_STEP)
       APPEND(steps, steps->kept, steps->kept_count, &references[i]);
+  }
 }
 
-// Marks just the steps that the kept ones and the constraints of some kinds depend on.
-static void mark_needed(const Steps *steps, uint64_t kinds, int *is_needed) {
+// Marks the steps that the kept ones and the constraints of some kinds depend on. The caller frees
+// the marks, which are null once memory has run out.
+static int *mark_needed(Steps *steps, uint64_t kinds) {
   const SizeRules *rules = steps->rules;
-  memset(is_needed, 0, (size_t)rules->step_count * sizeof *is_needed);
+  int *is_needed = steps->failed ? NULL : calloc((size_t)rules->step_count + 1, sizeof *is_needed);
+  steps->failed = !is_needed;
+  if (!is_needed)
+    return NULL;
   for (int i = 0; i < steps->kept_count; i++)
     is_needed[*steps->kept[i]] = true;
   for (int i = 0; i < rules->constraint_count; i++)
@@ -243,12 +250,15 @@ static void mark_needed(const Steps *steps, uint64_t kinds, int *is_needed) {
   for (int i = rules->step_count - 1; i >= 0; i--)
     for (int operand = 0; operand < step_operand_count(rules->steps[i].kind); operand++)
       is_needed[rules->steps[i].operands[operand]] |= is_needed[i];
+  return is_needed;
 }
 
-static void settle_assumptions(Steps *steps, int *marks) {
+void steps_settle_assumptions(Steps *steps, uint64_t kinds) {
   enum { NEEDED = 1, UNFOUNDED = 2 };
   SizeRules *rules = steps->rules;
-  mark_needed(steps, BIT(CONSTRAINT_EQUAL), marks);
+  int *marks = mark_needed(steps, kinds);
+  if (!marks)
+    return;
   for (int i = 0; i < steps->assumption_count; i++) {
     const Assumption *assumption = &steps->assumptions[i];
     if (marks[assumption->step] == NEEDED)
@@ -264,11 +274,15 @@ static void settle_assumptions(Steps *steps, int *marks) {
     if (!((marks[rules->constraints[i].left] | marks[rules->constraints[i].right]) & UNFOUNDED))
       rules->constraints[count++] = rules->constraints[i];
   rules->constraint_count = count;
+  steps->assumption_count = 0;
+  free(marks);
 }
 
-static void drop_unused_steps(Steps *steps, int *numbers) {
+bool steps_finish(Steps *steps) {
   SizeRules *rules = steps->rules;
-  mark_needed(steps, ~UINT64_C(0), numbers);
+  int *numbers = mark_needed(steps, ~UINT64_C(0));
+  if (!numbers)
+    return false;
   int count = 0;
   for (int i = 0; i < rules->step_count; i++) {
     SizeStep step = rules->steps[i];
@@ -286,14 +300,6 @@ static void drop_unused_steps(Steps *steps, int *numbers) {
     rules->constraints[i].left = numbers[rules->constraints[i].left];
     rules->constraints[i].right = numbers[rules->constraints[i].right];
   }
-}
-
-bool steps_finish(Steps *steps) {
-  int *marks = steps->failed ? NULL : calloc((size_t)steps->rules->step_count + 1, sizeof *marks);
-  if (!marks)
-    return false;
-  settle_assumptions(steps, marks);
-  drop_unused_steps(steps, marks);
-  free(marks);
-  return !steps->failed;
+  free(numbers);
+  return true;
 }

@@ -19,6 +19,8 @@ typedef struct {
 typedef struct {
   SizeRules *rules;
   bool failed;
+  // Whether a constraint or a step to keep has been left out, for being NO_STEP.
+  bool is_incomplete;
   PointerMap known_steps;
   PointerMap known_constraints;
   Assumption *assumptions;
@@ -48,9 +50,11 @@ bool step_is(const Steps *steps, int step, int64_t value);
 
 // Leaves out a constraint that is always met, is there already, or has NO_STEP for a side.
 void steps_require(Steps *steps, const SizeConstraint *constraint);
-// Gives `value`, which is right only if the constraint is met. The constraint becomes a rule if
-// that value reaches a kept step or an equality. If not, the rules that depend on it are dropped.
+// Gives `value`, which is right only if the constraint is met.
 int step_assuming(Steps *steps, int value, const SizeConstraint *constraint);
+// Makes each such constraint a rule if its value reaches a kept step, or a rule of the `kinds` in a
+// bit set. If not, drops the rules that depend on it.
+void steps_settle_assumptions(Steps *steps, uint64_t kinds);
 
 // Has steps_finish keep these steps and update the references, which must stay where they are.
 void steps_keep(Steps *steps, int *references, int count);

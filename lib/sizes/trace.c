@@ -1,6 +1,7 @@
 // Control flow. The other ops' rules are in integer_ops.c, compute_ops.c and shape_ops.c.
 #include "lib/sizes/trace.h"
 
+#include "lib/sizes/traced_copy.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 
@@ -27,19 +28,22 @@ static void pass_operands(SizeTrace *trace, MlirOperation op, MlirBlock target) 
 
 //===--- Regions ---===//
 
-// The ops of a loop or a callee are traced many times.
-static void forget(SizeTrace *trace, MlirValue value) {
-  if (record_map_find(&trace->values.records, value.ptr))
-    define_value(&trace->values, value, unknown_value());
+static MlirBlock next_block(const SizeTrace *trace, MlirBlock block) {
+  const void *next = pointer_map_get(&trace->next_blocks, block.ptr);
+  return (MlirBlock){next == block.ptr ? NULL : (void *)next};
 }
 
-// Blocks come in any order, so an op may be met before those that define its operands.
-static void forget_block(SizeTrace *trace, MlirBlock block) {
-  FOR_EACH_OP(op, block)
-    for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
-      forget(trace, mlirOperationGetResult(op, i));
-  for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); i++)
-    forget(trace, mlirBlockGetArgument(block, i));
+// In this order a block comes after all that dominate it, whatever their order in the region.
+static void link_successors(SizeTrace *trace, MlirBlock block, MlirBlock *last) {
+  MlirOperation end = mlirBlockGetTerminator(block);
+  for (intptr_t i = 0; i < mlirOperationGetNumSuccessors(end); i++) {
+    MlirBlock target = mlirOperationGetSuccessor(end, i);
+    if (pointer_map_get(&trace->next_blocks, target.ptr))
+      continue;
+    trace->values.steps.failed |= !pointer_map_set(&trace->next_blocks, last->ptr, target.ptr) ||
+                                  !pointer_map_set(&trace->next_blocks, target.ptr, target.ptr);
+    *last = target;
+  }
 }
 
 // `is_entered` tells whether the region runs when its op does. That is known of its first block
@@ -48,12 +52,11 @@ static bool trace_region(SizeTrace *trace, MlirBlock entry, int is_entered) {
   TracedValues *values = &trace->values;
   if (!entry.ptr || step_is(&values->steps, is_entered, 0))
     return true;
-  for (MlirBlock block = entry; (block = mlirBlockGetNextInRegion(block)).ptr;)
-    forget_block(trace, block);
   int outer = values->condition;
   values->condition = step_both(&values->steps, outer, is_entered);
   bool ok = true;
-  for (MlirBlock block = entry; block.ptr; block = mlirBlockGetNextInRegion(block)) {
+  for (MlirBlock block = entry, last = entry; block.ptr; block = next_block(trace, block)) {
+    link_successors(trace, block, &last);
     FOR_EACH_OP(op, block)
       ok = ok && trace->visit(trace, op);
     values->condition = NO_STEP;
@@ -66,7 +69,7 @@ static bool trace_region(SizeTrace *trace, MlirBlock entry, int is_entered) {
 static TracedValue region_result(SizeTrace *trace, MlirBlock entry, intptr_t index) {
   TracedValue result = unknown_value();
   bool is_first = true;
-  for (MlirBlock block = entry; block.ptr; block = mlirBlockGetNextInRegion(block)) {
+  for (MlirBlock block = entry; block.ptr; block = next_block(trace, block)) {
     MlirOperation last = mlirBlockGetTerminator(block);
     if (!op_is(last, "func.return") && !op_is(last, "scf.yield"))
       continue;
@@ -130,7 +133,9 @@ static bool trace_select(SizeTrace *trace, MlirOperation op) {
   }
   TracedValue chosen = select_value(trace, operand_step(values, op, 0),
                                     traced_operand(trace, op, 1), traced_operand(trace, op, 2));
-  Shape shape = has_shape(mlirValueGetType(result)) ? shape_of_value(result) : (Shape){0};
+  bool may_assume =
+      has_shape(mlirValueGetType(result)) && (!trace->is_simplified || is_written_select(op));
+  Shape shape = may_assume ? shape_of_value(result) : (Shape){0};
   for (int axis = 0; axis < shape.rank; axis++)
     if (shape.sizes[axis] == DYNAMIC_SIZE && chosen.steps[axis] == NO_STEP)
       chosen.steps[axis] = assume_same_size(values, op, axis);
@@ -150,14 +155,6 @@ static bool trace_assert(SizeTrace *trace, MlirOperation op) {
 static TracedValue initial_value(const SizeTrace *trace, MlirOperation loop, intptr_t result) {
   intptr_t first = mlirOperationGetNumOperands(loop) - mlirOperationGetNumResults(loop);
   return traced_operand(trace, loop, first + result);
-}
-
-// Its results are its destinations, written in parts.
-static bool trace_forall(SizeTrace *trace, MlirOperation loop) {
-  for (intptr_t i = 0; i < mlirOperationGetNumResults(loop); i++)
-    if (!is_integer_list(mlirOperationGetResult(loop, i)))
-      define_value(&trace->values, mlirOperationGetResult(loop, i), initial_value(trace, loop, i));
-  return true;
 }
 
 typedef enum { NO_TURN, ONE_TURN, ANY_TURNS } Turns;
@@ -264,7 +261,6 @@ static const struct {
     {"func.call", trace_call},
     {"scf.execute_region", trace_execute_region},
     {"scf.for", trace_for},
-    {"scf.forall", trace_forall},
     {"scf.if", trace_if},
 };
 
@@ -279,7 +275,9 @@ static bool apply_rule(SizeTrace *trace, MlirOperation op) {
     is_traceable &= !exceeds_rank(mlirOperationGetOperand(op, i));
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++) {
     is_traceable &= !exceeds_rank(mlirOperationGetResult(op, i));
-    forget(trace, mlirOperationGetResult(op, i));
+    // The ops of a loop or a callee are traced many times.
+    if (record_map_find(&trace->values.records, mlirOperationGetResult(op, i).ptr))
+      define_value(&trace->values, mlirOperationGetResult(op, i), unknown_value());
   }
   if (!is_traceable)
     return true;
@@ -292,21 +290,28 @@ static bool apply_rule(SizeTrace *trace, MlirOperation op) {
 }
 
 bool trace_op(SizeTrace *trace, MlirOperation op) {
-  return apply_rule(trace, op) &&
-         (!trace->values.steps.failed || error_out_of_memory(mlirOperationGetLocation(op)));
+  // An equality in a region must not oblige the two tensors of a select to agree.
+  bool only_asserts = trace->values.only_asserts;
+  trace->values.only_asserts |= op_is_of(op, "scf");
+  bool ok = apply_rule(trace, op);
+  trace->values.only_asserts = only_asserts;
+  return ok && (!trace->values.steps.failed || error_out_of_memory(mlirOperationGetLocation(op)));
 }
 
 //===--- The function ---===//
 
-void size_trace_init(SizeTrace *trace, Interface *interface, MlirOperation function,
-                     MlirSymbolTable symbols) {
+void size_trace_init(SizeTrace *trace, Interface *interface) {
   *trace = (SizeTrace){.values = {{&interface->rules}, {sizeof(TracedValue)}},
                        .visit = trace_op,
-                       .interface = interface,
-                       .symbols = symbols,
-                       .calls = {function}};
+                       .interface = interface};
+  trace->values.condition = step_constant(&trace->values.steps, 1);
+}
+
+void size_trace_enter(SizeTrace *trace, MlirOperation function, MlirSymbolTable symbols) {
+  trace->calls[0] = function;
+  trace->symbols = symbols;
   TracedValues *values = &trace->values;
-  values->condition = step_constant(&values->steps, 1);
+  const Interface *interface = trace->interface;
   for (int i = 0; i < interface->argument_count; i++) {
     const Shape *shape = &interface->arguments[i].shape;
     TracedValue argument = unknown_value();
@@ -325,12 +330,17 @@ bool size_trace_run(SizeTrace *trace) {
   for (int i = 0; i < trace->interface->result_count; i++) {
     Port *port = &trace->interface->results[i];
     TracedValue result = region_result(trace, entry, i);
-    for (int axis = 0; axis < port->shape.rank; axis++)
-      port->size_steps[axis] = port->shape.sizes[axis] == DYNAMIC_SIZE
-                                   ? result.steps[axis]
-                                   : step_constant(steps, port->shape.sizes[axis]);
-    steps_keep(steps, port->size_steps, port->shape.rank);
+    for (int axis = 0; axis < port->shape.rank; axis++) {
+      int64_t size = port->shape.sizes[axis];
+      if (port->size_steps[axis] != NO_STEP)
+        continue;
+      port->size_steps[axis] =
+          size == DYNAMIC_SIZE ? result.steps[axis] : step_constant(steps, size);
+      steps_keep(steps, &port->size_steps[axis], 1);
+    }
   }
+  // Simplifying moves equalities out of their regions.
+  steps_settle_assumptions(steps, trace->is_simplified ? 0 : BIT(CONSTRAINT_EQUAL));
   return true;
 }
 
@@ -342,4 +352,5 @@ void size_trace_deinit(SizeTrace *trace) {
   steps_deinit(&trace->values.steps);
   record_map_deinit(&trace->values.records);
   pointer_map_deinit(&trace->changing);
+  pointer_map_deinit(&trace->next_blocks);
 }

@@ -1,6 +1,7 @@
 // The one producer of size rules. It runs a function on sizes alone: each integer and each dynamic
 // size becomes a step over the arguments' sizes, or is unknown, and what an op requires of them
 // becomes a constraint. It changes no IR, and an op that it has no rule for has unknown results.
+// For those, see traced_copy.h.
 #ifndef NORM_SIZES_TRACE_H
 #define NORM_SIZES_TRACE_H
 
@@ -21,13 +22,19 @@ struct SizeTrace {
   int call_depth;
   // For each value that a loop carries, the set of its steps that a turn has been seen to change.
   PointerMap changing;
+  // Links the blocks of a region that can be reached, in the order that they were found. The last
+  // one leads to itself.
+  PointerMap next_blocks;
+  // Whether the function is in a copy_simplified.
+  bool is_simplified;
 };
 
-// Gives the arguments their sizes. `interface` has the function's signature, and `symbols` is the
-// table of its module.
-void size_trace_init(SizeTrace *trace, Interface *interface, MlirOperation function,
-                     MlirSymbolTable symbols);
-// Visits the function's ops, and sets its results' size steps.
+// `interface` has the function's signature.
+void size_trace_init(SizeTrace *trace, Interface *interface);
+// Gives the arguments their sizes. `symbols` is the table of the function's module. After a run, a
+// trace may enter another form of the same function, to add what that one tells.
+void size_trace_enter(SizeTrace *trace, MlirOperation function, MlirSymbolTable symbols);
+// Visits the function's ops, and sets those of its results' size steps that are still unknown.
 bool size_trace_run(SizeTrace *trace);
 // Leaves the interface with just the steps that it needs, and those given to steps_keep.
 bool size_trace_finish(SizeTrace *trace);

@@ -119,3 +119,56 @@ func.func @one_turn(%x: !t, %new: !t) -> !t {
   }
   return %y : !t
 }
+
+// An unused op in a region requires nothing.
+// RUN: %{run} unused --shape 3 --shape 2 | FileCheck %s --check-prefix=THREE
+func.func @unused(%x: !t, %other: !t) -> !t {
+  %y = scf.execute_region -> !t {
+    %sum = arith.addf %x, %other : !t
+    %unused = arith.negf %sum : !t
+    scf.yield %x : !t
+  }
+  return %y : !t
+}
+
+// A block may come before the one that defines its operands.
+// RUN: %{run} block_order --shape 3 | FileCheck %s --check-prefix=THREE
+func.func @block_order(%x: !t) -> !t {
+  cf.br ^first
+^second:
+  return %y : !t
+^first:
+  %y = arith.negf %x : !t
+  cf.br ^second
+}
+
+// Where only the size of its result is read, upstream takes this loop to keep its first size.
+// RUN: not %{run} size_of_grown 2>&1 | FileCheck %s --check-prefix=UNKNOWN
+func.func @size_of_grown(%x: tensor<4xf32>, %filler: f32, %turns: index) -> !t {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %start = tensor.cast %x : tensor<4xf32> to !t
+  %grown = scf.for %i = %zero to %turns step %one iter_args(%h = %start) -> !t {
+    %twice = tensor.concat dim(0) %h, %h : (!t, !t) -> !t
+    scf.yield %twice : !t
+  }
+  %size = tensor.dim %grown, %zero : !t
+  %y = tensor.splat %filler[%size] : !t
+  return %y : !t
+}
+
+// Folding the cast into the tensor.extract must not lose its check.
+// RUN: not %{run} cast_of_view --shape 3 2>&1 | FileCheck %s --check-prefix=CAST
+// CAST: tensor.cast's source has size 3 (axis 0 of argument 0), but must match its result
+func.func @cast_of_view(%x: !t) -> tensor<f32> {
+  %zero = arith.constant 0 : index
+  %last = arith.constant 7 : index
+  %size = tensor.dim %x, %zero : !t
+  %bytes = memref.alloc() : memref<64xi8>
+  %view = memref.view %bytes[%zero][%size] : memref<64xi8> to memref<?xf32>
+  %any = bufferization.to_tensor %view restrict : memref<?xf32> to !t
+  %eight = tensor.cast %any : !t to tensor<8xf32>
+  %element = tensor.extract %eight[%last] : tensor<8xf32>
+  %y = tensor.from_elements %element : tensor<f32>
+  return %y : tensor<f32>
+}

@@ -208,7 +208,8 @@ bool trace_host_function(MlirOperation op, MlirSymbolTable symbols, Shader *shad
     return false;
   Host host = {.function = function, .shader = shader};
   TracedValues *values = &host.trace.values;
-  size_trace_init(&host.trace, &function->interface, op, symbols);
+  size_trace_init(&host.trace, &function->interface);
+  size_trace_enter(&host.trace, op, symbols);
   host.trace.visit = visit_op;
   // The manifest has no other kind of check.
   values->only_asserts = true;

@@ -38,3 +38,12 @@ func.func @chain(%x: tensor<8x64xf32>) -> tensor<8x64xf32> {
   %twice = norm.layer_norm %once : (tensor<8x64xf32>) -> tensor<8x64xf32>
   return %twice : tensor<8x64xf32>
 }
+
+// A block that can't be reached plays no part.
+// CHECK-LABEL: "name": "unreachable"
+// CHECK: "buffer": 0, "shapeSteps"
+func.func @unreachable(%x: tensor<?xf32>, %other: tensor<?xf32>) -> tensor<?xf32> {
+  return %x : tensor<?xf32>
+^unreachable:
+  return %other : tensor<?xf32>
+}
