@@ -158,7 +158,7 @@ Phase phases_together(const Phase *first, const Phase *end) {
 int absorbable_within(const Recipe *recipe, AxisSet dims) {
   const Phase *map = recipe_element_map(recipe);
   int count = 0;
-  while (count < map->absorbable_count &&
+  while (count < MAX_ABSORBED && count < map->absorbable_count &&
          !(recipe->tensors[map->absorbable[count].tensor].varies & dims))
     count++;
   return count;
@@ -166,7 +166,7 @@ int absorbable_within(const Recipe *recipe, AxisSet dims) {
 
 TensorSet absorbed_tensors(const Phase *phase, int count) {
   TensorSet tensors = 0;
-  for (int i = 0; i < MAX_ABSORBED; i++)
-    tensors |= i < count ? BIT(phase->absorbable[i].tensor) : 0;
+  for (int i = 0; i < count; i++)
+    tensors |= BIT(phase->absorbable[i].tensor);
   return tensors;
 }
