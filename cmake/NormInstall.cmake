@@ -8,7 +8,7 @@ set(generated ${PROJECT_BINARY_DIR}/package)
 
 set(installed norm)
 if(NORM_TOOLS)
-  list(APPEND installed NormPlugin norm-opt norm-run norm-compile norm-translate)
+  list(APPEND installed NormPlugin norm-opt norm-run norm-compile norm-translate norm-lsp-server)
   set_property(TARGET NormPlugin PROPERTY EXPORT_NAME plugin)
 endif()
 # MLIR's libraries are seldom on the loader's path.

@@ -1,5 +1,6 @@
 add_subdirectory(common)
 add_subdirectory(norm-compile)
+add_subdirectory(norm-lsp-server)
 add_subdirectory(norm-opt)
 add_subdirectory(norm-run)
 add_subdirectory(norm-translate)

@@ -1,5 +1,7 @@
-norm_add_layer(norm_bridge dialect.cpp passes.cpp resources.cpp rewrite.cpp
-  target.cpp $<$<BOOL:${NORM_TOOLS}>:opt.cpp>)
+norm_add_layer(norm_bridge dialect.cpp passes.cpp resources.cpp rewrite.cpp target.cpp)
+if(NORM_TOOLS)
+  target_sources(norm_bridge PRIVATE lsp.cpp opt.cpp)
+endif()
 if(NOT LLVM_ENABLE_RTTI)
   target_compile_options(norm_bridge PRIVATE -fno-rtti)
 endif()

@@ -131,6 +131,12 @@ typedef struct {
 bool bridge_opt_main(int argc, char **argv, MlirDialectRegistry registry,
                      const BridgeOptTool *tool);
 
+//===--- The language server (lsp.cpp) ---===//
+
+// Runs mlir-lsp-server's main. `more_help` follows the flags in --help.
+bool bridge_lsp_main(int argc, char **argv, MlirDialectRegistry registry, const char *version,
+                     const char *more_help);
+
 #ifdef __cplusplus
 }
 #endif

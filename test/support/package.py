@@ -9,7 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "docs" / "examples" / "library"
 EXAMPLE_OUTPUT = "0.000 0.000 0.447 1.342\n1.342 0.447 0.000 0.000\n"
-TOOLS = ("norm-opt", "norm-run", "norm-compile", "norm-translate")
+TOOLS = ("norm-opt", "norm-run", "norm-compile", "norm-translate", "norm-lsp-server")
 
 
 def run(*command, succeeds=True, **options):

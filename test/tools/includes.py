@@ -8,7 +8,8 @@ from pathlib import Path
 # Text, shapes and short ways to read IR.
 SHARED = re.compile(r"lib/support/(text|shape|element|inspect|source|diagnostics)\.h")
 EXCEPTIONS = {
-    # Upstream's driver is C++.
+    # Upstream's drivers are C++.
+    "norm-lsp-server/main.c": ("lib/bridge/",),
     "norm-opt/main.c": ("lib/bridge/",),
     # These three read norm ops, and --check also adds calls after them.
     "norm-run/reference.h": ("dialect/op.h",),

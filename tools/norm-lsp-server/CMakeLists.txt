@@ -1,0 +1,2 @@
+add_executable(norm-lsp-server main.c)
+target_link_libraries(norm-lsp-server PRIVATE norm_api)
