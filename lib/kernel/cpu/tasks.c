@@ -94,7 +94,7 @@ static Value count_parts(const CpuKernel *k, Value threads, Value tiles) {
   Builder *b = k->b;
   const Plan *plan = k->plan;
   Value one = ir_index(b, 1);
-  if (plan->split_dim == NO_DIM)
+  if (plan->split_dim == NO_DIM || static_value(threads) == 1)
     return one;
   Value slots = ir_mul(b, ir_ceil_div(b, tiles, threads), threads);
   Value idle = ir_with(b, ir_mul, ir_sub(b, slots, tiles), 5);
