@@ -16,6 +16,7 @@ static const char TO_TENSOR_DIALECTS[] =
 
 // Each result is computed straight into the caller's buffer, and every other buffer is freed.
 static const char TO_BUFFERS[] =
+    "norm-check-nested-calls,"
     "norm-mark-entry-points,norm-prepare-buffers,convert-elementwise-to-linalg,"
     "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
     "function-boundary-type-conversion=identity-layout-map},canonicalize,"

@@ -4,7 +4,8 @@
 
 #include "lib/bridge/bridge.h"
 
-// Each pattern of these says what it avoids.
+// Their files say what each avoids.
+extern const BridgePass CHECK_NESTED_CALLS_PASS;
 extern const BridgePass PREPARE_BUFFERS_PASS;
 extern const BridgePass EXPAND_COPIES_PASS;
 
