@@ -35,6 +35,10 @@ class CompiledRunner:
         self._library = ctypes.CDLL(str(library))
         self._guard = guard
 
+    @staticmethod
+    def invoke(entry, descriptors):
+        entry(*descriptors)
+
     def call(self, function, buffers):
         """Calls in a child process, so that a crash fails one case and names it."""
         entry = self._library[f"_mlir_ciface_{function}"]
@@ -43,7 +47,7 @@ class CompiledRunner:
         if child == 0:
             status = 1
             try:
-                entry(*descriptors)
+                self.invoke(entry, descriptors)
                 status = 0
             finally:
                 os._exit(status)

@@ -44,8 +44,9 @@ static Value stripes_to_join(const Tile *tile, Value members, int stripe_dim) {
   return joined;
 }
 
-static Columns columns_of(const Tile *tile) {
+static Columns start_walk(const Tile *tile) {
   const CpuKernel *k = tile->k;
+  return_tables(k);
   Columns c = {tile, k, k->b, kernel_count(k, k->plan->inner)};
   c.width = ir_mul(c.b, tile->count, c.members);
   c.stripe_dim = last_bit(k->plan->height);
@@ -114,7 +115,7 @@ static Tables spread(const Columns *c, VariableSet *variables, int absorbed) {
   Tables tables = {0};
   FOR_EACH_BIT(variable, *variables)
     tables.of[variable] = is_direct && HAS_BIT(own, variable) ? c->tile->tables.of[variable]
-                                                              : allocate_table(k, c->capacity);
+                                                              : borrow_table(k, c->capacity);
   if (!*variables || (is_direct && !absorbed))
     return tables;
 
@@ -139,7 +140,7 @@ static Tables spread(const Columns *c, VariableSet *variables, int absorbed) {
 }
 
 static void estimate(const Tile *tile, const Phase *phase) {
-  Columns c = columns_of(tile);
+  Columns c = start_walk(tile);
   const CpuKernel *k = c.k;
   Builder *b = c.b;
   Value height = ir_product(b, tile->task.extents, k->plan->height);
@@ -147,7 +148,7 @@ static void estimate(const Tile *tile, const Phase *phase) {
   count = ir_min(b, ir_with(b, ir_max, count, FEWEST_SAMPLE_STRIPES), height);
   VariableSet variables = phase->uses;
   Tables tables = spread(&c, &variables, 0);
-  Value sums = allocate_table(k, c.capacity);
+  Value sums = borrow_table(k, c.capacity);
   IR_SWEEP(b, sweep, c.width, k->plan->lanes, .may_overlap = true) {
     FOR_EACH_VECTOR(at, sweep) {
       Scope scope = load_variables(k, &tables, variables, at->offset, at->lanes);
@@ -268,13 +269,13 @@ static void add_stack(const Columns *c, Stack stack, const void *totals) {
 }
 
 static void add_up(const Tile *tile, const Phase *phase) {
-  Columns c = columns_of(tile);
+  Columns c = start_walk(tile);
   int sums = sum_count(&phase->reduction);
   Totals totals = {phase, variables_to_add_up(phase)};
   totals.tables = spread(&c, &totals.variables, 0);
   for (int sum = 0; sum < sums; sum++) {
-    totals.totals[sum] = allocate_table(c.k, c.capacity);
-    totals.lost[sum] = allocate_table(c.k, c.capacity);
+    totals.totals[sum] = borrow_table(c.k, c.capacity);
+    totals.lost[sum] = borrow_table(c.k, c.capacity);
   }
   IR_SWEEP(c.b, sweep, ir_mul(c.b, c.width, c.joined), c.k->plan->lanes, .may_overlap = true) {
     FOR_EACH_VECTOR(at, sweep) {
@@ -325,7 +326,7 @@ static void map_stack(const Columns *c, Stack stack, const void *state) {
 
 static void map(const Tile *tile, const Tile *next) {
   (void)next;
-  Columns c = columns_of(tile);
+  Columns c = start_walk(tile);
   Coefficients coefficients = {recipe_element_map(c.k->recipe)->uses};
   coefficients.tables = spread(&c, &coefficients.variables, c.k->plan->absorbed);
   for_each_stack(&c, map_stack, &coefficients);

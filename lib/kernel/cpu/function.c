@@ -8,11 +8,10 @@
 
 #include "lib/builder/arith.h"
 #include "lib/builder/buffer.h"
+#include "lib/builder/openmp.h"
 #include "lib/kernel/cpu/tile.h"
 #include "lib/support/inspect.h"
 #include "lib/workarounds/ops.h"
-
-#include <mlir-c/BuiltinTypes.h>
 
 // What a worker takes after the kernel's own arguments.
 enum { AVAILABLE_THREADS, THREAD, ROUND, PARTIALS, WORKER_ARGUMENT_COUNT };
@@ -128,6 +127,8 @@ static void emit_phases_from(const Turn *turn, const Phase *phase) {
 static void emit_tasks(CpuKernel *k, const Tasks *tasks,
                        const Value worker[WORKER_ARGUMENT_COUNT]) {
   Builder *b = k->b;
+  SpareTables spare_tables = {.in_use = 0};
+  k->spare_tables = &spare_tables;
   Turn turn = {k, worker, is_merged(k, tasks)};
   turn.streams = can_stream(k, tasks);
   k->prefetches = reaches(k, k->plan->prefetch_elements);
@@ -141,6 +142,7 @@ static void emit_tasks(CpuKernel *k, const Tasks *tasks,
   }
   IR_IF(b, streamed, turn.streams)
     ir_x86_store_fence(b);
+  k->spare_tables = NULL;
 }
 
 typedef struct {
@@ -176,26 +178,6 @@ static MlirOperation emit_worker(const FunctionEmitter *e, const CpuKernel *call
   ir_function_close(b, function);
   mlirRewriterBaseSetInsertionPointToEnd(b->rewriter, resume);
   return function;
-}
-
-static Value ask_openmp_for_threads(Builder *b, MlirSymbolTable symbols) {
-  const char *name = "omp_get_max_threads";
-  MlirOperation function = mlirSymbolTableLookup(symbols, string_ref(name));
-  MlirType i32 = ir_integer_type(b, 32);
-  MlirAttribute type = mlirTypeAttrGet(mlirFunctionTypeGet(b->context, 0, NULL, 1, &i32));
-  // Something else of that name leaves no way to ask.
-  if (function.ptr &&
-      (!op_is(function, "func.func") || op_attribute(function, "function_type").ptr != type.ptr))
-    return ir_index(b, 1);
-  if (!function.ptr) {
-    function = ir_op(b, "func.func", .region_count = 1,
-                     ATTRIBUTES({"sym_name", ir_string_attribute(b, name)}, {"function_type", type},
-                                {"sym_visibility", ir_string_attribute(b, "private")}));
-    mlirOperationRemoveFromParent(function);
-    mlirSymbolTableInsert(symbols, function);
-  }
-  Value count = mlirOperationGetResult(ir_call(b, function, NULL, 0), 0);
-  return ir_cast(b, "arith.index_cast", count, ir_index_type(b));
 }
 
 static void call_workers(FunctionEmitter *e, CpuKernel *k, const Tasks *tasks, Value available) {
@@ -239,7 +221,7 @@ static void emit_plan(FunctionEmitter *e, CpuKernel *k, const Plan *plan) {
   int64_t elements = recipe_count(k->recipe, ALL_AXES(k->recipe->rank));
   if (elements != DYNAMIC_SIZE && elements < 2 * plan->elements_per_thread)
     threads = 1;
-  Value available = threads ? ir_index(b, threads) : ask_openmp_for_threads(b, e->symbols);
+  Value available = threads ? ir_index(b, threads) : ir_openmp_threads(b, e->symbols);
   Tasks tasks = tasks_for(k, available);
   if (static_value(tasks.threads) != 1) {
     call_workers(e, k, &tasks, available);

@@ -5,10 +5,19 @@
 #include "lib/builder/control.h"
 #include "lib/kernel/arguments.h"
 #include "lib/kernel/cpu/plan.h"
+#include "lib/kernel/moments.h"
 
 // Tensors with the same strides share a layout, and so their offsets. The first is that of a tensor
 // with one element for each fiber.
 enum { FIBER_LAYOUT, MAX_LAYOUTS = 1 + MAX_TENSORS };
+
+enum { MAX_SPARE_TABLES = MAX_VARIABLES + 2 * MAX_SUMS };
+
+// The tables that one walk of a tile needs, and the next walk can have again.
+typedef struct {
+  Value tables[MAX_SPARE_TABLES];
+  int in_use;
+} SpareTables;
 
 typedef struct {
   Builder *b;
@@ -21,6 +30,7 @@ typedef struct {
   int layout_count;
   // Null along the dimensions that a layout is broadcast along.
   Value strides[MAX_LAYOUTS][MAX_DIMS];
+  SpareTables *spare_tables;
   Value prefetches;
   // Whether the stores that are being emitted bypass the caches.
   bool is_streaming;

@@ -13,6 +13,17 @@ Value allocate_table(const CpuKernel *k, int64_t size) {
   return mlirOperationGetResult(table, 0);
 }
 
+Value borrow_table(const CpuKernel *k, int64_t size) {
+  Value *table = &k->spare_tables->tables[k->spare_tables->in_use++];
+  if (!table->ptr)
+    *table = allocate_table(k, size);
+  return *table;
+}
+
+void return_tables(const CpuKernel *k) {
+  k->spare_tables->in_use = 0;
+}
+
 Value load_table(const CpuKernel *k, Value table, Value offset, int lanes) {
   return table.ptr ? ir_load(k->b, table, offset, lanes) : NO_VALUE;
 }

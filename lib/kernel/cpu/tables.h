@@ -5,6 +5,10 @@
 #include "lib/kernel/cpu/access.h"
 
 Value allocate_table(const CpuKernel *k, int64_t size);
+// Sharing these keeps the frame small enough for other people's threads. All of one plan's have the
+// same size, and a walk returns those of the walk before it.
+Value borrow_table(const CpuKernel *k, int64_t size);
+void return_tables(const CpuKernel *k);
 // A null table gives a null value.
 Value load_table(const CpuKernel *k, Value table, Value offset, int lanes);
 void store_table(const CpuKernel *k, Value value, Value table, const Lanes *at);

@@ -31,10 +31,13 @@ typedef struct {
 
 //===--- MLIR ---===//
 
+static bool uses_coff(const char *triple) {
+  return strstr(triple, "-windows") || strstr(triple, "-uefi");
+}
+
 // A triple may end in an object format, and LLVM exits on one that the system doesn't use.
 static bool names_foreign_format(const char *triple) {
-  bool uses_coff = strstr(triple, "-windows") || strstr(triple, "-uefi");
-  return (strstr(triple, "coff") && !uses_coff) || strstr(triple, "xcoff") ||
+  return (strstr(triple, "coff") && !uses_coff(triple)) || strstr(triple, "xcoff") ||
          strstr(triple, "goff") || strstr(triple, "spirv") || strstr(triple, "wasm");
 }
 
@@ -227,6 +230,16 @@ static bool add_private_support(const Codegen *codegen, LLVMModuleRef module) {
   return true;
 }
 
+// A frame that is too large for the caller's stack must hit its guard page, and not jump over it.
+// Windows does that for every function.
+static void probe_stacks(LLVMModuleRef module) {
+  if (uses_coff(LLVMGetTarget(module)))
+    return;
+  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+       function = LLVMGetNextFunction(function))
+    LLVMAddTargetDependentFunctionAttr(function, "probe-stack", "inline-asm");
+}
+
 static bool calls_openmp(LLVMModuleRef module) {
   for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
        function = LLVMGetNextFunction(function))
@@ -288,6 +301,8 @@ static bool generate_code(Codegen *codegen, MlirModule lowered, ObjectFile *obje
   LLVMContextRef context = LLVMContextCreate();
   LLVMContextSetDiagnosticHandler(context, forward_diagnostic, codegen);
   LLVMModuleRef module = translate(codegen, lowered, context);
+  if (module)
+    probe_stacks(module);
   bool ok = module && choose_exports(codegen, module) && optimize(codegen, module) &&
             add_private_support(codegen, module) && emit_object(codegen, module, object);
   // The context owns the module.

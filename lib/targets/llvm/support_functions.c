@@ -5,12 +5,13 @@
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Linker.h>
 #include <llvm-c/Target.h>
+#include <string.h>
 
-static const char ROUND_TO_BF16[] = {
-#include "round_to_bf16.ll.inc"
+static const char HALF_FLOATS[] = {
+#include "half_floats.ll.inc"
 };
 
-static bool link_source(LLVMModuleRef module, const char *source, size_t length,
+static bool link_source(LLVMModuleRef module, const char *source, size_t length, bool keeps_f16,
                         MlirLocation location) {
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(source, length, "support");
   LLVMModuleRef addition = NULL;
@@ -21,32 +22,43 @@ static bool link_source(LLVMModuleRef module, const char *source, size_t length,
   LLVMDisposeMemoryBuffer(buffer);
   if (!ok)
     return false;
+  // Callers come first.
+  static const char *const FOR_F16[] = {"__truncdfhf2", "__truncsfhf2", "__extendhfsf2"};
+  for (int i = 0; !keeps_f16 && i < COUNT_OF(FOR_F16); i++)
+    LLVMDeleteFunction(LLVMGetNamedFunction(addition, FOR_F16[i]));
   LLVMSetTarget(addition, LLVMGetTarget(module));
   LLVMSetModuleDataLayout(addition, LLVMGetModuleDataLayout(module));
   return !LLVMLinkModules2(module, addition) ||
          error_at(location, "cannot link the support functions");
 }
 
-static bool gives_bf16(LLVMValueRef instruction) {
+static bool gives(LLVMValueRef instruction, LLVMTypeKind kind) {
   LLVMTypeRef type = LLVMTypeOf(instruction);
   if (LLVMGetTypeKind(type) == LLVMVectorTypeKind)
     type = LLVMGetElementType(type);
-  return LLVMGetTypeKind(type) == LLVMBFloatTypeKind;
+  return LLVMGetTypeKind(type) == kind;
 }
 
-// Even a select or a phi of bf16 values may be widened, and then rounded again.
-static bool uses_bf16(LLVMModuleRef module) {
+// Even a select or a phi of half-size values may be widened, and then rounded again.
+static bool computes_with(LLVMModuleRef module, LLVMTypeKind kind) {
   for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
        function = LLVMGetNextFunction(function))
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
          block = LLVMGetNextBasicBlock(block))
       for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction;
            instruction = LLVMGetNextInstruction(instruction))
-        if (gives_bf16(instruction))
+        if (gives(instruction, kind))
           return true;
   return false;
 }
 
 bool add_support_functions(LLVMModuleRef module, MlirLocation location) {
-  return !uses_bf16(module) || link_source(module, ROUND_TO_BF16, sizeof ROUND_TO_BF16, location);
+  // AArch64 has the f16 instructions. Apple's x86 passes an f16 to these functions in another way,
+  // and its C library has them.
+  const char *triple = LLVMGetTarget(module);
+  bool needs_f16 = strstr(triple, "x86_64") && !strstr(triple, "-apple") &&
+                   !strstr(triple, "-darwin") && computes_with(module, LLVMHalfTypeKind);
+  if (!needs_f16 && !computes_with(module, LLVMBFloatTypeKind))
+    return true;
+  return link_source(module, HALF_FLOATS, sizeof HALF_FLOATS, needs_f16, location);
 }
