@@ -17,11 +17,14 @@ if(NOT TARGET MLIR OR NOT TARGET LLVM)
     "Build MLIR with -DLLVM_BUILD_LLVM_DYLIB=ON -DLLVM_LINK_LLVM_DYLIB=ON.")
 endif()
 
+set(NORM_MLIR_C_API_TARGETS RegisterEverything Affine Arith Bufferization ControlFlow Func GPU IRDL
+  Linalg LLVM Math MemRef SCF Tensor Tosa Vector Target Transforms Interfaces IR)
+list(TRANSFORM NORM_MLIR_C_API_TARGETS PREPEND MLIRCAPI)
+
 # The C API's archives are linked as files: their CMake targets would bring a second, static MLIR.
 set(NORM_MLIR_LIBRARIES)
-foreach(part IN ITEMS RegisterEverything Affine Arith Bufferization ControlFlow Func GPU IRDL Linalg
-                      LLVM Math MemRef SCF Tensor Tosa Vector Target Transforms Interfaces IR)
-  get_target_property(archive MLIRCAPI${part} LOCATION)
+foreach(target IN LISTS NORM_MLIR_C_API_TARGETS)
+  get_target_property(archive ${target} LOCATION)
   list(APPEND NORM_MLIR_LIBRARIES ${archive})
 endforeach()
 list(APPEND NORM_MLIR_LIBRARIES MLIR LLVM)

@@ -14,7 +14,8 @@ endif()
 # MLIR's libraries are seldom on the loader's path.
 set_property(TARGET ${installed} APPEND PROPERTY INSTALL_RPATH ${LLVM_LIBRARY_DIR})
 
-install(TARGETS ${installed} EXPORT NormExports LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}
+install(TARGETS ${installed} norm_static EXPORT NormExports
+  LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY lib/include/norm TYPE INCLUDE)
 install(FILES dialect/norm.irdl.mlir DESTINATION ${NORM_DATA_DIR})

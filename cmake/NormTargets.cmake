@@ -15,6 +15,7 @@ function(norm_add_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" USES)
   add_library(${name} STATIC ${arg_UNPARSED_ARGUMENTS})
   target_link_libraries(${name} PUBLIC norm_settings ${arg_USES} ${NORM_MLIR_LIBRARIES} m)
+  set_property(GLOBAL APPEND PROPERTY NORM_LAYERS ${name})
 endfunction()
 
 # norm_export_only(TARGET SYMBOLS...) hides every other symbol of a shared library.

@@ -33,6 +33,6 @@ add_custom_target(check-norm
   COMMAND ${NORM_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   USES_TERMINAL VERBATIM)
 add_dependencies(check-norm norm-opt NormPlugin norm-run norm-compile norm-translate
-  norm-lsp-server fuzz-npy fuzz-onnx fuzz-ops)
+  norm-lsp-server norm_static fuzz-npy fuzz-onnx fuzz-ops)
 add_subdirectory(api)
 add_subdirectory(kernel)

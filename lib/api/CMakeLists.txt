@@ -13,4 +13,7 @@ set_target_properties(norm PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PRO
 target_link_libraries(norm PRIVATE norm_api INTERFACE "$<BUILD_INTERFACE:${NORM_CALLER_LIBRARIES}>")
 target_include_directories(norm INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib/include>)
 target_include_directories(norm SYSTEM INTERFACE "$<BUILD_INTERFACE:${NORM_MLIR_INCLUDE_DIRS}>")
-norm_export_only(norm "norm[A-Z]*" mlirGetDialectHandle__norm__)
+set(NORM_PUBLIC_SYMBOLS "norm[A-Z]*" mlirGetDialectHandle__norm__)
+norm_export_only(norm ${NORM_PUBLIC_SYMBOLS})
+
+include(${PROJECT_SOURCE_DIR}/cmake/NormStatic.cmake)

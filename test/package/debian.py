@@ -32,6 +32,7 @@ with outside() as folder:
         assert (usr / name).is_file(), name
     for name in (
         "libnorm.so.0",
+        "libnorm_static.a",
         "NormPlugin.so",
         "cmake/Norm/NormConfig.cmake",
         "pkgconfig/norm.pc",

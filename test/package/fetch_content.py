@@ -7,7 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from support.package import EXAMPLE, EXAMPLE_OUTPUT, ROOT, outside, run
+from support.package import EXAMPLE, EXAMPLE_OUTPUT, ROOT, mlir_dir, outside, run
 
 cmake, cc = sys.argv[1:]
 with outside() as folder:
@@ -21,8 +21,7 @@ with outside() as folder:
     run(*git, "add", ".")
     run(*git, "commit", "--no-gpg-sign", "--no-verify", "-m", "Copy the working tree")
 
-    mlir = Path(run("llvm-config", "--cmakedir").strip()).with_name("mlir")
-    flags = [f"-DCMAKE_C_COMPILER={cc}", f"-DMLIR_DIR={mlir}"]
+    flags = [f"-DCMAKE_C_COMPILER={cc}", f"-DMLIR_DIR={mlir_dir()}"]
     run(
         cmake,
         "-GNinja",
@@ -38,6 +37,12 @@ with outside() as folder:
     assert run("b/compile", env={}).startswith("-1.342 -0.447 0.447 1.342\n")
     # Without the ONNX reader, it doesn't even look for protobuf.
     assert "PROTO" not in Path("b/CMakeCache.txt").read_text()
+
+    # The archive is built only on demand.
+    assert not list(Path("b").rglob("libnorm_static.a"))
+    run(cmake, "--build", "b", "--target", "norm_static")
+    (archive,) = Path("b").rglob("libnorm_static.a")
+    assert " T normOpCreate" in run("llvm-nm", archive)
 
     # The caller's build type and installation are its own.
     assert "CMAKE_BUILD_TYPE:STRING=\n" in Path("b/CMakeCache.txt").read_text()

@@ -21,6 +21,10 @@ def run(*command, succeeds=True, **options):
     return done.stdout
 
 
+def mlir_dir():
+    return Path(run("llvm-config", "--cmakedir").strip()).with_name("mlir")
+
+
 @contextmanager
 def outside():
     """Works in an empty folder outside the checkout."""
