@@ -17,6 +17,8 @@ typedef struct {
   const NormOp *op;
   Recipe recipe;
   KernelArguments arguments;
+  // Before they are flattened.
+  Value buffers[MAX_TENSORS];
   // Each result's allocation, and the tensor that it stands for: the result or a reshape of it.
   Value allocations[RESULT_COUNT];
   Value tensors[RESULT_COUNT];
@@ -26,6 +28,20 @@ MlirOperation enclosing_module(MlirOperation op) {
   while (op.ptr && !op_is(op, "builtin.module") && !op_is(op, "gpu.module"))
     op = mlirOperationGetParentOperation(op);
   return op;
+}
+
+// A kernel's buffers are flat, so it can read what an operand was reshaped from. Upstream's affine
+// passes would not see that the two are the same memory.
+static Value before_reshapes(Value tensor) {
+  Reshape reshape;
+  // The limit ends a cycle in a graph region.
+  for (int steps = 0; steps < MAX_RANK; steps++) {
+    MlirOperation op = defining_op(tensor);
+    if (!reshape_read(&reshape, op) || !reshape_has_groups(&reshape) || !is_plain_reshape(op))
+      break;
+    tensor = reshape.source;
+  }
+  return tensor;
 }
 
 static Value to_buffer(Builder *b, Value tensor) {
@@ -61,6 +77,7 @@ static bool follow_reshape(Builder *b, Value *tensor, Extents *extents) {
 }
 
 static void bind(KernelCall *call, int tensor, Value buffer) {
+  call->buffers[tensor] = buffer;
   Value count = ir_product(call->b, call->arguments.sizes, call->recipe.tensors[tensor].varies);
   call->arguments.buffers[tensor] =
       ir_flatten(call->b, buffer, kernel_buffer_type(call->b, &call->recipe, tensor), count);
@@ -77,7 +94,7 @@ static void bind_arguments(KernelCall *call, const LayerView *view, const AxisSe
                                      ? ir_count(b, &extents, joined[dim])
                                      : ir_index(b, recipe->sizes[dim]);
   FOR_EACH_BIT(operand, recipe_tensors(recipe) & ~recipe_written(recipe))
-    bind(call, operand, to_buffer(b, op->operands[operand]));
+    bind(call, operand, to_buffer(b, before_reshapes(op->operands[operand])));
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++) {
     Value *tensor = &call->tensors[result];
     *tensor = op->results[result];
@@ -97,7 +114,13 @@ static void emit_call(const KernelCall *call, MlirOperation kernel) {
   int count = list_kernel_arguments(recipe, &call->arguments, arguments);
   // The operands come first.
   int read_count = count_bits(recipe_tensors(recipe) & ~recipe_written(recipe));
-  ir_pin_reads(call->b, ir_call(call->b, kernel, arguments, count), arguments, read_count);
+  Builder *b = call->b;
+  MlirOperation op = ir_call(b, kernel, arguments, count);
+  ir_pin_reads(b, op, arguments, read_count);
+  mlirRewriterBaseSetInsertionPointBefore(b->rewriter, op);
+  FOR_EACH_BIT(tensor, recipe_tensors(recipe))
+    ir_touch_buffer(b, call->buffers[tensor]);
+  ir_leave(b, mlirOperationGetParentOperation(op));
 }
 
 static void leave_over(KernelPass *pass, MlirOperation op) {

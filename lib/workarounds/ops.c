@@ -1,12 +1,48 @@
 #include "lib/workarounds/ops.h"
 
+#include "lib/builder/arith.h"
 #include "lib/support/inspect.h"
 
-void ir_prefetch(Builder *b, Value buffer, Value offset, bool is_write) {
-  ir_op(b, "memref.prefetch", OPERANDS(buffer, offset),
+static void prefetch(Builder *b, const Value *buffer_and_indices, int count, bool is_write) {
+  ir_op(b, "memref.prefetch", .operands = buffer_and_indices, .operand_count = count,
         ATTRIBUTES({"isWrite", ir_bool_attribute(b, is_write)},
                    {"localityHint", ir_integer_attribute(b, 32, 3)},
                    {"isDataCache", ir_bool_attribute(b, true)}));
+}
+
+void ir_prefetch(Builder *b, Value buffer, Value offset, bool is_write) {
+  prefetch(b, (Value[]){buffer, offset}, 2, is_write);
+}
+
+void ir_touch_buffer(Builder *b, Value buffer) {
+  Value operands[1 + MAX_RANK] = {buffer};
+  int rank = shape_of_value(buffer).rank;
+  fill_values(operands + 1, rank, rank ? ir_index(b, 0) : NO_VALUE);
+  prefetch(b, operands, 1 + rank, false);
+}
+
+static MlirWalkResult separate(MlirOperation loop, void *builder) {
+  if (!op_is(loop, "affine.for"))
+    return MlirWalkResultAdvance;
+  Builder b = builder_before(((Builder *)builder)->rewriter, loop);
+  intptr_t end = mlirOperationGetNumOperands(loop);
+  intptr_t first = end - mlirOperationGetNumResults(loop);
+  for (intptr_t i = end - 1; i > first; i--) {
+    Value start = mlirOperationGetOperand(loop, i);
+    bool is_shared = false;
+    for (intptr_t other = first; other < i; other++)
+      is_shared |= mlirValueEqual(start, mlirOperationGetOperand(loop, other));
+    if (is_shared)
+      mlirOperationSetOperand(
+          loop, i,
+          ir_value(&b, "llvm.freeze", OPERANDS(start), RESULTS(type_of(start)),
+                   ATTRIBUTES({"norm.copy", ir_integer_attribute(&b, 64, i - first)})));
+  }
+  return MlirWalkResultAdvance;
+}
+
+void separate_carried_values(Builder *b, MlirOperation function) {
+  mlirOperationWalk(function, separate, b, MlirWalkPostOrder);
 }
 
 void ir_x86_store_fence(Builder *b) {

@@ -16,6 +16,14 @@ void ir_x86_store_fence(Builder *b);
 // the call that reads. Each of `reads` is such an op's result, or a cast of one.
 void ir_pin_reads(Builder *b, MlirOperation call, const Value *reads, int count);
 
+// --affine-loop-fusion takes no account of what a call reads or writes, and moves loops across it.
+// It does respect a prefetch, which counts as a write and is valid even for an empty buffer.
+void ir_touch_buffer(Builder *b, Value buffer);
+
+// --affine-loop-unroll mixes up the carried values of a loop that start from the same value. This
+// gives each a copy of its own, which no pass folds or merges, and which costs no instruction.
+void separate_carried_values(Builder *b, MlirOperation function);
+
 // Canonicalization hands a later kernel the allocation itself, and bufferization, which can't see
 // that read, would let an op in between overwrite it. So the tensor is not marked writable.
 Value ir_allocation_as_tensor(Builder *b, Value allocation, MlirType type);

@@ -71,7 +71,8 @@ func.func @empty_rows(%x: tensor<?x0xf32>) -> tensor<?x0xf32> {
 // CHECK-LABEL: @read_stays_with_call
 // CHECK: scf.execute_region no_inline
 // CHECK-NEXT: bufferization.to_buffer
-// CHECK-NEXT: func.call
+// CHECK-NOT: }
+// CHECK: func.call
 func.func @read_stays_with_call(%x: tensor<8xf32>) -> tensor<8xf32> {
   %y = norm.rms_norm %x : (tensor<8xf32>) -> tensor<8xf32>
   return %y : tensor<8xf32>

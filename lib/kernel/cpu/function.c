@@ -176,6 +176,7 @@ static MlirOperation emit_worker(const FunctionEmitter *e, const CpuKernel *call
   Tasks tasks = tasks_for(&k, threads ? ir_index(b, threads) : worker[AVAILABLE_THREADS]);
   emit_tasks(&k, &tasks, worker);
   ir_function_close(b, function);
+  separate_carried_values(b, function);
   mlirRewriterBaseSetInsertionPointToEnd(b->rewriter, resume);
   return function;
 }
@@ -269,5 +270,6 @@ MlirOperation emit_cpu_kernel(Builder *b, MlirSymbolTable symbols, const char *n
       map_empty_fibers(&k);
   }
   ir_function_close(b, function);
+  separate_carried_values(b, function);
   return function;
 }

@@ -143,7 +143,8 @@ static bool visit_value_op(Host *host, MlirOperation op) {
 static bool visit_op(SizeTrace *trace, MlirOperation op) {
   Host *host = (Host *)trace;
   intptr_t results = mlirOperationGetNumResults(op);
-  if (op_is(op, "func.return") || op_is(op, "scf.yield") || op_is(op, "memref.dealloc"))
+  if (op_is(op, "func.return") || op_is(op, "scf.yield") || op_is(op, "memref.dealloc") ||
+      op_is(op, "memref.prefetch"))
     return true;
   // A model may keep an initializer of any type that no node reads.
   if (op_is(op, "arith.constant") && !is_used(mlirOperationGetResult(op, 0)))
