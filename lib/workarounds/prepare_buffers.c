@@ -7,6 +7,7 @@
 #include "lib/builder/tensor.h"
 #include "lib/match/reshape.h"
 #include "lib/support/inspect.h"
+#include "lib/workarounds/ops.h"
 
 #include <mlir-c/BuiltinTypes.h>
 
@@ -145,6 +146,15 @@ static bool dissolve_region(Builder *b, MlirOperation op, const void *options) {
   return true;
 }
 
+// This pipeline fuses no loops, and these would double its time on a long function.
+static bool drop_touch(Builder *b, MlirOperation op, const void *options) {
+  (void)options;
+  if (!op_attribute(op, TOUCH_ATTRIBUTE).ptr)
+    return false;
+  mlirRewriterBaseEraseOp(b->rewriter, op);
+  return true;
+}
+
 static MlirWalkResult find_alloca(MlirOperation op, void *found) {
   *(bool *)found |= op_is(op, "memref.alloca") || op_is(op, "llvm.alloca");
   return MlirWalkResultAdvance;
@@ -161,7 +171,7 @@ static bool dissolve_scope(Builder *b, MlirOperation op, const void *options) {
 static const Pattern PATTERNS[] = {
     {"memref.alloca_scope", dissolve_scope},      {"scf.execute_region", dissolve_region},
     {"arith.select", branch_for_select},          {"func.return", guard_results},
-    {"memref.expand_shape", spell_out_expansion},
+    {"memref.expand_shape", spell_out_expansion}, {"memref.prefetch", drop_touch},
 };
 
 static bool run(MlirOperation root, const void *values) {

@@ -1,0 +1,13 @@
+// RUN: norm-opt %s --convert-norm-to-affine | FileCheck %s --check-prefix LOWERED
+// RUN: norm-opt %s --norm-to-llvm | FileCheck %s
+
+// The pipeline drops the prefetches that guard a kernel's call, and keeps the program's own.
+// LOWERED-COUNT-2: memref.prefetch {{.*}}norm.touch
+// CHECK: llvm.intr.prefetch
+// CHECK-NOT: llvm.intr.prefetch
+func.func @main(%x: tensor<2x8xf32>, %other: memref<4xf32>) -> tensor<2x8xf32> {
+  %c0 = arith.constant 0 : index
+  memref.prefetch %other[%c0], read, locality<3>, data : memref<4xf32>
+  %y = norm.rms_norm %x : (tensor<2x8xf32>) -> tensor<2x8xf32>
+  return %y : tensor<2x8xf32>
+}
