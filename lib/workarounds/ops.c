@@ -3,12 +3,11 @@
 #include "lib/builder/arith.h"
 #include "lib/support/inspect.h"
 
-static MlirOperation prefetch(Builder *b, const Value *buffer_and_indices, int count,
-                              bool is_write) {
-  return ir_op(b, "memref.prefetch", .operands = buffer_and_indices, .operand_count = count,
-               ATTRIBUTES({"isWrite", ir_bool_attribute(b, is_write)},
-                          {"localityHint", ir_integer_attribute(b, 32, 3)},
-                          {"isDataCache", ir_bool_attribute(b, true)}));
+static void prefetch(Builder *b, const Value *buffer_and_indices, int count, bool is_write) {
+  ir_op(b, "memref.prefetch", .operands = buffer_and_indices, .operand_count = count,
+        ATTRIBUTES({"isWrite", ir_bool_attribute(b, is_write)},
+                   {"localityHint", ir_integer_attribute(b, 32, 3)},
+                   {"isDataCache", ir_bool_attribute(b, true)}));
 }
 
 void ir_prefetch(Builder *b, Value buffer, Value offset, bool is_write) {
@@ -19,8 +18,7 @@ void ir_touch_buffer(Builder *b, Value buffer) {
   Value operands[1 + MAX_RANK] = {buffer};
   int rank = shape_of_value(buffer).rank;
   fill_values(operands + 1, rank, rank ? ir_index(b, 0) : NO_VALUE);
-  mlirOperationSetAttributeByName(prefetch(b, operands, 1 + rank, false),
-                                  string_ref(TOUCH_ATTRIBUTE), ir_unit_attribute(b));
+  prefetch(b, operands, 1 + rank, false);
 }
 
 static MlirWalkResult separate(MlirOperation loop, void *builder) {

@@ -19,7 +19,6 @@ void ir_pin_reads(Builder *b, MlirOperation call, const Value *reads, int count)
 // --affine-loop-fusion takes no account of what a call reads or writes, and moves loops across it.
 // It does respect a prefetch, which counts as a write and is valid even for an empty buffer.
 void ir_touch_buffer(Builder *b, Value buffer);
-#define TOUCH_ATTRIBUTE "norm.touch"
 
 // --affine-loop-unroll mixes up the carried values of a loop that start from the same value. This
 // gives each a copy of its own, which no pass folds or merges, and which costs no instruction.

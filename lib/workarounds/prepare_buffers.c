@@ -7,7 +7,6 @@
 #include "lib/builder/tensor.h"
 #include "lib/match/reshape.h"
 #include "lib/support/inspect.h"
-#include "lib/workarounds/ops.h"
 
 #include <mlir-c/BuiltinTypes.h>
 
@@ -146,10 +145,12 @@ static bool dissolve_region(Builder *b, MlirOperation op, const void *options) {
   return true;
 }
 
-// This pipeline fuses no loops, and these would double its time on a long function.
+// This pipeline fuses no loops, and the prefetches beside each call would double its time on a long
+// function. They are known by their region, since the op's parser can't read an attribute back.
 static bool drop_touch(Builder *b, MlirOperation op, const void *options) {
   (void)options;
-  if (!op_attribute(op, TOUCH_ATTRIBUTE).ptr)
+  MlirOperation parent = mlirOperationGetParentOperation(op);
+  if (!op_is(parent, "scf.execute_region") || !op_attribute(parent, "no_inline").ptr)
     return false;
   mlirRewriterBaseEraseOp(b->rewriter, op);
   return true;
