@@ -256,11 +256,19 @@ Value ir_convert(Builder *b, Value x, Element element) {
                  ir_float_type(b, element));
 }
 
-Value ir_index_to_float(Builder *b, Value index, Element element) {
+static Value to_float(Builder *b, Value index, int bits, const char *cast, Element element) {
   if (static_value(index) != DYNAMIC_SIZE)
     return ir_constant(b, ir_float_type(b, element), (double)static_value(index));
-  Value integer = ir_cast(b, "arith.index_cast", index, ir_integer_type(b, 64));
-  return ir_cast(b, "arith.sitofp", integer, ir_float_type(b, element));
+  Value integer = ir_cast(b, "arith.index_cast", index, ir_integer_type(b, bits));
+  return ir_cast(b, cast, integer, ir_float_type(b, element));
+}
+
+Value ir_index_to_float(Builder *b, Value index, Element element) {
+  return to_float(b, index, 64, "arith.sitofp", element);
+}
+
+Value ir_short_index_to_float(Builder *b, Value index, Element element) {
+  return to_float(b, index, 32, "arith.uitofp", element);
 }
 
 static Value shuffle(Builder *b, Value x, Value y, const int64_t *positions, int count) {

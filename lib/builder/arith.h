@@ -57,6 +57,8 @@ Value ir_convert(Builder *b, Value x, Element element);
 // type rounds the f64 correctly. Any other value as it is.
 Value ir_narrow_to_odd(Builder *b, Value x);
 Value ir_index_to_float(Builder *b, Value index, Element element);
+// For an index below 2^31, on targets that may lack i64.
+Value ir_short_index_to_float(Builder *b, Value index, Element element);
 
 Value ir_broadcast(Builder *b, Value x, int lanes);
 // `count` lanes from `first` on, of x followed by y.

@@ -9,6 +9,14 @@ static bool is_f32(Value x) {
   return float_of(type_of(x)) == ELEMENT_F32;
 }
 
+static int exponent_bias(Value x) {
+  return (1 << (element_info(float_of(type_of(x)))->exponent_bits - 1)) - 1;
+}
+
+double least_normal(Value x) {
+  return ldexp(1, 1 - exponent_bias(x));
+}
+
 // The coefficients start with the highest power's.
 static Value polynomial(Builder *b, Value x, const double *coefficients, int count) {
   Value sum = ir_constant_like(b, x, coefficients[0]);
@@ -53,6 +61,25 @@ Value ir_normal_cdf(Builder *b, Value x, MathStyle style) {
   Value tail = ir_mul(b, weight, ir_scaled_exp(b, ir_mul(b, x, x), -0.5, style));
   Value rest = ir_sub(b, one, tail);
   return ir_select(b, ir_with(b, ir_less, x, 0), tail, rest);
+}
+
+// The float whose exponent field is that of x subtracted from `total`.
+static Value mirror_exponent(Builder *b, Value x, int total) {
+  const ElementInfo *info = element_info(float_of(type_of(x)));
+  Value bits = ir_cast(b, "arith.bitcast", x, ir_integer_type(b, 8 * info->bytes));
+  double all_ones = ldexp(1, info->exponent_bits) - 1;
+  Value field = ir_with(b, ir_and, bits, ldexp(all_ones, info->fraction_bits));
+  Value mirrored = ir_sub(b, ir_constant_like(b, bits, ldexp(total, info->fraction_bits)), field);
+  return ir_cast(b, "arith.bitcast", mirrored, scalar_of(type_of(x)));
+}
+
+Value ir_inverse_magnitude(Builder *b, Value x) {
+  Value magnitude = ir_with(b, ir_max, ir_unary(b, "math.absf", x), 2 * least_normal(x));
+  return mirror_exponent(b, magnitude, 2 * exponent_bias(x) + 1);
+}
+
+Value ir_inverse_power(Builder *b, Value power) {
+  return mirror_exponent(b, power, 2 * exponent_bias(power));
 }
 
 Value ir_widen(Builder *b, Value x, MathStyle style) {

@@ -15,10 +15,18 @@ typedef struct {
   bool guards_nan;
 } MathStyle;
 
+// The least normal number of the type of x.
+double least_normal(Value x);
+
 // exp(x * factor)
 Value ir_scaled_exp(Builder *b, Value x, double factor, MathStyle style);
 // The normal distribution function, (1 + erf(x / sqrt(2))) / 2.
 Value ir_normal_cdf(Builder *b, Value x, MathStyle style);
+// The power of two that takes |x| to [2, 4), or as near as it can while it and its inverse are
+// normal numbers. It is 0 if x is not finite.
+Value ir_inverse_magnitude(Builder *b, Value x);
+// One over such a power, exactly on any target. It is finite for 0.
+Value ir_inverse_power(Builder *b, Value power);
 // Any float, exactly, as f32 or f64.
 Value ir_widen(Builder *b, Value x, MathStyle style);
 // Rounds to `element`, and widens the result.

@@ -69,13 +69,12 @@ Value share_of_one(Builder *b, Value count, Element element) {
 void set_moments(Builder *b, const Reduction *reduction, Value pivot, const Value *sums,
                  Value share, Value *variables) {
   for (int sum = 0; sum < sum_count(reduction); sum++)
-    variables[variable_of_sum(reduction, sum)] =
-        sums[sum].ptr ? ir_mul(b, sums[sum], share) : NO_VALUE;
+    variables[variable_of_sum(reduction, sum)] = ir_mul(b, sums[sum], share);
   if (!reduction->is_centered)
     return;
   variables[reduction->pivot] = pivot;
   Value first = variables[reduction->means[0]];
-  for (int term = 0; first.ptr && term < reduction->term_count && term < MAX_TERMS; term++) {
+  for (int term = 0; term < reduction->term_count && term < MAX_TERMS; term++) {
     Value *product = &variables[reduction->products[term]];
     // Not an fma, which LLVM would fuse in vectors and not in scalars. A fiber that two tiles share
     // must get the same bits from both, since two threads may write it.
@@ -91,6 +90,21 @@ Value pivot_is_far(Builder *b, const Reduction *reduction, const Value *variable
   Value limit = ir_with(b, ir_mul, floor, 3);
   Value distance = variables[reduction->means[0]];
   return ir_greater(b, ir_mul(b, distance, distance), limit);
+}
+
+Value scale_for(Builder *b, const Reduction *reduction, Value magnitude) {
+  return ir_inverse_magnitude(b, ir_with(b, ir_max, magnitude, sqrt(reduction->variance_floor)));
+}
+
+void rescale_moments(Builder *b, const Reduction *reduction, Value power, Value *variables) {
+  Value *variance = &variables[reduction->products[0]];
+  *variance = ir_mul(b, *variance, power);
+  VariableSet linear =
+      reduction->is_centered ? BIT(reduction->pivot) | BIT(reduction->means[0]) : 0;
+  for (int term = 0; term < reduction->term_count; term++)
+    linear |= BIT(reduction->products[term]);
+  FOR_EACH_BIT(variable, linear)
+    variables[variable] = ir_mul(b, variables[variable], power);
 }
 
 FloatPair split_float(Builder *b, Value value, Element element) {

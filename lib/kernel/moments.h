@@ -25,11 +25,17 @@ void add_compensated(Builder *b, Value term, Value *total, Value *lost, bool kee
 
 // One over a number of elements, which is an index.
 Value share_of_one(Builder *b, Value count, Element element);
-// Sets the reduction's variables. The sum of term 0 may be null if the pivot is its exact mean.
+// Sets the reduction's variables.
 void set_moments(Builder *b, const Reduction *reduction, Value pivot, const Value *sums,
                  Value share, Value *variables);
 // Whether the pivot is so far from the mean that the variance has lost digits to cancellation.
 Value pivot_is_far(Builder *b, const Reduction *reduction, const Value *variables);
+
+// A power of two for term 0 to be multiplied by, given about how large that is, so that no sum
+// overflows and nothing that matters beside the variance's floor underflows.
+Value scale_for(Builder *b, const Reduction *reduction, Value magnitude);
+// Turns the moments into those of term 0 times a power of two.
+void rescale_moments(Builder *b, const Reduction *reduction, Value power, Value *variables);
 
 // A number as the sum of two floats.
 typedef struct {

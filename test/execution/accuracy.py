@@ -5,41 +5,12 @@ import numpy as np
 
 from support import harness
 from support.case import Case, Tensor
-
-LAYOUTS = {
-    "rows": ((3, 768), [1]),
-    "long rows": ((2, 70001), [1]),
-    "columns": ((5000, 19), [0]),
-    "small planes": ((700, 5, 3), [0, 2]),
-    "large planes": ((9, 3, 1000), [0, 2]),
-}
-
-
-def distributions(rng, shape, axes):
-    noise = rng.standard_normal(shape)
-    for mean in (0, 1e2, -1e4, 1e6):
-        yield f"mean {mean:g}", mean + noise
-    yield "small deviation", 1e3 + 1e-3 * noise
-    yield "large deviation", 1e15 + 1e12 * noise
-    yield "constant", np.full(shape, 1e6 + 0.1)
-    # These mislead a kernel that estimates the mean from the first elements.
-    ordered = np.sort(noise, axis=axes[0])
-    yield "sorted", 1e4 + ordered
-    yield "step", np.where(ordered < -1.5, 0, 1e4) + noise
-    for count in (1, 8):
-        outliers = noise.copy()
-        start = [slice(1) if axis in axes else slice(None) for axis in range(len(shape))]
-        start[axes[0]] = slice(count)
-        outliers[tuple(start)] = 1e6
-        yield f"{count} leading outliers", outliers
+from support.hard_data import LAYOUTS, layer_norms
 
 
 def computed_statistics(rng):
-    for layout, (shape, axes) in LAYOUTS.items():
-        for kind, values in distributions(rng, shape, axes):
-            for element in ("f32", "f64"):
-                name, x = f"{layout}, {kind}, {element}", Tensor(values, element)
-                yield Case(name, "layer_norm", x, axes=axes, statistics=True)
+    for element in ("f32", "f64"):
+        yield from layer_norms(rng, LAYOUTS, element)
 
 
 def given_statistics(rng):
@@ -69,6 +40,9 @@ def short_constants(rng):
     yield Case("constant rows", "layer_norm", rows, scale=scale, bias=bias, epsilon=1e-12)
     columns = {"scale": scale.T, "bias": bias.T, "axes": [0], "epsilon": 1e-12}
     yield Case("constant columns", "layer_norm", x.T, **columns)
+    for element in ("f32", "f64"):
+        x = Tensor(np.repeat([[1e9], [-3.3e14]], 49, axis=1), element)
+        yield Case(f"49 equal {element}", "layer_norm", x, epsilon=1e-12, literal=[0])
 
 
 def far_mean(rng):

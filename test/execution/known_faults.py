@@ -90,6 +90,8 @@ def extents():
         yield Case("no rows", "layer_norm", x)
         nan = [0, np.nan, np.nan]
         yield Case("empty reduction", "layer_norm", x, axes=[1], statistics=True, literal=nan)
+    x = np.reshape([[0, 1, 2, 3]] * 2, [2, *[1] * 30, 4])
+    yield Case("highest rank", "layer_norm", x, literal=[RAMP])
     yield Case("many rows", "layer_norm", np.resize([0, 1, 2, 3], (65537, 4)), literal=[RAMP])
 
 

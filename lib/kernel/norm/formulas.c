@@ -68,7 +68,11 @@ Value formula_running(Builder *b, RunningRule rule, Result which, Value old, Val
   Element wide = arithmetic_for(old, statistic);
   statistic = ir_convert(b, statistic, wide);
   if (which == RESULT_VARIANCE && rule.unbiased) {
-    Value n = ir_with(b, ir_max, ir_index_to_float(b, count, wide), 1);
+    // In f32 the correction is 1 long before the count needs i64, which a target may lack.
+    Value n = wide == ELEMENT_F32
+                  ? ir_short_index_to_float(b, ir_with(b, ir_min, count, 0x1p30), wide)
+                  : ir_index_to_float(b, count, wide);
+    n = ir_with(b, ir_max, n, 1);
     Value degrees = ir_with(b, ir_max, ir_with(b, ir_sub, n, 1), 1);
     statistic = ir_mul(b, statistic, ir_div(b, n, degrees));
   }

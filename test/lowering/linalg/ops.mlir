@@ -1,14 +1,22 @@
 // RUN: norm-opt %s --convert-norm-to-linalg | FileCheck %s --implicit-check-not '= norm.' \
-// RUN:   --implicit-check-not memref --implicit-check-not vector --implicit-check-not transpose
+// RUN:   --implicit-check-not memref --implicit-check-not vector --implicit-check-not transpose \
+// RUN:   --implicit-check-not f64 --implicit-check-not i64
 
-// Each op becomes linalg on tensors and nothing lower, so that any back end can take it.
+// Each op becomes linalg on tensors and nothing lower, so that any back end can take it. No
+// op needs a type of 64 bits.
 
 !x = tensor<2x6x5xf32>
 !channel = tensor<6xf32>
 
 // CHECK-LABEL: @layer
+// CHECK: iterator_types = ["parallel", "parallel", "reduction", "parallel"]
+// CHECK: arith.maximumf
 // CHECK: iterator_types = ["parallel", "parallel", "reduction"]
-// CHECK: iterator_types = ["parallel", "parallel", "parallel"]
+// CHECK: arith.addi {{.*}} : i32
+// CHECK: iterator_types = ["parallel", "parallel", "reduction"{{.*}}]
+// CHECK: arith.addi {{.*}} : i32
+// CHECK-NOT: "reduction"
+// CHECK: return
 func.func @layer(%x: !x) -> !x {
   %y = norm.layer_norm %x : (!x) -> !x
   return %y : !x
@@ -40,6 +48,14 @@ func.func @group(%x: !x) -> !x {
 func.func @batch_in_training(%x: !x) -> !x {
   %y = norm.batch_norm %x {training = true} : (!x) -> !x
   return %y : !x
+}
+
+// CHECK-LABEL: @dynamic_batch
+// CHECK: cf.assert {{.*}} more than 2^26 elements
+func.func @dynamic_batch(%x: tensor<?x6xbf16>, %m: !channel, %v: !channel) -> !channel {
+  %y:3 = norm.batch_norm %x mean(%m) variance(%v) {training = true, unbiased = true}
+      : (tensor<?x6xbf16>, !channel, !channel) -> (tensor<?x6xbf16>, !channel, !channel)
+  return %y#2 : !channel
 }
 
 // CHECK-LABEL: @batch_in_inference

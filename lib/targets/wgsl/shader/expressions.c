@@ -61,6 +61,7 @@ static WgslName literal_of(MlirOperation op) {
   int64_t integer = mlirIntegerAttrGetValueInt(value);
   if (element_of(result_type(op)) == ELEMENT_I1)
     return name_printf("%s", integer ? "true" : "false");
+  integer = element_of(result_type(op)) == ELEMENT_I32 ? (uint32_t)integer : integer;
   return integer >= 0 && integer <= UINT32_MAX ? name_printf("%" PRId64 "u", integer)
                                                : (WgslName){0};
 }
@@ -217,14 +218,22 @@ static bool print_same(Printer *p, MlirOperation op) {
 }
 
 static bool print_index_cast(Printer *p, MlirOperation op) {
-  bool keeps_type =
-      element_of(operand_type(op, 0)) == ELEMENT_I64 && element_of(result_type(op)) == ELEMENT_I64;
-  return keeps_type ? print_same(p, op) : refuse(op, "it must be between index and i64");
+  bool keeps_type = is_integer(operand_type(op, 0)) && is_integer(result_type(op));
+  return keeps_type ? print_same(p, op) : refuse(op, "it must be between index and i32 or i64");
+}
+
+static bool print_bitcast(Printer *p, MlirOperation op) {
+  if (element_bytes(element_of(result_type(op))) != 4)
+    return refuse(op, "it must be between f32 and i32");
+  avoid_constant_errors(p, op);
+  return print_call(p, op, name_printf("bitcast<%s>", type_name(result_type(op)).text).text);
 }
 
 static bool print_to_float(Printer *p, MlirOperation op) {
-  if (element_of(operand_type(op, 0)) != ELEMENT_I64 || float_of(result_type(op)) != ELEMENT_F32)
-    return refuse(op, "it must be from i64 to f32");
+  Element from = element_of(operand_type(op, 0));
+  bool is_unsigned = from == ELEMENT_I64 || (from == ELEMENT_I32 && op_is(op, "arith.uitofp"));
+  if (!is_unsigned || float_of(result_type(op)) != ELEMENT_F32)
+    return refuse(op, "it must be from i64, or from an unsigned i32, to f32");
   avoid_constant_errors(p, op);
   return print_call(p, op, type_name(result_type(op)).text);
 }
@@ -325,6 +334,7 @@ bool print_expression(Printer *p, MlirOperation op) {
       {"vector.broadcast", print_broadcast}, {"vector.extract", print_extract},
       {"vector.shuffle", print_shuffle},     {"gpu.thread_id", print_builtin},
       {"gpu.block_id", print_builtin},       {"gpu.grid_dim", print_builtin},
+      {"arith.bitcast", print_bitcast},
   };
   for (int i = 0; i < COUNT_OF(SPECIAL); i++)
     if (op_is(op, SPECIAL[i].op))

@@ -22,11 +22,16 @@ static const char *scalar_name(MlirType type) {
     return "f32";
   case ELEMENT_I1:
     return "bool";
+  case ELEMENT_I32:
   case ELEMENT_I64:
     return "u32";
   default:
     return "";
   }
+}
+
+bool is_integer(MlirType type) {
+  return element_of(type) == ELEMENT_I32 || element_of(type) == ELEMENT_I64;
 }
 
 WgslName type_name(MlirType type) {
@@ -87,9 +92,9 @@ void set_expression(Printer *p, MlirValue value, Expression expression) {
 Expression hold(Printer *p, MlirValue value, const char *code) {
   Element scalar = element_of(mlirValueGetType(value));
   Expression local = new_local(p, value,
-                               scalar == ELEMENT_I1    ? "is"
-                               : scalar == ELEMENT_I64 ? "n"
-                                                       : "v");
+                               scalar == ELEMENT_I1                  ? "is"
+                               : is_integer(mlirValueGetType(value)) ? "n"
+                                                                     : "v");
   print_line(p, "let %s = %s;", local.text, code);
   return local;
 }

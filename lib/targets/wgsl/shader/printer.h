@@ -1,7 +1,7 @@
 // Prints one gpu.func. kernel.c has its declarations, statements.c its control flow, memory.c its
 // loads and stores, expressions.c its arithmetic, and printer.c the values that they share.
 //
-// An index is a u32, and an f16 or bf16 is the f32 of the same value. Every name at module scope
+// An integer is a u32, and an f16 or bf16 is the f32 of the same value. Every name at module scope
 // ends in the kernel's number after a '_', and no local name does.
 #ifndef NORM_TARGETS_WGSL_SHADER_PRINTER_H
 #define NORM_TARGETS_WGSL_SHADER_PRINTER_H
@@ -61,6 +61,8 @@ bool print_store(Printer *p, MlirOperation op);
 
 // 1 for a scalar. A vector of one element is printed as that element.
 int lane_count(MlirType type);
+// Whether its elements are i32, i64 or indices.
+bool is_integer(MlirType type);
 // Empty for a type that WGSL can't hold.
 WgslName type_name(MlirType type);
 // `reason` completes "can't be translated to WGSL: ".

@@ -1,0 +1,239 @@
+// A back end may add a reduction's terms in any order, and a chain of 2^24 floats can lose every
+// digit. But maxima and sums of integers are the same in any order. So a first pass bounds the
+// terms, and the later ones add them in fixed point: each term is cut into digits that are too
+// small for their sums to overflow. A centered reduction finds its pivot in the second pass.
+#include "lib/kernel/linalg/reduction.h"
+
+#include "lib/builder/arith.h"
+#include "lib/kernel/linalg/lanes.h"
+#include "lib/kernel/moments.h"
+
+#include <math.h>
+
+enum {
+  // Sums of i32 are planned for up to 2^this elements.
+  MOST_LENGTH_BITS = 26,
+  // A term's gain takes it below 4, so a product of two is below 2^this.
+  WHOLE_BITS = 4,
+  // The errors allowed, as powers of two: of the pivot and the means in deviations, and of the
+  // variance in itself.
+  PIVOT_BITS = 2,
+  F32_BITS = 18,
+  F64_BITS = 42,
+};
+
+_Static_assert(MAX_LANE_RESULTS + MAX_SUMS + 2 <= MAX_GENERIC_OPERANDS,
+               "one op can take every lane and give every moment");
+
+// The lanes that hold a sum's digits, from the highest.
+typedef struct {
+  int first;
+  int count;
+} Digits;
+
+typedef struct {
+  Builder *b;
+  const Reduction *reduction;
+  Element element;
+  MlirType integer;
+  // There are 2^length_bits elements at most, and a digit is below 2^digit_bits.
+  int length_bits;
+  int digit_bits;
+  Value share;
+  // The first lanes are the bounds: a maximum for each term, and then that of minus term 0.
+  LaneResults lanes;
+  // Empty until they are found.
+  Digits offset;
+  Digits sums[MAX_SUMS];
+} FixedPoint;
+
+//===--- Bounds ---===//
+
+static void list_bounds(const void *context, const Value *terms, const LaneResults *earlier,
+                        Value *values) {
+  (void)earlier;
+  const FixedPoint *f = context;
+  bool is_centered = f->reduction->is_centered;
+  for (int term = 0; term < f->reduction->term_count; term++)
+    values[term] = term == 0 && is_centered ? terms[0] : ir_unary(f->b, "math.absf", terms[term]);
+  if (is_centered)
+    values[f->reduction->term_count] = ir_unary(f->b, "arith.negf", terms[0]);
+}
+
+// The sums take (term 0 * scale - origin) * gain, and each other term times its gain. Every factor
+// is a power of two, so no fusing of a multiplication changes a result.
+typedef struct {
+  Value magnitudes[MAX_TERMS];
+  Value scale;
+  // The middle of the range at first, and then the pivot. Null unless the reduction is centered.
+  Value origin;
+  Value gains[MAX_TERMS];
+} Frame;
+
+static Value sum_of_digits(const FixedPoint *f, const LaneResults *lanes, Digits digits) {
+  Builder *b = f->b;
+  Value sum = NO_VALUE;
+  for (int place = digits.count - 1; place >= 0; place--) {
+    Value digit = ir_cast(b, "arith.sitofp", lanes->values[digits.first + place],
+                          ir_float_type(b, f->element));
+    sum = ir_with(b, ir_mul, sum.ptr ? ir_add(b, sum, digit) : digit,
+                  ldexp(1, (place ? 0 : WHOLE_BITS) - f->digit_bits));
+  }
+  return sum;
+}
+
+static Frame frame_from(const FixedPoint *f, const LaneResults *lanes) {
+  Builder *b = f->b;
+  const Reduction *reduction = f->reduction;
+  Frame frame = {0};
+  for (int term = 0; term < reduction->term_count; term++)
+    frame.magnitudes[term] = lanes->values[term];
+  for (int term = 1; term < reduction->term_count; term++)
+    frame.gains[term] = ir_inverse_magnitude(b, frame.magnitudes[term]);
+  Value depth = reduction->is_centered ? lanes->values[reduction->term_count] : NO_VALUE;
+  if (depth.ptr)
+    frame.magnitudes[0] = ir_max(b, frame.magnitudes[0], depth);
+  frame.scale = scale_for(b, reduction, frame.magnitudes[0]);
+  Value range = ir_mul(b, lanes->values[0], frame.scale);
+  if (depth.ptr) {
+    depth = ir_mul(b, depth, frame.scale);
+    frame.origin = ir_with(b, ir_mul, ir_sub(b, range, depth), 0.5);
+    // Rounding may put the pivot just outside the range.
+    range = ir_with(b, ir_mul, ir_add(b, range, depth), 1 + 0x1p-10);
+  }
+  frame.gains[0] = ir_inverse_magnitude(b, range);
+  if (f->offset.count) {
+    Value offset = ir_mul(b, sum_of_digits(f, lanes, f->offset), f->share);
+    frame.origin = ir_add(b, frame.origin, ir_mul(b, offset, ir_inverse_power(b, frame.gains[0])));
+  }
+  return frame;
+}
+
+//===--- Sums ---===//
+
+// What an element adds to each sum.
+static void list_addends(const void *context, const Value *terms, const LaneResults *earlier,
+                         Value *values) {
+  const FixedPoint *f = context;
+  Builder *b = f->b;
+  Frame frame = frame_from(f, earlier);
+  Value first = ir_mul(b, terms[0], frame.scale);
+  first = ir_mul(b, frame.origin.ptr ? ir_sub(b, first, frame.origin) : first, frame.gains[0]);
+  for (int sum = 0; sum < sum_count(f->reduction); sum++) {
+    int index = term_of_sum(f->reduction, sum);
+    Value term = index ? ir_mul(b, terms[index], frame.gains[index]) : first;
+    values[sum] = sum_is_product(f->reduction, sum) ? ir_mul(b, first, term) : term;
+  }
+}
+
+// The first digit after the point. A large float has none, and one that is not finite gives 0.
+static Value first_digit(const void *context, Value value) {
+  const FixedPoint *f = context;
+  Builder *b = f->b;
+  Value has_fraction = ir_with(b, ir_less, ir_unary(b, "math.absf", value),
+                               ldexp(1, element_info(f->element)->fraction_bits));
+  value = ir_select(b, has_fraction, value, ir_constant_like(b, value, 0));
+  Value whole =
+      ir_cast(b, "arith.sitofp", ir_cast(b, "arith.fptosi", value, f->integer), type_of(value));
+  Value shifted = ir_with(b, ir_mul, ir_sub(b, value, whole), ldexp(1, f->digit_bits));
+  return ir_cast(b, "arith.fptosi", shifted, f->integer);
+}
+
+// One outlier among n elements sets the range, and leaves a variance n times below its square.
+static Digits add_digit_lanes(const FixedPoint *f, LaneTable *table, int sum, int accuracy_bits) {
+  int spread = sum_is_product(f->reduction, sum) ? f->length_bits : (f->length_bits + 1) / 2;
+  int bits = WHOLE_BITS + spread + accuracy_bits;
+  Digits digits = {f->lanes.count + table->count, (bits + f->digit_bits - 1) / f->digit_bits};
+  for (int place = 0; place < digits.count; place++)
+    add_lane(table, sum, ldexp(1, place * f->digit_bits - WHOLE_BITS));
+  return digits;
+}
+
+// Integers can't hold what an infinity or a NaN would make of a sum.
+static Value unless_special(const FixedPoint *f, const Frame *frame, int sum, Value value) {
+  Builder *b = f->b;
+  int term = term_of_sum(f->reduction, sum);
+  bool is_plain_square = !f->reduction->is_centered && term == 0;
+  Value special = is_plain_square ? frame->magnitudes[0] : ir_constant_like(b, value, NAN);
+  FOR_EACH_BIT(factor, BIT(0) | BIT(term))
+    value = ir_select(b, ir_with(b, ir_less, frame->magnitudes[factor], INFINITY), value, special);
+  return value;
+}
+
+static void finish_moments(LinalgEmitter *e, const Phase *phase, const FixedPoint *f) {
+  Builder *b = e->b;
+  const Reduction *reduction = f->reduction;
+  PhaseOp op = {{.rank = e->recipe->rank}};
+  int input = add_lane_inputs(e, &op, &f->lanes);
+  phase_op_add_outputs(e, &op, &e->fibers, phase->defines, 0);
+  generic_open(b, &op.generic);
+  LaneResults lanes = lane_elements(&op, input, f->lanes.count);
+  Frame frame = frame_from(f, &lanes);
+  Value sums[MAX_SUMS];
+  for (int sum = 0; sum < sum_count(reduction); sum++) {
+    Value value = sum_of_digits(f, &lanes, f->sums[sum]);
+    value = ir_mul(b, value, ir_inverse_power(b, frame.gains[term_of_sum(reduction, sum)]));
+    if (sum_is_product(reduction, sum))
+      value = ir_mul(b, value, ir_inverse_power(b, frame.gains[0]));
+    sums[sum] = unless_special(f, &frame, sum, value);
+  }
+  Scope scope = {b, e->recipe};
+  set_moments(b, reduction, frame.origin, sums, f->share, scope.variables);
+  rescale_moments(b, reduction, ir_inverse_power(b, frame.scale), scope.variables);
+  phase_op_close(e, &op, &scope, phase->defines, 0);
+}
+
+// A static length that is too long for i32 takes i64. A dynamic one fails a check.
+static FixedPoint plan_digits(const LinalgEmitter *e, const Phase *phase) {
+  Builder *b = e->b;
+  FixedPoint f = {b, &phase->reduction, e->recipe->element};
+  Value length = e->fiber_length;
+  int64_t longest = static_value(length);
+  bool is_wide = f.element == ELEMENT_F64 || longest > (int64_t)BIT(MOST_LENGTH_BITS);
+  if (longest == DYNAMIC_SIZE)
+    longest = is_wide ? MAX_ELEMENTS : (int64_t)BIT(MOST_LENGTH_BITS);
+  if (!is_wide && static_value(length) == DYNAMIC_SIZE)
+    ir_assert(b, ir_with(b, ir_less, length, (double)longest + 1),
+              "the linalg lowering can't reduce more than 2^26 elements of a dynamic size");
+  int width = is_wide ? 64 : 32;
+  f.integer = ir_integer_type(b, width);
+  f.length_bits = longest > 1 ? last_bit(longest - 1) + 1 : 0;
+  f.digit_bits = width - 1 - f.length_bits;
+  Value number = is_wide ? ir_index_to_float(b, length, f.element)
+                         : ir_short_index_to_float(b, length, f.element);
+  f.share = ir_div(b, ir_constant_like(b, number, 1), number);
+  return f;
+}
+
+void emit_moments(LinalgEmitter *e, const Phase *phase) {
+  const Reduction *reduction = &phase->reduction;
+  FixedPoint f = plan_digits(e, phase);
+  LaneReduction bounds = {phase,
+                          .type = ir_float_type(e->b, f.element),
+                          .identity = -INFINITY,
+                          .combiner = "arith.maximumf",
+                          .list_values = list_bounds,
+                          .context = &f};
+  for (int bound = 0; bound < reduction->term_count + reduction->is_centered; bound++)
+    add_lane(&bounds.table, bound, 1);
+  reduce_lanes(e, &bounds, &f.lanes);
+
+  LaneReduction sums = {phase,
+                        .type = f.integer,
+                        .combiner = "arith.addi",
+                        .list_values = list_addends,
+                        .convert = first_digit,
+                        .context = &f};
+  if (reduction->is_centered) {
+    enum { SUM_OF_FIRST_TERM = 1 };
+    LaneReduction pivot = sums;
+    Digits offset = add_digit_lanes(&f, &pivot.table, SUM_OF_FIRST_TERM, PIVOT_BITS);
+    reduce_lanes(e, &pivot, &f.lanes);
+    f.offset = offset;
+  }
+  for (int sum = 0; sum < sum_count(reduction); sum++)
+    f.sums[sum] =
+        add_digit_lanes(&f, &sums.table, sum, f.element == ELEMENT_F64 ? F64_BITS : F32_BITS);
+  reduce_lanes(e, &sums, &f.lanes);
+  finish_moments(e, phase, &f);
+}
