@@ -9,12 +9,24 @@ static bool is_f32(Value x) {
   return float_of(type_of(x)) == ELEMENT_F32;
 }
 
-static int exponent_bias(Value x) {
-  return (1 << (element_info(float_of(type_of(x)))->exponent_bits - 1)) - 1;
+static int exponent_bias(Element element) {
+  return (1 << (element_info(element)->exponent_bits - 1)) - 1;
 }
 
-double least_normal(Value x) {
-  return ldexp(1, 1 - exponent_bias(x));
+double least_normal(Element element) {
+  return ldexp(1, 1 - exponent_bias(element));
+}
+
+// The bits pass through an integer op, which changes only some NaNs, into another.
+Value ir_fence(Builder *b, Value x, MathStyle style) {
+  if (!style.is_lax)
+    return x;
+  int bytes = element_bytes(float_of(type_of(x)));
+  int fraction_bits = element_info(float_of(type_of(x)))->fraction_bits;
+  Value bits = ir_cast(b, "arith.bitcast", x, ir_integer_type(b, 8 * bytes));
+  Value negative_nan = ir_constant_like(b, bits, -ldexp(1, fraction_bits - 1));
+  bits = ir_value(b, "arith.minui", OPERANDS(bits, negative_nan), RESULTS(type_of(bits)));
+  return ir_cast(b, "arith.bitcast", bits, scalar_of(type_of(x)));
 }
 
 // The coefficients start with the highest power's.
@@ -74,12 +86,13 @@ static Value mirror_exponent(Builder *b, Value x, int total) {
 }
 
 Value ir_inverse_magnitude(Builder *b, Value x) {
-  Value magnitude = ir_with(b, ir_max, ir_unary(b, "math.absf", x), 2 * least_normal(x));
-  return mirror_exponent(b, magnitude, 2 * exponent_bias(x) + 1);
+  Element element = float_of(type_of(x));
+  Value magnitude = ir_with(b, ir_max, x, 2 * least_normal(element));
+  return mirror_exponent(b, magnitude, 2 * exponent_bias(element) + 1);
 }
 
 Value ir_inverse_power(Builder *b, Value power) {
-  return mirror_exponent(b, power, 2 * exponent_bias(power));
+  return mirror_exponent(b, power, 2 * exponent_bias(float_of(type_of(power))));
 }
 
 Value ir_widen(Builder *b, Value x, MathStyle style) {
@@ -92,5 +105,7 @@ Value ir_widen(Builder *b, Value x, MathStyle style) {
 Value ir_round(Builder *b, Value x, Element element, MathStyle style) {
   if (element == ELEMENT_BF16 && style.expands_bf16)
     return bf16_round(b, x, style.guards_nan);
+  if (element == float_of(type_of(x)))
+    return ir_fence(b, x, style);
   return ir_widen(b, ir_convert(b, x, element), style);
 }

@@ -13,17 +13,21 @@ typedef struct {
   // Convert bf16 with integer ops. bf16.h explains `guards_nan`.
   bool expands_bf16;
   bool guards_nan;
+  // The target may reassociate float arithmetic, and may give any value for an overflow.
+  bool is_lax;
 } MathStyle;
 
-// The least normal number of the type of x.
-double least_normal(Value x);
+double least_normal(Element element);
+
+// x itself. A lax target can't mix the arithmetic that gives it with the arithmetic that uses it.
+Value ir_fence(Builder *b, Value x, MathStyle style);
 
 // exp(x * factor)
 Value ir_scaled_exp(Builder *b, Value x, double factor, MathStyle style);
 // The normal distribution function, (1 + erf(x / sqrt(2))) / 2.
 Value ir_normal_cdf(Builder *b, Value x, MathStyle style);
-// The power of two that takes |x| to [2, 4), or as near as it can while it and its inverse are
-// normal numbers. It is 0 if x is not finite.
+// The power of two that takes a magnitude x to [2, 4), or as near as it can while it and its
+// inverse are normal numbers. It is 0 if x is not finite.
 Value ir_inverse_magnitude(Builder *b, Value x);
 // One over such a power, exactly on any target. It is finite for 0.
 Value ir_inverse_power(Builder *b, Value power);

@@ -35,12 +35,14 @@ void sums_add_terms(Builder *b, const Reduction *reduction, const Value *terms, 
 void sums_add_part(Builder *b, const Reduction *reduction, const Value *part, Value pivot,
                    Value weight, Value *sums) {
   Value first = NO_VALUE;
-  if (pivot.ptr)
-    first = ir_add(b, ir_sub(b, part[reduction->pivot], pivot), part[reduction->means[0]]);
+  if (reduction->is_centered) {
+    first = pivot.ptr ? ir_sub(b, part[reduction->pivot], pivot) : part[reduction->pivot];
+    first = ir_add(b, first, part[reduction->means[0]]);
+  }
   for (int sum = sum_count(reduction) - 1; sum >= 0; sum--) {
     int term = term_of_sum(reduction, sum);
     Value moment = part[reduction->products[term]];
-    if (pivot.ptr) {
+    if (reduction->is_centered) {
       Value mean = term ? part[reduction->means[term]] : first;
       moment = sum_is_product(reduction, sum) ? ir_fma(b, first, mean, moment) : mean;
     }

@@ -13,7 +13,7 @@ bool sum_is_product(const Reduction *reduction, int sum);
 // The variable that gets the sum's moment.
 int variable_of_sum(const Reduction *reduction, int sum);
 
-// Adds one element's terms to the sums. The pivot is null unless the reduction is centered.
+// Adds one element's terms to the sums. The pivot is null if there is none to subtract.
 void sums_add_terms(Builder *b, const Reduction *reduction, const Value *terms, Value pivot,
                     Value *sums);
 // Adds `weight` elements of which only the moments are known, in the variables `part`.

@@ -41,22 +41,45 @@ static Value part_weight(const Team *t, Value part) {
   return ir_index_to_float(t->b, part_length(t, part), t->recipe->element);
 }
 
-static Value find_pivot(Team *t, const Items *items, Scope scope) {
+// The scope with an element's terms, or with a part's moments.
+static Scope load_item(Team *t, const Items *items, Value index, Scope scope) {
+  if (items->merges) {
+    read_part(t, index, items->phase->defines, &scope);
+    return scope;
+  }
+  locate_element(t, index);
+  return evaluate(t, items->phase, scope);
+}
+
+// Where an item lies: an element's first term, or a part's pivot.
+static Value *place_of(const Items *items, Scope *item) {
+  return items->merges ? &item->variables[items->phase->reduction.pivot] : &item->terms[0];
+}
+
+// The first item's place. Counted from there, a constant fiber gets its exact mean.
+static Value find_origin(Team *t, const Items *items, const Scope *scope) {
   Builder *b = t->b;
-  int variable = items->phase->reduction.pivot;
+  Value origin = ir_constant(b, ir_lanes_type(scalar_of(type_of(items->zero)), t->fiber_width), 0);
+  IR_IF(b, has_items, ir_with(b, ir_not_equal, items->count, 0), CARRY(origin)) {
+    Scope first = load_item(t, items, ir_index(b, 0), *scope);
+    origin = *place_of(items, &first);
+    origin = t->fiber_width == 1 ? ir_extract(b, origin, 0) : origin;
+  }
+  return origin;
+}
+
+static Value find_pivot(Team *t, const Items *items, const Scope *scope) {
+  Builder *b = t->b;
+  Value origin = find_origin(t, items, scope);
   Value sum = items->zero;
   IR_SHARED_OUT(t, loop, items->count, CARRY(sum)) {
-    if (items->merges) {
-      Value weight = part_weight(t, loop.index);
-      read_part(t, loop.index, BIT(variable), &scope);
-      sum = ir_fma(b, scope.variables[variable], weight, sum);
-    } else {
-      locate_element(t, loop.index);
-      sum = ir_add(b, sum, evaluate(t, items->phase, scope).terms[0]);
-    }
+    Scope item = load_item(t, items, loop.index, *scope);
+    Value offset = ir_fence(b, ir_sub(b, *place_of(items, &item), origin), scope->style);
+    sum =
+        items->merges ? ir_fma(b, offset, part_weight(t, loop.index), sum) : ir_add(b, sum, offset);
   }
   sum_over_team(t, &sum, 1);
-  return ir_mul(b, sum, items->share);
+  return ir_fence(b, ir_fma(b, sum, items->share, origin), scope->style);
 }
 
 // The first pass finds the pivot, and the second sums about it.
@@ -71,19 +94,18 @@ static void reduce(Team *t, const Phase *phase, bool merges, Scope *scope) {
   items.zero = ir_constant(
       b, ir_lanes_type(ir_float_type(b, element), merges ? t->fiber_width : t->width), 0);
 
-  Value pivot = reduction->is_centered ? find_pivot(t, &items, *scope) : NO_VALUE;
+  Value pivot = reduction->is_centered ? find_pivot(t, &items, scope) : NO_VALUE;
   Value sums[MAX_SUMS];
   fill_values(sums, MAX_SUMS, items.zero);
   IR_SHARED_OUT(t, loop, items.count, .carried = {sums, sum_count(reduction)}) {
-    Scope item = *scope;
-    if (merges) {
-      read_part(t, loop.index, phase->defines, &item);
-      sums_add_part(b, reduction, item.variables, pivot, part_weight(t, loop.index), sums);
-    } else {
-      locate_element(t, loop.index);
-      item = evaluate(t, phase, item);
-      sums_add_terms(b, reduction, item.terms, pivot, sums);
-    }
+    Scope item = load_item(t, &items, loop.index, *scope);
+    Value *place = place_of(&items, &item);
+    if (pivot.ptr)
+      *place = ir_fence(b, ir_sub(b, *place, pivot), scope->style);
+    if (merges)
+      sums_add_part(b, reduction, item.variables, NO_VALUE, part_weight(t, loop.index), sums);
+    else
+      sums_add_terms(b, reduction, item.terms, NO_VALUE, sums);
   }
   sum_over_team(t, sums, sum_count(reduction));
   set_moments(b, reduction, pivot, sums, items.share, scope->variables);
@@ -173,7 +195,7 @@ int shared_memory_size(const Recipe *recipe, const Geometry *geometry) {
 void emit_gpu_body(Builder *b, const Recipe *recipe, const Job *job, const Bindings *bindings,
                    Value shared_memory) {
   Team t = team_for(b, recipe, bindings, shared_memory);
-  Scope scope = {b, recipe, .style.expands_erf = true};
+  Scope scope = {b, recipe, .style = {.expands_erf = true, .is_lax = true}};
   if (recipe_reduction_count(recipe, NULL))
     emit_with_reduction(&t, job, scope);
   else

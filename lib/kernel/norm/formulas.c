@@ -1,8 +1,8 @@
 #include "lib/kernel/norm/formulas.h"
 
 #include "lib/builder/arith.h"
+#include "lib/builder/math.h"
 
-#include <float.h>
 #include <math.h>
 
 static Element arithmetic_for(Value x, Value y) {
@@ -33,15 +33,35 @@ Value formula_mean(Builder *b, Statistics statistics, Element element) {
   return ir_add(b, hi, ir_convert(b, statistics.lo, element));
 }
 
+// 1 / sqrt(variance + epsilon). Near either end of the type's range, the sum is taken at another
+// scale: it might overflow, and some hosts flush a subnormal epsilon to zero.
+static Value inverse_deviation(Builder *b, Value variance, double epsilon, Element element) {
+  Element own = float_of(type_of(variance));
+  double boost = 1;
+  Value is_boosted = ir_bool(b, true);
+  if (epsilon > element_largest(own) * 0x1p-28)
+    boost = 0x1p-50;
+  if (epsilon > 0 && epsilon < least_normal(element) * 0x1p26) {
+    boost = 0x1p50;
+    is_boosted = ir_with(b, ir_less, variance, least_normal(element) * 0x1p66);
+  }
+  Value factor = ir_constant_like(b, variance, 1);
+  Value padding = ir_constant_like(b, variance, epsilon);
+  Value root = factor;
+  if (boost != 1) {
+    double boosted = fmax(epsilon * boost * boost, least_normal(element));
+    boosted = fmin(boosted, element_largest(own) / 2);
+    root = ir_select(b, is_boosted, ir_constant_like(b, variance, boost), root);
+    factor = ir_select(b, is_boosted, ir_constant_like(b, variance, boost * boost), factor);
+    padding = ir_select(b, is_boosted, ir_constant_like(b, variance, boosted), padding);
+    variance = ir_mul(b, variance, factor);
+  }
+  return ir_div(b, root, ir_unary(b, "math.sqrt", ir_add(b, variance, padding)));
+}
+
 Linear formula_normalizer(Builder *b, Statistics statistics, double epsilon, Element element) {
   Element wide = element_for_arithmetic(float_of(type_of(statistics.variance)), element);
-  // An epsilon that f32 would round to zero must still keep a constant row finite.
-  if (wide == ELEMENT_F32 && epsilon > 0)
-    epsilon = fmax(epsilon, FLT_TRUE_MIN);
-  Value padded = ir_with(b, ir_add, ir_convert(b, statistics.variance, wide), epsilon);
-  Value deviation = ir_unary(b, "math.sqrt", padded);
-  Value inverse = ir_div(b, ir_constant_like(b, deviation, 1), deviation);
-
+  Value inverse = inverse_deviation(b, ir_convert(b, statistics.variance, wide), epsilon, element);
   Linear linear = {.slope = ir_convert(b, inverse, element)};
   linear.shift = ir_convert(b, statistics.hi, element);
   if (statistics.lo.ptr) {

@@ -3,12 +3,13 @@
 """Random ops on WebGPU against the f64 reference."""
 
 from support import harness
-from support.random_cases import WEBGPU_DOMAIN, random_case
+from support.random_cases import WEBGPU_DOMAIN, Domain, random_case
 
 parser = harness.argument_parser(__doc__)
 parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--count", type=int, default=50)
 parser.set_defaults(paths=["webgpu"])
 options = parser.parse_args()
-cases = (random_case(options.seed, index, WEBGPU_DOMAIN) for index in range(options.count))
+domain = Domain(WEBGPU_DOMAIN.types)
+cases = (random_case(options.seed, index, domain) for index in range(options.count))
 harness.check(cases, options)

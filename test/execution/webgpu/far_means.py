@@ -1,6 +1,6 @@
 # REQUIRES: full
 # RUN: %python %s
-"""The error as the mean leaves zero: bounded up to 100 deviations, and finite beyond.
+"""The error does not grow as the mean leaves zero.
 
 It prints the tables of docs/webgpu.md.
 """
@@ -12,7 +12,6 @@ import numpy as np
 
 from support import bounds, harness, reference
 from support.case import Case
-from support.random_cases import WEBGPU_DOMAIN
 
 MEANS = (0, 1e2, 1e4, 1e6)
 LAYOUTS = {
@@ -25,7 +24,6 @@ FAR_ROWS = (
     Case("40000, 40001, 40002, 40003", "layer_norm", [40000, 40001, 40002, 40003]),
     Case("256 times 1234", "layer_norm", [1234] * 256, bias=[0.5] * 256),
     Case("768 times 1000000.1", "layer_norm", [1e6 + 0.1] * 768),
-    # Rounding takes some of these variances below zero.
     Case(
         "constant rows near 1e12",
         "layer_norm",
@@ -54,9 +52,8 @@ def layout_errors(shape, axis, folder):
     return [errors(case, folder).max() for case in cases]
 
 
-def is_acceptable(error, mean):
-    is_bounded = mean <= WEBGPU_DOMAIN.farthest_mean
-    return error <= bounds.WEBGPU_BOUND["f32"] if is_bounded else np.isfinite(error)
+def is_acceptable(error):
+    return error <= bounds.WEBGPU_BOUND["f32"]
 
 
 def print_row(name, cells):
@@ -71,10 +68,10 @@ with tempfile.TemporaryDirectory() as scratch:
         found = layout_errors(*sizes, scratch)
         print_row(layout, found)
         pairs = zip(found, MEANS, strict=True)
-        failures += [f"{layout} at {mean:g}" for e, mean in pairs if not is_acceptable(e, mean)]
+        failures += [f"{layout} at {mean:g}" for e, mean in pairs if not is_acceptable(e)]
     for row in FAR_ROWS:
         worst = errors(row, scratch).max()
         print_row(row.name, [worst])
-        if not np.isfinite(worst):
+        if not is_acceptable(worst):
             failures.append(row.name)
 sys.exit(f"wrong: {'; '.join(failures)}" if failures else 0)

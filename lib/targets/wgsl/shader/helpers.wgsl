@@ -3,22 +3,28 @@ fn round_to_f16x4(x: vec4<f32>) -> vec4<f32> {
 }
 
 fn round_to_f16(x: f32) -> f32 {
-  return unpack2x16float(pack_f16(x)).x;
+  return unpack_f16(pack_f16(x), 0u);
 }
 
 fn unpack_f16x4(words: vec2<u32>) -> vec4<f32> {
-  return vec4<f32>(unpack2x16float(words.x), unpack2x16float(words.y));
+  let low = vec2<f32>(unpack_f16(words.x, 0u), unpack_f16(words.x, 1u));
+  return vec4<f32>(low, unpack_f16(words.y, 0u), unpack_f16(words.y, 1u));
 }
 
+// unpack2x16float may flush the values below 6.1e-5, which are subnormal in f16.
 fn unpack_f16(word: u32, index: u32) -> f32 {
-  return unpack2x16float(word >> half_shift(index)).x;
+  let bits = word >> half_shift(index);
+  let magnitude = bits & 0x7fffu;
+  let normal = (magnitude << 13u) + select(0x38000000u, 0x70000000u, magnitude >= 0x7c00u);
+  let subnormal = bitcast<u32>(f32(magnitude) * 0x1p-24f);
+  return bitcast<f32>(((bits & 0x8000u) << 16u) | select(normal, subnormal, magnitude < 0x400u));
 }
 
 fn pack_f16x4(x: vec4<f32>) -> vec2<u32> {
   return vec2<u32>(pack_f16(x.x) | (pack_f16(x.y) << 16u), pack_f16(x.z) | (pack_f16(x.w) << 16u));
 }
 
-// To nearest even. pack2x16float may round toward zero, and leaves overflow undefined.
+// To nearest even. pack2x16float may round toward zero or flush, and leaves overflow undefined.
 fn pack_f16(x: f32) -> u32 {
   let bits = bitcast<u32>(x);
   let magnitude = bits & 0x7fffffffu;

@@ -1,0 +1,52 @@
+# REQUIRES: full
+# RUN: %python %s
+# RUN: %python %s --reassociate 0
+# RUN: %python %s --reassociate 1
+"""The bound holds on a driver that flushes subnormals, reassociates and mishandles overflow."""
+
+import numpy as np
+
+from support import harness, lax_driver
+from support.case import Case, Tensor
+
+# Each has its fibers along the other axis, and the last two are split.
+LAYOUTS = {
+    "rows": ((4, 768), 1),
+    "columns": ((77, 4), 0),
+    "long rows": ((4, 9001), 1),
+    "long columns": ((9001, 4), 0),
+}
+
+
+def activations():
+    magnitudes = np.concatenate([np.linspace(0, 100, 401), np.geomspace(1e-30, 3e38, 200)])
+    for activation in ("silu", "gelu", "gelu_tanh"):
+        yield Case(activation, "scale_shift", [*magnitudes, *-magnitudes], activation=activation)
+
+
+def far_means(rng):
+    for layout, (shape, axis) in LAYOUTS.items():
+        means, deviations = (
+            np.expand_dims(v, axis) for v in ([0, 1e4, -1e6, 1.1e12], [1, 1, 1, 0])
+        )
+        x = means + deviations * rng.standard_normal(shape)
+        yield Case(f"far {layout}", "layer_norm", x, axes=[axis], statistics=True)
+    x, skip = rng.normal(1e6, 1, (3, 64)), rng.standard_normal((3, 64))
+    yield Case("far sum", "layer_norm", x, skip=skip)
+    yield Case("far given mean", "layer_norm", x, skip=skip, mean=[1e6], variance=[2])
+
+
+def tiny_epsilons():
+    x = np.outer([0, 1e-15, 1], [1, -1, 2, 0])
+    yield Case("tiny epsilon", "layer_norm", x, epsilon=1e-40)
+    given = {"mean": [0], "variance": [[0], [0], [1]]}
+    yield Case("tiny epsilon, given", "layer_norm", x, **given, epsilon=1e-40)
+    yield Case("tiny epsilon, f16", "rms_norm", Tensor(x, "f16"), epsilon=1e-60)
+
+
+parser = harness.argument_parser(__doc__)
+parser.add_argument("--reassociate", type=int, choices=(0, 1))
+parser.set_defaults(paths=["webgpu"])
+options = parser.parse_args()
+harness.load = lax_driver.loader(options.reassociate)
+harness.check([*activations(), *far_means(np.random.default_rng(0)), *tiny_epsilons()], options)
