@@ -1,17 +1,20 @@
 // The function that stands for a kernel on buffers. It takes the recipe's tensors in their order,
-// as memrefs of rank 1, and then its dynamic sizes.
+// as memrefs of rank 1, then its dynamic sizes, and then the offset and the jumps of each view.
 #ifndef NORM_KERNEL_ARGUMENTS_H
 #define NORM_KERNEL_ARGUMENTS_H
 
 #include "lib/kernel/recipe.h"
 
-enum { MAX_KERNEL_ARGUMENTS = MAX_TENSORS + MAX_DIMS };
+enum { MAX_KERNEL_ARGUMENTS = MAX_TENSORS + MAX_DIMS + MAX_TENSORS * (1 + MAX_DIMS) };
 
 typedef struct {
   // Null for an empty row.
   Value buffers[MAX_TENSORS];
   // The static ones are constants.
   Value sizes[MAX_DIMS];
+  // In elements. Null but for a view, and its jumps.
+  Value offsets[MAX_TENSORS];
+  Value strides[MAX_TENSORS][MAX_DIMS];
 } KernelArguments;
 
 MlirType kernel_buffer_type(Builder *b, const Recipe *recipe, int tensor);

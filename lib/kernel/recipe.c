@@ -28,7 +28,7 @@ void recipe_add_phase(Recipe *recipe, Phase phase) {
 static bool are_alike(const Recipe *recipe, int a, int b) {
   bool alike = HAS_BIT(recipe->kept, a) == HAS_BIT(recipe->kept, b);
   for (const KernelTensor *t = recipe->tensors; t < recipe->tensors + MAX_TENSORS; t++)
-    alike = alike && HAS_BIT(t->varies, a) == HAS_BIT(t->varies, b);
+    alike = alike && HAS_BIT(t->varies, a) == HAS_BIT(t->varies, b) && !HAS_BIT(t->jumps, a);
   return alike;
 }
 
@@ -62,18 +62,24 @@ void recipe_simplify(Recipe *recipe, AxisSet joined[MAX_DIMS]) {
   AxisSet stand_in = needs_stand_in ? BIT(0) : 0;
   recipe->kept = renumber(old.kept, joined, rank) | stand_in;
   TensorSet spanning = BIT(0) | recipe_written(&old);
-  FOR_EACH_BIT(tensor, recipe_tensors(&old))
-    recipe->tensors[tensor].varies = renumber(old.tensors[tensor].varies, joined, rank) |
-                                     (HAS_BIT(spanning, tensor) ? stand_in : 0);
+  FOR_EACH_BIT(tensor, recipe_tensors(&old)) {
+    KernelTensor *row = &recipe->tensors[tensor];
+    row->varies = renumber(row->varies, joined, rank) | (HAS_BIT(spanning, tensor) ? stand_in : 0);
+    row->jumps = renumber(row->jumps, joined, rank);
+  }
 }
 
 void recipe_describe(const Recipe *recipe, Text *text) {
   for (int dim = 0; dim < recipe->rank; dim++)
     text_printf(text, "%" PRId64 "x", recipe->sizes[dim]);
   text_printf(text, "%s %s %" PRIx64, recipe->name, element_name(recipe->element), recipe->kept);
-  FOR_EACH_BIT(i, recipe_tensors(recipe))
-    text_printf(text, " %d:%s:%" PRIx64, i, element_name(recipe->tensors[i].element),
-                recipe->tensors[i].varies);
+  text_printf(text, "%s", recipe->is_in_place ? " in place" : "");
+  FOR_EACH_BIT(i, recipe_tensors(recipe)) {
+    const KernelTensor *row = &recipe->tensors[i];
+    text_printf(text, " %d:%s:%" PRIx64, i, element_name(row->element), row->varies);
+    if (row->is_view)
+      text_printf(text, ":%" PRIx64, row->jumps);
+  }
   for (const Phase *p = recipe->phases; p < recipe->phases + recipe->phase_count; p++)
     text_printf(text, " %s:%" PRIx64 ":%" PRIx64 ":%" PRIx64 ":%" PRIx64 ":%a", p->name, p->reads,
                 p->writes, p->uses, p->defines, p->reduction.variance_floor);
@@ -98,7 +104,8 @@ int64_t recipe_count(const Recipe *recipe, AxisSet dims) {
 bool recipe_is_uniform(const Recipe *recipe, TensorSet tensors, AxisSet dims) {
   FOR_EACH_BIT(tensor, tensors) {
     AxisSet varies = recipe->tensors[tensor].varies & dims;
-    if (varies && varies != dims)
+    if ((varies && varies != dims) ||
+        recipe->tensors[tensor].jumps & dims & bits_below(last_bit(dims)))
       return false;
   }
   return true;

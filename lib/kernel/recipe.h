@@ -31,6 +31,11 @@ typedef struct {
   Element element;
   // It is broadcast along the other dimensions.
   AxisSet varies;
+  // It starts at an offset into its buffer, which is known at run time. CPU kernels only.
+  bool is_view;
+  // The dimensions of a view whose strides are known only at run time. Along the others it is
+  // dense: one step passes all of the next dimension that it varies along, or else one element.
+  AxisSet jumps;
 } KernelTensor;
 
 typedef struct Recipe Recipe;
@@ -122,6 +127,8 @@ struct Recipe {
   Element element;
   // Tensor 0 is read, and varies along every dimension. No tensor is both read and written.
   KernelTensor tensors[MAX_TENSORS];
+  // But a written one may be the same elements as a read one. CPU kernels only.
+  bool is_in_place;
   const char *variable_names[MAX_VARIABLES];
   Prelude prelude;
   Phase phases[MAX_PHASES];
@@ -144,8 +151,8 @@ void recipe_describe(const Recipe *recipe, Text *text);
 AxisSet recipe_reduced(const Recipe *recipe);
 // The product of the sizes, or DYNAMIC_SIZE if that is not known.
 int64_t recipe_count(const Recipe *recipe, AxisSet dims);
-// Whether each of the tensors varies along all of `dims` or none, so that those can be walked as
-// one.
+// Whether each of the tensors varies along all of `dims` or none, with no jump between them, so
+// that those can be walked as one.
 bool recipe_is_uniform(const Recipe *recipe, TensorSet tensors, AxisSet dims);
 
 TensorSet recipe_tensors(const Recipe *recipe);

@@ -23,14 +23,22 @@ Scope empty_scope(const CpuKernel *k) {
   return (Scope){k->b, recipe, .style = style};
 }
 
+// Only a plan of scalars meets a stride other than 1 here.
+static Value offset_of(const CpuKernel *k, int tensor, Place place) {
+  int layout = k->layouts[tensor];
+  Value steps = place.lanes->offset;
+  if (HAS_BIT(k->recipe->tensors[tensor].jumps, place.dim))
+    steps = ir_mul(k->b, steps, k->strides[layout][place.dim]);
+  return ir_add(k->b, place.start->offsets[layout], steps);
+}
+
 static Value load(const CpuKernel *k, int tensor, Place place, MathStyle style) {
   Builder *b = k->b;
   const KernelTensor *row = &k->recipe->tensors[tensor];
   Value buffer = k->buffers[tensor];
-  Value offset = place.start->offsets[k->layouts[tensor]];
   if (!place.lanes || !HAS_BIT(row->varies, place.dim))
-    return ir_widen(b, ir_load(b, buffer, offset, 1), style);
-  Value stored = ir_load(b, buffer, ir_add(b, offset, place.lanes->offset), place.lanes->lanes);
+    return ir_widen(b, ir_load(b, buffer, place.start->offsets[k->layouts[tensor]], 1), style);
+  Value stored = ir_load(b, buffer, offset_of(k, tensor, place), place.lanes->lanes);
   if (is_interleaved(k, place) && row->element == ELEMENT_BF16)
     return bf16_widen_interleaved(b, stored);
   return in_lane_order(k, place, ir_widen(b, stored, style));
@@ -60,9 +68,13 @@ void store_tensors(const CpuKernel *k, TensorSet tensors, Place place, const Sco
   int lanes = place.lanes->lanes;
   FOR_EACH_BIT(tensor, tensors) {
     Element element = k->recipe->tensors[tensor].element;
-    Value offset = ir_add(b, place.start->offsets[k->layouts[tensor]], place.lanes->offset);
+    Value offset = offset_of(k, tensor, place);
     Value value =
         narrow(k, ir_broadcast(b, scope->tensors[tensor], lanes), element, place, scope->style);
+    // In place, the lanes that are done already were computed from their own results.
+    if (k->recipe->is_in_place && place.lanes->is_new.ptr)
+      value =
+          ir_select(b, place.lanes->is_new, value, ir_load(b, k->buffers[tensor], offset, lanes));
     MlirOperation store = ir_store(b, value, k->buffers[tensor], offset);
     if (is_streamed(k, tensor) && lanes * element_bytes(element) >= STREAM_ALIGNMENT) {
       mlirOperationSetAttributeByName(store, string_ref("nontemporal"), ir_bool_attribute(b, true));
@@ -96,13 +108,26 @@ void map_elements(const CpuKernel *k, int absorbed, Place place, Scope scope) {
   store_tensors(k, map->writes, place, &scope);
 }
 
+// Where short rows lie apart, that distance is counted in rows, and not in the gaps between them.
+static Value fixed_way_ahead(const CpuKernel *k, int tensor) {
+  Builder *b = k->b;
+  const KernelTensor *row = &k->recipe->tensors[tensor];
+  Value elements = ir_index(b, PREFETCH_BYTES / element_bytes(row->element));
+  int dim = last_bit(row->jumps);
+  if (dim == NO_DIM)
+    return elements;
+  Value length = kernel_count(k, row->varies & ~ALL_AXES(dim + 1));
+  Value across = ir_mul(b, ir_ceil_div(b, elements, length), k->strides[k->layouts[tensor]][dim]);
+  return ir_select(b, ir_less(b, length, ir_with(b, ir_mul, elements, 8)), across, elements);
+}
+
 static void prefetch(const CpuKernel *k, int tensor, const Sweep *sweep, const Position *at,
                      int dim, Value steps) {
   Builder *b = k->b;
   int layout = k->layouts[tensor];
   int bytes = element_bytes(k->recipe->tensors[tensor].element);
   bool is_written = HAS_BIT(recipe_written(k->recipe), tensor);
-  Value ahead = dim == NO_DIM ? ir_index(b, PREFETCH_BYTES / bytes) : k->strides[layout][dim];
+  Value ahead = dim == NO_DIM ? fixed_way_ahead(k, tensor) : k->strides[layout][dim];
   ahead = steps.ptr ? ir_mul(b, ahead, steps) : ahead;
   // A dynamic size that turns out small fetches the cache line at hand, which costs next to
   // nothing.

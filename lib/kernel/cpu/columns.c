@@ -193,7 +193,7 @@ static void for_each_stack(const Columns *c, void (*visit)(const Columns *, Stac
   Value short_width = ir_mul(b, c->width, ir_rem(b, height, c->joined));
   AxisSet above = has_height ? c->k->plan->height & ~BIT(c->stripe_dim) : 0;
   IR_NEST(c->k, nest, above, task->extents, task->origin) {
-    visit(c, (Stack){nest.at, stripes, full_width, UNROLL}, state);
+    visit(c, (Stack){nest.at, stripes, full_width, c->k->plan->unroll}, state);
     IR_IF(b, has_short_stripe, ir_with(b, ir_not_equal, short_width, 0)) {
       Position start = stripe_after(c, nest.at, stripes);
       visit(c, (Stack){start, ir_index(b, 1), short_width, 1}, state);
@@ -298,7 +298,7 @@ typedef struct {
 } Coefficients;
 
 // Two stripes at a time share the loads from the tables. They come from the stack's two halves, so
-// that each half is read in order. An odd middle stripe is done twice.
+// that each half is read in order. An odd middle stripe is done twice, so not in place.
 static void map_stack(const Columns *c, Stack stack, const void *state) {
   const CpuKernel *k = c->k;
   Builder *b = c->b;
@@ -306,8 +306,8 @@ static void map_stack(const Columns *c, Stack stack, const void *state) {
   const Phase *phase = recipe_element_map(k->recipe);
   int64_t tiles = static_value(c->tile->tasks->tiles);
   int jump_dim = tiles != DYNAMIC_SIZE && tiles > 1 ? c->stripe_dim : NO_DIM;
-  int count = static_value(stack.stripes) == 1 ? 1 : 2;
-  Value second_half = ir_with(b, ir_div, stack.stripes, 2);
+  int count = static_value(stack.stripes) == 1 || k->recipe->is_in_place ? 1 : 2;
+  Value second_half = count == 1 ? ir_index(b, 0) : ir_with(b, ir_div, stack.stripes, 2);
   IR_FOR(b, pairs, .end = ir_sub(b, stack.stripes, second_half)) {
     Position stripes[2] = {stripe_after(c, stack.start, pairs.index)};
     stripes[1] = stripe_after(c, stripes[0], second_half);

@@ -37,11 +37,15 @@ static Value can_stream(const CpuKernel *k, const Tasks *tasks) {
     Value stripe = ir_mul(b, run, k->sizes[plan->tile_dim]);
     run = ir_select(b, ir_with(b, ir_equal, tasks->tiles, 1), stripe, run);
   }
-  Value run_bytes =
-      ir_with(b, ir_mul, run, element_bytes(k->recipe->tensors[plan->streamed_tensor].element));
-  Value is_whole = ir_with(b, ir_equal, ir_with(b, ir_rem, run_bytes, STREAM_ALIGNMENT), 0);
+  int tensor = plan->streamed_tensor;
+  const KernelTensor *row = &k->recipe->tensors[tensor];
+  Value steps = row->is_view ? ir_or(b, run, k->starts[k->layouts[tensor]]) : run;
+  FOR_EACH_BIT(dim, row->jumps)
+    steps = ir_or(b, steps, k->strides[k->layouts[tensor]][dim]);
+  Value bytes = ir_with(b, ir_mul, steps, element_bytes(row->element));
+  Value is_whole = ir_with(b, ir_equal, ir_with(b, ir_rem, bytes, STREAM_ALIGNMENT), 0);
   Value address = ir_value(b, "memref.extract_aligned_pointer_as_index",
-                           OPERANDS(k->buffers[plan->streamed_tensor]), RESULTS(ir_index_type(b)));
+                           OPERANDS(k->buffers[tensor]), RESULTS(ir_index_type(b)));
   Value is_aligned = ir_with(b, ir_equal, ir_with(b, ir_rem, address, STREAM_ALIGNMENT), 0);
   return ir_and(b, ir_and(b, is_large, is_whole), is_aligned);
 }

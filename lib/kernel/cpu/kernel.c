@@ -4,24 +4,43 @@
 
 #include <string.h>
 
+// `jumps` has the strides that are not dense, or is null.
+static int add_layout(CpuKernel *k, AxisSet varies, const Value *jumps) {
+  Value *strides = k->strides[k->layout_count];
+  int inner = NO_DIM;
+  for (int dim = last_bit(varies); dim >= 0; dim = last_bit(varies & bits_below(dim))) {
+    if (jumps && jumps[dim].ptr)
+      strides[dim] = jumps[dim];
+    else
+      strides[dim] =
+          inner == NO_DIM ? ir_index(k->b, 1) : ir_mul(k->b, strides[inner], k->sizes[inner]);
+    inner = dim;
+  }
+  return k->layout_count++;
+}
+
+static int dense_layout(CpuKernel *k, int tensor) {
+  const KernelTensor *rows = k->recipe->tensors;
+  if (rows[tensor].varies == k->recipe->kept)
+    return FIBER_LAYOUT;
+  FOR_EACH_BIT(earlier, recipe_tensors(k->recipe) & bits_below(tensor))
+    if (!rows[earlier].is_view && rows[earlier].varies == rows[tensor].varies)
+      return k->layouts[earlier];
+  return add_layout(k, rows[tensor].varies, NULL);
+}
+
 void kernel_init(CpuKernel *k, Builder *b, const Recipe *recipe, MlirBlock entry) {
-  *k = (CpuKernel){.b = b, .recipe = recipe, .entry = entry, .layout_count = 1};
+  *k = (CpuKernel){.b = b, .recipe = recipe, .entry = entry};
   KernelArguments arguments = read_kernel_arguments(b, recipe, entry);
   memcpy(k->buffers, arguments.buffers, sizeof k->buffers);
   memcpy(k->sizes, arguments.sizes, sizeof k->sizes);
-
-  AxisSet varies[MAX_LAYOUTS] = {[FIBER_LAYOUT] = recipe->kept};
+  add_layout(k, recipe->kept, NULL);
   FOR_EACH_BIT(tensor, recipe_tensors(recipe)) {
-    int layout = 0;
-    while (layout < k->layout_count && varies[layout] != recipe->tensors[tensor].varies)
-      layout++;
-    varies[layout] = recipe->tensors[tensor].varies;
-    k->layout_count += layout == k->layout_count;
-    k->layouts[tensor] = layout;
+    const KernelTensor *row = &recipe->tensors[tensor];
+    k->layouts[tensor] = row->is_view ? add_layout(k, row->varies, arguments.strides[tensor])
+                                      : dense_layout(k, tensor);
+    k->starts[k->layouts[tensor]] = arguments.offsets[tensor];
   }
-  for (int layout = 0; layout < k->layout_count; layout++)
-    FOR_EACH_BIT(dim, varies[layout])
-      k->strides[layout][dim] = kernel_count(k, varies[layout] & ~ALL_AXES(dim + 1));
 }
 
 Value kernel_count(const CpuKernel *k, AxisSet dims) {
@@ -32,7 +51,7 @@ Position position_origin(const CpuKernel *k) {
   Position origin = {0};
   Value zero = ir_index(k->b, 0);
   for (int layout = 0; layout < k->layout_count; layout++)
-    origin.offsets[layout] = zero;
+    origin.offsets[layout] = k->starts[layout].ptr ? k->starts[layout] : zero;
   return origin;
 }
 

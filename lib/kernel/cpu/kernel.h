@@ -7,8 +7,8 @@
 #include "lib/kernel/cpu/plan.h"
 #include "lib/kernel/moments.h"
 
-// Tensors with the same strides share a layout, and so their offsets. The first is that of a tensor
-// with one element for each fiber.
+// Dense tensors with the same strides share a layout, and so their offsets. The first is that of
+// one with an element for each fiber. Each view has its own.
 enum { FIBER_LAYOUT, MAX_LAYOUTS = 1 + MAX_TENSORS };
 
 enum { MAX_SPARE_TABLES = MAX_VARIABLES + 2 * MAX_SUMS };
@@ -28,6 +28,8 @@ typedef struct {
   Value sizes[MAX_DIMS];
   int layouts[MAX_TENSORS];
   int layout_count;
+  // Null but for a view.
+  Value starts[MAX_LAYOUTS];
   // Null along the dimensions that a layout is broadcast along.
   Value strides[MAX_LAYOUTS][MAX_DIMS];
   SpareTables *spare_tables;

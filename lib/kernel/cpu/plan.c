@@ -40,9 +40,20 @@ static int choose_split(const Recipe *recipe, AxisSet candidates) {
   return longest;
 }
 
+// Vectors run along the last dimension, and in a map of fibers along the last kept one.
+static bool needs_scalars(const Recipe *recipe) {
+  for (const Phase *p = recipe->phases; p < recipe->phases + recipe->phase_count; p++) {
+    int dim = p->kind == PHASE_MAP_FIBERS ? last_bit(recipe->kept) : recipe->rank - 1;
+    FOR_EACH_BIT(tensor, p->reads | p->writes)
+      if (HAS_BIT(recipe->tensors[tensor].jumps, dim))
+        return true;
+  }
+  return false;
+}
+
 static Plan common_plan(const Recipe *recipe, const CpuTarget *target) {
   Plan plan = {.tile_dim = last_bit(recipe->kept), .split_dim = NO_DIM, .split_granule = 1};
-  plan.lanes = target->vector_bits / 8 / element_bytes(recipe->element);
+  plan.lanes = needs_scalars(recipe) ? 1 : target->vector_bits / 8 / element_bytes(recipe->element);
   AxisSet before = bits_below(plan.tile_dim);
   plan.outer = recipe->kept & before;
   plan.height = recipe_reduced(recipe) & before;
@@ -54,18 +65,20 @@ static Plan common_plan(const Recipe *recipe, const CpuTarget *target) {
   // Bypassing the caches saves reading the output in, but the next op would miss it there.
   plan.streamed_tensor = __builtin_ctzll(recipe_element_map(recipe)->writes);
   int vector_bytes = plan.lanes * element_bytes(recipe->tensors[plan.streamed_tensor].element);
-  if (target->is_x86 && vector_bytes >= STREAM_ALIGNMENT)
+  if (target->is_x86 && vector_bytes >= STREAM_ALIGNMENT && !recipe->is_in_place)
     plan.streaming_elements = target->last_level / traffic + 1;
   // Hardware keeps up with a plain stream while it comes from a cache that others share too.
-  plan.prefetch_elements = target->last_level / 4 / traffic;
-  plan.unroll = UNROLL;
+  plan.prefetch_elements = plan.lanes > 1 ? target->last_level / 4 / traffic : 0;
+  plan.unroll = plan.lanes > 1 ? UNROLL : 1;
   return plan;
 }
 
-// Summing the next tile overwrites the variables of the first phase.
+// Summing the next tile overwrites the variables of the first phase. It needs tiles of one size
+// too, and in place the last is shorter.
 static bool can_overlap_tiles(const Recipe *recipe) {
   const Phase *first = recipe->phases;
-  return first->kind == PHASE_REDUCE && !(first->defines & recipe_element_map(recipe)->uses);
+  return first->kind == PHASE_REDUCE && !(first->defines & recipe_element_map(recipe)->uses) &&
+         !recipe->is_in_place;
 }
 
 static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, bool is_threaded) {
@@ -84,7 +97,7 @@ static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, bool is_thr
        dim--)
     plan.run = ALL_AXES(recipe->rank) & ~bits_below(dim);
 
-  if (recipe->tensors[0].element == ELEMENT_BF16) {
+  if (recipe->tensors[0].element == ELEMENT_BF16 && plan.lanes > 1) {
     plan.interleaves = true;
     plan.lanes *= 2;
     plan.unroll /= 2;
@@ -102,13 +115,13 @@ static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, bool is_thr
       plan.tile_elements *= 2;
     plan.max_tile = 64;
     // Hardware does not foresee the jumps down a height, and they leave cache lines part written.
-    if (plan.height) {
+    if (plan.height && plan.lanes > 1) {
       plan.prefetch_elements = target->level2 / traffic_of(recipe);
       plan.streaming_elements = 0;
     }
     // A pipeline sweeps the last dimension alone, and needs a few tiles to pay for its start.
     int64_t elements = recipe_count(recipe, ALL_AXES(recipe->rank));
-    plan.is_pipelined = can_overlap_tiles(recipe) &&
+    plan.is_pipelined = can_overlap_tiles(recipe) && plan.lanes > 1 &&
                         may_be_at_least(last_size(recipe), (int64_t)plan.unroll * plan.lanes) &&
                         may_be_at_least(recipe_count(recipe, recipe->kept), 4) &&
                         may_be_at_least(elements, 4 * plan.tile_elements);
@@ -129,10 +142,10 @@ static Plan for_short_rows(Plan plan) {
   return plan;
 }
 
-// Whether every tensor that is read for each element can be walked as one across `dims`.
+// Whether every tensor that is read or written for each element can be walked as one across `dims`.
 static bool streams_are_uniform(const Recipe *recipe, const Plan *plan, AxisSet dims) {
   const Phase *map = recipe_element_map(recipe);
-  TensorSet mapped = map->reads & ~absorbed_tensors(map, plan->absorbed);
+  TensorSet mapped = (map->reads | map->writes) & ~absorbed_tensors(map, plan->absorbed);
   return recipe_is_uniform(recipe, read_by_reductions(recipe) | mapped, dims);
 }
 
@@ -152,7 +165,7 @@ static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, bool is_
   plan.absorbed = plan.height ? absorbable_within(recipe, plan.height) : 0;
   int above = plan.tile_dim - 1;
   plan.joins_stripes =
-      above >= 0 && HAS_BIT(plan.height, above) &&
+      plan.lanes > 1 && above >= 0 && HAS_BIT(plan.height, above) &&
       streams_are_uniform(recipe, &plan, ALL_AXES(recipe->rank) & ~ALL_AXES(above));
   return plan;
 }
@@ -163,8 +176,8 @@ int plan_kernel(const Recipe *recipe, const CpuTarget *target, bool is_threaded,
   int64_t members = recipe_count(recipe, columns.inner);
   int64_t height = recipe_count(recipe, columns.height);
   bool may_suit =
-      count_bits(columns.inner) <= 1 && may_be_at_most(members, columns.max_inner) &&
-      may_be_at_least(height, columns.min_height) &&
+      columns.lanes > 1 && count_bits(columns.inner) <= 1 &&
+      may_be_at_most(members, columns.max_inner) && may_be_at_least(height, columns.min_height) &&
       streams_are_uniform(recipe, &columns, ALL_AXES(recipe->rank) & ~bits_below(columns.tile_dim));
   int count = 0;
   if (may_suit || !columns.inner)
@@ -174,7 +187,7 @@ int plan_kernel(const Recipe *recipe, const CpuTarget *target, bool is_threaded,
 
   Plan rows = plan_rows(recipe, target, is_threaded);
   // Where columns take nearly all the short rows, the few that are left need no plan of their own.
-  if (last_size(recipe) == DYNAMIC_SIZE && !may_suit) {
+  if (last_size(recipe) == DYNAMIC_SIZE && !may_suit && rows.lanes > 1) {
     plans[count++] = for_short_rows(rows);
     rows.fills_vector = true;
   }

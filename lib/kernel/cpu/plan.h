@@ -36,6 +36,7 @@ enum {
 
 typedef struct {
   Structure structure;
+  // 1 where a tensor has gaps between the elements that a vector would hold.
   int lanes;
   int unroll;
 

@@ -77,14 +77,18 @@ static void cut_into_tiles(const CpuKernel *k, Tasks *tasks, Value outer) {
 }
 
 // Tiles of rows all have one size, so that loops over one serve the next too. The last may overlap
-// the one before it, and writes the same values there.
+// the one before it, and writes the same values there. In place it can't, and is shorter.
 static Range tile_range(const CpuKernel *k, const Tasks *tasks, Value tile) {
   Builder *b = k->b;
   Value size = k->sizes[k->plan->tile_dim];
   if (k->plan->structure == STRUCTURE_COLUMNS)
     return split_range(b, size, tasks->tiles, tile, k->plan->tile_granule);
   Range range = {ir_mul(b, tile, tasks->rows), tasks->rows};
-  if (static_value(ir_rem(b, size, tasks->rows)) != 0)
+  if (static_value(ir_rem(b, size, tasks->rows)) == 0)
+    return range;
+  if (k->recipe->is_in_place)
+    range.length = ir_min(b, range.length, ir_sub(b, size, range.start));
+  else
     range.start = ir_min(b, range.start, ir_sub(b, size, tasks->rows));
   return range;
 }
