@@ -45,8 +45,7 @@ static void explain_refusal(MlirOperation op) {
   remark_at(mlirOperationGetLocation(op),
             "%s has a conversion, but not for the types (%s) or for this node's attributes. %s",
             describe_attribute(kind_of(op)).text, text_string(&types),
-            lacks_shape ? "Record its inputs' shapes, and run ONNX's shape inference "
-                          "(onnx.shape_inference.infer_shapes)"
+            lacks_shape ? "Record its inputs' shapes. " SHAPE_ADVICE
                         : "See docs/onnx.md#neighbours");
   text_deinit(&types);
 }

@@ -1,5 +1,5 @@
 // Loads MLIR text, bytecode or ONNX into a context of its own.
-#include <norm/norm.h>
+#include "lib/api/program.h"
 
 #include "lib/api/errors.h"
 #include "lib/api/foreign_ops.h"
@@ -16,6 +16,7 @@ struct NormProgram {
   MlirContext context;
   MlirModule module;
   Text name;
+  Text data_files;
   MlirStringCallback report;
   void *report_data;
 };
@@ -29,6 +30,7 @@ typedef struct {
   bool is_terminated;
   // For the errors that name the source themselves.
   MlirLocation nowhere;
+  Text *data_files;
 } Input;
 
 // Gives the module, or reports and gives null.
@@ -77,28 +79,20 @@ static MlirModule parse_mlir(const Input *input) {
 
 //===--- ONNX ---===//
 
-// A model starts with its ir_version, whose tag is a byte that no text starts with.
-static bool is_onnx(const Input *input) {
-  const char *extension = input->path ? strrchr(input->path, '.') : NULL;
-  return (extension && strcmp(extension, ".onnx") == 0) || starts_with(input->bytes, "\x08");
-}
-
 #if NORM_READS_ONNX
-static MlirModule read_onnx(const Input *input, bool (*check_nodes)(MlirModule)) {
-  const char *slash = input->path ? strrchr(input->path, '/') : NULL;
-  Text folder = {0};
-  text_append(&folder, slash ? input->path : ".", slash ? (size_t)(slash - input->path) + 1 : 1);
-  MlirModule module = onnx_import(&(OnnxSource){.bytes = input->bytes.data,
-                                                .size = input->bytes.length,
-                                                .data_folder = input->path ? folder.data : NULL,
-                                                .location = place_in(input, 0, 0),
-                                                .check_nodes = check_nodes});
-  text_deinit(&folder);
-  return module;
+// `source` has only the options.
+static MlirModule read_onnx(const Input *input, OnnxSource source) {
+  source.bytes = input->bytes.data;
+  source.size = input->bytes.length;
+  source.path = input->path;
+  source.data_files = input->data_files;
+  source.location = place_in(input, 0, 0);
+  MlirModule module = onnx_import(&source);
+  return kept_if(!input->data_files->failed || error_out_of_memory(input->nowhere), module);
 }
 
 static MlirModule extract_onnx(const Input *input) {
-  MlirModule model = read_onnx(input, NULL);
+  MlirModule model = read_onnx(input, (OnnxSource){.is_for_extraction = true});
   if (!model.ptr)
     return model;
   MlirModule norms = extract_norms(model);
@@ -109,20 +103,20 @@ static MlirModule extract_onnx(const Input *input) {
                  norms);
 }
 #else
-static MlirModule read_onnx(const Input *input, bool (*check_nodes)(MlirModule)) {
-  (void)check_nodes;
+static MlirModule read_onnx(const Input *input, OnnxSource source) {
+  (void)source;
   error_at(input->nowhere, "cannot read '%s' as an ONNX model: libnorm was built without NORM_ONNX",
            input->name);
   return (MlirModule){0};
 }
 
 static MlirModule extract_onnx(const Input *input) {
-  return read_onnx(input, NULL);
+  return read_onnx(input, (OnnxSource){0});
 }
 #endif
 
 static MlirModule import_onnx(const Input *input) {
-  return read_onnx(input, NULL);
+  return read_onnx(input, (OnnxSource){0});
 }
 
 //===--- Programs ---===//
@@ -140,9 +134,9 @@ static void name_module(MlirModule module, const Input *input) {
 
 static MlirModule load_any(const Input *input) {
   MlirModule module = {0};
-  bool has_been_converted = is_onnx(input);
+  bool has_been_converted = is_named_as_onnx(input->path) || starts_as_onnx(input->bytes);
   if (has_been_converted)
-    module = read_onnx(input, check_onnx_ops_are_known);
+    module = read_onnx(input, (OnnxSource){.check_nodes = check_onnx_ops_are_known});
   else if (check_mlir(input))
     module = parse_mlir(input);
   bool ok =
@@ -168,6 +162,7 @@ static NormError *load_module(NormProgram *program, Input input, Loader load) {
   mlirContextSetAllowUnregisteredDialects(program->context, true);
   mlirContextAttachDiagnosticHandler(program->context, report_diagnostic, program, NULL);
   input.nowhere = mlirLocationUnknownGet(program->context);
+  input.data_files = &program->data_files;
   Capture capture;
   capture_open(&capture, program->context, input.name);
   program->module = load(&input);
@@ -184,11 +179,11 @@ static NormError *read_source(NormProgram *program, const NormSource *source, Lo
     return load_module(program, input, load);
 
   Text contents = {0};
-  int cause = read_file(path, &contents);
+  int cause = read_file(path, load != load_any, &contents);
   input.bytes = text_ref(&contents);
   input.is_terminated = true;
-  NormError *error =
-      cause ? error_create(CANNOT_READ, path, strerror(cause)) : load_module(program, input, load);
+  NormError *error = cause ? error_create(CANNOT_READ, path, read_failure_text(cause))
+                           : load_module(program, input, load);
   text_deinit(&contents);
   return error;
 }
@@ -233,6 +228,10 @@ MlirModule normProgramModule(const NormProgram *program) {
   return program ? program->module : (MlirModule){0};
 }
 
+MlirStringRef program_data_files(const NormProgram *program) {
+  return text_ref(&program->data_files);
+}
+
 void normProgramDestroy(NormProgram *program) {
   if (!program)
     return;
@@ -241,5 +240,6 @@ void normProgramDestroy(NormProgram *program) {
   if (program->context.ptr)
     mlirContextDestroy(program->context);
   text_deinit(&program->name);
+  text_deinit(&program->data_files);
   free(program);
 }

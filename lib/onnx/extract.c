@@ -2,6 +2,7 @@
 
 #include "dialect/op.h"
 #include "lib/onnx/function.h"
+#include "lib/onnx/missed_norms.h"
 #include "lib/onnx/names.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
@@ -188,40 +189,24 @@ static bool append_layer(Survey *survey, MlirOperation norm, MlirModule layers) 
 
 //===--- The model ---===//
 
-// A norm subtracts its mean and adds to its variance, which a pooling layer does not.
-static bool is_shapeless_statistic(MlirOperation op) {
-  if (!op_is(op, "onnx.ReduceMean") || mlirOperationGetNumOperands(op) == 0 ||
-      mlirOperationGetNumResults(op) == 0 ||
-      has_shape(mlirValueGetType(mlirOperationGetOperand(op, 0))))
-    return false;
-  FOR_EACH_USE(use, mlirOperationGetResult(op, 0))
-    if (op_is(mlirOpOperandGetOwner(use), "onnx.Sub") ||
-        op_is(mlirOpOperandGetOwner(use), "onnx.Add"))
-      return true;
-  return false;
-}
-
-static bool remark_on_missed_norms(MlirModule model) {
-  OpList means = {0};
-  bool ok = op_list_collect(&means, mlirModuleGetOperation(model), is_shapeless_statistic);
-  if (ok && means.count > 0)
-    remark_at(mlirOperationGetLocation(means.ops[0]),
-              "norms may be missed: no shape is recorded for the input of %zu ReduceMean node%s, "
-              "from this one on. Run ONNX's shape inference (onnx.shape_inference.infer_shapes) on "
-              "the model first, at opset 14 or later (onnx.version_converter)",
-              means.count, means.count == 1 ? "" : "s");
-  op_list_deinit(&means);
-  return ok;
+// The raising would erase a norm op whose result is unused, but not an op that it doesn't know.
+static MlirWalkResult keep_alive(MlirOperation op, void *rewriter) {
+  if (is_norm_op(op) && mlirOperationGetNextInBlock(op).ptr) {
+    Builder b = builder_before(*(MlirRewriterBase *)rewriter, mlirOperationGetNextInBlock(op));
+    ir_op(&b, "onnx.Keep", OPERANDS(mlirOperationGetResult(op, 0)));
+  }
+  return MlirWalkResultAdvance;
 }
 
 MlirModule extract_norms(MlirModule model) {
   MlirOperation root = mlirModuleGetOperation(model);
-  if (!remark_on_missed_norms(model) || !run_passes(model, "norm-raise"))
-    return (MlirModule){0};
   MlirModule layers = mlirModuleCreateEmpty(mlirOperationGetLocation(root));
   Survey survey = {.rewriter = mlirIRRewriterCreate(mlirModuleGetContext(model))};
-  mlirOperationWalk(root, survey_op, &survey, MlirWalkPreOrder);
-  bool ok = !survey.failed;
+  mlirOperationWalk(root, keep_alive, &survey.rewriter, MlirWalkPostOrder);
+  bool ok = run_passes(model, "norm-raise") && remark_on_missed_norms(model);
+  if (ok)
+    mlirOperationWalk(root, survey_op, &survey, MlirWalkPreOrder);
+  ok = ok && !survey.failed;
   for (size_t i = 0; ok && i < survey.norms.count; i++)
     ok = append_layer(&survey, survey.norms.ops[i], layers);
   mlirIRRewriterDestroy(survey.rewriter);

@@ -6,7 +6,8 @@
 
 // Raises the model's spelled-out norms in place, and gives a new module with a public function for
 // each norm op, named after its location. Operands that depend on constants alone are computed
-// inside, and the rest are arguments, in the op's order. Reports and gives null on failure.
+// inside, and the rest are arguments, in the op's order. Whatever looks like a norm and is left out
+// gets a remark. Reports and gives null on failure.
 MlirModule extract_norms(MlirModule model);
 
 #endif

@@ -63,6 +63,8 @@ static const DataType DATA_TYPES[] = {
     [24] = {mlirFloat8E8M0FNUTypeGet, 8, IN_INT32S},
     [25] = {NULL, 2, IN_INT32S, .is_unsigned = true},
     [26] = {NULL, 2, IN_INT32S},
+    [27] = {mlirFloat6E2M3FNTypeGet, 6, IN_INT32S},
+    [28] = {mlirFloat6E3M2FNTypeGet, 6, IN_INT32S},
 };
 
 static bool is_known_code(int64_t code) {
@@ -98,11 +100,11 @@ int64_t onnx_code_named(MlirStringRef name) {
 }
 
 int onnx_newest_opset(const char *domain) {
-  // Those of onnx 1.21.
+  // Those of onnx 1.24.
   static const struct {
     const char *domain;
     int version;
-  } NEWEST[] = {{"", 26}, {"ai.onnx.ml", 5}, {"com.microsoft", 1}};
+  } NEWEST[] = {{"", 29}, {"ai.onnx.ml", 5}, {RUNTIME_DOMAIN, 1}};
   for (int i = 0; i < COUNT_OF(NEWEST); i++)
     if (strcmp(domain, NEWEST[i].domain) == 0)
       return NEWEST[i].version;

@@ -4,8 +4,19 @@
 
 #include "lib/support/element.h"
 
+// That of ONNX Runtime's own ops.
+#define RUNTIME_DOMAIN "com.microsoft"
+
 // Where a tensor without raw data keeps its elements.
-typedef enum { IN_FLOATS, IN_DOUBLES, IN_INT32S, IN_INT64S, IN_UINT64S, IN_STRINGS } TypedField;
+typedef enum {
+  IN_FLOATS,
+  IN_DOUBLES,
+  IN_INT32S,
+  IN_INT64S,
+  IN_UINT64S,
+  IN_STRINGS,
+  IN_UNKNOWN_FIELD
+} TypedField;
 
 typedef struct {
   MlirType type;

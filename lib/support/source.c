@@ -2,13 +2,40 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-int read_stream(FILE *stream, Text *contents) {
+// Any other cause is an errno.
+enum { TOO_LARGE_FOR_ONNX = -1 };
+
+const char *read_failure_text(int cause) {
+  return cause == TOO_LARGE_FOR_ONNX ? ONNX_IS_TOO_LARGE : strerror(cause);
+}
+
+bool is_named_as_onnx(const char *path) {
+  const char *extension = path ? strrchr(path, '.') : NULL;
+  return extension && strcmp(extension, ".onnx") == 0;
+}
+
+// A model starts with its ir_version, whose tag is a byte that no text starts with.
+bool starts_as_onnx(MlirStringRef source) {
+  return starts_with(source, "\x08");
+}
+
+static bool file_starts_as_onnx(int descriptor) {
+  char first = 0;
+  return pread(descriptor, &first, 1, 0) == 1 && starts_as_onnx(mlirStringRefCreate(&first, 1));
+}
+
+int read_stream(FILE *stream, bool is_onnx, Text *contents) {
   struct stat status;
   uint64_t limit = MAX_STREAM_BYTES;
   if (fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode)) {
     limit = MAX_FILE_BYTES;
+    if ((uint64_t)status.st_size > MAX_ONNX_BYTES &&
+        (is_onnx || file_starts_as_onnx(fileno(stream))))
+      return TOO_LARGE_FOR_ONNX;
     if ((uint64_t)status.st_size > limit)
       return EFBIG;
     // A Text that grew by itself would reserve twice the file's size.
@@ -23,7 +50,7 @@ int read_stream(FILE *stream, Text *contents) {
     if (ferror(stream))
       return errno;
     if (contents->length + length > limit)
-      return EFBIG;
+      return is_onnx || starts_as_onnx(text_ref(contents)) ? TOO_LARGE_FOR_ONNX : EFBIG;
     text_append(contents, chunk, length);
     if (contents->failed)
       return ENOMEM;
@@ -31,11 +58,11 @@ int read_stream(FILE *stream, Text *contents) {
   return 0;
 }
 
-int read_file(const char *path, Text *contents) {
+int read_file(const char *path, bool is_onnx, Text *contents) {
   FILE *stream = fopen(path, "rb");
   if (!stream)
     return errno;
-  int cause = read_stream(stream, contents);
+  int cause = read_stream(stream, is_onnx || is_named_as_onnx(path), contents);
   fclose(stream);
   return cause;
 }

@@ -10,12 +10,20 @@
 #define MAX_FILE_BYTES (UINT64_C(1) << 36)
 #define MAX_STREAM_BYTES (UINT64_C(1) << 31)
 
-// These fill an empty Text, and return 0 or an errno.
-int read_file(const char *path, Text *contents);
-int read_stream(FILE *stream, Text *contents);
-// Takes the path and the errno's text.
+#define MAX_ONNX_BYTES ((UINT64_C(1) << 31) - 1)
+#define ONNX_IS_TOO_LARGE                                                                          \
+  "the file is past protobuf's limit of 2 GiB; save the model with external data"
+
+// These fill an empty Text, and return 0 or a cause. A file that is known to be an ONNX model, or
+// that starts like one, has a lower limit.
+int read_file(const char *path, bool is_onnx, Text *contents);
+int read_stream(FILE *stream, bool is_onnx, Text *contents);
+const char *read_failure_text(int cause);
+// Takes the path and that text.
 #define CANNOT_READ "cannot read '%s': %s"
 
+bool is_named_as_onnx(const char *path);
+bool starts_as_onnx(MlirStringRef source);
 bool is_bytecode(MlirStringRef source);
 // Editors on Windows start UTF-8 files with one, and MLIR's parser rejects it.
 MlirStringRef without_byte_order_mark(MlirStringRef source);

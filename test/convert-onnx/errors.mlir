@@ -108,7 +108,7 @@ func.func @axis_out_of_range(%x: tensor<2x6x4xf32>, %p: tensor<4xf32>) {
 
 func.func @stash_type(%x: tensor<2x6x4xf32>, %p: tensor<4xf32>) {
   // expected-error @below {{stash_type 7 is no float type}}
-  %0 = "onnx.LayerNormalization"(%x, %p) {stash_type = 7 : si64} : (tensor<2x6x4xf32>, tensor<4xf32>) -> tensor<2x6x4xf32>
+  %0:2 = "onnx.LayerNormalization"(%x, %p) {stash_type = 7 : si64} : (tensor<2x6x4xf32>, tensor<4xf32>) -> (tensor<2x6x4xf32>, tensor<2x6x1xf32>)
   return
 }
 
@@ -164,7 +164,7 @@ func.func @spatial_too_late(%x: tensor<2x6x4xf32>, %p: tensor<6xf32>) {
 
 func.func @momentum(%x: tensor<2x6x4xf32>, %p: tensor<6xf32>) {
   // expected-error @below {{momentum must be between 0 and 1, but is 1.5}}
-  %0 = "onnx.BatchNormalization"(%x, %p, %p, %p, %p) {momentum = 1.5 : f32} : (tensor<2x6x4xf32>, tensor<6xf32>, tensor<6xf32>, tensor<6xf32>, tensor<6xf32>) -> tensor<2x6x4xf32>
+  %0:3 = "onnx.BatchNormalization"(%x, %p, %p, %p, %p) {momentum = 1.5 : f32} : (tensor<2x6x4xf32>, tensor<6xf32>, tensor<6xf32>, tensor<6xf32>, tensor<6xf32>) -> (tensor<2x6x4xf32>, tensor<6xf32>, tensor<6xf32>)
   return
 }
 

@@ -56,3 +56,10 @@ func.func @other_element_types(%x: !x) -> (tensor<2x4xf8E4M3FN>, tensor<2xui8>) 
   %1 = "onnx.Constant"() {value = dense<1> : tensor<2xui8>} : () -> tensor<2xui8>
   return %0, %1 : tensor<2x4xf8E4M3FN>, tensor<2xui8>
 }
+
+func.func @reshapes_that_are_not_known(%x: !x, %d: tensor<?x1xf32>, %i: !i) -> (tensor<?x?xf32>, tensor<?xf32>, tensor<?x4xf32>) {
+  %0 = "onnx.Reshape"(%x, %i) : (!x, !i) -> tensor<?x?xf32>
+  %1 = "onnx.Squeeze"(%d) : (tensor<?x1xf32>) -> tensor<?xf32>
+  %2 = "onnx.Gelu"(%0) {approximate = "sigmoid"} : (tensor<?x?xf32>) -> tensor<?x4xf32>
+  return %0, %1, %2 : tensor<?x?xf32>, tensor<?xf32>, tensor<?x4xf32>
+}

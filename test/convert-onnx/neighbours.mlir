@@ -1,5 +1,5 @@
 // DEFINE: %{convert} = norm-opt %s --allow-unregistered-dialect --convert-onnx-to-norm
-// RUN: %{convert} --mlir-print-local-scope | FileCheck %s --implicit-check-not onnx.
+// RUN: %{convert} --mlir-print-local-scope | FileCheck %s --implicit-check-not '"onnx.'
 // RUN: %{convert} --norm-optimize | FileCheck %s --check-prefix OPTIMIZED
 
 !x = tensor<2x4xf32>
@@ -70,11 +70,38 @@ func.func @broadcast_axis_before_opset_7(%x: tensor<4x4xf32>, %y: !row) -> tenso
   return %0 : tensor<4x4xf32>
 }
 
-// CHECK-LABEL: @dynamic_sizes_are_checked
-// CHECK: cf.assert {{.*}}must agree in a dynamic size
-func.func @dynamic_sizes_are_checked(%x: tensor<?xf32>, %y: tensor<?xf32>) -> tensor<?xf32> {
-  %0 = "onnx.Mul"(%x, %y) : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
-  return %0 : tensor<?xf32>
+// CHECK-LABEL: @dynamic_size_may_be_1
+// CHECK: cf.assert {{.*}}must be equal or 1
+// CHECK: %[[FULL:.*]] = scf.if
+// CHECK-NEXT: scf.yield %arg0
+// CHECK: linalg.generic {{.*}} ins(%[[FULL]], %arg1 :
+// CHECK-NOT: scf.if
+// CHECK: return
+func.func @dynamic_size_may_be_1(%x: tensor<?xf32>, %y: !row) -> !row {
+  %0 = "onnx.Mul"(%x, %y) : (tensor<?xf32>, !row) -> !row
+  return %0 : !row
+}
+
+// CHECK-LABEL: @sizes_of_one_origin
+// CHECK-NOT: {{scf.if|cf.assert}}
+// CHECK: return
+func.func @sizes_of_one_origin(%x: tensor<?x4xf32>, %scale: !row) -> tensor<?x4xf32> {
+  %0 = "onnx.LayerNormalization"(%x, %scale) : (tensor<?x4xf32>, !row) -> tensor<?x4xf32>
+  %1 = "onnx.Neg"(%0) : (tensor<?x4xf32>) -> tensor<?x4xf32>
+  %2 = "onnx.Add"(%1, %x) : (tensor<?x4xf32>, tensor<?x4xf32>) -> tensor<?x4xf32>
+  return %2 : tensor<?x4xf32>
+}
+
+// CHECK-LABEL: @attributes_of_another_mode
+// CHECK: norm.layer_norm
+// CHECK-COUNT-2: norm.batch_norm
+// CHECK: arith.addf
+func.func @attributes_of_another_mode(%x: !x, %p: !row) -> !x {
+  %0 = "onnx.LayerNormalization"(%x, %p) {stash_type = 0 : si64} : (!x, !row) -> !x
+  %1 = "onnx.BatchNormalization"(%0, %p, %p, %p, %p) {momentum = 0x7FC00000 : f32} : (!x, !row, !row, !row, !row) -> !x
+  %2 = "onnx.BatchNormalization"(%1, %p, %p, %p, %p) {momentum = 1.5 : f32, training_mode = 1 : si64} : (!x, !row, !row, !row, !row) -> !x
+  %3 = "onnx.Add"(%2, %x) {onnx.opset = 6 : si64, broadcast = 0 : si64, axis = 1 : si64} : (!x, !x) -> !x
+  return %3 : !x
 }
 
 // The f64 sum of a half type is still seen as a mean.

@@ -7,7 +7,7 @@
 int main(int argc, char **argv) {
   for (int i = 1; i < argc; i++) {
     Text contents = {0};
-    if (!read_whole_file(argv[i], &contents))
+    if (!read_whole_file(argv[i], false, &contents))
       return 1;
     fprintf(stderr, "Running: %s\n", argv[i]);
     LLVMFuzzerTestOneInput((const uint8_t *)text_string(&contents), contents.length);

@@ -51,11 +51,19 @@ def value(name, shape=None, element=FLOAT):
     return field(1, name) + field(2, tensor_type(shape, element))
 
 
+# The number of each kind of attribute, and that of the field that holds it.
+_KINDS = {"f": (1, 2), "i": (2, 3), "s": (3, 4), "t": (4, 5), "g": (5, 6), "floats": (6, 7)}
+_KINDS |= {"ints": (7, 8), "strings": (8, 9), "tp": (13, 14)}
+
+
 def attribute(name, kind, content):
-    kinds = {"f": (1, 2), "i": (2, 3), "s": (3, 4), "t": (4, 5), "g": (5, 6), "floats": (6, 7)}
-    kinds |= {"ints": (7, 8), "strings": (8, 9), "tp": (13, 14)}
-    type_number, field_number = kinds[kind]
+    type_number, field_number = _KINDS[kind]
     return field(1, name) + field(20, type_number) + field(field_number, content)
+
+
+def reference(name, kind, parameter):
+    """In a function, an attribute whose value the call gives."""
+    return attribute(name, kind, None) + field(21, parameter)
 
 
 def node(op, inputs, outputs, *attributes, name=None, domain=None):
@@ -68,6 +76,16 @@ def graph(nodes=(), inputs=(), outputs=(), initializers=(), values=()):
     return field(1, nodes) + field(5, initializers) + records
 
 
-def model(body, opsets=(("", 17),)):
-    imports = [field(1, domain) + field(2, version) for domain, version in opsets]
-    return field(1, 8) + field(7, body) + field(8, imports)
+def _imports(opsets):
+    return [field(1, domain) + field(2, version) for domain, version in opsets]
+
+
+def function(name, inputs, outputs, nodes, defaults=(), overload=None):
+    """Of the domain "mine"."""
+    body = field(1, name) + field(4, inputs) + field(5, outputs) + field(7, nodes)
+    body += field(9, _imports([("", 17), ("mine", 1)])) + field(10, "mine")
+    return body + field(11, defaults) + field(13, overload)
+
+
+def model(body, opsets=(("", 17),), functions=()):
+    return field(1, 8) + field(7, body) + field(8, _imports(opsets)) + field(25, functions)

@@ -18,6 +18,7 @@ from .runners import RunError, run_tool
 
 RUNTIME_DOMAIN = "com.microsoft"
 _RUNTIME_OPS = ("SkipLayerNormalization", "SkipSimplifiedLayerNormalization", "GroupNorm")
+_RUNTIME_OPS += ("SkipGroupNorm",)
 
 
 @dataclass

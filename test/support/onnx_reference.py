@@ -5,6 +5,7 @@ A result is rounded to its type only where the op's meaning is that rounding.
 """
 
 import functools
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -110,6 +111,17 @@ def _runtime_group(attributes, x, scale, bias):
     return [Value(np.moveaxis(y, 1, channel), x.element)]
 
 
+def _skip_group(attributes, x, scale, beta, skip, bias=None):
+    def channels_last(values):
+        return values if attributes.get("channels_last", 1) else np.moveaxis(values, 1, -1)
+
+    added = skip.values[:, None, None] if skip.values.ndim == 2 else channels_last(skip.values)
+    total = round_to(channels_last(x.values) + added + (bias.values if bias else 0), x.element)
+    total = total if attributes.get("channels_last", 1) else np.moveaxis(total, -1, 1)
+    total = Value(total, x.element)
+    return [*_runtime_group(attributes, total, scale, beta), total]
+
+
 def _layer(attributes, x, scale, bias=None):
     centered, mean, variance = _moments(x.values, _trailing_axes(x.values, attributes))
     inverse = 1 / np.sqrt(variance + attributes.get("epsilon", EPSILON))
@@ -143,15 +155,63 @@ def _skip_rms(attributes, x, skip, scale, bias=None):
 
 def _mean_variance(attributes, x):
     centered, _, variance = _moments(x.values, tuple(attributes.get("axes", (0, 2, 3))))
-    return [Value(centered / (np.sqrt(variance) + 1e-9), x.element)]
+    return [Value(centered / (np.sqrt(variance) + attributes.get("epsilon", 1e-9)), x.element)]
 
 
-def _reduce_mean(attributes, x, axes=None):
-    axes = axes.integers() if axes else tuple(attributes.get("axes", ()))
-    if not axes and attributes.get("noop_with_empty_axes"):
-        return [x]
-    mean = x.values.mean(axes or None, keepdims=bool(attributes.get("keepdims", 1)))
-    return [Value(np.asarray(mean), x.element)]
+def _reduction(function):
+    def evaluate(attributes, x, axes=None):
+        axes = axes.integers() if axes else tuple(attributes.get("axes", ()))
+        axes = axes if attributes.get("noop_with_empty_axes") else axes or None
+        result = function(x.values, axes, keepdims=bool(attributes.get("keepdims", 1)))
+        return [Value(np.asarray(result), x.element)]
+
+    return evaluate
+
+
+def _sum_of_squares(x, axes, keepdims):
+    return np.sum(x**2, axes, keepdims=keepdims)
+
+
+def _reshape(attributes, x, shape):
+    keeps = not attributes.get("allowzero")
+    sizes = [x.shape[i] if n == 0 and keeps else int(n) for i, n in enumerate(shape)]
+    return x.reshape(sizes)
+
+
+def _axes(attributes, axes):
+    return attributes.get("axes") and tuple(attributes["axes"]) if axes is None else _integers(axes)
+
+
+def _integers(array):
+    return tuple(map(int, array))
+
+
+def _gelu(attributes, x):
+    if attributes.get("approximate") == b"tanh":
+        return x / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)))
+    return x / 2 * (1 + _erf(x / np.sqrt(2)))
+
+
+def _on_arrays(function, element=None):
+    """The function takes the attributes and plain arrays."""
+
+    def evaluate(attributes, *operands):
+        result = function(attributes, *(operand.values for operand in operands))
+        return [Value(np.asarray(result, np.float64), element or operands[0].element)]
+
+    return evaluate
+
+
+def _divide(attributes, x, y):
+    (quotient,) = _elementwise(np.divide)(attributes, x, y)
+    return [Value(np.trunc(quotient.values), "i64") if x.element == "i64" else quotient]
+
+
+def _sigmoid(x):
+    return np.exp(-np.logaddexp(0, -x))
+
+
+_erf = np.vectorize(math.erf, otypes=[np.float64])
 
 
 def _cast(attributes, x):
@@ -194,7 +254,25 @@ _OPS = {
     "SkipLayerNormalization": _skip_layer,
     "SkipSimplifiedLayerNormalization": _skip_rms,
     "GroupNorm": _runtime_group,
-    "ReduceMean": _reduce_mean,
+    "SkipGroupNorm": _skip_group,
+    "ReduceMean": _reduction(np.mean),
+    "ReduceSum": _reduction(np.sum),
+    "ReduceSumSquare": _reduction(_sum_of_squares),
+    "ReduceL2": _reduction(lambda *given, **more: np.sqrt(_sum_of_squares(*given, **more))),
+    "GlobalAveragePool": _on_arrays(lambda _, x: x.mean(tuple(range(2, x.ndim)), keepdims=True)),
+    "Reshape": _on_arrays(_reshape),
+    "Flatten": _on_arrays(lambda a, x: x.reshape(math.prod(x.shape[: a.get("axis", 1)]), -1)),
+    "Unsqueeze": _on_arrays(lambda a, x, axes=None: np.expand_dims(x, _axes(a, axes))),
+    "Squeeze": _on_arrays(lambda a, x, axes=None: np.squeeze(x, _axes(a, axes))),
+    "Transpose": _on_arrays(lambda a, x: x.transpose(a.get("perm"))),
+    "Expand": _on_arrays(lambda _, x, shape: x * np.ones(_integers(shape))),
+    "Shape": _on_arrays(lambda a, x: x.shape[a.get("start") : a.get("end")], "i64"),
+    "Gather": _on_arrays(lambda _, x, indices: x[np.int64(indices)]),
+    "Slice": _on_arrays(lambda _, x, starts, ends: x[int(starts[0]) : int(ends[0])]),
+    "Concat": _on_arrays(lambda _, *parts: np.concatenate(parts)),
+    "Gelu": _on_arrays(_gelu),
+    "Swish": _on_arrays(lambda a, x: x * _sigmoid(a.get("alpha", 1) * x)),
+    "CastLike": lambda _, x, model: [Value(round_to(x.values, model.element), model.element)],
     "Cast": _cast,
     "Constant": _constant,
     "ConstantOfShape": _constant_of_shape,
@@ -202,13 +280,17 @@ _OPS = {
     "Add": _elementwise(np.add),
     "Sub": _elementwise(np.subtract),
     "Mul": _elementwise(np.multiply),
-    "Div": _elementwise(np.divide),
+    "Div": _divide,
     "Pow": _elementwise(np.power),
     "Sum": _elementwise(lambda *terms: functools.reduce(np.add, terms)),
     "Sqrt": _elementwise(np.sqrt),
     "Reciprocal": _elementwise(np.reciprocal),
     "Relu": _elementwise(lambda x: np.where(x < 0, 0.0, x)),
-    "Sigmoid": _elementwise(lambda x: np.exp(-np.logaddexp(0, -x))),
+    "Sigmoid": _elementwise(_sigmoid),
+    "Max": _elementwise(lambda *terms: functools.reduce(np.maximum, terms)),
+    "Neg": _elementwise(np.negative),
+    "Erf": _elementwise(_erf),
+    "Tanh": _elementwise(np.tanh),
 }
 
 

@@ -11,9 +11,11 @@ EXCEPTIONS = {
     # Upstream's drivers are C++.
     "norm-lsp-server/main.c": ("lib/bridge/",),
     "norm-opt/main.c": ("lib/bridge/",),
+    # An ONNX model's external data is a source too, which no output may replace.
+    "common/program.c": ("lib/api/program.h",),
     # These three read norm ops, and --check also adds calls after them.
     "norm-run/reference.h": ("dialect/op.h",),
-    "norm-run/random_arguments.c": ("dialect/op.h",),
+    "norm-run/random_arguments.c": ("dialect/op.h", "lib/onnx/convert/broadcast.h"),
     "norm-run/check.c": ("lib/builder/", "lib/lowering/symbols.h"),
 }
 

@@ -225,7 +225,7 @@ bool npy_parse(const void *bytes, size_t size, const char *name, Array *array) {
 
 bool npy_read(const char *path, Array *array) {
   Text contents = {0};
-  bool ok = read_whole_file(path, &contents) &&
+  bool ok = read_whole_file(path, false, &contents) &&
             npy_parse(text_string(&contents), contents.length, path, array);
   text_deinit(&contents);
   return ok;

@@ -18,10 +18,6 @@ bool succeeded(NormError *error) {
   return false;
 }
 
-const char *source_name(const char *path) {
-  return is_standard_input(path) ? "<stdin>" : path;
-}
-
 NormProgram *load_program(const char *path,
                           NormError *(*load)(const NormSource *, NormProgram **)) {
   NormSource source = normSourceDefaults();
@@ -30,7 +26,7 @@ NormProgram *load_program(const char *path,
   Text piped = {0};
   if (!is_standard_input(path)) {
     source.path = path;
-  } else if (read_whole_file(path, &piped)) {
+  } else if (read_whole_file(path, load != normProgramLoad, &piped)) {
     source.bytes = text_string(&piped);
     source.size = piped.length;
   } else {

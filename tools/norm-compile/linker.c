@@ -125,7 +125,7 @@ bool link_shared_library(const Text *object, bool needs_openmp, const char *trip
   bool ok = write_whole_file(scratch.object, object->data, object->length) &&
             write_whole_file(scratch.script, VERSION_SCRIPT, strlen(VERSION_SCRIPT)) &&
             link_files(&scratch, needs_openmp, triple, linker) &&
-            read_whole_file(scratch.library, library);
+            read_whole_file(scratch.library, false, library);
   scratch_deinit(&scratch);
   return ok;
 }

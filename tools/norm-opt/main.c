@@ -8,7 +8,7 @@
 
 static bool read_source(const char *path, MlirStringCallback consume, void *consume_data) {
   Text contents = {0};
-  bool is_read = read_whole_file(path, &contents) &&
+  bool is_read = read_whole_file(path, false, &contents) &&
                  (!nests_too_deep(text_ref(&contents)) || report_error(NESTS_TOO_DEEP, path));
   if (is_read)
     consume(without_byte_order_mark(text_ref(&contents)), consume_data);

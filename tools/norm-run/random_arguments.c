@@ -1,4 +1,5 @@
 #include "dialect/op.h"
+#include "lib/onnx/convert/broadcast.h"
 #include "lib/support/inspect.h"
 #include "tools/common/program.h"
 #include "tools/common/report.h"
@@ -46,13 +47,29 @@ static bool take_given_shapes(const Call *call, WordList given) {
                       given.count, used, used == 1 ? "" : "s");
 }
 
-// Sizes that still break a rule are reported when the results are allocated.
-static bool complete_shapes(const Call *call) {
+static bool has_open_size(const Call *call) {
+  for (int i = 0; i < call->argument_count; i++)
+    if (shape_count(&call->arguments[i].shape, ALL_AXES(MAX_RANK)) == DYNAMIC_SIZE)
+      return true;
+  return false;
+}
+
+// The sizes are chosen as if none could broadcast, since "equal or 1" would not settle one. Those
+// that still break a rule are reported when the results are allocated.
+static bool complete_shapes(const Call *call, MlirModule module) {
+  if (!has_open_size(call))
+    return true;
   int64_t **sizes = allocate((size_t)call->argument_count, sizeof *sizes);
   for (int i = 0; sizes && i < call->argument_count; i++)
     sizes[i] = call->arguments[i].shape.sizes;
-  bool ok = sizes && succeeded(normSignatureCompleteSizes(call->signature, sizes,
-                                                          call->argument_count, DEFAULT_SIZE));
+  MlirModule copy = mlirModuleFromOperation(mlirOperationClone(mlirModuleGetOperation(module)));
+  Call strict = {0};
+  bool ok = sizes && forbid_dynamic_broadcasts(copy) &&
+            call_init(&strict, copy, call->signature->name) &&
+            succeeded(normSignatureCompleteSizes(strict.signature, sizes, call->argument_count,
+                                                 DEFAULT_SIZE));
+  call_deinit(&strict);
+  mlirModuleDestroy(copy);
   free(sizes);
   return ok;
 }
@@ -119,7 +136,7 @@ static void fill(Array *array, bool is_positive, uint64_t *state) {
 bool make_random_arguments(const Call *call, MlirOperation function, WordList shapes, int seed) {
   enum { MOST_FORWARDERS = 6 };
   MlirModule module = mlirModuleFromOperation(mlirOperationGetParentOperation(function));
-  bool ok = take_given_shapes(call, shapes) && complete_shapes(call);
+  bool ok = take_given_shapes(call, shapes) && complete_shapes(call, module);
   uint64_t state = (uint64_t)seed;
   for (int i = 0; ok && i < call->argument_count; i++) {
     Array *argument = &call->arguments[i];

@@ -70,7 +70,11 @@ static bool convert_batch_norm(Node *node) {
   Value x = op.operands[OPERAND_INPUT];
   Shape shape = shape_of_value(x);
   op.training = read_training(node);
-  op.momentum = node_real(node, "momentum", 0.9);
+  op.return_statistics = op.training && (node_wants(node, 1) || node_wants(node, 2));
+  double momentum = node_real(node, "momentum", 0.9);
+  // Only the running values depend on it.
+  if (op.return_statistics || (momentum >= 0 && momentum <= 1))
+    op.momentum = momentum;
   if (!(op.momentum >= 0 && op.momentum <= 1))
     node_fail(node, "momentum must be between 0 and 1, but is %g", op.momentum);
   // Without `spatial`, each element of a sample is a channel of its own.
@@ -108,7 +112,6 @@ static bool convert_batch_norm(Node *node) {
     column.shape.sizes[column.shape.rank++] = 1;
     op.operands[OPERAND_INPUT] = ir_expand(b, x, &column, BIT(0));
   }
-  op.return_statistics = node_wants(node, 1) || node_wants(node, 2);
   ir_norm_op(b, &op);
   Value results[MAX_NODE_RESULTS] = {op.results[RESULT_OUTPUT], op.results[RESULT_MEAN],
                                      op.results[RESULT_VARIANCE]};

@@ -3,6 +3,7 @@
 
 #include "lib/builder/arith.h"
 #include "lib/kernel/norm/formulas.h"
+#include "lib/onnx/convert/broadcast.h"
 
 //===--- Layer and RMS norm ---===//
 
@@ -29,21 +30,6 @@ static Value inverse_deviation(Builder *b, Value variance, double epsilon) {
       .slope;
 }
 
-// In f32 at least, so that the sum with the input is rounded only once more.
-static Value add_skip_bias(Builder *b, Value skip, Value bias) {
-  Extents extents = ir_extents(b, skip);
-  Element element = element_for_arithmetic(element_in(skip), element_in(bias));
-  Generic add = {.rank = extents.shape.rank};
-  int skip_handle = generic_input(&add, skip, NULL);
-  int bias_handle = generic_broadcast_input(&add, bias);
-  generic_output(&add, ir_empty(b, &extents, ir_float_type(b, element)), NULL);
-  generic_open(b, &add);
-  Value sum =
-      formula_skip_sum(b, generic_element(&add, skip_handle), generic_element(&add, bias_handle));
-  generic_close(b, &add, &sum);
-  return sum;
-}
-
 static int most(int a, int b) {
   return a > b ? a : b;
 }
@@ -62,7 +48,8 @@ static bool convert_variant(Node *node, Variant v) {
   int axis = has_skip ? shape.rank - 1
                       : node_axis(node, "axis", node_integer(node, "axis", -1), shape.rank);
   op.axes = ALL_AXES(shape.rank) & ~bits_below(axis);
-  Element stash = has_skip ? ELEMENT_F32 : read_stash_type(node);
+  bool has_statistics = wants(node, v.mean) || wants(node, v.inverse_deviation);
+  Element stash = has_skip ? ELEMENT_F32 : read_stash_type(node, has_statistics);
   op.operands[OPERAND_SCALE] = read_broadcast(node, v.scale, "scale", false, x);
   op.operands[OPERAND_BIAS] = v.bias ? read_broadcast(node, v.bias, "bias", true, x) : NO_VALUE;
   Value skip = has_skip ? read_broadcast(node, v.skip, "skip", false, x) : NO_VALUE;
@@ -84,8 +71,10 @@ static bool convert_variant(Node *node, Variant v) {
   if (output != element_in(x))
     op.operands[OPERAND_INPUT] =
         ir_convert_tensor(b, x, element_for_arithmetic(output, element_in(x)));
-  op.operands[OPERAND_SKIP] = skip_bias.ptr ? add_skip_bias(b, skip, skip_bias) : skip;
-  op.return_statistics = wants(node, v.mean) || wants(node, v.inverse_deviation);
+  op.operands[OPERAND_SKIP] = add_skip_bias(node, broadcast_onto(node, skip, x), skip_bias);
+  FOR_EACH_BIT(operand, BIT(OPERAND_SCALE) | BIT(OPERAND_BIAS))
+    op.operands[operand] = broadcast_onto(node, op.operands[operand], x);
+  op.return_statistics = has_statistics;
   op.return_sum = wants(node, v.sum);
   // This gives a mean of zero where an RMS norm is asked for one.
   if (wants(node, v.mean))
@@ -104,9 +93,19 @@ static bool convert_variant(Node *node, Variant v) {
   return true;
 }
 
+// Before opset 17 it is ONNX Runtime's op, whose result has the scale's type, unless the file
+// declares the input's.
+static bool takes_scale_type(const Node *node) {
+  Value x = node_operand(node, 0);
+  return node->opset && node->opset < 17 && x.ptr &&
+         !(node_wants(node, 0) &&
+           float_of(type_of(mlirOperationGetResult(node->op, 0))) == element_in(x));
+}
+
 static bool convert_layer_norm(Node *node) {
-  return convert_variant(
-      node, (Variant){OP_LAYER_NORM, .scale = 1, .bias = 2, .mean = 1, .inverse_deviation = 2});
+  return convert_variant(node, (Variant){OP_LAYER_NORM, .scale = 1, .bias = 2, .mean = 1,
+                                         .inverse_deviation = 2,
+                                         .takes_scale_type = takes_scale_type(node)});
 }
 
 static bool convert_rms_norm(Node *node) {
@@ -136,16 +135,20 @@ static bool convert_skip_simplified_layer_norm(Node *node) {
 
 //===--- MeanVarianceNormalization ---===//
 
-// What turns 1 / sqrt(variance + epsilon) into 1 / (sqrt(variance) + 1e-9).
+// Any epsilon would do that keeps a constant input finite.
+#define INNER_EPSILON 0x1p-100
+
+// What turns 1 / sqrt(variance + INNER_EPSILON) into 1 / (sqrt(variance) + epsilon).
 static Value moved_epsilon(Builder *b, Value variance, double epsilon) {
-  Value inside = ir_unary(b, "math.sqrt", ir_with(b, ir_add, variance, epsilon));
-  return ir_div(b, inside, ir_with(b, ir_add, ir_unary(b, "math.sqrt", variance), (double)1e-9F));
+  Value inside = ir_unary(b, "math.sqrt", ir_with(b, ir_add, variance, INNER_EPSILON));
+  return ir_div(b, inside, ir_with(b, ir_add, ir_unary(b, "math.sqrt", variance), epsilon));
 }
 
 static bool convert_mean_variance_norm(Node *node) {
   Value x = node_floats(node, 0, "X", false);
   int64_t axes[MAX_RANK] = {0, 2, 3};
   int count = node_integers(node, "axes", axes);
+  double epsilon = node->opset && node->opset < 29 ? (double)1e-9F : read_epsilon(node, 1e-9);
   if (x.ptr && rank_of(x) == 0)
     node_fail(node, "input X must have rank 1 or more");
   if (node->failed)
@@ -158,14 +161,13 @@ static bool convert_mean_variance_norm(Node *node) {
   if (!node_finish(node, 1, 1))
     return false;
 
-  // Any epsilon would do that keeps a constant input finite.
-  op.epsilon = 0x1p-100;
+  op.epsilon = INNER_EPSILON;
   op.return_statistics = true;
   ir_norm_op(node->b, &op);
   Value variance = op.results[RESULT_VARIANCE];
   NormOp correction = norm_op_defaults(OP_SCALE_SHIFT, op.results[RESULT_OUTPUT]);
   correction.operands[OPERAND_SCALE] =
-      map_tensor(node->b, variance, element_in(variance), moved_epsilon, op.epsilon);
+      map_tensor(node->b, variance, element_in(variance), moved_epsilon, epsilon);
   ir_norm_op(node->b, &correction);
   node_replace(node, correction.results);
   return true;
@@ -177,8 +179,8 @@ const NodeKind LAYER_NORM_NODES[] = {
     {NULL, "MeanVarianceNormalization", convert_mean_variance_norm, 9},
     // ONNX Runtime's. It also has LayerNormalization before ONNX's opset 17.
     {NULL, "SimplifiedLayerNormalization", convert_simplified_layer_norm, 1},
-    {"com.microsoft", "SkipLayerNormalization", convert_skip_layer_norm, 1},
-    {"com.microsoft", "SkipSimplifiedLayerNormalization", convert_skip_simplified_layer_norm, 1},
+    {RUNTIME_DOMAIN, "SkipLayerNormalization", convert_skip_layer_norm, 1},
+    {RUNTIME_DOMAIN, "SkipSimplifiedLayerNormalization", convert_skip_simplified_layer_norm, 1},
     // onnx-mlir's.
     {NULL, "RMSLayerNormalization", convert_rms_layer_norm, 1},
     {0},

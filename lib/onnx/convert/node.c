@@ -120,6 +120,21 @@ Value node_operand(const Node *node, int index) {
   return op_is(defining_op(value), "onnx.NoValue") ? NO_VALUE : value;
 }
 
+bool node_knows_shape(Node *node, Value operand, const char *name) {
+  if (!mlirTypeIsANone(type_of(operand)) && !mlirTypeIsAUnrankedTensor(type_of(operand)))
+    return true;
+  // The extraction goes on without this norm, and says so.
+  node->reports &= node->failed || !node->options->is_for_extraction;
+  return node_fail(node, "needs the shape of its input %s, which is not recorded. " SHAPE_ADVICE,
+                   name);
+}
+
+bool has_signless_integers(Value value) {
+  MlirType type = value.ptr ? type_of(value) : (MlirType){0};
+  return type.ptr && mlirTypeIsARankedTensor(type) && has_shape(type) &&
+         mlirTypeIsAInteger(scalar_of(type)) && mlirIntegerTypeIsSignless(scalar_of(type));
+}
+
 Value node_floats(Node *node, int index, const char *name, bool is_optional) {
   Value value = node_operand(node, index);
   MlirType type = value.ptr ? type_of(value) : (MlirType){0};
@@ -129,13 +144,10 @@ Value node_floats(Node *node, int index, const char *name, bool is_optional) {
       node_fail(node, "needs its input %s", name);
     return NO_VALUE;
   }
-  if (mlirTypeIsANone(type) || (mlirTypeIsAUnrankedTensor(type) && float_of(type)))
-    node_fail(node,
-              "needs the shape of its input %s, which is not recorded. Run ONNX's shape inference "
-              "(onnx.shape_inference.infer_shapes) on the model first",
-              name);
-  else if (!mlirTypeIsARankedTensor(type) || !float_of(type) ||
-           mlirRankedTensorTypeGetEncoding(type).ptr)
+  if (!node_knows_shape(node, value, name))
+    return NO_VALUE;
+  if (!mlirTypeIsARankedTensor(type) || !float_of(type) ||
+      mlirRankedTensorTypeGetEncoding(type).ptr)
     node_fail(node, "input %s must be a tensor of f16, bf16, f32 or f64, but is %s", name,
               describe_type(type).text);
   else if (!has_shape(type) || !shape_is_within_limit((Shape[]){shape_of(type)}))
@@ -160,6 +172,11 @@ int node_constant_integers(Node *node, int index, int64_t values[MAX_RANK]) {
   if (!is_read)
     node_fail(node, "input %d must be a constant list of integers", index);
   return is_read ? (int)count : 0;
+}
+
+int node_integer_list(Node *node, const char *name, int index, int64_t values[MAX_RANK]) {
+  int count = node_integers(node, name, values);
+  return count < 0 ? node_constant_integers(node, index, values) : count;
 }
 
 bool node_wants(const Node *node, int result) {

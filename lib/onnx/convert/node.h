@@ -3,12 +3,18 @@
 #define NORM_ONNX_CONVERT_NODE_H
 
 #include "lib/builder/tensor.h"
+#include "lib/onnx/convert/pass.h"
+#include "lib/onnx/standard.h"
 
 enum { MAX_NODE_RESULTS = 5, MAX_READ_ATTRIBUTES = 12 };
+
+typedef struct NodeKind NodeKind;
 
 typedef struct {
   Builder *b;
   MlirOperation op;
+  const NodeKind *kind;
+  const ConversionOptions *options;
   // Of its domain. 0 where the op does not say, as in onnx-mlir's output.
   int64_t opset;
   // Whether a fault is an error. If not, the op just stays as it is.
@@ -34,11 +40,19 @@ AxisSet node_axes(Node *node, const int64_t *axes, int count, int rank);
 
 // Null if it is absent. Looks through casts that lose what is known of the shape.
 Value node_operand(const Node *node, int index);
+// Fails the node if the operand's type or rank is not recorded.
+bool node_knows_shape(Node *node, Value operand, const char *name);
+// Whether it is a ranked tensor of them.
+bool has_signless_integers(Value value);
 // A ranked tensor of floats. Fails the node for anything else, and for an absent one unless it is
 // optional.
 Value node_floats(Node *node, int index, const char *name, bool is_optional);
 // Reads a constant list of integers, as node_integers does.
 int node_constant_integers(Node *node, int index, int64_t values[MAX_RANK]);
+// For a list that is an attribute in early opsets, and an input in later ones.
+int node_integer_list(Node *node, const char *name, int index, int64_t values[MAX_RANK]);
+// The element type that a Cast or CastLike gives, or null.
+MlirType node_cast_target(Node *node);
 // Whether the op has this result, and it is typed or used.
 bool node_wants(const Node *node, int result);
 
@@ -55,24 +69,38 @@ bool node_replace_with(Node *node, Value value);
 // For a broadcasting op that stays because only the operand `ranked` has a shape: gives its
 // unranked result a shape if the ops after it leave only one rank. Returns whether it did.
 bool node_infer_rank(Node *node, Value ranked);
+// Gives an op that stays the type that its first result must have, unless that has a shape already.
+// Returns whether it did.
+bool node_record_type(Node *node, MlirType type);
+// Gives the inputs of a norm whose shapes are not recorded ones that suit its parameters.
+void node_assume_shapes(Node *node);
 
 // Each returns false, having emitted nothing, if it leaves the op.
 typedef bool (*Converter)(Node *node);
-typedef struct {
+struct NodeKind {
   // Null for the default domain.
   const char *domain;
   const char *name;
   Converter convert;
   // The first opset that has the op.
   int since;
-} NodeKind;
+  // For a converter that serves several ops.
+  int form;
+};
 
 // Each list ends with a null name.
 extern const NodeKind BATCH_NORM_NODES[];
 extern const NodeKind GROUP_NORM_NODES[];
 extern const NodeKind LAYER_NORM_NODES[];
+extern const NodeKind EMBEDDING_NORM_NODES[];
 extern const NodeKind CONSTANT_NODES[];
-extern const NodeKind ELEMENTWISE_NODES[];
+extern const NodeKind CAST_NODES[];
+extern const NodeKind UNARY_NODES[];
+extern const NodeKind BINARY_NODES[];
 extern const NodeKind REDUCTION_NODES[];
+extern const NodeKind RESHAPE_NODES[];
+extern const NodeKind SIZE_LIST_NODES[];
+// These only record a type, and the op stays.
+extern const NodeKind INFERRED_NODES[];
 
 #endif

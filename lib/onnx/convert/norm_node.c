@@ -1,12 +1,21 @@
 #include "lib/onnx/convert/norm_node.h"
 
-#include "lib/onnx/standard.h"
+#include "lib/kernel/norm/formulas.h"
+#include "lib/onnx/convert/broadcast.h"
+#include "lib/onnx/convert/sizes.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 MlirType float_tensor_type(const Node *node, Shape shape, Element element) {
   return shape_tensor_type(&shape, ir_float_type(node->b, element));
+}
+
+double read_epsilon(Node *node, double otherwise) {
+  double epsilon = node_real(node, "epsilon", otherwise);
+  if (!(epsilon >= 0 && isfinite(epsilon)))
+    node_fail(node, "epsilon must be finite and zero or more, but is %g", epsilon);
+  return epsilon;
 }
 
 NormOp start_norm(Node *node, OpKind kind, int least_rank, double default_epsilon) {
@@ -17,9 +26,7 @@ NormOp start_norm(Node *node, OpKind kind, int least_rank, double default_epsilo
     node_fail(node, "input X must have rank %d to %d, but is %s", least_rank, MAX_RANK - 1,
               describe_type(type_of(x)).text);
   NormOp op = norm_op_defaults(kind, x);
-  op.epsilon = node_real(node, "epsilon", default_epsilon);
-  if (!(op.epsilon >= 0 && isfinite(op.epsilon)))
-    node_fail(node, "epsilon must be finite and zero or more, but is %g", op.epsilon);
+  op.epsilon = read_epsilon(node, default_epsilon);
   return op;
 }
 
@@ -41,24 +48,34 @@ Value read_shaped(Node *node, int index, const char *name, const int64_t *sizes,
 
 Value read_broadcast(Node *node, int index, const char *name, bool is_optional, Value x) {
   Value value = node_floats(node, index, name, is_optional);
-  Shape shape = value.ptr ? shape_of_value(value) : (Shape){0};
-  Shape full = shape_of_value(x);
-  bool agrees = shape.rank <= full.rank;
-  for (int axis = 0; agrees && axis < shape.rank; axis++) {
-    int64_t size = shape.sizes[axis];
-    int64_t wanted = full.sizes[full.rank - shape.rank + axis];
-    agrees = size == 1 || size == wanted || size == DYNAMIC_SIZE || wanted == DYNAMIC_SIZE;
-  }
-  if (!agrees)
+  if (value.ptr && !broadcasts_onto(value, x))
     node_fail(node, "input %s %s does not broadcast onto %s", name,
               describe_type(type_of(value)).text, describe_type(type_of(x)).text);
   return value;
 }
 
-Element read_stash_type(Node *node) {
+Element read_stash_type(Node *node, bool is_returned) {
   int64_t code = node_integer(node, "stash_type", 1);
   Element element = onnx_float_element(code);
-  if (!element)
+  if (!element && is_returned)
     node_fail(node, "stash_type %" PRId64 " is no float type", code);
   return element ? element : ELEMENT_F32;
+}
+
+Value add_skip_bias(Node *node, Value skip, Value bias) {
+  if (!bias.ptr)
+    return skip;
+  Builder *b = node->b;
+  bias = broadcast_onto(node, bias, skip);
+  Extents extents = ir_origin_extents(b, skip);
+  Element element = element_for_arithmetic(element_in(skip), element_in(bias));
+  Generic add = {.rank = extents.shape.rank};
+  int skip_handle = generic_input(&add, skip, NULL);
+  int bias_handle = generic_broadcast_input(&add, bias);
+  generic_output(&add, ir_empty(b, &extents, ir_float_type(b, element)), NULL);
+  generic_open(b, &add);
+  Value sum =
+      formula_skip_sum(b, generic_element(&add, skip_handle), generic_element(&add, bias_handle));
+  generic_close(b, &add, &sum);
+  return sum;
 }

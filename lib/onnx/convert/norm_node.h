@@ -15,13 +15,18 @@ static inline int rank_of(Value tensor) {
 
 MlirType float_tensor_type(const Node *node, Shape shape, Element element);
 
+double read_epsilon(Node *node, double otherwise);
 // Reads the input and the epsilon. The op is not usable if the node has failed.
 NormOp start_norm(Node *node, OpKind kind, int least_rank, double default_epsilon);
 // Reads a parameter that must have exactly these sizes.
 Value read_shaped(Node *node, int index, const char *name, const int64_t *sizes, int rank);
 // Reads a parameter that must broadcast onto X without widening it.
 Value read_broadcast(Node *node, int index, const char *name, bool is_optional, Value x);
-// Norm ops compute in f32 at least, whatever this asks for.
-Element read_stash_type(Node *node);
+// The type of the statistics. Norm ops compute in f32 at least, whatever it is, so it counts only
+// if a statistic is returned.
+Element read_stash_type(Node *node, bool is_returned);
+// `bias` broadcasts onto `skip`, or is null. The sum is in f32 at least, so that the one with the
+// input is rounded only once more.
+Value add_skip_bias(Node *node, Value skip, Value bias);
 
 #endif

@@ -50,13 +50,7 @@ bool node_infer_rank(Node *node, Value ranked) {
   Shape shape = shape_of_value(ranked);
   if (!mlirTypeIsAUnrankedTensor(type_of(result)) || !leads_to_rank(result, shape.rank))
     return false;
-  FOR_EACH_USE(use, result)
-    if (!op_is_of(mlirOpOperandGetOwner(use), "onnx"))
-      return false;
   for (int axis = 0; axis < shape.rank; axis++)
     shape.sizes[axis] = shape.sizes[axis] == 1 ? DYNAMIC_SIZE : shape.sizes[axis];
-  mlirRewriterBaseStartOpModification(node->b->rewriter, node->op);
-  mlirValueSetType(result, shape_tensor_type(&shape, scalar_of(type_of(result))));
-  mlirRewriterBaseFinalizeOpModification(node->b->rewriter, node->op);
-  return true;
+  return node_record_type(node, shape_tensor_type(&shape, scalar_of(type_of(result))));
 }

@@ -79,8 +79,6 @@ static unsigned present_values(const Onnx__AttributeProto *attribute) {
 bool check_attribute(const Onnx__AttributeProto *attribute, MlirLocation location) {
   MlirContext context = mlirLocationGetContext(location);
   int kind = (int)attribute->type;
-  if (is_empty(attribute->name))
-    return error_at(location, "an attribute has no name");
   if (kind < KIND(FLOAT) || kind > KIND(TYPE_PROTOS))
     return error_at(location, "attribute %s has the unknown type %d",
                     quote(context, attribute->name).text, kind);

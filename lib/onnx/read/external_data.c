@@ -82,27 +82,47 @@ static bool climbs_out(const char *path) {
   return false;
 }
 
-static bool resolve(const char *folder, const Request *request, char resolved[PATH_MAX]) {
-  if (!folder)
+// With its slash, and empty for the working directory.
+static int folder_length(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? (int)(slash - path) + 1 : 0;
+}
+
+// The real path of a name in the folder of `model`.
+static bool real_path_beside(const char *model, const char *name, char resolved[PATH_MAX]) {
+  char joined[PATH_MAX];
+  errno = ENAMETOOLONG;
+  return snprintf(joined, sizeof joined, "%.*s%s", folder_length(model), model, name) < PATH_MAX &&
+         realpath(joined, resolved);
+}
+
+static bool is_under_folder_of(const char *model, const char *resolved) {
+  char root[PATH_MAX];
+  if (!real_path_beside(model, ".", root))
+    return false;
+  size_t length = strcmp(root, "/") == 0 ? 0 : strlen(root);
+  return strncmp(resolved, root, length) == 0 && (resolved[length] == '/' || !resolved[length]);
+}
+
+static bool resolve(const char *model, const Request *request, char resolved[PATH_MAX]) {
+  if (!model)
     return error_at(request->location,
                     "the external data %s can't be found, because the model is in no folder",
                     request->quoted_path.text);
   if (!climbs_out(request->path)) {
-    char root[PATH_MAX];
-    char joined[PATH_MAX];
-    if (snprintf(joined, sizeof joined, "%s/%s", folder, request->path) >= PATH_MAX)
-      return report_errno(request, ENAMETOOLONG);
-    if (!realpath(folder, root) || !realpath(joined, resolved))
+    char real_model[PATH_MAX];
+    if (!real_path_beside(model, request->path, resolved))
       return report_errno(request, errno);
-    size_t length = strcmp(root, "/") == 0 ? 0 : strlen(root);
-    if (strncmp(resolved, root, length) == 0 && (resolved[length] == '/' || !resolved[length]))
+    if (is_under_folder_of(model, resolved) ||
+        (realpath(model, real_model) && is_under_folder_of(real_model, resolved)))
       return true;
   }
   return error_at(request->location, "the external data %s is outside the model's folder",
                   request->quoted_path.text);
 }
 
-static bool check_file(ExternalFiles *files, int descriptor, const Request *request) {
+static bool check_file(ExternalFiles *files, int descriptor, const char *resolved,
+                       const Request *request) {
   MlirLocation location = request->location;
   const char *path = request->quoted_path.text;
   struct stat status;
@@ -121,6 +141,8 @@ static bool check_file(ExternalFiles *files, int descriptor, const Request *requ
            (uintmax_t)status.st_ino);
   const void *key = name_key(mlirLocationGetContext(location), identity);
   uint64_t total = pointer_map_get_number(&files->bytes_read, key) + request->size;
+  if (total == request->size && files->paths_read)
+    text_append(files->paths_read, resolved, strlen(resolved) + 1);
   if (total / MAX_READS_OF_A_FILE > file_size)
     return error_at(location, "the tensors read the external data %s more than %d times over", path,
                     MAX_READS_OF_A_FILE);
@@ -149,7 +171,7 @@ uint8_t *read_external_data(ExternalFiles *files, const Onnx__TensorProto *tenso
                             MlirLocation location) {
   Request request = {.path = "", .size = size, .location = location};
   char path[PATH_MAX] = "";
-  if (!parse_request(tensor, &request) || !resolve(files->folder, &request, path))
+  if (!parse_request(tensor, &request) || !resolve(files->model_path, &request, path))
     return NULL;
   // Opening a named pipe would otherwise wait for a writer.
   int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
@@ -158,7 +180,7 @@ uint8_t *read_external_data(ExternalFiles *files, const Onnx__TensorProto *tenso
     return NULL;
   }
   uint8_t *bytes =
-      check_file(files, descriptor, &request) ? read_range(descriptor, &request) : NULL;
+      check_file(files, descriptor, path, &request) ? read_range(descriptor, &request) : NULL;
   close(descriptor);
   return bytes;
 }

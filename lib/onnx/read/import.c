@@ -38,11 +38,12 @@ static void drop_casts_to_unranked(MlirOperation terminator) {
 
 // The conversion may change the types that are returned, so the verifier waits for the new
 // signature.
-static bool convert(MlirModule module, MlirOperation function) {
+static bool convert(MlirModule module, ConversionOptions options) {
+  MlirOperation function = mlirBlockGetFirstOperation(mlirModuleGetBody(module));
   MlirOperation root = mlirModuleGetOperation(module);
   load_tensor_dialects(mlirModuleGetContext(module));
   bridge_load_dialect(mlirModuleGetContext(module), &NORM_DIALECT);
-  bool ok = onnx_convert(root);
+  bool ok = onnx_convert(root, options);
   if (ok)
     drop_casts_to_unranked(mlirBlockGetTerminator(op_body(function, 0)));
   return ok && set_function_type(function) && mlirOperationVerify(root);
@@ -64,12 +65,9 @@ static bool index_opsets(Reader *reader, Onnx__ModelProto *model) {
 static bool read_model(Reader *reader, Onnx__ModelProto *model, MlirModule module) {
   if (!model->graph)
     return error_at(reader->location, "not an ONNX model: it has no graph");
-  if (model->n_functions > 0)
-    remark_at(reader->location, "the model's functions are not read, and calls to them stay "
-                                "\"onnx.Custom\"; onnx.inliner can inline them first");
   MlirOperation function = append_function(reader->rewriter, module, string_ref("main"),
                                            name_location(reader->context, model->graph->name));
-  return index_opsets(reader, model) &&
+  return index_opsets(reader, model) && index_functions(reader, model) &&
          read_graph(reader, model->graph, NULL, mlirOperationGetRegion(function, 0),
                     reader->location) &&
          set_function_type(function);
@@ -81,18 +79,23 @@ MlirModule onnx_import(const OnnxSource *source) {
     return (MlirModule){0};
   Reader reader = {.context = mlirLocationGetContext(source->location),
                    .location = source->location,
-                   .external.folder = source->data_folder};
+                   .external = {source->path, source->data_files}};
   reader.rewriter = mlirIRRewriterCreate(reader.context);
   mlirContextSetAllowUnregisteredDialects(reader.context, true);
   MlirModule module = mlirModuleCreateEmpty(mlirLocationUnknownGet(reader.context));
   bool ok = read_model(&reader, model, module);
   mlirIRRewriterDestroy(reader.rewriter);
   pointer_map_deinit(&reader.opsets);
+  pointer_map_deinit(&reader.warned_domains);
+  pointer_map_deinit(&reader.functions);
   pointer_map_deinit(&reader.resource_names);
+  pointer_map_deinit(&reader.tensors);
   pointer_map_deinit(&reader.external.bytes_read);
   onnx__model_proto__free_unpacked(model, NULL);
-  ok = ok && (!source->check_nodes || source->check_nodes(module));
-  if (ok && convert(module, mlirBlockGetFirstOperation(mlirModuleGetBody(module))))
+  ok = ok && (!source->check_nodes || source->check_nodes(module)) &&
+       convert(module, (ConversionOptions){&reader.size_names, source->is_for_extraction});
+  pointer_map_deinit(&reader.size_names);
+  if (ok)
     return module;
   mlirModuleDestroy(module);
   return (MlirModule){0};

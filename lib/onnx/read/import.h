@@ -2,13 +2,17 @@
 #ifndef NORM_ONNX_READ_IMPORT_H
 #define NORM_ONNX_READ_IMPORT_H
 
-#include <mlir-c/IR.h>
+#include "lib/support/text.h"
 
 typedef struct {
   const void *bytes;
   size_t size;
-  // The folder that external data may be read from. With null, no file is opened.
-  const char *data_folder;
+  // The model's file, beside which external data may be read. With null, no file is opened.
+  const char *path;
+  // If set, it gets the path of each such file, and a zero after each.
+  Text *data_files;
+  // Whether the module is for extract_norms, and will not run.
+  bool is_for_extraction;
   // Of the errors that belong to no node or tensor.
   MlirLocation location;
   // If set, it sees the graph before any node is converted, and may report and give false.

@@ -82,8 +82,23 @@ static uint8_t *pack_values(const TensorReader *tensor, const void *values, size
   return bytes;
 }
 
+// Unlike those of 2 and 4 bits, each of these has a value of the field to itself.
+static uint8_t *pack_six_bit_values(const TensorReader *tensor) {
+  if (!check_amount(tensor, tensor->proto->n_int32_data, tensor->count, "values"))
+    return NULL;
+  uint8_t *bytes = allocate_bytes(tensor->size + 1, tensor->location);
+  for (size_t i = 0; bytes && i < tensor->count; i++) {
+    unsigned shifted = ((unsigned)tensor->proto->int32_data[i] & 0x3F) << (i * 6 % 8);
+    bytes[i * 6 / 8] |= (uint8_t)shifted;
+    bytes[i * 6 / 8 + 1] |= (uint8_t)(shifted >> 8);
+  }
+  return bytes;
+}
+
 static uint8_t *pack_typed_field(const TensorReader *tensor) {
   const Onnx__TensorProto *proto = tensor->proto;
+  if (tensor->element.bits == 6)
+    return pack_six_bit_values(tensor);
   switch (tensor->element.field) {
   case IN_FLOATS:
     return pack_values(tensor, proto->float_data, proto->n_float_data, sizeof(float));
@@ -152,8 +167,11 @@ static MlirAttribute narrow_elements(const TensorReader *tensor, const uint8_t *
   if (!bytes)
     return mlirAttributeGetNull();
   size_t bits = (size_t)tensor->element.bits;
-  for (size_t i = 0; i < tensor->count; i++)
-    bytes[i] = (packed[i * bits / 8] >> (i * bits % 8)) & ((1U << bits) - 1);
+  for (size_t i = 0; i < tensor->count; i++) {
+    size_t first = i * bits / 8;
+    unsigned pair = packed[first] | (first + 1 < tensor->size ? packed[first + 1] << 8 : 0);
+    bytes[i] = (pair >> (i * bits % 8)) & ((1U << bits) - 1);
+  }
   MlirAttribute elements = mlirDenseElementsAttrRawBufferGet(tensor->type, tensor->count, bytes);
   free(bytes);
   return elements;
@@ -194,14 +212,34 @@ static MlirAttribute read_resource(Reader *reader, const TensorReader *tensor) {
                                                    alignment, false, free_resource, bytes);
 }
 
+static MlirAttribute without_data(const TensorReader *tensor, MlirType type) {
+  remark_at(tensor->location,
+            "the tensor's data is left out, since its element type %" PRId32
+            " is newer than the newest known",
+            tensor->proto->data_type);
+  return mlirTypeAttrGet(type);
+}
+
+// Reading a tensor may take its data over, so that happens only once.
+static MlirAttribute remember(Reader *reader, const void *proto, MlirAttribute elements) {
+  bool ok = elements.ptr && (pointer_map_set(&reader->tensors, proto, elements.ptr) ||
+                             error_out_of_memory(reader->location));
+  return ok ? elements : mlirAttributeGetNull();
+}
+
 MlirAttribute read_tensor(Reader *reader, Onnx__TensorProto *proto, MlirLocation location) {
+  MlirAttribute earlier = {pointer_map_get(&reader->tensors, proto)};
   TensorReader tensor;
-  if (!tensor_init(&tensor, proto, location))
-    return mlirAttributeGetNull();
+  if (earlier.ptr || !tensor_init(&tensor, proto, location))
+    return earlier;
+  if (tensor.element.field == IN_UNKNOWN_FIELD)
+    return remember(reader, proto, without_data(&tensor, tensor.type));
   bool has_mlir_layout =
       tensor.element.bits >= 8 && proto->data_type != ONNX__TENSOR_PROTO__DATA_TYPE__BOOL;
-  return has_mlir_layout && tensor.count >= MIN_RESOURCE_ELEMENTS ? read_resource(reader, &tensor)
-                                                                  : read_dense(reader, &tensor);
+  return remember(reader, proto,
+                  has_mlir_layout && tensor.count >= MIN_RESOURCE_ELEMENTS
+                      ? read_resource(reader, &tensor)
+                      : read_dense(reader, &tensor));
 }
 
 //===--- Sparse tensors ---===//
@@ -250,6 +288,9 @@ static MlirAttribute read_coordinates(Reader *reader, const Onnx__SparseTensorPr
 MlirAttribute read_sparse_tensor(Reader *reader, Onnx__SparseTensorProto *sparse,
                                  MlirLocation location) {
   MlirAttribute failure = mlirAttributeGetNull();
+  MlirAttribute earlier = {pointer_map_get(&reader->tensors, sparse)};
+  if (earlier.ptr)
+    return earlier;
   if (sparse->n_dims == 0 || !sparse->values || sparse->values->n_dims != 1 || !sparse->indices ||
       sparse->indices->data_type != ONNX__TENSOR_PROTO__DATA_TYPE__INT64) {
     error_at(location, "a sparse tensor needs a shape, values of rank 1 and int64 indices");
@@ -262,11 +303,13 @@ MlirAttribute read_sparse_tensor(Reader *reader, Onnx__SparseTensorProto *sparse
       !tensor_init(&values, sparse->values, location) ||
       !tensor_init(&indices, sparse->indices, location))
     return failure;
+  MlirType type = tensor_type(sparse->n_dims, sparse->dims, values.element.type);
+  if (values.element.field == IN_UNKNOWN_FIELD)
+    return remember(reader, sparse, without_data(&values, type));
   MlirAttribute elements = read_dense(reader, &values);
   MlirAttribute coordinates =
       elements.ptr ? read_coordinates(reader, sparse, &indices, values.count) : failure;
   if (!coordinates.ptr)
     return failure;
-  return mlirSparseElementsAttribute(tensor_type(sparse->n_dims, sparse->dims, values.element.type),
-                                     coordinates, elements);
+  return remember(reader, sparse, mlirSparseElementsAttribute(type, coordinates, elements));
 }

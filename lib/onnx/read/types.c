@@ -4,8 +4,13 @@
 #include <inttypes.h>
 
 bool read_element_type(int32_t data_type, MlirLocation location, StoredType *element) {
-  return onnx_stored_type(mlirLocationGetContext(location), data_type, element) ||
-         error_at(location, "unknown element type %" PRId32, data_type);
+  MlirContext context = mlirLocationGetContext(location);
+  if (data_type <= 0)
+    return error_at(location, "unknown element type %" PRId32, data_type);
+  if (!onnx_stored_type(context, data_type, element))
+    *element = (StoredType){onnx_opaque_type(context, describe("DataType%" PRId32, data_type).text),
+                            .field = IN_UNKNOWN_FIELD};
+  return true;
 }
 
 static MlirType read_tensor_type(int32_t data_type, const Onnx__TensorShapeProto *shape,

@@ -1,8 +1,8 @@
 #include "lib/onnx/read/wire_check.h"
 
 #include "lib/support/diagnostics.h"
+#include "lib/support/source.h"
 
-#include <limits.h>
 #include <string.h>
 
 // The limit of protobuf's own parsers.
@@ -101,9 +101,8 @@ static bool check_message(const WireChecker *checker, const ProtobufCMessageDesc
 
 bool check_wire_format(const ProtobufCMessageDescriptor *message, const uint8_t *bytes, size_t size,
                        MlirLocation location) {
-  if (size > INT_MAX)
-    return error_at(location, "the file is past protobuf's limit of 2 GiB; save the model with "
-                              "external data");
+  if (size > MAX_ONNX_BYTES)
+    return error_at(location, ONNX_IS_TOO_LARGE);
   return check_message(&(WireChecker){bytes, location}, message, (ByteRange){bytes, bytes + size},
                        0);
 }

@@ -5,7 +5,7 @@
 from support.onnx_models import Model, check
 
 # Each version's first opset, the last before a change of meaning, and the newest.
-OPSETS = (1, 6, 7, 8, 9, 13, 14, 15, 26)
+OPSETS = (1, 6, 7, 8, 9, 13, 14, 15, 29)
 SHAPE = (2, 3, 4, 5)
 
 

@@ -39,7 +39,7 @@ def group_norms():
         op = "GroupNormalization"
         return norm(op, name, opset, shape, parameters, num_groups=groups, **options)
 
-    for opset in (18, 20, 21, 26):
+    for opset in (18, 20, 21, 29):
         yield group("defaults", opset)
     for opset in (18, 21):
         yield group("epsilon", opset, epsilon=0.01)
@@ -66,14 +66,34 @@ def runtime_group_norms():
     yield group("dynamic", dynamic=(0, 1, 2))
 
 
+def skip_group_norms():
+    for last, skip, bias, dynamic in (
+        (1, (3, 4, 5, 6), False, ()),
+        (1, (3, 1, 1, 6), True, (0,)),
+        (1, (3, 6), True, ()),
+        (1, (3, 6), False, (0,)),
+        (0, (3, 6, 4, 5), True, (0, 2)),
+        (0, (3, 6), True, ()),
+    ):
+        model = Model(f"SkipGroupNorm, channels_last = {last}, {skip}, {bias}, {dynamic}", 18)
+        x = model.input((3, 4, 5, 6) if last else (3, 6, 4, 5), dynamic=dynamic)
+        inputs = [x, model.weight((6,)), model.weight((6,)), model.input(skip, dynamic=dynamic)]
+        inputs += [model.weight((6,))] * bias
+        options = {"groups": GROUPS, "activation": last, "channels_last": last}
+        model.node("SkipGroupNorm", *inputs, outputs="ys", **options)
+        yield model
+
+
 def mean_variance_norms():
     def mvn(name, opset, x=SHAPE, element="f32", dynamic=(), **attributes):
         model = Model(f"MeanVarianceNormalization, {name}", opset)
         model.node("MeanVarianceNormalization", model.input(x, element, dynamic), **attributes)
         return model
 
-    for opset in (9, 13):
+    for opset in (9, 13, 29):
         yield mvn("defaults", opset)
+    for epsilon in (0.0, 0.5):
+        yield mvn(f"epsilon {epsilon}", 29, epsilon=epsilon)
     for axes in ([1], [2, 3], [-1, 0], [0, 1, 2, 3]):
         yield mvn(f"axes {axes}", 13, axes=axes)
     for element in ("f16", "bf16", "f64"):
@@ -87,4 +107,10 @@ def mean_variance_norms():
     yield mvn("a mean of 1e4", 13, noise + 1e4)
 
 
-check(instance_norms(), group_norms(), runtime_group_norms(), mean_variance_norms())
+check(
+    instance_norms(),
+    group_norms(),
+    runtime_group_norms(),
+    skip_group_norms(),
+    mean_variance_norms(),
+)

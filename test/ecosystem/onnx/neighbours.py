@@ -46,14 +46,27 @@ def binary_ops():
 
 def unary_ops():
     special = [-np.inf, -200, -1.5, 0, 0.25, 3, 200, np.inf, np.nan]
-    ops = ("Relu", "Sigmoid", "Sqrt", "Reciprocal", "Identity")
+    ops = ("Relu", "Sigmoid", "Sqrt", "Reciprocal", "Identity", "Neg", "Erf", "Tanh")
     for op, element in itertools.product(ops, TYPES):
         model = Model(f"{op} of {element}", 14)
         model.node(op, model.input(special, element, dynamic=(0,)))
         yield model
+    activations = [("Gelu", {}), ("Gelu", {"approximate": "tanh"}), ("Swish", {})]
+    for (op, attributes), element in itertools.product(
+        [*activations, ("Swish", {"alpha": 0.5})], TYPES
+    ):
+        model = Model(f"{op} with {attributes} of {element}", 24)
+        model.node(op, model.input([*special[1:], -6, -4, 0.7], element), **attributes)
+        yield model
+    model = Model("Max keeps NaN", 14)
+    model.node("Max", model.input(special), model.weight(0), model.input(special[::-1]))
+    yield model
 
 
 def casts():
+    model = Model("CastLike", 15)
+    model.node("CastLike", model.input(SHAPE), model.input((1,), "f16"))
+    yield model
     for source, target in itertools.product(TYPES, repeat=2):
         model = Model(f"Cast from {source} to {target}", 14)
         x = model.input([-300.7, -1.5, 0, 1 / 3, 4097, 1e5], source)
@@ -87,6 +100,16 @@ def means():
         else:
             model.node("ReduceMean", x, keepdims=keepdims, **({"axes": axes} if axes else {}))
         yield model
+    for op, keepdims in itertools.product(("ReduceSum", "ReduceSumSquare", "ReduceL2"), (0, 1)):
+        model = Model(f"{op} with keepdims = {keepdims}", 18)
+        model.node(
+            op, model.input(SHAPE, dynamic=(1,)), model.weight([1], "i64"), keepdims=keepdims
+        )
+        model.node(op, model.input(SHAPE), noop_with_empty_axes=1)
+        yield model
+    model = Model("GlobalAveragePool", 14)
+    model.node("GlobalAveragePool", model.input((*SHAPE, 5)))
+    yield model
     model = Model("ReduceMean with noop_with_empty_axes", 18)
     model.node("ReduceMean", model.input(SHAPE), noop_with_empty_axes=1)
     yield model

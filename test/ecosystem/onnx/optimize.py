@@ -67,7 +67,101 @@ def spelled_out():
     yield model, "rms_norm"
 
 
+def ints(model, values):
+    return model.weight(values, "i64")
+
+
+def other_spellings():
+    for dynamic in ((), (0,), (0, 2)):
+        # As tf2onnx writes Keras's.
+        model = Model(f"x * a + b with Neg, with {len(dynamic)} dynamic axes", 17)
+        x = model.input(SHAPE, dynamic=range(len(dynamic)))
+        average = mean(model, x, [-1])
+        centred = model.node("Sub", x, average)
+        variance = mean(model, model.node("Mul", centred, centred), [-1])
+        root = model.node("Sqrt", model.node("Add", variance, model.weight(0.01)))
+        a = model.node("Mul", model.node("Reciprocal", root), model.weight(ROW))
+        b = model.node("Add", model.node("Mul", model.node("Neg", average), a), model.weight(ROW))
+        model.node("Add", model.node("Mul", x, a), b)
+        yield model, r"layer_norm \S+ scale\S+ bias"
+
+        # As PyTorch exports it.
+        model = Model(f"group norm by InstanceNormalization, with dynamic axes {dynamic}", 17)
+        x = model.input((2, 6, 4, 5), dynamic=dynamic)
+        y = model.node("Reshape", x, ints(model, [0, 2, -1]))
+        y = model.node("InstanceNormalization", y, model.weight([1, 1]), model.weight([0, 0]))
+        y = model.node("Reshape", y, model.node("Shape", x))
+        for op in ("Mul", "Add"):
+            y = model.node(op, y, model.node("Unsqueeze", model.weight((6,)), ints(model, [1, 2])))
+        model.node("Mul", y, model.node("Sigmoid", y))
+        yield model, r'group_norm \S+ scale\S+ bias.*"silu"'
+
+        model = Model(f"group norm by ReduceMean, with dynamic axes {dynamic}", 17)
+        x = model.input((2, 6, 4, 5), dynamic=dynamic)
+        y = spell(model, model.node("Reshape", x, ints(model, [0, 2, -1])))
+        affine(model, model.node("Reshape", y, model.node("Shape", x)), (6, 1, 1))
+        yield model, r"group_norm \S+ scale\S+ bias"
+
+        # As JAX's exporters write Flax's.
+        model = Model(f"sums, Max and Pow, with dynamic axes {dynamic}", 17)
+        x = model.input(SHAPE, dynamic=dynamic)
+        size = model.node("Gather", model.node("Shape", x), ints(model, -1))
+        count = model.node("Cast", size, to=TensorProto.FLOAT)
+        sums = [
+            model.node("ReduceSum", x, ints(model, [-1]), keepdims=0),
+            model.node("ReduceSumSquare", x, axes=[-1], keepdims=0),
+        ]
+        average, squares = (
+            model.node("Unsqueeze", model.node("Div", each, count), ints(model, [2]))
+            for each in sums
+        )
+        variance = model.node("Sub", squares, model.node("Mul", average, average))
+        padded = model.node("Add", model.node("Max", model.weight(0), variance), model.weight(0.01))
+        model.node(
+            "Mul", model.node("Sub", x, average), model.node("Pow", padded, model.weight(-0.5))
+        )
+        yield model, "layer_norm"
+
+    model = Model("instance norm by GlobalAveragePool", 13)
+    x = model.input((2, 3, 4, 5))
+    centred = model.node("Sub", x, model.node("GlobalAveragePool", x))
+    variance = model.node("GlobalAveragePool", model.node("Mul", centred, centred))
+    model.node("Div", centred, model.node("Sqrt", model.node("Add", variance, model.weight(0.01))))
+    yield model, "instance_norm"
+
+    model = Model("per-group weights in a group norm by InstanceNormalization", 17)
+    y = model.node("Reshape", model.input((2, 6, 4)), ints(model, [2, 3, 8]))
+    y = model.node("InstanceNormalization", y, model.weight((3,)), model.weight((3,)))
+    model.node("Reshape", y, ints(model, [2, 6, 4]))
+    yield model, "group_norm"
+
+
 def with_neighbours():
+    for op, attributes, name, element in (
+        ("Gelu", {}, "gelu", "f32"),
+        ("Gelu", {"approximate": "tanh"}, "gelu_tanh", "f32"),
+        ("Gelu", {}, "gelu", "f16"),
+        ("Swish", {}, "silu", "f32"),
+    ):
+        model = Model(f"a layer norm, Reshape and {name} in {element}", 24)
+        x = model.input(SHAPE, element, dynamic=(0,))
+        y = model.node("LayerNormalization", x, model.weight(ROW, element))
+        model.node(op, model.node("Reshape", y, ints(model, [-1, 16])), **attributes)
+        yield model, f'layer_norm .*"{name}"'
+
+    model = Model("GELU by Erf, as before opset 20", 17)
+    y = model.node("LayerNormalization", model.input(SHAPE), model.weight(ROW))
+    erf = model.node("Erf", model.node("Div", y, model.weight(2**0.5)))
+    model.node(
+        "Mul", model.node("Mul", y, model.node("Add", erf, model.weight(1))), model.weight(0.5)
+    )
+    yield model, 'layer_norm .*"gelu"'
+
+    model = Model("an add that broadcasts at run time before a layer norm", 17)
+    x = model.node("Add", *(model.input((size, 3, 16), dynamic=(0,)) for size in (1, 2)))
+    model.node("LayerNormalization", x, model.weight(ROW))
+    yield model, r"layer_norm .* skip\("
+
     model = Model("an add before a layer norm", 17)
     x = model.node("Add", model.input(SHAPE), model.input(SHAPE))
     model.node("LayerNormalization", x, model.weight(ROW))
@@ -98,6 +192,6 @@ def problems(model, pattern, folder):
     return onnx_models.problems([model], module)
 
 
-cases = [*spelled_out(), *with_neighbours()]
+cases = [*spelled_out(), *other_spellings(), *with_neighbours()]
 with tempfile.TemporaryDirectory() as folder:
     onnx_models.finish(len(cases), [p for case in cases for p in problems(*case, Path(folder))])

@@ -10,7 +10,7 @@ import sys
 from support.onnx_bytes import attribute, field, graph, model, node, tensor, tensor_type, value
 
 # LEFT: "a\22b": error: cannot compile these ONNX ops:
-# LEFT-SAME: "onnx.Foo", "Bar", "onnx.If", "onnx.Tanh", "NoValue". {{.*}}torch-mlir
+# LEFT-SAME: "onnx.Foo", "Bar", "onnx.If", "onnx.Atan", "NoValue". {{.*}}torch-mlir
 
 # CHECK: func.func @main(%[[X:.*]]: tensor<?x3x?xi32> loc("x"),
 # CHECK-SAME: !onnx.Seq<tensor<*xf32>> loc("list")) -> (tensor<*xf32>, none)
@@ -75,13 +75,13 @@ bar = node(
 )
 
 # CHECK: "onnx.If"
-# CHECK-NEXT: %[[INNER:.*]] = "onnx.Tanh"(%[[FOO]]#1)
+# CHECK-NEXT: %[[INNER:.*]] = "onnx.Atan"(%[[FOO]]#1)
 # CHECK-NEXT: "onnx.Yield"(%[[INNER]])
 # CHECK-NEXT: }, {
 # CHECK-NEXT: "onnx.Yield"(%[[FOO]]#1)
 # CHECK-NEXT: onnx.regions = ["then_branch", "else_branch"]
 branches = [
-    attribute("then_branch", "g", graph([node("Tanh", ["foo"], ["t"])], outputs=[value("t")])),
+    attribute("then_branch", "g", graph([node("Atan", ["foo"], ["t"])], outputs=[value("t")])),
     attribute("else_branch", "g", graph(outputs=[value("foo")])),
 ]
 

@@ -48,6 +48,35 @@ def check_whole_model():
     assert "norm_call_main" in Path("m.h").read_text()
 
 
+def check_cached_model():
+    """In the Hugging Face cache, a model and its data are both links into a sibling folder."""
+    weights = [tensor("scale", [WIDTH], location="m.onnx_data")]
+    nodes = [node("LayerNormalization", ["x", "scale"], ["y"])]
+    files = {"m.onnx": model(graph(nodes, [value("x", x.shape)], [value("y")], weights))}
+    files["m.onnx_data"] = scale.tobytes()
+    for folder in ("blobs", "snapshots/main"):
+        Path(folder).mkdir(parents=True)
+    for number, (name, contents) in enumerate(files.items()):
+        Path(f"blobs/{number}").write_bytes(contents)
+        Path("snapshots/main", name).symlink_to(f"../../blobs/{number}")
+    check("snapshots/main/m.onnx", [normalized * scale])
+
+
+def check_named_sizes():
+    """Sizes of one name are equal, and the others may turn out to be 1."""
+    for name, message in (("n", "same name"), ("m", "must be equal or 1"), ("?", "equal or 1")):
+        inputs = [value("a", ["?" if name == "?" else "n"]), value("b", [name])]
+        Path("add.onnx").write_bytes(
+            model(graph([node("Add", [*"ab"], ["y"])], inputs, [value("y")]))
+        )
+        assert ("scf.if" in tool("norm-translate", "--import-onnx", "add.onnx")) == (name != "n")
+        for size, is_refused in ((3, False), (1, name == "n"), (2, True)):
+            command = ["norm-run", "add.onnx", f"--shape={size}", "--shape=3"]
+            run = subprocess.run(command, capture_output=True, text=True, check=False)
+            assert message in run.stderr if is_refused else "3xf32" in run.stdout, run
+        assert "3xf32" in tool("norm-run", "add.onnx", "--shape=3")
+
+
 def spelled_out_norm(name):
     axes = attribute("axes", "ints", [-1])
     steps = [
@@ -132,6 +161,8 @@ def check_left_nodes():
 
 
 check_whole_model()
+check_cached_model()
+check_named_sizes()
 check_left_nodes()
 check_long_mean()
 check_extracted()

@@ -8,10 +8,10 @@ import sys
 
 from support.onnx_bytes import floats, graph, model, node, value
 
-# CHECK: "Tanh_0": error: cannot compile these ONNX ops: "onnx.Tanh". To run a whole model
+# CHECK: "Atan_0": error: cannot compile these ONNX ops: "onnx.Atan". To run a whole model
 # IMPORT: "LayerNormalization_2": error: {{.*}}Run ONNX's shape inference
 nodes = [
-    node("Tanh", ["x"], ["a"]),
+    node("Atan", ["x"], ["a"]),
     node("Relu", ["a"], ["b"]),
     node("LayerNormalization", ["b", "scale"], ["y"]),
 ]

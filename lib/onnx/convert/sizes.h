@@ -1,0 +1,39 @@
+// Where a dynamic size comes from, so that two sizes can be known to be equal before they exist.
+#ifndef NORM_ONNX_CONVERT_SIZES_H
+#define NORM_ONNX_CONVERT_SIZES_H
+
+#include "lib/builder/tensor.h"
+
+enum { IS_INTEGER = -1 };
+
+// A number, or where `number` is DYNAMIC_SIZE, an axis of a tensor or with IS_INTEGER a scalar.
+typedef struct {
+  int64_t number;
+  Value value;
+  int axis;
+} SizeOrigin;
+
+SizeOrigin origin_of_axis(Value tensor, int axis);
+// Of an index or an integer.
+SizeOrigin origin_of_integer(Value integer);
+bool origins_are_equal(SizeOrigin a, SizeOrigin b);
+// As an index.
+Value ir_size(Builder *b, SizeOrigin origin);
+// As ir_extents, but from the origins, so that no tensor is kept alive for the sake of its sizes.
+Extents ir_origin_extents(Builder *b, Value tensor);
+// Inside a linalg.generic.
+Value ir_loop_index(Builder *b, int loop);
+
+// The integers of a tensor of rank 0 or 1, with which a graph computes shapes.
+typedef struct {
+  int rank;
+  int count;
+  SizeOrigin items[MAX_RANK];
+} SizeList;
+
+// False unless it is an arith.constant or a tensor.from_elements of a few i32 or i64.
+bool size_list_read(SizeList *list, Value tensor);
+MlirType size_list_type(const SizeList *list, MlirType element);
+Value ir_size_list(Builder *b, const SizeList *list, MlirType element);
+
+#endif
