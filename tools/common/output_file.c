@@ -1,5 +1,6 @@
 #include "tools/common/output_file.h"
 
+#include "tools/common/input_file.h"
 #include "tools/common/report.h"
 
 #include <errno.h>
@@ -94,6 +95,67 @@ static bool locate(const OutputFile *file, Destination *destination) {
          (destination->is_in_place || resolve(file->path, destination->target));
 }
 
+//===--- Files that must stay apart ---===//
+
+// The same for every link to a file and every spelling of its path. One that doesn't exist yet is
+// its folder and a name.
+typedef struct {
+  bool is_known;
+  struct stat status;
+  char name[PATH_MAX];
+} Identity;
+
+// A device or a pipe has none, since writing to it replaces nothing. `stream` stands in for the
+// path unless it is -1.
+static Identity identify(const char *path, int stream) {
+  Identity file = {0};
+  char folder[PATH_MAX];
+  if ((stream >= 0 ? fstat(stream, &file.status) : stat(path, &file.status)) == 0)
+    file.is_known = S_ISREG(file.status.st_mode);
+  else
+    file.is_known = stream < 0 && resolve(path, folder) &&
+                    replace_end(file.name, 0, base_name(folder)) &&
+                    replace_base_name(folder, ".") && stat(folder, &file.status) == 0;
+  return file;
+}
+
+static Identity identify_output(const char *path) {
+  return identify(path, is_standard_output(path) ? STDOUT_FILENO : -1);
+}
+
+static bool are_one_file(const Identity *a, const Identity *b) {
+  return a->is_known && b->is_known && a->status.st_dev == b->status.st_dev &&
+         a->status.st_ino == b->status.st_ino && strcmp(a->name, b->name) == 0;
+}
+
+bool check_outputs_differ(WordList outputs) {
+  for (int i = 0; i < outputs.count; i++) {
+    const char *path = outputs.words[i];
+    Identity file = identify_output(path);
+    for (int k = 0; file.is_known && k < i; k++) {
+      Identity earlier = identify_output(outputs.words[k]);
+      // On standard output, one follows the other.
+      if (are_one_file(&file, &earlier) &&
+          !(is_standard_output(path) && is_standard_output(outputs.words[k])))
+        return report_error("two outputs would go to the same file, '%s'", path);
+    }
+  }
+  return true;
+}
+
+bool check_source_is_kept(const char *source, WordList outputs) {
+  Identity file = identify(source, is_standard_input(source) ? STDIN_FILENO : -1);
+  for (int i = 0; !file.name[0] && i < outputs.count; i++) {
+    Identity output = identify_output(outputs.words[i]);
+    if (are_one_file(&file, &output))
+      return report_error("the output '%s' would replace the source '%s'", outputs.words[i],
+                          source_name(source));
+  }
+  return true;
+}
+
+//===--- Writing ---===//
+
 static bool write_bytes(int descriptor, const char *bytes, size_t size) {
   while (size > 0) {
     ssize_t written = write(descriptor, bytes, size);
@@ -145,9 +207,6 @@ static bool write_all(const OutputFile *files, Destination *destinations, int co
       return report_errno(&files[i]);
     if (destinations[i].is_in_place)
       continue;
-    for (int earlier = 0; earlier < i; earlier++)
-      if (strcmp(destinations[earlier].target, destinations[i].target) == 0)
-        return report_error("two outputs would go to the same file, '%s'", files[i].path);
     if (!write_temporary(&files[i], &destinations[i]))
       return report_errno(&files[i]);
   }

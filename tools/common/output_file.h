@@ -4,7 +4,8 @@
 #ifndef NORM_TOOLS_OUTPUT_FILE_H
 #define NORM_TOOLS_OUTPUT_FILE_H
 
-#include <stdbool.h>
+#include "tools/common/command_line.h"
+
 #include <stddef.h>
 
 typedef struct {
@@ -19,7 +20,11 @@ typedef struct {
 
 bool is_standard_output(const char *path);
 
-// These print the cause and return false on failure.
+// These print the cause and return false on failure. The checks see through links of both kinds,
+// and through redirected streams.
+bool check_outputs_differ(WordList outputs);
+// For outputs of another kind than the source.
+bool check_source_is_kept(const char *source, WordList outputs);
 bool write_whole_file(const char *path, const void *bytes, size_t size);
 // Replaces no file until all of them are written.
 bool write_whole_files(const OutputFile *files, int count);

@@ -1,6 +1,9 @@
 #include "tools/common/program.h"
 
-#include "tools/common/input_file.h"
+#include "lib/api/program.h"
+#include "tools/common/output_file.h"
+
+#include <string.h>
 
 // The flush keeps the order of the lines where both streams go to one place.
 static void print_lines(MlirStringRef lines, void *data) {
@@ -18,8 +21,18 @@ bool succeeded(NormError *error) {
   return false;
 }
 
-NormProgram *load_program(const char *path,
-                          NormError *(*load)(const NormSource *, NormProgram **)) {
+static bool check_data_is_kept(const NormProgram *program, WordList outputs) {
+  MlirStringRef paths = program_data_files(program);
+  for (size_t start = 0; start < paths.length; start += strlen(paths.data + start) + 1)
+    if (!check_source_is_kept(paths.data + start, outputs))
+      return false;
+  return true;
+}
+
+NormProgram *load_program(const char *path, NormError *(*load)(const NormSource *, NormProgram **),
+                          WordList outputs) {
+  if (!check_outputs_differ(outputs) || !check_source_is_kept(path, outputs))
+    return NULL;
   NormSource source = normSourceDefaults();
   source.name = source_name(path);
   source.report = print_lines;
@@ -35,5 +48,8 @@ NormProgram *load_program(const char *path,
   NormProgram *program = NULL;
   succeeded(load(&source, &program));
   text_deinit(&piped);
-  return program;
+  if (!program || check_data_is_kept(program, outputs))
+    return program;
+  normProgramDestroy(program);
+  return NULL;
 }

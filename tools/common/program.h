@@ -2,14 +2,17 @@
 #ifndef NORM_TOOLS_PROGRAM_H
 #define NORM_TOOLS_PROGRAM_H
 
+#include "tools/common/command_line.h"
+#include "tools/common/input_file.h"
+
 #include <norm/norm.h>
 
 // Prints the error, if there is one, and destroys it.
 bool succeeded(NormError *error);
 
-// What messages call the file.
-const char *source_name(const char *path);
-// `load` is normProgramLoad or one of its relatives. "-" is standard input. Null on failure.
-NormProgram *load_program(const char *path, NormError *(*load)(const NormSource *, NormProgram **));
+// `load` is normProgramLoad or one of its relatives. "-" is standard input. Null on failure,
+// which includes `outputs` that would replace each other, the program or its external data.
+NormProgram *load_program(const char *path, NormError *(*load)(const NormSource *, NormProgram **),
+                          WordList outputs);
 
 #endif

@@ -89,8 +89,9 @@ int main(int argc, char **argv) {
   ParseOutcome outcome = parse_flags(argc, argv, &flags);
   if (outcome != PARSE_PROCEED)
     return exit_status(outcome == PARSE_FINISHED);
+  WordList outputs = {(const char *[]){flags.output, flags.header}, flags.header ? 2 : 1};
   NormProgram *program =
-      check_output_name(flags.output) ? load_program(flags.file, normProgramLoad) : NULL;
+      check_output_name(flags.output) ? load_program(flags.file, normProgramLoad, outputs) : NULL;
   bool ok = program && compile(normProgramModule(program), &flags);
   normProgramDestroy(program);
   return exit_status(ok);

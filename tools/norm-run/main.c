@@ -120,7 +120,7 @@ static bool make_call(MlirModule module, MlirOperation function, const Call *cal
 static bool run_file(const RunFlags *flags) {
   if (flags->inputs.count > 0 && flags->shapes.count > 0)
     return report_error("--shape is for random data, and can't be combined with --input");
-  NormProgram *program = load_program(flags->file, normProgramLoad);
+  NormProgram *program = load_program(flags->file, normProgramLoad, flags->outputs);
   if (!program)
     return false;
   MlirModule module = normProgramModule(program);

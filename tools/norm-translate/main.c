@@ -48,9 +48,12 @@ static bool write_wgsl(MlirModule module, const TranslateFlags *flags) {
 }
 
 static bool translate(const TranslateFlags *flags) {
-  NormProgram *program = load_program(flags->file, flags->prints_wgsl ? normProgramLoad
-                                                   : flags->extracts  ? normProgramExtractONNX
-                                                                      : normProgramImportONNX);
+  WordList outputs = {(const char *[]){flags->output, flags->manifest}, flags->manifest ? 2 : 1};
+  NormProgram *program = load_program(flags->file,
+                                      flags->prints_wgsl ? normProgramLoad
+                                      : flags->extracts  ? normProgramExtractONNX
+                                                         : normProgramImportONNX,
+                                      outputs);
   MlirModule module = normProgramModule(program);
   bool ok = program &&
             (flags->prints_wgsl ? write_wgsl(module, flags) : write_module(module, flags->output));
@@ -67,7 +70,9 @@ static bool check_flags(const TranslateFlags *flags) {
     return report_error("--extract needs --import-onnx");
   if (flags->manifest && !flags->prints_wgsl)
     return report_error("--manifest needs --mlir-to-wgsl");
-  if (flags->manifest && strcmp(flags->manifest, flags->output) == 0)
+  if (flags->manifest &&
+      (strcmp(flags->manifest, flags->output) == 0 ||
+       (is_standard_output(flags->manifest) && is_standard_output(flags->output))))
     return report_error("the shader and the manifest can't both go to '%s'", flags->output);
   return true;
 }
