@@ -11,5 +11,5 @@ function(norm_add_fuzzer name)
 endfunction()
 
 norm_add_fuzzer(npy)
-norm_add_fuzzer(onnx checked_ir.c)
+norm_add_fuzzer(onnx checked_ir.c data_folder.c)
 norm_add_fuzzer(ops checked_ir.c draw.c draw_neighbours.c draw_norm.c draw_spelled_out.c)

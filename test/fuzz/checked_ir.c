@@ -62,6 +62,16 @@ bool check_outcome(IrChecker *checker, MlirModule module, const char *step) {
   return succeeded;
 }
 
+void require_readable_text(IrChecker *checker, MlirModule module) {
+  Text text = {0};
+  mlirOperationPrint(mlirModuleGetOperation(module), text_callback, &text);
+  trace("%s", text_string(&text));
+  MlirModule again = mlirModuleCreateParse(checker->context, string_ref(text_string(&text)));
+  require(check_outcome(checker, again, "parse again"), "what is printed can be parsed");
+  mlirModuleDestroy(again);
+  text_deinit(&text);
+}
+
 bool check_passes(IrChecker *checker, MlirModule module, const char *passes) {
   MlirOperation root = mlirModuleGetOperation(module);
   MlirPassManager manager =

@@ -15,6 +15,7 @@ typedef struct {
 void checker_start(IrChecker *checker);
 // With a null module for a step that failed. Says whether it succeeded.
 bool check_outcome(IrChecker *checker, MlirModule module, const char *step);
+void require_readable_text(IrChecker *checker, MlirModule module);
 bool check_passes(IrChecker *checker, MlirModule module, const char *passes);
 
 // Prints the line if NORM_FUZZ_TRACE is set.

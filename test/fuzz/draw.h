@@ -25,6 +25,7 @@ typedef struct {
   int value_count;
   // Whether some dynamic size may have a value that canonicalization can find.
   bool has_hidden_size;
+  bool has_generic_form;
   Text aliases, arguments, body, results, result_types;
 } Draw;
 

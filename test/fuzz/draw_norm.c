@@ -152,6 +152,75 @@ static int draw_result_types(Draw *draw, const Norm *norm, const Value *operands
   return count;
 }
 
+//===--- The generic form, which spells out what the custom parser would compute ---===//
+
+enum { MAX_SEGMENTS = ROLE_COUNT + 2 };
+
+static void damage_segments(Draw *draw, int32_t *sizes, int *count) {
+  static const int32_t ODD[] = {0, 1, 2, -1, INT32_MAX, INT32_MIN};
+  int first = draw_below(draw, *count), second = draw_below(draw, *count);
+  int32_t moved = sizes[first];
+  switch (draw_below(draw, 4)) {
+  case 0:
+    sizes[first] = sizes[second];
+    sizes[second] = moved;
+    break;
+  case 1:
+    sizes[first] = DRAW_FROM(draw, ODD);
+    break;
+  case 2:
+    // The total stays right.
+    sizes[first] -= 1;
+    sizes[second] += 1;
+    break;
+  default:
+    *count = draw_below(draw, MAX_SEGMENTS + 1);
+  }
+}
+
+static void draw_segments(Draw *draw, Norm *norm, const char *name, int32_t *sizes, int count) {
+  static const char *const ODD[] = {" = array<i64: 1>", " = [1, 0]", " = dense<1> : tensor<1xi32>",
+                                    " = 1", ""};
+  if (draw_one_in(draw, 4))
+    damage_segments(draw, sizes, &count);
+  if (draw_one_in(draw, 32))
+    return;
+  Text *text = attribute(norm, name);
+  if (draw_one_in(draw, 32)) {
+    text_printf(text, "%s", DRAW_FROM(draw, ODD));
+    return;
+  }
+  text_printf(text, " = array<i32");
+  for (int i = 0; i < count; i++)
+    text_printf(text, "%s%" PRId32, i ? ", " : ": ", sizes[i]);
+  text_printf(text, ">");
+}
+
+static void draw_both_segments(Draw *draw, Norm *norm, uint64_t roles, int result_count) {
+  bool takes_statistics = norm->kind == LAYER || norm->kind == BATCH;
+  int32_t operands[MAX_SEGMENTS] = {1};
+  int count = 1;
+  for (Role role = SCALE; role < ROLE_COUNT; role++)
+    if (takes_statistics || (role != MEAN && role != VARIANCE))
+      operands[count++] = HAS_BIT(roles, role);
+  draw_segments(draw, norm, "operandSegmentSizes", operands, count);
+
+  int32_t results[MAX_SEGMENTS] = {0};
+  int sum = takes_statistics ? 3 : norm->kind == RMS ? 2 : 1;
+  for (int i = 0; i < sum; i++)
+    results[i] = i < result_count - norm->has_sum;
+  results[sum] = norm->has_sum;
+  draw_segments(draw, norm, "resultSegmentSizes", results, sum + 1);
+}
+
+// What stands between the operands and the attributes.
+static const char *draw_generic_parts(Draw *draw) {
+  static const char *const ODD[] = {" ({})", " ({^bb0:})", " <{}>", " <{epsilon = 1.0}>", " <1>"};
+  return draw_one_in(draw, 16) ? DRAW_FROM(draw, ODD) : "";
+}
+
+//===--- The op ---===//
+
 Value draw_norm(Draw *draw, const Value *input) {
   Norm norm = {
       .kind = (Kind)draw_below(draw, COUNT_OF(NAMES)), .input = input->type, .channel = -1};
@@ -179,9 +248,18 @@ Value draw_norm(Draw *draw, const Value *input) {
     if (i > 0 && !draw_one_in(draw, 4))
       add_result(draw, &results[i]);
   }
-  text_printf(&draw->body, " = norm.%s %%v%d", NAMES[norm.kind], input->id);
-  FOR_EACH_BIT(role, roles)
-    text_printf(&draw->body, " %s(%%v%d)", ROLES[role], operands[role].id);
+  if (draw_one_in(draw, 4)) {
+    draw->has_generic_form = true;
+    draw_both_segments(draw, &norm, roles, count);
+    text_printf(&draw->body, " = \"norm.%s\"(%%v%d", NAMES[norm.kind], input->id);
+    FOR_EACH_BIT(role, roles)
+      text_printf(&draw->body, ", %%v%d", operands[role].id);
+    text_printf(&draw->body, ")%s", draw_generic_parts(draw));
+  } else {
+    text_printf(&draw->body, " = norm.%s %%v%d", NAMES[norm.kind], input->id);
+    FOR_EACH_BIT(role, roles)
+      text_printf(&draw->body, " %s(%%v%d)", ROLES[role], operands[role].id);
+  }
   text_printf(&draw->body, " {%s} : (!v%d", text_string(&norm.attributes), input->id);
   FOR_EACH_BIT(role, roles)
     text_printf(&draw->body, ", !v%d", operands[role].id);

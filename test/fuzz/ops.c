@@ -58,6 +58,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   text_deinit(&text);
   if (!check_outcome(&checker, module, "parse"))
     return 0;
+  if (draw.has_generic_form)
+    require_readable_text(&checker, module);
   FOR_EACH_BIT(i, rewrites)
     require(check_passes(&checker, module, REWRITES[i]), "a rewrite never fails");
   check_passes(&checker, module, lowering.text);
