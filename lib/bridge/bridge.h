@@ -49,6 +49,7 @@ void bridge_register_all_extensions(MlirDialectRegistry registry);
 
 // What an op prints between <{ and }>, or null.
 MlirAttribute bridge_properties(MlirOperation op);
+void bridge_emit_warning(MlirLocation location, const char *message);
 void bridge_emit_remark(MlirLocation location, const char *message);
 
 //===--- Passes (passes.cpp) ---===//

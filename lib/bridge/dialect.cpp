@@ -155,6 +155,10 @@ void bridge_register_all_extensions(MlirDialectRegistry registry) {
   registerAllToLLVMIRTranslations(*unwrap(registry));
 }
 
+void bridge_emit_warning(MlirLocation location, const char *message) {
+  emitWarning(unwrap(location), message);
+}
+
 void bridge_emit_remark(MlirLocation location, const char *message) {
   emitRemark(unwrap(location), message);
 }

@@ -4,18 +4,22 @@
 
 #include <mlir-c/Diagnostics.h>
 
-static void emit_error(MlirLocation location, Text *message) {
-  mlirEmitError(location, message->failed ? "out of memory" : text_string(message));
+typedef void (*Emitter)(MlirLocation location, const char *message);
+
+// Appends to the message, and frees it.
+PRINTF_LIKE(4, 0)
+static void emit(Emitter emitter, MlirLocation location, Text *message, const char *format,
+                 va_list arguments) {
+  text_vprintf(message, format, arguments);
+  emitter(location, message->failed ? "out of memory" : text_string(message));
   text_deinit(message);
 }
 
 bool error_at(MlirLocation location, const char *format, ...) {
-  Text message = {0};
   va_list arguments;
   va_start(arguments, format);
-  text_vprintf(&message, format, arguments);
+  emit(mlirEmitError, location, &(Text){0}, format, arguments);
   va_end(arguments);
-  emit_error(location, &message);
   return false;
 }
 
@@ -25,9 +29,8 @@ bool op_error(MlirOperation op, const char *format, ...) {
   text_printf(&message, "'%.*s' op ", (int)name.length, name.data);
   va_list arguments;
   va_start(arguments, format);
-  text_vprintf(&message, format, arguments);
+  emit(mlirEmitError, mlirOperationGetLocation(op), &message, format, arguments);
   va_end(arguments);
-  emit_error(mlirOperationGetLocation(op), &message);
   return false;
 }
 
@@ -35,12 +38,16 @@ bool error_out_of_memory(MlirLocation location) {
   return error_at(location, "out of memory");
 }
 
-void remark_at(MlirLocation location, const char *format, ...) {
-  Text message = {0};
+void warning_at(MlirLocation location, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  text_vprintf(&message, format, arguments);
+  emit(bridge_emit_warning, location, &(Text){0}, format, arguments);
   va_end(arguments);
-  bridge_emit_remark(location, text_string(&message));
-  text_deinit(&message);
+}
+
+void remark_at(MlirLocation location, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  emit(bridge_emit_remark, location, &(Text){0}, format, arguments);
+  va_end(arguments);
 }
