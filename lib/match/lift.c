@@ -4,6 +4,7 @@
 #include "lib/support/constants.h"
 #include "lib/support/inspect.h"
 
+#include <math.h>
 #include <mlir-c/BuiltinTypes.h>
 
 // These keep the work for one root constant, and the stack small.
@@ -90,7 +91,26 @@ static Polynomial apply(Lifter *l, ScalarFunction function, const Polynomial *ar
     return blocked(l, "an exponent is not exactly 2 or 0.5");
   if (polynomial_symbols(&value) && !element_holds(element, float_of(type_of(l->input))))
     return blocked(l, "a step is rounded to a narrower type than the input's");
+  if (function == FUNCTION_SUBTRACT && polynomial_as_symbol(&arguments[0]) == INPUT_SYMBOL)
+    l->subtracted = arguments[1];
   return value;
+}
+
+// `splat_count` is the lifter's from before the arguments were lifted.
+static Polynomial apply_op(Lifter *l, MlirOperation op, const Polynomial *arguments,
+                           int splat_count) {
+  int arity = 0;
+  ScalarFunction function = function_of(op, &arity);
+  MlirValue result = mlirOperationGetResult(op, 0);
+  if (function == FUNCTION_RELU)
+    l->ceiling = fmin(l->ceiling, ceiling_of_relu(op));
+  if (l->mode != LIFT_SPLAT_ROOTS || l->splat_count == splat_count ||
+      (function != FUNCTION_SQRT && function != FUNCTION_RSQRT) ||
+      !polynomial_is_constant(arguments, &(double){0}))
+    return apply(l, function, arguments, arity, result);
+  Polynomial root = symbols_function(&l->table, SYMBOL_SQRT, arguments[0]);
+  return apply(l, function == FUNCTION_SQRT ? FUNCTION_CAST : FUNCTION_RECIPROCAL, &root, 1,
+               result);
 }
 
 enum { OGT = 2, OGE = 3, OLT = 4, OLE = 5, UGT = 9, UGE = 10, ULT = 11, ULE = 12 };
@@ -171,14 +191,18 @@ static Polynomial lift_scalar_op(Lifter *l, MlirOperation op, BodyScope scope) {
     return lift_select(l, op, scope);
   if (op_is(op, "arith.cmpf"))
     return lift_comparison(l, op, scope);
-  if (op_is(op, "tensor.extract") && mlirOperationGetNumOperands(op) == 1) {
-    // The tensor may be defined inside a body, where it can't be a parameter.
-    Polynomial value = lift_tensor(l, mlirOperationGetOperand(op, 0), &(ElementIndex){0});
-    return polynomial_symbols(&value) ? blocked(l, NO_SUCH_OP) : value;
+  if (op_is(op, "tensor.extract") && is_scalar_step(op)) {
+    MlirValue tensor = mlirOperationGetOperand(op, 0);
+    Polynomial value = lift_tensor(l, tensor, &(ElementIndex){0});
+    // A tensor that is defined inside a body can't be a parameter.
+    return polynomial_symbols(&value) && is_in_linalg_body(defining_op(tensor))
+               ? blocked(l, NO_SUCH_OP)
+               : value;
   }
   MlirOperation bound = upper_bound_of_relu(op);
   if (bound.ptr && visit(l, mlirOperationGetResult(bound, 0))) {
     Polynomial value = lift_scalar(l, mlirOperationGetOperand(bound, 0), scope);
+    l->ceiling = fmin(l->ceiling, ceiling_of_relu(bound));
     return apply(l, FUNCTION_RELU, &value, 1, result);
   }
   if (op_is(op, "arith.sitofp") || op_is(op, "arith.uitofp")) {
@@ -189,13 +213,13 @@ static Polynomial lift_scalar_op(Lifter *l, MlirOperation op, BodyScope scope) {
     return apply(l, FUNCTION_CAST, &value, 1, result);
   }
   int arity = 0;
-  ScalarFunction function = function_of(op, &arity);
-  if (!function)
+  if (!function_of(op, &arity))
     return blocked(l, NO_SUCH_OP);
   Polynomial arguments[3];
+  int splat_count = l->splat_count;
   for (int i = 0; i < arity; i++)
     arguments[i] = lift_scalar(l, mlirOperationGetOperand(op, i), scope);
-  return apply(l, function, arguments, arity, result);
+  return apply_op(l, op, arguments, splat_count);
 }
 
 static Polynomial lift_scalar(Lifter *l, MlirValue scalar, BodyScope scope) {
@@ -211,6 +235,8 @@ static Polynomial lift_scalar(Lifter *l, MlirValue scalar, BodyScope scope) {
     // A reduction's running total is no element of its operand.
     if (index < scope.structured->input_count || !scope.structured->reduced)
       value = lift_operand(l, scope, index);
+  } else {
+    blocked(l, "its epsilon or another scalar is not a constant");
   }
   l->depth--;
   return value;
@@ -233,10 +259,10 @@ static RelativeSize loop_size(const Lifter *l, const StructuredOp *structured, i
 static Polynomial lift_tosa_function(Lifter *l, BodyScope scope) {
   const StructuredOp *structured = scope.structured;
   Polynomial arguments[3];
+  int splat_count = l->splat_count;
   for (int i = 0; i < structured->input_count; i++)
     arguments[i] = lift_operand(l, scope, i);
-  return apply(l, structured->function, arguments, structured->input_count,
-               mlirOperationGetResult(structured->op, 0));
+  return apply_op(l, structured->op, arguments, splat_count);
 }
 
 // What a linalg body adds to its running total: one value, or the product of two. Returns how many,
@@ -298,13 +324,30 @@ static Polynomial lift_sum(Lifter *l, const StructuredOp *structured, int result
   return apply(l, FUNCTION_ADD, terms, 2, mlirOperationGetResult(structured->op, result));
 }
 
+// Such an op can't depend on the input.
+static bool precedes_input(const Lifter *l, MlirOperation op) {
+  MlirOperation input = defining_op(l->input);
+  return op.ptr && input.ptr && op.ptr != input.ptr &&
+         mlirBlockEqual(mlirOperationGetBlock(op), mlirOperationGetBlock(input)) &&
+         mlirOperationIsBeforeInBlock(op, input);
+}
+
+// Sums, and ops between tensors as large as the input, which lead into the layers before it.
+static bool is_earlier_layer(const Lifter *l, const StructuredOp *structured,
+                             const ElementIndex *at) {
+  ElementIndex flat = index_flattened(at);
+  bool is_large = size_equal(index_axis_size(&flat, 0), sizes_count(&l->sizes, UINT64_MAX));
+  return (structured->reduced || (structured->input_count > 1 && is_large)) &&
+         precedes_input(l, structured->op);
+}
+
 static Polynomial lift_producer(Lifter *l, MlirValue tensor, const ElementIndex *at) {
   MlirOperation op = defining_op(tensor);
   Constant constant;
-  Shape shape = shape_of_value(tensor);
-  if (constant_of_value(tensor, &constant) &&
-      (!constant.bytes || shape_count(&shape, ALL_AXES(shape.rank)) == 1))
+  if (constant_of_value(tensor, &constant) && (!constant.bytes || element_count(tensor) == 1))
     return polynomial_constant(constant_at(&constant, 0));
+  if (is_scalar_step(op))
+    return lift_scalar(l, mlirOperationGetOperand(op, 0), (BodyScope){0});
   if (is_plain_reshape(op)) {
     MlirValue source = mlirOperationGetOperand(op, 0);
     RelativeSizes sizes = sizes_of(source, l->input);
@@ -313,7 +356,7 @@ static Polynomial lift_producer(Lifter *l, MlirValue tensor, const ElementIndex 
     return follows ? lift_tensor(l, source, &reshaped) : blocked(l, "a reshape can't be followed");
   }
   StructuredOp structured;
-  if (!structured_op_read(&structured, op))
+  if (!structured_op_read(&structured, op) || is_earlier_layer(l, &structured, at))
     return INVALID_POLYNOMIAL;
   int result = (int)mlirOpResultGetResultNumber(tensor);
   ElementIndex loops = index_of_loops(at, &structured.operands[structured.input_count + result]);
@@ -330,7 +373,7 @@ static Polynomial lift_producer(Lifter *l, MlirValue tensor, const ElementIndex 
 static bool is_worth_keeping(const Lifter *l, const Polynomial *value) {
   uint64_t symbols = polynomial_symbols(value);
   return value->is_valid &&
-         (!(symbols & ~symbols_of_kind(&l->table, SYMBOL_SIZE)) ||
+         (l->mode == LIFT_PARAMETERS || !(symbols & ~symbols_of_kind(&l->table, SYMBOL_SIZE)) ||
           polynomial_as_symbol(value) >= 0 || (symbols & symbols_of_kind(&l->table, SYMBOL_SQRT)) ||
           depends_on_input(l, value));
 }
@@ -340,13 +383,19 @@ static Polynomial lift_tensor(Lifter *l, MlirValue tensor, const ElementIndex *a
     return read_input(l, at);
   int visited_count = l->visited_count;
   int symbol_count = l->table.count;
+  const char *obstacle = l->obstacle;
+  Polynomial subtracted = l->subtracted;
   l->depth++;
   Polynomial value = visit(l, tensor) ? lift_producer(l, tensor, at) : INVALID_POLYNOMIAL;
   l->depth--;
+  l->splat_count += polynomial_is_constant(&value, &(double){0}) && shape_of_value(tensor).rank > 0;
   if (is_worth_keeping(l, &value))
     return value;
 
   l->visited_count = visited_count;
+  l->subtracted = subtracted;
+  if (precedes_input(l, defining_op(tensor)))
+    l->obstacle = obstacle;
   Symbol parameter = {SYMBOL_PARAMETER, .tensor = tensor};
   // Only a parameter plus a constant is of further interest.
   Polynomial rest = polynomial_add(value, polynomial_constant(-polynomial_constant_term(&value)));
@@ -370,10 +419,15 @@ Polynomial lift(Lifter *l, MlirValue input, Root root) {
   l->input = input;
   l->sizes = sizes_of(input, input);
   l->obstacle = NULL;
+  l->is_misaligned = false;
+  l->subtracted = INVALID_POLYNOMIAL;
+  l->ceiling = INFINITY;
   l->table.count = l->visited_count = l->steps = l->depth = l->read_count = 0;
   l->bases[0] = UNIT_SIZE;
   l->counter_count = 1;
   symbols_intern(&l->table, &(Symbol){SYMBOL_INPUT});
+  if (!is_plain_tensor(root_tensor(root)))
+    return INVALID_POLYNOMIAL;
 
   RelativeSizes sizes = sizes_of(root_tensor(root), input);
   ElementIndex at;

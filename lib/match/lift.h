@@ -7,7 +7,8 @@
 
 #include "lib/match/symbols.h"
 
-// A value in a structured op's body or a whole tensor, with as many elements as the input.
+// A value in a structured op's body or a whole tensor. It lifts only if it has as many elements as
+// the input.
 typedef struct {
   MlirOperation op;
   MlirValue value;
@@ -18,8 +19,20 @@ MlirValue root_tensor(Root root);
 
 enum { MAX_COUNTERS = 64, MAX_VISITED = 512 };
 
+typedef enum {
+  // Arithmetic on parameters alone gives a new parameter, and on constants a constant.
+  LIFT_USUAL,
+  // The square root of a tensor whose elements are all equal stays a symbol: it may be a deviation.
+  LIFT_SPLAT_ROOTS,
+  // Arithmetic on parameters is followed too.
+  LIFT_PARAMETERS,
+} LiftMode;
+
 // It is large: keep it off the stack.
 typedef struct {
+  // For the caller to set.
+  LiftMode mode;
+
   MlirValue input;
   RelativeSizes sizes;
   Symbols table;
@@ -27,6 +40,10 @@ typedef struct {
   const char *obstacle;
   // Whether the root has another number of elements than the input, or reads it in another order.
   bool is_misaligned;
+  // What was subtracted from the input itself, even if that is zero. Invalid if nothing was.
+  Polynomial subtracted;
+  // The least upper bound of the ReLUs, which the polynomial leaves out.
+  double ceiling;
 
   // The tensors and scalars that were looked into.
   MlirValue visited[MAX_VISITED];
@@ -35,6 +52,7 @@ typedef struct {
   // Of all liftings since the caller cleared it.
   int total_steps;
   int depth;
+  int splat_count;
   // Where in the input's flat index each counter starts, once a read of the input has shown it.
   RelativeSize bases[MAX_COUNTERS];
   int counter_count;

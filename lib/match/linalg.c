@@ -55,6 +55,11 @@ MlirValue linalg_destination(MlirValue result) {
                                  linalg.input_count + mlirOpResultGetResultNumber(result));
 }
 
+bool is_in_linalg_body(MlirOperation op) {
+  MlirOperation parent = op.ptr ? mlirOperationGetParentOperation(op) : op;
+  return parent.ptr && op_is_of(parent, "linalg");
+}
+
 MlirValue yielded_value(MlirBlock body, int result) {
   return mlirOperationGetOperand(mlirBlockGetTerminator(body), result);
 }

@@ -37,6 +37,8 @@ IndexedOperand linalg_operand(const LinalgOp *linalg, int index);
 // other value.
 MlirValue linalg_destination(MlirValue result);
 
+// False for a null op.
+bool is_in_linalg_body(MlirOperation op);
 // What a body gives for one of its op's results.
 MlirValue yielded_value(MlirBlock body, int result);
 // Whether the value is that argument of the body, as it is or widened.

@@ -68,6 +68,11 @@ bool is_plain_tensor(MlirValue value) {
          shape_is_within_limit((Shape[]){shape_of(type)});
 }
 
+int64_t element_count(MlirValue tensor) {
+  Shape shape = shape_of_value(tensor);
+  return shape_count(&shape, ALL_AXES(shape.rank));
+}
+
 bool is_plain_reshape(MlirOperation op) {
   return reshape_kind(op) && is_plain_tensor(mlirOperationGetOperand(op, 0)) &&
          is_plain_tensor(mlirOperationGetResult(op, 0));

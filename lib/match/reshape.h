@@ -38,6 +38,8 @@ Shape reshape_other_shape(const Reshape *reshape, MlirValue end);
 
 // Ranked, without an encoding, and within MAX_RANK and MAX_ELEMENTS.
 bool is_plain_tensor(MlirValue value);
+// Of a plain tensor. DYNAMIC_SIZE if any of its sizes is.
+int64_t element_count(MlirValue tensor);
 // From one plain tensor to another.
 bool is_plain_reshape(MlirOperation op);
 

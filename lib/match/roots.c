@@ -57,7 +57,8 @@ static bool is_listed(const Root *roots, int count, MlirOperation op) {
 // The values inside a linalg.generic come before its results.
 static int list_roots_of(MlirOperation op, Root *roots, int count) {
   StructuredOp structured;
-  if (!is_plain_reshape(op) && (!structured_op_read(&structured, op) || structured.reduced))
+  if (!is_plain_reshape(op) && !is_scalar_step(op) &&
+      (!structured_op_read(&structured, op) || structured.reduced))
     return count;
   if (op_is(op, "linalg.generic")) {
     FOR_EACH_OP(inner, op_body(op, 0)) {
@@ -73,17 +74,19 @@ static int list_roots_of(MlirOperation op, Root *roots, int count) {
   return count;
 }
 
-int roots_after(MlirValue tensor, Root roots[MAX_ROOTS]) {
-  MlirOperation producer = defining_op(tensor);
-  int count = list_roots_of(producer, roots, 0);
+int roots_after(MlirValue start, Root roots[MAX_ROOTS]) {
+  MlirBlock block = mlirOperationGetBlock(defining_op(start));
+  int count = list_roots_of(defining_op(start), roots, 0);
   for (int next = count ? 0 : -1; next < count; next++) {
-    MlirValue value = next < 0 ? tensor : roots[next].value;
-    if (!mlirTypeIsAShaped(type_of(value)))
+    MlirValue value = next < 0 ? start : roots[next].value;
+    if (!mlirBlockEqual(mlirOperationGetBlock(defining_op(value)), block))
       continue;
     FOR_EACH_USE(use, value) {
       MlirOperation user = mlirOpOperandGetOwner(use);
-      if (mlirBlockEqual(mlirOperationGetBlock(user), mlirOperationGetBlock(producer)) &&
-          !is_listed(roots, count, user))
+      // A body can use a scalar from outside.
+      if (!mlirBlockEqual(mlirOperationGetBlock(user), block))
+        user = mlirOperationGetParentOperation(user);
+      if (mlirBlockEqual(mlirOperationGetBlock(user), block) && !is_listed(roots, count, user))
         count = list_roots_of(user, roots, count);
     }
   }

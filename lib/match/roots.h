@@ -6,9 +6,9 @@
 
 enum { MAX_ROOTS = 96 };
 
-// Lists the values that follow from a tensor through elementwise structured ops and reshapes in one
-// block, the nearest first. Returns their number.
-int roots_after(MlirValue tensor, Root roots[MAX_ROOTS]);
+// Lists the values that follow from a tensor or a scalar through elementwise structured ops,
+// reshapes and scalar steps in one block, the nearest first. Returns their number.
+int roots_after(MlirValue start, Root roots[MAX_ROOTS]);
 
 // After lifting the root: whether `value` is used only on the way to it.
 bool root_consumes(const Lifter *lifter, Root root, MlirValue value);

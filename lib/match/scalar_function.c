@@ -66,6 +66,11 @@ MlirOperation upper_bound_of_relu(MlirOperation op) {
              : (MlirOperation){0};
 }
 
+double ceiling_of_relu(MlirOperation op) {
+  return mlirFloatAttrGetValueDouble(op_is(op, "tosa.clamp") ? op_attribute(op, "max_val")
+                                                             : constant_second_operand(op));
+}
+
 ScalarFunction function_of(MlirOperation op, int *arity) {
   for (int i = 0; i < COUNT_OF(FUNCTIONS); i++) {
     for (int j = 0; j < COUNT_OF(FUNCTIONS[i].names) && FUNCTIONS[i].names[j]; j++) {

@@ -31,5 +31,7 @@ typedef enum {
 ScalarFunction function_of(MlirOperation op, int *arity);
 // TOSA's ReLU lowers to max(min(x, the largest number), 0). Gives the min of such a max, or null.
 MlirOperation upper_bound_of_relu(MlirOperation op);
+// What a tosa.clamp that is a ReLU, or such a min, makes of infinity.
+double ceiling_of_relu(MlirOperation op);
 
 #endif

@@ -40,7 +40,7 @@ static bool read_linalg(StructuredOp *structured, MlirOperation op) {
   return true;
 }
 
-static bool read_tosa(StructuredOp *structured, MlirOperation op) {
+static bool read_function(StructuredOp *structured, MlirOperation op) {
   structured->function = function_of(op, &structured->input_count);
   if (!structured->function)
     return false;
@@ -69,12 +69,31 @@ static bool read_tosa(StructuredOp *structured, MlirOperation op) {
          shape_of_value(result).sizes[mlirIntegerAttrGetValueInt(op_attribute(op, "axis"))] == 1;
 }
 
+static bool is_arithmetic(MlirOperation op) {
+  return (op_is_of(op, "arith") || op_is_of(op, "math")) && mlirOperationGetNumResults(op) == 1;
+}
+
+static bool gives_shaped_value(MlirOperation op) {
+  return mlirTypeIsAShaped(type_of(mlirOperationGetResult(op, 0)));
+}
+
+bool is_scalar_step(MlirOperation op) {
+  if (op_is(op, "tensor.extract")) {
+    MlirValue tensor = mlirOperationGetOperand(op, 0);
+    return is_plain_tensor(tensor) && element_count(tensor) == 1;
+  }
+  return op_is(op, "tensor.splat") ||
+         (op_is(op, "tensor.from_elements") && mlirOperationGetNumOperands(op) == 1) ||
+         (op.ptr && is_arithmetic(op) && !gives_shaped_value(op));
+}
+
 bool structured_op_read(StructuredOp *structured, MlirOperation op) {
   if (!op.ptr)
     return false;
   *structured = (StructuredOp){.op = op};
+  bool is_function = op_is_of(op, "tosa") || (is_arithmetic(op) && gives_shaped_value(op));
   if (!(op_is_of(op, "linalg") ? read_linalg(structured, op)
-                               : op_is_of(op, "tosa") && read_tosa(structured, op)))
+                               : is_function && read_function(structured, op)))
     return false;
   AxisSet all = 0;
   for (int i = 0; i < structured->operand_count; i++)
@@ -88,18 +107,31 @@ bool structured_op_read(StructuredOp *structured, MlirOperation op) {
          op_is(op, "linalg.reduce");
 }
 
-// Whether the structured op copies its one input in order, widening it at most.
-static bool only_widens(const StructuredOp *structured) {
-  const IndexedOperand *input = &structured->operands[0];
-  const IndexedOperand *output = &structured->operands[1];
-  if (structured->input_count != 1 || structured->operand_count != 2 ||
-      input->rank != output->rank || !mlirTypeIsATensor(type_of(input->value)) ||
-      memcmp(input->loops, output->loops, (size_t)input->rank) != 0 ||
-      !element_holds(float_of(type_of(output->value)), float_of(type_of(input->value))))
+static bool yields_its_input(MlirBlock body) {
+  MlirValue yielded = yielded_value(body, 0);
+  MlirOperation last = defining_op(yielded);
+  bool is_converted = function_of(last, &(int){0}) == FUNCTION_CAST;
+  return is_body_argument(is_converted ? mlirOperationGetOperand(last, 0) : yielded, body, 0);
+}
+
+bool is_cast(MlirOperation op) {
+  StructuredOp structured;
+  if (!structured_op_read(&structured, op))
     return false;
-  return structured->body.ptr
-             ? is_body_argument(yielded_value(structured->body, 0), structured->body, 0)
-             : structured->function == FUNCTION_CAST;
+  const IndexedOperand *input = &structured.operands[0];
+  const IndexedOperand *output = &structured.operands[1];
+  if (structured.input_count != 1 || structured.operand_count != 2 || input->rank != output->rank ||
+      !mlirTypeIsATensor(type_of(input->value)) ||
+      memcmp(input->loops, output->loops, (size_t)input->rank) != 0 ||
+      !float_of(type_of(input->value)) || !float_of(type_of(output->value)))
+    return false;
+  return structured.body.ptr ? yields_its_input(structured.body)
+                             : structured.function == FUNCTION_CAST;
+}
+
+static bool only_widens(MlirOperation op) {
+  return is_cast(op) && element_holds(float_of(type_of(mlirOperationGetResult(op, 0))),
+                                      float_of(type_of(mlirOperationGetOperand(op, 0))));
 }
 
 MlirValue source_of(MlirValue tensor) {
@@ -107,8 +139,7 @@ MlirValue source_of(MlirValue tensor) {
   enum { MAX_STEPS = 16 };
   for (int step = 0; step < MAX_STEPS; step++) {
     MlirOperation op = defining_op(tensor);
-    StructuredOp structured;
-    if (!is_plain_reshape(op) && !(structured_op_read(&structured, op) && only_widens(&structured)))
+    if (!is_plain_reshape(op) && !only_widens(op))
       break;
     tensor = mlirOperationGetOperand(op, 0);
   }

@@ -18,7 +18,8 @@ typedef struct {
   int operand_count;
   // The loops that the first result does not follow, but for those of size 1.
   AxisSet reduced;
-  // Null for TOSA, where the op is `function` of its inputs, summed over `reduced`.
+  // Null for TOSA, and for arith and math on tensors, where the op is `function` of its inputs,
+  // summed over `reduced`.
   MlirBlock body;
   ScalarFunction function;
 } StructuredOp;
@@ -26,6 +27,11 @@ typedef struct {
 // False for any other op, a null one, a contraction, and one that indexes in another way.
 bool structured_op_read(StructuredOp *structured, MlirOperation op);
 
+// An arith or math op on scalars, or an op between a scalar and a tensor that holds only that.
+bool is_scalar_step(MlirOperation op);
+
+// Whether the op copies its first operand in order, to a tensor of the same or another float type.
+bool is_cast(MlirOperation op);
 // Looks through reshapes, and through casts to a wider type.
 MlirValue source_of(MlirValue tensor);
 

@@ -147,3 +147,15 @@ void ir_replace_root(Builder *b, const Frame *frame, Root root, Value result) {
     ir_replace_scalar(b, root, result, (MlirAttribute){0});
   }
 }
+
+void ask_sizes_of(Builder *b, Value from, Value to) {
+  for (MlirOpOperand use = mlirValueGetFirstUse(from), next; use.ptr; use = next) {
+    next = mlirOpOperandGetNextUse(use);
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    if (!op_is(user, "tensor.dim"))
+      continue;
+    mlirRewriterBaseStartOpModification(b->rewriter, user);
+    mlirOperationSetOperand(user, 0, to);
+    mlirRewriterBaseFinalizeOpModification(b->rewriter, user);
+  }
+}

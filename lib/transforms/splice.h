@@ -9,6 +9,8 @@ void ir_replace_root(Builder *b, const Frame *frame, Root root, Value result);
 // Has the rest of a linalg.generic read a value of its body from a new input, through `map` or, if
 // that is null, the output's map.
 void ir_replace_scalar(Builder *b, Root root, Value tensor, MlirAttribute map);
+// Moves the tensor.dim ops of one tensor to another of its shape.
+void ask_sizes_of(Builder *b, Value from, Value to);
 // Erases an op of a spelled-out computation if it is unused, and then likewise its operands' ops.
 void erase_if_unused(Builder *b, MlirOperation op);
 

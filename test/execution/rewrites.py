@@ -1,6 +1,8 @@
 # RUN: %python %s --norm-fuse %S/../transforms/fuse.mlir
 # RUN: %python %s --norm-raise %S/../transforms/raise/forms.mlir
 # RUN: %python %s --norm-raise %S/../transforms/raise/dynamic-sizes.mlir
+# RUN: %python %s --norm-raise %S/../transforms/raise/scalars.mlir
+# RUN: %python %s --norm-raise %S/../transforms/raise/backward.mlir
 """Each function of a FileCheck test gives the same results before and after its pass."""
 
 import sys

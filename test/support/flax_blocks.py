@@ -13,6 +13,15 @@ import numpy as np
 _OPT = Path(sys.executable).with_name("torch-mlir-opt")
 
 
+def export(function, inputs, named_ops=False):
+    """Gives MLIR text."""
+    # Unlike `lower`, this leaves no CHLO ops.
+    stablehlo = jax.export.export(jax.jit(function))(*inputs).mlir_module()
+    options = "=enable-primitive-ops" if named_ops else ""
+    command = [_OPT, "--inline", f"--stablehlo-legalize-to-linalg{options}", "--canonicalize"]
+    return subprocess.check_output(command, input=stablehlo, text=True)
+
+
 @dataclass(frozen=True)
 class Block:
     layer: nn.Module
@@ -31,12 +40,7 @@ class Block:
         return self.layer.apply({"params": dict(zip(self.parameters, parameters, strict=True))}, x)
 
     def export(self):
-        """Gives MLIR text."""
-        # Unlike `lower`, this leaves no CHLO ops.
-        stablehlo = jax.export.export(jax.jit(self.function))(*self.inputs()).mlir_module()
-        options = "=enable-primitive-ops" if self.named_ops else ""
-        command = [_OPT, "--inline", f"--stablehlo-legalize-to-linalg{options}", "--canonicalize"]
-        return subprocess.check_output(command, input=stablehlo, text=True)
+        return export(self.function, self.inputs(), self.named_ops)
 
 
 _AFFINE = ("scale", "bias")

@@ -121,3 +121,34 @@ func.func @addend_that_may_widen(%x: !some, %h: !some) -> !some {
   %y = tosa.add %n, %sum : (!some, !some) -> !some
   return %y : !some
 }
+
+!half = tensor<3x8xf16>
+!double = tensor<3x8xf64>
+
+func.func @cast_to_another_half_type(%x: !half) -> tensor<3x8xbf16> {
+  %wide = arith.extf %x : !half to !x
+  %n = norm.layer_norm %wide : (!x) -> !x
+  %y = arith.truncf %n : !x to tensor<3x8xbf16>
+  return %y : tensor<3x8xbf16>
+}
+
+func.func @casts_around_f64(%x: !x) -> !x {
+  %wide = arith.extf %x : !x to !double
+  %n = norm.layer_norm %wide : (!double) -> !double
+  %y = arith.truncf %n : !double to !x
+  return %y : !x
+}
+
+func.func @casts_around_a_skip(%x: !half, %skip: !x) -> !half {
+  %wide = arith.extf %x : !half to !x
+  %n = norm.layer_norm %wide skip(%skip) : (!x, !x) -> !x
+  %y = arith.truncf %n : !x to !half
+  return %y : !half
+}
+
+func.func @wide_output_is_used(%x: !half) -> (!half, !x) {
+  %wide = arith.extf %x : !half to !x
+  %n = norm.layer_norm %wide : (!x) -> !x
+  %y = arith.truncf %n : !x to !half
+  return %y, %n : !half, !x
+}

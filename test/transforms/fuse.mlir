@@ -17,7 +17,7 @@ func.func @batch_add_relu(%x: !x, %m: !c, %v: !c, %r: !x) -> !x {
   // expected-remark @below {{fused into norm.batch_norm as residual}}
   %a = tosa.add %r, %n : (!x, !x) -> !x
   // expected-remark @below {{fused into norm.batch_norm as relu}}
-  %y = tosa.clamp %a {min_val = 0.0 : f32, max_val = 3.40282347E+38 : f32} : (!x) -> !x
+  %y = tosa.clamp %a {min_val = 0.0 : f32, max_val = 0x7F800000 : f32} : (!x) -> !x
   return %y : !x
 }
 
@@ -120,7 +120,7 @@ func.func @skip_with_other_users(%x: !r, %h: !row, %g: !d) -> (!r, !r) {
   return %y, %e : !r, !r
 }
 
-// A ReLU as --tosa-to-linalg writes it.
+// A ReLU as --tosa-to-linalg writes it. A normalized value is far from its upper bound.
 // CHECK-LABEL: @lowered_clamp
 // CHECK-NEXT: norm.layer_norm %arg0 {activation = "relu"
 // CHECK-NEXT: return
@@ -167,4 +167,26 @@ func.func @constant_through_an_integer(%x: !r) -> !r {
   // expected-remark @below {{as bias}}
   %y = tosa.add %n, %whole : (!r, !row) -> !r
   return %y : !r
+}
+
+// CHECK-LABEL: @casts
+// CHECK-NOT: tosa.cast
+// CHECK: %[[X:.*]] = tensor.expand_shape %arg0 {{.*}} into tensor<?x4x2xf16>
+// CHECK: %[[Y:.*]]:3 = norm.layer_norm %[[X]] scale(%arg1) {activation = "silu"
+// CHECK: %[[FLAT:.*]] = tensor.collapse_shape %[[Y]]#0
+// CHECK-NEXT: return %[[FLAT]], %[[Y]]#1
+!split = tensor<?x4x2xf32>
+!statistic = tensor<?x4x1xf32>
+func.func @casts(%x: tensor<?x8xf16>, %g: tensor<2xf16>) -> (tensor<?x8xf16>, !statistic) {
+  %c0 = arith.constant 0 : index
+  %rows = tensor.dim %x, %c0 : tensor<?x8xf16>
+  %wide = tosa.cast %x : (tensor<?x8xf16>) -> tensor<?x8xf32>
+  %scale = tosa.cast %g : (tensor<2xf16>) -> tensor<2xf32>
+  %split = tensor.expand_shape %wide [[0], [1, 2]] output_shape [%rows, 4, 2] : tensor<?x8xf32> into !split
+  // expected-remark @below {{fused the casts around norm.layer_norm}}
+  %n, %mean, %variance = norm.layer_norm %split scale(%scale) {activation = "silu"}
+      : (!split, tensor<2xf32>) -> (!split, !statistic, !statistic)
+  %flat = tensor.collapse_shape %n [[0], [1, 2]] : !split into tensor<?x8xf32>
+  %y = tosa.cast %flat : (tensor<?x8xf32>) -> tensor<?x8xf16>
+  return %y, %mean : tensor<?x8xf16>, !statistic
 }

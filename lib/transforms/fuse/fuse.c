@@ -5,6 +5,7 @@
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/fuse/absorb.h"
+#include "lib/transforms/fuse/casts.h"
 #include "lib/transforms/splice.h"
 
 #include <stdlib.h>
@@ -123,18 +124,6 @@ static bool find_place_for_skip(const NormOp *op, MlirOperation *place, bool *re
   return true;
 }
 
-static void ask_sizes_of(Builder *b, Value from, Value to) {
-  for (MlirOpOperand use = mlirValueGetFirstUse(from), next; use.ptr; use = next) {
-    next = mlirOpOperandGetNextUse(use);
-    MlirOperation user = mlirOpOperandGetOwner(use);
-    if (!op_is(user, "tensor.dim"))
-      continue;
-    mlirRewriterBaseStartOpModification(b->rewriter, user);
-    mlirOperationSetOperand(user, 0, to);
-    mlirRewriterBaseFinalizeOpModification(b->rewriter, user);
-  }
-}
-
 static bool match_skip(const NormOp *op, Value *input, LiftedParameter *skip) {
   Lifter *lifter = calloc(1, sizeof *lifter);
   bool is_found = lifter && find_skip(lifter, op, input, skip);
@@ -170,6 +159,7 @@ static bool fuse_skip(Builder *b, const NormOp *op, const void *options) {
 static const Pattern PATTERNS[] = {
     {.kinds = ALL_KINDS, .rewrite_norm = fuse_tail},
     {.kinds = ALL_KINDS, .rewrite_norm = fuse_skip},
+    {.kinds = ALL_KINDS, .rewrite_norm = fuse_casts},
 };
 
 bool add_fuse_patterns(MlirRewritePatternSet set, MlirContext context,

@@ -1,9 +1,12 @@
 #include "lib/transforms/fuse/neighbours.h"
 
 #include "lib/match/roots.h"
+#include "lib/support/constants.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/fuse/activation.h"
 #include "lib/transforms/plain_op.h"
+
+#include <math.h>
 
 static bool match_linear(const Lifter *l, const Polynomial *value, LiftedParameter *factor,
                          LiftedParameter *addend) {
@@ -14,6 +17,41 @@ static bool match_linear(const Lifter *l, const Polynomial *value, LiftedParamet
 
 static bool has_whole_axes(const Lifter *l, const LiftedParameter *parameter) {
   return parts_axes(&parameter->parts, &l->sizes, &(AxisSet){0});
+}
+
+// Of a constant's elements, and infinity for any other tensor.
+static double largest_magnitude(Value tensor, double if_absent) {
+  Constant constant;
+  if (!tensor.ptr)
+    return if_absent;
+  tensor = source_of(tensor);
+  if (!constant_of_value(tensor, &constant))
+    return INFINITY;
+  double largest = 0;
+  for (int64_t i = 0; i < (constant.bytes ? element_count(tensor) : 1); i++)
+    largest = fmax(largest, fabs(constant_at(&constant, i)));
+  return largest;
+}
+
+// No element of n lies more than sqrt(n) of their deviations from their mean.
+static double bound_on_output(const NormOp *op) {
+  if (!norm_op_computes_statistics(op) || op->epsilon == 0)
+    return INFINITY;
+  Shape shape = shape_of_value(op->operands[OPERAND_INPUT]);
+  AxisSet axes = norm_op_reduced_axes(op) | (op->kind == OP_GROUP_NORM ? BIT(op->channel_axis) : 0);
+  int64_t count = shape_count(&shape, axes);
+  return sqrt((double)(count == DYNAMIC_SIZE ? MAX_ELEMENTS : count)) *
+             largest_magnitude(op->operands[OPERAND_SCALE], 1) +
+         largest_magnitude(op->operands[OPERAND_BIAS], 0) +
+         largest_magnitude(op->operands[OPERAND_RESIDUAL], 0);
+}
+
+// A clamp makes an overflow finite, and the op's ReLU does not.
+static bool needs_ceiling(const Lifter *l, const NormOp *op, const Tail *tail) {
+  Element element = float_of(type_of(op->results[RESULT_OUTPUT]));
+  return isfinite(element_round(element, l->ceiling)) &&
+         (tail->factor.is_present || tail->addends[0].is_present ||
+          !(bound_on_output(op) < element_largest(element) / 2));
 }
 
 static bool find_scale_shift(Value y, Tail *tail) {
@@ -56,6 +94,8 @@ bool find_tail(Lifter *l, const NormOp *op, Tail *tail, const char **why_not) {
       *why_not = "the op after it gives another type";
     else if (!has_whole_axes(l, &tail->factor) || !has_whole_axes(l, &tail->addends[0]))
       *why_not = "an operand of the op after it runs along part of an axis";
+    else if (needs_ceiling(l, op, tail))
+      *why_not = "the clamp after it has a finite upper bound, which its output could exceed";
     else if (!root_consumes(l, roots[i], y))
       *why_not = "its output has other users";
     else

@@ -2,7 +2,7 @@
 #ifndef NORM_TRANSFORMS_RAISE_CHOOSE_OP_H
 #define NORM_TRANSFORMS_RAISE_CHOOSE_OP_H
 
-#include "lib/transforms/raise/spelled_norm.h"
+#include "lib/transforms/raise/formula.h"
 
 // Sets the op's kind and axes. It works in the input's shape or the result's if it can, and else
 // splits the input's axes. False if no shape fits.

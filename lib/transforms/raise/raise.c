@@ -3,14 +3,14 @@
 
 #include "dialect/patterns.h"
 #include "lib/match/gather.h"
-#include "lib/match/roots.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/raise/choose_op.h"
+#include "lib/transforms/raise/frozen_norm.h"
+#include "lib/transforms/raise/spelled_norm.h"
 #include "lib/transforms/splice.h"
 
 #include <mlir-c/AffineMap.h>
-#include <stdlib.h>
 
 typedef struct {
   SpelledNorm norm;
@@ -18,16 +18,35 @@ typedef struct {
   NormOp op;
 } RaisedNorm;
 
-static bool match(MlirOperation sqrt_op, RaisedNorm *found, const char **why_not) {
-  *why_not = NULL;
-  Lifter *lifter = may_take_sqrt(sqrt_op) ? calloc(1, sizeof *lifter) : NULL;
-  bool is_norm = lifter && find_spelled_norm(lifter, sqrt_op, &found->norm, why_not);
-  free(lifter);
-  if (!is_norm)
+static bool choose(RaisedNorm *m) {
+  m->op = norm_op_defaults(OP_LAYER_NORM, m->norm.input);
+  return choose_op(&m->norm, &m->frame, &m->op);
+}
+
+static bool match(const SquareRoot *square_root, RaisedNorm *m, const char **why_not) {
+  if (!find_spelled_norm(square_root, &m->norm, why_not))
     return false;
-  found->op = norm_op_defaults(OP_LAYER_NORM, found->norm.input);
   *why_not = "its axes and those of its parameters fit no one shape";
-  return choose_op(&found->norm, &found->frame, &found->op);
+  return choose(m);
+}
+
+static void replace_with_op(Builder *b, RaisedNorm *m, const OptimizeOptions *options) {
+  if (options->remarks)
+    remark_at(b->location, "raised to %s", op_info(m->op.kind)->name);
+  if (!m->norm.subtract_mean && m->norm.epsilon == 0)
+    warning_at(b->location, "this RMS norm has an epsilon of 0, so a row of zeros gives NaN; "
+                            "torch-mlir exports nn.RMSNorm like this unless it is given an eps");
+  Element element = float_of(type_of(m->norm.root.value));
+  Value input = ir_convert_tensor(b, m->norm.input, m->norm.needs_f64 ? ELEMENT_F64 : element);
+  m->op.operands[OPERAND_INPUT] =
+      ir_reshape(b, &m->frame, input, sizes_of(m->norm.input, m->norm.input), &m->frame.sizes);
+  m->op.epsilon = m->norm.epsilon;
+  m->op.subtract_mean = m->norm.subtract_mean;
+  FOR_EACH_BIT(operand, NORM_PARAMETERS)
+    m->op.operands[operand] = ir_parameter(b, &m->frame, &m->op, &m->norm.parameters[operand]);
+  ir_norm_op(b, &m->op);
+  Value output = ir_convert_tensor(b, m->op.results[RESULT_OUTPUT], element);
+  ir_replace_root(b, &m->frame, m->norm.root, output);
 }
 
 // A gather that reads its tensor in order becomes a reshape.
@@ -59,11 +78,9 @@ static bool simplify_gather(Builder *b, MlirOperation op) {
 }
 
 // Rewrites one gather of what follows from a square root, if that is only a reshape.
-static bool simplify_gather_after(Builder *b, MlirOperation sqrt_op) {
-  Root roots[MAX_ROOTS];
-  int count = may_take_sqrt(sqrt_op) ? roots_after(mlirOperationGetResult(sqrt_op, 0), roots) : 0;
-  for (int i = 0; i < count; i++) {
-    FOR_EACH_USE(use, roots[i].value) {
+static bool simplify_gather_after(Builder *b, const SquareRoot *square_root) {
+  for (int i = 0; i < square_root->root_count; i++) {
+    FOR_EACH_USE(use, square_root->roots[i].value) {
       MlirOperation user = mlirOpOperandGetOwner(use);
       if (mlirOpOperandGetOperandNumber(use) == 0 && simplify_gather(b, user))
         return true;
@@ -74,33 +91,58 @@ static bool simplify_gather_after(Builder *b, MlirOperation sqrt_op) {
 
 // The norm that is spelled out around a square root becomes one op.
 static bool raise_norm(Builder *b, MlirOperation sqrt_op, const void *options) {
+  SquareRoot square_root;
   RaisedNorm m;
   const char *why_not = NULL;
   bool is_changed = false;
-  for (; !match(sqrt_op, &m, &why_not); is_changed = true)
-    if (!simplify_gather_after(b, sqrt_op))
-      return is_changed;
-  *b = builder_before(b->rewriter, m.norm.root.op);
-  if (((const OptimizeOptions *)options)->remarks)
-    remark_at(b->location, "raised to %s", op_info(m.op.kind)->name);
+  for (; square_root_read(&square_root, sqrt_op); is_changed = true) {
+    if (match(&square_root, &m, &why_not)) {
+      *b = builder_before(b->rewriter, m.norm.root.op);
+      replace_with_op(b, &m, options);
+      return true;
+    }
+    if (!simplify_gather_after(b, &square_root))
+      break;
+  }
+  return is_changed;
+}
 
-  Value input = ir_convert_tensor(b, m.norm.input, float_of(type_of(m.norm.root.value)));
-  m.op.operands[OPERAND_INPUT] =
-      ir_reshape(b, &m.frame, input, sizes_of(m.norm.input, m.norm.input), &m.frame.sizes);
-  m.op.epsilon = m.norm.epsilon;
-  m.op.subtract_mean = m.norm.subtract_mean;
-  FOR_EACH_BIT(operand, NORM_PARAMETERS)
-    m.op.operands[operand] = ir_parameter(b, &m.frame, &m.op, &m.norm.parameters[operand]);
-  ir_norm_op(b, &m.op);
-  ir_replace_root(b, &m.frame, m.norm.root, m.op.results[RESULT_OUTPUT]);
-  return true;
+// So does one whose deviation is a constant already.
+static bool raise_frozen_norm(Builder *b, MlirOperation first, const void *options) {
+  FrozenNorm frozen = {0};
+  bool found = find_frozen_norm(first, &frozen);
+  RaisedNorm m = {frozen.norm};
+  found = found && choose(&m);
+  if (found) {
+    *b = builder_before(b->rewriter, m.norm.root.op);
+    ir_frozen_parameters(b, &frozen);
+    m.norm = frozen.norm;
+    replace_with_op(b, &m, options);
+  }
+  frozen_norm_deinit(&frozen);
+  return found;
+}
+
+static bool raise_either(Builder *b, MlirOperation op, const void *options) {
+  return raise_norm(b, op, options) || raise_frozen_norm(b, op, options);
 }
 
 static const Pattern PATTERNS[] = {
-    {"linalg.generic", raise_norm},     {"linalg.map", raise_norm},
-    {"linalg.elementwise", raise_norm}, {"linalg.sqrt", raise_norm},
-    {"linalg.rsqrt", raise_norm},       {"linalg.powf", raise_norm},
-    {"tosa.rsqrt", raise_norm},         {"tosa.pow", raise_norm},
+    {"linalg.generic", raise_either},
+    {"linalg.map", raise_either},
+    {"linalg.elementwise", raise_either},
+    {"linalg.sqrt", raise_norm},
+    {"linalg.rsqrt", raise_norm},
+    {"linalg.powf", raise_norm},
+    {"math.sqrt", raise_norm},
+    {"math.rsqrt", raise_norm},
+    {"math.powf", raise_norm},
+    {"tosa.rsqrt", raise_norm},
+    {"tosa.pow", raise_norm},
+    {"linalg.sub", raise_frozen_norm},
+    {"linalg.mul", raise_frozen_norm},
+    {"tosa.sub", raise_frozen_norm},
+    {"tosa.mul", raise_frozen_norm},
 };
 
 bool add_raise_patterns(MlirRewritePatternSet set, MlirContext context,
@@ -110,9 +152,10 @@ bool add_raise_patterns(MlirRewritePatternSet set, MlirContext context,
 
 static MlirWalkResult report_near_miss(MlirOperation op, void *unused) {
   (void)unused;
+  SquareRoot square_root;
   RaisedNorm m;
   const char *why_not = NULL;
-  if (!match(op, &m, &why_not) && why_not)
+  if (square_root_read(&square_root, op) && !match(&square_root, &m, &why_not) && why_not)
     remark_at(mlirOperationGetLocation(op), "not raised: %s", why_not);
   return MlirWalkResultAdvance;
 }

@@ -1,156 +1,26 @@
 #include "lib/transforms/raise/spelled_norm.h"
 
-#include "lib/match/roots.h"
-#include "lib/support/constants.h"
+#include "lib/match/ancestry.h"
 #include "lib/support/inspect.h"
+#include "lib/transforms/raise/surroundings.h"
 
-#include <math.h>
-#include <mlir-c/BuiltinTypes.h>
+#include <stdlib.h>
 
-//===--- The formula ---===//
-
-// How far a match came. The miss that came furthest is the one to report.
-typedef enum { MISS_NO_SQRT, MISS_OBSTACLE, MISS_VARIANCE, MISS_NUMERATOR, MISS_OPERAND } MissDepth;
-
-typedef struct {
-  MissDepth depth;
-  const char *why;
-} Miss;
-
-static bool miss(Miss *furthest, MissDepth depth, const char *why) {
-  if (why && (depth > furthest->depth || !furthest->why))
-    *furthest = (Miss){depth, why};
-  return false;
-}
-
-static int first_of_kind(const Lifter *l, const Polynomial *value, SymbolKind kind) {
-  return next_bit(polynomial_symbols(value) & symbols_of_kind(&l->table, kind), 0);
-}
-
-// Whether `value` is computed from the elements of `input`. A search that grows long says yes.
-static bool depends_on(Value value, Value input, int *steps);
-
-typedef struct {
-  Value input;
-  int *steps;
-} Dependence;
-
-static MlirWalkResult find_dependence(MlirOperation op, void *user_data) {
-  const Dependence *search = user_data;
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++) {
-    Value operand = mlirOperationGetOperand(op, i);
-    if (depends_on(operand, search->input, search->steps)) {
-      *search->steps = -1;
-      return MlirWalkResultInterrupt;
-    }
-  }
-  return MlirWalkResultAdvance;
-}
-
-static bool depends_on(Value value, Value input, int *steps) {
-  MlirOperation op = defining_op(value);
-  if (value.ptr == input.ptr || --*steps < 0)
-    return true;
-  if (op.ptr && !op_is(op, "tensor.dim"))
-    mlirOperationWalk(op, find_dependence, &(Dependence){input, steps}, MlirWalkPreOrder);
-  return *steps < 0;
-}
-
-// Reads what is under the square root, and sets `mean` to what the numerator must subtract, if it
-// knows.
-static bool match_variance(Lifter *l, const Polynomial *padded, SpelledNorm *norm, Polynomial *mean,
-                           Miss *furthest) {
-  norm->epsilon = polynomial_constant_term(padded);
-  Polynomial variance = polynomial_add(*padded, polynomial_constant(-norm->epsilon));
-  if (norm->epsilon < 0)
-    return miss(furthest, MISS_VARIANCE, "its epsilon is negative");
-  int statistic = first_of_kind(l, &variance, SYMBOL_MEAN_SQUARE);
-  if (statistic < 0) {
-    LiftedParameter *given = &norm->parameters[OPERAND_VARIANCE];
-    norm->subtract_mean = true;
-    if (!parameter_of(l, &variance, 0, given) || !given->tensor.ptr)
-      return miss(furthest, MISS_OBSTACLE, l->obstacle);
-    if (!depends_on(given->tensor, l->input, &(int){1000}))
-      return true;
-    return l->obstacle
-               ? miss(furthest, MISS_OBSTACLE, l->obstacle)
-               : miss(furthest, MISS_NO_SQRT, "its variance depends on its input in another way");
-  }
-
-  norm->reduced = l->table.symbols[statistic].parts;
-  norm->subtract_mean = polynomial_as_symbol(&variance) != statistic;
-  *mean = polynomial_constant(0);
-  if (!norm->subtract_mean)
-    return true;
-  *mean = symbols_intern(&l->table, &(Symbol){SYMBOL_MEAN, .parts = norm->reduced});
-  Polynomial expected = symbols_variance(&l->table, &norm->reduced);
-  return polynomial_equal(&variance, &expected, ROUNDING_TOLERANCE) ||
-         miss(furthest, MISS_VARIANCE,
-              "a sum is not divided by the number of its elements, or is over other axes");
-}
-
-// `offset` is minus the mean times the scale.
-static bool match_given_mean(Lifter *l, const Polynomial *offset, const Polynomial *scale,
-                             SpelledNorm *norm, Polynomial *mean, Miss *furthest) {
-  if (offset->count != 1 || scale->count != 1)
-    return false;
-  Term quotient = offset->terms[0];
-  quotient.coefficient /= -scale->terms[0].coefficient;
-  FOR_EACH_BIT(symbol, term_symbols(&scale->terms[0]))
-    quotient.powers[symbol] = (int8_t)(quotient.powers[symbol] - scale->terms[0].powers[symbol]);
-  *mean = polynomial_of_term(quotient);
-  LiftedParameter *given = &norm->parameters[OPERAND_MEAN];
-  if (!parameter_of(l, mean, 0, given) ||
-      (given->tensor.ptr && depends_on(given->tensor, l->input, &(int){1000})))
-    return miss(furthest, MISS_NUMERATOR,
-                "its variance is given, but its mean depends on its input");
-  // x - mean is also -(mean - x). Read that way, the statistics of x would pass for given ones.
-  return !given->tensor.ptr || !frame_is_filled_by(&(Frame){l->input, l->sizes}, &given->parts) ||
-         !depends_on(norm->parameters[OPERAND_VARIANCE].tensor, given->tensor, &(int){1000});
-}
-
-static bool match_formula(Lifter *l, Value input, Root root, SpelledNorm *norm, Miss *furthest) {
-  *norm = (SpelledNorm){input, root};
-  Polynomial y = lift(l, input, root);
-  if (!HAS_BIT(polynomial_symbols(&y), INPUT_SYMBOL))
-    return y.is_valid && miss(furthest, MISS_NO_SQRT, l->obstacle);
-  int deviation = first_of_kind(l, &y, SYMBOL_SQRT);
-  if (deviation < 0) {
-    int inverse = first_of_kind(l, &y, SYMBOL_INVERSE);
-    if (inverse >= 0 && first_of_kind(l, &l->table.symbols[inverse].argument, SYMBOL_SQRT) >= 0)
-      return miss(furthest, MISS_VARIANCE, "its epsilon is added outside the root");
-    return miss(furthest, MISS_OBSTACLE, l->obstacle);
-  }
-
-  // y = (scale * x + offset) / deviation + bias
-  Polynomial numerator, bias, scale, offset;
-  Polynomial mean = INVALID_POLYNOMIAL;
-  if (!polynomial_split(&y, deviation, -1, &numerator, &bias) ||
-      !polynomial_split(&numerator, INPUT_SYMBOL, 1, &scale, &offset) || !scale.count ||
-      !match_variance(l, &l->table.symbols[deviation].argument, norm, &mean, furthest) ||
-      (!mean.is_valid && !match_given_mean(l, &offset, &scale, norm, &mean, furthest)))
-    return false;
-  Polynomial expected = polynomial_scale(polynomial_multiply(mean, scale), -1);
-  if (!polynomial_equal(&offset, &expected, ROUNDING_TOLERANCE))
-    return miss(furthest, MISS_NUMERATOR,
-                "it does not subtract the mean that its variance is taken around");
-  return (parameter_of(l, &scale, 1, &norm->parameters[OPERAND_SCALE]) &&
-          parameter_of(l, &bias, 0, &norm->parameters[OPERAND_BIAS])) ||
-         miss(furthest, MISS_OPERAND, "its scale or its bias is not a tensor of its own");
-}
-
-//===--- The search ---===//
-
-// These keep the work for one square root constant. After a match, only the next few values can
-// still add a scale or a bias.
-enum { MAX_INPUTS = 24, MAX_UPSTREAM_OPS = 40, LOOK_AHEAD = 6, MAX_TOTAL_STEPS = 20000 };
+// These keep the work for one square root constant. The norm is in one of the first few ops that
+// are as large as its input, and after a match only the next few values can add a scale or a bias.
+enum { MAX_INPUTS = 24, MAX_LARGE_OPS = 10, LOOK_AHEAD = 6, MAX_TOTAL_STEPS = 20000 };
 
 typedef struct {
   Value values[MAX_INPUTS];
   int count;
-  // The sources of what the sums read directly, as a bit set.
-  uint64_t summed;
 } Inputs;
+
+typedef struct {
+  Lifter lifter;
+  const SquareRoot *square_root;
+  Inputs ruled_out;
+  Miss furthest;
+} Search;
 
 static int find_input(const Inputs *inputs, Value value) {
   int index = 0;
@@ -175,64 +45,65 @@ static void add_inputs_of(Inputs *inputs, MlirOperation op, int depth) {
       continue;
     inputs->values[index] = value;
     inputs->count += index == inputs->count;
-    inputs->summed |= structured.reduced ? BIT(index) : 0;
     if (depth > 0)
       add_inputs_of(inputs, defining_op(value), depth - 1);
   }
 }
 
-// What the sums before a square root are taken of, or computed from.
-static Inputs summed_inputs(MlirOperation sqrt_op) {
+static bool match_input(Search *s, Value input, Root root, SpelledNorm *norm) {
+  if (!match_formula(&s->lifter, input, root, norm, &s->furthest))
+    return false;
+  // A backward pass divides the gradient by the deviation of the input.
+  if (!norm->reduced.count && sums_as_many_as(s->square_root, input))
+    return miss(&s->furthest, MISS_NO_SQRT, "it divides one tensor by the deviation of another");
+  // A layer norm is also the RMS norm of the centred input. Where it fails to be the one, raising
+  // the other would hide the reason.
+  return norm->subtract_mean || !is_centred(&s->lifter, norm) ||
+         miss(&s->furthest, MISS_NO_SQRT, "its input is centred by something other than its mean");
+}
+
+static bool may_be_input(const Search *s, Value value) {
+  for (int i = 0; i < s->square_root->root_count; i++)
+    if (s->square_root->roots[i].value.ptr == value.ptr)
+      return false;
+  return find_input(&s->ruled_out, value) == s->ruled_out.count;
+}
+
+static bool match_any_input(Search *s, Root root, SpelledNorm *norm) {
   Inputs inputs = {0};
-  MlirOperation ops[MAX_UPSTREAM_OPS] = {sqrt_op};
-  int count = 1;
-  for (int next = 0; next < count; next++) {
-    StructuredOp structured = {.input_count = 1};
-    if (!is_plain_reshape(ops[next]) && !structured_op_read(&structured, ops[next]))
-      continue;
-    if (structured.reduced)
-      add_inputs_of(&inputs, ops[next], 1);
-    for (int i = 0; i < structured.input_count && count < MAX_UPSTREAM_OPS; i++) {
-      ops[count] = defining_op(mlirOperationGetOperand(ops[next], i));
-      int same = 0;
-      while (ops[same].ptr != ops[count].ptr)
-        same++;
-      count += same == count && ops[count].ptr;
-    }
-  }
-  return inputs;
-}
-
-// A layer norm is also the RMS norm of the centred input. Where it fails to be the one, raising the
-// other would hide the reason.
-static bool is_centred(const Inputs *summed, Value input) {
-  Inputs operands = {0};
-  StructuredOp structured;
-  if (structured_op_read(&structured, defining_op(input)) && !structured.reduced)
-    add_inputs_of(&operands, structured.op, 0);
-  for (int i = 0; i < operands.count; i++)
-    if (HAS_BIT(summed->summed, find_input(summed, operands.values[i])))
-      return true;
-  return false;
-}
-
-static bool match_any_input(Lifter *l, const Inputs *summed, Root root, SpelledNorm *norm,
-                            Miss *furthest) {
-  Inputs inputs = *summed;
+  for (int i = 0; i < s->square_root->sum_count; i++)
+    add_inputs_of(&inputs, s->square_root->sums[i], 2);
   add_inputs_of(&inputs, root.op, 2);
+  Ancestry ancestry = {0};
   bool found = false;
   for (int i = 0; i < inputs.count && !(found && norm->subtract_mean); i++) {
-    SpelledNorm candidate;
-    if (!match_formula(l, inputs.values[i], root, &candidate, furthest))
+    Value input = inputs.values[i];
+    if (!may_be_input(s, input))
       continue;
-    if (!candidate.subtract_mean && is_centred(summed, candidate.input)) {
-      miss(furthest, MISS_NO_SQRT, "its input is centred by something other than its mean");
-    } else if (!found || candidate.subtract_mean) {
+    if (!ancestry.count)
+      ancestry = ancestry_of(root.value, THROUGH_ELEMENTWISE_OPS);
+    SpelledNorm candidate;
+    if (!ancestry_has(&ancestry, input))
+      continue;
+    if (match_input(s, input, root, &candidate) && (!found || candidate.subtract_mean)) {
       *norm = candidate;
       found = true;
+    } else if (s->furthest.rules_out_input && s->ruled_out.count < MAX_INPUTS) {
+      s->ruled_out.values[s->ruled_out.count++] = input;
     }
   }
   return found;
+}
+
+// A backward pass shares the normalized input with the forward one, or computes it again. Either
+// way the forward pass is the one whose scale and bias owe nothing to the input.
+static bool is_forward_pass(const SpelledNorm *norm) {
+  FOR_EACH_BIT(operand, SCALE_AND_BIAS) {
+    Value tensor = norm->parameters[operand].tensor;
+    if (tensor.ptr && surely_depends_on(tensor, norm->input, THROUGH_ANY_OP))
+      return false;
+  }
+  return !is_read_by_backward_pass(norm->root.value);
 }
 
 // A full tensor is a residual or a gate, and a wider type is the next op's business.
@@ -247,58 +118,68 @@ static bool is_improvement(const Lifter *l, const SpelledNorm *longer, const Spe
   Element own = float_of(type_of(norm->input));
   bool widens =
       float_of(type_of(norm->root.value)) == own && float_of(type_of(longer->root.value)) != own;
-  return !widens && root_consumes(l, longer->root, norm->root.value);
+  return !widens && (root_consumes(l, longer->root, norm->root.value) ||
+                     (is_read_by_backward_pass(norm->root.value) && is_forward_pass(longer)));
 }
 
-static bool takes_sqrt(const StructuredOp *structured, MlirOperation op) {
-  ScalarFunction function = function_of(op, &(int){0});
-  if (function != FUNCTION_POWER || op_is(op, "math.fpowi"))
-    return function == FUNCTION_SQRT || function == FUNCTION_RSQRT;
-  Value exponent = mlirOperationGetOperand(op, 1);
-  if (!defining_op(exponent).ptr &&
-      mlirBlockEqual(mlirBlockArgumentGetOwner(exponent), structured->body))
-    exponent = structured->operands[mlirBlockArgumentGetArgNumber(exponent)].value;
-  Constant constant;
-  return !constant_of_value(exponent, &constant) || constant.bytes || fabs(constant.splat) == 0.5;
+static bool can_go_on(const Search *s, int root) {
+  return root < s->square_root->root_count && s->lifter.total_steps < MAX_TOTAL_STEPS;
 }
 
-bool may_take_sqrt(MlirOperation op) {
-  StructuredOp structured;
-  if (!structured_op_read(&structured, op) || structured.reduced)
-    return false;
-  bool found = takes_sqrt(&structured, op);
-  if (structured.body.ptr) {
-    FOR_EACH_OP(inner, structured.body)
-      found = found || takes_sqrt(&structured, inner);
-  }
-  return found;
-}
-
-static bool has_no_elements(Value tensor) {
-  RelativeSizes sizes = sizes_of(tensor, tensor);
-  return !size_is_known(sizes_count(&sizes, ALL_AXES(sizes.rank)));
-}
-
-bool find_spelled_norm(Lifter *l, MlirOperation sqrt_op, SpelledNorm *norm, const char **why_not) {
-  Root roots[MAX_ROOTS];
-  Value result = mlirOperationGetResult(sqrt_op, 0);
-  int count = has_no_elements(result) ? 0 : roots_after(result, roots);
-  Inputs summed = summed_inputs(sqrt_op);
-  Miss furthest = {0};
-  l->total_steps = 0;
-  bool found = false;
-  for (int i = 0, end = count; i < count && i < end && l->total_steps < MAX_TOTAL_STEPS; i++) {
+// Takes in the scale and the bias, from the roots that follow the norm's.
+static void extend(Search *s, int first, SpelledNorm *norm) {
+  const Root *roots = s->square_root->roots;
+  for (int i = first + 1, end = i + LOOK_AHEAD; can_go_on(s, i); i++) {
     SpelledNorm longer;
-    if (!is_used(roots[i].value))
-      continue;
-    if (found ? match_formula(l, norm->input, roots[i], &longer, &furthest) &&
-                    is_improvement(l, &longer, norm)
-              : match_any_input(l, &summed, roots[i], &longer, &furthest)) {
+    if (i >= end && !is_read_by_backward_pass(norm->root.value))
+      return;
+    if (is_used(roots[i].value) &&
+        match_formula(&s->lifter, norm->input, roots[i], &longer, &s->furthest) &&
+        is_improvement(&s->lifter, &longer, norm)) {
       *norm = longer;
-      found = true;
       end = i + 1 + LOOK_AHEAD;
     }
   }
-  *why_not = summed.count || furthest.depth > MISS_OBSTACLE ? furthest.why : NULL;
-  return found;
+}
+
+static const char *search(Search *s, SpelledNorm *norm, bool *found) {
+  const SquareRoot *square_root = s->square_root;
+  const Root *roots = square_root->roots;
+  int first = 0;
+  for (int large_ops = 0; can_go_on(s, first) && large_ops < MAX_LARGE_OPS; first++) {
+    Root root = roots[first];
+    *found = is_used(root.value) && match_any_input(s, root, norm);
+    if (*found)
+      break;
+    large_ops += is_as_large_as_summed(square_root, root.value);
+  }
+  if (!*found) {
+    bool is_near = square_root->sum_count || s->furthest.has_own_statistic ||
+                   s->furthest.depth > MISS_OBSTACLE;
+    return is_near && s->furthest.why ? s->furthest.why : unknown_norm_around(square_root);
+  }
+  if (corrects_its_mean(&s->lifter, square_root, norm))
+    return "it adds a term that is computed from its mean, which may correct the mean's rounding";
+  bool needs_f64 = float_of(type_of(norm->root.value)) == ELEMENT_F64 ||
+                   (square_root->is_f64 && norm->reduced.count);
+  extend(s, first, norm);
+  norm->needs_f64 = needs_f64;
+  bool is_bare =
+      !norm->parameters[OPERAND_SCALE].is_present && !norm->parameters[OPERAND_BIAS].is_present;
+  return is_bare && is_read_by_backward_pass(norm->root.value) && has_norm_op(norm->input)
+             ? "it serves the backward pass of a norm that is an op already"
+             : NULL;
+}
+
+bool find_spelled_norm(const SquareRoot *square_root, SpelledNorm *norm, const char **why_not) {
+  Search *s = calloc(1, sizeof *s);
+  bool found = false;
+  *why_not = NULL;
+  if (!s)
+    return false;
+  s->square_root = square_root;
+  s->lifter.mode = square_root->sum_count ? LIFT_USUAL : LIFT_SPLAT_ROOTS;
+  *why_not = search(s, norm, &found);
+  free(s);
+  return found && !*why_not;
 }

@@ -66,6 +66,7 @@ func.func @part_of_an_axis(%x: !flat) -> !flat {
   %root = linalg.sqrt ins(%mean : !sums) outs(%small : !sums) -> !sums
   %wide = linalg.broadcast ins(%root : !sums) outs(%large : !split) dimensions = [2]
   %y = linalg.div ins(%split, %wide : !split, !split) outs(%large : !split) -> !split
+  // expected-warning @below {{has an epsilon of 0, so a row of zeros gives NaN}}
   // expected-remark @below {{raised to norm.rms_norm}}
   %flat = tensor.collapse_shape %y [[0], [1, 2]] : !split into !flat
   return %flat : !flat
@@ -141,6 +142,7 @@ func.func @checked_count(%x: !x) -> !x {
   }
   %root = linalg.sqrt ins(%checked : !four) outs(%zeros : !four) -> !four
   %wide = linalg.broadcast ins(%root : !four) outs(%x : !x) dimensions = [1]
+  // expected-warning @below {{has an epsilon of 0, so a row of zeros gives NaN}}
   // expected-remark @below {{raised to norm.rms_norm}}
   %y = linalg.div ins(%x, %wide : !x, !x) outs(%x : !x) -> !x
   return %y : !x
@@ -160,6 +162,7 @@ func.func @other_assertion(%x: !x) -> !x {
     %0 = math.fma %a, %a, %o : f32
     linalg.yield %0 : f32
   } -> !four
+  // expected-warning @below {{has an epsilon of 0, so a row of zeros gives NaN}}
   // expected-remark @below {{raised to norm.rms_norm}}
   %y = linalg.generic {indexing_maps = [#all, #rows, #all], iterator_types = ["parallel", "parallel"]}
       ins(%x, %sum : !x, !four) outs(%x : !x) {

@@ -144,6 +144,7 @@ func.func @input_in_the_place_of_the_mean(%x: !x) -> !x {
   %mean = linalg.broadcast ins(%flat : tensor<4xf32>) outs(%empty : !x) dimensions = [1]
   %variance = tosa.reduce_max %x {axis = 1 : i32} : (!x) -> !col
   %padded = tosa.add %variance, %epsilon : (!col, !one) -> !col
+  // expected-remark @below {{not raised: its variance depends on its input in another way}}
   %inverse = tosa.rsqrt %padded : (!col) -> !col
   %d = tosa.sub %x, %mean : (!x, !x) -> !x
   %y = tosa.mul %d, %inverse, %shift : (!x, !col, !shift) -> !x

@@ -5,7 +5,7 @@
 // CHECK: norm.batch_norm %arg0 scale(%arg2) bias(%arg3) mean(%arg4) variance(%arg5)
 // CHECK-SAME: {epsilon = 1.000000e-03 : f32}
 
-// FUSED: %[[Y:.*]] = norm.scale_shift %arg0 {{.*}} residual(%arg1)
+// FUSED: %[[Y:.*]] = norm.batch_norm %arg0 {{.*}} residual(%arg1)
 // FUSED-SAME: activation = "relu"
 // FUSED-NEXT: return %[[Y]]
 

@@ -4,9 +4,9 @@
 // CHECK: norm.batch_norm %arg0 scale(%arg2) bias(%arg3) mean(%arg4) variance(%arg5)
 // CHECK-SAME: {epsilon = 1.000000e-03 : f32}
 
-// FUSED: %[[Y:.*]] = norm.scale_shift %arg0 {{.*}} residual(%arg1)
-// FUSED-SAME: activation = "relu"
-// FUSED-NEXT: return %[[Y]]
+// The clamp has a finite upper bound, and so is more than a ReLU.
+// FUSED: %[[Y:.*]] = norm.batch_norm %arg0 {{.*}} residual(%arg1)
+// FUSED-NEXT: tosa.clamp %[[Y]]
 
 module {
   func.func @main(%arg0: tensor<2x6x4x5xf32>, %arg1: tensor<2x6x4x5xf32>, %arg2: tensor<6xf32>, %arg3: tensor<6xf32>, %arg4: tensor<6xf32>, %arg5: tensor<6xf32>) -> tensor<2x6x4x5xf32> {

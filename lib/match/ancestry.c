@@ -1,0 +1,73 @@
+#include "lib/match/ancestry.h"
+
+#include "lib/builder/ir.h"
+#include "lib/match/structured_op.h"
+#include "lib/support/inspect.h"
+
+// The value's own slot, or the free one that it would take.
+static size_t slot_of(const Ancestry *ancestry, MlirValue value) {
+  size_t slot = (uintptr_t)value.ptr / sizeof(void *) % (sizeof ancestry->slots - 1);
+  while (ancestry->slots[slot] && ancestry->values[ancestry->slots[slot] - 1].ptr != value.ptr)
+    slot = (slot + 1) % sizeof ancestry->slots;
+  return slot;
+}
+
+bool ancestry_has(const Ancestry *ancestry, MlirValue value) {
+  return ancestry->slots[slot_of(ancestry, value)];
+}
+
+static void add(Ancestry *ancestry, MlirValue value) {
+  uint8_t *slot = &ancestry->slots[slot_of(ancestry, value)];
+  if (*slot || ancestry->count == MAX_ANCESTORS)
+    return;
+  ancestry->values[ancestry->count++] = value;
+  *slot = (uint8_t)ancestry->count;
+}
+
+static MlirWalkResult add_operands(MlirOperation op, void *data) {
+  Ancestry *ancestry = data;
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
+    add(ancestry, mlirOperationGetOperand(op, i));
+  return ancestry->count < MAX_ANCESTORS ? MlirWalkResultAdvance : MlirWalkResultInterrupt;
+}
+
+static void add_parents(Ancestry *ancestry, MlirValue value, Reach reach) {
+  MlirOperation op = defining_op(value);
+  if (!op.ptr) {
+    MlirOperation owner = mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value));
+    intptr_t index = mlirBlockArgumentGetArgNumber(value);
+    if (op_is_of(owner, "linalg") && index < mlirOperationGetNumOperands(owner))
+      add(ancestry, mlirOperationGetOperand(owner, index));
+    return;
+  }
+  StructuredOp structured;
+  bool is_elementwise = structured_op_read(&structured, op) && !structured.reduced;
+  if (is_elementwise && structured.body.ptr)
+    add(ancestry, yielded_value(structured.body, (int)mlirOpResultGetResultNumber(value)));
+  else if (is_elementwise || is_plain_reshape(op) || is_scalar_step(op) ||
+           (reach == THROUGH_ANY_OP && !op_is(op, "tensor.dim")))
+    mlirOperationWalk(op, add_operands, ancestry, MlirWalkPreOrder);
+}
+
+Ancestry ancestry_of(MlirValue value, Reach reach) {
+  Ancestry ancestry = {0};
+  add(&ancestry, value);
+  for (int next = 0; next < ancestry.count && ancestry.count < MAX_ANCESTORS; next++)
+    add_parents(&ancestry, ancestry.values[next], reach);
+  return ancestry;
+}
+
+bool surely_depends_on(MlirValue value, MlirValue source, Reach reach) {
+  Ancestry ancestry = ancestry_of(value, reach);
+  return ancestry_has(&ancestry, source);
+}
+
+bool may_depend_on(MlirValue value, MlirValue source) {
+  Ancestry ancestry = ancestry_of(value, THROUGH_ANY_OP);
+  return ancestry.count == MAX_ANCESTORS || ancestry_has(&ancestry, source);
+}
+
+bool is_reduced_value(MlirValue value) {
+  StructuredOp structured;
+  return structured_op_read(&structured, defining_op(value)) && structured.reduced;
+}

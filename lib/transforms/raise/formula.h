@@ -1,0 +1,39 @@
+// Reads a lifted computation as a norm.
+#ifndef NORM_TRANSFORMS_RAISE_FORMULA_H
+#define NORM_TRANSFORMS_RAISE_FORMULA_H
+
+#include "lib/transforms/frame.h"
+#include "lib/transforms/plain_op.h"
+
+typedef struct {
+  Value input;
+  Root root;
+  // Empty where the statistics are given.
+  AxisParts reduced;
+  bool subtract_mean;
+  double epsilon;
+  // Those of NORM_PARAMETERS.
+  LiftedParameter parameters[OPERAND_COUNT];
+  // Whether the program normalizes in f64, whatever the root's type.
+  bool needs_f64;
+} SpelledNorm;
+
+// How far a match came. The miss that came furthest is the one to report.
+typedef enum { MISS_NO_SQRT, MISS_OBSTACLE, MISS_VARIANCE, MISS_NUMERATOR, MISS_OPERAND } MissDepth;
+
+typedef struct {
+  MissDepth depth;
+  const char *why;
+  // Whether some root divides a tensor by the square root of a statistic of that tensor.
+  bool has_own_statistic;
+  // Of the last match: the radicand is no variance of its input, so no other root will do either.
+  bool rules_out_input;
+} Miss;
+
+// Returns false.
+bool miss(Miss *furthest, MissDepth depth, const char *why);
+
+// Whether the root is (input - mean) / sqrt(variance + epsilon) * scale + bias.
+bool match_formula(Lifter *lifter, Value input, Root root, SpelledNorm *norm, Miss *furthest);
+
+#endif

@@ -1,0 +1,169 @@
+#include "lib/transforms/raise/frozen_norm.h"
+
+#include "lib/match/roots.h"
+#include "lib/support/inspect.h"
+#include "lib/transforms/fold/known.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+// The map takes no more values than this, the broadcasts of its constants aside.
+enum { LOOK_AHEAD = 10 };
+
+static bool is_product(Value value) {
+  BasicOp op;
+  return basic_op_read(&op, defining_op(source_of(value))) && op.kind == BASIC_PRODUCT;
+}
+
+// Whether the symbols stand for constants that all run along `channels`, which the first one sets.
+static bool is_constant_by_channel(const Lifter *l, const Polynomial *value, AxisParts *channels) {
+  FOR_EACH_BIT(index, polynomial_symbols(value)) {
+    const Symbol *symbol = &l->table.symbols[index];
+    if (symbol->kind == SYMBOL_INVERSE && is_constant_by_channel(l, &symbol->argument, channels))
+      continue;
+    if (symbol->kind != SYMBOL_PARAMETER || !constant_of_value(symbol->tensor, &(Constant){0}) ||
+        (channels->count && !parts_equal(channels, &symbol->parts)))
+      return false;
+    *channels = symbol->parts;
+  }
+  return true;
+}
+
+static double value_in_channel(const Lifter *l, const Polynomial *value, int64_t channel) {
+  double sum = 0;
+  for (const Term *term = value->terms; term < value->terms + value->count; term++) {
+    double product = term->coefficient;
+    FOR_EACH_BIT(index, term_symbols(term)) {
+      const Symbol *symbol = &l->table.symbols[index];
+      Constant constant;
+      double factor =
+          symbol->kind == SYMBOL_PARAMETER && constant_of_value(symbol->tensor, &constant)
+              ? constant_at(&constant, channel)
+              : 1 / value_in_channel(l, &symbol->argument, channel);
+      product *= pow(factor, term->powers[index]);
+    }
+    sum += product;
+  }
+  return sum;
+}
+
+// Sets all of the norm but its variance and scale, whose parts are the channels.
+static bool match_map(Lifter *l, Value x, Root root, SpelledNorm *norm, Polynomial *slope) {
+  *norm = (SpelledNorm){x, root, .subtract_mean = true};
+  Polynomial y = lift(l, x, root);
+  Polynomial mean = l->subtracted.is_valid ? l->subtracted : polynomial_constant(0);
+  Polynomial intercept;
+  AxisParts channels = {0};
+  AxisSet axes = 0;
+  if (float_of(type_of(root.value)) != float_of(type_of(x)) ||
+      !polynomial_split(&y, INPUT_SYMBOL, 1, slope, &intercept) || !slope->count ||
+      polynomial_equal(slope, (Polynomial[]){polynomial_constant(1)}, 0))
+    return false;
+  Polynomial bias = polynomial_add(intercept, polynomial_multiply(mean, *slope));
+  LiftedParameter *parameters = norm->parameters;
+  if (!is_constant_by_channel(l, slope, &channels) ||
+      !is_constant_by_channel(l, &mean, &channels) ||
+      !is_constant_by_channel(l, &bias, &channels) || !parts_axes(&channels, &l->sizes, &axes) ||
+      count_bits(axes) != 1 || frame_is_filled_by(&(Frame){x, l->sizes}, &channels) ||
+      l->sizes.sizes[last_bit(axes)].dynamic ||
+      !parameter_of(l, &mean, 0, &parameters[OPERAND_MEAN]) ||
+      !parameter_of(l, &bias, 0, &parameters[OPERAND_BIAS]))
+    return false;
+  parameters[OPERAND_MEAN].is_present = true;
+  parameters[OPERAND_VARIANCE] = parameters[OPERAND_SCALE] =
+      (LiftedParameter){true, .parts = channels, .sizes = {1, {l->sizes.sizes[last_bit(axes)]}}};
+  return l->subtracted.is_valid ||
+         (is_product(x) && polynomial_symbols(slope) && parameters[OPERAND_BIAS].tensor.ptr);
+}
+
+// The slope becomes the inverse deviation, so that folding sees how much the mean will cancel. The
+// scale is left with the sign, and with what the variance can't hold.
+static bool split_slope(const Lifter *l, const Polynomial *slope, FrozenNorm *frozen) {
+  Element element = element_for_arithmetic(float_of(type_of(l->input)), ELEMENT_F32);
+  MlirType type = element_type(mlirValueGetContext(l->input), element);
+  int64_t count = (int64_t)frozen->norm.parameters[OPERAND_SCALE].sizes.sizes[0].factor;
+  bool ok = constant_buffer_init(&frozen->variance, type, count) &&
+            constant_buffer_init(&frozen->scale, type, count);
+  for (int64_t i = 0; ok && i < count; i++) {
+    double own = value_in_channel(l, slope, i);
+    double variance =
+        own == 0 ? 1 : element_round(element, fmin(fmax(1 / (own * own), 1e-30), 1e30));
+    ok = constant_buffer_set(&frozen->variance, i, variance) &&
+         constant_buffer_set(&frozen->scale, i, own * sqrt(variance));
+  }
+  return ok;
+}
+
+static bool find_after(Lifter *l, MlirOperation op, Value x, FrozenNorm *frozen) {
+  Root roots[MAX_ROOTS];
+  int count = roots_after(mlirOperationGetResult(op, 0), roots);
+  Polynomial slope;
+  bool found = false;
+  for (int i = 0; i < count && i < LOOK_AHEAD; i++) {
+    SpelledNorm longer;
+    bool is_map = is_used(roots[i].value) && match_map(l, x, roots[i], &longer, &slope);
+    // The search around that square root finds the program's own variance.
+    if (symbols_of_kind(&l->table, SYMBOL_SQRT))
+      return false;
+    if (is_map && (!found || root_consumes(l, roots[i], frozen->norm.root.value))) {
+      frozen->norm = longer;
+      found = true;
+    }
+  }
+  return found && match_map(l, x, frozen->norm.root, &frozen->norm, &slope) &&
+         split_slope(l, &slope, frozen);
+}
+
+static bool subtracts(const StructuredOp *structured) {
+  bool found = structured->function == FUNCTION_SUBTRACT;
+  if (structured->body.ptr) {
+    FOR_EACH_OP(inner, structured->body)
+      found = found || function_of(inner, &(int){0}) == FUNCTION_SUBTRACT;
+  }
+  return found;
+}
+
+// The one input that is no constant, or null.
+static Value only_variable(const StructuredOp *structured) {
+  Value x = NO_VALUE;
+  for (int i = 0; i < structured->input_count; i++) {
+    Value input = structured->operands[i].value;
+    if (known_of_value(input, &(Known){0}))
+      continue;
+    if (x.ptr || !structured->operands[i].rank || !float_of(type_of(input)))
+      return NO_VALUE;
+    x = input;
+  }
+  return x;
+}
+
+bool find_frozen_norm(MlirOperation op, FrozenNorm *frozen) {
+  StructuredOp structured;
+  if (!structured_op_read(&structured, op) || structured.reduced)
+    return false;
+  Value x = only_variable(&structured);
+  Lifter *lifter =
+      x.ptr && (subtracts(&structured) || is_product(x)) ? calloc(1, sizeof *lifter) : NULL;
+  if (!lifter)
+    return false;
+  lifter->mode = LIFT_PARAMETERS;
+  bool found = find_after(lifter, op, x, frozen);
+  free(lifter);
+  return found;
+}
+
+void frozen_norm_deinit(FrozenNorm *frozen) {
+  constant_buffer_deinit(&frozen->variance);
+  constant_buffer_deinit(&frozen->scale);
+}
+
+static Value ir_vector(Builder *b, ConstantBuffer *buffer) {
+  MlirType type = shape_tensor_type(&(Shape){1, {buffer->count}}, buffer->element);
+  MlirAttribute value = constant_buffer_finish(buffer, type, string_ref(""));
+  return ir_value(b, "arith.constant", RESULTS(type), ATTRIBUTES({"value", value}));
+}
+
+void ir_frozen_parameters(Builder *b, FrozenNorm *frozen) {
+  frozen->norm.parameters[OPERAND_VARIANCE].tensor = ir_vector(b, &frozen->variance);
+  frozen->norm.parameters[OPERAND_SCALE].tensor = ir_vector(b, &frozen->scale);
+}

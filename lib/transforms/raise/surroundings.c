@@ -1,0 +1,133 @@
+#include "lib/transforms/raise/surroundings.h"
+
+#include "lib/match/ancestry.h"
+#include "lib/support/inspect.h"
+
+// It has no more than one value for each statistic, since every path from the input has a
+// reduction.
+static bool is_statistic_of(Value value, Value input) {
+  return !surely_depends_on(value, input, THROUGH_ELEMENTWISE_OPS) &&
+         surely_depends_on(value, input, THROUGH_ANY_OP);
+}
+
+bool is_centred(Lifter *l, const SpelledNorm *norm) {
+  StructuredOp structured;
+  if (!structured_op_read(&structured, defining_op(norm->input)) || structured.reduced)
+    return false;
+  for (int i = 0; i < structured.input_count; i++) {
+    Value operand = structured.operands[i].value;
+    if (!structured.operands[i].rank || !float_of(type_of(operand)))
+      continue;
+    lift(l, source_of(operand), (Root){structured.op, norm->input});
+    FOR_EACH_BIT(index, polynomial_symbols(&l->subtracted)) {
+      const Symbol *symbol = &l->table.symbols[index];
+      if (symbol->kind == SYMBOL_MEAN ||
+          (symbol->kind == SYMBOL_PARAMETER && is_statistic_of(symbol->tensor, l->input) &&
+           !frame_is_filled_by(&(Frame){l->input, l->sizes}, &symbol->parts)))
+        return true;
+    }
+  }
+  return false;
+}
+
+//===--- Corrections of the mean ---===//
+
+// After lifting the norm.
+static bool is_correction(const Lifter *l, const SpelledNorm *norm, Value addend) {
+  if (surely_depends_on(addend, norm->input, THROUGH_ELEMENTWISE_OPS))
+    return false;
+  Ancestry ancestry = ancestry_of(addend, THROUGH_ANY_OP);
+  bool is_of_mean = ancestry_has(&ancestry, norm->parameters[OPERAND_MEAN].tensor);
+  for (int i = 0; !is_of_mean && i < ancestry.count; i++)
+    is_of_mean = lifter_has_visited(l, ancestry.values[i]) && is_reduced_value(ancestry.values[i]);
+  return is_of_mean && !ancestry_has(&ancestry, norm->root.value);
+}
+
+static bool adds_correction(const Lifter *l, const SpelledNorm *norm, Root later) {
+  StructuredOp structured;
+  Value sum = later.value;
+  if (is_plain_tensor(sum) && structured_op_read(&structured, later.op) && structured.body.ptr)
+    sum = yielded_value(structured.body, (int)mlirOpResultGetResultNumber(sum));
+  MlirOperation op = defining_op(sum);
+  int arity = 0;
+  ScalarFunction function = function_of(op, &arity);
+  if (function != FUNCTION_ADD && function != FUNCTION_SUBTRACT && function != FUNCTION_FMA)
+    return false;
+  for (int i = 0; i < arity; i++)
+    if (is_correction(l, norm, mlirOperationGetOperand(op, i)))
+      return surely_depends_on(sum, norm->root.value, THROUGH_ELEMENTWISE_OPS);
+  return false;
+}
+
+bool corrects_its_mean(Lifter *l, const SquareRoot *square_root, const SpelledNorm *norm) {
+  // A correction comes within a few ops of the norm.
+  enum { LOOK_AHEAD = 24 };
+  Value given = norm->parameters[OPERAND_MEAN].tensor;
+  bool is_rounded = given.ptr
+                        ? !element_holds(float_of(type_of(norm->input)), float_of(type_of(given)))
+                        : norm->subtract_mean && norm->reduced.count;
+  if (!is_rounded)
+    return false;
+  lift(l, norm->input, norm->root);
+  Value bias = norm->parameters[OPERAND_BIAS].tensor;
+  bool found = bias.ptr && is_correction(l, norm, bias);
+  const Root *later = square_root->roots;
+  const Root *end = later + square_root->root_count;
+  while (later->value.ptr != norm->root.value.ptr)
+    later++;
+  for (int i = 0; !found && i < LOOK_AHEAD && ++later < end; i++)
+    found = adds_correction(l, norm, *later);
+  return found;
+}
+
+//===--- Backward passes ---===//
+
+// The op, if each element of the use's tensor is read once, along with `more` other tensors as
+// large.
+static bool read_with_others(StructuredOp *structured, MlirOpOperand use, int more) {
+  int index = (int)mlirOpOperandGetOperandNumber(use);
+  if (!structured_op_read(structured, mlirOpOperandGetOwner(use)) ||
+      index >= structured->input_count)
+    return false;
+  AxisSet all = operand_loops(&structured->operands[structured->input_count]) | structured->reduced;
+  Value own = structured->operands[index].value;
+  for (int i = 0; i < structured->input_count; i++)
+    more -= operand_loops(&structured->operands[i]) == all &&
+            structured->operands[i].value.ptr != own.ptr;
+  return operand_loops(&structured->operands[index]) == all && more <= 0;
+}
+
+bool is_read_by_backward_pass(Value tensor) {
+  FOR_EACH_USE(use, tensor) {
+    StructuredOp product, sum;
+    if (!read_with_others(&product, use, 1))
+      continue;
+    if (product.reduced)
+      return true;
+    FOR_EACH_USE(next, mlirOperationGetResult(product.op, 0))
+      if (read_with_others(&sum, next, 0) && sum.reduced)
+        return true;
+  }
+  return false;
+}
+
+static bool reaches_norm_op(Value value, Value tensor, int depth) {
+  FOR_EACH_USE(use, value) {
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    NormOp op;
+    if (mlirOpOperandGetOperandNumber(use) != 0 || mlirOperationGetNumResults(user) == 0)
+      continue;
+    Value result = mlirOperationGetResult(user, 0);
+    if (norm_op_match(user, &op) ? norm_op_computes_statistics(&op)
+                                 : depth > 0 && source_of(result).ptr == tensor.ptr &&
+                                       reaches_norm_op(result, tensor, depth - 1))
+      return true;
+  }
+  return false;
+}
+
+bool has_norm_op(Value tensor) {
+  // Raising puts at most so many casts and reshapes before an op.
+  enum { MAX_DEPTH = 4 };
+  return reaches_norm_op(tensor, tensor, MAX_DEPTH);
+}
