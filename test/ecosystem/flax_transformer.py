@@ -1,6 +1,6 @@
 # REQUIRES: full
 # RUN: %python %s %plugin
-"""All 13 norms of a six-layer Flax transformer are raised, and only the forward one of a gradient."""
+"""All norms of a Flax transformer are raised, and only the forward one of a gradient."""
 
 import sys
 import tempfile

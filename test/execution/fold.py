@@ -1,5 +1,5 @@
 # RUN: %python %s
-"""Each program gives the same values after --norm-fold, which must fold it as far as expected."""
+"""Each program gives the same values after raising and folding, and folds as far as expected."""
 
 import ctypes
 import itertools
@@ -10,121 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
+from support.element_types import STORAGE, decode, encode, round_to
 from support.guarded_buffer import GuardedBuffer
+from support.linalg_program import RANDOM, Program, sizes_of
 from support.runners import run_tool
 
-RANDOM = np.random.default_rng(0)
-STORAGE = {"f16": np.float16, "f32": np.float32, "f64": np.float64}
-TOLERANCE = {"f16": 1e-2, "f32": 2e-5, "f64": 1e-12}
-NUMBERS = itertools.count()
-
-
-def sizes_of(shape):
-    return tuple(2 if size == "?" else size for size in shape)
-
-
-class Value:
-    def __init__(self, shape, element):
-        self.name = f"%v{next(NUMBERS)}"
-        self.shape, self.element = tuple(shape), element
-        self.type = "tensor<" + "".join(f"{size}x" for size in shape) + element + ">"
-
-
-class Program:
-    """One function, whose methods append an op and give its result."""
-
-    def __init__(self, name, left=None, element="f32", expected=None):
-        self.name, self.left, self.element, self.expected = name, left, element, expected
-        self.lines, self.arguments, self.resources, self.result = [], [], [], None
-
-    def emit(self, shape, text, element=None):
-        value = Value(shape, element or self.element)
-        self.lines.append(f"{value.name} = {text.replace('$T', value.type)}")
-        return value
-
-    def input(self, *shape, data=None):
-        value = Value(shape, self.element)
-        sizes = sizes_of(shape)
-        data = RANDOM.standard_normal(sizes) if data is None else np.broadcast_to(data, sizes)
-        self.arguments.append((value, data.astype(STORAGE[self.element])))
-        return value
-
-    def constant(self, data, resource=False):
-        data = np.asarray(data, STORAGE[self.element])
-        digits = data.tobytes().hex()
-        if not resource:
-            return self.emit(data.shape, f'arith.constant dense<"0x{digits}"> : $T')
-        key = f"blob{next(NUMBERS)}"
-        self.resources.append(f'{key}: "0x08000000{digits}"')
-        return self.emit(data.shape, f"arith.constant dense_resource<{key}> : $T")
-
-    def random(self, *shape, resource=False):
-        return self.constant(RANDOM.standard_normal(shape) / 2, resource)
-
-    def empty(self, shape, element=None):
-        if "?" not in shape:
-            return self.emit(shape, "tensor.empty() : $T", element)
-        two = self.emit((), "arith.constant 2 : index")
-        return self.emit(shape, f"tensor.empty({two.name}) : $T", element)
-
-    def linalg(self, op, inputs, output, attributes="", tail="-> $T"):
-        names = ", ".join(value.name for value in inputs)
-        types = ", ".join(value.type for value in inputs)
-        text = f"linalg.{op} {attributes} ins({names} : {types}) outs({output.name} : $T) {tail}"
-        return self.emit(output.shape, text, output.element)
-
-    def fill(self, shape, number=0.0, element=None):
-        scalar = self.emit((), f"arith.constant {number} : {element or self.element}")
-        scalar.type = element or self.element
-        return self.linalg("fill", [scalar], self.empty(shape, element))
-
-    def bias(self, shape, axis):
-        others = [each for each in range(len(shape)) if each != axis]
-        bias = self.random(shape[axis])
-        return self.linalg("broadcast", [bias], self.empty(shape), tail=f"dimensions = {others}")
-
-    def transpose(self, x, order):
-        empty = self.empty([x.shape[axis] for axis in order])
-        return self.linalg("transpose", [x], empty, tail=f"permutation = {order}")
-
-    def add(self, x, y):
-        return self.linalg("add", [x, y], self.empty(x.shape))
-
-    def reshape(self, x, groups, shape):
-        if len(shape) < len(x.shape):
-            return self.emit(shape, f"tensor.collapse_shape {x.name} {groups} : {x.type} into $T")
-        text = f"{x.name} {groups} output_shape {list(shape)} : {x.type} into $T"
-        return self.emit(shape, f"tensor.expand_shape {text}")
-
-    def norm(self, x, axis, attributes="", op="batch_norm", **given):
-        size = x.shape[axis]
-        makers = {
-            "scale": lambda: self.random(size),
-            "bias": lambda: self.random(size, resource=True),
-            "mean": lambda: self.random(size),
-            "variance": lambda: self.constant(RANDOM.uniform(0.5, 2, size)),
-        }
-        operands = {role: given.pop(role, None) or make() for role, make in makers.items()} | given
-        named = " ".join(f"{role}({value.name})" for role, value in operands.items())
-        types = ", ".join(value.type for value in [x, *operands.values()])
-        channel = f"channel_axis = {axis}" if op == "batch_norm" else ""
-        attributes = ", ".join(filter(None, [channel, attributes]))
-        return self.emit(x.shape, f"norm.{op} {x.name} {named} {{{attributes}}} : ({types}) -> $T")
-
-    def exact_norm(self, x, scale, attributes="epsilon = 0.0"):
-        zeros, ones = (self.constant(np.full(len(scale), number)) for number in (0, 1))
-        scale = self.constant(scale)
-        return self.norm(x, 1, attributes, scale=scale, bias=zeros, mean=zeros, variance=ones)
-
-    def returning(self, result):
-        self.result = result
-        return self
-
-    def function(self):
-        arguments = ", ".join(f"{value.name}: {value.type}" for value, _ in self.arguments)
-        body = "\n".join([*self.lines, f"return {self.result.name} : {self.result.type}"])
-        return f"func.func @{self.name}({arguments}) -> {self.result.type} {{\n{body}\n}}\n"
-
+TOLERANCE = {"f16": 1e-2, "bf16": 2e-2, "f32": 2e-5, "f64": 1e-12}
 
 # The op, the shapes of its input, weights and output, and the channel axis of input and output.
 PRODUCTS = [
@@ -140,6 +31,7 @@ PRODUCTS = [
     ("matmul", (3, 3), (3, 3), (3, 3), 1),
     ("batch_matmul", (2, 3, 3), (2, 3, 3), (2, 3, 3), 2),
 ]
+SIDES = ("after", "before")
 STARTS = {
     "fill": lambda p, shape, _: p.fill(shape, 0.5),
     "bias": lambda p, shape, axis: p.bias(shape, axis),
@@ -155,7 +47,7 @@ def around(p, side, op, x, weights, start, axis, attributes=""):
 
 
 def products():
-    for side in ("after", "before"):
+    for side in SIDES:
         for (op, x, weights, y, axis), start in zip(PRODUCTS, itertools.cycle(STARTS)):
             p = Program(f"{side}_{op}_{start}")
             weights = p.random(*weights, resource=True)
@@ -260,8 +152,110 @@ def extras():
 
     for size, element in ((3, "f16"), ("?", "f32")):
         p = Program(f"run_time_parameters_{element}", "scale_shift", element)
-        given = {role: p.input(size) for role in ("scale", "bias", "mean")}
-        yield p.returning(p.norm(p.input(2, size, 4), 1, **given, variance=p.input(size, data=2)))
+        given = {role: p.input(size) for role in ("scale", "bias")}
+        x = p.input(2, size, 4)
+        yield p.returning(p.norm(x, 1, **given, mean=p.random(1), variance=p.constant([2])))
+
+
+def reversed_kernel(p, how, kernel):
+    """Swaps the channels of a kernel of 3 x 4 x 2 and reverses its window."""
+    kinds = 'iterator_types = ["parallel", "parallel", "parallel"]'
+    same, empty = "affine_map<(f, c, k) -> (f, c, k)>", p.empty((4, 3, 2))
+    if how == "tosa":
+        text = f"tosa.reverse {kernel.name} {{axis = 2 : i32}} : ($T) -> $T"
+        return p.transpose(p.emit(kernel.shape, text), [1, 0, 2])
+    if how == "map":
+        maps = f"{{indexing_maps = [affine_map<(f, c, k) -> (c, f, 1 - k)>, {same}], {kinds}}}"
+        body = "{ ^bb0(%a: f32, %b: f32): linalg.yield %a : f32 } -> $T"
+        return p.linalg("generic", [kernel], empty, maps, body)
+    # Only a reversal can be folded, and not a window that repeats an element.
+    step = {"extract": "arith.subi", "other_gather": "arith.ori"}[how]
+    indices = "".join(f"%i{loop} = linalg.index {loop} : index\n" for loop in range(3))
+    return p.emit(
+        empty.shape,
+        f"""linalg.generic {{indexing_maps = [{same}], {kinds}}} outs({empty.name} : $T) {{
+        ^bb0(%a: f32): {indices} %last = arith.constant 1 : index
+          %k = {step} %last, %i2 : index
+          %w = tensor.extract {kernel.name}[%i1, %i0, %k] : {kernel.type}
+          linalg.yield %w : f32 }} -> $T""",
+    )
+
+
+def transposed_convolutions():
+    for how, side in itertools.product(("extract", "map", "tosa", "other_gather"), SIDES):
+        p = Program(f"{side}_reversed_by_{how}", "scale_shift" if how == "other_gather" else None)
+        weights = reversed_kernel(p, how, p.random(3, 4, 2))
+        yield around(p, side, "conv_1d_ncw_fcw", p.input(1, 3, 4), weights, p.fill((1, 4, 3)), 1)
+
+
+def spelled_out():
+    """Inference batch norms whose statistics are splats, or that have no square root."""
+
+    def root(p, x, mean, variance):
+        inverse = p.map("math.rsqrt", p.map("arith.addf", p.constant(variance), 1e-3))
+        return p.map("arith.mulf", p.map("arith.subf", x, p.constant(mean)), inverse)
+
+    def frozen(p, x, op, mean, other):
+        return p.map(op, p.map("arith.subf", x, p.constant(mean)), p.constant(other))
+
+    spellings = {
+        "untrained": lambda p, x: root(p, x, [0, 0, 0], [1, 1, 1]),
+        "splat_variance": lambda p, x: root(p, x, [1, -1, 2], [4, 4, 4]),
+        "zero_mean": lambda p, x: root(p, x, [0, 0, 0], [1, 2, 3]),
+        "inverse": lambda p, x: frozen(p, x, "arith.mulf", [1, -1, 2], [0.5, -2, 0]),
+        "deviation": lambda p, x: frozen(p, x, "arith.divf", [1, -1, 2], [0.5, 2, 3]),
+        "slope": lambda p, x: x,
+    }
+    for (name, spell), side in itertools.product(spellings.items(), SIDES):
+        if (name, side) == ("slope", "before"):
+            continue
+        p = Program(f"{side}_spelled_{name}")
+        x, weights, start = p.input(2, 3), p.random(3, 3), p.fill((2, 3))
+        x = p.linalg("matmul", [x, weights], start) if side == "after" else x
+        y = p.map("arith.addf", p.map("arith.mulf", spell(p, x), p.random(3)), p.random(3))
+        yield p.returning(y if side == "after" else p.linalg("matmul", [y, weights], start))
+
+    p = Program("spelled_far_mean", "batch_norm", expected=[[-2, -1], [2, 1]])
+    x = p.input(2, 2, data=[[1 - 2**-20], [1 + 2**-20]])
+    yield p.returning(frozen(p, x, "arith.mulf", [1, 1], [2**21, 2**20]))
+
+
+def far_means():
+    """Each fold of a half type or of a long sum is judged by f64, and made only if it is safe."""
+    for element, total, side, terms, distance, deviation, left in (
+        ("bf16", "f32", "before", 8, 58, 1.7, None),
+        ("f16", "f32", "before", 8, 60, 0.3, None),
+        ("f16", "f32", "before", 8, 0, 30000, "scale_shift"),
+        ("f16", "f16", "before", 8, 1, 3, None),
+        ("f16", "f16", "before", 8, 60, 3, "scale_shift"),
+        ("bf16", "bf16", "before", 8, 30, 3, "scale_shift"),
+        ("f32", "f32", "before", 1024, 3, 3, None),
+        ("f32", "f32", "before", 1024, 60, 3, "scale_shift"),
+        ("bf16", "f32", "after", 1, 3, 3, None),
+        ("bf16", "f32", "after", 1, 58, 1.7, "scale_shift"),
+        ("f16", "f32", "after", 1, 0, 50000, "scale_shift"),
+    ):
+        p = Program(f"{side}_{element}_{total}_{distance}_deviations", left, element)
+        # After the product, powers of two keep that exact.
+        gain = 2.0**-10 if deviation > 100 else 1
+        weights = RANDOM.uniform(0.5, 1.5, (terms, terms)) / terms if terms > 1 else [[1]]
+        weights = round_to(np.asarray(weights)[:, :2] * gain, element)
+        deviation *= gain if side == "after" else 1
+        mean, variance = np.full(terms, distance * deviation), np.full(terms, deviation**2)
+        x = RANDOM.uniform(-1, 1, (4, terms)) * deviation + mean
+        x = round_to(x / gain if side == "after" else x, element)
+        given = {"mean": mean, "variance": variance, "scale": np.ones(terms), "bias": mean * 0}
+        given = {role: p.constant(data, element="f32") for role, data in given.items()}
+        mean, inverse = round_to(mean, "f32"), 1 / np.sqrt(round_to(variance, "f32") + 1e-5)
+        y, start = p.input(4, terms, data=x), p.fill((4, weights.shape[1]), element=total)
+        if side == "after":
+            y = p.cast(p.linalg("matmul", [y, p.constant(weights)], start), element)
+            p.expected = (x @ weights - mean) * inverse
+            yield p.returning(p.norm(y, 1, **given))
+        else:
+            y = p.linalg("matmul", [p.norm(y, 1, **given), p.constant(weights)], start)
+            p.expected = (x - mean) * inverse @ weights / gain
+            yield p.returning(p.map("arith.divf", y, gain))
 
 
 def known_faults():
@@ -310,12 +304,13 @@ def run_all(programs, module):
     run_tool("clang", "-shared", "-fPIC", ir, "-lm", "-o", library)
     functions = ctypes.CDLL(str(library))
     for p in programs:
-        inputs = [GuardedBuffer(data.shape, data.dtype, "after") for _, data in p.arguments]
-        for buffer, (_, data) in zip(inputs, p.arguments, strict=True):
-            buffer.array[...] = data
-        output = GuardedBuffer(sizes_of(p.result.shape), STORAGE[p.element], "after")
+        inputs = []
+        for value, data in p.arguments:
+            inputs.append(GuardedBuffer(data.shape, STORAGE[value.element], "after"))
+            inputs[-1].array[...] = encode(data, value.element)
+        output = GuardedBuffer(sizes_of(p.result.shape), STORAGE[p.result.element], "after")
         functions[f"_mlir_ciface_{p.name}"](*(each.descriptor() for each in [*inputs, output]))
-        yield output.array.astype(np.float64)
+        yield decode(output.array, p.result.element)
 
 
 def module_text(programs):
@@ -327,13 +322,15 @@ def module_text(programs):
 def problems(programs, folder):
     written, folded = folder / "written.mlir", folder / "folded.mlir"
     written.write_text(module_text(programs))
-    run_tool("norm-opt", written, "--norm-fold", "-o", folded)
+    run_tool("norm-opt", written, "--norm-raise", "--norm-fold", "-o", folded)
     bodies = folded.read_text().split("func.func")[1:]
     results = zip(run_all(programs, written), run_all(programs, folded), strict=True)
     for p, body, (unfolded, result) in zip(programs, bodies, results, strict=True):
         left = re.findall(r"= norm\.(\w+)", body)
         if left != ([p.left] if p.left else []):
             yield f"{p.name}: expected {p.left or 'no norm op'} to remain, but found {left}"
+        if "spelled" in p.name and body.count("linalg.generic") > 0:
+            yield f"{p.name}: was not raised"
         expected = unfolded if p.expected is None else np.asarray(p.expected)
         error = np.max(np.abs(result - expected) / (1 + np.abs(expected)))
         if not error <= TOLERANCE[p.element]:
@@ -341,7 +338,8 @@ def problems(programs, folder):
 
 
 def main():
-    programs = [*products(), *front_ends(), *extras(), *known_faults()]
+    kinds = products, front_ends, extras, transposed_convolutions, spelled_out, far_means
+    programs = [p for kind in (*kinds, known_faults) for p in kind()]
     with tempfile.TemporaryDirectory() as folder:
         found = list(problems(programs, Path(folder)))
     print(*found, f"{len(programs)} programs, {len(found)} problems", sep="\n")

@@ -195,11 +195,45 @@ func.func @statistics_per_row(%x: tensor<4x8xf32>, %scale: tensor<8xf32>, %rows:
   return %y : tensor<4x8xf32>
 }
 
-// RUN: norm-opt %t.mlir --norm-fold=max-mean=0 | FileCheck %s --check-prefix=ZERO
-// ZERO-LABEL: @run_time_statistics
-// ZERO-NEXT: norm.batch_norm
-func.func @run_time_statistics(%x: tensor<4x8xf32>, %c: tensor<8xf32>) -> tensor<4x8xf32> {
+func.func @run_time_scale(%x: tensor<4x8xf32>, %scale: tensor<8xf32>) -> tensor<4x8xf32> {
+  %c = arith.constant dense<1.0> : tensor<8xf32>
   // expected-remark @below {{to norm.scale_shift, at run time: its parameters are not all constant}}
+  %y = norm.batch_norm %x scale(%scale) mean(%c) variance(%c)
+      : (tensor<4x8xf32>, tensor<8xf32>, tensor<8xf32>, tensor<8xf32>) -> tensor<4x8xf32>
+  return %y : tensor<4x8xf32>
+}
+
+func.func @half_sums(%x: tensor<2x2xf16>) -> tensor<2x2xf16> {
+  %mean = arith.constant dense<5.0> : tensor<2xf32>
+  %variance = arith.constant dense<1.0> : tensor<2xf32>
+  // expected-remark @below {{after it: its rounding errors would grow too much with the norm's mean}}
+  %y = norm.batch_norm %x mean(%mean) variance(%variance) : (tensor<2x2xf16>, tensor<2xf32>, tensor<2xf32>) -> tensor<2x2xf16>
+  %w = arith.constant dense<1.0> : tensor<2x2xf16>
+  %z = linalg.matmul ins(%y, %w : tensor<2x2xf16>, tensor<2x2xf16>) outs(%x : tensor<2x2xf16>) -> tensor<2x2xf16>
+  return %z : tensor<2x2xf16>
+}
+
+// A large deviation makes weights lose digits that matter, and a tiny scale does not.
+func.func @subnormal_weights(%x: tensor<2x2xf16>) -> (tensor<2x2xf16>, tensor<2x2xf16>) {
+  %zero = arith.constant dense<0.0> : tensor<2xf32>
+  %tiny = arith.constant dense<[1.0, 1.0e-8]> : tensor<2xf32>
+  %one = arith.constant dense<1.0> : tensor<2xf32>
+  %huge = arith.constant dense<[1.0, 1.0e8]> : tensor<2xf32>
+  %w = arith.constant dense<0.01> : tensor<2x2xf16>
+  %m = linalg.matmul ins(%x, %w : tensor<2x2xf16>, tensor<2x2xf16>) outs(%x : tensor<2x2xf16>) -> tensor<2x2xf16>
+  // expected-remark @below {{before it: its new weights would be too small for f16}}
+  %y = norm.batch_norm %m mean(%zero) variance(%huge) : (tensor<2x2xf16>, tensor<2xf32>, tensor<2xf32>) -> tensor<2x2xf16>
+  %n = linalg.matmul ins(%x, %w : tensor<2x2xf16>, tensor<2x2xf16>) outs(%x : tensor<2x2xf16>) -> tensor<2x2xf16>
+  // expected-remark @below {{folded norm.batch_norm into the linalg.matmul before it}}
+  %z = norm.batch_norm %n scale(%tiny) mean(%zero) variance(%one)
+      : (tensor<2x2xf16>, tensor<2xf32>, tensor<2xf32>, tensor<2xf32>) -> tensor<2x2xf16>
+  return %y, %z : tensor<2x2xf16>, tensor<2x2xf16>
+}
+
+// CHECK-LABEL: @run_time_statistics
+// CHECK-NEXT: norm.batch_norm
+func.func @run_time_statistics(%x: tensor<4x8xf32>, %c: tensor<8xf32>) -> tensor<4x8xf32> {
+  // expected-remark @below {{did not fold norm.batch_norm: its statistics are not constant}}
   %n = norm.batch_norm %x mean(%c) variance(%c) : (tensor<4x8xf32>, tensor<8xf32>, tensor<8xf32>) -> tensor<4x8xf32>
   // A layer norm of its own input is no near miss.
   %y = norm.layer_norm %n : (tensor<4x8xf32>) -> tensor<4x8xf32>

@@ -1,4 +1,4 @@
-// RUN: norm-opt %s --norm-fold | FileCheck %s
+// RUN: norm-opt %s --norm-fold=max-mean=inf | FileCheck %s
 
 // CHECK-LABEL: @constants
 // CHECK-NEXT: %[[SLOPE:.*]] = arith.constant dense<{{\[\[}}1.500000e+00], [2.000000e+00]]> : tensor<2x1xf32>

@@ -98,10 +98,9 @@ static bool fold(Builder *b, const NormOp *op, const void *values) {
     WeightFold before = {0};
     WeightFold after = {0};
     if (options->into_weights && folding.is_known) {
-      KnownLinear linear = {folding.slope.known, folding.intercept.known};
-      before = fold_into_producer(b, op, linear);
+      before = fold_into_producer(b, op, folding.linear);
       if (!has_folded(before))
-        after = fold_into_consumer(b, op, linear);
+        after = fold_into_consumer(b, op, folding.linear);
     }
     if (options->remarks)
       report_fold(op, folding.is_known, before, after);

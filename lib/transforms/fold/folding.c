@@ -28,6 +28,7 @@ static AxisSet trailing_axes(AxisSet varying, int rank) {
 void folding_deinit(Folding *folding) {
   table_deinit(&folding->slope);
   table_deinit(&folding->intercept);
+  table_deinit(&folding->inverse_deviation);
   table_deinit(&folding->rounded_slope);
   table_deinit(&folding->rounded_intercept);
 }
@@ -77,6 +78,7 @@ static bool mean_is_near(Folding *folding, MlirType f64, const Known *parameters
   table_deinit(&distances);
   if (!is_finite)
     return refuse(folding, "its mean over its deviation is not finite");
+  folding->linear.headroom = farthest > 0 ? max_mean / farthest : INFINITY;
   return farthest <= max_mean ||
          refuse(folding, "its mean is %g deviations from zero, and max-mean is %g", farthest,
                 max_mean);
@@ -130,7 +132,8 @@ bool folding_init(Folding *folding, const NormOp *op, double max_mean) {
   MlirType f64 = element_type(context, ELEMENT_F64);
   Known epsilon = known_splat(input_rank(op), op->epsilon);
   if (!HAS_BIT(known, OPERAND_MEAN) || !HAS_BIT(known, OPERAND_VARIANCE))
-    return max_mean > 0 || refuse(folding, "its statistics are not constant, and max-mean is 0");
+    return isinf(max_mean) ||
+           refuse(folding, "its statistics are not constant, so its mean may exceed max-mean");
   if (!mean_is_near(folding, f64, parameters, &epsilon, max_mean))
     return false;
   folding->is_known = known == NORM_PARAMETERS;
@@ -144,12 +147,20 @@ bool folding_init(Folding *folding, const NormOp *op, double max_mean) {
                           {&parameters[OPERAND_SCALE], &parameters[OPERAND_VARIANCE], &epsilon}};
   TableSpec intercept_spec = {intercept_formula,
                               {&parameters[OPERAND_BIAS], &parameters[OPERAND_MEAN], slope}};
-  return (table_compute(&folding->slope, f64, slope_spec) &&
-          table_compute(&folding->intercept, f64, intercept_spec) &&
-          table_compute(&folding->rounded_slope, rounded, (TableSpec){first_term, {slope}}) &&
-          table_compute(&folding->rounded_intercept, rounded,
-                        (TableSpec){first_term, {intercept}})) ||
-         refuse(folding, "its folded constants would not be finite");
+  Known one = known_splat(input_rank(op), 1);
+  TableSpec inverse_spec = {over_deviation, {&one, &parameters[OPERAND_VARIANCE], &epsilon}};
+  if (!table_compute(&folding->slope, f64, slope_spec) ||
+      !table_compute(&folding->intercept, f64, intercept_spec) ||
+      !table_compute(&folding->inverse_deviation, f64, inverse_spec) ||
+      !table_compute(&folding->rounded_slope, rounded, (TableSpec){first_term, {slope}}) ||
+      !table_compute(&folding->rounded_intercept, rounded, (TableSpec){first_term, {intercept}}))
+    return refuse(folding, "its folded constants would not be finite");
+  Known *parts = folding->linear.parts;
+  parts[PART_SLOPE] = *slope;
+  parts[PART_INTERCEPT] = *intercept;
+  parts[PART_MEAN] = parameters[OPERAND_MEAN];
+  parts[PART_INVERSE_DEVIATION] = folding->inverse_deviation.known;
+  return true;
 }
 
 //===--- At run time ---===//

@@ -2,14 +2,17 @@
 #ifndef NORM_TRANSFORMS_FOLD_FOLDING_H
 #define NORM_TRANSFORMS_FOLD_FOLDING_H
 
-#include "lib/transforms/fold/table.h"
+#include "lib/transforms/fold/known_linear.h"
 #include "lib/transforms/plain_op.h"
 
 typedef struct {
   // Whether all parameters are constants, and so the tables are filled in.
   bool is_known;
+  // A view of them.
+  KnownLinear linear;
   Table slope;
   Table intercept;
+  Table inverse_deviation;
   // In the type of the op's arithmetic.
   Table rounded_slope;
   Table rounded_intercept;

@@ -1,5 +1,6 @@
 #include "lib/transforms/fold/known.h"
 
+#include "lib/match/reversal.h"
 #include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinTypes.h>
@@ -37,6 +38,7 @@ AxisSet known_axes(const Known *known) {
 static Known blank_like(const Known *known, int rank) {
   Known blank = known_splat(rank, 0);
   blank.constant = known->constant;
+  blank.offset = known->offset;
   return blank;
 }
 
@@ -137,6 +139,15 @@ static bool transpose_as_tosa(Known *known, MlirOperation transpose) {
   return known_move_axes(known, targets, known->shape.rank);
 }
 
+static bool reverse(Known *known, const Reversal *reversal) {
+  FOR_EACH_BIT(axis, reversal->reversed & known_axes(known)) {
+    known->offset += (known->shape.sizes[axis] - 1) * known->strides[axis];
+    known->strides[axis] = -known->strides[axis];
+  }
+  return known_to_loops(known, &reversal->source, reversal->loop_count) &&
+         known_from_loops(known, &reversal->output);
+}
+
 static bool resolve(Value value, Known *known, int depth) {
   MlirType type = type_of(value);
   if (depth > MAX_DEPTH || (mlirTypeIsAShaped(type) && !has_shape(type)))
@@ -148,6 +159,9 @@ static bool resolve(Value value, Known *known, int depth) {
     return shape_is_within_limit(&shape) && shape_count(&shape, bits_below(shape.rank)) > 0;
   }
   MlirOperation op = defining_op(value);
+  Reversal reversal;
+  if (reversal_read(&reversal, op))
+    return resolve(reversal.source.value, known, depth + 1) && reverse(known, &reversal);
   BasicOp copy;
   bool is_copy = basic_op_read(&copy, op) && copy.kind == BASIC_COPY;
   if (!is_copy && !is_followed_reshape(op) && !op_is(op, "tosa.transpose"))

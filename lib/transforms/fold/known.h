@@ -13,11 +13,13 @@ typedef struct {
   // Static. Size 1 and stride 0 mark an axis along which the tensor is the same, however long.
   Shape shape;
   int64_t strides[MAX_RANK];
+  // Of the first element. A reversed axis has a negative stride.
+  int64_t offset;
 } Known;
 
 Known known_splat(int rank, double value);
 Known known_row_major(Constant constant, const Shape *shape);
-// Sees through the reshapes, casts, transposes, broadcasts and fills of a constant.
+// Sees through the reshapes, casts, transposes, reversals, broadcasts and fills of a constant.
 bool known_of_value(Value value, Known *known);
 bool known_of_operand(const IndexedOperand *operand, int loop_count, Known *over_loops);
 AxisSet known_axes(const Known *known);

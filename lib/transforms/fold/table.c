@@ -29,6 +29,8 @@ static bool broadcast_into(Shape *shape, const Shape *other) {
 static bool fill_table(Table *table, const TableSpec *spec, int term_count, const Shape *shape) {
   int64_t index[MAX_RANK] = {0};
   int64_t offsets[MAX_TABLE_TERMS] = {0};
+  for (int i = 0; i < term_count; i++)
+    offsets[i] = spec->terms[i]->offset;
   int64_t target = 0;
   for (int64_t left = shape_count(shape, ALL_AXES(shape->rank)); left > 0; left--) {
     double terms[MAX_TABLE_TERMS] = {0};

@@ -11,7 +11,7 @@ typedef struct {
   Known known;
 } Table;
 
-enum { MAX_TABLE_TERMS = 4 };
+enum { MAX_TABLE_TERMS = 5 };
 // The most elements that a splat or a broadcast is written out to.
 enum { MAX_SPELLED_OUT = 1 << 20 };
 

@@ -4,6 +4,7 @@
 #include "lib/support/inspect.h"
 #include "lib/transforms/plain_op.h"
 
+#include <math.h>
 #include <string.h>
 
 // How many ops may lie between the norm and the product. The bound keeps the pass linear.
@@ -12,26 +13,13 @@ enum { MAX_LINKS = 8 };
 static const char WRONG_AXIS[] = "its weights don't run along the norm's channels";
 static const char NOT_PLAIN[] = "the norm does more than its weights could take over";
 static const char NOT_FINITE[] = "its new weights or bias would not be finite";
+static const char FAR_MEAN[] = "its rounding errors would grow too much with the norm's mean";
 
-// Holds, in f64, whatever part of a linear map had to be recomputed on its way to the product.
-typedef struct {
-  Table slope;
-  Table intercept;
-} LinearStorage;
+// A half type has few digits to spare, so its means must stay this many times nearer than max-mean.
+enum { HALF_HEADROOM = 16 };
 
-static bool linear_to_loops(KnownLinear *linear, const IndexedOperand *operand, int loop_count) {
-  return known_to_loops(&linear->slope, operand, loop_count) &&
-         known_to_loops(&linear->intercept, operand, loop_count);
-}
-
-static bool linear_from_loops(KnownLinear *linear, const IndexedOperand *operand) {
-  return known_from_loops(&linear->slope, operand) && known_from_loops(&linear->intercept, operand);
-}
-
-static bool linear_reshape(KnownLinear *linear, LinearStorage *storage, MlirOperation reshape,
-                           Value to) {
-  return known_reshape_or_copy(&linear->slope, &storage->slope, reshape, to) &&
-         known_reshape_or_copy(&linear->intercept, &storage->intercept, reshape, to);
+static bool is_half(Value value) {
+  return !element_holds(float_of(type_of(value)), ELEMENT_F32);
 }
 
 // Whether each element of the input becomes exactly one of the result.
@@ -70,19 +58,42 @@ typedef struct {
 } FoldPlan;
 
 static void plan_deinit(FoldPlan *plan) {
-  Table *tables[] = {&plan->weights,   &plan->start,         &plan->slope,
-                     &plan->intercept, &plan->storage.slope, &plan->storage.intercept};
+  Table *tables[] = {&plan->weights, &plan->start, &plan->slope, &plan->intercept};
   for (int i = 0; i < COUNT_OF(tables); i++)
     table_deinit(tables[i]);
+  linear_storage_deinit(&plan->storage);
+}
+
+// The terms are an old weight, the slope, the new weight and the inverse deviation. A channel whose
+// scale is tiny matters little, so it may lose as much as it would with a scale of 1.
+static double loss_beyond_f16_rounding(const double *terms) {
+  return fabs(terms[2] - terms[0] * terms[1]) -
+         0x1p-11 * fabs(terms[0]) * fmax(fabs(terms[1]), terms[3]);
+}
+
+// Whether some channel's new f16 weights are so small that they have lost digits.
+static bool underflows(const FoldPlan *plan, const Known *slope, const Known *inverse_deviation) {
+  Table losses = {0};
+  TableSpec spec = {loss_beyond_f16_rounding,
+                    {&plan->old_weights, slope, &plan->weights.known, inverse_deviation},
+                    .summed = ALL_AXES(slope->shape.rank) & ~known_axes(slope)};
+  MlirContext context = mlirOperationGetContext(plan->product.operation);
+  bool is_lossy = !table_compute(&losses, element_type(context, ELEMENT_F64), spec);
+  for (int64_t i = 0; !is_lossy && i < losses.buffer.count; i++)
+    is_lossy = constant_at(&losses.known.constant, i) > 0;
+  table_deinit(&losses);
+  return is_lossy;
 }
 
 static const char *plan_weights(FoldPlan *plan, const NormOp *op, int index,
-                                Known slope_over_loops) {
+                                const KnownLinear *over_loops) {
   const IndexedOperand *weights = &plan->product.inputs[index];
   if (!has_shape(type_of(weights->value)) || !known_of_value(weights->value, &plan->old_weights))
     return "its weights are not constant";
-  Known slope = slope_over_loops;
-  if (!known_from_loops(&slope, weights) || !fits(&slope, weights->value))
+  Known slope = over_loops->parts[PART_SLOPE];
+  Known inverse_deviation = over_loops->parts[PART_INVERSE_DEVIATION];
+  if (!known_from_loops(&slope, weights) || !known_from_loops(&inverse_deviation, weights) ||
+      !fits(&slope, weights->value))
     return WRONG_AXIS;
   if (is_less_precise(weights->value, op->results[RESULT_OUTPUT]))
     return "its weights are less precise than the norm's result";
@@ -92,8 +103,11 @@ static const char *plan_weights(FoldPlan *plan, const NormOp *op, int index,
   bool spells_out = !plan->old_weights.constant.bytes && count > 0 && count <= MAX_SPELLED_OUT;
   plan->weights_index = index;
   TableSpec scaled = {product_of_terms, {&plan->old_weights, &slope}, spells_out ? &shape : NULL};
-  return table_compute(&plan->weights, scalar_of(type_of(weights->value)), scaled) ? NULL
-                                                                                   : NOT_FINITE;
+  if (!table_compute(&plan->weights, scalar_of(type_of(weights->value)), scaled))
+    return NOT_FINITE;
+  return plan->weights.buffer.format == ELEMENT_F16 && underflows(plan, &slope, &inverse_deviation)
+             ? "its new weights would be too small for f16"
+             : NULL;
 }
 
 // `slope` is null for 1.
@@ -184,12 +198,12 @@ static bool climb_add(Ascent *ascent, const BasicOp *add, Table *scratch) {
         !known_of_operand(&add->inputs[1 - index], add->loop_count, &bias) ||
         !known_from_loops(&bias, &add->output))
       continue;
-    KnownLinear *linear = &ascent->linear;
+    Known *parts = ascent->linear.parts;
     if (!ascent->obstacle) {
       MlirType f64 = element_type(mlirValueGetContext(ascent->value), ELEMENT_F64);
-      TableSpec shifted = {product_plus_term, {&bias, &linear->slope, &linear->intercept}};
+      TableSpec shifted = {product_plus_term, {&bias, &parts[PART_SLOPE], &parts[PART_INTERCEPT]}};
       ascent->obstacle = table_compute(scratch, f64, shifted) ? NULL : NOT_FINITE;
-      linear->intercept = scratch->known;
+      parts[PART_INTERCEPT] = scratch->known;
     }
     ascent->adds[ascent->add_count] = add->operation;
     ascent->summand_indices[ascent->add_count++] = index;
@@ -205,7 +219,7 @@ static bool climb(Ascent *ascent, LinearStorage *storage) {
   BasicOp link;
   bool is_linalg = basic_op_read(&link, op);
   if (is_linalg && link.kind == BASIC_ADD)
-    return climb_add(ascent, &link, &storage->intercept);
+    return climb_add(ascent, &link, &storage->parts[PART_INTERCEPT]);
   bool moves = is_linalg && (link.kind == BASIC_COPY || link.kind == BASIC_TRUNCATE) &&
                is_permuted(&link, &link.inputs[0]);
   if (!moves && !is_followed_reshape(op))
@@ -241,15 +255,19 @@ static const char *plan_producer(FoldPlan *plan, const NormOp *op, const KnownLi
     return "the norm adds a skip to its result first";
   if (!is_plain_op(op, NORM_PARAMETERS | BIT(OPERAND_RESIDUAL)))
     return NOT_PLAIN;
-  Known slope = linear->slope;
-  if (!known_to_loops(&slope, &product->output, product->loop_count))
+  KnownLinear over_loops = *linear;
+  if (!linear_to_loops(&over_loops, &product->output, product->loop_count))
     return WRONG_AXIS;
   // The weights usually come second, but need not.
-  const char *obstacle = plan_weights(plan, op, 1, slope);
+  const char *obstacle = plan_weights(plan, op, 1, &over_loops);
   Known first;
   if (obstacle && known_of_value(product->inputs[0].value, &first))
-    obstacle = plan_weights(plan, op, 0, slope);
-  return obstacle ? obstacle : plan_start(plan, &linear->slope, &linear->intercept);
+    obstacle = plan_weights(plan, op, 0, &over_loops);
+  if (obstacle)
+    return obstacle;
+  if (is_half(product->inputs[plan->weights_index].value) && linear->headroom < HALF_HEADROOM)
+    return FAR_MEAN;
+  return plan_start(plan, &linear->parts[PART_SLOPE], &linear->parts[PART_INTERCEPT]);
 }
 
 WeightFold fold_into_producer(Builder *b, const NormOp *op, KnownLinear linear) {
@@ -317,33 +335,56 @@ static bool summed_sizes(const BasicOp *product, const IndexedOperand *weights, 
          shape_count(sizes, summed) != DYNAMIC_SIZE;
 }
 
+// The product will add up terms that are as large as the mean, and no longer as the deviation. That
+// costs little only where the norm rounded its result more coarsely than the product adds.
+static double headroom_for_sum(const NormOp *op, const BasicOp *product, int64_t term_count) {
+  if (is_half(product->output.value))
+    return HALF_HEADROOM;
+  return is_half(op->results[RESULT_OUTPUT]) ? 1 : fmin(sqrt((double)term_count), HALF_HEADROOM);
+}
+
+// The terms are an old weight, the intercept, the slope, the new weight and the mean. The mean
+// meets the new weight as that was rounded, so the bias gives back what the rounding takes.
+static double share_of_bias(const double *terms) {
+  return terms[0] * terms[1] + (terms[0] * terms[2] - terms[3]) * terms[4];
+}
+
 // start + (x * slope + intercept) . w = (start + intercept . w) + x . (w * slope)
 static const char *plan_consumer(FoldPlan *plan, const NormOp *op, KnownLinear linear,
                                  int input_index) {
   const BasicOp *product = &plan->product;
   const IndexedOperand *weights = &product->inputs[1 - input_index];
+  const Known *parts = linear.parts;
   if (op->activation || op->operands[OPERAND_RESIDUAL].ptr || op->operands[OPERAND_SKIP].ptr)
     return "the norm has an activation, a residual or a skip";
   if (!is_plain_op(op, NORM_PARAMETERS))
     return NOT_PLAIN;
   if (!linear_to_loops(&linear, &product->inputs[input_index], product->loop_count) ||
-      known_axes(&linear.intercept) & ~operand_loops(weights))
+      known_axes(&parts[PART_INTERCEPT]) & ~operand_loops(weights))
     return WRONG_AXIS;
-  const char *obstacle = plan_weights(plan, op, 1 - input_index, linear.slope);
+  const char *obstacle = plan_weights(plan, op, 1 - input_index, &linear);
   if (obstacle)
     return obstacle;
 
   AxisSet summed = ALL_AXES(product->loop_count) & ~operand_loops(&product->output);
   Known old = plan->old_weights;
+  Known rounded = plan->weights.known;
   Shape sizes;
   if (!known_to_loops(&old, weights, product->loop_count) ||
+      !known_to_loops(&rounded, weights, product->loop_count) ||
       !summed_sizes(product, weights, summed, &sizes))
     return "its weights don't fix how many terms it adds up";
+  if (linear.headroom < headroom_for_sum(op, product, shape_count(&sizes, summed)))
+    return FAR_MEAN;
   MlirType f64 = element_type(mlirValueGetContext(weights->value), ELEMENT_F64);
-  if (!table_compute(&plan->storage.intercept, f64,
-                     (TableSpec){product_of_terms, {&old, &linear.intercept}, &sizes, summed}))
+  TableSpec shares = {
+      share_of_bias,
+      {&old, &parts[PART_INTERCEPT], &parts[PART_SLOPE], &rounded, &parts[PART_MEAN]},
+      &sizes,
+      summed};
+  if (!table_compute(&plan->storage.parts[PART_INTERCEPT], f64, shares))
     return NOT_FINITE;
-  Known bias = plan->storage.intercept.known;
+  Known bias = plan->storage.parts[PART_INTERCEPT].known;
   return known_from_loops(&bias, &product->output) ? plan_start(plan, NULL, &bias) : WRONG_AXIS;
 }
 

@@ -3,13 +3,7 @@
 #define NORM_TRANSFORMS_FOLD_WEIGHTS_H
 
 #include "dialect/op.h"
-#include "lib/transforms/fold/table.h"
-
-// Both have the rank of the tensor that they apply to.
-typedef struct {
-  Known slope;
-  Known intercept;
-} KnownLinear;
+#include "lib/transforms/fold/known_linear.h"
 
 typedef struct {
   // The convolution or matmul, or null if there is none.
