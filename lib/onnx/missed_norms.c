@@ -5,8 +5,9 @@
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "lib/support/passes.h"
-#include "lib/transforms/raise/spelled_norm.h"
+#include "lib/transforms/raise/square_root.h"
 
+#include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <mlir-c/Diagnostics.h>
 
@@ -73,7 +74,8 @@ static bool remark_on_shapeless_means(MlirOperation root) {
 }
 
 static bool takes_root(MlirOperation op) {
-  return op_is(op, "onnx.Sqrt") || op_is(op, "onnx.ReduceL2") || may_take_sqrt(op);
+  return op_is(op, "onnx.Sqrt") || op_is(op, "onnx.ReduceL2") ||
+         square_root_read(&(SquareRoot){0}, op);
 }
 
 static bool reduces(MlirOperation op) {
