@@ -100,8 +100,9 @@ static MlirOperation find_reduction(MlirOperation op, int depth_left, MlirOperat
   return found;
 }
 
+enum { DEPTH = 6 };
+
 static void remark_on_root(MlirOperation root) {
-  enum { DEPTH = 6 };
   MlirOperation obstacle = {0};
   MlirOperation reduction = find_reduction(root, DEPTH, &obstacle);
   MlirLocation location = mlirOperationGetLocation(root);
@@ -117,16 +118,31 @@ static void remark_on_root(MlirOperation root) {
                   : "having no conversion for these inputs");
 }
 
+// Who remarks on a location. A node that stayed generic is a better reason than any of raising's.
+enum { UNEXPLAINED, BY_RAISING, BY_OBSTACLE };
+
+static MlirWalkResult note_obstacle(MlirOperation op, void *explained) {
+  MlirOperation obstacle = {0};
+  if (takes_root(op) && find_reduction(op, DEPTH, &obstacle).ptr && obstacle.ptr)
+    pointer_map_set_number(explained, mlirOperationGetLocation(op).ptr, BY_OBSTACLE);
+  return MlirWalkResultAdvance;
+}
+
 // A failure passes the diagnostic on.
 static MlirLogicalResult note_location(MlirDiagnostic diagnostic, void *explained) {
   const void *location = mlirDiagnosticGetLocation(diagnostic).ptr;
-  pointer_map_set(explained, location, location);
+  if (mlirDiagnosticGetSeverity(diagnostic) != MlirDiagnosticRemark)
+    return mlirLogicalResultFailure();
+  if (pointer_map_get_number(explained, location) == BY_OBSTACLE)
+    return mlirLogicalResultSuccess();
+  pointer_map_set_number(explained, location, BY_RAISING);
   return mlirLogicalResultFailure();
 }
 
 // With nothing left to raise, the pass remarks only on its near misses.
 static bool explain_near_misses(MlirModule model, PointerMap *explained) {
   MlirContext context = mlirModuleGetContext(model);
+  mlirOperationWalk(mlirModuleGetOperation(model), note_obstacle, explained, MlirWalkPreOrder);
   MlirDiagnosticHandlerID handler =
       mlirContextAttachDiagnosticHandler(context, note_location, explained, NULL);
   bool ok = run_passes(model, "norm-raise{remarks=true}");
@@ -137,7 +153,8 @@ static bool explain_near_misses(MlirModule model, PointerMap *explained) {
 static MlirWalkResult remark_on_op(MlirOperation op, void *explained) {
   if (is_named_as_norm(op))
     remark_on_node(op);
-  else if (takes_root(op) && !pointer_map_get(explained, mlirOperationGetLocation(op).ptr))
+  else if (takes_root(op) &&
+           pointer_map_get_number(explained, mlirOperationGetLocation(op).ptr) != BY_RAISING)
     remark_on_root(op);
   return MlirWalkResultAdvance;
 }
