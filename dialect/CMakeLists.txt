@@ -1,4 +1,5 @@
 norm_add_layer(norm_dialect
-  attributes.c build.c canonicalize.c decode.c dialect.c op.c patterns.c sizes.c verify.c view.c
+  attributes.c build.c canonicalize.c decode.c dialect.c interfaces.c op.c patterns.c sizes.c
+  tiling.c verify.c view.c
   USES norm_builder)
 norm_embed(norm_dialect norm.irdl.mlir)

@@ -2,6 +2,7 @@
 
 #include "dialect/attributes.h"
 #include "dialect/sizes.h"
+#include "lib/bridge/bridge.h"
 #include "lib/builder/arith.h"
 #include "lib/support/inspect.h"
 
@@ -83,10 +84,11 @@ static void copy_foreign_attributes(MlirOperation from, MlirOperation to) {
 
 void ir_norm_op(Builder *b, NormOp *op) {
   const OpInfo *info = op_info(op->kind);
-  Value operands[OPERAND_COUNT];
+  Value operands[OPERAND_COUNT + RESULT_COUNT];
   MlirType types[RESULT_COUNT];
   Attribute attributes[ATTRIBUTE_COUNT + 2];
-  OpSpec spec = {info->name, .operands = operands, .results = types, .attributes = attributes};
+  Description name = describe("%s%s", info->name, norm_op_is_twin(op) ? BRIDGE_TWIN_SUFFIX : "");
+  OpSpec spec = {name.text, .operands = operands, .results = types, .attributes = attributes};
 
   uint64_t present = 0;
   FOR_EACH_BIT(operand, info->operands) {
@@ -96,8 +98,14 @@ void ir_norm_op(Builder *b, NormOp *op) {
     }
   }
   uint64_t results = norm_op_result_set(op->kind, op->return_statistics, op->return_sum);
-  FOR_EACH_BIT(result, results)
-    types[spec.result_count++] = result_type(b, op, result);
+  FOR_EACH_BIT(result, results) {
+    Value destination = op->destinations[result];
+    if (destination.ptr)
+      operands[spec.operand_count++] = destination;
+    if (!norm_op_is_on_buffers(op))
+      types[spec.result_count++] =
+          destination.ptr ? type_of(destination) : result_type(b, op, result);
+  }
   uint64_t written = attributes_to_write(op);
   FOR_EACH_BIT(attribute, written)
     attributes[spec.attribute_count++] =
@@ -113,15 +121,16 @@ void ir_norm_op(Builder *b, NormOp *op) {
   op->operation = created;
   intptr_t position = 0;
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
-    op->results[result] =
-        HAS_BIT(results, result) ? mlirOperationGetResult(created, position++) : NO_VALUE;
+    op->results[result] = HAS_BIT(results, result) && spec.result_count
+                              ? mlirOperationGetResult(created, position++)
+                              : op->destinations[result];
 }
 
 void ir_replace_norm_op(Builder *b, const NormOp *op, const Value results[RESULT_COUNT]) {
   Value values[RESULT_COUNT];
   int count = 0;
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
-    if (op->results[result].ptr)
-      values[count++] = results[result];
+    if (op->results[result].ptr && !norm_op_is_on_buffers(op))
+      values[count++] = ir_cast_tensor(b, results[result], type_of(op->results[result]));
   mlirRewriterBaseReplaceOpWithValues(b->rewriter, op->operation, count, values);
 }

@@ -169,48 +169,87 @@ static bool read_attributes(NormOp *op) {
   return true;
 }
 
-// IRDL checks the segments unless only one of them is optional, as in some ops' results.
-static bool check_result_segments(MlirOperation operation, uint64_t possible) {
-  MlirAttribute segments = op_attribute(operation, RESULT_SEGMENTS);
+// IRDL checks no twin's segments, nor those of which only one is optional. Returns how many values
+// they count, or reports and returns 0.
+static int count_segments(MlirOperation operation, const char *attribute, const char *noun,
+                          uint64_t possible, intptr_t present) {
+  MlirAttribute segments = op_attribute(operation, attribute);
   if (!segments.ptr)
-    return op_error(operation, "'" RESULT_SEGMENTS "' attribute is expected but not provided");
+    return op_error(operation, "'%s' attribute is expected but not provided", attribute);
   int count = count_bits(possible);
   bool fits = mlirAttributeIsADenseI32Array(segments) &&
               mlirDenseArrayGetNumElements(segments) == count &&
               mlirDenseI32ArrayGetElement(segments, 0) == 1;
-  intptr_t sum = 0;
+  int sum = 0;
   for (int i = 0; fits && i < count; i++) {
     int32_t size = mlirDenseI32ArrayGetElement(segments, i);
     fits = size == 0 || size == 1;
-    sum += size;
+    sum += size == 1;
   }
-  return (fits && sum == mlirOperationGetNumResults(operation)) ||
-         must_be((Field){operation, RESULT_SEGMENTS, segments},
-                 "an array<i32: ...> with 1 for each result that is present, and else 0");
+  if (fits && (!is_norm_op(operation) || sum == present))
+    return sum;
+  return must_be(
+      (Field){operation, attribute, segments},
+      describe("an array<i32: ...> with 1 for each %s that is present, and else 0", noun).text);
 }
 
-static void read_segments(MlirOperation operation, const char *attribute, uint64_t possible,
-                          MlirValue (*get)(MlirOperation, intptr_t), MlirValue *values) {
+// Returns the position after the last value that it reads.
+static intptr_t read_segments(MlirOperation operation, const char *attribute, uint64_t possible,
+                              MlirValue (*get)(MlirOperation, intptr_t), intptr_t position,
+                              MlirValue *values) {
   MlirAttribute segments = op_attribute(operation, attribute);
   intptr_t segment = 0;
-  intptr_t position = 0;
   FOR_EACH_BIT(member, possible)
     if (mlirDenseI32ArrayGetElement(segments, segment++))
       values[member] = get(operation, position++);
+  return position;
+}
+
+// C17
+static bool check_twin_counts(MlirOperation operation, int operands, int results) {
+  if (mlirOperationGetNumOperands(operation) != operands + results)
+    return op_error(operation, "has %" PRIdPTR " operands, but its segments count %d and %d outs",
+                    mlirOperationGetNumOperands(operation), operands, results);
+  if (!mlirTypeIsATensor(mlirValueGetType(mlirOperationGetOperand(operation, 0))))
+    return !mlirOperationGetNumResults(operation) ||
+           op_error(operation, "returns nothing on memrefs");
+  return mlirOperationGetNumResults(operation) == results ||
+         op_error(operation, "must return a tensor for each of its %d outs, but returns %" PRIdPTR,
+                  results, mlirOperationGetNumResults(operation));
+}
+
+bool norm_op_check_segments(MlirOperation operation) {
+  const OpInfo *info = op_info(op_kind_of(operation));
+  int operands = count_segments(operation, OPERAND_SEGMENTS, "operand", info->operands,
+                                mlirOperationGetNumOperands(operation));
+  int results = operands ? count_segments(operation, RESULT_SEGMENTS, "result", info->results,
+                                          mlirOperationGetNumResults(operation))
+                         : 0;
+  return results && (is_norm_op(operation) || check_twin_counts(operation, operands, results));
 }
 
 bool norm_op_decode(MlirOperation operation, NormOp *op) {
-  *op = norm_op_defaults(op_kind_named(op_name(operation)), mlirOperationGetOperand(operation, 0));
+  *op = norm_op_defaults(op_kind_of(operation), mlirOperationGetOperand(operation, 0));
   op->operation = operation;
   const OpInfo *info = op_info(op->kind);
-  if (!check_result_segments(operation, info->results))
-    return false;
-  read_segments(operation, OPERAND_SEGMENTS, info->operands, mlirOperationGetOperand, op->operands);
-  read_segments(operation, RESULT_SEGMENTS, info->results, mlirOperationGetResult, op->results);
+  intptr_t end = read_segments(operation, OPERAND_SEGMENTS, info->operands, mlirOperationGetOperand,
+                               0, op->operands);
+  if (end < mlirOperationGetNumOperands(operation))
+    read_segments(operation, RESULT_SEGMENTS, info->results, mlirOperationGetOperand, end,
+                  op->destinations);
+  if (mlirOperationGetNumResults(operation))
+    read_segments(operation, RESULT_SEGMENTS, info->results, mlirOperationGetResult, 0,
+                  op->results);
+  else
+    memcpy(op->results, op->destinations, sizeof op->results);
   op->return_statistics = op->results[RESULT_VARIANCE].ptr;
   return read_attributes(op);
 }
 
 bool norm_op_match(MlirOperation operation, NormOp *op) {
-  return is_norm_op(operation) && norm_op_decode(operation, op) && norm_op_is_ranked(op);
+  return is_norm_op(operation) && norm_op_match_or_twin(operation, op);
+}
+
+bool norm_op_match_or_twin(MlirOperation operation, NormOp *op) {
+  return is_norm_op_or_twin(operation) && norm_op_decode(operation, op) && norm_op_is_ranked(op);
 }

@@ -1,19 +1,27 @@
 #include "dialect/dialect.h"
 
 #include "dialect/attributes.h"
+#include "dialect/interfaces.h"
 #include "lib/builder/dialects.h"
 #include "lib/support/diagnostics.h"
 
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/Dialect/IRDL.h>
+#include <mlir-c/Dialect/MemRef.h>
+#include <mlir-c/Dialect/Tensor.h>
 
-_Static_assert((int)OPERAND_COUNT <= BRIDGE_MAX_SEGMENTS, "the parser has room for every operand");
+_Static_assert(OPERAND_COUNT + RESULT_COUNT <= BRIDGE_MAX_SEGMENTS &&
+                   (int)MAX_RANK <= BRIDGE_MAX_RANK,
+               "the bridge has room for every operand and axis");
 
 static const unsigned char DEFINITION[] = {
 #include "norm.irdl.mlir.inc"
     '\0'};
 
 static bool dialect_load(MlirContext context) {
+  // The interfaces create their ops, inside passes that may not know of them.
+  mlirDialectHandleLoadDialect(mlirGetDialectHandle__memref__(), context);
+  mlirDialectHandleLoadDialect(mlirGetDialectHandle__tensor__(), context);
   mlirDialectHandleLoadDialect(mlirGetDialectHandle__irdl__(), context);
   MlirModule definition = mlirModuleCreateParse(context, string_ref((const char *)DEFINITION));
   if (mlirModuleIsNull(definition))
@@ -67,6 +75,7 @@ const BridgeDialect NORM_DIALECT = {
     .result_segments = dialect_result_segments,
     .verify = dialect_verify,
     .add_canonicalizations = add_canonicalization_patterns,
+    .interfaces = &NORM_INTERFACES,
 };
 
 void insert_norm_and_tensor_dialects(MlirDialectRegistry registry) {

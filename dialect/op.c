@@ -2,10 +2,12 @@
 #include "dialect/op.h"
 
 #include "dialect/attributes.h"
+#include "lib/bridge/bridge.h"
 #include "lib/support/inspect.h"
 #include "lib/support/text.h"
 
 #include <mlir-c/BuiltinTypes.h>
+#include <string.h>
 
 #define GIVEN_STATISTICS (BIT(OPERAND_MEAN) | BIT(OPERAND_VARIANCE))
 #define OPERANDS (ALL_AXES(OPERAND_COUNT) & ~GIVEN_STATISTICS)
@@ -37,6 +39,14 @@ OpKind op_kind_named(MlirStringRef name) {
   while (kind < OP_KIND_COUNT && !string_is(name, OPS[kind].name))
     kind++;
   return kind;
+}
+
+OpKind op_kind_of(MlirOperation operation) {
+  MlirStringRef name = op_name(operation);
+  size_t suffix = strlen(BRIDGE_TWIN_SUFFIX);
+  if (name.length > suffix && !memcmp(name.data + name.length - suffix, BRIDGE_TWIN_SUFFIX, suffix))
+    name.length -= suffix;
+  return op_kind_named(name);
 }
 
 static const OperandInfo OPERAND_TABLE[OPERAND_COUNT] = {
@@ -98,6 +108,18 @@ bool is_norm_op(MlirOperation operation) {
   return operation.ptr && op_kind_named(op_name(operation)) != OP_KIND_COUNT;
 }
 
+bool is_norm_op_or_twin(MlirOperation operation) {
+  return operation.ptr && op_kind_of(operation) != OP_KIND_COUNT;
+}
+
+bool norm_op_is_twin(const NormOp *op) {
+  return op->destinations[RESULT_OUTPUT].ptr;
+}
+
+bool norm_op_is_on_buffers(const NormOp *op) {
+  return mlirTypeIsAMemRef(mlirValueGetType(op->operands[OPERAND_INPUT]));
+}
+
 bool norm_op_is_ranked(const NormOp *op) {
   for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
     if (op->operands[operand].ptr && !has_shape(mlirValueGetType(op->operands[operand])))
@@ -134,6 +156,18 @@ int norm_op_parameter_axis(const NormOp *op, int parameter_rank, int dimension) 
   if (parameter_rank == 1 && norm_op_has_channels(op))
     return op->channel_axis;
   return shape_of_value(op->operands[OPERAND_INPUT]).rank - parameter_rank + dimension;
+}
+
+int norm_op_result_axis(const NormOp *op, Result result, int dimension) {
+  if (!result_info(result)->is_statistic)
+    return dimension;
+  int axis = norm_op_parameter_axis(op, shape_of_value(op->results[result]).rank, dimension);
+  return HAS_BIT(norm_op_reduced_axes(op), axis) ? NO_AXIS : axis;
+}
+
+// Statistics are written before the operands of the later stages are read.
+bool may_overwrite(Result result, Operand operand) {
+  return !result_info(result)->is_statistic || OPERAND_TABLE[operand].stage == STAGE_STATISTIC;
 }
 
 bool norm_op_is_per_group(const NormOp *op, Operand operand) {

@@ -4,6 +4,8 @@
 
 #include "lib/support/shape.h"
 
+enum { NO_AXIS = -1 };
+
 typedef enum {
   OP_LAYER_NORM,
   OP_RMS_NORM,
@@ -63,6 +65,8 @@ typedef struct {
 const OpInfo *op_info(OpKind kind);
 // OP_KIND_COUNT if no op has that full name.
 OpKind op_kind_named(MlirStringRef name);
+// The same for an op or its twin, such as norm.layer_norm.into.
+OpKind op_kind_of(MlirOperation operation);
 
 // Where an operand enters the formula of docs/ops.md.
 typedef enum {
@@ -108,6 +112,8 @@ typedef struct {
   // Null where absent.
   MlirValue operands[OPERAND_COUNT];
   MlirValue results[RESULT_COUNT];
+  // A twin has one for each result. On memrefs, they are its `results` too.
+  MlirValue destinations[RESULT_COUNT];
   // Axes count from 0 here. Those of an unranked input are not decoded.
   AxisSet axes;
   int channel_axis;
@@ -125,14 +131,22 @@ typedef struct {
 // An op on `input` with every attribute at its default.
 NormOp norm_op_defaults(OpKind kind, MlirValue input);
 
+// False for a twin.
 bool is_norm_op(MlirOperation operation);
+bool is_norm_op_or_twin(MlirOperation operation);
 // Such an attribute belongs to someone else: it is allowed, and rewrites keep it.
 bool has_dialect_prefix(MlirStringRef attribute_name);
-// Reports an attribute that is unknown or invalid, which a verified op never has.
+// Reports segments that don't describe the operands and results. All else relies on them.
+bool norm_op_check_segments(MlirOperation operation);
+// Of an op or a twin. Reports an attribute that is unknown or invalid, which a verified one never
+// has.
 bool norm_op_decode(MlirOperation operation, NormOp *op);
 // Decodes a verified op. False if it is no norm op, or has an unranked operand.
 bool norm_op_match(MlirOperation operation, NormOp *op);
+bool norm_op_match_or_twin(MlirOperation operation, NormOp *op);
 
+bool norm_op_is_twin(const NormOp *op);
+bool norm_op_is_on_buffers(const NormOp *op);
 // Whether the input and every parameter are ranked.
 bool norm_op_is_ranked(const NormOp *op);
 // Instance, group and batch norm.
@@ -147,6 +161,10 @@ uint64_t norm_op_result_set(OpKind kind, bool return_statistics, bool return_sum
 
 // The axis of the input that a dimension of a parameter runs along.
 int norm_op_parameter_axis(const NormOp *op, int parameter_rank, int dimension);
+// The same for a result. NO_AXIS where a statistic has size 1 for all of an axis.
+int norm_op_result_axis(const NormOp *op, Result result, int dimension);
+// Whether a twin's destination may be the very buffer of an operand.
+bool may_overwrite(Result result, Operand operand);
 // Whether a parameter of group_norm has one value per group, and not one per channel.
 bool norm_op_is_per_group(const NormOp *op, Operand operand);
 

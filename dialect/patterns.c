@@ -18,10 +18,10 @@ static MlirLogicalResult match_and_rewrite(MlirRewritePattern pattern, MlirOpera
   const Closure *closure = user_data;
   Builder b = builder_before(mlirPatternRewriterAsBase(rewriter), root);
   NormOp op;
-  bool applied =
-      closure->pattern.rewrite
-          ? closure->pattern.rewrite(&b, root, closure->options)
-          : norm_op_match(root, &op) && closure->pattern.rewrite_norm(&b, &op, closure->options);
+  bool applied = closure->pattern.rewrite
+                     ? closure->pattern.rewrite(&b, root, closure->options)
+                     : norm_op_match_or_twin(root, &op) &&
+                           closure->pattern.rewrite_norm(&b, &op, closure->options);
   return applied ? mlirLogicalResultSuccess() : mlirLogicalResultFailure();
 }
 
@@ -47,6 +47,10 @@ bool patterns_add(MlirRewritePatternSet set, MlirContext context, const Pattern 
       added = added && add(set, context, pattern->root, *pattern, options, options_size);
     FOR_EACH_BIT(kind, pattern->kinds)
       added = added && add(set, context, op_info(kind)->name, *pattern, options, options_size);
+    FOR_EACH_BIT(kind, pattern->takes_twins ? pattern->kinds : 0)
+      added =
+          added && add(set, context, describe("%s" BRIDGE_TWIN_SUFFIX, op_info(kind)->name).text,
+                       *pattern, options, options_size);
   }
   return added;
 }

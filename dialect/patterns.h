@@ -15,6 +15,8 @@ typedef struct {
   // A bit set of OpKind: the ops that `rewrite_norm` starts from, if they are ranked.
   uint64_t kinds;
   bool (*rewrite_norm)(Builder *b, const NormOp *op, const void *options);
+  // Whether it starts from their twins too.
+  bool takes_twins;
 } Pattern;
 
 #define ALL_KINDS ALL_AXES(OP_KIND_COUNT)

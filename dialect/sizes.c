@@ -11,8 +11,12 @@ static int64_t groups_along(const NormOp *op, int input_axis) {
 SizeRequirements norm_op_size_requirements(const NormOp *op) {
   SizeRequirements all = {0};
   if (groups_along(op, op->channel_axis) != 1)
-    all.items[all.count++] =
-        (SizeRequirement){OPERAND_INPUT, op->channel_axis, op->channel_axis, op->num_groups};
+    all.items[all.count++] = (SizeRequirement){OPERAND_INPUT,
+                                               operand_name(OPERAND_INPUT),
+                                               op->operands[OPERAND_INPUT],
+                                               op->channel_axis,
+                                               op->channel_axis,
+                                               op->num_groups};
   for (Operand operand = OPERAND_INPUT + 1; operand < OPERAND_COUNT; operand++) {
     Value parameter = op->operands[operand];
     if (!parameter.ptr || !has_shape(type_of(parameter)) || norm_op_is_per_group(op, operand))
@@ -21,8 +25,18 @@ SizeRequirements norm_op_size_requirements(const NormOp *op) {
     for (int dimension = 0; dimension < shape.rank; dimension++) {
       int axis = norm_op_parameter_axis(op, shape.rank, dimension);
       if (shape.sizes[dimension] != 1)
-        all.items[all.count++] =
-            (SizeRequirement){operand, dimension, axis, groups_along(op, axis)};
+        all.items[all.count++] = (SizeRequirement){
+            operand, operand_name(operand), parameter, dimension, axis, groups_along(op, axis)};
+    }
+  }
+  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++) {
+    Value destination = op->destinations[result];
+    for (int dimension = 0; destination.ptr && dimension < shape_of_value(destination).rank;
+         dimension++) {
+      int axis = norm_op_result_axis(op, result, dimension);
+      if (axis != NO_AXIS)
+        all.items[all.count++] = (SizeRequirement){OPERAND_COUNT, "outs", destination,
+                                                   dimension,     axis,   groups_along(op, axis)};
     }
   }
   return all;
@@ -47,13 +61,27 @@ MlirType norm_op_result_type(const NormOp *op, Result result) {
   return shape_tensor_type(&reduced, element_type(mlirTypeGetContext(type), element));
 }
 
+static bool needs_check(const NormOp *op, const SizeRequirement *required) {
+  Value input = op->operands[OPERAND_INPUT];
+  if (required->operand != OPERAND_COUNT && !layer_view_uses(op, required->operand))
+    return false;
+  if (required->operand != OPERAND_INPUT && mlirValueEqual(required->tensor, input))
+    return false;
+  return shape_of_value(required->tensor).sizes[required->dimension] == DYNAMIC_SIZE ||
+         shape_of_value(input).sizes[required->input_axis] == DYNAMIC_SIZE;
+}
+
+bool norm_op_needs_no_checks(const NormOp *op) {
+  SizeRequirements all = norm_op_size_requirements(op);
+  for (int i = 0; i < all.count; i++)
+    if (needs_check(op, &all.items[i]))
+      return false;
+  return true;
+}
+
 static void check_requirement(Builder *b, const NormOp *op, const SizeRequirement *required) {
   Value input = op->operands[OPERAND_INPUT];
-  Value tensor = op->operands[required->operand];
   const char *name = op_info(op->kind)->name;
-  if (shape_of_value(tensor).sizes[required->dimension] != DYNAMIC_SIZE &&
-      shape_of_value(input).sizes[required->input_axis] != DYNAMIC_SIZE)
-    return;
   Value full = ir_dim(b, input, required->input_axis);
   if (required->operand == OPERAND_INPUT) {
     Value left = ir_with(b, ir_rem, full, (double)required->groups);
@@ -62,9 +90,9 @@ static void check_requirement(Builder *b, const NormOp *op, const SizeRequiremen
         describe("%s: num_groups %" PRId64 " must divide the channels", name, required->groups)
             .text);
   } else {
-    ir_assert(b, ir_equal(b, ir_dim(b, tensor, required->dimension), full),
+    ir_assert(b, ir_equal(b, ir_dim(b, required->tensor, required->dimension), full),
               describe("%s: dimension %d of %s must have the size of the input's axis %d", name,
-                       required->dimension, operand_name(required->operand), required->input_axis)
+                       required->dimension, required->name, required->input_axis)
                   .text);
   }
 }
@@ -72,11 +100,13 @@ static void check_requirement(Builder *b, const NormOp *op, const SizeRequiremen
 void ir_check_sizes(Builder *b, const NormOp *op) {
   SizeRequirements all = norm_op_size_requirements(op);
   for (int i = 0; i < all.count; i++)
-    if (layer_view_uses(op, all.items[i].operand))
+    if (needs_check(op, &all.items[i]))
       check_requirement(b, op, &all.items[i]);
 }
 
 Extents ir_result_extents(Builder *b, const NormOp *op, Result result) {
+  if (op->destinations[result].ptr)
+    return ir_extents(b, op->destinations[result]);
   ResultSource source = norm_op_result_source(op, result);
   Extents extents = ir_extents(b, op->operands[source.operand]);
   return extents_reduced(&extents, source.reduced);

@@ -6,17 +6,20 @@
 #include "dialect/view.h"
 #include "lib/builder/tensor.h"
 
-// A dimension of an operand has the size of an axis of the input, which is a multiple of `groups`.
-// For the input itself, only the latter says anything.
+// A dimension of an operand or a destination has the size of an axis of the input, which is a
+// multiple of `groups`. For the input itself, only the latter says anything.
 typedef struct {
+  // OPERAND_COUNT for a destination.
   Operand operand;
+  const char *name;
+  Value tensor;
   int dimension;
   int input_axis;
   int64_t groups;
 } SizeRequirement;
 
 typedef struct {
-  SizeRequirement items[OPERAND_COUNT * MAX_RANK];
+  SizeRequirement items[(OPERAND_COUNT + RESULT_COUNT) * MAX_RANK];
   int count;
 } SizeRequirements;
 
@@ -38,9 +41,11 @@ MlirType norm_op_result_type(const NormOp *op, Result result);
 
 // These take a ranked op.
 
+// Whether the types prove all that the op requires.
+bool norm_op_needs_no_checks(const NormOp *op);
 // Emits a cf.assert for each requirement that the types leave open.
 void ir_check_sizes(Builder *b, const NormOp *op);
-// Reads the operands alone, so it can be emitted before the op.
+// Reads the operands and destinations alone, so it can be emitted before the op.
 Extents ir_result_extents(Builder *b, const NormOp *op, Result result);
 Extents ir_view_extents(Builder *b, const NormOp *op, const LayerView *view);
 

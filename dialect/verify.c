@@ -14,22 +14,42 @@ static Description describe_value(MlirValue value) {
   return describe_type(mlirValueGetType(value));
 }
 
+// C17
+static const char *twin_type_problem(MlirOperation operation, MlirType type) {
+  int64_t strides[MAX_RANK];
+  int64_t offset = 0;
+  bool is_on_tensors = mlirTypeIsATensor(mlirValueGetType(mlirOperationGetOperand(operation, 0)));
+  if (!(mlirTypeIsARankedTensor(type) || mlirTypeIsAMemRef(type)) || float_of(type) == ELEMENT_NONE)
+    return "be a ranked tensor or memref of f16, bf16, f32 or f64";
+  if (mlirTypeIsATensor(type) != is_on_tensors)
+    return is_on_tensors ? "be a tensor, as the input is" : "be a memref, as the input is";
+  if (!is_on_tensors && has_shape(type) &&
+      mlirLogicalResultIsFailure(mlirMemRefTypeGetStridesAndOffset(type, strides, &offset)))
+    return "have a strided layout";
+  return NULL;
+}
+
 // C1, C2
+static const char *type_problem(MlirOperation operation, MlirType type) {
+  const char *problem = is_norm_op(operation) ? NULL : twin_type_problem(operation, type);
+  if (problem)
+    return problem;
+  if (is_norm_op(operation) && (!mlirTypeIsATensor(type) || float_of(type) == ELEMENT_NONE))
+    return "be a tensor of f16, bf16, f32 or f64";
+  if (mlirTypeIsAUnrankedTensor(type))
+    return NULL;
+  if (mlirTypeIsATensor(type) && mlirRankedTensorTypeGetEncoding(type).ptr)
+    return "have no encoding";
+  if (!has_shape(type))
+    return "have rank 32 at most";
+  return shape_is_within_limit((Shape[]){shape_of(type)}) ? NULL : "have 2^48 elements at most";
+}
+
 static bool verify_tensor(MlirOperation operation, const char *role, intptr_t position,
                           MlirValue value) {
-  MlirType type = mlirValueGetType(value);
-  bool ranked = mlirTypeIsARankedTensor(type);
-  const char *problem = NULL;
-  if (!mlirTypeIsATensor(type) || float_of(type) == ELEMENT_NONE)
-    problem = "be a tensor of f16, bf16, f32 or f64";
-  else if (ranked && mlirRankedTensorTypeGetEncoding(type).ptr)
-    problem = "have no encoding";
-  else if (ranked && !has_shape(type))
-    problem = "have rank 32 at most";
-  else if (ranked && !shape_is_within_limit((Shape[]){shape_of(type)}))
-    problem = "have 2^48 elements at most";
+  const char *problem = type_problem(operation, mlirValueGetType(value));
   return !problem || op_error(operation, "%s #%" PRIdPTR " must %s, but is %s", role, position,
-                              problem, describe_type(type).text);
+                              problem, describe_value(value).text);
 }
 
 static bool verify_tensors(MlirOperation operation) {
@@ -47,7 +67,7 @@ static bool verify_rank(MlirOperation operation) {
   MlirType input = mlirValueGetType(mlirOperationGetOperand(operation, 0));
   if (!has_shape(input))
     return true;
-  OpKind kind = op_kind_named(op_name(operation));
+  OpKind kind = op_kind_of(operation);
   int least = kind == OP_INSTANCE_NORM || kind == OP_GROUP_NORM ? 2 : 1;
   int most = kind == OP_GROUP_NORM ? MAX_RANK - 1 : MAX_RANK;
   int rank = shape_of(input).rank;
@@ -98,6 +118,19 @@ static bool verify_given_statistics(const NormOp *op) {
          op_error(op->operation, "returns no statistics when mean and variance are given");
 }
 
+// A twin's may know other sizes than `expected` does, since canonicalization folds casts into it
+// one by one. The size requirements compare them.
+static bool has_type(const NormOp *op, Result result, MlirType expected) {
+  MlirType type = mlirValueGetType(op->results[result]);
+  if (!norm_op_is_twin(op))
+    return mlirTypeEqual(type, expected);
+  Shape shape = shape_of(type);
+  bool fits = float_of(type) == float_of(expected) && shape.rank == shape_of(expected).rank;
+  for (int dimension = 0; fits && dimension < shape.rank; dimension++)
+    fits = shape.sizes[dimension] == 1 || norm_op_result_axis(op, result, dimension) != NO_AXIS;
+  return fits;
+}
+
 static bool verify_results(const NormOp *op) {
   // C12
   if (op->return_sum && !op->operands[OPERAND_SKIP].ptr)
@@ -112,7 +145,7 @@ static bool verify_results(const NormOp *op) {
   // C14
   MlirValue input = op->operands[OPERAND_INPUT];
   FOR_EACH_BIT(result, expected & (BIT(RESULT_OUTPUT) | BIT(RESULT_SUM)))
-    if (!mlirTypeEqual(mlirValueGetType(op->results[result]), norm_op_result_type(op, result)))
+    if (!has_type(op, result, norm_op_result_type(op, result)))
       return op_error(op->operation, "%s must have the input's type %s, but is %s",
                       result == RESULT_SUM ? "the sum" : "the output", describe_value(input).text,
                       describe_value(op->results[result]).text);
@@ -132,7 +165,7 @@ static bool verify_computed_statistic(const NormOp *op, Result result) {
     return true;
   Shape shape = shape_of(norm_op_result_type(op, result));
   MlirType expected = shape_tensor_type(&shape, mlirShapedTypeGetElementType(type));
-  return mlirTypeEqual(type, expected) ||
+  return has_type(op, result, expected) ||
          op_error(op->operation, "the %s result must be %s, but is %s", name,
                   describe_type(expected).text, describe_type(type).text);
 }
@@ -140,10 +173,13 @@ static bool verify_computed_statistic(const NormOp *op, Result result) {
 static bool has_one_value_per_channel(const NormOp *op, MlirValue parameter) {
   Shape input = shape_of_value(op->operands[OPERAND_INPUT]);
   Shape shape = shape_of_value(parameter);
+  // A twin's destination has the channels checked at run time, so a size of 1 is no broadcast.
   int64_t along_channels = 1;
   for (int dimension = 0; dimension < shape.rank; dimension++) {
     if (norm_op_parameter_axis(op, shape.rank, dimension) == op->channel_axis)
-      along_channels = shape.sizes[dimension];
+      along_channels = norm_op_is_twin(op) && input.sizes[op->channel_axis] == DYNAMIC_SIZE
+                           ? DYNAMIC_SIZE
+                           : shape.sizes[dimension];
     else if (shape.sizes[dimension] != 1)
       return false;
   }
@@ -158,7 +194,7 @@ static bool verify_running_statistic(const NormOp *op, Result result) {
     return op_error(op->operation, "returns running statistics only with training = true");
   if (!old.ptr)
     return op_error(op->operation, "needs mean and variance to return the running statistics");
-  if (!mlirTypeEqual(mlirValueGetType(op->results[result]), norm_op_result_type(op, result)))
+  if (!has_type(op, result, norm_op_result_type(op, result)))
     return op_error(op->operation, "the running %s must have its operand's type %s, but is %s",
                     operand_name(operand), describe_value(old).text,
                     describe_value(op->results[result]).text);
@@ -180,7 +216,7 @@ static bool verify_statistics(const NormOp *op) {
 // Of the static sizes. ir_check_sizes covers the others.
 static bool verify_requirement(const NormOp *op, const SizeRequirement *required) {
   MlirValue input = op->operands[OPERAND_INPUT];
-  MlirValue tensor = op->operands[required->operand];
+  MlirValue tensor = required->tensor;
   int64_t size = shape_of_value(tensor).sizes[required->dimension];
   int64_t full = shape_of_value(input).sizes[required->input_axis];
   if (size == DYNAMIC_SIZE)
@@ -188,9 +224,9 @@ static bool verify_requirement(const NormOp *op, const SizeRequirement *required
   // C9
   if (full != DYNAMIC_SIZE && size != full)
     return op_error(op->operation,
-                    "%s %s does not broadcast onto %s: it has size %" PRId64
-                    " where axis %d has %" PRId64,
-                    operand_name(required->operand), describe_value(tensor).text,
+                    "%s %s does not %s %s: it has size %" PRId64 " where axis %d has %" PRId64,
+                    required->name, describe_value(tensor).text,
+                    required->operand == OPERAND_COUNT ? "fit" : "broadcast onto",
                     describe_value(input).text, size, required->input_axis, full);
   // C8
   if (required->groups > 0 && size % required->groups == 0)
@@ -201,7 +237,15 @@ static bool verify_requirement(const NormOp *op, const SizeRequirement *required
                     required->groups, size);
   return op_error(op->operation,
                   "num_groups %" PRId64 " must divide the %" PRId64 " channels of %s",
-                  required->groups, size, operand_name(required->operand));
+                  required->groups, size, required->name);
+}
+
+static bool verify_requirements(const NormOp *op) {
+  SizeRequirements all = norm_op_size_requirements(op);
+  for (int i = 0; i < all.count; i++)
+    if (!verify_requirement(op, &all.items[i]))
+      return false;
+  return true;
 }
 
 static bool verify_shapes(const NormOp *op) {
@@ -219,16 +263,37 @@ static bool verify_shapes(const NormOp *op) {
                       operand_name(operand), describe_value(tensor).text,
                       shape_of_value(tensor).rank, rank);
   }
-  SizeRequirements all = norm_op_size_requirements(op);
-  for (int i = 0; i < all.count; i++)
-    if (!verify_requirement(op, &all.items[i]))
-      return false;
-  return true;
+  // The destinations have their turn once their ranks are known to be right.
+  NormOp without_destinations = *op;
+  fill_values(without_destinations.destinations, RESULT_COUNT, NO_VALUE);
+  return verify_requirements(&without_destinations);
+}
+
+// C17, C18
+static bool verify_destinations(const NormOp *op) {
+  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++) {
+    Value destination = op->destinations[result];
+    if (!destination.ptr)
+      continue;
+    if (!mlirTypeEqual(type_of(op->results[result]), type_of(destination)))
+      return op_error(op->operation, "returns %s for outs of type %s",
+                      describe_value(op->results[result]).text, describe_value(destination).text);
+    for (Operand operand = OPERAND_INPUT; norm_op_is_on_buffers(op) && operand < OPERAND_COUNT;
+         operand++)
+      if (op->operands[operand].ptr == destination.ptr && !may_overwrite(result, operand))
+        return op_error(op->operation, "can't write a statistic over its %s",
+                        operand_name(operand));
+    for (Result other = RESULT_OUTPUT; norm_op_is_on_buffers(op) && other < result; other++)
+      if (op->destinations[other].ptr == destination.ptr)
+        return op_error(op->operation, "can't write two results to one buffer");
+  }
+  return !norm_op_is_twin(op) || verify_requirements(op);
 }
 
 bool dialect_verify(MlirOperation operation) {
   NormOp op;
-  return verify_tensors(operation) && verify_rank(operation) && norm_op_decode(operation, &op) &&
-         verify_required_attributes(&op) && verify_given_statistics(&op) && verify_shapes(&op) &&
-         verify_group_count(&op) && verify_results(&op) && verify_statistics(&op);
+  return norm_op_check_segments(operation) && verify_tensors(operation) && verify_rank(operation) &&
+         norm_op_decode(operation, &op) && verify_required_attributes(&op) &&
+         verify_given_statistics(&op) && verify_shapes(&op) && verify_group_count(&op) &&
+         verify_results(&op) && verify_statistics(&op) && verify_destinations(&op);
 }

@@ -4,8 +4,6 @@
 
 #include "dialect/op.h"
 
-enum { NO_AXIS = -1 };
-
 typedef struct {
   // The input's shape, with the channels of a group norm split into groups and their members.
   Shape shape;

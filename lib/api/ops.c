@@ -74,16 +74,26 @@ static bool check_fields(const NormOpSpec *spec, MlirLocation location) {
   return CHECK_RESERVED(spec->reserved, "NormOpSpec", location);
 }
 
+static bool is_foreign(Value value, MlirLocation location) {
+  return value.ptr &&
+         !mlirContextEqual(mlirValueGetContext(value), mlirLocationGetContext(location));
+}
+
+static uint64_t results_of(const NormOpSpec *spec) {
+  return norm_op_result_set((OpKind)spec->kind, spec->returnStatistics, spec->returnSum);
+}
+
 // What can't be put into an op at all. The verifier finds the rest.
 static bool check_spec(const NormOpSpec *spec, const NormOp *op, MlirLocation location) {
   const OpInfo *info = op_info(op->kind);
-  for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++) {
-    Value value = op->operands[operand];
-    if (value.ptr &&
-        !mlirContextEqual(mlirValueGetContext(value), mlirLocationGetContext(location)))
+  for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
+    if (is_foreign(op->operands[operand], location))
       return error_at(location, "'%s' op has its %s in another context than its location",
                       info->name, operand_name(operand));
-  }
+  FOR_EACH_BIT(result, spec->outs ? results_of(spec) : 0)
+    if (!op->destinations[result].ptr || is_foreign(op->destinations[result], location))
+      return error_at(location, "'%s' op needs outs of its location's context for its %s",
+                      info->name, result_info(result)->name);
   FOR_EACH_BIT(attribute, changed_attributes(spec, op) & ~info->attributes)
     return error_at(location, "'%s' op has no attribute '%s'", info->name,
                     attribute_name(attribute));
@@ -119,6 +129,9 @@ static NormOp op_of_spec(const NormOpSpec *spec) {
     if (spec->axes[i] >= -rank && spec->axes[i] < rank)
       op.axes |= BIT(spec->axes[i] < 0 ? spec->axes[i] + rank : spec->axes[i]);
   op.return_statistics = spec->returnStatistics;
+  const MlirValue *next = spec->outs;
+  FOR_EACH_BIT(result, next ? results_of(spec) : 0)
+    op.destinations[result] = *next++;
   return op;
 }
 

@@ -90,7 +90,7 @@ MlirLogicalResult normPopulateToAffinePatterns(MlirRewritePatternSet patterns, M
       read_lowering_options(options, location, &values) &&
       (!options || !options->useLinalg ||
        error_at(location, "useLinalg is set; call normPopulateToLinalgPatterns for that")) &&
-      add_to_affine_patterns(patterns, context, &values.cpu);
+      add_to_affine_patterns(patterns, context, &values.cpu, options && options->denseArguments);
   return added ? mlirLogicalResultSuccess() : mlirLogicalResultFailure();
 }
 

@@ -1,4 +1,5 @@
-norm_add_layer(norm_bridge dialect.cpp passes.cpp resources.cpp rewrite.cpp target.cpp)
+norm_add_layer(norm_bridge
+  bufferization.cpp dialect.cpp interfaces.cpp passes.cpp resources.cpp rewrite.cpp target.cpp tiling.cpp)
 if(NORM_TOOLS)
   target_sources(norm_bridge PRIVATE lsp.cpp opt.cpp)
 endif()

@@ -10,13 +10,75 @@
 extern "C" {
 #endif
 
+//===--- Interfaces (interfaces.cpp, bufferization.cpp and tiling.cpp) ---===//
+
+enum { BRIDGE_MAX_RANK = 32, BRIDGE_MAX_SEGMENTS = 32 };
+
+// An index: `value`, or `number` if that is null.
+typedef struct {
+  int64_t number;
+  MlirValue value;
+} BridgeIndex;
+
+// A part of a tensor, or of an op's loops.
+typedef struct {
+  int rank;
+  BridgeIndex offsets[BRIDGE_MAX_RANK];
+  BridgeIndex sizes[BRIDGE_MAX_RANK];
+} BridgeBox;
+
+// A smaller op, the slices that it takes, and what stands for the parts of the results.
+typedef struct {
+  MlirOperation op;
+  MlirOperation slices[BRIDGE_MAX_SEGMENTS];
+  int slice_count;
+  MlirValue results[BRIDGE_MAX_SEGMENTS];
+} BridgeTile;
+
+// These take a verified op or twin, and emit at the rewriter's insertion point. A part's `number`
+// counts the operands, and then the results.
+typedef struct {
+  bool (*is_speculatable)(MlirOperation op);
+  // The rest are for ops whose operands are all ranked.
+  BridgeIndex (*result_size)(MlirRewriterBase rewriter, MlirOperation op, int result, int axis);
+
+  // The operand whose buffer the first result may take if it is dead, or -1. Not for twins.
+  int (*reusable_operand)(MlirOperation op);
+  // Whether a twin's destination may be the same buffer as an operand that it reads.
+  bool (*may_overwrite)(MlirOperation op, int destination, int operand);
+
+  // Returns the number of loops, and sets a bit for each one that reduces.
+  int (*loops)(MlirOperation op, uint64_t *reductions);
+  void (*all_loops)(MlirRewriterBase rewriter, MlirOperation op, BridgeBox *loops);
+  void (*part_for_loops)(MlirRewriterBase rewriter, MlirOperation op, int number,
+                         const BridgeBox *loops, BridgeBox *part);
+  // False if no tile has just that part.
+  bool (*loops_for_part)(MlirRewriterBase rewriter, MlirOperation op, int number,
+                         const BridgeBox *part, BridgeBox *loops);
+  // Reports loops that make no tile.
+  bool (*tile)(MlirRewriterBase rewriter, MlirOperation op, const BridgeBox *loops,
+               BridgeTile *tile);
+  // Computes any part of one result, from a larger tile if it must. Sets only the first of
+  // `results`.
+  void (*tile_result)(MlirRewriterBase rewriter, MlirOperation op, int result,
+                      const BridgeBox *part, BridgeTile *tile);
+} BridgeInterfaces;
+
+// Bufferizes the ops inside `root`, which must take no tensor from outside.
+bool bridge_bufferize(MlirOperation root);
+
 //===--- Dialects (dialect.cpp) ---===//
 
-enum { BRIDGE_MAX_SEGMENTS = 16 };
+#define BRIDGE_TWIN_SUFFIX ".into"
 
 // Hooks for a dialect defined in IRDL. Its ops are free of side effects, may be inlined, and read
 //   name %first keyword(%optional)... {attributes} : (operand types) -> result types
 // with one operand segment for %first and one for each keyword.
+//
+// Each op gets a twin in destination-passing style, because MLIR gives an interface to all ops of a
+// name or to none. The twin has the op's attributes, segments included, and ends its operands with
+// outs(...), one for each result. On memrefs it writes to those, and returns nothing. The hooks
+// that take a name get that of the op, and `verify` checks a twin's segments too.
 typedef struct {
   const char *name;
   bool (*load)(MlirContext context);
@@ -31,6 +93,7 @@ typedef struct {
                          int count, int32_t *segments);
   bool (*verify)(MlirOperation op);
   void (*add_canonicalizations)(MlirRewritePatternSet patterns, MlirContext context);
+  const BridgeInterfaces *interfaces;
 } BridgeDialect;
 
 // The dialect is loaded when a context first needs it. `dialect` must outlive every context.

@@ -1,43 +1,29 @@
-#include "lib/bridge/bridge.h"
+#include "lib/bridge/models.h"
 
-#include <mlir/CAPI/IR.h>
 #include <mlir/CAPI/Registration.h>
-#include <mlir/CAPI/Rewrite.h>
 #include <mlir/IR/ExtensibleDialect.h>
 #include <mlir/IR/OpImplementation.h>
 #include <mlir/InitAllExtensions.h>
-#include <mlir/Interfaces/SideEffectInterfaces.h>
 #include <mlir/Target/LLVMIR/Dialect/All.h>
-#include <mlir/Transforms/InliningUtils.h>
 
 using namespace mlir;
+using namespace norm_bridge;
 
 static_assert(sizeof(BridgeDialectHandle) == sizeof(MlirDialectRegistrationHooks));
 
 namespace {
 
-constexpr StringLiteral operandSegments = "operandSegmentSizes";
-constexpr StringLiteral resultSegments = "resultSegmentSizes";
-
-struct NoEffects : MemoryEffectOpInterface::FallbackModel<NoEffects> {
-  void getEffects(Operation *, SmallVectorImpl<MemoryEffects::EffectInstance> &) const {}
-};
-
-struct AlwaysInline : DialectInlinerInterface {
-  using DialectInlinerInterface::DialectInlinerInterface;
-  using DialectInlinerInterface::isLegalToInline;
-  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final {
-    return true;
-  }
-};
+MlirStringRef nameForHooks(OperationName name) {
+  return wrap(name.getStringRef().drop_back(isTwin(name) ? strlen(BRIDGE_TWIN_SUFFIX) : 0));
+}
 
 SmallVector<StringRef> keywordsOf(const BridgeDialect &hooks, OperationName name) {
   const char *keywords[BRIDGE_MAX_SEGMENTS];
-  int count = hooks.keywords(wrap(name.getStringRef()), keywords);
+  int count = hooks.keywords(nameForHooks(name), keywords);
   return {keywords, keywords + count};
 }
 
-ParseResult parseOperands(OpAsmParser &parser, ArrayRef<StringRef> keywords,
+ParseResult parseOperands(OpAsmParser &parser, OperationName name, ArrayRef<StringRef> keywords,
                           SmallVectorImpl<OpAsmParser::UnresolvedOperand> &operands,
                           SmallVectorImpl<int32_t> &segments) {
   if (parser.parseOperand(operands.emplace_back()))
@@ -50,18 +36,23 @@ ParseResult parseOperands(OpAsmParser &parser, ArrayRef<StringRef> keywords,
       return failure();
   }
   SMLoc location = parser.getCurrentLocation();
-  StringRef stray;
-  if (succeeded(parser.parseOptionalKeyword(&stray)))
+  StringRef next;
+  bool hasMore = succeeded(parser.parseOptionalKeyword(&next));
+  if (next == "outs" && isTwin(name))
+    return parser.parseOperandList(operands, OpAsmParser::Delimiter::Paren);
+  if (next == "outs")
+    return parser.emitError(location) << "takes no outs; '" << name << BRIDGE_TWIN_SUFFIX "' does";
+  if (hasMore)
     return parser.emitError(location)
-           << "has unexpected operand '" << stray << "'; it takes, in this order: " << keywords;
-  return success();
+           << "has unexpected operand '" << next << "'; it takes, in this order: " << keywords;
+  return isTwin(name) ? parser.emitError(location, "needs outs(...)") : success();
 }
 
 ParseResult parseOp(const BridgeDialect &hooks, OpAsmParser &parser, OperationState &state) {
   SmallVector<OpAsmParser::UnresolvedOperand> operands;
   SmallVector<int32_t> segments;
   FunctionType type;
-  if (parseOperands(parser, keywordsOf(hooks, state.name), operands, segments) ||
+  if (parseOperands(parser, state.name, keywordsOf(hooks, state.name), operands, segments) ||
       parser.parseOptionalAttrDict(state.attributes) || parser.parseColonType(type) ||
       parser.resolveOperands(operands, type.getInputs(), parser.getNameLoc(), state.operands))
     return failure();
@@ -69,9 +60,10 @@ ParseResult parseOp(const BridgeDialect &hooks, OpAsmParser &parser, OperationSt
 
   int32_t results[BRIDGE_MAX_SEGMENTS];
   Attribute attributes = state.attributes.getDictionary(parser.getContext());
-  int count =
-      hooks.result_segments(wrap(state.name.getStringRef()), wrap(state.location), wrap(attributes),
-                            static_cast<int>(type.getNumResults()), results);
+  size_t written =
+      isTwin(state.name) ? operands.size() - llvm::count(segments, 1) : type.getNumResults();
+  int count = hooks.result_segments(nameForHooks(state.name), wrap(state.location),
+                                    wrap(attributes), static_cast<int>(written), results);
   Builder &builder = parser.getBuilder();
   state.attributes.set(operandSegments, builder.getDenseI32ArrayAttr(segments));
   state.attributes.set(resultSegments, builder.getDenseI32ArrayAttr(ArrayRef(results, count)));
@@ -85,6 +77,8 @@ void printOp(const BridgeDialect &hooks, Operation *op, OpAsmPrinter &printer) {
   for (auto [keyword, present] : llvm::zip(keywordsOf(hooks, op->getName()), segments.drop_front()))
     if (present)
       printer << ' ' << keyword << '(' << op->getOperand(next++) << ')';
+  if (isTwin(op->getName()))
+    printer << " outs(" << op->getOperands().drop_front(next) << ')';
   printer.printOptionalAttrDict(op->getAttrs(), {operandSegments, resultSegments});
   printer << " : ";
   printer.printFunctionalType(op);
@@ -92,7 +86,7 @@ void printOp(const BridgeDialect &hooks, Operation *op, OpAsmPrinter &printer) {
 
 void padSegments(const BridgeDialect &hooks, OperationName name, NamedAttrList &attributes) {
   auto given = dyn_cast_or_null<DenseI32ArrayAttr>(attributes.get(operandSegments));
-  if (!given || given.size() < hooks.first_segment_count(wrap(name.getStringRef())))
+  if (!given || given.size() < hooks.first_segment_count(nameForHooks(name)))
     return;
   SmallVector<int32_t> segments(given.asArrayRef());
   segments.resize(std::max(segments.size(), 1 + keywordsOf(hooks, name).size()));
@@ -104,17 +98,34 @@ DynamicOpDefinition &definitionOf(OperationName name) {
       static_cast<OperationName::Impl *>(name.getAsOpaquePointer()));
 }
 
+SmallVector<RegisteredOperationName> opsOf(Dialect *dialect) {
+  return llvm::filter_to_vector(
+      dialect->getContext()->getRegisteredOperations(), [=](RegisteredOperationName name) {
+        return name.getDialect().getNamespace() == dialect->getNamespace();
+      });
+}
+
+void addTwins(ExtensibleDialect *dialect) {
+  for (RegisteredOperationName name : opsOf(dialect))
+    dialect->registerDynamicOp(DynamicOpDefinition::get(
+        (name.stripDialect() + BRIDGE_TWIN_SUFFIX).str(), dialect,
+        [](Operation *op) {
+          return success(succeeded(OpTrait::impl::verifyZeroRegions(op)) &&
+                         succeeded(OpTrait::impl::verifyZeroSuccessors(op)));
+        },
+        nullptr));
+}
+
 Dialect *loadDialect(MLIRContext *context, const BridgeDialect *hooks) {
   if (Dialect *loaded = context->getLoadedDialect(hooks->name))
     return loaded;
   if (!hooks->load(wrap(context)))
     return nullptr;
 
+  Dialect *dialect = context->getLoadedDialect(hooks->name);
+  addTwins(cast<ExtensibleDialect>(dialect));
   bool isFirst = true;
-  for (RegisteredOperationName name : context->getRegisteredOperations()) {
-    if (name.getDialectNamespace() != hooks->name)
-      continue;
-    name.attachInterface<NoEffects>();
+  for (RegisteredOperationName name : opsOf(dialect)) {
     DynamicOpDefinition &op = definitionOf(name);
     // The region hook, so that IRDL's own checks still run before it.
     op.setVerifyRegionFn(
@@ -133,8 +144,7 @@ Dialect *loadDialect(MLIRContext *context, const BridgeDialect *hooks) {
         hooks->add_canonicalizations(wrap(&patterns), wrap(owner));
       });
   }
-  Dialect *dialect = context->getLoadedDialect(hooks->name);
-  dialect->addInterface<AlwaysInline>();
+  attachInterfaces(*dialect, opsOf(dialect), *hooks->interfaces);
   return dialect;
 }
 

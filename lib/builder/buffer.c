@@ -2,6 +2,7 @@
 
 #include "lib/builder/arith.h"
 
+#include <mlir-c/AffineMap.h>
 #include <mlir-c/BuiltinTypes.h>
 
 Value ir_load(Builder *b, Value buffer, Value offset, int lanes) {
@@ -40,4 +41,46 @@ Value ir_flatten(Builder *b, Value buffer, MlirType type, Value size) {
                  {"static_sizes", mlirDenseI64ArrayGet(b->context, 1, &known)},
                  {"static_strides", mlirDenseI64ArrayGet(b->context, 1, (int64_t[]){1})},
                  SEGMENTS(b, 1, 0, is_dynamic, 0)));
+}
+
+bool has_identity_layout(Value buffer) {
+  MlirAttribute layout = mlirMemRefTypeGetLayout(type_of(buffer));
+  return mlirAttributeIsAAffineMap(layout) &&
+         mlirAffineMapIsIdentity(mlirAffineMapAttrGetValue(layout));
+}
+
+MlirOperation ir_metadata(Builder *b, Value buffer) {
+  MlirType types[2 + 2 * MAX_RANK] = {mlirMemRefTypeContiguousGet(
+      scalar_of(type_of(buffer)), 0, NULL, mlirMemRefTypeGetMemorySpace(type_of(buffer)))};
+  int count = 2 + 2 * shape_of_value(buffer).rank;
+  for (int i = 1; i < count; i++)
+    types[i] = ir_index_type(b);
+  return ir_op(b, "memref.extract_strided_metadata", OPERANDS(buffer), .results = types,
+               .result_count = count);
+}
+
+Value ir_offset_and_strides(Builder *b, Value buffer, Value *strides) {
+  int64_t known[MAX_RANK];
+  int64_t offset = 0;
+  mlirMemRefTypeGetStridesAndOffset(type_of(buffer), known, &offset);
+  int rank = shape_of_value(buffer).rank;
+  MlirOperation metadata = ir_metadata(b, buffer);
+  for (int axis = 0; axis < rank; axis++)
+    strides[axis] = known[axis] == DYNAMIC_SIZE ? mlirOperationGetResult(metadata, 2 + rank + axis)
+                                                : ir_index(b, known[axis]);
+  return offset == DYNAMIC_SIZE ? mlirOperationGetResult(metadata, 1) : ir_index(b, offset);
+}
+
+Value ir_to_buffer(Builder *b, Value tensor, bool is_strided) {
+  Shape shape = shape_of_value(tensor);
+  int64_t strides[MAX_RANK];
+  for (int axis = 0; axis < shape.rank; axis++)
+    strides[axis] = DYNAMIC_SIZE;
+  MlirAttribute layout =
+      is_strided ? mlirStridedLayoutAttrGet(b->context, DYNAMIC_SIZE, shape.rank, strides)
+                 : mlirAttributeGetNull();
+  MlirType type = mlirMemRefTypeGet(scalar_of(type_of(tensor)), shape.rank, shape.sizes, layout,
+                                    mlirAttributeGetNull());
+  return ir_value(b, "bufferization.to_buffer", OPERANDS(tensor), RESULTS(type),
+                  ATTRIBUTES({"read_only", ir_unit_attribute(b)}));
 }

@@ -24,6 +24,10 @@ Value ir_dim(Builder *b, Value shaped, int axis) {
       position += mlirShapedTypeIsDynamicDim(type_of(shaped), before);
     return mlirOperationGetOperand(op, position);
   }
+  return ir_dim_op(b, shaped, axis);
+}
+
+Value ir_dim_op(Builder *b, Value shaped, int axis) {
   Value index = ir_index(b, axis);
   return ir_value(b, mlirTypeIsATensor(type_of(shaped)) ? "tensor.dim" : "memref.dim",
                   OPERANDS(shaped, index), RESULTS(ir_index_type(b)));
@@ -78,6 +82,42 @@ Value ir_empty(Builder *b, const Extents *extents, MlirType element) {
   int count = dynamic_sizes(extents, sizes);
   return ir_value(b, "tensor.empty", .operands = sizes, .operand_count = count,
                   RESULTS(shape_tensor_type(&extents->shape, element)));
+}
+
+static MlirType subview_type(MlirType source, const Shape *offsets, const Shape *sizes) {
+  int64_t strides[MAX_RANK];
+  int64_t offset = 0;
+  mlirMemRefTypeGetStridesAndOffset(source, strides, &offset);
+  for (int axis = 0; axis < offsets->rank && offset != DYNAMIC_SIZE; axis++) {
+    int64_t steps = offsets->sizes[axis];
+    if (steps != 0 && strides[axis] != 0)
+      offset = steps == DYNAMIC_SIZE || strides[axis] == DYNAMIC_SIZE
+                   ? DYNAMIC_SIZE
+                   : offset + steps * strides[axis];
+  }
+  return mlirMemRefTypeGet(
+      scalar_of(source), sizes->rank, sizes->sizes,
+      mlirStridedLayoutAttrGet(mlirTypeGetContext(source), offset, sizes->rank, strides),
+      mlirMemRefTypeGetMemorySpace(source));
+}
+
+Value ir_part(Builder *b, Value shaped, const Extents *offsets, const Extents *sizes) {
+  int rank = sizes->shape.rank;
+  Value operands[1 + 2 * MAX_RANK] = {shaped};
+  int offset_count = dynamic_sizes(offsets, operands + 1);
+  int size_count = dynamic_sizes(sizes, operands + 1 + offset_count);
+  Shape steps = shape_reduced(&sizes->shape, ALL_AXES(rank));
+  MlirType source = type_of(shaped);
+  bool is_tensor = mlirTypeIsATensor(source);
+  return ir_value(
+      b, is_tensor ? "tensor.extract_slice" : "memref.subview", .operands = operands,
+      .operand_count = 1 + offset_count + size_count,
+      RESULTS(is_tensor ? shape_tensor_type(&sizes->shape, scalar_of(source))
+                        : subview_type(source, &offsets->shape, &sizes->shape)),
+      ATTRIBUTES({"static_offsets", mlirDenseI64ArrayGet(b->context, rank, offsets->shape.sizes)},
+                 {"static_sizes", mlirDenseI64ArrayGet(b->context, rank, sizes->shape.sizes)},
+                 {"static_strides", mlirDenseI64ArrayGet(b->context, rank, steps.sizes)},
+                 SEGMENTS(b, 1, offset_count, size_count, 0)));
 }
 
 static Attribute reassociation(Builder *b, AxisSet starts, int rank) {

@@ -12,6 +12,8 @@ typedef struct {
 
 // Of a tensor or memref.
 Value ir_dim(Builder *b, Value shaped, int axis);
+// Always as an op on that very value.
+Value ir_dim_op(Builder *b, Value shaped, int axis);
 Extents ir_extents(Builder *b, Value shaped);
 Value ir_count(Builder *b, const Extents *extents, AxisSet axes);
 // With size 1 on the axes.
@@ -22,6 +24,8 @@ Extents extents_without(const Extents *extents, AxisSet axes, int loops[MAX_RANK
 int dynamic_sizes(const Extents *extents, Value *sizes);
 
 Value ir_empty(Builder *b, const Extents *extents, MlirType element);
+// A tensor.extract_slice or a memref.subview, with steps of 1.
+Value ir_part(Builder *b, Value shaped, const Extents *offsets, const Extents *sizes);
 
 // Which neighbouring axes of a reshape's longer shape are one axis of the shorter: `starts` has the
 // first axis of each group.

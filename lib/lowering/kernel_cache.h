@@ -15,6 +15,10 @@ typedef struct {
   // Appends all of the options that the function depends on.
   void (*describe)(const void *options, Text *text);
   const void *options;
+  // Whether its kernels take views, and work in place.
+  bool takes_views;
+  // As for may_be_view.
+  bool dense_arguments;
 } BackEnd;
 
 // Start from `KernelCache cache = {0}`. It is valid while nobody else changes the modules' symbols.

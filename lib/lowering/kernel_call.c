@@ -4,9 +4,9 @@
 #include "dialect/sizes.h"
 #include "lib/builder/arith.h"
 #include "lib/builder/buffer.h"
-#include "lib/builder/control.h"
-#include "lib/kernel/arguments.h"
 #include "lib/kernel/norm/forward.h"
+#include "lib/lowering/kernel_choice.h"
+#include "lib/lowering/lowering.h"
 #include "lib/match/reshape.h"
 #include "lib/workarounds/ops.h"
 
@@ -15,12 +15,13 @@
 typedef struct {
   Builder *b;
   const NormOp *op;
-  Recipe recipe;
-  KernelArguments arguments;
-  // Before they are flattened.
-  Value buffers[MAX_TENSORS];
-  // Each result's allocation, and the tensor that it stands for: the result or a reshape of it.
-  Value allocations[RESULT_COUNT];
+  LayerView view;
+  KernelChoices kernels;
+  // What the op has for each of the recipe's tensors. Null for a result that is a tensor.
+  Value given[MAX_TENSORS];
+  // What the kernel gets in its place, where it gets a new buffer.
+  Value allocations[MAX_TENSORS];
+  // The tensor that a result's allocation stands for: the result or a reshape of it.
   Value tensors[RESULT_COUNT];
 } KernelCall;
 
@@ -30,8 +31,8 @@ MlirOperation enclosing_module(MlirOperation op) {
   return op;
 }
 
-// A kernel's buffers are flat, so it can read what an operand was reshaped from. Upstream's affine
-// passes would not see that the two are the same memory.
+// A kernel's buffers are flat, so it can read what a dense operand was reshaped from. Upstream's
+// affine passes would not see that the two are the same memory.
 static Value before_reshapes(Value tensor) {
   Reshape reshape;
   // The limit ends a cycle in a graph region.
@@ -42,14 +43,6 @@ static Value before_reshapes(Value tensor) {
     tensor = reshape.source;
   }
   return tensor;
-}
-
-static Value to_buffer(Builder *b, Value tensor) {
-  Shape shape = shape_of_value(tensor);
-  MlirType type = mlirMemRefTypeContiguousGet(scalar_of(type_of(tensor)), shape.rank, shape.sizes,
-                                              mlirAttributeGetNull());
-  return ir_value(b, "bufferization.to_buffer", OPERANDS(tensor), RESULTS(type),
-                  ATTRIBUTES({"read_only", ir_unit_attribute(b)}));
 }
 
 // Moves a result's tensor on to the reshape that is its only user, if the sizes of that are known.
@@ -76,51 +69,100 @@ static bool follow_reshape(Builder *b, Value *tensor, Extents *extents) {
   return true;
 }
 
-static void bind(KernelCall *call, int tensor, Value buffer) {
-  call->buffers[tensor] = buffer;
-  Value count = ir_product(call->b, call->arguments.sizes, call->recipe.tensors[tensor].varies);
-  call->arguments.buffers[tensor] =
-      ir_flatten(call->b, buffer, kernel_buffer_type(call->b, &call->recipe, tensor), count);
+static bool is_overwritten(const KernelCall *call, int tensor) {
+  TensorSet written = recipe_written(&call->kernels.recipe);
+  FOR_EACH_BIT(other, HAS_BIT(written, tensor) ? 0 : written)
+    if (call->given[other].ptr == call->given[tensor].ptr)
+      return true;
+  return false;
 }
 
-// `joined` has the axes of the view that make up each of the recipe's dimensions.
-static void bind_arguments(KernelCall *call, const LayerView *view, const AxisSet *joined) {
-  Builder *b = call->b;
+static void describe_tensors(KernelCall *call, const BackEnd *back_end) {
   const NormOp *op = call->op;
-  const Recipe *recipe = &call->recipe;
-  Extents extents = ir_view_extents(b, op, view);
-  for (int dim = 0; dim < recipe->rank; dim++)
-    call->arguments.sizes[dim] = recipe->sizes[dim] == DYNAMIC_SIZE
-                                     ? ir_count(b, &extents, joined[dim])
-                                     : ir_index(b, recipe->sizes[dim]);
-  FOR_EACH_BIT(operand, recipe_tensors(recipe) & ~recipe_written(recipe))
-    bind(call, operand, to_buffer(b, before_reshapes(op->operands[operand])));
-  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++) {
-    Value *tensor = &call->tensors[result];
-    *tensor = op->results[result];
-    if (!tensor->ptr)
-      continue;
-    Extents allocated = ir_result_extents(b, op, result);
-    while (follow_reshape(b, tensor, &allocated))
-      continue;
-    call->allocations[result] = ir_alloc(b, &allocated, scalar_of(type_of(*tensor)));
-    bind(call, RESULT_TENSOR(result), call->allocations[result]);
+  Recipe *recipe = &call->kernels.recipe;
+  FOR_EACH_BIT(tensor, recipe_tensors(recipe)) {
+    if (tensor < OPERAND_COUNT)
+      call->given[tensor] = before_buffer_casts(op->operands[tensor]);
+    else if (norm_op_is_on_buffers(op))
+      call->given[tensor] = before_buffer_casts(op->destinations[tensor - RESULT_TENSOR(0)]);
+  }
+  FOR_EACH_BIT(tensor, back_end->takes_views ? recipe_tensors(recipe) : 0) {
+    Value given = call->given[tensor];
+    recipe->is_in_place |= is_overwritten(call, tensor);
+    recipe->tensors[tensor].is_view = may_be_view(given, back_end->dense_arguments);
+    if (recipe->tensors[tensor].is_view)
+      call->kernels.views[tensor] = view_of(op, &call->view, recipe, tensor, given);
   }
 }
 
-static void emit_call(const KernelCall *call, MlirOperation kernel) {
-  const Recipe *recipe = &call->recipe;
-  Value arguments[MAX_KERNEL_ARGUMENTS];
-  int count = list_kernel_arguments(recipe, &call->arguments, arguments);
-  // The operands come first.
-  int read_count = count_bits(recipe_tensors(recipe) & ~recipe_written(recipe));
+static void allocate_results(KernelCall *call) {
+  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++) {
+    Value *tensor = &call->tensors[result];
+    *tensor = call->op->results[result];
+    if (!tensor->ptr)
+      continue;
+    Extents extents = ir_result_extents(call->b, call->op, result);
+    while (follow_reshape(call->b, tensor, &extents))
+      continue;
+    call->allocations[RESULT_TENSOR(result)] =
+        ir_alloc(call->b, &extents, scalar_of(type_of(*tensor)));
+  }
+}
+
+// For a kernel that takes no views, and can't work in place.
+static void allocate_copies(KernelCall *call) {
+  const Recipe *recipe = &call->kernels.recipe;
+  FOR_EACH_BIT(tensor, recipe_tensors(recipe)) {
+    Value given = call->given[tensor];
+    if (has_identity_layout(given) && !is_overwritten(call, tensor))
+      continue;
+    Extents extents = ir_extents(call->b, given);
+    call->allocations[tensor] = ir_alloc(call->b, &extents, scalar_of(type_of(given)));
+    if (!HAS_BIT(recipe_written(recipe), tensor))
+      ir_op(call->b, "memref.copy", OPERANDS(given, call->allocations[tensor]));
+  }
+}
+
+static Value buffer_for(const KernelCall *call, int tensor, const BackEnd *back_end) {
   Builder *b = call->b;
-  MlirOperation op = ir_call(b, kernel, arguments, count);
-  ir_pin_reads(b, op, arguments, read_count);
-  mlirRewriterBaseSetInsertionPointBefore(b->rewriter, op);
-  FOR_EACH_BIT(tensor, recipe_tensors(recipe))
-    ir_touch_buffer(b, call->buffers[tensor]);
-  ir_leave(b, mlirOperationGetParentOperation(op));
+  Value given = call->given[tensor];
+  if (call->allocations[tensor].ptr)
+    return call->allocations[tensor];
+  bool is_view = call->kernels.recipe.tensors[tensor].is_view;
+  Value source = viewed_source(given);
+  if (norm_op_is_on_buffers(call->op)) {
+    if (source.ptr != given.ptr)
+      ir_touch_buffer(b, source);
+    return given;
+  }
+  if (is_view && source.ptr != given.ptr)
+    ir_touch_buffer(b, ir_to_buffer(b, source, may_be_view(source, back_end->dense_arguments)));
+  return ir_to_buffer(b, is_view ? given : before_reshapes(given), is_view);
+}
+
+static void emit_call(KernelCall *call, const BackEnd *back_end) {
+  Builder *b = call->b;
+  const Recipe *recipe = &call->kernels.recipe;
+  Extents extents = ir_view_extents(b, call->op, &call->view);
+  for (int dim = 0; dim < recipe->rank; dim++)
+    if (recipe->sizes[dim] != DYNAMIC_SIZE)
+      extents.sizes[dim] = ir_index(b, recipe->sizes[dim]);
+  if (!norm_op_is_on_buffers(call->op))
+    allocate_results(call);
+  else if (!back_end->takes_views)
+    allocate_copies(call);
+
+  MlirOperation region = ir_enter_pinned_region(b);
+  Value buffers[MAX_TENSORS];
+  FOR_EACH_BIT(tensor, recipe_tensors(recipe)) {
+    buffers[tensor] = buffer_for(call, tensor, back_end);
+    ir_touch_buffer(b, buffers[tensor]);
+  }
+  ir_call_kernel(b, &call->kernels, buffers, extents.sizes);
+  ir_leave(b, region);
+  FOR_EACH_BIT(tensor, recipe_written(recipe))
+    if (call->given[tensor].ptr && call->allocations[tensor].ptr)
+      ir_op(b, "memref.copy", OPERANDS(call->allocations[tensor], call->given[tensor]));
 }
 
 static void leave_over(KernelPass *pass, MlirOperation op) {
@@ -134,7 +176,8 @@ static Value hand_over(const KernelCall *call, Result result, KernelPass *pass) 
   Builder *b = call->b;
   Value own = call->op->results[result];
   Value tensor = call->tensors[result];
-  Value replacement = ir_allocation_as_tensor(b, call->allocations[result], type_of(tensor));
+  Value replacement =
+      ir_allocation_as_tensor(b, call->allocations[RESULT_TENSOR(result)], type_of(tensor));
   if (tensor.ptr == own.ptr)
     return replacement;
   mlirRewriterBaseReplaceAllUsesWith(b->rewriter, tensor, replacement);
@@ -145,18 +188,24 @@ static Value hand_over(const KernelCall *call, Result result, KernelPass *pass) 
   return placeholder;
 }
 
+static MlirWalkResult leave_if_unused(MlirOperation op, void *pass) {
+  if (op_is(op, "arith.constant") && !is_used(mlirOperationGetResult(op, 0)))
+    leave_over(pass, op);
+  return MlirWalkResultAdvance;
+}
+
 bool replace_with_kernel_call(Builder *b, const NormOp *op, const BackEnd *back_end,
                               KernelPass *pass) {
-  LayerView view = layer_view(op);
-  KernelCall call = {b, op, forward_recipe(op, &view)};
-  AxisSet joined[MAX_DIMS];
-  recipe_simplify(&call.recipe, joined);
+  if (in_memory_space(op).ptr)
+    return false;
+  KernelCall call = {b, op, layer_view(op)};
+  call.kernels.recipe = forward_recipe(op, &call.view);
+  describe_tensors(&call, back_end);
   KernelCache own_cache = {0};
-  MlirOperation kernel =
-      kernel_for(pass ? &pass->cache : &own_cache, enclosing_module(op->operation), &call.recipe,
-                 back_end, b->location);
+  bool found = find_kernels(&call.kernels, pass ? &pass->cache : &own_cache,
+                            enclosing_module(op->operation), back_end, b->location);
   kernel_cache_deinit(&own_cache);
-  if (!kernel.ptr) {
+  if (!found) {
     if (pass)
       pass->failed = true;
     return false;
@@ -164,17 +213,15 @@ bool replace_with_kernel_call(Builder *b, const NormOp *op, const BackEnd *back_
 
   MlirOperation first = defining_op(ir_index(b, 0));
   ir_check_sizes(b, op);
-  bind_arguments(&call, &view, joined);
-  emit_call(&call, kernel);
+  emit_call(&call, back_end);
   Value results[RESULT_COUNT] = {0};
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
-    if (op->results[result].ptr)
+    if (call.tensors[result].ptr)
       results[result] = hand_over(&call, result, pass);
   // Folding index arithmetic leaves unused constants behind.
   for (MlirOperation next = first; next.ptr != op->operation.ptr;
        next = mlirOperationGetNextInBlock(next))
-    if (op_is(next, "arith.constant") && !is_used(mlirOperationGetResult(next, 0)))
-      leave_over(pass, next);
+    mlirOperationWalk(next, leave_if_unused, pass, MlirWalkPreOrder);
   ir_replace_norm_op(b, op, results);
   return true;
 }

@@ -1,17 +1,32 @@
 // What every lowering checks before it changes anything.
 #include "lib/lowering/lowering.h"
 
-#include "dialect/op.h"
 #include "lib/support/diagnostics.h"
 
-static MlirWalkResult check_op(MlirOperation operation, void *all_ranked) {
+#include <mlir-c/BuiltinTypes.h>
+
+MlirValue in_memory_space(const NormOp *op) {
+  for (intptr_t i = 0; norm_op_is_on_buffers(op) && i < mlirOperationGetNumOperands(op->operation);
+       i++) {
+    MlirValue buffer = mlirOperationGetOperand(op->operation, i);
+    if (mlirMemRefTypeGetMemorySpace(mlirValueGetType(buffer)).ptr)
+      return buffer;
+  }
+  return (MlirValue){0};
+}
+
+static MlirWalkResult check_op(MlirOperation operation, void *are_lowerable) {
   NormOp op;
-  if (!is_norm_op(operation) || !norm_op_decode(operation, &op))
+  if (!is_norm_op_or_twin(operation) || !norm_op_decode(operation, &op))
     return MlirWalkResultAdvance;
+  if (in_memory_space(&op).ptr)
+    *(bool *)are_lowerable =
+        op_error(operation, "can't be lowered: %s is not in the default memory space",
+                 describe_type(mlirValueGetType(in_memory_space(&op))).text);
   for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++) {
     MlirValue value = op.operands[operand];
     if (value.ptr && !has_shape(mlirValueGetType(value))) {
-      *(bool *)all_ranked =
+      *(bool *)are_lowerable =
           op_error(operation, "can't be lowered: its %s is unranked (%s)", operand_name(operand),
                    describe_type(mlirValueGetType(value)).text);
       break;
@@ -20,8 +35,8 @@ static MlirWalkResult check_op(MlirOperation operation, void *all_ranked) {
   return MlirWalkResultAdvance;
 }
 
-bool check_ranked(MlirOperation root) {
-  bool all_ranked = true;
-  mlirOperationWalk(root, check_op, &all_ranked, MlirWalkPreOrder);
-  return all_ranked;
+bool check_lowerable(MlirOperation root) {
+  bool are_lowerable = true;
+  mlirOperationWalk(root, check_op, &are_lowerable, MlirWalkPreOrder);
+  return are_lowerable;
 }

@@ -2,6 +2,7 @@
 #ifndef NORM_LOWERING_LOWERING_H
 #define NORM_LOWERING_LOWERING_H
 
+#include "dialect/op.h"
 #include "lib/bridge/bridge.h"
 
 extern const BridgePass TO_LINALG_PASS;
@@ -29,13 +30,16 @@ extern const BridgeOption VECTOR_BITS_OPTION;
 extern const BridgeOption TARGET_OPTION;
 extern const BridgeOption CPU_OPTION;
 
-// Reports each norm op under `root` that has an unranked operand, which no lowering can take.
-bool check_ranked(MlirOperation root);
+// Reports each norm op under `root` that has an unranked operand, which no lowering can take, or a
+// buffer in a memory space of its own.
+bool check_lowerable(MlirOperation root);
+// Such a buffer of an op's, or null.
+MlirValue in_memory_space(const NormOp *op);
 
 bool add_to_linalg_patterns(MlirRewritePatternSet set, MlirContext context);
 // These add kernels to the module around each op. The first reports options that are wrong.
 bool add_to_affine_patterns(MlirRewritePatternSet set, MlirContext context,
-                            const CpuOptions *options);
+                            const CpuOptions *options, bool dense_arguments);
 bool add_to_gpu_patterns(MlirRewritePatternSet set, MlirContext context);
 
 #endif

@@ -10,7 +10,16 @@
 enum { MAX_THREADS = 4096 };
 
 typedef struct {
+  // First, so that the offsets of its options hold here too.
+  CpuOptions cpu;
+  bool dense_arguments;
+  bool skip_twins;
+} AffineOptions;
+
+typedef struct {
   CpuMachine machine;
+  bool dense_arguments;
+  bool skip_twins;
   KernelPass *pass;
 } AffineRewrite;
 
@@ -29,12 +38,13 @@ static void describe_options(const void *options, Text *text) {
 
 static bool lower(Builder *b, const NormOp *op, const void *values) {
   const AffineRewrite *options = values;
-  return enclosing_module(op->operation).ptr &&
-         replace_with_kernel_call(b, op, &(BackEnd){emit, describe_options, &options->machine},
-                                  options->pass);
+  BackEnd back_end = {emit, describe_options, &options->machine, .takes_views = true,
+                      options->dense_arguments};
+  return enclosing_module(op->operation).ptr && !(options->skip_twins && norm_op_is_twin(op)) &&
+         replace_with_kernel_call(b, op, &back_end, options->pass);
 }
 
-static const Pattern PATTERN = {.kinds = ALL_KINDS, .rewrite_norm = lower};
+static const Pattern PATTERN = {.kinds = ALL_KINDS, .rewrite_norm = lower, .takes_twins = true};
 
 static bool machine_init(CpuMachine *machine, const CpuOptions *options, MlirLocation location) {
   int bits = options->vector_bits;
@@ -51,16 +61,19 @@ static bool machine_init(CpuMachine *machine, const CpuOptions *options, MlirLoc
 }
 
 bool add_to_affine_patterns(MlirRewritePatternSet set, MlirContext context,
-                            const CpuOptions *options) {
-  AffineRewrite values = {0};
+                            const CpuOptions *options, bool dense_arguments) {
+  AffineRewrite values = {.dense_arguments = dense_arguments};
   return machine_init(&values.machine, options, mlirLocationUnknownGet(context)) &&
          patterns_add(set, context, &PATTERN, 1, &values, sizeof values);
 }
 
-static bool run(MlirOperation module, const void *options) {
-  AffineRewrite values = {.pass = &(KernelPass){.failed = false}};
-  return machine_init(&values.machine, options, mlirOperationGetLocation(module)) &&
-         check_ranked(module) &&
+static bool run(MlirOperation module, const void *fields) {
+  const AffineOptions *options = fields;
+  AffineRewrite values = {.dense_arguments = options->dense_arguments,
+                          options->skip_twins,
+                          &(KernelPass){.failed = false}};
+  return machine_init(&values.machine, &options->cpu, mlirOperationGetLocation(module)) &&
+         check_lowerable(module) &&
          run_kernel_pass(module, values.pass, &PATTERN, &values, sizeof values);
 }
 
@@ -75,13 +88,22 @@ const BridgeOption TARGET_OPTION = {"target", "The target triple, if not the hos
 const BridgeOption CPU_OPTION = {"cpu", "The CPU, by LLVM's name, if not the host's", BRIDGE_STRING,
                                  offsetof(CpuOptions, cpu)};
 
+static const BridgeOption DENSE_ARGUMENTS = {
+    "dense-arguments",
+    "Expect tensor arguments to get identity layouts, and emit no kernels for others", BRIDGE_BOOL,
+    offsetof(AffineOptions, dense_arguments)};
+static const BridgeOption SKIP_TWINS = {"skip-into",
+                                        "Leave the .into ops to a second run, after bufferization",
+                                        BRIDGE_BOOL, offsetof(AffineOptions, skip_twins)};
+
 const BridgePass TO_AFFINE_PASS = {
     .name = "convert-norm-to-affine",
     .description = "Lower norm ops to affine loops of vector ops, tuned for a CPU",
     .anchor = "builtin.module",
     .options = {(const BridgeOption *const[]){&THREADS_OPTION, &TARGET_OPTION, &CPU_OPTION,
-                                              &VECTOR_BITS_OPTION, NULL},
-                &(const CpuOptions){.threads = 1}, sizeof(CpuOptions)},
+                                              &VECTOR_BITS_OPTION, &DENSE_ARGUMENTS, &SKIP_TWINS,
+                                              NULL},
+                &(const AffineOptions){.cpu.threads = 1}, sizeof(AffineOptions)},
     .insert_dependent_dialects = insert_buffer_dialects,
     .run = run,
 };

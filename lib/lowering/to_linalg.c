@@ -1,10 +1,30 @@
-// --convert-norm-to-linalg: the portable lowering, on tensors. lib/kernel/linalg emits it.
+// --convert-norm-to-linalg: the portable lowering. lib/kernel/linalg emits it.
 #include "lib/lowering/lowering.h"
 
+#include "dialect/build.h"
 #include "dialect/sizes.h"
 #include "lib/kernel/linalg/generics.h"
 #include "lib/kernel/norm/forward.h"
+#include "lib/lowering/views.h"
+#include "lib/support/inspect.h"
 #include "lib/transforms/transforms.h"
+
+#include <mlir-c/BuiltinTypes.h>
+
+// Has the op that computes a result write it to the destination, in place of an empty tensor.
+static void direct_to(Builder *b, Value result, Value destination) {
+  MlirOperation op = defining_op(result);
+  if (!destination.ptr || !op_is(op, "linalg.generic") ||
+      !mlirTypeEqual(type_of(result), type_of(destination)))
+    return;
+  intptr_t output = mlirOperationGetNumOperands(op) - mlirOperationGetNumResults(op) +
+                    mlirOpResultGetResultNumber(result);
+  if (!op_is(defining_op(mlirOperationGetOperand(op, output)), "tensor.empty"))
+    return;
+  mlirRewriterBaseStartOpModification(b->rewriter, op);
+  mlirOperationSetOperand(op, output, destination);
+  mlirRewriterBaseFinalizeOpModification(b->rewriter, op);
+}
 
 static void lower_layer(Builder *b, NormOp *op) {
   LayerView view = layer_view(op);
@@ -13,18 +33,83 @@ static void lower_layer(Builder *b, NormOp *op) {
   for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
     tensors[operand] = op->operands[operand];
   emit_linalg(b, &recipe, tensors);
-  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
+  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++) {
     op->results[result] = tensors[RESULT_TENSOR(result)];
+    if (op->results[result].ptr)
+      direct_to(b, op->results[result], op->destinations[result]);
+  }
+}
+
+// One tensor for each buffer, so that bufferization sees which operand a destination overwrites.
+static Value as_tensor(Builder *b, Value buffer) {
+  if (!buffer.ptr)
+    return buffer;
+  buffer = before_buffer_casts(buffer);
+  FOR_EACH_OP(op, mlirRewriterBaseGetInsertionBlock(b->rewriter))
+    if (op_is(op, "bufferization.to_tensor") && mlirOperationGetOperand(op, 0).ptr == buffer.ptr)
+      return mlirOperationGetResult(op, 0);
+  Shape shape = shape_of_value(buffer);
+  return ir_value(
+      b, "bufferization.to_tensor", OPERANDS(buffer),
+      RESULTS(shape_tensor_type(&shape, scalar_of(type_of(buffer)))),
+      ATTRIBUTES({"restrict", ir_unit_attribute(b)}, {"writable", ir_unit_attribute(b)}));
+}
+
+// Casts a buffer's tensor back to the sizes that the op knows, since a size of 1 would broadcast.
+static Value as_operand(Builder *b, Value buffer) {
+  Value tensor = as_tensor(b, buffer);
+  if (!tensor.ptr)
+    return tensor;
+  Shape shape = shape_of_value(buffer);
+  return ir_cast_tensor(b, tensor, shape_tensor_type(&shape, scalar_of(type_of(buffer))));
+}
+
+static void lower_through_tensors(Builder *b, const NormOp *op) {
+  NormOp twin = *op;
+  for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
+    twin.operands[operand] = as_operand(b, op->operands[operand]);
+  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
+    twin.destinations[result] = as_operand(b, op->destinations[result]);
+  ir_norm_op(b, &twin);
+  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
+    if (op->destinations[result].ptr)
+      ir_op(b, "bufferization.materialize_in_destination",
+            OPERANDS(twin.results[result], op->destinations[result]),
+            ATTRIBUTES({"writable", ir_unit_attribute(b)}));
+  ir_op(b, "scf.yield");
+  mlirRewriterBaseSetInsertionPointBefore(b->rewriter, twin.operation);
+  decompose_with(b, &twin, lower_layer);
+}
+
+// The same ops as on tensors, bufferized in a region that a pattern driver must not hear of.
+static bool lower_on_buffers(Builder *b, const NormOp *op) {
+  Builder aside = builder_before(mlirIRRewriterCreate(b->context), op->operation);
+  MlirOperation region = ir_op(&aside, "scf.execute_region", .region_count = 1);
+  MlirBlock body = ir_enter(&aside, region, 0, NULL, 0);
+  lower_through_tensors(&aside, op);
+  bool is_done = bridge_bufferize(region);
+  if (is_done) {
+    mlirOperationDestroy(mlirBlockGetTerminator(body));
+    ir_check_sizes(b, op);
+    mlirRewriterBaseInlineBlockBefore(b->rewriter, body, op->operation, 0, NULL);
+  }
+  mlirOperationDestroy(region);
+  mlirIRRewriterDestroy(aside.rewriter);
+  if (is_done)
+    mlirRewriterBaseEraseOp(b->rewriter, op->operation);
+  return is_done;
 }
 
 static bool lower(Builder *b, const NormOp *op, const void *options) {
   (void)options;
+  if (norm_op_is_on_buffers(op))
+    return !in_memory_space(op).ptr && lower_on_buffers(b, op);
   ir_check_sizes(b, op);
   decompose_with(b, op, lower_layer);
   return true;
 }
 
-static const Pattern PATTERN = {.kinds = ALL_KINDS, .rewrite_norm = lower};
+static const Pattern PATTERN = {.kinds = ALL_KINDS, .rewrite_norm = lower, .takes_twins = true};
 
 bool add_to_linalg_patterns(MlirRewritePatternSet set, MlirContext context) {
   return patterns_add(set, context, &PATTERN, 1, NULL, 0);
@@ -32,12 +117,12 @@ bool add_to_linalg_patterns(MlirRewritePatternSet set, MlirContext context) {
 
 static bool run(MlirOperation root, const void *values) {
   (void)values;
-  return check_ranked(root) && patterns_apply_everywhere(root, &PATTERN, 1, NULL, 0);
+  return check_lowerable(root) && patterns_apply_everywhere(root, &PATTERN, 1, NULL, 0);
 }
 
 const BridgePass TO_LINALG_PASS = {
     .name = "convert-norm-to-linalg",
     .description = "Lower norm ops to linalg on tensors, for any back end",
-    .insert_dependent_dialects = insert_tensor_dialects,
+    .insert_dependent_dialects = insert_buffer_dialects,
     .run = run,
 };

@@ -14,13 +14,17 @@ static const char TO_TENSOR_DIALECTS[] =
     "rescale},"
     "tosa-to-tensor,canonicalize,";
 
-// Each result is computed straight into the caller's buffer, and every other buffer is freed.
 static const char TO_BUFFERS[] =
     "norm-check-nested-calls,"
     "norm-mark-entry-points,norm-prepare-buffers,convert-elementwise-to-linalg,"
     "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
-    "function-boundary-type-conversion=identity-layout-map},canonicalize,"
-    "norm-prepare-buffers,buffer-results-to-out-params{hoist-static-allocs hoist-dynamic-allocs "
+    "function-boundary-type-conversion=identity-layout-map},canonicalize,";
+
+// Each result is computed straight into the caller's buffer, and every other buffer is freed. The
+// kernels for strides that turned out not to occur are dead by now.
+static const char TO_LOOPS[] =
+    "norm-prepare-buffers,symbol-dce,buffer-results-to-out-params{hoist-static-allocs "
+    "hoist-dynamic-allocs "
     "modify-public-functions},"
     "buffer-deallocation-pipeline,convert-bufferization-to-memref,"
     "func.func(optimize-allocation-liveness),"
@@ -40,8 +44,8 @@ static bool is_name(const char *text) {
   return !text[strcspn(text, " \t\n{}(),=\"'")];
 }
 
-static void append_tuned_path(Text *text, const CpuOptions *cpu) {
-  text_printf(text, "convert-norm-to-affine{threads=%d vector-bits=%d", cpu->threads,
+static void append_tuned_path(Text *text, const CpuOptions *cpu, const char *flags) {
+  text_printf(text, "convert-norm-to-affine{%sthreads=%d vector-bits=%d", flags, cpu->threads,
               cpu->vector_bits);
   if (cpu->target[0])
     text_printf(text, " target=%s", cpu->target);
@@ -70,10 +74,14 @@ static bool build(MlirOpPassManager manager, const void *values, MlirStringCallb
 
   text_printf(&text, "%s", TO_TENSOR_DIALECTS);
   if (is_simd)
-    append_tuned_path(&text, &options->cpu);
+    append_tuned_path(&text, &options->cpu, "dense-arguments skip-into ");
   else
     text_printf(&text, "convert-norm-to-linalg,");
   text_printf(&text, "%s", TO_BUFFERS);
+  // Only bufferization can tell whether an op may write to its destination.
+  if (is_simd)
+    append_tuned_path(&text, &options->cpu, "");
+  text_printf(&text, "%s", TO_LOOPS);
   // The two passes after it dissolve the scopes that this one wraps each loop body in.
   if (options->cpu.threads != 1)
     text_printf(&text, "convert-scf-to-openmp{num-threads=%d},norm-prepare-buffers,canonicalize,",

@@ -11,8 +11,8 @@ static void trace_norm_op(TracedValues *values, const NormOp *op) {
   SizeRequirements all = norm_op_size_requirements(op);
   for (int i = 0; i < all.count; i++) {
     SizeRequirement required = all.items[i];
-    Side size = op_axis(op->operation, operand_name(required.operand), required.dimension,
-                        size_step(values, op->operands[required.operand], required.dimension));
+    Side size = op_axis(op->operation, required.name, required.dimension,
+                        size_step(values, required.tensor, required.dimension));
     if (required.operand == OPERAND_INPUT) {
       Side groups = {step_constant(&values->steps, required.groups), {"num_groups"}};
       require_sizes(values, op->operation, CONSTRAINT_MULTIPLE, size, groups, NULL);
@@ -23,7 +23,7 @@ static void trace_norm_op(TracedValues *values, const NormOp *op) {
     }
   }
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++) {
-    if (!op->results[result].ptr)
+    if (!op->results[result].ptr || norm_op_is_on_buffers(op))
       continue;
     // The type of a statistic has the sizes of its reduced axes.
     int sizes[MAX_RANK];
@@ -98,7 +98,7 @@ static void trace_elementwise_op(TracedValues *values, MlirOperation op) {
 bool trace_compute_op(TracedValues *values, MlirOperation op) {
   NormOp norm;
   LinalgOp linalg;
-  if (norm_op_match(op, &norm))
+  if (norm_op_match_or_twin(op, &norm))
     trace_norm_op(values, &norm);
   else if (linalg_read(&linalg, op))
     trace_linalg_op(values, &linalg);

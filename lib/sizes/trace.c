@@ -219,6 +219,19 @@ static bool trace_for(SizeTrace *trace, MlirOperation loop) {
   return true;
 }
 
+// Its turns write parts of the shared outputs, whose sizes therefore stay.
+static bool trace_forall(SizeTrace *trace, MlirOperation loop) {
+  MlirBlock body = op_body(loop, 0);
+  intptr_t count = mlirOperationGetNumResults(loop);
+  for (intptr_t i = 0; i < count; i++) {
+    TracedValue shared = initial_value(trace, loop, i);
+    define_value(&trace->values,
+                 mlirBlockGetArgument(body, mlirBlockGetNumArguments(body) - count + i), shared);
+    define_value(&trace->values, mlirOperationGetResult(loop, i), shared);
+  }
+  return trace_region(trace, body, NO_STEP);
+}
+
 //===--- Calls ---===//
 
 MlirOperation trace_callee(const SizeTrace *trace, MlirOperation call) {
@@ -261,6 +274,7 @@ static const struct {
     {"func.call", trace_call},
     {"scf.execute_region", trace_execute_region},
     {"scf.for", trace_for},
+    {"scf.forall", trace_forall},
     {"scf.if", trace_if},
 };
 

@@ -78,6 +78,9 @@ void decompose_with(Builder *b, const NormOp *op, void (*emit)(Builder *b, NormO
   layer.kind = op->kind == OP_SCALE_SHIFT ? OP_SCALE_SHIFT : OP_LAYER_NORM;
   layer.axes = view.reduced;
   layer.training = false;
+  // A twin's destinations only save copies, so they go where they would not fit.
+  if (view.split_axis != NO_AXIS || op->return_statistics)
+    fill_values(layer.destinations, RESULT_COUNT, NO_VALUE);
   if (op->training)
     layer.operands[OPERAND_MEAN] = layer.operands[OPERAND_VARIANCE] = NO_VALUE;
   for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
@@ -100,6 +103,8 @@ void decompose_with(Builder *b, const NormOp *op, void (*emit)(Builder *b, NormO
 
 static bool decompose(Builder *b, const NormOp *op, const void *options) {
   (void)options;
+  if (norm_op_is_on_buffers(op))
+    return false;
   // A division hides a mismatch from the layer norm's own checks, and so does leaving the running
   // values out of it.
   if (layer_view(op).split_axis != NO_AXIS || has_running_values(op))
@@ -109,7 +114,7 @@ static bool decompose(Builder *b, const NormOp *op, const void *options) {
 }
 
 static Pattern pattern_without(uint64_t keep) {
-  return (Pattern){.kinds = DECOMPOSABLE & ~keep, .rewrite_norm = decompose};
+  return (Pattern){.kinds = DECOMPOSABLE & ~keep, .rewrite_norm = decompose, .takes_twins = true};
 }
 
 bool add_decompose_patterns(MlirRewritePatternSet set, MlirContext context, uint64_t keep) {

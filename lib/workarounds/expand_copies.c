@@ -3,18 +3,12 @@
 #include "lib/workarounds/passes.h"
 
 #include "dialect/patterns.h"
-#include "lib/builder/tensor.h"
-
-#include <mlir-c/AffineMap.h>
-#include <mlir-c/BuiltinTypes.h>
+#include "lib/builder/buffer.h"
 
 // Upstream calls memcpy for these, but for an empty one.
 static bool is_contiguous(Value buffer) {
   Shape shape = shape_of_value(buffer);
-  MlirAttribute layout = mlirMemRefTypeGetLayout(type_of(buffer));
-  return mlirAttributeIsAAffineMap(layout) &&
-         mlirAffineMapIsIdentity(mlirAffineMapAttrGetValue(layout)) &&
-         shape_count(&shape, ALL_AXES(shape.rank)) != 0;
+  return has_identity_layout(buffer) && shape_count(&shape, ALL_AXES(shape.rank)) != 0;
 }
 
 static bool expand_copy(Builder *b, MlirOperation copy, const void *options) {

@@ -52,19 +52,12 @@ void ir_x86_store_fence(Builder *b) {
                    {"has_side_effects", ir_unit_attribute(b)}));
 }
 
-void ir_pin_reads(Builder *b, MlirOperation call, const Value *reads, int count) {
+MlirOperation ir_enter_pinned_region(Builder *b) {
   MlirOperation region = ir_op(b, "scf.execute_region", .region_count = 1,
                                ATTRIBUTES({"no_inline", ir_unit_attribute(b)}));
   ir_enter(b, region, 0, NULL, 0);
-  mlirRewriterBaseMoveOpBefore(b->rewriter, call, ir_op(b, "scf.yield"));
-  for (int i = 0; i < count; i++) {
-    MlirOperation last = defining_op(reads[i]);
-    if (!op_is(last, "bufferization.to_buffer"))
-      mlirRewriterBaseMoveOpBefore(b->rewriter, defining_op(mlirOperationGetOperand(last, 0)),
-                                   call);
-    mlirRewriterBaseMoveOpBefore(b->rewriter, last, call);
-  }
-  ir_leave(b, region);
+  mlirRewriterBaseSetInsertionPointBefore(b->rewriter, ir_op(b, "scf.yield"));
+  return region;
 }
 
 Value ir_allocation_as_tensor(Builder *b, Value allocation, MlirType type) {

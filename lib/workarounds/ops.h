@@ -12,9 +12,9 @@ void ir_prefetch(Builder *b, Value buffer, Value offset, bool is_write);
 void ir_x86_store_fence(Builder *b);
 
 // Bufferization sees the read of a tensor at its to_buffer op, and not where the buffer is used.
-// --cse or a hoist could move that op before a write in place, so this puts it into a region with
-// the call that reads. Each of `reads` is such an op's result, or a cast of one.
-void ir_pin_reads(Builder *b, MlirOperation call, const Value *reads, int count);
+// --cse or a hoist could move that op before a write in place, so it goes into a region with the
+// call that reads. This goes on emitting in such a region, and returns its op for ir_leave.
+MlirOperation ir_enter_pinned_region(Builder *b);
 
 // --affine-loop-fusion takes no account of what a call reads or writes, and moves loops across it.
 // It does respect a prefetch, which counts as a write and is valid even for an empty buffer.

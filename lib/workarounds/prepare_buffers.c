@@ -3,8 +3,8 @@
 
 #include "dialect/patterns.h"
 #include "lib/builder/arith.h"
+#include "lib/builder/buffer.h"
 #include "lib/builder/control.h"
-#include "lib/builder/tensor.h"
 #include "lib/match/reshape.h"
 #include "lib/support/inspect.h"
 
@@ -61,17 +61,6 @@ static bool splits_into_dynamic_sizes(const Reshape *reshape, const Shape *shape
       return true;
   }
   return false;
-}
-
-// Its results are the base, the offset, the sizes and the strides.
-static MlirOperation ir_metadata(Builder *b, Value buffer) {
-  MlirType types[2 + 2 * MAX_RANK] = {mlirMemRefTypeContiguousGet(
-      scalar_of(type_of(buffer)), 0, NULL, mlirMemRefTypeGetMemorySpace(type_of(buffer)))};
-  int count = 2 + 2 * shape_of_value(buffer).rank;
-  for (int i = 1; i < count; i++)
-    types[i] = ir_index_type(b);
-  return ir_op(b, "memref.extract_strided_metadata", OPERANDS(buffer), .results = types,
-               .result_count = count);
 }
 
 // Appends the values whose entry in `known` is dynamic, and returns how many those are.

@@ -34,6 +34,9 @@ static void unreadable_fields(Fixture *f) {
 
   Fixture *other = fixture_create(false);
   REFUSED(NormLayerNorm, s.bias = value(other, "tensor<8xf32>"), "its bias in another context");
+  REFUSED(NormLayerNorm, s.outs = (MlirValue[]){value(other, "tensor<2x4x8xf32>")}, "needs outs");
+  REFUSED(NormLayerNorm, s.outs = (MlirValue[]){{0}}, "needs outs");
+  REFUSED(NormLayerNorm, s.input = value(f, "memref<8xf32>"), "error: ");
   fixture_destroy(other);
 }
 

@@ -35,6 +35,7 @@ static MlirFrozenRewritePatternSet to_affine(Fixture *f, int vector_bits) {
   MlirRewritePatternSet set = mlirRewritePatternSetCreate(f->context);
   NormLoweringOptions options = normLoweringOptionsDefaults();
   options.vectorBits = vector_bits;
+  options.denseArguments = true;
   EXPECT_OK(normPopulateToAffinePatterns(set, f->context, &options));
   return freeze(set);
 }

@@ -55,6 +55,12 @@ static void rms_norm(Fixture *f) {
   MlirOperation op = create(f, &spec);
   EXPECT_OP(op, "norm.rms_norm");
   EXPECT_OP(op, "-> (tensor<4x8xf64>, tensor<4x1xf64>)");
+
+  spec.input = value(f, "memref<4x8xf64>");
+  spec.outs = (MlirValue[]){spec.input, value(f, "memref<4x1xf64>")};
+  op = create(f, &spec);
+  expect_operands(op, 3, (MlirValue[]){spec.input, spec.outs[0], spec.outs[1]});
+  EXPECT_OP(op, "norm.rms_norm.into");
 }
 
 static void channel_norms(Fixture *f) {

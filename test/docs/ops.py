@@ -35,7 +35,9 @@ def check(example, folder):
 
 
 examples = re.findall(r"```mlir\n(.*?)```", PAGE.read_text(), re.S)
-assert len(examples) == 6, "each op has one example"
+for op in re.findall(r"^## `(norm\.\w+)`", PAGE.read_text(), re.M):
+    assert any(f"= {op} " in example for example in examples), f"{op} has no example"
+assert examples
 for example in examples:
     with tempfile.TemporaryDirectory() as folder:
         check(example, Path(folder))

@@ -1,5 +1,5 @@
 # RUN: %python %s --paths simd linalg
-"""Tiny epsilons work in a process that flushes subnormals to zero, as one built with -Ofast does."""
+"""Tiny epsilons work in a process that flushes subnormals, as one built with -Ofast does."""
 
 import ctypes
 import sys

@@ -73,16 +73,22 @@ class Case:
             types.append(x)
         return types
 
-    def function(self, name):
-        arguments = ", ".join(f"%{role}: {t.type}" for role, t in self.operands.items())
+    def operation(self, outs=()):
+        """The op up to its types, or its twin if there are `outs`. An operand is named by role."""
         named = "".join(f" {role}(%{role})" for role in self.operands if role != "x")
         attributes = ", ".join(f"{key} = {_attribute(v)}" for key, v in self.attributes.items())
+        if outs:
+            return f"norm.{self.op}.into %x{named} outs({', '.join(outs)}) {{{attributes}}}"
+        return f"norm.{self.op} %x{named} {{{attributes}}}"
+
+    def function(self, name):
+        arguments = ", ".join(f"%{role}: {t.type}" for role, t in self.operands.items())
         operand_types = ", ".join(str(tensor.type) for tensor in self.operands.values())
         results = ", ".join(f"%r{i}" for i in range(len(self.result_types())))
         result_types = ", ".join(map(str, self.result_types()))
         return (
             f"func.func @{name}({arguments}) -> ({result_types}) {{\n"
-            f"  {results} = norm.{self.op} %x{named} {{{attributes}}}\n"
+            f"  {results} = {self.operation()}\n"
             f"      : ({operand_types}) -> ({result_types})\n"
             f"  return {results} : {result_types}\n"
             "}\n"

@@ -16,8 +16,8 @@ def _blocks(page, language):
 
 def check(name, plugin):
     page = (DOCS / name).read_text()
-    # Only Debian's mlir-opt has the version in its name.
-    script = f'mlir-opt-22() {{ mlir-opt "$@"; }}\n{_blocks(page, "sh")}'
+    # Only Debian's tools have the version in their names.
+    script = re.sub(r"\b(mlir-\w+)-22\b", r"\1", _blocks(page, "sh"))
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "docs").symlink_to(DOCS)

@@ -12,6 +12,7 @@
 #include <math.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,6 +41,8 @@ typedef struct {
 
 struct Checker {
   const Device *device;
+  // An op in a parallel loop is observed on several threads.
+  pthread_mutex_t lock;
   WatchedOp *ops;
   size_t op_count;
   Observer *observers;
@@ -154,13 +157,14 @@ static void observe(WatchedOp *watched, const MemRef *input, const MemRef *scale
   const MemRef *descriptors[] = {
       input, scale, bias, given_mean, given_variance, residual, skip, output, mean, variance, sum};
   _Static_assert(COUNT_OF(descriptors) == SLOT_COUNT, "one parameter for each slot");
-  if (watched->has_failed)
-    return;
   Array arrays[SLOT_COUNT] = {0};
   for (int slot = 0; slot < SLOT_COUNT; slot++)
     if (watched->elements[slot] != ELEMENT_NONE)
       arrays[slot] = view_of(descriptors[slot], watched->elements[slot], watched->ranks[slot]);
-  compare_op(watched, arrays);
+  pthread_mutex_lock(&watched->checker->lock);
+  if (!watched->has_failed)
+    compare_op(watched, arrays);
+  pthread_mutex_unlock(&watched->checker->lock);
 }
 
 void checker_observe_results(Checker *checker, const Array *added) {
@@ -325,8 +329,12 @@ static bool instrument(Checker *checker, MlirModule module, const OpList *ops) {
   // An op that doesn't match is unranked, which the lowering reports.
   NormOp op;
   for (size_t i = 0; i < ops->count; i++)
-    if (norm_op_match(ops->ops[i], &op) && mlirOperationGetNextInBlock(op.operation).ptr)
+    if (norm_op_match_or_twin(ops->ops[i], &op) && mlirOperationGetNextInBlock(op.operation).ptr) {
+      if (norm_op_is_on_buffers(&op))
+        return op_error(op.operation,
+                        "can't be checked on memrefs; use --check before bufferizing");
       watch(checker, op);
+    }
   if (!checker->device->has_callbacks)
     return return_slots(checker);
   load_tensor_dialects(mlirModuleGetContext(module));
@@ -341,14 +349,14 @@ Checker *checker_create(MlirModule module, const char *function, const Device *d
   Checker *checker = allocate(1, sizeof *checker);
   if (!checker)
     return NULL;
-  checker->device = device;
+  *checker = (Checker){device, PTHREAD_MUTEX_INITIALIZER};
   OpList ops = {0};
   // Without callbacks, only the function's own ops can be returned. The inliner must not simplify.
   bool ok =
       isolate_function(module, function_named(module, string_ref(function))) &&
       (device->has_callbacks ||
        mlirLogicalResultIsSuccess(normRunPasses(module, "inline{default-pipeline=},symbol-dce"))) &&
-      op_list_collect(&ops, mlirModuleGetOperation(module), is_norm_op) &&
+      op_list_collect(&ops, mlirModuleGetOperation(module), is_norm_op_or_twin) &&
       instrument(checker, module, &ops);
   op_list_deinit(&ops);
   if (ok)

@@ -77,7 +77,9 @@ typedef struct NormOpSpec {
   // The results after the output: first the computed or running statistics, and then the sum.
   bool returnStatistics;
   bool returnSum;
-  int64_t reserved[8];
+  // Null, or a destination for each result. The op is then the .into twin, on tensors or memrefs.
+  const MlirValue *outs;
+  int64_t reserved[7];
 } NormOpSpec;
 
 NormOpSpec normOpSpecDefaults(NormOpKind kind, MlirValue input);
@@ -112,7 +114,9 @@ typedef struct NormLoweringOptions {
   // An LLVM triple and CPU name, or null for the host's.
   const char *target;
   const char *cpu;
-  int64_t reserved[8];
+  // For the patterns alone: the option dense-arguments of convert-norm-to-affine.
+  bool denseArguments;
+  int64_t reserved[7];
 } NormLoweringOptions;
 
 NormLoweringOptions normLoweringOptionsDefaults(void);

@@ -1,4 +1,4 @@
-// RUN: norm-opt %s --convert-norm-to-affine='target=x86_64-linux-gnu cpu=x86-64-v3' \
+// RUN: norm-opt %s --convert-norm-to-affine='dense-arguments target=x86_64-linux-gnu cpu=x86-64-v3' \
 // RUN:   | FileCheck %s --implicit-check-not math.exp --implicit-check-not math.erf
 
 // What only the speed would show: a lost pipeline, a useless prefetch, or a call of libm.

@@ -1,4 +1,4 @@
-// RUN: norm-opt %s --convert-norm-to-affine -o %t.mlir
+// RUN: norm-opt %s --convert-norm-to-affine=dense-arguments -o %t.mlir
 // RUN: FileCheck %s < %t.mlir
 // RUN: grep 'func.func private' %t.mlir | count 4
 

@@ -1,0 +1,84 @@
+#include "dialect/interfaces.h"
+
+#include "dialect/sizes.h"
+#include "lib/support/inspect.h"
+
+Role role_of(const NormOp *op, int number) {
+  for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
+    if (op->operands[operand].ptr && number-- == 0)
+      return (Role){operand};
+  uint64_t results = norm_op_result_set(op->kind, op->return_statistics, op->return_sum);
+  number %= count_bits(results);
+  FOR_EACH_BIT(result, results)
+    if (number-- == 0)
+      return (Role){OPERAND_COUNT, result};
+  return (Role){OPERAND_COUNT};
+}
+
+// A failed check of sizes aborts, so it must not move out of a loop that may never run.
+static bool is_speculatable(MlirOperation operation) {
+  NormOp op;
+  return norm_op_match_or_twin(operation, &op) && !norm_op_is_on_buffers(&op) &&
+         norm_op_needs_no_checks(&op);
+}
+
+static BridgeIndex result_size(MlirRewriterBase rewriter, MlirOperation operation, int number,
+                               int axis) {
+  NormOp op;
+  norm_op_decode(operation, &op);
+  Result result = role_of(&op, (int)mlirOperationGetNumOperands(operation) + number).result;
+  int64_t size = shape_of_value(op.results[result]).sizes[axis];
+  if (size != DYNAMIC_SIZE)
+    return (BridgeIndex){size};
+  Builder b = {rewriter, mlirOperationGetContext(operation), mlirOperationGetLocation(operation)};
+  Value source = norm_op_is_twin(&op) ? op.destinations[result]
+                                      : op.operands[norm_op_result_source(&op, result).operand];
+  return (BridgeIndex){.value = ir_dim(&b, source, axis)};
+}
+
+// Only a temporary that nothing else reads. A caller would not expect a pure op to overwrite an
+// argument, and a result in a slice would hold on to all of its source. Bufferization checks the
+// rest.
+static bool is_dead_temporary(Value tensor, MlirBlock block) {
+  // The limit keeps a long chain from costing its square.
+  for (int steps = 0; steps < 4; steps++) {
+    MlirOperation op = defining_op(tensor);
+    if (steps > 0 && (op_is(op, "tensor.empty") || op_is(op, "bufferization.alloc_tensor")))
+      return mlirBlockEqual(mlirOperationGetBlock(op), block);
+    if (!op.ptr || !only_user(tensor).ptr || !mlirBlockEqual(mlirOperationGetBlock(op), block))
+      return false;
+    if (is_norm_op(op))
+      return true;
+    intptr_t first_output = mlirOperationGetNumOperands(op) - mlirOperationGetNumResults(op);
+    if (!(op_is_of(op, "linalg") && mlirOperationGetNumRegions(op)) || first_output < 0)
+      return false;
+    tensor = mlirOperationGetOperand(op, first_output + mlirOpResultGetResultNumber(tensor));
+  }
+  return false;
+}
+
+static int reusable_operand(MlirOperation operation) {
+  Value input = mlirOperationGetOperand(operation, 0);
+  bool fits = mlirTypeEqual(type_of(input), type_of(mlirOperationGetResult(operation, 0)));
+  return fits && is_dead_temporary(input, mlirOperationGetBlock(operation)) ? 0 : -1;
+}
+
+static bool may_overwrite_operand(MlirOperation operation, int destination, int number) {
+  NormOp op;
+  norm_op_decode(operation, &op);
+  Operand operand = role_of(&op, number).operand;
+  return operand != OPERAND_COUNT && may_overwrite(role_of(&op, destination).result, operand);
+}
+
+const BridgeInterfaces NORM_INTERFACES = {
+    .is_speculatable = is_speculatable,
+    .result_size = result_size,
+    .reusable_operand = reusable_operand,
+    .may_overwrite = may_overwrite_operand,
+    .loops = tiling_loops,
+    .all_loops = tiling_all_loops,
+    .part_for_loops = tiling_part_for_loops,
+    .loops_for_part = tiling_loops_for_part,
+    .tile = tiling_tile,
+    .tile_result = tiling_tile_result,
+};

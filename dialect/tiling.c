@@ -1,0 +1,296 @@
+// An op has a loop for each axis of its input. A tile is the op's twin on slices, and holds all the
+// elements of each statistic that it takes.
+#include "dialect/interfaces.h"
+
+#include "dialect/build.h"
+#include "lib/builder/arith.h"
+#include "lib/support/diagnostics.h"
+#include "lib/support/inspect.h"
+
+#include <mlir-c/AffineMap.h>
+
+typedef struct {
+  Builder b;
+  NormOp op;
+  Value input;
+} Tiler;
+
+static Tiler tiler_for(MlirRewriterBase rewriter, MlirOperation operation) {
+  Tiler t = {{rewriter, mlirOperationGetContext(operation), mlirOperationGetLocation(operation)}};
+  norm_op_decode(operation, &t.op);
+  t.input = t.op.operands[OPERAND_INPUT];
+  return t;
+}
+
+//===--- Which loops make a tile ---===//
+
+static int64_t known(BridgeIndex index) {
+  return index.value.ptr ? static_value(index.value) : index.number;
+}
+
+static BridgeIndex size_of(Tiler *t, Value tensor, int axis) {
+  int64_t size = shape_of_value(tensor).sizes[axis];
+  return size == DYNAMIC_SIZE ? (BridgeIndex){.value = ir_dim_op(&t->b, tensor, axis)}
+                              : (BridgeIndex){size};
+}
+
+static bool is_whole(const Tiler *t, const BridgeBox *loops, int axis) {
+  BridgeIndex size = loops->sizes[axis];
+  if (known(size) != DYNAMIC_SIZE)
+    return known(size) == shape_of_value(t->input).sizes[axis];
+  MlirOperation dim = defining_op(size.value);
+  return (op_is(dim, "tensor.dim") || op_is(dim, "memref.dim")) &&
+         mlirValueEqual(mlirOperationGetOperand(dim, 0), t->input) &&
+         static_value(mlirOperationGetOperand(dim, 1)) == axis;
+}
+
+static bool divides(int64_t factor, int64_t number) {
+  return number != DYNAMIC_SIZE && number % factor == 0;
+}
+
+// It knows the offsets that upstream's tiling makes.
+static bool is_multiple(BridgeIndex index, int64_t factor) {
+  if (factor == 1 || known(index) != DYNAMIC_SIZE)
+    return factor == 1 || divides(factor, known(index));
+  MlirOperation op = defining_op(index.value);
+  if (op_is(op, "affine.apply")) {
+    MlirAffineMap map = mlirAffineMapAttrGetValue(op_attribute(op, "map"));
+    return mlirAffineExprIsMultipleOf(mlirAffineMapGetResult(map, 0), factor);
+  }
+  if (op.ptr)
+    return false;
+  MlirOperation loop = mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(index.value));
+  intptr_t position = mlirBlockArgumentGetArgNumber(index.value);
+  if (op_is(loop, "scf.forall"))
+    return divides(factor,
+                   mlirDenseI64ArrayGetElement(op_attribute(loop, "staticLowerBound"), position)) &&
+           divides(factor, mlirDenseI64ArrayGetElement(op_attribute(loop, "staticStep"), position));
+  return op_is(loop, "scf.for") && position == 0 &&
+         divides(factor, static_value(mlirOperationGetOperand(loop, 0))) &&
+         divides(factor, static_value(mlirOperationGetOperand(loop, 2)));
+}
+
+// The channels of one group, or 0 if that is not a static, positive number.
+static int64_t group_size(const Tiler *t) {
+  int64_t channels = shape_of_value(t->input).sizes[t->op.channel_axis];
+  return channels == DYNAMIC_SIZE ? 0 : channels / t->op.num_groups;
+}
+
+static bool is_grouped(const NormOp *op, int axis) {
+  return op->kind == OP_GROUP_NORM && axis == op->channel_axis;
+}
+
+// The number of groups is an attribute, so a tile has a static number of them.
+static bool has_whole_groups(const Tiler *t, const BridgeBox *loops) {
+  int axis = t->op.channel_axis;
+  int64_t members = group_size(t);
+  return members && known(loops->sizes[axis]) > 0 && divides(members, known(loops->sizes[axis])) &&
+         is_multiple(loops->offsets[axis], members);
+}
+
+// The axes along which the loops take only some of a statistic's elements.
+static AxisSet cut_axes(const Tiler *t, const BridgeBox *loops) {
+  AxisSet cut = 0;
+  for (int axis = 0; axis < loops->rank; axis++)
+    if (!is_whole(t, loops, axis) && (HAS_BIT(norm_op_reduced_axes(&t->op), axis) ||
+                                      (is_grouped(&t->op, axis) && !has_whole_groups(t, loops))))
+      cut |= BIT(axis);
+  return cut;
+}
+
+//===--- Loops and parts ---===//
+
+static Value tensor_of(const NormOp *op, Role role) {
+  return role.operand == OPERAND_COUNT ? op->results[role.result] : op->operands[role.operand];
+}
+
+// The loop that a dimension follows, or NO_AXIS.
+static int loop_of(const NormOp *op, Role role, int dimension) {
+  if (role.operand == OPERAND_COUNT)
+    return norm_op_result_axis(op, role.result, dimension);
+  Shape shape = shape_of_value(op->operands[role.operand]);
+  return shape.sizes[dimension] == 1 && role.operand != OPERAND_INPUT
+             ? NO_AXIS
+             : norm_op_parameter_axis(op, shape.rank, dimension);
+}
+
+static bool is_per_group(const NormOp *op, Role role) {
+  return role.operand != OPERAND_COUNT && norm_op_is_per_group(op, role.operand);
+}
+
+static BridgeBox part_for(Tiler *t, Role role, const BridgeBox *loops) {
+  BridgeBox part = {shape_of_value(tensor_of(&t->op, role)).rank};
+  for (int dimension = 0; dimension < part.rank; dimension++) {
+    int axis = loop_of(&t->op, role, dimension);
+    part.sizes[dimension] = axis == NO_AXIS ? (BridgeIndex){1} : loops->sizes[axis];
+    part.offsets[dimension] = axis == NO_AXIS ? (BridgeIndex){0} : loops->offsets[axis];
+  }
+  if (!is_per_group(&t->op, role) || loop_of(&t->op, role, 0) == NO_AXIS)
+    return part;
+  if (is_whole(t, loops, t->op.channel_axis))
+    return (BridgeBox){1, .sizes = {{t->op.num_groups}}};
+  part.sizes[0] = (BridgeIndex){known(part.sizes[0]) / group_size(t)};
+  part.offsets[0].number /= group_size(t);
+  if (part.offsets[0].value.ptr)
+    part.offsets[0].value = ir_with(&t->b, ir_div, part.offsets[0].value, (double)group_size(t));
+  return part;
+}
+
+static void make_whole(Tiler *t, BridgeBox *loops, AxisSet axes) {
+  FOR_EACH_BIT(axis, axes) {
+    loops->offsets[axis] = (BridgeIndex){0};
+    loops->sizes[axis] = size_of(t, t->input, axis);
+  }
+}
+
+static BridgeBox loops_for(Tiler *t, Role role, const BridgeBox *part) {
+  BridgeBox loops = {shape_of_value(t->input).rank};
+  AxisSet unset = ALL_AXES(loops.rank);
+  for (int dimension = 0; dimension < part->rank; dimension++) {
+    int axis = loop_of(&t->op, role, dimension);
+    if (axis == NO_AXIS)
+      continue;
+    loops.offsets[axis] = part->offsets[dimension];
+    loops.sizes[axis] = part->sizes[dimension];
+    unset &= ~BIT(axis);
+  }
+  make_whole(t, &loops, unset);
+  return loops;
+}
+
+//===--- Tiles ---===//
+
+static Extents extents_of(int rank, const BridgeIndex *indices) {
+  Extents extents = {{rank}};
+  for (int i = 0; i < rank; i++) {
+    extents.shape.sizes[i] = indices[i].value.ptr ? DYNAMIC_SIZE : indices[i].number;
+    extents.sizes[i] = indices[i].value;
+  }
+  return extents;
+}
+
+static Value slice(Tiler *t, Value tensor, const BridgeBox *part) {
+  Extents offsets = extents_of(part->rank, part->offsets);
+  Extents sizes = extents_of(part->rank, part->sizes);
+  return ir_part(&t->b, tensor, &offsets, &sizes);
+}
+
+// An operand that every tile needs all of stays as it is.
+static Value take_part(Tiler *t, Role role, Value tensor, const BridgeBox *loops,
+                       BridgeTile *tile) {
+  bool is_cut = role.operand == OPERAND_INPUT || role.operand == OPERAND_COUNT;
+  for (int dimension = 0; dimension < shape_of_value(tensor).rank; dimension++) {
+    int axis = loop_of(&t->op, role, dimension);
+    is_cut |= axis != NO_AXIS && !is_whole(t, loops, axis);
+  }
+  if (!is_cut)
+    return tensor;
+  BridgeBox part = part_for(t, role, loops);
+  Value taken = slice(t, tensor, &part);
+  tile->slices[tile->slice_count++] = defining_op(taken);
+  return taken;
+}
+
+// Without the op's own destinations, the tile gets empty ones. --eliminate-empty-tensors turns
+// those into the slices that the tile's results are inserted in.
+static NormOp emit_tile(Tiler *t, const BridgeBox *loops, bool uses_destinations,
+                        BridgeTile *tile) {
+  NormOp small = t->op;
+  *tile = (BridgeTile){0};
+  for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
+    if (small.operands[operand].ptr)
+      small.operands[operand] = take_part(t, (Role){operand}, small.operands[operand], loops, tile);
+  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++) {
+    Role role = {OPERAND_COUNT, result};
+    if (small.destinations[result].ptr && uses_destinations) {
+      small.destinations[result] = take_part(t, role, small.destinations[result], loops, tile);
+    } else if (small.results[result].ptr) {
+      BridgeBox part = part_for(t, role, loops);
+      Extents sizes = extents_of(part.rank, part.sizes);
+      small.destinations[result] =
+          ir_empty(&t->b, &sizes, scalar_of(type_of(small.results[result])));
+    }
+    // A buffer that is written in place must stay one value.
+    for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
+      if (norm_op_is_on_buffers(&t->op) && small.results[result].ptr &&
+          t->op.operands[operand].ptr == t->op.destinations[result].ptr)
+        small.operands[operand] = small.destinations[result];
+  }
+  if (small.kind == OP_GROUP_NORM && !is_whole(t, loops, small.channel_axis))
+    small.num_groups = known(loops->sizes[small.channel_axis]) / group_size(t);
+  ir_norm_op(&t->b, &small);
+  tile->op = small.operation;
+  return small;
+}
+
+int tiling_loops(MlirOperation operation, uint64_t *reductions) {
+  Tiler t = tiler_for((MlirRewriterBase){0}, operation);
+  *reductions = norm_op_reduced_axes(&t.op);
+  if (t.op.kind == OP_GROUP_NORM && t.op.num_groups == 1)
+    *reductions |= BIT(t.op.channel_axis);
+  return shape_of_value(t.input).rank;
+}
+
+void tiling_all_loops(MlirRewriterBase rewriter, MlirOperation operation, BridgeBox *loops) {
+  Tiler t = tiler_for(rewriter, operation);
+  loops->rank = shape_of_value(t.input).rank;
+  make_whole(&t, loops, ALL_AXES(loops->rank));
+}
+
+void tiling_part_for_loops(MlirRewriterBase rewriter, MlirOperation operation, int number,
+                           const BridgeBox *loops, BridgeBox *part) {
+  Tiler t = tiler_for(rewriter, operation);
+  *part = part_for(&t, role_of(&t.op, number), loops);
+}
+
+bool tiling_loops_for_part(MlirRewriterBase rewriter, MlirOperation operation, int number,
+                           const BridgeBox *part, BridgeBox *loops) {
+  Tiler t = tiler_for(rewriter, operation);
+  Role role = role_of(&t.op, number);
+  if (is_per_group(&t.op, role))
+    return false;
+  *loops = loops_for(&t, role, part);
+  return !cut_axes(&t, loops);
+}
+
+bool tiling_tile(MlirRewriterBase rewriter, MlirOperation operation, const BridgeBox *loops,
+                 BridgeTile *tile) {
+  Tiler t = tiler_for(rewriter, operation);
+  Shape shape = shape_of_value(t.input);
+  // MLIR's verifier takes no slice of such a tensor.
+  for (int axis = 0; axis < shape.rank; axis++)
+    if (shape.sizes[axis] == 0)
+      return op_error(operation, "can't be tiled, because axis %d has size 0", axis);
+  int axis = next_bit(cut_axes(&t, loops), 0);
+  if (axis >= 0 && is_grouped(&t.op, axis))
+    return op_error(operation,
+                    "can't be tiled along its channels, axis %d, unless every tile has the same "
+                    "static number of whole groups; after --norm-decompose, the groups are an axis",
+                    axis);
+  if (axis >= 0)
+    return op_error(operation, "can't be tiled along axis %d, which its statistics are taken over",
+                    axis);
+  emit_tile(&t, loops, true, tile);
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(tile->op); i++)
+    tile->results[i] = mlirOperationGetResult(tile->op, i);
+  return true;
+}
+
+void tiling_tile_result(MlirRewriterBase rewriter, MlirOperation operation, int result,
+                        const BridgeBox *part, BridgeTile *tile) {
+  Tiler t = tiler_for(rewriter, operation);
+  Role role = role_of(&t.op, (int)mlirOperationGetNumOperands(operation) + result);
+  BridgeBox loops = loops_for(&t, role, part);
+  AxisSet cut = cut_axes(&t, &loops);
+  make_whole(&t, &loops, cut);
+  // The rest of a larger tile's destination may be another thread's.
+  NormOp small = emit_tile(&t, &loops, !cut, tile);
+  tile->results[0] = small.results[role.result];
+  if (!cut)
+    return;
+  BridgeBox within = *part;
+  for (int dimension = 0; dimension < within.rank; dimension++)
+    if (!HAS_BIT(cut, dimension))
+      within.offsets[dimension] = (BridgeIndex){0};
+  tile->results[0] = slice(&t, tile->results[0], &within);
+}

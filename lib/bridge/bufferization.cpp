@@ -1,0 +1,156 @@
+// An op or a twin on tensors becomes the twin on memrefs.
+#include "lib/bridge/models.h"
+
+#include <mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h>
+#include <mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h>
+
+using namespace mlir;
+using namespace mlir::bufferization;
+using namespace norm_bridge;
+
+namespace {
+
+// Carries the analysis's verdict to the rewrite. Replacing the op at once would leave the analysis
+// with values that are gone.
+std::string reuseMark(Operation *op) {
+  return (op->getName().getDialectNamespace() + ".reuses_operand").str();
+}
+
+OpOperand *reusableOperand(Operation *op) {
+  int number = isTwin(op->getName()) || !isRanked(op) ? -1 : hooksOf(op).reusable_operand(wrap(op));
+  return number < 0 ? nullptr : &op->getOpOperand(number);
+}
+
+// The operand whose buffer a result has, or null if it needs a new one.
+Value bufferSource(OpResult result) {
+  Operation *op = result.getOwner();
+  if (isTwin(op->getName()))
+    return destinationsOf(op)[result.getResultNumber()].get();
+  auto mark = op->getDiscardableAttr(reuseMark(op));
+  return mark && result.getResultNumber() == 0 ? op->getOperand(cast<IntegerAttr>(mark).getInt())
+                                               : nullptr;
+}
+
+std::optional<Value> allocate(RewriterBase &rewriter, OpResult result,
+                              const BufferizationOptions &options,
+                              const BufferizationState &state) {
+  std::optional<BufferLikeType> type = getBufferType(result, options, state);
+  if (!type)
+    return std::nullopt;
+  auto memref = cast<MemRefType>(*type);
+  SmallVector<Value> sizes;
+  for (int axis = 0; axis < memref.getRank(); ++axis)
+    if (memref.isDynamicDim(axis))
+      sizes.push_back(unwrap(hooksOf(result.getOwner())
+                                 .result_size(wrap(&rewriter), wrap(result.getOwner()),
+                                              static_cast<int>(result.getResultNumber()), axis)
+                                 .value));
+  return options.createAlloc(rewriter, result.getLoc(), memref, sizes);
+}
+
+struct Bufferizable : BufferizableOpInterface::ExternalModel<Bufferizable, AnyOp> {
+  bool bufferizesToAllocation(Operation *op, Value) const {
+    return !isTwin(op->getName());
+  }
+
+  bool bufferizesToMemoryRead(Operation *, OpOperand &operand, const AnalysisState &) const {
+    return !isDestination(operand);
+  }
+
+  bool bufferizesToMemoryWrite(Operation *op, OpOperand &operand, const AnalysisState &) const {
+    return isDestination(operand) || &operand == reusableOperand(op);
+  }
+
+  // Only for one and the same value, since that is how a lowering knows that it works in place.
+  bool bufferizesToElementwiseAccess(Operation *op, const AnalysisState &,
+                                     ArrayRef<OpOperand *> operands) const {
+    for (OpOperand *written : operands)
+      for (OpOperand *read : operands)
+        if (written->get() != read->get() ||
+            (isDestination(*written) && read != written &&
+             !hooksOf(op).may_overwrite(wrap(op), static_cast<int>(written->getOperandNumber()),
+                                        static_cast<int>(read->getOperandNumber()))))
+          return false;
+    return true;
+  }
+
+  AliasingValueList getAliasingValues(Operation *op, OpOperand &operand,
+                                      const AnalysisState &) const {
+    if (isDestination(operand)) {
+      unsigned first = op->getNumOperands() - op->getNumResults();
+      return {{op->getResult(operand.getOperandNumber() - first), BufferRelation::Equivalent}};
+    }
+    if (&operand == reusableOperand(op))
+      return {{op->getResult(0), BufferRelation::Unknown, /*isDefinite=*/false}};
+    return {};
+  }
+
+  // An operand that can't be reused needs no copy: the result gets a new buffer.
+  LogicalResult resolveConflicts(Operation *op, RewriterBase &rewriter,
+                                 const AnalysisState &analysis,
+                                 const BufferizationState &state) const {
+    if (isTwin(op->getName()))
+      return cast<BufferizableOpInterface>(op).resolveTensorOpOperandConflicts(rewriter, analysis,
+                                                                               state);
+    op->removeDiscardableAttr(reuseMark(op));
+    if (OpOperand *operand = reusableOperand(op); operand && analysis.isInPlace(*operand))
+      op->setDiscardableAttr(reuseMark(op), rewriter.getIndexAttr(operand->getOperandNumber()));
+    return success();
+  }
+
+  FailureOr<BufferLikeType> getBufferType(Operation *op, Value value,
+                                          const BufferizationOptions &options,
+                                          const BufferizationState &state,
+                                          SmallVector<Value> &stack) const {
+    if (Value source = bufferSource(cast<OpResult>(value)))
+      return bufferization::getBufferType(source, options, state, stack);
+    auto type = cast<TensorType>(value.getType());
+    std::optional<Attribute> space = options.defaultMemorySpaceFn(type);
+    if (!space)
+      return op->emitOpError("could not infer the memory space of its results");
+    return cast<BufferLikeType>(getMemRefTypeWithStaticIdentityLayout(type, *space));
+  }
+
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &options, BufferizationState &state) const {
+    if (!isRanked(op))
+      return op->emitOpError("can't be bufferized with an unranked operand or result");
+    DenseMap<Value, Value> buffers;
+    SmallVector<Value> operands;
+    for (OpOperand &operand : op->getOpOperands()) {
+      if (!buffers.contains(operand.get())) {
+        std::optional<Value> buffer = getBuffer(rewriter, operand.get(), options, state);
+        if (!buffer)
+          return failure();
+        buffers[operand.get()] = *buffer;
+      }
+      if (!isDestination(operand))
+        operands.push_back(buffers[operand.get()]);
+    }
+    for (OpResult result : op->getResults()) {
+      Value source = bufferSource(result);
+      std::optional<Value> buffer =
+          source ? buffers[source] : allocate(rewriter, result, options, state);
+      if (!buffer)
+        return failure();
+      operands.push_back(*buffer);
+    }
+    op->removeDiscardableAttr(reuseMark(op));
+    StringRef suffix = isTwin(op->getName()) ? "" : BRIDGE_TWIN_SUFFIX;
+    rewriter.create(op->getLoc(), rewriter.getStringAttr(op->getName().getStringRef() + suffix),
+                    operands, {}, op->getAttrs());
+    replaceOpWithBufferizedValues(rewriter, op, ArrayRef(operands).take_back(op->getNumResults()));
+    return success();
+  }
+};
+
+} // namespace
+
+void norm_bridge::attachBufferization(RegisteredOperationName name) {
+  name.attachInterface<Bufferizable>();
+}
+
+bool bridge_bufferize(MlirOperation root) {
+  BufferizationState state;
+  return succeeded(runOneShotBufferize(unwrap(root), OneShotBufferizationOptions(), state));
+}

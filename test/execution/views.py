@@ -1,0 +1,126 @@
+# RUN: %python %s --seed 1 --count %{cases 45}
+"""Random ops on memrefs with random strides, some in place, against f64.
+
+Each buffer ends at a guard page, and the gaps between a view's elements must stay as they were.
+"""
+
+import ctypes
+import random
+
+import numpy as np
+
+from support import bounds, reference, trials
+from support.element_types import STORAGE, decode, encode
+from support.guarded_buffer import UNWRITTEN, GuardedBuffer
+from support.random_cases import random_case
+from support.runners import CompiledRunner
+
+FLAGS = ([], [], [], ["--threads", "2"], ["--lowering", "linalg"])
+
+
+def draw_strides(draw, shape, kind):
+    """Gives the strides and the offset of a view."""
+    order = list(range(len(shape)))
+    if kind == "transposed":
+        draw.shuffle(order)
+    strides, step = [0] * len(shape), draw.choice((2, 3)) if kind == "stepped" else 1
+    for axis in reversed(order):
+        strides[axis] = step
+        step *= max(shape[axis], 1)
+        if kind == "sliced" and draw.random() < 0.6:
+            step += draw.choice((1, 5, 16))
+    offset = 0 if kind == "identity" else draw.choice((0, 3))
+    if kind == "reversed" and shape and 0 not in shape:
+        axis = draw.randrange(len(shape))
+        offset += strides[axis] * (shape[axis] - 1)
+        strides[axis] *= -1
+    return strides, offset
+
+
+class View:
+    KINDS = ("identity", "dense", "sliced", "sliced", "sliced")
+    SLOW_KINDS = ("transposed", "stepped", "reversed")
+
+    def __init__(self, draw, tensor_type, kinds):
+        kind, shape = draw.choice(kinds), tensor_type.shape
+        self.element = tensor_type.element
+        self.strides, self.offset = draw_strides(draw, shape, kind)
+        last = sum(max(s, 0) * (n - 1) for s, n in zip(self.strides, shape, strict=True))
+        span = self.offset + (0 if 0 in shape else last + 1)
+        self._buffer = GuardedBuffer((span,), STORAGE[self.element])
+        flat = self._buffer.array
+        self.array = np.lib.stride_tricks.as_strided(
+            flat[self.offset :], shape, [s * flat.itemsize for s in self.strides]
+        )
+        self.make_read_only = self._buffer.make_read_only
+
+        hidden = draw.choice((0, 0.5, 1))
+        *strides, offset = (
+            "?" if draw.random() < hidden else str(n) for n in (*self.strides, self.offset)
+        )
+        layout = (
+            "" if kind == "identity" else f", strided<[{', '.join(strides)}], offset: {offset}>"
+        )
+        self.type = f"memref{str(tensor_type).removeprefix('tensor')[:-1]}{layout}>"
+
+    def descriptor(self):
+        address = self._buffer.address
+        fields = [address, address, self.offset, *self.array.shape, *self.strides]
+        return (ctypes.c_int64 * len(fields))(*fields)
+
+    def slack_is_untouched(self):
+        return self._buffer.slack_is_untouched()
+
+    def take_values(self):
+        """Gives the elements, or None if a gap between them was written to."""
+        values = decode(self.array.copy(), self.element)
+        self.array[...] = np.frombuffer(bytes([UNWRITTEN]) * self.array.itemsize, self.array.dtype)[
+            0
+        ]
+        return values if (self._buffer.array.view(np.uint8) == UNWRITTEN).all() else None
+
+
+def overwritten_roles(draw, case):
+    """For each result, the operand whose buffer it takes, or None."""
+    types = case.result_types()
+    roles = [None] * len(types)
+    if case.op == "batch_norm" and case.statistics and draw.random() < 0.5:
+        roles[1:3] = "mean", "variance"
+    free = [role for role in ("x", "residual", "skip") if role in case.operands]
+    free = [role for role in free if case.operands[role].type == case.x.type]
+    draw.shuffle(free)
+    for result in (0, -1) if case.attributes.get("return_sum") else (0,):
+        if free and draw.random() < 0.6:
+            roles[result] = free.pop()
+    return roles
+
+
+def trial(seed, index, module):
+    case, draw = random_case(seed, index), random.Random(f"views {seed} {index}")
+    kinds = View.KINDS + View.SLOW_KINDS * (draw.random() < 0.3)
+    views = {role: View(draw, tensor.type, kinds) for role, tensor in case.operands.items()}
+    outs = [role or f"out{i}" for i, role in enumerate(overwritten_roles(draw, case))]
+    for role, tensor in case.operands.items():
+        views[role].array[...] = encode(tensor.values, tensor.type.element)
+        if role not in outs:
+            views[role].make_read_only()
+    for name, result_type in zip(outs, case.result_types(), strict=True):
+        if name not in views:
+            views[name] = View(draw, result_type, kinds)
+
+    arguments = ", ".join(f"%{name}: {view.type}" for name, view in views.items())
+    types = ", ".join(views[name].type for name in [*case.operands, *outs])
+    module.write_text(
+        f"func.func @main({arguments}) {{\n"
+        f"  {case.operation([f'%{name}' for name in outs])}\n      : ({types}) -> ()\n"
+        "  return\n}\n"
+    )
+    flags = draw.choice(FLAGS)
+    CompiledRunner(module, flags).call("main", list(views.values()))
+    results = [views[name].take_values() for name in outs]
+    if any(result is None for result in results):
+        return [f"with {flags}, the call wrote between the elements of a view"]
+    return bounds.mismatches(case, results, reference.evaluate(case), bounds.RELATIVE_BOUND)
+
+
+trials.main(__doc__, trial)
