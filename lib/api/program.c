@@ -143,6 +143,8 @@ static MlirModule load_any(const Input *input) {
       module.ptr && (has_been_converted || convert_onnx_ops(module)) && remove_foreign_ops(module);
   if (ok)
     name_module(module, input);
+  else if (!has_been_converted && has_tm_tensor_ops(input->bytes))
+    error_at(input->nowhere, TM_TENSOR_ADVICE, input->name);
   return kept_if(ok, module);
 }
 

@@ -118,3 +118,13 @@ bool nests_too_deep(MlirStringRef source) {
   }
   return false;
 }
+
+bool has_tm_tensor_ops(MlirStringRef source) {
+  const char *end = source.data + source.length;
+  // Weights are most of a file, and their digits have no such letter.
+  for (const char *at = source.data; at < end && (at = memchr(at, 'm', (size_t)(end - at))); at++)
+    if (at > source.data &&
+        starts_with(mlirStringRefCreate(at - 1, (size_t)(end - at) + 1), "tm_tensor."))
+      return true;
+  return false;
+}

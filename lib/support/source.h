@@ -31,5 +31,11 @@ MlirStringRef without_byte_order_mark(MlirStringRef source);
 bool nests_too_deep(MlirStringRef source);
 // Takes the source's name.
 #define NESTS_TOO_DEEP "'%s' nests brackets more than 1000 deep"
+// Whether it names an op of the dialect that torch-mlir leaves among linalg's.
+bool has_tm_tensor_ops(MlirStringRef source);
+// Takes the source's name.
+#define TM_TENSOR_ADVICE                                                                           \
+  "'%s' has tm_tensor ops, which only torch-mlir knows. Pass it through `torch-mlir-opt "          \
+  "--tm-tensor-bufferize --tm-tensor-to-loops` first (docs/pytorch.md#tm_tensor-ops)"
 
 #endif

@@ -158,10 +158,23 @@ static bool dissolve_scope(Builder *b, MlirOperation op, const void *options) {
   return !has_alloca && dissolve_region(b, op, options);
 }
 
+// Bufferization takes no to_tensor without `restrict`, which torch-mlir's lowering of tm_tensor
+// omits. Nothing is written through a tensor that is not `writable`, so its aliases do no harm.
+static bool restrict_tensor(Builder *b, MlirOperation op, const void *options) {
+  (void)options;
+  if (op_attribute(op, "restrict").ptr || op_attribute(op, "writable").ptr)
+    return false;
+  mlirRewriterBaseStartOpModification(b->rewriter, op);
+  mlirOperationSetAttributeByName(op, string_ref("restrict"), mlirUnitAttrGet(b->context));
+  mlirRewriterBaseFinalizeOpModification(b->rewriter, op);
+  return true;
+}
+
 static const Pattern PATTERNS[] = {
     {"memref.alloca_scope", dissolve_scope},      {"scf.execute_region", dissolve_region},
     {"arith.select", branch_for_select},          {"func.return", guard_results},
     {"memref.expand_shape", spell_out_expansion}, {"memref.prefetch", drop_touch},
+    {"bufferization.to_tensor", restrict_tensor},
 };
 
 static bool run(MlirOperation root, const void *values) {

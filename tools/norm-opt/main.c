@@ -15,6 +15,7 @@ static const char *const OUTPUT_FLAGS[] = {"log-actions-to", "mlir-generate-repr
 // The driver's callbacks take no state.
 static char **command_line;
 static bool has_read_source;
+static Text advice_on_failure;
 
 // Null if the flag is not given.
 static const char *value_of(const char *flag) {
@@ -45,6 +46,8 @@ static bool read_source(const char *path, MlirStringCallback consume, void *cons
                  (!nests_too_deep(text_ref(&contents)) || report_error(NESTS_TOO_DEEP, path));
   if (is_read)
     consume(without_byte_order_mark(text_ref(&contents)), consume_data);
+  if (is_read && has_tm_tensor_ops(text_ref(&contents)))
+    text_printf(&advice_on_failure, TM_TENSOR_ADVICE, source_name(path));
   text_deinit(&contents);
   return has_read_source = is_read;
 }
@@ -68,6 +71,9 @@ int main(int argc, char **argv) {
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
   normRegisterDialects(registry);
   bool succeeded = bridge_opt_main(argc, argv, registry, &TOOL);
+  if (!succeeded && advice_on_failure.length)
+    report_error("%s", text_string(&advice_on_failure));
+  text_deinit(&advice_on_failure);
   mlirDialectRegistryDestroy(registry);
   return succeeded ? 0 : 1;
 }
