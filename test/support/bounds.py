@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .element_types import arithmetic_type, unit_in_last_place
+from .element_types import arithmetic_type, round_to, unit_in_last_place
 
 RELATIVE_BOUND = {"f32": 1e-5, "f64": 1e-12}
 WEBGPU_BOUND = {"f32": 1e-4}
@@ -37,13 +37,20 @@ def describe_mismatch(name, actual, expected, bound):
     )
 
 
+def _overflowed(values, element):
+    """A result that its type can't hold must be infinite."""
+    rounded = round_to(values, element)
+    return np.where(np.isinf(rounded), rounded, values)
+
+
 def mismatches(case, actual_results, reference_results, relative=RELATIVE_BOUND):
     """Lists how a case's results miss the reference, or its literal values."""
     found = []
     results = zip(actual_results, reference_results, case.result_types(), strict=True)
     for index, (actual, reference, result_type) in enumerate(results):
         bound = allowed_error(reference, result_type.element, case.x.type.element, relative)
-        found.append(describe_mismatch(reference.name, actual, reference.values, bound))
+        expected = _overflowed(reference.values, result_type.element)
+        found.append(describe_mismatch(reference.name, actual, expected, bound))
         if index < len(case.literal):
             literal = np.broadcast_to(np.asarray(case.literal[index], float), result_type.shape)
             name = f"literal {reference.name}"

@@ -92,7 +92,8 @@ def _normalize(case, s):
         return s, []
 
     if "mean" in case.operands and not attributes.get("training"):
-        return (s - _parameter(case, "mean")) / np.sqrt(_parameter(case, "variance") + epsilon), []
+        mean, variance = (_with_range(_parameter(case, role)) for role in ("mean", "variance"))
+        return (s - mean) / np.sqrt(variance + epsilon), []
 
     if case.op in ("layer_norm", "rms_norm"):
         axes = [axis % s.ndim for axis in attributes.get("axes", [-1])]
@@ -118,14 +119,24 @@ def _normalize(case, s):
     return (centered / np.sqrt(variance + epsilon)).reshape(s.shape), []
 
 
+def _with_range(values):
+    """Takes values whose squares may leave f64 to the C type long double, which holds them."""
+    is_extreme = np.abs(np.frexp(values)[1]).max(initial=0) > 400
+    return values.astype(np.longdouble) if is_extreme else values
+
+
 def evaluate(case):
     """Gives the op's results, unrounded."""
     with np.errstate(all="ignore"):
         s = _input_plus_skip(case)
-        y, statistics = _normalize(case, s)
+        y, statistics = _normalize(case, _with_range(s))
         for role, apply in (("scale", np.multiply), ("bias", np.add), ("residual", np.add)):
             if role in case.operands:
                 y = apply(y, _parameter(case, role))
-        y = _ACTIVATIONS[case.attributes.get("activation")](y)
+        y = _ACTIVATIONS[case.attributes.get("activation")](y.astype(float, copy=False))
+        statistics = [
+            Result(each.name, each.values.astype(float), np.float64(each.deviation))
+            for each in statistics
+        ]
     sums = [Result("sum", s)] if case.attributes.get("return_sum") else []
     return [Result("y", y), *statistics, *sums]

@@ -123,58 +123,72 @@ static void add_skip(const Evaluation *evaluation) {
   }
 }
 
-// Neumaier's compensated sum.
+// Neumaier's compensated sum. Statistics are long doubles, which hold the square of any double.
 typedef struct {
-  double sum;
-  double lost;
-  double count;
+  long double sum;
+  long double lost;
+  long double count;
 } Average;
 
-static void include(Average *average, double value) {
-  double sum = average->sum + value;
+static void include(Average *average, long double value) {
+  long double sum = average->sum + value;
   if (isfinite(sum))
-    average->lost += fabs(average->sum) >= fabs(value) ? (average->sum - sum) + value
-                                                       : (value - sum) + average->sum;
+    average->lost += fabsl(average->sum) >= fabsl(value) ? (average->sum - sum) + value
+                                                         : (value - sum) + average->sum;
   average->sum = sum;
   average->count++;
 }
 
 // NaN for no values.
-static double value_of(const Average *average) {
+static long double value_of(const Average *average) {
   return (average->sum + average->lost) / average->count;
 }
 
-// Averages the output so far, or its squares, over each statistic's elements.
-static void average_output(const Evaluation *evaluation, const Mapping *statistics, bool of_squares,
-                           Average *averages) {
-  for (int64_t i = 0; i < statistics->count; i++)
-    averages[i] = (Average){0};
+// The correction removes the estimate's rounding error from the mean.
+typedef enum { MOMENT_ESTIMATE, MOMENT_CORRECTION, MOMENT_VARIANCE, MOMENT_COUNT } Moment;
+
+typedef struct {
+  long double moments[MOMENT_COUNT];
+  Average average;
+} Statistics;
+
+static long double deviation_of(double s, const Statistics *statistics) {
+  return (s - statistics->moments[MOMENT_ESTIMATE]) - statistics->moments[MOMENT_CORRECTION];
+}
+
+// Averages the deviations from the mean so far, or for the variance their squares.
+static void find_moment(const Evaluation *evaluation, const Mapping *mapping, Moment moment,
+                        Statistics *all) {
+  for (int64_t i = 0; i < mapping->count; i++)
+    all[i].average = (Average){0};
   for (Cursor at = first_element(evaluation); is_inside(&at); advance(&at)) {
-    double value = values_of(evaluation, RESULT_OUTPUT)[at.index];
-    include(&averages[place_of(&at, statistics)], of_squares ? value * value : value);
+    Statistics *own = &all[place_of(&at, mapping)];
+    long double deviation = deviation_of(values_of(evaluation, RESULT_SUM)[at.index], own);
+    include(&own->average, moment == MOMENT_VARIANCE ? deviation * deviation : deviation);
   }
+  for (int64_t i = 0; i < mapping->count; i++)
+    all[i].moments[moment] = value_of(&all[i].average);
 }
 
-static void subtract_mean(const Evaluation *evaluation, const Mapping *statistics,
-                          Average *averages) {
-  average_output(evaluation, statistics, false, averages);
-  for (Cursor at = first_element(evaluation); is_inside(&at); advance(&at))
-    values_of(evaluation, RESULT_OUTPUT)[at.index] -=
-        value_of(&averages[place_of(&at, statistics)]);
-  for (int64_t i = 0; i < statistics->count; i++)
-    values_of(evaluation, RESULT_MEAN)[i] += value_of(&averages[i]);
+static double running_value(const NormOp *op, double old, long double batch, long double count) {
+  return count > 0 ? (double)(op->momentum * old + (1 - op->momentum) * batch) : old;
 }
 
-static void update_running_values(const Evaluation *evaluation, int64_t channel, double count) {
-  double momentum = evaluation->op->momentum;
-  double *mean = &values_of(evaluation, RESULT_MEAN)[channel];
-  double *variance = &values_of(evaluation, RESULT_VARIANCE)[channel];
-  double old_mean = array_get(&evaluation->operands[OPERAND_MEAN], channel);
-  double old_variance = array_get(&evaluation->operands[OPERAND_VARIANCE], channel);
-  if (evaluation->op->unbiased && count > 1)
-    *variance *= count / (count - 1);
-  *mean = count > 0 ? momentum * old_mean + (1 - momentum) * *mean : old_mean;
-  *variance = count > 0 ? momentum * old_variance + (1 - momentum) * *variance : old_variance;
+static void report_statistics(const Evaluation *evaluation, int64_t i, const Statistics *own) {
+  const NormOp *op = evaluation->op;
+  long double count = own->average.count;
+  long double mean = own->moments[MOMENT_ESTIMATE] + own->moments[MOMENT_CORRECTION];
+  long double variance = own->moments[MOMENT_VARIANCE];
+  array_set(&evaluation->output->deviation, i, count > 0 ? (double)sqrtl(variance) : 0);
+  if (op->kind == OP_BATCH_NORM && op->return_statistics) {
+    if (op->unbiased && count > 1)
+      variance *= count / (count - 1);
+    mean = running_value(op, array_get(&evaluation->operands[OPERAND_MEAN], i), mean, count);
+    variance =
+        running_value(op, array_get(&evaluation->operands[OPERAND_VARIANCE], i), variance, count);
+  }
+  values_of(evaluation, RESULT_MEAN)[i] = (double)mean;
+  values_of(evaluation, RESULT_VARIANCE)[i] = (double)variance;
 }
 
 static bool normalize_by_own_statistics(const Evaluation *evaluation) {
@@ -186,24 +200,21 @@ static bool normalize_by_own_statistics(const Evaluation *evaluation) {
       !array_init(&output->results[RESULT_VARIANCE], ELEMENT_F64, &shape) ||
       !array_init(&output->deviation, ELEMENT_F64, &shape))
     return false;
-  Mapping statistics = map_onto(input, &shape);
-  Average *averages = allocate((size_t)statistics.count, sizeof *averages);
-  if (!averages)
+  Mapping mapping = map_onto(input, &shape);
+  Statistics *all = allocate((size_t)mapping.count, sizeof *all);
+  if (!all)
     return false;
-  // The second round removes the first one's rounding error.
-  for (int round = 0; round < 2 && op->subtract_mean; round++)
-    subtract_mean(evaluation, &statistics, averages);
-  average_output(evaluation, &statistics, true, averages);
-  for (Cursor at = first_element(evaluation); is_inside(&at); advance(&at))
-    values_of(evaluation, RESULT_OUTPUT)[at.index] /=
-        sqrt(value_of(&averages[place_of(&at, &statistics)]) + op->epsilon);
-  for (int64_t i = 0; i < statistics.count; i++) {
-    values_of(evaluation, RESULT_VARIANCE)[i] = value_of(&averages[i]);
-    array_set(&output->deviation, i, averages[i].count > 0 ? sqrt(value_of(&averages[i])) : 0);
-    if (op->kind == OP_BATCH_NORM && op->return_statistics)
-      update_running_values(evaluation, i, averages[i].count);
+  for (Moment moment = op->subtract_mean ? MOMENT_ESTIMATE : MOMENT_VARIANCE; moment < MOMENT_COUNT;
+       moment++)
+    find_moment(evaluation, &mapping, moment, all);
+  for (Cursor at = first_element(evaluation); is_inside(&at); advance(&at)) {
+    const Statistics *own = &all[place_of(&at, &mapping)];
+    double *y = &values_of(evaluation, RESULT_OUTPUT)[at.index];
+    *y = (double)(deviation_of(*y, own) / sqrtl(own->moments[MOMENT_VARIANCE] + op->epsilon));
   }
-  free(averages);
+  for (int64_t i = 0; i < mapping.count; i++)
+    report_statistics(evaluation, i, &all[i]);
+  free(all);
   return true;
 }
 
@@ -224,17 +235,19 @@ static double activate(Activation activation, double y) {
 
 static void finish_output(const Evaluation *evaluation, bool has_given_statistics) {
   for (Cursor at = first_element(evaluation); is_inside(&at); advance(&at)) {
-    double y = values_of(evaluation, RESULT_OUTPUT)[at.index];
+    long double y = values_of(evaluation, RESULT_OUTPUT)[at.index];
     if (has_given_statistics)
       y = (y - operand_at(evaluation, OPERAND_MEAN, &at)) /
-          sqrt(operand_at(evaluation, OPERAND_VARIANCE, &at) + evaluation->op->epsilon);
+          sqrtl((long double)operand_at(evaluation, OPERAND_VARIANCE, &at) +
+                evaluation->op->epsilon);
     if (has(evaluation, OPERAND_SCALE))
       y *= operand_at(evaluation, OPERAND_SCALE, &at);
     if (has(evaluation, OPERAND_BIAS))
       y += operand_at(evaluation, OPERAND_BIAS, &at);
     if (has(evaluation, OPERAND_RESIDUAL))
       y += operand_at(evaluation, OPERAND_RESIDUAL, &at);
-    values_of(evaluation, RESULT_OUTPUT)[at.index] = activate(evaluation->op->activation, y);
+    values_of(evaluation, RESULT_OUTPUT)[at.index] =
+        activate(evaluation->op->activation, (double)y);
   }
 }
 
