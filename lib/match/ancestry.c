@@ -31,6 +31,15 @@ static MlirWalkResult add_operands(MlirOperation op, void *data) {
   return ancestry->count < MAX_ANCESTORS ? MlirWalkResultAdvance : MlirWalkResultInterrupt;
 }
 
+// An elementwise op with more operands than a StructuredOp holds.
+static bool is_wide_map(MlirOperation op) {
+  LinalgOp linalg;
+  if (!op_is(op, "linalg.generic") || !linalg_read(&linalg, op) ||
+      linalg.operand_count <= MAX_STRUCTURED_OPERANDS)
+    return false;
+  return linalg_operand(&linalg, linalg.input_count).rank == linalg.loop_count;
+}
+
 static void add_parents(Ancestry *ancestry, MlirValue value, Reach reach) {
   MlirOperation op = defining_op(value);
   if (!op.ptr) {
@@ -42,8 +51,8 @@ static void add_parents(Ancestry *ancestry, MlirValue value, Reach reach) {
   }
   StructuredOp structured;
   bool is_elementwise = structured_op_read(&structured, op) && !structured.reduced;
-  if (is_elementwise && structured.body.ptr)
-    add(ancestry, yielded_value(structured.body, (int)mlirOpResultGetResultNumber(value)));
+  if ((is_elementwise && structured.body.ptr) || is_wide_map(op))
+    add(ancestry, yielded_value(op_body(op, 0), (int)mlirOpResultGetResultNumber(value)));
   else if (is_elementwise || is_plain_reshape(op) || is_scalar_step(op) ||
            (reach == THROUGH_ANY_OP && !op_is(op, "tensor.dim")))
     mlirOperationWalk(op, add_operands, ancestry, MlirWalkPreOrder);

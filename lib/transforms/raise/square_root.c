@@ -25,9 +25,16 @@ static bool add_root(SquareRoot *s, const StructuredOp *structured, MlirOperatio
   Value radicand = mlirOperationGetOperand(op, 0);
   s->is_f64 |= float_of(type_of(radicand)) == ELEMENT_F64;
   Ancestry ancestry = ancestry_of(radicand, THROUGH_ELEMENTWISE_OPS);
-  for (int i = 0; i < ancestry.count && s->sum_count < MAX_RADICAND_SUMS; i++)
-    if (is_reduced_value(ancestry.values[i]))
-      s->sums[s->sum_count++] = defining_op(ancestry.values[i]);
+  for (int i = 0; i < ancestry.count && s->sum_count < MAX_RADICAND_SUMS; i++) {
+    Value sum = ancestry.values[i];
+    // One reduction may hold several sums side by side, as in our own linalg lowering.
+    if (op_is(defining_op(sum), "tensor.extract_slice"))
+      sum = mlirOperationGetOperand(defining_op(sum), 0);
+    if (!is_reduced_value(sum))
+      continue;
+    s->statistic = s->sum_count ? s->statistic : ancestry.values[i];
+    s->sums[s->sum_count++] = defining_op(sum);
+  }
   return true;
 }
 
@@ -82,8 +89,7 @@ static int long_axes(Value tensor) {
 
 bool is_as_large_as_summed(const SquareRoot *s, Value tensor) {
   return sums_as_many_as(s, tensor) &&
-         (element_count(tensor) != DYNAMIC_SIZE ||
-          long_axes(tensor) > long_axes(mlirOperationGetResult(s->sums[0], 0)));
+         (element_count(tensor) != DYNAMIC_SIZE || long_axes(tensor) > long_axes(s->statistic));
 }
 
 static bool is_large_reduction(const SquareRoot *s, MlirOperation op) {

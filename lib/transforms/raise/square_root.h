@@ -13,6 +13,8 @@ typedef struct {
   // The reductions from which only elementwise ops lead to the root.
   MlirOperation sums[MAX_RADICAND_SUMS];
   int sum_count;
+  // What the radicand takes from the first of them.
+  MlirValue statistic;
   // What follows from it.
   Root roots[MAX_ROOTS];
   int root_count;
