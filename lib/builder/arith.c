@@ -197,6 +197,14 @@ Value ir_select(Builder *b, Value condition, Value if_true, Value if_false) {
                   RESULTS(type_of(if_true)));
 }
 
+Value ir_unlikely(Builder *b, Value condition) {
+  if (static_value(condition) != DYNAMIC_SIZE)
+    return condition;
+  Value expected = ir_bool(b, false);
+  return ir_value(b, "llvm.intr.expect", OPERANDS(condition, expected),
+                  RESULTS(type_of(condition)));
+}
+
 void ir_assert(Builder *b, Value condition, const char *message) {
   ir_op(b, "cf.assert", OPERANDS(condition), ATTRIBUTES({"msg", ir_string_attribute(b, message)}));
 }
@@ -318,13 +326,17 @@ Value ir_insert(Builder *b, Value scalar, Value vector, int lane) {
                   ATTRIBUTES(lane_position(b, lane)));
 }
 
-Value ir_lane_sum(Builder *b, Value x) {
+Value ir_combine_lanes(Builder *b, Value (*operation)(Builder *, Value, Value), Value x) {
   for (int half = lanes_of(type_of(x)) / 2; half >= 1; half /= 2) {
     Value low = half == 1 ? ir_extract(b, x, 0) : ir_slice(b, x, x, 0, half);
     Value high = half == 1 ? ir_extract(b, x, 1) : ir_slice(b, x, x, half, half);
-    x = ir_add(b, low, high);
+    x = operation(b, low, high);
   }
   return x;
+}
+
+Value ir_lane_sum(Builder *b, Value x) {
+  return ir_combine_lanes(b, ir_add, x);
 }
 
 Value ir_any_lane(Builder *b, Value condition) {

@@ -40,6 +40,8 @@ Value ir_equal(Builder *b, Value x, Value y);
 Value ir_not_equal(Builder *b, Value x, Value y);
 Value ir_select(Builder *b, Value condition, Value if_true, Value if_false);
 
+// The condition, with a hint to LLVM that keeps its branch out of the way of the other.
+Value ir_unlikely(Builder *b, Value condition);
 void ir_assert(Builder *b, Value condition, const char *message);
 
 // ir_with(b, ir_mul, x, 0.5) is x * 0.5.
@@ -68,7 +70,8 @@ Value ir_evens_then_odds(Builder *b, Value x);
 Value ir_interleave_halves(Builder *b, Value x);
 Value ir_extract(Builder *b, Value x, int lane);
 Value ir_insert(Builder *b, Value scalar, Value vector, int lane);
-// Adds a power of two of lanes pairwise.
+// Combines a power of two of lanes pairwise.
+Value ir_combine_lanes(Builder *b, Value (*operation)(Builder *, Value, Value), Value x);
 Value ir_lane_sum(Builder *b, Value x);
 // Whether any lane of a condition holds.
 Value ir_any_lane(Builder *b, Value condition);

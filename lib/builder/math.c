@@ -75,6 +75,11 @@ Value ir_normal_cdf(Builder *b, Value x, MathStyle style) {
   return ir_select(b, ir_with(b, ir_less, x, 0), tail, rest);
 }
 
+Value ir_finite_or_zero(Builder *b, Value x) {
+  Value zero = ir_constant_like(b, x, 0);
+  return ir_select(b, ir_with(b, ir_less, ir_unary(b, "math.absf", x), INFINITY), x, zero);
+}
+
 // The float whose exponent field is that of x subtracted from `total`.
 static Value mirror_exponent(Builder *b, Value x, int total) {
   const ElementInfo *info = element_info(float_of(type_of(x)));

@@ -26,6 +26,7 @@ Value ir_fence(Builder *b, Value x, MathStyle style);
 Value ir_scaled_exp(Builder *b, Value x, double factor, MathStyle style);
 // The normal distribution function, (1 + erf(x / sqrt(2))) / 2.
 Value ir_normal_cdf(Builder *b, Value x, MathStyle style);
+Value ir_finite_or_zero(Builder *b, Value x);
 // The power of two that takes a magnitude x to [2, 4), or as near as it can while it and its
 // inverse are normal numbers. It is 0 if x is not finite.
 Value ir_inverse_magnitude(Builder *b, Value x);

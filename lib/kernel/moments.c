@@ -50,16 +50,11 @@ void sums_add_part(Builder *b, const Reduction *reduction, const Value *part, Va
   }
 }
 
-static Value finite_or_zero(Builder *b, Value x) {
-  Value zero = ir_constant_like(b, x, 0);
-  return ir_select(b, ir_with(b, ir_less, ir_unary(b, "math.absf", x), INFINITY), x, zero);
-}
-
 void add_compensated(Builder *b, Value term, Value *total, Value *lost, bool keeps_infinity) {
   Value owed = ir_add(b, term, *lost);
   Value sum = ir_add(b, *total, owed);
   Value error = ir_sub(b, owed, ir_sub(b, sum, *total));
-  *lost = keeps_infinity ? finite_or_zero(b, error) : error;
+  *lost = keeps_infinity ? ir_finite_or_zero(b, error) : error;
   *total = sum;
 }
 
@@ -94,28 +89,52 @@ Value pivot_is_far(Builder *b, const Reduction *reduction, const Value *variable
   return ir_greater(b, ir_mul(b, distance, distance), limit);
 }
 
-Value scale_for(Builder *b, const Reduction *reduction, Value magnitude) {
+bool has_prescale(const Recipe *recipe, const Reduction *reduction) {
+  return HAS_BIT(recipe->prescales, reduction->prescale);
+}
+
+Value moments_need_prescale(Builder *b, const Reduction *reduction, const Value *variables) {
+  Value variance = variables[reduction->products[0]];
+  // Squares that are flushed to zero add up to less than the rounding error of this.
+  double least = least_normal(float_of(type_of(variance))) * 0x1p36;
+  Value is_sound = reduction->variance_floor < least ? ir_with(b, ir_greater, variance, least)
+                                                     : ir_bool(b, true);
+  for (int term = 0; term < reduction->term_count; term++) {
+    Value product =
+        term ? ir_unary(b, "math.absf", variables[reduction->products[term]]) : variance;
+    is_sound = ir_and(b, is_sound, ir_with(b, ir_less, product, INFINITY));
+  }
+  return ir_with(b, ir_equal, is_sound, 0);
+}
+
+Value prescale_for(Builder *b, const Reduction *reduction, Value magnitude) {
   return ir_inverse_magnitude(b, ir_with(b, ir_max, magnitude, sqrt(reduction->variance_floor)));
 }
 
-void rescale_moments(Builder *b, const Reduction *reduction, Value power, Value *variables) {
+Value prescaled(const Scope *scope, Value x, Value prescale, Value pivot) {
+  Value result = prescale.ptr ? ir_mul(scope->b, x, prescale) : x;
+  result = pivot.ptr ? ir_sub(scope->b, result, pivot) : result;
+  return result.ptr == x.ptr ? x : ir_fence(scope->b, result, scope->style);
+}
+
+Value unprescaled(const Scope *scope, Value moment, Value prescale) {
+  if (!prescale.ptr)
+    return moment;
+  Value inverse = ir_inverse_power(scope->b, prescale);
+  return prescaled(scope, moment, ir_convert(scope->b, inverse, float_of(type_of(moment))),
+                   NO_VALUE);
+}
+
+void rescale_moments(Scope *scope, const Reduction *reduction, Value power) {
+  Value *variables = scope->variables;
   Value *variance = &variables[reduction->products[0]];
-  *variance = ir_mul(b, *variance, power);
+  *variance = prescaled(scope, *variance, power, NO_VALUE);
   VariableSet linear =
       reduction->is_centered ? BIT(reduction->pivot) | BIT(reduction->means[0]) : 0;
   for (int term = 0; term < reduction->term_count; term++)
     linear |= BIT(reduction->products[term]);
   FOR_EACH_BIT(variable, linear)
-    variables[variable] = ir_mul(b, variables[variable], power);
-}
-
-FloatPair split_float(Builder *b, Value value, Element element) {
-  FloatPair pair = {ir_convert(b, value, element)};
-  Element own = float_of(type_of(value));
-  if (element_bytes(own) > element_bytes(element))
-    pair.lo =
-        finite_or_zero(b, ir_convert(b, ir_sub(b, value, ir_convert(b, pair.hi, own)), element));
-  return pair;
+    variables[variable] = ir_mul(scope->b, variables[variable], power);
 }
 
 Value partials_per_part(Builder *b, const Recipe *recipe, Value fibers) {

@@ -6,7 +6,7 @@
 
 // A reduction keeps a sum for the product of each term with term 0. If it is centered, each of
 // those is followed by the sum of that term alone, and term 0 is counted from the pivot.
-enum { MAX_SUMS = 2 * MAX_TERMS };
+enum { MAX_SUMS = 2 * MAX_TERMS, SUM_OF_FIRST_TERM = 1 };
 int sum_count(const Reduction *reduction);
 int term_of_sum(const Reduction *reduction, int sum);
 bool sum_is_product(const Reduction *reduction, int sum);
@@ -31,20 +31,18 @@ void set_moments(Builder *b, const Reduction *reduction, Value pivot, const Valu
 // Whether the pivot is so far from the mean that the variance has lost digits to cancellation.
 Value pivot_is_far(Builder *b, const Reduction *reduction, const Value *variables);
 
-// A power of two for term 0 to be multiplied by, given about how large that is, so that no sum
-// overflows and nothing that matters beside the variance's floor underflows.
-Value scale_for(Builder *b, const Reduction *reduction, Value magnitude);
-// Turns the moments into those of term 0 times a power of two.
-void rescale_moments(Builder *b, const Reduction *reduction, Value power, Value *variables);
-
-// A number as the sum of two floats.
-typedef struct {
-  Value hi;
-  Value lo;
-} FloatPair;
-
-// `lo` is null unless the value is wider than `element`.
-FloatPair split_float(Builder *b, Value value, Element element);
+bool has_prescale(const Recipe *recipe, const Reduction *reduction);
+// Whether moments that were taken with no prescale may have overflowed, or underflowed where that
+// matters beside the variance's floor. It holds for a fiber with an infinity or a NaN too.
+Value moments_need_prescale(Builder *b, const Reduction *reduction, const Value *variables);
+// A prescale under which neither happens, given the greatest magnitude of term 0.
+Value prescale_for(Builder *b, const Reduction *reduction, Value magnitude);
+// x * prescale - pivot, where either may be null, computed in that order on any target.
+Value prescaled(const Scope *scope, Value x, Value prescale, Value pivot);
+// Divides a moment by the prescale, if there is one. A variance takes this twice.
+Value unprescaled(const Scope *scope, Value moment, Value prescale);
+// Turns the scope's moments into those of term 0 times a power of two.
+void rescale_moments(Scope *scope, const Reduction *reduction, Value power);
 
 // A reduction that is split leaves the moments of each part in a scratch buffer, as an array of
 // parts x moments x fibers. These give its size for each part, and where a part has a variable.

@@ -16,13 +16,24 @@ void recipe_add_phase(Recipe *recipe, Phase phase) {
   phase.writes &= present;
   phase.uses &= phases_together(recipe->phases, recipe->phases + recipe->phase_count).defines;
   if (phase.kind == PHASE_REDUCE)
-    phase.defines = moment_variables(&phase.reduction);
+    phase.defines =
+        moment_variables(&phase.reduction) | (recipe->prescales & BIT(phase.reduction.prescale));
   int count = 0;
   for (int i = 0; i < phase.absorbable_count; i++)
     if (HAS_BIT(present, phase.absorbable[i].tensor))
       phase.absorbable[count++] = phase.absorbable[i];
   phase.absorbable_count = count;
   recipe->phases[recipe->phase_count++] = phase;
+}
+
+Recipe recipe_without_prescales(const Recipe *recipe) {
+  Recipe plain = *recipe;
+  plain.prescales = 0;
+  for (Phase *phase = plain.phases; phase < plain.phases + plain.phase_count; phase++) {
+    phase->uses &= ~recipe->prescales;
+    phase->defines &= ~recipe->prescales;
+  }
+  return plain;
 }
 
 static bool are_alike(const Recipe *recipe, int a, int b) {

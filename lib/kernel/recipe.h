@@ -72,6 +72,8 @@ typedef struct {
   int means[MAX_TERMS];
   // Errors in the variance of term 0 are judged against it plus this.
   double variance_floor;
+  // If this is one of the recipe's prescales, the moments are those of term 0 times it.
+  int prescale;
 } Reduction;
 
 // A tensor that can be merged into a variable ahead of the loop over the elements, as a scale can
@@ -102,6 +104,9 @@ typedef struct {
   VariableSet defines;
 
   Reduction reduction;
+  // For a map of fibers that defines a prescale, which only the first phase may do: whether a fiber
+  // needs it, from the tensors that the phase reads.
+  Value (*needs_prescale)(const Scope *scope);
   Formula absorb;
   Absorbable absorbable[MAX_ABSORBED];
   int absorbable_count;
@@ -130,6 +135,9 @@ struct Recipe {
   // But a written one may be the same elements as a read one. CPU kernels only.
   bool is_in_place;
   const char *variable_names[MAX_VARIABLES];
+  // Variables that are powers of two, which bring a fiber's elements into a range where nothing
+  // overflows. A back end may first try the recipe without them, so formulas may find them null.
+  VariableSet prescales;
   Prelude prelude;
   Phase phases[MAX_PHASES];
   int phase_count;
@@ -141,6 +149,7 @@ struct Recipe {
 // absorbs, and the variables that no earlier phase defines out of what it uses. Fills in what a
 // reduction defines.
 void recipe_add_phase(Recipe *recipe, Phase phase);
+Recipe recipe_without_prescales(const Recipe *recipe);
 // Drops the dimensions of size 1, and joins neighbours that every tensor treats alike, so that
 // equal work gives equal recipes. Sets `joined[d]` to the old dimensions that make up d.
 void recipe_simplify(Recipe *recipe, AxisSet joined[MAX_DIMS]);

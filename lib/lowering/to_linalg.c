@@ -78,7 +78,7 @@ static void lower_through_tensors(Builder *b, const NormOp *op) {
             ATTRIBUTES({"writable", ir_unit_attribute(b)}));
   ir_op(b, "scf.yield");
   mlirRewriterBaseSetInsertionPointBefore(b->rewriter, twin.operation);
-  decompose_with(b, &twin, lower_layer);
+  decompose_with(b, &twin, lower_layer, true);
 }
 
 // The same ops as on tensors, bufferized in a region that a pattern driver must not hear of.
@@ -105,7 +105,7 @@ static bool lower(Builder *b, const NormOp *op, const void *options) {
   if (norm_op_is_on_buffers(op))
     return !in_memory_space(op).ptr && lower_on_buffers(b, op);
   ir_check_sizes(b, op);
-  decompose_with(b, op, lower_layer);
+  decompose_with(b, op, lower_layer, true);
   return true;
 }
 

@@ -47,6 +47,7 @@ static bool has_running_values(const NormOp *op) {
   return op->training && op->return_statistics;
 }
 
+// With no `count`, the statistic is the new value already, and only takes the old one's shape.
 static Value update_running(Builder *b, const NormOp *op, Result which, Value statistic,
                             Value count) {
   Value old = op->operands[norm_op_result_source(op, which).operand];
@@ -64,24 +65,26 @@ static Value update_running(Builder *b, const NormOp *op, Result which, Value st
   int new_handle = generic_input(&update, statistic, loops);
   generic_output(&update, ir_empty(b, &extents, scalar_of(type_of(old))), NULL);
   generic_open(b, &update);
-  Value updated = formula_running(b, (RunningRule){op->momentum, op->unbiased}, which,
-                                  generic_element(&update, old_handle),
-                                  generic_element(&update, new_handle), count);
+  Value updated = generic_element(&update, new_handle);
+  if (count.ptr)
+    updated = formula_running(b, (RunningRule){op->momentum, op->unbiased}, which,
+                              generic_element(&update, old_handle), updated, count);
   generic_close(b, &update, &updated);
   return updated;
 }
 
-void decompose_with(Builder *b, const NormOp *op, void (*emit)(Builder *b, NormOp *layer)) {
+void decompose_with(Builder *b, const NormOp *op, void (*emit)(Builder *b, NormOp *layer),
+                    bool emit_updates) {
   LayerView view = layer_view(op);
 
   NormOp layer = *op;
-  layer.kind = op->kind == OP_SCALE_SHIFT ? OP_SCALE_SHIFT : OP_LAYER_NORM;
+  layer.training = emit_updates && has_running_values(op);
+  layer.kind = op->kind == OP_SCALE_SHIFT || layer.training ? op->kind : OP_LAYER_NORM;
   layer.axes = view.reduced;
-  layer.training = false;
   // A twin's destinations only save copies, so they go where they would not fit.
   if (view.split_axis != NO_AXIS || op->return_statistics)
     fill_values(layer.destinations, RESULT_COUNT, NO_VALUE);
-  if (op->training)
+  if (op->training && !layer.training)
     layer.operands[OPERAND_MEAN] = layer.operands[OPERAND_VARIANCE] = NO_VALUE;
   for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
     if (layer.operands[operand].ptr)
@@ -93,8 +96,11 @@ void decompose_with(Builder *b, const NormOp *op, void (*emit)(Builder *b, NormO
   results[RESULT_OUTPUT] = result_in_input_shape(b, op, &view, layer.results[RESULT_OUTPUT]);
   results[RESULT_SUM] = result_in_input_shape(b, op, &view, layer.results[RESULT_SUM]);
   if (has_running_values(op)) {
-    Extents extents = ir_view_extents(b, op, &view);
-    Value count = ir_count(b, &extents, view.reduced);
+    Value count = NO_VALUE;
+    if (!layer.training) {
+      Extents extents = ir_view_extents(b, op, &view);
+      count = ir_count(b, &extents, view.reduced);
+    }
     for (Result which = RESULT_MEAN; which <= RESULT_VARIANCE; which++)
       results[which] = update_running(b, op, which, layer.results[which], count);
   }
@@ -109,7 +115,7 @@ static bool decompose(Builder *b, const NormOp *op, const void *options) {
   // values out of it.
   if (layer_view(op).split_axis != NO_AXIS || has_running_values(op))
     ir_check_sizes(b, op);
-  decompose_with(b, op, ir_norm_op);
+  decompose_with(b, op, ir_norm_op, false);
   return true;
 }
 

@@ -39,7 +39,9 @@ bool rewrite_and_explain(MlirOperation root, const Pattern *patterns, int count,
                          const OptimizeOptions *options, MlirOperationWalkCallback explain);
 
 // Replaces any op with reshapes around a layer_norm, or a scale_shift, that `emit` builds or lowers
-// at once, filling in its results.
-void decompose_with(Builder *b, const NormOp *op, void (*emit)(Builder *b, NormOp *layer));
+// at once, filling in its results. If `emit_updates`, a batch norm with running values stays one,
+// so that a variance that overflows can still give its share.
+void decompose_with(Builder *b, const NormOp *op, void (*emit)(Builder *b, NormOp *layer),
+                    bool emit_updates);
 
 #endif

@@ -1,4 +1,4 @@
-# RUN: %python %s --seed 1 --count %{cases 45}
+# RUN: %python %s --seed 1 --count %{cases 57}
 """Random ops on memrefs with random strides, some in place, against f64.
 
 Each buffer ends at a guard page, and the gaps between a view's elements must stay as they were.
@@ -9,7 +9,8 @@ import random
 
 import numpy as np
 
-from support import bounds, reference, trials
+from support import bounds, extreme_data, reference, trials
+from support.case import Case, Tensor
 from support.element_types import STORAGE, decode, encode
 from support.guarded_buffer import UNWRITTEN, GuardedBuffer
 from support.random_cases import random_case
@@ -95,8 +96,22 @@ def overwritten_roles(draw, case):
     return roles
 
 
+def huge_case(draw):
+    """Large enough for threads, with rows that take the slow path among others."""
+    shape, axes = draw.choice(list(extreme_data.THREADED_LAYOUTS.values()))
+    rng, element = np.random.default_rng(draw.getrandbits(32)), draw.choice(("f32", "bf16", "f64"))
+    kinds = extreme_data.huge_fibers, extreme_data.not_finite_fibers
+    values = draw.choice(list(extreme_data.among_ordinary(rng, shape, axes, element, kinds)))
+    x = Tensor(values, element, draw.choice(((), range(len(shape)))))
+    residual = Tensor(rng.standard_normal(shape), element, x.type.dynamic)
+    op = draw.choice(("layer_norm", "rms_norm"))
+    return Case("huge", op, x, axes=axes, residual=residual, statistics=True)
+
+
 def trial(seed, index, module):
-    case, draw = random_case(seed, index), random.Random(f"views {seed} {index}")
+    draw = random.Random(f"views {seed} {index}")
+    is_huge = index % 5 == 4
+    case = huge_case(draw) if is_huge else random_case(seed, index)
     kinds = View.KINDS + View.SLOW_KINDS * (draw.random() < 0.3)
     views = {role: View(draw, tensor.type, kinds) for role, tensor in case.operands.items()}
     outs = [role or f"out{i}" for i, role in enumerate(overwritten_roles(draw, case))]
@@ -115,7 +130,7 @@ def trial(seed, index, module):
         f"  {case.operation([f'%{name}' for name in outs])}\n      : ({types}) -> ()\n"
         "  return\n}\n"
     )
-    flags = draw.choice(FLAGS)
+    flags = draw.choice(FLAGS + (["--threads", "3"],) * 4 * is_huge)
     CompiledRunner(module, flags).call("main", list(views.values()))
     results = [views[name].take_values() for name in outs]
     if any(result is None for result in results):

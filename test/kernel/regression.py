@@ -83,6 +83,8 @@ def worst_error(back_end, element, variant, dims, folder):
         ),
         round_to(rng.uniform(1, 2, fibers), "f32"),
     ]
+    # In the first fiber, the squares of x overflow.
+    inputs[0][tuple(slice(None) if axis in axes else 0 for axis in range(len(shape)))] *= 2.0**120
     expected = reference(*inputs, variant, axes)
 
     module = subprocess.check_output(

@@ -4,6 +4,12 @@ import numpy as np
 
 TYPES = ("f16", "bf16", "f32", "f64")
 STORAGE = {"f16": np.float16, "bf16": np.uint16, "f32": np.float32, "f64": np.float64}
+LARGEST = {
+    "f16": 65504.0,
+    "bf16": 255 * 2.0**120,
+    "f32": float(np.finfo(np.float32).max),
+    "f64": float(np.finfo(np.float64).max),
+}
 _FRACTION_BITS = {"f16": 10, "bf16": 7, "f32": 23, "f64": 52}
 _MIN_EXPONENT = {"f16": -14, "bf16": -126, "f32": -126, "f64": -1022}
 

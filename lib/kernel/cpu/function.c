@@ -9,7 +9,7 @@
 #include "lib/builder/arith.h"
 #include "lib/builder/buffer.h"
 #include "lib/builder/openmp.h"
-#include "lib/kernel/cpu/tile.h"
+#include "lib/kernel/cpu/prescaled.h"
 #include "lib/support/inspect.h"
 #include "lib/workarounds/ops.h"
 
@@ -66,11 +66,17 @@ typedef struct {
   Range own;
   Value index;
   Tile tile;
+  // Whether the turn before has added up this tile's first phase.
+  Value is_summed;
 } Turn;
+
+static Carried carry_turn(Turn *turn) {
+  return (Carried){&turn->is_summed, turn->k->plan->is_pipelined};
+}
 
 // Dynamic sizes get a copy of the loops for each way of treating memory: even a prefetch that hits
 // the cache slows them by a tenth.
-static void emit_element_map(const Turn *turn) {
+static void emit_element_map(Turn *turn) {
   CpuKernel *k = turn->k;
   Builder *b = k->b;
   const Walker *walker = tile_walker(&turn->tile);
@@ -94,9 +100,29 @@ static void emit_element_map(const Turn *turn) {
   }
   k->prefetches = prefetches;
   k->is_streaming = false;
+  turn->is_summed = turn->looks_ahead;
 }
 
-static void emit_phases_from(const Turn *turn, const Phase *phase) {
+static void emit_phases_from(Turn *turn, const Phase *phase);
+
+// Goes on with `next`, unless the tile needs a prescale for `phase`. All parts of a tile agree on
+// that, and then one does it all, so that none reads what another writes in place.
+static void emit_unless_prescaled(Turn *turn, const Phase *phase, const Phase *next) {
+  Builder *b = turn->k->b;
+  IR_IF_ELSE(b, slow, tile_needs_prescale(&turn->tile, phase), carry_turn(turn)) {
+    if (!slow.holds) {
+      emit_phases_from(turn, next);
+      continue;
+    }
+    int last_round = recipe_reduction_count(turn->k->recipe, NULL);
+    Value is_last_round = ir_with(b, ir_equal, turn->worker[ROUND], last_round);
+    IR_IF(b, alone, ir_and(b, is_last_round, ir_with(b, ir_equal, turn->tile.task.part, 0)))
+      tile_finish_prescaled(&turn->tile, phase);
+    turn->is_summed = ir_bool(b, false);
+  }
+}
+
+static void emit_phases_from(Turn *turn, const Phase *phase) {
   Builder *b = turn->k->b;
   const Recipe *recipe = turn->k->recipe;
   const Tile *tile = &turn->tile;
@@ -115,16 +141,14 @@ static void emit_phases_from(const Turn *turn, const Phase *phase) {
       tile_merge_parts(tile, phase, turn->worker[PARTIALS]);
       continue;
     }
-    Value is_summed = phase == recipe->phases
-                          ? ir_and(b, turn->looks_ahead, ir_with(b, ir_not_equal, turn->index, 0))
-                          : ir_bool(b, false);
-    tile_reduce(tile, phase, is_summed);
+    tile_reduce(tile, phase, phase == recipe->phases ? turn->is_summed : ir_bool(b, false));
   }
-  IR_IF_ELSE(b, saves, ir_and(b, turn->merges, ir_with(b, ir_equal, round, own_round))) {
+  IR_IF_ELSE(b, saves, ir_and(b, turn->merges, ir_with(b, ir_equal, round, own_round)),
+             carry_turn(turn)) {
     if (saves.holds)
       tile_save_part(tile, phase, turn->worker[PARTIALS]);
     else
-      emit_phases_from(turn, phase + 1);
+      emit_unless_prescaled(turn, phase, phase + 1);
   }
 }
 
@@ -139,10 +163,15 @@ static void emit_tasks(CpuKernel *k, const Tasks *tasks,
   turn.looks_ahead =
       k->plan->is_pipelined ? ir_with(b, ir_equal, turn.merges, 0) : ir_bool(b, false);
   turn.own = split_range(b, tasks->count, tasks->threads, worker[THREAD], 1);
-  IR_FOR(b, loop, .end = turn.own.length) {
+  turn.is_summed = ir_bool(b, false);
+  const Phase *first = k->recipe->phases;
+  IR_FOR(b, loop, .end = turn.own.length, .carried = carry_turn(&turn)) {
     turn.index = loop.index;
     turn.tile = tile_for(k, tasks, ir_add(b, turn.own.start, loop.index));
-    emit_phases_from(&turn, k->recipe->phases);
+    if (first->kind == PHASE_MAP_FIBERS)
+      emit_unless_prescaled(&turn, first, first);
+    else
+      emit_phases_from(&turn, first);
   }
   IR_IF(b, streamed, turn.streams)
     ir_x86_store_fence(b);
@@ -172,6 +201,7 @@ static MlirOperation emit_worker(const FunctionEmitter *e, const CpuKernel *call
   text_deinit(&name);
   CpuKernel k;
   kernel_init(&k, b, caller->recipe, op_body(function, 0));
+  k.with_prescales = caller->with_prescales;
   k.plan = caller->plan;
   Value worker[WORKER_ARGUMENT_COUNT];
   for (int i = 0; i < WORKER_ARGUMENT_COUNT; i++)
@@ -254,13 +284,16 @@ static void emit_plans(FunctionEmitter *e, CpuKernel *k, const Plan plans[MAX_PL
 }
 
 MlirOperation emit_cpu_kernel(Builder *b, MlirSymbolTable symbols, const char *name,
-                              const Recipe *recipe, const CpuMachine *machine) {
+                              const Recipe *with_prescales, const CpuMachine *machine) {
+  const Recipe plain = recipe_without_prescales(with_prescales);
+  const Recipe *recipe = &plain;
   MlirType types[MAX_KERNEL_ARGUMENTS];
   FunctionEmitter e = {symbols, name, machine,
                        .argument_count = kernel_argument_types(b, recipe, types)};
   MlirOperation function = ir_function_open(b, symbols, name, types, e.argument_count);
   CpuKernel k;
   kernel_init(&k, b, recipe, op_body(function, 0));
+  k.with_prescales = with_prescales;
   for (int i = 0; i < e.argument_count; i++)
     e.arguments[i] = mlirBlockGetArgument(k.entry, i);
 

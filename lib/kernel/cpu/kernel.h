@@ -21,7 +21,9 @@ typedef struct {
 
 typedef struct {
   Builder *b;
+  // The loops run the first, which lacks the prescales of the second.
   const Recipe *recipe;
+  const Recipe *with_prescales;
   const Plan *plan;
   MlirBlock entry;
   Value buffers[MAX_TENSORS];

@@ -77,7 +77,8 @@ static Plan common_plan(const Recipe *recipe, const CpuTarget *target) {
 // too, and in place the last is shorter.
 static bool can_overlap_tiles(const Recipe *recipe) {
   const Phase *first = recipe->phases;
-  return first->kind == PHASE_REDUCE && !(first->defines & recipe_element_map(recipe)->uses) &&
+  return first->kind == PHASE_REDUCE &&
+         !(first->defines & ~recipe->prescales & recipe_element_map(recipe)->uses) &&
          !recipe->is_in_place;
 }
 

@@ -185,7 +185,7 @@ void tile_merge_parts(const Tile *tile, const Phase *phase, Value partials) {
 
 //===--- Maps of fibers ---===//
 
-static void evaluate(const CpuKernel *k, const Phase *phase, Place place, Scope *scope) {
+void evaluate_fiber_map(const CpuKernel *k, const Phase *phase, Place place, Scope *scope) {
   load_tensors(k, phase->reads, place, scope);
   scope->fiber_length = kernel_count(k, recipe_reduced(k->recipe));
   phase->formula(scope);
@@ -203,12 +203,12 @@ void tile_map_fibers(const Tile *tile, const Phase *first) {
       if (phase->writes) {
         IR_IF(k->b, first_part, ir_with(k->b, ir_equal, tile->task.part, 0)) {
           Scope written = scope;
-          evaluate(k, phase, place, &written);
+          evaluate_fiber_map(k, phase, place, &written);
           store_tensors(k, phase->writes, place, &written);
         }
       }
       if (phase->defines)
-        evaluate(k, phase, place, &scope);
+        evaluate_fiber_map(k, phase, place, &scope);
       store_variables(k, &scope, phase->defines, &tile->tables, at);
     }
   }
@@ -228,7 +228,7 @@ void map_empty_fibers(const CpuKernel *k) {
       scope.variables[variable] = nan;
     for (const Phase *phase = recipe->phases; phase < end; phase++) {
       if (phase->kind == PHASE_MAP_FIBERS)
-        evaluate(k, phase, place, &scope);
+        evaluate_fiber_map(k, phase, place, &scope);
       store_tensors(k, phase->writes, place, &scope);
     }
   }

@@ -43,6 +43,8 @@ void tile_save_part(const Tile *tile, const Phase *phase, Value partials);
 void tile_merge_parts(const Tile *tile, const Phase *phase, Value partials);
 // Runs the maps of fibers from `first` on, up to the next phase of another kind.
 void tile_map_fibers(const Tile *tile, const Phase *first);
+// Loads what a map of fibers reads, and runs its formula.
+void evaluate_fiber_map(const CpuKernel *k, const Phase *phase, Place place, Scope *scope);
 // In place of all tiles, for a grid without elements. Its moments are NaN.
 void map_empty_fibers(const CpuKernel *k);
 

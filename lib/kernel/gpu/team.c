@@ -112,6 +112,29 @@ void write_part(const Team *t, VariableSet variables, const Scope *scope) {
           partial_offset(t, t->part, variable));
 }
 
+//===--- Phases ---===//
+
+// Each value gets the name of the first variable that has it.
+void name_variables(const Team *t, const Scope *scope, VariableSet variables) {
+  FOR_EACH_BIT(variable, variables) {
+    Value value = scope->variables[variable];
+    bool is_new = true;
+    for (int earlier = 0; earlier < variable; earlier++)
+      is_new &= scope->variables[earlier].ptr != value.ptr;
+    if (is_new)
+      named(t, t->recipe->variable_names[variable], value);
+  }
+}
+
+Scope evaluate_phase(const Team *t, const Phase *phase, Scope scope) {
+  read_tensors(t, phase->reads, &scope);
+  if (phase->kind == PHASE_MAP_FIBERS)
+    scope.fiber_length = ir_product(t->b, t->bound->arguments.sizes, recipe_reduced(t->recipe));
+  phase->formula(&scope);
+  name_variables(t, &scope, phase->kind == PHASE_MAP_FIBERS ? phase->defines : 0);
+  return scope;
+}
+
 //===--- Teams ---===//
 
 Value workgroup_index(Builder *b) {
@@ -147,10 +170,11 @@ static Value shared_offset(const Team *t, int sum, Value invocation) {
 }
 
 // As a tree, in workgroup memory.
-void sum_over_team(const Team *t, Value *values, int count) {
+void combine_over_team(const Team *t, Value (*operation)(Builder *, Value, Value), Value *values,
+                       int count) {
   Builder *b = t->b;
   for (int i = 0; i < count && t->fiber_width == 1; i++)
-    values[i] = ir_lane_sum(b, values[i]);
+    values[i] = ir_combine_lanes(b, operation, values[i]);
   if (!t->shared.ptr)
     return;
   for (int i = 0; i < count; i++)
@@ -164,7 +188,7 @@ void sum_over_team(const Team *t, Value *values, int count) {
       for (int i = 0; i < count; i++) {
         Value own = shared_offset(t, i, t->invocation);
         Value sum = load(b, t->shared, own, t->fiber_width);
-        sum = ir_add(b, sum, load(b, t->shared, shared_offset(t, i, partner), t->fiber_width));
+        sum = operation(b, sum, load(b, t->shared, shared_offset(t, i, partner), t->fiber_width));
         store(b, sum, t->shared, own);
       }
     }

@@ -55,8 +55,9 @@ Value part_length(const Team *t, Value part);
 #define IR_SHARED_OUT(t, loop, count, ...)                                                         \
   IR_FOR((t)->b, loop, (t)->member, count, .dynamic_step = (t)->geometry[GEOMETRY_TEAM_SIZE],      \
          __VA_ARGS__)
-// Gives each member the totals of the team's values.
-void sum_over_team(const Team *t, Value *values, int count);
+// Gives each member the totals of the team's values, under an operation such as ir_add.
+void combine_over_team(const Team *t, Value (*operation)(Builder *, Value, Value), Value *values,
+                       int count);
 
 // At the located indices.
 void read_tensors(const Team *t, TensorSet tensors, Scope *scope);
@@ -65,5 +66,9 @@ void write_elements(const Team *t, TensorSet tensors, const Scope *scope);
 void write_fibers(const Team *t, TensorSet tensors, const Scope *scope);
 void read_part(const Team *t, Value part, VariableSet variables, Scope *scope);
 void write_part(const Team *t, VariableSet variables, const Scope *scope);
+
+void name_variables(const Team *t, const Scope *scope, VariableSet variables);
+// On the scope's variables, and the tensors at the located indices.
+Scope evaluate_phase(const Team *t, const Phase *phase, Scope scope);
 
 #endif

@@ -60,11 +60,11 @@ static void list_bounds(const void *context, const Value *terms, const LaneResul
     values[f->reduction->term_count] = ir_unary(f->b, "arith.negf", terms[0]);
 }
 
-// The sums take (term 0 * scale - origin) * gain, and each other term times its gain. Every factor
-// is a power of two, so no fusing of a multiplication changes a result.
+// The sums take (term 0 * prescale - origin) * gain, and each other term times its gain. Every
+// factor is a power of two, so no fusing of a multiplication changes a result.
 typedef struct {
   Value magnitudes[MAX_TERMS];
-  Value scale;
+  Value prescale;
   // The middle of the range at first, and then the pivot. Null unless the reduction is centered.
   Value origin;
   Value gains[MAX_TERMS];
@@ -93,10 +93,10 @@ static Frame frame_from(const FixedPoint *f, const LaneResults *lanes) {
   Value depth = reduction->is_centered ? lanes->values[reduction->term_count] : NO_VALUE;
   if (depth.ptr)
     frame.magnitudes[0] = ir_max(b, frame.magnitudes[0], depth);
-  frame.scale = scale_for(b, reduction, frame.magnitudes[0]);
-  Value range = ir_mul(b, lanes->values[0], frame.scale);
+  frame.prescale = prescale_for(b, reduction, frame.magnitudes[0]);
+  Value range = ir_mul(b, lanes->values[0], frame.prescale);
   if (depth.ptr) {
-    depth = ir_mul(b, depth, frame.scale);
+    depth = ir_mul(b, depth, frame.prescale);
     frame.origin = ir_with(b, ir_mul, ir_sub(b, range, depth), 0.5);
     // Rounding may put the pivot just outside the range.
     range = ir_with(b, ir_mul, ir_add(b, range, depth), 1 + 0x1p-10);
@@ -117,7 +117,7 @@ static void list_addends(const void *context, const Value *terms, const LaneResu
   const FixedPoint *f = context;
   Builder *b = f->b;
   Frame frame = frame_from(f, earlier);
-  Value first = ir_mul(b, terms[0], frame.scale);
+  Value first = ir_mul(b, terms[0], frame.prescale);
   first = ir_mul(b, frame.origin.ptr ? ir_sub(b, first, frame.origin) : first, frame.gains[0]);
   for (int sum = 0; sum < sum_count(f->reduction); sum++) {
     int index = term_of_sum(f->reduction, sum);
@@ -179,7 +179,10 @@ static void finish_moments(LinalgEmitter *e, const Phase *phase, const FixedPoin
   }
   Scope scope = {b, e->recipe};
   set_moments(b, reduction, frame.origin, sums, f->share, scope.variables);
-  rescale_moments(b, reduction, ir_inverse_power(b, frame.scale), scope.variables);
+  if (has_prescale(e->recipe, reduction))
+    scope.variables[reduction->prescale] = frame.prescale;
+  else
+    rescale_moments(&scope, reduction, ir_inverse_power(b, frame.prescale));
   phase_op_close(e, &op, &scope, phase->defines, 0);
 }
 
@@ -225,7 +228,6 @@ void emit_moments(LinalgEmitter *e, const Phase *phase) {
                         .convert = first_digit,
                         .context = &f};
   if (reduction->is_centered) {
-    enum { SUM_OF_FIRST_TERM = 1 };
     LaneReduction pivot = sums;
     Digits offset = add_digit_lanes(&f, &pivot.table, SUM_OF_FIRST_TERM, PIVOT_BITS);
     reduce_lanes(e, &pivot, &f.lanes);

@@ -1,7 +1,7 @@
 #include "lib/kernel/norm/formulas.h"
 
 #include "lib/builder/arith.h"
-#include "lib/builder/math.h"
+#include "lib/kernel/moments.h"
 
 #include <math.h>
 
@@ -24,7 +24,9 @@ Value formula_skip_sum(Builder *b, Value x, Value skip) {
   return ir_add(b, x, ir_convert(b, skip, wide));
 }
 
-Value formula_mean(Builder *b, Statistics statistics, Element element) {
+Value formula_statistic(Builder *b, Statistics statistics, Result which, Element element) {
+  if (which == RESULT_VARIANCE)
+    return ir_convert(b, statistics.variance, element);
   if (!statistics.hi.ptr) {
     int lanes = lanes_of(type_of(statistics.variance));
     return ir_constant(b, ir_lanes_type(ir_float_type(b, element), lanes), 0);
@@ -33,10 +35,11 @@ Value formula_mean(Builder *b, Statistics statistics, Element element) {
   return ir_add(b, hi, ir_convert(b, statistics.lo, element));
 }
 
-// 1 / sqrt(variance + epsilon). Near either end of the type's range, the sum is taken at another
-// scale: it might overflow, and some hosts flush a subnormal epsilon to zero.
-static Value inverse_deviation(Builder *b, Value variance, double epsilon, Element element) {
-  Element own = float_of(type_of(variance));
+// Near either end of the type's range, the sum is taken at another scale: it might overflow, and
+// some hosts flush a subnormal epsilon to zero.
+Value formula_inverse_deviation(Builder *b, Value variance, double epsilon, Element element) {
+  Element own = element_for_arithmetic(float_of(type_of(variance)), element);
+  variance = ir_convert(b, variance, own);
   double boost = 1;
   Value is_boosted = ir_bool(b, true);
   if (epsilon > element_largest(own) * 0x1p-28)
@@ -59,16 +62,92 @@ static Value inverse_deviation(Builder *b, Value variance, double epsilon, Eleme
   return ir_div(b, root, ir_unary(b, "math.sqrt", ir_add(b, variance, padding)));
 }
 
-Linear formula_normalizer(Builder *b, Statistics statistics, double epsilon, Element element) {
-  Element wide = element_for_arithmetic(float_of(type_of(statistics.variance)), element);
-  Value inverse = inverse_deviation(b, ir_convert(b, statistics.variance, wide), epsilon, element);
-  Linear linear = {.slope = ir_convert(b, inverse, element)};
-  linear.shift = ir_convert(b, statistics.hi, element);
+// Epsilon times the square of the prescale, as far as that shows: its least keeps a constant row
+// finite, and its most makes any row zero.
+static Value prescaled_epsilon(const Scope *scope, Value prescale, double epsilon) {
+  Builder *b = scope->b;
+  Element element = float_of(type_of(prescale));
+  int exponent = (int)floor(ilogb(epsilon) / 2.0);
+  // The power of two below epsilon's root may lie outside the type, and then takes two factors.
+  double root = ldexp(1, exponent);
+  double factor = fmin(fmax(root, least_normal(element)), element_largest(element) * 0x1p-18);
+  factor = ldexp(1, ilogb(factor));
+  Value unit = ir_with(b, ir_min, ir_with(b, ir_mul, prescale, factor), 0x1p60);
+  if (factor != root) {
+    unit = ir_fence(b, unit, scope->style);
+    unit = ir_with(b, ir_mul, unit, fmin(fmax(root / factor, 0x1p-100), 0x1p60));
+    unit = ir_with(b, ir_min, unit, 0x1p60);
+  }
+  unit = ir_with(b, ir_max, unit, sqrt(least_normal(element)));
+  return ir_with(b, ir_mul, ir_mul(b, unit, unit), ldexp(epsilon, -2 * exponent));
+}
+
+static Value prescaled_inverse_deviation(const Scope *scope, Statistics statistics,
+                                         double epsilon) {
+  Builder *b = scope->b;
+  Value padded = statistics.variance;
+  if (epsilon > 0)
+    padded = ir_add(b, padded, prescaled_epsilon(scope, statistics.prescale, epsilon));
+  Value deviation = ir_unary(b, "math.sqrt", padded);
+  return ir_div(b, ir_constant_like(b, deviation, 1), deviation);
+}
+
+static Linear linear_with(Builder *b, Statistics statistics, Value slope, Element element) {
+  Linear linear = {statistics.hi, ir_convert(b, slope, element), .prescale = statistics.prescale};
   if (statistics.lo.ptr) {
-    Value lo = ir_convert(b, statistics.lo, element);
-    linear.intercept = ir_mul(b, ir_unary(b, "arith.negf", lo), linear.slope);
+    Value lo = ir_unary(b, "arith.negf", statistics.lo);
+    linear.intercept = ir_mul(b, lo, ir_convert(b, slope, float_of(type_of(lo))));
+    linear.intercept = ir_convert(b, linear.intercept, element);
   }
   return linear;
+}
+
+Linear formula_normalizer(const Scope *scope, Statistics statistics, double epsilon) {
+  Builder *b = scope->b;
+  Element element = scope->recipe->element;
+  Value slope = statistics.prescale.ptr
+                    ? prescaled_inverse_deviation(scope, statistics, epsilon)
+                    : formula_inverse_deviation(b, statistics.variance, epsilon, element);
+  return linear_with(b, statistics, slope, element);
+}
+
+static bool is_wider(Value x, Element element) {
+  return element_bytes(float_of(type_of(x))) > element_bytes(element);
+}
+
+// Halves can't overflow in a subtraction. A wider variance may make the slope subnormal, and then
+// takes a prescale so small that it is only so where it gives zero anyway.
+Linear formula_given_normalizer(Builder *b, Value mean, Value variance, double epsilon,
+                                Element element, bool has_prescale) {
+  Value slope = formula_inverse_deviation(b, variance, epsilon, element);
+  Statistics statistics = {0};
+  mean = is_wider(mean, element) ? mean : ir_convert(b, mean, element);
+  if (has_prescale) {
+    Value prescale = ir_constant_like(b, slope, 0.5);
+    if (is_wider(variance, element)) {
+      Value small = ir_constant_like(b, slope, 0x1p-24);
+      prescale = ir_select(b, ir_with(b, ir_greater, variance, 1), small, prescale);
+    }
+    slope = ir_mul(b, slope, ir_inverse_power(b, prescale));
+    mean = ir_mul(b, mean, ir_convert(b, prescale, float_of(type_of(mean))));
+    statistics.prescale = ir_convert(b, prescale, element);
+  }
+  statistics.hi = ir_convert(b, mean, element);
+  if (is_wider(mean, element)) {
+    statistics.hi = ir_finite_or_zero(b, statistics.hi);
+    statistics.lo = ir_sub(b, mean, ir_convert(b, statistics.hi, ELEMENT_F64));
+  }
+  return linear_with(b, statistics, slope, element);
+}
+
+// A mean below half a unit in the last place of the largest number takes no s past that number.
+Value formula_given_needs_prescale(Builder *b, Value mean, Value variance, Element element) {
+  double far = ldexp(element_largest(element), -element_info(element)->fraction_bits - 3);
+  mean = is_wider(mean, element) ? mean : ir_convert(b, mean, element);
+  Value is_far = ir_with(b, ir_greater, ir_unary(b, "math.absf", mean), far);
+  if (!is_wider(variance, element))
+    return is_far;
+  return ir_or(b, is_far, ir_with(b, ir_greater, variance, far * far));
 }
 
 Linear formula_absorb(Builder *b, Linear linear, Value scale, Value bias) {
@@ -77,16 +156,17 @@ Linear formula_absorb(Builder *b, Linear linear, Value scale, Value bias) {
   return linear;
 }
 
-Value formula_apply(Builder *b, Value s, Linear linear, Value scale, Value bias, Value residual) {
-  Value deviation = linear.shift.ptr ? ir_sub(b, s, linear.shift) : s;
+Value formula_apply(const Scope *scope, Value s, Linear linear, Value scale, Value bias,
+                    Value residual) {
+  Builder *b = scope->b;
+  Value deviation = prescaled(scope, s, linear.prescale, linear.shift);
   Value normalized = multiply_add(b, deviation, linear.slope, linear.intercept);
   return multiply_add(b, multiply_add(b, normalized, scale, bias), NO_VALUE, residual);
 }
 
-Value formula_running(Builder *b, RunningRule rule, Result which, Value old, Value statistic,
-                      Value count) {
-  Element wide = arithmetic_for(old, statistic);
-  statistic = ir_convert(b, statistic, wide);
+Value formula_batch_share(Builder *b, RunningRule rule, Result which, Value statistic,
+                          Value count) {
+  Element wide = float_of(type_of(statistic));
   if (which == RESULT_VARIANCE && rule.unbiased) {
     // In f32 the correction is 1 long before the count needs i64, which a target may lack.
     Value n = wide == ELEMENT_F32
@@ -96,8 +176,18 @@ Value formula_running(Builder *b, RunningRule rule, Result which, Value old, Val
     Value degrees = ir_with(b, ir_max, ir_with(b, ir_sub, n, 1), 1);
     statistic = ir_mul(b, statistic, ir_div(b, n, degrees));
   }
-  Value kept = ir_with(b, ir_mul, ir_convert(b, old, wide), rule.momentum);
-  Value updated = ir_add(b, kept, ir_with(b, ir_mul, statistic, 1 - rule.momentum));
-  updated = ir_convert(b, updated, float_of(type_of(old)));
+  return ir_with(b, ir_mul, statistic, 1 - rule.momentum);
+}
+
+Value formula_add_share(Builder *b, RunningRule rule, Value old, Value share, Value count) {
+  Value kept = ir_with(b, ir_mul, ir_convert(b, old, float_of(type_of(share))), rule.momentum);
+  Value updated = ir_convert(b, ir_add(b, kept, share), float_of(type_of(old)));
   return ir_select(b, ir_with(b, ir_equal, count, 0), old, updated);
+}
+
+Value formula_running(Builder *b, RunningRule rule, Result which, Value old, Value statistic,
+                      Value count) {
+  statistic = ir_convert(b, statistic, arithmetic_for(old, statistic));
+  return formula_add_share(b, rule, old, formula_batch_share(b, rule, which, statistic, count),
+                           count);
 }

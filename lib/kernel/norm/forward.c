@@ -10,9 +10,9 @@
 
 _Static_assert(RESULT_TENSOR(RESULT_COUNT) <= MAX_TENSORS, "every operand and result has a row");
 
-// The variables: the Statistics of s, and the Linear that normalizes it.
-enum { HI, VARIANCE, LO, SHIFT, SLOPE, INTERCEPT };
-#define STATISTICS (BIT(HI) | BIT(VARIANCE) | BIT(LO))
+// The variables: the Statistics of s, and the Linear that normalizes it. They share PRESCALE.
+enum { HI, VARIANCE, LO, SHIFT, SLOPE, INTERCEPT, PRESCALE };
+#define STATISTICS (BIT(HI) | BIT(VARIANCE) | BIT(LO) | BIT(PRESCALE))
 #define LINEAR (BIT(SHIFT) | BIT(SLOPE) | BIT(INTERCEPT))
 
 // The settings.
@@ -35,17 +35,20 @@ static Value source(const Scope *scope) {
 }
 
 static Statistics statistics_in(const Scope *scope) {
-  return (Statistics){scope->variables[HI], scope->variables[LO], scope->variables[VARIANCE]};
+  return (Statistics){scope->variables[HI], scope->variables[LO], scope->variables[VARIANCE],
+                      scope->variables[PRESCALE]};
 }
 
 static Linear linear_in(const Scope *scope) {
-  return (Linear){scope->variables[SHIFT], scope->variables[SLOPE], scope->variables[INTERCEPT]};
+  return (Linear){scope->variables[SHIFT], scope->variables[SLOPE], scope->variables[INTERCEPT],
+                  scope->variables[PRESCALE]};
 }
 
 static void set_linear(Scope *scope, Linear linear) {
   scope->variables[SHIFT] = linear.shift;
   scope->variables[SLOPE] = linear.slope;
   scope->variables[INTERCEPT] = linear.intercept;
+  scope->variables[PRESCALE] = linear.prescale;
 }
 
 static void prelude(Scope *scope) {
@@ -56,39 +59,46 @@ static void measure(Scope *scope) {
   scope->terms[0] = source(scope);
 }
 
-// The statistics themselves, or a batch norm's new running values if it has old ones.
+// The statistics themselves, or a batch norm's new running values if it has old ones. The prescale
+// goes last, since a share of a variance may fit where the whole would overflow.
 static void report(Scope *scope) {
+  Builder *b = scope->b;
   const Recipe *recipe = scope->recipe;
   Statistics statistics = statistics_in(scope);
+  RunningRule rule = {recipe->settings[MOMENTUM], recipe->settings[UNBIASED] != 0};
   for (Result result = RESULT_MEAN; result <= RESULT_VARIANCE; result++) {
     Element element = recipe->tensors[RESULT_TENSOR(result)].element;
     if (!element)
       continue;
-    Element wide = element_for_arithmetic(recipe->element, element);
     Value value =
-        result == RESULT_MEAN ? formula_mean(scope->b, statistics, wide) : statistics.variance;
+        formula_statistic(b, statistics, result, element_for_arithmetic(recipe->element, element));
     Value old = scope->tensors[result == RESULT_MEAN ? OPERAND_MEAN : OPERAND_VARIANCE];
-    if (old.ptr) {
-      RunningRule rule = {recipe->settings[MOMENTUM], recipe->settings[UNBIASED] != 0};
-      value = formula_running(scope->b, rule, result, old, value, scope->fiber_length);
-    }
+    if (old.ptr)
+      value = formula_batch_share(b, rule, result, value, scope->fiber_length);
+    value = unprescaled(scope, value, statistics.prescale);
+    if (result == RESULT_VARIANCE)
+      value = unprescaled(scope, value, statistics.prescale);
+    if (old.ptr)
+      value = formula_add_share(b, rule, old, value, scope->fiber_length);
     scope->tensors[RESULT_TENSOR(result)] = value;
   }
 }
 
-static void set_normalizer(Scope *scope, Statistics statistics) {
-  const Recipe *recipe = scope->recipe;
-  set_linear(scope,
-             formula_normalizer(scope->b, statistics, recipe->settings[EPSILON], recipe->element));
-}
-
 static void normalize_by_computed(Scope *scope) {
-  set_normalizer(scope, statistics_in(scope));
+  double epsilon = scope->recipe->settings[EPSILON];
+  set_linear(scope, formula_normalizer(scope, statistics_in(scope), epsilon));
 }
 
 static void normalize_by_given(Scope *scope) {
-  FloatPair mean = split_float(scope->b, scope->tensors[OPERAND_MEAN], scope->recipe->element);
-  set_normalizer(scope, (Statistics){mean.hi, mean.lo, scope->tensors[OPERAND_VARIANCE]});
+  const Recipe *recipe = scope->recipe;
+  set_linear(scope, formula_given_normalizer(
+                        scope->b, scope->tensors[OPERAND_MEAN], scope->tensors[OPERAND_VARIANCE],
+                        recipe->settings[EPSILON], recipe->element, recipe->prescales != 0));
+}
+
+static Value given_needs_prescale(const Scope *scope) {
+  return formula_given_needs_prescale(scope->b, scope->tensors[OPERAND_MEAN],
+                                      scope->tensors[OPERAND_VARIANCE], scope->recipe->element);
 }
 
 static void absorb(Scope *scope) {
@@ -102,10 +112,19 @@ static void apply(Scope *scope) {
   Value scale = operand(scope, OPERAND_SCALE);
   Value bias = operand(scope, OPERAND_BIAS);
   Value y =
-      formula_apply(scope->b, s, linear_in(scope), scale, bias, operand(scope, OPERAND_RESIDUAL));
+      formula_apply(scope, s, linear_in(scope), scale, bias, operand(scope, OPERAND_RESIDUAL));
   scope->tensors[RESULT_TENSOR(RESULT_OUTPUT)] =
       ir_activation(scope->b, (Activation)scope->recipe->settings[ACTIVATION], y, scope->style);
   scope->tensors[RESULT_TENSOR(RESULT_SUM)] = s;
+}
+
+// Given statistics don't bound the normalized value, which may overflow where a small scale would
+// bring it back. So the scale goes into the slope.
+static void apply_given(Scope *scope) {
+  absorb(scope);
+  scope->variables[SLOPE] = ir_fence(scope->b, scope->variables[SLOPE], scope->style);
+  scope->tensors[OPERAND_SCALE] = scope->tensors[OPERAND_BIAS] = NO_VALUE;
+  apply(scope);
 }
 
 //===--- The grid and the tensors ---===//
@@ -160,7 +179,8 @@ static TensorSet result_tensors(bool are_statistics) {
 static void add_computed_statistics(Recipe *recipe, const NormOp *op) {
   // A large epsilon would hide an error in the variance from the output, but not from a returned
   // variance.
-  Reduction moments = {1, op->subtract_mean, HI, {VARIANCE}, {LO}, fmin(op->epsilon, 1e-5)};
+  Reduction moments = {1,    op->subtract_mean,       HI,      {VARIANCE},
+                       {LO}, fmin(op->epsilon, 1e-5), PRESCALE};
   recipe_add_phase(recipe, (Phase){"measure", PHASE_REDUCE, measure,
                                    .reads = operands_of_stage(STAGE_SOURCE), .reduction = moments});
   if (op->return_statistics)
@@ -179,9 +199,11 @@ static void add_computed_statistics(Recipe *recipe, const NormOp *op) {
 static void add_given_statistics(Recipe *recipe) {
   bool has_lo =
       element_bytes(recipe->tensors[OPERAND_MEAN].element) > element_bytes(recipe->element);
-  recipe_add_phase(recipe, (Phase){"normalize_by_given", PHASE_MAP_FIBERS, normalize_by_given,
-                                   .reads = operands_of_stage(STAGE_STATISTIC),
-                                   .defines = has_lo ? LINEAR : LINEAR & ~BIT(INTERCEPT)});
+  recipe_add_phase(
+      recipe, (Phase){"normalize_by_given", PHASE_MAP_FIBERS, normalize_by_given,
+                      .reads = operands_of_stage(STAGE_STATISTIC),
+                      .defines = (has_lo ? LINEAR : LINEAR & ~BIT(INTERCEPT)) | recipe->prescales,
+                      .needs_prescale = given_needs_prescale});
 }
 
 Recipe forward_recipe(const NormOp *op, const LayerView *view) {
@@ -192,7 +214,7 @@ Recipe forward_recipe(const NormOp *op, const LayerView *view) {
       .kept = kept_axes(op, view),
       .element =
           element_for_arithmetic(float_of(type_of(op->operands[OPERAND_INPUT])), ELEMENT_F32),
-      .variable_names = {"hi", "variance", "lo", "shift", "slope", "intercept"},
+      .variable_names = {"hi", "variance", "lo", "shift", "slope", "intercept", "prescale"},
       .settings = {[EPSILON] = op->epsilon, [ACTIVATION] = op->activation},
   };
   for (int axis = 0; axis < shape.rank; axis++)
@@ -203,15 +225,20 @@ Recipe forward_recipe(const NormOp *op, const LayerView *view) {
       (Prelude){prelude, present & operands_of_stage(STAGE_SOURCE) & ~BIT(OPERAND_INPUT),
                 present & BIT(RESULT_TENSOR(RESULT_SUM))};
 
+  // Nothing that comes of f16 leaves the range of f32.
+  if (op->kind != OP_SCALE_SHIFT && recipe.tensors[OPERAND_INPUT].element != ELEMENT_F16)
+    recipe.prescales = BIT(PRESCALE);
+  bool is_given = op->kind != OP_SCALE_SHIFT && !norm_op_computes_statistics(op);
   if (norm_op_computes_statistics(op))
     add_computed_statistics(&recipe, op);
-  else if (op->kind != OP_SCALE_SHIFT)
+  else if (is_given)
     add_given_statistics(&recipe);
   recipe_add_phase(
-      &recipe, (Phase){"apply", PHASE_MAP_ELEMENTS, apply,
-                       .reads = operands_of_stage(STAGE_SOURCE) | operands_of_stage(STAGE_OUTPUT),
-                       .writes = result_tensors(false), .uses = LINEAR, .absorb = absorb,
-                       .absorbable = {{OPERAND_SCALE, SLOPE}, {OPERAND_BIAS, INTERCEPT}},
-                       .absorbable_count = 2});
+      &recipe,
+      (Phase){"apply", PHASE_MAP_ELEMENTS, is_given ? apply_given : apply,
+              .reads = operands_of_stage(STAGE_SOURCE) | operands_of_stage(STAGE_OUTPUT),
+              .writes = result_tensors(false), .uses = LINEAR | BIT(PRESCALE), .absorb = absorb,
+              .absorbable = {{OPERAND_SCALE, SLOPE}, {OPERAND_BIAS, INTERCEPT}},
+              .absorbable_count = 2});
   return recipe;
 }

@@ -25,9 +25,7 @@ static Value map_tensor(Builder *b, Value variance, Element element,
 }
 
 static Value inverse_deviation(Builder *b, Value variance, double epsilon) {
-  return formula_normalizer(b, (Statistics){.variance = variance}, epsilon,
-                            float_of(type_of(variance)))
-      .slope;
+  return formula_inverse_deviation(b, variance, epsilon, float_of(type_of(variance)));
 }
 
 static int most(int a, int b) {

@@ -6,8 +6,9 @@
 
 import numpy as np
 
-from support import harness, lax_driver
+from support import extreme_data, harness, lax_driver
 from support.case import Case, Tensor
+from support.extreme_data import among_ordinary, huge_fibers, tiny_fibers
 
 # Each has its fibers along the other axis, and the last two are split.
 LAYOUTS = {
@@ -44,9 +45,23 @@ def tiny_epsilons():
     yield Case("tiny epsilon, f16", "rms_norm", Tensor(x, "f16"), epsilon=1e-60)
 
 
+def extremes(rng):
+    """A huge row returns no variance here, since a driver may give any value for an infinity."""
+    for layout, (shape, axis) in LAYOUTS.items():
+        wide = [n if each == axis else 32 for each, n in enumerate(shape)]
+        x = next(among_ordinary(rng, wide, [axis], "f32", (huge_fibers, tiny_fibers)))
+        epsilon = 1e-60 if axis else 1e-5
+        yield Case(f"huge {layout}", "layer_norm", x, axes=[axis], epsilon=epsilon)
+    yield from extreme_data.written_out()
+    yield from extreme_data.running_variance()
+    yield from extreme_data.with_given_statistics(rng, "f32")
+
+
 parser = harness.argument_parser(__doc__)
 parser.add_argument("--reassociate", type=int, choices=(0, 1))
 parser.set_defaults(paths=["webgpu"])
 options = parser.parse_args()
 harness.load = lax_driver.loader(options.reassociate)
-harness.check([*activations(), *far_means(np.random.default_rng(0)), *tiny_epsilons()], options)
+generator = np.random.default_rng(0)
+cases = [*activations(), *far_means(generator), *tiny_epsilons(), *extremes(generator)]
+harness.check(cases, options)

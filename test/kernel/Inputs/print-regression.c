@@ -9,6 +9,7 @@
 #include "lib/kernel/cpu/function.h"
 #include "lib/kernel/gpu/launches.h"
 #include "lib/kernel/linalg/generics.h"
+#include "lib/kernel/moments.h"
 
 #include <mlir-c/BuiltinTypes.h>
 #include <stdio.h>
@@ -16,9 +17,24 @@
 #include <string.h>
 
 enum { X, Y, WEIGHT, LEVEL, RESIDUAL, SLOPE_OUT, TENSOR_COUNT, READ_COUNT = RESIDUAL };
-enum { BASE, PIVOT, XX, X_MEAN, XY, Y_MEAN, SHIFT, SLOPE, OFFSET, E_PIVOT, EE, E_MEAN, GAIN };
-#define FIRST_MOMENTS (BIT(PIVOT) | BIT(XX) | BIT(X_MEAN) | BIT(XY) | BIT(Y_MEAN))
-#define FIT (BIT(BASE) | BIT(SHIFT) | BIT(SLOPE) | BIT(OFFSET))
+enum {
+  BASE,
+  PIVOT,
+  XX,
+  X_MEAN,
+  XY,
+  Y_MEAN,
+  SHIFT,
+  SLOPE,
+  OFFSET,
+  E_PIVOT,
+  EE,
+  E_MEAN,
+  GAIN,
+  PRESCALE
+};
+#define FIRST_MOMENTS (BIT(PIVOT) | BIT(XX) | BIT(X_MEAN) | BIT(XY) | BIT(Y_MEAN) | BIT(PRESCALE))
+#define FIT (BIT(BASE) | BIT(SHIFT) | BIT(SLOPE) | BIT(OFFSET) | BIT(PRESCALE))
 
 static Value minus(const Scope *s, Value x, Value y) {
   return y.ptr ? ir_sub(s->b, x, y) : x;
@@ -35,18 +51,18 @@ static void pair(Scope *s) {
 
 static void fit(Scope *s) {
   Value *v = s->variables;
-  s->tensors[SLOPE_OUT] = ir_div(s->b, v[XY], ir_with(s->b, ir_add, v[XX], 1));
-  v[SLOPE] = ir_convert(s->b, s->tensors[SLOPE_OUT], s->recipe->element);
+  Value one = prescaled(s, ir_constant_like(s->b, v[XX], 1), v[PRESCALE], NO_VALUE);
+  v[SLOPE] = ir_div(s->b, v[XY], ir_add(s->b, v[XX], ir_mul(s->b, one, one)));
+  s->tensors[SLOPE_OUT] = prescaled(s, v[SLOPE], v[PRESCALE], NO_VALUE);
   if (!v[PIVOT].ptr)
     return;
   v[SHIFT] = v[PIVOT];
-  Value mean = ir_convert(s->b, v[Y_MEAN], s->recipe->element);
-  v[OFFSET] = ir_sub(s->b, mean, ir_mul(s->b, v[SLOPE], v[X_MEAN]));
+  v[OFFSET] = ir_sub(s->b, v[Y_MEAN], ir_mul(s->b, v[SLOPE], v[X_MEAN]));
 }
 
 static Value residual(const Scope *s) {
   const Value *v = s->variables;
-  Value fitted = ir_mul(s->b, minus(s, s->tensors[X], v[SHIFT]), v[SLOPE]);
+  Value fitted = ir_mul(s->b, prescaled(s, s->tensors[X], v[PRESCALE], v[SHIFT]), v[SLOPE]);
   return minus(s, ir_sub(s->b, minus(s, s->tensors[Y], v[BASE]), fitted), v[OFFSET]);
 }
 
@@ -76,10 +92,11 @@ static void add_phases(Recipe *r, const char *variant) {
   if (strchr(variant, 'l'))
     recipe_add_phase(
         r, (Phase){"level", PHASE_MAP_FIBERS, square_level, BIT(LEVEL), .defines = BIT(BASE)});
-  recipe_add_phase(r, (Phase){"pair", PHASE_REDUCE, pair, both, .uses = BIT(BASE),
-                              .reduction = {2, is_centered, PIVOT, {XX, XY}, {X_MEAN, Y_MEAN}}});
+  recipe_add_phase(
+      r, (Phase){"pair", PHASE_REDUCE, pair, both, .uses = BIT(BASE),
+                 .reduction = {2, is_centered, PIVOT, {XX, XY}, {X_MEAN, Y_MEAN}, 1, PRESCALE}});
   recipe_add_phase(r, (Phase){"fit", PHASE_MAP_FIBERS, fit, 0, BIT(SLOPE_OUT), FIRST_MOMENTS,
-                              is_centered ? FIT & ~BIT(BASE) : BIT(SLOPE)});
+                              is_centered ? BIT(SHIFT) | BIT(SLOPE) | BIT(OFFSET) : BIT(SLOPE)});
   recipe_add_phase(r, (Phase){"spread", PHASE_REDUCE, squared_residual, both, .uses = FIT,
                               .reduction = {1, true, E_PIVOT, {EE}, {E_MEAN}}});
   recipe_add_phase(r, (Phase){"gain", PHASE_MAP_FIBERS, gain, .uses = BIT(E_PIVOT) | BIT(E_MEAN),
@@ -90,7 +107,7 @@ static void add_phases(Recipe *r, const char *variant) {
 }
 
 static Recipe regression(Element input, const char *variant, char **dims, int rank) {
-  Recipe r = {"regress", rank, .element = ELEMENT_F32};
+  Recipe r = {"regress", rank, .element = ELEMENT_F32, .prescales = BIT(PRESCALE)};
   for (int dim = 0; dim < rank; dim++) {
     r.sizes[dim] = dims[dim][0] == '?' ? DYNAMIC_SIZE : strtol(dims[dim], NULL, 10);
     r.kept |= strchr(dims[dim], 'k') ? BIT(dim) : 0;

@@ -1,4 +1,5 @@
-// RUN: norm-opt %s --convert-norm-to-affine='dense-arguments target=x86_64-linux-gnu cpu=x86-64-v3' --split-input-file -o %t
+// RUN: norm-opt %s --convert-norm-to-affine='dense-arguments target=x86_64-linux-gnu cpu=x86-64-v3' --split-input-file \
+// RUN:   | %python %S/Inputs/fast_path.py > %t
 // RUN: FileCheck %s < %t --implicit-check-not '= norm.' --implicit-check-not linalg.
 
 // These also have scalars, or vectors of other widths, but their main loops take whole registers.

@@ -1,12 +1,12 @@
 // RUN: norm-opt %s --convert-norm-to-affine='dense-arguments target=x86_64-linux-gnu cpu=x86-64-v3' \
+// RUN:   | %python %S/Inputs/fast_path.py \
 // RUN:   | FileCheck %s --implicit-check-not math.exp --implicit-check-not math.erf
 
 // What only the speed would show: a lost pipeline, a useless prefetch, or a call of libm.
 
-// Only the first row is summed on its own.
-// CHECK: affine.for %[[ROW:.*]] = 0 to 2048 {
-// CHECK: %[[IS_SUMMED:.*]] = arith.cmpi ne, %[[ROW]], %c0
-// CHECK-NEXT: %[[IS_FRESH:.*]] = arith.cmpi eq, %[[IS_SUMMED]], %false
+// Only the first row is summed on its own, and one that follows the slow path.
+// CHECK: affine.for %[[ROW:.*]] = 0 to 2048 iter_args(%[[IS_SUMMED:.*]] = %false)
+// CHECK: %[[IS_FRESH:.*]] = arith.cmpi eq, %[[IS_SUMMED]], %false
 // CHECK-NEXT: scf.if %[[IS_FRESH]] {
 
 // CHECK: math.sqrt
@@ -28,6 +28,7 @@
 // CHECK-NEXT: %[[AT:.*]] = arith.addi %[[THIS]], %[[I]]
 // CHECK-NEXT: vector.load %arg0[%[[AT]]]
 // CHECK: vector.store %{{.*}}, %arg1[
+// CHECK: scf.yield %true
 func.func @rows(%x: tensor<2048x1024xf32>) -> tensor<2048x1024xf32> {
   %y = norm.rms_norm %x {activation = "gelu"} : (tensor<2048x1024xf32>) -> tensor<2048x1024xf32>
   return %y : tensor<2048x1024xf32>

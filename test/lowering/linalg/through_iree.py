@@ -10,7 +10,7 @@ import ml_dtypes
 import numpy as np
 from iree import compiler, runtime
 
-from support import harness
+from support import extreme_data, harness
 from support.case import Case, Tensor
 from support.element_types import STORAGE, encode
 from support.hard_data import LAYOUTS, layer_norms
@@ -69,6 +69,12 @@ def cases():
     special = rng.standard_normal((3, 768))
     special[:2, 5] = np.nan, np.inf
     yield Case("not finite", "layer_norm", special, axes=[1], statistics=True)
+    yield from extreme_data.written_out()
+    layouts = {"huge rows": ((29, 768), [1]), "huge columns": ((300, 29), [0])}
+    yield from extreme_data.in_each_layout(
+        rng, layouts, ("f32", "bf16"), [extreme_data.huge_fibers]
+    )
+    yield from extreme_data.with_given_statistics(rng, "f32")
 
 
 harness.load = IreeRunner

@@ -45,17 +45,28 @@ func.func @empty_rows(%x: tensor<2x0xf32>) -> tensor<2x1xf32> {
   return %y#1 : tensor<2x1xf32>
 }
 
-// The difference overflows f32 arithmetic, but not the reference.
+// The reference holds the squares of any input, and a variance that overflows is right as infinity.
+// RUN: norm-run %s --function huge --check | FileCheck %s --check-prefix=HUGE
+// HUGE: check: passed, 2 norm ops, 8 values
+func.func @huge() -> (tensor<2xf32>, tensor<2xf64>) {
+  %x = arith.constant dense<[1.0e30, -1.0e30]> : tensor<2xf32>
+  %y:3 = norm.layer_norm %x : (tensor<2xf32>) -> (tensor<2xf32>, tensor<1xf32>, tensor<1xf32>)
+  %wide = arith.constant dense<[1.7e308, -1.0e308]> : tensor<2xf64>
+  %z:3 = norm.layer_norm %wide : (tensor<2xf64>) -> (tensor<2xf64>, tensor<1xf64>, tensor<1xf64>)
+  return %y#0, %z#0 : tensor<2xf32>, tensor<2xf64>
+}
+
+// The sum with so large a bias overflows f32 arithmetic, but not the reference.
 // RUN: rm -f %t.npy
 // RUN: not norm-run %s --function overflow --check --output %t.npy 2>&1 | FileCheck %s --check-prefix=WRONG
 // RUN: not ls %t.npy
 func.func @overflow() -> tensor<2xf32> {
   %x = arith.constant dense<[3.0e38, 3.0e38]> : tensor<2xf32>
-  %mean = arith.constant dense<[3.0e38, -3.0e38]> : tensor<2xf32>
-  %variance = arith.constant dense<16.0> : tensor<2xf32>
-  // WRONG: check.mlir:[[@LINE+2]]:8: error: norm.layer_norm: y[1] is inf, but should be 1.{{[0-9]+}}e+38 within {{.*}}; 1 of 2 values are wrong
+  %bias = arith.constant dense<[0.0, 1.5e38]> : tensor<2xf32>
+  %residual = arith.constant dense<[0.0, -3.0e38]> : tensor<2xf32>
+  // WRONG: check.mlir:[[@LINE+2]]:8: error: norm.scale_shift: y[1] is inf, but should be 1.{{[0-9]+}}e+38 within {{.*}}; 1 of 2 values are wrong
   // WRONG: error: check failed for 1 of 1 norm op
-  %y = norm.layer_norm %x mean(%mean) variance(%variance)
+  %y = norm.scale_shift %x bias(%bias) residual(%residual)
       : (tensor<2xf32>, tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
   return %y : tensor<2xf32>
 }

@@ -42,15 +42,15 @@ func.func @shared() -> (!pair, !pair, !pair) {
   return %y, %x, %y : !pair, !pair, !pair
 }
 
-// The difference overflows f32 arithmetic, but not the reference. The op after it is right.
+// The sum with so large a bias overflows f32 arithmetic, but not the reference. The op after it is right.
 // RUN: not %{run} --function overflow --check 2>&1 | FileCheck %s --check-prefix=WRONG
 func.func @overflow() -> !pair {
   %x = arith.constant dense<3.0e38> : !pair
-  %mean = arith.constant dense<[3.0e38, -3.0e38]> : !pair
-  %variance = arith.constant dense<1.0> : !pair
-  // WRONG: programs.mlir:[[@LINE+2]]:8: error: norm.layer_norm: y[1] is inf, but should be {{.*}}e+38 within {{.*}}e+34
+  %bias = arith.constant dense<[0.0, 1.5e38]> : !pair
+  %residual = arith.constant dense<[0.0, -3.0e38]> : !pair
+  // WRONG: programs.mlir:[[@LINE+2]]:8: error: norm.scale_shift: y[1] is inf, but should be {{.*}}e+38 within {{.*}}e+34
   // WRONG: error: check failed for 1 of 2 norm ops
-  %y = norm.layer_norm %x mean(%mean) variance(%variance) {epsilon = 8.0} : (!pair, !pair, !pair) -> !pair
+  %y = norm.scale_shift %x bias(%bias) residual(%residual) : (!pair, !pair, !pair) -> !pair
   %z = norm.scale_shift %y {activation = "relu"} : (!pair) -> !pair
   return %z : !pair
 }

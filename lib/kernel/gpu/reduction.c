@@ -1,0 +1,161 @@
+// A centered reduction finds its pivot in a first pass, and sums about it in a second.
+//
+// An overflow may give any value here, and so can't be seen afterwards. The first pass therefore
+// finds the greatest magnitude too, and runs again under a prescale if that is out of the ordinary.
+#include "lib/kernel/gpu/reduction.h"
+
+#include "lib/builder/arith.h"
+#include "lib/kernel/moments.h"
+
+// What the members of a team add up: the elements of their part, or the moments of all parts.
+typedef struct {
+  Team *t;
+  const Phase *phase;
+  const Reduction *reduction;
+  const Scope *scope;
+  bool merges;
+  Value count;
+  Value zero;
+  // Null while there is none.
+  Value prescale;
+} Items;
+
+// The scope with an element's terms, or with a part's moments, under the prescale.
+static Scope load_item(const Items *items, Value index) {
+  Scope item = *items->scope;
+  if (!items->merges) {
+    locate_element(items->t, index);
+    item = evaluate_phase(items->t, items->phase, item);
+    item.terms[0] = prescaled(&item, item.terms[0], items->prescale, NO_VALUE);
+    return item;
+  }
+  read_part(items->t, index, items->phase->defines, &item);
+  if (items->prescale.ptr)
+    rescale_moments(
+        &item, items->reduction,
+        unprescaled(&item, items->prescale, item.variables[items->reduction->prescale]));
+  return item;
+}
+
+// Where an item lies: an element's first term, or a part's pivot.
+static Value *place_of(const Items *items, Scope *item) {
+  return items->merges ? &item->variables[items->reduction->pivot] : &item->terms[0];
+}
+
+// The first item's place. Counted from there, a constant fiber gets its exact mean.
+static Value find_origin(const Items *items) {
+  Builder *b = items->t->b;
+  int lanes = items->t->fiber_width;
+  Value origin = ir_constant(b, ir_lanes_type(scalar_of(type_of(items->zero)), lanes), 0);
+  IR_IF(b, has_items, ir_with(b, ir_not_equal, items->count, 0), CARRY(origin)) {
+    Scope first = load_item(items, ir_index(b, 0));
+    origin = lanes == 1 ? ir_extract(b, *place_of(items, &first), 0) : *place_of(items, &first);
+  }
+  return origin;
+}
+
+static Value magnitude_of(const Items *items, const Scope *item) {
+  Builder *b = items->t->b;
+  return items->merges ? ir_inverse_power(b, item->variables[items->reduction->prescale])
+                       : ir_unary(b, "math.absf", item->terms[0]);
+}
+
+// What one member has found in a pass.
+typedef struct {
+  // The sums that were asked for, and then the greatest magnitude if that was.
+  Value values[MAX_SUMS + 1];
+  int sum_count;
+} Pass;
+
+// Takes the sums in a bit set, about `center` if the reduction is centered.
+static Pass run_pass(const Items *items, Value center, uint64_t wanted, bool finds_magnitude) {
+  Team *t = items->t;
+  Builder *b = t->b;
+  Pass pass = {.sum_count = count_bits(wanted)};
+  fill_values(pass.values, COUNT_OF(pass.values), items->zero);
+  IR_SHARED_OUT(t, loop, items->count, .carried = {pass.values, pass.sum_count + finds_magnitude}) {
+    Scope item = load_item(items, loop.index);
+    Value *magnitude = &pass.values[pass.sum_count];
+    if (finds_magnitude)
+      *magnitude = ir_max(b, *magnitude, magnitude_of(items, &item));
+    if (center.ptr)
+      *place_of(items, &item) = prescaled(&item, *place_of(items, &item), NO_VALUE, center);
+    Value sums[MAX_SUMS];
+    fill_values(sums, MAX_SUMS, items->zero);
+    FOR_EACH_BIT(sum, wanted)
+      sums[sum] = pass.values[count_bits(wanted & bits_below(sum))];
+    if (items->merges) {
+      Value weight = ir_index_to_float(b, part_length(t, loop.index), t->recipe->element);
+      sums_add_part(b, items->reduction, item.variables, NO_VALUE, weight, sums);
+    } else {
+      sums_add_terms(b, items->reduction, item.terms, NO_VALUE, sums);
+    }
+    FOR_EACH_BIT(sum, wanted)
+      pass.values[count_bits(wanted & bits_below(sum))] = sums[sum];
+  }
+  return pass;
+}
+
+static uint64_t all_sums(const Items *items) {
+  return bits_below(sum_count(items->reduction));
+}
+
+static Pass run_first_pass(const Items *items, bool finds_magnitude) {
+  if (!items->reduction->is_centered)
+    return run_pass(items, NO_VALUE, all_sums(items), finds_magnitude);
+  return run_pass(items, find_origin(items), BIT(SUM_OF_FIRST_TERM), finds_magnitude);
+}
+
+// 1 wherever 2^31 squares can neither overflow nor lose one unit's difference to underflow.
+static Value choose_prescale(const Items *items, Value magnitude) {
+  Builder *b = items->t->b;
+  magnitude = ir_with(b, ir_min, magnitude, element_largest(items->t->recipe->element));
+  Value prescale = prescale_for(b, items->reduction, magnitude);
+  Value is_not_huge = ir_with(b, ir_greater, prescale, 0x1p-29);
+  Value is_ordinary = ir_and(b, is_not_huge, ir_with(b, ir_less, prescale, 0x1p18));
+  return ir_select(b, is_ordinary, ir_constant_like(b, prescale, 1), prescale);
+}
+
+// The first pass, which also sets the prescale. Parts take the least of theirs.
+static Pass run_prescaled_pass(Items *items) {
+  Builder *b = items->t->b;
+  Pass pass = items->merges ? run_pass(items, NO_VALUE, 0, true) : run_first_pass(items, true);
+  Value magnitude = pass.values[pass.sum_count];
+  combine_over_team(items->t, ir_max, &magnitude, 1);
+  if (items->merges) {
+    items->prescale = ir_inverse_power(b, magnitude);
+    return run_first_pass(items, false);
+  }
+  items->prescale = choose_prescale(items, magnitude);
+  Value is_scaled = ir_combine_lanes(b, ir_or, ir_with(b, ir_not_equal, items->prescale, 1));
+  IR_IF(b, again, is_scaled, .carried = {pass.values, pass.sum_count})
+    pass = run_first_pass(items, false);
+  return pass;
+}
+
+void reduce_in_team(Team *t, const Phase *phase, bool merges, Scope *scope) {
+  Builder *b = t->b;
+  const Reduction *reduction = &phase->reduction;
+  Element element = t->recipe->element;
+  Items items = {t, phase, reduction, scope, merges};
+  items.count = merges ? t->geometry[GEOMETRY_PARTS] : part_length(t, t->part);
+  items.zero = ir_constant(
+      b, ir_lanes_type(ir_float_type(b, element), merges ? t->fiber_width : t->width), 0);
+  Value weight = merges ? t->geometry[GEOMETRY_LENGTH]
+                        : ir_with(b, ir_mul, items.count, (double)t->width / t->fiber_width);
+  Value share = share_of_one(b, weight, element);
+
+  Pass pass = has_prescale(t->recipe, reduction) ? run_prescaled_pass(&items)
+                                                 : run_first_pass(&items, false);
+  combine_over_team(t, ir_add, pass.values, pass.sum_count);
+  Value pivot = NO_VALUE;
+  if (reduction->is_centered) {
+    pivot = ir_fence(b, ir_fma(b, pass.values[0], share, find_origin(&items)), scope->style);
+    pass = run_pass(&items, pivot, all_sums(&items), false);
+    combine_over_team(t, ir_add, pass.values, pass.sum_count);
+  }
+  set_moments(b, reduction, pivot, pass.values, share, scope->variables);
+  if (items.prescale.ptr)
+    scope->variables[reduction->prescale] = items.prescale;
+  name_variables(t, scope, phase->defines);
+}
