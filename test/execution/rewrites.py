@@ -3,6 +3,7 @@
 # RUN: %python %s --norm-raise %S/../transforms/raise/dynamic-sizes.mlir
 # RUN: %python %s --norm-raise %S/../transforms/raise/scalars.mlir
 # RUN: %python %s --norm-raise %S/../transforms/raise/backward.mlir
+# RUN: %python %s --norm-raise %S/../transforms/raise/added-mean.mlir
 """Each function of a FileCheck test gives the same results before and after its pass."""
 
 import sys

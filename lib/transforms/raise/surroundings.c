@@ -59,6 +59,15 @@ static bool adds_correction(const Lifter *l, const SpelledNorm *norm, Root later
   return false;
 }
 
+// What rounding took from the mean is zero in real numbers, so it leaves no trace in a polynomial.
+static bool adds_mean_itself(Lifter *l, Value input, Root later) {
+  Polynomial y = lift(l, input, later);
+  Polynomial numerator, rest;
+  int deviation = next_bit(polynomial_symbols(&y) & symbols_of_kind(&l->table, SYMBOL_SQRT), 0);
+  return deviation >= 0 && polynomial_split(&y, deviation, -1, &numerator, &rest) &&
+         (polynomial_symbols(&rest) & symbols_of_kind(&l->table, SYMBOL_MEAN));
+}
+
 bool corrects_its_mean(Lifter *l, const SquareRoot *square_root, const SpelledNorm *norm) {
   // A correction comes within a few ops of the norm.
   enum { LOOK_AHEAD = 24 };
@@ -75,8 +84,12 @@ bool corrects_its_mean(Lifter *l, const SquareRoot *square_root, const SpelledNo
   const Root *end = later + square_root->root_count;
   while (later->value.ptr != norm->root.value.ptr)
     later++;
-  for (int i = 0; !found && i < LOOK_AHEAD && ++later < end; i++)
-    found = adds_correction(l, norm, *later);
+  for (int i = 0; !found && i < LOOK_AHEAD && ++later < end; i++) {
+    if (adds_correction(l, norm, *later)) {
+      found = !adds_mean_itself(l, norm->input, *later);
+      lift(l, norm->input, norm->root);
+    }
+  }
   return found;
 }
 
