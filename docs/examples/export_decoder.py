@@ -7,25 +7,22 @@ import torch
 from torch_mlir import fx
 from transformers import LlamaConfig, LlamaModel
 
-
-class Decoder(torch.nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
-        self.model = LlamaModel(LlamaConfig(vocab_size=50, num_hidden_layers=2, **sizes))
-
-    def forward(self, ids: torch.Tensor) -> torch.Tensor:
-        return self.model(ids, use_cache=False).last_hidden_state
-
-
 torch.manual_seed(0)
-decoder, ids = Decoder().eval(), torch.randint(50, (1, 6))
+config = LlamaConfig(
+    vocab_size=50,
+    hidden_size=32,
+    intermediate_size=64,
+    num_hidden_layers=2,
+    num_attention_heads=2,
+    use_cache=False,
+)
+decoder, ids = LlamaModel(config), torch.randint(50, (1, 6))
 # torch-mlir looks for every buffer in the state dict.
 for layer in decoder.modules():
     for name, buffer in list(layer.named_buffers(recurse=False)):
         layer.register_buffer(name, buffer, persistent=True)
 with torch.no_grad():
     np.save("decoder.ids.npy", ids.numpy())
-    np.save("decoder.expected.npy", decoder(ids).numpy())
+    np.save("decoder.expected.npy", decoder(ids).last_hidden_state.numpy())
     program = fx.export_and_import(decoder, ids, output_type="linalg-on-tensors")
 Path("decoder.mlir").write_text(str(program))
