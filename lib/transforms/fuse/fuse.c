@@ -6,6 +6,7 @@
 #include "lib/support/inspect.h"
 #include "lib/transforms/fuse/absorb.h"
 #include "lib/transforms/fuse/casts.h"
+#include "lib/transforms/fuse/magnitude.h"
 #include "lib/transforms/splice.h"
 
 #include <stdlib.h>
@@ -58,6 +59,10 @@ static MlirOperation match_tail(const NormOp *op, Tail *tail, const char **why_n
   *why_not = "its scale, bias or residual is taken, and too large to combine with another";
   if (!absorb_tail(&trial, NULL, op, tail))
     return (MlirOperation){0};
+  *why_not = "its bias or residual may cancel a large input, so it must be added first";
+  FOR_EACH_BIT(operand, trial.changed & ~BIT(OPERAND_SCALE))
+    if (may_cancel_input(op, operand, &tail->factor))
+      return (MlirOperation){0};
   *why_not = "its other results are needed before the operands of the op after it";
   return place_for_tail(op, tail);
 }

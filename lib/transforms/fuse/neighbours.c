@@ -1,9 +1,9 @@
 #include "lib/transforms/fuse/neighbours.h"
 
 #include "lib/match/roots.h"
-#include "lib/support/constants.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/fuse/activation.h"
+#include "lib/transforms/fuse/magnitude.h"
 #include "lib/transforms/plain_op.h"
 
 #include <math.h>
@@ -17,33 +17,6 @@ static bool match_linear(const Lifter *l, const Polynomial *value, LiftedParamet
 
 static bool has_whole_axes(const Lifter *l, const LiftedParameter *parameter) {
   return parts_axes(&parameter->parts, &l->sizes, &(AxisSet){0});
-}
-
-// Of a constant's elements, and infinity for any other tensor.
-static double largest_magnitude(Value tensor, double if_absent) {
-  Constant constant;
-  if (!tensor.ptr)
-    return if_absent;
-  tensor = source_of(tensor);
-  if (!constant_of_value(tensor, &constant))
-    return INFINITY;
-  double largest = 0;
-  for (int64_t i = 0; i < (constant.bytes ? element_count(tensor) : 1); i++)
-    largest = fmax(largest, fabs(constant_at(&constant, i)));
-  return largest;
-}
-
-// No element of n lies more than sqrt(n) of their deviations from their mean.
-static double bound_on_output(const NormOp *op) {
-  if (!norm_op_computes_statistics(op) || op->epsilon == 0)
-    return INFINITY;
-  Shape shape = shape_of_value(op->operands[OPERAND_INPUT]);
-  AxisSet axes = norm_op_reduced_axes(op) | (op->kind == OP_GROUP_NORM ? BIT(op->channel_axis) : 0);
-  int64_t count = shape_count(&shape, axes);
-  return sqrt((double)(count == DYNAMIC_SIZE ? MAX_ELEMENTS : count)) *
-             largest_magnitude(op->operands[OPERAND_SCALE], 1) +
-         largest_magnitude(op->operands[OPERAND_BIAS], 0) +
-         largest_magnitude(op->operands[OPERAND_RESIDUAL], 0);
 }
 
 // A clamp makes an overflow finite, and the op's ReLU does not.
@@ -79,9 +52,11 @@ bool find_tail(Lifter *l, const NormOp *op, Tail *tail, const char **why_not) {
   if (find_scale_shift(y, tail))
     return true;
 
+  // Far more than any activation takes, and far less than following a residual stream would.
+  enum { MAX_TOTAL_STEPS = 3000 };
   Root roots[MAX_ROOTS];
   int count = roots_after(y, roots);
-  for (int i = 0; i < count; i++) {
+  for (int i = 0; i < count && l->total_steps < MAX_TOTAL_STEPS; i++) {
     Polynomial value = lift(l, y, roots[i]);
     if (!value.is_valid && i == 0 && l->is_misaligned)
       *why_not = "the op after it changes the number or the order of its elements";

@@ -1,0 +1,48 @@
+#include "lib/transforms/fuse/magnitude.h"
+
+#include "lib/match/structured_op.h"
+#include "lib/support/constants.h"
+#include "lib/support/inspect.h"
+
+#include <math.h>
+
+// Rounding a term of this size costs 3.8e-6 in f32, and fusing rounds two.
+enum { MAX_SHIFT = 64 };
+
+// Of a constant's elements.
+static double largest_magnitude(Value tensor, double if_absent, double if_unknown) {
+  Constant constant;
+  if (!tensor.ptr)
+    return if_absent;
+  tensor = source_of(tensor);
+  if (!constant_of_value(tensor, &constant))
+    return if_unknown;
+  double largest = 0;
+  for (int64_t i = 0; i < (constant.bytes ? element_count(tensor) : 1); i++)
+    largest = fmax(largest, fabs(constant_at(&constant, i)));
+  return largest;
+}
+
+// No element of n lies more than sqrt(n) of their deviations from their mean.
+double bound_on_output(const NormOp *op) {
+  if (!norm_op_computes_statistics(op) || op->epsilon == 0)
+    return INFINITY;
+  Shape shape = shape_of_value(op->operands[OPERAND_INPUT]);
+  AxisSet axes = norm_op_reduced_axes(op) | (op->kind == OP_GROUP_NORM ? BIT(op->channel_axis) : 0);
+  int64_t count = shape_count(&shape, axes);
+  return sqrt((double)(count == DYNAMIC_SIZE ? MAX_ELEMENTS : count)) *
+             largest_magnitude(op->operands[OPERAND_SCALE], 1, INFINITY) +
+         largest_magnitude(op->operands[OPERAND_BIAS], 0, INFINITY) +
+         largest_magnitude(op->operands[OPERAND_RESIDUAL], 0, INFINITY);
+}
+
+// The other ops have taken the mean from their input. One with a scale rounds its product anyway,
+// so only constants can speak against it, but a bare add is exact where it cancels.
+bool may_cancel_input(const NormOp *op, Operand shift, const LiftedParameter *factor) {
+  if (op->kind != OP_SCALE_SHIFT || !op->operands[shift].ptr)
+    return false;
+  double unknown = op->operands[OPERAND_SCALE].ptr ? 1 : INFINITY;
+  double gain =
+      factor->is_present ? largest_magnitude(factor->tensor, fabs(factor->constant), unknown) : 1;
+  return largest_magnitude(op->operands[shift], 0, unknown) * gain > MAX_SHIFT;
+}
