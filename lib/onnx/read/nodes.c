@@ -82,10 +82,10 @@ static const Onnx__OperatorSetIdProto *find_opset(const GraphScope *scope, const
 static bool warn_once(Reader *reader, const char *domain, int64_t version, int newest) {
   const void *key = name_key(reader->context, domain);
   if (!pointer_map_get(&reader->warned_domains, key))
-    remark_at(reader->location,
-              "opset %" PRId64
-              " of %s is newer than the newest known, so its ops are read as those of opset %d",
-              version, domain, newest);
+    warning_at(reader->location,
+               "opset %" PRId64
+               " of %s is newer than the newest known, so its ops are read as those of opset %d",
+               version, domain, newest);
   return pointer_map_set(&reader->warned_domains, key, key) ||
          error_out_of_memory(reader->location);
 }

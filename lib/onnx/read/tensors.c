@@ -213,10 +213,10 @@ static MlirAttribute read_resource(Reader *reader, const TensorReader *tensor) {
 }
 
 static MlirAttribute without_data(const TensorReader *tensor, MlirType type) {
-  remark_at(tensor->location,
-            "the tensor's data is left out, since its element type %" PRId32
-            " is newer than the newest known",
-            tensor->proto->data_type);
+  warning_at(tensor->location,
+             "the tensor's data is left out, since its element type %" PRId32
+             " is newer than the newest known",
+             tensor->proto->data_type);
   return mlirTypeAttrGet(type);
 }
 

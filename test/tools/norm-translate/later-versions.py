@@ -21,7 +21,7 @@ result, _ = run(RUN, opset=17)
 for opset in (27, 28, 29):
     assert run(RUN, opset=opset) == (result, ""), opset
 output, messages = run(RUN, opset=30)
-assert output == result and messages.count(": opset 30 of ai.onnx is newer") == 1, messages
+assert output == result and messages.count("warning: opset 30 of ai.onnx is newer") == 1, messages
 
 future = tensor("w", [3], 99, raw=b"?")
 output, messages = run(RUN, future)
