@@ -20,6 +20,9 @@ deps = lit_config.params.get("full-deps", "")
 if deps:
     config.available_features.add("full")
 
+if config.sanitize:
+    config.available_features.add("sanitizers")
+
 # %{cases N}, up to 100, is N, or a third of it under the sanitizers, where each case takes longer.
 config.substitutions += [
     (rf"%{{cases {count}}}", str(max(count // 3, 1) if config.sanitize else count))

@@ -89,6 +89,7 @@ static bool compile(const Compilation *compilation, void *data) {
             load_object(executable, &object, compilation) &&
             find_functions(executable, compilation);
   text_deinit(&object.bytes);
+  free(object.weights.list);
   return ok;
 }
 

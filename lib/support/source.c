@@ -38,7 +38,7 @@ int read_stream(FILE *stream, bool is_onnx, Text *contents) {
       return TOO_LARGE_FOR_ONNX;
     if ((uint64_t)status.st_size > limit)
       return EFBIG;
-    // A Text that grew by itself would reserve twice the file's size.
+    // A Text that grew by itself could reserve twice the file's size.
     contents->data = calloc((size_t)status.st_size + 1, 1);
     if (!contents->data)
       return ENOMEM;

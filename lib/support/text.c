@@ -13,13 +13,15 @@ static bool reserve(Text *text, size_t extra) {
   size_t needed = text->length + extra + 1;
   if (text->failed || needed <= text->capacity)
     return !text->failed;
-  char *data = realloc(text->data, 2 * needed);
+  // One large append, such as a whole object file, takes no more than it needs.
+  size_t capacity = needed > 2 * text->capacity ? needed : 2 * text->capacity;
+  char *data = realloc(text->data, capacity);
   if (!data) {
     text->failed = true;
     return false;
   }
   text->data = data;
-  text->capacity = 2 * needed;
+  text->capacity = capacity;
   return true;
 }
 

@@ -322,7 +322,9 @@ bool compile_to_object(MlirModule module, const ToLlvmOptions *options, Exports 
     return false;
   mlirOperationWalk(mlirModuleGetOperation(module), find_plain_loop, &codegen.has_plain_loops,
                     MlirWalkPreOrder);
-  bool ok = lower_to_llvm_dialect(module, options) && generate_code(&codegen, module, object);
+  bool ok = lower_to_llvm_dialect(module, options) &&
+            (exports != EXPORT_PACKED_ENTRIES || detach_weights(module, &object->weights)) &&
+            generate_code(&codegen, module, object);
   LLVMDisposeTargetMachine(codegen.machine);
   return ok;
 }

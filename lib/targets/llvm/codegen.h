@@ -4,6 +4,7 @@
 
 #include "lib/lowering/lowering.h"
 #include "lib/support/text.h"
+#include "lib/targets/llvm/weights.h"
 
 // Followed by an export name. `void (void *const *arguments)` calls that function with a pointer
 // to each of its descriptors and plain scalars.
@@ -15,10 +16,12 @@ typedef enum { EXPORT_C_INTERFACES, EXPORT_PACKED_ENTRIES } Exports;
 typedef struct {
   Text bytes;
   bool calls_openmp;
+  // With packed entries, the constants that the loader must define.
+  Weights weights;
 } ObjectFile;
 
 // Lowers, in place, a module that rename_symbols has been through. The object is position-
-// independent. The caller deinitializes the bytes.
+// independent. The caller deinitializes the bytes, and frees the list of weights.
 bool compile_to_object(MlirModule module, const ToLlvmOptions *options, Exports exports,
                        ObjectFile *object);
 

@@ -16,6 +16,9 @@ struct Jit {
   // Where the "omp_" functions are looked up.
   void *openmp;
   ParallelDepth parallel_depth;
+  // Its own copies, since it outlives the context.
+  void **weights;
+  size_t weight_count;
 };
 
 void jit_seal(Jit *jit) {
@@ -37,16 +40,34 @@ static void report_session_error(void *jit, LLVMErrorRef error) {
   succeeded(jit, error);
 }
 
-static bool define(Jit *jit, const char *name, AnyFunction function) {
-  LLVMOrcCSymbolMapPair pair = {
-      LLVMOrcLLJITMangleAndIntern(jit->engine, name),
-      {(uintptr_t)function,
-       {LLVMJITSymbolGenericFlagsExported | LLVMJITSymbolGenericFlagsCallable, 0}}};
+static bool define_address(Jit *jit, const char *name, uintptr_t address, uint8_t flags) {
+  LLVMOrcCSymbolMapPair pair = {LLVMOrcLLJITMangleAndIntern(jit->engine, name),
+                                {address, {LLVMJITSymbolGenericFlagsExported | flags, 0}}};
   LLVMOrcMaterializationUnitRef unit = LLVMOrcAbsoluteSymbols(&pair, 1);
   if (succeeded(jit, LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(jit->engine), unit)))
     return true;
   LLVMOrcDisposeMaterializationUnit(unit);
   return false;
+}
+
+static bool define(Jit *jit, const char *name, AnyFunction function) {
+  return define_address(jit, name, (uintptr_t)function, LLVMJITSymbolGenericFlagsCallable);
+}
+
+static bool define_weights(Jit *jit, const Weights *weights) {
+  jit->weights = (void **)calloc(weights->count + 1, sizeof *jit->weights);
+  if (!jit->weights)
+    return error_out_of_memory(jit->location);
+  for (size_t i = 0; i < weights->count; i++) {
+    const Weight *weight = &weights->list[i];
+    if (posix_memalign(&jit->weights[i], weight->alignment, weight->bytes.length) != 0)
+      return error_out_of_memory(jit->location);
+    jit->weight_count++;
+    memcpy(jit->weights[i], weight->bytes.data, weight->bytes.length);
+    if (!define_address(jit, weight->symbol, (uintptr_t)jit->weights[i], 0))
+      return false;
+  }
+  return true;
 }
 
 bool jit_define(Jit *jit, const char *name, AnyFunction function) {
@@ -102,6 +123,9 @@ void jit_destroy(Jit *jit) {
   if (jit) {
     jit_seal(jit);
     succeeded(jit, LLVMOrcDisposeLLJIT(jit->engine));
+    for (size_t i = 0; i < jit->weight_count; i++)
+      free(jit->weights[i]);
+    free((void *)jit->weights);
   }
   free(jit);
 }
@@ -129,7 +153,7 @@ static bool load_openmp(Jit *jit) {
 }
 
 bool jit_load(Jit *jit, const ObjectFile *object) {
-  if (object->calls_openmp && !load_openmp(jit))
+  if ((object->calls_openmp && !load_openmp(jit)) || !define_weights(jit, &object->weights))
     return false;
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
       object->bytes.data, object->bytes.length, "program");

@@ -13,7 +13,7 @@ Jit *jit_create(MlirLocation location);
 void jit_destroy(Jit *jit);
 // It takes the place of the runtime's or the process's own, if there is one.
 bool jit_define(Jit *jit, const char *name, AnyFunction function);
-// Loads libomp too, if the object calls it.
+// Copies the weights. Loads libomp too, if the object calls it.
 bool jit_load(Jit *jit, const ObjectFile *object);
 // Null on failure, such as a call to a function that nothing defines.
 PackedEntry jit_find_entry(Jit *jit, MlirStringRef export_name);
