@@ -164,8 +164,8 @@ void branch_next(Builder *b, Branch *branch) {
   take_results(branch->carried, branch->op);
 }
 
-MlirOperation ir_function_open(Builder *b, MlirSymbolTable symbols, const char *name,
-                               const MlirType *arguments, int count) {
+MlirOperation ir_detached_function(Builder *b, const char *name, const MlirType *arguments,
+                                   int count) {
   MlirType type = mlirFunctionTypeGet(b->context, count, arguments, 0, NULL);
   mlirRewriterBaseClearInsertionPoint(b->rewriter);
   MlirOperation function =
@@ -175,8 +175,14 @@ MlirOperation ir_function_open(Builder *b, MlirSymbolTable symbols, const char *
                        {"sym_visibility", ir_string_attribute(b, "private")},
                        {"no_inline", ir_unit_attribute(b)},
                        {"llvm.linkage", ir_parse_attribute(b, "#llvm.linkage<internal>")}));
-  mlirSymbolTableInsert(symbols, function);
   ir_enter(b, function, 0, arguments, count);
+  return function;
+}
+
+MlirOperation ir_function_open(Builder *b, MlirSymbolTable symbols, const char *name,
+                               const MlirType *arguments, int count) {
+  MlirOperation function = ir_detached_function(b, name, arguments, count);
+  mlirSymbolTableInsert(symbols, function);
   return function;
 }
 

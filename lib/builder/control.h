@@ -67,6 +67,9 @@ void branch_next(Builder *b, Branch *branch);
 // The symbol table gives it a unique name.
 MlirOperation ir_function_open(Builder *b, MlirSymbolTable symbols, const char *name,
                                const MlirType *arguments, int count);
+// The same, but the function is in no module yet.
+MlirOperation ir_detached_function(Builder *b, const char *name, const MlirType *arguments,
+                                   int count);
 // Ends the function, and cleans it up.
 void ir_function_close(Builder *b, MlirOperation function);
 // Folds constants, and removes the ops that that leaves unused.

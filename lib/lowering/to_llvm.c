@@ -16,17 +16,19 @@ static const char TO_TENSOR_DIALECTS[] =
 
 static const char TO_BUFFERS[] =
     "norm-check-nested-calls,"
-    "norm-mark-entry-points,norm-prepare-buffers,convert-elementwise-to-linalg,"
+    "norm-mark-entry-points,norm-prepare-buffers,convert-elementwise-to-linalg,norm-separate-reads,"
     "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
     "function-boundary-type-conversion=identity-layout-map},canonicalize,";
 
 // Each result is computed straight into the caller's buffer, and every other buffer is freed. The
 // kernels for strides that turned out not to occur are dead by now.
-static const char TO_LOOPS[] =
+static const char TO_OWNED_BUFFERS[] =
     "norm-prepare-buffers,symbol-dce,buffer-results-to-out-params{hoist-static-allocs "
     "hoist-dynamic-allocs "
     "modify-public-functions},"
-    "buffer-deallocation-pipeline,convert-bufferization-to-memref,"
+    "norm-free-buffers,buffer-deallocation-pipeline,convert-bufferization-to-memref,";
+
+static const char TO_LOOPS[] =
     "func.func(optimize-allocation-liveness),"
     "norm-expand-copies,convert-linalg-to-loops,memref-expand,expand-strided-metadata,lower-"
     "affine,";
@@ -81,7 +83,8 @@ static bool build(MlirOpPassManager manager, const void *values, MlirStringCallb
   // Only bufferization can tell whether an op may write to its destination.
   if (is_simd)
     append_tuned_path(&text, &options->cpu, "");
-  text_printf(&text, "%s", TO_LOOPS);
+  text_printf(&text, "%s", TO_OWNED_BUFFERS);
+  text_printf(&text, "norm-split-functions{share-loops=%d},%s", !is_simd, TO_LOOPS);
   // The two passes after it dissolve the scopes that this one wraps each loop body in.
   if (options->cpu.threads != 1)
     text_printf(&text, "convert-scf-to-openmp{num-threads=%d},norm-prepare-buffers,canonicalize,",

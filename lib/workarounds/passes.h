@@ -8,6 +8,9 @@
 extern const BridgePass CHECK_NESTED_CALLS_PASS;
 extern const BridgePass PREPARE_BUFFERS_PASS;
 extern const BridgePass EXPAND_COPIES_PASS;
+extern const BridgePass SEPARATE_READS_PASS;
+extern const BridgePass FREE_BUFFERS_PASS;
+extern const BridgePass SPLIT_FUNCTIONS_PASS;
 
 // The casts that would widen f16 keep an arith attribute that mlir-translate can't read. So this
 // widens only the math on narrower types and bf16, and LLVM widens that on f16.

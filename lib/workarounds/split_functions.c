@@ -1,0 +1,88 @@
+// --norm-split-functions: cuts each long block into calls of short functions. It follows
+// deallocation, after which a buffer can pass between functions without changing its owner.
+#include "lib/workarounds/passes.h"
+
+#include "lib/builder/dialects.h"
+#include "lib/support/inspect.h"
+#include "lib/workarounds/long_blocks.h"
+#include "lib/workarounds/outline.h"
+
+static bool share_loops(MlirBlock block, void *outliner) {
+  bool ok = true;
+  for (MlirOperation next = mlirBlockGetFirstOperation(block); ok && next.ptr;) {
+    MlirOperation op = next;
+    next = mlirOperationGetNextInBlock(op);
+    if (op_is_of(op, "linalg") && next.ptr)
+      ok = outline(outliner, op, next, false);
+  }
+  return ok;
+}
+
+static MlirWalkResult find_alloca(MlirOperation op, void *found) {
+  *(bool *)found |= op_is(op, "memref.alloca") || op_is(op, "llvm.alloca");
+  return MlirWalkResultAdvance;
+}
+
+// Memory on the stack would not outlive the part that allocates it.
+static bool must_stay(MlirOperation op) {
+  bool has_alloca = false;
+  mlirOperationWalk(op, find_alloca, &has_alloca, MlirWalkPreOrder);
+  return has_alloca || !mlirOperationGetNextInBlock(op).ptr;
+}
+
+static void erase_unused_constants(MlirBlock block) {
+  for (MlirOperation next = mlirBlockGetFirstOperation(block); next.ptr;) {
+    MlirOperation op = next;
+    next = mlirOperationGetNextInBlock(op);
+    if (is_constant_or_global(op) && !is_used(mlirOperationGetResult(op, 0)))
+      mlirOperationDestroy(op);
+  }
+}
+
+// A part ends before an allocation if it can. LLVM then still sees that the buffer which a loop
+// writes is a new one.
+static bool is_full(int length, MlirOperation next) {
+  return length >= (op_is(next, "memref.alloc") ? LONG_BLOCK_OPS / 4 : LONG_BLOCK_OPS);
+}
+
+static bool split(MlirBlock block, void *outliner) {
+  MlirOperation first = {0};
+  int length = 0, full_parts = 0;
+  bool ok = true;
+  for (MlirOperation op = mlirBlockGetFirstOperation(block); ok && op.ptr;
+       op = mlirOperationGetNextInBlock(op)) {
+    bool stays = must_stay(op);
+    if (length > 0 && (stays || is_full(length, op))) {
+      ok = outline(outliner, first, op, true);
+      full_parts += !stays;
+      length = 0;
+    }
+    if (!stays && !is_constant_or_global(op) && length++ == 0)
+      first = op;
+  }
+  erase_unused_constants(block);
+  // The calls may make a long block themselves.
+  return ok && (full_parts <= LONG_BLOCK_OPS || split(block, outliner));
+}
+
+static bool run(MlirOperation module, const void *shares_loops) {
+  Outliner outliner = outliner_of(module);
+  bool ok = (!*(const bool *)shares_loops || for_each_long_block(module, share_loops, &outliner)) &&
+            for_each_long_block(module, split, &outliner);
+  outliner_deinit(&outliner);
+  return ok;
+}
+
+static const BridgeOption SHARE_LOOPS = {
+    "share-loops", "Compile equal linalg ops once, though LLVM then knows less of their buffers",
+    BRIDGE_BOOL, 0};
+
+const BridgePass SPLIT_FUNCTIONS_PASS = {
+    .name = "norm-split-functions",
+    .description = "Cut long functions on buffers into short ones (a step of norm-to-llvm)",
+    .anchor = "builtin.module",
+    .options = {(const BridgeOption *const[]){&SHARE_LOOPS, NULL}, &(const bool){false},
+                sizeof(bool)},
+    .insert_dependent_dialects = insert_buffer_dialects,
+    .run = run,
+};
