@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import measure, report
+from . import growth, measure, report
 from .cases import SUITES, Case
 from .timing import keep_freed_memory
 
@@ -13,7 +13,7 @@ ACCURACY_CASES = [
     Case("group", (2, 320, 64, 64)),
     Case("batch_train", (32, 64, 28, 28)),
 ]
-PARTS = ("speed", "accuracy", "compile")
+PARTS = ("speed", "accuracy", "compile", "growth")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -25,10 +25,11 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--rounds", type=int, default=11)
     parser.add_argument("--norms", nargs="+", type=int, default=[1000, 4000], help="module sizes")
+    parser.add_argument("--chains", nargs="+", type=int, default=[100, 1000], help="norms in a row")
     parser.add_argument("--baseline", metavar="PATH", help="another build's norm-compile, to time")
     options = parser.parse_args()
-    if min(options.rounds, *options.threads) < 1 or min(options.norms) < 10:
-        parser.error("rounds and threads must be at least 1, and norms at least 10")
+    if min(options.rounds, *options.threads, *options.chains) < 1 or min(options.norms) < 10:
+        parser.error("rounds, threads and chains must be at least 1, and norms at least 10")
     return options
 
 
@@ -71,6 +72,9 @@ def main() -> None:
         print("Compile times", file=sys.stderr)
         cases = next(iter(suites.values()))
         sections.append(report.compile_table(measure.compile_times(cases, options.norms)))
+    if "growth" in options.parts:
+        print("Growth", file=sys.stderr)
+        sections.append(report.growth_table(growth.costs(options.chains)))
 
     text = "\n".join(sections)
     (options.output / "report.md").write_text(text)

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 
 from . import onednn
 from .cases import Case
+from .growth import Cost
 from .measure import MEANS, PEERS, Timing
 
 
@@ -74,6 +75,21 @@ def accuracy_table(errors: Mapping[Case, Mapping[str, Sequence[float]]]) -> str:
 
 def compile_table(times: Mapping[str, float]) -> str:
     return _table(["norm-compile", "seconds"], ([what, f"{s:.2f}"] for what, s in times.items()))
+
+
+def growth_table(costs: Mapping[str, Mapping[int, Cost]]) -> str:
+    counts = list(next(iter(costs.values())))
+    first, last = counts[0], counts[-1]
+    rows = [
+        [
+            name,
+            *(f"{cost.seconds:.2f} s, {cost.peak_bytes / 1e6:.0f} MB" for cost in row.values()),
+            f"{row[last].seconds / row[first].seconds:.1f}",
+        ]
+        for name, row in costs.items()
+    ]
+    ratio = f"time for {last / first:g} times the norms"
+    return _table(["norm-run", *(f"{count:,} norms" for count in counts), ratio], rows)
 
 
 def draw_chart(timings: Sequence[Timing], path: Path) -> None:
