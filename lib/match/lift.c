@@ -215,7 +215,7 @@ static Polynomial lift_scalar_op(Lifter *l, MlirOperation op, BodyScope scope) {
   int arity = 0;
   if (!function_of(op, &arity))
     return blocked(l, NO_SUCH_OP);
-  Polynomial arguments[3];
+  Polynomial arguments[3] = {0};
   int splat_count = l->splat_count;
   for (int i = 0; i < arity; i++)
     arguments[i] = lift_scalar(l, mlirOperationGetOperand(op, i), scope);
@@ -258,7 +258,7 @@ static RelativeSize loop_size(const Lifter *l, const StructuredOp *structured, i
 
 static Polynomial lift_tosa_function(Lifter *l, BodyScope scope) {
   const StructuredOp *structured = scope.structured;
-  Polynomial arguments[3];
+  Polynomial arguments[3] = {0};
   int splat_count = l->splat_count;
   for (int i = 0; i < structured->input_count; i++)
     arguments[i] = lift_operand(l, scope, i);

@@ -107,6 +107,15 @@ bool structured_op_read(StructuredOp *structured, MlirOperation op) {
          op_is(op, "linalg.reduce");
 }
 
+bool structured_op_applies(const StructuredOp *structured, ScalarFunction function) {
+  bool found = structured->function == function;
+  if (structured->body.ptr) {
+    FOR_EACH_OP(inner, structured->body)
+      found = found || function_of(inner, &(int){0}) == function;
+  }
+  return found;
+}
+
 static bool yields_its_input(MlirBlock body) {
   MlirValue yielded = yielded_value(body, 0);
   MlirOperation last = defining_op(yielded);

@@ -27,6 +27,9 @@ typedef struct {
 // False for any other op, a null one, a contraction, and one that indexes in another way.
 bool structured_op_read(StructuredOp *structured, MlirOperation op);
 
+// Whether the op is the function, or its body has an op that is.
+bool structured_op_applies(const StructuredOp *structured, ScalarFunction function);
+
 // An arith or math op on scalars, or an op between a scalar and a tensor that holds only that.
 bool is_scalar_step(MlirOperation op);
 

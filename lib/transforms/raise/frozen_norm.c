@@ -64,7 +64,7 @@ static bool match_map(Lifter *l, Value x, Root root, SpelledNorm *norm, Polynomi
   if (!is_constant_by_channel(l, slope, &channels) ||
       !is_constant_by_channel(l, &mean, &channels) ||
       !is_constant_by_channel(l, &bias, &channels) || !parts_axes(&channels, &l->sizes, &axes) ||
-      count_bits(axes) != 1 || frame_is_filled_by(&(Frame){x, l->sizes}, &channels) ||
+      !axes || count_bits(axes) != 1 || frame_is_filled_by(&(Frame){x, l->sizes}, &channels) ||
       l->sizes.sizes[last_bit(axes)].dynamic ||
       !parameter_of(l, &mean, 0, &parameters[OPERAND_MEAN]) ||
       !parameter_of(l, &bias, 0, &parameters[OPERAND_BIAS]))
@@ -114,15 +114,6 @@ static bool find_after(Lifter *l, MlirOperation op, Value x, FrozenNorm *frozen)
          split_slope(l, &slope, frozen);
 }
 
-static bool subtracts(const StructuredOp *structured) {
-  bool found = structured->function == FUNCTION_SUBTRACT;
-  if (structured->body.ptr) {
-    FOR_EACH_OP(inner, structured->body)
-      found = found || function_of(inner, &(int){0}) == FUNCTION_SUBTRACT;
-  }
-  return found;
-}
-
 // The one input that is no constant, or null.
 static Value only_variable(const StructuredOp *structured) {
   Value x = NO_VALUE;
@@ -142,8 +133,9 @@ bool find_frozen_norm(MlirOperation op, FrozenNorm *frozen) {
   if (!structured_op_read(&structured, op) || structured.reduced)
     return false;
   Value x = only_variable(&structured);
-  Lifter *lifter =
-      x.ptr && (subtracts(&structured) || is_product(x)) ? calloc(1, sizeof *lifter) : NULL;
+  Lifter *lifter = x.ptr && (structured_op_applies(&structured, FUNCTION_SUBTRACT) || is_product(x))
+                       ? calloc(1, sizeof *lifter)
+                       : NULL;
   if (!lifter)
     return false;
   lifter->mode = LIFT_PARAMETERS;

@@ -95,6 +95,15 @@ static bool match_any_input(Search *s, Root root, SpelledNorm *norm) {
   return found;
 }
 
+static bool is_bare(const SpelledNorm *norm) {
+  return !norm->parameters[OPERAND_SCALE].is_present && !norm->parameters[OPERAND_BIAS].is_present;
+}
+
+// A backward pass reads the normalized input, which has no scale or bias yet.
+static bool serves_backward_pass(const SpelledNorm *norm) {
+  return is_bare(norm) && is_read_by_backward_pass(norm->root.value);
+}
+
 // A backward pass shares the normalized input with the forward one, or computes it again. Either
 // way the forward pass is the one whose scale and bias owe nothing to the input.
 static bool is_forward_pass(const SpelledNorm *norm) {
@@ -103,7 +112,7 @@ static bool is_forward_pass(const SpelledNorm *norm) {
     if (tensor.ptr && surely_depends_on(tensor, norm->input, THROUGH_ANY_OP))
       return false;
   }
-  return !is_read_by_backward_pass(norm->root.value);
+  return !is_bare(norm) && !is_read_by_backward_pass(norm->root.value);
 }
 
 // A full tensor is a residual or a gate, and a wider type is the next op's business.
@@ -119,7 +128,7 @@ static bool is_improvement(const Lifter *l, const SpelledNorm *longer, const Spe
   bool widens =
       float_of(type_of(norm->root.value)) == own && float_of(type_of(longer->root.value)) != own;
   return !widens && (root_consumes(l, longer->root, norm->root.value) ||
-                     (is_read_by_backward_pass(norm->root.value) && is_forward_pass(longer)));
+                     (serves_backward_pass(norm) && is_forward_pass(longer)));
 }
 
 static bool can_go_on(const Search *s, int root) {
@@ -131,7 +140,7 @@ static void extend(Search *s, int first, SpelledNorm *norm) {
   const Root *roots = s->square_root->roots;
   for (int i = first + 1, end = i + LOOK_AHEAD; can_go_on(s, i); i++) {
     SpelledNorm longer;
-    if (i >= end && !is_read_by_backward_pass(norm->root.value))
+    if (i >= end && !serves_backward_pass(norm))
       return;
     if (is_used(roots[i].value) &&
         match_formula(&s->lifter, norm->input, roots[i], &longer, &s->furthest) &&
@@ -164,9 +173,7 @@ static const char *search(Search *s, SpelledNorm *norm, bool *found) {
                    (square_root->is_f64 && norm->reduced.count);
   extend(s, first, norm);
   norm->needs_f64 = needs_f64;
-  bool is_bare =
-      !norm->parameters[OPERAND_SCALE].is_present && !norm->parameters[OPERAND_BIAS].is_present;
-  return is_bare && is_read_by_backward_pass(norm->root.value) && has_norm_op(norm->input)
+  return serves_backward_pass(norm) && has_norm_op(norm->input)
              ? "it serves the backward pass of a norm that is an op already"
              : NULL;
 }

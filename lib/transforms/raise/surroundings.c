@@ -113,7 +113,7 @@ static bool read_with_others(StructuredOp *structured, MlirOpOperand use, int mo
 bool is_read_by_backward_pass(Value tensor) {
   FOR_EACH_USE(use, tensor) {
     StructuredOp product, sum;
-    if (!read_with_others(&product, use, 1))
+    if (!read_with_others(&product, use, 1) || !structured_op_applies(&product, FUNCTION_MULTIPLY))
       continue;
     if (product.reduced)
       return true;

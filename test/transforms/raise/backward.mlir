@@ -84,3 +84,23 @@ func.func @pooled(%x: !x, %mask: !x) -> !row {
   %y = tosa.reduce_sum %terms {axis = 0 : i32} : (!x) -> !row
   return %y : !row
 }
+
+// Nor is a residual add that the next norm sums. The op must not be raised once for each user.
+// CHECK-LABEL: @before_a_residual
+// CHECK: norm.rms_norm
+func.func @before_a_residual(%x: !x, %g: !row, %other: !x) -> (!x, !col) {
+  %shift = "tosa.const"() <{values = dense<0> : !shift}> : () -> !shift
+  %quarter = "tosa.const"() <{values = dense<0.25> : !one}> : () -> !one
+  %epsilon = "tosa.const"() <{values = dense<0.125> : !one}> : () -> !one
+  %square = tosa.mul %x, %x, %shift : (!x, !x, !shift) -> !x
+  %squares = tosa.reduce_sum %square {axis = 1 : i32} : (!x) -> !col
+  %variance = tosa.mul %squares, %quarter, %shift : (!col, !one, !shift) -> !col
+  %padded = tosa.add %variance, %epsilon : (!col, !one) -> !col
+  %inverse = tosa.rsqrt %padded : (!col) -> !col
+  // expected-remark @below {{raised to norm.rms_norm}}
+  %n = tosa.mul %x, %inverse, %shift : (!x, !col, !shift) -> !x
+  %layer = tosa.mul %n, %g, %shift : (!x, !row, !shift) -> !x
+  %next = tosa.add %n, %other : (!x, !x) -> !x
+  %sum = tosa.reduce_sum %next {axis = 1 : i32} : (!x) -> !col
+  return %layer, %sum : !x, !col
+}
