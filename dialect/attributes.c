@@ -1,16 +1,27 @@
 #include "dialect/attributes.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
 #define FIELD(name, form) #name, form, offsetof(NormOp, name), sizeof(((NormOp *)0)->name)
 
+#define CHOICES(names) .choices = (names), .choice_count = COUNT_OF(names)
+
+_Static_assert(sizeof(Activation) == sizeof(int) && sizeof(GateAt) == sizeof(int), "a choice is stored as an int");
+
+static const char *const ACTIVATIONS[ACTIVATION_COUNT] = {NULL, "relu", "silu", "gelu", "gelu_tanh", "relu6", "hardswish", "sigmoid", "leaky_relu"};
+static const char *const GATE_PLACES[GATE_AT_COUNT] = {"output", "input"};
+
 static const AttributeInfo ATTRIBUTES[ATTRIBUTE_COUNT] = {
-    [ATTRIBUTE_ACTIVATION] = {FIELD(activation, FORM_ACTIVATION)},
+    [ATTRIBUTE_ACTIVATION] = {FIELD(activation, FORM_CHOICE), CHOICES(ACTIVATIONS)},
     [ATTRIBUTE_AXES] = {FIELD(axes, FORM_AXES)},
     [ATTRIBUTE_CHANNEL_AXIS] = {FIELD(channel_axis, FORM_AXIS), 1},
-    [ATTRIBUTE_EPSILON] = {FIELD(epsilon, FORM_REAL), 1e-5, INFINITY, "finite and zero or more"},
-    [ATTRIBUTE_MOMENTUM] = {FIELD(momentum, FORM_REAL), 0.9, 1, "between 0 and 1"},
+    [ATTRIBUTE_EPSILON] = {FIELD(epsilon, FORM_REAL), 1e-5, 0, INFINITY, "finite and zero or more"},
+    [ATTRIBUTE_GATE_ACTIVATION] = {FIELD(gate_activation, FORM_CHOICE), CHOICES(ACTIVATIONS)},
+    [ATTRIBUTE_GATE_AT] = {FIELD(gate_at, FORM_CHOICE), CHOICES(GATE_PLACES)},
+    [ATTRIBUTE_MOMENTUM] = {FIELD(momentum, FORM_REAL), 0.9, 0, 1, "between 0 and 1"},
+    [ATTRIBUTE_NEGATIVE_SLOPE] = {FIELD(negative_slope, FORM_REAL), 0.01, -FLT_MAX, FLT_MAX, "finite in f32"},
     [ATTRIBUTE_NUM_GROUPS] = {FIELD(num_groups, FORM_INTEGER), .is_required = true},
     [ATTRIBUTE_RETURN_SUM] = {FIELD(return_sum, FORM_FLAG)},
     [ATTRIBUTE_SUBTRACT_MEAN] = {FIELD(subtract_mean, FORM_FLAG), true},
@@ -39,9 +50,7 @@ void set_default_attributes(NormOp *op, int rank) {
     case FORM_REAL:
       *(double *)field = info->usual;
       break;
-    case FORM_ACTIVATION:
-      *(Activation *)field = ACTIVATION_NONE;
-      break;
+    case FORM_CHOICE:
     case FORM_AXIS:
       *(int *)field = (int)info->usual;
       break;

@@ -5,12 +5,12 @@
 #include "dialect/op.h"
 
 // How an attribute is written. Its field in NormOp is, in this order, a bool, an int64_t, a double,
-// an Activation, an int or an AxisSet.
+// an enum, an int or an AxisSet.
 typedef enum {
   FORM_FLAG,
   FORM_INTEGER,
   FORM_REAL,
-  FORM_ACTIVATION,
+  FORM_CHOICE,
   FORM_AXIS,
   FORM_AXES,
 } AttributeForm;
@@ -23,9 +23,13 @@ typedef struct {
   size_t size;
   // The default. That of FORM_AXES is the last axis.
   double usual;
-  // A FORM_REAL is finite and lies between 0 and `most`, which `range` says in words.
+  // A FORM_REAL is finite and lies between these, which `range` says in words.
+  double least;
   double most;
   const char *range;
+  // The string for each value of a FORM_CHOICE, whose default is 0. A null one can't be written.
+  const char *const *choices;
+  int choice_count;
   // An op that may have it must.
   bool is_required;
 } AttributeInfo;

@@ -28,8 +28,8 @@ static MlirAttribute encode(Builder *b, const NormOp *op, const AttributeInfo *i
     return ir_integer_attribute(b, 64, *(const int64_t *)value);
   case FORM_REAL:
     return real_attribute(b, *(const double *)value);
-  case FORM_ACTIVATION:
-    return ir_string_attribute(b, activation_name(*(const Activation *)value));
+  case FORM_CHOICE:
+    return ir_string_attribute(b, info->choices[*(const int *)value]);
   case FORM_AXIS:
     return ir_integer_attribute(b, 64, *(const int *)value);
   case FORM_AXES:
@@ -55,23 +55,6 @@ static Attribute segments_attribute(Builder *b, const char *name, uint64_t possi
   int32_t sizes[OPERAND_COUNT];
   int count = segment_sizes(possible, present, sizes);
   return (Attribute){name, mlirDenseI32ArrayGet(b->context, count, sizes)};
-}
-
-Element result_element(const NormOp *op, Result result) {
-  ResultSource source = norm_op_result_source(op, result);
-  Element element = float_of(type_of(op->operands[source.operand]));
-  if (!source.is_computed_statistic)
-    return element;
-  Value old = op->results[result];
-  return element_for_arithmetic(element, old.ptr ? float_of(type_of(old)) : ELEMENT_F32);
-}
-
-static MlirType result_type(Builder *b, const NormOp *op, Result result) {
-  MlirType type = norm_op_result_type(op, result);
-  if (!norm_op_result_source(op, result).is_computed_statistic)
-    return type;
-  Shape shape = shape_of(type);
-  return shape_tensor_type(&shape, ir_float_type(b, result_element(op, result)));
 }
 
 static void copy_foreign_attributes(MlirOperation from, MlirOperation to) {
@@ -104,7 +87,7 @@ void ir_norm_op(Builder *b, NormOp *op) {
       operands[spec.operand_count++] = destination;
     if (!norm_op_is_on_buffers(op))
       types[spec.result_count++] =
-          destination.ptr ? type_of(destination) : result_type(b, op, result);
+          destination.ptr ? type_of(destination) : norm_op_result_type(op, result);
   }
   uint64_t written = attributes_to_write(op);
   FOR_EACH_BIT(attribute, written)

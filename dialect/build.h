@@ -10,8 +10,6 @@
 // dialect-prefixed attributes and the element types of its statistics. With destinations, it is a
 // twin.
 void ir_norm_op(Builder *b, NormOp *op);
-// The element type that ir_norm_op gives a result.
-Element result_element(const NormOp *op, Result result);
 // Replaces an op with a value for each Result that it has, which is cast if it knows other sizes.
 void ir_replace_norm_op(Builder *b, const NormOp *op, const Value results[RESULT_COUNT]);
 

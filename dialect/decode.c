@@ -44,23 +44,24 @@ static bool read_integer(Field field, int64_t *integer) {
 }
 
 // C4, C11
-static bool read_real(Field field, double most, const char *range, double *real) {
+static bool read_real(Field field, const AttributeInfo *info, double *real) {
   if (!mlirAttributeIsAFloat(field.value))
     return must_be(field, "a float");
   *real = mlirFloatAttrGetValueDouble(field.value);
-  return (isfinite(*real) && *real >= 0 && *real <= most) || must_be(field, range);
+  return (isfinite(*real) && *real >= info->least && *real <= info->most) || must_be(field, info->range);
 }
 
 // C5
-static bool read_activation(Field field, Activation *activation) {
+static bool read_choice(Field field, const AttributeInfo *info, int *choice) {
+  int first = !info->choices[0];
   if (mlirAttributeIsAString(field.value))
-    for (*activation = ACTIVATION_RELU; *activation < ACTIVATION_COUNT; ++*activation)
-      if (string_is(mlirStringAttrGetValue(field.value), activation_name(*activation)))
+    for (*choice = first; *choice < info->choice_count; ++*choice)
+      if (string_is(mlirStringAttrGetValue(field.value), info->choices[*choice]))
         return true;
   Text names = {0};
-  for (Activation known = ACTIVATION_RELU; known < ACTIVATION_COUNT; known++) {
-    const char *separator = known + 1 < ACTIVATION_COUNT ? ", " : " or ";
-    text_printf(&names, "%s\"%s\"", names.length ? separator : "", activation_name(known));
+  for (int known = first; known < info->choice_count; known++) {
+    const char *separator = known + 1 < info->choice_count ? ", " : " or ";
+    text_printf(&names, "%s\"%s\"", names.length ? separator : "", info->choices[known]);
   }
   must_be(field, text_string(&names));
   text_deinit(&names);
@@ -107,9 +108,9 @@ static bool read_attribute(Field field, const AttributeInfo *info, int rank, Nor
   case FORM_INTEGER:
     return read_integer(field, value);
   case FORM_REAL:
-    return read_real(field, info->most, info->range, value);
-  case FORM_ACTIVATION:
-    return read_activation(field, value);
+    return read_real(field, info, value);
+  case FORM_CHOICE:
+    return read_choice(field, info, value);
   case FORM_AXIS:
     return read_integer(field, axis);
   case FORM_AXES:
@@ -243,6 +244,9 @@ bool norm_op_decode(MlirOperation operation, NormOp *op) {
   else
     memcpy(op->results, op->destinations, sizeof op->results);
   op->return_statistics = op->results[RESULT_VARIANCE].ptr;
+  op->output_element = float_of(mlirValueGetType(op->results[RESULT_OUTPUT]));
+  if (op->results[RESULT_SUM].ptr)
+    op->sum_element = float_of(mlirValueGetType(op->results[RESULT_SUM]));
   return read_attributes(op);
 }
 

@@ -13,12 +13,14 @@ irdl.dialect @norm {
     %variance = irdl.any
     %residual = irdl.any
     %skip = irdl.any
+    %gate = irdl.any
     %output = irdl.any
     %computed_mean = irdl.any
     %computed_variance = irdl.any
     %sum = irdl.any
     irdl.operands(input: %input, scale: optional %scale, bias: optional %bias, mean: optional %mean,
-                  variance: optional %variance, residual: optional %residual, skip: optional %skip)
+                  variance: optional %variance, residual: optional %residual, skip: optional %skip,
+                  gate: optional %gate)
     irdl.results(output: %output, computed_mean: optional %computed_mean,
                  computed_variance: optional %computed_variance, sum: optional %sum)
   }
@@ -30,11 +32,12 @@ irdl.dialect @norm {
     %bias = irdl.any
     %residual = irdl.any
     %skip = irdl.any
+    %gate = irdl.any
     %output = irdl.any
     %mean_square = irdl.any
     %sum = irdl.any
     irdl.operands(input: %input, scale: optional %scale, bias: optional %bias,
-                  residual: optional %residual, skip: optional %skip)
+                  residual: optional %residual, skip: optional %skip, gate: optional %gate)
     irdl.results(output: %output, mean_square: optional %mean_square, sum: optional %sum)
   }
 
@@ -45,10 +48,11 @@ irdl.dialect @norm {
     %bias = irdl.any
     %residual = irdl.any
     %skip = irdl.any
+    %gate = irdl.any
     %output = irdl.any
     %sum = irdl.any
     irdl.operands(input: %input, scale: optional %scale, bias: optional %bias,
-                  residual: optional %residual, skip: optional %skip)
+                  residual: optional %residual, skip: optional %skip, gate: optional %gate)
     irdl.results(output: %output, sum: optional %sum)
   }
 
@@ -59,10 +63,11 @@ irdl.dialect @norm {
     %bias = irdl.any
     %residual = irdl.any
     %skip = irdl.any
+    %gate = irdl.any
     %output = irdl.any
     %sum = irdl.any
     irdl.operands(input: %input, scale: optional %scale, bias: optional %bias,
-                  residual: optional %residual, skip: optional %skip)
+                  residual: optional %residual, skip: optional %skip, gate: optional %gate)
     irdl.results(output: %output, sum: optional %sum)
   }
 
@@ -75,12 +80,14 @@ irdl.dialect @norm {
     %variance = irdl.any
     %residual = irdl.any
     %skip = irdl.any
+    %gate = irdl.any
     %output = irdl.any
     %running_mean = irdl.any
     %running_variance = irdl.any
     %sum = irdl.any
     irdl.operands(input: %input, scale: optional %scale, bias: optional %bias, mean: optional %mean,
-                  variance: optional %variance, residual: optional %residual, skip: optional %skip)
+                  variance: optional %variance, residual: optional %residual, skip: optional %skip,
+                  gate: optional %gate)
     irdl.results(output: %output, running_mean: optional %running_mean,
                  running_variance: optional %running_variance, sum: optional %sum)
   }
@@ -92,10 +99,11 @@ irdl.dialect @norm {
     %bias = irdl.any
     %residual = irdl.any
     %skip = irdl.any
+    %gate = irdl.any
     %output = irdl.any
     %sum = irdl.any
     irdl.operands(input: %input, scale: optional %scale, bias: optional %bias,
-                  residual: optional %residual, skip: optional %skip)
+                  residual: optional %residual, skip: optional %skip, gate: optional %gate)
     irdl.results(output: %output, sum: optional %sum)
   }
 }

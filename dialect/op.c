@@ -13,7 +13,7 @@
 #define OPERANDS (ALL_AXES(OPERAND_COUNT) & ~GIVEN_STATISTICS)
 #define RESULTS (BIT(RESULT_OUTPUT) | BIT(RESULT_SUM))
 #define STATISTICS (BIT(RESULT_MEAN) | BIT(RESULT_VARIANCE))
-#define ELEMENTWISE (BIT(ATTRIBUTE_ACTIVATION) | BIT(ATTRIBUTE_RETURN_SUM))
+#define ELEMENTWISE (BIT(ATTRIBUTE_ACTIVATION) | BIT(ATTRIBUTE_NEGATIVE_SLOPE) | BIT(ATTRIBUTE_GATE_AT) | BIT(ATTRIBUTE_GATE_ACTIVATION) | BIT(ATTRIBUTE_RETURN_SUM))
 #define OVER_AXES (ELEMENTWISE | BIT(ATTRIBUTE_EPSILON) | BIT(ATTRIBUTE_AXES))
 #define BY_CHANNEL (ELEMENTWISE | BIT(ATTRIBUTE_EPSILON) | BIT(ATTRIBUTE_CHANNEL_AXIS))
 
@@ -49,7 +49,10 @@ OpKind op_kind_of(MlirOperation operation) {
   return op_kind_named(name);
 }
 
-static const OperandInfo OPERAND_TABLE[OPERAND_COUNT] = {
+static const struct {
+  const char *name;
+  OperandStage stage;
+} OPERAND_TABLE[OPERAND_COUNT] = {
     [OPERAND_INPUT] = {"input", STAGE_SOURCE},
     [OPERAND_SCALE] = {"scale", STAGE_OUTPUT},
     [OPERAND_BIAS] = {"bias", STAGE_OUTPUT},
@@ -57,21 +60,36 @@ static const OperandInfo OPERAND_TABLE[OPERAND_COUNT] = {
     [OPERAND_VARIANCE] = {"variance", STAGE_STATISTIC},
     [OPERAND_RESIDUAL] = {"residual", STAGE_OUTPUT},
     [OPERAND_SKIP] = {"skip", STAGE_SOURCE},
+    [OPERAND_GATE] = {"gate", STAGE_OUTPUT},
 };
-
-const OperandInfo *operand_info(Operand operand) {
-  return &OPERAND_TABLE[operand];
-}
 
 const char *operand_name(Operand operand) {
   return OPERAND_TABLE[operand].name;
 }
 
-uint64_t operands_of_stage(OperandStage stage) {
+uint64_t norm_op_stage(const NormOp *op, OperandStage stage) {
   uint64_t operands = 0;
-  for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
-    operands |= OPERAND_TABLE[operand].stage == stage ? BIT(operand) : 0;
+  FOR_EACH_BIT(operand, OPS[op->kind].operands) {
+    bool gates_input = operand == OPERAND_GATE && op->gate_at == GATE_AT_INPUT;
+    operands |= (gates_input ? STAGE_SOURCE : OPERAND_TABLE[operand].stage) == stage ? BIT(operand) : 0;
+  }
   return operands;
+}
+
+bool norm_op_has_source_operands(const NormOp *op) {
+  FOR_EACH_BIT(operand, norm_op_stage(op, STAGE_SOURCE) & ~BIT(OPERAND_INPUT))
+    if (op->operands[operand].ptr)
+      return true;
+  return false;
+}
+
+Element norm_op_source_element(const NormOp *op) {
+  return op->return_sum && op->sum_element ? op->sum_element
+                                           : float_of(mlirValueGetType(op->operands[OPERAND_INPUT]));
+}
+
+bool norm_op_uses_activation(const NormOp *op, Activation activation) {
+  return op->activation == activation || op->gate_activation == activation;
 }
 
 const ResultInfo *result_info(Result result) {
@@ -85,8 +103,7 @@ const ResultInfo *result_info(Result result) {
 }
 
 const char *activation_name(Activation activation) {
-  static const char *const NAMES[ACTIVATION_COUNT] = {NULL, "relu", "silu", "gelu", "gelu_tanh"};
-  return NAMES[activation];
+  return attribute_info(ATTRIBUTE_ACTIVATION)->choices[activation];
 }
 
 int segment_sizes(uint64_t possible, uint64_t present, int32_t *segments) {

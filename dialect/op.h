@@ -24,6 +24,7 @@ typedef enum {
   OPERAND_VARIANCE,
   OPERAND_RESIDUAL,
   OPERAND_SKIP,
+  OPERAND_GATE,
   OPERAND_COUNT
 } Operand;
 
@@ -36,8 +37,14 @@ typedef enum {
   ACTIVATION_SILU,
   ACTIVATION_GELU,
   ACTIVATION_GELU_TANH,
+  ACTIVATION_RELU6,
+  ACTIVATION_HARDSWISH,
+  ACTIVATION_SIGMOID,
+  ACTIVATION_LEAKY_RELU,
   ACTIVATION_COUNT
 } Activation;
+
+typedef enum { GATE_AT_OUTPUT, GATE_AT_INPUT, GATE_AT_COUNT } GateAt;
 
 // dialect/attributes.c has a row for each.
 typedef enum {
@@ -45,7 +52,10 @@ typedef enum {
   ATTRIBUTE_AXES,
   ATTRIBUTE_CHANNEL_AXIS,
   ATTRIBUTE_EPSILON,
+  ATTRIBUTE_GATE_ACTIVATION,
+  ATTRIBUTE_GATE_AT,
   ATTRIBUTE_MOMENTUM,
+  ATTRIBUTE_NEGATIVE_SLOPE,
   ATTRIBUTE_NUM_GROUPS,
   ATTRIBUTE_RETURN_SUM,
   ATTRIBUTE_SUBTRACT_MEAN,
@@ -78,15 +88,7 @@ typedef enum {
   STAGE_OUTPUT,
 } OperandStage;
 
-typedef struct {
-  const char *name;
-  OperandStage stage;
-} OperandInfo;
-
-const OperandInfo *operand_info(Operand operand);
 const char *operand_name(Operand operand);
-// As a bit set of Operand.
-uint64_t operands_of_stage(OperandStage stage);
 
 typedef struct {
   const char *name;
@@ -120,7 +122,13 @@ typedef struct {
   int64_t num_groups;
   double epsilon;
   double momentum;
+  double negative_slope;
   Activation activation;
+  Activation gate_activation;
+  GateAt gate_at;
+  // Of the output and the sum. ELEMENT_NONE stands for the input's.
+  Element output_element;
+  Element sum_element;
   bool subtract_mean;
   bool training;
   bool unbiased;
@@ -144,6 +152,14 @@ bool norm_op_decode(MlirOperation operation, NormOp *op);
 // Decodes a verified op. False if it is no norm op, or has an unranked operand.
 bool norm_op_match(MlirOperation operation, NormOp *op);
 bool norm_op_match_or_twin(MlirOperation operation, NormOp *op);
+
+// The operands that an op of this kind may have at a stage, as a bit set of Operand.
+uint64_t norm_op_stage(const NormOp *op, OperandStage stage);
+// Whether s is more than the input.
+bool norm_op_has_source_operands(const NormOp *op);
+// The type that s is rounded to.
+Element norm_op_source_element(const NormOp *op);
+bool norm_op_uses_activation(const NormOp *op, Activation activation);
 
 bool norm_op_is_twin(const NormOp *op);
 bool norm_op_is_on_buffers(const NormOp *op);

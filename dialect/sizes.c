@@ -3,6 +3,7 @@
 #include "lib/builder/arith.h"
 
 #include <inttypes.h>
+#include <mlir-c/BuiltinTypes.h>
 
 static int64_t groups_along(const NormOp *op, int input_axis) {
   return op->kind == OP_GROUP_NORM && input_axis == op->channel_axis ? op->num_groups : 1;
@@ -50,15 +51,31 @@ ResultSource norm_op_result_source(const NormOp *op, Result result) {
   return (ResultSource){OPERAND_INPUT, .is_computed_statistic = true, .reduced = op->axes};
 }
 
+Element norm_op_result_element(const NormOp *op, Result result) {
+  ResultSource source = norm_op_result_source(op, result);
+  Element element = float_of(type_of(op->operands[source.operand]));
+  if (result == RESULT_SUM)
+    return norm_op_source_element(op);
+  if (result == RESULT_OUTPUT && op->output_element)
+    return op->output_element;
+  if (!source.is_computed_statistic)
+    return element;
+  Value old = op->results[result];
+  return element_for_arithmetic(element, old.ptr ? float_of(type_of(old)) : ELEMENT_F32);
+}
+
 MlirType norm_op_result_type(const NormOp *op, Result result) {
   ResultSource source = norm_op_result_source(op, result);
   MlirType type = type_of(op->operands[source.operand]);
-  if (!source.is_computed_statistic)
+  Element element = norm_op_result_element(op, result);
+  if (!source.is_computed_statistic && (element == float_of(type) || !mlirTypeIsAShaped(type)))
     return type;
+  MlirType scalar = element_type(mlirTypeGetContext(type), element);
+  if (!has_shape(type))
+    return mlirUnrankedTensorTypeGet(scalar);
   Shape shape = shape_of(type);
   Shape reduced = shape_reduced(&shape, source.reduced);
-  Element element = element_for_arithmetic(float_of(type), ELEMENT_F32);
-  return shape_tensor_type(&reduced, element_type(mlirTypeGetContext(type), element));
+  return shape_tensor_type(&reduced, scalar);
 }
 
 static bool needs_check(const NormOp *op, const SizeRequirement *required) {

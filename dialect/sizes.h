@@ -27,8 +27,7 @@ typedef struct {
 // operand may have a higher rank.
 SizeRequirements norm_op_size_requirements(const NormOp *op);
 
-// A result has the type of an operand. A computed statistic differs from that: it has size 1 on the
-// reduced axes, and an element type of its own.
+// A result has the shape of an operand, but a computed statistic has size 1 on the reduced axes.
 typedef struct {
   Operand operand;
   bool is_computed_statistic;
@@ -36,7 +35,9 @@ typedef struct {
 } ResultSource;
 
 ResultSource norm_op_result_source(const NormOp *op, Result result);
-// A computed statistic needs a ranked input, and gets the narrowest element type that is allowed.
+// A computed statistic keeps the type that it has, or else gets the narrowest that is allowed.
+Element norm_op_result_element(const NormOp *op, Result result);
+// A computed statistic needs a ranked input.
 MlirType norm_op_result_type(const NormOp *op, Result result);
 
 // These take a ranked op.

@@ -99,6 +99,16 @@ static bool verify_group_count(const NormOp *op) {
                   op->num_groups);
 }
 
+// C19
+static bool verify_dependent_attributes(const NormOp *op) {
+  FOR_EACH_BIT(attribute, BIT(ATTRIBUTE_GATE_AT) | BIT(ATTRIBUTE_GATE_ACTIVATION))
+    if (!op->operands[OPERAND_GATE].ptr && op_attribute(op->operation, attribute_name(attribute)).ptr)
+      return op_error(op->operation, "has attribute '%s', but no gate operand", attribute_name(attribute));
+  return norm_op_uses_activation(op, ACTIVATION_LEAKY_RELU) ||
+         !op_attribute(op->operation, attribute_name(ATTRIBUTE_NEGATIVE_SLOPE)).ptr ||
+         op_error(op->operation, "has attribute 'negative_slope', but neither activation nor gate_activation is \"leaky_relu\"");
+}
+
 // C10
 static bool verify_given_statistics(const NormOp *op) {
   bool mean = op->operands[OPERAND_MEAN].ptr;
@@ -133,8 +143,8 @@ static bool has_type(const NormOp *op, Result result, MlirType expected) {
 
 static bool verify_results(const NormOp *op) {
   // C12
-  if (op->return_sum && !op->operands[OPERAND_SKIP].ptr)
-    return op_error(op->operation, "needs a skip operand for return_sum = true");
+  if (op->return_sum && !norm_op_has_source_operands(op))
+    return op_error(op->operation, "needs a skip operand for return_sum = true, or a gate with gate_at = \"input\"");
   // C13. Only the generic form can get this wrong.
   uint64_t expected = norm_op_result_set(op->kind, op->return_statistics, op->return_sum);
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
@@ -146,7 +156,7 @@ static bool verify_results(const NormOp *op) {
   MlirValue input = op->operands[OPERAND_INPUT];
   FOR_EACH_BIT(result, expected & (BIT(RESULT_OUTPUT) | BIT(RESULT_SUM)))
     if (!has_type(op, result, norm_op_result_type(op, result)))
-      return op_error(op->operation, "%s must have the input's type %s, but is %s",
+      return op_error(op->operation, "%s must have the shape of the input %s, but is %s",
                       result == RESULT_SUM ? "the sum" : "the output", describe_value(input).text,
                       describe_value(op->results[result]).text);
   return true;
@@ -293,7 +303,7 @@ static bool verify_destinations(const NormOp *op) {
 bool dialect_verify(MlirOperation operation) {
   NormOp op;
   return norm_op_check_segments(operation) && verify_tensors(operation) && verify_rank(operation) &&
-         norm_op_decode(operation, &op) && verify_required_attributes(&op) &&
+         norm_op_decode(operation, &op) && verify_required_attributes(&op) && verify_dependent_attributes(&op) &&
          verify_given_statistics(&op) && verify_shapes(&op) && verify_group_count(&op) &&
          verify_results(&op) && verify_statistics(&op) && verify_destinations(&op);
 }

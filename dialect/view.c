@@ -9,7 +9,7 @@ int layer_view_input_axis(const LayerView *view, int axis) {
 }
 
 bool layer_view_uses(const NormOp *op, Operand operand) {
-  bool is_statistic = operand_info(operand)->stage == STAGE_STATISTIC;
+  bool is_statistic = HAS_BIT(norm_op_stage(op, STAGE_STATISTIC), operand);
   return op->operands[operand].ptr && !(is_statistic && op->training && !op->return_statistics);
 }
 

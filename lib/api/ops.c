@@ -12,9 +12,13 @@
 
 _Static_assert((int)NormScaleShift == OP_SCALE_SHIFT && (int)NormBatchNorm == OP_BATCH_NORM,
                "the kinds agree");
-_Static_assert((int)NormActivationGELUTanh == ACTIVATION_GELU_TANH, "the activations agree");
+_Static_assert((int)NormActivationLeakyReLU == ACTIVATION_LEAKY_RELU &&
+                   (int)NormGateAtInput == GATE_AT_INPUT,
+               "the choices agree");
+_Static_assert(sizeof(NormActivation) == sizeof(Activation) && sizeof(NormGateAt) == sizeof(GateAt),
+               "choices are copied as bytes");
 
-_Static_assert(sizeof(NormActivation) == sizeof(Activation), "activations are copied as bytes");
+_Static_assert(sizeof(void *) != 8 || sizeof(NormOpSpec) == 192, "the size of release 0.1");
 
 // Where a NormOpSpec has each operand.
 static const size_t OPERAND_FIELDS[OPERAND_COUNT] = {
@@ -25,6 +29,7 @@ static const size_t OPERAND_FIELDS[OPERAND_COUNT] = {
     [OPERAND_VARIANCE] = offsetof(NormOpSpec, variance),
     [OPERAND_RESIDUAL] = offsetof(NormOpSpec, residual),
     [OPERAND_SKIP] = offsetof(NormOpSpec, skip),
+    [OPERAND_GATE] = offsetof(NormOpSpec, gate),
 };
 
 // Where it has the attributes whose fields have the types of NormOp's. That leaves out axes, which
@@ -32,7 +37,10 @@ static const size_t OPERAND_FIELDS[OPERAND_COUNT] = {
 static const size_t ATTRIBUTE_FIELDS[ATTRIBUTE_COUNT] = {
     [ATTRIBUTE_ACTIVATION] = offsetof(NormOpSpec, activation),
     [ATTRIBUTE_EPSILON] = offsetof(NormOpSpec, epsilon),
+    [ATTRIBUTE_GATE_ACTIVATION] = offsetof(NormOpSpec, gateActivation),
+    [ATTRIBUTE_GATE_AT] = offsetof(NormOpSpec, gateAt),
     [ATTRIBUTE_MOMENTUM] = offsetof(NormOpSpec, momentum),
+    [ATTRIBUTE_NEGATIVE_SLOPE] = offsetof(NormOpSpec, negativeSlope),
     [ATTRIBUTE_NUM_GROUPS] = offsetof(NormOpSpec, numGroups),
     [ATTRIBUTE_RETURN_SUM] = offsetof(NormOpSpec, returnSum),
     [ATTRIBUTE_SUBTRACT_MEAN] = offsetof(NormOpSpec, subtractMean),
@@ -64,8 +72,16 @@ static bool check_fields(const NormOpSpec *spec, MlirLocation location) {
     return error_at(location, "the NormOpSpec is null");
   if ((unsigned)spec->kind >= OP_KIND_COUNT)
     return error_at(location, "unknown NormOpKind %d", (int)spec->kind);
-  if ((unsigned)spec->activation >= ACTIVATION_COUNT)
-    return error_at(location, "unknown NormActivation %d", (int)spec->activation);
+  const NormActivation activations[] = {spec->activation, spec->gateActivation};
+  for (int i = 0; i < COUNT_OF(activations); i++)
+    if ((unsigned)activations[i] >= ACTIVATION_COUNT)
+      return error_at(location, "unknown NormActivation %d", (int)activations[i]);
+  if ((unsigned)spec->gateAt >= GATE_AT_COUNT)
+    return error_at(location, "unknown NormGateAt %d", (int)spec->gateAt);
+  if ((unsigned)spec->outputType > NormElementF64 || (unsigned)spec->sumType > NormElementF64)
+    return error_at(location, "outputType and sumType must be float types, or 0");
+  if (spec->sumType && !spec->returnSum)
+    return error_at(location, "sumType is set, but returnSum is not");
   const char *name = op_info((OpKind)spec->kind)->name;
   if (!spec->input.ptr)
     return error_at(location, "'%s' op needs an input", name);
@@ -129,6 +145,11 @@ static NormOp op_of_spec(const NormOpSpec *spec) {
     if (spec->axes[i] >= -rank && spec->axes[i] < rank)
       op.axes |= BIT(spec->axes[i] < 0 ? spec->axes[i] + rank : spec->axes[i]);
   op.return_statistics = spec->returnStatistics;
+  op.output_element = (Element)spec->outputType;
+  op.sum_element = (Element)spec->sumType;
+  // A caller that was built before the field was added may have zeroed it.
+  if (!norm_op_uses_activation(&op, ACTIVATION_LEAKY_RELU))
+    op.negative_slope = attribute_info(ATTRIBUTE_NEGATIVE_SLOPE)->usual;
   const MlirValue *next = spec->outs;
   FOR_EACH_BIT(result, next ? results_of(spec) : 0)
     op.destinations[result] = *next++;

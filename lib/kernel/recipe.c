@@ -84,7 +84,7 @@ void recipe_describe(const Recipe *recipe, Text *text) {
   for (int dim = 0; dim < recipe->rank; dim++)
     text_printf(text, "%" PRId64 "x", recipe->sizes[dim]);
   text_printf(text, "%s %s %" PRIx64, recipe->name, element_name(recipe->element), recipe->kept);
-  text_printf(text, "%s", recipe->is_in_place ? " in place" : "");
+  text_printf(text, " %d%s", recipe->prelude.element, recipe->is_in_place ? " in place" : "");
   FOR_EACH_BIT(i, recipe_tensors(recipe)) {
     const KernelTensor *row = &recipe->tensors[i];
     text_printf(text, " %d:%s:%" PRIx64, i, element_name(row->element), row->varies);

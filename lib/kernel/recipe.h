@@ -115,8 +115,9 @@ typedef struct {
 // The part that all formulas have in common, if they all start by combining other tensors with
 // tensor 0. A back end may compute it once, and then run the phases on it without those tensors.
 typedef struct {
-  // Sets tensor 0, to a value that its type holds.
+  // Sets tensor 0, to a value that `element` holds.
   Formula formula;
+  Element element;
   // Besides tensor 0. Empty if there is no such part.
   TensorSet reads;
   // Those that the map of elements writes that same value to.

@@ -25,7 +25,12 @@ static void unreadable_fields(Fixture *f) {
 
   REFUSED((NormOpKind)6, (void)0, "unknown NormOpKind 6");
   REFUSED(NormLayerNorm, s.kind = (NormOpKind)-1, "unknown NormOpKind -1");
-  REFUSED(NormLayerNorm, s.activation = (NormActivation)5, "unknown NormActivation 5");
+  REFUSED(NormLayerNorm, s.activation = (NormActivation)9, "unknown NormActivation 9");
+  REFUSED(NormLayerNorm, s.gateActivation = (NormActivation)9, "unknown NormActivation 9");
+  REFUSED(NormLayerNorm, s.gateAt = (NormGateAt)2, "unknown NormGateAt 2");
+  REFUSED(NormLayerNorm, s.gateAt = NormGateAtInput, "no gate operand");
+  REFUSED(NormLayerNorm, s.outputType = NormElementI8, "must be float types");
+  REFUSED(NormLayerNorm, s.sumType = NormElementF16, "returnSum is not");
   REFUSED(NormLayerNorm, s = normOpSpecDefaults(s.kind, (MlirValue){0}), "needs an input");
   REFUSED(NormLayerNorm, s.numAxes = 1, "as many axes as numAxes");
   REFUSED(NormLayerNorm, set_axes(&s, -1, (int64_t[]){0}), "as many axes as numAxes");

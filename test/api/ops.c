@@ -63,6 +63,24 @@ static void rms_norm(Fixture *f) {
   EXPECT_OP(op, "norm.rms_norm.into");
 }
 
+static void gates_and_types(Fixture *f) {
+  NormOpSpec spec = normOpSpecDefaults(NormRMSNorm, value(f, "tensor<4x8xbf16>"));
+  spec.gate = value(f, "tensor<8xf32>");
+  spec.gateAt = NormGateAtInput;
+  spec.gateActivation = NormActivationLeakyReLU;
+  spec.negativeSlope = 0.25;
+  spec.activation = NormActivationHardSwish;
+  spec.returnSum = true;
+  spec.outputType = NormElementF16;
+  spec.sumType = NormElementF32;
+  MlirOperation op = create(f, &spec);
+  expect_operands(op, 2, (MlirValue[]){spec.input, spec.gate});
+  EXPECT_OP(op,
+            "{activation = \"hardswish\", axes = array<i64: 1>, gate_activation = \"leaky_relu\", "
+            "gate_at = \"input\", negative_slope = 2.500000e-01 : f32, return_sum = true}");
+  EXPECT_OP(op, "-> (tensor<4x8xf16>, tensor<4x8xf32>)");
+}
+
 static void channel_norms(Fixture *f) {
   NormOpSpec spec = normOpSpecDefaults(NormInstanceNorm, value(f, "tensor<2x5x6xbf16>"));
   spec.channelAxis = -1;
@@ -120,6 +138,7 @@ int main(void) {
   Fixture *f = fixture_create(false);
   layer_norm(f);
   rms_norm(f);
+  gates_and_types(f);
   channel_norms(f);
   scale_shift(f);
   fixture_destroy(f);

@@ -3,7 +3,7 @@
 // Each function is named after the constraint of docs/ops.md that it breaks.
 
 func.func @c3_misspelt(%x: tensor<4xf32>) {
-  // expected-error @below {{has unknown attribute 'epsilom'; it takes activation, axes, epsilon, return_sum, subtract_mean}}
+  // expected-error @below {{has unknown attribute 'epsilom'; it takes activation, axes, epsilon, gate_activation, gate_at, negative_slope, return_sum, subtract_mean}}
   %y = norm.layer_norm %x {epsilom = 0.1} : (tensor<4xf32>) -> tensor<4xf32>
   return
 }
@@ -11,7 +11,7 @@ func.func @c3_misspelt(%x: tensor<4xf32>) {
 // -----
 
 func.func @c3_of_another_op(%x: tensor<4xf32>) {
-  // expected-error @below {{has unknown attribute 'epsilon'; it takes activation, return_sum}}
+  // expected-error @below {{has unknown attribute 'epsilon'; it takes activation, gate_activation, gate_at, negative_slope, return_sum}}
   %y = norm.scale_shift %x {epsilon = 0.1} : (tensor<4xf32>) -> tensor<4xf32>
   return
 }
@@ -107,7 +107,7 @@ func.func @c4_nan(%x: tensor<4xf32>) {
 // -----
 
 func.func @c5_unknown(%x: tensor<4xf32>) {
-  // expected-error @below {{attribute 'activation' must be "relu", "silu", "gelu" or "gelu_tanh", but is "tanh"}}
+  // expected-error @below {{attribute 'activation' must be "relu", "silu", "gelu", "gelu_tanh", "relu6", "hardswish", "sigmoid" or "leaky_relu", but is "tanh"}}
   %y = norm.scale_shift %x {activation = "tanh"} : (tensor<4xf32>) -> tensor<4xf32>
   return
 }
@@ -115,7 +115,7 @@ func.func @c5_unknown(%x: tensor<4xf32>) {
 // -----
 
 func.func @c5_not_a_string(%x: tensor<4xf32>) {
-  // expected-error @below {{attribute 'activation' must be "relu", "silu", "gelu" or "gelu_tanh", but is @relu}}
+  // expected-error @below {{attribute 'activation' must be "relu", "silu", "gelu", "gelu_tanh", "relu6", "hardswish", "sigmoid" or "leaky_relu", but is @relu}}
   %y = norm.scale_shift %x {activation = @relu} : (tensor<4xf32>) -> tensor<4xf32>
   return
 }
@@ -246,5 +246,59 @@ func.func @c11_above_one(%x: tensor<2x4xf32>) {
 func.func @c11_negative(%x: tensor<2x4xf32>) {
   // expected-error @below {{attribute 'momentum' must be between 0 and 1, but is -1.0}}
   %y = norm.batch_norm %x {training = true, momentum = -1.0} : (tensor<2x4xf32>) -> tensor<2x4xf32>
+  return
+}
+
+// -----
+
+func.func @c5_gate_activation(%x: tensor<4xf32>) {
+  // expected-error @below {{attribute 'gate_activation' must be "relu", "silu", "gelu", "gelu_tanh", "relu6", "hardswish", "sigmoid" or "leaky_relu", but is "swish"}}
+  %y = norm.rms_norm %x gate(%x) {gate_activation = "swish"}
+      : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @c5_gate_at(%x: tensor<4xf32>) {
+  // expected-error @below {{attribute 'gate_at' must be "output" or "input", but is "before"}}
+  %y = norm.rms_norm %x gate(%x) {gate_at = "before"}
+      : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @c5_negative_slope(%x: tensor<4xf32>) {
+  // expected-error @below {{attribute 'negative_slope' must be finite in f32}}
+  %y = norm.rms_norm %x {activation = "leaky_relu", negative_slope = 1.0e39}
+      : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @c19_place_without_gate(%x: tensor<4xf32>) {
+  // expected-error @below {{has attribute 'gate_at', but no gate operand}}
+  %y = norm.rms_norm %x {gate_at = "input"}
+      : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @c19_activation_without_gate(%x: tensor<4xf32>) {
+  // expected-error @below {{has attribute 'gate_activation', but no gate operand}}
+  %y = norm.scale_shift %x {gate_activation = "silu"}
+      : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @c19_slope_without_leaky_relu(%x: tensor<4xf32>) {
+  // expected-error @below {{has attribute 'negative_slope', but neither}}
+  %y = norm.rms_norm %x {activation = "relu", negative_slope = 0.2}
+      : (tensor<4xf32>) -> tensor<4xf32>
   return
 }

@@ -138,9 +138,17 @@ func.func @generic_without_segments(%x: tensor<4xf32>) {
 // -----
 
 func.func @generic_with_too_few_segments(%x: tensor<4xf32>) {
-  // expected-error @below {{must have 5 elements, but got 1}}
+  // expected-error @below {{must have 6 elements, but got 1}}
   %y = "norm.rms_norm"(%x)
       {operandSegmentSizes = array<i32: 1>, resultSegmentSizes = array<i32: 1, 0, 0>}
       : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @c9_gate_widens(%x: tensor<4xf32>, %z: tensor<2x4xf32>) {
+  // expected-error @below {{gate tensor<2x4xf32>}}
+  %y = norm.rms_norm %x gate(%z) : (tensor<4xf32>, tensor<2x4xf32>) -> tensor<4xf32>
   return
 }

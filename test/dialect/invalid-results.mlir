@@ -85,16 +85,8 @@ func.func @generic_segments_too_many_results(%x: tensor<2x4xf32>) {
 
 // -----
 
-func.func @c14_output_element(%x: tensor<4xf16>) {
-  // expected-error @below {{the output must have the input's type tensor<4xf16>, but is tensor<4xf32>}}
-  %y = norm.layer_norm %x : (tensor<4xf16>) -> tensor<4xf32>
-  return
-}
-
-// -----
-
 func.func @c14_output_shape(%x: tensor<4xf32>) {
-  // expected-error @below {{the output must have the input's type tensor<4xf32>, but is tensor<?xf32>}}
+  // expected-error @below {{the output must have the shape of the input tensor<4xf32>, but is tensor<?xf32>}}
   %y = norm.layer_norm %x : (tensor<4xf32>) -> tensor<?xf32>
   return
 }
@@ -102,9 +94,9 @@ func.func @c14_output_shape(%x: tensor<4xf32>) {
 // -----
 
 func.func @c14_sum(%x: tensor<4xf16>, %skip: tensor<4xf32>) {
-  // expected-error @below {{the sum must have the input's type tensor<4xf16>, but is tensor<4xf32>}}
+  // expected-error @below {{the sum must have the shape of the input tensor<4xf16>, but is tensor<2xf32>}}
   %r:2 = norm.rms_norm %x skip(%skip) {return_sum = true}
-      : (tensor<4xf16>, tensor<4xf32>) -> (tensor<4xf16>, tensor<4xf32>)
+      : (tensor<4xf16>, tensor<4xf32>) -> (tensor<4xf16>, tensor<2xf32>)
   return
 }
 
@@ -174,5 +166,22 @@ func.func @c16_varies_along_the_batch(%x: tensor<2x4xf32>, %mean: tensor<2x4xf32
   // expected-error @below {{the running mean tensor<2x4xf32> must have one value per channel of tensor<2x4xf32>}}
   %r:3 = norm.batch_norm %x mean(%mean) variance(%variance) {training = true}
       : (tensor<2x4xf32>, tensor<2x4xf32>, tensor<4xf32>) -> (tensor<2x4xf32>, tensor<2x4xf32>, tensor<4xf32>)
+  return
+}
+
+// -----
+
+func.func @c12_sum_with_output_gate(%x: tensor<4xf32>) {
+  // expected-error @below {{or a gate with gate_at = "input"}}
+  %r:2 = norm.rms_norm %x gate(%x) {return_sum = true}
+      : (tensor<4xf32>, tensor<4xf32>) -> (tensor<4xf32>, tensor<4xf32>)
+  return
+}
+
+// -----
+
+func.func @c14_other_type_and_shape(%x: tensor<4xf32>) {
+  // expected-error @below {{the output must have the shape of the input}}
+  %y = norm.rms_norm %x : (tensor<4xf32>) -> tensor<?xbf16>
   return
 }

@@ -33,8 +33,8 @@ func.func @defaults(%x: !x, %mean: !channel, %variance: !channel) {
 // CHECK-NEXT: %arg0 scale(%arg1) bias(%arg2) mean(%arg3) variance(%arg4) residual(%arg5) skip(%arg6) :
 // CHECK-NEXT: %arg0 bias(%arg2) skip(%arg6) :
 // GENERIC-LABEL: sym_name = "operands"
-// GENERIC: "norm.layer_norm"({{.*}}operandSegmentSizes = array<i32: 1, 1, 1, 1, 1, 1, 1>
-// GENERIC: "norm.rms_norm"({{.*}}operandSegmentSizes = array<i32: 1, 0, 1, 0, 1>
+// GENERIC: "norm.layer_norm"({{.*}}operandSegmentSizes = array<i32: 1, 1, 1, 1, 1, 1, 1, 0>
+// GENERIC: "norm.rms_norm"({{.*}}operandSegmentSizes = array<i32: 1, 0, 1, 0, 1, 0>
 func.func @operands(%x: !x, %g: !row, %b: !row, %m: !row, %v: !row, %r: !x, %s: !x) {
   %0 = norm.layer_norm %x scale(%g) bias(%b) mean(%m) variance(%v) residual(%r) skip(%s)
       : (!x, !row, !row, !row, !row, !x, !x) -> !x

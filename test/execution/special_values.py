@@ -6,6 +6,7 @@ import numpy as np
 from support import harness
 from support.case import Case, Tensor
 from support.element_types import TYPES
+from support.random_cases import ACTIVATIONS
 
 LAYOUTS = {
     "rows": ((5, 37), [1]),
@@ -35,7 +36,7 @@ def activations():
         yield Case(f"{element} relu", "scale_shift", x, activation="relu", literal=[right])
         huge = [] if element == "f16" else [1e30, -1e30]
         x = Tensor([np.nan, np.inf, *huge, *magnitudes, *-magnitudes], element)
-        for activation in ("silu", "gelu", "gelu_tanh"):
+        for activation in ACTIVATIONS[1:]:
             yield Case(f"{element} {activation}", "scale_shift", x, activation=activation)
 
 

@@ -87,12 +87,13 @@ def overwritten_roles(draw, case):
     roles = [None] * len(types)
     if case.op == "batch_norm" and case.statistics and draw.random() < 0.5:
         roles[1:3] = "mean", "variance"
-    free = [role for role in ("x", "residual", "skip") if role in case.operands]
-    free = [role for role in free if case.operands[role].type == case.x.type]
+    free = [role for role in ("x", "residual", "skip", "gate") if role in case.operands]
     draw.shuffle(free)
     for result in (0, -1) if case.attributes.get("return_sum") else (0,):
-        if free and draw.random() < 0.6:
-            roles[result] = free.pop()
+        fitting = [role for role in free if case.operands[role].type == types[result]]
+        if fitting and draw.random() < 0.6:
+            roles[result] = fitting[0]
+            free.remove(fitting[0])
     return roles
 
 

@@ -5,11 +5,14 @@
 #include <string.h>
 
 typedef enum { LAYER, RMS, INSTANCE, GROUP, BATCH, SCALE_SHIFT } Kind;
-typedef enum { SCALE, BIAS, MEAN, VARIANCE, RESIDUAL, SKIP, ROLE_COUNT } Role;
+typedef enum { SCALE, BIAS, MEAN, VARIANCE, RESIDUAL, SKIP, GATE, ROLE_COUNT } Role;
 
 static const char *const NAMES[] = {"layer_norm", "rms_norm",   "instance_norm",
                                     "group_norm", "batch_norm", "scale_shift"};
-static const char *const ROLES[] = {"scale", "bias", "mean", "variance", "residual", "skip"};
+static const char *const ROLES[] = {"scale",    "bias", "mean", "variance",
+                                    "residual", "skip", "gate"};
+static const char *const ACTIVATIONS[] = {"relu",  "silu",      "gelu",    "gelu_tanh",
+                                          "relu6", "hardswish", "sigmoid", "leaky_relu"};
 
 typedef struct {
   Kind kind;
@@ -66,10 +69,10 @@ static void draw_float_attribute(Draw *draw, Norm *norm, const char *start, doub
 }
 
 static void draw_attributes(Draw *draw, Norm *norm) {
-  static const char *const ACTIVATIONS[] = {"relu", "silu", "gelu", "gelu_tanh"};
-  static const char *const ODD_NAMES[] = {"axes",     "epsilon",    "num_groups",   "activation",
-                                          "training", "return_sum", "channel_axis", "momentum",
-                                          "unbiased", "other.tag",  "subtract_mean"};
+  static const char *const ODD_NAMES[] = {
+      "axes",          "epsilon",      "num_groups",      "activation",    "training",
+      "return_sum",    "channel_axis", "momentum",        "unbiased",      "other.tag",
+      "subtract_mean", "gate_at",      "gate_activation", "negative_slope"};
   static const char *const ODD_VALUES[] = {
       "unit",      "true",         "1 : i1",        "2 : i128",
       "0 : i0",    "1 : ui64",     "1 : index",     "1 : si8",
@@ -132,9 +135,16 @@ static Tensor computed_statistic(Draw *draw, const Norm *norm) {
   return type;
 }
 
+static Tensor full_size_result(Draw *draw, const Norm *norm) {
+  Tensor type = norm->input;
+  if (draw_one_in(draw, 6))
+    type.element = draw_element(draw);
+  return type;
+}
+
 static int draw_result_types(Draw *draw, const Norm *norm, const Value *operands, Tensor *types) {
   int count = 0;
-  types[count++] = norm->input;
+  types[count++] = full_size_result(draw, norm);
   if (norm->is_training && norm->is_given && !draw_one_in(draw, 4)) {
     types[count++] = operands[MEAN].type;
     types[count++] = operands[VARIANCE].type;
@@ -143,7 +153,7 @@ static int draw_result_types(Draw *draw, const Norm *norm, const Value *operands
       types[count++] = computed_statistic(draw, norm);
   }
   if (norm->has_sum)
-    types[count++] = norm->input;
+    types[count++] = full_size_result(draw, norm);
   if (draw_one_in(draw, 64))
     types[count++] = norm->input;
   if (count > 1 && draw_one_in(draw, 64))
@@ -228,6 +238,7 @@ Value draw_norm(Draw *draw, const Value *input) {
 
   Value operands[ROLE_COUNT];
   uint64_t roles = (uint64_t)draw_below(draw, 64) & ~(BIT(MEAN) | BIT(VARIANCE));
+  roles |= draw_one_in(draw, 4) ? BIT(GATE) : 0;
   roles |= norm.is_given ? BIT(MEAN) | BIT(VARIANCE) : 0;
   if (!norm.is_given && draw_one_in(draw, 64))
     roles |= BIT(MEAN);
@@ -235,7 +246,12 @@ Value draw_norm(Draw *draw, const Value *input) {
     Tensor type = draw_parameter(draw, &norm, (Role)role);
     operands[role] = draw_one_in(draw, 16) ? *input : draw_source(draw, &type);
   }
-  norm.has_sum = draw_one_in(draw, HAS_BIT(roles, SKIP) ? 2 : 64);
+  bool gates_input = HAS_BIT(roles, GATE) && draw_one_in(draw, 2);
+  if (gates_input)
+    attribute(&norm, "gate_at = \"input\"");
+  if (HAS_BIT(roles, GATE) && draw_one_in(draw, 2))
+    text_printf(attribute(&norm, "gate_activation = "), "\"%s\"", DRAW_FROM(draw, ACTIVATIONS));
+  norm.has_sum = draw_one_in(draw, HAS_BIT(roles, SKIP) || gates_input ? 2 : 64);
   if (norm.has_sum)
     attribute(&norm, "return_sum = true");
 

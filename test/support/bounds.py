@@ -12,9 +12,9 @@ LITERAL_ROUNDING = 5e-7
 
 def allowed_error(result, element, input_element, relative=RELATIVE_BOUND):
     if result.name == "sum":
-        return 0.0
+        return result.slack
     arithmetic = arithmetic_type(input_element)
-    bound = relative[arithmetic] * (1 + np.abs(result.values) + result.deviation)
+    bound = result.slack + relative[arithmetic] * (1 + np.abs(result.values) + result.deviation)
     if element not in (arithmetic, "f64"):
         bound = bound + unit_in_last_place(result.values, element)
     return bound
@@ -48,7 +48,7 @@ def mismatches(case, actual_results, reference_results, relative=RELATIVE_BOUND)
     found = []
     results = zip(actual_results, reference_results, case.result_types(), strict=True)
     for index, (actual, reference, result_type) in enumerate(results):
-        bound = allowed_error(reference, result_type.element, case.x.type.element, relative)
+        bound = allowed_error(reference, result_type.element, case.arithmetic, relative)
         expected = _overflowed(reference.values, result_type.element)
         found.append(describe_mismatch(reference.name, actual, expected, bound))
         if index < len(case.literal):

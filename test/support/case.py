@@ -6,7 +6,7 @@ import numpy as np
 
 from .element_types import arithmetic_type, round_to
 
-OPERAND_ORDER = ("x", "scale", "bias", "mean", "variance", "residual", "skip")
+OPERAND_ORDER = ("x", "scale", "bias", "mean", "variance", "residual", "skip", "gate")
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,22 @@ class Case:
     """Keywords that name an operand take a Tensor or f32 values; the others are attributes.
 
     `statistics` asks for the op's further results: True, or their element type.
+    `output_type` and `sum_type` are the element types of y and s, if not that of x.
     `literal` lists the leading results as a person would write them down.
     """
 
-    def __init__(self, name, op, x, *, statistics=False, literal=(), **keywords):
+    def __init__(
+        self,
+        name,
+        op,
+        x,
+        *,
+        statistics=False,
+        literal=(),
+        output_type=None,
+        sum_type=None,
+        **keywords,
+    ):
         self.name, self.op, self.statistics, self.literal = name, op, statistics, literal
         given = {"x": x, **keywords}
         self.operands = {
@@ -54,10 +66,13 @@ class Case:
         }
         self.attributes = {key: keywords[key] for key in keywords if key not in OPERAND_ORDER}
         self.x = self.operands["x"]
+        self.output_type = output_type or self.x.type.element
+        self.sum_type = (self.attributes.get("return_sum") and sum_type) or self.x.type.element
+        self.arithmetic = arithmetic_type(self.x.type.element, self.output_type, self.sum_type)
 
     def result_types(self):
         x = self.x.type
-        types = [x]
+        types = [replace(x, element=self.output_type)]
         if self.statistics and self.op == "batch_norm":
             types += [self.operands["mean"].type, self.operands["variance"].type]
         elif self.statistics:
@@ -70,7 +85,7 @@ class Case:
             )
             types += [statistic] * (2 if self.op == "layer_norm" else 1)
         if self.attributes.get("return_sum"):
-            types.append(x)
+            types.append(replace(x, element=self.sum_type))
         return types
 
     def operation(self, outs=()):

@@ -187,7 +187,7 @@ def onnx():
 def ops():
     """Any bytes are a function. Zeros among them keep most of these valid."""
     draw = random.Random(0)
-    for _ in range(100):
+    for _ in range(200):
         yield bytes(draw.randrange(256) if draw.random() < 0.7 else 0 for _ in range(128))
 
 

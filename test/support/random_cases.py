@@ -11,7 +11,7 @@ from .element_types import TYPES
 
 OPS = ("layer_norm", "rms_norm", "instance_norm", "group_norm", "batch_norm", "scale_shift")
 CHANNEL_OPS = ("instance_norm", "group_norm", "batch_norm")
-ACTIVATIONS = ("relu", "silu", "gelu", "gelu_tanh")
+ACTIVATIONS = ("relu", "silu", "gelu", "gelu_tanh", "relu6", "hardswish", "sigmoid", "leaky_relu")
 MAX_ELEMENTS = 150_000
 
 TINY = (1, 2, 3, 4, 5, 7)
@@ -142,7 +142,7 @@ class _Operands:
         draw, rank = self.draw, len(self.shape)
         if draw.chance(0.4):
             full = [axis for axis in range(rank) if draw.chance(0.5)]
-        elif role in ("residual", "skip"):
+        elif role in ("residual", "skip", "gate"):
             full = range(rank)
         elif self.groups and draw.chance(0.4):
             return [self.groups], []
@@ -213,6 +213,20 @@ def _batch_keywords(draw, operands):
     return keywords
 
 
+def _gate_keywords(draw, operands):
+    if not draw.chance(0.35):
+        return {}
+    keywords = {"gate": operands.parameter("gate")}
+    if draw.chance(0.6):
+        keywords["gate_activation"] = draw.choice(ACTIVATIONS)
+    # Gating moves the input away from a given mean, and the bounds are for results of order 1.
+    if draw.chance(0.5) and abs(operands.center) <= 100:
+        keywords |= {"gate_at": "input", "return_sum": draw.chance(0.5)}
+    elif draw.chance(0.3):
+        keywords["gate_at"] = "output"
+    return keywords
+
+
 def random_case(seed, index, domain=EVERYTHING):
     """A case depends on nothing but its seed, its index and its domain."""
     draw = _Draw(seed, index, domain)
@@ -236,4 +250,11 @@ def random_case(seed, index, domain=EVERYTHING):
         keywords["epsilon"] = draw.float_attribute((1e-12, 1e-6, 1e-3, 0.5))
     if draw.chance(0.4):
         keywords["activation"] = draw.choice(ACTIVATIONS)
+    keywords |= _gate_keywords(draw, operands)
+    if "leaky_relu" in map(keywords.get, ("activation", "gate_activation")) and draw.chance(0.6):
+        keywords["negative_slope"] = draw.float_attribute((0.2, 0.0, -0.5, 1.5))
+    for result in ("output_type", "sum_type"):
+        # A half type would lose the deviations from a far mean, or overflow.
+        if draw.chance(0.2) and (result == "output_type" or abs(operands.center) <= 100):
+            keywords[result] = draw.element(TYPES)
     return Case(f"random-{seed}-{index}", op, operands.x, **keywords)

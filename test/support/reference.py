@@ -13,7 +13,12 @@ _ACTIVATIONS = {
     "silu": lambda y: y / (1 + np.exp(-y)),
     "gelu": lambda y: y / 2 * (1 + np.vectorize(math.erf, otypes=[float])(y / math.sqrt(2))),
     "gelu_tanh": lambda y: y / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (y + 0.044715 * y**3))),
+    "relu6": lambda y: np.clip(y, 0, 6),
+    "hardswish": lambda y: y * (np.clip(y + 3, 0, 6) / 6),
+    "sigmoid": lambda y: 1 / (1 + np.exp(-y)),
 }
+# The error of a gate's activation, relative to 1 + its value.
+GATE_ERROR = {"f32": 1e-6, "f64": 1e-13}
 
 
 @dataclass
@@ -21,6 +26,16 @@ class Result:
     name: str
     values: np.ndarray
     deviation: np.ndarray | float = 0.0  # of the data behind a mean, whose error grows with it
+    slack: np.ndarray | float = 0.0  # what the error of an input gate's activation can add
+
+
+def activate(case, attribute, values):
+    name = case.attributes.get(attribute)
+    if name == "leaky_relu":
+        return np.where(
+            values < 0, values * float(case.attributes.get("negative_slope", 0.01)), values
+        )
+    return _ACTIVATIONS[name](values)
 
 
 def _mean(values, axes):
@@ -60,12 +75,35 @@ def _parameter(case, role):
     return values.reshape([values.size if axis == channel else 1 for axis in range(len(shape))])
 
 
-def _input_plus_skip(case):
-    if "skip" not in case.operands:
-        return case.x.values
-    element = case.x.type.element
-    wider = arithmetic_type(element, case.operands["skip"].type.element)
-    return round_to(round_to(case.x.values + _parameter(case, "skip"), wider), element)
+def _gates_at(case, place):
+    return "gate" in case.operands and case.attributes.get("gate_at", "output") == place
+
+
+def _gate(case, place):
+    if not _gates_at(case, place):
+        return 1.0
+    return activate(case, "gate_activation", _parameter(case, "gate"))
+
+
+def _source(case):
+    """Gives s, and how far the error of the gate's activation can move it."""
+    roles = {"x", "skip", "gate" * _gates_at(case, "input")} & set(case.operands)
+    wide = arithmetic_type(case.sum_type, *(case.operands[role].type.element for role in roles))
+
+    def gated_by(gate):
+        s = round_to(case.x.values * gate, wide)
+        if "skip" in roles:
+            s = round_to(s + _parameter(case, "skip"), wide)
+        return round_to(s, case.sum_type)
+
+    if roles == {"x"}:
+        return case.x.values, 0.0
+    gate = _gate(case, "input")
+    s = gated_by(gate)
+    if "gate" not in roles or "gate_activation" not in case.attributes:
+        return s, 0.0
+    error = GATE_ERROR[wide] * (1 + np.abs(gate))
+    return s, np.maximum(np.abs(gated_by(gate + error) - s), np.abs(gated_by(gate - error) - s))
 
 
 def _running_statistics(case, mean, variance, count):
@@ -84,39 +122,78 @@ def _running_statistics(case, mean, variance, count):
     ]
 
 
-def _normalize(case, s):
-    """Gives the normalized input and the statistics that the case asks for."""
-    attributes = case.attributes
-    epsilon = float(attributes.get("epsilon", 1e-5))
-    if case.op == "scale_shift":
-        return s, []
+def has_given_statistics(case):
+    return "mean" in case.operands and not case.attributes.get("training")
 
-    if "mean" in case.operands and not attributes.get("training"):
-        mean, variance = (_with_range(_parameter(case, role)) for role in ("mean", "variance"))
-        return (s - mean) / np.sqrt(variance + epsilon), []
 
+def fiber_mean(case, values):
+    """Gives each element the mean of all that share its statistics."""
+    shape = case.x.values.shape
+    grouped, axes = _grouping(case)
+    means = _mean(np.broadcast_to(values, shape).reshape(grouped), axes)
+    return np.broadcast_to(means, grouped).reshape(shape)
+
+
+def _grouping(case):
+    """Gives a shape for the input in which the statistics are taken over whole axes, and those."""
+    shape = case.x.values.shape
     if case.op in ("layer_norm", "rms_norm"):
-        axes = [axis % s.ndim for axis in attributes.get("axes", [-1])]
-        is_layer = case.op == "layer_norm"
-        centered, mean, variance = _center(s, axes, attributes.get("subtract_mean", is_layer))
-        results = [Result("mean", mean, np.sqrt(variance))] if is_layer else []
-        results.append(Result("variance", variance))
-        return centered / np.sqrt(variance + epsilon), results if case.statistics else []
-
+        return shape, [axis % len(shape) for axis in case.attributes.get("axes", [-1])]
     channel = _channel_axis(case)
     if case.op == "batch_norm":
-        axes = [axis for axis in range(s.ndim) if axis != channel]
-        centered, mean, variance = _center(s, axes)
-        count = math.prod(s.shape[axis] for axis in axes)
-        results = _running_statistics(case, mean, variance, count) if case.statistics else []
-        return centered / np.sqrt(variance + epsilon), results
+        return shape, [axis for axis in range(len(shape)) if axis != channel]
+    groups = case.attributes.get("num_groups", shape[channel])
+    split = (groups, shape[channel] // groups if groups else 1)
+    grouped = shape[:channel] + split + shape[channel + 1 :]
+    return grouped, [axis for axis in range(1, len(grouped)) if axis != channel]
 
-    channels = s.shape[channel]
-    groups = attributes.get("num_groups", channels)
-    split = (groups, channels // groups if groups else 1)
-    grouped = s.reshape(s.shape[:channel] + split + s.shape[channel + 1 :])
-    centered, _, variance = _center(grouped, [a for a in range(1, grouped.ndim) if a != channel])
-    return (centered / np.sqrt(variance + epsilon)).reshape(s.shape), []
+
+def subtracts_mean(case):
+    return case.attributes.get("subtract_mean", case.op != "rms_norm")
+
+
+def normalize(case, s):
+    """Gives the normalized input, 1 / its deviation, and the statistics that the case asks for."""
+    epsilon = float(case.attributes.get("epsilon", 1e-5))
+    if case.op == "scale_shift":
+        return s, 1.0, []
+    if has_given_statistics(case):
+        mean, variance = (_with_range(_parameter(case, role)) for role in ("mean", "variance"))
+        deviation = np.sqrt(variance + epsilon)
+        return (s - mean) / deviation, 1 / deviation, []
+
+    grouped, axes = _grouping(case)
+    centered, mean, variance = _center(s.reshape(grouped), axes, subtracts_mean(case))
+    results = []
+    if case.statistics and case.op == "batch_norm":
+        count = math.prod(s.shape[axis] for axis in axes)
+        results = _running_statistics(case, mean, variance, count)
+    elif case.statistics:
+        results = [Result("mean", mean, np.sqrt(variance))] * (case.op == "layer_norm")
+        results.append(Result("variance", variance))
+    deviation = np.broadcast_to(np.sqrt(variance + epsilon), grouped)
+    return (centered / deviation).reshape(s.shape), (1 / deviation).reshape(s.shape), results
+
+
+def _pass_on_slack(case, s, slack, normalized, inverse, statistics):
+    """Gives y's slack, and sets that of the statistics.
+
+    The mean and the deviation each move by no more than the root mean square of the slack in s.
+    """
+    if case.op != "scale_shift" and not has_given_statistics(case):
+        slack_squared = np.square(slack)
+        grouped, axes = _grouping(case)
+        moved = np.sqrt(_mean(slack_squared.reshape(grouped), axes))
+        deviation = np.sqrt(_center(s.reshape(grouped), axes, subtracts_mean(case))[2])
+        for each in statistics:
+            # An unbiased variance is up to twice the other.
+            own = moved if "mean" in each.name else 2 * moved * (2 * deviation + moved)
+            each.slack = np.nan_to_num(own.reshape(each.values.shape))
+        slack = slack + (1 + np.abs(normalized)) * np.sqrt(fiber_mean(case, slack_squared))
+    steepest = 1.5 if "activation" in case.attributes else 1
+    steepest = max(steepest, abs(float(case.attributes.get("negative_slope", 0))))
+    scale = _parameter(case, "scale") if "scale" in case.operands else 1
+    return (slack * inverse * np.abs(scale) * steepest).astype(float)
 
 
 def _with_range(values):
@@ -125,18 +202,25 @@ def _with_range(values):
     return values.astype(np.longdouble) if is_extreme else values
 
 
+def before_activation(case, normalized):
+    for role, apply in (("scale", np.multiply), ("bias", np.add), ("residual", np.add)):
+        if role in case.operands:
+            normalized = apply(normalized, _parameter(case, role))
+    return normalized.astype(float, copy=False)
+
+
 def evaluate(case):
     """Gives the op's results, unrounded."""
     with np.errstate(all="ignore"):
-        s = _input_plus_skip(case)
-        y, statistics = _normalize(case, _with_range(s))
-        for role, apply in (("scale", np.multiply), ("bias", np.add), ("residual", np.add)):
-            if role in case.operands:
-                y = apply(y, _parameter(case, role))
-        y = _ACTIVATIONS[case.attributes.get("activation")](y.astype(float, copy=False))
+        s, slack = _source(case)
+        normalized, inverse, statistics = normalize(case, _with_range(s))
+        y = activate(case, "activation", before_activation(case, normalized))
+        y = Result("y", y * _gate(case, "output"))
         statistics = [
             Result(each.name, each.values.astype(float), np.float64(each.deviation))
             for each in statistics
         ]
-    sums = [Result("sum", s)] if case.attributes.get("return_sum") else []
-    return [Result("y", y), *statistics, *sums]
+        if np.any(slack):
+            y.slack = _pass_on_slack(case, s, slack, normalized, inverse, statistics)
+    sums = [Result("sum", s, slack=slack)] if case.attributes.get("return_sum") else []
+    return [y, *statistics, *sums]

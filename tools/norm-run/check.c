@@ -60,15 +60,32 @@ struct Checker {
 
 //===--- Comparing ---===//
 
-// The accuracy tables of docs/ops.md and docs/webgpu.md.
-static double allowed_error(const WatchedOp *watched, Result result, double expected,
-                            double deviation) {
-  if (result == RESULT_SUM)
+static double slack_of(const ReferenceOutput *reference, Result result, int64_t i) {
+  if (!reference->sum_slack.data)
     return 0;
-  Element arithmetic = watched->elements[OPERAND_INPUT] == ELEMENT_F64 ? ELEMENT_F64 : ELEMENT_F32;
+  if (result == RESULT_OUTPUT || result == RESULT_SUM)
+    return array_get(result == RESULT_SUM ? &reference->sum_slack : &reference->output_slack, i);
+  double slack = array_get(&reference->mean_slack, i);
+  // An unbiased variance is up to twice the other.
+  return result == RESULT_MEAN ? slack
+                               : 2 * slack * (2 * array_get(&reference->deviation, i) + slack);
+}
+
+// The accuracy tables of docs/ops.md and docs/webgpu.md.
+static double allowed_error(const WatchedOp *watched, const ReferenceOutput *reference,
+                            Result result, int64_t i) {
+  double slack = slack_of(reference, result, i);
+  if (result == RESULT_SUM)
+    return slack;
+  double expected = array_get(&reference->results[result], i);
+  double deviation = result == RESULT_MEAN ? array_get(&reference->deviation, i) : 0;
+  const NormOp *op = &watched->op;
+  Element arithmetic =
+      element_for_arithmetic(watched->elements[OPERAND_INPUT],
+                             element_for_arithmetic(op->output_element, op->sum_element));
   Element stored = watched->elements[OPERAND_COUNT + result];
   double relative = arithmetic == ELEMENT_F64 ? 1e-12 : watched->checker->device->f32_bound;
-  double bound = relative * (1 + fabs(expected) + deviation);
+  double bound = slack + relative * (1 + fabs(expected) + deviation);
   bool is_narrower = stored != arithmetic && stored != ELEMENT_F64;
   return is_narrower ? bound + unit_in_last_place(expected, stored) : bound;
 }
@@ -101,9 +118,8 @@ static bool compare_result(const WatchedOp *watched, Result result, const Array 
   Text first_wrong = {0};
   int64_t wrong_count = 0;
   for (int64_t i = 0; i < actual->count; i++) {
-    double deviation = result == RESULT_MEAN ? array_get(&reference->deviation, i) : 0;
     double value = array_get(expected, i);
-    double bound = allowed_error(watched, result, value, deviation);
+    double bound = allowed_error(watched, reference, result, i);
     if (is_right(watched->checker, array_get(actual, i), value, bound, actual->element) ||
         wrong_count++ > 0)
       continue;
@@ -123,7 +139,8 @@ static bool compare_result(const WatchedOp *watched, Result result, const Array 
 
 static void compare_op(WatchedOp *watched, const Array *arrays) {
   ReferenceOutput reference;
-  bool ok = reference_evaluate(&watched->op, arrays, &reference);
+  double gate_error = watched->checker->device->f32_bound / 10;
+  bool ok = reference_evaluate(&watched->op, arrays, gate_error, &reference);
   for (Result result = RESULT_OUTPUT; ok && result < RESULT_COUNT; result++)
     ok = compare_result(watched, result, &arrays[OPERAND_COUNT + result], &reference);
   reference_output_deinit(&reference);
@@ -152,10 +169,11 @@ static Array view_of(const MemRef *descriptor, Element element, int rank) {
 
 static void observe(WatchedOp *watched, const MemRef *input, const MemRef *scale,
                     const MemRef *bias, const MemRef *given_mean, const MemRef *given_variance,
-                    const MemRef *residual, const MemRef *skip, const MemRef *output,
-                    const MemRef *mean, const MemRef *variance, const MemRef *sum) {
-  const MemRef *descriptors[] = {
-      input, scale, bias, given_mean, given_variance, residual, skip, output, mean, variance, sum};
+                    const MemRef *residual, const MemRef *skip, const MemRef *gate,
+                    const MemRef *output, const MemRef *mean, const MemRef *variance,
+                    const MemRef *sum) {
+  const MemRef *descriptors[] = {input, scale, bias,   given_mean, given_variance, residual,
+                                 skip,  gate,  output, mean,       variance,       sum};
   _Static_assert(COUNT_OF(descriptors) == SLOT_COUNT, "one parameter for each slot");
   Array arrays[SLOT_COUNT] = {0};
   for (int slot = 0; slot < SLOT_COUNT; slot++)

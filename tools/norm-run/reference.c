@@ -108,19 +108,84 @@ static Cursor first_element(const Evaluation *evaluation) {
   return (Cursor){&evaluation->operands[OPERAND_INPUT]};
 }
 
-static void add_skip(const Evaluation *evaluation) {
-  const Array *x = &evaluation->operands[OPERAND_INPUT];
-  bool is_wide =
-      x->element == ELEMENT_F64 || evaluation->operands[OPERAND_SKIP].element == ELEMENT_F64;
+static double activate(const NormOp *op, Activation activation, double y) {
+  switch (activation) {
+  case ACTIVATION_RELU:
+    return y < 0 ? 0 : y;
+  case ACTIVATION_SILU:
+    return y / (1 + exp(-y));
+  case ACTIVATION_GELU:
+    return y / 2 * (1 + erf(y / sqrt(2)));
+  case ACTIVATION_GELU_TANH:
+    return y / 2 * (1 + tanh(sqrt(2 / M_PI) * (y + 0.044715 * y * y * y)));
+  case ACTIVATION_RELU6:
+    return y < 0 ? 0 : y > 6 ? 6 : y;
+  case ACTIVATION_HARDSWISH:
+    return y * (activate(op, ACTIVATION_RELU6, y + 3) / 6);
+  case ACTIVATION_SIGMOID:
+    return 1 / (1 + exp(-y));
+  case ACTIVATION_LEAKY_RELU:
+    return y < 0 ? y * op->negative_slope : y;
+  default:
+    return y;
+  }
+}
+
+static bool gates_at(const Evaluation *evaluation, GateAt place) {
+  return has(evaluation, OPERAND_GATE) && evaluation->op->gate_at == place;
+}
+
+// The gate's factor, or 1.
+static double gate_at(const Evaluation *evaluation, GateAt place, const Cursor *at) {
+  const NormOp *op = evaluation->op;
+  return gates_at(evaluation, place)
+             ? activate(op, op->gate_activation, operand_at(evaluation, OPERAND_GATE, at))
+             : 1;
+}
+
+static Element source_element(const Evaluation *evaluation) {
+  const NormOp *op = evaluation->op;
+  return op->return_sum ? op->sum_element : evaluation->operands[OPERAND_INPUT].element;
+}
+
+static bool source_is_wide(const Evaluation *evaluation) {
+  const Array *operands = evaluation->operands;
+  return source_element(evaluation) == ELEMENT_F64 ||
+         operands[OPERAND_INPUT].element == ELEMENT_F64 ||
+         operands[OPERAND_SKIP].element == ELEMENT_F64 ||
+         (gates_at(evaluation, GATE_AT_INPUT) && operands[OPERAND_GATE].element == ELEMENT_F64);
+}
+
+static double source_at(const Evaluation *evaluation, const Cursor *at, double gate) {
+  const Array *operands = evaluation->operands;
+  Element wide = source_is_wide(evaluation) ? ELEMENT_F64 : ELEMENT_F32;
+  double s = round_to_element(array_get(&operands[OPERAND_INPUT], at->index) * gate, wide);
+  if (has(evaluation, OPERAND_SKIP))
+    s = round_to_element(s + operand_at(evaluation, OPERAND_SKIP, at), wide);
+  return round_to_element(s, source_element(evaluation));
+}
+
+static void find_source(const Evaluation *evaluation, double gate_error) {
+  ReferenceOutput *output = evaluation->output;
   for (Cursor at = first_element(evaluation); is_inside(&at); advance(&at)) {
-    double s = array_get(x, at.index);
-    if (has(evaluation, OPERAND_SKIP)) {
-      s += operand_at(evaluation, OPERAND_SKIP, &at);
-      s = round_to_element(round_to_element(s, is_wide ? ELEMENT_F64 : ELEMENT_F32), x->element);
-    }
+    double gate = gate_at(evaluation, GATE_AT_INPUT, &at);
+    double s = source_at(evaluation, &at, gate);
     values_of(evaluation, RESULT_SUM)[at.index] = s;
     values_of(evaluation, RESULT_OUTPUT)[at.index] = s;
+    if (!output->sum_slack.data)
+      continue;
+    double error = (source_is_wide(evaluation) ? 1e-13 : gate_error) * (1 + fabs(gate));
+    double slack = fmax(fabs(source_at(evaluation, &at, gate + error) - s),
+                        fabs(source_at(evaluation, &at, gate - error) - s));
+    array_set(&output->sum_slack, at.index, slack);
+    array_set(&output->output_slack, at.index, slack);
   }
+}
+
+static void scale_slack(const Evaluation *evaluation, const Cursor *at, double factor) {
+  Array *slack = &evaluation->output->output_slack;
+  if (slack->data)
+    array_set(slack, at->index, array_get(slack, at->index) * fabs(factor));
 }
 
 // Neumaier's compensated sum. Statistics are long doubles, which hold the square of any double.
@@ -150,6 +215,8 @@ typedef enum { MOMENT_ESTIMATE, MOMENT_CORRECTION, MOMENT_VARIANCE, MOMENT_COUNT
 typedef struct {
   long double moments[MOMENT_COUNT];
   Average average;
+  // Of the squares of the slack in s.
+  Average slack;
 } Statistics;
 
 static long double deviation_of(double s, const Statistics *statistics) {
@@ -180,6 +247,8 @@ static void report_statistics(const Evaluation *evaluation, int64_t i, const Sta
   long double mean = own->moments[MOMENT_ESTIMATE] + own->moments[MOMENT_CORRECTION];
   long double variance = own->moments[MOMENT_VARIANCE];
   array_set(&evaluation->output->deviation, i, count > 0 ? (double)sqrtl(variance) : 0);
+  array_set(&evaluation->output->mean_slack, i,
+            own->slack.count > 0 ? (double)sqrtl(value_of(&own->slack)) : 0);
   if (op->kind == OP_BATCH_NORM && op->return_statistics) {
     if (op->unbiased && count > 1)
       variance *= count / (count - 1);
@@ -198,6 +267,7 @@ static bool normalize_by_own_statistics(const Evaluation *evaluation) {
   Shape shape = statistics_shape(op, input);
   if (!array_init(&output->results[RESULT_MEAN], ELEMENT_F64, &shape) ||
       !array_init(&output->results[RESULT_VARIANCE], ELEMENT_F64, &shape) ||
+      !array_init(&output->mean_slack, ELEMENT_F64, &shape) ||
       !array_init(&output->deviation, ELEMENT_F64, &shape))
     return false;
   Mapping mapping = map_onto(input, &shape);
@@ -207,10 +277,20 @@ static bool normalize_by_own_statistics(const Evaluation *evaluation) {
   for (Moment moment = op->subtract_mean ? MOMENT_ESTIMATE : MOMENT_VARIANCE; moment < MOMENT_COUNT;
        moment++)
     find_moment(evaluation, &mapping, moment, all);
+  for (Cursor at = first_element(evaluation); output->sum_slack.data && is_inside(&at);
+       advance(&at))
+    include(&all[place_of(&at, &mapping)].slack, powl(array_get(&output->sum_slack, at.index), 2));
   for (Cursor at = first_element(evaluation); is_inside(&at); advance(&at)) {
     const Statistics *own = &all[place_of(&at, &mapping)];
     double *y = &values_of(evaluation, RESULT_OUTPUT)[at.index];
-    *y = (double)(deviation_of(*y, own) / sqrtl(own->moments[MOMENT_VARIANCE] + op->epsilon));
+    long double deviation = sqrtl(own->moments[MOMENT_VARIANCE] + op->epsilon);
+    *y = (double)(deviation_of(*y, own) / deviation);
+    // The mean and the deviation each move by no more than the root mean square of the slack.
+    if (output->sum_slack.data)
+      array_set(&output->output_slack, at.index,
+                (double)((array_get(&output->sum_slack, at.index) +
+                          (1 + fabs(*y)) * sqrtl(value_of(&own->slack))) /
+                         deviation));
   }
   for (int64_t i = 0; i < mapping.count; i++)
     report_statistics(evaluation, i, &all[i]);
@@ -218,40 +298,34 @@ static bool normalize_by_own_statistics(const Evaluation *evaluation) {
   return true;
 }
 
-static double activate(Activation activation, double y) {
-  switch (activation) {
-  case ACTIVATION_RELU:
-    return y < 0 ? 0 : y;
-  case ACTIVATION_SILU:
-    return y / (1 + exp(-y));
-  case ACTIVATION_GELU:
-    return y / 2 * (1 + erf(y / sqrt(2)));
-  case ACTIVATION_GELU_TANH:
-    return y / 2 * (1 + tanh(sqrt(2 / M_PI) * (y + 0.044715 * y * y * y)));
-  default:
-    return y;
-  }
-}
-
 static void finish_output(const Evaluation *evaluation, bool has_given_statistics) {
+  const NormOp *op = evaluation->op;
+  // No activation is steeper.
+  double steepest = fmax(op->activation ? 1.5 : 1, fabs(op->negative_slope));
   for (Cursor at = first_element(evaluation); is_inside(&at); advance(&at)) {
     long double y = values_of(evaluation, RESULT_OUTPUT)[at.index];
-    if (has_given_statistics)
-      y = (y - operand_at(evaluation, OPERAND_MEAN, &at)) /
-          sqrtl((long double)operand_at(evaluation, OPERAND_VARIANCE, &at) +
-                evaluation->op->epsilon);
-    if (has(evaluation, OPERAND_SCALE))
+    if (has_given_statistics) {
+      long double deviation = sqrtl((long double)operand_at(evaluation, OPERAND_VARIANCE, &at) +
+                                    evaluation->op->epsilon);
+      y = (y - operand_at(evaluation, OPERAND_MEAN, &at)) / deviation;
+      scale_slack(evaluation, &at, (double)(1 / deviation));
+    }
+    if (has(evaluation, OPERAND_SCALE)) {
       y *= operand_at(evaluation, OPERAND_SCALE, &at);
+      scale_slack(evaluation, &at, operand_at(evaluation, OPERAND_SCALE, &at));
+    }
     if (has(evaluation, OPERAND_BIAS))
       y += operand_at(evaluation, OPERAND_BIAS, &at);
     if (has(evaluation, OPERAND_RESIDUAL))
       y += operand_at(evaluation, OPERAND_RESIDUAL, &at);
     values_of(evaluation, RESULT_OUTPUT)[at.index] =
-        activate(evaluation->op->activation, (double)y);
+        activate(op, op->activation, (double)y) * gate_at(evaluation, GATE_AT_OUTPUT, &at);
+    scale_slack(evaluation, &at, steepest);
   }
 }
 
-bool reference_evaluate(const NormOp *op, const Array *operands, ReferenceOutput *output) {
+bool reference_evaluate(const NormOp *op, const Array *operands, double gate_error,
+                        ReferenceOutput *output) {
   *output = (ReferenceOutput){0};
   const Shape *input = &operands[OPERAND_INPUT].shape;
   if (!array_init(&output->results[RESULT_OUTPUT], ELEMENT_F64, input) ||
@@ -260,7 +334,11 @@ bool reference_evaluate(const NormOp *op, const Array *operands, ReferenceOutput
   Evaluation evaluation = {.op = op, .operands = operands, .output = output};
   for (Operand operand = OPERAND_SCALE; operand < OPERAND_COUNT; operand++)
     evaluation.mappings[operand] = map_parameter(op, input, &operands[operand].shape);
-  add_skip(&evaluation);
+  if (op->gate_at == GATE_AT_INPUT && op->gate_activation &&
+      (!array_init(&output->sum_slack, ELEMENT_F64, input) ||
+       !array_init(&output->output_slack, ELEMENT_F64, input)))
+    return false;
+  find_source(&evaluation, gate_error);
   bool has_given_statistics = has(&evaluation, OPERAND_MEAN) && !op->training;
   if (!has_given_statistics && op->kind != OP_SCALE_SHIFT &&
       !normalize_by_own_statistics(&evaluation))
@@ -273,4 +351,7 @@ void reference_output_deinit(ReferenceOutput *output) {
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
     array_deinit(&output->results[result]);
   array_deinit(&output->deviation);
+  array_deinit(&output->sum_slack);
+  array_deinit(&output->output_slack);
+  array_deinit(&output->mean_slack);
 }

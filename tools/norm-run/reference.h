@@ -10,11 +10,19 @@ typedef struct {
   Array results[RESULT_COUNT];
   // Of the data behind each mean.
   Array deviation;
+  // How far s, and through it y, may be from the values above because an input gate's activation is
+  // not exact. Empty without such a gate.
+  Array sum_slack;
+  Array output_slack;
+  // The same for each mean, and each deviation. Zero without such a gate.
+  Array mean_slack;
 } ReferenceOutput;
 
 // `operands` is indexed by Operand, and absent ones are zeroed. Deinitialize the output even after
 // a failure, which means that memory ran out.
-bool reference_evaluate(const NormOp *op, const Array *operands, ReferenceOutput *output);
+// `gate_error` is that of an activation in f32, relative to 1 + its value.
+bool reference_evaluate(const NormOp *op, const Array *operands, double gate_error,
+                        ReferenceOutput *output);
 void reference_output_deinit(ReferenceOutput *output);
 
 #endif

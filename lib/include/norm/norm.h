@@ -53,7 +53,30 @@ typedef enum NormActivation {
   NormActivationSiLU,
   NormActivationGELU,
   NormActivationGELUTanh,
+  NormActivationReLU6,
+  NormActivationHardSwish,
+  NormActivationSigmoid,
+  NormActivationLeakyReLU,
 } NormActivation;
+
+typedef enum NormGateAt { NormGateAtOutput, NormGateAtInput } NormGateAt;
+
+// An i1 takes one byte, which is 0 or 1. An index is an i64.
+typedef enum NormElementType {
+  NormElementF16 = 1,
+  NormElementBF16,
+  NormElementF32,
+  NormElementF64,
+  NormElementI1,
+  NormElementI8,
+  NormElementI16,
+  NormElementI32,
+  NormElementI64,
+  NormElementUI8,
+  NormElementUI16,
+  NormElementUI32,
+  NormElementUI64,
+} NormElementType;
 
 // The operands and attributes of docs/ops.md. It is an error to change one that the op lacks.
 typedef struct NormOpSpec {
@@ -79,7 +102,15 @@ typedef struct NormOpSpec {
   bool returnSum;
   // Null, or a destination for each result. The op is then the .into twin, on tensors or memrefs.
   const MlirValue *outs;
-  int64_t reserved[7];
+
+  MlirValue gate;
+  NormGateAt gateAt;
+  NormActivation gateActivation;
+  // Read only if one of the two activations is NormActivationLeakyReLU.
+  double negativeSlope;
+  // Float types, or 0 for the input's. With `outs`, the destinations' types count instead.
+  NormElementType outputType, sumType;
+  int64_t reserved[3];
 } NormOpSpec;
 
 NormOpSpec normOpSpecDefaults(NormOpKind kind, MlirValue input);
@@ -203,23 +234,6 @@ MlirModule normProgramModule(const NormProgram *program);
 void normProgramDestroy(NormProgram *program);
 
 //===--- Tensors and signatures ---===//
-
-// An i1 takes one byte, which is 0 or 1. An index is an i64.
-typedef enum NormElementType {
-  NormElementF16 = 1,
-  NormElementBF16,
-  NormElementF32,
-  NormElementF64,
-  NormElementI1,
-  NormElementI8,
-  NormElementI16,
-  NormElementI32,
-  NormElementI64,
-  NormElementUI8,
-  NormElementUI16,
-  NormElementUI32,
-  NormElementUI64,
-} NormElementType;
 
 // 0 for a value that is no NormElementType.
 size_t normElementBytes(NormElementType type);

@@ -31,11 +31,22 @@ static void map_element(const Team *t, const Job *job, Scope scope) {
   write_elements(t, map->writes & job->writes, &scope);
 }
 
+static Value global_index(const Team *t) {
+  Value first = ir_with(t->b, ir_mul, workgroup_index(t->b), t->workgroup_size);
+  return ir_add(t->b, first, t->invocation);
+}
+
+static void emit_packing(const Team *t, int tensor) {
+  Value index = global_index(t);
+  Value count = ir_product(t->b, t->bound->arguments.sizes, t->recipe->tensors[tensor].varies);
+  IR_IF(t->b, in_range, ir_less(t->b, index, count))
+    copy_into_pack(t, tensor, index);
+}
+
 static void emit_without_reduction(Team *t, const Job *job, Scope scope) {
   Builder *b = t->b;
   AxisSet all = ALL_AXES(t->recipe->rank);
-  Value first = ir_with(b, ir_mul, workgroup_index(b), t->workgroup_size);
-  Value index = ir_add(b, first, t->invocation);
+  Value index = global_index(t);
   Value count = ir_with(b, ir_div, ir_product(b, t->bound->arguments.sizes, all), t->width);
   IR_IF(b, in_range, ir_less(b, index, count)) {
     locate(t, all, index, t->width);
@@ -87,7 +98,9 @@ void emit_gpu_body(Builder *b, const Recipe *recipe, const Job *job, const Bindi
                    Value shared_memory) {
   Team t = team_for(b, recipe, bindings, shared_memory);
   Scope scope = {b, recipe, .style = {.expands_erf = true, .is_lax = true}};
-  if (recipe_reduction_count(recipe, NULL))
+  if (job->packs)
+    emit_packing(&t, last_bit(job->packs));
+  else if (recipe_reduction_count(recipe, NULL))
     emit_with_reduction(&t, job, scope);
   else
     emit_without_reduction(&t, job, scope);

@@ -15,6 +15,8 @@ typedef struct {
   bool saves;
   // Whether there is a team for each part of a fiber, and not one for the whole.
   bool is_by_part;
+  // If there is one, the job only copies this tensor into the pack.
+  TensorSet packs;
 } Job;
 
 // Floats of workgroup memory. 0 if the kernel needs none.

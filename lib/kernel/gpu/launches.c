@@ -5,12 +5,13 @@
 #include "lib/builder/control.h"
 #include "lib/kernel/gpu/body.h"
 #include "lib/kernel/moments.h"
+#include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinTypes.h>
 #include <stdio.h>
 
-enum { MAX_ARGUMENTS = MAX_KERNEL_ARGUMENTS + GEOMETRY_COUNT + 1 };
+enum { MAX_ARGUMENTS = MAX_KERNEL_ARGUMENTS + GEOMETRY_COUNT + 2 };
 
 typedef struct {
   Builder *b;
@@ -45,6 +46,7 @@ static void list_arguments(const Launcher *l, Bindings *own, Arguments *argument
   FOR_EACH_BIT(tensor, recipe_tensors(l->recipe))
     add_argument(arguments, &own->arguments.buffers[tensor], l->recipe->tensors[tensor].name);
   add_argument(arguments, &own->partials, "partials");
+  add_argument(arguments, &own->pack.buffer, "pack");
   for (int dim = 0; dim < l->recipe->rank; dim++) {
     char name[16];
     snprintf(name, sizeof name, "size%d", dim);
@@ -79,7 +81,7 @@ static MlirOperation emit_kernel(Launcher *l, const Job *job, Arguments *argumen
   snprintf(name, sizeof name, own.geometry.width > 1 ? "%s_vec%d" : "%s", job->name,
            own.geometry.width);
   open_module(l);
-  int shared_size = shared_memory_size(l->recipe, &own.geometry);
+  int shared_size = job->packs ? 0 : shared_memory_size(l->recipe, &own.geometry);
   // Without a type until the arguments are settled.
   MlirOperation kernel = ir_op(
       b, "gpu.func", .region_count = 1,
@@ -156,15 +158,43 @@ static void launch(Launcher *l, const Job *job, Value workgroups) {
 }
 
 static bool can_bind(const Launcher *l, TensorSet tensors) {
-  return count_bits(tensors) + (l->all.partials.ptr != NULL) <= l->target->max_bindings;
+  int scratch = (l->all.partials.ptr != NULL) + (l->all.pack.tensors != 0);
+  return count_bits(tensors & ~l->all.pack.tensors) + scratch <= l->target->max_bindings;
+}
+
+// What a launch of the map of elements reads, with the maps of fibers that it needs.
+static TensorSet read_for_map(const Recipe *recipe) {
+  TensorSet reads = recipe_element_map(recipe)->reads;
+  for (const Phase *phase = recipe->phases; phase < recipe_element_map(recipe); phase++)
+    reads |= phase->defines ? phase->reads : 0;
+  return reads;
+}
+
+// Leaves room to bind one result, and the partials of a reduction.
+static void launch_packing(Launcher *l) {
+  Builder *b = l->b;
+  const Recipe *recipe = l->recipe;
+  const Value *sizes = l->all.arguments.sizes;
+  int room = l->target->max_bindings - 1 - (recipe_reduction_count(recipe, NULL) > 0);
+  Pack *pack = &l->all.pack;
+  pack->tensors = tensors_to_pack(recipe, read_for_map(recipe), room);
+  if (!pack->tensors)
+    return;
+  pack->buffer = ir_alloc_flat(b, pack_start(b, recipe, sizes, pack->tensors, MAX_TENSORS),
+                               ir_float_type(b, recipe->element));
+  FOR_EACH_BIT(tensor, pack->tensors) {
+    Value count = ir_product(b, sizes, recipe->tensors[tensor].varies);
+    launch(l, &(Job){describe("pack_%s", recipe->tensors[tensor].name).text, .packs = BIT(tensor)},
+           ir_with(b, ir_ceil_div, count, l->target->workgroup_size));
+  }
 }
 
 // Launches a job that ends with the map of elements. If that would bind too many buffers, each
 // tensor that it writes gets a launch of its own, named after the tensor from the second on.
-static void launch_map(Launcher *l, Job job, TensorSet reads, Value workgroups) {
+static void launch_map(Launcher *l, Job job, Value workgroups) {
   TensorSet writes = recipe_element_map(l->recipe)->writes;
   job.writes = writes;
-  if (can_bind(l, reads | writes)) {
+  if (can_bind(l, read_for_map(l->recipe) | writes)) {
     launch(l, &job, workgroups);
     return;
   }
@@ -180,8 +210,7 @@ static void launch_without_reduction(Launcher *l) {
   const Recipe *recipe = l->recipe;
   Value elements = ir_product(l->b, l->all.arguments.sizes, ALL_AXES(recipe->rank));
   int per_workgroup = l->all.geometry.width * l->target->workgroup_size;
-  launch_map(l, (Job){"map"}, recipe_tensors(recipe) & ~recipe_written(recipe),
-             ir_with(l->b, ir_ceil_div, elements, per_workgroup));
+  launch_map(l, (Job){"map"}, ir_with(l->b, ir_ceil_div, elements, per_workgroup));
 }
 
 // A launch for each reduction, one for the map of elements, and one for what the maps of fibers
@@ -196,14 +225,10 @@ static void launch_in_parts(Launcher *l, Value workgroups) {
   l->all.partials = ir_alloc_flat(b, ir_mul(b, per_part, parts), ir_float_type(b, recipe->element));
   Value all_parts = ir_mul(b, workgroups, parts);
   int merged = 0;
-  TensorSet reads = map->reads;
-  for (const Phase *phase = recipe->phases; phase < map; phase++) {
+  for (const Phase *phase = recipe->phases; phase < map; phase++)
     if (phase->kind == PHASE_REDUCE)
       launch(l, &(Job){phase->name, 0, merged++, .saves = true, .is_by_part = true}, all_parts);
-    else if (phase->defines)
-      reads |= phase->reads;
-  }
-  launch_map(l, (Job){map->name, 0, merged, .is_by_part = true}, reads, all_parts);
+  launch_map(l, (Job){map->name, 0, merged, .is_by_part = true}, all_parts);
   TensorSet rest = recipe_written(recipe) & ~map->writes;
   if (rest)
     launch(l, &(Job){"report", rest, merged}, workgroups);
@@ -233,10 +258,12 @@ MlirOperation emit_gpu_launches(Builder *b, MlirSymbolTable symbols, const char 
   MlirOperation function = ir_function_open(b, symbols, name, types, count);
   Launcher l = {b, recipe, target, symbols, symbol_name(function)};
   KernelArguments arguments = read_kernel_arguments(b, recipe, op_body(function, 0));
+  l.all = (Bindings){arguments, .geometry = {target, 1}};
+  launch_packing(&l);
   Value left = ir_with(b, ir_rem, arguments.sizes[recipe->rank - 1], target->vector_width);
   IR_IF_ELSE(b, has_vectors, ir_with(b, ir_equal, left, 0)) {
-    l.all =
-        (Bindings){arguments, .geometry = {target, has_vectors.holds ? target->vector_width : 1}};
+    l.all = (Bindings){
+        arguments, .pack = l.all.pack, {target, has_vectors.holds ? target->vector_width : 1}};
     if (recipe_reduction_count(recipe, NULL))
       launch_with_reduction(&l);
     else

@@ -69,11 +69,25 @@ static Value offset_along(const Team *t, AxisSet dims) {
   return offset;
 }
 
+static Value in_pack(const Team *t, int tensor, Value offset) {
+  const Bindings *bound = t->bound;
+  return ir_add(t->b, offset,
+                pack_start(t->b, t->recipe, bound->arguments.sizes, bound->pack.tensors, tensor));
+}
+
+void copy_into_pack(const Team *t, int tensor, Value index) {
+  Value value = load(t->b, t->bound->arguments.buffers[tensor], index, 1);
+  store(t->b, value, t->bound->pack.buffer, in_pack(t, tensor, index));
+}
+
 void read_tensors(const Team *t, TensorSet tensors, Scope *scope) {
   FOR_EACH_BIT(tensor, tensors) {
     AxisSet dims = t->recipe->tensors[tensor].varies;
     int lanes = last_bit(dims) == t->recipe->rank - 1 ? t->width : 1;
-    Value stored = load(t->b, t->bound->arguments.buffers[tensor], offset_along(t, dims), lanes);
+    Value offset = offset_along(t, dims);
+    Value stored = HAS_BIT(t->bound->pack.tensors, tensor)
+                       ? pack_load(t->b, t->bound->pack.buffer, in_pack(t, tensor, offset), lanes)
+                       : load(t->b, t->bound->arguments.buffers[tensor], offset, lanes);
     scope->tensors[tensor] = ir_widen(t->b, stored, scope->style);
   }
 }

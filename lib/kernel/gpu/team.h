@@ -5,12 +5,14 @@
 #include "lib/builder/control.h"
 #include "lib/kernel/arguments.h"
 #include "lib/kernel/gpu/geometry.h"
+#include "lib/kernel/gpu/pack.h"
 
 // What a kernel works on, as the host sees it or as the kernel does.
 typedef struct {
   KernelArguments arguments;
   // Null unless the reductions are split.
   Value partials;
+  Pack pack;
   Geometry geometry;
 } Bindings;
 
@@ -59,6 +61,8 @@ Value part_length(const Team *t, Value part);
 void combine_over_team(const Team *t, Value (*operation)(Builder *, Value, Value), Value *values,
                        int count);
 
+// From the tensor's own buffer, one element for each invocation.
+void copy_into_pack(const Team *t, int tensor, Value index);
 // At the located indices.
 void read_tensors(const Team *t, TensorSet tensors, Scope *scope);
 void write_elements(const Team *t, TensorSet tensors, const Scope *scope);

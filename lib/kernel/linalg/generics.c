@@ -1,5 +1,6 @@
 #include "lib/kernel/linalg/generics.h"
 
+#include "lib/builder/arith.h"
 #include "lib/kernel/linalg/reduction.h"
 
 // One op for the maps from `first` up to `end`, which gives the variables that later phases use.
@@ -19,14 +20,17 @@ static void emit_maps(LinalgEmitter *e, const Phase *first, const Phase *end,
   phase_op_close(e, &op, &scope, needed, all.writes);
 }
 
-static void emit_element_map(LinalgEmitter *e, const Phase *phase) {
-  emit_maps(e, phase, phase + 1, &e->grid, 0);
-}
-
 // As an op of its own, which is how front ends write it and how --norm-raise knows it.
 static void emit_prelude(LinalgEmitter *e) {
   const Prelude *prelude = &e->recipe->prelude;
-  emit_element_map(e, &(Phase){.formula = prelude->formula, BIT(0) | prelude->reads, BIT(0)});
+  PhaseOp op = {{.rank = e->recipe->rank}};
+  phase_op_add_inputs(e, &op, BIT(0) | prelude->reads, 0);
+  generic_output(&op.generic, ir_empty(e->b, &e->grid, ir_float_type(e->b, prelude->element)),
+                 NULL);
+  Scope scope = phase_op_open(e, &op);
+  prelude->formula(&scope);
+  e->tensors[0] = ir_convert(e->b, scope.tensors[0], prelude->element);
+  generic_close(e->b, &op.generic, &e->tensors[0]);
   FOR_EACH_BIT(tensor, prelude->reads)
     e->tensors[tensor] = NO_VALUE;
   FOR_EACH_BIT(tensor, prelude->copies)
@@ -50,5 +54,5 @@ void emit_linalg(Builder *b, const Recipe *recipe, Value tensors[MAX_TENSORS]) {
     emit_maps(&e, phase + 1, end, &e.fibers, recipe_used_from(recipe, end));
     phase = end;
   }
-  emit_element_map(&e, &map);
+  emit_maps(&e, &map, &map + 1, &e.grid, 0);
 }

@@ -8,6 +8,11 @@
 #define GELU_TANH_SCALE 0.79788456080286535588
 #define GELU_TANH_CUBIC 0.044715
 
-Value ir_activation(Builder *b, Activation activation, Value x, MathStyle style);
+typedef struct {
+  Activation kind;
+  double negative_slope;
+} ActivationFunction;
+
+Value ir_activation(Builder *b, ActivationFunction function, Value x, MathStyle style);
 
 #endif

@@ -18,12 +18,6 @@ static Value multiply_add(Builder *b, Value x, Value y, Value z) {
   return z.ptr ? ir_add(b, x, z) : x;
 }
 
-Value formula_skip_sum(Builder *b, Value x, Value skip) {
-  Element wide = arithmetic_for(x, skip);
-  x = ir_convert(b, x, wide);
-  return ir_add(b, x, ir_convert(b, skip, wide));
-}
-
 Value formula_statistic(Builder *b, Statistics statistics, Result which, Element element) {
   if (which == RESULT_VARIANCE)
     return ir_convert(b, statistics.variance, element);

@@ -7,9 +7,6 @@
 #include "dialect/op.h"
 #include "lib/kernel/recipe.h"
 
-// x + skip in the type that holds both. The caller rounds it to x's type.
-Value formula_skip_sum(Builder *b, Value x, Value skip);
-
 // The mean is hi + lo, where hi is near it and lo the correction, so that x - hi is nearly exact
 // however large the mean is. Both are null where no mean is subtracted. If there is a prescale,
 // these are the statistics of x times it.

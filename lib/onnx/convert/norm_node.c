@@ -1,6 +1,6 @@
 #include "lib/onnx/convert/norm_node.h"
+#include "lib/builder/arith.h"
 
-#include "lib/kernel/norm/formulas.h"
 #include "lib/onnx/convert/broadcast.h"
 #include "lib/onnx/convert/sizes.h"
 
@@ -74,8 +74,8 @@ Value add_skip_bias(Node *node, Value skip, Value bias) {
   int bias_handle = generic_broadcast_input(&add, bias);
   generic_output(&add, ir_empty(b, &extents, ir_float_type(b, element)), NULL);
   generic_open(b, &add);
-  Value sum =
-      formula_skip_sum(b, generic_element(&add, skip_handle), generic_element(&add, bias_handle));
+  Value sum = ir_convert(b, generic_element(&add, skip_handle), element);
+  sum = ir_add(b, sum, ir_convert(b, generic_element(&add, bias_handle), element));
   generic_close(b, &add, &sum);
   return sum;
 }

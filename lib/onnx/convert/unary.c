@@ -34,7 +34,7 @@ static Value evaluate(Builder *b, Function function, Value x, double alpha) {
   case RECIPROCAL:
     return ir_div(b, ir_constant_like(b, x, 1), x);
   case RELU:
-    return ir_activation(b, ACTIVATION_RELU, x, (MathStyle){0});
+    return ir_activation(b, (ActivationFunction){ACTIVATION_RELU}, x, (MathStyle){0});
   case SIGMOID: {
     Value power = ir_unary(b, "math.exp", ir_unary(b, "arith.negf", x));
     return evaluate(b, RECIPROCAL, ir_with(b, ir_add, power, 1), 0);

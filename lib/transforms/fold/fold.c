@@ -52,7 +52,7 @@ static Value residual_and_activation(Builder *b, const NormOp *op) {
   Value y = ir_convert(b, generic_element(&generic, input), arithmetic_of(op));
   if (op->operands[OPERAND_RESIDUAL].ptr)
     y = ir_add(b, y, ir_convert(b, generic_element(&generic, residual), arithmetic_of(op)));
-  y = ir_activation(b, op->activation, y, (MathStyle){0});
+  y = ir_activation(b, (ActivationFunction){op->activation, op->negative_slope}, y, (MathStyle){0});
   y = ir_convert(b, y, float_of(type_of(x)));
   generic_close(b, &generic, &y);
   return y;

@@ -66,6 +66,7 @@ bool fuse_casts(Builder *b, const NormOp *op, const void *options) {
     remark_at(b->location, "fused the casts around %s", op_info(op->kind)->name);
 
   NormOp fused = *op;
+  fused.output_element = float_of(type_of(cast));
   // Running values keep their type, which is that of the results.
   uint64_t kept = op->training ? BIT(OPERAND_MEAN) | BIT(OPERAND_VARIANCE) : 0;
   FOR_EACH_BIT(operand, op_info(op->kind)->operands & ~kept)

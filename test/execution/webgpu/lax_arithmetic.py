@@ -21,7 +21,7 @@ LAYOUTS = {
 
 def activations():
     magnitudes = np.concatenate([np.linspace(0, 100, 401), np.geomspace(1e-30, 3e38, 200)])
-    for activation in ("silu", "gelu", "gelu_tanh"):
+    for activation in ("silu", "gelu", "gelu_tanh", "sigmoid", "hardswish"):
         yield Case(activation, "scale_shift", [*magnitudes, *-magnitudes], activation=activation)
 
 

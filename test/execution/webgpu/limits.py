@@ -5,7 +5,7 @@
 import numpy as np
 
 from support import harness
-from support.case import Case, Tensor
+from support.case import OPERAND_ORDER, Case, Tensor
 
 rng = np.random.default_rng(0)
 
@@ -57,6 +57,15 @@ def many_buffers():
         every = {**channel, "residual": data(shape), "skip": data(shape), "return_sum": True}
         yield Case("9 buffers", "batch_norm", data(shape), **every)
         yield Case("11 buffers", "batch_norm", data(shape), **every, training=True, statistics=True)
+        for place in ("input", "output"):
+            gated = {**every, "gate": data(shape, "bf16"), "gate_at": place}
+            yield Case("8 operands for one result", "batch_norm", data(shape), **gated)
+            yield Case(
+                "12 buffers", "batch_norm", data(shape), **gated, training=True, statistics=True
+            )
+    whole = {role: data((5, 12), "f16") for role in OPERAND_ORDER[1:]}
+    whole["variance"] = rng.uniform(0.5, 2, (5, 12))
+    yield Case("8 full-size operands", "layer_norm", data((5, 12), dynamic=[0]), **whole)
     full = {role: data((5, 12)) for role in ("scale", "bias", "residual", "skip")}
     yield Case("9 buffers", "layer_norm", data((5, 12)), **full, statistics=True, return_sum=True)
 

@@ -1,0 +1,116 @@
+#include "lib/kernel/norm/steps.h"
+
+#include "dialect/sizes.h"
+#include "lib/builder/arith.h"
+
+_Static_assert(RESULT_TENSOR(RESULT_COUNT) <= MAX_TENSORS, "every operand and result has a row");
+
+Value operand_in(const Scope *scope, Operand operand) {
+  return ir_convert(scope->b, scope->tensors[operand], scope->recipe->element);
+}
+
+ActivationFunction activation_in(const Scope *scope, Setting which) {
+  const double *settings = scope->recipe->settings;
+  return (ActivationFunction){(Activation)settings[which], settings[SETTING_NEGATIVE_SLOPE]};
+}
+
+bool gates_at(const Scope *scope, GateAt place) {
+  return scope->tensors[OPERAND_GATE].ptr && scope->recipe->settings[SETTING_GATE_AT] == place;
+}
+
+// As separate ops would give it in the widest of the types, so every target and phase agrees.
+Value source_in(const Scope *scope) {
+  Builder *b = scope->b;
+  Value s = scope->tensors[OPERAND_INPUT];
+  Value skip = scope->tensors[OPERAND_SKIP];
+  Value gate = gates_at(scope, GATE_AT_INPUT) ? scope->tensors[OPERAND_GATE] : NO_VALUE;
+  if (!skip.ptr && !gate.ptr)
+    return s;
+  const Prelude *prelude = &scope->recipe->prelude;
+  Element wide = element_for_arithmetic(prelude->element, ELEMENT_F32);
+  FOR_EACH_BIT(tensor, BIT(OPERAND_INPUT) | prelude->reads)
+    wide = element_for_arithmetic(wide, scope->recipe->tensors[tensor].element);
+  s = ir_convert(b, s, wide);
+  if (gate.ptr) {
+    gate = ir_activation(b, activation_in(scope, SETTING_GATE_ACTIVATION),
+                         ir_convert(b, gate, wide), scope->style);
+    s = ir_mul(b, s, gate);
+  }
+  if (skip.ptr) {
+    s = gate.ptr ? ir_fence(b, s, scope->style) : s;
+    s = ir_add(b, s, ir_convert(b, skip, wide));
+  }
+  return ir_round(b, s, prelude->element, scope->style);
+}
+
+static void prelude(Scope *scope) {
+  scope->tensors[OPERAND_INPUT] = source_in(scope);
+}
+
+//===--- The grid and the tensors ---===//
+
+// A parameter's static size settles a dynamic axis of the input: the two are checked to agree.
+static Shape refined_shape(const NormOp *op, const LayerView *view) {
+  Shape shape = view->shape;
+  for (Operand which = OPERAND_INPUT; which < OPERAND_COUNT; which++) {
+    if (!layer_view_uses(op, which))
+      continue;
+    Shape own = layer_view_operand_shape(view, op, which);
+    FOR_EACH_BIT(axis, view->varies[which])
+      if (shape.sizes[axis] == DYNAMIC_SIZE)
+        shape.sizes[axis] = own.sizes[axis - shape.rank + own.rank];
+  }
+  return shape_is_within_limit(&shape) ? shape : view->shape;
+}
+
+// Those along which the Linear differs, once a scale_shift has absorbed its parameters.
+static AxisSet kept_axes(const NormOp *op, const LayerView *view) {
+  if (norm_op_computes_statistics(op))
+    return ALL_AXES(view->shape.rank) & ~view->reduced;
+  if (op->kind == OP_SCALE_SHIFT)
+    return view->varies[OPERAND_SCALE] | view->varies[OPERAND_BIAS];
+  return view->varies[OPERAND_MEAN] | view->varies[OPERAND_VARIANCE];
+}
+
+static void add_tensors(Recipe *recipe, const NormOp *op, const LayerView *view) {
+  for (Operand which = OPERAND_INPUT; which < OPERAND_COUNT; which++)
+    if (layer_view_uses(op, which))
+      recipe->tensors[which] = (KernelTensor){
+          operand_name(which), float_of(type_of(op->operands[which])), view->varies[which]};
+  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++) {
+    const ResultInfo *info = result_info(result);
+    if (op->results[result].ptr)
+      recipe->tensors[RESULT_TENSOR(result)] =
+          (KernelTensor){info->name, norm_op_result_element(op, result),
+                         info->is_statistic ? recipe->kept : ALL_AXES(recipe->rank)};
+  }
+}
+
+// The widest of the input and the full-size results, and f32 at least.
+static Element arithmetic_of(const Recipe *recipe) {
+  Element element =
+      element_for_arithmetic(recipe->tensors[OPERAND_INPUT].element, recipe->prelude.element);
+  return element_for_arithmetic(element, recipe->tensors[RESULT_TENSOR(RESULT_OUTPUT)].element);
+}
+
+Recipe recipe_of_tensors(const NormOp *op, const LayerView *view) {
+  Shape shape = refined_shape(op, view);
+  Recipe recipe = {
+      .rank = shape.rank,
+      .kept = kept_axes(op, view),
+      .settings = {[SETTING_EPSILON] = op->epsilon,
+                   [SETTING_ACTIVATION] = op->activation,
+                   [SETTING_GATE_ACTIVATION] = op->gate_activation,
+                   [SETTING_NEGATIVE_SLOPE] = op->negative_slope,
+                   [SETTING_GATE_AT] = op->gate_at},
+  };
+  for (int axis = 0; axis < shape.rank; axis++)
+    recipe.sizes[axis] = shape.sizes[axis];
+  add_tensors(&recipe, op, view);
+  TensorSet present = recipe_tensors(&recipe);
+  recipe.prelude = (Prelude){prelude, norm_op_source_element(op),
+                             present & norm_op_stage(op, STAGE_SOURCE) & ~BIT(OPERAND_INPUT),
+                             present & BIT(RESULT_TENSOR(RESULT_SUM))};
+  recipe.element = arithmetic_of(&recipe);
+  return recipe;
+}

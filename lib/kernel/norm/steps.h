@@ -1,0 +1,35 @@
+// The steps of an op's formula that its forward recipe and its gradient's have in common.
+#ifndef NORM_KERNEL_NORM_STEPS_H
+#define NORM_KERNEL_NORM_STEPS_H
+
+#include "dialect/view.h"
+#include "lib/kernel/norm/activation.h"
+#include "lib/kernel/recipe.h"
+
+// In an op's recipe, the tensor of an operand has the number of its Operand, and the results
+// follow.
+#define RESULT_TENSOR(result) (OPERAND_COUNT + (result))
+
+typedef enum {
+  SETTING_EPSILON,
+  SETTING_ACTIVATION,
+  SETTING_GATE_ACTIVATION,
+  SETTING_NEGATIVE_SLOPE,
+  SETTING_GATE_AT,
+  SETTING_MOMENTUM,
+  SETTING_UNBIASED,
+} Setting;
+
+// A recipe with the op's grid, tensors, settings and prelude, and no phases yet. Its dimensions are
+// the axes of the view.
+Recipe recipe_of_tensors(const NormOp *op, const LayerView *view);
+
+// In the recipe's element type.
+Value operand_in(const Scope *scope, Operand operand);
+// SETTING_ACTIVATION or SETTING_GATE_ACTIVATION.
+ActivationFunction activation_in(const Scope *scope, Setting which);
+bool gates_at(const Scope *scope, GateAt place);
+// s, as f32 or f64.
+Value source_in(const Scope *scope);
+
+#endif
