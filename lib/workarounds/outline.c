@@ -32,6 +32,7 @@ typedef struct {
 } Boundary;
 
 static void add_crossing(Boundary *boundary, Value value) {
+  // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): outline has counted all that can cross.
   boundary->values[boundary->count] = value;
   boundary->types[boundary->count++] = type_of(value);
 }

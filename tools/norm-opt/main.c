@@ -33,9 +33,10 @@ static const char *value_of(const char *flag) {
 static bool check_outputs(const char *source) {
   const char *paths[1 + COUNT_OF(OUTPUT_FLAGS)] = {value_of("o") ? value_of("o") : "-"};
   int count = 1;
-  for (int i = 0; i < COUNT_OF(OUTPUT_FLAGS); i++)
-    if ((paths[count] = value_of(OUTPUT_FLAGS[i])))
-      count++;
+  for (int i = 0; i < COUNT_OF(OUTPUT_FLAGS); i++) {
+    paths[count] = value_of(OUTPUT_FLAGS[i]);
+    count += paths[count] != NULL;
+  }
   return check_outputs_differ((WordList){paths, count}) &&
          check_source_is_kept(source, (WordList){paths + 1, count - 1});
 }

@@ -94,7 +94,10 @@ static int64_t read_embeddings(Node *node, Embedding *embeddings) {
     if (i != POSITIONS && !embeddings[i].ids.ptr)
       node_fail(node, "needs its input %s", INPUTS[i].ids_name);
     embeddings[i].table = read_shaped(node, INPUTS[i].table, INPUTS[i].table_name, sizes, 2);
-    if (!node->failed && (sizes[1] = shape_of_value(embeddings[i].table).sizes[1]) == DYNAMIC_SIZE)
+    if (node->failed)
+      break;
+    sizes[1] = shape_of_value(embeddings[i].table).sizes[1];
+    if (sizes[1] == DYNAMIC_SIZE)
       node_fail(node, "needs a static width for its input %s", INPUTS[i].table_name);
   }
   return sizes[1];

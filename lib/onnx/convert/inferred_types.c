@@ -64,8 +64,9 @@ enum { ALL_SIZES = MAX_RANK };
 
 static bool infer_same_rank(Node *node) {
   Known x = known(node, 0);
-  for (int axis = node->kind->form; axis < x.shape.rank; axis++)
-    x.shape.sizes[axis] = DYNAMIC_SIZE;
+  for (int axis = 0; axis < x.shape.rank; axis++)
+    if (axis >= node->kind->form)
+      x.shape.sizes[axis] = DYNAMIC_SIZE;
   return record(node, x.element, x.shape);
 }
 

@@ -24,6 +24,9 @@ static Shape shape_of_sizes(const SizeList *sizes) {
 
 //===--- Any reshape ---===//
 
+// The analyzer can't see that a rank is between 0 and MAX_RANK.
+// NOLINTBEGIN(clang-analyzer-security.ArrayBound,clang-analyzer-core.BitwiseShift)
+
 // The axes that the two shapes share at either end stay as they are, which keeps static sizes
 // static. Those between are collapsed into one, which is then expanded.
 typedef struct {
@@ -214,6 +217,8 @@ static bool convert_flatten(Node *node) {
   }
   return replace_with_reshape(node, x, &target);
 }
+
+// NOLINTEND(clang-analyzer-security.ArrayBound,clang-analyzer-core.BitwiseShift)
 
 static bool convert_unsqueeze(Node *node) {
   Value x = read_data(node);

@@ -58,8 +58,9 @@ static bool convert_slice(Node *node) {
   node_axis(node, "axis", read_slice_bound(node, "axes", 3, 0), data.rank);
   node->failed |= read_slice_bound(node, "steps", 4, 1) != 1;
   SizeList list = {.rank = 1};
-  for (int i = start; i < end; i++)
-    list.items[list.count++] = data.items[i];
+  for (int i = 0; i < end; i++)
+    if (i >= start)
+      list.items[list.count++] = data.items[i];
   return node_replace_with_list(node, 5, &list, first_element(node));
 }
 

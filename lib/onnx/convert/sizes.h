@@ -15,7 +15,7 @@ typedef struct {
 
 SizeOrigin origin_of_axis(Value tensor, int axis);
 // Of an index or an integer.
-SizeOrigin origin_of_integer(Value integer);
+SizeOrigin origin_of_integer(Value value);
 bool origins_are_equal(SizeOrigin a, SizeOrigin b);
 // As an index.
 Value ir_size(Builder *b, SizeOrigin origin);

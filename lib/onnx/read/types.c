@@ -17,7 +17,7 @@ static MlirType read_tensor_type(int32_t data_type, const Onnx__TensorShapeProto
                                  MlirLocation location) {
   if (data_type == ONNX__TENSOR_PROTO__DATA_TYPE__UNDEFINED)
     return mlirNoneTypeGet(mlirLocationGetContext(location));
-  StoredType element;
+  StoredType element = {0};
   if (!read_element_type(data_type, location, &element))
     return (MlirType){0};
   if (!shape)
@@ -55,7 +55,7 @@ static MlirType read_container_type(const char *name, const Onnx__TypeProto *con
 }
 
 static MlirType read_map_type(const Onnx__TypeProto__Map *map, MlirLocation location) {
-  StoredType key;
+  StoredType key = {0};
   if (!read_element_type(map->key_type, location, &key))
     return (MlirType){0};
   MlirType value = read_type(map->value_type, location);
