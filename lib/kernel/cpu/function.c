@@ -105,13 +105,13 @@ static void emit_element_map(Turn *turn) {
 
 static void emit_phases_from(Turn *turn, const Phase *phase);
 
-// Goes on with `next`, unless the tile needs a prescale for `phase`. All parts of a tile agree on
+// Goes on, unless the tile `needs` a prescale for `phase`. All parts of a tile agree on
 // that, and then one does it all, so that none reads what another writes in place.
-static void emit_unless_prescaled(Turn *turn, const Phase *phase, const Phase *next) {
+static void emit_unless_prescaled(Turn *turn, const Phase *phase, Value needs) {
   Builder *b = turn->k->b;
-  IR_IF_ELSE(b, slow, tile_needs_prescale(&turn->tile, phase), carry_turn(turn)) {
+  IR_IF_ELSE(b, slow, ir_unlikely(b, needs), carry_turn(turn)) {
     if (!slow.holds) {
-      emit_phases_from(turn, next);
+      emit_phases_from(turn, phase->kind == PHASE_REDUCE ? phase + 1 : phase);
       continue;
     }
     int last_round = recipe_reduction_count(turn->k->recipe, NULL);
@@ -136,19 +136,23 @@ static void emit_phases_from(Turn *turn, const Phase *phase) {
 
   Value round = turn->worker[ROUND];
   int own_round = recipe_reduction_count(recipe, phase);
-  IR_IF_ELSE(b, is_saved, ir_and(b, turn->merges, ir_with(b, ir_greater, round, own_round))) {
+  Value needs = ir_bool(b, false);
+  IR_IF_ELSE(b, is_saved, ir_and(b, turn->merges, ir_with(b, ir_greater, round, own_round)),
+             CARRY(needs)) {
     if (is_saved.holds) {
-      tile_merge_parts(tile, phase, turn->worker[PARTIALS]);
+      needs = tile_merge_parts(tile, phase, turn->worker[PARTIALS]);
       continue;
     }
-    tile_reduce(tile, phase, phase == recipe->phases ? turn->is_summed : ir_bool(b, false));
+    needs = tile_reduce(tile, phase, phase == recipe->phases ? turn->is_summed : ir_bool(b, false));
   }
   IR_IF_ELSE(b, saves, ir_and(b, turn->merges, ir_with(b, ir_equal, round, own_round)),
              carry_turn(turn)) {
     if (saves.holds)
       tile_save_part(tile, phase, turn->worker[PARTIALS]);
+    else if (has_prescale(turn->k->with_prescales, &phase->reduction))
+      emit_unless_prescaled(turn, phase, needs);
     else
-      emit_unless_prescaled(turn, phase, phase + 1);
+      emit_phases_from(turn, phase + 1);
   }
 }
 
@@ -169,7 +173,7 @@ static void emit_tasks(CpuKernel *k, const Tasks *tasks,
     turn.index = loop.index;
     turn.tile = tile_for(k, tasks, ir_add(b, turn.own.start, loop.index));
     if (first->kind == PHASE_MAP_FIBERS)
-      emit_unless_prescaled(&turn, first, first);
+      emit_unless_prescaled(&turn, first, first_map_needs_prescale(&turn.tile));
     else
       emit_phases_from(&turn, first);
   }

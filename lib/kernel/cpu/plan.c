@@ -45,7 +45,7 @@ static bool needs_scalars(const Recipe *recipe) {
   for (const Phase *p = recipe->phases; p < recipe->phases + recipe->phase_count; p++) {
     int dim = p->kind == PHASE_MAP_FIBERS ? last_bit(recipe->kept) : recipe->rank - 1;
     FOR_EACH_BIT(tensor, p->reads | p->writes)
-      if (HAS_BIT(recipe->tensors[tensor].jumps, dim))
+      if (dim >= 0 && HAS_BIT(recipe->tensors[tensor].jumps, dim))
         return true;
   }
   return false;

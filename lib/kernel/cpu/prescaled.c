@@ -4,26 +4,21 @@
 
 #include <math.h>
 
-Value tile_needs_prescale(const Tile *tile, const Phase *phase) {
+Value first_map_needs_prescale(const Tile *tile) {
   const CpuKernel *k = tile->k;
   Builder *b = k->b;
-  bool reduces = phase->kind == PHASE_REDUCE;
+  const Phase *map = k->with_prescales->phases;
   Value needs = ir_bool(b, false);
-  if (!(k->with_prescales->phases[phase - k->recipe->phases].defines &
-        k->with_prescales->prescales))
+  if (map->kind != PHASE_MAP_FIBERS || !(map->defines & k->with_prescales->prescales))
     return needs;
   IR_SWEEP(b, sweep, tile->count, k->plan->lanes, .may_overlap = true, CARRY(needs)) {
     FOR_EACH_VECTOR(at, sweep) {
-      Scope scope =
-          load_variables(k, &tile->tables, reduces ? phase->defines : 0, at->offset, at->lanes);
-      if (!reduces)
-        load_tensors(k, phase->reads, (Place){&tile->task.origin, k->plan->tile_dim, at}, &scope);
-      Value own = reduces ? moments_need_prescale(b, &phase->reduction, scope.variables)
-                          : phase->needs_prescale(&scope);
-      needs = ir_or(b, needs, ir_any_lane(b, own));
+      Scope scope = empty_scope(k);
+      load_tensors(k, map->reads, (Place){&tile->task.origin, k->plan->tile_dim, at}, &scope);
+      needs = ir_or(b, needs, ir_any_lane(b, map->needs_prescale(&scope)));
     }
   }
-  return ir_unlikely(b, needs);
+  return needs;
 }
 
 typedef struct {

@@ -5,11 +5,11 @@
 
 #include "lib/kernel/cpu/tile.h"
 
-// `phase` is a reduction whose moments are in the tile's tables, or the first phase and a map of
-// fibers that has not run yet.
-Value tile_needs_prescale(const Tile *tile, const Phase *phase);
+// False unless the recipe starts with a map of fibers that defines a prescale.
+Value first_map_needs_prescale(const Tile *tile);
 // Runs the rest of the recipe in scalars, on the whole of each fiber. One that needs no prescale
-// gets the results that the loops would give it.
+// gets the results that the loops would give it. `phase` is that map, which has not run yet, or a
+// reduction whose moments are in the tile's tables.
 void tile_finish_prescaled(const Tile *tile, const Phase *phase);
 
 #endif

@@ -74,33 +74,44 @@ void add_to_total(const CpuKernel *k, const Phase *phase, Value term, Value *tot
 
 //===--- Reductions ---===//
 
+static Value any_needs_prescale(const CpuKernel *k, const Phase *phase, const Scope *scope) {
+  if (!has_prescale(k->with_prescales, &phase->reduction))
+    return ir_bool(k->b, false);
+  return ir_any_lane(k->b, moments_need_prescale(k->b, &phase->reduction, scope->variables));
+}
+
+// What may hold for some fiber of a tile, once it has its moments.
+enum { PIVOT_MOVED, NEEDS_PRESCALE, FINDING_COUNT };
+
 // Turns sums into moments. Where `may_move` holds, it moves each pivot that was far from its mean
-// onto it, and returns whether there was one.
-static Value settle(const Tile *tile, const Phase *phase, Value share, Value may_move) {
+// onto it.
+static void settle(const Tile *tile, const Phase *phase, Value share, Value may_move,
+                   Value found[FINDING_COUNT]) {
   const CpuKernel *k = tile->k;
   Builder *b = k->b;
   const Reduction *reduction = &phase->reduction;
-  Value moved = ir_bool(b, false);
-  IR_FIBERS(tile, at, CARRY(moved)) {
+  fill_values(found, FINDING_COUNT, ir_bool(b, false));
+  Carried carried = {found, FINDING_COUNT};
+  IR_FIBERS(tile, at, .carried = carried) {
     Scope scope = load_variables(k, &tile->tables, phase->defines, at->offset, at->lanes);
     Value pivot = pivot_in(&scope, phase);
     Value sums[MAX_SUMS];
     for (int sum = 0; sum < sum_count(reduction); sum++)
       sums[sum] = scope.variables[variable_of_sum(reduction, sum)];
     set_moments(b, reduction, pivot, sums, share, scope.variables);
+    found[NEEDS_PRESCALE] = ir_or(b, found[NEEDS_PRESCALE], any_needs_prescale(k, phase, &scope));
     if (static_value(may_move) != 0) {
       Value is_far = ir_and(b, pivot_is_far(b, reduction, scope.variables), may_move);
       Value mean = ir_add(b, pivot, scope.variables[reduction->means[0]]);
       scope.variables[reduction->pivot] = ir_select(b, is_far, mean, pivot);
-      moved = ir_or(b, moved, ir_any_lane(b, is_far));
+      found[PIVOT_MOVED] = ir_or(b, found[PIVOT_MOVED], ir_any_lane(b, is_far));
     }
     store_variables(k, &scope, phase->defines, &tile->tables, at);
   }
-  return moved;
 }
 
 // One pass over the data is nearly always enough. Data that misleads the sample gets a second.
-void tile_reduce(const Tile *tile, const Phase *phase, Value is_summed) {
+Value tile_reduce(const Tile *tile, const Phase *phase, Value is_summed) {
   Builder *b = tile->k->b;
   const Recipe *recipe = tile->k->recipe;
   const Walker *walker = tile_walker(tile);
@@ -112,15 +123,18 @@ void tile_reduce(const Tile *tile, const Phase *phase, Value is_summed) {
       walker->estimate(tile, phase);
   }
   bool may_repeat = phase->reduction.is_centered && walker->may_misjudge(tile);
-  Value is_needed = ir_bool(b, true);
-  IR_FOR(b, pass, .end = ir_index(b, may_repeat ? 2 : 1), CARRY(is_needed)) {
-    IR_IF(b, needed, is_needed, CARRY(is_needed)) {
+  Value found[FINDING_COUNT] = {[PIVOT_MOVED] = ir_bool(b, true)};
+  found[NEEDS_PRESCALE] = ir_bool(b, false);
+  Carried carried = {found, FINDING_COUNT};
+  IR_FOR(b, pass, .end = ir_index(b, may_repeat ? 2 : 1), .carried = carried) {
+    IR_IF(b, needed, found[PIVOT_MOVED], carried) {
       IR_IF(b, unsummed, ir_or(b, is_fresh, ir_with(b, ir_not_equal, pass.index, 0)))
         walker->add_up(tile, phase);
-      is_needed = settle(tile, phase, share,
-                         may_repeat ? ir_with(b, ir_equal, pass.index, 0) : ir_bool(b, false));
+      settle(tile, phase, share,
+             may_repeat ? ir_with(b, ir_equal, pass.index, 0) : ir_bool(b, false), found);
     }
   }
+  return found[NEEDS_PRESCALE];
 }
 
 static Value partial_offset(const Tile *tile, Value part, int variable, const Lanes *at) {
@@ -169,9 +183,10 @@ static Scope merge_about(const Tile *tile, const Phase *phase, Value partials, V
 }
 
 // Every part merges in the same order, so all get the same moments.
-void tile_merge_parts(const Tile *tile, const Phase *phase, Value partials) {
+Value tile_merge_parts(const Tile *tile, const Phase *phase, Value partials) {
   Builder *b = tile->k->b;
-  IR_FIBERS(tile, at, NO_CARRY) {
+  Value needs = ir_bool(b, false);
+  IR_FIBERS(tile, at, CARRY(needs)) {
     Scope scope = load_part(tile, phase, partials, ir_index(b, 0), at);
     Value pivot = pivot_in(&scope, phase);
     if (pivot.ptr) {
@@ -180,7 +195,9 @@ void tile_merge_parts(const Tile *tile, const Phase *phase, Value partials) {
     }
     scope = merge_about(tile, phase, partials, pivot, at);
     store_variables(tile->k, &scope, phase->defines, &tile->tables, at);
+    needs = ir_or(b, needs, any_needs_prescale(tile->k, phase, &scope));
   }
+  return needs;
 }
 
 //===--- Maps of fibers ---===//

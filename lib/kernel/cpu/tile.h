@@ -36,11 +36,12 @@ const Walker *tile_walker(const Tile *tile);
 
 // Leaves a reduction's moments in their tables. Where `is_summed` holds, the map of the tile before
 // has left the pivots and the sums there already.
-void tile_reduce(const Tile *tile, const Phase *phase, Value is_summed);
+// This and tile_merge_parts give whether a fiber needs a prescale.
+Value tile_reduce(const Tile *tile, const Phase *phase, Value is_summed);
 // For a split reduction: the first saves the moments of the task's part, and the second takes the
 // place of tile_reduce once all parts have.
 void tile_save_part(const Tile *tile, const Phase *phase, Value partials);
-void tile_merge_parts(const Tile *tile, const Phase *phase, Value partials);
+Value tile_merge_parts(const Tile *tile, const Phase *phase, Value partials);
 // Runs the maps of fibers from `first` on, up to the next phase of another kind.
 void tile_map_fibers(const Tile *tile, const Phase *first);
 // Loads what a map of fibers reads, and runs its formula.

@@ -63,14 +63,16 @@ static void emit_with_reduction(Team *t, const Job *job, Scope scope) {
   join_team(t, job->is_by_part ? t->geometry[GEOMETRY_PARTS] : ir_index(b, 1));
   int count = job->saves ? job->merged + 1 : recipe_reduction_count(recipe, NULL);
   const Phase *next = recipe->phases;
+  VariableSet moments = 0;
   for (int i = 0; i < count; i++) {
     next = map_fibers(t, job, next, t->is_in_range, &scope);
+    moments = next->defines;
     reduce_in_team(t, next++, i < job->merged, &scope);
   }
   IR_IF(b, in_range, t->is_in_range) {
     if (job->saves) {
       IR_IF(b, leader, is_leader(t))
-        write_part(t, next[-1].defines, &scope);
+        write_part(t, moments, &scope);
       continue;
     }
     next = map_fibers(t, job, next, ir_bool(b, true), &scope);
