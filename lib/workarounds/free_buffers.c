@@ -36,6 +36,46 @@ static bool may_pass_on(MlirOperation user) {
          op_is(user, "memref.dealloc") || op_is(user, "memref.extract_aligned_pointer_as_index");
 }
 
+static bool is_unclaimed_allocation(MlirOperation op) {
+  return op_is(op, "memref.alloc") && !op_attribute(op, MANUAL).ptr;
+}
+
+static Value yielded_by(MlirOperation branch, int arm) {
+  return mlirOperationGetOperand(mlirBlockGetTerminator(op_body(branch, arm)), 0);
+}
+
+static bool is_defined_in(MlirBlock block, Value value) {
+  return ancestor_in(block, defining_op(value)).ptr;
+}
+
+// Of an scf.if that gives either a buffer from outside or a new one, as a dynamic broadcast does,
+// the arm that allocates. -1 for any other op.
+static int allocating_arm(MlirOperation op) {
+  if (!op_is(op, "scf.if") || mlirOperationGetNumResults(op) != 1)
+    return -1;
+  int arm = is_defined_in(op_body(op, 1), yielded_by(op, 1));
+  MlirBlock body = op_body(op, arm);
+  Value buffer = yielded_by(op, arm);
+  if (is_defined_in(op_body(op, !arm), yielded_by(op, !arm)) || !is_defined_in(body, buffer) ||
+      !is_unclaimed_allocation(defining_op(buffer)))
+    return -1;
+  FOR_EACH_USE(use, buffer) {
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    if (!mlirOperationEqual(user, mlirBlockGetTerminator(body)) && may_pass_on(user))
+      return -1;
+  }
+  return arm;
+}
+
+// The op whose first result may be the buffer that `user` takes, if that is plain to see.
+static MlirOperation alias_through(MlirOperation user, MlirOperation outer) {
+  if (op_is(user, "scf.yield") &&
+      mlirOperationEqual(mlirOperationGetParentOperation(user), outer) &&
+      allocating_arm(outer) >= 0)
+    return outer;
+  return is_view(user) ? user : (MlirOperation){0};
+}
+
 // Of the buffer and its views, as an op of the allocation's block. Null if it is not plain to see.
 static MlirOperation last_user(MlirOperation allocation) {
   MlirOperation last = allocation;
@@ -45,8 +85,9 @@ static MlirOperation last_user(MlirOperation allocation) {
     FOR_EACH_USE(use, mlirOperationGetResult(views.ops[i], 0)) {
       MlirOperation user = mlirOpOperandGetOwner(use);
       MlirOperation outer = ancestor_in(mlirOperationGetBlock(allocation), user);
-      is_plain = is_plain && outer.ptr &&
-                 (is_view(user) ? op_list_append(&views, user) : !may_pass_on(user));
+      MlirOperation alias = alias_through(user, outer);
+      is_plain =
+          is_plain && outer.ptr && (alias.ptr ? op_list_append(&views, alias) : !may_pass_on(user));
       if (is_plain && mlirOperationIsBeforeInBlock(last, outer))
         last = outer;
     }
@@ -55,22 +96,36 @@ static MlirOperation last_user(MlirOperation allocation) {
   return is_plain ? last : (MlirOperation){0};
 }
 
+static void free_after(Builder b, MlirOperation owner, MlirOperation last) {
+  int arm = allocating_arm(owner);
+  mlirOperationSetAttributeByName(arm < 0 ? owner : defining_op(yielded_by(owner, arm)),
+                                  string_ref(MANUAL), ir_unit_attribute(&b));
+  ir_leave(&b, last);
+  if (arm >= 0) {
+    MlirOperation branch =
+        ir_op(&b, "scf.if", OPERANDS(mlirOperationGetOperand(owner, 0)), .region_count = 2);
+    ir_enter(&b, branch, !arm, NULL, 0);
+    ir_op(&b, "scf.yield");
+    ir_enter(&b, branch, arm, NULL, 0);
+  }
+  ir_op(&b, "memref.dealloc", OPERANDS(mlirOperationGetResult(owner, 0)),
+        ATTRIBUTES({MANUAL, ir_unit_attribute(&b)}));
+  if (arm >= 0)
+    ir_op(&b, "scf.yield");
+}
+
 // Nothing is inserted until all is found, since that would make MLIR number the block again.
 static bool free_buffers(MlirBlock block, void *rewriter) {
   OpList pairs = {0};
   bool ok = true;
   FOR_EACH_OP(op, block) {
-    bool is_owned = op_is(op, "memref.alloc") && !op_attribute(op, MANUAL).ptr;
+    bool is_owned = is_unclaimed_allocation(op) || allocating_arm(op) >= 0;
     MlirOperation last = is_owned ? last_user(op) : (MlirOperation){0};
     ok = ok && (!last.ptr || (op_list_append(&pairs, op) && op_list_append(&pairs, last)));
   }
-  for (size_t i = 0; ok && i < pairs.count; i += 2) {
-    Builder b = builder_before(*(MlirRewriterBase *)rewriter, pairs.ops[i]);
-    mlirOperationSetAttributeByName(pairs.ops[i], string_ref(MANUAL), ir_unit_attribute(&b));
-    ir_leave(&b, pairs.ops[i + 1]);
-    ir_op(&b, "memref.dealloc", OPERANDS(mlirOperationGetResult(pairs.ops[i], 0)),
-          ATTRIBUTES({MANUAL, ir_unit_attribute(&b)}));
-  }
+  for (size_t i = 0; ok && i < pairs.count; i += 2)
+    free_after(builder_before(*(MlirRewriterBase *)rewriter, pairs.ops[i]), pairs.ops[i],
+               pairs.ops[i + 1]);
   op_list_deinit(&pairs);
   return ok;
 }

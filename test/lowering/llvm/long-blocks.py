@@ -46,6 +46,28 @@ func.func @short() {{
   return
 }}""")
 
+# FREE-LABEL: func @branches
+# FREE-NEXT: %[[OLD:.*]] = memref.alloc() {bufferization.manual_deallocation}
+# FREE-NEXT: %[[EITHER:.*]] = scf.if %arg0
+# FREE: memref.alloc() {bufferization.manual_deallocation}
+# FREE: memref.copy
+# FREE-NEXT: scf.if %arg0 {
+# FREE-NEXT: } else {
+# FREE-NEXT: memref.dealloc %[[EITHER]] {{.*}}
+# FREE-NEXT: }
+# FREE-NEXT: memref.dealloc %[[OLD]]
+print(f"""
+func.func @branches(%c: i1, %out: {T}) {{
+  %old = memref.alloc() : {T}
+  %either = scf.if %c -> {T} {{ scf.yield %old : {T} }} else {{
+    %new = memref.alloc() : {T}
+    scf.yield %new : {T}
+  }}
+  memref.copy %either, %out : {T} to {T}
+  {PADDING}
+  return
+}}""")
+
 # SPLIT-LABEL: func @splits
 # SPLIT-NEXT: memref.alloca
 # SPLIT-NEXT: call @[[FIRST:norm_part[_0-9]*]](
