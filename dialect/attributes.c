@@ -27,6 +27,7 @@ static const AttributeInfo ATTRIBUTES[ATTRIBUTE_COUNT] = {
     [ATTRIBUTE_SUBTRACT_MEAN] = {FIELD(subtract_mean, FORM_FLAG), true},
     [ATTRIBUTE_TRAINING] = {FIELD(training, FORM_FLAG)},
     [ATTRIBUTE_UNBIASED] = {FIELD(unbiased, FORM_FLAG)},
+    [ATTRIBUTE_WRT] = {FIELD(wrt, FORM_GRADIENTS)},
 };
 
 const AttributeInfo *attribute_info(OpAttribute attribute) {
@@ -56,6 +57,9 @@ void set_default_attributes(NormOp *op, int rank) {
       break;
     case FORM_AXES:
       *(AxisSet *)field = rank > 0 ? BIT(rank - 1) : 0;
+      break;
+    case FORM_GRADIENTS:
+      *(ResultList *)field = (ResultList){1, {RESULT_INPUT_GRAD}};
       break;
     }
   }

@@ -5,7 +5,7 @@
 #include "dialect/op.h"
 
 // How an attribute is written. Its field in NormOp is, in this order, a bool, an int64_t, a double,
-// an enum, an int or an AxisSet.
+// an enum, an int, an AxisSet or a ResultList.
 typedef enum {
   FORM_FLAG,
   FORM_INTEGER,
@@ -13,6 +13,7 @@ typedef enum {
   FORM_CHOICE,
   FORM_AXIS,
   FORM_AXES,
+  FORM_GRADIENTS,
 } AttributeForm;
 
 typedef struct {
@@ -21,7 +22,7 @@ typedef struct {
   // Its field in NormOp.
   size_t offset;
   size_t size;
-  // The default. That of FORM_AXES is the last axis.
+  // The default. That of FORM_AXES is the last axis, and that of FORM_GRADIENTS the input's.
   double usual;
   // A FORM_REAL is finite and lies between these, which `range` says in words.
   double least;

@@ -6,6 +6,8 @@
 #include "lib/builder/arith.h"
 #include "lib/support/inspect.h"
 
+#include <string.h>
+
 static MlirAttribute real_attribute(Builder *b, double value) {
   Element element = (double)(float)value == value ? ELEMENT_F32 : ELEMENT_F64;
   return mlirFloatAttrDoubleGet(b->context, ir_float_type(b, element), value);
@@ -17,6 +19,13 @@ static MlirAttribute axes_attribute(Builder *b, AxisSet axes) {
   FOR_EACH_BIT(axis, axes)
     list[count++] = axis;
   return mlirDenseI64ArrayGet(b->context, count, list);
+}
+
+static MlirAttribute names_attribute(Builder *b, const ResultList *gradients) {
+  MlirAttribute names[MAX_RESULTS];
+  for (int i = 0; i < gradients->count; i++)
+    names[i] = ir_string_attribute(b, operand_name(result_info(gradients->items[i])->of));
+  return mlirArrayAttrGet(b->context, gradients->count, names);
 }
 
 static MlirAttribute encode(Builder *b, const NormOp *op, const AttributeInfo *info) {
@@ -34,6 +43,8 @@ static MlirAttribute encode(Builder *b, const NormOp *op, const AttributeInfo *i
     return ir_integer_attribute(b, 64, *(const int *)value);
   case FORM_AXES:
     return axes_attribute(b, *(const AxisSet *)value);
+  case FORM_GRADIENTS:
+    return names_attribute(b, value);
   }
   return (MlirAttribute){0};
 }
@@ -47,7 +58,7 @@ static uint64_t attributes_to_write(const NormOp *op) {
     written |= BIT(ATTRIBUTE_AXES);
   for (OpAttribute attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++)
     written |= attribute_info(attribute)->is_required ? BIT(attribute) : 0;
-  return written & op_info(op->kind)->attributes;
+  return written & norm_op_info(op)->attributes;
 }
 
 static Attribute segments_attribute(Builder *b, const char *name, uint64_t possible,
@@ -66,7 +77,7 @@ static void copy_foreign_attributes(MlirOperation from, MlirOperation to) {
 }
 
 void ir_norm_op(Builder *b, NormOp *op) {
-  const OpInfo *info = op_info(op->kind);
+  const OpInfo *info = norm_op_info(op);
   Value operands[OPERAND_COUNT + RESULT_COUNT];
   MlirType types[RESULT_COUNT];
   Attribute attributes[ATTRIBUTE_COUNT + 2];
@@ -80,8 +91,9 @@ void ir_norm_op(Builder *b, NormOp *op) {
       present |= BIT(operand);
     }
   }
-  uint64_t results = norm_op_result_set(op->kind, op->return_statistics, op->return_sum);
-  FOR_EACH_BIT(result, results) {
+  ResultList results = norm_op_results(op);
+  for (int i = 0; i < results.count; i++) {
+    Result result = results.items[i];
     Value destination = op->destinations[result];
     if (destination.ptr)
       operands[spec.operand_count++] = destination;
@@ -96,24 +108,21 @@ void ir_norm_op(Builder *b, NormOp *op) {
   attributes[spec.attribute_count++] =
       segments_attribute(b, OPERAND_SEGMENTS, info->operands, present);
   attributes[spec.attribute_count++] =
-      segments_attribute(b, RESULT_SEGMENTS, info->results, results);
+      op->is_gradient ? segments_attribute(b, RESULT_SEGMENTS, ALL_AXES(MAX_RESULTS), ALL_AXES(results.count)) : segments_attribute(b, RESULT_SEGMENTS, info->results, result_set(results));
 
   MlirOperation created = ir_create(b, &spec);
   if (op->operation.ptr)
     copy_foreign_attributes(op->operation, created);
   op->operation = created;
-  intptr_t position = 0;
-  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
-    op->results[result] = HAS_BIT(results, result) && spec.result_count
-                              ? mlirOperationGetResult(created, position++)
-                              : op->destinations[result];
+  memcpy(op->results, op->destinations, sizeof op->results);
+  for (int i = 0; i < spec.result_count; i++)
+    op->results[results.items[i]] = mlirOperationGetResult(created, i);
 }
 
 void ir_replace_norm_op(Builder *b, const NormOp *op, const Value results[RESULT_COUNT]) {
-  Value values[RESULT_COUNT];
-  int count = 0;
-  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
-    if (op->results[result].ptr && !norm_op_is_on_buffers(op))
-      values[count++] = ir_cast_tensor(b, results[result], type_of(op->results[result]));
-  mlirRewriterBaseReplaceOpWithValues(b->rewriter, op->operation, count, values);
+  Value values[MAX_RESULTS];
+  ResultList list = norm_op_is_on_buffers(op) ? (ResultList){0} : norm_op_results(op);
+  for (int i = 0; i < list.count; i++)
+    values[i] = ir_cast_tensor(b, results[list.items[i]], type_of(op->results[list.items[i]]));
+  mlirRewriterBaseReplaceOpWithValues(b->rewriter, op->operation, list.count, values);
 }

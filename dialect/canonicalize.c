@@ -49,7 +49,7 @@ static bool merge_duplicate(Builder *b, const NormOp *op, const void *options) {
   FOR_EACH_USE(use, op->operands[OPERAND_INPUT]) {
     MlirOperation user = mlirOpOperandGetOwner(use);
     NormOp other;
-    if (is_norm_op(user) && precedes(user, op->operation) && norm_op_match(user, &other) &&
+    if (mlirStringRefEqual(op_name(user), op_name(op->operation)) && precedes(user, op->operation) && norm_op_match_any(user, &other) &&
         are_duplicates(op, &other)) {
       ir_replace_norm_op(b, op, other.results);
       return true;
@@ -64,7 +64,7 @@ static bool resolve_dim(Builder *b, MlirOperation dim, const void *options) {
   Value tensor = mlirOperationGetOperand(dim, 0);
   int64_t axis = static_value(mlirOperationGetOperand(dim, 1));
   NormOp op;
-  if (!norm_op_match(defining_op(tensor), &op) || !has_shape(type_of(tensor)) || axis < 0 ||
+  if (!norm_op_match_any(defining_op(tensor), &op) || norm_op_is_twin(&op) || !has_shape(type_of(tensor)) || axis < 0 ||
       axis >= shape_of_value(tensor).rank || shape_of_value(tensor).sizes[axis] != DYNAMIC_SIZE)
     return false;
   Result result = RESULT_OUTPUT;
@@ -80,8 +80,25 @@ static bool resolve_dim(Builder *b, MlirOperation dim, const void *options) {
   return true;
 }
 
+static bool drop_unused_gradients(Builder *b, const NormOp *op, const void *options) {
+  (void)options;
+  NormOp fewer = *op;
+  fewer.wrt = (ResultList){0};
+  for (int i = 0; op->is_gradient && i < op->wrt.count; i++)
+    if (is_used(op->results[op->wrt.items[i]]))
+      fewer.wrt.items[fewer.wrt.count++] = op->wrt.items[i];
+  if (fewer.wrt.count == 0 || fewer.wrt.count == op->wrt.count)
+    return false;
+  ir_norm_op(b, &fewer);
+  for (int i = 0; i < fewer.wrt.count; i++)
+    mlirRewriterBaseReplaceAllUsesWith(b->rewriter, op->results[fewer.wrt.items[i]], fewer.results[fewer.wrt.items[i]]);
+  mlirRewriterBaseEraseOp(b->rewriter, op->operation);
+  return true;
+}
+
 static const Pattern PATTERNS[] = {
-    {.kinds = ALL_KINDS, .rewrite_norm = merge_duplicate},
+    {.kinds = ALL_KINDS, .rewrite_norm = merge_duplicate, .takes_gradients = true},
+    {.kinds = ALL_KINDS, .rewrite_norm = drop_unused_gradients, .takes_gradients = true},
     {.root = "tensor.dim", .rewrite = resolve_dim},
 };
 

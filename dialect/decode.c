@@ -98,6 +98,30 @@ static bool read_axes(Field field, int rank, AxisSet *axes) {
   return true;
 }
 
+static Result gradient_named(MlirAttribute name) {
+  for (Result result = RESULT_INPUT_GRAD; mlirAttributeIsAString(name) && result < RESULT_COUNT; result++)
+    if (string_is(mlirStringAttrGetValue(name), operand_name(result_info(result)->of)))
+      return result;
+  return RESULT_COUNT;
+}
+
+// C21
+static bool read_gradients(Field field, ResultList *list) {
+  if (!mlirAttributeIsAArray(field.value) || mlirArrayAttrGetNumElements(field.value) == 0)
+    return must_be(field, "a list of one name or more, such as [\"input\"]");
+  *list = (ResultList){0};
+  for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(field.value); i++) {
+    MlirAttribute name = mlirArrayAttrGetElement(field.value, i);
+    Result result = gradient_named(name);
+    if (result == RESULT_COUNT)
+      return op_error(field.operation, "wrt names %s, but takes only \"input\", \"scale\", \"bias\", \"residual\", \"skip\" and \"gate\"", describe_attribute(name).text);
+    if (HAS_BIT(result_set(*list), result))
+      return op_error(field.operation, "wrt names %s twice", describe_attribute(name).text);
+    list->items[list->count++] = result;
+  }
+  return true;
+}
+
 // An axis is left as it is written, in `axis`.
 static bool read_attribute(Field field, const AttributeInfo *info, int rank, NormOp *op,
                            int64_t *axis) {
@@ -115,6 +139,8 @@ static bool read_attribute(Field field, const AttributeInfo *info, int rank, Nor
     return read_integer(field, axis);
   case FORM_AXES:
     return read_axes(field, rank, value);
+  case FORM_GRADIENTS:
+    return read_gradients(field, value);
   }
   return false;
 }
@@ -122,7 +148,7 @@ static bool read_attribute(Field field, const AttributeInfo *info, int rank, Nor
 // C3
 static bool unknown_attribute(const NormOp *op, MlirStringRef name) {
   Text known = {0};
-  FOR_EACH_BIT(attribute, op_info(op->kind)->attributes)
+  FOR_EACH_BIT(attribute, norm_op_info(op)->attributes)
     text_printf(&known, "%s%s", known.length ? ", " : "", attribute_name(attribute));
   op_error(op->operation, "has unknown attribute '%.*s'; it takes %s", (int)name.length, name.data,
            text_string(&known));
@@ -130,8 +156,8 @@ static bool unknown_attribute(const NormOp *op, MlirStringRef name) {
   return false;
 }
 
-static OpAttribute find_attribute(OpKind kind, MlirStringRef name) {
-  FOR_EACH_BIT(attribute, op_info(kind)->attributes)
+static OpAttribute find_attribute(const NormOp *op, MlirStringRef name) {
+  FOR_EACH_BIT(attribute, norm_op_info(op)->attributes)
     if (string_is(name, attribute_name(attribute)))
       return attribute;
   return ATTRIBUTE_COUNT;
@@ -153,14 +179,14 @@ static bool read_attributes(NormOp *op) {
     if (has_dialect_prefix(name) || string_is(name, OPERAND_SEGMENTS) ||
         string_is(name, RESULT_SEGMENTS))
       continue;
-    OpAttribute attribute = find_attribute(op->kind, name);
+    OpAttribute attribute = find_attribute(op, name);
     if (attribute == ATTRIBUTE_COUNT)
       return unknown_attribute(op, name);
     Field field = {op->operation, attribute_name(attribute), named.attribute};
     if (!read_attribute(field, attribute_info(attribute), rank, op, &axes[attribute]))
       return false;
   }
-  FOR_EACH_BIT(attribute, rank < 0 ? 0 : op_info(op->kind)->attributes) {
+  FOR_EACH_BIT(attribute, rank < 0 ? 0 : norm_op_info(op)->attributes) {
     const AttributeInfo *info = attribute_info(attribute);
     void *axis = (char *)op + info->offset;
     if (info->form == FORM_AXIS &&
@@ -187,7 +213,7 @@ static int count_segments(MlirOperation operation, const char *attribute, const 
     fits = size == 0 || size == 1;
     sum += size == 1;
   }
-  if (fits && (!is_norm_op(operation) || sum == present))
+  if (fits && (read_op_name(op_name(operation)).is_twin || sum == present))
     return sum;
   return must_be(
       (Field){operation, attribute, segments},
@@ -220,29 +246,57 @@ static bool check_twin_counts(MlirOperation operation, int operands, int results
 }
 
 bool norm_op_check_segments(MlirOperation operation) {
-  const OpInfo *info = op_info(op_kind_of(operation));
-  int operands = count_segments(operation, OPERAND_SEGMENTS, "operand", info->operands,
+  OpName name = read_op_name(op_name(operation));
+  int operands = count_segments(operation, OPERAND_SEGMENTS, "operand", name.info->operands,
                                 mlirOperationGetNumOperands(operation));
-  int results = operands ? count_segments(operation, RESULT_SEGMENTS, "result", info->results,
+  int results = operands ? count_segments(operation, RESULT_SEGMENTS, "result", name.info->results,
                                           mlirOperationGetNumResults(operation))
                          : 0;
-  return results && (is_norm_op(operation) || check_twin_counts(operation, operands, results));
+  return results && (!name.is_twin || check_twin_counts(operation, operands, results));
+}
+
+// The segments of a gradient count places in its wrt. This gives each value the name there.
+static void name_gradients(const ResultList *wrt, MlirValue values[RESULT_COUNT]) {
+  MlirValue listed[MAX_RESULTS];
+  int count = 0;
+  for (Result result = RESULT_INPUT_GRAD; result < RESULT_COUNT; result++) {
+    if (values[result].ptr)
+      listed[count++] = values[result];
+    values[result] = (MlirValue){0};
+  }
+  for (int i = 0; i < count && i < wrt->count; i++)
+    values[wrt->items[i]] = listed[i];
+}
+
+// C21
+static bool read_gradient_results(NormOp *op) {
+  int count = 0;
+  for (Result result = RESULT_INPUT_GRAD; result < RESULT_COUNT; result++)
+    count += op->results[result].ptr != NULL;
+  if (count != op->wrt.count)
+    return op_error(op->operation, "has %d result%s, but wrt names %d", count, count == 1 ? "" : "s", op->wrt.count);
+  name_gradients(&op->wrt, op->results);
+  name_gradients(&op->wrt, op->destinations);
+  return true;
 }
 
 bool norm_op_decode(MlirOperation operation, NormOp *op) {
-  *op = norm_op_defaults(op_kind_of(operation), mlirOperationGetOperand(operation, 0));
+  OpName name = read_op_name(op_name(operation));
+  *op = norm_op_defaults(name.kind, mlirOperationGetOperand(operation, 0));
+  op->is_gradient = name.is_gradient;
   op->operation = operation;
-  const OpInfo *info = op_info(op->kind);
-  intptr_t end = read_segments(operation, OPERAND_SEGMENTS, info->operands, mlirOperationGetOperand,
+  intptr_t end = read_segments(operation, OPERAND_SEGMENTS, name.info->operands, mlirOperationGetOperand,
                                0, op->operands);
-  if (end < mlirOperationGetNumOperands(operation))
-    read_segments(operation, RESULT_SEGMENTS, info->results, mlirOperationGetOperand, end,
+  if (name.is_twin)
+    read_segments(operation, RESULT_SEGMENTS, name.info->results, mlirOperationGetOperand, end,
                   op->destinations);
   if (mlirOperationGetNumResults(operation))
-    read_segments(operation, RESULT_SEGMENTS, info->results, mlirOperationGetResult, 0,
+    read_segments(operation, RESULT_SEGMENTS, name.info->results, mlirOperationGetResult, 0,
                   op->results);
   else
     memcpy(op->results, op->destinations, sizeof op->results);
+  if (op->is_gradient)
+    return read_attributes(op) && read_gradient_results(op);
   op->return_statistics = op->results[RESULT_VARIANCE].ptr;
   op->output_element = float_of(mlirValueGetType(op->results[RESULT_OUTPUT]));
   if (op->results[RESULT_SUM].ptr)
@@ -251,9 +305,9 @@ bool norm_op_decode(MlirOperation operation, NormOp *op) {
 }
 
 bool norm_op_match(MlirOperation operation, NormOp *op) {
-  return is_norm_op(operation) && norm_op_match_or_twin(operation, op);
+  return is_norm_op(operation) && norm_op_match_any(operation, op);
 }
 
-bool norm_op_match_or_twin(MlirOperation operation, NormOp *op) {
-  return is_norm_op_or_twin(operation) && norm_op_decode(operation, op) && norm_op_is_ranked(op);
+bool norm_op_match_any(MlirOperation operation, NormOp *op) {
+  return is_any_norm_op(operation) && norm_op_decode(operation, op) && norm_op_is_ranked(op);
 }

@@ -33,30 +33,43 @@ static bool dialect_load(MlirContext context) {
 
 static int dialect_keywords(MlirStringRef op_name, const char **keywords) {
   int count = 0;
-  FOR_EACH_BIT(operand, op_info(op_kind_named(op_name))->operands & ~BIT(OPERAND_INPUT))
+  FOR_EACH_BIT(operand, read_op_name(op_name).info->operands & ~BIT(OPERAND_INPUT))
     keywords[count++] = operand_name(operand);
   return count;
 }
 
-// Format 0.1 has the operands up to the skip.
+// Format 0.1 has the operands up to the skip, and no gradients.
 static int dialect_first_segment_count(MlirStringRef op_name) {
-  return count_bits(op_info(op_kind_named(op_name))->operands & bits_below(OPERAND_SKIP + 1));
+  OpName name = read_op_name(op_name);
+  Operand last = name.is_gradient ? OPERAND_SUM_GRAD : OPERAND_SKIP;
+  return count_bits(name.info->operands & bits_below(last + 1));
+}
+
+// C21. The verifier compares the count with wrt.
+static int gradient_result_segments(const OpInfo *info, MlirLocation location, int count, int32_t *segments) {
+  if (count < 1 || count > MAX_RESULTS)
+    return error_at(location, "'%s' op returns a result for each name in wrt, but has %d", info->name, count);
+  return segment_sizes(ALL_AXES(MAX_RESULTS), ALL_AXES(count), segments);
 }
 
 // C13
 static int dialect_result_segments(MlirStringRef op_name, MlirLocation location,
                                    MlirAttribute attributes, int count, int32_t *segments) {
-  OpKind kind = op_kind_named(op_name);
+  OpName parsed = read_op_name(op_name);
+  if (parsed.is_gradient)
+    return gradient_result_segments(parsed.info, location, count, segments);
   MlirAttribute flag = mlirDictionaryAttrGetElementByName(
       attributes, string_ref(attribute_name(ATTRIBUTE_RETURN_SUM)));
   bool return_sum = flag.ptr && mlirAttributeIsABool(flag) && mlirBoolAttrGetValue(flag);
-  int fewest = count_bits(norm_op_result_set(kind, false, return_sum));
-  int most = count_bits(norm_op_result_set(kind, true, return_sum));
+  NormOp op = {parsed.kind, .return_sum = return_sum};
+  int fewest = norm_op_results(&op).count;
+  op.return_statistics = true;
+  int most = norm_op_results(&op).count;
+  op.return_statistics = count != fewest;
   if (count == fewest || count == most)
-    return segment_sizes(op_info(kind)->results,
-                         norm_op_result_set(kind, count != fewest, return_sum), segments);
+    return segment_sizes(parsed.info->results, result_set(norm_op_results(&op)), segments);
 
-  const char *name = op_info(kind)->name;
+  const char *name = parsed.info->name;
   const char *sum = return_sum ? "with" : "without";
   if (fewest == most)
     error_at(location, "'%s' op returns %d result%s %s return_sum, but has %d", name, most,

@@ -7,18 +7,14 @@ Role role_of(const NormOp *op, int number) {
   for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
     if (op->operands[operand].ptr && number-- == 0)
       return (Role){operand};
-  uint64_t results = norm_op_result_set(op->kind, op->return_statistics, op->return_sum);
-  number %= count_bits(results);
-  FOR_EACH_BIT(result, results)
-    if (number-- == 0)
-      return (Role){OPERAND_COUNT, result};
-  return (Role){OPERAND_COUNT};
+  ResultList results = norm_op_results(op);
+  return (Role){OPERAND_COUNT, results.items[number % results.count]};
 }
 
 // A failed check of sizes aborts, so it must not move out of a loop that may never run.
 static bool is_speculatable(MlirOperation operation) {
   NormOp op;
-  return norm_op_match_or_twin(operation, &op) && !norm_op_is_on_buffers(&op) &&
+  return norm_op_match_any(operation, &op) && !norm_op_is_on_buffers(&op) &&
          norm_op_needs_no_checks(&op);
 }
 
@@ -47,7 +43,7 @@ static bool is_dead_temporary(Value tensor, MlirBlock block) {
       return mlirBlockEqual(mlirOperationGetBlock(op), block);
     if (!op.ptr || !only_user(tensor).ptr || !mlirBlockEqual(mlirOperationGetBlock(op), block))
       return false;
-    if (is_norm_op(op))
+    if (is_any_norm_op(op) && !read_op_name(op_name(op)).is_twin)
       return true;
     intptr_t first_output = mlirOperationGetNumOperands(op) - mlirOperationGetNumResults(op);
     if (!(op_is_of(op, "linalg") && mlirOperationGetNumRegions(op)) || first_output < 0)
@@ -57,17 +53,27 @@ static bool is_dead_temporary(Value tensor, MlirBlock block) {
   return false;
 }
 
+// The input or, for a gradient, the gradient that comes in.
 static int reusable_operand(MlirOperation operation) {
-  Value input = mlirOperationGetOperand(operation, 0);
-  bool fits = mlirTypeEqual(type_of(input), type_of(mlirOperationGetResult(operation, 0)));
-  return fits && is_dead_temporary(input, mlirOperationGetBlock(operation)) ? 0 : -1;
+  NormOp op;
+  norm_op_decode(operation, &op);
+  Operand operand = op.is_gradient ? OPERAND_GRAD : OPERAND_INPUT;
+  Result first = norm_op_results(&op).items[0];
+  if (!mlirTypeEqual(type_of(op.operands[operand]), type_of(op.results[first])) ||
+      !may_overwrite(&op, first, operand) ||
+      !is_dead_temporary(op.operands[operand], mlirOperationGetBlock(operation)))
+    return -1;
+  int number = 0;
+  while (role_of(&op, number).operand != operand)
+    number++;
+  return number;
 }
 
 static bool may_overwrite_operand(MlirOperation operation, int destination, int number) {
   NormOp op;
   norm_op_decode(operation, &op);
   Operand operand = role_of(&op, number).operand;
-  return operand != OPERAND_COUNT && may_overwrite(role_of(&op, destination).result, operand);
+  return operand != OPERAND_COUNT && may_overwrite(&op, role_of(&op, destination).result, operand);
 }
 
 const BridgeInterfaces NORM_INTERFACES = {

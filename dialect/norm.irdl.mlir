@@ -106,4 +106,141 @@ irdl.dialect @norm {
                   residual: optional %residual, skip: optional %skip, gate: optional %gate)
     irdl.results(output: %output, sum: optional %sum)
   }
+
+  // The gradients. Each has a result for each name in its `wrt`, in that order.
+  irdl.operation @layer_norm_grad {
+    %input = irdl.any
+    %scale = irdl.any
+    %bias = irdl.any
+    %mean = irdl.any
+    %variance = irdl.any
+    %residual = irdl.any
+    %skip = irdl.any
+    %gate = irdl.any
+    %grad = irdl.any
+    %sum_grad = irdl.any
+    %result0 = irdl.any
+    %result1 = irdl.any
+    %result2 = irdl.any
+    %result3 = irdl.any
+    %result4 = irdl.any
+    %result5 = irdl.any
+    irdl.operands(input: %input, scale: optional %scale, bias: optional %bias, mean: optional %mean,
+                  variance: optional %variance, residual: optional %residual, skip: optional %skip,
+                  gate: optional %gate, grad: optional %grad, sum_grad: optional %sum_grad)
+    irdl.results(result0: %result0, result1: optional %result1, result2: optional %result2,
+                 result3: optional %result3, result4: optional %result4, result5: optional %result5)
+  }
+
+  irdl.operation @rms_norm_grad {
+    %input = irdl.any
+    %scale = irdl.any
+    %bias = irdl.any
+    %residual = irdl.any
+    %skip = irdl.any
+    %gate = irdl.any
+    %grad = irdl.any
+    %sum_grad = irdl.any
+    %result0 = irdl.any
+    %result1 = irdl.any
+    %result2 = irdl.any
+    %result3 = irdl.any
+    %result4 = irdl.any
+    %result5 = irdl.any
+    irdl.operands(input: %input, scale: optional %scale, bias: optional %bias,
+                  residual: optional %residual, skip: optional %skip, gate: optional %gate,
+                  grad: optional %grad, sum_grad: optional %sum_grad)
+    irdl.results(result0: %result0, result1: optional %result1, result2: optional %result2,
+                 result3: optional %result3, result4: optional %result4, result5: optional %result5)
+  }
+
+  irdl.operation @instance_norm_grad {
+    %input = irdl.any
+    %scale = irdl.any
+    %bias = irdl.any
+    %residual = irdl.any
+    %skip = irdl.any
+    %gate = irdl.any
+    %grad = irdl.any
+    %sum_grad = irdl.any
+    %result0 = irdl.any
+    %result1 = irdl.any
+    %result2 = irdl.any
+    %result3 = irdl.any
+    %result4 = irdl.any
+    %result5 = irdl.any
+    irdl.operands(input: %input, scale: optional %scale, bias: optional %bias,
+                  residual: optional %residual, skip: optional %skip, gate: optional %gate,
+                  grad: optional %grad, sum_grad: optional %sum_grad)
+    irdl.results(result0: %result0, result1: optional %result1, result2: optional %result2,
+                 result3: optional %result3, result4: optional %result4, result5: optional %result5)
+  }
+
+  irdl.operation @group_norm_grad {
+    %input = irdl.any
+    %scale = irdl.any
+    %bias = irdl.any
+    %residual = irdl.any
+    %skip = irdl.any
+    %gate = irdl.any
+    %grad = irdl.any
+    %sum_grad = irdl.any
+    %result0 = irdl.any
+    %result1 = irdl.any
+    %result2 = irdl.any
+    %result3 = irdl.any
+    %result4 = irdl.any
+    %result5 = irdl.any
+    irdl.operands(input: %input, scale: optional %scale, bias: optional %bias,
+                  residual: optional %residual, skip: optional %skip, gate: optional %gate,
+                  grad: optional %grad, sum_grad: optional %sum_grad)
+    irdl.results(result0: %result0, result1: optional %result1, result2: optional %result2,
+                 result3: optional %result3, result4: optional %result4, result5: optional %result5)
+  }
+
+  irdl.operation @batch_norm_grad {
+    %input = irdl.any
+    %scale = irdl.any
+    %bias = irdl.any
+    %mean = irdl.any
+    %variance = irdl.any
+    %residual = irdl.any
+    %skip = irdl.any
+    %gate = irdl.any
+    %grad = irdl.any
+    %sum_grad = irdl.any
+    %result0 = irdl.any
+    %result1 = irdl.any
+    %result2 = irdl.any
+    %result3 = irdl.any
+    %result4 = irdl.any
+    %result5 = irdl.any
+    irdl.operands(input: %input, scale: optional %scale, bias: optional %bias, mean: optional %mean,
+                  variance: optional %variance, residual: optional %residual, skip: optional %skip,
+                  gate: optional %gate, grad: optional %grad, sum_grad: optional %sum_grad)
+    irdl.results(result0: %result0, result1: optional %result1, result2: optional %result2,
+                 result3: optional %result3, result4: optional %result4, result5: optional %result5)
+  }
+
+  irdl.operation @scale_shift_grad {
+    %input = irdl.any
+    %scale = irdl.any
+    %bias = irdl.any
+    %residual = irdl.any
+    %skip = irdl.any
+    %gate = irdl.any
+    %grad = irdl.any
+    %sum_grad = irdl.any
+    %result0 = irdl.any
+    %result1 = irdl.any
+    %result2 = irdl.any
+    %result3 = irdl.any
+    %result4 = irdl.any
+    %result5 = irdl.any
+    irdl.operands(input: %input, scale: optional %scale, bias: optional %bias,
+                  residual: optional %residual, skip: optional %skip, gate: optional %gate,
+                  grad: optional %grad, sum_grad: optional %sum_grad)
+    irdl.results(result0: %result0, result1: optional %result1, result2: optional %result2,
+                 result3: optional %result3, result4: optional %result4, result5: optional %result5)
+  }
 }

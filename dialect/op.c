@@ -10,43 +10,55 @@
 #include <string.h>
 
 #define GIVEN_STATISTICS (BIT(OPERAND_MEAN) | BIT(OPERAND_VARIANCE))
-#define OPERANDS (ALL_AXES(OPERAND_COUNT) & ~GIVEN_STATISTICS)
+#define OPERANDS (ALL_AXES(OPERAND_GRAD) & ~GIVEN_STATISTICS)
 #define RESULTS (BIT(RESULT_OUTPUT) | BIT(RESULT_SUM))
 #define STATISTICS (BIT(RESULT_MEAN) | BIT(RESULT_VARIANCE))
 #define ELEMENTWISE (BIT(ATTRIBUTE_ACTIVATION) | BIT(ATTRIBUTE_NEGATIVE_SLOPE) | BIT(ATTRIBUTE_GATE_AT) | BIT(ATTRIBUTE_GATE_ACTIVATION) | BIT(ATTRIBUTE_RETURN_SUM))
 #define OVER_AXES (ELEMENTWISE | BIT(ATTRIBUTE_EPSILON) | BIT(ATTRIBUTE_AXES))
 #define BY_CHANNEL (ELEMENTWISE | BIT(ATTRIBUTE_EPSILON) | BIT(ATTRIBUTE_CHANNEL_AXIS))
 
-static const OpInfo OPS[OP_KIND_COUNT] = {
-    [OP_LAYER_NORM] = {"norm.layer_norm", OPERANDS | GIVEN_STATISTICS, RESULTS | STATISTICS,
-                       OVER_AXES | BIT(ATTRIBUTE_SUBTRACT_MEAN)},
-    [OP_RMS_NORM] = {"norm.rms_norm", OPERANDS, RESULTS | BIT(RESULT_VARIANCE), OVER_AXES},
-    [OP_INSTANCE_NORM] = {"norm.instance_norm", OPERANDS, RESULTS, BY_CHANNEL},
-    [OP_GROUP_NORM] = {"norm.group_norm", OPERANDS, RESULTS,
-                       BY_CHANNEL | BIT(ATTRIBUTE_NUM_GROUPS)},
-    [OP_BATCH_NORM] = {"norm.batch_norm", OPERANDS | GIVEN_STATISTICS, RESULTS | STATISTICS,
+#define GRADIENTS (ALL_AXES(RESULT_COUNT) & ~ALL_AXES(RESULT_INPUT_GRAD))
+
+// An op and its gradient.
+#define PAIR(name, operands, results, attributes) \
+  {{name, operands, results, attributes}, \
+   {name "_grad", (operands) | BIT(OPERAND_GRAD) | BIT(OPERAND_SUM_GRAD), GRADIENTS, (attributes) | BIT(ATTRIBUTE_WRT)}}
+
+static const OpInfo OPS[OP_KIND_COUNT][2] = {
+    [OP_LAYER_NORM] = PAIR("norm.layer_norm", OPERANDS | GIVEN_STATISTICS, RESULTS | STATISTICS,
+                       OVER_AXES | BIT(ATTRIBUTE_SUBTRACT_MEAN)),
+    [OP_RMS_NORM] = PAIR("norm.rms_norm", OPERANDS, RESULTS | BIT(RESULT_VARIANCE), OVER_AXES),
+    [OP_INSTANCE_NORM] = PAIR("norm.instance_norm", OPERANDS, RESULTS, BY_CHANNEL),
+    [OP_GROUP_NORM] = PAIR("norm.group_norm", OPERANDS, RESULTS,
+                       BY_CHANNEL | BIT(ATTRIBUTE_NUM_GROUPS)),
+    [OP_BATCH_NORM] = PAIR("norm.batch_norm", OPERANDS | GIVEN_STATISTICS, RESULTS | STATISTICS,
                        BY_CHANNEL | BIT(ATTRIBUTE_TRAINING) | BIT(ATTRIBUTE_MOMENTUM) |
-                           BIT(ATTRIBUTE_UNBIASED)},
-    [OP_SCALE_SHIFT] = {"norm.scale_shift", OPERANDS, RESULTS, ELEMENTWISE},
+                           BIT(ATTRIBUTE_UNBIASED)),
+    [OP_SCALE_SHIFT] = PAIR("norm.scale_shift", OPERANDS, RESULTS, ELEMENTWISE),
 };
 
 const OpInfo *op_info(OpKind kind) {
-  return &OPS[kind];
+  return &OPS[kind][false];
 }
 
-OpKind op_kind_named(MlirStringRef name) {
-  OpKind kind = OP_LAYER_NORM;
-  while (kind < OP_KIND_COUNT && !string_is(name, OPS[kind].name))
-    kind++;
-  return kind;
+const OpInfo *gradient_info(OpKind kind) {
+  return &OPS[kind][true];
 }
 
-OpKind op_kind_of(MlirOperation operation) {
-  MlirStringRef name = op_name(operation);
+const OpInfo *norm_op_info(const NormOp *op) {
+  return &OPS[op->kind][op->is_gradient];
+}
+
+OpName read_op_name(MlirStringRef name) {
   size_t suffix = strlen(BRIDGE_TWIN_SUFFIX);
-  if (name.length > suffix && !memcmp(name.data + name.length - suffix, BRIDGE_TWIN_SUFFIX, suffix))
-    name.length -= suffix;
-  return op_kind_named(name);
+  bool is_twin = name.length > suffix && !memcmp(name.data + name.length - suffix, BRIDGE_TWIN_SUFFIX, suffix);
+  name.length -= is_twin ? suffix : 0;
+  bool has_prefix = name.length > strlen("norm.") && !memcmp(name.data, "norm.", strlen("norm."));
+  for (OpKind kind = OP_LAYER_NORM; has_prefix && kind < OP_KIND_COUNT; kind++)
+    for (int is_gradient = 0; is_gradient < 2; is_gradient++)
+      if (string_is(name, OPS[kind][is_gradient].name))
+        return (OpName){kind, is_gradient, is_twin, &OPS[kind][is_gradient]};
+  return (OpName){OP_KIND_COUNT};
 }
 
 static const struct {
@@ -61,6 +73,8 @@ static const struct {
     [OPERAND_RESIDUAL] = {"residual", STAGE_OUTPUT},
     [OPERAND_SKIP] = {"skip", STAGE_SOURCE},
     [OPERAND_GATE] = {"gate", STAGE_OUTPUT},
+    [OPERAND_GRAD] = {"grad", STAGE_GRADIENT},
+    [OPERAND_SUM_GRAD] = {"sum_grad", STAGE_GRADIENT},
 };
 
 const char *operand_name(Operand operand) {
@@ -69,7 +83,7 @@ const char *operand_name(Operand operand) {
 
 uint64_t norm_op_stage(const NormOp *op, OperandStage stage) {
   uint64_t operands = 0;
-  FOR_EACH_BIT(operand, OPS[op->kind].operands) {
+  FOR_EACH_BIT(operand, norm_op_info(op)->operands) {
     bool gates_input = operand == OPERAND_GATE && op->gate_at == GATE_AT_INPUT;
     operands |= (gates_input ? STAGE_SOURCE : OPERAND_TABLE[operand].stage) == stage ? BIT(operand) : 0;
   }
@@ -84,6 +98,8 @@ bool norm_op_has_source_operands(const NormOp *op) {
 }
 
 Element norm_op_source_element(const NormOp *op) {
+  if (op->operands[OPERAND_SUM_GRAD].ptr)
+    return float_of(mlirValueGetType(op->operands[OPERAND_SUM_GRAD]));
   return op->return_sum && op->sum_element ? op->sum_element
                                            : float_of(mlirValueGetType(op->operands[OPERAND_INPUT]));
 }
@@ -98,6 +114,12 @@ const ResultInfo *result_info(Result result) {
       [RESULT_MEAN] = {"new_mean", .is_statistic = true},
       [RESULT_VARIANCE] = {"new_variance", .is_statistic = true},
       [RESULT_SUM] = {"sum"},
+      [RESULT_INPUT_GRAD] = {"input_grad", .is_gradient = true, OPERAND_INPUT},
+      [RESULT_SCALE_GRAD] = {"scale_grad", .is_gradient = true, OPERAND_SCALE},
+      [RESULT_BIAS_GRAD] = {"bias_grad", .is_gradient = true, OPERAND_BIAS},
+      [RESULT_RESIDUAL_GRAD] = {"residual_grad", .is_gradient = true, OPERAND_RESIDUAL},
+      [RESULT_SKIP_GRAD] = {"skip_grad", .is_gradient = true, OPERAND_SKIP},
+      [RESULT_GATE_GRAD] = {"gate_grad", .is_gradient = true, OPERAND_GATE},
   };
   return &RESULT_TABLE[result];
 }
@@ -122,15 +144,16 @@ NormOp norm_op_defaults(OpKind kind, MlirValue input) {
 }
 
 bool is_norm_op(MlirOperation operation) {
-  return operation.ptr && op_kind_named(op_name(operation)) != OP_KIND_COUNT;
+  OpName name = operation.ptr ? read_op_name(op_name(operation)) : (OpName){0};
+  return name.info && !name.is_gradient && !name.is_twin;
 }
 
-bool is_norm_op_or_twin(MlirOperation operation) {
-  return operation.ptr && op_kind_of(operation) != OP_KIND_COUNT;
+bool is_any_norm_op(MlirOperation operation) {
+  return operation.ptr && read_op_name(op_name(operation)).info;
 }
 
 bool norm_op_is_twin(const NormOp *op) {
-  return op->destinations[RESULT_OUTPUT].ptr;
+  return op->destinations[norm_op_results(op).items[0]].ptr;
 }
 
 bool norm_op_is_on_buffers(const NormOp *op) {
@@ -145,7 +168,7 @@ bool norm_op_is_ranked(const NormOp *op) {
 }
 
 bool norm_op_has_channels(const NormOp *op) {
-  return HAS_BIT(OPS[op->kind].attributes, ATTRIBUTE_CHANNEL_AXIS);
+  return HAS_BIT(norm_op_info(op)->attributes, ATTRIBUTE_CHANNEL_AXIS);
 }
 
 bool norm_op_computes_statistics(const NormOp *op) {
@@ -163,10 +186,22 @@ AxisSet norm_op_reduced_axes(const NormOp *op) {
   return ALL_AXES(shape_of_value(op->operands[OPERAND_INPUT]).rank) & ~kept;
 }
 
-uint64_t norm_op_result_set(OpKind kind, bool return_statistics, bool return_sum) {
-  uint64_t wanted = BIT(RESULT_OUTPUT) | (return_statistics ? STATISTICS : 0) |
-                    (return_sum ? BIT(RESULT_SUM) : 0);
-  return wanted & OPS[kind].results;
+ResultList norm_op_results(const NormOp *op) {
+  if (op->is_gradient)
+    return op->wrt;
+  uint64_t wanted = BIT(RESULT_OUTPUT) | (op->return_statistics ? STATISTICS : 0) |
+                    (op->return_sum ? BIT(RESULT_SUM) : 0);
+  ResultList list = {0};
+  FOR_EACH_BIT(result, wanted & norm_op_info(op)->results)
+    list.items[list.count++] = result;
+  return list;
+}
+
+uint64_t result_set(ResultList list) {
+  uint64_t set = 0;
+  for (int i = 0; i < list.count; i++)
+    set |= BIT(list.items[i]);
+  return set;
 }
 
 int norm_op_parameter_axis(const NormOp *op, int parameter_rank, int dimension) {
@@ -176,15 +211,39 @@ int norm_op_parameter_axis(const NormOp *op, int parameter_rank, int dimension) 
 }
 
 int norm_op_result_axis(const NormOp *op, Result result, int dimension) {
-  if (!result_info(result)->is_statistic)
+  const ResultInfo *info = result_info(result);
+  if (info->is_gradient && info->of != OPERAND_INPUT) {
+    Shape shape = shape_of_value(op->operands[info->of]);
+    return shape.sizes[dimension] == 1 ? NO_AXIS : norm_op_parameter_axis(op, shape.rank, dimension);
+  }
+  if (!info->is_statistic)
     return dimension;
   int axis = norm_op_parameter_axis(op, shape_of_value(op->results[result]).rank, dimension);
   return HAS_BIT(norm_op_reduced_axes(op), axis) ? NO_AXIS : axis;
 }
 
-// Statistics are written before the operands of the later stages are read.
-bool may_overwrite(Result result, Operand operand) {
-  return !result_info(result)->is_statistic || OPERAND_TABLE[operand].stage == STAGE_STATISTIC;
+AxisSet norm_op_summed_axes(const NormOp *op, Result result) {
+  const ResultInfo *info = result_info(result);
+  if (!info->is_gradient)
+    return 0;
+  Shape input = shape_of_value(op->operands[OPERAND_INPUT]);
+  Shape own = shape_of_value(op->operands[info->of]);
+  AxisSet axes = 0;
+  for (int axis = 0; axis < input.rank; axis++)
+    axes |= input.sizes[axis] != 1 ? BIT(axis) : 0;
+  if (norm_op_is_per_group(op, info->of) && input.sizes[op->channel_axis] != op->num_groups)
+    return axes;
+  for (int dimension = 0; dimension < own.rank; dimension++)
+    if (own.sizes[dimension] != 1)
+      axes &= ~BIT(norm_op_parameter_axis(op, own.rank, dimension));
+  return axes;
+}
+
+// Statistics are written before the operands of the later stages are read, and so are some sums.
+bool may_overwrite(const NormOp *op, Result result, Operand operand) {
+  if (result_info(result)->is_statistic)
+    return OPERAND_TABLE[operand].stage == STAGE_STATISTIC;
+  return !norm_op_summed_axes(op, result);
 }
 
 bool norm_op_is_per_group(const NormOp *op, Operand operand) {

@@ -1,4 +1,4 @@
-// The six norm ops, decoded into one plain struct. docs/ops.md specifies them.
+// The six norm ops and their gradients, decoded into one plain struct. docs/ops.md specifies them.
 #ifndef NORM_DIALECT_OP_H
 #define NORM_DIALECT_OP_H
 
@@ -25,11 +25,33 @@ typedef enum {
   OPERAND_RESIDUAL,
   OPERAND_SKIP,
   OPERAND_GATE,
+  OPERAND_GRAD,
+  OPERAND_SUM_GRAD,
   OPERAND_COUNT
 } Operand;
 
-// For batch_norm, the mean and variance are the new running values.
-typedef enum { RESULT_OUTPUT, RESULT_MEAN, RESULT_VARIANCE, RESULT_SUM, RESULT_COUNT } Result;
+typedef enum {
+  RESULT_OUTPUT,
+  // For batch_norm, these two are the new running values.
+  RESULT_MEAN,
+  RESULT_VARIANCE,
+  RESULT_SUM,
+  RESULT_INPUT_GRAD,
+  RESULT_SCALE_GRAD,
+  RESULT_BIAS_GRAD,
+  RESULT_RESIDUAL_GRAD,
+  RESULT_SKIP_GRAD,
+  RESULT_GATE_GRAD,
+  RESULT_COUNT
+} Result;
+
+enum { MAX_RESULTS = RESULT_COUNT - RESULT_INPUT_GRAD };
+
+// In the order of an op's own results. The unused items are zero.
+typedef struct {
+  int count;
+  Result items[MAX_RESULTS];
+} ResultList;
 
 typedef enum {
   ACTIVATION_NONE,
@@ -61,6 +83,7 @@ typedef enum {
   ATTRIBUTE_SUBTRACT_MEAN,
   ATTRIBUTE_TRAINING,
   ATTRIBUTE_UNBIASED,
+  ATTRIBUTE_WRT,
   ATTRIBUTE_COUNT
 } OpAttribute;
 
@@ -73,10 +96,18 @@ typedef struct {
 } OpInfo;
 
 const OpInfo *op_info(OpKind kind);
-// OP_KIND_COUNT if no op has that full name.
-OpKind op_kind_named(MlirStringRef name);
-// The same for an op or its twin, such as norm.layer_norm.into.
-OpKind op_kind_of(MlirOperation operation);
+const OpInfo *gradient_info(OpKind kind);
+
+// What a full name such as norm.layer_norm_grad.into says.
+typedef struct {
+  // OP_KIND_COUNT if no op has that name.
+  OpKind kind;
+  bool is_gradient;
+  bool is_twin;
+  const OpInfo *info;
+} OpName;
+
+OpName read_op_name(MlirStringRef name);
 
 // Where an operand enters the formula of docs/ops.md.
 typedef enum {
@@ -86,6 +117,8 @@ typedef enum {
   STAGE_STATISTIC,
   // It is applied to the normalized value.
   STAGE_OUTPUT,
+  // It is the gradient of a result.
+  STAGE_GRADIENT,
 } OperandStage;
 
 const char *operand_name(Operand operand);
@@ -94,6 +127,9 @@ typedef struct {
   const char *name;
   // It has a value for each statistic, and not one for each element of the input.
   bool is_statistic;
+  // It is the gradient of this operand, and has its type.
+  bool is_gradient;
+  Operand of;
 } ResultInfo;
 
 const ResultInfo *result_info(Result result);
@@ -109,6 +145,7 @@ int segment_sizes(uint64_t possible, uint64_t present, int32_t *segments);
 
 typedef struct {
   OpKind kind;
+  bool is_gradient;
   // Null in an op that is yet to be built.
   MlirOperation operation;
   // Null where absent.
@@ -129,6 +166,7 @@ typedef struct {
   // Of the output and the sum. ELEMENT_NONE stands for the input's.
   Element output_element;
   Element sum_element;
+  ResultList wrt;
   bool subtract_mean;
   bool training;
   bool unbiased;
@@ -139,9 +177,11 @@ typedef struct {
 // An op on `input` with every attribute at its default.
 NormOp norm_op_defaults(OpKind kind, MlirValue input);
 
-// False for a twin.
+const OpInfo *norm_op_info(const NormOp *op);
+
+// False for a twin and for a gradient, which the second takes too.
 bool is_norm_op(MlirOperation operation);
-bool is_norm_op_or_twin(MlirOperation operation);
+bool is_any_norm_op(MlirOperation operation);
 // Such an attribute belongs to someone else: it is allowed, and rewrites keep it.
 bool has_dialect_prefix(MlirStringRef attribute_name);
 // Reports segments that don't describe the operands and results. All else relies on them.
@@ -151,7 +191,7 @@ bool norm_op_check_segments(MlirOperation operation);
 bool norm_op_decode(MlirOperation operation, NormOp *op);
 // Decodes a verified op. False if it is no norm op, or has an unranked operand.
 bool norm_op_match(MlirOperation operation, NormOp *op);
-bool norm_op_match_or_twin(MlirOperation operation, NormOp *op);
+bool norm_op_match_any(MlirOperation operation, NormOp *op);
 
 // The operands that an op of this kind may have at a stage, as a bit set of Operand.
 uint64_t norm_op_stage(const NormOp *op, OperandStage stage);
@@ -172,15 +212,20 @@ bool norm_op_computes_statistics(const NormOp *op);
 // The axes of a ranked input that the op's own statistics are taken over. For group_norm these
 // leave out the channels within a group.
 AxisSet norm_op_reduced_axes(const NormOp *op);
-// Which results an op has, as a bit set of Result.
-uint64_t norm_op_result_set(OpKind kind, bool return_statistics, bool return_sum);
+// Which results an op has, by its attributes.
+ResultList norm_op_results(const NormOp *op);
+// As a bit set of Result.
+uint64_t result_set(ResultList list);
 
 // The axis of the input that a dimension of a parameter runs along.
 int norm_op_parameter_axis(const NormOp *op, int parameter_rank, int dimension);
-// The same for a result. NO_AXIS where a statistic has size 1 for all of an axis.
+// The same for a result. NO_AXIS where it has size 1 for all of an axis.
 int norm_op_result_axis(const NormOp *op, Result result, int dimension);
 // Whether a twin's destination may be the very buffer of an operand.
-bool may_overwrite(Result result, Operand operand);
+bool may_overwrite(const NormOp *op, Result result, Operand operand);
+// The axes of the input that a gradient is summed over, because its operand is broadcast along them.
+// A value for each group counts as a sum over the channels.
+AxisSet norm_op_summed_axes(const NormOp *op, Result result);
 // Whether a parameter of group_norm has one value per group, and not one per channel.
 bool norm_op_is_per_group(const NormOp *op, Operand operand);
 

@@ -20,7 +20,7 @@ static MlirLogicalResult match_and_rewrite(MlirRewritePattern pattern, MlirOpera
   NormOp op;
   bool applied = closure->pattern.rewrite
                      ? closure->pattern.rewrite(&b, root, closure->options)
-                     : norm_op_match_or_twin(root, &op) &&
+                     : norm_op_match_any(root, &op) &&
                            closure->pattern.rewrite_norm(&b, &op, closure->options);
   return applied ? mlirLogicalResultSuccess() : mlirLogicalResultFailure();
 }
@@ -46,11 +46,11 @@ bool patterns_add(MlirRewritePatternSet set, MlirContext context, const Pattern 
     if (pattern->root)
       added = added && add(set, context, pattern->root, *pattern, options, options_size);
     FOR_EACH_BIT(kind, pattern->kinds)
-      added = added && add(set, context, op_info(kind)->name, *pattern, options, options_size);
-    FOR_EACH_BIT(kind, pattern->takes_twins ? pattern->kinds : 0)
-      added =
-          added && add(set, context, describe("%s" BRIDGE_TWIN_SUFFIX, op_info(kind)->name).text,
-                       *pattern, options, options_size);
+      for (int is_gradient = 0; is_gradient <= pattern->takes_gradients; is_gradient++)
+        for (int is_twin = 0; is_twin <= pattern->takes_twins; is_twin++) {
+          Description name = describe("%s%s", (is_gradient ? gradient_info : op_info)(kind)->name, is_twin ? BRIDGE_TWIN_SUFFIX : "");
+          added = added && add(set, context, name.text, *pattern, options, options_size);
+        }
   }
   return added;
 }

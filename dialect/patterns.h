@@ -15,8 +15,9 @@ typedef struct {
   // A bit set of OpKind: the ops that `rewrite_norm` starts from, if they are ranked.
   uint64_t kinds;
   bool (*rewrite_norm)(Builder *b, const NormOp *op, const void *options);
-  // Whether it starts from their twins too.
+  // Whether it starts from their twins too, and from their gradients.
   bool takes_twins;
+  bool takes_gradients;
 } Pattern;
 
 #define ALL_KINDS ALL_AXES(OP_KIND_COUNT)

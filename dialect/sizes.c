@@ -35,15 +35,20 @@ SizeRequirements norm_op_size_requirements(const NormOp *op) {
     for (int dimension = 0; destination.ptr && dimension < shape_of_value(destination).rank;
          dimension++) {
       int axis = norm_op_result_axis(op, result, dimension);
-      if (axis != NO_AXIS)
-        all.items[all.count++] = (SizeRequirement){OPERAND_COUNT, "outs", destination,
-                                                   dimension,     axis,   groups_along(op, axis)};
+      SizeRequirement required = {OPERAND_COUNT, "outs", destination, dimension, axis, groups_along(op, axis)};
+      const ResultInfo *info = result_info(result);
+      if (info->is_gradient && norm_op_is_per_group(op, info->of))
+        required = (SizeRequirement){OPERAND_COUNT, "outs", destination, dimension, NO_AXIS, op->num_groups};
+      if (axis != NO_AXIS || info->is_gradient)
+        all.items[all.count++] = required;
     }
   }
   return all;
 }
 
 ResultSource norm_op_result_source(const NormOp *op, Result result) {
+  if (result_info(result)->is_gradient)
+    return (ResultSource){result_info(result)->of};
   if (result != RESULT_MEAN && result != RESULT_VARIANCE)
     return (ResultSource){OPERAND_INPUT};
   if (op->kind == OP_BATCH_NORM)
@@ -82,6 +87,8 @@ static bool needs_check(const NormOp *op, const SizeRequirement *required) {
   Value input = op->operands[OPERAND_INPUT];
   if (required->operand != OPERAND_COUNT && !layer_view_uses(op, required->operand))
     return false;
+  if (required->input_axis == NO_AXIS)
+    return shape_of_value(required->tensor).sizes[required->dimension] == DYNAMIC_SIZE;
   if (required->operand != OPERAND_INPUT && mlirValueEqual(required->tensor, input))
     return false;
   return shape_of_value(required->tensor).sizes[required->dimension] == DYNAMIC_SIZE ||
@@ -98,7 +105,13 @@ bool norm_op_needs_no_checks(const NormOp *op) {
 
 static void check_requirement(Builder *b, const NormOp *op, const SizeRequirement *required) {
   Value input = op->operands[OPERAND_INPUT];
-  const char *name = op_info(op->kind)->name;
+  const char *name = norm_op_info(op)->name;
+  if (required->input_axis == NO_AXIS) {
+    Value size = ir_dim(b, required->tensor, required->dimension);
+    ir_assert(b, ir_with(b, ir_equal, size, (double)required->groups),
+              describe("%s: dimension %d of %s must have size %" PRId64, name, required->dimension, required->name, required->groups).text);
+    return;
+  }
   Value full = ir_dim(b, input, required->input_axis);
   if (required->operand == OPERAND_INPUT) {
     Value left = ir_with(b, ir_rem, full, (double)required->groups);

@@ -88,11 +88,25 @@ static bool has_whole_groups(const Tiler *t, const BridgeBox *loops) {
          is_multiple(loops->offsets[axis], members);
 }
 
-// The axes along which the loops take only some of a statistic's elements.
+// A tile has whole groups, so a gradient with a value for each is no sum over tiles.
+static AxisSet summed_axes(const NormOp *op, Result result) {
+  AxisSet axes = norm_op_summed_axes(op, result);
+  bool is_per_group = axes && op->num_groups > 1 && norm_op_is_per_group(op, result_info(result)->of);
+  return is_per_group ? axes & ~BIT(op->channel_axis) : axes;
+}
+
+static AxisSet reduction_axes(const NormOp *op) {
+  AxisSet axes = norm_op_reduced_axes(op);
+  FOR_EACH_BIT(result, result_set(norm_op_results(op)))
+    axes |= summed_axes(op, result);
+  return axes;
+}
+
+// The axes along which the loops take only some of the elements of a statistic or a sum.
 static AxisSet cut_axes(const Tiler *t, const BridgeBox *loops) {
   AxisSet cut = 0;
   for (int axis = 0; axis < loops->rank; axis++)
-    if (!is_whole(t, loops, axis) && (HAS_BIT(norm_op_reduced_axes(&t->op), axis) ||
+    if (!is_whole(t, loops, axis) && (HAS_BIT(reduction_axes(&t->op), axis) ||
                                       (is_grouped(&t->op, axis) && !has_whole_groups(t, loops))))
       cut |= BIT(axis);
   return cut;
@@ -115,7 +129,10 @@ static int loop_of(const NormOp *op, Role role, int dimension) {
 }
 
 static bool is_per_group(const NormOp *op, Role role) {
-  return role.operand != OPERAND_COUNT && norm_op_is_per_group(op, role.operand);
+  if (role.operand != OPERAND_COUNT)
+    return norm_op_is_per_group(op, role.operand);
+  const ResultInfo *info = result_info(role.result);
+  return info->is_gradient && norm_op_is_per_group(op, info->of);
 }
 
 static BridgeBox part_for(Tiler *t, Role role, const BridgeBox *loops) {
@@ -148,7 +165,7 @@ static BridgeBox loops_for(Tiler *t, Role role, const BridgeBox *part) {
   AxisSet unset = ALL_AXES(loops.rank);
   for (int dimension = 0; dimension < part->rank; dimension++) {
     int axis = loop_of(&t->op, role, dimension);
-    if (axis == NO_AXIS)
+    if (axis == NO_AXIS || is_per_group(&t->op, role))
       continue;
     loops.offsets[axis] = part->offsets[dimension];
     loops.sizes[axis] = part->sizes[dimension];
@@ -225,7 +242,7 @@ static NormOp emit_tile(Tiler *t, const BridgeBox *loops, bool uses_destinations
 
 int tiling_loops(MlirOperation operation, uint64_t *reductions) {
   Tiler t = tiler_for((MlirRewriterBase){0}, operation);
-  *reductions = norm_op_reduced_axes(&t.op);
+  *reductions = reduction_axes(&t.op);
   if (t.op.kind == OP_GROUP_NORM && t.op.num_groups == 1)
     *reductions |= BIT(t.op.channel_axis);
   return shape_of_value(t.input).rank;
@@ -262,6 +279,9 @@ bool tiling_tile(MlirRewriterBase rewriter, MlirOperation operation, const Bridg
     if (shape.sizes[axis] == 0)
       return op_error(operation, "can't be tiled, because axis %d has size 0", axis);
   int axis = next_bit(cut_axes(&t, loops), 0);
+  FOR_EACH_BIT(result, axis < 0 || HAS_BIT(norm_op_reduced_axes(&t.op), axis) ? 0 : result_set(norm_op_results(&t.op)))
+    if (HAS_BIT(summed_axes(&t.op, result), axis))
+      return op_error(operation, "can't be tiled along axis %d, which the gradient of %s is summed over; ask another op for that gradient", axis, operand_name(result_info(result)->of));
   if (axis >= 0 && is_grouped(&t.op, axis))
     return op_error(operation,
                     "can't be tiled along its channels, axis %d, unless every tile has the same "
@@ -283,14 +303,17 @@ void tiling_tile_result(MlirRewriterBase rewriter, MlirOperation operation, int 
   BridgeBox loops = loops_for(&t, role, part);
   AxisSet cut = cut_axes(&t, &loops);
   make_whole(&t, &loops, cut);
+  cut |= is_per_group(&t.op, role) ? BIT(t.op.channel_axis) : 0;
   // The rest of a larger tile's destination may be another thread's.
   NormOp small = emit_tile(&t, &loops, !cut, tile);
   tile->results[0] = small.results[role.result];
   if (!cut)
     return;
   BridgeBox within = *part;
-  for (int dimension = 0; dimension < within.rank; dimension++)
-    if (!HAS_BIT(cut, dimension))
+  for (int dimension = 0; dimension < within.rank; dimension++) {
+    int axis = loop_of(&t.op, role, dimension);
+    if (axis == NO_AXIS || !HAS_BIT(cut, axis))
       within.offsets[dimension] = (BridgeIndex){0};
+  }
   tile->results[0] = slice(&t, tile->results[0], &within);
 }

@@ -31,10 +31,11 @@ static const char *twin_type_problem(MlirOperation operation, MlirType type) {
 
 // C1, C2
 static const char *type_problem(MlirOperation operation, MlirType type) {
-  const char *problem = is_norm_op(operation) ? NULL : twin_type_problem(operation, type);
+  bool is_twin = read_op_name(op_name(operation)).is_twin;
+  const char *problem = is_twin ? twin_type_problem(operation, type) : NULL;
   if (problem)
     return problem;
-  if (is_norm_op(operation) && (!mlirTypeIsATensor(type) || float_of(type) == ELEMENT_NONE))
+  if (!is_twin && (!mlirTypeIsATensor(type) || float_of(type) == ELEMENT_NONE))
     return "be a tensor of f16, bf16, f32 or f64";
   if (mlirTypeIsAUnrankedTensor(type))
     return NULL;
@@ -67,7 +68,7 @@ static bool verify_rank(MlirOperation operation) {
   MlirType input = mlirValueGetType(mlirOperationGetOperand(operation, 0));
   if (!has_shape(input))
     return true;
-  OpKind kind = op_kind_of(operation);
+  OpKind kind = read_op_name(op_name(operation)).kind;
   int least = kind == OP_INSTANCE_NORM || kind == OP_GROUP_NORM ? 2 : 1;
   int most = kind == OP_GROUP_NORM ? MAX_RANK - 1 : MAX_RANK;
   int rank = shape_of(input).rank;
@@ -78,7 +79,7 @@ static bool verify_rank(MlirOperation operation) {
 
 // C8
 static bool verify_required_attributes(const NormOp *op) {
-  FOR_EACH_BIT(attribute, op_info(op->kind)->attributes)
+  FOR_EACH_BIT(attribute, norm_op_info(op)->attributes)
     if (attribute_info(attribute)->is_required &&
         !op_attribute(op->operation, attribute_name(attribute)).ptr)
       return op_error(op->operation, "requires attribute '%s'", attribute_name(attribute));
@@ -137,16 +138,36 @@ static bool has_type(const NormOp *op, Result result, MlirType expected) {
   Shape shape = shape_of(type);
   bool fits = float_of(type) == float_of(expected) && shape.rank == shape_of(expected).rank;
   for (int dimension = 0; fits && dimension < shape.rank; dimension++)
-    fits = shape.sizes[dimension] == 1 || norm_op_result_axis(op, result, dimension) != NO_AXIS;
+    fits = shape.sizes[dimension] == 1 || op->is_gradient || norm_op_result_axis(op, result, dimension) != NO_AXIS;
   return fits;
+}
+
+static bool verify_gradients(const NormOp *op) {
+  // C20
+  if (!op->operands[OPERAND_GRAD].ptr)
+    return op_error(op->operation, "needs grad(...), the gradient of the output");
+  if (op->operands[OPERAND_SUM_GRAD].ptr && !norm_op_has_source_operands(op))
+    return op_error(op->operation, "needs a skip operand for sum_grad, or a gate with gate_at = \"input\"");
+  // C21, C22
+  FOR_EACH_BIT(result, result_set(op->wrt)) {
+    Operand of = result_info(result)->of;
+    if (!op->operands[of].ptr)
+      return op_error(op->operation, "wrt names \"%s\", but the op has no such operand", operand_name(of));
+    if (!has_type(op, result, type_of(op->operands[of])))
+      return op_error(op->operation, "the gradient of %s must have its type %s, but is %s", operand_name(of),
+                      describe_value(op->operands[of]).text, describe_value(op->results[result]).text);
+  }
+  return true;
 }
 
 static bool verify_results(const NormOp *op) {
   // C12
   if (op->return_sum && !norm_op_has_source_operands(op))
     return op_error(op->operation, "needs a skip operand for return_sum = true, or a gate with gate_at = \"input\"");
+  if (op->is_gradient)
+    return verify_gradients(op);
   // C13. Only the generic form can get this wrong.
-  uint64_t expected = norm_op_result_set(op->kind, op->return_statistics, op->return_sum);
+  uint64_t expected = result_set(norm_op_results(op));
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
     if (HAS_BIT(expected, result) != (op->results[result].ptr != NULL))
       return op_error(op->operation, "has results that don't match return_sum = %s: %s is %s",
@@ -228,9 +249,13 @@ static bool verify_requirement(const NormOp *op, const SizeRequirement *required
   MlirValue input = op->operands[OPERAND_INPUT];
   MlirValue tensor = required->tensor;
   int64_t size = shape_of_value(tensor).sizes[required->dimension];
-  int64_t full = shape_of_value(input).sizes[required->input_axis];
   if (size == DYNAMIC_SIZE)
     return true;
+  // C22
+  if (required->input_axis == NO_AXIS)
+    return size == required->groups ||
+           op_error(op->operation, "outs %s has size %" PRId64 " where its operand has %" PRId64, describe_value(tensor).text, size, required->groups);
+  int64_t full = shape_of_value(input).sizes[required->input_axis];
   // C9
   if (full != DYNAMIC_SIZE && size != full)
     return op_error(op->operation,
@@ -290,8 +315,8 @@ static bool verify_destinations(const NormOp *op) {
                       describe_value(op->results[result]).text, describe_value(destination).text);
     for (Operand operand = OPERAND_INPUT; norm_op_is_on_buffers(op) && operand < OPERAND_COUNT;
          operand++)
-      if (op->operands[operand].ptr == destination.ptr && !may_overwrite(result, operand))
-        return op_error(op->operation, "can't write a statistic over its %s",
+      if (op->operands[operand].ptr == destination.ptr && !may_overwrite(op, result, operand))
+        return op_error(op->operation, "can't write a %s over its %s", op->is_gradient ? "summed gradient" : "statistic",
                         operand_name(operand));
     for (Result other = RESULT_OUTPUT; norm_op_is_on_buffers(op) && other < result; other++)
       if (op->destinations[other].ptr == destination.ptr)

@@ -18,6 +18,7 @@ _Static_assert((int)NormActivationLeakyReLU == ACTIVATION_LEAKY_RELU &&
 _Static_assert(sizeof(NormActivation) == sizeof(Activation) && sizeof(NormGateAt) == sizeof(GateAt),
                "choices are copied as bytes");
 
+_Static_assert(RESULT_INPUT_GRAD + NormOperandGate == RESULT_GATE_GRAD, "the gradients agree");
 _Static_assert(sizeof(void *) != 8 || sizeof(NormOpSpec) == 192, "the size of release 0.1");
 
 // Where a NormOpSpec has each operand.
@@ -95,18 +96,14 @@ static bool is_foreign(Value value, MlirLocation location) {
          !mlirContextEqual(mlirValueGetContext(value), mlirLocationGetContext(location));
 }
 
-static uint64_t results_of(const NormOpSpec *spec) {
-  return norm_op_result_set((OpKind)spec->kind, spec->returnStatistics, spec->returnSum);
-}
-
 // What can't be put into an op at all. The verifier finds the rest.
-static bool check_spec(const NormOpSpec *spec, const NormOp *op, MlirLocation location) {
-  const OpInfo *info = op_info(op->kind);
+static bool check_spec(const NormOpSpec *spec, const NormOp *op, const MlirValue *outs, MlirLocation location) {
+  const OpInfo *info = norm_op_info(op);
   for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
     if (is_foreign(op->operands[operand], location))
       return error_at(location, "'%s' op has its %s in another context than its location",
                       info->name, operand_name(operand));
-  FOR_EACH_BIT(result, spec->outs ? results_of(spec) : 0)
+  FOR_EACH_BIT(result, outs ? result_set(norm_op_results(op)) : 0)
     if (!op->destinations[result].ptr || is_foreign(op->destinations[result], location))
       return error_at(location, "'%s' op needs outs of its location's context for its %s",
                       info->name, result_info(result)->name);
@@ -116,7 +113,7 @@ static bool check_spec(const NormOpSpec *spec, const NormOp *op, MlirLocation lo
   FOR_EACH_BIT(operand, ALL_AXES(OPERAND_COUNT) & ~info->operands)
     if (op->operands[operand].ptr)
       return error_at(location, "'%s' op has no operand '%s'", info->name, operand_name(operand));
-  if (!spec->returnStatistics)
+  if (!op->return_statistics)
     return true;
   if (!HAS_BIT(info->results, RESULT_VARIANCE))
     return error_at(location, "'%s' op returns no statistics", info->name);
@@ -150,18 +147,15 @@ static NormOp op_of_spec(const NormOpSpec *spec) {
   // A caller that was built before the field was added may have zeroed it.
   if (!norm_op_uses_activation(&op, ACTIVATION_LEAKY_RELU))
     op.negative_slope = attribute_info(ATTRIBUTE_NEGATIVE_SLOPE)->usual;
-  const MlirValue *next = spec->outs;
-  FOR_EACH_BIT(result, next ? results_of(spec) : 0)
-    op.destinations[result] = *next++;
   return op;
 }
 
-MlirOperation normOpCreate(const NormOpSpec *spec, MlirLocation location) {
-  if (mlirLocationIsNull(location) || !check_fields(spec, location))
-    return (MlirOperation){0};
-  NormOp op = op_of_spec(spec);
+static MlirOperation create(const NormOpSpec *spec, NormOp op, const MlirValue *outs, MlirLocation location) {
+  ResultList results = norm_op_results(&op);
+  for (int i = 0; outs && i < results.count; i++)
+    op.destinations[results.items[i]] = outs[i];
   MlirContext context = mlirLocationGetContext(location);
-  if (!check_spec(spec, &op, location) || !bridge_load_dialect(context, &NORM_DIALECT).ptr)
+  if (!check_spec(spec, &op, outs, location) || !bridge_load_dialect(context, &NORM_DIALECT).ptr)
     return (MlirOperation){0};
   Builder b = {mlirIRRewriterCreate(context), context, location};
   ir_norm_op(&b, &op);
@@ -179,4 +173,44 @@ MlirOperation normOpCreate(const NormOpSpec *spec, MlirLocation location) {
     return op.operation;
   mlirOperationDestroy(op.operation);
   return (MlirOperation){0};
+}
+
+MlirOperation normOpCreate(const NormOpSpec *spec, MlirLocation location) {
+  if (mlirLocationIsNull(location) || !check_fields(spec, location))
+    return (MlirOperation){0};
+  return create(spec, op_of_spec(spec), spec->outs, location);
+}
+
+NormGradSpec normGradSpecDefaults(MlirValue grad) {
+  return (NormGradSpec){grad};
+}
+
+static bool add_gradient(NormOp *op, const NormGradSpec *spec, MlirLocation location) {
+  if (!spec)
+    return error_at(location, "the NormGradSpec is null");
+  op->is_gradient = true;
+  op->return_statistics = false;
+  op->operands[OPERAND_GRAD] = spec->grad;
+  op->operands[OPERAND_SUM_GRAD] = spec->sumGrad;
+  const char *name = norm_op_info(op)->name;
+  if (spec->wrt ? spec->numWrt < 1 || spec->numWrt > MAX_RESULTS : spec->numWrt != 0)
+    return error_at(location, "'%s' op needs 1 to %d names in wrt, and as many as numWrt says", name, MAX_RESULTS);
+  if (spec->wrt)
+    op->wrt = (ResultList){(int)spec->numWrt};
+  for (intptr_t i = 0; i < spec->numWrt; i++) {
+    if ((unsigned)spec->wrt[i] >= MAX_RESULTS)
+      return error_at(location, "unknown NormOperand %d", (int)spec->wrt[i]);
+    op->wrt.items[i] = (Result)(RESULT_INPUT_GRAD + spec->wrt[i]);
+    Operand operand = result_info(op->wrt.items[i])->of;
+    if (!op->operands[operand].ptr)
+      return error_at(location, "'%s' op wrt names \"%s\", but the op has no such operand", name, operand_name(operand));
+  }
+  return CHECK_RESERVED(spec->reserved, "NormGradSpec", location);
+}
+
+MlirOperation normGradOpCreate(const NormOpSpec *forward, const NormGradSpec *spec, MlirLocation location) {
+  if (mlirLocationIsNull(location) || !check_fields(forward, location))
+    return (MlirOperation){0};
+  NormOp op = op_of_spec(forward);
+  return add_gradient(&op, spec, location) ? create(forward, op, spec->outs, location) : (MlirOperation){0};
 }

@@ -160,8 +160,8 @@ Value ir_max(Builder *b, Value x, Value y) {
 }
 
 // The predicates' numbers in the arith dialect.
-enum { FLOAT_OEQ = 1, FLOAT_OGT = 2, FLOAT_OLT = 4, FLOAT_UNE = 13 };
-enum { INTEGER_EQ = 0, INTEGER_NE = 1, INTEGER_ULT = 6, INTEGER_UGT = 8 };
+enum { FLOAT_OEQ = 1, FLOAT_OGT = 2, FLOAT_OLT = 4, FLOAT_OLE = 5, FLOAT_UNE = 13 };
+enum { INTEGER_EQ = 0, INTEGER_NE = 1, INTEGER_ULT = 6, INTEGER_ULE = 7, INTEGER_UGT = 8 };
 
 static Value compare(Builder *b, int on_floats, int on_integers, bool if_static, Value x, Value y) {
   if (are_static(x, y))
@@ -178,6 +178,10 @@ Value ir_less(Builder *b, Value x, Value y) {
 
 Value ir_greater(Builder *b, Value x, Value y) {
   return compare(b, FLOAT_OGT, INTEGER_UGT, static_value(x) > static_value(y), x, y);
+}
+
+Value ir_at_most(Builder *b, Value x, Value y) {
+  return compare(b, FLOAT_OLE, INTEGER_ULE, static_value(x) <= static_value(y), x, y);
 }
 
 Value ir_equal(Builder *b, Value x, Value y) {

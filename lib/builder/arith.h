@@ -36,6 +36,7 @@ Value ir_max(Builder *b, Value x, Value y);
 // False for NaN, but for ir_not_equal.
 Value ir_less(Builder *b, Value x, Value y);
 Value ir_greater(Builder *b, Value x, Value y);
+Value ir_at_most(Builder *b, Value x, Value y);
 Value ir_equal(Builder *b, Value x, Value y);
 Value ir_not_equal(Builder *b, Value x, Value y);
 Value ir_select(Builder *b, Value condition, Value if_true, Value if_false);

@@ -11,7 +11,7 @@
 
 #include "lib/builder/ir.h"
 
-enum { MAX_CARRIED = 16 };
+enum { MAX_CARRIED = 24 };
 
 typedef struct {
   Value *values;

@@ -13,7 +13,7 @@ int term_of_sum(const Reduction *reduction, int sum) {
 }
 
 bool sum_is_product(const Reduction *reduction, int sum) {
-  return !reduction->is_centered || sum % 2 == 0;
+  return !reduction->is_plain && (!reduction->is_centered || sum % 2 == 0);
 }
 
 int variable_of_sum(const Reduction *reduction, int sum) {
@@ -41,7 +41,7 @@ void sums_add_part(Builder *b, const Reduction *reduction, const Value *part, Va
   }
   for (int sum = sum_count(reduction) - 1; sum >= 0; sum--) {
     int term = term_of_sum(reduction, sum);
-    Value moment = part[reduction->products[term]];
+    Value moment = part[variable_of_sum(reduction, sum)];
     if (reduction->is_centered) {
       Value mean = term ? part[reduction->means[term]] : first;
       moment = sum_is_product(reduction, sum) ? ir_fma(b, first, mean, moment) : mean;
@@ -63,6 +63,17 @@ Value share_of_one(Builder *b, Value count, Element element) {
   return ir_div(b, ir_constant_like(b, number, 1), number);
 }
 
+// In two halves, which even a target without i64 can convert.
+Value sum_from_mean(const Scope *scope, Value mean) {
+  Builder *b = scope->b;
+  Element element = float_of(type_of(mean));
+  Value length = scope->fiber_length;
+  Value high = ir_short_index_to_float(b, ir_with(b, ir_div, length, 0x1p24), element);
+  Value low = ir_short_index_to_float(b, ir_with(b, ir_rem, length, 0x1p24), element);
+  Value sum = ir_mul(b, mean, ir_add(b, ir_with(b, ir_mul, high, 0x1p24), low));
+  return ir_select(b, ir_with(b, ir_equal, length, 0), ir_constant_like(b, sum, 0), sum);
+}
+
 void set_moments(Builder *b, const Reduction *reduction, Value pivot, const Value *sums,
                  Value share, Value *variables) {
   for (int sum = 0; sum < sum_count(reduction); sum++)
@@ -81,12 +92,20 @@ void set_moments(Builder *b, const Reduction *reduction, Value pivot, const Valu
   }
 }
 
-// The variance's rounding error grows by 1 + (mean - pivot)^2 / variance.
-Value pivot_is_far(Builder *b, const Reduction *reduction, const Value *variables) {
+// The variance's rounding error grows by 1 + (mean - pivot)^2 / variance. That of a covariance
+// grows with the product of the two means. Summed over n elements, it must stay far below the root
+// of n.
+Value pivot_is_far(Builder *b, const Reduction *reduction, const Value *variables, Value share) {
   Value floor = ir_with(b, ir_add, variables[reduction->products[0]], reduction->variance_floor);
   Value limit = ir_with(b, ir_mul, floor, 3);
   Value distance = variables[reduction->means[0]];
-  return ir_greater(b, ir_mul(b, distance, distance), limit);
+  Value is_far = ir_greater(b, ir_mul(b, distance, distance), limit);
+  for (int term = 1; term < reduction->term_count && term < MAX_TERMS; term++) {
+    Value product = ir_mul(b, distance, variables[reduction->means[term]]);
+    limit = ir_mul(b, floor, ir_with(b, ir_mul, share, 100));
+    is_far = ir_or(b, is_far, ir_greater(b, ir_mul(b, product, product), limit));
+  }
+  return is_far;
 }
 
 bool has_prescale(const Recipe *recipe, const Reduction *reduction) {
@@ -127,6 +146,10 @@ Value unprescaled(const Scope *scope, Value moment, Value prescale) {
 
 void rescale_moments(Scope *scope, const Reduction *reduction, Value power) {
   Value *variables = scope->variables;
+  if (reduction->is_plain) {
+    variables[reduction->means[0]] = ir_mul(scope->b, variables[reduction->means[0]], power);
+    return;
+  }
   Value *variance = &variables[reduction->products[0]];
   *variance = prescaled(scope, *variance, power, NO_VALUE);
   VariableSet linear =

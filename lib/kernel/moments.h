@@ -5,7 +5,8 @@
 #include "lib/kernel/recipe.h"
 
 // A reduction keeps a sum for the product of each term with term 0. If it is centered, each of
-// those is followed by the sum of that term alone, and term 0 is counted from the pivot.
+// those is followed by the sum of that term alone, and term 0 is counted from the pivot. A plain
+// one has only the sums of the terms.
 enum { MAX_SUMS = 2 * MAX_TERMS, SUM_OF_FIRST_TERM = 1 };
 int sum_count(const Reduction *reduction);
 int term_of_sum(const Reduction *reduction, int sum);
@@ -25,11 +26,13 @@ void add_compensated(Builder *b, Value term, Value *total, Value *lost, bool kee
 
 // One over a number of elements, which is an index.
 Value share_of_one(Builder *b, Value count, Element element);
+// In a map of fibers. It is zero for a fiber with no elements.
+Value sum_from_mean(const Scope *scope, Value mean);
 // Sets the reduction's variables.
 void set_moments(Builder *b, const Reduction *reduction, Value pivot, const Value *sums,
                  Value share, Value *variables);
-// Whether the pivot is so far from the mean that the variance has lost digits to cancellation.
-Value pivot_is_far(Builder *b, const Reduction *reduction, const Value *variables);
+// Whether the pivot is so far from the mean that a product has lost digits to cancellation.
+Value pivot_is_far(Builder *b, const Reduction *reduction, const Value *variables, Value share);
 
 bool has_prescale(const Recipe *recipe, const Reduction *reduction);
 // Whether moments that were taken with no prescale may have overflowed, or underflowed where that

@@ -5,8 +5,8 @@
 static VariableSet moment_variables(const Reduction *reduction) {
   VariableSet variables = reduction->is_centered ? BIT(reduction->pivot) : 0;
   for (int term = 0; term < reduction->term_count; term++)
-    variables |=
-        BIT(reduction->products[term]) | (reduction->is_centered ? BIT(reduction->means[term]) : 0);
+    variables |= (reduction->is_plain ? 0 : BIT(reduction->products[term])) |
+                 (reduction->is_centered || reduction->is_plain ? BIT(reduction->means[term]) : 0);
   return variables;
 }
 
@@ -131,6 +131,13 @@ TensorSet recipe_tensors(const Recipe *recipe) {
 
 TensorSet recipe_written(const Recipe *recipe) {
   return phases_together(recipe->phases, recipe->phases + recipe->phase_count).writes;
+}
+
+TensorSet recipe_summed(const Recipe *recipe) {
+  TensorSet summed = 0;
+  FOR_EACH_BIT(tensor, recipe_element_map(recipe)->writes)
+    summed |= recipe->tensors[tensor].varies != ALL_AXES(recipe->rank) ? BIT(tensor) : 0;
+  return summed;
 }
 
 const Phase *recipe_element_map(const Recipe *recipe) {

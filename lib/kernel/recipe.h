@@ -12,9 +12,9 @@
 enum {
   // One more for the dimension of size 1 that stands in where no axis is kept.
   MAX_DIMS = MAX_RANK + 1,
-  MAX_TENSORS = 16,
+  MAX_TENSORS = 24,
   MAX_VARIABLES = 16,
-  MAX_PHASES = 6,
+  MAX_PHASES = 8,
   MAX_TERMS = 2,
   MAX_ABSORBED = 2,
   MAX_SETTINGS = 8,
@@ -74,6 +74,8 @@ typedef struct {
   double variance_floor;
   // If this is one of the recipe's prescales, the moments are those of term 0 times it.
   int prescale;
+  // It has no products and no pivot: `means[i]` is the mean of term i.
+  bool is_plain;
 } Reduction;
 
 // A tensor that can be merged into a variable ahead of the loop over the elements, as a scale can
@@ -89,7 +91,9 @@ typedef enum {
   // Reads and writes tensors that vary along kept dimensions alone. It writes only if a reduction
   // comes before it.
   PHASE_MAP_FIBERS,
-  // The last phase, and no other. What it writes varies along every dimension.
+  // The last phase, and no other. A tensor that it writes, but that doesn't vary along every
+  // dimension, is summed: it gets the sum of the formula's values along the others. That is no
+  // view.
   PHASE_MAP_ELEMENTS,
 } PhaseKind;
 
@@ -115,7 +119,7 @@ typedef struct {
 // The part that all formulas have in common, if they all start by combining other tensors with
 // tensor 0. A back end may compute it once, and then run the phases on it without those tensors.
 typedef struct {
-  // Sets tensor 0, to a value that `element` holds.
+  // Sets tensor 0, to a value that `element` holds. Null if some formula needs tensor 0 as it is.
   Formula formula;
   Element element;
   // Besides tensor 0. Empty if there is no such part.
@@ -144,6 +148,8 @@ struct Recipe {
   int phase_count;
   // All else that the formulas depend on, such as an epsilon.
   double settings[MAX_SETTINGS];
+  // Null, or the recipe that lib/kernel/summed.h made this one of.
+  const Recipe *whole;
 };
 
 // A recipe has room for MAX_PHASES. Leaves the empty rows out of what the phase reads, writes and
@@ -167,6 +173,7 @@ bool recipe_is_uniform(const Recipe *recipe, TensorSet tensors, AxisSet dims);
 
 TensorSet recipe_tensors(const Recipe *recipe);
 TensorSet recipe_written(const Recipe *recipe);
+TensorSet recipe_summed(const Recipe *recipe);
 const Phase *recipe_element_map(const Recipe *recipe);
 // Of the phases before `end`, or of all if that is null.
 int recipe_reduction_count(const Recipe *recipe, const Phase *end);

@@ -4,7 +4,7 @@
 #include "dialect/sizes.h"
 #include "lib/builder/arith.h"
 #include "lib/builder/buffer.h"
-#include "lib/kernel/norm/forward.h"
+#include "lib/kernel/norm/recipes.h"
 #include "lib/lowering/kernel_choice.h"
 #include "lib/lowering/lowering.h"
 #include "lib/match/reshape.h"
@@ -89,7 +89,8 @@ static void describe_tensors(KernelCall *call, const BackEnd *back_end) {
   FOR_EACH_BIT(tensor, back_end->takes_views ? recipe_tensors(recipe) : 0) {
     Value given = call->given[tensor];
     recipe->is_in_place |= is_overwritten(call, tensor);
-    recipe->tensors[tensor].is_view = may_be_view(given, back_end->dense_arguments);
+    recipe->tensors[tensor].is_view =
+        !HAS_BIT(recipe_summed(recipe), tensor) && may_be_view(given, back_end->dense_arguments);
     if (recipe->tensors[tensor].is_view)
       call->kernels.views[tensor] = view_of(op, &call->view, recipe, tensor, given);
   }
@@ -109,10 +110,10 @@ static void allocate_results(KernelCall *call) {
   }
 }
 
-// For a kernel that takes no views, and can't work in place.
-static void allocate_copies(KernelCall *call) {
+// For the tensors that the kernel can take neither as views nor in place.
+static void allocate_copies(KernelCall *call, TensorSet tensors) {
   const Recipe *recipe = &call->kernels.recipe;
-  FOR_EACH_BIT(tensor, recipe_tensors(recipe)) {
+  FOR_EACH_BIT(tensor, tensors) {
     Value given = call->given[tensor];
     if (has_identity_layout(given) && !is_overwritten(call, tensor))
       continue;
@@ -149,8 +150,8 @@ static void emit_call(KernelCall *call, const BackEnd *back_end) {
       extents.sizes[dim] = ir_index(b, recipe->sizes[dim]);
   if (!norm_op_is_on_buffers(call->op))
     allocate_results(call);
-  else if (!back_end->takes_views)
-    allocate_copies(call);
+  else
+    allocate_copies(call, back_end->takes_views ? recipe_summed(recipe) : recipe_tensors(recipe));
 
   MlirOperation region = ir_enter_pinned_region(b);
   Value buffers[MAX_TENSORS];
@@ -199,7 +200,7 @@ bool replace_with_kernel_call(Builder *b, const NormOp *op, const BackEnd *back_
   if (in_memory_space(op).ptr)
     return false;
   KernelCall call = {b, op, layer_view(op)};
-  call.kernels.recipe = forward_recipe(op, &call.view);
+  call.kernels.recipe = recipe_of_op(op, &call.view);
   describe_tensors(&call, back_end);
   KernelCache own_cache = {0};
   bool found = find_kernels(&call.kernels, pass ? &pass->cache : &own_cache,

@@ -17,7 +17,7 @@ MlirValue in_memory_space(const NormOp *op) {
 
 static MlirWalkResult check_op(MlirOperation operation, void *are_lowerable) {
   NormOp op;
-  if (!is_norm_op_or_twin(operation) || !norm_op_decode(operation, &op))
+  if (!is_any_norm_op(operation) || !norm_op_decode(operation, &op))
     return MlirWalkResultAdvance;
   if (in_memory_space(&op).ptr)
     *(bool *)are_lowerable =

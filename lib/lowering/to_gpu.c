@@ -43,7 +43,7 @@ static bool lower(Builder *b, const NormOp *op, const void *values) {
   return true;
 }
 
-static const Pattern PATTERN = {.kinds = ALL_KINDS, .rewrite_norm = lower, .takes_twins = true};
+static const Pattern PATTERN = {.kinds = ALL_KINDS, .rewrite_norm = lower, .takes_twins = true, .takes_gradients = true};
 
 bool add_to_gpu_patterns(MlirRewritePatternSet set, MlirContext context) {
   return patterns_add(set, context, &PATTERN, 1, &(GpuRewrite){&WEBGPU_TARGET}, sizeof(GpuRewrite));
@@ -61,7 +61,7 @@ static bool run(MlirOperation module, const void *values) {
   (void)values;
   GpuRewrite options = {&WEBGPU_TARGET, &(KernelPass){.failed = false}};
   OpList ops = {0};
-  bool is_legal = op_list_collect(&ops, module, is_norm_op_or_twin) && check_lowerable(module);
+  bool is_legal = op_list_collect(&ops, module, is_any_norm_op) && check_lowerable(module);
   for (size_t i = 0; i < ops.count; i++)
     is_legal &= check_op(ops.ops[i], options.target);
   op_list_deinit(&ops);

@@ -4,7 +4,7 @@
 #include "dialect/build.h"
 #include "dialect/sizes.h"
 #include "lib/kernel/linalg/generics.h"
-#include "lib/kernel/norm/forward.h"
+#include "lib/kernel/norm/recipes.h"
 #include "lib/lowering/views.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/transforms.h"
@@ -26,15 +26,31 @@ static void direct_to(Builder *b, Value result, Value destination) {
   mlirRewriterBaseFinalizeOpModification(b->rewriter, op);
 }
 
+// A gradient comes with the input's rank, and so with leading axes of size 1 that its operand
+// lacks.
+static Value in_shape_of(Builder *b, Value gradient, Value operand) {
+  Shape own = shape_of_value(gradient);
+  Shape shape = shape_of_value(operand);
+  int extra = own.rank - shape.rank;
+  for (int axis = 0; axis < own.rank; axis++)
+    own.sizes[axis] = axis < extra ? 1 : shape.sizes[axis - extra];
+  gradient = ir_cast_tensor(b, gradient, shape_tensor_type(&own, scalar_of(type_of(gradient))));
+  AxisSet starts = shape.rank ? BIT(0) | (ALL_AXES(own.rank) & ~ALL_AXES(extra + 1)) : 0;
+  return extra ? ir_collapse(b, gradient, &shape, starts) : gradient;
+}
+
 static void lower_layer(Builder *b, NormOp *op) {
   LayerView view = layer_view(op);
-  Recipe recipe = forward_recipe(op, &view);
+  Recipe recipe = recipe_of_op(op, &view);
   Value tensors[MAX_TENSORS] = {0};
   for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
     tensors[operand] = op->operands[operand];
   emit_linalg(b, &recipe, tensors);
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++) {
     op->results[result] = tensors[RESULT_TENSOR(result)];
+    if (op->results[result].ptr && op->is_gradient)
+      op->results[result] =
+          in_shape_of(b, op->results[result], op->operands[result_info(result)->of]);
     if (op->results[result].ptr)
       direct_to(b, op->results[result], op->destinations[result]);
   }
@@ -109,7 +125,8 @@ static bool lower(Builder *b, const NormOp *op, const void *options) {
   return true;
 }
 
-static const Pattern PATTERN = {.kinds = ALL_KINDS, .rewrite_norm = lower, .takes_twins = true};
+static const Pattern PATTERN = {
+    .kinds = ALL_KINDS, .rewrite_norm = lower, .takes_twins = true, .takes_gradients = true};
 
 bool add_to_linalg_patterns(MlirRewritePatternSet set, MlirContext context) {
   return patterns_add(set, context, &PATTERN, 1, NULL, 0);

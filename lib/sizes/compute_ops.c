@@ -16,6 +16,9 @@ static void trace_norm_op(TracedValues *values, const NormOp *op) {
     if (required.operand == OPERAND_INPUT) {
       Side groups = {step_constant(&values->steps, required.groups), {"num_groups"}};
       require_sizes(values, op->operation, CONSTRAINT_MULTIPLE, size, groups, NULL);
+    } else if (required.input_axis == NO_AXIS) {
+      Side fixed = {step_constant(&values->steps, required.groups), {"its operand's size"}};
+      require_sizes(values, op->operation, CONSTRAINT_EQUAL, size, fixed, NULL);
     } else {
       Side full = its_axis(operand_name(OPERAND_INPUT), required.input_axis,
                            size_step(values, op->operands[OPERAND_INPUT], required.input_axis));
@@ -98,7 +101,7 @@ static void trace_elementwise_op(TracedValues *values, MlirOperation op) {
 bool trace_compute_op(TracedValues *values, MlirOperation op) {
   NormOp norm;
   LinalgOp linalg;
-  if (norm_op_match_or_twin(op, &norm))
+  if (norm_op_match_any(op, &norm))
     trace_norm_op(values, &norm);
   else if (linalg_read(&linalg, op))
     trace_linalg_op(values, &linalg);

@@ -12,6 +12,17 @@
 
 #define DECOMPOSABLE (ALL_KINDS & ~BIT(OP_LAYER_NORM) & ~BIT(OP_SCALE_SHIFT))
 
+// For each of an operand's dimensions, the first one that it becomes in the view.
+static AxisSet starts_in_view(const NormOp *op, const LayerView *view, Operand operand) {
+  int rank = shape_of_value(op->operands[operand]).rank;
+  AxisSet starts = 0;
+  for (int dimension = 0, next = 0; dimension < rank; dimension++) {
+    starts |= BIT(next);
+    next += 1 + (norm_op_parameter_axis(op, rank, dimension) == view->split_axis);
+  }
+  return starts;
+}
+
 // Splits the operand's channels as the view does, and pads it with axes of size 1.
 static Value operand_in_view(Builder *b, const NormOp *op, const LayerView *view, Operand operand) {
   Value tensor = op->operands[operand];
@@ -20,27 +31,33 @@ static Value operand_in_view(Builder *b, const NormOp *op, const LayerView *view
   if (expanded.shape.rank == rank)
     return tensor;
 
-  AxisSet starts = 0;
-  int next = 0;
-  for (int dimension = 0; dimension < rank; dimension++) {
+  AxisSet starts = starts_in_view(op, view, operand);
+  FOR_EACH_BIT(start, starts) {
+    int dimension = count_bits(starts & bits_below(start));
     bool is_split = norm_op_parameter_axis(op, rank, dimension) == view->split_axis;
-    starts |= BIT(next);
-    next += is_split;
-    if (expanded.shape.sizes[next] == DYNAMIC_SIZE) {
+    if (expanded.shape.sizes[start + is_split] == DYNAMIC_SIZE) {
       Value size = ir_dim(b, tensor, dimension);
-      expanded.sizes[next] = is_split ? ir_with(b, ir_div, size, (double)op->num_groups) : size;
+      expanded.sizes[start + is_split] = is_split ? ir_with(b, ir_div, size, (double)op->num_groups) : size;
     }
-    next++;
   }
   return ir_expand(b, tensor, &expanded, starts);
 }
 
-static Value result_in_input_shape(Builder *b, const NormOp *op, const LayerView *view,
-                                   Value result) {
-  if (!result.ptr || view->split_axis == NO_AXIS)
+// The way back, for a result that has an operand's shape.
+static Value result_out_of_view(Builder *b, const NormOp *op, const LayerView *view, Operand operand, Value result) {
+  Shape shape = shape_of_value(op->operands[operand]);
+  if (shape_of_value(result).rank == shape.rank)
     return result;
-  Shape shape = shape_of_value(op->operands[OPERAND_INPUT]);
-  return ir_collapse(b, result, &shape, ALL_AXES(view->shape.rank) & ~BIT(view->split_axis + 1));
+  return ir_collapse(b, result, &shape, starts_in_view(op, view, operand));
+}
+
+static bool keeps_result_shapes(const NormOp *op, const LayerView *view) {
+  bool keeps = !op->return_statistics;
+  FOR_EACH_BIT(result, result_set(norm_op_results(op))) {
+    Operand operand = norm_op_result_source(op, result).operand;
+    keeps = keeps && layer_view_operand_shape(view, op, operand).rank == shape_of_value(op->operands[operand]).rank;
+  }
+  return keeps;
 }
 
 static bool has_running_values(const NormOp *op) {
@@ -82,7 +99,7 @@ void decompose_with(Builder *b, const NormOp *op, void (*emit)(Builder *b, NormO
   layer.kind = op->kind == OP_SCALE_SHIFT || layer.training ? op->kind : OP_LAYER_NORM;
   layer.axes = view.reduced;
   // A twin's destinations only save copies, so they go where they would not fit.
-  if (view.split_axis != NO_AXIS || op->return_statistics)
+  if (!keeps_result_shapes(op, &view))
     fill_values(layer.destinations, RESULT_COUNT, NO_VALUE);
   if (op->training && !layer.training)
     layer.operands[OPERAND_MEAN] = layer.operands[OPERAND_VARIANCE] = NO_VALUE;
@@ -91,10 +108,9 @@ void decompose_with(Builder *b, const NormOp *op, void (*emit)(Builder *b, NormO
       layer.operands[operand] = operand_in_view(b, op, &view, operand);
   emit(b, &layer);
 
-  Value results[RESULT_COUNT] = {[RESULT_MEAN] = layer.results[RESULT_MEAN],
-                                 [RESULT_VARIANCE] = layer.results[RESULT_VARIANCE]};
-  results[RESULT_OUTPUT] = result_in_input_shape(b, op, &view, layer.results[RESULT_OUTPUT]);
-  results[RESULT_SUM] = result_in_input_shape(b, op, &view, layer.results[RESULT_SUM]);
+  Value results[RESULT_COUNT] = {0};
+  FOR_EACH_BIT(result, result_set(norm_op_results(op)))
+    results[result] = result_info(result)->is_statistic ? layer.results[result] : result_out_of_view(b, op, &view, norm_op_result_source(op, result).operand, layer.results[result]);
   if (has_running_values(op)) {
     Value count = NO_VALUE;
     if (!layer.training) {
@@ -120,7 +136,7 @@ static bool decompose(Builder *b, const NormOp *op, const void *options) {
 }
 
 static Pattern pattern_without(uint64_t keep) {
-  return (Pattern){.kinds = DECOMPOSABLE & ~keep, .rewrite_norm = decompose, .takes_twins = true};
+  return (Pattern){.kinds = DECOMPOSABLE & ~keep, .rewrite_norm = decompose, .takes_twins = true, .takes_gradients = true};
 }
 
 bool add_decompose_patterns(MlirRewritePatternSet set, MlirContext context, uint64_t keep) {

@@ -98,12 +98,40 @@ static void operands_and_results(Fixture *f) {
           "only with training = true");
 }
 
+#define GRADIENT_REFUSED(changes, message)                                                         \
+  do {                                                                                             \
+    NormGradSpec s = normGradSpecDefaults(forward.input);                                          \
+    changes;                                                                                       \
+    EXPECT(mlirOperationIsNull(normGradOpCreate(&forward, &s, f->location)));                      \
+    EXPECT_DIAGNOSTIC(f, message);                                                                 \
+  } while (0)
+
+static void set_wrt(NormGradSpec *spec, intptr_t count, const NormOperand *wrt) {
+  spec->wrt = wrt;
+  spec->numWrt = count;
+}
+
+static void gradients(Fixture *f) {
+  NormOpSpec forward = normOpSpecDefaults(NormRMSNorm, value(f, "tensor<8xf32>"));
+  EXPECT(mlirOperationIsNull(normGradOpCreate(&forward, NULL, f->location)));
+  EXPECT_DIAGNOSTIC(f, "the NormGradSpec is null");
+  GRADIENT_REFUSED(s.grad = (MlirValue){0}, "needs grad(...)");
+  GRADIENT_REFUSED(s.numWrt = 1, "as many as numWrt says");
+  GRADIENT_REFUSED(set_wrt(&s, 7, (NormOperand[7]){0}), "needs 1 to 6 names");
+  GRADIENT_REFUSED(set_wrt(&s, 1, (NormOperand[]){6}), "unknown NormOperand 6");
+  GRADIENT_REFUSED(set_wrt(&s, 1, (NormOperand[]){NormOperandGate}), "no such operand");
+  GRADIENT_REFUSED(set_wrt(&s, 2, (NormOperand[2]){0}), "twice");
+  GRADIENT_REFUSED(s.outs = (MlirValue[]){{0}}, "needs outs");
+  GRADIENT_REFUSED(s.reserved[7] = 1, "NormGradSpec sets a field");
+}
+
 int main(void) {
   Fixture *f = fixture_create(false);
   unreadable_fields(f);
   fields_of_other_ops(f);
   attributes(f);
   operands_and_results(f);
+  gradients(f);
   fixture_destroy(f);
   return 0;
 }

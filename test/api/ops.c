@@ -81,6 +81,30 @@ static void gates_and_types(Fixture *f) {
   EXPECT_OP(op, "-> (tensor<4x8xf16>, tensor<4x8xf32>)");
 }
 
+static void gradients(Fixture *f) {
+  NormOpSpec forward = normOpSpecDefaults(NormGroupNorm, value(f, "tensor<2x4xf16>"));
+  forward.numGroups = 2;
+  forward.scale = value(f, "tensor<4xf32>");
+  NormGradSpec spec = normGradSpecDefaults(value(f, "tensor<2x4xf16>"));
+  MlirOperation op = normGradOpCreate(&forward, &spec, f->location);
+  mlirBlockAppendOwnedOperation(f->block, op);
+  EXPECT_OP(op, "norm.group_norm_grad");
+  EXPECT_OP(op, "{num_groups = 2 : i64} : (tensor<2x4xf16>, tensor<4xf32>, tensor<2x4xf16>) -> "
+                "tensor<2x4xf16>");
+
+  forward.skip = spec.sumGrad = forward.input;
+  spec.wrt = (NormOperand[]){NormOperandScale, NormOperandSkip};
+  spec.numWrt = 2;
+  spec.outs = (MlirValue[]){value(f, "tensor<?xf32>"), spec.grad};
+  op = normGradOpCreate(&forward, &spec, f->location);
+  mlirBlockAppendOwnedOperation(f->block, op);
+  expect_operands(op, 7,
+                  (MlirValue[]){forward.input, forward.scale, forward.skip, spec.grad, spec.sumGrad,
+                                spec.outs[0], spec.outs[1]});
+  EXPECT_OP(op, "wrt = [\"scale\", \"skip\"]}");
+  EXPECT_OP(op, "-> (tensor<?xf32>, tensor<2x4xf16>)");
+}
+
 static void channel_norms(Fixture *f) {
   NormOpSpec spec = normOpSpecDefaults(NormInstanceNorm, value(f, "tensor<2x5x6xbf16>"));
   spec.channelAxis = -1;
@@ -139,6 +163,7 @@ int main(void) {
   layer_norm(f);
   rms_norm(f);
   gates_and_types(f);
+  gradients(f);
   channel_norms(f);
   scale_shift(f);
   fixture_destroy(f);

@@ -38,7 +38,7 @@ def between_loops(case):
 
     They change no finite value, and they invite fusion across the kernel.
     """
-    tensor, element, rank = case.x.type, case.x.type.element, len(case.x.type.shape)
+    tensor, rank = case.x.type, len(case.x.type.shape)
     dims = ", ".join(f"d{axis}" for axis in range(rank))
     sizes = "".join(
         f"  %c{axis} = arith.constant {axis} : index\n"
@@ -47,28 +47,29 @@ def between_loops(case):
     )
     dynamic = ", ".join(f"%n{axis}" for axis in sorted(tensor.dynamic))
 
-    def copy(result, source, watched):
+    def copy(result, source, watched, own):
+        element, other = own.element, tensor.element
         maps = ", ".join([f"affine_map<({dims}) -> ({dims})>"] * 3)
         iterators = ", ".join(['"parallel"'] * rank)
         return (
-            f"  {result}_empty = tensor.empty({dynamic}) : {tensor}\n"
+            f"  {result}_empty = tensor.empty({dynamic}) : {own}\n"
             f"  {result} = linalg.generic"
             f" {{indexing_maps = [{maps}], iterator_types = [{iterators}]}}\n"
-            f"      ins({source}, {watched} : {tensor}, {tensor})\n"
-            f"      outs({result}_empty : {tensor}) {{\n"
-            f"  ^bb0(%value: {element}, %other: {element}, %unused: {element}):\n"
-            f"    %is_number = arith.cmpf ord, %other, %other : {element}\n"
+            f"      ins({source}, {watched} : {own}, {tensor})\n"
+            f"      outs({result}_empty : {own}) {{\n"
+            f"  ^bb0(%value: {element}, %other: {other}, %unused: {element}):\n"
+            f"    %is_number = arith.cmpf ord, %other, %other : {other}\n"
             f"    %zero = arith.constant 0.0 : {element}\n"
             f"    %same = arith.select %is_number, %value, %zero : {element}\n"
-            f"    linalg.yield %same : {element}\n  }} -> {tensor}\n"
+            f"    linalg.yield %same : {element}\n  }} -> {own}\n"
         )
 
     head, op, end = re.fullmatch(
         r"(.*?\n)(.*)(  return.*)", case.function("main"), re.DOTALL
     ).groups()
     op = op.replace(f"{case.op} %x", f"{case.op} %before")
-    after = copy("%after", "%r0", "%before") + end.replace("%r0", "%after")
-    return head + sizes + copy("%before", "%x", "%x") + op + after
+    after = copy("%after", "%r0", "%before", case.result_types()[0]) + end.replace("%r0", "%after")
+    return head + sizes + copy("%before", "%x", "%x", tensor) + op + after
 
 
 def problems(case, passes, threads, folder):

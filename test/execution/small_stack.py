@@ -23,6 +23,8 @@ def cases():
     yield Case("training", "batch_norm", tensor(20, 1100, 3), training=True, **parameters)
     yield Case("inference", "batch_norm", tensor(20, 1100, 3), **parameters, **statistics)
     yield Case("groups", "group_norm", tensor(1, 20, 1100), num_groups=275, channel_axis=2)
+    x, fused = tensor(2, 20, 1100), {"activation": "silu", "wrt": ["input", "scale", "bias"]}
+    yield Case("gradient", "instance_norm", x, grad=x, channel_axis=2, **parameters, **fused)
 
 
 def on_small_stack(entry, descriptors):

@@ -3,7 +3,7 @@
 
 import random
 
-from support import bounds, reference, trials
+from support import bounds, gradient_reference, reference, trials
 from support.random_cases import CHANNEL_OPS, random_case
 from support.runners import CompiledRunner, run_tool
 
@@ -28,6 +28,16 @@ def kept_axes(case):
     return set(range(rank)) - {axis % rank for axis in case.attributes.get("axes", [-1])}
 
 
+def summed_axes(case):
+    """Those that a gradient has no value of its own along."""
+    rank, axes = len(case.x.type.shape), set()
+    for role in case.differentiated_roles() if case.is_gradient else []:
+        shape = case.x.type.shape if role == "x" else reference.parameter(case, role).shape
+        shape = (1,) * (rank - len(shape)) + shape
+        axes |= {axis for axis, n in enumerate(shape) if n == 1}
+    return axes
+
+
 def tile_sizes(draw, case, axes):
     shape = case.x.type.shape
     if 0 in shape:
@@ -37,7 +47,7 @@ def tile_sizes(draw, case, axes):
         for axis, n in enumerate(shape)
     ]
     channel = case.attributes.get("channel_axis", 1) % len(shape)
-    if case.op == "group_norm" and channel not in case.x.type.dynamic | axes:
+    if case.op == "group_norm" and channel not in case.x.type.dynamic | axes | summed_axes(case):
         groups = case.attributes["num_groups"]
         per_tile = draw.choice([n for n in range(1, groups + 1) if groups % n == 0])
         sizes[channel] = per_tile * shape[channel] // groups
@@ -53,7 +63,7 @@ def function(case, is_twin, with_consumer):
     """The consumer is a copy of the first result."""
     types = case.result_types()
     head, _, _, end = case.function("main").split("\n", 3)
-    sources = ["x"] * len(types)
+    sources = case.differentiated_roles() if case.is_gradient else ["x"] * len(types)
     if case.op == "batch_norm" and case.statistics:
         sources[1:3] = "mean", "variance"
     body = "".join(f"  %c{axis} = arith.constant {axis} : index\n" for axis in range(8))
@@ -69,7 +79,7 @@ def function(case, is_twin, with_consumer):
         f"      : ({', '.join(map(str, operand_types))}) -> ({', '.join(map(str, types))})\n"
     )
     if with_consumer:
-        body += empty_like("%empty", types[0], "x")
+        body += empty_like("%empty", types[0], sources[0])
         body += (
             f"  %copy = linalg.copy ins(%r0 : {types[0]}) outs(%empty : {types[0]}) -> {types[0]}\n"
         )
@@ -102,15 +112,25 @@ def schedule(name, sizes, uses_forall, fuses):
 
 
 def trial(seed, index, module):
-    case, draw = random_case(seed, index), random.Random(f"tiling {seed} {index}")
+    case, draw = (
+        random_case(seed, index, is_gradient=index % 3 == 2),
+        random.Random(f"tiling {seed} {index}"),
+    )
     is_twin, fuses, uses_forall = (draw.random() < chance for chance in (0.4, 0.35, 0.5))
     # A consumer may be cut anywhere. The norm then computes whole rows, and hands on a part.
-    axes = set(range(len(case.x.type.shape))) if fuses else kept_axes(case)
-    sizes = tile_sizes(draw, case, axes)
+    shape = case.result_types()[0].shape
+    if fuses:
+        sizes = (
+            [draw.choice((0, draw.randint(n // 4 + 1, n + 1))) for n in shape]
+            if 0 not in case.x.type.shape
+            else []
+        )
+    else:
+        sizes = tile_sizes(draw, case, kept_axes(case) - summed_axes(case))
     passes = draw.sample(AFTERWARDS, draw.randint(0, len(AFTERWARDS)))
     if any(sizes):
         library = module.with_suffix(".schedule")
-        name = f"norm.{case.op}{'.into' * (is_twin)}"
+        name = case.full_name + ".into" * is_twin
         library.write_text(schedule(name, sizes, uses_forall, fuses))
         loading = f"transform-preload-library{{transform-library-paths={library}}}"
         passes = [loading, "transform-interpreter", *passes]
@@ -125,7 +145,9 @@ def trial(seed, index, module):
     if has_loop and "norm." not in tiled.read_text().partition("scf.for")[2]:
         return ["no tile of the op is in a loop"]
     results = CompiledRunner(tiled, flags).run("main", case)
-    return bounds.mismatches(case, results, reference.evaluate(case), bounds.RELATIVE_BOUND)
+    return bounds.mismatches(
+        case, results, gradient_reference.evaluate(case), bounds.RELATIVE_BOUND
+    )
 
 
 trials.main(__doc__, trial)

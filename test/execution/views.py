@@ -9,7 +9,7 @@ import random
 
 import numpy as np
 
-from support import bounds, extreme_data, reference, trials
+from support import bounds, extreme_data, gradient_reference, trials
 from support.case import Case, Tensor
 from support.element_types import STORAGE, decode, encode
 from support.guarded_buffer import UNWRITTEN, GuardedBuffer
@@ -87,9 +87,14 @@ def overwritten_roles(draw, case):
     roles = [None] * len(types)
     if case.op == "batch_norm" and case.statistics and draw.random() < 0.5:
         roles[1:3] = "mean", "variance"
-    free = [role for role in ("x", "residual", "skip", "gate") if role in case.operands]
+    free = [role for role in ("x", "residual", "skip", "gate", "grad") if role in case.operands]
     draw.shuffle(free)
-    for result in (0, -1) if case.attributes.get("return_sum") else (0,):
+    for result, own in enumerate(types):
+        is_statistic = case.statistics and 0 < result < len(types) - bool(
+            case.attributes.get("return_sum")
+        )
+        if is_statistic or (own.shape, own.dynamic) != (case.x.type.shape, case.x.type.dynamic):
+            continue
         fitting = [role for role in free if case.operands[role].type == types[result]]
         if fitting and draw.random() < 0.6:
             roles[result] = fitting[0]
@@ -112,7 +117,7 @@ def huge_case(draw):
 def trial(seed, index, module):
     draw = random.Random(f"views {seed} {index}")
     is_huge = index % 5 == 4
-    case = huge_case(draw) if is_huge else random_case(seed, index)
+    case = huge_case(draw) if is_huge else random_case(seed, index, is_gradient=index % 3 == 2)
     kinds = View.KINDS + View.SLOW_KINDS * (draw.random() < 0.3)
     views = {role: View(draw, tensor.type, kinds) for role, tensor in case.operands.items()}
     outs = [role or f"out{i}" for i, role in enumerate(overwritten_roles(draw, case))]
@@ -136,7 +141,9 @@ def trial(seed, index, module):
     results = [views[name].take_values() for name in outs]
     if any(result is None for result in results):
         return [f"with {flags}, the call wrote between the elements of a view"]
-    return bounds.mismatches(case, results, reference.evaluate(case), bounds.RELATIVE_BOUND)
+    return bounds.mismatches(
+        case, results, gradient_reference.evaluate(case), bounds.RELATIVE_BOUND
+    )
 
 
 trials.main(__doc__, trial)

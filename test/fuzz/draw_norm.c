@@ -1,16 +1,18 @@
 // One norm op, which is more often valid than not.
 #include "test/fuzz/draw.h"
 
+#include "lib/support/diagnostics.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 typedef enum { LAYER, RMS, INSTANCE, GROUP, BATCH, SCALE_SHIFT } Kind;
-typedef enum { SCALE, BIAS, MEAN, VARIANCE, RESIDUAL, SKIP, GATE, ROLE_COUNT } Role;
+typedef enum { SCALE, BIAS, MEAN, VARIANCE, RESIDUAL, SKIP, GATE, GRAD, SUM_GRAD, ROLE_COUNT } Role;
 
 static const char *const NAMES[] = {"layer_norm", "rms_norm",   "instance_norm",
                                     "group_norm", "batch_norm", "scale_shift"};
-static const char *const ROLES[] = {"scale",    "bias", "mean", "variance",
-                                    "residual", "skip", "gate"};
+static const char *const ROLES[] = {"scale", "bias", "mean", "variance", "residual",
+                                    "skip",  "gate", "grad", "sum_grad"};
 static const char *const ACTIVATIONS[] = {"relu",  "silu",      "gelu",    "gelu_tanh",
                                           "relu6", "hardswish", "sigmoid", "leaky_relu"};
 
@@ -21,7 +23,7 @@ typedef struct {
   int channel;
   int64_t groups;
   AxisSet reduced;
-  bool is_given, is_training, has_sum;
+  bool is_given, is_training, has_sum, is_gradient;
   Text attributes;
 } Norm;
 
@@ -162,6 +164,27 @@ static int draw_result_types(Draw *draw, const Norm *norm, const Value *operands
   return count;
 }
 
+// Adds `wrt`, and gives the results for it.
+static int draw_gradient_types(Draw *draw, Norm *norm, const Value *operands, uint64_t roles,
+                               Tensor *types) {
+  Text *text = attribute(norm, "wrt = [");
+  int count = 0;
+  FOR_EACH_BIT(role, roles & bits_below(GRAD) &
+                         (draw_one_in(draw, 32) ? UINT64_MAX : ~(BIT(MEAN) | BIT(VARIANCE)))) {
+    if (draw_one_in(draw, 3))
+      continue;
+    text_printf(text, "%s\"%s\"", count ? ", " : "", ROLES[role]);
+    types[count++] = operands[role].type;
+  }
+  if (count == 0 || !draw_one_in(draw, 3)) {
+    text_printf(text, "%s\"input\"", count ? ", " : "");
+    types[count++] = norm->input;
+  }
+  text_printf(text, "]");
+  draw_damage(draw, &types[draw_below(draw, count)]);
+  return count;
+}
+
 //===--- The generic form, which spells out what the custom parser would compute ---===//
 
 enum { MAX_SEGMENTS = ROLE_COUNT + 2 };
@@ -210,12 +233,18 @@ static void draw_both_segments(Draw *draw, Norm *norm, uint64_t roles, int resul
   bool takes_statistics = norm->kind == LAYER || norm->kind == BATCH;
   int32_t operands[MAX_SEGMENTS] = {1};
   int count = 1;
-  for (Role role = SCALE; role < ROLE_COUNT; role++)
+  for (Role role = SCALE; role < (norm->is_gradient ? ROLE_COUNT : GRAD); role++)
     if (takes_statistics || (role != MEAN && role != VARIANCE))
       operands[count++] = HAS_BIT(roles, role);
   draw_segments(draw, norm, "operandSegmentSizes", operands, count);
 
   int32_t results[MAX_SEGMENTS] = {0};
+  if (norm->is_gradient) {
+    for (int i = 0; i < result_count; i++)
+      results[i] = 1;
+    draw_segments(draw, norm, "resultSegmentSizes", results, 6);
+    return;
+  }
   int sum = takes_statistics ? 3 : norm->kind == RMS ? 2 : 1;
   for (int i = 0; i < sum; i++)
     results[i] = i < result_count - norm->has_sum;
@@ -242,6 +271,9 @@ Value draw_norm(Draw *draw, const Value *input) {
   roles |= norm.is_given ? BIT(MEAN) | BIT(VARIANCE) : 0;
   if (!norm.is_given && draw_one_in(draw, 64))
     roles |= BIT(MEAN);
+  norm.is_gradient = draw_one_in(draw, 5);
+  if (norm.is_gradient)
+    roles |= BIT(GRAD) | (HAS_BIT(roles, SKIP) && draw_one_in(draw, 2) ? BIT(SUM_GRAD) : 0);
   FOR_EACH_BIT(role, roles) {
     Tensor type = draw_parameter(draw, &norm, (Role)role);
     operands[role] = draw_one_in(draw, 16) ? *input : draw_source(draw, &type);
@@ -255,9 +287,16 @@ Value draw_norm(Draw *draw, const Value *input) {
   if (norm.has_sum)
     attribute(&norm, "return_sum = true");
 
-  Tensor types[5];
+  Tensor types[ROLE_COUNT];
   Value results[COUNT_OF(types)] = {0};
-  int count = draw_result_types(draw, &norm, operands, types);
+  int count = norm.is_gradient ? draw_gradient_types(draw, &norm, operands, roles, types)
+                               : draw_result_types(draw, &norm, operands, types);
+  Value outs[COUNT_OF(types)];
+  int out_count = draw_one_in(draw, 8) ? count : 0;
+  for (int i = 0; i < out_count; i++)
+    outs[i] = draw_source(draw, &types[i]);
+  Description name = describe("norm.%s%s%s", NAMES[norm.kind], norm.is_gradient ? "_grad" : "",
+                              out_count ? ".into" : "");
   for (int i = 0; i < count; i++) {
     results[i] = new_value(draw, &types[i]);
     text_printf(&draw->body, "%s%%v%d", i ? ", " : "", results[i].id);
@@ -267,18 +306,25 @@ Value draw_norm(Draw *draw, const Value *input) {
   if (draw_one_in(draw, 4)) {
     draw->has_generic_form = true;
     draw_both_segments(draw, &norm, roles, count);
-    text_printf(&draw->body, " = \"norm.%s\"(%%v%d", NAMES[norm.kind], input->id);
+    text_printf(&draw->body, " = \"%s\"(%%v%d", name.text, input->id);
     FOR_EACH_BIT(role, roles)
       text_printf(&draw->body, ", %%v%d", operands[role].id);
+    for (int i = 0; i < out_count; i++)
+      text_printf(&draw->body, ", %%v%d", outs[i].id);
     text_printf(&draw->body, ")%s", draw_generic_parts(draw));
   } else {
-    text_printf(&draw->body, " = norm.%s %%v%d", NAMES[norm.kind], input->id);
+    text_printf(&draw->body, " = %s %%v%d", name.text, input->id);
     FOR_EACH_BIT(role, roles)
       text_printf(&draw->body, " %s(%%v%d)", ROLES[role], operands[role].id);
+    for (int i = 0; i < out_count; i++)
+      text_printf(&draw->body, "%s%%v%d%s", i ? ", " : " outs(", outs[i].id,
+                  i + 1 == out_count ? ")" : "");
   }
   text_printf(&draw->body, " {%s} : (!v%d", text_string(&norm.attributes), input->id);
   FOR_EACH_BIT(role, roles)
     text_printf(&draw->body, ", !v%d", operands[role].id);
+  for (int i = 0; i < out_count; i++)
+    text_printf(&draw->body, ", !v%d", outs[i].id);
   for (int i = 0; i < count; i++)
     text_printf(&draw->body, "%s!v%d", i ? ", " : ") -> (", results[i].id);
   text_printf(&draw->body, ")\n");

@@ -71,3 +71,13 @@ func.func @overlapping_slices(%all: tensor<5x8xf32>) -> tensor<5x8xf32> {
   %new = tensor.insert_slice %y into %all[1, 0] [4, 8] [1, 1] : !x into tensor<5x8xf32>
   return %new : tensor<5x8xf32>
 }
+
+// CHECK-LABEL: @gradient_reuses_the_incoming_one
+// CHECK: %[[D:.*]] = memref.alloc(
+// CHECK: norm.layer_norm_grad.into %arg0 grad(%arg1) outs(%[[D]])
+// CHECK: norm.rms_norm_grad.into %arg0 grad(%[[D]]) outs(%[[D]])
+func.func @gradient_reuses_the_incoming_one(%x: !x, %dy: !x) -> !x {
+  %a = norm.layer_norm_grad %x grad(%dy) : (!x, !x) -> !x
+  %b = norm.rms_norm_grad %x grad(%a) : (!x, !x) -> !x
+  return %b : !x
+}

@@ -77,3 +77,23 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+!op = !transform.any_op
+!x = tensor<4x8xf32>
+
+func.func @summed(%x: !x, %g: tensor<8xf32>) -> (!x, tensor<8xf32>) {
+  // CHECK: error: 'norm.rms_norm_grad' op can't be tiled along axis 0, which the gradient of scale is summed over
+  %dx, %dg = norm.rms_norm_grad %x scale(%g) grad(%x) {wrt = ["input", "scale"]}
+      : (!x, tensor<8xf32>, !x) -> (!x, tensor<8xf32>)
+  return %dx, %dg : !x, tensor<8xf32>
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %norm = transform.structured.match ops{["norm.rms_norm_grad"]} in %root : (!op) -> !op
+    %tile, %loop = transform.structured.tile_using_for %norm tile_sizes [2, 0] : (!op) -> (!op, !op)
+    transform.yield
+  }
+}

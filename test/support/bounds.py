@@ -14,7 +14,9 @@ def allowed_error(result, element, input_element, relative=RELATIVE_BOUND):
     if result.name == "sum":
         return result.slack
     arithmetic = arithmetic_type(input_element)
-    bound = result.slack + relative[arithmetic] * (1 + np.abs(result.values) + result.deviation)
+    bound = result.slack + relative[arithmetic] * (
+        result.size + np.abs(result.values) + result.deviation
+    )
     if element not in (arithmetic, "f64"):
         bound = bound + unit_in_last_place(result.values, element)
     return bound

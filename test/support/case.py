@@ -6,7 +6,18 @@ import numpy as np
 
 from .element_types import arithmetic_type, round_to
 
-OPERAND_ORDER = ("x", "scale", "bias", "mean", "variance", "residual", "skip", "gate")
+OPERAND_ORDER = (
+    "x",
+    "scale",
+    "bias",
+    "mean",
+    "variance",
+    "residual",
+    "skip",
+    "gate",
+    "grad",
+    "sum_grad",
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,7 @@ class Case:
 
     `statistics` asks for the op's further results: True, or their element type.
     `output_type` and `sum_type` are the element types of y and s, if not that of x.
+    With `grad`, the case is the op's gradient.
     `literal` lists the leading results as a person would write them down.
     """
 
@@ -66,11 +78,22 @@ class Case:
         }
         self.attributes = {key: keywords[key] for key in keywords if key not in OPERAND_ORDER}
         self.x = self.operands["x"]
+        self.is_gradient = "grad" in self.operands
+        self.full_name = f"norm.{op}{'_grad' * self.is_gradient}"
+        sum_type = self.attributes.get("return_sum") and sum_type
+        if self.is_gradient:
+            output_type = self.operands["grad"].type.element
+            sum_type = self.operands.get("sum_grad", self.x).type.element
         self.output_type = output_type or self.x.type.element
-        self.sum_type = (self.attributes.get("return_sum") and sum_type) or self.x.type.element
+        self.sum_type = sum_type or self.x.type.element
         self.arithmetic = arithmetic_type(self.x.type.element, self.output_type, self.sum_type)
 
+    def differentiated_roles(self):
+        return ["x" if name == "input" else name for name in self.attributes.get("wrt", ["input"])]
+
     def result_types(self):
+        if self.is_gradient:
+            return [self.operands[role].type for role in self.differentiated_roles()]
         x = self.x.type
         types = [replace(x, element=self.output_type)]
         if self.statistics and self.op == "batch_norm":
@@ -93,8 +116,8 @@ class Case:
         named = "".join(f" {role}(%{role})" for role in self.operands if role != "x")
         attributes = ", ".join(f"{key} = {_attribute(v)}" for key, v in self.attributes.items())
         if outs:
-            return f"norm.{self.op}.into %x{named} outs({', '.join(outs)}) {{{attributes}}}"
-        return f"norm.{self.op} %x{named} {{{attributes}}}"
+            return f"{self.full_name}.into %x{named} outs({', '.join(outs)}) {{{attributes}}}"
+        return f"{self.full_name} %x{named} {{{attributes}}}"
 
     def function(self, name):
         arguments = ", ".join(f"%{role}: {t.type}" for role, t in self.operands.items())
@@ -115,6 +138,8 @@ def _attribute(value):
         return str(value).lower()
     if isinstance(value, str):
         return f'"{value}"'
+    if isinstance(value, list) and value and isinstance(value[0], str):
+        return f"[{', '.join(map(_attribute, value))}]"
     if isinstance(value, list):
         return f"array<i64: {', '.join(map(str, value))}>" if value else "array<i64>"
     if isinstance(value, float | TypedFloat):

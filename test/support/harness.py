@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import bounds, reference
+from . import bounds, gradient_reference
 from .runners import CompiledRunner, EmulatedRunner, NormRunRunner, RunError, run_tool
 
 PATHS = ("simd", "linalg", "decomposed-simd", "decomposed-linalg")
@@ -95,7 +95,7 @@ def check(cases, options):
     with tempfile.TemporaryDirectory() as folder:
         loaded = {path: _load_cases(cases, path, folder, options) for path in options.paths}
         for index, case in enumerate(cases):
-            expected = reference.evaluate(case)
+            expected = gradient_reference.evaluate(case)
             for path in loaded:
                 if problems := _problems(case, path, loaded[path][index], expected):
                     _report(case, path, problems)

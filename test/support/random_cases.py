@@ -12,6 +12,7 @@ from .element_types import TYPES
 OPS = ("layer_norm", "rms_norm", "instance_norm", "group_norm", "batch_norm", "scale_shift")
 CHANNEL_OPS = ("instance_norm", "group_norm", "batch_norm")
 ACTIVATIONS = ("relu", "silu", "gelu", "gelu_tanh", "relu6", "hardswish", "sigmoid", "leaky_relu")
+DIFFERENTIABLE = ("scale", "bias", "residual", "skip", "gate")
 MAX_ELEMENTS = 150_000
 
 TINY = (1, 2, 3, 4, 5, 7)
@@ -46,6 +47,7 @@ class Domain:
 
     types: tuple = TYPES
     farthest_mean: float = math.inf  # in deviations
+    most_elements: int = MAX_ELEMENTS
 
 
 EVERYTHING = Domain()
@@ -62,7 +64,9 @@ class _Draw(random.Random):
         return self.random() < probability
 
     def element(self, choices):
-        return self.choice([each for each in choices if each in self.domain.types])
+        return self.choice(
+            [each for each in choices if each in self.domain.types] or self.domain.types
+        )
 
     def spelling(self, axis, rank):
         return axis - rank if self.chance(0.3) else axis
@@ -82,7 +86,7 @@ def _layout(draw):
         else:
             layout = draw.choice(list(LAYOUTS.values()))
         shape = [draw.choice(sizes) for _, sizes in layout]
-        if math.prod(shape) <= MAX_ELEMENTS:
+        if math.prod(shape) <= draw.domain.most_elements:
             break
     if draw.chance(0.06):
         shape[draw.randrange(len(shape))] = 0
@@ -125,9 +129,9 @@ class _Operands:
         # scale_shift subtracts nothing, so its bound holds for inputs of order 1.
         self.center = self.deviation * draw.choice((0, 1) if op == "scale_shift" else far)
         values = draw.data.normal(self.center, self.deviation, shape)
-        self.x = Tensor(values, self.element, self._dynamic(range(len(shape))))
+        self.x = Tensor(values, self.element, self.dynamic(range(len(shape))))
 
-    def _dynamic(self, axes):
+    def dynamic(self, axes):
         return [axis for axis in axes if self.draw.chance(self.dynamic_chance)]
 
     def per_channel(self):
@@ -170,7 +174,7 @@ class _Operands:
             values = draw.data.normal(0, self.deviation, shape)
         else:
             values = draw.data.uniform(-2, 2, shape)
-        return Tensor(values, element, self._dynamic(full_axes))
+        return Tensor(values, element, self.dynamic(full_axes))
 
     def running_statistic(self, role):
         shape, axes = self.per_channel()
@@ -227,8 +231,24 @@ def _gate_keywords(draw, operands):
     return keywords
 
 
-def random_case(seed, index, domain=EVERYTHING):
-    """A case depends on nothing but its seed, its index and its domain."""
+def _gradient_keywords(draw, operands, keywords):
+    """Turns those of a forward op into its gradient's."""
+    keywords.pop("statistics", None)
+    types = {"grad": keywords.pop("output_type", None), "sum_grad": keywords.pop("sum_type", None)}
+    for role in ["grad", "sum_grad"][: 1 + bool(keywords.get("return_sum"))]:
+        shape, axes = operands.broadcast("skip") if draw.chance(0.3) else (operands.shape, [])
+        values = draw.data.normal(draw.choice((0, 0, 0, 0.5)), 1, shape)
+        dynamic = operands.x.type.dynamic if shape is operands.shape else operands.dynamic(axes)
+        keywords[role] = Tensor(values, types[role] or operands.element, dynamic)
+    names = ["input", *(role for role in DIFFERENTIABLE if role in keywords)]
+    if draw.chance(0.5):
+        keywords["wrt"] = names
+    elif draw.chance(0.8):
+        keywords["wrt"] = draw.sample(names, draw.randint(1, len(names)))
+
+
+def random_case(seed, index, domain=EVERYTHING, is_gradient=False):
+    """A case depends on nothing but these arguments."""
     draw = _Draw(seed, index, domain)
     op = draw.choices(OPS, weights=(5, 2, 2, 4, 4, 1))[0]
     shape, reduced = _layout(draw)
@@ -257,4 +277,6 @@ def random_case(seed, index, domain=EVERYTHING):
         # A half type would lose the deviations from a far mean, or overflow.
         if draw.chance(0.2) and (result == "output_type" or abs(operands.center) <= 100):
             keywords[result] = draw.element(TYPES)
+    if is_gradient:
+        _gradient_keywords(draw, operands, keywords)
     return Case(f"random-{seed}-{index}", op, operands.x, **keywords)

@@ -27,6 +27,7 @@ class Result:
     values: np.ndarray
     deviation: np.ndarray | float = 0.0  # of the data behind a mean, whose error grows with it
     slack: np.ndarray | float = 0.0  # what the error of an input gate's activation can add
+    size: np.ndarray | float = 1.0  # of its terms, which the bound is relative to
 
 
 def activate(case, attribute, values):
@@ -63,7 +64,7 @@ def _channel_axis(case):
     return case.attributes.get("channel_axis", 1) % case.x.values.ndim
 
 
-def _parameter(case, role):
+def parameter(case, role):
     """Gives the operand in a shape that NumPy broadcasts as the op does."""
     tensor = case.operands[role]
     values = tensor.values
@@ -75,30 +76,30 @@ def _parameter(case, role):
     return values.reshape([values.size if axis == channel else 1 for axis in range(len(shape))])
 
 
-def _gates_at(case, place):
+def gates_at(case, place):
     return "gate" in case.operands and case.attributes.get("gate_at", "output") == place
 
 
-def _gate(case, place):
-    if not _gates_at(case, place):
+def gate_factor(case, place):
+    if not gates_at(case, place):
         return 1.0
-    return activate(case, "gate_activation", _parameter(case, "gate"))
+    return activate(case, "gate_activation", parameter(case, "gate"))
 
 
-def _source(case):
+def source(case):
     """Gives s, and how far the error of the gate's activation can move it."""
-    roles = {"x", "skip", "gate" * _gates_at(case, "input")} & set(case.operands)
+    roles = {"x", "skip", "gate" * gates_at(case, "input")} & set(case.operands)
     wide = arithmetic_type(case.sum_type, *(case.operands[role].type.element for role in roles))
 
     def gated_by(gate):
         s = round_to(case.x.values * gate, wide)
         if "skip" in roles:
-            s = round_to(s + _parameter(case, "skip"), wide)
+            s = round_to(s + parameter(case, "skip"), wide)
         return round_to(s, case.sum_type)
 
     if roles == {"x"}:
         return case.x.values, 0.0
-    gate = _gate(case, "input")
+    gate = gate_factor(case, "input")
     s = gated_by(gate)
     if "gate" not in roles or "gate_activation" not in case.attributes:
         return s, 0.0
@@ -158,7 +159,7 @@ def normalize(case, s):
     if case.op == "scale_shift":
         return s, 1.0, []
     if has_given_statistics(case):
-        mean, variance = (_with_range(_parameter(case, role)) for role in ("mean", "variance"))
+        mean, variance = (with_range(parameter(case, role)) for role in ("mean", "variance"))
         deviation = np.sqrt(variance + epsilon)
         return (s - mean) / deviation, 1 / deviation, []
 
@@ -175,28 +176,36 @@ def normalize(case, s):
     return (centered / deviation).reshape(s.shape), (1 / deviation).reshape(s.shape), results
 
 
-def _pass_on_slack(case, s, slack, normalized, inverse, statistics):
-    """Gives y's slack, and sets that of the statistics.
+def computes_statistics(case):
+    return case.op != "scale_shift" and not has_given_statistics(case)
 
-    The mean and the deviation each move by no more than the root mean square of the slack in s.
-    """
-    if case.op != "scale_shift" and not has_given_statistics(case):
-        slack_squared = np.square(slack)
+
+def normalized_slack(case, slack, normalized, inverse):
+    """The mean and the deviation each move by no more than the root mean square of s's slack."""
+    if computes_statistics(case):
+        slack = slack + (1 + np.abs(normalized)) * np.sqrt(fiber_mean(case, np.square(slack)))
+    return slack * inverse
+
+
+def _pass_on_slack(case, s, slack, normalized, inverse, statistics):
+    """Gives y's slack, and sets that of the statistics."""
+    if statistics:
         grouped, axes = _grouping(case)
-        moved = np.sqrt(_mean(slack_squared.reshape(grouped), axes))
+        moved = np.sqrt(_mean(np.square(slack).reshape(grouped), axes))
         deviation = np.sqrt(_center(s.reshape(grouped), axes, subtracts_mean(case))[2])
         for each in statistics:
             # An unbiased variance is up to twice the other.
             own = moved if "mean" in each.name else 2 * moved * (2 * deviation + moved)
             each.slack = np.nan_to_num(own.reshape(each.values.shape))
-        slack = slack + (1 + np.abs(normalized)) * np.sqrt(fiber_mean(case, slack_squared))
     steepest = 1.5 if "activation" in case.attributes else 1
     steepest = max(steepest, abs(float(case.attributes.get("negative_slope", 0))))
-    scale = _parameter(case, "scale") if "scale" in case.operands else 1
-    return (slack * inverse * np.abs(scale) * steepest).astype(float)
+    scale = parameter(case, "scale") if "scale" in case.operands else 1
+    return (normalized_slack(case, slack, normalized, inverse) * np.abs(scale) * steepest).astype(
+        float
+    )
 
 
-def _with_range(values):
+def with_range(values):
     """Takes values whose squares may leave f64 to the C type long double, which holds them."""
     is_extreme = np.abs(np.frexp(values)[1]).max(initial=0) > 400
     return values.astype(np.longdouble) if is_extreme else values
@@ -205,17 +214,17 @@ def _with_range(values):
 def before_activation(case, normalized):
     for role, apply in (("scale", np.multiply), ("bias", np.add), ("residual", np.add)):
         if role in case.operands:
-            normalized = apply(normalized, _parameter(case, role))
+            normalized = apply(normalized, parameter(case, role))
     return normalized.astype(float, copy=False)
 
 
 def evaluate(case):
-    """Gives the op's results, unrounded."""
+    """Gives a forward op's results, unrounded."""
     with np.errstate(all="ignore"):
-        s, slack = _source(case)
-        normalized, inverse, statistics = normalize(case, _with_range(s))
+        s, slack = source(case)
+        normalized, inverse, statistics = normalize(case, with_range(s))
         y = activate(case, "activation", before_activation(case, normalized))
-        y = Result("y", y * _gate(case, "output"))
+        y = Result("y", y * gate_factor(case, "output"))
         statistics = [
             Result(each.name, each.values.astype(float), np.float64(each.deviation))
             for each in statistics

@@ -1,5 +1,5 @@
 add_executable(norm-run
-  arguments.c bench.c call.c check.c cpu_device.c entry.c main.c random_arguments.c reference.c
+  arguments.c bench.c call.c check.c cpu_device.c entry.c main.c random_arguments.c gradient_reference.c indexing.c reference.c
   results.c webgpu_device.c)
 target_link_libraries(norm-run PRIVATE norm_tool_common ${CMAKE_DL_LIBS})
 

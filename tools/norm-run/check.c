@@ -16,8 +16,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-// An op's operands and then its results.
-enum { SLOT_COUNT = OPERAND_COUNT + RESULT_COUNT, MOST_REPORTED_OPS = 5 };
+// An op's operands and then its results, and how many of those one op can have.
+enum {
+  SLOT_COUNT = OPERAND_COUNT + RESULT_COUNT,
+  MOST_SLOTS = OPERAND_COUNT + MAX_RESULTS,
+  MOST_REPORTED_OPS = 5
+};
 
 // What is kept of an op once it has been lowered away.
 typedef struct {
@@ -61,6 +65,8 @@ struct Checker {
 //===--- Comparing ---===//
 
 static double slack_of(const ReferenceOutput *reference, Result result, int64_t i) {
+  if (result_info(result)->is_gradient)
+    return array_get(&reference->gradient_slack[result], i);
   if (!reference->sum_slack.data)
     return 0;
   if (result == RESULT_OUTPUT || result == RESULT_SUM)
@@ -78,14 +84,16 @@ static double allowed_error(const WatchedOp *watched, const ReferenceOutput *ref
   if (result == RESULT_SUM)
     return slack;
   double expected = array_get(&reference->results[result], i);
-  double deviation = result == RESULT_MEAN ? array_get(&reference->deviation, i) : 0;
-  const NormOp *op = &watched->op;
-  Element arithmetic =
-      element_for_arithmetic(watched->elements[OPERAND_INPUT],
-                             element_for_arithmetic(op->output_element, op->sum_element));
+  double size = result == RESULT_MEAN ? 1 + array_get(&reference->deviation, i) : 1;
+  if (result_info(result)->is_gradient)
+    size = array_get(&reference->gradient_size[result], i);
+  Element arithmetic = ELEMENT_F32;
+  FOR_EACH_BIT(slot, BIT(OPERAND_INPUT) | BIT(OPERAND_GRAD) | BIT(OPERAND_SUM_GRAD) |
+                         BIT(OPERAND_COUNT + RESULT_OUTPUT) | BIT(OPERAND_COUNT + RESULT_SUM))
+    arithmetic = element_for_arithmetic(arithmetic, watched->elements[slot]);
   Element stored = watched->elements[OPERAND_COUNT + result];
   double relative = arithmetic == ELEMENT_F64 ? 1e-12 : watched->checker->device->f32_bound;
-  double bound = slack + relative * (1 + fabs(expected) + deviation);
+  double bound = slack + relative * (size + fabs(expected));
   bool is_narrower = stored != arithmetic && stored != ELEMENT_F64;
   return is_narrower ? bound + unit_in_last_place(expected, stored) : bound;
 }
@@ -123,7 +131,7 @@ static bool compare_result(const WatchedOp *watched, Result result, const Array 
     if (is_right(watched->checker, array_get(actual, i), value, bound, actual->element) ||
         wrong_count++ > 0)
       continue;
-    text_printf(&first_wrong, "%s[", NAMES[result]);
+    text_printf(&first_wrong, "%s[", NAMES[result] ? NAMES[result] : result_info(result)->name);
     append_coordinates(&first_wrong, &actual->shape, i);
     text_printf(&first_wrong, "] is %.17g, but should be %.17g", array_get(actual, i), value);
     if (isfinite(bound))
@@ -131,7 +139,7 @@ static bool compare_result(const WatchedOp *watched, Result result, const Array 
   }
   if (wrong_count > 0 && watched->checker->failed_count < MOST_REPORTED_OPS)
     error_at(watched->location, "%s: %s; %" PRId64 " of %" PRId64 " values are wrong",
-             op_info(watched->op.kind)->name, text_string(&first_wrong), wrong_count,
+             norm_op_info(&watched->op)->name, text_string(&first_wrong), wrong_count,
              actual->count);
   text_deinit(&first_wrong);
   return wrong_count == 0;
@@ -140,7 +148,8 @@ static bool compare_result(const WatchedOp *watched, Result result, const Array 
 static void compare_op(WatchedOp *watched, const Array *arrays) {
   ReferenceOutput reference;
   double gate_error = watched->checker->device->f32_bound / 10;
-  bool ok = reference_evaluate(&watched->op, arrays, gate_error, &reference);
+  bool ok = (watched->op.is_gradient ? reference_differentiate : reference_evaluate)(
+      &watched->op, arrays, gate_error, &reference);
   for (Result result = RESULT_OUTPUT; ok && result < RESULT_COUNT; result++)
     ok = compare_result(watched, result, &arrays[OPERAND_COUNT + result], &reference);
   reference_output_deinit(&reference);
@@ -167,18 +176,18 @@ static Array view_of(const MemRef *descriptor, Element element, int rank) {
   return array;
 }
 
-static void observe(WatchedOp *watched, const MemRef *input, const MemRef *scale,
-                    const MemRef *bias, const MemRef *given_mean, const MemRef *given_variance,
-                    const MemRef *residual, const MemRef *skip, const MemRef *gate,
-                    const MemRef *output, const MemRef *mean, const MemRef *variance,
-                    const MemRef *sum) {
-  const MemRef *descriptors[] = {input, scale, bias,   given_mean, given_variance, residual,
-                                 skip,  gate,  output, mean,       variance,       sum};
-  _Static_assert(COUNT_OF(descriptors) == SLOT_COUNT, "one parameter for each slot");
+// It takes the slots that the op has, in their order, and ignores the rest.
+static void observe(WatchedOp *watched, const MemRef *a, const MemRef *b, const MemRef *c,
+                    const MemRef *d, const MemRef *e, const MemRef *f, const MemRef *g,
+                    const MemRef *h, const MemRef *i, const MemRef *j, const MemRef *k,
+                    const MemRef *l, const MemRef *m, const MemRef *n, const MemRef *o,
+                    const MemRef *p) {
+  const MemRef *descriptors[] = {a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p};
+  _Static_assert(COUNT_OF(descriptors) == MOST_SLOTS, "one parameter for each slot");
   Array arrays[SLOT_COUNT] = {0};
-  for (int slot = 0; slot < SLOT_COUNT; slot++)
+  for (int slot = 0, next = 0; slot < SLOT_COUNT; slot++)
     if (watched->elements[slot] != ELEMENT_NONE)
-      arrays[slot] = view_of(descriptors[slot], watched->elements[slot], watched->ranks[slot]);
+      arrays[slot] = view_of(descriptors[next++], watched->elements[slot], watched->ranks[slot]);
   pthread_mutex_lock(&watched->checker->lock);
   if (!watched->has_failed)
     compare_op(watched, arrays);
@@ -218,8 +227,8 @@ bool checker_conclude(const Checker *checker, FILE *stream) {
 static MlirOperation declare_observer(Builder b, MlirModule module, const char *name,
                                       MlirType type) {
   // Unless it is told, bufferization assumes that an unknown function writes its arguments.
-  MlirAttribute arguments[1 + SLOT_COUNT] = {ir_parse_attribute(&b, "{}")};
-  for (int slot = 0; slot < SLOT_COUNT; slot++)
+  MlirAttribute arguments[1 + MOST_SLOTS] = {ir_parse_attribute(&b, "{}")};
+  for (int slot = 0; slot < MOST_SLOTS; slot++)
     arguments[1 + slot] = ir_parse_attribute(&b, "{bufferization.access = \"read\"}");
   mlirRewriterBaseSetInsertionPointToEnd(b.rewriter, mlirModuleGetBody(module));
   return ir_op(
@@ -233,7 +242,7 @@ static MlirOperation declare_observer(Builder b, MlirModule module, const char *
 
 static MlirOperation observer_for(Checker *checker, Builder b, MlirModule module,
                                   const MlirValue *arguments) {
-  MlirType types[1 + SLOT_COUNT];
+  MlirType types[1 + MOST_SLOTS];
   for (int i = 0; i < COUNT_OF(types); i++)
     types[i] = type_of(arguments[i]);
   MlirType type = mlirFunctionTypeGet(b.context, COUNT_OF(types), types, 0, NULL);
@@ -273,14 +282,14 @@ static void watch(Checker *checker, NormOp op) {
 static void call_observer(WatchedOp *watched, MlirModule module, MlirRewriterBase rewriter) {
   MlirOperation next = mlirOperationGetNextInBlock(watched->op.operation);
   Builder b = builder_before(rewriter, next);
-  MlirValue arguments[1 + SLOT_COUNT] = {
+  MlirValue arguments[1 + MOST_SLOTS] = {
       ir_value(&b, "arith.constant", RESULTS(ir_integer_type(&b, 64)),
                ATTRIBUTES({"value", ir_integer_attribute(&b, 64, (int64_t)(intptr_t)watched)}))};
-  for (int slot = 0; slot < SLOT_COUNT; slot++) {
-    MlirValue value = slot_value(&watched->op, slot);
-    // The input stands in for an absent slot, so that one C function serves every op.
-    arguments[1 + slot] = value.ptr ? value : watched->op.operands[OPERAND_INPUT];
-  }
+  // The input fills up the list, so that one C function serves every op.
+  fill_values(arguments + 1, MOST_SLOTS, watched->op.operands[OPERAND_INPUT]);
+  for (int slot = 0, count = 0; slot < SLOT_COUNT; slot++)
+    if (slot_value(&watched->op, slot).ptr)
+      arguments[++count] = slot_value(&watched->op, slot);
   MlirOperation observer = observer_for(watched->checker, b, module, arguments);
   b = builder_before(rewriter, next);
   ir_call(&b, observer, arguments, COUNT_OF(arguments));
@@ -347,7 +356,7 @@ static bool instrument(Checker *checker, MlirModule module, const OpList *ops) {
   // An op that doesn't match is unranked, which the lowering reports.
   NormOp op;
   for (size_t i = 0; i < ops->count; i++)
-    if (norm_op_match_or_twin(ops->ops[i], &op) && mlirOperationGetNextInBlock(op.operation).ptr) {
+    if (norm_op_match_any(ops->ops[i], &op) && mlirOperationGetNextInBlock(op.operation).ptr) {
       if (norm_op_is_on_buffers(&op))
         return op_error(op.operation,
                         "can't be checked on memrefs; use --check before bufferizing");
@@ -374,7 +383,7 @@ Checker *checker_create(MlirModule module, const char *function, const Device *d
       isolate_function(module, function_named(module, string_ref(function))) &&
       (device->has_callbacks ||
        mlirLogicalResultIsSuccess(normRunPasses(module, "inline{default-pipeline=},symbol-dce"))) &&
-      op_list_collect(&ops, mlirModuleGetOperation(module), is_norm_op_or_twin) &&
+      op_list_collect(&ops, mlirModuleGetOperation(module), is_any_norm_op) &&
       instrument(checker, module, &ops);
   op_list_deinit(&ops);
   if (ok)

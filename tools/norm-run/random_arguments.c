@@ -114,7 +114,7 @@ static bool is_variance(MlirValue value, MlirModule module, int depth_left) {
     return false;
   FOR_EACH_USE(use, value) {
     NormOp op;
-    if (norm_op_match_or_twin(mlirOpOperandGetOwner(use), &op)
+    if (norm_op_match_any(mlirOpOperandGetOwner(use), &op)
             ? mlirValueEqual(op.operands[OPERAND_VARIANCE], value)
             : is_variance(forwarded_value(use, module), module, depth_left - 1))
       return true;

@@ -1,89 +1,10 @@
 #include "tools/norm-run/reference.h"
 
 #include "tools/common/report.h"
+#include "tools/norm-run/indexing.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-//===--- Indexing ---===//
-
-// Maps each element of the input to one of `count` places. Along each axis, runs of elements share
-// a place, and the next run is a stride further.
-typedef struct {
-  int64_t runs[MAX_RANK];
-  int64_t strides[MAX_RANK];
-  int64_t count;
-} Mapping;
-
-// `places` has the input's rank, and sizes that divide the input's.
-static Mapping map_onto(const Shape *input, const Shape *places) {
-  Mapping mapping = {.count = shape_count(places, ALL_AXES(places->rank))};
-  for (int axis = 0; axis < input->rank; axis++) {
-    int64_t size = places->sizes[axis];
-    mapping.runs[axis] = size > 0 ? input->sizes[axis] / size : 1;
-    mapping.strides[axis] = size == 1 ? 0 : shape_count(places, ~ALL_AXES(axis + 1));
-  }
-  return mapping;
-}
-
-// Visits the input's elements in row-major order.
-typedef struct {
-  const Array *input;
-  int64_t index;
-  int64_t coordinates[MAX_RANK];
-} Cursor;
-
-static bool is_inside(const Cursor *at) {
-  return at->index < at->input->count;
-}
-
-static void advance(Cursor *at) {
-  at->index++;
-  for (int axis = at->input->shape.rank - 1; axis >= 0; axis--) {
-    if (++at->coordinates[axis] < at->input->shape.sizes[axis])
-      return;
-    at->coordinates[axis] = 0;
-  }
-}
-
-static int64_t place_of(const Cursor *at, const Mapping *mapping) {
-  int64_t place = 0;
-  for (int axis = 0; axis < at->input->shape.rank; axis++)
-    if (mapping->strides[axis] != 0)
-      place += at->coordinates[axis] / mapping->runs[axis] * mapping->strides[axis];
-  return place;
-}
-
-static bool has_channels(const NormOp *op) {
-  return op->kind == OP_INSTANCE_NORM || op->kind == OP_GROUP_NORM || op->kind == OP_BATCH_NORM;
-}
-
-// One value per group needs no case of its own: it is a run of channels to each place.
-static Mapping map_parameter(const NormOp *op, const Shape *input, const Shape *parameter) {
-  Shape places = *input;
-  int first =
-      parameter->rank == 1 && has_channels(op) ? op->channel_axis : input->rank - parameter->rank;
-  for (int axis = 0; axis < input->rank; axis++) {
-    bool is_covered = axis >= first && axis < first + parameter->rank;
-    places.sizes[axis] = is_covered ? parameter->sizes[axis - first] : 1;
-  }
-  return map_onto(input, &places);
-}
-
-static Shape statistics_shape(const NormOp *op, const Shape *input) {
-  Shape shape = *input;
-  for (int axis = 0; axis < input->rank; axis++) {
-    bool is_kept = has_channels(op)
-                       ? axis == op->channel_axis || (axis == 0 && op->kind != OP_BATCH_NORM)
-                       : !HAS_BIT(op->axes, axis);
-    shape.sizes[axis] = is_kept ? input->sizes[axis] : 1;
-  }
-  if (op->kind == OP_GROUP_NORM)
-    shape.sizes[op->channel_axis] = op->num_groups;
-  return shape;
-}
-
-//===--- Evaluation ---===//
 
 typedef struct {
   const NormOp *op;
@@ -108,7 +29,7 @@ static Cursor first_element(const Evaluation *evaluation) {
   return (Cursor){&evaluation->operands[OPERAND_INPUT]};
 }
 
-static double activate(const NormOp *op, Activation activation, double y) {
+double reference_activate(const NormOp *op, Activation activation, double y) {
   switch (activation) {
   case ACTIVATION_RELU:
     return y < 0 ? 0 : y;
@@ -121,7 +42,7 @@ static double activate(const NormOp *op, Activation activation, double y) {
   case ACTIVATION_RELU6:
     return y < 0 ? 0 : y > 6 ? 6 : y;
   case ACTIVATION_HARDSWISH:
-    return y * (activate(op, ACTIVATION_RELU6, y + 3) / 6);
+    return y * (reference_activate(op, ACTIVATION_RELU6, y + 3) / 6);
   case ACTIVATION_SIGMOID:
     return 1 / (1 + exp(-y));
   case ACTIVATION_LEAKY_RELU:
@@ -139,7 +60,7 @@ static bool gates_at(const Evaluation *evaluation, GateAt place) {
 static double gate_at(const Evaluation *evaluation, GateAt place, const Cursor *at) {
   const NormOp *op = evaluation->op;
   return gates_at(evaluation, place)
-             ? activate(op, op->gate_activation, operand_at(evaluation, OPERAND_GATE, at))
+             ? reference_activate(op, op->gate_activation, operand_at(evaluation, OPERAND_GATE, at))
              : 1;
 }
 
@@ -319,7 +240,8 @@ static void finish_output(const Evaluation *evaluation, bool has_given_statistic
     if (has(evaluation, OPERAND_RESIDUAL))
       y += operand_at(evaluation, OPERAND_RESIDUAL, &at);
     values_of(evaluation, RESULT_OUTPUT)[at.index] =
-        activate(op, op->activation, (double)y) * gate_at(evaluation, GATE_AT_OUTPUT, &at);
+        reference_activate(op, op->activation, (double)y) *
+        gate_at(evaluation, GATE_AT_OUTPUT, &at);
     scale_slack(evaluation, &at, steepest);
   }
 }
@@ -348,8 +270,11 @@ bool reference_evaluate(const NormOp *op, const Array *operands, double gate_err
 }
 
 void reference_output_deinit(ReferenceOutput *output) {
-  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
+  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++) {
     array_deinit(&output->results[result]);
+    array_deinit(&output->gradient_size[result]);
+    array_deinit(&output->gradient_slack[result]);
+  }
   array_deinit(&output->deviation);
   array_deinit(&output->sum_slack);
   array_deinit(&output->output_slack);

@@ -16,6 +16,10 @@ typedef struct {
   Array output_slack;
   // The same for each mean, and each deviation. Zero without such a gate.
   Array mean_slack;
+  // For each gradient: how large its terms are, and how far it may be off because of that gate or
+  // because an activation is so near a kink that rounding picks the side.
+  Array gradient_size[RESULT_COUNT];
+  Array gradient_slack[RESULT_COUNT];
 } ReferenceOutput;
 
 // `operands` is indexed by Operand, and absent ones are zeroed. Deinitialize the output even after
@@ -23,6 +27,9 @@ typedef struct {
 // `gate_error` is that of an activation in f32, relative to 1 + its value.
 bool reference_evaluate(const NormOp *op, const Array *operands, double gate_error,
                         ReferenceOutput *output);
+bool reference_differentiate(const NormOp *op, const Array *operands, double gate_error,
+                             ReferenceOutput *output);
+double reference_activate(const NormOp *op, Activation activation, double y);
 void reference_output_deinit(ReferenceOutput *output);
 
 #endif

@@ -119,6 +119,35 @@ NormOpSpec normOpSpecDefaults(NormOpKind kind, MlirValue input);
 // dialect, which must already be loaded if a pass is running in the context.
 MlirOperation normOpCreate(const NormOpSpec *spec, MlirLocation location);
 
+// The operands that have a gradient.
+typedef enum NormOperand {
+  NormOperandInput,
+  NormOperandScale,
+  NormOperandBias,
+  NormOperandResidual,
+  NormOperandSkip,
+  NormOperandGate,
+} NormOperand;
+
+// What a _grad op has beyond its forward op.
+typedef struct NormGradSpec {
+  MlirValue grad;
+  // Null where absent.
+  MlirValue sumGrad;
+  // The op has a result for each. Null for the input alone.
+  const NormOperand *wrt;
+  intptr_t numWrt;
+  // Null, or a destination for each result.
+  const MlirValue *outs;
+  int64_t reserved[8];
+} NormGradSpec;
+
+NormGradSpec normGradSpecDefaults(MlirValue grad);
+
+// Creates the gradient of the op that `forward` specifies, as normOpCreate does that op. The fields
+// of `forward` that describe only its results are ignored.
+MlirOperation normGradOpCreate(const NormOpSpec *forward, const NormGradSpec *spec, MlirLocation location);
+
 //===--- Options ---===//
 
 // Those of norm-optimize, in docs/passes.md.

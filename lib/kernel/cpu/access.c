@@ -14,6 +14,10 @@ Value in_lane_order(const CpuKernel *k, Place place, Value vector) {
   return is_interleaved(k, place) ? ir_evens_then_odds(k->b, vector) : vector;
 }
 
+Value in_memory_order(const CpuKernel *k, Place place, Value vector) {
+  return is_interleaved(k, place) ? ir_interleave_halves(k->b, vector) : vector;
+}
+
 Scope empty_scope(const CpuKernel *k) {
   const Recipe *recipe = k->recipe;
   MathStyle style = {.expands_exp = true, .expands_erf = true, .expands_bf16 = true};
@@ -24,7 +28,7 @@ Scope empty_scope(const CpuKernel *k) {
 }
 
 // Only a plan of scalars meets a stride other than 1 here.
-static Value offset_of(const CpuKernel *k, int tensor, Place place) {
+Value offset_at(const CpuKernel *k, int tensor, Place place) {
   int layout = k->layouts[tensor];
   Value steps = place.lanes->offset;
   if (HAS_BIT(k->recipe->tensors[tensor].jumps, place.dim))
@@ -38,7 +42,7 @@ static Value load(const CpuKernel *k, int tensor, Place place, MathStyle style) 
   Value buffer = k->buffers[tensor];
   if (!place.lanes || !HAS_BIT(row->varies, place.dim))
     return ir_widen(b, ir_load(b, buffer, place.start->offsets[k->layouts[tensor]], 1), style);
-  Value stored = ir_load(b, buffer, offset_of(k, tensor, place), place.lanes->lanes);
+  Value stored = ir_load(b, buffer, offset_at(k, tensor, place), place.lanes->lanes);
   if (is_interleaved(k, place) && row->element == ELEMENT_BF16)
     return bf16_widen_interleaved(b, stored);
   return in_lane_order(k, place, ir_widen(b, stored, style));
@@ -53,8 +57,7 @@ static Value narrow(const CpuKernel *k, Value value, Element element, Place plac
                     MathStyle style) {
   Builder *b = k->b;
   if (element != ELEMENT_BF16)
-    return ir_convert(b, is_interleaved(k, place) ? ir_interleave_halves(b, value) : value,
-                      element);
+    return ir_convert(b, in_memory_order(k, place, value), element);
   return is_interleaved(k, place) ? bf16_narrow_interleaved(b, value, style.guards_nan)
                                   : bf16_narrow(b, value, style.guards_nan);
 }
@@ -68,7 +71,7 @@ void store_tensors(const CpuKernel *k, TensorSet tensors, Place place, const Sco
   int lanes = place.lanes->lanes;
   FOR_EACH_BIT(tensor, tensors) {
     Element element = k->recipe->tensors[tensor].element;
-    Value offset = offset_of(k, tensor, place);
+    Value offset = offset_at(k, tensor, place);
     Value value =
         narrow(k, ir_broadcast(b, scope->tensors[tensor], lanes), element, place, scope->style);
     // In place, the lanes that are done already were computed from their own results.
@@ -101,11 +104,12 @@ Scope absorb_tensors(const CpuKernel *k, int count, Place place, Scope scope) {
   return scope;
 }
 
-void map_elements(const CpuKernel *k, int absorbed, Place place, Scope scope) {
+Scope map_elements(const CpuKernel *k, int absorbed, Place place, Scope scope) {
   const Phase *map = recipe_element_map(k->recipe);
   load_tensors(k, map->reads & ~absorbed_tensors(map, absorbed), place, &scope);
   map->formula(&scope);
-  store_tensors(k, map->writes, place, &scope);
+  store_tensors(k, map->writes & ~recipe_summed(k->recipe), place, &scope);
+  return scope;
 }
 
 // Where short rows lie apart, that distance is counted in rows, and not in the gaps between them.

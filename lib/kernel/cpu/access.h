@@ -15,6 +15,10 @@ typedef struct {
 
 // Puts a vector that is in the order of memory into the order that the place's loads give.
 Value in_lane_order(const CpuKernel *k, Place place, Value vector);
+// Undoes that.
+Value in_memory_order(const CpuKernel *k, Place place, Value vector);
+// Where a tensor has the place's first element.
+Value offset_at(const CpuKernel *k, int tensor, Place place);
 
 // With no tensors and no variables.
 Scope empty_scope(const CpuKernel *k);
@@ -28,8 +32,9 @@ void store_tensors(const CpuKernel *k, TensorSet tensors, Place place, const Sco
 Scope load_terms(const CpuKernel *k, const Phase *phase, Place place, Scope scope);
 // Gives the scope after the map of elements has absorbed its first `count` tensors.
 Scope absorb_tensors(const CpuKernel *k, int count, Place place, Scope scope);
-// Runs that map on a scope that has absorbed so many.
-void map_elements(const CpuKernel *k, int absorbed, Place place, Scope scope);
+// Runs that map on a scope that has absorbed so many. Gives the scope with the terms of the summed
+// tensors, which are left to the caller.
+Scope map_elements(const CpuKernel *k, int absorbed, Place place, Scope scope);
 
 // For each cache line of a sweep, prefetches the one that is `steps` along `dim` ahead (one step if
 // null), or with NO_DIM a fixed way ahead in memory.

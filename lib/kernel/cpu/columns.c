@@ -36,7 +36,7 @@ static Value stripes_to_join(const Tile *tile, Value members, int stripe_dim) {
     Value joined_width = ir_with(b, ir_mul, width, candidate);
     Value is_ragged = ir_with(b, ir_not_equal, ir_with(b, ir_rem, joined_width, lanes), 0);
     Value is_poor = ir_or(b, is_ragged, ir_with(b, ir_less, joined_width, UNROLL * lanes));
-    Value is_narrow = ir_with(b, ir_less, joined_width, MAX_COLUMNS / 4.0);
+    Value is_narrow = ir_with(b, ir_less, joined_width, (double)k->plan->max_tile / 4);
     Value is_tall = ir_with(b, ir_greater, k->sizes[stripe_dim], 16 * candidate - 1);
     Value doubles = ir_and(b, ir_and(b, is_poor, is_narrow), is_tall);
     joined = ir_select(b, doubles, ir_index(b, 2 * (int64_t)candidate), joined);
@@ -53,7 +53,7 @@ static Columns start_walk(const Tile *tile) {
   c.joined = stripes_to_join(tile, c.members, c.stripe_dim);
   c.capacity = static_value(ir_mul(c.b, c.width, c.joined));
   if (c.capacity == DYNAMIC_SIZE)
-    c.capacity = MAX_COLUMNS + 2 * k->plan->tile_granule;
+    c.capacity = k->plan->max_tile + 2 * k->plan->tile_granule;
   return c;
 }
 
@@ -268,6 +268,13 @@ static void add_stack(const Columns *c, Stack stack, const void *totals) {
   }
 }
 
+static void clear_tables(const Columns *c, const Value *tables, int count) {
+  IR_SWEEP(c->b, sweep, ir_mul(c->b, c->width, c->joined), c->k->plan->lanes, .may_overlap = true)
+    FOR_EACH_VECTOR(at, sweep)
+      for (int i = 0; i < count; i++)
+        store_table(c->k, empty_sum(c->k, at->lanes), tables[i], at);
+}
+
 static void add_up(const Tile *tile, const Phase *phase) {
   Columns c = start_walk(tile);
   int sums = sum_count(&phase->reduction);
@@ -277,50 +284,100 @@ static void add_up(const Tile *tile, const Phase *phase) {
     totals.totals[sum] = borrow_table(c.k, c.capacity);
     totals.lost[sum] = borrow_table(c.k, c.capacity);
   }
-  IR_SWEEP(c.b, sweep, ir_mul(c.b, c.width, c.joined), c.k->plan->lanes, .may_overlap = true) {
-    FOR_EACH_VECTOR(at, sweep) {
-      Value zero = empty_sum(c.k, at->lanes);
-      for (int sum = 0; sum < sums; sum++) {
-        store_table(c.k, zero, totals.totals[sum], at);
-        store_table(c.k, zero, totals.lost[sum], at);
-      }
-    }
-  }
+  clear_tables(&c, totals.totals, sums);
+  clear_tables(&c, totals.lost, sums);
   for_each_stack(&c, add_stack, &totals);
   for (int sum = 0; sum < sums; sum++)
     gather(&c, totals.totals[sum], c.joined, NO_VALUE, tile_sum_table(tile, phase, sum));
 }
 
-// The map's variables, by column.
+// The map's variables and its recent sums, by column.
 typedef struct {
   VariableSet variables;
   Tables tables;
+  Value recent[MAX_TENSORS];
 } Coefficients;
 
-// Two stripes at a time share the loads from the tables. They come from the stack's two halves, so
-// that each half is read in order. An odd middle stripe is done twice, so not in place.
-static void map_stack(const Columns *c, Stack stack, const void *state) {
+static void map_columns(const Columns *c, const Coefficients *coefficients, const Position *stripes,
+                        int count, const Lanes *at) {
   const CpuKernel *k = c->k;
-  Builder *b = c->b;
-  const Coefficients *coefficients = state;
+  Scope scope =
+      load_variables(k, &coefficients->tables, coefficients->variables, at->offset, at->lanes);
+  Value terms[MAX_TENSORS] = {0};
+  for (int i = 0; i < count; i++) {
+    Place place = place_at(c, &stripes[i], at);
+    Scope mapped = map_elements(k, k->plan->absorbed, place, scope);
+    add_to_sums(k, recipe_summed(k->recipe) & ~k->plan->recent_sums, place, &mapped);
+    FOR_EACH_BIT(tensor, k->plan->recent_sums) {
+      Value term = term_at(k, tensor, place, &mapped);
+      terms[tensor] = i ? ir_add(c->b, terms[tensor], term) : term;
+    }
+  }
+  FOR_EACH_BIT(tensor, k->plan->recent_sums)
+    add_to_recent(k, (Recent){coefficients->recent[tensor], ir_index(c->b, 0)}, at, terms[tensor]);
+}
+
+// Maps each stripe of a stack and, if there is a `distance`, the one that many further on with it.
+static void map_stripes(const Columns *c, const Coefficients *coefficients, Stack stack,
+                        Value distance) {
+  const CpuKernel *k = c->k;
   const Phase *phase = recipe_element_map(k->recipe);
   int64_t tiles = static_value(c->tile->tasks->tiles);
   int jump_dim = tiles != DYNAMIC_SIZE && tiles > 1 ? c->stripe_dim : NO_DIM;
-  int count = static_value(stack.stripes) == 1 || k->recipe->is_in_place ? 1 : 2;
-  Value second_half = count == 1 ? ir_index(b, 0) : ir_with(b, ir_div, stack.stripes, 2);
-  IR_FOR(b, pairs, .end = ir_sub(b, stack.stripes, second_half)) {
-    Position stripes[2] = {stripe_after(c, stack.start, pairs.index)};
-    stripes[1] = stripe_after(c, stripes[0], second_half);
-    IR_SWEEP(b, sweep, stack.width, k->plan->lanes, stack.unroll, .may_overlap = true) {
+  int count = distance.ptr ? 2 : 1;
+  IR_FOR(c->b, loop, .end = stack.stripes) {
+    Position stripes[2] = {stripe_after(c, stack.start, loop.index)};
+    stripes[1] = distance.ptr ? stripe_after(c, stripes[0], distance) : stripes[0];
+    IR_SWEEP(c->b, sweep, stack.width, k->plan->lanes, stack.unroll, .may_overlap = true) {
       for (int i = 0; i < count; i++)
         prefetch_tensors(k, phase->reads | phase->writes, &sweep, &stripes[i], jump_dim, NO_VALUE);
-      FOR_EACH_VECTOR(at, sweep) {
-        Scope scope = load_variables(k, &coefficients->tables, coefficients->variables, at->offset,
-                                     at->lanes);
-        for (int i = 0; i < count; i++)
-          map_elements(k, k->plan->absorbed, place_at(c, &stripes[i], at), scope);
-      }
+      FOR_EACH_VECTOR(at, sweep)
+        map_columns(c, coefficients, stripes, count, at);
     }
+  }
+}
+
+static void flush_columns(const Columns *c, const Coefficients *coefficients) {
+  const CpuKernel *k = c->k;
+  IR_FOR(c->b, repeat, .end = c->joined) {
+    FOR_EACH_BIT(tensor, k->plan->recent_sums)
+      flush_recent(k, tensor,
+                   (Recent){coefficients->recent[tensor], ir_mul(c->b, repeat.index, c->width)},
+                   c->tile->task.origin.offsets[k->layouts[tensor]], c->width);
+  }
+}
+
+static void map_in_blocks(const Columns *c, const Coefficients *coefficients, Stack stack,
+                          Value distance) {
+  Builder *b = c->b;
+  IR_FOR(b, first, .end = stack.stripes, .step = CHAIN_LENGTH) {
+    Stack block = stack;
+    block.start = stripe_after(c, stack.start, first.index);
+    block.stripes = ir_with(b, ir_min, ir_sub(b, stack.stripes, first.index), CHAIN_LENGTH);
+    map_stripes(c, coefficients, block, distance);
+    flush_columns(c, coefficients);
+  }
+}
+
+// Two stripes at a time share the loads from the tables. They come from the stack's two halves, so
+// that each half is read in order. An odd middle stripe is done twice, where that does no harm.
+static void map_stack(const Columns *c, Stack stack, const void *coefficients) {
+  Builder *b = c->b;
+  const Recipe *recipe = c->k->recipe;
+  bool pairs = static_value(stack.stripes) != 1 && !recipe->is_in_place;
+  Value half = pairs ? ir_with(b, ir_div, stack.stripes, 2) : NO_VALUE;
+  Stack first = stack;
+  if (!recipe_summed(recipe)) {
+    first.stripes = pairs ? ir_sub(b, stack.stripes, half) : stack.stripes;
+    map_stripes(c, coefficients, first, half);
+    return;
+  }
+  first.stripes = pairs ? half : stack.stripes;
+  map_in_blocks(c, coefficients, first, half);
+  IR_IF(b, is_odd,
+        pairs ? ir_not_equal(b, ir_add(b, half, half), stack.stripes) : ir_bool(b, false)) {
+    Position last = stripe_after(c, stack.start, ir_add(b, half, half));
+    map_in_blocks(c, coefficients, (Stack){last, ir_index(b, 1), stack.width, 1}, NO_VALUE);
   }
 }
 
@@ -329,6 +386,10 @@ static void map(const Tile *tile, const Tile *next) {
   Columns c = start_walk(tile);
   Coefficients coefficients = {recipe_element_map(c.k->recipe)->uses};
   coefficients.tables = spread(&c, &coefficients.variables, c.k->plan->absorbed);
+  FOR_EACH_BIT(tensor, c.k->plan->recent_sums) {
+    coefficients.recent[tensor] = borrow_table(c.k, c.capacity);
+    clear_tables(&c, &coefficients.recent[tensor], 1);
+  }
   for_each_stack(&c, map_stack, &coefficients);
 }
 

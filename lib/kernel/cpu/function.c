@@ -13,8 +13,12 @@
 #include "lib/support/inspect.h"
 #include "lib/workarounds/ops.h"
 
-// What a worker takes after the kernel's own arguments.
-enum { AVAILABLE_THREADS, THREAD, ROUND, PARTIALS, WORKER_ARGUMENT_COUNT };
+// What a worker takes after the kernel's own arguments. It takes the last only if there are sums.
+enum { AVAILABLE_THREADS, THREAD, ROUND, PARTIALS, SUMS, WORKER_ARGUMENT_COUNT };
+
+static int worker_argument_count(const Recipe *recipe) {
+  return recipe_summed(recipe) ? WORKER_ARGUMENT_COUNT : SUMS;
+}
 
 // A threshold of 0 elements is never reached.
 static Value reaches(const CpuKernel *k, int64_t threshold) {
@@ -61,6 +65,7 @@ typedef struct {
   CpuKernel *k;
   const Value *worker;
   Value merges;
+  Value is_last_round;
   Value streams;
   Value looks_ahead;
   Range own;
@@ -100,7 +105,8 @@ static void emit_element_map(Turn *turn) {
   }
   k->prefetches = prefetches;
   k->is_streaming = false;
-  turn->is_summed = turn->looks_ahead;
+  turn->is_summed =
+      ir_and(b, turn->looks_ahead, ir_with(b, ir_equal, turn->tile.task.first_new, 0));
 }
 
 static void emit_phases_from(Turn *turn, const Phase *phase);
@@ -114,9 +120,7 @@ static void emit_unless_prescaled(Turn *turn, const Phase *phase, Value needs) {
       emit_phases_from(turn, phase->kind == PHASE_REDUCE ? phase + 1 : phase);
       continue;
     }
-    int last_round = recipe_reduction_count(turn->k->recipe, NULL);
-    Value is_last_round = ir_with(b, ir_equal, turn->worker[ROUND], last_round);
-    IR_IF(b, alone, ir_and(b, is_last_round, ir_with(b, ir_equal, turn->tile.task.part, 0)))
+    IR_IF(b, alone, ir_and(b, turn->is_last_round, ir_with(b, ir_equal, turn->tile.task.part, 0)))
       tile_finish_prescaled(&turn->tile, phase);
     turn->is_summed = ir_bool(b, false);
   }
@@ -130,7 +134,8 @@ static void emit_phases_from(Turn *turn, const Phase *phase) {
     tile_map_fibers(tile, phase);
   phase = after_fiber_maps(phase);
   if (phase->kind == PHASE_MAP_ELEMENTS) {
-    emit_element_map(turn);
+    if (phase->writes)
+      emit_element_map(turn);
     return;
   }
 
@@ -162,6 +167,12 @@ static void emit_tasks(CpuKernel *k, const Tasks *tasks,
   SpareTables spare_tables = {.in_use = 0};
   k->spare_tables = &spare_tables;
   Turn turn = {k, worker, is_merged(k, tasks)};
+  turn.is_last_round = ir_with(b, ir_equal, worker[ROUND], recipe_reduction_count(k->recipe, NULL));
+  if (worker[SUMS].ptr) {
+    enter_sums(k, worker[SUMS], worker[THREAD]);
+    IR_IF(b, maps, turn.is_last_round)
+      clear_sums(k);
+  }
   turn.streams = can_stream(k, tasks);
   k->prefetches = reaches(k, k->plan->prefetch_elements);
   turn.looks_ahead =
@@ -176,6 +187,12 @@ static void emit_tasks(CpuKernel *k, const Tasks *tasks,
       emit_unless_prescaled(&turn, first, first_map_needs_prescale(&turn.tile));
     else
       emit_phases_from(&turn, first);
+    if (k->plan->structure == STRUCTURE_ROWS && k->plan->recent_sums) {
+      Value done = ir_with(b, ir_add, loop.index, 1);
+      Value is_last = ir_equal(b, done, turn.own.length);
+      IR_IF(b, maps, turn.is_last_round)
+        flush_recent_rows(&turn.tile, done, is_last, ir_add(b, turn.own.start, done));
+    }
   }
   IR_IF(b, streamed, turn.streams)
     ir_x86_store_fence(b);
@@ -197,7 +214,7 @@ static MlirOperation emit_worker(const FunctionEmitter *e, const CpuKernel *call
   Text name = {0};
   text_printf(&name, "%s_worker", e->name);
   MlirType types[COUNT_OF(e->arguments)];
-  int count = e->argument_count + WORKER_ARGUMENT_COUNT;
+  int count = e->argument_count + worker_argument_count(caller->recipe);
   for (int i = 0; i < count; i++)
     types[i] = type_of(e->arguments[i]);
   MlirOperation function =
@@ -207,8 +224,8 @@ static MlirOperation emit_worker(const FunctionEmitter *e, const CpuKernel *call
   kernel_init(&k, b, caller->recipe, op_body(function, 0));
   k.with_prescales = caller->with_prescales;
   k.plan = caller->plan;
-  Value worker[WORKER_ARGUMENT_COUNT];
-  for (int i = 0; i < WORKER_ARGUMENT_COUNT; i++)
+  Value worker[WORKER_ARGUMENT_COUNT] = {0};
+  for (int i = 0; i < worker_argument_count(k.recipe); i++)
     worker[i] = mlirBlockGetArgument(k.entry, e->argument_count + i);
   int threads = e->machine->threads;
   Tasks tasks = tasks_for(&k, threads ? ir_index(b, threads) : worker[AVAILABLE_THREADS]);
@@ -219,7 +236,8 @@ static MlirOperation emit_worker(const FunctionEmitter *e, const CpuKernel *call
   return function;
 }
 
-static void call_workers(FunctionEmitter *e, CpuKernel *k, const Tasks *tasks, Value available) {
+static void call_workers(FunctionEmitter *e, CpuKernel *k, const Tasks *tasks, Value available,
+                         Value sums) {
   Builder *b = k->b;
   Value *worker = e->arguments + e->argument_count;
   Value zero = ir_index(b, 0);
@@ -229,12 +247,13 @@ static void call_workers(FunctionEmitter *e, CpuKernel *k, const Tasks *tasks, V
   worker[AVAILABLE_THREADS] = available;
   Value last_round = ir_index(b, recipe_reduction_count(k->recipe, NULL));
   worker[THREAD] = zero;
+  worker[SUMS] = sums;
   worker[ROUND] = last_round;
   worker[PARTIALS] = static_value(size) == 0
                          ? allocate_table(k, 1)
                          : ir_alloc_flat(b, size, ir_float_type(b, k->recipe->element));
   MlirOperation function = emit_worker(e, k);
-  int count = e->argument_count + WORKER_ARGUMENT_COUNT;
+  int count = e->argument_count + worker_argument_count(k->recipe);
 
   IR_IF_ELSE(b, alone, ir_with(b, ir_equal, tasks->threads, 1)) {
     if (alone.holds) {
@@ -262,13 +281,15 @@ static void emit_plan(FunctionEmitter *e, CpuKernel *k, const Plan *plan) {
     threads = 1;
   Value available = threads ? ir_index(b, threads) : ir_openmp_threads(b, e->symbols);
   Tasks tasks = tasks_for(k, available);
+  Value sums = allocate_sums(k, tasks.threads);
   if (static_value(tasks.threads) != 1) {
-    call_workers(e, k, &tasks, available);
-    return;
+    call_workers(e, k, &tasks, available, sums);
+  } else {
+    Value worker[WORKER_ARGUMENT_COUNT] = {[THREAD] = ir_index(b, 0), [SUMS] = sums};
+    worker[ROUND] = ir_index(b, recipe_reduction_count(k->recipe, NULL));
+    emit_tasks(k, &tasks, worker);
   }
-  Value worker[WORKER_ARGUMENT_COUNT] = {[THREAD] = ir_index(b, 0)};
-  worker[ROUND] = ir_index(b, recipe_reduction_count(k->recipe, NULL));
-  emit_tasks(k, &tasks, worker);
+  write_sums(k, sums, tasks.threads);
 }
 
 static Value suits(const CpuKernel *k, const Plan *plan) {
@@ -305,10 +326,12 @@ MlirOperation emit_cpu_kernel(Builder *b, MlirSymbolTable symbols, const char *n
   int count = plan_kernel(recipe, &e.machine->target, e.machine->threads != 1, plans);
   Value elements = ir_product(b, k.sizes, ALL_AXES(recipe->rank));
   IR_IF_ELSE(b, has_elements, ir_with(b, ir_not_equal, elements, 0)) {
-    if (has_elements.holds)
+    if (has_elements.holds) {
       emit_plans(&e, &k, plans, count);
-    else
+    } else {
       map_empty_fibers(&k);
+      write_sums(&k, NO_VALUE, NO_VALUE);
+    }
   }
   ir_function_close(b, function);
   separate_carried_values(b, function);

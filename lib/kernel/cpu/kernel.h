@@ -35,6 +35,9 @@ typedef struct {
   // Null along the dimensions that a layout is broadcast along.
   Value strides[MAX_LAYOUTS][MAX_DIMS];
   SpareTables *spare_tables;
+  // The scratch buffer of the summed tensors, and where this thread's share of it starts.
+  Value sums;
+  Value own_sums;
   Value prefetches;
   // Whether the stores that are being emitted bypass the caches.
   bool is_streaming;

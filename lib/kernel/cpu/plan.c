@@ -63,9 +63,10 @@ static Plan common_plan(const Recipe *recipe, const CpuTarget *target) {
   // Waking a thread takes about as long as moving this much within the caches.
   plan.elements_per_thread = 96 * 1024 / traffic;
   // Bypassing the caches saves reading the output in, but the next op would miss it there.
-  plan.streamed_tensor = __builtin_ctzll(recipe_element_map(recipe)->writes);
+  TensorSet full = recipe_element_map(recipe)->writes & ~recipe_summed(recipe);
+  plan.streamed_tensor = full ? next_bit(full, 0) : 0;
   int vector_bytes = plan.lanes * element_bytes(recipe->tensors[plan.streamed_tensor].element);
-  if (target->is_x86 && vector_bytes >= STREAM_ALIGNMENT && !recipe->is_in_place)
+  if (full && target->is_x86 && vector_bytes >= STREAM_ALIGNMENT && !recipe->is_in_place)
     plan.streaming_elements = target->last_level / traffic + 1;
   // Hardware keeps up with a plain stream while it comes from a cache that others share too.
   plan.prefetch_elements = plan.lanes > 1 ? target->last_level / 4 / traffic : 0;
@@ -77,9 +78,17 @@ static Plan common_plan(const Recipe *recipe, const CpuTarget *target) {
 // too, and in place the last is shorter.
 static bool can_overlap_tiles(const Recipe *recipe) {
   const Phase *first = recipe->phases;
-  return first->kind == PHASE_REDUCE &&
+  return first->kind == PHASE_REDUCE && recipe_element_map(recipe)->writes &&
          !(first->defines & ~recipe->prescales & recipe_element_map(recipe)->uses) &&
          !recipe->is_in_place;
+}
+
+// The summed tensors that vary along all of `along`, and along none of `across`.
+static TensorSet sums_that_vary(const Recipe *recipe, AxisSet along, AxisSet across) {
+  TensorSet tensors = 0;
+  FOR_EACH_BIT(tensor, recipe_summed(recipe))
+    tensors |= (recipe->tensors[tensor].varies & (along | across)) == along ? BIT(tensor) : 0;
+  return tensors;
 }
 
 static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, bool is_threaded) {
@@ -104,6 +113,9 @@ static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, bool is_thr
     plan.unroll /= 2;
   }
 
+  plan.register_sums = sums_that_vary(recipe, 0, BIT(last));
+  plan.recent_sums = plan.height ? 0 : sums_that_vary(recipe, plan.inner, BIT(plan.tile_dim));
+
   plan.tile_granule = 1;
   if (recipe_reduction_count(recipe, NULL)) {
     // Two tiles, the parameters and what is prefetched share the first cache.
@@ -127,7 +139,7 @@ static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, bool is_thr
                         may_be_at_least(recipe_count(recipe, recipe->kept), 4) &&
                         may_be_at_least(elements, 4 * plan.tile_elements);
   } else {
-    plan.tile_elements = plan.max_tile = 1024;
+    plan.tile_elements = plan.max_tile = plan.recent_sums ? CHAIN_LENGTH : 1024;
   }
   return plan;
 }
@@ -146,8 +158,17 @@ static Plan for_short_rows(Plan plan) {
 // Whether every tensor that is read or written for each element can be walked as one across `dims`.
 static bool streams_are_uniform(const Recipe *recipe, const Plan *plan, AxisSet dims) {
   const Phase *map = recipe_element_map(recipe);
-  TensorSet mapped = (map->reads | map->writes) & ~absorbed_tensors(map, plan->absorbed);
+  TensorSet mapped =
+      (map->reads | map->writes) & ~absorbed_tensors(map, plan->absorbed) & ~plan->recent_sums;
   return recipe_is_uniform(recipe, read_by_reductions(recipe) | mapped, dims);
+}
+
+// The tables are on the stack, and in the first cache.
+static int64_t most_columns(const Recipe *recipe) {
+  VariableSet variables = phases_together(recipe->phases, recipe_element_map(recipe)).defines;
+  bool has_many_tables =
+      count_bits(variables & ~recipe->prescales) + count_bits(recipe_summed(recipe)) > 6;
+  return has_many_tables ? 2048 / element_bytes(recipe->element) : MAX_COLUMNS;
 }
 
 static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, bool is_threaded) {
@@ -156,7 +177,9 @@ static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, bool is_
   if (is_threaded)
     plan.split_dim = choose_split(recipe, plan.height);
   plan.tile_span = plan.inner;
-  plan.tile_elements = plan.max_tile = MAX_COLUMNS;
+  plan.tile_elements = plan.max_tile = most_columns(recipe);
+  plan.recent_sums =
+      plan.height ? sums_that_vary(recipe, BIT(plan.tile_dim) | plan.inner, plan.height) : 0;
   plan.tile_granule = plan.inner ? 1 : 16;
 
   // Rows this short waste lanes. Columns pay for their tables once, so they need the height.

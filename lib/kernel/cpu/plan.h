@@ -30,7 +30,7 @@ enum {
   PREFETCH_BYTES = 2048,
   // The least size of a non-temporal store, and the alignment that it needs, in bytes.
   STREAM_ALIGNMENT = 16,
-  // The widest tile of columns.
+  // The widest tile of columns, for a recipe with few tables.
   MAX_COLUMNS = 1024,
 };
 
@@ -71,6 +71,12 @@ typedef struct {
   // Columns: whether neighbouring stripes can be joined.
   bool joins_stripes;
 
+  // Summed tensors get a compensated add for each vector, but for two faster kinds. Rows: those
+  // that stay put along the last dimension are added up in registers. And those that every row or
+  // stripe adds to in the same places get plain adds, which are flushed now and then.
+  TensorSet register_sums;
+  TensorSet recent_sums;
+
   // The reduced dimension that threads share when there are too few tiles, or NO_DIM, and the
   // multiple that their parts start at.
   int split_dim;
@@ -78,7 +84,7 @@ typedef struct {
   // A thread is worth starting for this many elements.
   int64_t elements_per_thread;
 
-  // From this many elements, the map's first tensor is written past the caches. 0 for never.
+  // From this many elements, the map's first full tensor is written past the caches. 0 for never.
   int streamed_tensor;
   int64_t streaming_elements;
   // From this many elements, memory is prefetched. 0 for never.

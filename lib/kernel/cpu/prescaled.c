@@ -138,7 +138,8 @@ static void run_phase(Fiber *f, const Phase *phase) {
                        : k->plan->absorbed;
     IR_ELEMENTS(f, element, NO_CARRY) {
       Place place = {&element.at, recipe->rank - 1, &one};
-      map_elements(k, absorbed, place, absorb_tensors(k, absorbed, place, f->scope));
+      Scope scope = map_elements(k, absorbed, place, absorb_tensors(k, absorbed, place, f->scope));
+      add_to_sums(k, recipe_summed(recipe), place, &scope);
     }
   }
 }
@@ -151,7 +152,7 @@ void tile_finish_prescaled(const Tile *tile, const Phase *phase) {
   VariableSet known = phases_together(recipe->phases, next).defines &
                       (first->defines | recipe_used_from(recipe, first));
   k.recipe = recipe;
-  IR_FOR(k.b, fibers, .end = tile->count) {
+  IR_FOR(k.b, fibers, tile->task.first_new, tile->count) {
     Fiber f = {&k, position_moved(&k, tile->task.origin, k.plan->tile_dim, fibers.index)};
     f.scope = load_variables(&k, &tile->tables, known, fibers.index, 1);
     FOR_EACH_BIT(variable, known & recipe->prescales)

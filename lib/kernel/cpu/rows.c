@@ -127,7 +127,8 @@ typedef struct {
   // Each chain has sums of its own, so that the adds of neighbouring vectors overlap.
   int chain_count;
   int sum_count;
-  Value chains[UNROLL * MAX_SUMS];
+  // Within a run, the plan's register sums follow the last chain.
+  Value chains[UNROLL * MAX_SUMS + MAX_TENSORS];
 } Walk;
 
 static Carried carry_chains(Walk *w) {
@@ -166,6 +167,35 @@ static void add_vector(Walk *w, Place place, int chain) {
   sums_add_terms(b, reduction, scope.terms, pivot, chain_sums(w, chain));
 }
 
+static TensorSet register_sums(const Walk *w) {
+  return w->maps ? w->k->plan->register_sums : 0;
+}
+
+static Value *register_of(Walk *w, int tensor) {
+  return chain_sums(w, w->chain_count) + count_bits(register_sums(w) & bits_below(tensor));
+}
+
+static void add_terms_of_map(Walk *w, Place place, const Scope *scope) {
+  const CpuKernel *k = w->k;
+  Builder *b = k->b;
+  const Lanes *at = place.lanes;
+  FOR_EACH_BIT(tensor, register_sums(w)) {
+    Value term = ir_broadcast(b, scope->tensors[tensor], at->lanes);
+    Value zero = empty_sum(k, w->lanes);
+    if (at->is_new.ptr)
+      term = ir_select(b, in_lane_order(k, place, at->is_new), term, zero);
+    else if (at->lanes < w->lanes)
+      term = ir_insert(b, term, zero, 0);
+    *register_of(w, tensor) = ir_add(b, *register_of(w, tensor), term);
+  }
+  FOR_EACH_BIT(tensor, k->plan->recent_sums) {
+    Recent recent = recent_in_scratch(k, tensor, place.start->offsets[k->layouts[tensor]]);
+    add_to_recent(k, recent, at, term_at(k, tensor, place, scope));
+  }
+  add_to_sums(k, recipe_summed(k->recipe) & ~register_sums(w) & ~k->plan->recent_sums, place,
+              scope);
+}
+
 static void walk_run(Walk *w, Position start, Value length) {
   const CpuKernel *k = w->k;
   const Phase *last = recipe_element_map(k->recipe);
@@ -176,8 +206,12 @@ static void walk_run(Walk *w, Position start, Value length) {
   TensorSet summed_tensors = w->summed ? w->phase->reads : 0;
   // A row that is summed is walked down its height, with jumps that no hardware foresees.
   int jump_dim = w->summed ? last_bit(k->plan->height) : NO_DIM;
+  Carried carried = carry_chains(w);
+  carried.count += count_bits(register_sums(w));
+  FOR_EACH_BIT(tensor, register_sums(w))
+    *register_of(w, tensor) = empty_sum(k, w->lanes);
   IR_SWEEP(k->b, sweep, length, w->lanes, k->plan->unroll, .may_overlap = true,
-           .fills_vector = k->plan->fills_vector, .carried = carry_chains(w)) {
+           .fills_vector = k->plan->fills_vector, .carried = carried) {
     prefetch_tensors(k, summed_tensors, &sweep, &summed, jump_dim, NO_VALUE);
     if (w->maps)
       prefetch_tensors(k, (last->reads | last->writes) & ~summed_tensors, &sweep, &start, jump_dim,
@@ -185,10 +219,15 @@ static void walk_run(Walk *w, Position start, Value length) {
     FOR_EACH_VECTOR(at, sweep) {
       if (w->summed)
         add_vector(w, (Place){&summed, dim, at}, (int)(at - sweep.vectors) % w->chain_count);
-      if (w->maps)
-        map_elements(k, absorbed, (Place){&start, dim, at}, scope);
+      if (!w->maps)
+        continue;
+      Scope mapped = map_elements(k, absorbed, (Place){&start, dim, at}, scope);
+      add_terms_of_map(w, (Place){&start, dim, at}, &mapped);
     }
   }
+  FOR_EACH_BIT(tensor, register_sums(w))
+    add_to_sum(k, tensor, start.offsets[k->layouts[tensor]],
+               ir_lane_sum(k->b, *register_of(w, tensor)));
 }
 
 // Whether no chain gets longer than CHAIN_LENGTH if a row is summed in one go.
@@ -238,7 +277,7 @@ static void walk_long_row(Walk *w, Position row) {
 }
 
 static void walk_row(Walk *w, Position row) {
-  if (w->summed && !has_short_rows(w)) {
+  if ((w->summed || register_sums(w)) && !has_short_rows(w)) {
     walk_long_row(w, row);
     return;
   }
@@ -263,7 +302,7 @@ static void walk_tile(const Tile *tile, bool maps, const Tile *summed, const Pha
   // A pipeline sums in one order, whether or not it maps too, so that a row's result does not
   // depend on its place.
   AxisSet run = maps || k->plan->is_pipelined ? BIT(last_dim(tile)) : k->plan->run;
-  Walk w = {tile, k, run, .maps = maps, .summed = summed, .phase = phase};
+  Walk w = {tile, k, run, .maps = maps, .summed = summed, .phase = phase, .chain_count = 1};
   w.length = extent_of(tile, w.run);
   w.lanes = sweep_lanes(w.length, k->plan->lanes);
   // With nothing to sum, the walk can keep to the order of memory.
@@ -275,7 +314,7 @@ static void walk_tile(const Tile *tile, bool maps, const Tile *summed, const Pha
     w.chain_count = count_chains(&w);
   }
   IR_NEST(k, above, above_rows, tile->task.extents, tile->task.origin) {
-    IR_FOR(b, rows, .end = tile->count) {
+    IR_FOR(b, rows, maps ? tile->task.first_new : NO_VALUE, tile->count) {
       if (maps)
         w.map_scope =
             load_variables(k, &tile->tables, recipe_element_map(k->recipe)->uses, rows.index, 1);
@@ -295,6 +334,27 @@ static void add_up(const Tile *tile, const Phase *phase) {
 
 static void map(const Tile *tile, const Tile *next) {
   walk_tile(tile, true, next, tile->k->recipe->phases);
+}
+
+// The next task may add to another part of a tensor that varies along the outer dimensions.
+void flush_recent_rows(const Tile *tile, Value done, Value is_last, Value next) {
+  const CpuKernel *k = tile->k;
+  Builder *b = k->b;
+  const Tasks *tasks = tile->tasks;
+  Value period = ir_div(b, ir_index(b, CHAIN_LENGTH), tasks->rows);
+  Value is_due = ir_or(b, is_last, ir_with(b, ir_equal, ir_rem(b, done, period), 0));
+  if (k->plan->outer) {
+    Value left = ir_rem(b, next, ir_mul(b, tasks->tiles, tasks->parts));
+    is_due = ir_or(b, is_due, ir_with(b, ir_equal, left, 0));
+  }
+  IR_IF(b, due, is_due) {
+    Value length = kernel_count(k, k->plan->inner);
+    FOR_EACH_BIT(tensor, k->plan->recent_sums) {
+      Value offset = tile->task.origin.offsets[k->layouts[tensor]];
+      offset = ir_sub(b, offset, ir_rem(b, offset, length));
+      flush_recent(k, tensor, recent_in_scratch(k, tensor, offset), offset, length);
+    }
+  }
 }
 
 const Walker ROW_WALKER = {estimate, may_misjudge, add_up, map};

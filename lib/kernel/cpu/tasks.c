@@ -163,7 +163,14 @@ Task task_at(const CpuKernel *k, const Tasks *tasks, Value index) {
   if (plan->split_dim != NO_DIM)
     narrow_to(k, &task, plan->split_dim, part_range(k, tasks, task.part));
   Value tile = take_digit(b, &index, tasks->tiles, !plan->outer);
-  narrow_to(k, &task, plan->tile_dim, tile_range(k, tasks, tile));
+  Range range = tile_range(k, tasks, tile);
+  narrow_to(k, &task, plan->tile_dim, range);
+  bool may_repeat = plan->structure == STRUCTURE_ROWS && recipe_summed(k->recipe) &&
+                    !k->recipe->is_in_place &&
+                    static_value(ir_rem(b, k->sizes[plan->tile_dim], tasks->rows)) != 0 &&
+                    static_value(tasks->rows) != 1;
+  task.first_new =
+      may_repeat ? ir_sub(b, ir_mul(b, tile, tasks->rows), range.start) : ir_index(b, 0);
   for (int dim = last_bit(plan->outer); dim >= 0; dim--) {
     if (!HAS_BIT(plan->outer, dim))
       continue;

@@ -35,6 +35,8 @@ typedef struct {
   // The grid's sizes, with those of the tile and of the part.
   Value extents[MAX_DIMS];
   Value part;
+  // The map of elements starts at this fiber. The tile before has added the others to the sums.
+  Value first_new;
 } Task;
 
 Task task_at(const CpuKernel *k, const Tasks *tasks, Value index);

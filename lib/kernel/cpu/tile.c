@@ -101,7 +101,7 @@ static void settle(const Tile *tile, const Phase *phase, Value share, Value may_
     set_moments(b, reduction, pivot, sums, share, scope.variables);
     found[NEEDS_PRESCALE] = ir_or(b, found[NEEDS_PRESCALE], any_needs_prescale(k, phase, &scope));
     if (static_value(may_move) != 0) {
-      Value is_far = ir_and(b, pivot_is_far(b, reduction, scope.variables), may_move);
+      Value is_far = ir_and(b, pivot_is_far(b, reduction, scope.variables, share), may_move);
       Value mean = ir_add(b, pivot, scope.variables[reduction->means[0]]);
       scope.variables[reduction->pivot] = ir_select(b, is_far, mean, pivot);
       found[PIVOT_MOVED] = ir_or(b, found[PIVOT_MOVED], ir_any_lane(b, is_far));

@@ -3,6 +3,7 @@
 #ifndef NORM_KERNEL_CPU_TILE_H
 #define NORM_KERNEL_CPU_TILE_H
 
+#include "lib/kernel/cpu/sums.h"
 #include "lib/kernel/cpu/tables.h"
 #include "lib/kernel/cpu/tasks.h"
 #include "lib/kernel/moments.h"
@@ -48,6 +49,10 @@ void tile_map_fibers(const Tile *tile, const Phase *first);
 void evaluate_fiber_map(const CpuKernel *k, const Phase *phase, Place place, Scope *scope);
 // In place of all tiles, for a grid without elements. Its moments are NaN.
 void map_empty_fibers(const CpuKernel *k);
+
+// For a plan of rows, whose recent sums outlive a tile. `done` counts the thread's tasks so far,
+// and `next` is the number of the task after this one.
+void flush_recent_rows(const Tile *tile, Value done, Value is_last, Value next);
 
 // For the walkers.
 

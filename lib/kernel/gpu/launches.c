@@ -5,6 +5,7 @@
 #include "lib/builder/control.h"
 #include "lib/kernel/gpu/body.h"
 #include "lib/kernel/moments.h"
+#include "lib/kernel/summed.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 
@@ -22,6 +23,8 @@ typedef struct {
   MlirStringRef name;
   MlirOperation module;
   Bindings all;
+  // Starts the names of the kernels.
+  const char *prefix;
 } Launcher;
 
 // Each value of the host's that a kernel takes, and where the kernel's own goes.
@@ -78,7 +81,7 @@ static MlirOperation emit_kernel(Launcher *l, const Job *job, Arguments *argumen
   Bindings own;
   list_arguments(l, &own, arguments);
   char name[64];
-  snprintf(name, sizeof name, own.geometry.width > 1 ? "%s_vec%d" : "%s", job->name,
+  snprintf(name, sizeof name, own.geometry.width > 1 ? "%s%s_vec%d" : "%s%s", l->prefix, job->name,
            own.geometry.width);
   open_module(l);
   int shared_size = job->packs ? 0 : shared_memory_size(l->recipe, &own.geometry);
@@ -170,19 +173,21 @@ static TensorSet read_for_map(const Recipe *recipe) {
   return reads;
 }
 
-// Leaves room to bind one result, and the partials of a reduction.
-static void launch_packing(Launcher *l) {
+// Leaves room to bind one result, and the partials of a reduction. The variables that the sums need
+// are written straight into the pack.
+static void launch_packing(Launcher *l, const Recipe *whole) {
   Builder *b = l->b;
   const Recipe *recipe = l->recipe;
   const Value *sizes = l->all.arguments.sizes;
-  int room = l->target->max_bindings - 1 - (recipe_reduction_count(recipe, NULL) > 0);
+  int room =
+      l->target->max_bindings - 1 - (recipe_reduction_count(whole, NULL) || recipe_summed(whole));
   Pack *pack = &l->all.pack;
-  pack->tensors = tensors_to_pack(recipe, read_for_map(recipe), room);
+  pack->tensors = tensors_to_pack(recipe, read_for_map(recipe), variable_tensors(whole), room);
   if (!pack->tensors)
     return;
   pack->buffer = ir_alloc_flat(b, pack_start(b, recipe, sizes, pack->tensors, MAX_TENSORS),
                                ir_float_type(b, recipe->element));
-  FOR_EACH_BIT(tensor, pack->tensors) {
+  FOR_EACH_BIT(tensor, pack->tensors & ~variable_tensors(whole)) {
     Value count = ir_product(b, sizes, recipe->tensors[tensor].varies);
     launch(l, &(Job){describe("pack_%s", recipe->tensors[tensor].name).text, .packs = BIT(tensor)},
            ir_with(b, ir_ceil_div, count, l->target->workgroup_size));
@@ -194,7 +199,7 @@ static void launch_packing(Launcher *l) {
 static void launch_map(Launcher *l, Job job, Value workgroups) {
   TensorSet writes = recipe_element_map(l->recipe)->writes;
   job.writes = writes;
-  if (can_bind(l, read_for_map(l->recipe) | writes)) {
+  if (writes && can_bind(l, read_for_map(l->recipe) | writes)) {
     launch(l, &job, workgroups);
     return;
   }
@@ -240,15 +245,26 @@ static void launch_with_reduction(Launcher *l) {
   plan_geometry(b, l->recipe, l->all.arguments.sizes, geometry);
   Value workgroups = geometry_workgroups(b, geometry);
   // The kernels of a split reduction each bind fewer buffers.
-  Value is_whole = can_bind(l, recipe_tensors(l->recipe))
+  Phase all = phases_together(l->recipe->phases, recipe_element_map(l->recipe) + 1);
+  Value is_whole = can_bind(l, all.reads | all.writes)
                        ? ir_with(b, ir_equal, geometry->fields[GEOMETRY_PARTS], 1)
                        : ir_bool(b, false);
   IR_IF_ELSE(b, whole, is_whole) {
     if (whole.holds)
-      launch(l, &(Job){l->recipe->name, recipe_written(l->recipe)}, workgroups);
+      launch(l, &(Job){l->recipe->name, all.writes}, workgroups);
     else
       launch_in_parts(l, workgroups);
   }
+}
+
+static void launch_recipe(Launcher *l, const Recipe *recipe, const char *prefix) {
+  l->recipe = recipe;
+  l->prefix = prefix;
+  l->all = (Bindings){l->all.arguments, .pack = l->all.pack, {l->target, l->all.geometry.width}};
+  if (recipe_reduction_count(recipe, NULL))
+    launch_with_reduction(l);
+  else
+    launch_without_reduction(l);
 }
 
 MlirOperation emit_gpu_launches(Builder *b, MlirSymbolTable symbols, const char *name,
@@ -256,18 +272,21 @@ MlirOperation emit_gpu_launches(Builder *b, MlirSymbolTable symbols, const char 
   MlirType types[MAX_KERNEL_ARGUMENTS];
   int count = kernel_argument_types(b, recipe, types);
   MlirOperation function = ir_function_open(b, symbols, name, types, count);
-  Launcher l = {b, recipe, target, symbols, symbol_name(function)};
-  KernelArguments arguments = read_kernel_arguments(b, recipe, op_body(function, 0));
-  l.all = (Bindings){arguments, .geometry = {target, 1}};
-  launch_packing(&l);
-  Value left = ir_with(b, ir_rem, arguments.sizes[recipe->rank - 1], target->vector_width);
+  const Recipe first = recipe_before_sums(recipe);
+  Launcher l = {b, &first, target, symbols, symbol_name(function), .prefix = ""};
+  l.all =
+      (Bindings){read_kernel_arguments(b, recipe, op_body(function, 0)), .geometry = {target, 1}};
+  launch_packing(&l, recipe);
+  Value left = ir_with(b, ir_rem, l.all.arguments.sizes[recipe->rank - 1], target->vector_width);
   IR_IF_ELSE(b, has_vectors, ir_with(b, ir_equal, left, 0)) {
-    l.all = (Bindings){
-        arguments, .pack = l.all.pack, {target, has_vectors.holds ? target->vector_width : 1}};
-    if (recipe_reduction_count(recipe, NULL))
-      launch_with_reduction(&l);
-    else
-      launch_without_reduction(&l);
+    l.all.geometry.width = has_vectors.holds ? target->vector_width : 1;
+    launch_recipe(&l, &first, "");
+    for (TensorSet remaining = recipe_summed(recipe); remaining;) {
+      Recipe sums = recipe_of_sums(recipe, &remaining);
+      Description prefix = describe("%s_", sums.name);
+      sums.name = "sum";
+      launch_recipe(&l, &sums, prefix.text);
+    }
   }
   ir_function_close(b, function);
   return function;

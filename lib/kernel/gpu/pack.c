@@ -4,8 +4,7 @@
 #include "lib/builder/buffer.h"
 
 // Those that vary along the fewest dimensions, which are the cheapest to copy.
-TensorSet tensors_to_pack(const Recipe *recipe, TensorSet reads, int bindings) {
-  TensorSet packed = 0;
+TensorSet tensors_to_pack(const Recipe *recipe, TensorSet reads, TensorSet packed, int bindings) {
   while (count_bits(reads & ~packed) + (packed != 0) > bindings) {
     int smallest = last_bit(reads & ~packed);
     FOR_EACH_BIT(tensor, reads & ~packed)

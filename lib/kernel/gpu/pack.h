@@ -11,8 +11,9 @@ typedef struct {
   Value buffer;
 } Pack;
 
-// Which of `reads` must go into a pack, so that they need no more than `bindings` with it.
-TensorSet tensors_to_pack(const Recipe *recipe, TensorSet reads, int bindings);
+// Adds to `packed` those of `reads` that must go, so that they need no more than `bindings` with
+// it.
+TensorSet tensors_to_pack(const Recipe *recipe, TensorSet reads, TensorSet packed, int bindings);
 // `sizes` are those of the grid. With MAX_TENSORS, it gives the pack's length.
 Value pack_start(Builder *b, const Recipe *recipe, const Value *sizes, TensorSet packed,
                  int tensor);

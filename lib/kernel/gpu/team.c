@@ -94,9 +94,13 @@ void read_tensors(const Team *t, TensorSet tensors, Scope *scope) {
 
 static void write_tensors(const Team *t, TensorSet tensors, const Scope *scope, Value offset,
                           int lanes) {
-  FOR_EACH_BIT(tensor, tensors)
-    store(t->b, ir_broadcast(t->b, scope->tensors[tensor], lanes),
-          t->bound->arguments.buffers[tensor], offset);
+  FOR_EACH_BIT(tensor, tensors) {
+    Value value = ir_broadcast(t->b, scope->tensors[tensor], lanes);
+    if (HAS_BIT(t->bound->pack.tensors, tensor))
+      pack_store(t->b, value, t->bound->pack.buffer, in_pack(t, tensor, offset));
+    else
+      store(t->b, value, t->bound->arguments.buffers[tensor], offset);
+  }
 }
 
 void write_elements(const Team *t, TensorSet tensors, const Scope *scope) {

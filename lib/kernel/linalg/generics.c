@@ -2,6 +2,9 @@
 
 #include "lib/builder/arith.h"
 #include "lib/kernel/linalg/reduction.h"
+#include "lib/kernel/summed.h"
+
+#include <string.h>
 
 // One op for the maps from `first` up to `end`, which gives the variables that later phases use.
 static void emit_maps(LinalgEmitter *e, const Phase *first, const Phase *end,
@@ -37,13 +40,28 @@ static void emit_prelude(LinalgEmitter *e) {
     e->tensors[tensor] = e->tensors[0];
 }
 
+// Before the map of elements, which may then overwrite what these read.
+static void emit_sums(const LinalgEmitter *e) {
+  Value tensors[MAX_TENSORS];
+  memcpy(tensors, e->tensors, sizeof tensors);
+  for (int variable = 0; variable < MAX_VARIABLES; variable++)
+    if (tensor_of_variable(e->recipe, variable) >= 0)
+      tensors[tensor_of_variable(e->recipe, variable)] = e->variables[variable];
+  for (TensorSet remaining = recipe_summed(e->recipe); remaining;) {
+    Recipe sums = recipe_of_sums(e->recipe, &remaining);
+    emit_linalg(e->b, &sums, tensors);
+  }
+  FOR_EACH_BIT(tensor, recipe_summed(e->recipe))
+    e->tensors[tensor] = tensors[tensor];
+}
+
 void emit_linalg(Builder *b, const Recipe *recipe, Value tensors[MAX_TENSORS]) {
   LinalgEmitter e = {b, recipe, tensors, ir_extents(b, tensors[0]), .first_op = recipe->phases};
   e.fibers = extents_reduced(&e.grid, recipe_reduced(recipe));
   if (recipe_reduction_count(recipe, NULL))
     e.fiber_length = ir_count(b, &e.grid, recipe_reduced(recipe));
   Phase map = *recipe_element_map(recipe);
-  if (recipe->prelude.reads) {
+  if (recipe->prelude.formula && recipe->prelude.reads) {
     emit_prelude(&e);
     map.writes &= ~recipe->prelude.copies;
   }
@@ -54,5 +72,7 @@ void emit_linalg(Builder *b, const Recipe *recipe, Value tensors[MAX_TENSORS]) {
     emit_maps(&e, phase + 1, end, &e.fibers, recipe_used_from(recipe, end));
     phase = end;
   }
+  emit_sums(&e);
+  map.writes &= ~recipe_summed(recipe);
   emit_maps(&e, &map, &map + 1, &e.grid, 0);
 }

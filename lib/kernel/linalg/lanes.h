@@ -6,7 +6,7 @@
 #include "lib/kernel/linalg/phase_op.h"
 
 // Two centered terms of a dynamic length take this many.
-enum { MAX_LANE_RESULTS = 41 };
+enum { MAX_LANE_RESULTS = 43 };
 
 // Tensors with an element for each fiber and no reduced axes, or their elements in an op's body.
 typedef struct {

@@ -18,6 +18,8 @@ enum {
   // The errors allowed, as powers of two: of the pivot and the means in deviations, and of the
   // variance in itself.
   PIVOT_BITS = 2,
+  // A covariance of 2^24 elements needs a nearer pivot, as pivot_is_far explains.
+  COVARIANCE_PIVOT_BITS = 10,
   F32_BITS = 18,
   F64_BITS = 42,
 };
@@ -153,9 +155,9 @@ static Digits add_digit_lanes(const FixedPoint *f, LaneTable *table, int sum, in
 static Value unless_special(const FixedPoint *f, const Frame *frame, int sum, Value value) {
   Builder *b = f->b;
   int term = term_of_sum(f->reduction, sum);
-  bool is_plain_square = !f->reduction->is_centered && term == 0;
+  bool is_plain_square = !f->reduction->is_centered && !f->reduction->is_plain && term == 0;
   Value special = is_plain_square ? frame->magnitudes[0] : ir_constant_like(b, value, NAN);
-  FOR_EACH_BIT(factor, BIT(0) | BIT(term))
+  FOR_EACH_BIT(factor, (f->reduction->is_plain ? 0 : BIT(0)) | BIT(term))
     value = ir_select(b, ir_with(b, ir_less, frame->magnitudes[factor], INFINITY), value, special);
   return value;
 }
@@ -229,7 +231,8 @@ void emit_moments(LinalgEmitter *e, const Phase *phase) {
                         .context = &f};
   if (reduction->is_centered) {
     LaneReduction pivot = sums;
-    Digits offset = add_digit_lanes(&f, &pivot.table, SUM_OF_FIRST_TERM, PIVOT_BITS);
+    Digits offset = add_digit_lanes(&f, &pivot.table, SUM_OF_FIRST_TERM,
+                                    reduction->term_count > 1 ? COVARIANCE_PIVOT_BITS : PIVOT_BITS);
     reduce_lanes(e, &pivot, &f.lanes);
     f.offset = offset;
   }

@@ -2,6 +2,8 @@
 
 #include "lib/builder/arith.h"
 
+#include <math.h>
+
 // x * sigmoid(gate * factor)
 static Value gated(Builder *b, Value x, Value gate, double factor, MathStyle style) {
   return ir_div(b, x, ir_with(b, ir_add, ir_scaled_exp(b, gate, -factor, style), 1));
@@ -54,4 +56,68 @@ Value ir_activation(Builder *b, ActivationFunction function, Value x, MathStyle 
     break;
   }
   return x;
+}
+
+// That of x * sigmoid(u), where `lean` is x times the derivative of u.
+static Value gated_derivative(Builder *b, Value sigmoid, Value lean) {
+  Value rest = ir_sub(b, ir_constant_like(b, sigmoid, 1), sigmoid);
+  return ir_fma(b, ir_mul(b, lean, rest), sigmoid, sigmoid);
+}
+
+static Value smooth_derivative(Builder *b, Activation kind, Value x, MathStyle style) {
+  // The tails of the GELUs multiply a tiny factor, which is not exact, by a power of x.
+  if (style.is_lax || kind == ACTIVATION_GELU || kind == ACTIVATION_GELU_TANH)
+    x = clamp(b, x, -reach_of(kind), reach_of(kind));
+  Value one = ir_constant_like(b, x, 1);
+  Value square = ir_mul(b, x, x);
+  if (kind == ACTIVATION_GELU) {
+    Value weight = ir_with(b, ir_mul, x, M_2_SQRTPI * M_SQRT1_2 / 2);
+    Value bell = ir_scaled_exp(b, square, -0.5, style);
+    return ir_fma(b, weight, bell, ir_normal_cdf(b, x, style));
+  }
+  if (kind == ACTIVATION_GELU_TANH) {
+    Value cubic = ir_with(b, ir_mul, square, GELU_TANH_CUBIC);
+    Value sigmoid = gated(b, one, ir_fma(b, cubic, x, x), 2 * GELU_TANH_SCALE, style);
+    Value lean = ir_fma(b, ir_with(b, ir_mul, cubic, 3), x, x);
+    return gated_derivative(b, sigmoid, ir_with(b, ir_mul, lean, 2 * GELU_TANH_SCALE));
+  }
+  Value sigmoid = gated(b, one, x, 1, style);
+  return kind == ACTIVATION_SILU ? gated_derivative(b, sigmoid, x)
+                                 : ir_mul(b, sigmoid, ir_sub(b, one, sigmoid));
+}
+
+// Zero if x is `least` or less, and `inside` if it is more or NaN.
+static Value zero_up_to(Builder *b, Value x, double least, Value inside) {
+  return ir_select(b, ir_with(b, ir_at_most, x, least), ir_constant_like(b, inside, 0), inside);
+}
+
+Value ir_activation_gradient(Builder *b, ActivationFunction function, Value x, Value gradient,
+                             MathStyle style) {
+  switch (function.kind) {
+  case ACTIVATION_RELU:
+    return zero_up_to(b, x, 0, gradient);
+  case ACTIVATION_RELU6: {
+    Value is_high = ir_at_most(b, ir_constant_like(b, x, 6), x);
+    return zero_up_to(b, x, 0, ir_select(b, is_high, ir_constant_like(b, gradient, 0), gradient));
+  }
+  case ACTIVATION_HARDSWISH: {
+    Value third = ir_constant_like(b, x, 1.0 / 3);
+    Value bent = ir_mul(b, gradient, ir_fma(b, x, third, ir_constant_like(b, x, 0.5)));
+    Value is_high = ir_at_most(b, ir_constant_like(b, x, 3), x);
+    return zero_up_to(b, x, -3, ir_select(b, is_high, gradient, bent));
+  }
+  case ACTIVATION_LEAKY_RELU: {
+    Value leak = ir_with(b, ir_mul, gradient, function.negative_slope);
+    return ir_select(b, ir_with(b, ir_greater, x, 0), gradient, leak);
+  }
+  case ACTIVATION_SILU:
+  case ACTIVATION_SIGMOID:
+  case ACTIVATION_GELU:
+  case ACTIVATION_GELU_TANH:
+    return ir_mul(b, gradient, smooth_derivative(b, function.kind, x, style));
+  case ACTIVATION_NONE:
+  case ACTIVATION_COUNT:
+    break;
+  }
+  return gradient;
 }

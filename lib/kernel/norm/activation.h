@@ -14,5 +14,8 @@ typedef struct {
 } ActivationFunction;
 
 Value ir_activation(Builder *b, ActivationFunction function, Value x, MathStyle style);
+// `gradient` times the derivative at x. At a kink that is PyTorch's.
+Value ir_activation_gradient(Builder *b, ActivationFunction function, Value x, Value gradient,
+                             MathStyle style);
 
 #endif

@@ -1,41 +1,11 @@
-#include "lib/kernel/norm/forward.h"
+// The recipe of the six forward ops.
+#include "lib/kernel/norm/recipes.h"
 
 #include "lib/builder/arith.h"
 #include "lib/kernel/moments.h"
-#include "lib/kernel/norm/formulas.h"
-
-#include <math.h>
-#include <string.h>
-
-// The variables: the Statistics of s, and the Linear that normalizes it. They share PRESCALE.
-enum { HI, VARIANCE, LO, SHIFT, SLOPE, INTERCEPT, PRESCALE };
-static const char *const VARIABLE_NAMES[] = {"hi",    "variance",  "lo",      "shift",
-                                             "slope", "intercept", "prescale"};
-#define STATISTICS (BIT(HI) | BIT(VARIANCE) | BIT(LO) | BIT(PRESCALE))
-#define LINEAR (BIT(SHIFT) | BIT(SLOPE) | BIT(INTERCEPT))
+#include "lib/kernel/norm/statistics.h"
 
 //===--- Formulas ---===//
-
-static Statistics statistics_in(const Scope *scope) {
-  return (Statistics){scope->variables[HI], scope->variables[LO], scope->variables[VARIANCE],
-                      scope->variables[PRESCALE]};
-}
-
-static Linear linear_in(const Scope *scope) {
-  return (Linear){scope->variables[SHIFT], scope->variables[SLOPE], scope->variables[INTERCEPT],
-                  scope->variables[PRESCALE]};
-}
-
-static void set_linear(Scope *scope, Linear linear) {
-  scope->variables[SHIFT] = linear.shift;
-  scope->variables[SLOPE] = linear.slope;
-  scope->variables[INTERCEPT] = linear.intercept;
-  scope->variables[PRESCALE] = linear.prescale;
-}
-
-static void measure(Scope *scope) {
-  scope->terms[0] = ir_convert(scope->b, source_in(scope), scope->recipe->element);
-}
 
 // The statistics themselves, or a batch norm's new running values if it has old ones. The prescale
 // goes last, since a share of a variance may fit where the whole would overflow.
@@ -60,24 +30,6 @@ static void report(Scope *scope) {
       value = formula_add_share(b, rule, old, value, scope->fiber_length);
     scope->tensors[RESULT_TENSOR(result)] = value;
   }
-}
-
-static void normalize_by_computed(Scope *scope) {
-  double epsilon = scope->recipe->settings[SETTING_EPSILON];
-  set_linear(scope, formula_normalizer(scope, statistics_in(scope), epsilon));
-}
-
-static void normalize_by_given(Scope *scope) {
-  const Recipe *recipe = scope->recipe;
-  set_linear(scope, formula_given_normalizer(scope->b, scope->tensors[OPERAND_MEAN],
-                                             scope->tensors[OPERAND_VARIANCE],
-                                             recipe->settings[SETTING_EPSILON], recipe->element,
-                                             recipe->prescales != 0));
-}
-
-static Value given_needs_prescale(const Scope *scope) {
-  return formula_given_needs_prescale(scope->b, scope->tensors[OPERAND_MEAN],
-                                      scope->tensors[OPERAND_VARIANCE], scope->recipe->element);
 }
 
 static void absorb(Scope *scope) {
@@ -120,48 +72,26 @@ static TensorSet result_tensors(bool are_statistics) {
   return tensors;
 }
 
-static void add_computed_statistics(Recipe *recipe, const NormOp *op) {
-  // A large epsilon would hide an error in the variance from the output, but not from a returned
-  // variance.
-  Reduction moments = {1,    op->subtract_mean,       HI,      {VARIANCE},
-                       {LO}, fmin(op->epsilon, 1e-5), PRESCALE};
-  recipe_add_phase(recipe, (Phase){"measure", PHASE_REDUCE, measure,
-                                   .reads = norm_op_stage(op, STAGE_SOURCE), .reduction = moments});
-  if (op->return_statistics)
-    recipe_add_phase(recipe, (Phase){"report", PHASE_MAP_FIBERS, report,
-                                     .reads = norm_op_stage(op, STAGE_STATISTIC),
-                                     .writes = result_tensors(true), .uses = STATISTICS});
-  if (op->return_statistics && op->training) {
+static void add_report(Recipe *recipe, const NormOp *op) {
+  recipe_add_phase(recipe, (Phase){"report", PHASE_MAP_FIBERS, report,
+                                   .reads = norm_op_stage(op, STAGE_STATISTIC),
+                                   .writes = result_tensors(true), .uses = STATISTICS});
+  if (op->training) {
     recipe->settings[SETTING_MOMENTUM] = op->momentum;
     recipe->settings[SETTING_UNBIASED] = op->unbiased;
   }
-  recipe_add_phase(recipe,
-                   (Phase){"normalize_by_computed", PHASE_MAP_FIBERS, normalize_by_computed,
-                           .uses = STATISTICS, .defines = op->subtract_mean ? LINEAR : BIT(SLOPE)});
-}
-
-static void add_given_statistics(Recipe *recipe, const NormOp *op) {
-  bool has_lo =
-      element_bytes(recipe->tensors[OPERAND_MEAN].element) > element_bytes(recipe->element);
-  recipe_add_phase(
-      recipe, (Phase){"normalize_by_given", PHASE_MAP_FIBERS, normalize_by_given,
-                      .reads = norm_op_stage(op, STAGE_STATISTIC),
-                      .defines = (has_lo ? LINEAR : LINEAR & ~BIT(INTERCEPT)) | recipe->prescales,
-                      .needs_prescale = given_needs_prescale});
 }
 
 Recipe forward_recipe(const NormOp *op, const LayerView *view) {
   Recipe recipe = recipe_of_tensors(op, view);
+  use_statistics_variables(&recipe, op);
   recipe.name = "normalize";
-  memcpy(recipe.variable_names, VARIABLE_NAMES, sizeof VARIABLE_NAMES);
-  // Nothing that comes of f16 leaves the range of f32.
-  if (op->kind != OP_SCALE_SHIFT && recipe.prelude.element != ELEMENT_F16)
-    recipe.prescales = BIT(PRESCALE);
-  bool is_given = op->kind != OP_SCALE_SHIFT && !norm_op_computes_statistics(op);
   if (norm_op_computes_statistics(op))
-    add_computed_statistics(&recipe, op);
-  else if (is_given)
-    add_given_statistics(&recipe, op);
+    recipe_add_phase(&recipe, measuring_phase(op));
+  if (op->return_statistics)
+    add_report(&recipe, op);
+  add_normalizer(&recipe, op);
+  bool is_given = op->kind != OP_SCALE_SHIFT && !norm_op_computes_statistics(op);
   recipe_add_phase(
       &recipe,
       (Phase){"apply", PHASE_MAP_ELEMENTS, is_given ? apply_given : apply,

@@ -79,17 +79,21 @@ static void add_tensors(Recipe *recipe, const NormOp *op, const LayerView *view)
           operand_name(which), float_of(type_of(op->operands[which])), view->varies[which]};
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++) {
     const ResultInfo *info = result_info(result);
-    if (op->results[result].ptr)
-      recipe->tensors[RESULT_TENSOR(result)] =
-          (KernelTensor){info->name, norm_op_result_element(op, result),
-                         info->is_statistic ? recipe->kept : ALL_AXES(recipe->rank)};
+    if (!op->results[result].ptr)
+      continue;
+    AxisSet varies = info->is_statistic ? recipe->kept : ALL_AXES(recipe->rank);
+    if (norm_op_summed_axes(op, result))
+      varies = view->varies[info->of];
+    recipe->tensors[RESULT_TENSOR(result)] =
+        (KernelTensor){info->name, norm_op_result_element(op, result), varies};
   }
 }
 
-// The widest of the input and the full-size results, and f32 at least.
+// The widest of x, s and y, for which its gradient stands in, and f32 at least.
 static Element arithmetic_of(const Recipe *recipe) {
   Element element =
       element_for_arithmetic(recipe->tensors[OPERAND_INPUT].element, recipe->prelude.element);
+  element = element_for_arithmetic(element, recipe->tensors[OPERAND_GRAD].element);
   return element_for_arithmetic(element, recipe->tensors[RESULT_TENSOR(RESULT_OUTPUT)].element);
 }
 

@@ -18,6 +18,8 @@ typedef enum {
   SETTING_GATE_AT,
   SETTING_MOMENTUM,
   SETTING_UNBIASED,
+  // For a gradient: the parameters that are the same throughout a fiber, as a bit set of Operand.
+  SETTING_PER_FIBER,
 } Setting;
 
 // A recipe with the op's grid, tensors, settings and prelude, and no phases yet. Its dimensions are

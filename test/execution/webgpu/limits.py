@@ -63,7 +63,7 @@ def many_buffers():
             yield Case(
                 "12 buffers", "batch_norm", data(shape), **gated, training=True, statistics=True
             )
-    whole = {role: data((5, 12), "f16") for role in OPERAND_ORDER[1:]}
+    whole = {role: data((5, 12), "f16") for role in OPERAND_ORDER[1:-2]}
     whole["variance"] = rng.uniform(0.5, 2, (5, 12))
     yield Case("8 full-size operands", "layer_norm", data((5, 12), dynamic=[0]), **whole)
     full = {role: data((5, 12)) for role in ("scale", "bias", "residual", "skip")}

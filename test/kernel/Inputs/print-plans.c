@@ -2,7 +2,7 @@
 #include "dialect/dialect.h"
 #include "lib/builder/dialects.h"
 #include "lib/kernel/cpu/plan.h"
-#include "lib/kernel/norm/forward.h"
+#include "lib/kernel/norm/recipes.h"
 #include "lib/support/inspect.h"
 
 #include <inttypes.h>
@@ -53,12 +53,12 @@ static void print_plan(const Recipe *recipe, const Plan *plan) {
 
 static MlirWalkResult print_op(MlirOperation operation, void *is_threaded) {
   NormOp op;
-  if (!norm_op_match(operation, &op))
+  if (!norm_op_match_any(operation, &op))
     return MlirWalkResultAdvance;
   MlirStringRef name = symbol_name(mlirOperationGetParentOperation(operation));
   printf("@%.*s\n", (int)name.length, name.data);
   LayerView view = layer_view(&op);
-  Recipe recipe = forward_recipe(&op, &view);
+  Recipe recipe = recipe_of_op(&op, &view);
   AxisSet joined[MAX_DIMS];
   recipe_simplify(&recipe, joined);
   Plan plans[MAX_PLANS];

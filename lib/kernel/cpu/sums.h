@@ -1,0 +1,33 @@
+// The tensors that the map of elements sums. Each thread adds to compensated totals of its own, and
+// those of all threads are added in their order at the end, so that a run repeats bit for bit.
+#ifndef NORM_KERNEL_CPU_SUMS_H
+#define NORM_KERNEL_CPU_SUMS_H
+
+#include "lib/kernel/cpu/access.h"
+
+// Null if the recipe sums nothing.
+Value allocate_sums(const CpuKernel *k, Value threads);
+void enter_sums(CpuKernel *k, Value sums, Value thread);
+void clear_sums(const CpuKernel *k);
+// Stores the summed tensors. With a null `sums`, they are zero.
+void write_sums(const CpuKernel *k, Value sums, Value threads);
+
+// What the place adds to a tensor, in the order of memory: zero in lanes that are not new.
+Value term_at(const CpuKernel *k, int tensor, Place place, const Scope *scope);
+// `offset` is in the tensor.
+void add_to_sum(const CpuKernel *k, int tensor, Value offset, Value term);
+void add_to_sums(const CpuKernel *k, TensorSet tensors, Place place, const Scope *scope);
+
+// Plain sums, which must be flushed before they have more than about CHAIN_LENGTH terms.
+typedef struct {
+  Value buffer;
+  Value start;
+} Recent;
+
+// For a plan of rows. It lies as the tensor does, from `offset` on.
+Recent recent_in_scratch(const CpuKernel *k, int tensor, Value offset);
+void add_to_recent(const CpuKernel *k, Recent recent, const Lanes *at, Value term);
+// Moves `length` of them to the tensor's totals at `offset`.
+void flush_recent(const CpuKernel *k, int tensor, Recent recent, Value offset, Value length);
+
+#endif

@@ -1,0 +1,113 @@
+#include "lib/kernel/summed.h"
+
+#include "lib/builder/arith.h"
+#include "lib/kernel/moments.h"
+
+// With no reduction, the maps of fibers are cheaper to run again.
+static VariableSet handed_on(const Recipe *recipe) {
+  bool is_needed = recipe_summed(recipe) && recipe_reduction_count(recipe, NULL);
+  return is_needed ? recipe_element_map(recipe)->uses : 0;
+}
+
+// They take the empty rows in turn.
+int tensor_of_variable(const Recipe *recipe, int variable) {
+  if (!HAS_BIT(handed_on(recipe), variable))
+    return -1;
+  TensorSet empty = ~recipe_tensors(recipe);
+  for (int i = count_bits(handed_on(recipe) & bits_below(variable)); i > 0; i--)
+    empty &= empty - 1;
+  return next_bit(empty, 0);
+}
+
+TensorSet variable_tensors(const Recipe *recipe) {
+  TensorSet tensors = 0;
+  FOR_EACH_BIT(variable, handed_on(recipe))
+    tensors |= BIT(tensor_of_variable(recipe, variable));
+  return tensors;
+}
+
+static Recipe with_variable_tensors(const Recipe *recipe) {
+  Recipe derived = *recipe;
+  derived.whole = recipe;
+  FOR_EACH_BIT(variable, handed_on(recipe))
+    derived.tensors[tensor_of_variable(recipe, variable)] =
+        (KernelTensor){recipe->variable_names[variable], recipe->element, recipe->kept};
+  return derived;
+}
+
+static void save_variables(Scope *scope) {
+  const Recipe *whole = scope->recipe->whole;
+  FOR_EACH_BIT(variable, handed_on(whole))
+    scope->tensors[tensor_of_variable(whole, variable)] = scope->variables[variable];
+}
+
+Recipe recipe_before_sums(const Recipe *recipe) {
+  Recipe first = with_variable_tensors(recipe);
+  Phase map = first.phases[--first.phase_count];
+  if (handed_on(recipe))
+    recipe_add_phase(&first, (Phase){"save_variables", PHASE_MAP_FIBERS, save_variables,
+                                     .writes = variable_tensors(recipe), .uses = map.uses});
+  map.writes &= ~recipe_summed(recipe);
+  recipe_add_phase(&first, map);
+  return first;
+}
+
+// Term i goes to the i-th tensor that the recipe writes, through variable i.
+static void list_terms(Scope *scope) {
+  const Recipe *whole = scope->recipe->whole;
+  Scope inner = *scope;
+  inner.recipe = whole;
+  fill_values(inner.variables, MAX_VARIABLES, NO_VALUE);
+  FOR_EACH_BIT(variable, handed_on(whole)) {
+    Value *tensor = &inner.tensors[tensor_of_variable(whole, variable)];
+    inner.variables[variable] = *tensor;
+    *tensor = NO_VALUE;
+  }
+  const Phase *map = recipe_element_map(whole);
+  for (const Phase *phase = recipe_reduction_count(whole, NULL) ? map : whole->phases; phase <= map;
+       phase++)
+    phase->formula(&inner);
+  Value *term = scope->terms;
+  FOR_EACH_BIT(tensor, recipe_written(scope->recipe))
+    *term++ = ir_convert(scope->b, inner.tensors[tensor], whole->element);
+}
+
+static void write_sums(Scope *scope) {
+  const Value *mean = scope->variables;
+  FOR_EACH_BIT(tensor, recipe_written(scope->recipe))
+    scope->tensors[tensor] = sum_from_mean(scope, *mean++);
+}
+
+static void do_nothing(Scope *scope) {
+  (void)scope;
+}
+
+Recipe recipe_of_sums(const Recipe *recipe, TensorSet *remaining) {
+  const KernelTensor *first = &recipe->tensors[next_bit(*remaining, 0)];
+  TensorSet written = 0;
+  FOR_EACH_BIT(tensor, *remaining)
+    if (recipe->tensors[tensor].varies == first->varies && count_bits(written) < MAX_TERMS)
+      written |= BIT(tensor);
+  *remaining &= ~written;
+
+  Recipe sums = with_variable_tensors(recipe);
+  sums.name = first->name;
+  sums.kept = first->varies;
+  sums.prescales = 0;
+  sums.prelude.formula = NULL;
+  sums.phase_count = 0;
+  Reduction means = {count_bits(written), .is_plain = true};
+  for (int term = 0; term < MAX_TERMS; term++) {
+    means.means[term] = term;
+    sums.variable_names[term] = "mean";
+  }
+  const Phase *map = recipe_element_map(recipe);
+  TensorSet reads =
+      phases_together(recipe_reduction_count(recipe, NULL) ? map : recipe->phases, map + 1).reads;
+  recipe_add_phase(&sums, (Phase){"add_up", PHASE_REDUCE, list_terms,
+                                  .reads = reads | variable_tensors(recipe), .reduction = means});
+  recipe_add_phase(&sums, (Phase){"write", PHASE_MAP_FIBERS, write_sums, .writes = written,
+                                  .uses = ALL_AXES(MAX_TERMS)});
+  recipe_add_phase(&sums, (Phase){"nothing", PHASE_MAP_ELEMENTS, do_nothing});
+  return sums;
+}

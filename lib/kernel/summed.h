@@ -1,0 +1,20 @@
+// For back ends that can't add to a sum from the map of elements. Each summed tensor is then a
+// reduction of its own, which evaluates the map's formula again.
+#ifndef NORM_KERNEL_SUMMED_H
+#define NORM_KERNEL_SUMMED_H
+
+#include "lib/kernel/recipe.h"
+
+// These recipes have a tensor for each variable that one hands to the others. Returns its row, or
+// -1 for a variable that is not handed on.
+int tensor_of_variable(const Recipe *recipe, int variable);
+// All those rows.
+TensorSet variable_tensors(const Recipe *recipe);
+
+// The results refer to `recipe`. The first writes the variables' tensors, and all else but the
+// sums.
+Recipe recipe_before_sums(const Recipe *recipe);
+// Writes some of the summed tensors in `remaining`, and takes them out of it.
+Recipe recipe_of_sums(const Recipe *recipe, TensorSet *remaining);
+
+#endif
