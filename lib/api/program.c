@@ -91,11 +91,11 @@ static MlirModule read_onnx(const Input *input, OnnxSource source) {
   return kept_if(!input->data_files->failed || error_out_of_memory(input->nowhere), module);
 }
 
-static MlirModule extract_onnx(const Input *input) {
+static MlirModule extract(const Input *input, bool fuses) {
   MlirModule model = read_onnx(input, (OnnxSource){.is_for_extraction = true});
   if (!model.ptr)
     return model;
-  MlirModule norms = extract_norms(model);
+  MlirModule norms = extract_norms(model, fuses);
   mlirModuleDestroy(model);
   return kept_if(norms.ptr &&
                      (mlirBlockGetFirstOperation(mlirModuleGetBody(norms)).ptr ||
@@ -110,10 +110,19 @@ static MlirModule read_onnx(const Input *input, OnnxSource source) {
   return (MlirModule){0};
 }
 
-static MlirModule extract_onnx(const Input *input) {
+static MlirModule extract(const Input *input, bool fuses) {
+  (void)fuses;
   return read_onnx(input, (OnnxSource){0});
 }
 #endif
+
+static MlirModule extract_onnx(const Input *input) {
+  return extract(input, false);
+}
+
+static MlirModule extract_fused_onnx(const Input *input) {
+  return extract(input, true);
+}
 
 static MlirModule import_onnx(const Input *input) {
   return read_onnx(input, (OnnxSource){0});
@@ -224,6 +233,10 @@ NormError *normProgramImportONNX(const NormSource *source, NormProgram **program
 
 NormError *normProgramExtractONNX(const NormSource *source, NormProgram **program) {
   return create(source, extract_onnx, program);
+}
+
+NormError *normProgramExtractFusedONNX(const NormSource *source, NormProgram **program) {
+  return create(source, extract_fused_onnx, program);
 }
 
 MlirModule normProgramModule(const NormProgram *program) {

@@ -2,6 +2,7 @@
 
 #include "lib/builder/ir.h"
 #include "lib/match/structured_op.h"
+#include "lib/support/constants.h"
 #include "lib/support/inspect.h"
 
 // The value's own slot, or the free one that it would take.
@@ -74,6 +75,66 @@ bool surely_depends_on(MlirValue value, MlirValue source, Reach reach) {
 bool may_depend_on(MlirValue value, MlirValue source) {
   Ancestry ancestry = ancestry_of(value, THROUGH_ANY_OP);
   return ancestry.count == MAX_ANCESTORS || ancestry_has(&ancestry, source);
+}
+
+// The tensors that every path from some values leads through.
+typedef struct {
+  MlirValue values[MAX_STRUCTURED_OPERANDS];
+  int count;
+} Cut;
+
+static bool add_to_cut(Cut *cut, MlirValue value) {
+  Constant constant;
+  if (!is_plain_tensor(value) || element_count(value) == 1 ||
+      (constant_of_value(value, &constant) && !constant.bytes))
+    return true;
+  for (int i = 0; i < cut->count; i++)
+    if (cut->values[i].ptr == value.ptr)
+      return true;
+  if (cut->count == COUNT_OF(cut->values))
+    return false;
+  cut->values[cut->count++] = value;
+  return true;
+}
+
+static bool is_defined_after(MlirValue value, MlirValue other) {
+  MlirOperation op = defining_op(value), before = defining_op(other);
+  return op.ptr && op.ptr != before.ptr &&
+         (!before.ptr ||
+          (mlirBlockEqual(mlirOperationGetBlock(op), mlirOperationGetBlock(before)) &&
+           mlirOperationIsBeforeInBlock(before, op)));
+}
+
+// Replaces the tensor that is defined last with its op's inputs.
+static bool move_cut_back(Cut *cut) {
+  int last = 0;
+  for (int i = 1; i < cut->count; i++)
+    last = is_defined_after(cut->values[i], cut->values[last]) ? i : last;
+  MlirOperation op = defining_op(cut->values[last]);
+  cut->values[last] = cut->values[--cut->count];
+  if (is_plain_reshape(op))
+    return add_to_cut(cut, mlirOperationGetOperand(op, 0));
+  StructuredOp structured;
+  bool moved = structured_op_read(&structured, op) && !structured.reduced;
+  for (int i = 0; moved && i < structured.input_count; i++)
+    moved = add_to_cut(cut, structured.operands[i].value);
+  return moved;
+}
+
+int sole_sources_of(const MlirValue *values, int count, MlirValue sources[MAX_SOURCES]) {
+  // More than any activation takes.
+  enum { MAX_MOVES = 32 };
+  Cut cut = {0};
+  bool moved = true;
+  for (int i = 0; i < count; i++)
+    moved = moved && add_to_cut(&cut, values[i]);
+  int found = 0;
+  for (int i = 0; moved && cut.count && i < MAX_MOVES && found < MAX_SOURCES; i++) {
+    if (cut.count == 1 && float_of(type_of(cut.values[0])))
+      sources[found++] = cut.values[0];
+    moved = move_cut_back(&cut);
+  }
+  return found;
 }
 
 bool is_reduced_value(MlirValue value) {

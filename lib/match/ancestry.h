@@ -28,6 +28,12 @@ bool ancestry_has(const Ancestry *ancestry, MlirValue value);
 bool surely_depends_on(MlirValue value, MlirValue source, Reach reach);
 bool may_depend_on(MlirValue value, MlirValue source);
 
+enum { MAX_SOURCES = 16 };
+
+// Lists the tensors that all of `values` are an elementwise function of, with no other input than
+// splats and single numbers. The nearest comes first. Returns their number.
+int sole_sources_of(const MlirValue *values, int count, MlirValue sources[MAX_SOURCES]);
+
 // Whether a structured op with a reduction gives the value.
 bool is_reduced_value(MlirValue value);
 

@@ -1,6 +1,7 @@
 #include "lib/match/lift.h"
 
 #include "lib/builder/ir.h"
+#include "lib/match/choices.h"
 #include "lib/support/constants.h"
 #include "lib/support/inspect.h"
 
@@ -66,12 +67,31 @@ static Polynomial read_input(Lifter *l, const ElementIndex *at) {
 }
 
 static bool depends_on_input(const Lifter *l, const Polynomial *value) {
-  uint64_t independent =
-      symbols_of_kind(&l->table, SYMBOL_PARAMETER) | symbols_of_kind(&l->table, SYMBOL_SIZE);
-  uint64_t symbols = polynomial_symbols(value) & ~independent;
-  FOR_EACH_BIT(index, symbols) {
+  FOR_EACH_BIT(index, symbols_within(&l->table, value)) {
+    SymbolKind kind = l->table.symbols[index].kind;
+    if (kind < SYMBOL_SQRT && kind != SYMBOL_PARAMETER && kind != SYMBOL_SIZE)
+      return true;
+  }
+  return false;
+}
+
+uint64_t lifter_gate_symbols(const Lifter *l) {
+  uint64_t found = 0;
+  for (int i = 0; l->gate.ptr && i < l->table.count; i++)
+    found |= l->table.symbols[i].tensor.ptr == l->gate.ptr ? BIT(i) : 0;
+  return found;
+}
+
+static bool loses_digits(const Lifter *l, const Polynomial *value, Element element) {
+  bool holds_input = element_holds(element, float_of(type_of(l->input)));
+  if (l->mode != LIFT_NEIGHBOURS || depends_on_input(l, value))
+    return polynomial_symbols(value) && !holds_input;
+  FOR_EACH_BIT(index, symbols_within(&l->table, value)) {
     const Symbol *symbol = &l->table.symbols[index];
-    if (symbol->kind < SYMBOL_SQRT || depends_on_input(l, &symbol->argument))
+    bool is_held =
+        symbol->kind >= SYMBOL_SQRT ||
+        (symbol->tensor.ptr && element_holds(element, float_of(type_of(symbol->tensor))));
+    if (!is_held && (l->keeps_roundings || !holds_input))
       return true;
   }
   return false;
@@ -89,11 +109,19 @@ static Polynomial apply(Lifter *l, ScalarFunction function, const Polynomial *ar
   Polynomial value = symbols_apply(&l->table, function, arguments, element);
   if (!value.is_valid && function == FUNCTION_POWER)
     return blocked(l, "an exponent is not exactly 2 or 0.5");
-  if (polynomial_symbols(&value) && !element_holds(element, float_of(type_of(l->input))))
+  if (loses_digits(l, &value, element))
     return blocked(l, "a step is rounded to a narrower type than the input's");
   if (function == FUNCTION_SUBTRACT && polynomial_as_symbol(&arguments[0]) == INPUT_SYMBOL)
     l->subtracted = arguments[1];
   return value;
+}
+
+static Polynomial choose(Lifter *l, MlirOperation op, const Polynomial *arguments) {
+  if (l->mode != LIFT_NEIGHBOURS)
+    return blocked(l, NO_SUCH_OP);
+  // Integers compare in their own way.
+  MlirValue last = mlirOperationGetOperand(op, mlirOperationGetNumOperands(op) - 1);
+  return float_of(type_of(last)) ? choice_of(&l->table, op, arguments) : INVALID_POLYNOMIAL;
 }
 
 // `splat_count` is the lifter's from before the arguments were lifted.
@@ -102,6 +130,15 @@ static Polynomial apply_op(Lifter *l, MlirOperation op, const Polynomial *argume
   int arity = 0;
   ScalarFunction function = function_of(op, &arity);
   MlirValue result = mlirOperationGetResult(op, 0);
+  l->ignores_nan |= function == FUNCTION_MAXIMUM_NUMBER || function == FUNCTION_MINIMUM_NUMBER ||
+                    (function == FUNCTION_CLAMP && ignores_nan(op));
+  if (function >= FUNCTION_MINIMUM)
+    return choose(l, op, arguments);
+  if (l->mode == LIFT_NEIGHBOURS &&
+      (function == FUNCTION_MAXIMUM || function == FUNCTION_MAXIMUM_NUMBER)) {
+    Polynomial relu = apply(l, function, arguments, arity, result);
+    return relu.is_valid ? relu : choose(l, op, arguments);
+  }
   if (function == FUNCTION_RELU)
     l->ceiling = fmin(l->ceiling, ceiling_of_relu(op));
   if (l->mode != LIFT_SPLAT_ROOTS || l->splat_count == splat_count ||
@@ -113,57 +150,59 @@ static Polynomial apply_op(Lifter *l, MlirOperation op, const Polynomial *argume
                result);
 }
 
-enum { OGT = 2, OGE = 3, OLT = 4, OLE = 5, UGT = 9, UGE = 10, ULT = 11, ULE = 12 };
-
-static bool tests_greater(int64_t predicate) {
-  return predicate == OGT || predicate == OGE || predicate == UGT || predicate == UGE;
+// Of two different constants, it is 1 or 0. JAX's variance asks whether its count is positive.
+static Polynomial lift_comparison(Lifter *l, MlirOperation compare, const Polynomial *sides) {
+  double left = 0, right = 0;
+  bool is_known = polynomial_is_constant(&sides[0], &left) &&
+                  polynomial_is_constant(&sides[1], &right) && left != right;
+  Polynomial value = is_known ? choice_of(&l->table, compare, sides) : choose(l, compare, sides);
+  return value.is_valid ? value : blocked(l, NO_SUCH_OP);
 }
 
-static bool tests_less(int64_t predicate) {
-  return predicate == OLT || predicate == OLE || predicate == ULT || predicate == ULE;
+static Polynomial lift_select_by_value(Lifter *l, MlirOperation select, BodyScope scope) {
+  Polynomial arguments[3] = {lift_scalar(l, mlirOperationGetOperand(select, 0), scope)};
+  double is_true = 0;
+  if (polynomial_is_constant(&arguments[0], &is_true))
+    return lift_scalar(l, mlirOperationGetOperand(select, is_true != 0 ? 1 : 2), scope);
+  if (!arguments[0].is_valid || l->mode != LIFT_NEIGHBOURS)
+    return INVALID_POLYNOMIAL;
+  for (int i = 1; i < 3; i++)
+    arguments[i] = lift_scalar(l, mlirOperationGetOperand(select, i), scope);
+  return choose(l, select, arguments);
 }
 
-// 1 or 0, for two different constants. JAX's variance asks whether its count is positive.
-static Polynomial lift_comparison(Lifter *l, MlirOperation compare, BodyScope scope) {
-  int64_t predicate = mlirIntegerAttrGetValueInt(op_attribute(compare, "predicate"));
-  double sides[2];
-  for (int i = 0; i < 2; i++) {
-    Polynomial side = lift_scalar(l, mlirOperationGetOperand(compare, i), scope);
-    if (!polynomial_is_constant(&side, &sides[i]))
-      return blocked(l, NO_SUCH_OP);
-  }
-  if (sides[0] == sides[1] || !(tests_greater(predicate) || tests_less(predicate)))
-    return blocked(l, NO_SUCH_OP);
-  return polynomial_constant((sides[0] > sides[1]) == tests_greater(predicate));
-}
-
-// select(x > y, x, y) and its relatives. The result is NaN for a NaN in one operand only, so they
-// count as a maximum that keeps NaN only where the other is a constant.
+// select(x > y, x, y) and its relatives give NaN for a NaN in one operand only, so they count as a
+// maximum that keeps NaN only where the other is a constant.
 static Polynomial lift_select(Lifter *l, MlirOperation select, BodyScope scope) {
   MlirValue condition = mlirOperationGetOperand(select, 0);
   MlirOperation compare = defining_op(condition);
-  if (!op_is(compare, "arith.cmpf")) {
-    Polynomial known = lift_scalar(l, condition, scope);
-    double is_true = 0;
-    return polynomial_is_constant(&known, &is_true)
-               ? lift_scalar(l, mlirOperationGetOperand(select, is_true != 0 ? 1 : 2), scope)
-               : INVALID_POLYNOMIAL;
-  }
+  if (!op_is(compare, "arith.cmpf"))
+    return lift_select_by_value(l, select, scope);
   if (!visit(l, condition))
     return INVALID_POLYNOMIAL;
-  int64_t predicate = mlirIntegerAttrGetValueInt(op_attribute(compare, "predicate"));
-  bool is_greater = tests_greater(predicate);
-  Polynomial arms[2];
-  for (int arm = 0; arm < 2; arm++) {
-    arms[arm] = lift_scalar(l, mlirOperationGetOperand(select, 1 + arm), scope);
-    Polynomial compared =
-        lift_scalar(l, mlirOperationGetOperand(compare, is_greater ? arm : 1 - arm), scope);
-    if (!(is_greater || tests_less(predicate)) || !polynomial_equal(&arms[arm], &compared, 0))
-      return INVALID_POLYNOMIAL;
+  Polynomial sides[2], arguments[3];
+  Polynomial *arms = &arguments[1];
+  for (int i = 0; i < 2; i++)
+    sides[i] = lift_scalar(l, mlirOperationGetOperand(compare, i), scope);
+  for (int i = 0; i < 2; i++) {
+    MlirValue arm = mlirOperationGetOperand(select, 1 + i);
+    int side = arm.ptr == mlirOperationGetOperand(compare, 1).ptr;
+    arms[i] = arm.ptr == mlirOperationGetOperand(compare, side).ptr ? sides[side]
+                                                                    : lift_scalar(l, arm, scope);
   }
-  bool keeps_nan = polynomial_symbols(&arms[predicate >= UGT ? 0 : 1]);
-  return apply(l, keeps_nan ? FUNCTION_MAXIMUM : FUNCTION_MAXIMUM_NUMBER, arms, 2,
-               mlirOperationGetResult(select, 0));
+  int64_t predicate = mlirIntegerAttrGetValueInt(op_attribute(compare, "predicate"));
+  int first = tests_less(predicate);
+  Polynomial value = INVALID_POLYNOMIAL;
+  if ((first || tests_greater(predicate)) && polynomial_equal(&arms[0], &sides[first], 0) &&
+      polynomial_equal(&arms[1], &sides[1 - first], 0)) {
+    bool keeps_nan = polynomial_symbols(&arms[predicate >= UGT ? 0 : 1]);
+    value = apply(l, keeps_nan ? FUNCTION_MAXIMUM : FUNCTION_MAXIMUM_NUMBER, arms, 2,
+                  mlirOperationGetResult(select, 0));
+  }
+  if (value.is_valid)
+    return value;
+  arguments[0] = choose(l, compare, sides);
+  return choose(l, select, arguments);
 }
 
 static Polynomial lift_operand(Lifter *l, BodyScope scope, intptr_t index) {
@@ -189,8 +228,6 @@ static Polynomial lift_scalar_op(Lifter *l, MlirOperation op, BodyScope scope) {
     return polynomial_constant(mlirFloatAttrGetValueDouble(op_attribute(op, "value")));
   if (op_is(op, "arith.select"))
     return lift_select(l, op, scope);
-  if (op_is(op, "arith.cmpf"))
-    return lift_comparison(l, op, scope);
   if (op_is(op, "tensor.extract") && is_scalar_step(op)) {
     MlirValue tensor = mlirOperationGetOperand(op, 0);
     Polynomial value = lift_tensor(l, tensor, &(ElementIndex){0});
@@ -219,7 +256,8 @@ static Polynomial lift_scalar_op(Lifter *l, MlirOperation op, BodyScope scope) {
   int splat_count = l->splat_count;
   for (int i = 0; i < arity; i++)
     arguments[i] = lift_scalar(l, mlirOperationGetOperand(op, i), scope);
-  return apply_op(l, op, arguments, splat_count);
+  return op_is(op, "arith.cmpf") ? lift_comparison(l, op, arguments)
+                                 : apply_op(l, op, arguments, splat_count);
 }
 
 static Polynomial lift_scalar(Lifter *l, MlirValue scalar, BodyScope scope) {
@@ -337,7 +375,7 @@ static bool is_earlier_layer(const Lifter *l, const StructuredOp *structured,
                              const ElementIndex *at) {
   ElementIndex flat = index_flattened(at);
   bool is_large = size_equal(index_axis_size(&flat, 0), sizes_count(&l->sizes, UINT64_MAX));
-  return (structured->reduced || (structured->input_count > 1 && is_large)) &&
+  return (structured->reduced || (structured->input_count > 1 && is_large && !l->gate.ptr)) &&
          precedes_input(l, structured->op);
 }
 
@@ -372,10 +410,16 @@ static Polynomial lift_producer(Lifter *l, MlirValue tensor, const ElementIndex 
 // variance.
 static bool is_worth_keeping(const Lifter *l, const Polynomial *value) {
   uint64_t symbols = polynomial_symbols(value);
-  return value->is_valid &&
-         (l->mode == LIFT_PARAMETERS || !(symbols & ~symbols_of_kind(&l->table, SYMBOL_SIZE)) ||
-          polynomial_as_symbol(value) >= 0 || (symbols & symbols_of_kind(&l->table, SYMBOL_SQRT)) ||
-          depends_on_input(l, value));
+  int alone = polynomial_as_symbol(value);
+  if (!value->is_valid)
+    return false;
+  if (l->mode == LIFT_PARAMETERS || !(symbols & ~symbols_of_kind(&l->table, SYMBOL_SIZE)) ||
+      depends_on_input(l, value))
+    return true;
+  if (l->mode == LIFT_NEIGHBOURS)
+    return (alone >= 0 && l->table.symbols[alone].kind == SYMBOL_PARAMETER) ||
+           (symbols_within(&l->table, value) & lifter_gate_symbols(l));
+  return alone >= 0 || (symbols & symbols_of_kind(&l->table, SYMBOL_SQRT));
 }
 
 static Polynomial lift_tensor(Lifter *l, MlirValue tensor, const ElementIndex *at) {
@@ -386,7 +430,9 @@ static Polynomial lift_tensor(Lifter *l, MlirValue tensor, const ElementIndex *a
   const char *obstacle = l->obstacle;
   Polynomial subtracted = l->subtracted;
   l->depth++;
-  Polynomial value = visit(l, tensor) ? lift_producer(l, tensor, at) : INVALID_POLYNOMIAL;
+  bool is_leaf = tensor.ptr == l->gate.ptr || tensor.ptr == l->leaf.ptr;
+  Polynomial value =
+      !is_leaf && visit(l, tensor) ? lift_producer(l, tensor, at) : INVALID_POLYNOMIAL;
   l->depth--;
   l->splat_count += polynomial_is_constant(&value, &(double){0}) && shape_of_value(tensor).rank > 0;
   if (is_worth_keeping(l, &value))
@@ -415,17 +461,29 @@ MlirValue root_tensor(Root root) {
   return mlirTypeIsAShaped(type_of(root.value)) ? root.value : mlirOperationGetResult(root.op, 0);
 }
 
-Polynomial lift(Lifter *l, MlirValue input, Root root) {
+static void start_lifting(Lifter *l, MlirValue input) {
   l->input = input;
   l->sizes = sizes_of(input, input);
   l->obstacle = NULL;
-  l->is_misaligned = false;
+  l->is_misaligned = l->ignores_nan = false;
   l->subtracted = INVALID_POLYNOMIAL;
   l->ceiling = INFINITY;
   l->table.count = l->visited_count = l->steps = l->depth = l->read_count = 0;
   l->bases[0] = UNIT_SIZE;
   l->counter_count = 1;
   symbols_intern(&l->table, &(Symbol){SYMBOL_INPUT});
+}
+
+Polynomial lift_along(Lifter *l, MlirValue input, MlirValue tensor, StrideRange range) {
+  start_lifting(l, input);
+  ElementIndex flat = {1, {{range.low, size_over(range.high, range.low)}}};
+  RelativeSizes sizes = sizes_of(tensor, input);
+  ElementIndex at;
+  return index_reshaped(&at, &flat, &sizes) ? lift_tensor(l, tensor, &at) : INVALID_POLYNOMIAL;
+}
+
+Polynomial lift(Lifter *l, MlirValue input, Root root) {
+  start_lifting(l, input);
   if (!is_plain_tensor(root_tensor(root)))
     return INVALID_POLYNOMIAL;
 

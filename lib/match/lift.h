@@ -26,12 +26,20 @@ typedef enum {
   LIFT_SPLAT_ROOTS,
   // Arithmetic on parameters is followed too.
   LIFT_PARAMETERS,
+  // Minima, maxima and selects become choices, and every function of parameters a new parameter.
+  LIFT_NEIGHBOURS,
 } LiftMode;
 
 // It is large: keep it off the stack.
 typedef struct {
   // For the caller to set.
   LiftMode mode;
+  // Null, or a parameter whose functions are followed as the input's are.
+  MlirValue gate;
+  // Null, or one more tensor that is not looked into.
+  MlirValue leaf;
+  // Whether a parameter must keep its rounding, even to a type that is as precise as the input's.
+  bool keeps_roundings;
 
   MlirValue input;
   RelativeSizes sizes;
@@ -44,6 +52,8 @@ typedef struct {
   Polynomial subtracted;
   // The least upper bound of the ReLUs, which the polynomial leaves out.
   double ceiling;
+  // Whether a minimum, maximum or clamp asks to ignore NaN.
+  bool ignores_nan;
 
   // The tensors and scalars that were looked into.
   MlirValue visited[MAX_VISITED];
@@ -66,6 +76,10 @@ typedef struct {
 
 // Invalid if the root does not have the input's number of elements.
 Polynomial lift(Lifter *lifter, MlirValue input, Root root);
+// For a tensor that has one element for each index of a range of the input, such as a statistic.
+Polynomial lift_along(Lifter *lifter, MlirValue input, MlirValue tensor, StrideRange range);
+// The symbols of the gate in the last lifting, as a bit set.
+uint64_t lifter_gate_symbols(const Lifter *lifter);
 // Whether the last lifting looked into the value.
 bool lifter_has_visited(const Lifter *lifter, MlirValue value);
 

@@ -47,6 +47,16 @@ bool root_consumes(const Lifter *l, Root root, MlirValue value) {
   return consumes(l, root, value, &(int){0});
 }
 
+bool root_consumes_steps_from(const Lifter *l, Root root, MlirValue value) {
+  int steps = 0;
+  FOR_EACH_USE(use, value) {
+    MlirValue next = value_after(use, &(bool){true});
+    if (++steps > MAX_STEPS || (lifter_has_visited(l, next) && !consumes(l, root, next, &steps)))
+      return false;
+  }
+  return true;
+}
+
 static bool is_listed(const Root *roots, int count, MlirOperation op) {
   for (int i = 0; i < count; i++)
     if (roots[i].op.ptr == op.ptr)

@@ -12,5 +12,7 @@ int roots_after(MlirValue start, Root roots[MAX_ROOTS]);
 
 // After lifting the root: whether `value` is used only on the way to it.
 bool root_consumes(const Lifter *lifter, Root root, MlirValue value);
+// The same for each step that the lifting took from `value`, which itself may have other users.
+bool root_consumes_steps_from(const Lifter *lifter, Root root, MlirValue value);
 
 #endif

@@ -14,6 +14,7 @@ static const struct {
 } FUNCTIONS[] = {
     {{"arith.extf", "arith.truncf", "tosa.cast"}, FUNCTION_CAST, 1},
     {{"tosa.identity", "tosa.transpose", "tosa.reduce_sum"}, FUNCTION_CAST, 1},
+    {{"tosa.tile"}, FUNCTION_CAST, 1},
     {{"arith.addf", "tosa.add"}, FUNCTION_ADD, 2},
     {{"arith.subf", "tosa.sub"}, FUNCTION_SUBTRACT, 2},
     {{"arith.mulf", "tosa.mul"}, FUNCTION_MULTIPLY, 2},
@@ -30,10 +31,14 @@ static const struct {
     {{"math.erf", "tosa.erf"}, FUNCTION_ERF, 1},
     {{"math.tanh", "tosa.tanh"}, FUNCTION_TANH, 1},
     {{"tosa.sigmoid"}, FUNCTION_SIGMOID, 1},
-    {{"tosa.clamp"}, FUNCTION_RELU, 1},
+    {{"arith.minimumf", "tosa.minimum"}, FUNCTION_MINIMUM, 2},
+    {{"arith.minnumf"}, FUNCTION_MINIMUM_NUMBER, 2},
+    {{"tosa.clamp"}, FUNCTION_CLAMP, 1},
+    {{"arith.cmpf", "tosa.greater", "tosa.greater_equal"}, FUNCTION_COMPARE, 2},
+    {{"arith.select", "tosa.select"}, FUNCTION_SELECT, 3},
 };
 
-static bool ignores_nan(MlirOperation op) {
+bool ignores_nan(MlirOperation op) {
   MlirAttribute mode = op_attribute(op, "nan_mode");
   return mode.ptr && !strstr(describe_attribute(mode).text, "PROPAGATE");
 }
@@ -79,8 +84,12 @@ ScalarFunction function_of(MlirOperation op, int *arity) {
       ScalarFunction function = FUNCTIONS[i].function;
       *arity = FUNCTIONS[i].arity;
       // A rounding mode makes a cast more than a change of type.
-      if ((function == FUNCTION_RELU && !is_relu(op)) || op_attribute(op, "roundingmode").ptr)
+      if (op_attribute(op, "roundingmode").ptr)
         return FUNCTION_UNKNOWN;
+      if (function == FUNCTION_CLAMP && is_relu(op))
+        return FUNCTION_RELU;
+      if (function == FUNCTION_MINIMUM && ignores_nan(op))
+        return FUNCTION_MINIMUM_NUMBER;
       return function == FUNCTION_MAXIMUM && ignores_nan(op) ? FUNCTION_MAXIMUM_NUMBER : function;
     }
   }

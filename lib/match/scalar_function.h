@@ -25,10 +25,18 @@ typedef enum {
   FUNCTION_TANH,
   FUNCTION_SIGMOID,
   FUNCTION_RELU,
+  // These are only ever choices.
+  FUNCTION_MINIMUM,
+  FUNCTION_MINIMUM_NUMBER,
+  FUNCTION_CLAMP,
+  FUNCTION_COMPARE,
+  FUNCTION_SELECT,
 } ScalarFunction;
 
 // Sets `arity` to the number of leading operands that the function takes.
 ScalarFunction function_of(MlirOperation op, int *arity);
+// Of a TOSA op with a `nan_mode`.
+bool ignores_nan(MlirOperation op);
 // TOSA's ReLU lowers to max(min(x, the largest number), 0). Gives the min of such a max, or null.
 MlirOperation upper_bound_of_relu(MlirOperation op);
 // What a tosa.clamp that is a ReLU, or such a min, makes of infinity.

@@ -40,6 +40,16 @@ static bool read_linalg(StructuredOp *structured, MlirOperation op) {
   return true;
 }
 
+// Whether a tile repeats only axes of size 1.
+static bool is_broadcast(MlirValue source, MlirValue result) {
+  Shape from = shape_of_value(source), to = shape_of_value(result);
+  for (int axis = 0; axis < to.rank; axis++)
+    if (to.sizes[axis] == DYNAMIC_SIZE ||
+        (from.sizes[axis] != 1 && from.sizes[axis] != to.sizes[axis]))
+      return false;
+  return true;
+}
+
 static bool read_function(StructuredOp *structured, MlirOperation op) {
   structured->function = function_of(op, &structured->input_count);
   if (!structured->function)
@@ -64,6 +74,8 @@ static bool read_function(StructuredOp *structured, MlirOperation op) {
       operand->loops[axis] = (int8_t)(shape.sizes[axis] == 1 ? CONSTANT_INDEX : loop);
     }
   }
+  if (op_is(op, "tosa.tile"))
+    return is_broadcast(structured->operands[0].value, result);
   // A dynamic size would hide the reduced axis.
   return !op_is(op, "tosa.reduce_sum") ||
          shape_of_value(result).sizes[mlirIntegerAttrGetValueInt(op_attribute(op, "axis"))] == 1;

@@ -2,9 +2,15 @@
 
 #include <math.h>
 
+static bool have_same_arms(const Symbol *a, const Symbol *b) {
+  return a->zero_arm == b->zero_arm && a->nan_arm == b->nan_arm &&
+         polynomial_equal(&a->arms[0], &b->arms[0], ROUNDING_TOLERANCE) &&
+         polynomial_equal(&a->arms[1], &b->arms[1], ROUNDING_TOLERANCE);
+}
+
 static bool are_same(const Symbol *a, const Symbol *b) {
   return a->kind == b->kind && a->axis == b->axis && a->tensor.ptr == b->tensor.ptr &&
-         parts_equal(&a->parts, &b->parts) &&
+         parts_equal(&a->parts, &b->parts) && (a->kind != SYMBOL_CHOICE || have_same_arms(a, b)) &&
          (a->kind < SYMBOL_SQRT ||
           polynomial_equal(&a->argument, &b->argument, ROUNDING_TOLERANCE));
 }
@@ -36,6 +42,18 @@ uint64_t symbols_of_kind(const Symbols *table, SymbolKind kind) {
   uint64_t found = 0;
   for (int i = 0; i < table->count; i++)
     found |= table->symbols[i].kind == kind ? BIT(i) : 0;
+  return found;
+}
+
+// A function's symbol comes after those that it is made of.
+uint64_t symbols_within(const Symbols *table, const Polynomial *value) {
+  uint64_t found = polynomial_symbols(value);
+  for (int i = last_bit(found); i >= 0; i--) {
+    const Symbol *symbol = &table->symbols[i];
+    if (HAS_BIT(found, i) && symbol->kind >= SYMBOL_SQRT)
+      found |= polynomial_symbols(&symbol->argument) | polynomial_symbols(&symbol->arms[0]) |
+               polynomial_symbols(&symbol->arms[1]);
+  }
   return found;
 }
 
@@ -180,10 +198,9 @@ static Polynomial apply(Symbols *table, ScalarFunction function, const Polynomia
   case FUNCTION_SIGMOID:
     x = symbols_function(table, SYMBOL_EXP, polynomial_scale(x, -1));
     return invert(table, polynomial_add(x, polynomial_constant(1)));
-  case FUNCTION_UNKNOWN:
-    break;
+  default:
+    return INVALID_POLYNOMIAL;
   }
-  return INVALID_POLYNOMIAL;
 }
 
 Polynomial symbols_apply(Symbols *table, ScalarFunction function, const Polynomial *arguments,

@@ -22,7 +22,11 @@ typedef enum {
   SYMBOL_ERF,
   SYMBOL_TANH,
   SYMBOL_RELU,
+  // One of two arms, by the argument's sign.
+  SYMBOL_CHOICE,
 } SymbolKind;
+
+enum { NO_ARM = -1 };
 
 typedef struct {
   SymbolKind kind;
@@ -35,6 +39,11 @@ typedef struct {
   RelativeSizes sizes;
   // Of a function. For a parameter, what it was computed as, if that is valid.
   Polynomial argument;
+  // Of a choice: for a positive argument and for a negative one, and which it takes for zero and
+  // for NaN. With NO_ARM, it is NaN too.
+  Polynomial arms[2];
+  int zero_arm;
+  int nan_arm;
 } Symbol;
 
 enum { INPUT_SYMBOL = 0 };
@@ -50,6 +59,8 @@ Polynomial symbols_function(Symbols *table, SymbolKind kind, Polynomial argument
 Polynomial symbols_size(Symbols *table, RelativeSize size);
 // As a bit set.
 uint64_t symbols_of_kind(const Symbols *table, SymbolKind kind);
+// Those that occur in the value, and in the arguments and arms of its functions.
+uint64_t symbols_within(const Symbols *table, const Polynomial *value);
 
 // `element` is the type that the function is computed in.
 Polynomial symbols_apply(Symbols *table, ScalarFunction function, const Polynomial *arguments,

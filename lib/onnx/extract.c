@@ -198,12 +198,25 @@ static MlirWalkResult keep_alive(MlirOperation op, void *rewriter) {
   return MlirWalkResultAdvance;
 }
 
-MlirModule extract_norms(MlirModule model) {
+// A norm that something else reads needs no more keeping, and would not fuse with that reader.
+static MlirWalkResult release_if_read(MlirOperation op, void *unused) {
+  (void)unused;
+  if (op_is(op, "onnx.Keep") && mlirOperationGetNumOperands(op) == 1 &&
+      mlirOperationGetNumResults(op) == 0 && !only_user(mlirOperationGetOperand(op, 0)).ptr)
+    mlirOperationDestroy(op);
+  return MlirWalkResultAdvance;
+}
+
+MlirModule extract_norms(MlirModule model, bool fuses) {
   MlirOperation root = mlirModuleGetOperation(model);
   MlirModule layers = mlirModuleCreateEmpty(mlirOperationGetLocation(root));
   Survey survey = {.rewriter = mlirIRRewriterCreate(mlirModuleGetContext(model))};
   mlirOperationWalk(root, keep_alive, &survey.rewriter, MlirWalkPostOrder);
   bool ok = run_passes(model, "norm-raise") && remark_on_missed_norms(model);
+  if (ok && fuses) {
+    mlirOperationWalk(root, release_if_read, NULL, MlirWalkPostOrder);
+    ok = run_passes(model, "norm-fuse");
+  }
   if (ok)
     mlirOperationWalk(root, survey_op, &survey, MlirWalkPreOrder);
   ok = ok && !survey.failed;

@@ -8,6 +8,7 @@
 // each norm op, named after its location. Operands that depend on constants alone are computed
 // inside, and the rest are arguments, in the op's order. Whatever looks like a norm and is left out
 // gets a remark. Reports and gives null on failure.
-MlirModule extract_norms(MlirModule model);
+// With `fuses`, each norm first takes in its neighbours.
+MlirModule extract_norms(MlirModule model, bool fuses);
 
 #endif

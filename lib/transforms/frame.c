@@ -1,6 +1,7 @@
 #include "lib/transforms/frame.h"
 
 #include "lib/builder/arith.h"
+#include "lib/transforms/plain_op.h"
 
 #include <math.h>
 
@@ -45,10 +46,23 @@ bool frame_is_filled_by(const Frame *frame, const AxisParts *parts) {
   return parts_contain(parts, (StrideRange){UNIT_SIZE, sizes_count(&frame->sizes, UINT64_MAX)});
 }
 
+bool frame_has_whole_axes(const Frame *frame, const LiftedParameter *parameter) {
+  return parts_axes(&parameter->parts, &frame->sizes, &(AxisSet){0});
+}
+
+// Asks the source, so that no cast has to stay only for its sizes.
+static Value ir_source_dim(Builder *b, Value tensor, int axis) {
+  Value source = source_of(tensor);
+  RelativeSize size = sizes_of(tensor, source).sizes[axis];
+  return size.factor == 1 && count_bits(size.dynamic) == 1
+             ? ir_dim(b, source, last_bit(size.dynamic))
+             : ir_dim(b, tensor, axis);
+}
+
 static Value ir_size(Builder *b, const Frame *frame, RelativeSize size) {
   Value product = NO_VALUE;
   FOR_EACH_BIT(axis, size.dynamic) {
-    Value factor = ir_dim(b, frame->input, axis);
+    Value factor = ir_source_dim(b, frame->input, axis);
     product = product.ptr ? ir_mul(b, product, factor) : factor;
   }
   // The factor is a ratio of the program's own sizes, which a continued fraction finds again.
@@ -124,14 +138,28 @@ Value ir_reshape(Builder *b, const Frame *frame, Value tensor, RelativeSizes own
   return ir_expand(b, tensor, &extents, starts);
 }
 
+static Value cast_like(Builder *b, Value tensor, Value model) {
+  Shape shape = shape_of_value(model);
+  return ir_cast_tensor(b, tensor, shape_tensor_type(&shape, scalar_of(type_of(tensor))));
+}
+
+Value ir_in_shape_of(Builder *b, Value tensor, Value model) {
+  Frame frame = {tensor, sizes_of(tensor, tensor)};
+  RelativeSizes sizes = sizes_of(model, tensor);
+  return cast_like(b, ir_reshape(b, &frame, tensor, frame.sizes, &sizes), model);
+}
+
+Value ir_reshape_as_source(Builder *b, const Frame *frame, Value tensor) {
+  RelativeSizes sizes = sizes_of(frame->input, frame->input);
+  return cast_like(b, ir_reshape(b, frame, tensor, frame->sizes, &sizes), frame->input);
+}
+
 Value ir_parameter(Builder *b, const Frame *frame, const NormOp *op,
                    const LiftedParameter *parameter) {
   if (!parameter->is_present)
     return NO_VALUE;
   if (!parameter->tensor.ptr) {
-    Element element =
-        element_for_arithmetic(float_of(type_of(op->operands[OPERAND_INPUT])), ELEMENT_F32);
-    return ir_constant(b, shape_tensor_type(&(Shape){0}, ir_float_type(b, element)),
+    return ir_constant(b, shape_tensor_type(&(Shape){0}, ir_float_type(b, arithmetic_of(op))),
                        parameter->constant);
   }
   AxisSet axes = 0;

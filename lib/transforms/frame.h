@@ -33,10 +33,15 @@ typedef struct {
 Frame frame_of(const NormOp *op);
 // Whether the parts are all of the input.
 bool frame_is_filled_by(const Frame *frame, const AxisParts *parts);
+bool frame_has_whole_axes(const Frame *frame, const LiftedParameter *parameter);
 Extents ir_frame_extents(Builder *b, const Frame *frame, const RelativeSizes *sizes);
 // To other sizes with as many elements.
 Value ir_reshape(Builder *b, const Frame *frame, Value tensor, RelativeSizes own,
                  const RelativeSizes *sizes);
+// To the shape of `model`, whose sizes must follow from the tensor's.
+Value ir_in_shape_of(Builder *b, Value tensor, Value model);
+// From the frame's shape to that of its input.
+Value ir_reshape_as_source(Builder *b, const Frame *frame, Value tensor);
 // In the shape that `op` broadcasts as meant. Its parts must be whole axes of the frame, or the
 // groups of a group norm. Null if it is absent.
 Value ir_parameter(Builder *b, const Frame *frame, const NormOp *op,

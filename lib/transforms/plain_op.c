@@ -8,13 +8,24 @@ bool is_plain_op(const NormOp *op, uint64_t operands) {
     if (op->operands[operand].ptr)
       return false;
   // A scale_shift is the elementwise steps alone.
-  uint64_t known = BIT(ATTRIBUTE_ACTIVATION) | BIT(ATTRIBUTE_RETURN_SUM);
+  uint64_t known = BIT(ATTRIBUTE_ACTIVATION) | BIT(ATTRIBUTE_NEGATIVE_SLOPE) |
+                   BIT(ATTRIBUTE_GATE_ACTIVATION) | BIT(ATTRIBUTE_GATE_AT) |
+                   BIT(ATTRIBUTE_RETURN_SUM);
   NormOp usual = norm_op_defaults(op->kind, op->operands[OPERAND_INPUT]);
-  if (differing_attributes(op, &usual) & op_info(OP_SCALE_SHIFT)->attributes & ~known)
-    return false;
-  Element element = float_of(type_of(op->operands[OPERAND_INPUT]));
-  FOR_EACH_BIT(result, op_info(OP_SCALE_SHIFT)->results)
-    if (op->results[result].ptr && float_of(type_of(op->results[result])) != element)
-      return false;
-  return true;
+  return !(differing_attributes(op, &usual) & op_info(OP_SCALE_SHIFT)->attributes & ~known);
+}
+
+bool has_gate_at(const NormOp *op, GateAt place) {
+  return op->operands[OPERAND_GATE].ptr && op->gate_at == place;
+}
+
+void keep_source_element(NormOp *op, Element element) {
+  op->return_sum |= element != float_of(type_of(op->operands[OPERAND_INPUT]));
+  op->sum_element = element;
+}
+
+Element arithmetic_of(const NormOp *op) {
+  Element input = float_of(type_of(op->operands[OPERAND_INPUT]));
+  return element_for_arithmetic(element_for_arithmetic(input, norm_op_source_element(op)),
+                                op->output_element ? op->output_element : input);
 }

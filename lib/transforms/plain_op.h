@@ -8,9 +8,18 @@
 #define SCALE_AND_BIAS (BIT(OPERAND_SCALE) | BIT(OPERAND_BIAS))
 #define NORM_PARAMETERS (SCALE_AND_BIAS | BIT(OPERAND_MEAN) | BIT(OPERAND_VARIANCE))
 
-// Whether the op has no operand but its input and `operands`, no attribute of its elementwise steps
-// but `activation` and `return_sum`, and an output and a sum of its input's element type. A new
-// operand, attribute or result type so stops a rewrite until that rewrite learns of it.
+// All that the ops have today.
+#define KNOWN_OPERANDS                                                                             \
+  (NORM_PARAMETERS | BIT(OPERAND_RESIDUAL) | BIT(OPERAND_SKIP) | BIT(OPERAND_GATE))
+
+// Whether the op has no operand but its input and `operands`, and no attribute of its elementwise
+// steps that the rewrites don't know. A new one so stops a rewrite until that rewrite learns of it.
 bool is_plain_op(const NormOp *op, uint64_t operands);
+
+bool has_gate_at(const NormOp *op, GateAt place);
+// Has s rounded to that type. Only a returned s can have another type than the input.
+void keep_source_element(NormOp *op, Element element);
+// The type that the op computes its output in.
+Element arithmetic_of(const NormOp *op);
 
 #endif

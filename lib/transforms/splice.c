@@ -148,6 +148,15 @@ void ir_replace_root(Builder *b, const Frame *frame, Root root, Value result) {
   }
 }
 
+Value ir_stand_in_for_output(Builder *b, const NormOp *op) {
+  Value input = op->operands[OPERAND_INPUT];
+  MlirType type = type_of(op->results[RESULT_OUTPUT]);
+  if (mlirTypeEqual(type_of(input), type))
+    return input;
+  Extents extents = ir_extents(b, input);
+  return ir_empty(b, &extents, scalar_of(type));
+}
+
 void ask_sizes_of(Builder *b, Value from, Value to) {
   for (MlirOpOperand use = mlirValueGetFirstUse(from), next; use.ptr; use = next) {
     next = mlirOpOperandGetNextUse(use);

@@ -19,7 +19,7 @@ func.func @other_ops(%x: !x, %p: !row) -> !x {
 
 func.func @no_value_that_is_still_used(%x: !x) -> !x {
   %none = "onnx.NoValue"() {value} : () -> none
-  %0 = "onnx.Clip"(%x, %none, %none) : (!x, none, none) -> !x
+  %0 = "onnx.Dropout"(%x, %none, %none) : (!x, none, none) -> !x
   return %0 : !x
 }
 

@@ -1,7 +1,6 @@
 # RUN: %python %s
 """Each program gives the same values after raising and folding, and folds as far as expected."""
 
-import ctypes
 import itertools
 import re
 import sys
@@ -10,9 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from support.element_types import STORAGE, decode, encode, round_to
-from support.guarded_buffer import GuardedBuffer
-from support.linalg_program import RANDOM, Program, sizes_of
+from support.element_types import round_to
+from support.linalg_program import RANDOM, Program, module_text, run_all
 from support.runners import run_tool
 
 TOLERANCE = {"f16": 1e-2, "bf16": 2e-2, "f32": 2e-5, "f64": 1e-12}
@@ -296,27 +294,42 @@ def known_faults():
     yield p.returning(p.norm(x, 1, **{role: p.constant(data) for role, data in given.items()}))
 
 
-def run_all(programs, module):
-    """Builds without LLVM's optimizer, which would take half a minute over these loop nests."""
-    lowered, ir, library = (module.with_suffix(each) for each in (".llvm", ".ll", ".so"))
-    run_tool("norm-opt", module, "--norm-to-llvm=lowering=linalg", "-o", lowered)
-    run_tool("mlir-translate", "--mlir-to-llvmir", lowered, "-o", ir)
-    run_tool("clang", "-shared", "-fPIC", ir, "-lm", "-o", library)
-    functions = ctypes.CDLL(str(library))
-    for p in programs:
-        inputs = []
-        for value, data in p.arguments:
-            inputs.append(GuardedBuffer(data.shape, STORAGE[value.element], "after"))
-            inputs[-1].array[...] = encode(data, value.element)
-        output = GuardedBuffer(sizes_of(p.result.shape), STORAGE[p.result.element], "after")
-        functions[f"_mlir_ciface_{p.name}"](*(each.descriptor() for each in [*inputs, output]))
-        yield decode(output.array, p.result.element)
-
-
-def module_text(programs):
-    text = "".join(p.function() for p in programs)
-    resources = ", ".join(resource for p in programs for resource in p.resources)
-    return text + f"{{-# dialect_resources: {{ builtin: {{ {resources} }} }} #-}}\n"
+def gates_and_types():
+    """What the weights can't take stays behind as a generic, or keeps the norm an op."""
+    leaky = 'activation = "leaky_relu", negative_slope = 0.3'
+    steps = [f'activation = "{name}"' for name in ("relu6", "hardswish", "sigmoid")] + [leaky]
+    gates = ['gate_activation = "silu"', f'{leaky}, gate_activation = "leaky_relu"', ""]
+    # The attributes, the gate's shape, the types, and what is left beside a product on each side.
+    rows = [(step, None, "f32", "f32", None, "scale_shift") for step in steps]
+    for gate, shape in itertools.product(gates, [(4, 4), (4,), (4, 1)]):
+        rows.append((gate, shape, "f32", "f32", None, "scale_shift"))
+    rows += [
+        (
+            'gate_at = "input", gate_activation = "sigmoid"',
+            (4,),
+            "f32",
+            "f32",
+            *["scale_shift"] * 2,
+        ),
+        ("", None, "f32", "bf16", None, "scale_shift"),
+        (leaky, (4, 4), "f32", "f16", None, "scale_shift"),
+        ("", None, "f16", "f32", "scale_shift", None),
+        ("", None, "f32", "f64", "scale_shift", None),
+    ]
+    for index, (attributes, shape, source, result, before, after) in enumerate(rows):
+        for side, left in (("before", before), ("after", after), ("alone", "scale_shift")):
+            p = Program(f"gates_{side}_{index}", left, source)
+            x = p.input(4, 4)
+            if side == "before":
+                x = p.linalg("matmul", [x, p.random(4, 4)], p.fill((4, 4)))
+            gate = {"gate": p.input(*shape)} if shape else {}
+            # The channels are the rows, so that a gate of rank 1 does not broadcast as in NumPy.
+            axis = 0 if side == "alone" else 1
+            y = p.norm(x, axis, attributes, element=result, **gate)
+            p.element = result
+            if side == "after":
+                y = p.linalg("matmul", [y, p.random(4, 4)], p.fill((4, 4)))
+            yield p.returning(y)
 
 
 def problems(programs, folder):
@@ -339,7 +352,7 @@ def problems(programs, folder):
 
 def main():
     kinds = products, front_ends, extras, transposed_convolutions, spelled_out, far_means
-    programs = [p for kind in (*kinds, known_faults) for p in kind()]
+    programs = [p for kind in (*kinds, known_faults, gates_and_types) for p in kind()]
     with tempfile.TemporaryDirectory() as folder:
         found = list(problems(programs, Path(folder)))
     print(*found, f"{len(programs)} programs, {len(found)} problems", sep="\n")

@@ -1,4 +1,5 @@
 # RUN: %python %s --norm-fuse %S/../transforms/fuse.mlir
+# RUN: %python %s --norm-fuse %S/../transforms/fuse-gates.mlir
 # RUN: %python %s --norm-raise %S/../transforms/raise/forms.mlir
 # RUN: %python %s --norm-raise %S/../transforms/raise/dynamic-sizes.mlir
 # RUN: %python %s --norm-raise %S/../transforms/raise/scalars.mlir

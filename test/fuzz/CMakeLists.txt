@@ -12,4 +12,5 @@ endfunction()
 
 norm_add_fuzzer(npy)
 norm_add_fuzzer(onnx checked_ir.c data_folder.c)
-norm_add_fuzzer(ops checked_ir.c draw.c draw_neighbours.c draw_norm.c draw_spelled_out.c)
+norm_add_fuzzer(ops checked_ir.c draw.c draw_layer.c draw_neighbours.c draw_norm.c
+  draw_spelled_out.c)

@@ -26,6 +26,7 @@ typedef struct {
   // Whether some dynamic size may have a value that canonicalization can find.
   bool has_hidden_size;
   bool has_generic_form;
+  bool has_layer;
   Text aliases, arguments, body, results, result_types;
 } Draw;
 
@@ -52,7 +53,7 @@ void add_result(Draw *draw, const Value *value);
 // Appends the module, and frees the Draw.
 void finish_function(Draw *draw, Text *module);
 
-//===--- Ops (draw_norm.c, draw_neighbours.c, draw_spelled_out.c) ---===//
+//===--- Ops (draw_norm.c, draw_neighbours.c, draw_spelled_out.c, draw_layer.c) ---===//
 
 // An operand of a linalg.generic, and the loops that its dimensions run along.
 typedef struct {
@@ -66,9 +67,10 @@ Tensor keep_axes(const Tensor *type, AxisSet axes);
 Access add_generic(Draw *draw, const Access *a, const Access *b, AxisSet result_axes,
                    const char *body);
 
-// Each gives its output. The last two need a ranked input.
+// Each gives its output. The last three need a ranked input.
 Value draw_norm(Draw *draw, const Value *input);
 Value draw_neighbour(Draw *draw, const Value *input);
 Value draw_spelled_out(Draw *draw, const Value *input);
+Value draw_layer(Draw *draw, const Value *input);
 
 #endif

@@ -33,7 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   model = import(&checker, bytes, size, true);
   if (!model.ptr)
     return 0;
-  MlirModule norms = extract_norms(model);
+  MlirModule norms = extract_norms(model, size % 2);
   if (check_outcome(&checker, norms, "extract"))
     mlirModuleDestroy(norms);
   mlirModuleDestroy(model);

@@ -7,6 +7,8 @@
 
 enum { MAX_STEPS = 5 };
 
+// Positions in REWRITES.
+enum { RAISE = 0, FUSE = 2 };
 static const char *const REWRITES[] = {"norm-raise{remarks=true}", "norm-fold{remarks=true}",
                                        "norm-fuse{remarks=true}",  "norm-fold{into-weights=false}",
                                        "norm-decompose",           "canonicalize"};
@@ -33,12 +35,13 @@ static void draw_function(Draw *draw, Text *module) {
   Tensor type = draw_tensor(draw);
   Value value = draw_one_in(draw, 16) ? draw_source(draw, &type) : new_argument(draw, &type);
   for (int step = 0; step < MAX_STEPS && (step == 0 || draw_below(draw, 4) > 0); step++) {
-    int kind = value.type.rank == UNRANKED ? 0 : draw_below(draw, 8);
+    int kind = value.type.rank == UNRANKED ? 0 : draw_below(draw, 12);
     if (step > 0 && draw_one_in(draw, 8))
       add_result(draw, &value);
     value = kind < 3   ? draw_norm(draw, &value)
             : kind < 7 ? draw_neighbour(draw, &value)
-                       : draw_spelled_out(draw, &value);
+            : kind < 8 ? draw_spelled_out(draw, &value)
+                       : draw_layer(draw, &value);
   }
   add_result(draw, &value);
   finish_function(draw, module);
@@ -60,6 +63,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     return 0;
   if (draw.has_generic_form)
     require_readable_text(&checker, module);
+  if (draw.has_layer)
+    rewrites |= BIT(RAISE) | BIT(FUSE);
   FOR_EACH_BIT(i, rewrites)
     require(check_passes(&checker, module, REWRITES[i]), "a rewrite never fails");
   check_passes(&checker, module, lowering.text);

@@ -1,10 +1,13 @@
 """Writes functions of linalg and norm ops, with the data to call them on."""
 
+import ctypes
 import itertools
 
 import numpy as np
 
-from .element_types import TYPES, encode, round_to
+from .element_types import STORAGE, TYPES, decode, encode, round_to
+from .guarded_buffer import GuardedBuffer
+from .runners import run_tool
 
 RANDOM = np.random.default_rng(0)
 NUMBERS = itertools.count()
@@ -138,7 +141,7 @@ class Program:
         text = f"{x.name} {groups} output_shape {list(shape)} : {x.type} into $T"
         return self.emit(shape, f"tensor.expand_shape {text}")
 
-    def norm(self, x, axis, attributes="", op="batch_norm", **given):
+    def norm(self, x, axis, attributes="", op="batch_norm", element=None, **given):
         size = x.shape[axis]
         makers = {
             "scale": lambda: self.random(size),
@@ -151,7 +154,8 @@ class Program:
         types = ", ".join(value.type for value in [x, *operands.values()])
         channel = f"channel_axis = {axis}" if op == "batch_norm" else ""
         attributes = ", ".join(filter(None, [channel, attributes]))
-        return self.emit(x.shape, f"norm.{op} {x.name} {named} {{{attributes}}} : ({types}) -> $T")
+        text = f"norm.{op} {x.name} {named} {{{attributes}}} : ({types}) -> $T"
+        return self.emit(x.shape, text, element)
 
     def exact_norm(self, x, scale, attributes="epsilon = 0.0"):
         zeros, ones = (self.constant(np.full(len(scale), number)) for number in (0, 1))
@@ -166,3 +170,26 @@ class Program:
         arguments = ", ".join(f"{value.name}: {value.type}" for value, _ in self.arguments)
         body = "\n".join([*self.lines, f"return {self.result.name} : {self.result.type}"])
         return f"func.func @{self.name}({arguments}) -> {self.result.type} {{\n{body}\n}}\n"
+
+
+def run_all(programs, module):
+    """Builds without LLVM's optimizer, which would take half a minute over these loop nests."""
+    lowered, ir, library = (module.with_suffix(each) for each in (".llvm", ".ll", ".so"))
+    run_tool("norm-opt", module, "--norm-to-llvm=lowering=linalg", "-o", lowered)
+    run_tool("mlir-translate", "--mlir-to-llvmir", lowered, "-o", ir)
+    run_tool("clang", "-shared", "-fPIC", ir, "-lm", "-o", library)
+    functions = ctypes.CDLL(str(library))
+    for p in programs:
+        inputs = []
+        for value, data in p.arguments:
+            inputs.append(GuardedBuffer(data.shape, STORAGE[value.element], "after"))
+            inputs[-1].array[...] = encode(data, value.element)
+        output = GuardedBuffer(sizes_of(p.result.shape), STORAGE[p.result.element], "after")
+        functions[f"_mlir_ciface_{p.name}"](*(each.descriptor() for each in [*inputs, output]))
+        yield decode(output.array, p.result.element)
+
+
+def module_text(programs):
+    text = "".join(p.function() for p in programs)
+    resources = ", ".join(resource for p in programs for resource in p.resources)
+    return text + f"{{-# dialect_resources: {{ builtin: {{ {resources} }} }} #-}}\n"

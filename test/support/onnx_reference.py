@@ -196,7 +196,7 @@ def _on_arrays(function, element=None):
     """The function takes the attributes and plain arrays."""
 
     def evaluate(attributes, *operands):
-        result = function(attributes, *(operand.values for operand in operands))
+        result = function(attributes, *(operand and operand.values for operand in operands))
         return [Value(np.asarray(result, np.float64), element or operands[0].element)]
 
     return evaluate
@@ -241,6 +241,12 @@ def _elementwise(function):
         return [Value(np.asarray(function(*arrays)), operands[0].element)]
 
     return evaluate
+
+
+def _clip(attributes, x, least=None, most=None):
+    least = attributes.get("min", -np.inf) if least is None else least
+    most = attributes.get("max", np.inf) if most is None else most
+    return np.minimum(np.maximum(x, least), most)
 
 
 _OPS = {
@@ -288,6 +294,13 @@ _OPS = {
     "Relu": _elementwise(lambda x: np.where(x < 0, 0.0, x)),
     "Sigmoid": _elementwise(_sigmoid),
     "Max": _elementwise(lambda *terms: functools.reduce(np.maximum, terms)),
+    "Min": _elementwise(lambda *terms: functools.reduce(np.minimum, terms)),
+    "Clip": _on_arrays(_clip),
+    "HardSigmoid": _on_arrays(
+        lambda a, x: np.clip(a.get("alpha", np.float32(0.2)) * x + a.get("beta", 0.5), 0, 1)
+    ),
+    "HardSwish": _elementwise(lambda x: x * np.clip(x / 6 + 0.5, 0, 1)),
+    "LeakyRelu": _on_arrays(lambda a, x: np.where(x < 0, a.get("alpha", np.float32(0.01)) * x, x)),
     "Neg": _elementwise(np.negative),
     "Erf": _elementwise(_erf),
     "Tanh": _elementwise(np.tanh),

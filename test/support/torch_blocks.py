@@ -147,8 +147,6 @@ _add_variants(
     "batch-add-relu batch-training layer-f16",
     dialect="tosa",
 )
-# This export tiles the parameters over the batch, so they are no longer one for each channel.
-BLOCKS["instance-tosa"] = replace(BLOCKS["instance-tosa"], op="layer_norm")
 BLOCKS["layer-gelu-tanh"] = replace(
     BLOCKS["layer-gelu-tanh"], reference=_layer_gelu_tanh_as_exported
 )

@@ -19,14 +19,19 @@ class Function(torch.nn.Module):
 
 
 def export(module, inputs, dialect="linalg", dynamic_batch=False, keep=()):
-    """Gives a module with one function, `main`. torch-mlir, not PyTorch, decomposes `keep`."""
+    """Gives a module with one function, `main`. torch-mlir, not PyTorch, decomposes `keep`.
+
+    `dynamic_batch` is a flag for the first input, or a list with one for each.
+    """
     # torch-mlir looks for every buffer in the state dict.
     for layer in module.modules():
         for name, buffer in list(layer.named_buffers(recurse=False)):
             layer.register_buffer(name, buffer, persistent=True)
     shapes = None
     if dynamic_batch:
-        shapes = ((({0: torch.export.Dim("batch")},) + (None,) * (len(inputs) - 1)),)
+        flags = [True] + [False] * (len(inputs) - 1) if dynamic_batch is True else dynamic_batch
+        batch = torch.export.Dim("batch")
+        shapes = (tuple({0: batch} if flag else None for flag in flags),)
     program = torch.export.export(module, tuple(inputs), dynamic_shapes=shapes)
     table = {op: rule for op, rule in get_decomposition_table().items() if op not in keep}
     output_type = _OUTPUT_TYPES[dialect]

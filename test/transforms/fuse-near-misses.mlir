@@ -28,17 +28,23 @@ func.func @after_an_activation(%x: !x, %r: !x) -> !x {
   return %y : !x
 }
 
-func.func @gate_after_a_scale(%x: !x, %g: !d, %gate: !x) -> !x {
+func.func @second_gate(%x: !x, %g: !d, %gate: !x) -> !x {
   %shift = "tosa.const"() <{values = dense<0> : !shift}> : () -> !shift
   // expected-remark @below {{too large to combine}}
-  %n = norm.rms_norm %x scale(%g) : (!x, !d) -> !x
+  %n = norm.rms_norm %x scale(%g) gate(%gate) {gate_at = "input"} : (!x, !d, !x) -> !x
   %y = tosa.mul %n, %gate, %shift : (!x, !x, !shift) -> !x
   return %y : !x
 }
 
-func.func @relu6(%x: !x) -> !x {
+func.func @relu5(%x: !x) -> !x {
   %n = norm.layer_norm %x : (!x) -> !x
-  %y = tosa.clamp %n {min_val = 0.0 : f32, max_val = 6.0 : f32} : (!x) -> !x
+  %y = tosa.clamp %n {min_val = 0.0 : f32, max_val = 5.0 : f32} : (!x) -> !x
+  return %y : !x
+}
+
+func.func @relu6_that_ignores_nan(%x: !x) -> !x {
+  %n = norm.layer_norm %x : (!x) -> !x
+  %y = tosa.clamp %n {min_val = 0.0 : f32, max_val = 6.0 : f32, nan_mode = IGNORE} : (!x) -> !x
   return %y : !x
 }
 
@@ -56,6 +62,7 @@ func.func @relu_that_drops_nan(%x: !x) -> !x {
 }
 
 func.func @transposed_between(%x: tensor<4x4xf32>, %r: tensor<4x4xf32>) -> tensor<4x4xf32> {
+  // expected-remark @below {{changes the number or the order of its elements}}
   %n = norm.layer_norm %x : (tensor<4x4xf32>) -> tensor<4x4xf32>
   %t = tosa.transpose %n {perms = array<i32: 1, 0>} : (tensor<4x4xf32>) -> tensor<4x4xf32>
   %y = tosa.add %t, %r : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
@@ -84,14 +91,14 @@ func.func @scale_from_the_sum(%x: !x, %h: !x) -> !x {
 }
 
 // No remark: the op after it is no near miss.
-func.func @lowered_relu6(%x: !x) -> !x {
+func.func @lowered_relu7(%x: !x) -> !x {
   %zero = arith.constant 0.0 : f32
-  %six = arith.constant 6.0 : f32
+  %seven = arith.constant 7.0 : f32
   %n = norm.layer_norm %x : (!x) -> !x
   %y = linalg.generic {indexing_maps = [#id, #id], iterator_types = ["parallel", "parallel"]}
       ins(%n : !x) outs(%x : !x) {
   ^bb0(%a: f32, %o: f32):
-    %0 = arith.minimumf %a, %six : f32
+    %0 = arith.minimumf %a, %seven : f32
     %1 = arith.maximumf %0, %zero : f32
     linalg.yield %1 : f32
   } -> !x
@@ -125,13 +132,6 @@ func.func @addend_that_may_widen(%x: !some, %h: !some) -> !some {
 !half = tensor<3x8xf16>
 !double = tensor<3x8xf64>
 
-func.func @cast_to_another_half_type(%x: !half) -> tensor<3x8xbf16> {
-  %wide = arith.extf %x : !half to !x
-  %n = norm.layer_norm %wide : (!x) -> !x
-  %y = arith.truncf %n : !x to tensor<3x8xbf16>
-  return %y : tensor<3x8xbf16>
-}
-
 func.func @casts_around_f64(%x: !x) -> !x {
   %wide = arith.extf %x : !x to !double
   %n = norm.layer_norm %wide : (!double) -> !double
@@ -139,16 +139,30 @@ func.func @casts_around_f64(%x: !x) -> !x {
   return %y : !x
 }
 
-func.func @casts_around_a_skip(%x: !half, %skip: !x) -> !half {
-  %wide = arith.extf %x : !half to !x
-  %n = norm.layer_norm %wide skip(%skip) : (!x, !x) -> !x
-  %y = arith.truncf %n : !x to !half
-  return %y : !half
-}
-
-func.func @wide_output_is_used(%x: !half) -> (!half, !x) {
-  %wide = arith.extf %x : !half to !x
-  %n = norm.layer_norm %wide : (!x) -> !x
+func.func @wide_output_is_used(%x: !x) -> (!half, !x) {
+  %n = norm.layer_norm %x : (!x) -> !x
   %y = arith.truncf %n : !x to !half
   return %y, %n : !half, !x
+}
+
+func.func @gate_that_widens_the_type(%x: !half, %g: !d, %gate: !x) -> !x {
+  // expected-remark @below {{the op after it gives another type}}
+  %n = norm.rms_norm %x scale(%g) : (!half, !d) -> !half
+  %wide = arith.extf %n : !half to !x
+  %y = arith.mulf %wide, %gate : !x
+  return %y : !x
+}
+
+func.func @add_after_a_gate(%x: !x, %gate: !x, %r: !x) -> !x {
+  %n = norm.rms_norm %x gate(%gate) : (!x, !x) -> !x
+  %y = arith.addf %n, %r : !x
+  return %y : !x
+}
+
+// Without its mean, a row that is rounded may be quite another.
+func.func @stream_rounded_before_a_layer_norm(%x: !x, %h: !x) -> (!half, !x) {
+  %s = arith.addf %x, %h : !x
+  %narrow = arith.truncf %s : !x to !half
+  %y = norm.layer_norm %narrow : (!half) -> !half
+  return %y, %s : !half, !x
 }

@@ -13,6 +13,7 @@ typedef struct {
   bool prints_wgsl;
   bool imports_onnx;
   bool extracts;
+  bool fuses;
 } TranslateFlags;
 
 // With locations, because they hold the nodes' names.
@@ -51,6 +52,7 @@ static bool translate(const TranslateFlags *flags) {
   WordList outputs = {(const char *[]){flags->output, flags->manifest}, flags->manifest ? 2 : 1};
   NormProgram *program = load_program(flags->file,
                                       flags->prints_wgsl ? normProgramLoad
+                                      : flags->fuses     ? normProgramExtractFusedONNX
                                       : flags->extracts  ? normProgramExtractONNX
                                                          : normProgramImportONNX,
                                       outputs);
@@ -68,6 +70,8 @@ static bool check_flags(const TranslateFlags *flags) {
                                            : "no translation is chosen");
   if (flags->extracts && !flags->imports_onnx)
     return report_error("--extract needs --import-onnx");
+  if (flags->fuses && !flags->extracts)
+    return report_error("--fuse needs --extract");
   if (flags->manifest && !flags->prints_wgsl)
     return report_error("--manifest needs --mlir-to-wgsl");
   if (flags->manifest &&
@@ -80,7 +84,7 @@ static bool check_flags(const TranslateFlags *flags) {
 static ParseOutcome parse_flags(int argc, char **argv, TranslateFlags *flags) {
   CommandLine line = {
       .tool = "norm-translate",
-      .usage = "--import-onnx [--extract] MODEL.onnx | --mlir-to-wgsl FILE [-o OUT]",
+      .usage = "--import-onnx [--extract [--fuse]] MODEL.onnx | --mlir-to-wgsl FILE [-o OUT]",
       .summary = "Translates ONNX to MLIR, or MLIR to WGSL. The file may be - for standard input.",
       .examples =
           "  norm-translate --import-onnx model.onnx -o model.mlir\n"
@@ -91,6 +95,8 @@ static ParseOutcome parse_flags(int argc, char **argv, TranslateFlags *flags) {
            .is_set = &flags->imports_onnx},
           {"--extract", NULL, "Write one runnable function for each norm layer",
            .is_set = &flags->extracts},
+          {"--fuse", NULL, "Extract each norm with its gate, adds and activation",
+           .is_set = &flags->fuses},
           {"--mlir-to-wgsl", NULL, "Write WebGPU compute shaders", .is_set = &flags->prints_wgsl},
           {"--manifest", "OUT.json", "Also write how to run the shaders", .word = &flags->manifest},
           {"-o", "OUT", "The output file (default: standard output)", .word = &flags->output},

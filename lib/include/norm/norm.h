@@ -258,6 +258,8 @@ NormError *normProgramLoad(const NormSource *source, NormProgram **program);
 NormError *normProgramImportONNX(const NormSource *source, NormProgram **program);
 // The same, but the module has one public function for each of the model's norms, and nothing else.
 NormError *normProgramExtractONNX(const NormSource *source, NormProgram **program);
+// The same, but each norm comes with the neighbours that --norm-fuse moves into it.
+NormError *normProgramExtractFusedONNX(const NormSource *source, NormProgram **program);
 // The program owns it. The caller may change it, as with normOptimize.
 MlirModule normProgramModule(const NormProgram *program);
 void normProgramDestroy(NormProgram *program);

@@ -6,11 +6,11 @@
 
 #include <mlir-c/BuiltinTypes.h>
 
-typedef enum { ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, MAXIMUM } Operation;
+typedef enum { ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, MAXIMUM, MINIMUM } Operation;
 
 static Value apply(Builder *b, Operation operation, Value x, Value y) {
-  static const char *const OPS[] = {"arith.addf", "arith.subf", "arith.mulf",
-                                    "arith.divf", "math.powf",  "arith.maximumf"};
+  static const char *const OPS[] = {"arith.addf", "arith.subf",     "arith.mulf",    "arith.divf",
+                                    "math.powf",  "arith.maximumf", "arith.minimumf"};
   return ir_value(b, OPS[operation], OPERANDS(x, y), RESULTS(type_of(x)));
 }
 
@@ -127,5 +127,6 @@ const NodeKind BINARY_NODES[] = {
     {NULL, "Pow", convert_pow, .form = POWER},
     {NULL, "Sum", convert_variadic, .form = ADD},
     {NULL, "Max", convert_variadic, .form = MAXIMUM},
+    {NULL, "Min", convert_variadic, .form = MINIMUM},
     {0},
 };

@@ -5,6 +5,8 @@
 #include "lib/kernel/norm/activation.h"
 #include "lib/onnx/convert/sizes.h"
 
+#include <math.h>
+
 typedef enum {
   NEGATIVE,
   SQUARE_ROOT,
@@ -15,8 +17,19 @@ typedef enum {
   SIGMOID,
   SWISH,
   GELU,
-  TANH_GELU
+  TANH_GELU,
+  HARD_SWISH,
+  HARD_SIGMOID,
+  LEAKY_RELU,
+  CLIP
 } Function;
+
+typedef struct {
+  double alpha;
+  double beta;
+  // Clip's least and greatest value, as tensors of one element or null.
+  Value bounds[2];
+} Coefficients;
 
 // --norm-fuse knows it in this form, and not as a sigmoid.
 static Value tanh_gelu(Builder *b, Value x) {
@@ -25,7 +38,7 @@ static Value tanh_gelu(Builder *b, Value x) {
   return ir_mul(b, x, ir_with(b, ir_mul, ir_with(b, ir_add, gate, 1), 0.5));
 }
 
-static Value evaluate(Builder *b, Function function, Value x, double alpha) {
+static Value evaluate(Builder *b, Function function, Value x, const Coefficients *c) {
   static const char *const OPS[] = {[NEGATIVE] = "arith.negf",
                                     [SQUARE_ROOT] = "math.sqrt",
                                     [ERF] = "math.erf",
@@ -37,49 +50,103 @@ static Value evaluate(Builder *b, Function function, Value x, double alpha) {
     return ir_activation(b, (ActivationFunction){ACTIVATION_RELU}, x, (MathStyle){0});
   case SIGMOID: {
     Value power = ir_unary(b, "math.exp", ir_unary(b, "arith.negf", x));
-    return evaluate(b, RECIPROCAL, ir_with(b, ir_add, power, 1), 0);
+    return evaluate(b, RECIPROCAL, ir_with(b, ir_add, power, 1), c);
   }
   case SWISH:
-    return ir_div(b, x, ir_with(b, ir_add, ir_scaled_exp(b, x, -alpha, (MathStyle){0}), 1));
+    return ir_div(b, x, ir_with(b, ir_add, ir_scaled_exp(b, x, -c->alpha, (MathStyle){0}), 1));
   case GELU:
     return ir_mul(b, x, ir_normal_cdf(b, x, (MathStyle){0}));
   case TANH_GELU:
     return tanh_gelu(b, x);
+  case HARD_SWISH:
+    return ir_activation(b, (ActivationFunction){ACTIVATION_HARDSWISH}, x, (MathStyle){0});
+  case HARD_SIGMOID: {
+    Value line = ir_with(b, ir_add, ir_with(b, ir_mul, x, c->alpha), c->beta);
+    return ir_with(b, ir_min, ir_with(b, ir_max, line, 0), 1);
+  }
+  case LEAKY_RELU:
+    return ir_activation(b, (ActivationFunction){ACTIVATION_LEAKY_RELU, c->alpha}, x,
+                         (MathStyle){0});
+  case CLIP:
+    return x;
   default:
     return ir_unary(b, OPS[function], x);
   }
 }
 
+static bool replace_with_function(Node *node, Function function, Value x, const Coefficients *c) {
+  Builder *b = node->b;
+  Element element = element_in(x), wide = element_for_arithmetic(element, ELEMENT_F32);
+  Extents extents = ir_origin_extents(b, x);
+  Generic map = {.rank = extents.shape.rank};
+  generic_input(&map, x, NULL);
+  int bounds[2];
+  for (int i = 0; i < 2; i++)
+    bounds[i] = generic_input(&map, c->bounds[i], (const int[]){CONSTANT_ZERO});
+  generic_output(&map, ir_empty(b, &extents, ir_float_type(b, element)), NULL);
+  generic_open(b, &map);
+  Value value = evaluate(b, function, ir_convert(b, generic_element(&map, 0), wide), c);
+  for (int i = 0; i < 2; i++)
+    if (c->bounds[i].ptr)
+      value =
+          (i ? ir_min : ir_max)(b, value, ir_convert(b, generic_element(&map, bounds[i]), wide));
+  value = ir_convert(b, value, element);
+  generic_close(b, &map, &value);
+  return node_replace_with(node, value);
+}
+
 // ONNX Runtime's activations may add a bias first, which is their second input.
-static bool convert_function(Node *node, Function function, bool takes_bias, double alpha) {
+static bool convert_function(Node *node, Function function, bool takes_bias, Coefficients c) {
   Value x = node_floats(node, 0, "X", false);
   if (!x.ptr)
     return false;
   Value bias = takes_bias ? read_broadcast(node, 1, "bias", true, x) : NO_VALUE;
   node_expect(node, 0, type_of(x));
-  if (!node_finish(node, 1 + takes_bias, 1))
+  return node_finish(node, 1 + takes_bias, 1) &&
+         replace_with_function(node, function, add_skip_bias(node, x, bias), &c);
+}
+
+// The bounds are attributes before opset 11, and optional inputs from then on.
+static bool convert_clip(Node *node) {
+  static const char *const NAMES[] = {"min", "max"};
+  Value x = node_floats(node, 0, "input", false);
+  if (!x.ptr)
     return false;
-  Builder *b = node->b;
-  Element element = element_in(x);
-  x = add_skip_bias(node, x, bias);
-  Extents extents = ir_origin_extents(b, x);
-  Generic map = {.rank = extents.shape.rank};
-  generic_input(&map, x, NULL);
-  generic_output(&map, ir_empty(b, &extents, ir_float_type(b, element)), NULL);
-  generic_open(b, &map);
-  Value value =
-      ir_convert(b, generic_element(&map, 0), element_for_arithmetic(element, ELEMENT_F32));
-  value = ir_convert(b, evaluate(b, function, value, alpha), element);
-  generic_close(b, &map, &value);
-  return node_replace_with(node, value);
+  Coefficients c = {0};
+  double numbers[2];
+  for (int i = 0; i < 2; i++) {
+    numbers[i] = node_real(node, NAMES[i], NAN);
+    c.bounds[i] = node_floats(node, 1 + i, NAMES[i], true);
+    Shape shape = c.bounds[i].ptr ? shape_of_value(c.bounds[i]) : (Shape){0};
+    if (shape.rank > 1 || (shape.rank == 1 && shape.sizes[0] != 1))
+      node_fail(node, "input %s is not one number", NAMES[i]);
+  }
+  node_expect(node, 0, type_of(x));
+  if (!node_finish(node, 3, 1))
+    return false;
+  MlirType scalar = ir_float_type(node->b, element_for_arithmetic(element_in(x), ELEMENT_F32));
+  for (int i = 0; i < 2; i++)
+    if (!isnan(numbers[i]))
+      c.bounds[i] = ir_constant(node->b, shape_tensor_type(&(Shape){0}, scalar), numbers[i]);
+  return replace_with_function(node, CLIP, x, &c);
+}
+
+static bool convert_hard_sigmoid(Node *node) {
+  Coefficients c = {node_real(node, "alpha", 0.2F)};
+  c.beta = node_real(node, "beta", 0.5);
+  return convert_function(node, HARD_SIGMOID, false, c);
+}
+
+static bool convert_leaky_relu(Node *node) {
+  return convert_function(node, LEAKY_RELU, false, (Coefficients){node_real(node, "alpha", 0.01F)});
 }
 
 static bool convert_plain(Node *node) {
-  return convert_function(node, (Function)node->kind->form, false, 0);
+  return convert_function(node, (Function)node->kind->form, false, (Coefficients){0});
 }
 
 static bool convert_biased(Node *node) {
-  return convert_function(node, (Function)node->kind->form, true, 0);
+  return convert_function(node, (Function)node->kind->form, true, (Coefficients){0});
 }
 
 static bool convert_gelu(Node *node) {
@@ -88,12 +155,13 @@ static bool convert_gelu(Node *node) {
   if (form.ptr && mlirAttributeIsAString(form))
     name = mlirStringAttrGetValue(form);
   return (string_is(name, "none") || string_is(name, "tanh")) &&
-         convert_function(node, string_is(name, "tanh") ? TANH_GELU : GELU, false, 0);
+         convert_function(node, string_is(name, "tanh") ? TANH_GELU : GELU, false,
+                          (Coefficients){0});
 }
 
 static bool convert_swish(Node *node) {
   return convert_function(node, SWISH, false,
-                          node_real(node, "alpha", node->kind->domain ? 1.702 : 1));
+                          (Coefficients){node_real(node, "alpha", node->kind->domain ? 1.702 : 1)});
 }
 
 const NodeKind UNARY_NODES[] = {
@@ -104,6 +172,10 @@ const NodeKind UNARY_NODES[] = {
     {NULL, "Tanh", convert_plain, .form = TANH},
     {NULL, "Relu", convert_plain, .form = RELU},
     {NULL, "Sigmoid", convert_plain, .form = SIGMOID},
+    {NULL, "Clip", convert_clip},
+    {NULL, "HardSigmoid", convert_hard_sigmoid},
+    {NULL, "HardSwish", convert_plain, 14, .form = HARD_SWISH},
+    {NULL, "LeakyRelu", convert_leaky_relu},
     {NULL, "Gelu", convert_gelu, 20},
     {NULL, "Swish", convert_swish, 24},
     {RUNTIME_DOMAIN, "Gelu", convert_plain, .form = GELU},

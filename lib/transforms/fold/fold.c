@@ -39,21 +39,27 @@ static void replace_with_scale_shift(Builder *b, const NormOp *op, Folding *fold
 }
 
 // What is left of an op whose linear map a neighbour has taken.
-static Value residual_and_activation(Builder *b, const NormOp *op) {
+static Value remaining_steps(Builder *b, const NormOp *op) {
   Value x = op->operands[OPERAND_INPUT];
-  if (!op->activation && !op->operands[OPERAND_RESIDUAL].ptr)
-    return x;
+  if (!op->activation && !op->operands[OPERAND_RESIDUAL].ptr && !op->operands[OPERAND_GATE].ptr)
+    return ir_convert_tensor(b, x, op->output_element);
   Extents extents = ir_extents(b, x);
   Generic generic = {.rank = extents.shape.rank};
   int input = generic_input(&generic, x, NULL);
   int residual = parameter_input(&generic, op, OPERAND_RESIDUAL, 0);
-  generic_output(&generic, ir_empty(b, &extents, scalar_of(type_of(x))), NULL);
+  int gate = parameter_input(&generic, op, OPERAND_GATE, 0);
+  generic_output(&generic, ir_empty(b, &extents, ir_float_type(b, op->output_element)), NULL);
   generic_open(b, &generic);
   Value y = ir_convert(b, generic_element(&generic, input), arithmetic_of(op));
   if (op->operands[OPERAND_RESIDUAL].ptr)
     y = ir_add(b, y, ir_convert(b, generic_element(&generic, residual), arithmetic_of(op)));
   y = ir_activation(b, (ActivationFunction){op->activation, op->negative_slope}, y, (MathStyle){0});
-  y = ir_convert(b, y, float_of(type_of(x)));
+  if (op->operands[OPERAND_GATE].ptr) {
+    ActivationFunction function = {op->gate_activation, op->negative_slope};
+    Value factor = ir_convert(b, generic_element(&generic, gate), arithmetic_of(op));
+    y = ir_mul(b, y, ir_activation(b, function, factor, (MathStyle){0}));
+  }
+  y = ir_convert(b, y, op->output_element);
   generic_close(b, &generic, &y);
   return y;
 }
@@ -61,7 +67,7 @@ static Value residual_and_activation(Builder *b, const NormOp *op) {
 static void remove_norm(Builder *b, NormOp op) {
   // The input may have come from the add of a bias, which is gone.
   op.operands[OPERAND_INPUT] = mlirOperationGetOperand(op.operation, 0);
-  ir_replace_norm_op(b, &op, (Value[RESULT_COUNT]){residual_and_activation(b, &op)});
+  ir_replace_norm_op(b, &op, (Value[RESULT_COUNT]){remaining_steps(b, &op)});
 }
 
 static void describe_neighbour(Text *text, WeightFold fold, const char *side) {

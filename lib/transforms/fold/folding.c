@@ -14,10 +14,6 @@ static int input_rank(const NormOp *op) {
   return shape_of_value(op->operands[OPERAND_INPUT]).rank;
 }
 
-Element arithmetic_of(const NormOp *op) {
-  return element_for_arithmetic(float_of(type_of(op->operands[OPERAND_INPUT])), ELEMENT_F32);
-}
-
 // The axes of a parameter that broadcasts as in NumPy, and varies along `varying`.
 static AxisSet trailing_axes(AxisSet varying, int rank) {
   return varying ? ALL_AXES(rank) & ~bits_below(next_bit(varying, 0)) : 0;

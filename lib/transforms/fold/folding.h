@@ -28,8 +28,6 @@ void folding_deinit(Folding *folding);
 void ir_slope_and_intercept(Builder *b, const NormOp *op, Folding *folding, Value linear[2]);
 
 bool has_given_statistics(const NormOp *op);
-// The type that the op computes in.
-Element arithmetic_of(const NormOp *op);
 // Adds an operand of the op to a generic whose loop 0 is axis `first_axis` of the op's input.
 int parameter_input(Generic *generic, const NormOp *op, Operand operand, int first_axis);
 

@@ -253,8 +253,12 @@ static const char *plan_producer(FoldPlan *plan, const NormOp *op, const KnownLi
   const BasicOp *product = &plan->product;
   if (op->operands[OPERAND_SKIP].ptr)
     return "the norm adds a skip to its result first";
-  if (!is_plain_op(op, NORM_PARAMETERS | BIT(OPERAND_RESIDUAL)))
+  if (has_gate_at(op, GATE_AT_INPUT))
+    return "the norm multiplies its result by a gate first";
+  if (!is_plain_op(op, NORM_PARAMETERS | BIT(OPERAND_RESIDUAL) | BIT(OPERAND_GATE)))
     return NOT_PLAIN;
+  if (is_less_precise(op->operands[OPERAND_INPUT], op->results[RESULT_OUTPUT]))
+    return "its result is less precise than the norm's";
   KnownLinear over_loops = *linear;
   if (!linear_to_loops(&over_loops, &product->output, product->loop_count))
     return WRONG_AXIS;
@@ -359,6 +363,8 @@ static const char *plan_consumer(FoldPlan *plan, const NormOp *op, KnownLinear l
     return "the norm has an activation, a residual or a skip";
   if (!is_plain_op(op, NORM_PARAMETERS))
     return NOT_PLAIN;
+  if (is_less_precise(op->results[RESULT_OUTPUT], op->operands[OPERAND_INPUT]))
+    return "it would read the norm's input rounded to a narrower type";
   if (!linear_to_loops(&linear, &product->inputs[input_index], product->loop_count) ||
       known_axes(&parts[PART_INTERCEPT]) & ~operand_loops(weights))
     return WRONG_AXIS;

@@ -1,6 +1,7 @@
 #include "lib/transforms/fuse/absorb.h"
 
 #include "lib/builder/arith.h"
+#include "lib/transforms/plain_op.h"
 
 static AxisSet axes_of(const TailOperands *o, const LiftedParameter *parameter) {
   AxisSet axes = 0;
@@ -18,7 +19,7 @@ static RelativeSizes sizes_along(const TailOperands *o, AxisSet axes) {
 static Value emit_combination(const TailOperands *o, Value (*operation)(Builder *, Value, Value),
                               const LiftedParameter *terms[2], AxisSet axes) {
   Builder *b = o->b;
-  Element element = element_for_arithmetic(float_of(type_of(o->frame.input)), ELEMENT_F32);
+  Element element = arithmetic_of(o->op);
   RelativeSizes sizes = sizes_along(o, axes);
   Generic map = {.rank = sizes.rank};
   int handles[2];
@@ -87,12 +88,33 @@ static bool add(TailOperands *o, const LiftedParameter *addend) {
   return combine(o, is_residual ? OPERAND_RESIDUAL : OPERAND_BIAS, ir_add, addend);
 }
 
-bool absorb_tail(TailOperands *o, Builder *b, const NormOp *op, const Tail *tail) {
+static bool absorb_linear(TailOperands *o, Builder *b, const NormOp *op, const Tail *tail) {
   *o = (TailOperands){b, op, frame_of(op)};
   FOR_EACH_BIT(operand, TAIL_OPERANDS)
     o->parameters[operand] = parameter_of_operand(op, operand);
-  bool done = !tail->factor.is_present || multiply_by(o, &tail->factor);
+  LiftedParameter factor = tail->factor;
+  if (b && tail->factor_offset != 0) {
+    LiftedParameter offset = {true, .constant = tail->factor_offset};
+    AxisSet axes = axes_of(o, &factor);
+    factor.tensor =
+        emit_combination(o, ir_add, (const LiftedParameter *[]){&factor, &offset}, axes);
+    factor.sizes = sizes_along(o, axes);
+  }
+  bool done = !factor.is_present || multiply_by(o, &factor);
   for (int i = 0; i < COUNT_OF(tail->addends); i++)
     done = done && (!tail->addends[i].is_present || add(o, &tail->addends[i]));
   return done;
+}
+
+bool absorb_tail(TailOperands *o, Builder *b, const NormOp *op, const Tail *tail) {
+  bool is_product =
+      !tail->activation.kind && !tail->addends[0].is_present && !tail->addends[1].is_present;
+  // A factor can pass a gate, but not an activation.
+  if (!op->activation && !tail->factor_activation.kind &&
+      (is_product || !has_gate_at(op, GATE_AT_OUTPUT)) && absorb_linear(o, NULL, op, tail))
+    return absorb_linear(o, b, op, tail);
+  *o = (TailOperands){b, op, frame_of(op), .changed = BIT(OPERAND_GATE)};
+  o->parameters[OPERAND_GATE] = tail->factor;
+  return is_product && tail->factor.tensor.ptr && tail->factor_offset == 0 &&
+         !op->operands[OPERAND_GATE].ptr;
 }

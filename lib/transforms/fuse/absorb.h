@@ -2,9 +2,9 @@
 #ifndef NORM_TRANSFORMS_FUSE_ABSORB_H
 #define NORM_TRANSFORMS_FUSE_ABSORB_H
 
-#include "lib/transforms/fuse/neighbours.h"
+#include "lib/transforms/fuse/tail.h"
 
-// The op's scale, bias and residual, as a tail changes them. With no builder, it is a trial.
+// The op's scale, bias, residual and gate, as a tail changes them. With no builder, it is a trial.
 typedef struct {
   Builder *b;
   const NormOp *op;

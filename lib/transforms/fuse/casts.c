@@ -31,55 +31,63 @@ static bool sizes_are_known(Value tensor, Value input) {
   return size_is_known(sizes_count(&sizes, UINT64_MAX));
 }
 
-// What a tensor was widened from, maybe before reshapes. Null if it was not.
-static Value narrow_source(Value tensor) {
-  Value source = source_of(tensor);
-  return float_of(type_of(source)) != float_of(type_of(tensor)) && sizes_are_known(tensor, source)
-             ? source
+// The operands that were widened to f32, maybe before reshapes. Those in f64 stay, since they
+// decide what the op computes in.
+static uint64_t widened_operands(const NormOp *op) {
+  // Running values keep their type, which is that of the results.
+  uint64_t kept = op->training ? BIT(OPERAND_MEAN) | BIT(OPERAND_VARIANCE) : 0;
+  uint64_t widened = 0;
+  FOR_EACH_BIT(operand, op_info(op->kind)->operands & ~kept) {
+    Value tensor = op->operands[operand];
+    if (!tensor.ptr || float_of(type_of(tensor)) != ELEMENT_F32)
+      continue;
+    Value source = source_of(tensor);
+    if (float_of(type_of(source)) != ELEMENT_F32 && sizes_are_known(tensor, source))
+      widened |= BIT(operand);
+  }
+  return widened;
+}
+
+// The result of a cast to a half type that alone reads the op's f32 output, or null.
+static Value narrowed_output(const NormOp *op) {
+  Value output = op->results[RESULT_OUTPUT];
+  Value cast = op->output_element == ELEMENT_F32 && arithmetic_of(op) == ELEMENT_F32
+                   ? only_cast_of(output)
+                   : NO_VALUE;
+  return cast.ptr && !element_holds(float_of(type_of(cast)), ELEMENT_F32) &&
+                 sizes_are_known(cast, output)
+             ? cast
              : NO_VALUE;
 }
 
-// In the tensor's shape.
-static Value ir_unwidened(Builder *b, Value tensor) {
-  Value source = narrow_source(tensor);
-  if (!source.ptr)
-    return tensor;
-  Frame frame = {source, sizes_of(source, source)};
-  RelativeSizes sizes = sizes_of(tensor, source);
-  Shape shape = shape_of_value(tensor);
-  Value reshaped = ir_reshape(b, &frame, source, frame.sizes, &sizes);
-  return ir_cast_tensor(b, reshaped, shape_tensor_type(&shape, scalar_of(type_of(source))));
-}
-
 bool fuse_casts(Builder *b, const NormOp *op, const void *options) {
-  Value wide = op->operands[OPERAND_INPUT];
-  // The sum with a skip would be rounded to the half type.
-  if (float_of(type_of(wide)) != ELEMENT_F32 ||
-      !is_plain_op(op, NORM_PARAMETERS | BIT(OPERAND_RESIDUAL)))
-    return false;
-  Value source = narrow_source(wide);
-  Value cast = only_cast_of(op->results[RESULT_OUTPUT]);
-  if (!source.ptr || !cast.ptr || float_of(type_of(cast)) != float_of(type_of(source)) ||
-      !sizes_are_known(cast, op->results[RESULT_OUTPUT]))
+  uint64_t widened = widened_operands(op);
+  Value cast = narrowed_output(op);
+  if ((!widened && !cast.ptr) || !is_plain_op(op, KNOWN_OPERANDS))
     return false;
   if (((const OptimizeOptions *)options)->remarks)
     remark_at(b->location, "fused the casts around %s", op_info(op->kind)->name);
 
   NormOp fused = *op;
-  fused.output_element = float_of(type_of(cast));
-  // Running values keep their type, which is that of the results.
-  uint64_t kept = op->training ? BIT(OPERAND_MEAN) | BIT(OPERAND_VARIANCE) : 0;
-  FOR_EACH_BIT(operand, op_info(op->kind)->operands & ~kept)
-    if (op->operands[operand].ptr)
-      fused.operands[operand] = ir_unwidened(b, op->operands[operand]);
+  FOR_EACH_BIT(operand, widened) {
+    Value wide = op->operands[operand];
+    fused.operands[operand] = ir_in_shape_of(b, source_of(wide), wide);
+    if (is_cast(defining_op(wide)))
+      ask_sizes_of(b, wide, mlirOperationGetOperand(defining_op(wide), 0));
+  }
+  if (norm_op_has_source_operands(op))
+    keep_source_element(&fused, norm_op_source_element(op));
+  if (cast.ptr)
+    fused.output_element = float_of(type_of(cast));
+  Value stand_in = cast.ptr ? ir_stand_in_for_output(b, op) : NO_VALUE;
   ir_norm_op(b, &fused);
-  Value output = fused.results[RESULT_OUTPUT];
-  Frame frame = frame_of(op);
-  ir_replace_root(b, &(Frame){op->results[RESULT_OUTPUT], frame.sizes},
-                  (Root){defining_op(cast), cast}, output);
-  ask_sizes_of(b, op->results[RESULT_OUTPUT], output);
-  // The old output is now at most the destination of some op, and the old input will do for that.
-  fused.results[RESULT_OUTPUT] = wide;
+  if (cast.ptr) {
+    Value output = fused.results[RESULT_OUTPUT];
+    ir_replace_root(b, &(Frame){op->results[RESULT_OUTPUT], frame_of(op).sizes},
+                    (Root){defining_op(cast), cast}, output);
+    ask_sizes_of(b, op->results[RESULT_OUTPUT], output);
+    fused.results[RESULT_OUTPUT] = stand_in;
+  }
   ir_replace_norm_op(b, op, fused.results);
   return true;
 }

@@ -5,7 +5,8 @@
 #include "dialect/op.h"
 #include "lib/builder/ir.h"
 
-// A pattern: narrow(norm(widen(x))) becomes norm(x). It takes OptimizeOptions.
+// A pattern: narrow(norm(widen(x))) becomes norm(x), and so does either cast alone. It takes
+// OptimizeOptions.
 bool fuse_casts(Builder *b, const NormOp *op, const void *options);
 
 #endif

@@ -1,4 +1,4 @@
-// --norm-fuse: the adds, multiplies and activations next to a norm op, as its operands.
+// --norm-fuse: the adds, multiplies, activations and casts next to a norm op, as its operands.
 #include "lib/transforms/transforms.h"
 
 #include "dialect/patterns.h"
@@ -6,7 +6,11 @@
 #include "lib/support/inspect.h"
 #include "lib/transforms/fuse/absorb.h"
 #include "lib/transforms/fuse/casts.h"
+#include "lib/transforms/fuse/constants.h"
+#include "lib/transforms/fuse/head.h"
 #include "lib/transforms/fuse/magnitude.h"
+#include "lib/transforms/fuse/running.h"
+#include "lib/transforms/plain_op.h"
 #include "lib/transforms/splice.h"
 
 #include <stdlib.h>
@@ -56,12 +60,12 @@ static MlirOperation match_tail(const NormOp *op, Tail *tail, const char **why_n
   TailOperands trial;
   if (!is_found)
     return (MlirOperation){0};
-  *why_not = "its scale, bias or residual is taken, and too large to combine with another";
+  *why_not = "its scale, bias, residual or gate is taken, and too large to combine with another";
   if (!absorb_tail(&trial, NULL, op, tail))
     return (MlirOperation){0};
   *why_not = "its bias or residual may cancel a large input, so it must be added first";
-  FOR_EACH_BIT(operand, trial.changed & ~BIT(OPERAND_SCALE))
-    if (may_cancel_input(op, operand, &tail->factor))
+  FOR_EACH_BIT(operand, trial.changed & (BIT(OPERAND_BIAS) | BIT(OPERAND_RESIDUAL)))
+    if (may_cancel_input(op, operand, &tail->factor, tail->factor_offset))
       return (MlirOperation){0};
   *why_not = "its other results are needed before the operands of the op after it";
   return place_for_tail(op, tail);
@@ -71,20 +75,23 @@ static void report_tail(const NormOp *op, const Tail *tail, uint64_t changed) {
   Text what = {0};
   FOR_EACH_BIT(operand, changed)
     text_printf(&what, "%s%s", what.length ? ", " : "", operand_name(operand));
-  if (tail->activation)
-    text_printf(&what, "%s%s", what.length ? ", " : "", activation_name(tail->activation));
+  Activation activation =
+      tail->activation.kind ? tail->activation.kind : tail->factor_activation.kind;
+  if (activation)
+    text_printf(&what, "%s%s", what.length ? ", " : "", activation_name(activation));
   remark_at(mlirOperationGetLocation(tail->root.op), "fused into %s as %s", op_info(op->kind)->name,
             what.length ? text_string(&what) : "nothing");
   text_deinit(&what);
 }
 
-// activation(norm(x) * factor + addend) becomes one op.
+// activation(norm(x) * factor + addend) and norm(x) * activation(gate) each become one op.
 static bool fuse_tail(Builder *b, const NormOp *op, const void *options) {
   Tail tail;
   const char *why_not = NULL;
   MlirOperation place = match_tail(op, &tail, &why_not);
   if (!place.ptr)
     return false;
+  Value stand_in = ir_stand_in_for_output(b, op);
   mlirRewriterBaseSetInsertionPointBefore(b->rewriter, place);
   TailOperands o;
   absorb_tail(&o, b, op, &tail);
@@ -92,13 +99,13 @@ static bool fuse_tail(Builder *b, const NormOp *op, const void *options) {
     report_tail(op, &tail, o.changed);
 
   NormOp fused = *op;
-  fused.activation = tail.activation;
+  set_activation(&fused, &fused.activation, tail.activation);
+  set_activation(&fused, &fused.gate_activation, tail.factor_activation);
   FOR_EACH_BIT(operand, o.changed)
     fused.operands[operand] = ir_parameter(b, &o.frame, op, &o.parameters[operand]);
   ir_norm_op(b, &fused);
-  // Only questions about its sizes are left to the old output, and the input answers those.
   Value output = fused.results[RESULT_OUTPUT];
-  fused.results[RESULT_OUTPUT] = op->operands[OPERAND_INPUT];
+  fused.results[RESULT_OUTPUT] = stand_in;
   ir_replace_norm_op(b, op, fused.results);
   if (is_norm_op(tail.root.op))
     mlirRewriterBaseReplaceOpWithValues(b->rewriter, tail.root.op, 1, &output);
@@ -107,21 +114,15 @@ static bool fuse_tail(Builder *b, const NormOp *op, const void *options) {
   return true;
 }
 
-//===--- Skips ---===//
+//===--- Heads ---===//
 
 // Whether the op has a place from which it can give the sum to its other users, if it has any.
-static bool find_place_for_skip(const NormOp *op, MlirOperation *place, bool *returns_sum) {
-  Value sum = op->operands[OPERAND_INPUT];
+static bool find_place_for_head(const NormOp *op, const Head *head, MlirOperation *place) {
   *place = op->operation;
-  *returns_sum = false;
-  FOR_EACH_USE(use, sum) {
-    MlirOperation user = mlirOpOperandGetOwner(use);
-    if (op_is(user, "tensor.dim") ||
-        (user.ptr == op->operation.ptr && mlirOpOperandGetOperandNumber(use) == 0))
-      continue;
-    *returns_sum = true;
-    if (is_no_later(user, op->operation))
-      *place = defining_op(sum);
+  for (int i = 0; i < head->link_count; i++) {
+    FOR_EACH_USE(use, head->links[i])
+      if (is_other_use(op, head, i, use) && is_no_later(mlirOpOperandGetOwner(use), op->operation))
+        *place = defining_op(head->sum);
   }
   FOR_EACH_BIT(operand, op_info(op->kind)->operands & ~BIT(OPERAND_INPUT))
     if (place->ptr != op->operation.ptr && !is_defined_before(op->operands[operand], *place))
@@ -129,33 +130,86 @@ static bool find_place_for_skip(const NormOp *op, MlirOperation *place, bool *re
   return true;
 }
 
-static bool match_skip(const NormOp *op, Value *input, LiftedParameter *skip) {
+static bool match_head(const NormOp *op, Head *head) {
   Lifter *lifter = calloc(1, sizeof *lifter);
-  bool is_found = lifter && find_skip(lifter, op, input, skip);
+  bool is_found = lifter && find_head(lifter, op, head);
   free(lifter);
   return is_found;
 }
 
-// norm(x + skip) becomes one op.
-static bool fuse_skip(Builder *b, const NormOp *op, const void *options) {
-  NormOp fused = *op;
-  LiftedParameter skip;
+// norm(x * activation(gate) + skip) becomes one op.
+static bool fuse_head(Builder *b, const NormOp *op, const void *options) {
+  Head head;
   MlirOperation place;
-  if (!match_skip(op, &fused.operands[OPERAND_INPUT], &skip) ||
-      !find_place_for_skip(op, &place, &fused.return_sum))
+  if (!match_head(op, &head) || !find_place_for_head(op, &head, &place))
     return false;
-  Value sum = op->operands[OPERAND_INPUT];
+  const Product *product = &head.product;
+  Value input = head.frame.input;
   if (((const OptimizeOptions *)options)->remarks)
-    remark_at(mlirValueGetLocation(sum), "fused into %s as skip", op_info(op->kind)->name);
+    remark_at(mlirValueGetLocation(head.sum), "fused into %s as %s", op_info(op->kind)->name,
+              !product->factor.is_present  ? "skip"
+              : product->addend.is_present ? "skip, gate"
+                                           : "gate");
   mlirRewriterBaseSetInsertionPointBefore(b->rewriter, place);
-  Frame frame = frame_of(&fused);
-  fused.operands[OPERAND_SKIP] = ir_parameter(b, &frame, op, &skip);
+  NormOp fused = *op;
+  fused.operands[OPERAND_INPUT] = ir_in_shape_of(b, input, op->operands[OPERAND_INPUT]);
+  if (product->addend.is_present)
+    fused.operands[OPERAND_SKIP] = ir_parameter(b, &head.frame, op, &product->addend);
+  if (product->factor.is_present) {
+    fused.operands[OPERAND_GATE] = ir_parameter(b, &head.frame, op, &product->factor);
+    fused.gate_at = GATE_AT_INPUT;
+    set_activation(&fused, &fused.gate_activation, product->factor_activation);
+  }
+  fused.return_sum |= head.is_shared;
+  keep_source_element(&fused, op->operands[OPERAND_SKIP].ptr ? norm_op_source_element(op)
+                                                             : float_of(type_of(head.sum)));
+  ir_norm_op(b, &fused);
+  Value sum = fused.results[RESULT_SUM];
+  if (head.is_shared)
+    sum = ir_reshape_as_source(b, &head.frame, sum);
+  ir_replace_norm_op(b, op, fused.results);
+  ask_sizes_of(b, head.sum, input);
+  if (head.is_shared)
+    mlirRewriterBaseReplaceAllUsesWith(b->rewriter, head.sum, sum);
+  erase_if_unused(b, defining_op(head.is_shared ? head.sum : head.links[0]));
+  return true;
+}
+
+//===--- Running values ---===//
+
+static bool match_running_update(const NormOp *op, RunningUpdate *update) {
+  Lifter *lifter = op->training ? calloc(1, sizeof *lifter) : NULL;
+  bool is_found = lifter && find_running_update(lifter, op, update);
+  free(lifter);
+  for (int i = 0; is_found && i < 2; i++) {
+    is_found = is_defined_before(update->old[i], op->operation);
+    FOR_EACH_USE(use, update->updated[i])
+      is_found &= !is_no_later(mlirOpOperandGetOwner(use), op->operation);
+  }
+  return is_found;
+}
+
+// A batch norm in training gives the running values that the program computes beside it.
+static bool fuse_running_update(Builder *b, const NormOp *op, const void *options) {
+  RunningUpdate update;
+  if (!match_running_update(op, &update))
+    return false;
+  if (((const OptimizeOptions *)options)->remarks)
+    remark_at(b->location, "fused the update of the running values into %s",
+              op_info(op->kind)->name);
+  NormOp fused = *op;
+  fused.operands[OPERAND_MEAN] = update.old[0];
+  fused.operands[OPERAND_VARIANCE] = update.old[1];
+  fused.momentum = update.momentum;
+  fused.unbiased = update.unbiased;
+  fused.return_statistics = true;
   ir_norm_op(b, &fused);
   ir_replace_norm_op(b, op, fused.results);
-  ask_sizes_of(b, sum, frame.input);
-  if (fused.return_sum)
-    mlirRewriterBaseReplaceAllUsesWith(b->rewriter, sum, fused.results[RESULT_SUM]);
-  erase_if_unused(b, defining_op(sum));
+  for (int i = 0; i < 2; i++) {
+    mlirRewriterBaseReplaceAllUsesWith(b->rewriter, update.updated[i],
+                                       fused.results[i ? RESULT_VARIANCE : RESULT_MEAN]);
+    erase_if_unused(b, defining_op(update.updated[i]));
+  }
   return true;
 }
 
@@ -163,8 +217,10 @@ static bool fuse_skip(Builder *b, const NormOp *op, const void *options) {
 
 static const Pattern PATTERNS[] = {
     {.kinds = ALL_KINDS, .rewrite_norm = fuse_tail},
-    {.kinds = ALL_KINDS, .rewrite_norm = fuse_skip},
+    {.kinds = BIT(OP_BATCH_NORM), .rewrite_norm = fuse_running_update},
+    {.kinds = ALL_KINDS, .rewrite_norm = fuse_head},
     {.kinds = ALL_KINDS, .rewrite_norm = fuse_casts},
+    {.kinds = ALL_KINDS, .rewrite_norm = fuse_constants},
 };
 
 bool add_fuse_patterns(MlirRewritePatternSet set, MlirContext context,
@@ -176,14 +232,13 @@ static MlirWalkResult report_near_misses(MlirOperation operation, void *unused) 
   (void)unused;
   NormOp op;
   Tail tail;
-  Value input;
-  LiftedParameter skip;
+  Head head;
   const char *why_not = NULL;
   if (!norm_op_match(operation, &op))
     return MlirWalkResultAdvance;
   if (!match_tail(&op, &tail, &why_not).ptr && why_not)
     remark_at(mlirOperationGetLocation(operation), "not fused: %s", why_not);
-  if (match_skip(&op, &input, &skip))
+  if (match_head(&op, &head))
     remark_at(mlirOperationGetLocation(operation),
               "not fused: the sum before it is needed before its other operands");
   return MlirWalkResultAdvance;
@@ -195,7 +250,7 @@ static bool run(MlirOperation root, const void *options) {
 
 const BridgePass FUSE_PASS = {
     .name = "norm-fuse",
-    .description = "Fuse neighbouring adds, multiplies and activations into norm ops",
+    .description = "Fuse neighbouring adds, multiplies, activations and casts into norm ops",
     .options = {(const BridgeOption *const[]){&REMARKS_OPTION, NULL}, &(const OptimizeOptions){0},
                 sizeof(OptimizeOptions)},
     .insert_dependent_dialects = insert_tensor_dialects,

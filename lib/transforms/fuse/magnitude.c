@@ -3,6 +3,7 @@
 #include "lib/match/structured_op.h"
 #include "lib/support/constants.h"
 #include "lib/support/inspect.h"
+#include "lib/transforms/plain_op.h"
 
 #include <math.h>
 
@@ -25,7 +26,7 @@ static double largest_magnitude(Value tensor, double if_absent, double if_unknow
 
 // No element of n lies more than sqrt(n) of their deviations from their mean.
 double bound_on_output(const NormOp *op) {
-  if (!norm_op_computes_statistics(op) || op->epsilon == 0)
+  if (!norm_op_computes_statistics(op) || op->epsilon == 0 || has_gate_at(op, GATE_AT_OUTPUT))
     return INFINITY;
   Shape shape = shape_of_value(op->operands[OPERAND_INPUT]);
   AxisSet axes = norm_op_reduced_axes(op) | (op->kind == OP_GROUP_NORM ? BIT(op->channel_axis) : 0);
@@ -38,11 +39,13 @@ double bound_on_output(const NormOp *op) {
 
 // The other ops have taken the mean from their input. One with a scale rounds its product anyway,
 // so only constants can speak against it, but a bare add is exact where it cancels.
-bool may_cancel_input(const NormOp *op, Operand shift, const LiftedParameter *factor) {
+bool may_cancel_input(const NormOp *op, Operand shift, const LiftedParameter *factor,
+                      double factor_offset) {
   if (op->kind != OP_SCALE_SHIFT || !op->operands[shift].ptr)
     return false;
   double unknown = op->operands[OPERAND_SCALE].ptr ? 1 : INFINITY;
   double gain =
       factor->is_present ? largest_magnitude(factor->tensor, fabs(factor->constant), unknown) : 1;
-  return largest_magnitude(op->operands[shift], 0, unknown) * gain > MAX_SHIFT;
+  return largest_magnitude(op->operands[shift], 0, unknown) * (gain + fabs(factor_offset)) >
+         MAX_SHIFT;
 }

@@ -8,6 +8,7 @@
 double bound_on_output(const NormOp *op);
 // Whether the op's bias or residual may be there to cancel a large input. Multiplying it by the
 // factor, or adding to it, would then round away the digits that are left.
-bool may_cancel_input(const NormOp *op, Operand shift, const LiftedParameter *factor);
+bool may_cancel_input(const NormOp *op, Operand shift, const LiftedParameter *factor,
+                      double factor_offset);
 
 #endif

@@ -52,15 +52,27 @@ def unary_ops():
         model.node(op, model.input(special, element, dynamic=(0,)))
         yield model
     activations = [("Gelu", {}), ("Gelu", {"approximate": "tanh"}), ("Swish", {})]
+    activations += [("HardSwish", {}), ("HardSigmoid", {}), ("LeakyRelu", {})]
+    activations += [("HardSigmoid", {"alpha": 0.5, "beta": 0.25}), ("LeakyRelu", {"alpha": 1.5})]
     for (op, attributes), element in itertools.product(
         [*activations, ("Swish", {"alpha": 0.5})], TYPES
     ):
         model = Model(f"{op} with {attributes} of {element}", 24)
         model.node(op, model.input([*special[1:], -6, -4, 0.7], element), **attributes)
         yield model
-    model = Model("Max keeps NaN", 14)
-    model.node("Max", model.input(special), model.weight(0), model.input(special[::-1]))
-    yield model
+    for op in ("Max", "Min"):
+        model = Model(f"{op} keeps NaN", 14)
+        model.node(op, model.input(special), model.weight(0), model.input(special[::-1]))
+        yield model
+    for bounds in ({}, {"min": -1.0}, {"max": 2.0}, {"min": 0.0, "max": 6.0}):
+        model = Model(f"Clip with {bounds}", 6)
+        model.node("Clip", model.input(special[1:-2]), **bounds)
+        yield model
+    for bounds, element in itertools.product([(0, 6), (None, 1), (-1,), (2, 1)], TYPES):
+        model = Model(f"Clip of {element} to {bounds}", 13)
+        inputs = ["" if bound is None else model.weight(bound, element) for bound in bounds]
+        model.node("Clip", model.input(special, element), *inputs)
+        yield model
 
 
 def casts():

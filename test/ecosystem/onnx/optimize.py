@@ -180,6 +180,63 @@ def with_neighbours():
     yield model, r'group_norm .*"silu"'
 
 
+def hard_sigmoid_and_mul(model, y, _):
+    return model.node("Mul", y, model.node("HardSigmoid", y, alpha=1 / 6))
+
+
+def clip(model, y, element):
+    return model.node("Clip", y, model.weight(0, element), model.weight(6, element))
+
+
+def spelled_hard_swish(model, y, element):
+    bounded = clip(model, model.node("Add", y, model.weight(3, element)), element)
+    return model.node("Div", model.node("Mul", y, bounded), model.weight(6, element))
+
+
+def relu_and_min(model, y, element):
+    return model.node("Min", model.node("Relu", y), model.weight(6, element))
+
+
+def one_node(op, **attributes):
+    return lambda model, y, _: model.node(op, y, **attributes)
+
+
+# The activation, the opset and the nodes.
+ACTIVATIONS = [
+    ("relu6", 13, clip),
+    ("relu6", 9, one_node("Clip", min=0.0, max=6.0)),
+    ("relu6", 13, relu_and_min),
+    ("hardswish", 14, one_node("HardSwish")),
+    ("hardswish", 13, hard_sigmoid_and_mul),
+    ("hardswish", 13, spelled_hard_swish),
+    ("sigmoid", 13, one_node("Sigmoid")),
+    ("leaky_relu", 13, one_node("LeakyRelu")),
+    ("leaky_relu", 13, one_node("LeakyRelu", alpha=0.2)),
+    (None, 9, one_node("Clip", min=0.0, max=5.0)),
+    (None, 13, lambda model, y, _: model.node("Mul", y, model.node("HardSigmoid", y))),
+]
+
+
+def with_activations():
+    for index, (name, opset, activate) in enumerate(ACTIVATIONS):
+        for dynamic in ((), (0,)):
+            model = Model(f"activation {index} with dynamic axes {dynamic}", opset)
+            weights = [model.weight(model.random.uniform(2, 4, 3)) for _ in range(2)]
+            y = model.node("InstanceNormalization", model.input(SHAPE, dynamic=dynamic), *weights)
+            activate(model, y, "f32")
+            yield model, f'instance_norm .*"{name}"' if name else "instance_norm (?!.*activation)"
+
+
+def extraction_problems(model, pattern, folder):
+    source, module = folder / "model.onnx", folder / "layers.mlir"
+    onnx_models.save([model], source)
+    run_tool("norm-translate", "--import-onnx", "--extract", "--fuse", source, "-o", module)
+    text = module.read_text()
+    if not re.search(pattern, text) or "linalg." in text:
+        return [f"{model.name} is not extracted as {pattern}:\n{text}"]
+    return [] if "?!" in pattern else onnx_models.problems([model], module)
+
+
 def problems(model, pattern, folder):
     source, module = folder / "model.onnx", folder / "model.mlir"
     onnx_models.save([model], source)
@@ -192,6 +249,8 @@ def problems(model, pattern, folder):
     return onnx_models.problems([model], module)
 
 
-cases = [*spelled_out(), *other_spellings(), *with_neighbours()]
+cases = [*spelled_out(), *other_spellings(), *with_neighbours(), *with_activations()]
 with tempfile.TemporaryDirectory() as folder:
-    onnx_models.finish(len(cases), [p for case in cases for p in problems(*case, Path(folder))])
+    found = [p for case in cases for p in problems(*case, Path(folder))]
+    found += [p for case in with_activations() for p in extraction_problems(*case, Path(folder))]
+    onnx_models.finish(len(cases), found)

@@ -1,8 +1,8 @@
 // RUN: norm-opt %s --norm-raise | FileCheck %s --implicit-check-not '{{reduc(e|tion)|sqrt}}'
 
-// The program tiles its parameters over the batch, so they are no longer one for each channel.
-// CHECK: %[[Y:.*]] = norm.layer_norm %arg0 scale(%{{[^)]*}}) bias(%{{[^)]*}})
-// CHECK-SAME: {axes = array<i64: 2, 3>, epsilon = 9.99999974E-6 : f32}
+// The program tiles its parameters over the batch, which is only a broadcast.
+// CHECK: %[[Y:.*]] = norm.instance_norm %arg0 scale(%arg1) bias(%arg2)
+// CHECK-SAME: {epsilon = 9.99999974E-6 : f32}
 // CHECK: return %[[Y]]
 
 module {

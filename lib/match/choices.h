@@ -1,0 +1,35 @@
+// Minima, maxima, clamps, comparisons and selects as symbols, and the pieces that they cut a
+// function into.
+#ifndef NORM_MATCH_CHOICES_H
+#define NORM_MATCH_CHOICES_H
+
+#include "lib/match/symbols.h"
+
+// The predicates of arith.cmpf that order two numbers. An unordered one holds for NaN.
+enum { OGT = 2, OGE = 3, OLT = 4, OLE = 5, UGT = 9, UGE = 10, ULT = 11, ULE = 12 };
+
+bool tests_greater(int64_t predicate);
+bool tests_less(int64_t predicate);
+
+// An op whose function is one of those, applied to its arguments. A comparison gives 1 or 0.
+// Invalid for any other op.
+Polynomial choice_of(Symbols *table, MlirOperation op, const Polynomial *arguments);
+
+// With the symbol `variable` at x. NaN if another symbol than that and choices occurs.
+double value_at(const Symbols *table, const Polynomial *value, int variable, double x);
+
+enum { MAX_KINKS = 16 };
+
+// Where some choice changes sides.
+typedef struct {
+  int count;
+  double at[MAX_KINKS];
+} Kinks;
+
+// The polynomial in `variable` alone that the value is around x, and up to the nearest of the
+// kinks. Invalid if there is none, or if a choice depends on the variable in another way than
+// linearly.
+Polynomial piece_around(const Symbols *table, const Polynomial *value, int variable, double x,
+                        Kinks *kinks);
+
+#endif

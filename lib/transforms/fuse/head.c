@@ -1,0 +1,167 @@
+#include "lib/transforms/fuse/head.h"
+
+#include "lib/match/basic_op.h"
+#include "lib/match/roots.h"
+#include "lib/support/inspect.h"
+#include "lib/transforms/plain_op.h"
+
+// x lies no further back than in (x * z) * sigmoid(z) + skip.
+enum { MAX_DEPTH = 3, MAX_CANDIDATES = 12, MAX_TOTAL_STEPS = 4000 };
+
+static Element element_in(Value tensor) {
+  return float_of(type_of(tensor));
+}
+
+static bool is_widened(Value tensor) {
+  return element_in(source_of(tensor)) != element_in(tensor);
+}
+
+bool is_other_use(const NormOp *op, const Head *head, int link, MlirOpOperand use) {
+  MlirOperation user = mlirOpOperandGetOwner(use);
+  MlirOperation next = link ? defining_op(head->links[link - 1]) : op->operation;
+  return !op_is(user, "tensor.dim") &&
+         (user.ptr != next.ptr || mlirOpOperandGetOperandNumber(use) != 0);
+}
+
+//===--- From the op's input to the sum ---===//
+
+static void add_link(const NormOp *op, Head *head, Value link) {
+  head->sum = head->links[head->link_count++] = link;
+  FOR_EACH_USE(use, link)
+    head->is_shared |= is_other_use(op, head, head->link_count - 1, use);
+}
+
+// What a tensor of a half type was cast from, if that is f32. Else null.
+static Value f32_source(Value tensor) {
+  MlirOperation cast = defining_op(tensor);
+  Value source = is_cast(cast) ? mlirOperationGetOperand(cast, 0) : NO_VALUE;
+  return source.ptr && element_in(source) == ELEMENT_F32 &&
+                 !element_holds(element_in(tensor), ELEMENT_F32)
+             ? source
+             : NO_VALUE;
+}
+
+// Rounding an RMS norm's input changes its result about as much as rounding that result does.
+static bool can_drop_rounding(const NormOp *op, const Head *head) {
+  return op->kind == OP_RMS_NORM && !op->return_statistics && !op->operands[OPERAND_SKIP].ptr &&
+         !head->is_shared && op->output_element == element_in(head->sum);
+}
+
+// Gives the sum as it is computed, before any cast to a half type.
+static Value find_sum(const NormOp *op, Head *head) {
+  add_link(op, head, op->operands[OPERAND_INPUT]);
+  while (is_plain_reshape(defining_op(head->sum)) && head->link_count < MAX_HEAD_LINKS - 1)
+    add_link(op, head, mlirOperationGetOperand(defining_op(head->sum), 0));
+  Value wide = f32_source(head->sum);
+  if (wide.ptr && only_reading_use(wide).ptr)
+    return wide;
+  if (wide.ptr && can_drop_rounding(op, head))
+    add_link(op, head, wide);
+  return head->sum;
+}
+
+//===--- From the sum to x ---===//
+
+typedef struct {
+  Value values[MAX_CANDIDATES];
+  int count;
+} Candidates;
+
+static void add_inputs_of(Candidates *c, Value tensor) {
+  StructuredOp structured;
+  if (!structured_op_read(&structured, defining_op(tensor)) || structured.reduced)
+    return;
+  Shape shape = shape_of_value(tensor);
+  for (int i = 0; i < structured.input_count && c->count < MAX_CANDIDATES; i++) {
+    Value input = structured.operands[i].value;
+    bool is_new =
+        is_plain_tensor(input) && element_in(input) &&
+        mlirTypeEqual(type_of(input), shape_tensor_type(&shape, scalar_of(type_of(input))));
+    for (int j = 0; is_new && j < c->count; j++)
+      is_new = c->values[j].ptr != input.ptr;
+    if (is_new)
+      c->values[c->count++] = input;
+  }
+}
+
+// The nearest first.
+static Candidates candidates_before(Value sum) {
+  Candidates c = {0};
+  add_inputs_of(&c, sum);
+  for (int depth = 1, next = 0; depth < MAX_DEPTH; depth++)
+    for (int end = c.count; next < end; next++)
+      add_inputs_of(&c, c.values[next]);
+  return c;
+}
+
+// Digits past the sum's type would change how it rounds.
+static bool suits_sum(const Frame *frame, Value sum, const LiftedParameter *term) {
+  return !term->is_present ||
+         (term->tensor.ptr && element_holds(element_in(sum), element_in(term->tensor)) &&
+          frame_has_whole_axes(frame, term));
+}
+
+static bool match_input(Lifter *l, const NormOp *op, Value sum, const Frame *frame,
+                        Product *product) {
+  Value x = frame->input;
+  Root root = {defining_op(sum), sum};
+  if (!element_holds(element_in(sum), element_in(x)) ||
+      (element_in(sum) == ELEMENT_F64 && element_in(x) != ELEMENT_F64) ||
+      !size_is_known(sizes_count(&frame->sizes, UINT64_MAX)))
+    return false;
+  Polynomial value = lift(l, x, root);
+  if (!value.is_valid || !root_consumes_steps_from(l, root, x))
+    return false;
+  bool is_linear = match_product(l, &value, product);
+  Product gated;
+  if (match_gated_product(l, op, root, &value, &gated))
+    *product = gated;
+  else if (!is_linear)
+    return false;
+  return (product->factor.is_present || product->addend.is_present) &&
+         !(product->factor.is_present && op->operands[OPERAND_GATE].ptr) &&
+         !(product->addend.is_present && op->operands[OPERAND_SKIP].ptr) &&
+         suits_sum(frame, sum, &product->factor) && suits_sum(frame, sum, &product->addend);
+}
+
+// By what is saved: steps, then a broadcast, then the write of a sum that only keeps its type.
+static int merit(const Head *head) {
+  const Product *product = &head->product;
+  Activation activation = product->factor_activation.kind;
+  // A SiLU is a sigmoid and one more multiply.
+  int steps = (activation != ACTIVATION_NONE) + (activation == ACTIVATION_SILU) +
+              product->factor.is_present + product->addend.is_present;
+  int small = 0;
+  for (int i = 0; i < 2; i++) {
+    const LiftedParameter *term = i ? &product->addend : &product->factor;
+    small += term->is_present && !frame_is_filled_by(&head->frame, &term->parts);
+  }
+  return 8 * steps + 2 * small +
+         (element_in(source_of(head->frame.input)) == element_in(head->sum));
+}
+
+bool find_head(Lifter *l, const NormOp *op, Head *head) {
+  *head = (Head){0};
+  // A widened input must lose its cast first, so that the sum keeps its own type.
+  if (!is_plain_op(op, KNOWN_OPERANDS) || has_gate_at(op, GATE_AT_INPUT) ||
+      is_widened(op->operands[OPERAND_INPUT]))
+    return false;
+  Value sum = find_sum(op, head);
+  MlirOperation last = defining_op(sum);
+  if (!last.ptr || mlirOperationGetNumResults(last) != 1 ||
+      !mlirBlockEqual(mlirOperationGetBlock(last), mlirOperationGetBlock(op->operation)) ||
+      (head->is_shared && op->operands[OPERAND_SKIP].ptr))
+    return false;
+  l->mode = LIFT_NEIGHBOURS;
+  l->keeps_roundings = true;
+  Candidates candidates = candidates_before(sum);
+  Head other = *head;
+  for (int i = 0; i < candidates.count && l->total_steps < MAX_TOTAL_STEPS; i++) {
+    Value x = candidates.values[i];
+    other.frame = (Frame){x, sizes_of(op->operands[OPERAND_INPUT], x)};
+    if (match_input(l, op, sum, &other.frame, &other.product) &&
+        (!head->frame.input.ptr || merit(&other) > merit(head)))
+      *head = other;
+  }
+  return head->frame.input.ptr;
+}
