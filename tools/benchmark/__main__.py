@@ -1,47 +1,89 @@
-"""Times compiled norms beside oneDNN, ONNX Runtime and PyTorch, and writes a report and a chart."""
+"""Times compiled norms beside other libraries, and writes a report and charts."""
 
 import argparse
+import shutil
 import sys
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from . import growth, measure, report
-from .cases import SUITES, Case
+from . import chart, growth, measure, report, webgpu
+from .cases import Case
+from .data import Data
+from .peers import PEERS
+from .suites import ACCURACY, DEFAULT_SUITES, SUITES
 from .timing import keep_freed_memory
 
-ACCURACY_CASES = [
-    Case("layer", (128, 768)),
-    Case("group", (2, 320, 64, 64)),
-    Case("batch_train", (32, 64, 28, 28)),
-]
-PARTS = ("speed", "accuracy", "compile", "growth")
+Suites = Mapping[str, list[Case]]
+DEFAULT_PARTS = ("speed", "accuracy", "compile", "growth")
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("tools/dev bench", description=__doc__)
-    parser.add_argument("--output", type=Path, required=True, help="the folder for the results")
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
-    parser.add_argument("--filter", default="", help="only the cases whose name has this text")
-    parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
-    parser.add_argument("--rounds", type=int, default=11)
-    parser.add_argument("--norms", nargs="+", type=int, default=[1000, 4000], help="module sizes")
-    parser.add_argument("--chains", nargs="+", type=int, default=[100, 1000], help="norms in a row")
-    parser.add_argument("--baseline", metavar="PATH", help="another build's norm-compile, to time")
+    add = parser.add_argument
+    add("--output", type=Path, required=True, help="the folder for the results")
+    add("--parts", nargs="+", choices=(*DEFAULT_PARTS, "webgpu"), default=DEFAULT_PARTS)
+    add("--suites", nargs="+", choices=SUITES, default=DEFAULT_SUITES)
+    add("--filter", default="", help="only the cases whose name has this text")
+    add("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="only these, or none")
+    add("--threads", nargs="+", type=int, default=[1, 2])
+    add("--rounds", type=int, default=11)
+    add(
+        "--variants", action="store_true", help="also time linalg, dynamic sizes and f32 for halves"
+    )
+    add("--norms", nargs="+", type=int, default=[1000, 4000], help="module sizes")
+    add("--chains", nargs="+", type=int, default=[100, 1000], help="norms in a row")
+    add("--baseline", metavar="PATH", help="another build's norm-compile, to time")
     options = parser.parse_args()
     if min(options.rounds, *options.threads, *options.chains) < 1 or min(options.norms) < 10:
         parser.error("rounds, threads and chains must be at least 1, and norms at least 10")
+    if options.baseline and not shutil.which(options.baseline):
+        parser.error(f"the baseline {options.baseline} is not a program")
     return options
 
 
-def time_suite(
-    cases: list[Case], threads: int, rounds: int, baseline: str | None
-) -> list[measure.Timing]:
-    timings = []
+def progress(suite: str, cases: list[Case]) -> Iterator[Case]:
     for number, case in enumerate(cases, 1):
-        print(f"[{number}/{len(cases)}] {case.name}: ", end="", file=sys.stderr, flush=True)
-        timings.append(measure.time_case(case, threads, rounds, baseline))
-        print(f"lead {timings[-1].lead:.2f}", file=sys.stderr)
-    return timings
+        print(f"[{suite} {number}/{len(cases)}] {case.name}", file=sys.stderr)
+        yield case
+
+
+def speed(suites: Suites, options: argparse.Namespace) -> Iterator[str]:
+    how = measure.Settings(options.rounds, options.baseline, options.variants, options.peers)
+    found: dict[tuple[str, int], list[measure.Timing]] = {
+        (name, threads): [] for threads in options.threads for name in suites
+    }
+    for name, cases in suites.items():
+        for data in map(Data, progress(name, cases)):
+            for threads in options.threads:
+                found[name, threads].append(measure.time_case(data, threads, how))
+                print(
+                    f"  {report.progress_line(found[name, threads][-1], threads)}", file=sys.stderr
+                )
+        if 1 in options.threads:
+            chart.draw(found[name, 1], options.output / f"{name}.png")
+    yield report.summary_table(found)
+    for (name, threads), timings in found.items():
+        yield report.speed_table(name, threads, timings)
+
+
+def sections(suites: Suites, options: argparse.Namespace) -> Iterator[str]:
+    yield report.describe_machine()
+    if "speed" in options.parts:
+        yield from speed(suites, options)
+    if "accuracy" in options.parts:
+        cases = progress("accuracy", ACCURACY)
+        yield report.accuracy_table({case: measure.errors(case, options.peers) for case in cases})
+    if "compile" in options.parts:
+        print("Compile times", file=sys.stderr)
+        yield report.compile_table(
+            measure.compile_times(next(iter(suites.values())), options.norms)
+        )
+    if "growth" in options.parts:
+        print("Growth", file=sys.stderr)
+        yield report.growth_table(growth.costs(options.chains))
+    for name, suite in suites.items() if "webgpu" in options.parts else ():
+        if shaders := list(filter(webgpu.applies_to, suite)):
+            yield report.webgpu_table(name, list(map(webgpu.time_case, progress(name, shaders))))
 
 
 def main() -> None:
@@ -56,29 +98,12 @@ def main() -> None:
     keep_freed_memory()
     options.output.mkdir(parents=True, exist_ok=True)
 
-    sections = [report.describe_machine()]
-    for threads in options.threads if "speed" in options.parts else ():
-        for name, cases in suites.items():
-            title = f"{name.capitalize()} shapes, {threads} thread{'s' if threads > 1 else ''}"
-            print(title, file=sys.stderr)
-            timings = time_suite(cases, threads, options.rounds, options.baseline)
-            sections += [f"{title}: {report.summary(timings)}.\n", report.speed_table(timings)]
-            if threads == 1:
-                report.draw_chart(timings, options.output / f"{name}.png")
-    if "accuracy" in options.parts:
-        print("Accuracy", file=sys.stderr)
-        sections.append(report.accuracy_table({c: measure.errors(c) for c in ACCURACY_CASES}))
-    if "compile" in options.parts:
-        print("Compile times", file=sys.stderr)
-        cases = next(iter(suites.values()))
-        sections.append(report.compile_table(measure.compile_times(cases, options.norms)))
-    if "growth" in options.parts:
-        print("Growth", file=sys.stderr)
-        sections.append(report.growth_table(growth.costs(options.chains)))
-
-    text = "\n".join(sections)
-    (options.output / "report.md").write_text(text)
-    print(f"\n{text}\nThe report and the charts are in {options.output}")
+    text = ""
+    for section in sections(suites, options):
+        text += f"{section}\n"
+        # A later part that fails leaves the earlier ones.
+        (options.output / "report.md").write_text(text)
+    print(f"\n{text}The report and the charts are in {options.output}")
 
 
 main()

@@ -1,31 +1,74 @@
-"""The norms that are timed."""
+"""What describes a norm that is timed."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 Op = Literal["layer", "rms", "instance", "group", "batch", "batch_train"]
+Activation = Literal["relu", "relu6", "hardswish", "leaky_relu", "silu", "gelu", "gelu_tanh"]
+Shape = tuple[int, ...]
 EPSILON = 1e-5
 GROUPS = 32
+NEGATIVE_SLOPE = 0.01
+
+
+@dataclass(frozen=True)
+class Gate:
+    at: Literal["input", "output"]
+    activation: Activation | None = None
+    shape: Shape | None = None  # if not that of x
+
+
+@dataclass(frozen=True)
+class Tensor:
+    shape: Shape
+    element: str
 
 
 @dataclass(frozen=True)
 class Case:
     op: Op
-    shape: tuple[int, ...]  # in the order of memory
+    shape: Shape  # in the order of memory
     element: str = "f32"
     channels_last: bool = False
-    fused: bool = False  # followed by a residual add and ReLU
     dynamic: tuple[int, ...] = ()  # the axes that the compiler is not told
+    skip: bool = False  # added before the norm, and the sum is a result
+    residual: bool = False  # added after the norm
+    gate: Gate | None = None
+    activation: Activation | None = None
+    parameter_element: str | None = None  # if not that of x
+    parameter_shape: Shape | None = None  # if not one value for each channel
+    result_element: str | None = None  # if not that of x
+    sliced_from: Shape | None = None  # x is the start of a tensor of this shape
+    gradient: bool = False  # the backward pass of the bare norm
+    model: str = ""
 
     @property
     def name(self) -> str:
-        words = [self.op, "x".join(map(str, self.shape)), self.element]
-        flags = {"nhwc": self.channels_last, "add+relu": self.fused, "dyn": self.dynamic}
-        return " ".join(words + [word for word, is_set in flags.items() if is_set])
+        after = ["add" if self.residual else None, self.activation]
+        gate = [self.gate.activation, self.gate.at, "gate"] if self.gate else []
+        words = [
+            self.model and f"{self.model}:",
+            self.op + ("_grad" if self.gradient else ""),
+            "x".join(map(str, self.shape)),
+            self.element + (f" to {self.result_element}" if self.result_element else ""),
+            self.parameter_element and f"{self.parameter_element}-params",
+            "nhwc" if self.channels_last else None,
+            "slice" if self.sliced_from else None,
+            "-".join(filter(None, gate)),
+            "skip" if self.skip else None,
+            "+".join(filter(None, after)),
+            "dyn" if self.dynamic else None,
+        ]
+        return " ".join(filter(None, words))
 
     @property
     def has_channels(self) -> bool:
         return self.op not in ("layer", "rms")
+
+    @property
+    def needs_framework(self) -> bool:
+        """Whether it is one of the layers that only PyTorch and Inductor are given."""
+        return bool(self.gate or self.parameter_shape or self.sliced_from)
 
     @property
     def parameter_axis(self) -> int:
@@ -36,70 +79,42 @@ class Case:
         return self.shape[self.parameter_axis]
 
     @property
+    def along_channels(self) -> Shape:
+        """The shape in which one value for each channel broadcasts onto x."""
+        return (self.channels, *[1] * (len(self.shape) - 1 - self.parameter_axis))
+
+    @property
     def groups(self) -> int:
         return GROUPS if self.op == "group" else self.channels
 
     @property
-    def operands(self) -> list[str]:
-        return [
-            "x",
-            "scale",
-            *(["bias"] if self.op != "rms" else []),
-            *(["mean", "variance"] if self.op == "batch" else []),
-            *(["residual"] if self.fused else []),
-        ]
+    def parameters(self) -> list[str]:
+        return ["scale"] if self.op == "rms" else ["scale", "bias"]
 
+    @property
+    def operands(self) -> dict[str, Tensor]:
+        """In the order of the op's syntax."""
+        full = Tensor(self.shape, self.element)
+        parameter = Tensor(
+            self.parameter_shape or (self.channels,), self.parameter_element or self.element
+        )
+        found = {"x": Tensor(self.sliced_from or self.shape, self.element)}
+        found |= dict.fromkeys(self.parameters, parameter)
+        if self.op == "batch":
+            found |= {"mean": parameter, "variance": parameter}
+        if self.residual:
+            found["residual"] = full
+        if self.skip:
+            found["skip"] = full
+        if self.gate:
+            found["gate"] = Tensor(self.gate.shape or self.shape, self.element)
+        if self.gradient:
+            found["grad"] = full
+        return found
 
-# Layers of well-known models.
-STANDARD = [
-    Case("layer", (128, 768)),
-    Case("layer", (4096, 768)),
-    Case("layer", (3136, 96)),
-    Case("layer", (4096, 4096)),
-    Case("layer", (4096, 768), dynamic=(0,)),
-    Case("layer", (4096, 768), "f16"),
-    Case("layer", (4096, 768), "bf16"),
-    Case("rms", (512, 4096)),
-    Case("rms", (512, 4096), "bf16"),
-    Case("instance", (1, 128, 64, 64)),
-    Case("instance", (1, 64, 64, 128), channels_last=True),
-    Case("group", (2, 320, 64, 64)),
-    Case("group", (2, 1280, 16, 16)),
-    Case("group", (2, 64, 64, 320), channels_last=True),
-    Case("batch", (8, 64, 56, 56)),
-    Case("batch", (8, 2048, 7, 7)),
-    Case("batch", (8, 56, 56, 64), channels_last=True),
-    Case("batch", (8, 256, 28, 28), fused=True),
-    Case("batch_train", (32, 64, 28, 28)),
-    Case("batch_train", (32, 28, 28, 64), channels_last=True),
-]
-
-# Shapes where a kernel that is tuned for the ones above tends to fall off a cliff.
-AWKWARD = [
-    Case("layer", (100000, 3)),
-    Case("layer", (40000, 7)),
-    Case("layer", (20000, 16)),
-    Case("layer", (10000, 33)),
-    Case("layer", (500, 1001)),
-    Case("layer", (1, 4194304)),
-    Case("rms", (8192, 64)),
-    Case("rms", (300, 2047), "f16"),
-    Case("instance", (16, 512, 3, 3)),
-    Case("instance", (8, 512, 7, 7)),
-    Case("instance", (2, 224, 224, 3), channels_last=True),
-    Case("group", (16, 512, 2, 2)),
-    Case("group", (8, 256, 7, 7)),
-    Case("group", (2, 56, 56, 64), channels_last=True),
-    Case("group", (4, 28, 28, 96), channels_last=True),
-    Case("group", (2, 8, 8, 2560), channels_last=True),
-    Case("batch", (1024, 1000)),
-    Case("batch", (32, 512, 2, 2)),
-    Case("batch", (1, 256, 14, 14)),
-    Case("batch", (4, 224, 224, 3), channels_last=True),
-    Case("batch_train", (256, 1024)),
-    Case("batch_train", (16384, 10)),
-    Case("batch_train", (32, 512, 7, 7)),
-    Case("batch_train", (8, 256, 14, 14)),
-]
-
-SUITES = {"standard": STANDARD, "awkward": AWKWARD}
+    @property
+    def results(self) -> dict[str, Tensor]:
+        if self.gradient:
+            return {f"d{name}": self.operands[name] for name in ("x", *self.parameters)}
+        y = Tensor(self.shape, self.result_element or self.element)
+        return {"y": y, "s": self.operands["skip"]} if self.skip else {"y": y}

@@ -12,8 +12,8 @@ import onnx
 from onnx import helper, numpy_helper
 
 from .cases import Case
-from .compiled import function_text
 from .onnx_runtime import IR_VERSION, OPSET
+from .programs import function_text
 
 CASE = Case("layer", (8, 768))
 

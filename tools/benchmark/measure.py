@@ -1,23 +1,19 @@
-"""The measurements: speed, accuracy and compile time."""
+"""The measurements on the CPU: speed, accuracy and compile time."""
 
+import contextlib
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from .cases import STANDARD, Case
-from .compiled import compile_text, compiled, copy, function_text
+from .cases import Case, Gate
+from .compiled import CompileError, compile_text, compiled, copy
 from .data import Contender, Data
-from .onednn import onednn
-from .onnx_runtime import onnx_runtime
-from .pytorch import pytorch
+from .peers import PEERS
+from .programs import function_text
+from .suites import STANDARD
 from .timing import median_times
 
-PEERS: dict[str, Callable[[Data, int], Contender | None]] = {
-    "oneDNN": onednn,
-    "ORT": onnx_runtime,
-    "PyTorch": pytorch,
-}
 OWN_BOUND = 1e-5
 # Shows that a peer computes the same function. Their own rounding reaches 0.007 on a huge row.
 PEER_BOUND = 0.05
@@ -25,61 +21,97 @@ MEANS = (0.0, 1e2, 1e4, 1e6)
 
 
 @dataclass(frozen=True)
+class Settings:
+    rounds: int
+    baseline: str | None
+    with_variants: bool
+    peers: list[str]
+
+
+@dataclass(frozen=True)
 class Timing:
-    """Besides the peers, `seconds` has "norm" and, on one thread, "copy" and "linalg"; "dyn batch"
-    and "dyn all" for kernels with dynamic sizes; and "f32" for a half type's shape in f32. It has
-    "baseline" if another build was given."""
+    """`seconds` has a key for each contender that ran. docs/performance.md explains them."""
 
     case: Case
     seconds: dict[str, float]
 
     @property
-    def lead(self) -> float:
-        fastest = min(self.seconds[peer] for peer in PEERS if peer in self.seconds)
-        return fastest / self.seconds["norm"]
+    def lead(self) -> float | None:
+        fastest = min((self.seconds[peer] for peer in PEERS if peer in self.seconds), default=None)
+        return fastest and fastest / self.seconds["norm"]
 
-
-def _peers(data: Data, threads: int) -> dict[str, Contender]:
-    return {name: peer for name, make in PEERS.items() if (peer := make(data, threads))}
+    def ratio(self, above: str, below: str) -> float | None:
+        has_both = above in self.seconds and below in self.seconds
+        return self.seconds[above] / self.seconds[below] if has_both else None
 
 
 def _check(name: str, contender: Contender, data: Data) -> None:
     bound = PEER_BOUND if name in PEERS else OWN_BOUND
-    error = data.error(contender.result())
+    error = data.error(contender)
     if error > bound:
         sys.exit(f"{name} is wrong on {data.case.name}: error {error:.3g}, bound {bound:.3g}")
 
 
-def time_case(case: Case, threads: int, rounds: int, baseline: str | None) -> Timing:
-    data = Data(case)
-    contenders = {"norm": compiled(data, threads), **_peers(data, threads)}
-    if baseline:
-        contenders["baseline"] = compiled(data, threads, tool=baseline)
-    if threads == 1:
-        contenders["dyn batch"] = compiled(data, 1, dynamic=[0])
-        contenders["dyn all"] = compiled(data, 1, dynamic=range(len(case.shape)))
-        contenders["linalg"] = compiled(data, 1, "linalg")
-    for name, contender in contenders.items():
-        _check(name, contender, data)
+def _fastest_forms(data: Data, threads: int, peers: list[str]) -> dict[str, Contender]:
+    found = {}
+    for name in peers:
+        forms = PEERS[name].forms(data, threads)
+        if len(forms) > 1:
+            times = median_times({form: form.run for form in forms}, 3, threads)
+            forms.sort(key=times.__getitem__)
+        if forms:
+            found[name] = forms[0]
+    return found
+
+
+def _variants(data: Data) -> Iterator[tuple[str, Contender, Data]]:
+    case = data.case
+    yield "dyn batch", compiled(data, 1, dynamic=[0]), data
+    yield "dyn all", compiled(data, 1, dynamic=range(len(case.shape))), data
+    yield "linalg", compiled(data, 1, "linalg"), data
+    if case.element != "f32":
+        wide = Data(replace(case, element="f32"))
+        yield "f32", compiled(wide, 1), wide
+
+
+def _contenders(data: Data, threads: int, how: Settings) -> Iterator[tuple[str, Contender, Data]]:
+    """Gives each with its name, and with the data that it works on."""
+    yield "norm", compiled(data, threads), data
+    for name, peer in _fastest_forms(data, threads, how.peers).items():
+        yield name, peer, data
+    if how.baseline:
+        with contextlib.suppress(CompileError):
+            yield "baseline", compiled(data, threads, tool=how.baseline), data
+    if data.case.gate == Gate("output"):
+        twin = Data(replace(data.case, gate=None, residual=True))
+        yield "residual", compiled(twin, threads), twin
+    if threads == 1 and how.with_variants:
+        yield from _variants(data)
+
+
+def time_case(data: Data, threads: int, how: Settings) -> Timing:
+    contenders = {}
+    for name, contender, its_data in _contenders(data, threads, how):
+        _check(name, contender, its_data)
+        contenders[name] = contender
     if threads == 1:
         contenders["copy"] = copy(data)
-        if not contenders["copy"].result().all():
-            sys.exit(f"the copy is wrong on {case.name}")
-    if threads == 1 and case.element != "f32":
-        wide = Data(replace(case, element="f32"))
-        contenders["f32"] = compiled(wide, 1)
-        _check("f32", contenders["f32"], wide)
+        if not contenders["copy"].results()[0].all():
+            sys.exit(f"the copy is wrong on {data.case.name}")
     runs = {name: contender.run for name, contender in contenders.items()}
-    return Timing(case, median_times(runs, rounds, threads))
+    return Timing(data.case, median_times(runs, how.rounds, threads))
 
 
-def errors(case: Case) -> dict[str, list[float]]:
-    """Gives each contender's worst error at each of MEANS, with a deviation of 1."""
+def errors(case: Case, peers: list[str]) -> dict[str, list[float]]:
+    """Gives each contender's worst error at each of MEANS, with a deviation of 1. That of a peer
+    is of its most accurate form."""
     found: dict[str, list[float]] = {}
     for mean in MEANS:
         data = Data(case, mean)
-        for name, contender in {"norm": compiled(data, 1), **_peers(data, 1)}.items():
-            found.setdefault(name, []).append(data.error(contender.result()))
+        everyone = {"norm": [compiled(data, 1)], **{n: PEERS[n].forms(data, 1) for n in peers}}
+        for name, forms in everyone.items():
+            if forms:
+                found.setdefault(name, []).append(min(map(data.error, forms)))
     return found
 
 

@@ -1,54 +1,149 @@
 """PyTorch's eager kernels, which allocate their own output."""
 
 import functools
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import torch
 from torch.nn import functional
 
-from .cases import EPSILON, Case
-from .data import Array, Contender, Data
+from .cases import EPSILON, NEGATIVE_SLOPE, Activation, Case
+from .data import Contender, Data
+from .reference import Array
+
+Tensors = dict[str, torch.Tensor]
+Layer = Callable[[Tensors], Sequence[torch.Tensor]]
+
+aten = torch.ops.aten
+DTYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
+IN_PLACE: dict[Activation, Callable[[torch.Tensor], torch.Tensor]] = {
+    "relu": torch.relu_,
+    "relu6": functools.partial(functional.relu6, inplace=True),
+    "hardswish": functools.partial(functional.hardswish, inplace=True),
+    "leaky_relu": lambda v: functional.leaky_relu_(v, NEGATIVE_SLOPE),
+    "silu": functools.partial(functional.silu, inplace=True),
+    "gelu": aten.gelu_.default,
+    "gelu_tanh": functools.partial(aten.gelu_.default, approximate="tanh"),
+}
 
 
-def _share(array: Array, case: Case) -> torch.Tensor:
-    if case.element == "bf16":
-        tensor = torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
-    else:
-        tensor = torch.from_numpy(array)
-    return tensor.movedim(-1, 1) if case.channels_last and array.ndim > 1 else tensor
-
-
-def _norm(case: Case, t: dict[str, torch.Tensor]) -> Callable[[], torch.Tensor]:
-    x, scale, bias = t["x"], t["scale"], t.get("bias")
-    bind = functools.partial
+def _norm(case: Case, x: torch.Tensor, t: Tensors) -> torch.Tensor:
+    scale, bias = (None, None) if case.parameter_shape else (t["scale"], t.get("bias"))
     if case.op == "layer":
-        return bind(functional.layer_norm, x, (case.channels,), scale, bias, EPSILON)
+        y = torch.layer_norm(x, [case.channels], scale, bias, EPSILON)
+    elif case.op == "rms":
+        y = torch.rms_norm(
+            x.float() if case.parameter_element else x, [case.channels], scale, EPSILON
+        )
+    elif case.op in ("instance", "group"):
+        # This is faster than its instance norm, which goes through a batch norm.
+        y = torch.group_norm(x, case.groups, scale, bias, EPSILON)
+    else:
+        given = t.get("mean"), t.get("variance")
+        y = torch.batch_norm(x, scale, bias, *given, case.op == "batch_train", 0.1, EPSILON, False)
+    if not case.parameter_shape:
+        return y
+    return torch.addcmul(t["bias"], y, t["scale"]) if "bias" in t else y.mul_(t["scale"])
+
+
+def _forward(case: Case, t: Tensors) -> Sequence[torch.Tensor]:
+    s, gate = t["x"], t.get("gate")
+    if case.sliced_from:
+        s = s[tuple(map(slice, case.shape))]
+    if case.gate and case.gate.activation:
+        gate = getattr(functional, case.gate.activation)(gate)
+    if case.gate and case.gate.at == "input":
+        s = torch.addcmul(t["skip"], s, gate) if case.skip else s * gate
+    elif case.skip:
+        s = s + t["skip"]
+    y = _norm(case, s, t)
+    if case.residual:
+        y = y.add_(t["residual"])
+    if case.activation:
+        y = IN_PLACE[case.activation](y)
+    if case.gate and case.gate.at == "output":
+        y = y.mul_(gate)
+    y = y.to(DTYPES[case.result_element or case.element])
+    return (y, s) if case.skip else (y,)
+
+
+def _group_sizes(case: Case, x: torch.Tensor) -> tuple[int, ...]:
+    return x.shape[0], case.channels, math.prod(x.shape[2:]), case.groups
+
+
+def _saved(case: Case, t: Tensors) -> Tensors:
+    """What the forward pass leaves for the backward pass."""
+    x, scale, bias = t["x"], t["scale"], t.get("bias")
     if case.op == "rms":
-        return bind(functional.rms_norm, x, [case.channels], scale, EPSILON)
-    if case.op == "instance":
-        return bind(functional.instance_norm, x, weight=scale, bias=bias, eps=EPSILON)
-    if case.op == "group":
-        return bind(functional.group_norm, x, case.groups, scale, bias, EPSILON)
-    statistics = t.get("mean"), t.get("variance")
-    training = case.op == "batch_train"
-    return bind(functional.batch_norm, x, *statistics, scale, bias, training, eps=EPSILON)
+        return {"r": (x.float().square().mean(-1, keepdim=True) + EPSILON).rsqrt()}
+    if case.op == "batch":
+        return {}
+    if case.op == "layer":
+        _, m, r = aten.native_layer_norm(x, [case.channels], scale, bias, EPSILON)
+    elif case.op == "batch_train":
+        _, m, r = aten.native_batch_norm(x, scale, bias, None, None, True, 0.1, EPSILON)
+    else:
+        _, m, r = aten.native_group_norm(x, scale, bias, *_group_sizes(case, x), EPSILON)
+    return {"m": m, "r": r}
 
 
-def pytorch(data: Data, threads: int) -> Contender:
+def _backward(case: Case, t: Tensors) -> Any:
+    """The op that autograd would call, without the engine's cost."""
+    dy, x, scale, wanted = t["grad"], t["x"], t["scale"], [True] * 3
+    saved = t.get("m"), t.get("r")
+    if case.op == "rms":
+        # The CPU has no kernel for it. This takes fewer sweeps than autograd does.
+        h = x * t["r"]
+        terms = dy * h
+        mean = (terms * scale).mean(-1, True)
+        return (dy * scale).addcmul_(h, mean, value=-1).mul_(t["r"]), terms.sum(0)
+    if case.op == "layer":
+        sizes = [case.channels]
+        return aten.native_layer_norm_backward.default(
+            dy, x, sizes, *saved, scale, t["bias"], wanted
+        )
+    if case.op in ("instance", "group"):
+        groups = _group_sizes(case, x)
+        return aten.native_group_norm_backward.default(dy, x, *saved, scale, *groups, wanted)
+    given, training = (t.get("mean"), t.get("variance")), case.op == "batch_train"
+    return aten.native_batch_norm_backward.default(
+        dy, x, scale, *given, *saved, training, EPSILON, wanted
+    )
+
+
+def _share(array: Array, element: str, channels_last: bool) -> torch.Tensor:
+    tensor = torch.from_numpy(array.view(np.uint8)).view(DTYPES[element])
+    return tensor.movedim(-1, 1) if channels_last and array.ndim > 1 else tensor
+
+
+def prepare(data: Data, threads: int) -> tuple[Layer, Tensors]:
+    """Gives the case as a function, and its argument."""
     case = data.case
     torch.set_num_threads(threads)
     torch.set_grad_enabled(False)
-    tensors = {name: _share(array, case) for name, array in data.operands.items()}
-    norm = _norm(case, tensors)
+    tensors = {
+        name: _share(data.operands[name], tensor.element, case.channels_last)
+        for name, tensor in case.operands.items()
+    }
+    if case.gradient:
+        return functools.partial(_backward, case), tensors | _saved(case, tensors)
+    return functools.partial(_forward, case), tensors
 
-    def fused() -> torch.Tensor:
-        return norm().add_(tensors["residual"]).relu_()
 
-    run = fused if case.fused else norm
+def contender(case: Case, run: Callable[[], Sequence[torch.Tensor]]) -> Contender:
+    def results() -> list[Array]:
+        moved = (y.movedim(1, -1) if case.channels_last and y.ndim > 1 else y for y in run())
+        return [y.float().numpy() for y in moved]
 
-    def result() -> Array:
-        y = run()
-        return np.asarray((y.movedim(1, -1) if case.channels_last else y).float())
+    return Contender(run, results)
 
-    return Contender(run, result)
+
+def forms(data: Data, threads: int) -> list[Contender]:
+    layer, tensors = prepare(data, threads)
+    return [contender(data.case, functools.partial(layer, tensors))]
+
+
+def version() -> str:
+    return str(torch.__version__)

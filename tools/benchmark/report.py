@@ -1,4 +1,4 @@
-"""Writes measurements as Markdown tables and a chart."""
+"""Writes measurements as Markdown tables."""
 
 import math
 import platform
@@ -7,14 +7,22 @@ import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-import onnxruntime
 import torch
-from matplotlib.figure import Figure
 
-from . import onednn
 from .cases import Case
 from .growth import Cost
-from .measure import MEANS, PEERS, Timing
+from .measure import MEANS, Timing
+from .peers import PEERS
+from .webgpu import DeviceTiming
+
+RATIOS = [
+    ("norm", "copy"),
+    ("dyn batch", "norm"),
+    ("dyn all", "norm"),
+    ("norm", "f32"),
+    ("norm", "residual"),
+    ("norm", "baseline"),
+]
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -22,46 +30,74 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
+def _ratio(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f}"
+
+
+def _mean(values: Iterable[float | None]) -> str:
+    known = [value for value in values if value is not None]
+    return _ratio(statistics.geometric_mean(known) if known else None)
+
+
+def _microseconds(seconds: float | None) -> str:
+    return "-" if seconds is None else f"{seconds * 1e6:.{1 if seconds < 1e-5 else 0}f}"
+
+
+def _threads(count: int) -> str:
+    return f"{count} thread{'s' if count > 1 else ''}"
+
+
 def describe_machine() -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    return (
-        f"{model[1] if model else platform.machine()} ({torch.backends.cpu.get_cpu_capability()}), "
-        f"oneDNN {onednn.version()}, ONNX Runtime {onnxruntime.__version__}, "
-        f"PyTorch {torch.__version__}\n"
-    )
+    cpu = f"{model[1] if model else platform.machine()} ({torch.backends.cpu.get_cpu_capability()})"
+    return ", ".join([cpu, *(f"{name} {peer.version()}" for name, peer in PEERS.items())]) + "\n"
 
 
-def summary(timings: Sequence[Timing]) -> str:
-    worst = min(timings, key=lambda timing: timing.lead)
-    text = f"geometric mean lead {statistics.geometric_mean(t.lead for t in timings):.2f}"
-    if f32 := [timing.lead for timing in timings if timing.case.element == "f32"]:
-        text += f", {statistics.geometric_mean(f32):.2f} in f32"
-    text += f"; the least is {worst.lead:.2f}, on {worst.case.name}"
-    if "baseline" in worst.seconds:
-        ratios = [timing.seconds["norm"] / timing.seconds["baseline"] for timing in timings]
-        text += f"; {statistics.geometric_mean(ratios):.3f} times the baseline's time"
-    return text
+def progress_line(timing: Timing, threads: int) -> str:
+    times = ", ".join(f"{name} {_microseconds(s)}" for name, s in timing.seconds.items())
+    return f"{_threads(threads)}: lead {_ratio(timing.lead)}; {times}"
 
 
-def speed_table(timings: Sequence[Timing]) -> str:
+def summary_table(suites: Mapping[tuple[str, int], Sequence[Timing]]) -> str:
+    """Takes the timings of each suite on each number of threads."""
+    rows = []
+    for (name, threads), timings in suites.items():
+        leads = [(t.lead, t.case.name) for t in timings if t.lead is not None]
+        least, where = min(leads) if leads else (None, "-")
+        ratios = (_mean(t.ratio("norm", other) for t in timings) for other in ("copy", "baseline"))
+        lead = _mean(t.lead for t in timings)
+        rows.append([name, str(len(timings)), str(threads), lead, _ratio(least), *ratios, where])
+    header = ["suite", "cases", "threads", "lead", "least lead", "norm / copy", "norm / baseline"]
+    return _table([*header, "the least lead is on"], rows)
+
+
+def speed_table(suite: str, threads: int, timings: Sequence[Timing]) -> str:
     """Times in microseconds, and the ratios that were measured."""
     measured = {name for timing in timings for name in timing.seconds}
     columns = [name for name in ("norm", *PEERS, "linalg", "copy") if name in measured]
-    ratios = [("norm", "copy"), ("dyn batch", "norm"), ("dyn all", "norm"), ("norm", "f32")]
-    ratios.append(("norm", "baseline"))
-    ratios = [pair for pair in ratios if measured.issuperset(pair)]
+    ratios = [pair for pair in RATIOS if measured.issuperset(pair)]
 
     def row(timing: Timing) -> list[str]:
-        s = timing.seconds
         return [
             timing.case.name,
-            *(f"{s[name] * 1e6:.0f}" if name in s else "-" for name in columns),
-            f"**{timing.lead:.2f}**",
-            *(f"{s[a] / s[b]:.2f}" if a in s and b in s else "" for a, b in ratios),
+            *(_microseconds(timing.seconds.get(name)) for name in columns),
+            f"**{_ratio(timing.lead)}**",
+            *(_ratio(timing.ratio(*pair)) for pair in ratios),
         ]
 
     header = ["case (µs)", *columns, "lead", *(f"{a} / {b}" for a, b in ratios)]
-    return _table(header, map(row, timings))
+    return f"{suite.capitalize()}, {_threads(threads)}:\n\n{_table(header, map(row, timings))}"
+
+
+def webgpu_table(suite: str, timings: Sequence[DeviceTiming]) -> str:
+    shares = [timing.copy_seconds / timing.seconds for timing in timings]
+    rows = [
+        [t.case.name, _microseconds(t.seconds), _microseconds(t.copy_seconds), f"{share:.1%}"]
+        for t, share in zip(timings, shares, strict=True)
+    ]
+    rows.append(["geometric mean", "", "", f"{statistics.geometric_mean(shares):.1%}"])
+    table = _table(["case (µs)", "shader", "copy", "share of the copy's bandwidth"], rows)
+    return f"{suite.capitalize()}, on {timings[0].adapter}:\n\n{table}"
 
 
 def accuracy_table(errors: Mapping[Case, Mapping[str, Sequence[float]]]) -> str:
@@ -90,22 +126,3 @@ def growth_table(costs: Mapping[str, Mapping[int, Cost]]) -> str:
     ]
     ratio = f"time for {last / first:g} times the norms"
     return _table(["norm-run", *(f"{count:,} norms" for count in counts), ratio], rows)
-
-
-def draw_chart(timings: Sequence[Timing], path: Path) -> None:
-    """Draws each contender's time over the copy's."""
-    figure = Figure(figsize=(8, 1.2 + 0.3 * len(timings)), layout="constrained")
-    axes = figure.subplots()
-    for name, marker in zip(("norm", *PEERS), "oxs^", strict=True):
-        rows = [row for row, timing in enumerate(timings) if name in timing.seconds]
-        ratios = [timings[row].seconds[name] / timings[row].seconds["copy"] for row in rows]
-        axes.scatter(ratios, rows, label=name, marker=marker, s=50 if name == "norm" else 25)
-    axes.axvline(1, color="grey", linewidth=1, zorder=0)
-    axes.set_xscale("log", base=2)
-    axes.xaxis.set_major_formatter("{x:g}")
-    axes.set_xlabel("time over that of a copy of the same bytes, on one thread (less is better)")
-    axes.set_yticks(range(len(timings)), [timing.case.name for timing in timings])
-    axes.invert_yaxis()
-    axes.grid(axis="y", alpha=0.25)
-    figure.legend(loc="outside upper right", ncols=4, frameon=False)
-    figure.savefig(path, dpi=110)

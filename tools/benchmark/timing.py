@@ -5,8 +5,14 @@ import random
 import statistics
 import time
 from collections.abc import Callable, Mapping
+from typing import TypeVar
 
+Name = TypeVar("Name")
 SAMPLE_SECONDS = 0.01
+# A call of this length needs no second one to warm up.
+LONG_CALL_SECONDS = 0.05
+# A long call that takes this many times as long as the fastest is not worth a second sample.
+FAR_BEHIND = 20
 
 
 def keep_freed_memory() -> None:
@@ -28,8 +34,8 @@ def _wait_for_idle_threads() -> None:
 
 def _warm_up(run: Callable[[], object]) -> int:
     """The last cache takes several passes to settle. Gives the number of calls that were made."""
-    calls, end = 0, time.perf_counter() + SAMPLE_SECONDS
-    while calls < 2 or time.perf_counter() < end:
+    calls, start = 0, time.perf_counter()
+    while time.perf_counter() - start < (LONG_CALL_SECONDS if calls < 2 else SAMPLE_SECONDS):
         run()
         calls += 1
     return calls
@@ -43,10 +49,10 @@ def _seconds(run: Callable[[], object], calls: int) -> float:
 
 
 def median_times(
-    runs: Mapping[str, Callable[[], object]], rounds: int, threads: int
-) -> dict[str, float]:
+    runs: Mapping[Name, Callable[[], object]], rounds: int, threads: int
+) -> dict[Name, float]:
     """Gives the seconds that one call of each takes, with the caches as that call leaves them."""
-    samples: dict[str, list[float]] = {name: [] for name in runs}
+    samples: dict[Name, list[float]] = {name: [] for name in runs}
     # In a fixed order, one contender would always inherit its buffers in cache, and another never.
     order = random.Random(0)
     for _ in range(rounds):
@@ -54,4 +60,6 @@ def median_times(
             if threads > 1:
                 _wait_for_idle_threads()
             samples[name].append(_seconds(run, _warm_up(run)))
+        limit = max(FAR_BEHIND * min(map(min, samples.values())), LONG_CALL_SECONDS)
+        runs = {name: run for name, run in runs.items() if min(samples[name]) < limit}
     return {name: statistics.median(times) for name, times in samples.items()}
