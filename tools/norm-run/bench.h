@@ -8,5 +8,7 @@
 
 // Prints the median time of a call, on the same buffers each time.
 bool bench(Runner *runner, const Call *call, FILE *stream);
+// The same for a copy on the device, which reads and writes as many bytes in all.
+bool bench_copy(Runner *runner, const Call *call, FILE *stream);
 
 #endif

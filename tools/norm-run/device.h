@@ -17,6 +17,9 @@ struct Runner {
   double least_sample_seconds;
   // What it runs on, where the device chose that. Otherwise null.
   const char *adapter;
+  // Copies `bytes` from one buffer of the device to another, to be timed. `bytes` is the same on
+  // each call. Null unless the device `has_copy`.
+  bool (*copy)(Runner *runner, size_t bytes, int64_t calls);
 };
 
 typedef struct {
@@ -26,6 +29,7 @@ typedef struct {
   double f32_bound;
   // Whether the program can call the options' symbols.
   bool has_callbacks;
+  bool has_copy;
 } Device;
 
 extern const Device CPU_DEVICE;

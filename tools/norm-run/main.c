@@ -27,6 +27,7 @@ typedef struct {
   int device;
   bool check;
   bool bench;
+  bool bench_copy;
   CodegenFlags codegen;
 } RunFlags;
 
@@ -57,7 +58,8 @@ static bool compile_and_run(MlirModule module, const Call *call, const Checker *
   if (checker || !flags->check)
     name_adapter(runner, flags);
   bool ok = runner->run(runner) &&
-            (checker || !flags->bench || bench(runner, call, report_stream(flags)));
+            (checker || !flags->bench || bench(runner, call, report_stream(flags))) &&
+            (checker || !flags->bench_copy || bench_copy(runner, call, report_stream(flags)));
   runner->destroy(runner);
   return ok;
 }
@@ -120,6 +122,8 @@ static bool make_call(MlirModule module, MlirOperation function, const Call *cal
 static bool run_file(const RunFlags *flags) {
   if (flags->inputs.count > 0 && flags->shapes.count > 0)
     return report_error("--shape is for random data, and can't be combined with --input");
+  if (flags->bench_copy && !DEVICES[flags->device]->has_copy)
+    return report_error("--bench-copy needs --device webgpu");
   NormProgram *program = load_program(flags->file, normProgramLoad, flags->outputs);
   if (!program)
     return false;
@@ -155,6 +159,8 @@ static ParseOutcome parse_flags(int argc, char **argv, RunFlags *flags) {
            .maximum = INT_MAX},
           {"--check", NULL, "Compare each norm op with an f64 reference", .is_set = &flags->check},
           {"--bench", NULL, "Print the median time of a call", .is_set = &flags->bench},
+          {"--bench-copy", NULL, "As --bench, then time a WebGPU copy of as many bytes",
+           .is_set = &flags->bench_copy},
           {"--device", NULL, "Where to run", .number = &flags->device, .choices = DEVICE_NAMES},
       }};
   add_codegen_flags(&line, &flags->codegen);
@@ -164,6 +170,7 @@ static ParseOutcome parse_flags(int argc, char **argv, RunFlags *flags) {
 int main(int argc, char **argv) {
   RunFlags flags = {0};
   ParseOutcome outcome = parse_flags(argc, argv, &flags);
+  flags.bench |= flags.bench_copy;
   bool ok = outcome == PARSE_PROCEED ? run_file(&flags) : outcome == PARSE_FINISHED;
   free(flags.inputs.words);
   free(flags.outputs.words);

@@ -34,4 +34,5 @@ static Runner *prepare(MlirModule module, const NormCompileOptions *options, con
   return runner;
 }
 
-const Device WEBGPU_DEVICE = {.prepare = prepare, .f32_bound = 1e-4, .has_callbacks = false};
+const Device WEBGPU_DEVICE = {
+    .prepare = prepare, .f32_bound = 1e-4, .has_callbacks = false, .has_copy = true};

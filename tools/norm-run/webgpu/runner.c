@@ -31,6 +31,9 @@ typedef struct {
   int *result_buffers;
   Launch *launches;
   int launch_count;
+  // The first `copy` creates them.
+  WGPUBuffer copy_source;
+  WGPUBuffer copy_target;
 } GpuRunner;
 
 //===--- Running ---===//
@@ -50,6 +53,27 @@ static bool repeat(Runner *base, int64_t calls) {
   wgpu->ComputePassEncoderEnd(pass);
   wgpu->ComputePassEncoderRelease(pass);
   return gpu_run_commands(&runner->gpu, encoder);
+}
+
+static bool copy(Runner *base, size_t bytes, int64_t calls) {
+  GpuRunner *runner = (GpuRunner *)base;
+  Gpu *gpu = &runner->gpu;
+  // In whole words, and in pieces if one buffer can't hold it.
+  uint64_t total = (bytes + 3) & ~(uint64_t)3;
+  uint64_t piece = total < gpu->binding_limit ? total : gpu->binding_limit & ~(uint64_t)3;
+  if (!runner->copy_source)
+    runner->copy_source = gpu_create_buffer(gpu, WGPUBufferUsage_CopySrc, piece, NULL, 0);
+  if (runner->copy_source && !runner->copy_target)
+    runner->copy_target = gpu_create_buffer(gpu, WGPUBufferUsage_CopyDst, piece, NULL, 0);
+  if (!runner->copy_target)
+    return false;
+  WGPUCommandEncoder encoder = gpu->wgpu.DeviceCreateCommandEncoder(gpu->device, NULL);
+  for (int64_t i = 0; i < calls; i++)
+    for (uint64_t done = 0; done < total; done += piece)
+      gpu->wgpu.CommandEncoderCopyBufferToBuffer(encoder, runner->copy_source, 0,
+                                                 runner->copy_target, 0,
+                                                 total - done < piece ? total - done : piece);
+  return gpu_run_commands(gpu, encoder);
 }
 
 static bool run(Runner *base) {
@@ -77,6 +101,10 @@ static void destroy(Runner *base) {
   }
   for (int i = 0; i < runner->buffer_count; i++)
     wgpu->BufferRelease(runner->buffers[i]);
+  if (runner->copy_source)
+    wgpu->BufferRelease(runner->copy_source);
+  if (runner->copy_target)
+    wgpu->BufferRelease(runner->copy_target);
   if (runner->shader)
     wgpu->ShaderModuleRelease(runner->shader);
   gpu_close(&runner->gpu);
@@ -214,6 +242,7 @@ Runner *load_shaders(const char *source, const NormGPUPlan *plan, const Call *ca
     return NULL;
   runner->base = (Runner){.run = run,
                           .repeat = repeat,
+                          .copy = copy,
                           .destroy = destroy,
                           .least_sample_seconds = LEAST_SAMPLE_SECONDS,
                           .adapter = runner->gpu.description.text};

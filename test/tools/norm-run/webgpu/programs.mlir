@@ -11,6 +11,9 @@
 // SEVERAL-NEXT: bench: median {{[0-9.]+}} us
 // SEVERAL-NEXT: result 0: 8x6x5xf32, min
 // SEVERAL-NOT: result
+// RUN: %{run} --function several --bench-copy | FileCheck %s --check-prefix=COPY
+// COPY: bench: median {{[0-9.]+}} us
+// COPY-NEXT: copy: median {{[0-9.]+}} us
 // Checking leaves the results as they are.
 // RUN: %{run} --function several --check --output %t.checked.npy
 // RUN: %{run} --function several --output - > %t.plain.npy
