@@ -28,7 +28,7 @@ static Polynomial intern(Symbols *table, const Symbol *choice) {
   if (!choice->argument.is_valid || !choice->arms[0].is_valid || !choice->arms[1].is_valid)
     return INVALID_POLYNOMIAL;
   return polynomial_is_constant(&choice->argument, &argument)
-             ? choice->arms[arm_for(choice, argument)]
+             ? choice->arms[argument == 0 ? choice->zero_arm : argument < 0]
              : symbols_intern(table, choice);
 }
 
@@ -125,7 +125,9 @@ static const Polynomial *arm_of(const Symbol *symbol, double argument) {
 }
 
 static double evaluate(Point *p, const Polynomial *value) {
-  double sum = value && value->is_valid && ++p->steps < MAX_STEPS ? 0 : NAN;
+  if (!value || !value->is_valid || ++p->steps > MAX_STEPS)
+    return NAN;
+  double sum = 0;
   for (int i = 0; !isnan(sum) && i < value->count; i++) {
     double product = value->terms[i].coefficient;
     FOR_EACH_BIT(index, term_symbols(&value->terms[i])) {

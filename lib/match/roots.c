@@ -51,7 +51,8 @@ bool root_consumes_steps_from(const Lifter *l, Root root, MlirValue value) {
   int steps = 0;
   FOR_EACH_USE(use, value) {
     MlirValue next = value_after(use, &(bool){true});
-    if (++steps > MAX_STEPS || (lifter_has_visited(l, next) && !consumes(l, root, next, &steps)))
+    steps++;
+    if (steps > MAX_STEPS || (lifter_has_visited(l, next) && !consumes(l, root, next, &steps)))
       return false;
   }
   return true;
