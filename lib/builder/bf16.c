@@ -12,12 +12,11 @@ static Value as_f32(Builder *b, Value bits) {
 static Value rounded_bits(Builder *b, Value x, bool guards_nan) {
   x = ir_narrow_to_odd(b, x);
   Value bits = ir_cast(b, "arith.bitcast", x, ir_integer_type(b, 32));
+  // Before the rounding: LLVM would make a last select one of bf16, and then do it lane by lane.
+  if (guards_nan)
+    bits = ir_select(b, ir_not_equal(b, x, x), ir_constant_like(b, bits, 0x7fc00000), bits);
   Value is_odd = ir_with(b, ir_and, ir_with(b, ir_shift_right, bits, 16), 1);
-  Value rounded = ir_add(b, ir_with(b, ir_add, bits, 0x7fff), is_odd);
-  if (!guards_nan)
-    return rounded;
-  Value quiet_nan = ir_constant_like(b, bits, 0x7fc00000);
-  return ir_select(b, ir_not_equal(b, x, x), quiet_nan, rounded);
+  return ir_add(b, ir_with(b, ir_add, bits, 0x7fff), is_odd);
 }
 
 Value bf16_widen(Builder *b, Value x) {

@@ -37,24 +37,43 @@ static Value polynomial(Builder *b, Value x, const double *coefficients, int cou
   return sum;
 }
 
-// Expanded, it is 2^n * 2^r with a whole n and |r| <= 1/2. It is infinite from n = 128, and
-// never subnormal, which would be slow.
+// An exponential is `fraction` times `power`: 2^r with |r| <= 1/2, and 2^n with a whole n. That is
+// infinite from n = 128, and never subnormal, which would be slow.
+typedef struct {
+  Value fraction;
+  Value power;
+} Exponential;
+
+static Exponential split_exp(Builder *b, Value x, double factor) {
+  // The minimax fit of 2^r, good to 2.6e-6.
+  static const double POWER_OF_TWO[] = {9.57010361e-3, 5.59179042e-2, 2.40247451e-1, 6.93121809e-1,
+                                        9.99999261e-1};
+  double rate = factor * M_LOG2E;
+  x = ir_with(b, ir_max, x, (rate > 0 ? -60 : 128) / rate);
+  x = ir_with(b, ir_min, x, (rate > 0 ? 128 : -60) / rate);
+  // Adding this rounds to a whole number, and leaves the biased exponent in the low bits.
+  Value rounder = ir_constant_like(b, x, 0x1.8p23 + 127);
+  Value scale = ir_constant_like(b, x, rate);
+  Value shifted = ir_fma(b, x, scale, rounder);
+  Value r = ir_fma(b, x, scale, ir_sub(b, rounder, shifted));
+  Value bits = ir_cast(b, "arith.bitcast", shifted, ir_integer_type(b, 32));
+  bits = ir_with(b, ir_shift_left, bits, 23);
+  Value fraction = polynomial(b, r, POWER_OF_TWO, COUNT_OF(POWER_OF_TWO));
+  return (Exponential){fraction, ir_cast(b, "arith.bitcast", bits, scalar_of(type_of(x)))};
+}
+
 Value ir_scaled_exp(Builder *b, Value x, double factor, MathStyle style) {
   if (!style.expands_exp || !is_f32(x))
     return ir_unary(b, "math.exp", ir_with(b, ir_mul, x, factor));
-  // The least-squares fit of 2^r at Chebyshev nodes, good to 1e-7.
-  static const double POWER_OF_TWO[] = {1.32669704e-3, 9.67545974e-3, 5.55074262e-2,
-                                        2.40221218e-1, 6.93146949e-1, 1.00000007};
-  Value exponent = ir_with(b, ir_mul, x, factor * M_LOG2E);
-  exponent = ir_with(b, ir_min, ir_with(b, ir_max, exponent, -60), 128);
-  // Adding this rounds to a whole number, and leaves the biased exponent in the low bits.
-  const double rounder = 0x1.8p23 + 127;
-  Value shifted = ir_with(b, ir_add, exponent, rounder);
-  Value fraction = ir_sub(b, exponent, ir_with(b, ir_sub, shifted, rounder));
-  Value bits = ir_cast(b, "arith.bitcast", shifted, ir_integer_type(b, 32));
-  Value power =
-      ir_cast(b, "arith.bitcast", ir_with(b, ir_shift_left, bits, 23), scalar_of(type_of(x)));
-  return ir_mul(b, polynomial(b, fraction, POWER_OF_TWO, COUNT_OF(POWER_OF_TWO)), power);
+  Exponential e = split_exp(b, x, factor);
+  return ir_mul(b, e.fraction, e.power);
+}
+
+Value ir_one_plus_exp(Builder *b, Value x, double factor, MathStyle style) {
+  if (!style.expands_exp || !is_f32(x))
+    return ir_with(b, ir_add, ir_scaled_exp(b, x, factor, style), 1);
+  Exponential e = split_exp(b, x, factor);
+  return ir_fma(b, e.fraction, e.power, ir_constant_like(b, x, 1));
 }
 
 Value ir_normal_cdf(Builder *b, Value x, MathStyle style) {
@@ -62,16 +81,14 @@ Value ir_normal_cdf(Builder *b, Value x, MathStyle style) {
     Value erf = ir_unary(b, "math.erf", ir_with(b, ir_mul, x, M_SQRT1_2));
     return ir_with(b, ir_mul, ir_with(b, ir_add, erf, 1), 0.5);
   }
-  // Half of Abramowitz and Stegun's 7.1.26 for erfc, which is good to 1.5e-7.
-  static const double TAIL[] = {1.061405429 / 2, -1.453152027 / 2, 1.421413741 / 2,
-                                -0.284496736 / 2, 0.254829592 / 2};
-  Value one = ir_constant_like(b, x, 1);
-  Value magnitude = ir_unary(b, "math.absf", x);
-  Value rate = ir_constant_like(b, x, 0.3275911 * M_SQRT1_2);
-  Value t = ir_div(b, one, ir_fma(b, magnitude, rate, one));
-  Value weight = ir_mul(b, polynomial(b, t, TAIL, COUNT_OF(TAIL)), t);
-  Value tail = ir_mul(b, weight, ir_scaled_exp(b, ir_mul(b, x, x), -0.5, style));
-  Value rest = ir_sub(b, one, tail);
+  // Abramowitz and Stegun's 26.2.19, which is good to 1.5e-7: the tail is half of this to the -16.
+  static const double ROOT[] = {5.3830e-6,     4.88906e-5,    3.80036e-5, 3.2776263e-3,
+                                2.11410061e-2, 4.98673470e-2, 1};
+  Value power = polynomial(b, ir_unary(b, "math.absf", x), ROOT, COUNT_OF(ROOT));
+  for (int squarings = 0; squarings < 4; squarings++)
+    power = ir_mul(b, power, power);
+  Value tail = ir_div(b, ir_constant_like(b, x, 0.5), power);
+  Value rest = ir_sub(b, ir_constant_like(b, x, 1), tail);
   return ir_select(b, ir_with(b, ir_less, x, 0), tail, rest);
 }
 

@@ -22,8 +22,9 @@ double least_normal(Element element);
 // x itself. A lax target can't mix the arithmetic that gives it with the arithmetic that uses it.
 Value ir_fence(Builder *b, Value x, MathStyle style);
 
-// exp(x * factor)
+// exp(x * factor). Spelled out, it is good to 3e-6, which an activation damps by 4 or more.
 Value ir_scaled_exp(Builder *b, Value x, double factor, MathStyle style);
+Value ir_one_plus_exp(Builder *b, Value x, double factor, MathStyle style);
 // The normal distribution function, (1 + erf(x / sqrt(2))) / 2.
 Value ir_normal_cdf(Builder *b, Value x, MathStyle style);
 Value ir_finite_or_zero(Builder *b, Value x);

@@ -107,6 +107,9 @@ typedef struct {
   // No variable is defined twice.
   VariableSet defines;
 
+  // Its formula is a long chain of dependent ops, as an exponential is.
+  bool is_long;
+
   Reduction reduction;
   // For a map of fibers that defines a prescale, which only the first phase may do: whether a fiber
   // needs it, from the tensors that the phase reads.

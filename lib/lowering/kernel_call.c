@@ -171,6 +171,12 @@ static void leave_over(KernelPass *pass, MlirOperation op) {
     pass->failed = true;
 }
 
+static Value placeholder_for(Builder *b, Value result, KernelPass *pass) {
+  Value placeholder = ir_value(b, "builtin.unrealized_conversion_cast", RESULTS(type_of(result)));
+  leave_over(pass, defining_op(placeholder));
+  return placeholder;
+}
+
 // Returns what replaces the result itself. Where the allocation stands for a reshape, that is a
 // placeholder which only dead ops use.
 static Value hand_over(const KernelCall *call, Result result, KernelPass *pass) {
@@ -184,9 +190,7 @@ static Value hand_over(const KernelCall *call, Result result, KernelPass *pass) 
   mlirRewriterBaseReplaceAllUsesWith(b->rewriter, tensor, replacement);
   for (; tensor.ptr != own.ptr; tensor = mlirOperationGetOperand(defining_op(tensor), 0))
     leave_over(pass, defining_op(tensor));
-  Value placeholder = ir_value(b, "builtin.unrealized_conversion_cast", RESULTS(type_of(own)));
-  leave_over(pass, defining_op(placeholder));
-  return placeholder;
+  return placeholder_for(b, own, pass);
 }
 
 static MlirWalkResult leave_if_unused(MlirOperation op, void *pass) {
@@ -199,8 +203,13 @@ bool replace_with_kernel_call(Builder *b, const NormOp *op, const BackEnd *back_
                               KernelPass *pass) {
   if (in_memory_space(op).ptr)
     return false;
-  KernelCall call = {b, op, layer_view(op)};
-  call.kernels.recipe = recipe_of_op(op, &call.view);
+  // An op may return its sum only to say which type that is rounded to.
+  NormOp stored = *op;
+  Value sum = op->results[RESULT_SUM];
+  bool drops_sum = sum.ptr && !norm_op_is_on_buffers(op) && !is_used(sum);
+  stored.results[RESULT_SUM] = drops_sum ? NO_VALUE : sum;
+  KernelCall call = {b, &stored, layer_view(op)};
+  call.kernels.recipe = recipe_of_op(&stored, &call.view);
   describe_tensors(&call, back_end);
   KernelCache own_cache = {0};
   bool found = find_kernels(&call.kernels, pass ? &pass->cache : &own_cache,
@@ -219,6 +228,8 @@ bool replace_with_kernel_call(Builder *b, const NormOp *op, const BackEnd *back_
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
     if (call.tensors[result].ptr)
       results[result] = hand_over(&call, result, pass);
+  if (drops_sum)
+    results[RESULT_SUM] = placeholder_for(b, sum, pass);
   // Folding index arithmetic leaves unused constants behind.
   for (MlirOperation next = first; next.ptr != op->operation.ptr;
        next = mlirOperationGetNextInBlock(next))

@@ -45,6 +45,7 @@ def without_streaming_stores(case, folder):
 
 def streamed_share(runner, shape, misalignment):
     x = GuardedBuffer(shape, np.float32)
+    x.array[...] = 1
     # The buffer ends at a page, so a few more elements after the tensor's shift its start.
     y = GuardedBuffer((x.array.size + misalignment,), np.float32)
     y.array = y.array[: x.array.size].reshape(shape)

@@ -136,10 +136,16 @@ static void prefetch(const CpuKernel *k, int tensor, const Sweep *sweep, const P
   // A dynamic size that turns out small fetches the cache line at hand, which costs next to
   // nothing.
   ahead = ir_add(b, at->offsets[layout], ir_select(b, k->prefetches, ahead, ir_index(b, 0)));
-  FOR_EACH_VECTOR(vector, *sweep)
-    if (vector->lanes > 1 &&
-        (vector - sweep->vectors) * sweep->lanes * bytes % CACHE_LINE_BYTES == 0)
-      ir_prefetch(b, k->buffers[tensor], ir_add(b, ahead, vector->offset), is_written);
+  int done = 0;
+  FOR_EACH_VECTOR(vector, *sweep) {
+    for (int lane = 0; vector->lanes > 1 && lane < vector->lanes;
+         lane += sweep->lanes, done += sweep->lanes) {
+      if (done * bytes % CACHE_LINE_BYTES != 0)
+        continue;
+      Value offset = ir_with(b, ir_add, vector->offset, lane);
+      ir_prefetch(b, k->buffers[tensor], ir_add(b, ahead, offset), is_written);
+    }
+  }
 }
 
 void prefetch_tensors(const CpuKernel *k, TensorSet tensors, const Sweep *sweep, const Position *at,

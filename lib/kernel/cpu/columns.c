@@ -227,7 +227,8 @@ static void add_block(const Columns *c, Stack block, const Totals *totals) {
   Builder *b = c->b;
   const Phase *phase = totals->phase;
   int sums = sum_count(&phase->reduction);
-  IR_SWEEP(b, sweep, block.width, k->plan->lanes, block.unroll, .may_overlap = true) {
+  IR_SWEEP(b, sweep, block.width, k->plan->lanes, block.unroll, .may_overlap = true,
+           .joins = phase->is_long) {
     Scope scopes[UNROLL];
     Value chains[UNROLL * MAX_SUMS];
     for (ptrdiff_t i = 0; i < sweep.count; i++) {
@@ -254,8 +255,10 @@ static void add_block(const Columns *c, Stack block, const Totals *totals) {
 static void add_stack(const Columns *c, Stack stack, const void *totals) {
   Builder *b = c->b;
   // Enough stripes to pay for updating the totals, in a block that stays in the first cache.
+  // Memory serves only so many stripes at a time well, and a second term reads a second tensor.
+  int fewest = ((const Totals *)totals)->phase->reduction.term_count > 1 ? 6 : 16;
   Value fitting = ir_div(b, ir_index(b, 2048), stack.width);
-  Value most = ir_with(b, ir_min, ir_with(b, ir_max, fitting, 16), CHAIN_LENGTH);
+  Value most = ir_with(b, ir_min, ir_with(b, ir_max, fitting, fewest), CHAIN_LENGTH);
   Value blocks =
       static_value(stack.stripes) == 1 ? stack.stripes : ir_ceil_div(b, stack.stripes, most);
   IR_FOR(b, loop, .end = blocks) {
@@ -328,7 +331,8 @@ static void map_stripes(const Columns *c, const Coefficients *coefficients, Stac
   IR_FOR(c->b, loop, .end = stack.stripes) {
     Position stripes[2] = {stripe_after(c, stack.start, loop.index)};
     stripes[1] = distance.ptr ? stripe_after(c, stripes[0], distance) : stripes[0];
-    IR_SWEEP(c->b, sweep, stack.width, k->plan->lanes, stack.unroll, .may_overlap = true) {
+    IR_SWEEP(c->b, sweep, stack.width, k->plan->lanes, stack.unroll, .may_overlap = true,
+             .joins = phase->is_long) {
       for (int i = 0; i < count; i++)
         prefetch_tensors(k, phase->reads | phase->writes, &sweep, &stripes[i], jump_dim, NO_VALUE);
       FOR_EACH_VECTOR(at, sweep)
@@ -364,7 +368,8 @@ static void map_in_blocks(const Columns *c, const Coefficients *coefficients, St
 static void map_stack(const Columns *c, Stack stack, const void *coefficients) {
   Builder *b = c->b;
   const Recipe *recipe = c->k->recipe;
-  bool pairs = static_value(stack.stripes) != 1 && !recipe->is_in_place;
+  // Non-temporal stores that take turns between two cache lines are many times slower.
+  bool pairs = static_value(stack.stripes) != 1 && !recipe->is_in_place && !c->k->is_streaming;
   Value half = pairs ? ir_with(b, ir_div, stack.stripes, 2) : NO_VALUE;
   Stack first = stack;
   if (!recipe_summed(recipe)) {

@@ -163,12 +163,12 @@ static bool streams_are_uniform(const Recipe *recipe, const Plan *plan, AxisSet 
   return recipe_is_uniform(recipe, read_by_reductions(recipe) | mapped, dims);
 }
 
-// The tables are on the stack, and in the first cache.
+// The tables are on the stack. A tile narrower than a page would leave memory half read.
 static int64_t most_columns(const Recipe *recipe) {
   VariableSet variables = phases_together(recipe->phases, recipe_element_map(recipe)).defines;
   bool has_many_tables =
       count_bits(variables & ~recipe->prescales) + count_bits(recipe_summed(recipe)) > 6;
-  return has_many_tables ? 2048 / element_bytes(recipe->element) : MAX_COLUMNS;
+  return has_many_tables ? 4096 / element_bytes(recipe->element) : MAX_COLUMNS;
 }
 
 static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, bool is_threaded) {

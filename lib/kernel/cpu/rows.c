@@ -150,6 +150,12 @@ static void join_chains(Walk *w) {
       w->chains[i] = ir_add(w->k->b, w->chains[i], chain_sums(w, half)[i]);
 }
 
+// One of the vectors that a sweep has joined.
+static Value piece_of(const Walk *w, Value joined, int first) {
+  return lanes_of(type_of(joined)) > w->lanes ? ir_slice(w->k->b, joined, joined, first, w->lanes)
+                                              : joined;
+}
+
 static void add_vector(Walk *w, Place place, int chain) {
   Builder *b = w->k->b;
   const Reduction *reduction = &w->phase->reduction;
@@ -164,7 +170,12 @@ static void add_vector(Walk *w, Place place, int chain) {
                                                 scope.terms[i], filler)
                                     : ir_insert(b, scope.terms[i], filler, 0);
   }
-  sums_add_terms(b, reduction, scope.terms, pivot, chain_sums(w, chain));
+  for (int first = 0; first < at->lanes; first += w->lanes) {
+    Value terms[MAX_TERMS];
+    for (int i = 0; i < reduction->term_count; i++)
+      terms[i] = piece_of(w, scope.terms[i], first);
+    sums_add_terms(b, reduction, terms, pivot, chain_sums(w, chain++ % w->chain_count));
+  }
 }
 
 static TensorSet register_sums(const Walk *w) {
@@ -186,7 +197,8 @@ static void add_terms_of_map(Walk *w, Place place, const Scope *scope) {
       term = ir_select(b, in_lane_order(k, place, at->is_new), term, zero);
     else if (at->lanes < w->lanes)
       term = ir_insert(b, term, zero, 0);
-    *register_of(w, tensor) = ir_add(b, *register_of(w, tensor), term);
+    for (int first = 0; first < at->lanes; first += w->lanes)
+      *register_of(w, tensor) = ir_add(b, *register_of(w, tensor), piece_of(w, term, first));
   }
   FOR_EACH_BIT(tensor, k->plan->recent_sums) {
     Recent recent = recent_in_scratch(k, tensor, place.start->offsets[k->layouts[tensor]]);
@@ -211,14 +223,15 @@ static void walk_run(Walk *w, Position start, Value length) {
   FOR_EACH_BIT(tensor, register_sums(w))
     *register_of(w, tensor) = empty_sum(k, w->lanes);
   IR_SWEEP(k->b, sweep, length, w->lanes, k->plan->unroll, .may_overlap = true,
-           .fills_vector = k->plan->fills_vector, .carried = carried) {
+           .fills_vector = k->plan->fills_vector, .carried = carried,
+           .joins = (w->maps && last->is_long) || (w->summed && w->phase->is_long)) {
     prefetch_tensors(k, summed_tensors, &sweep, &summed, jump_dim, NO_VALUE);
     if (w->maps)
       prefetch_tensors(k, (last->reads | last->writes) & ~summed_tensors, &sweep, &start, jump_dim,
                        NO_VALUE);
     FOR_EACH_VECTOR(at, sweep) {
       if (w->summed)
-        add_vector(w, (Place){&summed, dim, at}, (int)(at - sweep.vectors) % w->chain_count);
+        add_vector(w, (Place){&summed, dim, at}, (int)(at - sweep.vectors));
       if (!w->maps)
         continue;
       Scope mapped = map_elements(k, absorbed, (Place){&start, dim, at}, scope);

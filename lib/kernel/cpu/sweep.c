@@ -76,6 +76,21 @@ static void open_stage(Builder *b, Sweep *sweep) {
   }
 }
 
+static void join_vectors(Sweep *sweep) {
+  int whole = 0;
+  while (whole < sweep->count && sweep->vectors[whole].lanes == sweep->lanes &&
+         !sweep->vectors[whole].is_new.ptr)
+    whole++;
+  int count = 0;
+  for (int next = 0; next < sweep->count;) {
+    int together = next < whole ? 1 << last_bit((uint64_t)(whole - next)) : 1;
+    sweep->vectors[count] = sweep->vectors[next];
+    sweep->vectors[count++].lanes *= together;
+    next += together;
+  }
+  sweep->count = count;
+}
+
 static int stage_after(const Sweep *sweep) {
   if (sweep->stage >= SCALARS)
     return DONE;
@@ -88,6 +103,8 @@ static void open_next_stage(Builder *b, Sweep *sweep) {
     if (sweep->count)
       break;
   }
+  if (sweep->joins && sweep->lanes > 1)
+    join_vectors(sweep);
   sweep->is_open = sweep->count > 0;
 }
 

@@ -30,6 +30,9 @@ typedef struct {
   // Whether a dynamic length is known to be a vector or more.
   bool fills_vector;
   Carried carried;
+  // Whether neighbouring vectors become one wide one. LLVM splits that into registers again, op by
+  // op, so that their chains of dependent ops run side by side.
+  bool joins;
 
   Lanes vectors[MAX_SWEEP_VECTORS];
   int count;

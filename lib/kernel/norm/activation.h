@@ -13,6 +13,9 @@ typedef struct {
   double negative_slope;
 } ActivationFunction;
 
+// Whether it takes an exponential, or as much work.
+bool is_smooth(Activation kind);
+
 Value ir_activation(Builder *b, ActivationFunction function, Value x, MathStyle style);
 // `gradient` times the derivative at x. At a kink that is PyTorch's.
 Value ir_activation_gradient(Builder *b, ActivationFunction function, Value x, Value gradient,

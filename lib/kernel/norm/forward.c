@@ -96,8 +96,9 @@ Recipe forward_recipe(const NormOp *op, const LayerView *view) {
       &recipe,
       (Phase){"apply", PHASE_MAP_ELEMENTS, is_given ? apply_given : apply,
               .reads = norm_op_stage(op, STAGE_SOURCE) | norm_op_stage(op, STAGE_OUTPUT),
-              .writes = result_tensors(false), .uses = LINEAR | BIT(PRESCALE), .absorb = absorb,
-              .absorbable = {{OPERAND_SCALE, SLOPE}, {OPERAND_BIAS, INTERCEPT}},
+              .writes = result_tensors(false), .uses = LINEAR | BIT(PRESCALE),
+              .is_long = is_smooth(op->activation) || is_smooth(op->gate_activation),
+              .absorb = absorb, .absorbable = {{OPERAND_SCALE, SLOPE}, {OPERAND_BIAS, INTERCEPT}},
               .absorbable_count = 2});
   return recipe;
 }

@@ -241,11 +241,16 @@ static TensorSet read_for_v(const NormOp *op, const Needs *needs) {
 
 #define USED_FOR_V (LINEAR | BIT(PRESCALE) | BIT(GAIN) | BIT(BASE))
 
+static bool is_long(const NormOp *op) {
+  return is_smooth(op->activation) || is_smooth(op->gate_activation);
+}
+
 static void add_statistics(Recipe *recipe, const NormOp *op, const Needs *needs) {
   if (norm_op_computes_statistics(op)) {
     Phase measure = measuring_phase(op);
     if (needs->means && !op->activation) {
       measure.formula = measure_with_u;
+      measure.is_long = is_long(op);
       measure.reads |= read_for_u(op, needs);
       measure.reduction.term_count = 2;
       measure.reduction.products[1] = COVARIANCE;
@@ -270,7 +275,7 @@ static void add_average(Recipe *recipe, const NormOp *op, const Needs *needs) {
   Reduction means = {1 + wants_mean_u, .means = {MEAN_UH, MEAN_U}, .is_plain = true};
   recipe_add_phase(recipe, (Phase){"average", PHASE_REDUCE, average,
                                    .reads = read_for_u(op, needs) | read_for_v(op, needs),
-                                   .uses = USED_FOR_V, .reduction = means});
+                                   .uses = USED_FOR_V, .is_long = is_long(op), .reduction = means});
 }
 
 static void add_slopes(Recipe *recipe, const NormOp *op, const Needs *needs) {
@@ -285,7 +290,8 @@ static void add_slopes(Recipe *recipe, const NormOp *op, const Needs *needs) {
 }
 
 static void add_element_map(Recipe *recipe, const NormOp *op, const Needs *needs) {
-  Phase map = {"differentiate", PHASE_MAP_ELEMENTS, differentiate, .writes = needs->by_element};
+  Phase map = {"differentiate", PHASE_MAP_ELEMENTS, differentiate, .writes = needs->by_element,
+               .is_long = is_long(op)};
   map.reads = needs->by_element ? read_for_t(op) : 0;
   if (needs->h) {
     map.reads |= norm_op_stage(op, STAGE_SOURCE);

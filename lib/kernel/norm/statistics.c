@@ -59,7 +59,11 @@ Phase measuring_phase(const NormOp *op) {
   // variance.
   Reduction moments = {1,    op->subtract_mean,       HI,      {VARIANCE},
                        {LO}, fmin(op->epsilon, 1e-5), PRESCALE};
-  return (Phase){"measure", PHASE_REDUCE, measure, .reads = norm_op_stage(op, STAGE_SOURCE),
+  return (Phase){"measure",
+                 PHASE_REDUCE,
+                 measure,
+                 .reads = norm_op_stage(op, STAGE_SOURCE),
+                 .is_long = op->gate_at == GATE_AT_INPUT && is_smooth(op->gate_activation),
                  .reduction = moments};
 }
 

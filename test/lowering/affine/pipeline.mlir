@@ -14,7 +14,8 @@
 // CHECK: %[[NEXT_ROW:.*]] = arith.select %{{.*}}, %[[FOLLOWING]], %[[ROW]]
 // CHECK-NEXT: arith.muli %[[NEXT_ROW]], %c1024
 
-// The loop that writes a row sums the next, and prefetches both 2 KiB ahead.
+// The loop that writes a row sums the next, and prefetches both 2 KiB ahead. The long formula
+// of the activation gets four vectors as one.
 // CHECK: affine.for %[[I:[^ ]*]] = 0 to 1024 step 32 iter_args(%[[SUM:[^ ]*]] =
 // CHECK: %[[AHEAD:.*]] = arith.addi %[[NEXT:.*]], %c512
 // CHECK-NEXT: %[[AT:.*]] = arith.addi %[[AHEAD]], %[[I]]
@@ -23,8 +24,10 @@
 // CHECK-NEXT: %[[AT:.*]] = arith.addi %[[AHEAD]], %[[I]]
 // CHECK-NEXT: memref.prefetch %arg1[%[[AT]]], write
 // CHECK: %[[AT:.*]] = arith.addi %[[NEXT]], %[[I]]
-// CHECK-NEXT: %[[X:.*]] = vector.load %arg0[%[[AT]]]
-// CHECK-NEXT: vector.fma %[[X]], %[[X]], %[[SUM]]
+// CHECK-NEXT: %[[X:.*]] = vector.load %arg0[%[[AT]]]{{.*}} vector<32xf32>
+// CHECK-NEXT: %[[PIECE:.*]] = vector.shuffle %[[X]], %[[X]] [0, 1, 2, 3, 4, 5, 6, 7]
+// CHECK-NEXT: vector.fma %[[PIECE]], %[[PIECE]], %[[SUM]]
+// CHECK-COUNT-3: vector.fma
 // CHECK-NEXT: %[[AT:.*]] = arith.addi %[[THIS]], %[[I]]
 // CHECK-NEXT: vector.load %arg0[%[[AT]]]
 // CHECK: vector.store %{{.*}}, %arg1[

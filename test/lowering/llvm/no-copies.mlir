@@ -32,3 +32,10 @@ func.func @columns(%x: !rows) -> !rows {
   %y = norm.layer_norm %x {axes = array<i64: 0>} : (!rows) -> !rows
   return %y : !rows
 }
+
+// CHECK: llvm.func @_mlir_ciface_unused_sum
+func.func @unused_sum(%x: tensor<8x64xbf16>) -> tensor<8x64xbf16> {
+  %y, %sum = norm.rms_norm %x gate(%x) {gate_at = "input", return_sum = true}
+      : (tensor<8x64xbf16>, tensor<8x64xbf16>) -> (tensor<8x64xbf16>, tensor<8x64xf32>)
+  return %y : tensor<8x64xbf16>
+}
