@@ -300,9 +300,11 @@ static void walk_row(Walk *w, Position row) {
   join_chains(w);
 }
 
-// Short rows overlap with one another, and a pipeline has other work to overlap with.
+// Short rows overlap with one another, and a pipeline has other work to overlap with. So have
+// several terms, whose chains would not all fit in registers.
 static int count_chains(const Walk *w) {
   int chains = w->k->plan->unroll / (w->k->plan->is_pipelined ? 2 : 1);
+  chains = chains > 1 && w->phase->reduction.term_count > 1 ? chains / 2 : chains;
   int64_t row = longest_row(w->tile);
   while (row != DYNAMIC_SIZE && chains > 1 && row < (int64_t)4 * chains * w->lanes)
     chains /= 2;
