@@ -5,4 +5,7 @@ norm_add_layer(norm_transforms
   fuse/magnitude.c fuse/product.c fuse/running.c fuse/tail.c
   raise/choose_op.c raise/formula.c raise/frozen_norm.c raise/raise.c raise/spelled_norm.c
   raise/square_root.c raise/surroundings.c
+  raise/gradient/atoms.c raise/gradient/backward_pass.c raise/gradient/descendants.c
+  raise/gradient/grad_candidates.c raise/gradient/gradient.c raise/gradient/grid.c
+  raise/gradient/reader.c
   USES norm_match norm_kernel)

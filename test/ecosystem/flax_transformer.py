@@ -1,9 +1,10 @@
 # REQUIRES: full
 # RUN: %python %s %plugin
-"""All norms of a Flax transformer are raised, and only the forward one of a gradient."""
+"""All norms of a Flax transformer are raised, and so is a gradient."""
 
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import flax.linen as nn
@@ -44,13 +45,14 @@ def trained(model):
     return jax.tree_util.tree_map_with_path(draw, shapes)
 
 
-def check(function, op, count, named_ops=False):
+def check(function, op, count, named_ops=False, gradients=0):
     with tempfile.TemporaryDirectory() as folder:
         exported, optimized = Path(folder, "exported.mlir"), Path(folder, "optimized.mlirbc")
         exported.write_text(export(function, [X], named_ops))
         text = programs.stock_mlir_opt(sys.argv[1], exported, optimized, "norm-optimize")
         ops = programs.norm_ops(text)
-        assert programs.count_norm_ops(text) == {op: count}, ops
+        assert programs.count_norm_ops(text) == Counter({op: count, f"{op}_grad": gradients}), ops
+        ops = [each for each in ops if "_grad " not in each]
         assert all(" scale(" in each and (" bias(" in each or op == "rms_norm") for each in ops), (
             ops
         )
@@ -76,5 +78,5 @@ def with_gradient(model):
 check(forward(Transformer(nn.LayerNorm, is_norm_first=True)), "layer_norm", 13)
 check(forward(Transformer(nn.LayerNorm, False, depth=2)), "layer_norm", 5, named_ops=True)
 check(forward(Transformer(nn.RMSNorm, True, depth=2)), "rms_norm", 5)
-check(with_gradient(nn.LayerNorm()), "layer_norm", 1)
-check(with_gradient(nn.RMSNorm()), "rms_norm", 1)
+check(with_gradient(nn.LayerNorm()), "layer_norm", 1, gradients=1)
+check(with_gradient(nn.RMSNorm()), "rms_norm", 1, gradients=1)

@@ -22,6 +22,10 @@ SAMPLES = (
     "torch-batch-training-tosa",
     "flax-layer",
     "flax-rms-named",
+    "joint/torch-layer",
+    "joint/torch-rms-residual",
+    "joint/torch-batch-relu",
+    "joint/flax-group",
 )
 # A mutant can be worse conditioned than a norm. The least edit moves a value by 0.25%.
 BOUND = 1e-4
@@ -53,13 +57,13 @@ def problems(name, options, tally):
         for deviation in (1, 0.003):
             inputs = programs.random_inputs(original, deviation)
             try:
-                expected = compiled.call(2 * position, inputs)
+                expected = compiled.call_for_all(2 * position, inputs)
             except RunError:
                 # torch-mlir asserts that a divisor is neither zero nor NaN.
                 assert index and "cf.assert" in before[index], before[index]
                 continue
-            actual = compiled.call(2 * position + 1, inputs)
-            if problem := programs.mismatch("y", actual, expected, BOUND):
+            actual = compiled.call_for_all(2 * position + 1, inputs)
+            if problem := programs.first_mismatch(actual, expected, BOUND):
                 edit = changes(original, before[index])
                 yield f"{name}, at deviation {deviation}: {problem}\n{edit}\n"
                 break

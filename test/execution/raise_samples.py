@@ -22,15 +22,16 @@ def problems(samples, section):
                 yield f"{sample.name} has no norm op after {flag}"
             for deviation in (1, 0.02):
                 inputs = programs.random_inputs(before, deviation)
-                name = f"{sample.name} after {flag}, at deviation {deviation}: y"
-                results = (compiled.call(distinct.index(text), inputs) for text in (after, before))
-                yield programs.mismatch(name, *results)
+                indices = (distinct.index(text) for text in (after, before))
+                results = (compiled.call_for_all(index, inputs) for index in indices)
+                if problem := programs.first_mismatch(*results):
+                    yield f"{sample.name} after {flag}, at deviation {deviation}: {problem}"
 
 
 # Samples can share a module unless their resources differ.
 batches = defaultdict(list)
-for sample in sorted(programs.SAMPLES.glob("*.mlir")):
+for sample in sorted(programs.SAMPLES.rglob("*.mlir")):
     batches[resources(sample.read_text())].append(sample)
 assert batches
 found = [problem for section, samples in batches.items() for problem in problems(samples, section)]
-sys.exit("\n".join(filter(None, found)) or None)
+sys.exit("\n".join(found) or None)

@@ -61,11 +61,14 @@ class CompiledFunctions:
 
     def call(self, index, inputs):
         """Gives the function's only result."""
+        (result,) = self.call_for_all(index, inputs)
+        return result
+
+    def call_for_all(self, index, inputs):
         buffers = [GuardedBuffer(array.shape, array.dtype) for array in inputs]
         for buffer, array in zip(buffers, inputs, strict=True):
             buffer.array[...] = array
             buffer.make_read_only()
-        (result_type,) = programs.signature(self._functions[index])[1]
-        result = GuardedBuffer(*result_type)
-        self._runner.call(f"f{index}", [*buffers, result])
-        return result.array
+        results = [GuardedBuffer(*each) for each in programs.signature(self._functions[index])[1]]
+        self._runner.call(f"f{index}", [*buffers, *results])
+        return [result.array for result in results]

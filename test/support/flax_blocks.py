@@ -42,6 +42,17 @@ class Block:
     def export(self):
         return export(self.function, self.inputs(), self.named_ops)
 
+    def joint_inputs(self):
+        x, *parameters = self.inputs()
+        return [x, np.cos(7 * x), *parameters]
+
+    def joint_function(self, x, dy, *parameters):
+        y, pull_back = jax.vjp(self.function, x, *parameters)
+        return y, *pull_back(dy)
+
+    def export_joint(self):
+        return export(self.joint_function, self.joint_inputs(), self.named_ops)
+
 
 _AFFINE = ("scale", "bias")
 

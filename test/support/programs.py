@@ -13,7 +13,11 @@ from .runners import run_tool
 
 SAMPLES = Path(__file__).parents[1] / "transforms" / "raise" / "samples"
 # Times 1 + |y|. A spelled-out norm rounds after every step: in f16, allow four such roundings.
-BOUND = {np.dtype(np.float32): 1e-5, np.dtype(np.float16): 4 * 2.0**-11}
+BOUND = {
+    np.dtype(np.float64): 1e-12,
+    np.dtype(np.float32): 1e-5,
+    np.dtype(np.float16): 4 * 2.0**-11,
+}
 
 _REDUCTION = re.compile(r'"reduction"|linalg\.reduce|tosa\.reduce_')
 
@@ -67,13 +71,19 @@ def random_inputs(text, deviation):
 
 def run(module, inputs):
     """Gives the only result of the module's function."""
+    return run_all(module, inputs, 1)[0]
+
+
+def run_all(module, inputs, result_count):
     with tempfile.TemporaryDirectory() as folder:
         flags = []
         for index, array in enumerate(inputs):
             flags += ["--input", Path(folder, f"input{index}.npy")]
             np.save(flags[-1], array)
-        run_tool("norm-run", module, *flags, "--output", Path(folder, "result.npy"))
-        return np.load(Path(folder, "result.npy"))
+        results = [Path(folder, f"result{index}.npy") for index in range(result_count)]
+        flags += [flag for path in results for flag in ("--output", path)]
+        run_tool("norm-run", module, *flags)
+        return [np.load(path) for path in results]
 
 
 def mismatch(name, actual, expected, relative_bound=None):
@@ -83,3 +93,10 @@ def mismatch(name, actual, expected, relative_bound=None):
     bound = relative_bound or BOUND[expected.dtype]
     actual, expected = actual.astype(np.float64), expected.astype(np.float64)
     return describe_mismatch(name, actual, expected, bound * (1 + np.abs(expected)))
+
+
+def first_mismatch(actual, expected, relative_bound=None):
+    """For all the results of a function."""
+    pairs = enumerate(zip(actual, expected, strict=True))
+    found = (mismatch(f"result {index}", *pair, relative_bound) for index, pair in pairs)
+    return next(filter(None, found), None)

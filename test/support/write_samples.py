@@ -10,7 +10,7 @@ import itertools
 import subprocess
 from pathlib import Path
 
-from . import flax_blocks, torch_blocks
+from . import flax_blocks, joint_blocks, torch_blocks
 
 FOLDER = Path(__file__).parents[1] / "transforms" / "raise" / "samples"
 FUSED = (
@@ -23,6 +23,14 @@ FUSED = (
     "torch-batch-add-relu",
     "torch-batch-training",
     "flax-layer",
+)
+JOINT = (
+    "layer",
+    "layer-by-hand-dynamic",
+    "rms-residual",
+    "rms-llama-f16",
+    "batch-relu",
+    "batch-tosa",
 )
 
 
@@ -46,6 +54,9 @@ def main():
             write(name, source, mlir_opt)
             if name in FUSED:
                 write(f"{name}-fused", source, mlir_opt, "--linalg-fuse-elementwise-ops", "--cse")
+    for name in JOINT:
+        write(f"joint/torch-{name}", str(joint_blocks.BLOCKS[name].export()), mlir_opt)
+    write("joint/flax-group", flax_blocks.BLOCKS["group"].export_joint(), mlir_opt, "--cse")
 
 
 if __name__ == "__main__":

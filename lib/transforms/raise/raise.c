@@ -7,6 +7,7 @@
 #include "lib/support/inspect.h"
 #include "lib/transforms/raise/choose_op.h"
 #include "lib/transforms/raise/frozen_norm.h"
+#include "lib/transforms/raise/gradient/gradient.h"
 #include "lib/transforms/raise/spelled_norm.h"
 #include "lib/transforms/splice.h"
 
@@ -97,7 +98,13 @@ static bool raise_norm(Builder *b, MlirOperation sqrt_op, const void *options) {
   bool is_changed = false;
   for (; square_root_read(&square_root, sqrt_op); is_changed = true) {
     if (match(&square_root, &m, &why_not)) {
+      // The backward pass goes first, and leaves a plain forward pass for the driver's next visit.
+      bool remarks = ((const OptimizeOptions *)options)->remarks;
+      if (raise_backward_pass(b, &m.norm, remarks, &why_not))
+        return true;
       *b = builder_before(b->rewriter, m.norm.root.op);
+      if (remarks && why_not)
+        remark_at(b->location, "backward pass not raised: %s", why_not);
       replace_with_op(b, &m, options);
       return true;
     }

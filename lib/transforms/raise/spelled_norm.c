@@ -53,9 +53,15 @@ static void add_inputs_of(Inputs *inputs, MlirOperation op, int depth) {
 static bool match_input(Search *s, Value input, Root root, SpelledNorm *norm) {
   if (!match_formula(&s->lifter, input, root, norm, &s->furthest))
     return false;
-  // A backward pass divides the gradient by the deviation of the input.
-  if (!norm->reduced.count && sums_as_many_as(s->square_root, input))
+  // A backward pass divides the gradient, and its sums, by the deviation of the input.
+  if (!norm->reduced.count && s->square_root->sum_count &&
+      (sums_as_many_as(s->square_root, input) || is_made_of_sums(input)))
     return miss(&s->furthest, MISS_NO_SQRT, "it divides one tensor by the deviation of another");
+  // It also sums the normalized input times the gradient, which would pass for a scale.
+  Frame frame = {input, s->lifter.sizes};
+  if (frame_is_filled_by(&frame, &norm->parameters[OPERAND_SCALE].parts) &&
+      !frame_is_filled_by(&frame, &norm->reduced) && is_summed(root.value))
+    return miss(&s->furthest, MISS_OPERAND, "it is a term of a backward pass");
   // A layer norm is also the RMS norm of the centred input. Where it fails to be the one, raising
   // the other would hide the reason.
   return norm->subtract_mean || !is_centred(&s->lifter, norm) ||

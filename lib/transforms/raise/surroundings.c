@@ -110,17 +110,31 @@ static bool read_with_others(StructuredOp *structured, MlirOpOperand use, int mo
   return operand_loops(&structured->operands[index]) == all && more <= 0;
 }
 
+bool is_summed(Value tensor) {
+  FOR_EACH_USE(use, tensor) {
+    StructuredOp sum;
+    if (read_with_others(&sum, use, 0) && sum.reduced)
+      return true;
+  }
+  return false;
+}
+
 bool is_read_by_backward_pass(Value tensor) {
   FOR_EACH_USE(use, tensor) {
-    StructuredOp product, sum;
+    StructuredOp product;
     if (!read_with_others(&product, use, 1) || !structured_op_applies(&product, FUNCTION_MULTIPLY))
       continue;
-    if (product.reduced)
+    if (product.reduced || is_summed(mlirOperationGetResult(product.op, 0)))
       return true;
-    FOR_EACH_USE(next, mlirOperationGetResult(product.op, 0))
-      if (read_with_others(&sum, next, 0) && sum.reduced)
-        return true;
   }
+  return false;
+}
+
+bool is_made_of_sums(Value tensor) {
+  Ancestry ancestry = ancestry_of(tensor, THROUGH_ELEMENTWISE_OPS);
+  for (int i = 0; i < ancestry.count; i++)
+    if (is_reduced_value(ancestry.values[i]))
+      return true;
   return false;
 }
 

@@ -13,6 +13,10 @@ bool corrects_its_mean(Lifter *lifter, const SquareRoot *square_root, const Spel
 // Whether the tensor's product with another is summed, as a backward pass does with the normalized
 // input and the gradient.
 bool is_read_by_backward_pass(Value tensor);
+// Whether a reduction reads the tensor.
+bool is_summed(Value tensor);
+// Whether only elementwise ops lead from some sum to the tensor.
+bool is_made_of_sums(Value tensor);
 // Whether a norm op takes statistics of the tensor, in any shape or type.
 bool has_norm_op(Value tensor);
 

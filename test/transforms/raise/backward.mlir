@@ -1,4 +1,4 @@
-// A forward pass is raised with its scale and bias, and its backward pass stays as it is.
+// A forward pass is raised with its scale and bias, and its backward pass to a gradient op.
 // RUN: norm-opt %s --norm-raise=remarks --verify-diagnostics | FileCheck %s --implicit-check-not=norm.
 // RUN: norm-opt %s --norm-raise --norm-optimize | FileCheck %s --implicit-check-not=norm.
 
@@ -10,7 +10,10 @@
 
 // CHECK-LABEL: @shared
 // CHECK: %[[Y:.*]] = norm.layer_norm %arg0 scale(%{{.*}}) bias(%{{.*}})
-// CHECK: return %[[Y]],
+// CHECK: %[[D:.*]]:2 = norm.layer_norm_grad %arg0 scale(%{{.*}}) grad(%arg3)
+// CHECK-SAME: wrt = ["input", "scale"]
+// CHECK-NOT: reduce_sum
+// CHECK: return %[[Y]], %[[D]]#0,
 func.func @shared(%x: !x, %g: !row, %b: !row, %dy: !x) -> (!x, !x, !row) {
   %shift = "tosa.const"() <{values = dense<0> : !shift}> : () -> !shift
   %quarter = "tosa.const"() <{values = dense<0.25> : !one}> : () -> !one
@@ -22,7 +25,6 @@ func.func @shared(%x: !x, %g: !row, %b: !row, %dy: !x) -> (!x, !x, !row) {
   %squares = tosa.reduce_sum %square {axis = 1 : i32} : (!x) -> !col
   %variance = tosa.mul %squares, %quarter, %shift : (!col, !one, !shift) -> !col
   %padded = tosa.add %variance, %epsilon : (!col, !one) -> !col
-  // expected-remark @below {{not raised: it serves the backward pass}}
   %inverse = tosa.rsqrt %padded : (!col) -> !col
   %n = tosa.mul %d, %inverse, %shift : (!x, !col, !shift) -> !x
   %scaled = tosa.mul %n, %g, %shift : (!x, !row, !shift) -> !x
@@ -39,12 +41,14 @@ func.func @shared(%x: !x, %g: !row, %b: !row, %dy: !x) -> (!x, !x, !row) {
   %centred = tosa.sub %across, %dn_mean : (!x, !col) -> !x
   %dx = tosa.mul %centred, %inverse, %shift : (!x, !col, !shift) -> !x
   %terms = tosa.mul %dy, %n, %shift : (!x, !x, !shift) -> !x
+  // expected-remark @below {{raised to norm.layer_norm_grad}}
   %dg = tosa.reduce_sum %terms {axis = 0 : i32} : (!x) -> !row
   return %y, %dx, %dg : !x, !x, !row
 }
 
 // CHECK-LABEL: @computed_again
 // CHECK: %[[Y:.*]] = norm.rms_norm %arg0 scale(%{{.*}})
+// CHECK: norm.rms_norm_grad %arg0 scale(%{{.*}}) grad(%arg2) {{.*}} wrt = ["scale"]
 // CHECK: return %[[Y]],
 func.func @computed_again(%x: !x, %g: !row, %dy: !x) -> (!x, !row) {
   %shift = "tosa.const"() <{values = dense<0> : !shift}> : () -> !shift
@@ -54,7 +58,6 @@ func.func @computed_again(%x: !x, %g: !row, %dy: !x) -> (!x, !row) {
   %squares = tosa.reduce_sum %square {axis = 1 : i32} : (!x) -> !col
   %variance = tosa.mul %squares, %quarter, %shift : (!col, !one, !shift) -> !col
   %padded = tosa.add %variance, %epsilon : (!col, !one) -> !col
-  // expected-remark @below {{not raised: it serves the backward pass}}
   %inverse = tosa.rsqrt %padded : (!col) -> !col
   %n = tosa.mul %x, %inverse, %shift : (!x, !col, !shift) -> !x
   // expected-remark @below {{raised to norm.rms_norm}}
@@ -62,6 +65,7 @@ func.func @computed_again(%x: !x, %g: !row, %dy: !x) -> (!x, !row) {
 
   %again = tosa.mul %x, %inverse, %shift : (!x, !col, !shift) -> !x
   %terms = tosa.mul %dy, %again, %shift : (!x, !x, !shift) -> !x
+  // expected-remark @below {{raised to norm.rms_norm_grad}}
   %dg = tosa.reduce_sum %terms {axis = 0 : i32} : (!x) -> !row
   return %y, %dg : !x, !row
 }
