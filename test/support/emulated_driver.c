@@ -6,10 +6,10 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-enum { MAX_BUFFERS = 11, MAX_RANK = 32, PAGE = 65536 };
+enum { MAX_BUFFERS = 16, MAX_RANK = 32, PAGE = 65536 };
 
 typedef void (*Entry)(void *, void *, void *, void *, void *, void *, void *, void *, void *,
-                      void *, void *);
+                      void *, void *, void *, void *, void *, void *, void *);
 extern void (*const FUNCTIONS[])(void);
 
 typedef struct {
@@ -64,10 +64,11 @@ int main(int argc, char **argv) {
   for (char **next = argv + 2; next < argv + argc;)
     next = load(&b[count++], next);
   // A function ignores the arguments past its own.
-  ((Entry)FUNCTIONS[strtol(argv[1], NULL, 10)])(b[0].descriptor, b[1].descriptor, b[2].descriptor,
-                                                b[3].descriptor, b[4].descriptor, b[5].descriptor,
-                                                b[6].descriptor, b[7].descriptor, b[8].descriptor,
-                                                b[9].descriptor, b[10].descriptor);
+  ((Entry)FUNCTIONS[strtol(argv[1], NULL, 10)])(
+      b[0].descriptor, b[1].descriptor, b[2].descriptor, b[3].descriptor, b[4].descriptor,
+      b[5].descriptor, b[6].descriptor, b[7].descriptor, b[8].descriptor, b[9].descriptor,
+      b[10].descriptor, b[11].descriptor, b[12].descriptor, b[13].descriptor, b[14].descriptor,
+      b[15].descriptor);
   for (int i = 0; i < count; i++)
     transfer(&b[i], 1);
   return 0;

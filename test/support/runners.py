@@ -74,10 +74,11 @@ class CompiledRunner:
 
 
 class EmulatedRunner:
-    """Links the module for aarch64 to a driver, which qemu runs on files of raw elements."""
+    """Links the module to a driver, which qemu runs on files of raw elements."""
 
-    def __init__(self, module, flags):
-        self._folder, target = module.parent, "--target=aarch64-linux-gnu"
+    def __init__(self, module, flags, architecture="aarch64"):
+        self._folder, target = module.parent, f"--target={architecture}-linux-gnu"
+        self._emulator = f"qemu-{architecture}"
         self._functions = re.findall(r"func\.func @(\w+)", module.read_text())
         entries = [f"_mlir_ciface_{name}" for name in self._functions]
         table = self._folder / "table.c"
@@ -102,7 +103,7 @@ class EmulatedRunner:
         for file, array, each in zip(files, arrays, types, strict=True):
             file.write_bytes(array.tobytes())
             arguments += [file, len(each.shape), *each.shape]
-        run_tool("qemu-aarch64", self._driver, self._functions.index(function), *arguments)
+        run_tool(self._emulator, self._driver, self._functions.index(function), *arguments)
         return [
             decode(np.fromfile(file, STORAGE[each.element]).reshape(each.shape), each.element)
             for file, each in zip(files[-len(results) :], results, strict=True)

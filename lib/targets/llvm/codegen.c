@@ -5,12 +5,14 @@
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "lib/support/passes.h"
+#include "lib/targets/llvm/dispatch.h"
 #include "lib/targets/llvm/support_functions.h"
 
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/Target/LLVMIR.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -261,10 +263,7 @@ static void forward_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *user_data
   LLVMDisposeMessage(message);
 }
 
-static bool optimize(const Codegen *codegen, LLVMModuleRef module) {
-  const char *passes = KERNEL_PASSES;
-  if (codegen->has_plain_loops)
-    passes = codegen->uses_linalg ? "default<O3>" : "default<O2>";
+static bool run_llvm_passes(const Codegen *codegen, LLVMModuleRef module, const char *passes) {
   LLVMPassBuilderOptionsRef tuning = LLVMCreatePassBuilderOptions();
   LLVMPassBuilderOptionsSetLoopVectorization(tuning, true);
   LLVMPassBuilderOptionsSetLoopInterleaving(tuning, true);
@@ -297,17 +296,48 @@ static bool emit_object(const Codegen *codegen, LLVMModuleRef module, ObjectFile
   return !object->bytes.failed || error_out_of_memory(codegen->location);
 }
 
-static bool generate_code(Codegen *codegen, MlirModule lowered, ObjectFile *object) {
-  LLVMContextRef context = LLVMContextCreate();
-  LLVMContextSetDiagnosticHandler(context, forward_diagnostic, codegen);
-  LLVMModuleRef module = translate(codegen, lowered, context);
-  if (module)
-    probe_stacks(module);
-  bool ok = module && choose_exports(codegen, module) && optimize(codegen, module) &&
-            add_private_support(codegen, module) && emit_object(codegen, module, object);
-  // The context owns the module.
-  LLVMContextDispose(context);
-  return ok && !codegen->llvm_failed;
+// Lowers the module in place, and gives it optimized for the codegen's machine.
+static LLVMModuleRef build_module(const Codegen *codegen, MlirModule source,
+                                  const ToLlvmOptions *options, LLVMContextRef context,
+                                  ObjectFile *object) {
+  if (!lower_to_llvm_dialect(source, options) ||
+      (codegen->exports == EXPORT_PACKED_ENTRIES && !detach_weights(source, &object->weights)))
+    return NULL;
+  LLVMModuleRef module = translate(codegen, source, context);
+  if (!module)
+    return NULL;
+  probe_stacks(module);
+  const char *passes = KERNEL_PASSES;
+  if (codegen->has_plain_loops)
+    passes = codegen->uses_linalg ? "default<O3>" : "default<O2>";
+  return choose_exports(codegen, module) && run_llvm_passes(codegen, module, passes) ? module
+                                                                                     : NULL;
+}
+
+// Leaves the codegen with the machine of the baseline. Each function names its own CPU.
+static LLVMModuleRef build_for_any_cpu(Codegen *codegen, MlirModule source, ToLlvmOptions options,
+                                       LLVMContextRef context, ObjectFile *object) {
+  if (codegen->exports != EXPORT_C_INTERFACES) {
+    error_at(codegen->location, "CPU '" ANY_X86_CPU "' is only for object files and libraries");
+    return NULL;
+  }
+  LLVMModuleRef modules[CPU_LEVEL_COUNT];
+  for (int level = CPU_LEVEL_COUNT - 1; level >= 0; level--) {
+    if (codegen->machine)
+      LLVMDisposeTargetMachine(codegen->machine);
+    codegen->machine = NULL;
+    snprintf(options.cpu.cpu, sizeof options.cpu.cpu, "%s", cpu_of_level(level));
+    if (!create_machine(codegen, &options.cpu))
+      return NULL;
+    MlirModule copy = mlirModuleFromOperation(mlirOperationClone(mlirModuleGetOperation(source)));
+    modules[level] = build_module(codegen, copy, &options, context, object);
+    mlirModuleDestroy(copy);
+    if (!modules[level])
+      return NULL;
+  }
+  bool ok = join_cpu_levels(modules, codegen->location) &&
+            run_llvm_passes(codegen, modules[0], "constmerge");
+  return ok ? modules[0] : NULL;
 }
 
 bool compile_to_object(MlirModule module, const ToLlvmOptions *options, Exports exports,
@@ -318,13 +348,19 @@ bool compile_to_object(MlirModule module, const ToLlvmOptions *options, Exports 
                      .uses_linalg = uses_linalg,
                      .location = mlirLocationUnknownGet(mlirModuleGetContext(module)),
                      .has_plain_loops = uses_linalg};
-  if (!create_machine(&codegen, &options->cpu))
-    return false;
   mlirOperationWalk(mlirModuleGetOperation(module), find_plain_loop, &codegen.has_plain_loops,
                     MlirWalkPreOrder);
-  bool ok = lower_to_llvm_dialect(module, options) &&
-            (exports != EXPORT_PACKED_ENTRIES || detach_weights(module, &object->weights)) &&
-            generate_code(&codegen, module, object);
-  LLVMDisposeTargetMachine(codegen.machine);
-  return ok;
+  LLVMContextRef context = LLVMContextCreate();
+  LLVMContextSetDiagnosticHandler(context, forward_diagnostic, &codegen);
+  LLVMModuleRef built = NULL;
+  if (strcmp(options->cpu.cpu, ANY_X86_CPU) == 0)
+    built = build_for_any_cpu(&codegen, module, *options, context, object);
+  else if (create_machine(&codegen, &options->cpu))
+    built = build_module(&codegen, module, options, context, object);
+  bool ok = built && add_private_support(&codegen, built) && emit_object(&codegen, built, object);
+  // The context owns the modules.
+  LLVMContextDispose(context);
+  if (codegen.machine)
+    LLVMDisposeTargetMachine(codegen.machine);
+  return ok && !codegen.llvm_failed;
 }

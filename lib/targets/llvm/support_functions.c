@@ -11,8 +11,8 @@ static const char HALF_FLOATS[] = {
 #include "half_floats.ll.inc"
 };
 
-static bool link_source(LLVMModuleRef module, const char *source, size_t length, bool keeps_f16,
-                        MlirLocation location) {
+static LLVMModuleRef parse(LLVMModuleRef module, const char *source, size_t length,
+                           MlirLocation location) {
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(source, length, "support");
   LLVMModuleRef addition = NULL;
   char *problem = NULL;
@@ -20,16 +20,19 @@ static bool link_source(LLVMModuleRef module, const char *source, size_t length,
             error_at(location, "cannot parse the support functions: %s", problem);
   LLVMDisposeMessage(problem);
   LLVMDisposeMemoryBuffer(buffer);
-  if (!ok)
-    return false;
-  // Callers come first.
-  static const char *const FOR_F16[] = {"__truncdfhf2", "__truncsfhf2", "__extendhfsf2"};
-  for (int i = 0; !keeps_f16 && i < COUNT_OF(FOR_F16); i++)
-    LLVMDeleteFunction(LLVMGetNamedFunction(addition, FOR_F16[i]));
+  return ok ? addition : NULL;
+}
+
+static bool link_into(LLVMModuleRef module, LLVMModuleRef addition, MlirLocation location) {
   LLVMSetTarget(addition, LLVMGetTarget(module));
   LLVMSetModuleDataLayout(addition, LLVMGetModuleDataLayout(module));
   return !LLVMLinkModules2(module, addition) ||
          error_at(location, "cannot link the support functions");
+}
+
+bool link_assembly(LLVMModuleRef module, const char *source, size_t length, MlirLocation location) {
+  LLVMModuleRef addition = parse(module, source, length, location);
+  return addition && link_into(module, addition, location);
 }
 
 static bool gives(LLVMValueRef instruction, LLVMTypeKind kind) {
@@ -60,5 +63,10 @@ bool add_support_functions(LLVMModuleRef module, MlirLocation location) {
                    !strstr(triple, "-darwin") && computes_with(module, LLVMHalfTypeKind);
   if (!needs_f16 && !computes_with(module, LLVMBFloatTypeKind))
     return true;
-  return link_source(module, HALF_FLOATS, sizeof HALF_FLOATS, needs_f16, location);
+  LLVMModuleRef addition = parse(module, HALF_FLOATS, sizeof HALF_FLOATS, location);
+  // Callers come first.
+  static const char *const FOR_F16[] = {"__truncdfhf2", "__truncsfhf2", "__extendhfsf2"};
+  for (int i = 0; addition && !needs_f16 && i < COUNT_OF(FOR_F16); i++)
+    LLVMDeleteFunction(LLVMGetNamedFunction(addition, FOR_F16[i]));
+  return addition && link_into(module, addition, location);
 }

@@ -7,5 +7,7 @@
 
 // Links in those that an optimized module needs. They come with external linkage.
 bool add_support_functions(LLVMModuleRef module, MlirLocation location);
+// Links in a text of LLVM IR.
+bool link_assembly(LLVMModuleRef module, const char *source, size_t length, MlirLocation location);
 
 #endif
