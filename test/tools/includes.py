@@ -13,7 +13,8 @@ EXCEPTIONS = {
     "norm-opt/main.c": ("lib/bridge/",),
     # An ONNX model's external data is a source too, which no output may replace.
     "common/program.c": ("lib/api/program.h",),
-    # These three read norm ops, and --check also adds calls after them.
+    # These read norm ops, and --check also adds calls after them.
+    "norm-run/indexing.h": ("dialect/op.h",),
     "norm-run/reference.h": ("dialect/op.h",),
     "norm-run/random_arguments.c": ("dialect/op.h", "lib/onnx/convert/broadcast.h"),
     "norm-run/check.c": ("lib/builder/", "lib/lowering/symbols.h"),
