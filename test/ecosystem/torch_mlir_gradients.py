@@ -19,9 +19,9 @@ def problems(name, block, folder):
     ops = {block.op: block.count} | ({f"{block.op}_grad": block.count} if block.wrt else {})
     if programs.count_norm_ops(text) != ops:
         yield f"{name} has {programs.norm_ops(text)}"
-    for op in gradients:
-        if (re.findall(r'"(input|scale|bias)"', op) or ["input"]) != block.wrt.split():
-            yield f"{name} has {op}"
+    found = [" ".join(re.findall(r'"(input|scale|bias)"', op)) or "input" for op in gradients]
+    if [wrt for wrt in found if wrt != block.wrt] != ["input scale"] * block.shared_biases:
+        yield f"{name} has the gradients {found}"
     if block.wrt and (programs.count_reductions(text) or "sqrt" in text):
         yield f"{name} still has a sum or a square root"
 

@@ -24,6 +24,7 @@ class Joint:
     op: str
     wrt: str = "input scale bias"  # of each gradient op; empty where none may be found
     count: int = 1
+    shared_biases: int = 0  # ops that leave the bias's gradient to another, which has the same
     dtype: torch.dtype = torch.float32
     dialect: str = "linalg"
     dynamic_batch: bool = False
@@ -80,6 +81,22 @@ class Residual(nn.Sequential):
         return x + super().forward(x)
 
 
+class Block(nn.Module):
+    """As in ResNet. A shortcut's norm shares the gradient of its output with the branch's."""
+
+    def __init__(self, has_shortcut=False):
+        super().__init__()
+
+        def layers():
+            return nn.Linear(4, 4, bias=False), nn.BatchNorm1d(4)
+
+        self.branch = nn.Sequential(*layers(), nn.ReLU(), *layers())
+        self.shortcut = nn.Sequential(*layers()) if has_shortcut else nn.Identity()
+
+    def forward(self, x):
+        return (self.branch(x) + self.shortcut(x)).relu()
+
+
 def _widened(x):
     return x.to(torch.promote_types(x.dtype, torch.float32))
 
@@ -112,8 +129,19 @@ def _frozen(model):
     return model.requires_grad_(False)
 
 
-def _post_norm():
-    return nn.Sequential(Residual(nn.Linear(8, 8, bias=False)), nn.LayerNorm(8))
+class Attention(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.projections = nn.ModuleList(nn.Linear(8, 8, bias=False) for _ in range(3))
+
+    def forward(self, x):
+        query, key, value = (each(x) for each in self.projections)
+        return (query @ key.transpose(1, 2)).sigmoid() @ value
+
+
+def _post_norms(depth):
+    branches = [Attention() if i % 2 else nn.Linear(8, 8, bias=False) for i in range(depth)]
+    return nn.Sequential(*(nn.Sequential(Residual(each), nn.LayerNorm(8)) for each in branches))
 
 
 def _pre_norm():
@@ -146,10 +174,13 @@ BLOCKS = {
         "input",
         count=2,
     ),
-    "layer-post": Joint(nn.Sequential(_post_norm(), _post_norm()), _ROWS, "layer_norm", count=2),
+    "layer-post": Joint(_post_norms(8), _ROWS, "layer_norm", count=8),
     "layer-by-hand": Joint(Formula(_channels_first, 3, 3), _ROWS, "layer_norm"),
     "rms": Joint(nn.RMSNorm(8, eps=1e-6), _ROWS, "rms_norm", _NO_BIAS),
     "rms-plain": Joint(Formula(_rms), (5, 6), "rms_norm", "input"),
+    "rms-plain-twice": Joint(
+        nn.Sequential(Formula(_rms), Formula(_rms)), (5, 6), "rms_norm", "input", 2
+    ),
     "rms-llama": Joint(_llama(8), _ROWS, "rms_norm", _NO_BIAS),
     "rms-gemma": Joint(Formula(_gemma, 8), _ROWS, "rms_norm", _NO_BIAS),
     "rms-divided": Joint(Formula(_divided_rms, 8), _ROWS, "rms_norm", _NO_BIAS),
@@ -165,6 +196,13 @@ BLOCKS = {
         _IMAGES,
         "batch_norm",
         count=2,
+    ),
+    "batch-blocks": Joint(
+        nn.Sequential(Block(), Block(has_shortcut=True), Block()),
+        (16, 4),
+        "batch_norm",
+        count=7,
+        shared_biases=1,
     ),
     "group": Joint(nn.GroupNorm(2, 4), _IMAGES, "group_norm"),
     "group-silu": Joint(

@@ -97,11 +97,13 @@ static bool raise_norm(Builder *b, MlirOperation sqrt_op, const void *options) {
   const char *why_not = NULL;
   bool is_changed = false;
   for (; square_root_read(&square_root, sqrt_op); is_changed = true) {
-    if (match(&square_root, &m, &why_not)) {
-      // The backward pass goes first, and leaves a plain forward pass for the driver's next visit.
-      bool remarks = ((const OptimizeOptions *)options)->remarks;
-      if (raise_backward_pass(b, &m.norm, remarks, &why_not))
-        return true;
+    bool is_norm = match(&square_root, &m, &why_not);
+    // The backward pass goes first, since its ops can be why the norm has to stay. That leaves a
+    // plain forward pass for the driver's next visit.
+    bool remarks = ((const OptimizeOptions *)options)->remarks;
+    if (m.norm.input.ptr && raise_backward_pass(b, &m.norm, remarks, &why_not))
+      return true;
+    if (is_norm) {
       *b = builder_before(b->rewriter, m.norm.root.op);
       if (remarks && why_not)
         remark_at(b->location, "backward pass not raised: %s", why_not);

@@ -111,14 +111,17 @@ static bool serves_backward_pass(const SpelledNorm *norm) {
 }
 
 // A backward pass shares the normalized input with the forward one, or computes it again. Either
-// way the forward pass is the one whose scale and bias owe nothing to the input.
+// way the forward pass is the one whose scale and bias owe nothing to the input. A constant
+// alone may be the next norm's derivative of a square.
 static bool is_forward_pass(const SpelledNorm *norm) {
+  bool has_tensor = false;
   FOR_EACH_BIT(operand, SCALE_AND_BIAS) {
     Value tensor = norm->parameters[operand].tensor;
     if (tensor.ptr && surely_depends_on(tensor, norm->input, THROUGH_ANY_OP))
       return false;
+    has_tensor |= tensor.ptr != NULL;
   }
-  return !is_bare(norm) && !is_read_by_backward_pass(norm->root.value);
+  return has_tensor && !is_read_by_backward_pass(norm->root.value);
 }
 
 // A full tensor is a residual or a gate, and a wider type is the next op's business.
@@ -188,11 +191,14 @@ bool find_spelled_norm(const SquareRoot *square_root, SpelledNorm *norm, const c
   Search *s = calloc(1, sizeof *s);
   bool found = false;
   *why_not = NULL;
+  norm->input = NO_VALUE;
   if (!s)
     return false;
   s->square_root = square_root;
   s->lifter.mode = square_root->sum_count ? LIFT_USUAL : LIFT_SPLAT_ROOTS;
   *why_not = search(s, norm, &found);
   free(s);
+  if (!found)
+    norm->input = NO_VALUE;
   return found && !*why_not;
 }

@@ -108,9 +108,11 @@ static bool read_scale(const Reader *r, const Polynomial *factor, LiftedParamete
     return is_scale_of(r->norm, atom->tensor) ||
            (atom->axes != grid->all && !is_made_of_sums(atom->tensor));
   }
-  *scale = forward->tensor.ptr ? (LiftedParameter){0} : *forward;
-  Polynomial constant = polynomial_constant(scale->is_present ? scale->constant : 1);
-  return polynomial_equal(factor, &constant, TOLERANCE);
+  Polynomial one = polynomial_constant(1), constant = polynomial_constant(forward->constant);
+  bool is_one = polynomial_equal(factor, &one, TOLERANCE);
+  *scale = is_one ? (LiftedParameter){0} : *forward;
+  return is_one || (forward->is_present && !forward->tensor.ptr &&
+                    polynomial_equal(factor, &constant, TOLERANCE));
 }
 
 static bool match_input_gradient(Attempt *a, Value tensor, SpelledGradient *gradient) {

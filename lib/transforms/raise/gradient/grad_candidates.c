@@ -40,25 +40,55 @@ static void add_with_sources(const Reader *r, Candidates *list, Value tensor) {
   }
 }
 
-static bool is_form_of_input(Reader *r, Value tensor) {
+typedef enum {
+  // A statistic, or no descendant of the input.
+  FORM_OTHER,
+  // Made of the input's element and its statistics alone.
+  FORM_OF_INPUT,
+  // Made of another tensor too.
+  FORM_MIXED,
+} Form;
+
+typedef struct {
+  Descendants list;
+  Form forms[MAX_DESCENDANTS];
+} Forms;
+
+static Form form_of(const Reader *r, const Forms *f, Value tensor) {
+  int index = descendants_find(&f->list, defining_op(tensor));
+  return tensor.ptr == r->norm->input.ptr ? FORM_OF_INPUT
+         : index < 0                      ? FORM_OTHER
+                                          : f->forms[index];
+}
+
+// What follows from a mixed tensor is not read, which keeps the later layers out of the reader.
+static Form read_form(Reader *r, const Forms *f, Value tensor) {
+  MlirOperation op = defining_op(tensor);
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
+    if (form_of(r, f, mlirOperationGetOperand(op, i)) == FORM_MIXED)
+      return FORM_MIXED;
+  if (!grid_fits(&r->table.grid, tensor, r->table.grid.all))
+    return FORM_OTHER;
   Polynomial value = reader_read(r, tensor, r->table.grid.all);
-  return HAS_BIT(polynomial_symbols(&value), INPUT_ATOM) &&
-         atoms_tensors(&r->table, &value) == BIT(INPUT_ATOM);
+  if (!value.is_valid || atoms_tensors(&r->table, &value) != BIT(INPUT_ATOM))
+    return FORM_MIXED;
+  return HAS_BIT(polynomial_symbols(&value), INPUT_ATOM) ? FORM_OF_INPUT : FORM_OTHER;
 }
 
 Candidates grad_candidates(Reader *r) {
   Candidates list = {0};
-  Descendants descendants;
-  descendants_init(&descendants, r->norm->input, mlirOperationGetBlock(r->norm->root.op));
-  for (int i = 0; i < descendants.count; i++) {
+  Forms f = {0};
+  descendants_init(&f.list, r->norm->input, mlirOperationGetBlock(r->norm->root.op));
+  for (int i = 0; i < f.list.count; i++) {
+    f.forms[i] = read_form(r, &f, f.list.values[i]);
     StructuredOp product;
     Value factors[MAX_STRUCTURED_OPERANDS];
-    if (!structured_op_read(&product, defining_op(descendants.values[i])) ||
+    if (!structured_op_read(&product, defining_op(f.list.values[i])) ||
         !structured_op_applies(&product, FUNCTION_MULTIPLY) ||
         large_inputs(r, &product, factors) != 2 || factors[0].ptr == factors[1].ptr)
       continue;
     for (int side = 0; side < 2; side++)
-      if (is_form_of_input(r, factors[side]))
+      if (form_of(r, &f, factors[side]) == FORM_OF_INPUT)
         add_with_sources(r, &list, factors[1 - side]);
   }
   return list;

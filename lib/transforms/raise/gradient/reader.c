@@ -312,6 +312,24 @@ static Polynomial read_sum(Reader *r, Scope scope, Element element) {
   return rounded(r, atoms_sum(&r->table, summand, over), element);
 }
 
+// Two norms whose outputs are added share the sum of their gradient, so one may find it in the
+// other's op.
+static Polynomial read_bias_gradient(Reader *r, const NormOp *op, AxisSet axes) {
+  const Grid *grid = &r->table.grid;
+  Shape own = shape_of_value(r->norm->input);
+  Shape input = shape_of_value(op->operands[OPERAND_INPUT]);
+  Shape grad = shape_of_value(op->operands[OPERAND_GRAD]);
+  if (op->activation || op->operands[OPERAND_GATE].ptr || norm_op_is_per_group(op, OPERAND_BIAS) ||
+      !shape_equal(&own, &input) || !shape_equal(&own, &grad))
+    return INVALID_POLYNOMIAL;
+  LiftedParameter bias = parameter_of_operand(op, OPERAND_BIAS);
+  AxisParts parts = parts_of_axes(&grid->frame.sizes, axes);
+  if (!parts_equal(&parts, &bias.parts))
+    return INVALID_POLYNOMIAL;
+  Polynomial terms = reader_read(r, op->operands[OPERAND_GRAD], grid->all);
+  return rounded(r, atoms_sum(&r->table, terms, grid->all & ~axes), float_of(type_of(bias.tensor)));
+}
+
 static Polynomial read_producer(Reader *r, Value tensor, AxisSet axes) {
   const Grid *grid = &r->table.grid;
   MlirOperation op = defining_op(tensor);
@@ -324,6 +342,9 @@ static Polynomial read_producer(Reader *r, Value tensor, AxisSet axes) {
   if (is_plain_reshape(op))
     return keeps_layout(grid, op) ? reader_read(r, mlirOperationGetOperand(op, 0), axes)
                                   : INVALID_POLYNOMIAL;
+  NormOp other;
+  if (op.ptr && norm_op_match_any(op, &other) && other.results[RESULT_BIAS_GRAD].ptr == tensor.ptr)
+    return read_bias_gradient(r, &other, axes);
   StructuredOp structured;
   Layout loops;
   if (!structured_op_read(&structured, op) || mlirOperationGetNumResults(op) != 1 ||
@@ -384,4 +405,7 @@ void reader_init(Reader *r, const SpelledNorm *norm, const Grid *grid, Value gra
   r->variance = atoms_mean(table, polynomial_multiply(centred, centred), grid->reduced);
   Polynomial padded = polynomial_add(r->variance, constant_of(r, norm->epsilon, ELEMENT_F64));
   r->inverse_deviation = atoms_inverse(table, atoms_sqrt(table, padded));
+  // A walk that came to the statistics by way of later layers could run out of depth among them.
+  if (grad.ptr)
+    reader_read(r, root_tensor(norm->root), grid->all);
 }
