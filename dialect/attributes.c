@@ -8,9 +8,11 @@
 
 #define CHOICES(names) .choices = (names), .choice_count = COUNT_OF(names)
 
-_Static_assert(sizeof(Activation) == sizeof(int) && sizeof(GateAt) == sizeof(int), "a choice is stored as an int");
+_Static_assert(sizeof(Activation) == sizeof(int) && sizeof(GateAt) == sizeof(int),
+               "a choice is stored as an int");
 
-static const char *const ACTIVATIONS[ACTIVATION_COUNT] = {NULL, "relu", "silu", "gelu", "gelu_tanh", "relu6", "hardswish", "sigmoid", "leaky_relu"};
+static const char *const ACTIVATIONS[ACTIVATION_COUNT] = {
+    NULL, "relu", "silu", "gelu", "gelu_tanh", "relu6", "hardswish", "sigmoid", "leaky_relu"};
 static const char *const GATE_PLACES[GATE_AT_COUNT] = {"output", "input"};
 
 static const AttributeInfo ATTRIBUTES[ATTRIBUTE_COUNT] = {
@@ -21,7 +23,8 @@ static const AttributeInfo ATTRIBUTES[ATTRIBUTE_COUNT] = {
     [ATTRIBUTE_GATE_ACTIVATION] = {FIELD(gate_activation, FORM_CHOICE), CHOICES(ACTIVATIONS)},
     [ATTRIBUTE_GATE_AT] = {FIELD(gate_at, FORM_CHOICE), CHOICES(GATE_PLACES)},
     [ATTRIBUTE_MOMENTUM] = {FIELD(momentum, FORM_REAL), 0.9, 0, 1, "between 0 and 1"},
-    [ATTRIBUTE_NEGATIVE_SLOPE] = {FIELD(negative_slope, FORM_REAL), 0.01, -FLT_MAX, FLT_MAX, "finite in f32"},
+    [ATTRIBUTE_NEGATIVE_SLOPE] = {FIELD(negative_slope, FORM_REAL), 0.01, -FLT_MAX, FLT_MAX,
+                                  "finite in f32"},
     [ATTRIBUTE_NUM_GROUPS] = {FIELD(num_groups, FORM_INTEGER), .is_required = true},
     [ATTRIBUTE_RETURN_SUM] = {FIELD(return_sum, FORM_FLAG)},
     [ATTRIBUTE_SUBTRACT_MEAN] = {FIELD(subtract_mean, FORM_FLAG), true},

@@ -108,7 +108,9 @@ void ir_norm_op(Builder *b, NormOp *op) {
   attributes[spec.attribute_count++] =
       segments_attribute(b, OPERAND_SEGMENTS, info->operands, present);
   attributes[spec.attribute_count++] =
-      op->is_gradient ? segments_attribute(b, RESULT_SEGMENTS, ALL_AXES(MAX_RESULTS), ALL_AXES(results.count)) : segments_attribute(b, RESULT_SEGMENTS, info->results, result_set(results));
+      op->is_gradient
+          ? segments_attribute(b, RESULT_SEGMENTS, ALL_AXES(MAX_RESULTS), ALL_AXES(results.count))
+          : segments_attribute(b, RESULT_SEGMENTS, info->results, result_set(results));
 
   MlirOperation created = ir_create(b, &spec);
   if (op->operation.ptr)

@@ -49,7 +49,8 @@ static bool merge_duplicate(Builder *b, const NormOp *op, const void *options) {
   FOR_EACH_USE(use, op->operands[OPERAND_INPUT]) {
     MlirOperation user = mlirOpOperandGetOwner(use);
     NormOp other;
-    if (mlirStringRefEqual(op_name(user), op_name(op->operation)) && precedes(user, op->operation) && norm_op_match_any(user, &other) &&
+    if (mlirStringRefEqual(op_name(user), op_name(op->operation)) &&
+        precedes(user, op->operation) && norm_op_match_any(user, &other) &&
         are_duplicates(op, &other)) {
       ir_replace_norm_op(b, op, other.results);
       return true;
@@ -64,8 +65,9 @@ static bool resolve_dim(Builder *b, MlirOperation dim, const void *options) {
   Value tensor = mlirOperationGetOperand(dim, 0);
   int64_t axis = static_value(mlirOperationGetOperand(dim, 1));
   NormOp op;
-  if (!norm_op_match_any(defining_op(tensor), &op) || norm_op_is_twin(&op) || !has_shape(type_of(tensor)) || axis < 0 ||
-      axis >= shape_of_value(tensor).rank || shape_of_value(tensor).sizes[axis] != DYNAMIC_SIZE)
+  if (!norm_op_match_any(defining_op(tensor), &op) || norm_op_is_twin(&op) ||
+      !has_shape(type_of(tensor)) || axis < 0 || axis >= shape_of_value(tensor).rank ||
+      shape_of_value(tensor).sizes[axis] != DYNAMIC_SIZE)
     return false;
   Result result = RESULT_OUTPUT;
   while (op.results[result].ptr != tensor.ptr)
@@ -91,7 +93,8 @@ static bool drop_unused_gradients(Builder *b, const NormOp *op, const void *opti
     return false;
   ir_norm_op(b, &fewer);
   for (int i = 0; i < fewer.wrt.count; i++)
-    mlirRewriterBaseReplaceAllUsesWith(b->rewriter, op->results[fewer.wrt.items[i]], fewer.results[fewer.wrt.items[i]]);
+    mlirRewriterBaseReplaceAllUsesWith(b->rewriter, op->results[fewer.wrt.items[i]],
+                                       fewer.results[fewer.wrt.items[i]]);
   mlirRewriterBaseEraseOp(b->rewriter, op->operation);
   return true;
 }

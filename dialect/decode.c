@@ -48,7 +48,8 @@ static bool read_real(Field field, const AttributeInfo *info, double *real) {
   if (!mlirAttributeIsAFloat(field.value))
     return must_be(field, "a float");
   *real = mlirFloatAttrGetValueDouble(field.value);
-  return (isfinite(*real) && *real >= info->least && *real <= info->most) || must_be(field, info->range);
+  return (isfinite(*real) && *real >= info->least && *real <= info->most) ||
+         must_be(field, info->range);
 }
 
 // C5
@@ -99,7 +100,8 @@ static bool read_axes(Field field, int rank, AxisSet *axes) {
 }
 
 static Result gradient_named(MlirAttribute name) {
-  for (Result result = RESULT_INPUT_GRAD; mlirAttributeIsAString(name) && result < RESULT_COUNT; result++)
+  for (Result result = RESULT_INPUT_GRAD; mlirAttributeIsAString(name) && result < RESULT_COUNT;
+       result++)
     if (string_is(mlirStringAttrGetValue(name), operand_name(result_info(result)->of)))
       return result;
   return RESULT_COUNT;
@@ -114,7 +116,10 @@ static bool read_gradients(Field field, ResultList *list) {
     MlirAttribute name = mlirArrayAttrGetElement(field.value, i);
     Result result = gradient_named(name);
     if (result == RESULT_COUNT)
-      return op_error(field.operation, "wrt names %s, but takes only \"input\", \"scale\", \"bias\", \"residual\", \"skip\" and \"gate\"", describe_attribute(name).text);
+      return op_error(field.operation,
+                      "wrt names %s, but takes only \"input\", \"scale\", \"bias\", \"residual\", "
+                      "\"skip\" and \"gate\"",
+                      describe_attribute(name).text);
     if (HAS_BIT(result_set(*list), result))
       return op_error(field.operation, "wrt names %s twice", describe_attribute(name).text);
     list->items[list->count++] = result;
@@ -274,7 +279,8 @@ static bool read_gradient_results(NormOp *op) {
   for (Result result = RESULT_INPUT_GRAD; result < RESULT_COUNT; result++)
     count += op->results[result].ptr != NULL;
   if (count != op->wrt.count)
-    return op_error(op->operation, "has %d result%s, but wrt names %d", count, count == 1 ? "" : "s", op->wrt.count);
+    return op_error(op->operation, "has %d result%s, but wrt names %d", count,
+                    count == 1 ? "" : "s", op->wrt.count);
   name_gradients(&op->wrt, op->results);
   name_gradients(&op->wrt, op->destinations);
   return true;
@@ -285,8 +291,8 @@ bool norm_op_decode(MlirOperation operation, NormOp *op) {
   *op = norm_op_defaults(name.kind, mlirOperationGetOperand(operation, 0));
   op->is_gradient = name.is_gradient;
   op->operation = operation;
-  intptr_t end = read_segments(operation, OPERAND_SEGMENTS, name.info->operands, mlirOperationGetOperand,
-                               0, op->operands);
+  intptr_t end = read_segments(operation, OPERAND_SEGMENTS, name.info->operands,
+                               mlirOperationGetOperand, 0, op->operands);
   if (name.is_twin)
     read_segments(operation, RESULT_SEGMENTS, name.info->results, mlirOperationGetOperand, end,
                   op->destinations);

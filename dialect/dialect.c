@@ -6,6 +6,7 @@
 #include "lib/support/diagnostics.h"
 
 #include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/Dialect/ControlFlow.h>
 #include <mlir-c/Dialect/IRDL.h>
 #include <mlir-c/Dialect/MemRef.h>
 #include <mlir-c/Dialect/Tensor.h>
@@ -20,6 +21,7 @@ static const unsigned char DEFINITION[] = {
 
 static bool dialect_load(MlirContext context) {
   // The interfaces create their ops, inside passes that may not know of them.
+  mlirDialectHandleLoadDialect(mlirGetDialectHandle__cf__(), context);
   mlirDialectHandleLoadDialect(mlirGetDialectHandle__memref__(), context);
   mlirDialectHandleLoadDialect(mlirGetDialectHandle__tensor__(), context);
   mlirDialectHandleLoadDialect(mlirGetDialectHandle__irdl__(), context);
@@ -46,9 +48,11 @@ static int dialect_first_segment_count(MlirStringRef op_name) {
 }
 
 // C21. The verifier compares the count with wrt.
-static int gradient_result_segments(const OpInfo *info, MlirLocation location, int count, int32_t *segments) {
+static int gradient_result_segments(const OpInfo *info, MlirLocation location, int count,
+                                    int32_t *segments) {
   if (count < 1 || count > MAX_RESULTS)
-    return error_at(location, "'%s' op returns a result for each name in wrt, but has %d", info->name, count);
+    return error_at(location, "'%s' op returns a result for each name in wrt, but has %d",
+                    info->name, count);
   return segment_sizes(ALL_AXES(MAX_RESULTS), ALL_AXES(count), segments);
 }
 

@@ -13,27 +13,33 @@
 #define OPERANDS (ALL_AXES(OPERAND_GRAD) & ~GIVEN_STATISTICS)
 #define RESULTS (BIT(RESULT_OUTPUT) | BIT(RESULT_SUM))
 #define STATISTICS (BIT(RESULT_MEAN) | BIT(RESULT_VARIANCE))
-#define ELEMENTWISE (BIT(ATTRIBUTE_ACTIVATION) | BIT(ATTRIBUTE_NEGATIVE_SLOPE) | BIT(ATTRIBUTE_GATE_AT) | BIT(ATTRIBUTE_GATE_ACTIVATION) | BIT(ATTRIBUTE_RETURN_SUM))
+#define ELEMENTWISE                                                                                \
+  (BIT(ATTRIBUTE_ACTIVATION) | BIT(ATTRIBUTE_NEGATIVE_SLOPE) | BIT(ATTRIBUTE_GATE_AT) |            \
+   BIT(ATTRIBUTE_GATE_ACTIVATION) | BIT(ATTRIBUTE_RETURN_SUM))
 #define OVER_AXES (ELEMENTWISE | BIT(ATTRIBUTE_EPSILON) | BIT(ATTRIBUTE_AXES))
 #define BY_CHANNEL (ELEMENTWISE | BIT(ATTRIBUTE_EPSILON) | BIT(ATTRIBUTE_CHANNEL_AXIS))
 
 #define GRADIENTS (ALL_AXES(RESULT_COUNT) & ~ALL_AXES(RESULT_INPUT_GRAD))
 
 // An op and its gradient.
-#define PAIR(name, operands, results, attributes) \
-  {{name, operands, results, attributes}, \
-   {name "_grad", (operands) | BIT(OPERAND_GRAD) | BIT(OPERAND_SUM_GRAD), GRADIENTS, (attributes) | BIT(ATTRIBUTE_WRT)}}
+#define PAIR(name, operands, results, attributes)                                                  \
+  {                                                                                                \
+    {name, operands, results, attributes}, {                                                       \
+      name "_grad", (operands) | BIT(OPERAND_GRAD) | BIT(OPERAND_SUM_GRAD), GRADIENTS,             \
+          (attributes) | BIT(ATTRIBUTE_WRT)                                                        \
+    }                                                                                              \
+  }
 
 static const OpInfo OPS[OP_KIND_COUNT][2] = {
     [OP_LAYER_NORM] = PAIR("norm.layer_norm", OPERANDS | GIVEN_STATISTICS, RESULTS | STATISTICS,
-                       OVER_AXES | BIT(ATTRIBUTE_SUBTRACT_MEAN)),
+                           OVER_AXES | BIT(ATTRIBUTE_SUBTRACT_MEAN)),
     [OP_RMS_NORM] = PAIR("norm.rms_norm", OPERANDS, RESULTS | BIT(RESULT_VARIANCE), OVER_AXES),
     [OP_INSTANCE_NORM] = PAIR("norm.instance_norm", OPERANDS, RESULTS, BY_CHANNEL),
-    [OP_GROUP_NORM] = PAIR("norm.group_norm", OPERANDS, RESULTS,
-                       BY_CHANNEL | BIT(ATTRIBUTE_NUM_GROUPS)),
+    [OP_GROUP_NORM] =
+        PAIR("norm.group_norm", OPERANDS, RESULTS, BY_CHANNEL | BIT(ATTRIBUTE_NUM_GROUPS)),
     [OP_BATCH_NORM] = PAIR("norm.batch_norm", OPERANDS | GIVEN_STATISTICS, RESULTS | STATISTICS,
-                       BY_CHANNEL | BIT(ATTRIBUTE_TRAINING) | BIT(ATTRIBUTE_MOMENTUM) |
-                           BIT(ATTRIBUTE_UNBIASED)),
+                           BY_CHANNEL | BIT(ATTRIBUTE_TRAINING) | BIT(ATTRIBUTE_MOMENTUM) |
+                               BIT(ATTRIBUTE_UNBIASED)),
     [OP_SCALE_SHIFT] = PAIR("norm.scale_shift", OPERANDS, RESULTS, ELEMENTWISE),
 };
 
@@ -51,7 +57,8 @@ const OpInfo *norm_op_info(const NormOp *op) {
 
 OpName read_op_name(MlirStringRef name) {
   size_t suffix = strlen(BRIDGE_TWIN_SUFFIX);
-  bool is_twin = name.length > suffix && !memcmp(name.data + name.length - suffix, BRIDGE_TWIN_SUFFIX, suffix);
+  bool is_twin =
+      name.length > suffix && !memcmp(name.data + name.length - suffix, BRIDGE_TWIN_SUFFIX, suffix);
   name.length -= is_twin ? suffix : 0;
   bool has_prefix = name.length > strlen("norm.") && !memcmp(name.data, "norm.", strlen("norm."));
   for (OpKind kind = OP_LAYER_NORM; has_prefix && kind < OP_KIND_COUNT; kind++)
@@ -85,7 +92,8 @@ uint64_t norm_op_stage(const NormOp *op, OperandStage stage) {
   uint64_t operands = 0;
   FOR_EACH_BIT(operand, norm_op_info(op)->operands) {
     bool gates_input = operand == OPERAND_GATE && op->gate_at == GATE_AT_INPUT;
-    operands |= (gates_input ? STAGE_SOURCE : OPERAND_TABLE[operand].stage) == stage ? BIT(operand) : 0;
+    operands |=
+        (gates_input ? STAGE_SOURCE : OPERAND_TABLE[operand].stage) == stage ? BIT(operand) : 0;
   }
   return operands;
 }
@@ -100,8 +108,9 @@ bool norm_op_has_source_operands(const NormOp *op) {
 Element norm_op_source_element(const NormOp *op) {
   if (op->operands[OPERAND_SUM_GRAD].ptr)
     return float_of(mlirValueGetType(op->operands[OPERAND_SUM_GRAD]));
-  return op->return_sum && op->sum_element ? op->sum_element
-                                           : float_of(mlirValueGetType(op->operands[OPERAND_INPUT]));
+  return op->return_sum && op->sum_element
+             ? op->sum_element
+             : float_of(mlirValueGetType(op->operands[OPERAND_INPUT]));
 }
 
 bool norm_op_uses_activation(const NormOp *op, Activation activation) {
@@ -214,7 +223,8 @@ int norm_op_result_axis(const NormOp *op, Result result, int dimension) {
   const ResultInfo *info = result_info(result);
   if (info->is_gradient && info->of != OPERAND_INPUT) {
     Shape shape = shape_of_value(op->operands[info->of]);
-    return shape.sizes[dimension] == 1 ? NO_AXIS : norm_op_parameter_axis(op, shape.rank, dimension);
+    return shape.sizes[dimension] == 1 ? NO_AXIS
+                                       : norm_op_parameter_axis(op, shape.rank, dimension);
   }
   if (!info->is_statistic)
     return dimension;

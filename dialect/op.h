@@ -223,8 +223,8 @@ int norm_op_parameter_axis(const NormOp *op, int parameter_rank, int dimension);
 int norm_op_result_axis(const NormOp *op, Result result, int dimension);
 // Whether a twin's destination may be the very buffer of an operand.
 bool may_overwrite(const NormOp *op, Result result, Operand operand);
-// The axes of the input that a gradient is summed over, because its operand is broadcast along them.
-// A value for each group counts as a sum over the channels.
+// The axes of the input that a gradient is summed over, because its operand is broadcast along
+// them. A value for each group counts as a sum over the channels.
 AxisSet norm_op_summed_axes(const NormOp *op, Result result);
 // Whether a parameter of group_norm has one value per group, and not one per channel.
 bool norm_op_is_per_group(const NormOp *op, Operand operand);

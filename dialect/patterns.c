@@ -48,7 +48,8 @@ bool patterns_add(MlirRewritePatternSet set, MlirContext context, const Pattern 
     FOR_EACH_BIT(kind, pattern->kinds)
       for (int is_gradient = 0; is_gradient <= pattern->takes_gradients; is_gradient++)
         for (int is_twin = 0; is_twin <= pattern->takes_twins; is_twin++) {
-          Description name = describe("%s%s", (is_gradient ? gradient_info : op_info)(kind)->name, is_twin ? BRIDGE_TWIN_SUFFIX : "");
+          Description name = describe("%s%s", (is_gradient ? gradient_info : op_info)(kind)->name,
+                                      is_twin ? BRIDGE_TWIN_SUFFIX : "");
           added = added && add(set, context, name.text, *pattern, options, options_size);
         }
   }

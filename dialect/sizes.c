@@ -25,7 +25,10 @@ SizeRequirements norm_op_size_requirements(const NormOp *op) {
     Shape shape = shape_of_value(parameter);
     for (int dimension = 0; dimension < shape.rank; dimension++) {
       int axis = norm_op_parameter_axis(op, shape.rank, dimension);
-      if (shape.sizes[dimension] != 1)
+      // A running value that is updated has one element for each channel, even if that is one.
+      bool is_updated = op->training && op->return_statistics && axis == op->channel_axis &&
+                        HAS_BIT(norm_op_stage(op, STAGE_STATISTIC), operand);
+      if (shape.sizes[dimension] != 1 || (is_updated && norm_op_is_twin(op)))
         all.items[all.count++] = (SizeRequirement){
             operand, operand_name(operand), parameter, dimension, axis, groups_along(op, axis)};
     }
@@ -35,10 +38,12 @@ SizeRequirements norm_op_size_requirements(const NormOp *op) {
     for (int dimension = 0; destination.ptr && dimension < shape_of_value(destination).rank;
          dimension++) {
       int axis = norm_op_result_axis(op, result, dimension);
-      SizeRequirement required = {OPERAND_COUNT, "outs", destination, dimension, axis, groups_along(op, axis)};
+      SizeRequirement required = {OPERAND_COUNT, "outs", destination,
+                                  dimension,     axis,   groups_along(op, axis)};
       const ResultInfo *info = result_info(result);
       if (info->is_gradient && norm_op_is_per_group(op, info->of))
-        required = (SizeRequirement){OPERAND_COUNT, "outs", destination, dimension, NO_AXIS, op->num_groups};
+        required = (SizeRequirement){OPERAND_COUNT, "outs",  destination,
+                                     dimension,     NO_AXIS, op->num_groups};
       if (axis != NO_AXIS || info->is_gradient)
         all.items[all.count++] = required;
     }
@@ -109,7 +114,9 @@ static void check_requirement(Builder *b, const NormOp *op, const SizeRequiremen
   if (required->input_axis == NO_AXIS) {
     Value size = ir_dim(b, required->tensor, required->dimension);
     ir_assert(b, ir_with(b, ir_equal, size, (double)required->groups),
-              describe("%s: dimension %d of %s must have size %" PRId64, name, required->dimension, required->name, required->groups).text);
+              describe("%s: dimension %d of %s must have size %" PRId64, name, required->dimension,
+                       required->name, required->groups)
+                  .text);
     return;
   }
   Value full = ir_dim(b, input, required->input_axis);

@@ -7,7 +7,8 @@
 #include "lib/builder/tensor.h"
 
 // A dimension of an operand or a destination has the size of an axis of the input, which is a
-// multiple of `groups`. For the input itself, only the latter says anything. With NO_AXIS, the size is `groups` itself.
+// multiple of `groups`. For the input itself, only the latter says anything. With NO_AXIS, the size
+// is `groups` itself.
 typedef struct {
   // OPERAND_COUNT for a destination.
   Operand operand;

@@ -3,6 +3,7 @@
 #include "dialect/interfaces.h"
 
 #include "dialect/build.h"
+#include "dialect/sizes.h"
 #include "lib/builder/arith.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
@@ -91,7 +92,8 @@ static bool has_whole_groups(const Tiler *t, const BridgeBox *loops) {
 // A tile has whole groups, so a gradient with a value for each is no sum over tiles.
 static AxisSet summed_axes(const NormOp *op, Result result) {
   AxisSet axes = norm_op_summed_axes(op, result);
-  bool is_per_group = axes && op->num_groups > 1 && norm_op_is_per_group(op, result_info(result)->of);
+  bool is_per_group =
+      axes && op->num_groups > 1 && norm_op_is_per_group(op, result_info(result)->of);
   return is_per_group ? axes & ~BIT(op->channel_axis) : axes;
 }
 
@@ -250,6 +252,9 @@ int tiling_loops(MlirOperation operation, uint64_t *reductions) {
 
 void tiling_all_loops(MlirRewriterBase rewriter, MlirOperation operation, BridgeBox *loops) {
   Tiler t = tiler_for(rewriter, operation);
+  // Upstream asks this once before it builds the loops. A tile's slices always agree, so the tile
+  // would not see that the whole operands don't.
+  ir_check_sizes(&t.b, &t.op);
   loops->rank = shape_of_value(t.input).rank;
   make_whole(&t, loops, ALL_AXES(loops->rank));
 }
@@ -279,9 +284,14 @@ bool tiling_tile(MlirRewriterBase rewriter, MlirOperation operation, const Bridg
     if (shape.sizes[axis] == 0)
       return op_error(operation, "can't be tiled, because axis %d has size 0", axis);
   int axis = next_bit(cut_axes(&t, loops), 0);
-  FOR_EACH_BIT(result, axis < 0 || HAS_BIT(norm_op_reduced_axes(&t.op), axis) ? 0 : result_set(norm_op_results(&t.op)))
+  FOR_EACH_BIT(result, axis < 0 || HAS_BIT(norm_op_reduced_axes(&t.op), axis)
+                           ? 0
+                           : result_set(norm_op_results(&t.op)))
     if (HAS_BIT(summed_axes(&t.op, result), axis))
-      return op_error(operation, "can't be tiled along axis %d, which the gradient of %s is summed over; ask another op for that gradient", axis, operand_name(result_info(result)->of));
+      return op_error(operation,
+                      "can't be tiled along axis %d, which the gradient of %s is summed over; ask "
+                      "another op for that gradient",
+                      axis, operand_name(result_info(result)->of));
   if (axis >= 0 && is_grouped(&t.op, axis))
     return op_error(operation,
                     "can't be tiled along its channels, axis %d, unless every tile has the same "
@@ -296,10 +306,19 @@ bool tiling_tile(MlirRewriterBase rewriter, MlirOperation operation, const Bridg
   return true;
 }
 
+// The op itself may go once it is fused. Inside the loop, a use of its operands would keep their
+// own producers from being fused.
+static void check_sizes_before(const Tiler *t, MlirOperation operation) {
+  Builder b = builder_before(mlirIRRewriterCreate(t->b.context), operation);
+  ir_check_sizes(&b, &t->op);
+  mlirIRRewriterDestroy(b.rewriter);
+}
+
 void tiling_tile_result(MlirRewriterBase rewriter, MlirOperation operation, int result,
                         const BridgeBox *part, BridgeTile *tile) {
   Tiler t = tiler_for(rewriter, operation);
   Role role = role_of(&t.op, (int)mlirOperationGetNumOperands(operation) + result);
+  check_sizes_before(&t, operation);
   BridgeBox loops = loops_for(&t, role, part);
   AxisSet cut = cut_axes(&t, &loops);
   make_whole(&t, &loops, cut);

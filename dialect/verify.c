@@ -103,11 +103,14 @@ static bool verify_group_count(const NormOp *op) {
 // C19
 static bool verify_dependent_attributes(const NormOp *op) {
   FOR_EACH_BIT(attribute, BIT(ATTRIBUTE_GATE_AT) | BIT(ATTRIBUTE_GATE_ACTIVATION))
-    if (!op->operands[OPERAND_GATE].ptr && op_attribute(op->operation, attribute_name(attribute)).ptr)
-      return op_error(op->operation, "has attribute '%s', but no gate operand", attribute_name(attribute));
+    if (!op->operands[OPERAND_GATE].ptr &&
+        op_attribute(op->operation, attribute_name(attribute)).ptr)
+      return op_error(op->operation, "has attribute '%s', but no gate operand",
+                      attribute_name(attribute));
   return norm_op_uses_activation(op, ACTIVATION_LEAKY_RELU) ||
          !op_attribute(op->operation, attribute_name(ATTRIBUTE_NEGATIVE_SLOPE)).ptr ||
-         op_error(op->operation, "has attribute 'negative_slope', but neither activation nor gate_activation is \"leaky_relu\"");
+         op_error(op->operation, "has attribute 'negative_slope', but neither activation nor "
+                                 "gate_activation is \"leaky_relu\"");
 }
 
 // C10
@@ -138,7 +141,8 @@ static bool has_type(const NormOp *op, Result result, MlirType expected) {
   Shape shape = shape_of(type);
   bool fits = float_of(type) == float_of(expected) && shape.rank == shape_of(expected).rank;
   for (int dimension = 0; fits && dimension < shape.rank; dimension++)
-    fits = shape.sizes[dimension] == 1 || op->is_gradient || norm_op_result_axis(op, result, dimension) != NO_AXIS;
+    fits = shape.sizes[dimension] == 1 || op->is_gradient ||
+           norm_op_result_axis(op, result, dimension) != NO_AXIS;
   return fits;
 }
 
@@ -147,15 +151,18 @@ static bool verify_gradients(const NormOp *op) {
   if (!op->operands[OPERAND_GRAD].ptr)
     return op_error(op->operation, "needs grad(...), the gradient of the output");
   if (op->operands[OPERAND_SUM_GRAD].ptr && !norm_op_has_source_operands(op))
-    return op_error(op->operation, "needs a skip operand for sum_grad, or a gate with gate_at = \"input\"");
+    return op_error(op->operation,
+                    "needs a skip operand for sum_grad, or a gate with gate_at = \"input\"");
   // C21, C22
   FOR_EACH_BIT(result, result_set(op->wrt)) {
     Operand of = result_info(result)->of;
     if (!op->operands[of].ptr)
-      return op_error(op->operation, "wrt names \"%s\", but the op has no such operand", operand_name(of));
+      return op_error(op->operation, "wrt names \"%s\", but the op has no such operand",
+                      operand_name(of));
     if (!has_type(op, result, type_of(op->operands[of])))
-      return op_error(op->operation, "the gradient of %s must have its type %s, but is %s", operand_name(of),
-                      describe_value(op->operands[of]).text, describe_value(op->results[result]).text);
+      return op_error(op->operation, "the gradient of %s must have its type %s, but is %s",
+                      operand_name(of), describe_value(op->operands[of]).text,
+                      describe_value(op->results[result]).text);
   }
   return true;
 }
@@ -163,7 +170,9 @@ static bool verify_gradients(const NormOp *op) {
 static bool verify_results(const NormOp *op) {
   // C12
   if (op->return_sum && !norm_op_has_source_operands(op))
-    return op_error(op->operation, "needs a skip operand for return_sum = true, or a gate with gate_at = \"input\"");
+    return op_error(
+        op->operation,
+        "needs a skip operand for return_sum = true, or a gate with gate_at = \"input\"");
   if (op->is_gradient)
     return verify_gradients(op);
   // C13. Only the generic form can get this wrong.
@@ -204,7 +213,7 @@ static bool verify_computed_statistic(const NormOp *op, Result result) {
 static bool has_one_value_per_channel(const NormOp *op, MlirValue parameter) {
   Shape input = shape_of_value(op->operands[OPERAND_INPUT]);
   Shape shape = shape_of_value(parameter);
-  // A twin's destination has the channels checked at run time, so a size of 1 is no broadcast.
+  // A twin has the channels checked at run time, so a size of 1 is no broadcast.
   int64_t along_channels = 1;
   for (int dimension = 0; dimension < shape.rank; dimension++) {
     if (norm_op_parameter_axis(op, shape.rank, dimension) == op->channel_axis)
@@ -254,7 +263,8 @@ static bool verify_requirement(const NormOp *op, const SizeRequirement *required
   // C22
   if (required->input_axis == NO_AXIS)
     return size == required->groups ||
-           op_error(op->operation, "outs %s has size %" PRId64 " where its operand has %" PRId64, describe_value(tensor).text, size, required->groups);
+           op_error(op->operation, "outs %s has size %" PRId64 " where its operand has %" PRId64,
+                    describe_value(tensor).text, size, required->groups);
   int64_t full = shape_of_value(input).sizes[required->input_axis];
   // C9
   if (full != DYNAMIC_SIZE && size != full)
@@ -316,11 +326,8 @@ static bool verify_destinations(const NormOp *op) {
     for (Operand operand = OPERAND_INPUT; norm_op_is_on_buffers(op) && operand < OPERAND_COUNT;
          operand++)
       if (op->operands[operand].ptr == destination.ptr && !may_overwrite(op, result, operand))
-        return op_error(op->operation, "can't write a %s over its %s", op->is_gradient ? "summed gradient" : "statistic",
-                        operand_name(operand));
-    for (Result other = RESULT_OUTPUT; norm_op_is_on_buffers(op) && other < result; other++)
-      if (op->destinations[other].ptr == destination.ptr)
-        return op_error(op->operation, "can't write two results to one buffer");
+        return op_error(op->operation, "can't write a %s over its %s",
+                        op->is_gradient ? "summed gradient" : "statistic", operand_name(operand));
   }
   return !norm_op_is_twin(op) || verify_requirements(op);
 }
@@ -328,7 +335,8 @@ static bool verify_destinations(const NormOp *op) {
 bool dialect_verify(MlirOperation operation) {
   NormOp op;
   return norm_op_check_segments(operation) && verify_tensors(operation) && verify_rank(operation) &&
-         norm_op_decode(operation, &op) && verify_required_attributes(&op) && verify_dependent_attributes(&op) &&
-         verify_given_statistics(&op) && verify_shapes(&op) && verify_group_count(&op) &&
-         verify_results(&op) && verify_statistics(&op) && verify_destinations(&op);
+         norm_op_decode(operation, &op) && verify_required_attributes(&op) &&
+         verify_dependent_attributes(&op) && verify_given_statistics(&op) && verify_shapes(&op) &&
+         verify_group_count(&op) && verify_results(&op) && verify_statistics(&op) &&
+         verify_destinations(&op);
 }

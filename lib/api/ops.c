@@ -97,7 +97,8 @@ static bool is_foreign(Value value, MlirLocation location) {
 }
 
 // What can't be put into an op at all. The verifier finds the rest.
-static bool check_spec(const NormOpSpec *spec, const NormOp *op, const MlirValue *outs, MlirLocation location) {
+static bool check_spec(const NormOpSpec *spec, const NormOp *op, const MlirValue *outs,
+                       MlirLocation location) {
   const OpInfo *info = norm_op_info(op);
   for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
     if (is_foreign(op->operands[operand], location))
@@ -150,7 +151,8 @@ static NormOp op_of_spec(const NormOpSpec *spec) {
   return op;
 }
 
-static MlirOperation create(const NormOpSpec *spec, NormOp op, const MlirValue *outs, MlirLocation location) {
+static MlirOperation create(const NormOpSpec *spec, NormOp op, const MlirValue *outs,
+                            MlirLocation location) {
   ResultList results = norm_op_results(&op);
   for (int i = 0; outs && i < results.count; i++)
     op.destinations[results.items[i]] = outs[i];
@@ -194,7 +196,8 @@ static bool add_gradient(NormOp *op, const NormGradSpec *spec, MlirLocation loca
   op->operands[OPERAND_SUM_GRAD] = spec->sumGrad;
   const char *name = norm_op_info(op)->name;
   if (spec->wrt ? spec->numWrt < 1 || spec->numWrt > MAX_RESULTS : spec->numWrt != 0)
-    return error_at(location, "'%s' op needs 1 to %d names in wrt, and as many as numWrt says", name, MAX_RESULTS);
+    return error_at(location, "'%s' op needs 1 to %d names in wrt, and as many as numWrt says",
+                    name, MAX_RESULTS);
   if (spec->wrt)
     op->wrt = (ResultList){(int)spec->numWrt};
   for (intptr_t i = 0; i < spec->numWrt; i++) {
@@ -203,14 +206,17 @@ static bool add_gradient(NormOp *op, const NormGradSpec *spec, MlirLocation loca
     op->wrt.items[i] = (Result)(RESULT_INPUT_GRAD + spec->wrt[i]);
     Operand operand = result_info(op->wrt.items[i])->of;
     if (!op->operands[operand].ptr)
-      return error_at(location, "'%s' op wrt names \"%s\", but the op has no such operand", name, operand_name(operand));
+      return error_at(location, "'%s' op wrt names \"%s\", but the op has no such operand", name,
+                      operand_name(operand));
   }
   return CHECK_RESERVED(spec->reserved, "NormGradSpec", location);
 }
 
-MlirOperation normGradOpCreate(const NormOpSpec *forward, const NormGradSpec *spec, MlirLocation location) {
+MlirOperation normGradOpCreate(const NormOpSpec *forward, const NormGradSpec *spec,
+                               MlirLocation location) {
   if (mlirLocationIsNull(location) || !check_fields(forward, location))
     return (MlirOperation){0};
   NormOp op = op_of_spec(forward);
-  return add_gradient(&op, spec, location) ? create(forward, op, spec->outs, location) : (MlirOperation){0};
+  return add_gradient(&op, spec, location) ? create(forward, op, spec->outs, location)
+                                           : (MlirOperation){0};
 }

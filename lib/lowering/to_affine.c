@@ -44,7 +44,8 @@ static bool lower(Builder *b, const NormOp *op, const void *values) {
          replace_with_kernel_call(b, op, &back_end, options->pass);
 }
 
-static const Pattern PATTERN = {.kinds = ALL_KINDS, .rewrite_norm = lower, .takes_twins = true, .takes_gradients = true};
+static const Pattern PATTERN = {
+    .kinds = ALL_KINDS, .rewrite_norm = lower, .takes_twins = true, .takes_gradients = true};
 
 static bool machine_init(CpuMachine *machine, const CpuOptions *options, MlirLocation location) {
   int bits = options->vector_bits;

@@ -43,7 +43,8 @@ static bool lower(Builder *b, const NormOp *op, const void *values) {
   return true;
 }
 
-static const Pattern PATTERN = {.kinds = ALL_KINDS, .rewrite_norm = lower, .takes_twins = true, .takes_gradients = true};
+static const Pattern PATTERN = {
+    .kinds = ALL_KINDS, .rewrite_norm = lower, .takes_twins = true, .takes_gradients = true};
 
 bool add_to_gpu_patterns(MlirRewritePatternSet set, MlirContext context) {
   return patterns_add(set, context, &PATTERN, 1, &(GpuRewrite){&WEBGPU_TARGET}, sizeof(GpuRewrite));

@@ -37,14 +37,16 @@ static Value operand_in_view(Builder *b, const NormOp *op, const LayerView *view
     bool is_split = norm_op_parameter_axis(op, rank, dimension) == view->split_axis;
     if (expanded.shape.sizes[start + is_split] == DYNAMIC_SIZE) {
       Value size = ir_dim(b, tensor, dimension);
-      expanded.sizes[start + is_split] = is_split ? ir_with(b, ir_div, size, (double)op->num_groups) : size;
+      expanded.sizes[start + is_split] =
+          is_split ? ir_with(b, ir_div, size, (double)op->num_groups) : size;
     }
   }
   return ir_expand(b, tensor, &expanded, starts);
 }
 
 // The way back, for a result that has an operand's shape.
-static Value result_out_of_view(Builder *b, const NormOp *op, const LayerView *view, Operand operand, Value result) {
+static Value result_out_of_view(Builder *b, const NormOp *op, const LayerView *view,
+                                Operand operand, Value result) {
   Shape shape = shape_of_value(op->operands[operand]);
   if (shape_of_value(result).rank == shape.rank)
     return result;
@@ -55,7 +57,8 @@ static bool keeps_result_shapes(const NormOp *op, const LayerView *view) {
   bool keeps = !op->return_statistics;
   FOR_EACH_BIT(result, result_set(norm_op_results(op))) {
     Operand operand = norm_op_result_source(op, result).operand;
-    keeps = keeps && layer_view_operand_shape(view, op, operand).rank == shape_of_value(op->operands[operand]).rank;
+    keeps = keeps && layer_view_operand_shape(view, op, operand).rank ==
+                         shape_of_value(op->operands[operand]).rank;
   }
   return keeps;
 }
@@ -110,7 +113,11 @@ void decompose_with(Builder *b, const NormOp *op, void (*emit)(Builder *b, NormO
 
   Value results[RESULT_COUNT] = {0};
   FOR_EACH_BIT(result, result_set(norm_op_results(op)))
-    results[result] = result_info(result)->is_statistic ? layer.results[result] : result_out_of_view(b, op, &view, norm_op_result_source(op, result).operand, layer.results[result]);
+    results[result] =
+        result_info(result)->is_statistic
+            ? layer.results[result]
+            : result_out_of_view(b, op, &view, norm_op_result_source(op, result).operand,
+                                 layer.results[result]);
   if (has_running_values(op)) {
     Value count = NO_VALUE;
     if (!layer.training) {
@@ -136,7 +143,10 @@ static bool decompose(Builder *b, const NormOp *op, const void *options) {
 }
 
 static Pattern pattern_without(uint64_t keep) {
-  return (Pattern){.kinds = DECOMPOSABLE & ~keep, .rewrite_norm = decompose, .takes_twins = true, .takes_gradients = true};
+  return (Pattern){.kinds = DECOMPOSABLE & ~keep,
+                   .rewrite_norm = decompose,
+                   .takes_twins = true,
+                   .takes_gradients = true};
 }
 
 bool add_decompose_patterns(MlirRewritePatternSet set, MlirContext context, uint64_t keep) {

@@ -89,12 +89,3 @@ func.func @c18_statistic_over_scale(%x: memref<2x4xf32>, %g: memref<2x1xf32>) {
       : (memref<2x4xf32>, memref<2x1xf32>, memref<2x4xf32>, memref<2x1xf32>) -> ()
   return
 }
-
-// -----
-
-func.func @c18_one_buffer_for_two_results(%x: memref<4xf32>) {
-  // expected-error @below {{can't write two results to one buffer}}
-  norm.rms_norm.into %x skip(%x) outs(%x, %x) {return_sum = true}
-      : (memref<4xf32>, memref<4xf32>, memref<4xf32>, memref<4xf32>) -> ()
-  return
-}

@@ -108,3 +108,36 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+!op = !transform.any_op
+!x = tensor<?x8xf32>
+
+// Neither the tiled op nor the fused one loses its check.
+// CHECK-LABEL: @checks_stay
+// CHECK-DAG: cf.assert {{.*}}norm.rms_norm: dimension 0 of skip
+// CHECK-DAG: cf.assert {{.*}}norm.layer_norm: dimension 0 of residual
+// CHECK: = scf.forall
+// CHECK-NOT: cf.assert
+// CHECK: norm.rms_norm.into
+// CHECK: norm.layer_norm.into
+// BUFFERS-LABEL: @checks_stay
+// BUFFERS-COUNT-2: memref.alloc(
+func.func @checks_stay(%x: !x, %s: !x, %r: !x) -> !x {
+  %a = norm.rms_norm %x skip(%s) : (!x, !x) -> !x
+  %b = norm.layer_norm %a residual(%r) : (!x, !x) -> !x
+  return %b : !x
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %first = transform.structured.match ops{["norm.rms_norm"]} in %root : (!op) -> !op
+    %second = transform.structured.match ops{["norm.layer_norm"]} in %root : (!op) -> !op
+    %tile, %loop = transform.structured.tile_using_forall %second tile_sizes [2, 0]
+        : (!op) -> (!op, !op)
+    %fused, %new = transform.structured.fuse_into_containing_op %first into %loop
+        : (!op, !op) -> (!op, !op)
+    transform.yield
+  }
+}

@@ -146,7 +146,8 @@ NormGradSpec normGradSpecDefaults(MlirValue grad);
 
 // Creates the gradient of the op that `forward` specifies, as normOpCreate does that op. The fields
 // of `forward` that describe only its results are ignored.
-MlirOperation normGradOpCreate(const NormOpSpec *forward, const NormGradSpec *spec, MlirLocation location);
+MlirOperation normGradOpCreate(const NormOpSpec *forward, const NormGradSpec *spec,
+                               MlirLocation location);
 
 //===--- Options ---===//
 

@@ -157,7 +157,7 @@ static Value unless_special(const FixedPoint *f, const Frame *frame, int sum, Va
   int term = term_of_sum(f->reduction, sum);
   bool is_plain_square = !f->reduction->is_centered && !f->reduction->is_plain && term == 0;
   Value special = is_plain_square ? frame->magnitudes[0] : ir_constant_like(b, value, NAN);
-  FOR_EACH_BIT(factor, (f->reduction->is_plain ? 0 : BIT(0)) | BIT(term))
+  FOR_EACH_BIT(factor, (sum_is_product(f->reduction, sum) ? BIT(0) : 0) | BIT(term))
     value = ir_select(b, ir_with(b, ir_less, frame->magnitudes[factor], INFINITY), value, special);
   return value;
 }

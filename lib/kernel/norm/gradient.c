@@ -199,7 +199,9 @@ static AxisSet longer_than_one(const Recipe *recipe, AxisSet dims) {
 
 static TensorSet known_from_means(const Recipe *recipe, const NormOp *op, const Needs *needs) {
   TensorSet known = 0;
-  if (!norm_op_computes_statistics(op) || !HAS_BIT(needs->per_fiber, OPERAND_SCALE))
+  // With fibers of one element, a gradient may be written over an operand, and so must come last.
+  if (!norm_op_computes_statistics(op) || !HAS_BIT(needs->per_fiber, OPERAND_SCALE) ||
+      recipe_count(recipe, recipe_reduced(recipe)) == 1)
     return 0;
   bool has_mean_u = op->subtract_mean || op->activation;
   FOR_EACH_BIT(tensor, recipe_tensors(recipe) &

@@ -321,6 +321,13 @@ static LLVMModuleRef build_for_any_cpu(Codegen *codegen, MlirModule source, ToLl
     error_at(codegen->location, "CPU '" ANY_X86_CPU "' is only for object files and libraries");
     return NULL;
   }
+  CpuTarget system;
+  if (!cpu_target_init(&system, options.cpu.target, "", codegen->location))
+    return NULL;
+  if (!system.is_x86) {
+    error_at(codegen->location, "CPU '" ANY_X86_CPU "' is not for target '%s'", system.triple);
+    return NULL;
+  }
   LLVMModuleRef modules[CPU_LEVEL_COUNT];
   for (int level = CPU_LEVEL_COUNT - 1; level >= 0; level--) {
     if (codegen->machine)

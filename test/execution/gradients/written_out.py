@@ -51,10 +51,17 @@ def kinks():
         )
 
 
+def bias_beside_nan():
+    x = np.arange(6.0).reshape(3, 2)
+    x[1, 0] = np.nan
+    parameters = {"scale": [1, 1], "bias": [0, 0], "training": True, "wrt": ["bias", "scale"]}
+    yield Case("NaN in the input", "batch_norm", x, grad=1.0, **parameters, literal=[3])
+
+
 def empty_sums():
     for op, more in (("layer_norm", {}), ("batch_norm", {"training": True})):
         x, parameters = np.zeros((0, 3)), {"scale": np.ones(3), "bias": np.ones(3), **more}
         yield Case(f"empty {op}", op, x, grad=x, **parameters, wrt=ALL[1:], literal=[0, 0])
 
 
-harness.main(__doc__, lambda: [*reported_faults(), *kinks(), *empty_sums()])
+harness.main(__doc__, lambda: [*reported_faults(), *kinks(), *bias_beside_nan(), *empty_sums()])
