@@ -43,7 +43,7 @@ static int dialect_keywords(MlirStringRef op_name, const char **keywords) {
 // Format 0.1 has the operands up to the skip, and no gradients.
 static int dialect_first_segment_count(MlirStringRef op_name) {
   OpName name = read_op_name(op_name);
-  Operand last = name.is_gradient ? OPERAND_SUM_GRAD : OPERAND_SKIP;
+  int last = name.is_gradient ? OPERAND_SUM_GRAD : OPERAND_SKIP;
   return count_bits(name.info->operands & bits_below(last + 1));
 }
 

@@ -162,7 +162,10 @@ bool is_any_norm_op(MlirOperation operation) {
 }
 
 bool norm_op_is_twin(const NormOp *op) {
-  return op->destinations[norm_op_results(op).items[0]].ptr;
+  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
+    if (op->destinations[result].ptr)
+      return true;
+  return false;
 }
 
 bool norm_op_is_on_buffers(const NormOp *op) {

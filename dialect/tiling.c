@@ -146,12 +146,13 @@ static BridgeBox part_for(Tiler *t, Role role, const BridgeBox *loops) {
   }
   if (!is_per_group(&t->op, role) || loop_of(&t->op, role, 0) == NO_AXIS)
     return part;
-  if (is_whole(t, loops, t->op.channel_axis))
+  int64_t members = group_size(t);
+  if (!members || is_whole(t, loops, t->op.channel_axis))
     return (BridgeBox){1, .sizes = {{t->op.num_groups}}};
-  part.sizes[0] = (BridgeIndex){known(part.sizes[0]) / group_size(t)};
-  part.offsets[0].number /= group_size(t);
+  part.sizes[0] = (BridgeIndex){known(part.sizes[0]) / members};
+  part.offsets[0].number /= members;
   if (part.offsets[0].value.ptr)
-    part.offsets[0].value = ir_with(&t->b, ir_div, part.offsets[0].value, (double)group_size(t));
+    part.offsets[0].value = ir_with(&t->b, ir_div, part.offsets[0].value, (double)members);
   return part;
 }
 
@@ -306,19 +307,12 @@ bool tiling_tile(MlirRewriterBase rewriter, MlirOperation operation, const Bridg
   return true;
 }
 
-// The op itself may go once it is fused. Inside the loop, a use of its operands would keep their
-// own producers from being fused.
-static void check_sizes_before(const Tiler *t, MlirOperation operation) {
-  Builder b = builder_before(mlirIRRewriterCreate(t->b.context), operation);
-  ir_check_sizes(&b, &t->op);
-  mlirIRRewriterDestroy(b.rewriter);
-}
-
 void tiling_tile_result(MlirRewriterBase rewriter, MlirOperation operation, int result,
                         const BridgeBox *part, BridgeTile *tile) {
   Tiler t = tiler_for(rewriter, operation);
   Role role = role_of(&t.op, (int)mlirOperationGetNumOperands(operation) + result);
-  check_sizes_before(&t, operation);
+  // The op itself may go once it is fused.
+  ir_check_sizes(&t.b, &t.op);
   BridgeBox loops = loops_for(&t, role, part);
   AxisSet cut = cut_axes(&t, &loops);
   make_whole(&t, &loops, cut);

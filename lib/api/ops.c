@@ -80,7 +80,7 @@ static bool check_fields(const NormOpSpec *spec, MlirLocation location) {
   if ((unsigned)spec->gateAt >= GATE_AT_COUNT)
     return error_at(location, "unknown NormGateAt %d", (int)spec->gateAt);
   if ((unsigned)spec->outputType > NormElementF64 || (unsigned)spec->sumType > NormElementF64)
-    return error_at(location, "outputType and sumType must be float types, or 0");
+    return error_at(location, "outputType and sumType must be float types, or the default");
   if (spec->sumType && !spec->returnSum)
     return error_at(location, "sumType is set, but returnSum is not");
   const char *name = op_info((OpKind)spec->kind)->name;

@@ -97,7 +97,7 @@ bool norm_bridge::isTwin(OperationName name) {
 
 MutableOperandRange norm_bridge::destinationsOf(Operation *op) {
   ArrayRef<int32_t> segments = op->getAttrOfType<DenseI32ArrayAttr>(operandSegments);
-  unsigned first = std::accumulate(segments.begin(), segments.end(), 0U);
+  auto first = static_cast<unsigned>(std::accumulate(segments.begin(), segments.end(), 0));
   return {op, first, op->getNumOperands() - first};
 }
 

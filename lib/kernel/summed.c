@@ -4,19 +4,19 @@
 #include "lib/kernel/moments.h"
 
 // With no reduction, the maps of fibers are cheaper to run again.
-static VariableSet handed_on(const Recipe *recipe) {
+VariableSet handed_on(const Recipe *recipe) {
   bool is_needed = recipe_summed(recipe) && recipe_reduction_count(recipe, NULL);
   return is_needed ? recipe_element_map(recipe)->uses : 0;
 }
 
 // They take the empty rows in turn.
 int tensor_of_variable(const Recipe *recipe, int variable) {
-  if (!HAS_BIT(handed_on(recipe), variable))
-    return -1;
-  TensorSet empty = ~recipe_tensors(recipe);
-  for (int i = count_bits(handed_on(recipe) & bits_below(variable)); i > 0; i--)
-    empty &= empty - 1;
-  return next_bit(empty, 0);
+  int row = 0;
+  for (int earlier = count_bits(handed_on(recipe) & bits_below(variable)); row < MAX_TENSORS - 1;
+       row++)
+    if (!recipe->tensors[row].element && earlier-- == 0)
+      break;
+  return row;
 }
 
 TensorSet variable_tensors(const Recipe *recipe) {
@@ -83,7 +83,9 @@ static void do_nothing(Scope *scope) {
 }
 
 Recipe recipe_of_sums(const Recipe *recipe, TensorSet *remaining) {
-  const KernelTensor *first = &recipe->tensors[next_bit(*remaining, 0)];
+  const KernelTensor *first = recipe->tensors;
+  while (!HAS_BIT(*remaining, first - recipe->tensors))
+    first++;
   TensorSet written = 0;
   FOR_EACH_BIT(tensor, *remaining)
     if (recipe->tensors[tensor].varies == first->varies && count_bits(written) < MAX_TERMS)

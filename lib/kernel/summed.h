@@ -5,8 +5,9 @@
 
 #include "lib/kernel/recipe.h"
 
-// These recipes have a tensor for each variable that one hands to the others. Returns its row, or
-// -1 for a variable that is not handed on.
+// The variables that the sums take from the phases before them.
+VariableSet handed_on(const Recipe *recipe);
+// The derived recipes have a tensor for each of those. This gives its row.
 int tensor_of_variable(const Recipe *recipe, int variable);
 // All those rows.
 TensorSet variable_tensors(const Recipe *recipe);

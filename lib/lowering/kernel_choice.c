@@ -43,9 +43,11 @@ static void call(Builder *b, const KernelChoices *all, const KernelChoice *choic
   for (int dim = 0; dim < recipe->rank; dim++)
     if (recipe->sizes[dim] == DYNAMIC_SIZE)
       arguments.sizes[dim] = ir_product(b, sizes, choice->joined[dim]);
+  // Of joined axes, the last one's stride counts.
   FOR_EACH_BIT(tensor, recipe_tensors(recipe))
     FOR_EACH_BIT(dim, recipe->tensors[tensor].jumps)
-      arguments.strides[tensor][dim] = all->views[tensor].strides[last_bit(choice->joined[dim])];
+      FOR_EACH_BIT(axis, choice->joined[dim])
+        arguments.strides[tensor][dim] = all->views[tensor].strides[axis];
   Value list[MAX_KERNEL_ARGUMENTS];
   ir_call(b, choice->kernel, list, list_kernel_arguments(recipe, &arguments, list));
 }
@@ -60,7 +62,7 @@ static void choose(Builder *b, const KernelChoices *all, const KernelChoice *cho
   IR_IF_ELSE(b, branch, fits) {
     if (branch.holds)
       call(b, all, choice, *arguments, sizes);
-    else
+    else if (choice + 1 < all->choices + MAX_CHOICES)
       choose(b, all, choice + 1, arguments, sizes);
   }
 }

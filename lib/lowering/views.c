@@ -103,8 +103,8 @@ static void find_jumps(View *view, Value shaped) {
   bool is_buffer = mlirTypeIsAMemRef(type_of(shaped));
   if (is_buffer)
     mlirMemRefTypeGetStridesAndOffset(type_of(shaped), strides, &offset);
-  FOR_EACH_BIT(axis, view->axes) {
-    if (is_split(view, axis))
+  for (int axis = 0; axis < MAX_DIMS; axis++) {
+    if (!HAS_BIT(view->axes, axis) || is_split(view, axis))
       continue;
     int own = view->dimensions[axis];
     int inner =
@@ -144,7 +144,9 @@ void ir_measure_view(Builder *b, View *view, Value buffer, const Value *sizes) {
   Value strides[MAX_RANK];
   view->offset = ir_offset_and_strides(b, buffer, strides);
   view->span = ir_with(b, ir_add, view->offset, 1);
-  for (int axis = last_bit(view->axes); axis >= 0; axis = last_bit(view->axes & bits_below(axis))) {
+  for (int axis = MAX_DIMS - 1; axis >= 0; axis--) {
+    if (!HAS_BIT(view->axes, axis))
+      continue;
     view->strides[axis] =
         is_split(view, axis) ? dense_stride(b, view, axis, sizes) : strides[view->dimensions[axis]];
     Value last = ir_with(b, ir_sub, sizes[axis], 1);

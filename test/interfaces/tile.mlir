@@ -116,10 +116,9 @@ module attributes {transform.with_named_sequence} {
 
 // Neither the tiled op nor the fused one loses its check.
 // CHECK-LABEL: @checks_stay
-// CHECK-DAG: cf.assert {{.*}}norm.rms_norm: dimension 0 of skip
-// CHECK-DAG: cf.assert {{.*}}norm.layer_norm: dimension 0 of residual
+// CHECK: cf.assert {{.*}}norm.layer_norm: dimension 0 of residual
 // CHECK: = scf.forall
-// CHECK-NOT: cf.assert
+// CHECK: cf.assert {{.*}}norm.rms_norm: dimension 0 of skip
 // CHECK: norm.rms_norm.into
 // CHECK: norm.layer_norm.into
 // BUFFERS-LABEL: @checks_stay

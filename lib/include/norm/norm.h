@@ -63,7 +63,9 @@ typedef enum NormGateAt { NormGateAtOutput, NormGateAtInput } NormGateAt;
 
 // An i1 takes one byte, which is 0 or 1. An index is an i64.
 typedef enum NormElementType {
-  NormElementF16 = 1,
+  // Only where a field says what it means.
+  NormElementDefault,
+  NormElementF16,
   NormElementBF16,
   NormElementF32,
   NormElementF64,
@@ -108,7 +110,8 @@ typedef struct NormOpSpec {
   NormActivation gateActivation;
   // Read only if one of the two activations is NormActivationLeakyReLU.
   double negativeSlope;
-  // Float types, or 0 for the input's. With `outs`, the destinations' types count instead.
+  // Float types, or NormElementDefault for the input's. With `outs`, the destinations' types count
+  // instead.
   NormElementType outputType, sumType;
   int64_t reserved[3];
 } NormOpSpec;

@@ -113,8 +113,9 @@ static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, bool is_thr
     plan.unroll /= 2;
   }
 
-  plan.register_sums = sums_that_vary(recipe, 0, BIT(last));
-  plan.recent_sums = plan.height ? 0 : sums_that_vary(recipe, plan.inner, BIT(plan.tile_dim));
+  plan.register_sums = sums_that_vary(recipe, 0, ALL_AXES(recipe->rank) & ~bits_below(last));
+  plan.recent_sums =
+      plan.height ? 0 : sums_that_vary(recipe, plan.inner, recipe->kept & ~plan.outer);
 
   plan.tile_granule = 1;
   if (recipe_reduction_count(recipe, NULL)) {
@@ -179,7 +180,8 @@ static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, bool is_
   plan.tile_span = plan.inner;
   plan.tile_elements = plan.max_tile = most_columns(recipe);
   plan.recent_sums =
-      plan.height ? sums_that_vary(recipe, BIT(plan.tile_dim) | plan.inner, plan.height) : 0;
+      plan.height ? sums_that_vary(recipe, (recipe->kept & ~plan.outer) | plan.inner, plan.height)
+                  : 0;
   plan.tile_granule = plan.inner ? 1 : 16;
 
   // Rows this short waste lanes. Columns pay for their tables once, so they need the height.

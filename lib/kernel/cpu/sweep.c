@@ -83,7 +83,9 @@ static void join_vectors(Sweep *sweep) {
     whole++;
   int count = 0;
   for (int next = 0; next < sweep->count;) {
-    int together = next < whole ? 1 << last_bit((uint64_t)(whole - next)) : 1;
+    int together = 1;
+    while (next + 2 * together <= whole)
+      together *= 2;
     sweep->vectors[count] = sweep->vectors[next];
     sweep->vectors[count++].lanes *= together;
     next += together;

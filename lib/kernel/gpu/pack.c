@@ -6,11 +6,15 @@
 // Those that vary along the fewest dimensions, which are the cheapest to copy.
 TensorSet tensors_to_pack(const Recipe *recipe, TensorSet reads, TensorSet packed, int bindings) {
   while (count_bits(reads & ~packed) + (packed != 0) > bindings) {
-    int smallest = last_bit(reads & ~packed);
-    FOR_EACH_BIT(tensor, reads & ~packed)
-      if (count_bits(recipe->tensors[tensor].varies) < count_bits(recipe->tensors[smallest].varies))
-        smallest = tensor;
-    packed |= BIT(smallest);
+    TensorSet smallest = 0;
+    int fewest = MAX_DIMS;
+    FOR_EACH_BIT(tensor, reads & ~packed) {
+      if (count_bits(recipe->tensors[tensor].varies) <= fewest) {
+        fewest = count_bits(recipe->tensors[tensor].varies);
+        smallest = BIT(tensor);
+      }
+    }
+    packed |= smallest;
   }
   return packed;
 }

@@ -44,9 +44,8 @@ static void emit_prelude(LinalgEmitter *e) {
 static void emit_sums(const LinalgEmitter *e) {
   Value tensors[MAX_TENSORS];
   memcpy(tensors, e->tensors, sizeof tensors);
-  for (int variable = 0; variable < MAX_VARIABLES; variable++)
-    if (tensor_of_variable(e->recipe, variable) >= 0)
-      tensors[tensor_of_variable(e->recipe, variable)] = e->variables[variable];
+  FOR_EACH_BIT(variable, handed_on(e->recipe))
+    tensors[tensor_of_variable(e->recipe, variable)] = e->variables[variable];
   for (TensorSet remaining = recipe_summed(e->recipe); remaining;) {
     Recipe sums = recipe_of_sums(e->recipe, &remaining);
     emit_linalg(e->b, &sums, tensors);

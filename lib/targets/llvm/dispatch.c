@@ -12,9 +12,11 @@ static const char CPU_LEVEL[] = {
 #include "cpu_level.ll.inc"
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `function` is declared here.
 #define FOR_EACH_FUNCTION(function, module)                                                        \
   for (LLVMValueRef function = LLVMGetFirstFunction(module); function;                             \
        function = LLVMGetNextFunction(function))
+// NOLINTEND(bugprone-macro-parentheses)
 
 const char *cpu_of_level(int level) {
   static const char *const CPUS[CPU_LEVEL_COUNT] = {"x86-64", "x86-64-v3", "x86-64-v4"};
