@@ -42,6 +42,6 @@ def encode(values, element):
 
 def decode(stored, element):
     if element == "bf16":
-        stored = (stored.astype(np.uint32) << 16).view(np.float32)
+        stored = (stored.astype(np.uint32) << np.uint32(16)).view(np.float32)
     with np.errstate(invalid="ignore"):
         return stored.astype(np.float64)
