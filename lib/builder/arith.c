@@ -5,8 +5,6 @@
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 
-enum { MAX_LANES = 64 };
-
 static Value constant(Builder *b, MlirType type, MlirAttribute scalar) {
   MlirAttribute value =
       mlirTypeIsAShaped(type) ? mlirDenseElementsAttrSplatGet(type, scalar) : scalar;
@@ -281,83 +279,4 @@ Value ir_index_to_float(Builder *b, Value index, Element element) {
 
 Value ir_short_index_to_float(Builder *b, Value index, Element element) {
   return to_float(b, index, 32, "arith.uitofp", element);
-}
-
-static Value shuffle(Builder *b, Value x, Value y, const int64_t *positions, int count) {
-  return ir_value(b, "vector.shuffle", OPERANDS(x, y),
-                  RESULTS(ir_lanes_type(scalar_of(type_of(x)), count)),
-                  ATTRIBUTES({"mask", mlirDenseI64ArrayGet(b->context, count, positions)}));
-}
-
-Value ir_slice(Builder *b, Value x, Value y, int first, int count) {
-  int64_t positions[MAX_LANES];
-  for (int lane = 0; lane < count; lane++)
-    positions[lane] = first + lane;
-  return shuffle(b, x, y, positions, count);
-}
-
-Value ir_evens_then_odds(Builder *b, Value x) {
-  int lanes = lanes_of(type_of(x));
-  int64_t positions[MAX_LANES];
-  for (int lane = 0; lane < lanes; lane++)
-    positions[lane] = 2 * lane % lanes + (2 * lane >= lanes);
-  return shuffle(b, x, x, positions, lanes);
-}
-
-Value ir_interleave_halves(Builder *b, Value x) {
-  int lanes = lanes_of(type_of(x));
-  int64_t positions[MAX_LANES];
-  for (int lane = 0; lane < lanes; lane++)
-    positions[lane] = lane / 2 + lane % 2 * (lanes / 2);
-  return shuffle(b, x, x, positions, lanes);
-}
-
-static Attribute lane_position(Builder *b, int64_t lane) {
-  return (Attribute){"static_position", mlirDenseI64ArrayGet(b->context, 1, &lane)};
-}
-
-Value ir_extract(Builder *b, Value x, int lane) {
-  if (lanes_of(type_of(x)) == 1)
-    return x;
-  return ir_value(b, "vector.extract", OPERANDS(x), RESULTS(scalar_of(type_of(x))),
-                  ATTRIBUTES(lane_position(b, lane)));
-}
-
-Value ir_insert(Builder *b, Value scalar, Value vector, int lane) {
-  if (lanes_of(type_of(vector)) == 1)
-    return scalar;
-  return ir_value(b, "vector.insert", OPERANDS(scalar, vector), RESULTS(type_of(vector)),
-                  ATTRIBUTES(lane_position(b, lane)));
-}
-
-Value ir_combine_lanes(Builder *b, Value (*operation)(Builder *, Value, Value), Value x) {
-  for (int half = lanes_of(type_of(x)) / 2; half >= 1; half /= 2) {
-    Value low = half == 1 ? ir_extract(b, x, 0) : ir_slice(b, x, x, 0, half);
-    Value high = half == 1 ? ir_extract(b, x, 1) : ir_slice(b, x, x, half, half);
-    x = operation(b, low, high);
-  }
-  return x;
-}
-
-Value ir_lane_sum(Builder *b, Value x) {
-  return ir_combine_lanes(b, ir_add, x);
-}
-
-Value ir_any_lane(Builder *b, Value condition) {
-  if (lanes_of(type_of(condition)) == 1)
-    return condition;
-  return ir_value(b, "vector.reduction", OPERANDS(condition), RESULTS(ir_integer_type(b, 1)),
-                  ATTRIBUTES({"kind", ir_parse_attribute(b, "#vector.kind<or>")}));
-}
-
-Value ir_lanes_from(Builder *b, Value first, int lanes) {
-  MlirType i32 = ir_integer_type(b, 32);
-  MlirType type = ir_lanes_type(i32, lanes);
-  int32_t ordinals[MAX_LANES];
-  for (int lane = 0; lane < lanes; lane++)
-    ordinals[lane] = lane + 1;
-  Value ordinal =
-      ir_value(b, "arith.constant", RESULTS(type),
-               ATTRIBUTES({"value", mlirDenseElementsAttrInt32Get(type, lanes, ordinals)}));
-  return ir_greater(b, ordinal, ir_cast(b, "arith.index_cast", first, i32));
 }

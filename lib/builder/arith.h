@@ -64,19 +64,5 @@ Value ir_index_to_float(Builder *b, Value index, Element element);
 Value ir_short_index_to_float(Builder *b, Value index, Element element);
 
 Value ir_broadcast(Builder *b, Value x, int lanes);
-// `count` lanes from `first` on, of x followed by y.
-Value ir_slice(Builder *b, Value x, Value y, int first, int count);
-Value ir_evens_then_odds(Builder *b, Value x);
-// Undoes that.
-Value ir_interleave_halves(Builder *b, Value x);
-Value ir_extract(Builder *b, Value x, int lane);
-Value ir_insert(Builder *b, Value scalar, Value vector, int lane);
-// Combines a power of two of lanes pairwise.
-Value ir_combine_lanes(Builder *b, Value (*operation)(Builder *, Value, Value), Value x);
-Value ir_lane_sum(Builder *b, Value x);
-// Whether any lane of a condition holds.
-Value ir_any_lane(Builder *b, Value condition);
-// A condition that holds in the lanes from the index `first` on.
-Value ir_lanes_from(Builder *b, Value first, int lanes);
 
 #endif

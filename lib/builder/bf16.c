@@ -1,17 +1,34 @@
 #include "lib/builder/bf16.h"
 
 #include "lib/builder/arith.h"
+#include "lib/builder/vector.h"
 
-enum { UPPER_HALF = -0x10000 };
+enum { UPPER_HALF = -0x10000, SIGN_AND_EXPONENT = -0x800000 };
 
 static Value as_f32(Builder *b, Value bits) {
   return ir_cast(b, "arith.bitcast", bits, ir_float_type(b, ELEMENT_F32));
 }
 
+static Value bits_of(Builder *b, Value x) {
+  return ir_cast(b, "arith.bitcast", x, ir_integer_type(b, 32));
+}
+
+// Half a unit in the last place is added as a float, where a NaN must not carry into the sign.
+static Value plus_half_a_unit(Builder *b, Value x, bool guards_nan) {
+  if (!guards_nan)
+    return ir_with(b, ir_add, bits_of(b, x), 0x8000);
+  Value power = as_f32(b, ir_with(b, ir_and, bits_of(b, x), SIGN_AND_EXPONENT));
+  return bits_of(b, ir_fma(b, power, ir_constant_like(b, x, 0x1p-8), x));
+}
+
 // The upper half of the result is the bf16.
-static Value rounded_bits(Builder *b, Value x, bool guards_nan) {
+static Value rounded_bits(Builder *b, Value x, Rounding rounding, bool guards_nan) {
   x = ir_narrow_to_odd(b, x);
-  Value bits = ir_cast(b, "arith.bitcast", x, ir_integer_type(b, 32));
+  if (rounding == TIES_AWAY_FROM_ZERO)
+    return plus_half_a_unit(b, x, guards_nan);
+  Value bits = bits_of(b, x);
+  if (rounding == ALREADY_ROUNDED)
+    return bits;
   // Before the rounding: LLVM would make a last select one of bf16, and then do it lane by lane.
   if (guards_nan)
     bits = ir_select(b, ir_not_equal(b, x, x), ir_constant_like(b, bits, 0x7fc00000), bits);
@@ -25,30 +42,45 @@ Value bf16_widen(Builder *b, Value x) {
   return as_f32(b, ir_with(b, ir_shift_left, bits, 16));
 }
 
-Value bf16_narrow(Builder *b, Value x, bool guards_nan) {
-  Value bits = ir_with(b, ir_shift_right, rounded_bits(b, x, guards_nan), 16);
+Value bf16_narrow(Builder *b, Value x, Rounding rounding, bool guards_nan) {
+  Value bits = ir_with(b, ir_shift_right, rounded_bits(b, x, rounding, guards_nan), 16);
   Value half = ir_cast(b, "arith.trunci", bits, ir_integer_type(b, 16));
   return ir_cast(b, "arith.bitcast", half, ir_float_type(b, ELEMENT_BF16));
 }
 
 Value bf16_round(Builder *b, Value x, bool guards_nan) {
-  return as_f32(b, ir_with(b, ir_and, rounded_bits(b, x, guards_nan), UPPER_HALF));
+  return as_f32(b, ir_with(b, ir_and, rounded_bits(b, x, TIES_TO_EVEN, guards_nan), UPPER_HALF));
 }
 
-// Both targets are little-endian, so an even element is the low half of a pair.
-Value bf16_widen_interleaved(Builder *b, Value x) {
+// Both targets are little-endian, so an even element is the low half of a pair. The shuffles only
+// rename registers.
+Value bf16_widen_interleaved(Builder *b, Value x, int period) {
   int lanes = lanes_of(type_of(x));
   Value pairs = ir_value(b, "vector.bitcast", OPERANDS(x),
                          RESULTS(ir_lanes_type(ir_integer_type(b, 32), lanes / 2)));
   Value evens = ir_with(b, ir_shift_left, pairs, 16);
-  return as_f32(b, ir_slice(b, evens, ir_with(b, ir_and, pairs, UPPER_HALF), 0, lanes));
+  Value odds = ir_with(b, ir_and, pairs, UPPER_HALF);
+  int64_t positions[MAX_LANES];
+  int half = period / 2;
+  for (int lane = 0; lane < lanes; lane++)
+    positions[lane] = lane / period * half + lane % half + lane / half % 2 * (lanes / 2);
+  return as_f32(b, ir_shuffle(b, evens, odds, positions, lanes));
 }
 
-Value bf16_narrow_interleaved(Builder *b, Value x, bool guards_nan) {
-  int half = lanes_of(type_of(x)) / 2;
-  Value bits = rounded_bits(b, x, guards_nan);
-  Value evens = ir_with(b, ir_shift_right, ir_slice(b, bits, bits, 0, half), 16);
-  Value odds = ir_with(b, ir_and, ir_slice(b, bits, bits, half, half), UPPER_HALF);
+// The first or the second half of each period.
+static Value halves(Builder *b, Value x, int period, int which) {
+  int count = lanes_of(type_of(x)) / 2;
+  int half = period / 2;
+  int64_t positions[MAX_LANES];
+  for (int lane = 0; lane < count; lane++)
+    positions[lane] = lane + (lane / half + which) * half;
+  return ir_shuffle(b, x, x, positions, count);
+}
+
+Value bf16_narrow_interleaved(Builder *b, Value x, int period, Rounding rounding, bool guards_nan) {
+  Value bits = rounded_bits(b, x, rounding, guards_nan);
+  Value evens = ir_with(b, ir_shift_right, halves(b, bits, period, 0), 16);
+  Value odds = ir_with(b, ir_and, halves(b, bits, period, 1), UPPER_HALF);
   return ir_value(b, "vector.bitcast", OPERANDS(ir_or(b, evens, odds)),
-                  RESULTS(ir_lanes_type(ir_float_type(b, ELEMENT_BF16), 2 * half)));
+                  RESULTS(ir_lanes_type(ir_float_type(b, ELEMENT_BF16), lanes_of(type_of(x)))));
 }

@@ -1,19 +1,26 @@
 // bf16 as the upper half of an f32. LLVM would convert it with a library call for each element.
 //
-// Rounding is to nearest even, from f32 or f64. Without `guards_nan`, a NaN must have its low half
-// clear.
+// Rounding is from f32 or f64. Without `guards_nan`, a NaN must have its low half clear.
 #ifndef NORM_BUILDER_BF16_H
 #define NORM_BUILDER_BF16_H
 
 #include "lib/builder/ir.h"
 
+typedef enum {
+  TIES_TO_EVEN,
+  // Takes a third of the instructions. It may truncate a subnormal.
+  TIES_AWAY_FROM_ZERO,
+  ALREADY_ROUNDED,
+} Rounding;
+
 Value bf16_widen(Builder *b, Value x);
-Value bf16_narrow(Builder *b, Value x, bool guards_nan);
+Value bf16_narrow(Builder *b, Value x, Rounding rounding, bool guards_nan);
 // To the f32 that a bf16 would hold.
 Value bf16_round(Builder *b, Value x, bool guards_nan);
 
-// Here the f32 vector has the even elements and then the odd ones. It needs four lanes or more.
-Value bf16_widen_interleaved(Builder *b, Value x);
-Value bf16_narrow_interleaved(Builder *b, Value x, bool guards_nan);
+// Here each `period` lanes of the f32 vector, which are four or more, have the even elements and
+// then the odd ones.
+Value bf16_widen_interleaved(Builder *b, Value x, int period);
+Value bf16_narrow_interleaved(Builder *b, Value x, int period, Rounding rounding, bool guards_nan);
 
 #endif

@@ -144,3 +144,53 @@ func.func @given_statistics(%x: tensor<8x64x56x56xf32>, %p: tensor<64xf32>) {
       : (tensor<8x64x56x56xf32>, tensor<64xf32>, tensor<64xf32>) -> tensor<8x64x56x56xf32>
   return
 }
+
+// Short static rows are summed in blocks, and mapped so too if they would leave lanes idle.
+// CHECK: @rows_of_3
+// CHECK-NEXT: rows ?t 3i vectors=4x8 tile=2048 run=1 sums-blocks maps-blocks
+func.func @rows_of_3(%x: tensor<?x3xf32>) {
+  %y = norm.layer_norm %x : (tensor<?x3xf32>) -> tensor<?x3xf32>
+  return
+}
+
+// CHECK: @rows_of_24
+// CHECK-NEXT: rows 100t 24i vectors=4x8 tile=1024 run=1 stream=4194305 prefetch=1048576 sums-blocks
+// CHECK-NEXT: @rows_of_24
+// CHECK-NEXT: rows 100t 24i vectors=4x8 tile=1024 run=1 stream=4194305 prefetch=1048576
+func.func @rows_of_24(%x: tensor<100x24xf32>) {
+  %y = norm.layer_norm %x : (tensor<100x24xf32>) -> tensor<100x24xf32>
+  %z = norm.rms_norm %x : (tensor<100x24xf32>) -> tensor<100x24xf32>
+  return
+}
+
+// Both parameters are staged if they fit, and none for a single row.
+// CHECK: @staged
+// CHECK-NEXT: rows 64t 4096i vectors=2x16 tile=2048 run=1 staged=2 stream=8388609 prefetch=2097152 pipelined interleaved
+// CHECK-NEXT: @staged
+// CHECK-NEXT: rows 1t 4096i vectors=2x16 tile=682 run=1 stream=2796203 prefetch=699050 interleaved
+func.func @staged(%x: tensor<64x4096xbf16>, %row: tensor<1x4096xbf16>, %g: tensor<4096xf32>) {
+  %y = norm.layer_norm %x scale(%g) bias(%g)
+      : (tensor<64x4096xbf16>, tensor<4096xf32>, tensor<4096xf32>) -> tensor<64x4096xbf16>
+  %z = norm.layer_norm %row scale(%g) bias(%g)
+      : (tensor<1x4096xbf16>, tensor<4096xf32>, tensor<4096xf32>) -> tensor<1x4096xbf16>
+  return
+}
+
+// CHECK: @returned_sum
+// CHECK-NEXT: rows 128t 768i vectors=4x8 tile=512 run=1 stream=2097153 prefetch=524288 pipelined saves
+func.func @returned_sum(%x: tensor<128x768xf32>) {
+  %y, %s = norm.rms_norm %x skip(%x) {return_sum = true}
+      : (tensor<128x768xf32>, tensor<128x768xf32>) -> (tensor<128x768xf32>, tensor<128x768xf32>)
+  return
+}
+
+// Columns of bf16 are interleaved only if they make whole vectors.
+// CHECK: @bf16_columns
+// CHECK-NEXT: columns 100h 48t vectors=2x16 tile=1024 stream=8388609 prefetch=2097152 interleaved joined
+// CHECK-NEXT: @bf16_columns
+// CHECK-NEXT: columns 100h 40t vectors=4x8 tile=1024 stream=8388609 prefetch=2097152 joined
+func.func @bf16_columns(%x: tensor<100x48xbf16>, %w: tensor<100x40xbf16>) {
+  %y = norm.batch_norm %x {training = true} : (tensor<100x48xbf16>) -> tensor<100x48xbf16>
+  %z = norm.batch_norm %w {training = true} : (tensor<100x40xbf16>) -> tensor<100x40xbf16>
+  return
+}

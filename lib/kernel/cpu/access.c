@@ -3,19 +3,25 @@
 #include "lib/builder/arith.h"
 #include "lib/builder/bf16.h"
 #include "lib/builder/buffer.h"
+#include "lib/builder/vector.h"
 #include "lib/workarounds/ops.h"
 
-static bool is_interleaved(const CpuKernel *k, Place place) {
-  return k->plan && k->plan->interleaves && place.dim == k->recipe->rank - 1 &&
-         place.lanes->lanes >= 4;
+// Within how many lanes, or 0. A sweep may have narrowed the plan's vector, or joined several.
+static int interleaved_lanes(const CpuKernel *k, Place place) {
+  int lanes = place.lanes->lanes;
+  if (!place.may_interleave || !k->plan->interleaves || lanes < 4)
+    return 0;
+  return lanes < k->plan->lanes ? lanes : k->plan->lanes;
 }
 
 Value in_lane_order(const CpuKernel *k, Place place, Value vector) {
-  return is_interleaved(k, place) ? ir_evens_then_odds(k->b, vector) : vector;
+  int period = interleaved_lanes(k, place);
+  return period ? ir_evens_then_odds(k->b, vector, period) : vector;
 }
 
 Value in_memory_order(const CpuKernel *k, Place place, Value vector) {
-  return is_interleaved(k, place) ? ir_interleave_halves(k->b, vector) : vector;
+  int period = interleaved_lanes(k, place);
+  return period ? ir_interleave_halves(k->b, vector, period) : vector;
 }
 
 Scope empty_scope(const CpuKernel *k) {
@@ -42,9 +48,15 @@ static Value load(const CpuKernel *k, int tensor, Place place, MathStyle style) 
   Value buffer = k->buffers[tensor];
   if (!place.lanes || !HAS_BIT(row->varies, place.dim))
     return ir_widen(b, ir_load(b, buffer, place.start->offsets[k->layouts[tensor]], 1), style);
-  Value stored = ir_load(b, buffer, offset_at(k, tensor, place), place.lanes->lanes);
-  if (is_interleaved(k, place) && row->element == ELEMENT_BF16)
-    return bf16_widen_interleaved(b, stored);
+  Value offset = offset_at(k, tensor, place);
+  if (k->staged[tensor].ptr && place.lanes->lanes >= k->plan->lanes && !place.lanes->is_new.ptr)
+    return ir_load(b, k->staged[tensor],
+                   ir_sub(b, offset, position_origin(k).offsets[k->layouts[tensor]]),
+                   place.lanes->lanes);
+  Value stored = ir_load(b, buffer, offset, place.lanes->lanes);
+  int period = interleaved_lanes(k, place);
+  if (period && row->element == ELEMENT_BF16)
+    return bf16_widen_interleaved(b, stored, period);
   return in_lane_order(k, place, ir_widen(b, stored, style));
 }
 
@@ -53,13 +65,22 @@ void load_tensors(const CpuKernel *k, TensorSet tensors, Place place, Scope *sco
     scope->tensors[tensor] = load(k, tensor, place, scope->style);
 }
 
-static Value narrow(const CpuKernel *k, Value value, Element element, Place place,
-                    MathStyle style) {
+Value load_in_order(const CpuKernel *k, int tensor, const Position *from, Value offset, int lanes) {
+  offset = ir_add(k->b, from->offsets[k->layouts[tensor]], offset);
+  return ir_widen(k->b, ir_load(k->b, k->buffers[tensor], offset, lanes), empty_scope(k).style);
+}
+
+static Value narrow(const CpuKernel *k, Value value, int tensor, Place place, MathStyle style) {
   Builder *b = k->b;
-  if (element != ELEMENT_BF16)
-    return ir_convert(b, in_memory_order(k, place, value), element);
-  return is_interleaved(k, place) ? bf16_narrow_interleaved(b, value, style.guards_nan)
-                                  : bf16_narrow(b, value, style.guards_nan);
+  const KernelTensor *row = &k->recipe->tensors[tensor];
+  if (row->element != ELEMENT_BF16)
+    return ir_convert(b, in_memory_order(k, place, value), row->element);
+  Rounding rounding = row->is_inexact ? TIES_AWAY_FROM_ZERO : TIES_TO_EVEN;
+  if (HAS_BIT(k->recipe->prelude.copies, tensor))
+    rounding = ALREADY_ROUNDED;
+  int period = interleaved_lanes(k, place);
+  return period ? bf16_narrow_interleaved(b, value, period, rounding, style.guards_nan)
+                : bf16_narrow(b, value, rounding, style.guards_nan);
 }
 
 static bool is_streamed(const CpuKernel *k, int tensor) {
@@ -73,7 +94,7 @@ void store_tensors(const CpuKernel *k, TensorSet tensors, Place place, const Sco
     Element element = k->recipe->tensors[tensor].element;
     Value offset = offset_at(k, tensor, place);
     Value value =
-        narrow(k, ir_broadcast(b, scope->tensors[tensor], lanes), element, place, scope->style);
+        narrow(k, ir_broadcast(b, scope->tensors[tensor], lanes), tensor, place, scope->style);
     // In place, the lanes that are done already were computed from their own results.
     if (k->recipe->is_in_place && place.lanes->is_new.ptr)
       value =
@@ -104,11 +125,28 @@ Scope absorb_tensors(const CpuKernel *k, int count, Place place, Scope scope) {
   return scope;
 }
 
+TensorSet saved_tensors(const CpuKernel *k) {
+  return k->plan->saves_prelude ? k->recipe->prelude.copies : 0;
+}
+
+void save_prelude(const CpuKernel *k, Place place, Scope scope) {
+  FOR_EACH_BIT(copy, saved_tensors(k)) {
+    k->recipe->prelude.formula(&scope);
+    scope.tensors[copy] = scope.tensors[0];
+    store_tensors(k, BIT(copy), place, &scope);
+  }
+}
+
 Scope map_elements(const CpuKernel *k, int absorbed, Place place, Scope scope) {
   const Phase *map = recipe_element_map(k->recipe);
-  load_tensors(k, map->reads & ~absorbed_tensors(map, absorbed), place, &scope);
+  TensorSet reads = map->reads & ~absorbed_tensors(map, absorbed);
+  FOR_EACH_BIT(copy, saved_tensors(k)) {
+    scope.tensors[0] = load(k, copy, place, scope.style);
+    reads &= ~(BIT(0) | k->recipe->prelude.reads);
+  }
+  load_tensors(k, reads, place, &scope);
   map->formula(&scope);
-  store_tensors(k, map->writes & ~recipe_summed(k->recipe), place, &scope);
+  store_tensors(k, map->writes & ~recipe_summed(k->recipe) & ~saved_tensors(k), place, &scope);
   return scope;
 }
 

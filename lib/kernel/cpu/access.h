@@ -11,6 +11,8 @@ typedef struct {
   const Position *start;
   int dim;
   const Lanes *lanes;
+  // Whether its lanes are interleaved if the plan's are.
+  bool may_interleave;
 } Place;
 
 // Puts a vector that is in the order of memory into the order that the place's loads give.
@@ -24,12 +26,18 @@ Value offset_at(const CpuKernel *k, int tensor, Place place);
 Scope empty_scope(const CpuKernel *k);
 // A tensor that is broadcast along the place gives a scalar.
 void load_tensors(const CpuKernel *k, TensorSet tensors, Place place, Scope *scope);
+// Elements that follow one another in the tensor, from `offset` past the position on, in the order
+// of memory.
+Value load_in_order(const CpuKernel *k, int tensor, const Position *from, Value offset, int lanes);
 void store_tensors(const CpuKernel *k, TensorSet tensors, Place place, const Scope *scope);
 
 // These take a scope that has the variables which the phase uses.
 
 // Gives the scope with a reduction's terms.
 Scope load_terms(const CpuKernel *k, const Phase *phase, Place place, Scope scope);
+// What the first reduction writes, and how it does so with that scope.
+TensorSet saved_tensors(const CpuKernel *k);
+void save_prelude(const CpuKernel *k, Place place, Scope scope);
 // Gives the scope after the map of elements has absorbed its first `count` tensors.
 Scope absorb_tensors(const CpuKernel *k, int count, Place place, Scope scope);
 // Runs that map on a scope that has absorbed so many. Gives the scope with the terms of the summed

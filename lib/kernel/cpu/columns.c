@@ -6,6 +6,7 @@
 #include "lib/kernel/cpu/tile.h"
 
 #include "lib/builder/arith.h"
+#include "lib/builder/vector.h"
 
 enum { SAMPLE_SIZE = 16, FEWEST_SAMPLE_STRIPES = 4 };
 
@@ -58,13 +59,25 @@ static Columns start_walk(const Tile *tile) {
 }
 
 static Place place_at(const Columns *c, const Position *stripe, const Lanes *at) {
-  return (Place){stripe, c->k->recipe->rank - 1, at};
+  return (Place){stripe, c->k->recipe->rank - 1, at, true};
 }
 
 static Position stripe_after(const Columns *c, Position from, Value stripes) {
   if (c->stripe_dim == NO_DIM)
     return from;
   return position_moved(c->k, from, c->stripe_dim, ir_mul(c->b, stripes, c->joined));
+}
+
+// A table by column is in the order of the lanes, but while it is spread or gathered.
+static void reorder(const Columns *c, Value table,
+                    Value (*order)(const CpuKernel *, Place, Value)) {
+  int lanes = c->k->plan->lanes;
+  Value width = c->k->plan->interleaves ? ir_mul(c->b, c->width, c->joined) : ir_index(c->b, 0);
+  IR_FOR(c->b, loop, .end = width, .step = lanes) {
+    Lanes at = {loop.index, lanes};
+    Value vector = load_table(c->k, table, at.offset, lanes);
+    store_table(c->k, order(c->k, place_at(c, NULL, &at), vector), table, &at);
+  }
 }
 
 static Value sum_members(const Columns *c, Value columns, Value first) {
@@ -86,6 +99,7 @@ static Value sum_members(const Columns *c, Value columns, Value first) {
 static void gather(const Columns *c, Value columns, Value repeats, Value factor, Value fibers) {
   Builder *b = c->b;
   bool has_members = c->k->plan->inner;
+  reorder(c, columns, in_memory_order);
   IR_SWEEP(b, sweep, c->tile->count, has_members ? 1 : c->k->plan->lanes) {
     FOR_EACH_VECTOR(at, sweep) {
       Value total = empty_sum(c->k, at->lanes);
@@ -108,7 +122,7 @@ static Tables spread(const Columns *c, VariableSet *variables, int absorbed) {
   Builder *b = c->b;
   bool has_members = k->plan->inner;
   // Tables that are already by column are changed in place.
-  bool is_direct = !has_members && static_value(c->joined) == 1;
+  bool is_direct = !has_members && static_value(c->joined) == 1 && !k->plan->interleaves;
   VariableSet own = *variables;
   for (int i = 0; i < absorbed; i++)
     *variables |= BIT(recipe_element_map(k->recipe)->absorbable[i].variable);
@@ -129,13 +143,15 @@ static Tables spread(const Columns *c, VariableSet *variables, int absorbed) {
         FOR_EACH_VECTOR(at, sweep) {
           Lanes fiber = has_members ? (Lanes){owner.index, 1} : *at;
           Scope scope = load_variables(k, &c->tile->tables, own, fiber.offset, fiber.lanes);
-          scope = absorb_tensors(k, absorbed, place_at(c, &start, at), scope);
+          scope = absorb_tensors(k, absorbed, (Place){&start, k->recipe->rank - 1, at}, scope);
           Lanes column = {ir_add(b, first, at->offset), at->lanes};
           store_variables(k, &scope, *variables, &tables, &column);
         }
       }
     }
   }
+  FOR_EACH_BIT(variable, *variables)
+    reorder(c, tables.of[variable], in_lane_order);
   return tables;
 }
 

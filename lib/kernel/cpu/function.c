@@ -84,7 +84,7 @@ static Carried carry_turn(Turn *turn) {
 static void emit_element_map(Turn *turn) {
   CpuKernel *k = turn->k;
   Builder *b = k->b;
-  const Walker *walker = tile_walker(&turn->tile);
+  Walker walker = tile_walker(&turn->tile);
   Tile next = turn->tile;
   if (k->plan->is_pipelined) {
     // With no next tile, the loops sum this one again, which is in cache.
@@ -93,14 +93,14 @@ static void emit_element_map(Turn *turn) {
     Value index = ir_add(b, turn->own.start, ir_select(b, has_next, following, turn->index));
     next.task = task_at(k, next.tasks, index);
     if (k->recipe->phases[0].reduction.is_centered)
-      walker->estimate(&next, k->recipe->phases);
+      walker.estimate(&next, k->recipe->phases);
   }
   Value prefetches = k->prefetches;
   IR_IF_ELSE(b, prefetching, prefetches) {
     k->prefetches = ir_bool(b, prefetching.holds);
     IR_IF_ELSE(b, streaming, prefetching.holds ? turn->streams : k->prefetches) {
       k->is_streaming = streaming.holds;
-      walker->map(&turn->tile, k->plan->is_pipelined ? &next : NULL);
+      walker.map(&turn->tile, k->plan->is_pipelined ? &next : NULL);
     }
   }
   k->prefetches = prefetches;
@@ -173,6 +173,7 @@ static void emit_tasks(CpuKernel *k, const Tasks *tasks,
     IR_IF(b, maps, turn.is_last_round)
       clear_sums(k);
   }
+  stage_tensors(k);
   turn.streams = can_stream(k, tasks);
   k->prefetches = reaches(k, k->plan->prefetch_elements);
   turn.looks_ahead =
@@ -197,6 +198,7 @@ static void emit_tasks(CpuKernel *k, const Tasks *tasks,
   IR_IF(b, streamed, turn.streams)
     ir_x86_store_fence(b);
   k->spare_tables = NULL;
+  fill_values(k->staged, MAX_TENSORS, NO_VALUE);
 }
 
 typedef struct {

@@ -34,6 +34,8 @@ typedef struct {
   Value starts[MAX_LAYOUTS];
   // Null along the dimensions that a layout is broadcast along.
   Value strides[MAX_LAYOUTS][MAX_DIMS];
+  // The tables of the plan's staged tensors, once they have been filled.
+  Value staged[MAX_TENSORS];
   SpareTables *spare_tables;
   // The scratch buffer of the summed tensors, and where this thread's share of it starts.
   Value sums;

@@ -91,28 +91,76 @@ static TensorSet sums_that_vary(const Recipe *recipe, AxisSet along, AxisSet acr
   return tensors;
 }
 
+static void interleave_bf16(const Recipe *recipe, Plan *plan) {
+  if (recipe->tensors[0].element != ELEMENT_BF16 || plan->lanes == 1)
+    return;
+  plan->interleaves = true;
+  plan->lanes *= 2;
+  plan->unroll /= 2;
+}
+
+// The tables are on the stack, and a few rows don't pay for them.
+static TensorSet choose_staged(const Recipe *recipe, const Plan *plan) {
+  int64_t length = last_size(recipe);
+  if (recipe->element != ELEMENT_F32 || plan->lanes == 1 || plan->maps_blocks ||
+      length == DYNAMIC_SIZE || length < plan->lanes ||
+      !may_be_at_least(recipe_count(recipe, ALL_AXES(recipe->rank - 1)), 4))
+    return 0;
+  TensorSet staged = 0;
+  FOR_EACH_BIT(tensor, recipe_element_map(recipe)->reads) {
+    const KernelTensor *row = &recipe->tensors[tensor];
+    int bytes = element_bytes(row->element);
+    if (row->varies == BIT(recipe->rank - 1) && (bytes == 2 || (bytes == 4 && plan->interleaves)) &&
+        (count_bits(staged) + 1) * length <= MAX_STAGED)
+      staged |= BIT(tensor);
+  }
+  return staged;
+}
+
+// A sum along a row ends in adding up lanes, and a map along it leaves lanes idle. Both cost most
+// on the shortest rows.
+static void choose_blocks(const Recipe *recipe, Plan *plan) {
+  int64_t length = recipe_count(recipe, plan->inner);
+  bool has_reductions = recipe_reduction_count(recipe, NULL);
+  bool may_suit = plan->lanes > 1 && length != DYNAMIC_SIZE && length <= MAX_BLOCK_LENGTH &&
+                  !(has_reductions && plan->height) &&
+                  may_be_at_least(recipe->sizes[plan->tile_dim], plan->lanes);
+  FOR_EACH_BIT(tensor, recipe_tensors(recipe))
+    may_suit &= !(recipe->tensors[tensor].jumps & ~bits_below(plan->tile_dim));
+  if (!may_suit)
+    return;
+  int64_t most = (recipe->phases[0].reduction.is_centered ? 3 : 2) * (int64_t)plan->lanes;
+  plan->sums_blocks = has_reductions && length <= most;
+  plan->maps_blocks = !recipe_summed(recipe) && last_size(recipe) % plan->lanes != 0 &&
+                      2 * last_size(recipe) <= 3 * (int64_t)plan->lanes;
+}
+
 static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, bool is_threaded) {
   Plan plan = common_plan(recipe, target);
   plan.structure = STRUCTURE_ROWS;
+  choose_blocks(recipe, &plan);
+  bool has_blocks = plan.sums_blocks || plan.maps_blocks;
   if (is_threaded)
-    plan.split_dim = choose_split(recipe, plan.height | plan.inner);
+    plan.split_dim = choose_split(recipe, plan.height | (has_blocks ? 0 : plan.inner));
   int last = recipe->rank - 1;
+  plan.absorbed = absorbable_within(recipe, plan.maps_blocks ? plan.inner : BIT(last));
   if (plan.split_dim == last)
     plan.split_granule = 64;
 
+  plan.saves_prelude = recipe->prelude.formula && recipe->prelude.copies && !recipe->is_in_place &&
+                       recipe->phases[0].kind == PHASE_REDUCE && !has_blocks;
+  TensorSet walked = read_by_reductions(recipe) | (plan.saves_prelude ? recipe->prelude.copies : 0);
   plan.run = ALL_AXES(recipe->rank) & ~bits_below(last);
-  for (int dim = last - 1; dim > plan.tile_dim && dim + 1 != plan.split_dim &&
-                           recipe_is_uniform(recipe, read_by_reductions(recipe),
-                                             ALL_AXES(recipe->rank) & ~bits_below(dim));
+  for (int dim = last - 1;
+       dim > plan.tile_dim && dim + 1 != plan.split_dim &&
+       recipe_is_uniform(recipe, walked, ALL_AXES(recipe->rank) & ~bits_below(dim));
        dim--)
     plan.run = ALL_AXES(recipe->rank) & ~bits_below(dim);
 
-  if (recipe->tensors[0].element == ELEMENT_BF16 && plan.lanes > 1) {
-    plan.interleaves = true;
-    plan.lanes *= 2;
-    plan.unroll /= 2;
-  }
+  if (!has_blocks)
+    interleave_bf16(recipe, &plan);
 
+  plan.staged = choose_staged(recipe, &plan);
   plan.register_sums = sums_that_vary(recipe, 0, ALL_AXES(recipe->rank) & ~bits_below(last));
   plan.recent_sums =
       plan.height ? 0 : sums_that_vary(recipe, plan.inner, recipe->kept & ~plan.outer);
@@ -127,7 +175,7 @@ static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, bool is_thr
     if (recipe_count(recipe, ALL_AXES(recipe->rank) & ~plan.outer) == DYNAMIC_SIZE &&
         may_be_at_most(span, plan.tile_elements / 2))
       plan.tile_elements *= 2;
-    plan.max_tile = 64;
+    plan.max_tile = plan.maps_blocks ? 128 : 64;
     // Hardware does not foresee the jumps down a height, and they leave cache lines part written.
     if (plan.height && plan.lanes > 1) {
       plan.prefetch_elements = target->level2 / traffic_of(recipe);
@@ -135,13 +183,15 @@ static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, bool is_thr
     }
     // A pipeline sweeps the last dimension alone, and needs a few tiles to pay for its start.
     int64_t elements = recipe_count(recipe, ALL_AXES(recipe->rank));
-    plan.is_pipelined = can_overlap_tiles(recipe) && plan.lanes > 1 &&
+    plan.is_pipelined = can_overlap_tiles(recipe) && plan.lanes > 1 && !has_blocks &&
                         may_be_at_least(last_size(recipe), (int64_t)plan.unroll * plan.lanes) &&
                         may_be_at_least(recipe_count(recipe, recipe->kept), 4) &&
                         may_be_at_least(elements, 4 * plan.tile_elements);
   } else {
     plan.tile_elements = plan.max_tile = plan.recent_sums ? CHAIN_LENGTH : 1024;
   }
+  if (plan.maps_blocks)
+    plan.streaming_elements = plan.prefetch_elements = 0;
   return plan;
 }
 
@@ -182,11 +232,17 @@ static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, bool is_
   plan.recent_sums =
       plan.height ? sums_that_vary(recipe, (recipe->kept & ~plan.outer) | plan.inner, plan.height)
                   : 0;
-  plan.tile_granule = plan.inner ? 1 : 16;
 
   // Rows this short waste lanes. Columns pay for their tables once, so they need the height.
   plan.max_inner = 4 * plan.lanes - 1;
   plan.min_height = plan.inner ? 16 : 1;
+
+  // The tables are interleaved too, so every stripe must be whole vectors.
+  int64_t width = recipe_count(recipe, ALL_AXES(recipe->rank) & ~bits_below(plan.tile_dim));
+  if (plan.height && width != DYNAMIC_SIZE && width % (2 * (int64_t)plan.lanes) == 0 &&
+      (!plan.inner || width <= plan.tile_elements))
+    interleave_bf16(recipe, &plan);
+  plan.tile_granule = plan.inner ? 1 : plan.lanes > 16 ? plan.lanes : 16;
 
   plan.absorbed = plan.height ? absorbable_within(recipe, plan.height) : 0;
   int above = plan.tile_dim - 1;

@@ -32,6 +32,10 @@ enum {
   STREAM_ALIGNMENT = 16,
   // The widest tile of columns, for a recipe with few tables.
   MAX_COLUMNS = 1024,
+  // The elements of all staged tensors together.
+  MAX_STAGED = 8192,
+  // The longest rows that go in blocks.
+  MAX_BLOCK_LENGTH = 32,
 };
 
 typedef struct {
@@ -60,13 +64,20 @@ typedef struct {
   int64_t min_height;
   // Rows: whether the last dimension is sure to be a vector or more.
   bool fills_vector;
-  // Rows of bf16: a vector fills two registers, with its even elements and then its odd ones, which
+  // For bf16: a vector fills two registers, with its even elements and then its odd ones, which
   // convert with no shuffle.
   bool interleaves;
   // Rows: whether the loops that map a tile also sum the next, so that memory is read and written
   // at once, as in a copy.
   bool is_pipelined;
-  // Columns: how many of the map's absorbable tensors go into the tables of the columns.
+  // Rows: the tensors that every row reads, and that are widened and put in lane order just once.
+  TensorSet staged;
+  // Rows: whether the first reduction writes the prelude's copy, which the map then reads.
+  bool saves_prelude;
+  // Short rows: whether the reductions, and whether the map, take a block of rows at a time.
+  bool sums_blocks;
+  bool maps_blocks;
+  // How many of the map's absorbable tensors are merged into variables ahead of its inner loop.
   int absorbed;
   // Columns: whether neighbouring stripes can be joined.
   bool joins_stripes;

@@ -1,6 +1,7 @@
 #include "lib/kernel/cpu/prescaled.h"
 
 #include "lib/builder/arith.h"
+#include "lib/builder/vector.h"
 
 #include <math.h>
 
@@ -133,9 +134,7 @@ static void run_phase(Fiber *f, const Phase *phase) {
       f->scope.variables[variable] = scope.variables[variable];
   } else {
     // As the loops do, so that the rounding is the same.
-    int absorbed = k->plan->structure == STRUCTURE_ROWS
-                       ? absorbable_within(recipe, BIT(recipe->rank - 1))
-                       : k->plan->absorbed;
+    int absorbed = k->plan->absorbed;
     IR_ELEMENTS(f, element, NO_CARRY) {
       Place place = {&element.at, recipe->rank - 1, &one};
       Scope scope = map_elements(k, absorbed, place, absorb_tensors(k, absorbed, place, f->scope));

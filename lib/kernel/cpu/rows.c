@@ -2,6 +2,8 @@
 #include "lib/kernel/cpu/tile.h"
 
 #include "lib/builder/arith.h"
+#include "lib/builder/vector.h"
+#include "lib/kernel/cpu/lane_sums.h"
 
 static int last_dim(const Tile *tile) {
   return tile->k->recipe->rank - 1;
@@ -49,10 +51,9 @@ static Value first_term(const Tile *tile, const Row *row, Place place) {
   return load_terms(tile->k, row->phase, place, row->scope).terms[0];
 }
 
-static Value mean_of_sample(const Tile *tile, const Row *row, Value length, int lanes) {
+static Value sum_of_sample(const Tile *tile, const Row *row, Value length, int lanes, int vectors) {
   const CpuKernel *k = tile->k;
   Builder *b = k->b;
-  int vectors = sample_vectors(longest_row(tile), lanes);
   AxisSet between_runs = recipe_reduced(k->recipe) & ~k->plan->run;
   Value count = ir_index(b, vectors);
   Value slack = ir_with(b, ir_sub, ir_with(b, ir_div, length, lanes), 1);
@@ -61,9 +62,9 @@ static Value mean_of_sample(const Tile *tile, const Row *row, Value length, int 
     Position run = tile_sample(tile, row->start, between_runs, ir_index(b, i), count);
     Value vector = ir_with(b, ir_div, ir_with(b, ir_mul, slack, 2 * i + 1), 2 * vectors);
     Lanes at = {ir_with(b, ir_mul, vector, lanes), lanes};
-    sum = ir_add(b, sum, first_term(tile, row, (Place){&run, last_dim(tile), &at}));
+    sum = ir_add(b, sum, first_term(tile, row, (Place){&run, last_dim(tile), &at, true}));
   }
-  return ir_with(b, ir_mul, ir_lane_sum(b, sum), 1.0 / (vectors * lanes));
+  return sum;
 }
 
 // About the first element, so that it is exact for a constant row, which may get no second pass.
@@ -84,15 +85,21 @@ static void estimate(const Tile *tile, const Phase *phase) {
   const Plan *plan = tile->k->plan;
   Value length = extent_of(tile, plan->run);
   int lanes = sweep_lanes(length, plan->lanes);
+  int vectors = sample_vectors(longest_row(tile), lanes);
+  Value pivots = tile->tables.of[phase->reduction.pivot];
   IR_IF_ELSE(b, is_short,
              plan->fills_vector ? ir_bool(b, false) : ir_with(b, ir_less, length, lanes)) {
+    return_tables(tile->k);
+    LaneSums means = is_short.holds ? lane_sums_open(tile, pivots, 1, 1)
+                                    : lane_sums_open(tile, pivots, lanes, 1.0 / (vectors * lanes));
     IR_FOR(b, rows, .end = tile->count) {
       Row row = {phase, row_start(tile, tile->task.origin, rows.index)};
       row.scope = load_variables(tile->k, &tile->tables, phase->uses, rows.index, 1);
-      Value pivot = is_short.holds ? mean_of_run(tile, &row, length)
-                                   : mean_of_sample(tile, &row, length, lanes);
-      store_table(tile->k, pivot, tile->tables.of[phase->reduction.pivot], &(Lanes){rows.index, 1});
+      lane_sums_put(&means, rows.index,
+                    is_short.holds ? mean_of_run(tile, &row, length)
+                                   : sum_of_sample(tile, &row, length, lanes, vectors));
     }
+    lane_sums_close(&means);
   }
 }
 
@@ -161,6 +168,8 @@ static void add_vector(Walk *w, Place place, int chain) {
   const Reduction *reduction = &w->phase->reduction;
   const Lanes *at = place.lanes;
   Scope scope = load_terms(w->k, w->phase, place, w->sum_scope);
+  if (w->phase == w->k->recipe->phases)
+    save_prelude(w->k, place, scope);
   Value pivot = pivot_in(&scope, w->phase);
   // A lane with no element of its own holds the pivot or zero, which add nothing.
   for (int i = 0; (at->is_new.ptr || at->lanes < w->lanes) && i < reduction->term_count; i++) {
@@ -213,9 +222,9 @@ static void walk_run(Walk *w, Position start, Value length) {
   const Phase *last = recipe_element_map(k->recipe);
   int dim = last_dim(w->tile);
   Position summed = w->maps && w->summed ? position_sum(k, start, w->ahead) : start;
-  int absorbed = w->maps ? absorbable_within(k->recipe, w->run) : 0;
+  int absorbed = w->maps ? k->plan->absorbed : 0;
   Scope scope = absorb_tensors(k, absorbed, (Place){&start}, w->map_scope);
-  TensorSet summed_tensors = w->summed ? w->phase->reads : 0;
+  TensorSet summed_tensors = w->summed ? w->phase->reads | saved_tensors(k) : 0;
   // A row that is summed is walked down its height, with jumps that no hardware foresees.
   int jump_dim = w->summed ? last_bit(k->plan->height) : NO_DIM;
   Carried carried = carry_chains(w);
@@ -231,11 +240,11 @@ static void walk_run(Walk *w, Position start, Value length) {
                        NO_VALUE);
     FOR_EACH_VECTOR(at, sweep) {
       if (w->summed)
-        add_vector(w, (Place){&summed, dim, at}, (int)(at - sweep.vectors));
+        add_vector(w, (Place){&summed, dim, at, true}, (int)(at - sweep.vectors));
       if (!w->maps)
         continue;
-      Scope mapped = map_elements(k, absorbed, (Place){&start, dim, at}, scope);
-      add_terms_of_map(w, (Place){&start, dim, at}, &mapped);
+      Scope mapped = map_elements(k, absorbed, (Place){&start, dim, at, true}, scope);
+      add_terms_of_map(w, (Place){&start, dim, at, true}, &mapped);
     }
   }
   FOR_EACH_BIT(tensor, register_sums(w))
@@ -328,6 +337,10 @@ static void walk_tile(const Tile *tile, bool maps, const Tile *summed, const Pha
     w.sum_count = sum_count(&phase->reduction);
     w.chain_count = count_chains(&w);
   }
+  return_tables(k);
+  LaneSums sums[MAX_SUMS];
+  for (int sum = 0; sum < w.sum_count; sum++)
+    sums[sum] = lane_sums_open(tile, tile_sum_table(summed, phase, sum), w.lanes, 1);
   IR_NEST(k, above, above_rows, tile->task.extents, tile->task.origin) {
     IR_FOR(b, rows, maps ? tile->task.first_new : NO_VALUE, tile->count) {
       if (maps)
@@ -336,11 +349,12 @@ static void walk_tile(const Tile *tile, bool maps, const Tile *summed, const Pha
       if (summed)
         w.sum_scope = load_variables(k, &summed->tables, variables_to_add_up(phase), rows.index, 1);
       walk_row(&w, row_start(tile, above.at, rows.index));
-      for (int sum = 0; summed && sum < w.sum_count; sum++)
-        store_table(k, ir_lane_sum(b, w.chains[sum]), tile_sum_table(summed, phase, sum),
-                    &(Lanes){rows.index, 1});
+      for (int sum = 0; sum < w.sum_count; sum++)
+        lane_sums_put(&sums[sum], rows.index, w.chains[sum]);
     }
   }
+  for (int sum = 0; sum < w.sum_count; sum++)
+    lane_sums_close(&sums[sum]);
 }
 
 static void add_up(const Tile *tile, const Phase *phase) {

@@ -3,6 +3,7 @@
 #include "lib/builder/arith.h"
 #include "lib/builder/bf16.h"
 #include "lib/builder/buffer.h"
+#include "lib/builder/vector.h"
 
 // A thread has these arrays for each tensor in turn.
 typedef enum { TOTAL, LOST, RECENT } Part;
@@ -87,7 +88,8 @@ void write_sums(const CpuKernel *k, Value sums, Value threads) {
     IR_SWEEP(b, sweep, length_of(k, tensor), sums.ptr ? k->plan->lanes : 1) {
       FOR_EACH_VECTOR(at, sweep) {
         Value sum = sums.ptr ? sum_of_threads(k, sums, threads, tensor, at) : zero(k, 1);
-        sum = element == ELEMENT_BF16 ? bf16_narrow(b, sum, true) : ir_convert(b, sum, element);
+        sum = element == ELEMENT_BF16 ? bf16_narrow(b, sum, TIES_TO_EVEN, true)
+                                      : ir_convert(b, sum, element);
         ir_store(b, sum, k->buffers[tensor], at->offset);
       }
     }

@@ -1,6 +1,7 @@
 #include "lib/kernel/cpu/sweep.h"
 
 #include "lib/builder/arith.h"
+#include "lib/builder/vector.h"
 
 // A static length has the first and then STATIC_REST. A dynamic one has the first four.
 enum { UNROLLED, SINGLE, OVERLAPPED, SCALARS, STATIC_REST, DONE };

@@ -32,6 +32,23 @@ void store_table(const CpuKernel *k, Value value, Value table, const Lanes *at) 
   ir_store(k->b, ir_broadcast(k->b, value, at->lanes), table, at->offset);
 }
 
+void stage_tensors(CpuKernel *k) {
+  int dim = k->recipe->rank - 1;
+  int lanes = k->plan->lanes;
+  Position origin = position_origin(k);
+  FOR_EACH_BIT(tensor, k->plan->staged) {
+    int64_t length = k->recipe->sizes[dim] / lanes * lanes;
+    Value table = allocate_table(k, length);
+    IR_FOR(k->b, loop, .end = ir_index(k->b, length), .step = lanes) {
+      Scope scope = empty_scope(k);
+      Lanes at = {loop.index, lanes};
+      load_tensors(k, BIT(tensor), (Place){&origin, dim, &at, true}, &scope);
+      store_table(k, scope.tensors[tensor], table, &at);
+    }
+    k->staged[tensor] = table;
+  }
+}
+
 Scope load_variables(const CpuKernel *k, const Tables *tables, VariableSet variables, Value offset,
                      int lanes) {
   Scope scope = empty_scope(k);

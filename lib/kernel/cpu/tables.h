@@ -13,6 +13,9 @@ void return_tables(const CpuKernel *k);
 Value load_table(const CpuKernel *k, Value table, Value offset, int lanes);
 void store_table(const CpuKernel *k, Value value, Value table, const Lanes *at);
 
+// Fills a table for each of the plan's staged tensors, which loads of whole vectors then read.
+void stage_tensors(CpuKernel *k);
+
 // A table for each of some variables.
 typedef struct {
   Value of[MAX_VARIABLES];

@@ -2,6 +2,7 @@
 
 #include "lib/builder/arith.h"
 #include "lib/builder/buffer.h"
+#include "lib/builder/vector.h"
 
 #include <math.h>
 
@@ -36,8 +37,14 @@ Tile tile_for(const CpuKernel *k, const Tasks *tasks, Value task_index) {
   return tile;
 }
 
-const Walker *tile_walker(const Tile *tile) {
-  return tile->k->plan->structure == STRUCTURE_ROWS ? &ROW_WALKER : &COLUMN_WALKER;
+Walker tile_walker(const Tile *tile) {
+  const Plan *plan = tile->k->plan;
+  Walker walker = plan->structure == STRUCTURE_ROWS ? ROW_WALKER : COLUMN_WALKER;
+  if (plan->sums_blocks)
+    walker = (Walker){.add_up = add_up_blocks, .map = walker.map};
+  if (plan->maps_blocks)
+    walker.map = map_blocks;
+  return walker;
 }
 
 Position tile_sample(const Tile *tile, Position from, AxisSet dims, Value index, Value count) {
@@ -114,22 +121,23 @@ static void settle(const Tile *tile, const Phase *phase, Value share, Value may_
 Value tile_reduce(const Tile *tile, const Phase *phase, Value is_summed) {
   Builder *b = tile->k->b;
   const Recipe *recipe = tile->k->recipe;
-  const Walker *walker = tile_walker(tile);
+  Walker walker = tile_walker(tile);
   Value share =
       share_of_one(b, ir_product(b, tile->task.extents, recipe_reduced(recipe)), recipe->element);
   Value is_fresh = ir_with(b, ir_equal, is_summed, 0);
-  if (phase->reduction.is_centered) {
+  bool estimates = phase->reduction.is_centered && walker.estimate;
+  if (estimates) {
     IR_IF(b, fresh, is_fresh)
-      walker->estimate(tile, phase);
+      walker.estimate(tile, phase);
   }
-  bool may_repeat = phase->reduction.is_centered && walker->may_misjudge(tile);
+  bool may_repeat = estimates && walker.may_misjudge(tile);
   Value found[FINDING_COUNT] = {[PIVOT_MOVED] = ir_bool(b, true)};
   found[NEEDS_PRESCALE] = ir_bool(b, false);
   Carried carried = {found, FINDING_COUNT};
   IR_FOR(b, pass, .end = ir_index(b, may_repeat ? 2 : 1), .carried = carried) {
     IR_IF(b, needed, found[PIVOT_MOVED], carried) {
       IR_IF(b, unsummed, ir_or(b, is_fresh, ir_with(b, ir_not_equal, pass.index, 0)))
-        walker->add_up(tile, phase);
+        walker.add_up(tile, phase);
       settle(tile, phase, share,
              may_repeat ? ir_with(b, ir_equal, pass.index, 0) : ir_bool(b, false), found);
     }

@@ -1,5 +1,5 @@
-// The phases of a recipe on one tile. tile.c does all that is done once for each fiber, and rows.c
-// and columns.c walk the elements.
+// The phases of a recipe on one tile. tile.c does all that is done once for each fiber, and rows.c,
+// blocks.c and columns.c walk the elements.
 #ifndef NORM_KERNEL_CPU_TILE_H
 #define NORM_KERNEL_CPU_TILE_H
 
@@ -19,7 +19,8 @@ typedef struct {
 } Tile;
 
 typedef struct {
-  // Sets a centered reduction's pivots to the mean of a sample.
+  // Sets a centered reduction's pivots to the mean of a sample. Null if `add_up` does that, and
+  // is never far off.
   void (*estimate)(const Tile *tile, const Phase *phase);
   // Whether that can be far from the mean.
   bool (*may_misjudge)(const Tile *tile);
@@ -31,9 +32,12 @@ typedef struct {
 
 extern const Walker ROW_WALKER;
 extern const Walker COLUMN_WALKER;
+// In place of the row walker's, where the plan says so.
+void add_up_blocks(const Tile *tile, const Phase *phase);
+void map_blocks(const Tile *tile, const Tile *next);
 
 Tile tile_for(const CpuKernel *k, const Tasks *tasks, Value task_index);
-const Walker *tile_walker(const Tile *tile);
+Walker tile_walker(const Tile *tile);
 
 // Leaves a reduction's moments in their tables. Where `is_summed` holds, the map of the tile before
 // has left the pivots and the sums there already.

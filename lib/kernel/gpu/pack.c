@@ -2,6 +2,7 @@
 
 #include "lib/builder/arith.h"
 #include "lib/builder/buffer.h"
+#include "lib/builder/vector.h"
 
 // Those that vary along the fewest dimensions, which are the cheapest to copy.
 TensorSet tensors_to_pack(const Recipe *recipe, TensorSet reads, TensorSet packed, int bindings) {

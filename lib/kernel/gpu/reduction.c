@@ -5,6 +5,7 @@
 #include "lib/kernel/gpu/reduction.h"
 
 #include "lib/builder/arith.h"
+#include "lib/builder/vector.h"
 #include "lib/kernel/moments.h"
 
 // What the members of a team add up: the elements of their part, or the moments of all parts.

@@ -2,6 +2,7 @@
 
 #include "lib/builder/arith.h"
 #include "lib/builder/buffer.h"
+#include "lib/builder/vector.h"
 #include "lib/kernel/moments.h"
 #include "lib/support/inspect.h"
 

@@ -41,14 +41,17 @@ static void print_plan(const Recipe *recipe, const Plan *plan) {
   print_if("tile", plan->tile_elements);
   print_if("run", is_rows ? count_bits(plan->run) : 0);
   print_if("max-inner", is_rows || plan->inner ? plan->max_inner : 0);
-  print_if("absorbed", plan->absorbed);
+  print_if("absorbed", is_rows ? 0 : plan->absorbed);
+  print_if("staged", count_bits(plan->staged));
   print_if("stream", plan->streaming_elements);
   print_if("prefetch", plan->prefetch_elements);
   if (plan->split_dim != NO_DIM)
     printf(" split=%d/%" PRId64, plan->split_dim, plan->split_granule);
-  printf("%s%s%s%s\n", plan->is_pipelined ? " pipelined" : "",
+  printf("%s%s%s%s", plan->is_pipelined ? " pipelined" : "",
          plan->interleaves ? " interleaved" : "", plan->joins_stripes ? " joined" : "",
          plan->fills_vector ? " full" : "");
+  printf("%s%s%s\n", plan->saves_prelude ? " saves" : "", plan->sums_blocks ? " sums-blocks" : "",
+         plan->maps_blocks ? " maps-blocks" : "");
 }
 
 static MlirWalkResult print_op(MlirOperation operation, void *is_threaded) {

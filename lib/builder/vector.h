@@ -1,0 +1,34 @@
+// Moving and combining the lanes of vectors. A scalar counts as one lane.
+#ifndef NORM_BUILDER_VECTOR_H
+#define NORM_BUILDER_VECTOR_H
+
+#include "lib/builder/ir.h"
+
+enum { MAX_LANES = 64 };
+
+// Lane i is lane `positions[i]` of x followed by y.
+Value ir_shuffle(Builder *b, Value x, Value y, const int64_t *positions, int count);
+// `count` lanes from `first` on, of x followed by y.
+Value ir_slice(Builder *b, Value x, Value y, int first, int count);
+// Within each `period` lanes.
+Value ir_evens_then_odds(Builder *b, Value x, int period);
+// Undoes that.
+Value ir_interleave_halves(Builder *b, Value x, int period);
+Value ir_extract(Builder *b, Value x, int lane);
+Value ir_insert(Builder *b, Value scalar, Value vector, int lane);
+// Combines a power of two of lanes pairwise.
+Value ir_combine_lanes(Builder *b, Value (*operation)(Builder *, Value, Value), Value x);
+Value ir_lane_sum(Builder *b, Value x);
+// Lane i is the ir_lane_sum of vector i, bit for bit, at a fraction of the cost. There are as many
+// vectors as each has lanes, and the list is overwritten.
+Value ir_lane_sums(Builder *b, Value *vectors);
+// Of a power of two of vectors, one after another. The list is overwritten.
+Value ir_concatenate(Builder *b, Value *vectors, int count);
+// Transposes each square that a power of two of vectors make side by side.
+void ir_transpose_squares(Builder *b, Value *vectors, int count);
+// Whether any lane of a condition holds.
+Value ir_any_lane(Builder *b, Value condition);
+// A condition that holds in the lanes from the index `first` on.
+Value ir_lanes_from(Builder *b, Value first, int lanes);
+
+#endif
