@@ -28,6 +28,12 @@ foreach(target IN LISTS NORM_MLIR_C_API_TARGETS)
   list(APPEND NORM_MLIR_LIBRARIES ${archive})
 endforeach()
 list(APPEND NORM_MLIR_LIBRARIES MLIR LLVM)
+# The wheel holds MLIR itself. The archives of its tests have passes of the same names as others.
+if(SKBUILD)
+  file(GLOB NORM_MLIR_LIBRARIES ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
+  list(FILTER NORM_MLIR_LIBRARIES EXCLUDE REGEX "Test[^/]*$")
+  list(APPEND NORM_MLIR_LIBRARIES -l:libz.so.1 -l:libzstd.so.1)
+endif()
 
 # What Norm::norm hands on to its callers. The archives are C++, though a caller may be C alone.
 include(${CMAKE_CURRENT_LIST_DIR}/NormCallerLibraries.cmake)

@@ -35,3 +35,8 @@ execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=${runtime}
 file(GENERATE OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mlir-opt CONTENT "#!/bin/sh
 LD_PRELOAD='${runtime}' ASAN_OPTIONS=${options} exec '${LLVM_TOOLS_BINARY_DIR}/mlir-opt' \"$@\"
 " FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE)
+# So can Python its module. It leaves much unfreed at its exit.
+file(GENERATE OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/with-sanitizers CONTENT "#!/bin/sh
+LD_PRELOAD='${runtime} libstdc++.so.6' ASAN_OPTIONS=${options}:detect_leaks=0 PYTHONMALLOC=malloc \\
+  exec \"$@\"
+" FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE)

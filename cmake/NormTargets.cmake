@@ -18,6 +18,16 @@ function(norm_add_layer name)
   set_property(GLOBAL APPEND PROPERTY NORM_LAYERS ${name})
 endfunction()
 
+# norm_add_tool(NAME SOURCES...) adds a command-line tool. The wheel puts it into its one library.
+function(norm_add_tool name)
+  if(SKBUILD)
+    add_library(${name} OBJECT ${ARGN})
+    set_property(GLOBAL APPEND PROPERTY NORM_TOOL_TARGETS ${name})
+  else()
+    add_executable(${name} ${ARGN})
+  endif()
+endfunction()
+
 # norm_export_only(TARGET SYMBOLS...) hides every other symbol of a shared library.
 function(norm_export_only target)
   list(JOIN ARGN "; " symbols)

@@ -22,6 +22,7 @@ if deps:
 
 if config.sanitize:
     config.available_features.add("sanitizers")
+config.substitutions.append(("%{host}", "with-sanitizers" if config.sanitize else ""))
 
 # %{cases N}, up to 100, is N, or a third of it under the sanitizers, where each case takes longer.
 config.substitutions += [
@@ -29,7 +30,9 @@ config.substitutions += [
     for count in range(1, 101)
 ]
 
+package = os.path.join(config.norm_binary_dir, "python")
 for name, path in {
+    "%{package}": package,
     "%python": os.path.join(deps, "venv", "bin", "python") if deps else config.python,
     "%bench_python": os.path.join(deps, "bench-venv", "bin", "python"),
     "%conda": os.path.join(deps, "conda"),
@@ -44,7 +47,8 @@ config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.norm_binary_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )
 config.environment["PATH"] += os.pathsep + os.path.join(config.test_exec_root, "fuzz")
-config.environment["PYTHONPATH"] = config.test_source_root
+config.environment["PYTHONPATH"] = os.pathsep.join([config.test_source_root, package])
+config.environment["NORM_CACHE_DIR"] = os.path.join(config.test_exec_root, "python", "cache")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 # lit already runs a test on every core.
 config.environment["OPENBLAS_NUM_THREADS"] = "1"

@@ -1,8 +1,8 @@
 norm_add_layer(norm_api
   compilation.c errors.c executable.c foreign_ops.c object_files.c ops.c options.c patterns.c
-  pipelines.c program.c registration.c shaders.c signature.c tensors.c
+  pipelines.c program.c registration.c shaders.c signature.c tensors.c thread_pool.c
   USES norm_c_header norm_llvm norm_wgsl norm_onnx_convert $<$<BOOL:${NORM_ONNX}>:norm_onnx>)
-target_compile_definitions(norm_api PRIVATE NORM_READS_ONNX=$<BOOL:${NORM_ONNX}>)
+target_compile_definitions(norm_api PRIVATE _GNU_SOURCE NORM_READS_ONNX=$<BOOL:${NORM_ONNX}>)
 # Lets a call's small checks be inlined.
 target_compile_options(norm_api PRIVATE -fno-semantic-interposition)
 
@@ -13,7 +13,10 @@ set_target_properties(norm PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PRO
 target_link_libraries(norm PRIVATE norm_api INTERFACE "$<BUILD_INTERFACE:${NORM_CALLER_LIBRARIES}>")
 target_include_directories(norm INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib/include>)
 target_include_directories(norm SYSTEM INTERFACE "$<BUILD_INTERFACE:${NORM_MLIR_INCLUDE_DIRS}>")
-set(NORM_PUBLIC_SYMBOLS "norm[A-Z]*" mlirGetDialectHandle__norm__)
+set(NORM_PUBLIC_SYMBOLS "norm[A-Z]*")
+if(NOT SKBUILD)
+  list(APPEND NORM_PUBLIC_SYMBOLS mlirGetDialectHandle__norm__)
+endif()
 norm_export_only(norm ${NORM_PUBLIC_SYMBOLS})
 
 include(${PROJECT_SOURCE_DIR}/cmake/NormStatic.cmake)

@@ -1,6 +1,8 @@
 // Compiles a module into this process, and calls it.
+#include "lib/api/object_files.h"
+#include "lib/api/reserved.h"
 #include "lib/api/signature.h"
-#include "lib/support/diagnostics.h"
+#include "lib/support/inspect.h"
 #include "lib/targets/llvm/jit.h"
 
 #include <inttypes.h>
@@ -36,6 +38,25 @@ static size_t descriptor_words(intptr_t rank) {
 
 //===--- Compiling ---===//
 
+// A pool serves the loops that the lowering makes, and not all of OpenMP.
+static MlirWalkResult refuse_openmp_op(MlirOperation op, void *is_fine) {
+  if (!op_is_of(op, "omp"))
+    return MlirWalkResultAdvance;
+  *(bool *)is_fine = op_error(op, "needs libomp, and can't run on a thread pool; use scf.parallel");
+  return MlirWalkResultInterrupt;
+}
+
+static bool check_thread_pool(const Compilation *compilation) {
+  const NormThreadPool *pool = compilation->options.threadPool;
+  if (!pool->size || !pool->run)
+    return error_at(compilation->nowhere, "the NormThreadPool lacks a function");
+  bool is_fine = CHECK_RESERVED(pool->reserved, "NormThreadPool", compilation->nowhere);
+  if (is_fine)
+    mlirOperationWalk(mlirModuleGetOperation(compilation->module), refuse_openmp_op, &is_fine,
+                      MlirWalkPreOrder);
+  return is_fine;
+}
+
 static bool check_options(const Compilation *compilation) {
   const NormCompileOptions *options = &compilation->options;
   if (compilation->lowering.cpu.target[0])
@@ -48,12 +69,15 @@ static bool check_options(const Compilation *compilation) {
   for (intptr_t i = 0; i < options->numSymbols; i++)
     if (!options->symbols[i].name || !options->symbols[i].function)
       return error_at(compilation->nowhere, "symbol %" PRIdPTR " lacks a name or a function", i);
-  return true;
+  return !options->threadPool || check_thread_pool(compilation);
 }
 
 static bool load_object(NormExecutable *executable, const ObjectFile *object,
                         const Compilation *compilation) {
-  executable->jit = jit_create(compilation->nowhere);
+  const NormThreadPool *pool = compilation->options.threadPool;
+  executable->jit =
+      jit_create(compilation->nowhere,
+                 pool ? (ThreadPool){pool->size, pool->run, pool->data} : (ThreadPool){0});
   bool ok = executable->jit != NULL;
   for (intptr_t i = 0; ok && i < compilation->options.numSymbols; i++)
     ok = jit_define(executable->jit, compilation->options.symbols[i].name,
@@ -82,12 +106,13 @@ static bool find_functions(NormExecutable *executable, const Compilation *compil
 static bool compile(const Compilation *compilation, void *data) {
   NormExecutable *executable = data;
   ObjectFile object = {0};
-  bool ok = check_options(compilation) &&
-            signatures_create(compilation, &executable->signatures, &executable->function_count) &&
-            compile_to_object(compilation->module, &compilation->lowering, EXPORT_PACKED_ENTRIES,
-                              &object) &&
-            load_object(executable, &object, compilation) &&
-            find_functions(executable, compilation);
+  bool ok =
+      check_options(compilation) &&
+      signatures_create(compilation, &executable->signatures, &executable->function_count) &&
+      (compilation->options.code ? read_code(compilation, &object)
+                                 : compile_to_object(compilation->module, &compilation->lowering,
+                                                     EXPORT_PACKED_ENTRIES, &object)) &&
+      load_object(executable, &object, compilation) && find_functions(executable, compilation);
   text_deinit(&object.bytes);
   free(object.weights.list);
   return ok;

@@ -1,7 +1,13 @@
-// Compiles a module ahead of time, to an object file and its C header.
-#include "lib/api/compilation.h"
+// Compiles a module ahead of time: to an object file and its C header, or to code for normCompile.
+#include "lib/api/object_files.h"
+
+#include "lib/kernel/cpu/target.h"
+#include "lib/support/diagnostics.h"
 #include "lib/targets/c_header/header.h"
-#include "lib/targets/llvm/codegen.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
 
 static NormError *write_file(MlirModule module, const NormCompileOptions *options,
                              bool (*make)(const Compilation *, void *), void *file, Text *bytes,
@@ -42,4 +48,52 @@ NormError *normWriteHeader(MlirModule module, const NormCompileOptions *options,
                            MlirStringCallback write, void *writeData) {
   Text header = {0};
   return write_file(module, options, make_header, &header, &header, write, writeData);
+}
+
+//===--- Code for a cache ---===//
+
+// The code is an object file, and then one of these.
+static const char SERIAL[] = "\nnorm " NORM_VERSION " without threads";
+static const char THREADED[] = "\nnorm " NORM_VERSION " with threads";
+
+static bool make_code(const Compilation *compilation, void *data) {
+  ObjectFile *object = data;
+  if (!prepare_exports(compilation) ||
+      !compile_to_object(compilation->module, &compilation->lowering, EXPORT_PACKED_ENTRIES_WHOLE,
+                         object))
+    return false;
+  text_printf(&object->bytes, "%s", object->calls_openmp ? THREADED : SERIAL);
+  return !object->bytes.failed || error_out_of_memory(compilation->nowhere);
+}
+
+NormError *normWriteCode(MlirModule module, const NormCompileOptions *options,
+                         MlirStringCallback write, void *writeData) {
+  ObjectFile object = {0};
+  return write_file(module, options, make_code, &object, &object.bytes, write, writeData);
+}
+
+static bool has_trailer(const NormCompileOptions *options, const char *trailer) {
+  size_t length = strlen(trailer);
+  return options->codeSize > length &&
+         memcmp((const char *)options->code + options->codeSize - length, trailer, length) == 0;
+}
+
+bool read_code(const Compilation *compilation, ObjectFile *object) {
+  const NormCompileOptions *options = &compilation->options;
+  object->calls_openmp = has_trailer(options, THREADED);
+  if (!object->calls_openmp && !has_trailer(options, SERIAL))
+    return error_at(compilation->nowhere,
+                    "the code is cut short, or is not from normWriteCode of norm " NORM_VERSION);
+  text_append(&object->bytes, options->code, options->codeSize);
+  return !object->bytes.failed || error_out_of_memory(compilation->nowhere);
+}
+
+void normDescribeHost(MlirStringCallback write, void *writeData) {
+  CpuTarget host;
+  cpu_target_of_host(&host);
+  char text[sizeof host + 128];
+  snprintf(text, sizeof text, "%s %s %s %" PRId64 " %" PRId64 " %" PRId64, host.triple, host.cpu,
+           host.features, host.level1, host.level2, host.last_level);
+  if (write)
+    write(string_ref(text), writeData);
 }

@@ -13,6 +13,9 @@ endif()
 
 find_program(NORM_PROTOC_C protoc-c DOC "protobuf-c's compiler")
 find_path(NORM_PROTOBUF_C_INCLUDE_DIR protobuf-c/protobuf-c.h DOC "protobuf-c's headers")
+if(SKBUILD)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+endif()
 find_library(NORM_PROTOBUF_C_LIBRARY protobuf-c DOC "protobuf-c's runtime")
 find_file(NORM_ONNX_PROTO onnx/onnx.proto DOC "ONNX's schema, of version 1.12 or later")
 foreach(needed IN ITEMS NORM_PROTOC_C NORM_PROTOBUF_C_INCLUDE_DIR NORM_PROTOBUF_C_LIBRARY

@@ -4,10 +4,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(api_fixture OBJECT Inputs/calls.c Inputs/fixture.c)
 target_link_libraries(api_fixture PUBLIC Norm::norm norm_settings)
-foreach(name IN ITEMS concurrent-calls executables host-functions invalid-calls invalid-ops
-                      kernel-patterns ops outputs patterns pipelines programs threads)
+foreach(name IN ITEMS cached-code concurrent-calls executables host-functions invalid-calls
+                      invalid-ops kernel-patterns ops outputs patterns pipelines programs
+                      thread-pools threads)
   add_executable(api-${name} ${name}.c)
-  target_link_libraries(api-${name} PRIVATE api_fixture Threads::Threads)
+  target_link_libraries(api-${name} PRIVATE api_fixture Threads::Threads ${CMAKE_DL_LIBS})
   add_dependencies(check-norm api-${name})
 endforeach()
 set_target_properties(api-host-functions PROPERTIES ENABLE_EXPORTS ON)

@@ -3,35 +3,16 @@
 """A C project fetches norm from a git URL, and builds no more of it than the library."""
 
 import os
-import shutil
 import sys
 from pathlib import Path
 
-from support.package import EXAMPLE, EXAMPLE_OUTPUT, ROOT, mlir_dir, outside, run
+from support.package import EXAMPLE, EXAMPLE_OUTPUT, commit_working_tree, mlir_dir, outside, run
 
 cmake, cc = sys.argv[1:]
 with outside() as folder:
-    # A repository of the working tree, so that changes are tested before they are committed.
-    repository = folder / "repository"
-    for name in ("cmake", "dialect", "lib"):
-        shutil.copytree(ROOT / name, repository / name)
-    shutil.copy(ROOT / "CMakeLists.txt", repository)
-    git = ["git", "-C", repository, "-c", "user.name=The norm authors", "-c", "user.email="]
-    run(*git, "init", "--initial-branch=main")
-    run(*git, "add", ".")
-    run(*git, "commit", "--no-gpg-sign", "--no-verify", "-m", "Copy the working tree")
-
+    url = commit_working_tree(folder / "repository")
     flags = [f"-DCMAKE_C_COMPILER={cc}", f"-DMLIR_DIR={mlir_dir()}"]
-    run(
-        cmake,
-        "-GNinja",
-        "-S",
-        EXAMPLE,
-        "-B",
-        "b",
-        f"-DNORM_REPOSITORY={repository.as_uri()}",
-        *flags,
-    )
+    run(cmake, "-GNinja", "-S", EXAMPLE, "-B", "b", f"-DNORM_REPOSITORY={url}", *flags)
     run(cmake, "--build", "b", "--parallel", str(os.cpu_count()))
     assert run("b/example", env={}) == EXAMPLE_OUTPUT
     assert run("b/compile", env={}).startswith("-1.342 -0.447 0.447 1.342\n")

@@ -1,6 +1,7 @@
 """What the tests of the installed package share."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 from contextlib import contextmanager
@@ -43,3 +44,16 @@ def install_and_move(cmake, build, folder):
 def library_dir(prefix):
     (library,) = prefix.rglob("libnorm.so")
     return library.parent
+
+
+def commit_working_tree(repository):
+    """Returns the URL of a new repository, so that changes are tested before they are committed."""
+    for name in ("cmake", "dialect", "lib", "tools"):
+        shutil.copytree(ROOT / name, repository / name)
+    for name in ("CMakeLists.txt", "LICENSE", "README.md", "pyproject.toml"):
+        shutil.copy(ROOT / name, repository)
+    git = ["git", "-C", repository, "-c", "user.name=The norm authors", "-c", "user.email="]
+    run(*git, "init", "--initial-branch=main")
+    run(*git, "add", ".")
+    run(*git, "commit", "--no-gpg-sign", "--no-verify", "-m", "Copy the working tree")
+    return repository.as_uri()

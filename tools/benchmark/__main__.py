@@ -6,15 +6,16 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from . import chart, growth, measure, report, webgpu
+from . import chart, growth, measure, patching, report, webgpu
 from .cases import Case
 from .data import Data
+from .networks import NETWORKS
 from .peers import PEERS
 from .suites import ACCURACY, DEFAULT_SUITES, SUITES
 from .timing import keep_freed_memory
 
 Suites = Mapping[str, list[Case]]
-DEFAULT_PARTS = ("speed", "accuracy", "compile", "growth")
+DEFAULT_PARTS = ("speed", "accuracy", "compile", "growth", "models")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -66,6 +67,17 @@ def speed(suites: Suites, options: argparse.Namespace) -> Iterator[str]:
         yield report.speed_table(name, threads, timings)
 
 
+def models(options: argparse.Namespace) -> Iterator[str]:
+    timings, compiles = [], "Inductor" in options.peers
+    for network in NETWORKS:
+        if options.filter in network.name:
+            print(network.name, file=sys.stderr)
+            timings.append(patching.time_network(network, options.threads, options.rounds, compiles))
+    if timings:
+        yield report.models_table(timings)
+    yield report.small_call_table(patching.time_small_call(options.rounds))
+
+
 def sections(suites: Suites, options: argparse.Namespace) -> Iterator[str]:
     yield report.describe_machine()
     if "speed" in options.parts:
@@ -81,6 +93,8 @@ def sections(suites: Suites, options: argparse.Namespace) -> Iterator[str]:
     if "growth" in options.parts:
         print("Growth", file=sys.stderr)
         yield report.growth_table(growth.costs(options.chains))
+    if "models" in options.parts:
+        yield from models(options)
     for name, suite in suites.items() if "webgpu" in options.parts else ():
         if shaders := list(filter(webgpu.applies_to, suite)):
             yield report.webgpu_table(name, list(map(webgpu.time_case, progress(name, shaders))))
@@ -93,7 +107,7 @@ def main() -> None:
         for name in options.suites
         if (cases := [case for case in SUITES[name] if options.filter in case.name])
     }
-    if not suites:
+    if not suites and list(options.parts) != ["models"]:
         sys.exit(f"no case has '{options.filter}' in its name")
     keep_freed_memory()
     options.output.mkdir(parents=True, exist_ok=True)

@@ -12,6 +12,7 @@ import torch
 from .cases import Case
 from .growth import Cost
 from .measure import MEANS, Timing
+from .patching import ModelTiming
 from .peers import PEERS
 from .webgpu import DeviceTiming
 
@@ -98,6 +99,33 @@ def webgpu_table(suite: str, timings: Sequence[DeviceTiming]) -> str:
     rows.append(["geometric mean", "", "", f"{statistics.geometric_mean(shares):.1%}"])
     table = _table(["case (µs)", "shader", "copy", "share of the copy's bandwidth"], rows)
     return f"{suite.capitalize()}, on {timings[0].adapter}:\n\n{table}"
+
+
+def models_table(timings: Sequence[ModelTiming]) -> str:
+    counts = list(timings[0].seconds)
+    gains = {f"gain, {_threads(count)}": (count, "eager", "patched") for count in counts}
+    if "compiled" in timings[0].seconds[counts[0]]:
+        gains["gain of torch.compile"] = counts[0], "eager", "compiled"
+        gains["gain of both"] = counts[0], "eager", "both"
+    ratios = [[t.seconds[n][a] / t.seconds[n][b] for n, a, b in gains.values()] for t in timings]
+    rows = [
+        [
+            timing.name,
+            str(timing.layers),
+            f"{timing.seconds[counts[0]]['eager'] * 1e3:.1f}",
+            *map(_ratio, row),
+            *(f"{max(seconds, 0):.2f}" for seconds in timing.first_step),
+        ]
+        for timing, row in zip(timings, ratios, strict=True)
+    ]
+    rows.append(["geometric mean", "", "", *map(_mean, zip(*ratios, strict=True)), "", ""])
+    header = ["model", "norms", "eager (ms)", *gains, "first call (s)", "from the cache (s)"]
+    return _table(header, rows)
+
+
+def small_call_table(times: Mapping[str, Mapping[str, float]]) -> str:
+    rows = ([how, *(f"{s * 1e6:.2f}" for s in seconds.values())] for how, seconds in times.items())
+    return _table(["layer norm of 1x256 (µs)", "PyTorch", "norm"], rows)
 
 
 def accuracy_table(errors: Mapping[Case, Mapping[str, Sequence[float]]]) -> str:

@@ -1,6 +1,6 @@
-add_executable(norm-run
-  arguments.c bench.c call.c check.c cpu_device.c entry.c main.c random_arguments.c gradient_reference.c indexing.c reference.c
-  results.c webgpu_device.c)
+norm_add_tool(norm-run
+  arguments.c bench.c call.c check.c cpu_device.c entry.c gradient_reference.c indexing.c main.c
+  random_arguments.c reference.c results.c webgpu_device.c)
 target_link_libraries(norm-run PRIVATE norm_tool_common ${CMAKE_DL_LIBS})
 
 set(NORM_WGPU_PREFIX "" CACHE PATH "Where wgpu-native 27 is installed, for --device webgpu")

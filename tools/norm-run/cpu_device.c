@@ -43,6 +43,7 @@ static void report_crash(int number) {
 
 typedef struct {
   Runner base;
+  NormThreadPool *threads;
   NormExecutable *executable;
   const NormFunction *function;
   const Call *call;
@@ -79,10 +80,16 @@ static bool run(Runner *base) {
 
 static void destroy(Runner *base) {
   normExecutableDestroy(((CpuRunner *)base)->executable);
+  normThreadPoolDestroy(((CpuRunner *)base)->threads);
   free(base);
 }
 
-static bool compile(MlirModule module, NormCompileOptions options, NormExecutable **executable) {
+static bool compile(MlirModule module, NormCompileOptions options, CpuRunner *runner) {
+#ifdef NORM_LACKS_LIBOMP
+  if (!succeeded(normThreadPoolCreate(&runner->threads)))
+    return false;
+  options.threadPool = runner->threads;
+#endif
   NormSymbol *symbols = allocate((size_t)options.numSymbols + 1, sizeof *symbols);
   if (!symbols)
     return false;
@@ -90,15 +97,17 @@ static bool compile(MlirModule module, NormCompileOptions options, NormExecutabl
     symbols[i] = options.symbols[i];
   symbols[options.numSymbols++] = (NormSymbol){"puts", (void (*)(void))print_assertion};
   options.symbols = symbols;
-  bool ok = succeeded(normCompile(module, &options, executable));
+  bool ok = succeeded(normCompile(module, &options, &runner->executable));
   free(symbols);
   return ok;
 }
 
 static Runner *prepare(MlirModule module, const NormCompileOptions *options, const Call *call) {
   CpuRunner *runner = allocate(1, sizeof *runner);
-  if (!runner || !compile(module, *options, &runner->executable)) {
-    free(runner);
+  if (!runner)
+    return NULL;
+  if (!compile(module, *options, runner)) {
+    destroy(&runner->base);
     return NULL;
   }
   runner->base = (Runner){run, repeat, destroy, .least_sample_seconds = 1e-4};

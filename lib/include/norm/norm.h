@@ -171,7 +171,7 @@ NormOptimizeOptions normOptimizeOptionsDefaults(void);
 typedef struct NormLoweringOptions {
   // In place of the tuned path.
   bool useLinalg;
-  // Other than 1, the code needs libomp. 0 leaves the number to it.
+  // Other than 1, the code needs libomp or a NormThreadPool. 0 leaves the number to it.
   int threads;
   // 128, 256 or 512, or 0 for the CPU's.
   int vectorBits;
@@ -328,6 +328,25 @@ NormError *normSignatureResultSizes(const NormSignature *signature, const NormTe
 NormError *normSignatureCompleteSizes(const NormSignature *signature, int64_t *const *sizes,
                                       intptr_t numArguments, int64_t preferred);
 
+//===--- Threads ---===//
+
+// Threads of the host's, for compiled code to use in place of libomp's. Any thread that calls the
+// code calls these functions. Start it from zeros.
+typedef struct NormThreadPool {
+  // How many threads to plan for, where NormLoweringOptions leaves that open.
+  int (*size)(void *data);
+  // Returns once it has called task(context, i) for each i below `count`. The tasks don't wait for
+  // one another, so they may run in any order, on any threads, or all on this one.
+  void (*run)(void *data, int count, void (*task)(void *context, int index), void *context);
+  void *data;
+  int64_t reserved[8];
+} NormThreadPool;
+
+// For a host that has none. Its size is the number of CPUs that the process may use. It starts
+// threads as they are needed, and they sleep between calls. In the child of a fork it has none.
+NormError *normThreadPoolCreate(NormThreadPool **pool);
+void normThreadPoolDestroy(NormThreadPool *pool);
+
 //===--- Compiling ---===//
 
 // The functions that take these options, like normSignatureCreate, work on a copy of the module and
@@ -355,7 +374,13 @@ typedef struct NormCompileOptions {
   // For normCompile, which looks in the process for the functions that are not here.
   const NormSymbol *symbols;
   intptr_t numSymbols;
-  int64_t reserved[8];
+  // For normCompile. It must outlive the executable, and the program must have no omp ops.
+  const NormThreadPool *threadPool;
+  // For normCompile: what normWriteCode gave for the same module and options, which then saves it
+  // nearly all of its time. It is machine code, and is trusted.
+  const void *code;
+  size_t codeSize;
+  int64_t reserved[5];
 } NormCompileOptions;
 
 NormCompileOptions normCompileOptionsDefaults(void);
@@ -366,7 +391,8 @@ typedef struct NormExecutable NormExecutable;
 // A part of an executable.
 typedef struct NormFunction NormFunction;
 
-// Null options are the defaults. Threaded code loads LLVM's libomp, which then stays loaded.
+// Null options are the defaults. Threaded code without a pool loads LLVM's libomp, which then stays
+// loaded.
 NormError *normCompile(MlirModule module, const NormCompileOptions *options,
                        NormExecutable **executable);
 void normExecutableDestroy(NormExecutable *executable);
@@ -382,9 +408,15 @@ const NormSignature *normFunctionSignature(const NormFunction *function);
 //
 // A failed cf.assert or a lack of memory in the compiled code ends the call with an error too, and
 // leaves the results partly written. Inside a parallel loop of the program's own that runs on
-// several threads, there is no way back, and the code aborts as MLIR's does.
+// libomp's threads, there is no way back, and the code aborts as MLIR's does.
 NormError *normFunctionCall(const NormFunction *function, const NormTensor *arguments,
                             intptr_t numArguments, const NormTensor *results, intptr_t numResults);
+
+// For a cache of compiled code. Each calls `write` once. The code is good only for this build of
+// the library, and for a machine of which it gives the same description.
+NormError *normWriteCode(MlirModule module, const NormCompileOptions *options,
+                         MlirStringCallback write, void *writeData);
+void normDescribeHost(MlirStringCallback write, void *writeData);
 
 //===--- Compiling ahead of time ---===//
 

@@ -51,8 +51,7 @@ static void read_host_caches(CpuTarget *target) {
 #endif
 }
 
-bool cpu_target_init(CpuTarget *target, const char *triple, const char *cpu,
-                     MlirLocation location) {
+static void start_target(CpuTarget *target, const char *triple) {
   static once_flag once = ONCE_FLAG_INIT;
   call_once(&once, register_llvm_targets);
 
@@ -61,6 +60,22 @@ bool cpu_target_init(CpuTarget *target, const char *triple, const char *cpu,
   take_message(target->triple, sizeof target->triple,
                triple[0] ? LLVMNormalizeTargetTriple(triple) : LLVMGetDefaultTargetTriple());
   target->is_x86 = has_architecture(target->triple, "x86_64");
+}
+
+static void read_host(CpuTarget *target) {
+  take_message(target->cpu, sizeof target->cpu, LLVMGetHostCPUName());
+  take_message(target->features, sizeof target->features, LLVMGetHostCPUFeatures());
+  read_host_caches(target);
+}
+
+void cpu_target_of_host(CpuTarget *target) {
+  start_target(target, "");
+  read_host(target);
+}
+
+bool cpu_target_init(CpuTarget *target, const char *triple, const char *cpu,
+                     MlirLocation location) {
+  start_target(target, triple);
   if (!target->is_x86 && !has_architecture(target->triple, "aarch64") &&
       !has_architecture(target->triple, "arm64-") && triple[0])
     return error_at(location, "unknown target '%s'; the triple must be for x86_64 or aarch64",
@@ -68,9 +83,7 @@ bool cpu_target_init(CpuTarget *target, const char *triple, const char *cpu,
 
   bool wants_host = strcmp(cpu, "native") == 0 || (!triple[0] && !cpu[0]);
   if (wants_host) {
-    take_message(target->cpu, sizeof target->cpu, LLVMGetHostCPUName());
-    take_message(target->features, sizeof target->features, LLVMGetHostCPUFeatures());
-    read_host_caches(target);
+    read_host(target);
   } else {
     const char *baseline = target->is_x86 ? "x86-64" : "generic";
     snprintf(target->cpu, sizeof target->cpu, "%s", cpu[0] ? cpu : baseline);

@@ -21,5 +21,7 @@ typedef struct {
 // An empty triple is the host's. An empty CPU is the host's too, or the baseline of another triple.
 // Registers LLVM's targets. Reports a triple or CPU that LLVM does not know.
 bool cpu_target_init(CpuTarget *target, const char *triple, const char *cpu, MlirLocation location);
+// All but `vector_bits`, which follows from the features.
+void cpu_target_of_host(CpuTarget *target);
 
 #endif

@@ -173,7 +173,7 @@ static bool add_packed_entry(LLVMValueRef function, const char *name) {
 
 // Gives a C interface its final name. A packed entry takes its place as the global symbol.
 static bool export_function(const Codegen *codegen, LLVMValueRef function) {
-  bool is_packed = codegen->exports == EXPORT_PACKED_ENTRIES;
+  bool is_packed = codegen->exports != EXPORT_C_INTERFACES;
   Text name = {0};
   text_printf(&name, "%s%s", is_packed ? PACKED_ENTRY_PREFIX : C_INTERFACE_PREFIX,
               name_of(function).data + strlen(C_INTERFACE_PREFIX EXPORT_PREFIX));
@@ -242,10 +242,14 @@ static void probe_stacks(LLVMModuleRef module) {
     LLVMAddTargetDependentFunctionAttr(function, "probe-stack", "inline-asm");
 }
 
+bool is_of_openmp(MlirStringRef name) {
+  return starts_with(name, "__kmpc_") || starts_with(name, "omp_");
+}
+
 static bool calls_openmp(LLVMModuleRef module) {
   for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
        function = LLVMGetNextFunction(function))
-    if (starts_with(name_of(function), "__kmpc_") || starts_with(name_of(function), "omp_"))
+    if (is_of_openmp(name_of(function)))
       return true;
   return false;
 }

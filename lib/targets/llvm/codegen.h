@@ -11,7 +11,12 @@
 #define PACKED_ENTRY_PREFIX "packed."
 
 // The object's only global symbols: one of these for each public function.
-typedef enum { EXPORT_C_INTERFACES, EXPORT_PACKED_ENTRIES } Exports;
+typedef enum {
+  EXPORT_C_INTERFACES,
+  EXPORT_PACKED_ENTRIES,
+  // The same, but the weights stay in the object.
+  EXPORT_PACKED_ENTRIES_WHOLE,
+} Exports;
 
 typedef struct {
   Text bytes;
@@ -19,6 +24,9 @@ typedef struct {
   // With packed entries, the constants that the loader must define.
   Weights weights;
 } ObjectFile;
+
+// Whether a function of that name is one of libomp's.
+bool is_of_openmp(MlirStringRef name);
 
 // Lowers, in place, a module that rename_symbols has been through. The object is position-
 // independent. The caller deinitializes the bytes, and frees the list of weights.

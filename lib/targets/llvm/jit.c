@@ -1,6 +1,7 @@
 #include "lib/targets/llvm/jit.h"
 
 #include "lib/support/diagnostics.h"
+#include "lib/targets/llvm/parallel.h"
 
 #include <dlfcn.h>
 #include <llvm-c/Core.h>
@@ -15,7 +16,7 @@ struct Jit {
   bool has_callers_allocator;
   // Where the "omp_" functions are looked up.
   void *openmp;
-  ParallelDepth parallel_depth;
+  Threading threading;
   // Its own copies, since it outlives the context.
   void **weights;
   size_t weight_count;
@@ -82,6 +83,8 @@ static AnyFunction find_import(const Jit *jit, const char *name) {
   const RuntimeFunction *own = runtime_function_named(name);
   if (own && !(own->manages_memory && jit->has_callers_allocator))
     return own->function;
+  if (jit->threading.pool.run && is_of_openmp(string_ref(name)))
+    return parallel_function_named(name);
   void *address = dlsym(starts_with(string_ref(name), "omp_") ? jit->openmp : RTLD_DEFAULT, name);
   AnyFunction function = NULL;
   memcpy((void *)&function, (const void *)&address, sizeof address);
@@ -103,13 +106,13 @@ static LLVMErrorRef define_imports(LLVMOrcDefinitionGeneratorRef generator, void
   return LLVMErrorSuccess;
 }
 
-Jit *jit_create(MlirLocation location) {
+Jit *jit_create(MlirLocation location, ThreadPool pool) {
   Jit *jit = malloc(sizeof *jit);
   if (!jit) {
     error_out_of_memory(location);
     return NULL;
   }
-  *jit = (Jit){.location = location, .openmp = RTLD_DEFAULT};
+  *jit = (Jit){.location = location, .openmp = RTLD_DEFAULT, .threading.pool = pool};
   if (!succeeded(jit, LLVMOrcCreateLLJIT(&jit->engine, NULL))) {
     free(jit);
     return NULL;
@@ -148,12 +151,13 @@ static bool load_openmp(Jit *jit) {
                 : NULL;
   if (library)
     jit->openmp = library;
-  jit->parallel_depth = (ParallelDepth)find_import(jit, "omp_get_level");
+  jit->threading.depth = (ParallelDepth)find_import(jit, "omp_get_level");
   return true;
 }
 
 bool jit_load(Jit *jit, const ObjectFile *object) {
-  if ((object->calls_openmp && !load_openmp(jit)) || !define_weights(jit, &object->weights))
+  if ((object->calls_openmp && !jit->threading.pool.run && !load_openmp(jit)) ||
+      !define_weights(jit, &object->weights))
     return false;
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
       object->bytes.data, object->bytes.length, "program");
@@ -174,5 +178,5 @@ PackedEntry jit_find_entry(Jit *jit, MlirStringRef export_name) {
 }
 
 bool jit_call(const Jit *jit, PackedEntry entry, void *const *arguments, Text *failure) {
-  return call_guarded(entry, arguments, jit->parallel_depth, failure);
+  return call_guarded(entry, arguments, jit->threading, failure);
 }

@@ -9,11 +9,11 @@
 typedef struct Jit Jit;
 
 // Null on failure. Errors are reported at `location`, until the Jit is sealed.
-Jit *jit_create(MlirLocation location);
+Jit *jit_create(MlirLocation location, ThreadPool pool);
 void jit_destroy(Jit *jit);
 // It takes the place of the runtime's or the process's own, if there is one.
 bool jit_define(Jit *jit, const char *name, AnyFunction function);
-// Copies the weights. Loads libomp too, if the object calls it.
+// Copies the weights. Loads libomp too, if the object calls it and there is no pool.
 bool jit_load(Jit *jit, const ObjectFile *object);
 // Null on failure, such as a call to a function that nothing defines.
 PackedEntry jit_find_entry(Jit *jit, MlirStringRef export_name);

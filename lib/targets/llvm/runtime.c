@@ -8,7 +8,7 @@
 typedef struct {
   jmp_buf *way_out;
   Text *failure;
-  ParallelDepth depth;
+  Threading threading;
   int depth_at_entry;
   // What the code has allocated and not yet freed.
   void **blocks;
@@ -21,9 +21,20 @@ static _Thread_local Guard *innermost; // NOLINT(cppcoreguidelines-avoid-non-con
 
 // A jump out of a parallel region would leave the other threads running in it.
 static _Noreturn void stop(void) {
-  if (!innermost || (innermost->depth && innermost->depth() != innermost->depth_at_entry))
+  ParallelDepth depth = innermost ? innermost->threading.depth : NULL;
+  if (!innermost || (depth && depth() != innermost->depth_at_entry))
     abort();
   longjmp(*innermost->way_out, 1);
+}
+
+Threading *current_threading(void) {
+  return &innermost->threading;
+}
+
+_Noreturn void fail_current_call(Text *failure) {
+  text_printf(innermost->failure, "%s", text_string(failure));
+  text_deinit(failure);
+  stop();
 }
 
 //===--- Assertions ---===//
@@ -128,9 +139,9 @@ static bool runs_to_its_end(Guard *guard, PackedEntry entry, void *const *argume
   return true;
 }
 
-bool call_guarded(PackedEntry entry, void *const *arguments, ParallelDepth depth, Text *failure) {
+bool call_guarded(PackedEntry entry, void *const *arguments, Threading threading, Text *failure) {
   jmp_buf way_out;
-  Guard guard = {&way_out, failure, depth, depth ? depth() : 0};
+  Guard guard = {&way_out, failure, threading, threading.depth ? threading.depth() : 0};
   // The code may call a function of the user's, which calls compiled code again.
   Guard *outer = innermost;
   innermost = &guard;

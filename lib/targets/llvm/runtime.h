@@ -12,6 +12,23 @@ typedef void (*PackedEntry)(void *const *arguments);
 // omp_get_level.
 typedef int (*ParallelDepth)(void);
 
+// As NormThreadPool. `run` is null for none.
+typedef struct {
+  int (*size)(void *data);
+  void (*run)(void *data, int count, void (*task)(void *context, int index), void *context);
+  void *data;
+} ThreadPool;
+
+// Where a call's parallel regions run, and where it stands in one. All zero for code without any.
+typedef struct {
+  // With libomp.
+  ParallelDepth depth;
+  // The rest is for parallel.c.
+  ThreadPool pool;
+  int next_team_size;
+  struct Member *member;
+} Threading;
+
 typedef struct {
   const char *name;
   AnyFunction function;
@@ -22,7 +39,12 @@ typedef struct {
 const RuntimeFunction *runtime_function_named(const char *name);
 
 // Calls code that was linked with those functions. If it fails, this frees what it had allocated,
-// appends lines of errors to `failure` and returns false. `depth` is null for code without threads.
-bool call_guarded(PackedEntry entry, void *const *arguments, ParallelDepth depth, Text *failure);
+// appends lines of errors to `failure` and returns false.
+bool call_guarded(PackedEntry entry, void *const *arguments, Threading threading, Text *failure);
+
+// For the functions that such code calls.
+Threading *current_threading(void);
+// Ends the call, and takes over the lines.
+_Noreturn void fail_current_call(Text *failure);
 
 #endif

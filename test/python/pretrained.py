@@ -1,0 +1,25 @@
+# REQUIRES: full
+# RUN: %python %s
+"""Pretrained models give the same outputs after patch(), with every norm on a kernel."""
+
+import timm
+import torch
+import transformers
+
+from support.torch_checks import assert_same, kernel_calls, with_patched_twin
+
+
+def check(model, run, count):
+    model, twin, report = with_patched_twin(model.eval())
+    assert len(report.replaced) == count and not report.left, report
+    with torch.no_grad(), kernel_calls() as layers:
+        assert_same(run(twin), run(model))
+    assert len(layers) == count, layers
+
+
+torch.manual_seed(0)
+image, tokens = torch.randn(2, 3, 96, 96), torch.randint(1000, 2000, (2, 9))
+check(timm.create_model("resnet18.a1_in1k", pretrained=True), lambda m: m(image), 20)
+load = transformers.AutoModel.from_pretrained
+check(load("sentence-transformers/all-MiniLM-L6-v2"), lambda m: m(tokens)[0], 13)
+check(load("google-t5/t5-small"), lambda m: m(tokens, decoder_input_ids=tokens)[0], 32)

@@ -1,0 +1,63 @@
+"""What the tests of norm_mlir.torch share."""
+
+import copy
+from contextlib import contextmanager
+from unittest import mock
+
+import torch
+from norm_mlir.torch import _run, patch
+from torch.testing import assert_close
+
+
+@contextmanager
+def kernel_calls():
+    """Lists the layer of each kernel that runs. Values alone would also pass on PyTorch's ops."""
+    layers, compute = [], _run._compute
+
+    def record(plan, tensors):
+        layers.append(plan.layer)
+        return compute(plan, tensors)
+
+    with mock.patch.object(_run, "_compute", record):
+        yield layers
+
+
+def randomize(model):
+    """A fresh norm's ones and zeros would hide a parameter that is lost."""
+    with torch.no_grad():
+        for name, tensor in model.state_dict().items():
+            if tensor.is_floating_point() and tensor.ndim == 1:
+                tensor.uniform_(0.5 if "var" in name else -1.5, 1.5)
+    return model
+
+
+def with_patched_twin(model):
+    twin = copy.deepcopy(model)
+    return model, twin, patch(twin)
+
+
+def assert_same(actual, expected, tolerance=None):
+    """Also in type and layout."""
+    tolerance = tolerance or {2: 4e-2, 4: 1e-4, 8: 1e-10}[expected.itemsize]
+    size = max(float(expected.detach().abs().max()), 1.0) if expected.numel() else 1.0
+    assert_close(actual, expected, rtol=0, atol=tolerance * size)
+    for length, own, its in zip(actual.shape, actual.stride(), expected.stride(), strict=True):
+        assert length < 2 or own == its, (actual.stride(), expected.stride())
+
+
+def assert_same_step(model, twin, x, tolerance=None):
+    """Compares outputs, gradients and buffers, and gives the layers of the twin's kernels."""
+    found = []
+    with kernel_calls() as layers:
+        for each in (twin, model):
+            each.zero_grad()
+            torch.manual_seed(1)
+            leaf = x.detach().requires_grad_()
+            y = each(leaf)
+            y.backward(torch.randn(y.shape).to(y.dtype))
+            gradients = [p.grad for p in (leaf, *each.parameters()) if p.grad is not None]
+            found.append([y, *(g.contiguous() for g in gradients), *each.buffers()])
+    least = min(t.itemsize for t in found[1][:2])
+    for actual, expected in zip(*found, strict=True):
+        assert_same(actual, expected, tolerance or (4e-2 if least == 2 else None))
+    return layers

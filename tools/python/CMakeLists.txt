@@ -1,0 +1,26 @@
+# The package, in python/ of the build folder. cmake/NormWheel.cmake installs it.
+if(NOT SKBUILD AND EXISTS /usr/bin/python3)
+  # The first python3 on PATH may be a private one, and the module serves every version alike.
+  set(Python_ROOT_DIR /usr)
+endif()
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+if(NOT Python_FOUND)
+  message(STATUS "No headers of Python 3.11 or later were found: there will be no norm_mlir")
+  return()
+endif()
+
+set(package ${PROJECT_BINARY_DIR}/python/norm_mlir)
+add_library(norm_python MODULE native/function.c native/module.c native/threads.c native/torch.c)
+set_target_properties(norm_python PROPERTIES
+  PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package})
+target_include_directories(norm_python SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
+target_link_libraries(norm_python PRIVATE norm_settings $<TARGET_FILE:norm> ${CMAKE_DL_LIBS})
+set_target_properties(norm_python PROPERTIES BUILD_RPATH $<TARGET_FILE_DIR:norm>)
+add_dependencies(norm_python norm)
+norm_export_only(norm_python PyInit__native)
+
+file(MAKE_DIRECTORY ${package})
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/norm_mlir norm_mlir/*)
+foreach(source IN LISTS sources)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/norm_mlir/${source} ${package}/${source} SYMBOLIC)
+endforeach()

@@ -1,0 +1,73 @@
+// norm_mlir._native: the calls of libnorm that Python needs. _native.pyi describes them.
+#ifndef NORM_PYTHON_NATIVE_H
+#define NORM_PYTHON_NATIVE_H
+
+#define Py_LIMITED_API 0x030B0000
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <norm/norm.h>
+
+// The part of DLPack 1 that reads a tensor in place.
+typedef struct {
+  void *data;
+  int32_t device_type;
+  int32_t device_id;
+  int32_t rank;
+  uint8_t code;
+  uint8_t bits;
+  uint16_t lanes;
+  int64_t *sizes;
+  int64_t *strides;
+  uint64_t byte_offset;
+} DlTensor;
+
+typedef struct {
+  uint32_t major_version;
+  uint32_t minor_version;
+  void *earlier_version;
+  void (*unused[3])(void);
+  int (*describe)(void *object, DlTensor *tensor);
+} DlExchange;
+
+// What PyTorch has lent, once norm_mlir.torch is imported.
+typedef struct {
+  // Tensor and Parameter. A subclass may mean anything by its data.
+  PyObject *types[2];
+  const DlExchange *exchange;
+  int32_t (*get_num_threads)(uint32_t *count);
+  // Null in the child of a fork, where its OpenMP threads are gone.
+  int32_t (*parallel_for)(int64_t begin, int64_t end, int64_t grain,
+                          void (*work)(int64_t begin, int64_t end, void *context), void *context);
+} Torch;
+
+typedef struct {
+  PyObject *error;
+  PyObject *function_type;
+  PyObject *requires_grad;
+  Torch torch;
+  NormThreadPool *own_pool;
+  // Executables keep these, which lead to whichever threads are there at the time of a call.
+  NormThreadPool own_threads;
+  NormThreadPool torch_threads;
+} State;
+
+// Takes the error, and gives null.
+PyObject *raise_error(const State *state, NormError *error);
+
+// function.c
+PyObject *function_type_create(PyObject *module);
+// Takes the executable.
+PyObject *function_create(const State *state, NormExecutable *executable,
+                          const NormFunction *function);
+
+// threads.c. The first also gives the child of a fork threads of its own.
+bool threads_init(State *state);
+
+// torch.c
+PyObject *use_torch(PyObject *module, PyObject *arguments);
+PyObject *fingerprint(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+// False, with no exception, for any object but a plain tensor in this process's memory.
+bool read_torch_tensor(const State *state, PyObject *object, DlTensor *tensor);
+
+#endif

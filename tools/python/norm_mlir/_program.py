@@ -1,0 +1,109 @@
+"""compile(), and calls with NumPy arrays or CPU tensors."""
+
+import os
+import sys
+import warnings
+from array import array
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+
+# By NormElementType, as both NumPy and PyTorch name them.
+_INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+_ELEMENTS = ["", "float16", "bfloat16", "float32", "float64", "bool", *_INTEGERS]
+
+
+def pack_types(types: Iterable[tuple[str, Sequence[int]]]) -> bytes:
+    words = [word for name, shape in types for word in (_ELEMENTS.index(name), len(shape), *shape)]
+    return array("q", words).tobytes()
+
+
+def _as_array(value: Any, index: int, wanted: str, torch: Any) -> tuple[str, NDArray[Any]]:
+    """Gives its element type, and its data in row-major order."""
+    name = ""
+    if torch and isinstance(value, torch.Tensor):
+        if value.dtype == torch.bfloat16:
+            name, value = "bfloat16", value.detach().resolve_neg().view(torch.int16)
+        value = value.detach().resolve_neg().numpy()
+    elif type(value) in (bool, int, float) and (type(value) is not float or "float" in wanted):
+        value = np.asarray(value, wanted)
+    value = np.asarray(value)
+    if not (value.flags.c_contiguous and value.flags.aligned and value.dtype.isnative):
+        value = value.astype(value.dtype.newbyteorder("="), order="C")
+    name = name or value.dtype.name
+    if name not in _ELEMENTS:
+        raise TypeError(f"argument {index} has elements of {name}, and must have {wanted}")
+    return name, value
+
+
+class Function:
+    """A compiled function. Any number of threads may call it at once."""
+
+    def __init__(self, native: _native.Function) -> None:
+        self._native = native
+        name, self._arguments, self._results = native.signature()
+        self.name = name.decode(errors="backslashreplace")
+        self.argument_types = [port[0] for port in self._arguments]
+        self.result_types = [port[0] for port in self._results]
+
+    def __repr__(self) -> str:
+        arguments, results = ", ".join(self.argument_types), ", ".join(self.result_types)
+        return f"<norm_mlir.Function {self.name}({arguments}) -> ({results})>"
+
+    def __call__(self, *arguments: Any) -> Any:
+        """Gives the result, or a tuple if there is not just one. They are tensors if an argument
+        is, and else arrays."""
+        if len(arguments) != len(self._arguments):
+            raise TypeError(
+                f"{self!r} takes {len(self._arguments)} arguments, not {len(arguments)}"
+            )
+        torch = sys.modules.get("torch")
+        given = [
+            _as_array(value, index, _ELEMENTS[self._arguments[index][1]], torch)
+            for index, value in enumerate(arguments)
+        ]
+        types = [(name, data.shape) for name, data in given]
+        sizes = iter(array("q", self._native.result_sizes(pack_types(types))))
+        if not (torch and any(isinstance(value, torch.Tensor) for value in arguments)):
+            torch = None
+        results = []
+        for _, element, rank in self._results:
+            name, shape = _ELEMENTS[element], tuple(next(sizes) for _ in range(rank))
+            if name == "bfloat16" and not torch and "ml_dtypes" not in sys.modules:
+                raise TypeError("NumPy has no type for a bf16 result until ml_dtypes is imported")
+            types.append((name, shape))
+            results.append(np.empty(shape, "int16" if torch and name == "bfloat16" else name))
+        self._native.call(pack_types(types), *(data for _, data in given), *results)
+        if torch:
+            pairs = zip(results, types[len(given) :], strict=True)
+            results = [torch.from_numpy(data).view(getattr(torch, t[0])) for data, t in pairs]
+        return results[0] if len(results) == 1 else tuple(results)
+
+
+def compile(
+    text_or_path: str | bytes | os.PathLike[str],
+    function: str | None = None,
+    optimize: bool = False,
+    threads: int = 1,
+) -> Function:
+    """Compiles MLIR text, the bytes of an MLIR or ONNX file, or the path of one.
+
+    A string is text if it has a brace or a newline, and names no file. `function` defaults to
+    the only public one, or else to main. `optimize` first finds and fuses the norms. With
+    `threads=0`, a kernel may use every CPU.
+    """
+    source = text_or_path
+    is_text = isinstance(source, str) and ("{" in source or "\n" in source)
+    is_path = not isinstance(source, bytes) and (not is_text or os.path.isfile(source))
+    if is_path:
+        # A missing file raises what any other function's would.
+        os.stat(source)
+    data = source.encode() if isinstance(source, str) and not is_path else os.fsencode(source)
+    native, remarks = _native.compile(data, is_path, function, optimize, threads)
+    if remarks:
+        warnings.warn(remarks.decode(errors="backslashreplace").rstrip(), stacklevel=2)
+    return Function(native)

@@ -1,0 +1,230 @@
+"""Finds what a module computes, by running its forward on stand-ins that allow only a norm."""
+
+import inspect
+import operator
+import types
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
+
+# Their globals are settled once they are imported.
+_LIBRARIES = ("torch", "math", "timm", "transformers")
+_SETTINGS = (int, float, str, tuple, torch.dtype, type(None))
+_QUERIES = ("dtype", "ndim", "dim", "device", "is_cuda", "is_cpu", "is_floating_point")
+_CASTS = ("to", "float", "double", "half", "bfloat16", "type", "type_as")
+
+
+class Unknown(BaseException):
+    """Says what the forward does that no norm does. The forward's own handlers let it pass."""
+
+
+class Norm(NamedTuple):
+    kind: str
+    # As in a Layer. For an RMS norm that is spelled out, how many axes it takes.
+    extent: Any
+    eps: float | None
+    # The names of attributes.
+    weight: str | None = None
+    bias: str | None = None
+    # What is added to the weight.
+    offset: float = 0.0
+    permute_before: tuple[int, ...] = ()
+    permute_after: tuple[int, ...] = ()
+    dtype: torch.dtype | None = None
+    # The names of the children that the result then goes through.
+    followers: tuple[str, ...] = ()
+
+
+class Formula(NamedTuple):
+    """It holds while `read` gives these settings, and then tensors of these types."""
+
+    norm: Norm | None
+    why_not: str
+    read: Callable[[nn.Module], tuple[Any, ...]]
+    settings: tuple[Any, ...]
+    tensors: dict[str, torch.dtype]
+
+
+def _check_globals(function: Any, seen: set[Any]) -> None:
+    if function in seen or getattr(function, "__module__", "").partition(".")[0] in _LIBRARIES:
+        return
+    seen.add(function)
+    found = inspect.getclosurevars(function)
+    for name, value in {**found.globals, **found.nonlocals}.items():
+        if isinstance(value, types.FunctionType):
+            _check_globals(value, seen)
+            continue
+        home = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", "")
+        # super() needs the class.
+        if (home or "").partition(".")[0] not in _LIBRARIES and name != "__class__":
+            raise Unknown(f"depends on the global {name}")
+
+
+def _product(*terms: Any) -> Any:
+    """A term is a Norm or a tuple. This is ("*", ...) of the factors, until they make a Norm."""
+    factors = [f for term in terms for f in (term[1:] if term[0] == "*" else [term])]
+    for a in factors:
+        rest = list(factors)
+        rest.remove(a)
+        match a, rest:
+            case ("rsqrt", ("+", ("mean", ("*", ("x",), ("x",)), count), eps)), _ if ("x",) in rest:
+                rest.remove(("x",))
+                return _product(Norm("rms", count, eps), *rest)
+            case Norm(kind="rms", weight=None, permute_after=(), followers=()), [("name", name)]:
+                return a._replace(weight=name)
+            case Norm(kind="rms", weight=None, permute_after=(), followers=()), [
+                ("+", ("name", name), offset)
+            ]:
+                return a._replace(weight=name, offset=offset)
+    return ("*", *factors) if len(factors) > 1 else factors[0]
+
+
+def _call_of(kind: str, x: Any, extent: Any, weight: Any, bias: Any, eps: float | None) -> Norm:
+    if x[0] not in ("x", "permute") or any(p and p[0] != "name" for p in (weight, bias)):
+        raise Unknown("changes an operand of the norm")
+    extent = extent if kind == "group" else tuple(extent)
+    return Norm(kind, extent, eps, weight and weight[1], bias and bias[1], permute_before=x[1:])
+
+
+def _mean(x: Any, dim: Any, keepdim: bool = False) -> Any:
+    dims = sorted(dim) if isinstance(dim, tuple | list) else [dim]
+    if not keepdim or not dims or dims != list(range(-len(dims), 0)):
+        raise Unknown("takes a mean that is not over its last axes")
+    return "mean", x, len(dims)
+
+
+def _permute(x: Any, *dims: Any) -> Any:
+    dims = tuple(dims[0]) if len(dims) == 1 else dims
+    if isinstance(x, Norm) and not x.permute_after and not x.followers:
+        return x._replace(permute_after=dims)
+    return ("permute", *dims) if x == ("x",) else ("?",)
+
+
+_RULES: dict[str, Callable[..., Any]] = {
+    "mul": lambda a, b: _product(a, b),
+    "div": lambda a, b: _product(a, ("rsqrt", b[1]) if b[0] == "sqrt" else ("?",)),
+    "add": lambda a, b: ("+", a, float(b)),
+    "pow": lambda a, power: {2: _product(a, a), -0.5: ("rsqrt", a)}[power],
+    "square": lambda a: _product(a, a),
+    "sqrt": lambda a: ("sqrt", a),
+    "rsqrt": lambda a: ("rsqrt", a),
+    "mean": _mean,
+    "permute": _permute,
+    "layer_norm": lambda x, normalized_shape, weight=None, bias=None, eps=1e-5: _call_of(
+        "layer", x, normalized_shape, weight, bias, eps
+    ),
+    "group_norm": lambda x, num_groups, weight=None, bias=None, eps=1e-5: _call_of(
+        "group", x, num_groups, weight, bias, eps
+    ),
+    "rms_norm": lambda x, normalized_shape, weight=None, eps=None: _call_of(
+        "rms", x, normalized_shape, weight, None, eps
+    ),
+}
+
+
+class _Tracer(TorchFunctionMode):
+    """A stand-in has one element, and its tensor's type and rank. Every op on it is seen here."""
+
+    def __init__(self, module: nn.Module, x: Tensor) -> None:
+        super().__init__()
+        self.module, self.grad_is_enabled = module, torch.is_grad_enabled()
+        self.terms: dict[Tensor, Any] = {}
+        self.settings: dict[str, Any] = {"training": module.training, "__class__": type(module)}
+        self.tensors: dict[str, torch.dtype] = {}
+        self.x = self.stand_in(x.dtype, x.ndim, ("x",))
+
+    def stand_in(self, dtype: torch.dtype, rank: int, term: Any) -> Tensor:
+        with torch._C.DisableTorchFunction():
+            tensor = torch.ones([1] * rank, dtype=dtype, device="cpu")
+            self.terms[tensor] = term
+        return tensor
+
+    def term_of(self, value: Any) -> Any:
+        if isinstance(value, Tensor) and value not in self.terms:
+            raise Unknown("uses a tensor in a way that can't be followed")
+        return self.terms[value] if isinstance(value, Tensor) else value
+
+    def __torch_function__(self, func: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        name = func.__self__.__name__ if func.__name__ == "__get__" else func.__name__
+        name, kwargs = name.removeprefix("__").removesuffix("__"), kwargs or {}
+        if name in _QUERIES:
+            return func(*args, **kwargs)
+        if name not in (*_RULES, *_CASTS) or torch.is_grad_enabled() != self.grad_is_enabled:
+            raise Unknown(f"uses {name}")
+        terms = list(map(self.term_of, args))
+        result = args[0] if name.endswith("_norm") else func(*args, **kwargs)
+        if name not in _CASTS:
+            term = _RULES[name](*terms, **{key: self.term_of(v) for key, v in kwargs.items()})
+            return self.stand_in(result.dtype, result.ndim, term)
+        # Rounding to a type that the operands have is no part of what the layer means.
+        is_wide = result.dtype.is_floating_point and result.itemsize >= max(4, self.x.itemsize)
+        is_done = isinstance(terms[0], Norm) and terms[0].followers
+        if (
+            is_done
+            or not result.is_cpu
+            or not (is_wide or result.dtype in (self.x.dtype, *self.tensors.values()))
+        ):
+            raise Unknown(f"converts to {result.dtype}")
+        return self.stand_in(result.dtype, result.ndim, terms[0])
+
+    def follow(self, name: str, y: Tensor) -> Tensor:
+        norm = self.term_of(y)
+        if not isinstance(norm, Norm):
+            raise Unknown(f"calls {name} before its norm")
+        # The child may work in place, and so change any other tensor.
+        self.terms.clear()
+        return self.stand_in(
+            y.dtype,
+            y.ndim,
+            norm._replace(dtype=norm.dtype or y.dtype, followers=(*norm.followers, name)),
+        )
+
+    def read(self, name: str, spy: Any) -> Any:
+        value = getattr(self.module, name, Unknown)
+        if isinstance(value, Tensor):
+            self.tensors[name] = value.dtype
+            return self.stand_in(value.dtype, value.ndim, ("name", name))
+        if isinstance(value, nn.Module):
+            return lambda y: self.follow(name, y)
+        if inspect.ismethod(value) and value.__self__ is self.module:
+            _check_globals(value.__func__, set())
+            return types.MethodType(value.__func__, spy)
+        if name != "__class__" and not isinstance(value, _SETTINGS):
+            raise Unknown(f"depends on the attribute {name}")
+        return self.settings.setdefault(name, value)
+
+
+def _spy_on(tracer: _Tracer) -> Any:
+    class Spy:
+        def __getattribute__(self, name: str) -> Any:
+            return tracer.read(name, self)
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            raise Unknown(f"sets the attribute {name}")
+
+    return Spy()
+
+
+def find_formula(module: nn.Module, original: type[nn.Module], x: Tensor) -> Formula:
+    """That of `original.forward`, for inputs of the type and rank of x, under the present modes."""
+    tracer, norm, why_not = _Tracer(module, x), None, "computes something else"
+    try:
+        for base in original.__mro__:
+            _check_globals(vars(base).get("forward", nn.Module.forward), set())
+        with tracer:
+            y = original.forward(_spy_on(tracer), tracer.x)
+        term = tracer.term_of(y)
+        if isinstance(term, Norm) and y.ndim == x.ndim:
+            norm = term._replace(dtype=term.dtype or y.dtype)
+    except Unknown as unknown:
+        why_not = str(unknown)
+    except Exception:
+        # No rule takes those arguments, or the forward takes others.
+        pass
+    read = operator.attrgetter(*tracer.settings, *tracer.tensors)
+    return Formula(
+        norm, f"its forward {why_not}", read, (*tracer.settings.values(),), tracer.tensors
+    )

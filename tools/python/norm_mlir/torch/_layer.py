@@ -1,0 +1,105 @@
+"""What a call computes, and the same in PyTorch's own ops."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+# A call's tensors, in this order and with None for those that are absent. A gradient has all.
+ROLES = (
+    "input",
+    "scale",
+    "bias",
+    "mean",
+    "variance",
+    "residual",
+    "skip",
+    "gate",
+    "grad",
+    "sum_grad",
+)
+Tensors = Sequence[Any]
+# Those that are not as large as the input.
+PARAMETERS = range(1, 5)
+
+ACTIVATIONS: dict[str | None, Callable[[Tensor], Tensor]] = {
+    None: lambda x: x,
+    "relu": F.relu,
+    "relu6": F.relu6,
+    "hardswish": F.hardswish,
+    "sigmoid": torch.sigmoid,
+    "silu": F.silu,
+    "gelu": F.gelu,
+    "gelu_tanh": lambda x: F.gelu(x, approximate="tanh"),
+    "leaky_relu": F.leaky_relu,
+}
+
+
+class Layer(NamedTuple):
+    # "layer", "rms", "group", "instance", "batch" in training, or "given" statistics.
+    kind: str
+    # The normalized shape or the number of groups. For "instance" and "batch", whether the
+    # statistics are results.
+    extent: Any
+    eps: Any
+    activation: str | None = None
+    negative_slope: float = 0.01
+    dtype: torch.dtype | None = None
+    # The result has the input's order of leading axes, as that of elementwise ops has.
+    keeps_order: bool = False
+    gate_at: str = "output"
+    gate_activation: str | None = None
+    return_sum: bool = False
+    # For a gradient, the positions of its results among the roles.
+    wrt: tuple[int, ...] = ()
+
+
+def sum_type(layer: Layer, tensors: Tensors) -> torch.dtype:
+    dtype = tensors[0].dtype
+    for term in (tensors[6], tensors[7] if layer.gate_at == "input" else None):
+        if term is not None and layer.return_sum:
+            dtype = torch.promote_types(dtype, term.dtype)
+    return dtype
+
+
+def _activate(name: str | None, x: Tensor, layer: Layer) -> Tensor:
+    return F.leaky_relu(x, layer.negative_slope) if name == "leaky_relu" else ACTIVATIONS[name](x)
+
+
+def _normalize(layer: Layer, s: Tensor, parameters: Tensors, momentum: float) -> Tensor:
+    weight, bias, mean, variance = parameters
+    if layer.kind == "layer":
+        return F.layer_norm(s, layer.extent, weight, bias, layer.eps)
+    if layer.kind == "rms":
+        return F.rms_norm(s, layer.extent, weight, layer.eps)
+    if layer.kind == "group":
+        return F.group_norm(s, layer.extent, weight, bias, layer.eps)
+    if layer.kind == "instance":
+        return F.instance_norm(s, mean, variance, weight, bias, True, momentum, layer.eps)
+    return F.batch_norm(s, mean, variance, weight, bias, layer.kind == "batch", momentum, layer.eps)
+
+
+def in_pytorch(layer: Layer, tensors: Tensors, momentum: float = 0.0) -> Any:
+    """In training, the mean and the variance are running values, which this updates."""
+    x, weight, bias, mean, variance, residual, skip, gate = tensors
+    if gate is not None:
+        gate = _activate(layer.gate_activation, gate, layer)
+    s = x * gate if gate is not None and layer.gate_at == "input" else x
+    s = s if skip is None else s + skip
+    if s is not x:
+        s = s.to(sum_type(layer, tensors))
+    parameters = [weight, bias, mean, variance]
+    types = {p.dtype for p in parameters if p is not None}
+    # PyTorch's ops take mixed types only as f32 parameters on a half type.
+    fits = types <= {x.dtype} or (types == {torch.float32} and x.itemsize == 2)
+    if fits and s is x and layer.dtype is None:
+        y = _normalize(layer, s, parameters, momentum)
+    else:
+        updates = mean is not None and layer.kind != "given"
+        wide = mean.dtype if updates else torch.promote_types(s.dtype, torch.float32)
+        y = _normalize(layer, s.to(wide), [p if p is None else p.to(wide) for p in parameters], momentum)
+    y = _activate(layer.activation, y if residual is None else y + residual, layer)
+    y = (y * gate if gate is not None and layer.gate_at == "output" else y).to(layer.dtype or x.dtype)
+    return (y, s) if layer.return_sum else y

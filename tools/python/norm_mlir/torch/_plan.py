@@ -1,0 +1,190 @@
+"""Decides, once for each layer and set of shapes, how a kernel computes it."""
+
+import json
+import math
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from .. import _native
+from .._program import pack_types
+from ._cache import load_kernel
+from ._layer import PARAMETERS, ROLES, Layer, Tensors, sum_type
+
+_FLOATS = {torch.float16: "f16", torch.bfloat16: "bf16", torch.float32: "f32", torch.float64: "f64"}
+_OPS = {"rms": "rms_norm", "group": "group_norm", "given": "batch_norm"}
+
+
+class Plan(NamedTuple):
+    layer: Layer
+    # None if the tensors must go through lay_out first.
+    kernel: _native.Function | None = None
+    types: bytes = b""
+    # Each result's type, and the tensor that it is laid out like or else its shape.
+    results: tuple[tuple[torch.dtype, int | tuple[int, ...]], ...] = ()
+    records_gradient: bool = False
+
+
+class _Port(NamedTuple):
+    """A tensor as the kernel sees it. A negative size is dynamic."""
+
+    dtype: torch.dtype
+    sizes: tuple[int, ...]
+
+    def __str__(self) -> str:
+        sizes = "".join("?x" if size < 0 else f"{size}x" for size in self.sizes)
+        return f"tensor<{sizes}{_FLOATS[self.dtype]}>"
+
+
+def _is_supported(layer: Layer, tensors: Tensors) -> bool:
+    """PyTorch gets the rest, and so raises its own errors."""
+    x = tensors[0]
+    if x is None or x.numel() == 0 or (layer.dtype or x.dtype) not in _FLOATS:
+        return False
+    if layer.kind in ("layer", "rms"):
+        shape = layer.extent
+        fits = len(shape) > 0 and x.shape[-len(shape) :] == shape
+        # Its result would be in an order that no kernel of rows writes.
+        fits = fits and (layer.kind == "layer" or x.stride(-1) == 1 or x.is_contiguous())
+    elif x.ndim < 2:
+        return False
+    else:
+        shape = (x.shape[1],)
+        fibers = {
+            "group": layer.extent * len(x),
+            "instance": x.shape[1] * len(x),
+            "batch": shape[0],
+        }
+        fits = x.numel() > fibers.get(layer.kind, 0)
+    if layer.kind == "group":
+        fits = fits and layer.extent > 0 and shape[0] % layer.extent == 0
+    if layer.kind == "given":
+        fits = fits and all(t is not None and not t.requires_grad for t in tensors[3:5])
+    return (
+        fits
+        and (
+            layer.eps is None or (isinstance(layer.eps, int | float) and 0 <= layer.eps < math.inf)
+        )
+        and (layer.eps is not None or layer.kind == "rms")
+        and all(t is None or t.dtype in _FLOATS for t in tensors)
+        and all(tensors[i] is None or tensors[i].shape == shape for i in PARAMETERS)
+    )
+
+
+def _lay_out_input(layer: Layer, x: Tensor) -> Tensor:
+    """In the layout of PyTorch's own result, since a view() may follow."""
+    if layer.keeps_order:
+        leading = sorted(range(x.ndim - len(layer.extent)), key=x.stride, reverse=True)
+        order = (*leading, *range(len(leading), x.ndim))
+        if x.permute(order).is_contiguous():
+            return x
+        if (dense := x.clone()).permute(order).is_contiguous():
+            return dense
+    if layer.kind in ("group", "batch", "given") and not x.is_contiguous() and x.stride(1) == 1:
+        formats = {4: torch.channels_last, 5: torch.channels_last_3d}
+        return x.contiguous(memory_format=formats.get(x.ndim, torch.contiguous_format))
+    return x.contiguous()
+
+
+def _lay_out_like(x: Tensor, t: Tensor) -> Tensor:
+    steps = zip(x.shape, x.stride(), t.stride(), strict=False)
+    if t.shape == x.shape and all(size == 1 or own == its for size, own, its in steps):
+        return t
+    return torch.empty_like(x, dtype=t.dtype).copy_(t)
+
+
+def lay_out(layer: Layer, tensors: Tensors) -> Tensors:
+    """Copies those that are not dense, or not in the input's shape and order."""
+    x = _lay_out_input(layer, tensors[0])
+    return [x] + [
+        t if t is None else t.contiguous() if i in PARAMETERS else _lay_out_like(x, t)
+        for i, t in enumerate(tensors[1:], 1)
+    ]
+
+
+def _geometry(layer: Layer, x: Tensor) -> tuple[tuple[int, ...], tuple[int, ...], dict[str, Any]]:
+    """Gives the sizes of the input and of a parameter, and the attributes that name axes. All but a
+    row's length are dynamic, so that a model needs few kernels."""
+    if layer.kind in ("layer", "rms"):
+        length = math.prod(layer.extent)
+        return (-(x.numel() // length), length), (length,), {}
+    batch, channels, plane = -len(x), -x.shape[1], -math.prod(x.shape[2:])
+    is_last = plane == -1 or not x.is_contiguous()
+    sizes = (batch, plane, channels) if is_last else (batch, channels, plane)
+    if layer.kind in _OPS:
+        groups = {"num_groups": int(layer.extent)} if layer.kind == "group" else {}
+        return sizes, (channels,), {"channel_axis": 2 if is_last else 1, **groups}
+    axes = [0] * (layer.kind == "batch") + [1 if is_last else 2]
+    return sizes, (channels,) if is_last else (channels, 1), {"axes": axes}
+
+
+def _attributes(layer: Layer, tensors: Tensors, of_axes: dict[str, Any]) -> str:
+    eps = layer.eps
+    if eps is None:
+        eps = torch.finfo(torch.promote_types(tensors[0].dtype, torch.float32)).eps
+    values = {"epsilon": float(eps), "activation": layer.activation, **of_axes}
+    if tensors[7] is not None:
+        values |= {"gate_at": layer.gate_at, "gate_activation": layer.gate_activation}
+    if "leaky_relu" in values.values():
+        values["negative_slope"] = float(layer.negative_slope)
+    values |= {"return_sum": layer.return_sum, "wrt": [ROLES[i] for i in layer.wrt]}
+
+    def spell(name: str, value: Any) -> str:
+        if name == "axes":
+            return f"array<i64: {', '.join(map(str, value))}>"
+        return f"{value:.17e}" if isinstance(value, float) else json.dumps(value)
+
+    given = {name: v for name, v in values.items() if v or isinstance(v, float)}
+    return ", ".join(f"{name} = {spell(name, value)}" for name, value in given.items())
+
+
+def _program(layer: Layer, attributes: str, operands: dict[str, _Port], ports: list[_Port]) -> str:
+    op = _OPS.get(layer.kind, "layer_norm") + "_grad" * bool(layer.wrt)
+    named = " ".join(f"{role}(%{role})" for role in operands if role != "input")
+    arguments = ", ".join(f"%{role}: {port}" for role, port in operands.items())
+    results = ", ".join(map(str, ports))
+    values = ", ".join(f"%{i}" for i in range(len(ports)))
+    return f"""
+      func.func @kernel({arguments}) -> ({results}) {{
+        {values} = norm.{op} %input {named} {{{attributes}}}
+            : ({", ".join(map(str, operands.values()))}) -> ({results})
+        return {values} : {results}
+      }}"""
+
+
+def make_plan(layer: Layer, tensors: Tensors) -> Plan | None:
+    """None where no kernel serves."""
+    if not _is_supported(layer, tensors):
+        return None
+    if any(new is not old for new, old in zip(lay_out(layer, tensors), tensors, strict=True)):
+        return Plan(layer)
+    x = tensors[0]
+    full, parameter, of_axes = _geometry(layer, x)
+    operands = {
+        ROLES[i]: _Port(t.dtype, parameter if i in PARAMETERS else full)
+        for i, t in enumerate(tensors)
+        if t is not None
+    }
+    results: list[tuple[_Port, int | tuple[int, ...]]] = [
+        (operands[ROLES[i]], i) for i in layer.wrt
+    ]
+    if not layer.wrt:
+        results.append((_Port(layer.dtype or x.dtype, full), 0))
+        if "axes" in of_axes and layer.extent:
+            sizes = tuple(1 if axis in of_axes["axes"] else n for axis, n in enumerate(full))
+            shape = (len(x),) * (layer.kind == "instance") + (x.shape[1],)
+            results += [(_Port(torch.promote_types(x.dtype, torch.float32), sizes), shape)] * 2
+        if layer.return_sum:
+            results.append((_Port(sum_type(layer, tensors), full), 0))
+    ports = [port for port, _ in results]
+    return Plan(
+        layer,
+        load_kernel(_program(layer, _attributes(layer, tensors, of_axes), operands, ports)),
+        pack_types(
+            (str(port.dtype).removeprefix("torch."), list(map(abs, port.sizes)))
+            for port in (*operands.values(), *ports)
+        ),
+        tuple((port.dtype, like) for port, like in results),
+        torch.is_grad_enabled() and any(t is not None and t.requires_grad for t in tensors),
+    )
