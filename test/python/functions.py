@@ -59,10 +59,13 @@ class Values(unittest.TestCase):
     def check_random_layer(self, norm, draw):
         dtype = draw.choice([torch.float32] * 3 + [torch.float64, torch.bfloat16, torch.float16])
         layout = draw.choice([torch.contiguous_format, torch.channels_last])
+        layout = torch.contiguous_format if norm is NORMS["rms"] else layout
         extra = [name for name in ("skip", "residual", "gate") if draw.random() < 0.5]
         tensors = {name: torch.randn(3, 6, 5, 6, dtype=dtype) for name in ["x", *extra]}
         tensors["x"] = tensors["x"].contiguous(memory_format=layout)
-        tensors |= {name: torch.randn(6, dtype=draw.choice([dtype, torch.float32])) for name in "wb"}
+        tensors |= {
+            name: torch.randn(6, dtype=draw.choice([dtype, torch.float32])) for name in "wb"
+        }
         # In a half type, the rounding of the sum could move a value across a kink.
         names = [*ACTIVATIONS] if dtype.itemsize > 2 else [None, "silu", "gelu"]
         options = {"activation": draw.choice(names), "negative_slope": 0.2}
@@ -159,7 +162,9 @@ class Values(unittest.TestCase):
 
 class LeftToPyTorch(unittest.TestCase):
     def test_second_derivatives(self):
-        tensors = [torch.randn(s, dtype=torch.float64, requires_grad=True) for s in ((2, 6, 6), 6, 6)]
+        tensors = [
+            torch.randn(s, dtype=torch.float64, requires_grad=True) for s in ((2, 6, 6), 6, 6)
+        ]
         for name, norm in NORMS.items():
             with self.subTest(name):
                 torch.autograd.gradgradcheck(

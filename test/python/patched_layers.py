@@ -52,14 +52,22 @@ class Replaced(unittest.TestCase):
             (nn.BatchNorm2d(8, track_running_stats=False), "batch_norm", last),
             (nn.BatchNorm3d(8), "batch_norm", X[..., None]),
             (nn.InstanceNorm2d(8), "instance_norm", last),
-            (nn.InstanceNorm1d(8, affine=True, track_running_stats=True), "instance_norm", X[..., 0]),
+            (
+                nn.InstanceNorm1d(8, affine=True, track_running_stats=True),
+                "instance_norm",
+                X[..., 0],
+            ),
         ):
             with self.subTest(layer):
                 self.check(layer, description, x)
 
     def test_transformers(self):
         for kind in (LlamaRMSNorm, GemmaRMSNorm, T5LayerNorm, Olmo2RMSNorm):
-            for weights, inputs in ((torch.float32,) * 2, (torch.bfloat16,) * 2, (torch.float32, torch.bfloat16)):
+            for weights, inputs in (
+                (torch.float32,) * 2,
+                (torch.bfloat16,) * 2,
+                (torch.float32, torch.bfloat16),
+            ):
                 with self.subTest(kind, weights=weights, inputs=inputs):
                     self.check(kind(8).to(weights), "rms_norm", X.to(inputs))
         self.check(LlamaRMSNorm(8), "rms_norm", X.transpose(1, 2))
@@ -138,7 +146,12 @@ class NearMisses(unittest.TestCase):
         layer = randomize(subclass(nn.LayerNorm, forward, 8))
         layer.is_off = False
         model, twin, _ = with_patched_twin(layer)
-        for name, value, calls in (("eps", 1e-5, 2), ("eps", 2.0, 2), ("bias", None, 2), ("is_off", True, 0)):
+        for name, value, calls in (
+            ("eps", 1e-5, 2),
+            ("eps", 2.0, 2),
+            ("bias", None, 2),
+            ("is_off", True, 0),
+        ):
             setattr(model, name, value)
             setattr(twin, name, value)
             self.assertEqual(len(assert_same_step(model, twin, X)), calls)

@@ -110,7 +110,9 @@ class Ordinary(unittest.TestCase):
 
     def test_distributed(self):
         with tempfile.TemporaryDirectory() as folder:
-            torch.distributed.init_process_group("gloo", f"file://{folder}/store", world_size=1, rank=0)
+            torch.distributed.init_process_group(
+                "gloo", f"file://{folder}/store", world_size=1, rank=0
+            )
             parallel = nn.parallel.DistributedDataParallel(self.twin)
             for _ in range(3):
                 self.assert_runs_kernels(parallel)
@@ -125,7 +127,7 @@ class Ordinary(unittest.TestCase):
         for convert in (
             lambda m: torch.export.export(m, (X,)).module(),
             lambda m: torch.jit.trace(m, X),
-            torch.jit.script,
+            lambda m: torch.jit.script(copy.deepcopy(m)),
             torch.fx.symbolic_trace,
         ):
             assert_same(convert(self.twin)(X.cos()), self.model(X.cos()))

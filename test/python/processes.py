@@ -68,7 +68,7 @@ class Cache(unittest.TestCase):
     def count_compilations(self, work=None):
         """As in a new process."""
         _cache.load_kernel.cache_clear()
-        _run._plans.clear()
+        _run.plans.clear()
         with mock.patch.object(_native, "kernel", wraps=_native.kernel) as kernel:
             work() if work else assert_same(ours.layer_norm(X, [256]), F.layer_norm(X, [256]))
         return sum(len(call.args) == 1 for call in kernel.call_args_list)

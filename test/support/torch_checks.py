@@ -12,13 +12,22 @@ from torch.testing import assert_close
 @contextmanager
 def kernel_calls():
     """Lists the layer of each kernel that runs. Values alone would also pass on PyTorch's ops."""
-    layers, compute = [], _run._compute
+    layers, plan_kernel = [], _run.plan_kernel
 
-    def record(plan, tensors):
-        layers.append(plan.layer)
-        return compute(plan, tensors)
+    def plan_with_spy(layer, tensors):
+        plan = plan_kernel(layer, tensors)
+        (allocate, like), *rest = plan.results
 
-    with mock.patch.object(_run, "_compute", record):
+        def spy(tensor):
+            layers.append(layer)
+            return allocate(tensor)
+
+        return plan._replace(results=((spy, like), *rest))
+
+    with (
+        mock.patch.object(_run, "plan_kernel", plan_with_spy),
+        mock.patch.dict(_run.plans, clear=True),
+    ):
         yield layers
 
 

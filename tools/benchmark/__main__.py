@@ -72,7 +72,9 @@ def models(options: argparse.Namespace) -> Iterator[str]:
     for network in NETWORKS:
         if options.filter in network.name:
             print(network.name, file=sys.stderr)
-            timings.append(patching.time_network(network, options.threads, options.rounds, compiles))
+            timings.append(
+                patching.time_network(network, options.threads, options.rounds, compiles)
+            )
     if timings:
         yield report.models_table(timings)
     yield report.small_call_table(patching.time_small_call(options.rounds))

@@ -1,7 +1,9 @@
 """Times whole models before and after norm_mlir.torch.patch, and one small call."""
 
 import copy
+import operator
 import os
+import statistics
 import tempfile
 import time
 from collections.abc import Callable
@@ -13,14 +15,15 @@ from norm_mlir.torch import _cache, _run
 from torch import Tensor, nn
 
 from .networks import Network
-from .timing import median_times
+from .timing import median_times, sample_times
 
 
 class ModelTiming(NamedTuple):
     name: str
     layers: int
-    # By the number of threads, and then by "eager", "patched", "compiled" or "both".
-    seconds: dict[int, dict[str, float]]
+    eager_seconds: float
+    # Eager's time over another's: by the number of threads, and "patched", "compiled" or "both".
+    gains: dict[tuple[int, str], float]
     # What the first step takes beyond a later one, with an empty cache and with a full one.
     first_step: tuple[float, float]
 
@@ -28,7 +31,7 @@ class ModelTiming(NamedTuple):
 def _seconds_of_first(step: Callable[[], Tensor]) -> float:
     """As in a new process."""
     _cache.load_kernel.cache_clear()
-    _run._plans.clear()
+    _run.plans.clear()
     start = time.perf_counter()
     step()
     return time.perf_counter() - start
@@ -56,14 +59,21 @@ def time_network(network: Network, threads: list[int], rounds: int, compiles: bo
             torch.testing.assert_close(results[name], results["eager"], rtol=1e-3, atol=1e-3)
         os.environ["NORM_CACHE_DIR"] = os.path.join(cache, "empty")
         cold, warm = (_seconds_of_first(steps["patched"]) for _ in range(2))
-    seconds = {}
+    samples = {}
     for count in threads:
         torch.set_num_threads(count)
         # Inductor's code is for one number of threads.
         timed = steps if count == threads[0] else {n: steps[n] for n in ("eager", "patched")}
-        seconds[count] = median_times(timed, rounds, count)
-    later = seconds[threads[0]]["patched"]
-    return ModelTiming(network.name, layers, seconds, (cold - later, warm - later))
+        samples[count] = sample_times(timed, 3 * rounds, count)
+    # The gains are smaller than the machine's drift, which two times of one round share.
+    gains = {
+        (count, name): statistics.median(map(operator.truediv, times["eager"], times[name]))
+        for count, times in samples.items()
+        for name in times
+        if name != "eager"
+    }
+    eager, later = (statistics.median(samples[threads[0]][n]) for n in ("eager", "patched"))
+    return ModelTiming(network.name, layers, eager, gains, (cold - later, warm - later))
 
 
 def time_small_call(rounds: int) -> dict[str, dict[str, float]]:

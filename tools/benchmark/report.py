@@ -102,17 +102,14 @@ def webgpu_table(suite: str, timings: Sequence[DeviceTiming]) -> str:
 
 
 def models_table(timings: Sequence[ModelTiming]) -> str:
-    counts = list(timings[0].seconds)
-    gains = {f"gain, {_threads(count)}": (count, "eager", "patched") for count in counts}
-    if "compiled" in timings[0].seconds[counts[0]]:
-        gains["gain of torch.compile"] = counts[0], "eager", "compiled"
-        gains["gain of both"] = counts[0], "eager", "both"
-    ratios = [[t.seconds[n][a] / t.seconds[n][b] for n, a, b in gains.values()] for t in timings]
+    names = {"compiled": "torch.compile", "both": "patch and torch.compile"}
+    gains = [names.get(name, f"patch, {_threads(count)}") for count, name in timings[0].gains]
+    ratios = [list(timing.gains.values()) for timing in timings]
     rows = [
         [
             timing.name,
             str(timing.layers),
-            f"{timing.seconds[counts[0]]['eager'] * 1e3:.1f}",
+            f"{timing.eager_seconds * 1e3:.1f}",
             *map(_ratio, row),
             *(f"{max(seconds, 0):.2f}" for seconds in timing.first_step),
         ]

@@ -48,9 +48,9 @@ def _seconds(run: Callable[[], object], calls: int) -> float:
     return (time.perf_counter() - start) / calls
 
 
-def median_times(
+def sample_times(
     runs: Mapping[Name, Callable[[], object]], rounds: int, threads: int
-) -> dict[Name, float]:
+) -> dict[Name, list[float]]:
     """Gives the seconds that one call of each takes, with the caches as that call leaves them."""
     samples: dict[Name, list[float]] = {name: [] for name in runs}
     # In a fixed order, one contender would always inherit its buffers in cache, and another never.
@@ -62,4 +62,11 @@ def median_times(
             samples[name].append(_seconds(run, _warm_up(run)))
         limit = max(FAR_BEHIND * min(map(min, samples.values())), LONG_CALL_SECONDS)
         runs = {name: run for name, run in runs.items() if min(samples[name]) < limit}
+    return samples
+
+
+def median_times(
+    runs: Mapping[Name, Callable[[], object]], rounds: int, threads: int
+) -> dict[Name, float]:
+    samples = sample_times(runs, rounds, threads)
     return {name: statistics.median(times) for name, times in samples.items()}

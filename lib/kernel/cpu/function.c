@@ -301,7 +301,12 @@ static Value suits(const CpuKernel *k, const Plan *plan) {
   Value is_short = ir_with(b, ir_less, inner, (double)plan->max_inner + 1);
   if (plan->structure == STRUCTURE_ROWS)
     return is_short;
-  return ir_and(b, is_short, ir_with(b, ir_greater, height, (double)plan->min_height - 1));
+  Value is_high = ir_with(b, ir_greater, height, (double)plan->min_height - 1);
+  if (plan->max_inner_if_low) {
+    Value is_tiny = ir_with(b, ir_less, inner, (double)plan->max_inner_if_low + 1);
+    is_high = ir_or(b, is_high, ir_and(b, is_tiny, ir_with(b, ir_greater, height, 1)));
+  }
+  return ir_and(b, is_short, is_high);
 }
 
 static void emit_plans(FunctionEmitter *e, CpuKernel *k, const Plan plans[MAX_PLANS], int count) {

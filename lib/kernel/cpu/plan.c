@@ -236,6 +236,7 @@ static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, bool is_
   // Rows this short waste lanes. Columns pay for their tables once, so they need the height.
   plan.max_inner = 4 * plan.lanes - 1;
   plan.min_height = plan.inner ? 16 : 1;
+  plan.max_inner_if_low = last_size(recipe) == DYNAMIC_SIZE ? plan.lanes - 1 : 0;
 
   // The tables are interleaved too, so every stripe must be whole vectors.
   int64_t width = recipe_count(recipe, ALL_AXES(recipe->rank) & ~bits_below(plan.tile_dim));

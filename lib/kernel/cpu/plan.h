@@ -62,6 +62,9 @@ typedef struct {
   // `min_height`. Dynamic sizes are tested at run time.
   int64_t max_inner;
   int64_t min_height;
+  // Columns: any height above 1 will do up to this last dimension, which rows would walk in
+  // scalars.
+  int64_t max_inner_if_low;
   // Rows: whether the last dimension is sure to be a vector or more.
   bool fills_vector;
   // For bf16: a vector fills two registers, with its even elements and then its odd ones, which

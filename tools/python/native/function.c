@@ -96,7 +96,7 @@ static PyObject *run(const Function *self, const Call *call, PyObject *const *ob
   return error ? raise_error(self->state, error) : Py_NewRef(Py_None);
 }
 
-static PyObject *call_function(PyObject *self, PyObject *const *objects, Py_ssize_t count) {
+PyObject *function_call(PyObject *self, PyObject *const *objects, Py_ssize_t count) {
   Call call;
   PyObject *result = call_init(&call, count ? objects[0] : Py_None)
                          ? run((Function *)self, &call, objects + 1, count - 1)
@@ -175,7 +175,7 @@ PyObject *function_create(const State *state, NormExecutable *executable,
 
 PyObject *function_type_create(PyObject *module) {
   static const PyMethodDef METHODS[] = {
-      {"call", (PyCFunction)(void (*)(void))call_function, METH_FASTCALL},
+      {"call", (PyCFunction)(void (*)(void))function_call, METH_FASTCALL},
       {"result_sizes", result_sizes, METH_O},
       {"signature", signature, METH_NOARGS},
       {0},

@@ -151,7 +151,8 @@ static int fill_module(PyObject *module) {
   bool ok = PyModule_AddObjectRef(module, "Error", state->error) == 0 && threads_init(state) &&
             PyModule_AddStringConstant(module, "version", normVersion()) == 0;
   state->requires_grad = ok ? PyUnicode_InternFromString("requires_grad") : NULL;
-  state->function_type = state->requires_grad ? function_type_create(module) : NULL;
+  state->current_level = state->requires_grad ? PyUnicode_InternFromString("_current_level") : NULL;
+  state->function_type = state->current_level ? function_type_create(module) : NULL;
   return state->function_type ? PyModule_AddObjectRef(module, "Function", state->function_type)
                               : -1;
 }
@@ -164,7 +165,9 @@ PyMODINIT_FUNC PyInit__native(void) {
       {"describe_host", describe_host, METH_NOARGS},
       {"after_fork", after_fork, METH_NOARGS},
       {"use_torch", use_torch, METH_VARARGS},
-      {"fingerprint", (PyCFunction)(void (*)(void))fingerprint, METH_FASTCALL},
+      {"is_watched", is_watched, METH_NOARGS},
+      {"run", (PyCFunction)(void (*)(void))run_layer, METH_FASTCALL},
+      {"compute", (PyCFunction)(void (*)(void))compute_plan, METH_FASTCALL},
       {0},
   };
   static const PyModuleDef_Slot SLOTS[] = {{Py_mod_exec, (void *)fill_module}, {0}};

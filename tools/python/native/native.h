@@ -34,6 +34,13 @@ typedef struct {
 typedef struct {
   // Tensor and Parameter. A subclass may mean anything by its data.
   PyObject *types[2];
+  PyObject *is_grad_enabled;
+  // A tuple of functions, which tell whether anything records PyTorch's ops.
+  PyObject *watchers;
+  // The globals of its forward-mode AD.
+  PyObject *forward_ad;
+  PyObject *plans;
+  PyObject *make_plan;
   const DlExchange *exchange;
   int32_t (*get_num_threads)(uint32_t *count);
   // Null in the child of a fork, where its OpenMP threads are gone.
@@ -44,7 +51,9 @@ typedef struct {
 typedef struct {
   PyObject *error;
   PyObject *function_type;
+  // Names.
   PyObject *requires_grad;
+  PyObject *current_level;
   Torch torch;
   NormThreadPool *own_pool;
   // Executables keep these, which lead to whichever threads are there at the time of a call.
@@ -60,14 +69,20 @@ PyObject *function_type_create(PyObject *module);
 // Takes the executable.
 PyObject *function_create(const State *state, NormExecutable *executable,
                           const NormFunction *function);
+// Function.call, whose first object is the types.
+PyObject *function_call(PyObject *self, PyObject *const *objects, Py_ssize_t count);
 
 // threads.c. The first also gives the child of a fork threads of its own.
 bool threads_init(State *state);
 
 // torch.c
 PyObject *use_torch(PyObject *module, PyObject *arguments);
-PyObject *fingerprint(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 // False, with no exception, for any object but a plain tensor in this process's memory.
 bool read_torch_tensor(const State *state, PyObject *object, DlTensor *tensor);
+
+// plans.c
+PyObject *is_watched(PyObject *module, PyObject *unused);
+PyObject *run_layer(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+PyObject *compute_plan(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 
 #endif

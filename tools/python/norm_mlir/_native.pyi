@@ -1,4 +1,5 @@
-from typing import overload
+from collections.abc import Callable
+from typing import Any, overload
 
 version: str
 
@@ -29,8 +30,23 @@ def describe_host() -> tuple[bytes, bytes]:
 
 def after_fork() -> None: ...
 def use_torch(
-    tensor: type, parameter: type, exchange: object, get_num_threads: int, parallel_for: int, /
+    plain_types: tuple[type, type],
+    exchange: object,
+    get_num_threads: int,
+    parallel_for: int,
+    is_grad_enabled: Callable[[], bool],
+    watchers: tuple[Callable[[], object], ...],
+    forward_ad: dict[str, Any],
+    plans: dict[Any, Any],
+    make_plan: Callable[[Any, Any], object],
+    /,
 ) -> None: ...
-def fingerprint(grad_is_enabled: bool, /, *tensors: object) -> bytes | None:
-    """Tells apart types, sizes, strides and which need gradients. None if one is neither None nor
-    a plain tensor with data on the CPU."""
+def is_watched() -> bool:
+    """Whether something records or transforms PyTorch's ops, and would not see a kernel."""
+
+def run(layer: tuple[Any, ...], tensors: tuple[Any, ...], /) -> tuple[Any, ...] | None:
+    """Follows the Plan for the first fields of a Layer. Gives y, any statistics and any sum, or
+    None where no kernel serves."""
+
+def compute(plan: tuple[Any, ...], tensors: tuple[Any, ...], /) -> tuple[Any, ...]:
+    """Allocates the results and calls the kernel, without the plan's detour."""

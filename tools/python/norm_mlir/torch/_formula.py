@@ -39,7 +39,7 @@ class Norm(NamedTuple):
 
 
 class Formula(NamedTuple):
-    """It holds while `read` gives these settings, and then tensors of these types."""
+    """It holds while `read` gives these settings, and the named tensors have these types."""
 
     norm: Norm | None
     why_not: str
@@ -224,7 +224,7 @@ def find_formula(module: nn.Module, original: type[nn.Module], x: Tensor) -> For
     except Exception:
         # No rule takes those arguments, or the forward takes others.
         pass
-    read = operator.attrgetter(*tracer.settings, *tracer.tensors)
+    read = operator.attrgetter(*tracer.settings)
     return Formula(
         norm, f"its forward {why_not}", read, (*tracer.settings.values(),), tracer.tensors
     )

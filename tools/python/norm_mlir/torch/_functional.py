@@ -1,11 +1,11 @@
 """The norms of torch.nn.functional, each with what a kernel can fuse around it."""
 
-import math
 from collections.abc import Sequence
 from typing import Any, Literal, TypedDict, Unpack
 
 import torch
 from torch import Tensor
+from torch.compiler import is_dynamo_compiling
 
 from ._layer import ACTIVATIONS, Layer, Tensors, in_pytorch
 from ._run import run
@@ -31,12 +31,8 @@ class Fused(TypedDict, total=False):
     dtype: torch.dtype | None
 
 
-def _fuse(start: tuple[Any, ...], fused: Any) -> tuple[Layer, Tensors]:
-    residual, skip, gate = (
-        fused.pop("residual", None),
-        fused.pop("skip", None),
-        fused.pop("gate", None),
-    )
+def _fuse(start: tuple[Any, ...], tensors: Tensors, fused: Any) -> tuple[Layer, Tensors]:
+    residual, skip, gate = [fused.pop(role, None) for role in ("residual", "skip", "gate")]
     layer = Layer(*start, **fused)
     for name in (layer.activation, layer.gate_activation):
         if name not in ACTIVATIONS:
@@ -45,36 +41,40 @@ def _fuse(start: tuple[Any, ...], fused: Any) -> tuple[Layer, Tensors]:
         raise ValueError(f"gate_at must be 'input' or 'output', not {layer.gate_at!r}")
     if layer.return_sum and skip is None and (gate is None or layer.gate_at != "input"):
         raise ValueError("return_sum needs a skip, or a gate at the input")
-    return layer, (residual, skip, gate)
+    return layer, (*tensors[:5], residual, skip, gate)
 
 
-def _normalize(layer: tuple[Any, ...], tensors: Tensors, fused: Fused) -> Any:
-    layer, more = _fuse(layer, fused) if fused else (layer, (None, None, None))
-    tensors = (*tensors, *more)
-    results = run(layer, tensors)
-    if results is None:
-        return in_pytorch(Layer(*layer), tensors)
-    return results[0] if len(results) == 1 else tuple(results)
-
-
-def _train(kind: str, eps: float, momentum: float, tensors: Tensors, fused: Fused) -> Any:
+def _train(layer: tuple[Any, ...], tensors: Tensors, momentum: float) -> Tensors | None:
     """The momentum stays out of the kernel, since it may change at every step."""
-    x, weight, bias, mean, variance = tensors
-    if mean is None and variance is None:
-        return _normalize((kind, False, eps), tensors, fused)
-    layer, more = _fuse((kind, True, eps), fused)
-    fits = all(type(t) is Tensor and t.is_cpu and t.shape == x.shape[1:2] for t in (mean, variance))
-    results = run(layer, (x, weight, bias, None, None, *more)) if fits else None
+    x, weight, bias, mean, variance, *more = tensors
+    if not all(type(t) is Tensor and t.is_cpu and t.shape == x.shape[1:2] for t in tensors[3:5]):
+        return None
+    results = run((layer[0], True, *layer[2:]), (x, weight, bias, None, None, *more))
     if results is None:
-        return in_pytorch(layer, (*tensors, *more), momentum)
+        return None
     y, new_mean, new_variance, *s = results
-    count = math.prod(x.shape[2:]) * (len(x) if kind == "batch" else 1)
-    if kind == "instance":
+    count = x.numel() // new_mean.numel()
+    if layer[0] == "instance":
         new_mean, new_variance = new_mean.mean(0), new_variance.mean(0)
     for old, new, factor in ((mean, new_mean, 1), (variance, new_variance, count / (count - 1))):
         # PyTorch's own update is not one that autograd sees, and rounds once.
         torch.add(new.mul_(momentum * factor), old.data, alpha=1 - momentum, out=old.data)
-    return (y, *s) if s else y
+    return y, *s
+
+
+def normalize(layer: tuple[Any, ...], tensors: Tensors, fused: Fused, momentum: float = 0) -> Any:
+    """Takes the first fields of a Layer, and a tensor or None for each role up to the gate."""
+    if fused:
+        layer, tensors = _fuse(layer, tensors, fused)
+    if is_dynamo_compiling():
+        results = None
+    elif (tensors[3] is None and tensors[4] is None) or layer[0] == "given":
+        results = run(layer, tensors)
+    else:
+        results = _train(layer, tensors, momentum)
+    if results is None:
+        return in_pytorch(Layer(*layer), tensors, momentum)
+    return results[0] if len(results) == 1 else results
 
 
 def layer_norm(
@@ -85,8 +85,10 @@ def layer_norm(
     eps: float = 1e-5,
     **fused: Unpack[Fused],
 ) -> Any:
-    return _normalize(
-        ("layer", tuple(normalized_shape), eps), (input, weight, bias, None, None), fused
+    return normalize(
+        ("layer", tuple(normalized_shape), eps),
+        (input, weight, bias, None, None, None, None, None),
+        fused,
     )
 
 
@@ -97,8 +99,10 @@ def rms_norm(
     eps: float | None = None,
     **fused: Unpack[Fused],
 ) -> Any:
-    return _normalize(
-        ("rms", tuple(normalized_shape), eps), (input, weight, None, None, None), fused
+    return normalize(
+        ("rms", tuple(normalized_shape), eps),
+        (input, weight, None, None, None, None, None, None),
+        fused,
     )
 
 
@@ -110,7 +114,9 @@ def group_norm(
     eps: float = 1e-5,
     **fused: Unpack[Fused],
 ) -> Any:
-    return _normalize(("group", num_groups, eps), (input, weight, bias, None, None), fused)
+    return normalize(
+        ("group", num_groups, eps), (input, weight, bias, None, None, None, None, None), fused
+    )
 
 
 def instance_norm(
@@ -124,13 +130,8 @@ def instance_norm(
     eps: float = 1e-5,
     **fused: Unpack[Fused],
 ) -> Any:
-    if use_input_stats:
-        return _train(
-            "instance", eps, momentum, (input, weight, bias, running_mean, running_var), fused
-        )
-    return _normalize(
-        ("given", 0, eps), (input.contiguous(), weight, bias, running_mean, running_var), fused
-    )
+    tensors = input.contiguous(), weight, bias, running_mean, running_var, None, None, None
+    return normalize(("instance" if use_input_stats else "given", 0, eps), tensors, fused, momentum)
 
 
 def batch_norm(
@@ -144,7 +145,5 @@ def batch_norm(
     eps: float = 1e-5,
     **fused: Unpack[Fused],
 ) -> Any:
-    tensors = input, weight, bias, running_mean, running_var
-    if training:
-        return _train("batch", eps, momentum, tensors, fused)
-    return _normalize(("given", 0, eps), tensors, fused)
+    tensors = input, weight, bias, running_mean, running_var, None, None, None
+    return normalize(("batch" if training else "given", 0, eps), tensors, fused, momentum)

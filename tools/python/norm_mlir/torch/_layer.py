@@ -1,6 +1,6 @@
 """What a call computes, and the same in PyTorch's own ops."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import torch
@@ -20,7 +20,7 @@ ROLES = (
     "grad",
     "sum_grad",
 )
-Tensors = Sequence[Any]
+Tensors = tuple[Any, ...]
 # Those that are not as large as the input.
 PARAMETERS = range(1, 5)
 
@@ -40,20 +40,22 @@ ACTIVATIONS: dict[str | None, Callable[[Tensor], Tensor]] = {
 class Layer(NamedTuple):
     # "layer", "rms", "group", "instance", "batch" in training, or "given" statistics.
     kind: str
-    # The normalized shape or the number of groups. For "instance" and "batch", whether the
-    # statistics are results.
+    # The normalized shape, or the number of groups. An RMS norm that was spelled out has a number
+    # of axes. For "instance" and "batch", it is whether the statistics are results.
     extent: Any
     eps: Any
     activation: str | None = None
     negative_slope: float = 0.01
     dtype: torch.dtype | None = None
-    # The result has the input's order of leading axes, as that of elementwise ops has.
-    keeps_order: bool = False
     gate_at: str = "output"
     gate_activation: str | None = None
     return_sum: bool = False
     # For a gradient, the positions of its results among the roles.
     wrt: tuple[int, ...] = ()
+
+
+def row_shape(layer: Layer, x: Tensor) -> Any:
+    return x.shape[-layer.extent :] if type(layer.extent) is int else layer.extent
 
 
 def sum_type(layer: Layer, tensors: Tensors) -> torch.dtype:
@@ -73,7 +75,7 @@ def _normalize(layer: Layer, s: Tensor, parameters: Tensors, momentum: float) ->
     if layer.kind == "layer":
         return F.layer_norm(s, layer.extent, weight, bias, layer.eps)
     if layer.kind == "rms":
-        return F.rms_norm(s, layer.extent, weight, layer.eps)
+        return F.rms_norm(s, row_shape(layer, s), weight, layer.eps)
     if layer.kind == "group":
         return F.group_norm(s, layer.extent, weight, bias, layer.eps)
     if layer.kind == "instance":
@@ -90,7 +92,7 @@ def in_pytorch(layer: Layer, tensors: Tensors, momentum: float = 0.0) -> Any:
     s = s if skip is None else s + skip
     if s is not x:
         s = s.to(sum_type(layer, tensors))
-    parameters = [weight, bias, mean, variance]
+    parameters = weight, bias, mean, variance
     types = {p.dtype for p in parameters if p is not None}
     # PyTorch's ops take mixed types only as f32 parameters on a half type.
     fits = types <= {x.dtype} or (types == {torch.float32} and x.itemsize == 2)
@@ -99,7 +101,11 @@ def in_pytorch(layer: Layer, tensors: Tensors, momentum: float = 0.0) -> Any:
     else:
         updates = mean is not None and layer.kind != "given"
         wide = mean.dtype if updates else torch.promote_types(s.dtype, torch.float32)
-        y = _normalize(layer, s.to(wide), [p if p is None else p.to(wide) for p in parameters], momentum)
+        y = _normalize(
+            layer, s.to(wide), tuple(p if p is None else p.to(wide) for p in parameters), momentum
+        )
     y = _activate(layer.activation, y if residual is None else y + residual, layer)
-    y = (y * gate if gate is not None and layer.gate_at == "output" else y).to(layer.dtype or x.dtype)
+    y = (y * gate if gate is not None and layer.gate_at == "output" else y).to(
+        layer.dtype or x.dtype
+    )
     return (y, s) if layer.return_sum else y

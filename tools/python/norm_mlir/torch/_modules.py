@@ -7,10 +7,11 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.compiler import is_dynamo_compiling
 from torch.nn.modules import module as hooks
 
-from ._formula import Formula, Norm, find_formula
-from ._functional import Fused, batch_norm, instance_norm
+from ._formula import Formula, find_formula
+from ._functional import normalize
 from ._run import is_watched, run
 
 _ACTIVATIONS: dict[type, Callable[[Any], str | None]] = {
@@ -22,6 +23,7 @@ _ACTIVATIONS: dict[type, Callable[[Any], str | None]] = {
     nn.GELU: lambda m: {"none": "gelu", "tanh": "gelu_tanh"}.get(m.approximate),
     nn.LeakyReLU: lambda _: "leaky_relu",
 }
+_is_autocasting = torch._C._is_any_autocast_enabled
 
 
 def _is_bare(m: nn.Module) -> bool:
@@ -44,15 +46,17 @@ def activation_of(module: nn.Module) -> str | None:
     return name_of(module) if name_of and _is_bare(module) else None
 
 
-def _take_activation(followers: Sequence[nn.Module]) -> tuple[Fused, Sequence[nn.Module]]:
-    """Gives the keywords for a kernel, and the modules that are left to call."""
+def _take_activation(
+    followers: Sequence[nn.Module],
+) -> tuple[str | None, float, Sequence[nn.Module]]:
+    """Gives an activation for the kernel, its slope, and the modules that are left to call."""
     for index, module in enumerate(followers):
         if name := activation_of(module):
-            slope = getattr(module, "negative_slope", 0.01) if name == "leaky_relu" else 0.01
-            return {"activation": name, "negative_slope": slope}, followers[index + 1 :]
+            slope = module.negative_slope if name == "leaky_relu" else 0.01
+            return name, slope, followers[index + 1 :]
         if type(module) is not nn.Identity or not _is_bare(module):
-            return {}, followers[index:]
-    return {}, ()
+            return None, 0.01, followers[index:]
+    return None, 0.01, ()
 
 
 def _call_all(modules: Iterable[nn.Module], x: Tensor) -> Tensor:
@@ -77,15 +81,10 @@ class Patched(nn.Module):
     _norm_front: type["Patched"]
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
-        if (
-            len(args) != 1
-            or kwargs
-            or is_watched()
-            or type(args[0]) is not Tensor
-            or not args[0].is_cpu
-        ):
+        x = args[0] if len(args) == 1 and not kwargs else None
+        if type(x) is not Tensor or is_dynamo_compiling() or is_watched() or not x.is_cpu:
             return super().forward(*args, **kwargs)
-        return self._norm_run(args[0], ())
+        return self._norm_run(x, ())
 
     def _norm_run(self, x: Tensor, followers: Sequence[nn.Module]) -> Any:
         """As the original, and then the followers."""
@@ -108,44 +107,42 @@ class Patched(nn.Module):
 class ByFormula(Patched):
     """A layer, RMS or group norm, for as long as tracing its forward says so."""
 
-    def _norm_formula(self, x: Tensor) -> tuple[Norm | None, dict[str | None, Any]]:
-        formulas: dict[Any, Formula] = self.__dict__.setdefault("_norm_formulas", {})
-        key = (
-            x.dtype,
-            x.ndim,
-            self.training,
-            torch.is_grad_enabled(),
-            torch.is_autocast_enabled("cpu"),
-        )
-        for _ in range(2):
-            if formula := formulas.get(key):
-                values, count = formula.read(self), len(formula.settings)
-                tensors: dict[Any, Any] = dict(zip(formula.tensors, values[count:], strict=True))
-                if values[:count] == formula.settings and formula.tensors == {
-                    name: getattr(tensor, "dtype", None) for name, tensor in tensors.items()
-                }:
-                    return formula.norm, tensors
-            formulas[key] = find_formula(self, self._norm_original, x)
-        return None, {}
+    def _norm_tensors(self, formula: Formula) -> dict[str | None, Any] | None:
+        """None if the formula no longer holds."""
+        tensors: dict[str | None, Any] = {None: None}
+        for name, dtype in formula.tensors.items():
+            # Module.__getattr__ takes as long as the kernel.
+            if (tensor := self._parameters.get(name)) is None:
+                tensor = getattr(self, name, None)
+            if tensor is None or tensor.dtype is not dtype:
+                return None
+            tensors[name] = tensor
+        return tensors if formula.read(self) == formula.settings else None
 
     def _norm_run(self, x: Tensor, followers: Sequence[nn.Module]) -> Any:
-        norm, tensors = self._norm_formula(x)
-        if norm is None:
+        formulas: dict[Any, Formula] = self.__dict__.setdefault("_norm_formulas", {})
+        key = x.dtype, x.ndim, self.training, torch.is_grad_enabled(), _is_autocasting()
+        if not (formula := formulas.get(key)) or not (tensors := self._norm_tensors(formula)):
+            formula = formulas[key] = find_formula(self, self._norm_original, x)
+            tensors = self._norm_tensors(formula)
+        if not formula.norm or not tensors:
             return super()._norm_run(x, followers)
-        weight = tensors.get(norm.weight)
-        if norm.offset:
-            weight = weight.to(torch.promote_types(weight.dtype, torch.float32)) + norm.offset
-        s = x.permute(norm.permute_before) if norm.permute_before else x
-        is_spelled_out = norm.kind == "rms" and type(norm.extent) is int
-        extent = s.shape[-norm.extent :] if is_spelled_out else norm.extent
-        fused, rest = _take_activation([*map(self.__getattr__, norm.followers), *followers])
-        activation, slope = fused.get("activation"), fused.get("negative_slope", 0.01)
-        layer = norm.kind, extent, norm.eps, activation, slope, norm.dtype, is_spelled_out
-        results = run(layer, (s, weight, tensors.get(norm.bias), None, None, None, None, None))
+        kind, extent, eps, weight_name, bias_name, offset, before, after, dtype, own = formula.norm
+        weight, rest = tensors[weight_name], followers
+        if offset:
+            weight = weight.to(torch.promote_types(weight.dtype, torch.float32)) + offset
+        activation, slope = None, 0.01
+        if own or followers:
+            activation, slope, rest = _take_activation([*map(self.__getattr__, own), *followers])
+        s = x.permute(before) if before else x
+        results = run(
+            (kind, extent, eps, activation, slope, dtype),
+            (s, weight, tensors[bias_name], None, None, None, None, None),
+        )
         if results is None:
             return super()._norm_run(x, followers)
-        y = results[0].permute(norm.permute_after) if norm.permute_after else results[0]
-        return _call_all(rest, y)
+        y = results[0].permute(after) if after else results[0]
+        return _call_all(rest, y) if rest else y
 
 
 class BatchNorm(Patched):
@@ -158,11 +155,10 @@ class BatchNorm(Patched):
             steps.add_(1)
             momentum = 1 / float(steps) if momentum is None else momentum
         trains = self.training or (mean is None and variance is None)
-        fused, rest = _take_activation(followers)
-        y = batch_norm(
-            x, mean, variance, self.weight, self.bias, trains, momentum or 0.0, self.eps, **fused
-        )
-        return _call_all(rest, y)
+        activation, slope, rest = _take_activation(followers)
+        layer = "batch" if trains else "given", 0, self.eps, activation, slope
+        tensors = x, self.weight, self.bias, mean, variance, None, None, None
+        return _call_all(rest, normalize(layer, tensors, {}, momentum or 0.0))
 
 
 class BatchNormAct(BatchNorm):
@@ -178,12 +174,12 @@ class InstanceNorm(Patched):
     def _norm_run(self, x: Tensor, followers: Sequence[nn.Module]) -> Any:
         if x.ndim != self._get_no_batch_dim() + 1 or x.shape[1] != self.num_features:
             return super()._norm_run(x, followers)
-        tensors = self.running_mean, self.running_var, self.weight, self.bias
         trains = self.training or not self.track_running_stats
-        fused, rest = _take_activation(followers)
-        return _call_all(
-            rest, instance_norm(x, *tensors, trains, self.momentum or 0.0, self.eps, **fused)
-        )
+        activation, slope, rest = _take_activation(followers)
+        layer = "instance" if trains else "given", 0, self.eps, activation, slope
+        running = self.running_mean, self.running_var
+        tensors = x.contiguous(), self.weight, self.bias, *running, None, None, None
+        return _call_all(rest, normalize(layer, tensors, {}, self.momentum or 0.0))
 
 
 class Sequential(Patched):
@@ -191,7 +187,7 @@ class Sequential(Patched):
     a hook or another child may have been added since."""
 
     def forward(self, input: Any) -> Any:
-        if is_watched():
+        if is_dynamo_compiling() or is_watched():
             return _call_all(self, input)
         x, modules = input, [*self][::-1]
         while modules:

@@ -2,6 +2,8 @@
 
 import json
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -10,20 +12,22 @@ from torch import Tensor
 from .. import _native
 from .._program import pack_types
 from ._cache import load_kernel
-from ._layer import PARAMETERS, ROLES, Layer, Tensors, sum_type
+from ._layer import PARAMETERS, ROLES, Layer, Tensors, row_shape, sum_type
 
 _FLOATS = {torch.float16: "f16", torch.bfloat16: "bf16", torch.float32: "f32", torch.float64: "f64"}
 _OPS = {"rms": "rms_norm", "group": "group_norm", "given": "batch_norm"}
 
 
 class Plan(NamedTuple):
+    """The native module reads all but the last."""
+
+    # What to call in place of the kernel, with the plan and the tensors.
+    detour: Callable[["Plan", Tensors], Tensors | None] | None
+    kernel: _native.Function | None
+    types: bytes
+    # For each, what allocates it, and the position of the tensor to call that with.
+    results: tuple[tuple[Callable[[Tensor], Tensor], int], ...]
     layer: Layer
-    # None if the tensors must go through lay_out first.
-    kernel: _native.Function | None = None
-    types: bytes = b""
-    # Each result's type, and the tensor that it is laid out like or else its shape.
-    results: tuple[tuple[torch.dtype, int | tuple[int, ...]], ...] = ()
-    records_gradient: bool = False
 
 
 class _Port(NamedTuple):
@@ -37,13 +41,13 @@ class _Port(NamedTuple):
         return f"tensor<{sizes}{_FLOATS[self.dtype]}>"
 
 
-def _is_supported(layer: Layer, tensors: Tensors) -> bool:
+def is_supported(layer: Layer, tensors: Tensors) -> bool:
     """PyTorch gets the rest, and so raises its own errors."""
     x = tensors[0]
     if x is None or x.numel() == 0 or (layer.dtype or x.dtype) not in _FLOATS:
         return False
     if layer.kind in ("layer", "rms"):
-        shape = layer.extent
+        shape = row_shape(layer, x)
         fits = len(shape) > 0 and x.shape[-len(shape) :] == shape
         # Its result would be in an order that no kernel of rows writes.
         fits = fits and (layer.kind == "layer" or x.stride(-1) == 1 or x.is_contiguous())
@@ -74,8 +78,8 @@ def _is_supported(layer: Layer, tensors: Tensors) -> bool:
 
 def _lay_out_input(layer: Layer, x: Tensor) -> Tensor:
     """In the layout of PyTorch's own result, since a view() may follow."""
-    if layer.keeps_order:
-        leading = sorted(range(x.ndim - len(layer.extent)), key=x.stride, reverse=True)
+    if layer.kind == "rms" and type(layer.extent) is int:
+        leading = sorted(range(x.ndim - layer.extent), key=x.stride, reverse=True)
         order = (*leading, *range(len(leading), x.ndim))
         if x.permute(order).is_contiguous():
             return x
@@ -97,17 +101,17 @@ def _lay_out_like(x: Tensor, t: Tensor) -> Tensor:
 def lay_out(layer: Layer, tensors: Tensors) -> Tensors:
     """Copies those that are not dense, or not in the input's shape and order."""
     x = _lay_out_input(layer, tensors[0])
-    return [x] + [
+    return x, *(
         t if t is None else t.contiguous() if i in PARAMETERS else _lay_out_like(x, t)
         for i, t in enumerate(tensors[1:], 1)
-    ]
+    )
 
 
 def _geometry(layer: Layer, x: Tensor) -> tuple[tuple[int, ...], tuple[int, ...], dict[str, Any]]:
     """Gives the sizes of the input and of a parameter, and the attributes that name axes. All but a
     row's length are dynamic, so that a model needs few kernels."""
     if layer.kind in ("layer", "rms"):
-        length = math.prod(layer.extent)
+        length = math.prod(row_shape(layer, x))
         return (-(x.numel() // length), length), (length,), {}
     batch, channels, plane = -len(x), -x.shape[1], -math.prod(x.shape[2:])
     is_last = plane == -1 or not x.is_contiguous()
@@ -153,12 +157,15 @@ def _program(layer: Layer, attributes: str, operands: dict[str, _Port], ports: l
       }}"""
 
 
-def make_plan(layer: Layer, tensors: Tensors) -> Plan | None:
-    """None where no kernel serves."""
-    if not _is_supported(layer, tensors):
-        return None
-    if any(new is not old for new, old in zip(lay_out(layer, tensors), tensors, strict=True)):
-        return Plan(layer)
+def _allocator(dtype: torch.dtype, like: int | tuple[int, ...], tensors: Tensors) -> Any:
+    if isinstance(like, tuple):
+        return partial(Tensor.new_empty, size=like, dtype=dtype), 0
+    is_alike = tensors[like].dtype == dtype
+    return torch.empty_like if is_alike else partial(torch.empty_like, dtype=dtype), like
+
+
+def plan_kernel(layer: Layer, tensors: Tensors) -> Plan:
+    """For tensors that are supported and laid out."""
     x = tensors[0]
     full, parameter, of_axes = _geometry(layer, x)
     operands = {
@@ -179,12 +186,12 @@ def make_plan(layer: Layer, tensors: Tensors) -> Plan | None:
             results.append((_Port(sum_type(layer, tensors), full), 0))
     ports = [port for port, _ in results]
     return Plan(
-        layer,
+        None,
         load_kernel(_program(layer, _attributes(layer, tensors, of_axes), operands, ports)),
         pack_types(
             (str(port.dtype).removeprefix("torch."), list(map(abs, port.sizes)))
             for port in (*operands.values(), *ports)
         ),
-        tuple((port.dtype, like) for port, like in results),
-        torch.is_grad_enabled() and any(t is not None and t.requires_grad for t in tensors),
+        tuple(_allocator(port.dtype, like, tensors) for port, like in results),
+        layer,
     )

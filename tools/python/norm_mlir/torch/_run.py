@@ -1,101 +1,37 @@
-"""Calls the kernels, with autograd. Every line here counts on a small tensor."""
+"""Lends PyTorch to the native module, and takes the detours of its calls: copies and autograd."""
 
 import ctypes
 from typing import Any
 
 import torch
-from torch import Tensor, empty_like, is_grad_enabled
+from torch import Tensor, is_grad_enabled
 from torch.autograd import forward_ad
-from torch.compiler import is_compiling
 
 from .. import _native
 from ._layer import Layer, Tensors, in_pytorch
-from ._plan import Plan, lay_out, make_plan
+from ._plan import Plan, is_supported, lay_out, plan_kernel
 
-_MOST_PLANS = 4096
-_plans: dict[tuple[object, bytes | None], Plan | None] = {}
-
-
-def _lend_pytorch() -> None:
-    if torch.__version__ < "2.10":
-        raise ImportError(f"norm_mlir.torch needs PyTorch 2.10 or later, not {torch.__version__}")
-    # Functions of its stable C ABI, found among the libraries that its module needs.
-    library = ctypes.CDLL(torch._C.__file__)
-    functions = library.torch_get_num_threads, library.torch_parallel_for
-    addresses = [ctypes.cast(function, ctypes.c_void_p).value or 0 for function in functions]
-    _native.use_torch(Tensor, torch.nn.Parameter, Tensor.__dlpack_c_exchange_api__, *addresses)
-
-
-_lend_pytorch()
-_is_tracing, _count_modes = torch._C._is_tracing, torch._C._len_torch_dispatch_stack
-_has_function_mode = torch._C._is_torch_function_mode_enabled
-_is_transformed = torch._C._are_functorch_transforms_active
-
-
-def is_watched() -> bool:
-    """Whether something records or transforms PyTorch's ops, and would not see a kernel."""
-    return bool(
-        is_compiling()
-        or _is_tracing()
-        or _count_modes()
-        or _has_function_mode()
-        or _is_transformed()
-        or forward_ad._current_level >= 0
-    )
-
-
-def _compute(plan: Any, tensors: Tensors) -> list[Tensor]:
-    results = []
-    for dtype, like in plan.results:
-        if type(like) is not int:
-            results.append(tensors[0].new_empty(like, dtype=dtype))
-        elif tensors[like].dtype is dtype:
-            results.append(empty_like(tensors[like]))
-        else:
-            results.append(empty_like(tensors[like], dtype=dtype))
-    plan.kernel.call(plan.types, *tensors, *results)
-    return results
-
-
-def run(layer: tuple[Any, ...], tensors: Tensors) -> list[Tensor] | None:
-    """Gives y, any statistics and any sum, or None where no kernel serves. `layer` is the first
-    fields of a Layer."""
-    if is_watched():
-        return None
-    key = layer, _native.fingerprint(is_grad_enabled(), *tensors)
-    try:
-        plan = _plans[key]
-    except KeyError:
-        if len(_plans) >= _MOST_PLANS:
-            _plans.clear()
-        plan = _plans[key] = None if key[1] is None else make_plan(Layer(*layer), tensors)
-    if plan is None:
-        return None
-    if plan.kernel is None:
-        return run(layer, lay_out(plan.layer, tensors))
-    if not plan.records_gradient:
-        return _compute(plan, tensors)
-    y, statistics, *rest = _Differentiable.apply(plan, *tensors)
-    return [y, *statistics, *rest]
+run, is_watched = _native.run, _native.is_watched
+plans: dict[object, Plan | None] = {}
 
 
 def _gradients_in_pytorch(layer: Layer, tensors: Tensors, grads: Tensors) -> Tensors:
     keeps_graph = is_grad_enabled()
     with torch.enable_grad():
         # One operand may come of another, or be passed twice.
-        own = [t.view_as(t) if i in layer.wrt else t for i, t in enumerate(tensors)]
+        own = tuple(t.view_as(t) if i in layer.wrt else t for i, t in enumerate(tensors))
         results = in_pytorch(layer, own)
     pairs = zip(results if layer.return_sum else [results], grads, strict=True)
     outputs, grads = zip(*[pair for pair in pairs if pair[0].requires_grad], strict=True)
     wanted = [own[i] for i in layer.wrt]
-    return list(torch.autograd.grad(outputs, wanted, grads, create_graph=keeps_graph))
+    return tuple(torch.autograd.grad(outputs, wanted, grads, create_graph=keeps_graph))
 
 
 class _Differentiable(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, plan: Plan, *tensors: Any) -> tuple[Any, ...]:
         ctx.layer = plan.layer
-        y, *statistics = _compute(plan, tensors)
+        y, *statistics = _native.compute(plan, tensors)
         s = [statistics.pop()] if plan.layer.return_sum else []
         if plan.layer.kind == "given":
             # A step of training may update them before this one's backward pass.
@@ -116,3 +52,52 @@ class _Differentiable(torch.autograd.Function):
         ):
             gradients[1 + i] = gradient
         return tuple(gradients)
+
+
+# Function.apply adds only what functorch needs, and that never gets here.
+_apply = super(torch.autograd.Function, _Differentiable).apply
+
+
+def _record(plan: Plan, tensors: Tensors) -> Tensors:
+    y, statistics, *s = _apply(plan, *tensors)
+    return y, *statistics, *s
+
+
+def _copy_and_run(plan: Plan, tensors: Tensors) -> Tensors | None:
+    return run(plan.layer, lay_out(plan.layer, tensors))
+
+
+def _make_plan(fields: tuple[Any, ...], tensors: Tensors) -> Plan | None:
+    layer = Layer(*fields)
+    if not is_supported(layer, tensors):
+        return None
+    if any(new is not old for new, old in zip(lay_out(layer, tensors), tensors, strict=True)):
+        return Plan(_copy_and_run, None, b"", (), layer)
+    records = is_grad_enabled() and any(t is not None and t.requires_grad for t in tensors)
+    return plan_kernel(layer, tensors)._replace(detour=_record if records else None)
+
+
+def _lend_pytorch() -> None:
+    if torch.__version__ < "2.10":
+        raise ImportError(f"norm_mlir.torch needs PyTorch 2.10 or later, not {torch.__version__}")
+    # Functions of its stable C ABI, found among the libraries that its module needs.
+    library = ctypes.CDLL(torch._C.__file__)
+    _native.use_torch(
+        (Tensor, torch.nn.Parameter),
+        Tensor.__dlpack_c_exchange_api__,
+        ctypes.cast(library.torch_get_num_threads, ctypes.c_void_p).value or 0,
+        ctypes.cast(library.torch_parallel_for, ctypes.c_void_p).value or 0,
+        is_grad_enabled,
+        (
+            torch._C._is_tracing,
+            torch._C._len_torch_dispatch_stack,
+            torch._C._is_torch_function_mode_enabled,
+            torch._C._are_functorch_transforms_active,
+        ),
+        vars(forward_ad),
+        plans,
+        _make_plan,
+    )
+
+
+_lend_pytorch()

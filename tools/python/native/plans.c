@@ -1,0 +1,146 @@
+// The way from a layer and its tensors to a kernel's results. On a small tensor, these steps would
+// take Python longer than all of PyTorch's own op.
+#include "tools/python/native/native.h"
+
+enum { MOST_WORDS = 256, MOST_OBJECTS = 32, MOST_PLANS = 4096 };
+// The first fields of a Plan.
+enum { DETOUR, KERNEL, TYPES, RESULTS };
+
+// These two give -1 after an exception.
+static int ask(PyObject *function) {
+  PyObject *answer = PyObject_CallNoArgs(function);
+  int holds = answer ? PyObject_IsTrue(answer) : -1;
+  Py_XDECREF(answer);
+  return holds;
+}
+
+static int find_watcher(const State *state) {
+  const Torch *torch = &state->torch;
+  PyObject *level =
+      torch->exchange ? PyDict_GetItem(torch->forward_ad, state->current_level) : NULL;
+  int found = !level || PyLong_AsLong(level) >= 0;
+  for (Py_ssize_t i = 0; !found && i < PyTuple_Size(torch->watchers); i++)
+    found = ask(PyTuple_GetItem(torch->watchers, i));
+  return found;
+}
+
+PyObject *is_watched(PyObject *module, PyObject *unused) {
+  (void)unused;
+  int found = find_watcher(PyModule_GetState(module));
+  return found < 0 ? NULL : PyBool_FromLong(found);
+}
+
+// Tells apart types, sizes, strides and which need gradients. None if one is neither None nor a
+// plain tensor.
+static PyObject *fingerprint(const State *state, PyObject *tensors) {
+  int records = ask(state->torch.is_grad_enabled);
+  int64_t words[MOST_WORDS];
+  Py_ssize_t used = 0;
+  for (Py_ssize_t i = 0; records >= 0 && i < PyTuple_Size(tensors); i++) {
+    PyObject *object = PyTuple_GetItem(tensors, i);
+    DlTensor tensor = {0};
+    if ((object != Py_None && !read_torch_tensor(state, object, &tensor)) ||
+        used + 1 + 2 * (Py_ssize_t)tensor.rank > MOST_WORDS)
+      Py_RETURN_NONE;
+    PyObject *requires_grad = records && object != Py_None
+                                  ? PyObject_GetAttr(object, state->requires_grad)
+                                  : Py_NewRef(Py_False);
+    if (!requires_grad)
+      return NULL;
+    words[used++] =
+        tensor.rank << 17 | (requires_grad == Py_True) << 16 | tensor.code << 8 | tensor.bits;
+    Py_DECREF(requires_grad);
+    for (int axis = 0; axis < tensor.rank; axis++) {
+      words[used++] = tensor.sizes[axis];
+      words[used++] = tensor.strides[axis];
+    }
+  }
+  return records < 0
+             ? NULL
+             : PyBytes_FromStringAndSize((const char *)words, used * (Py_ssize_t)sizeof *words);
+}
+
+static PyObject *plan_under(const Torch *torch, PyObject *key, PyObject *layer, PyObject *tensors) {
+  PyObject *plan = PyDict_GetItemWithError(torch->plans, key);
+  if (plan || PyErr_Occurred())
+    return Py_XNewRef(plan);
+  if (PyDict_Size(torch->plans) >= MOST_PLANS)
+    PyDict_Clear(torch->plans);
+  plan = PyObject_CallFunctionObjArgs(torch->make_plan, layer, tensors, NULL);
+  if (plan && PyDict_SetItem(torch->plans, key, plan) != 0)
+    Py_CLEAR(plan);
+  return plan;
+}
+
+static PyObject *find_plan(const State *state, PyObject *layer, PyObject *tensors) {
+  PyObject *print = fingerprint(state, tensors);
+  if (!print || print == Py_None)
+    return print;
+  PyObject *key = PyTuple_Pack(2, layer, print);
+  PyObject *plan = key ? plan_under(&state->torch, key, layer, tensors) : NULL;
+  Py_XDECREF(key);
+  Py_DECREF(print);
+  return plan;
+}
+
+static PyObject *allocate_result(PyObject *how, PyObject *tensors) {
+  PyObject *index = PyTuple_GetItem(how, 1);
+  PyObject *like = index ? PyTuple_GetItem(tensors, PyLong_AsSsize_t(index)) : NULL;
+  return like ? PyObject_CallFunctionObjArgs(PyTuple_GetItem(how, 0), like, NULL) : NULL;
+}
+
+static PyObject *compute(const State *state, PyObject *plan, PyObject *tensors) {
+  PyObject *ways = PyTuple_GetItem(plan, RESULTS);
+  if (!ways)
+    return NULL;
+  PyObject *kernel = PyTuple_GetItem(plan, KERNEL);
+  Py_ssize_t operand_count = PyTuple_Size(tensors);
+  Py_ssize_t result_count = PyTuple_Size(ways);
+  if ((PyObject *)Py_TYPE(kernel) != state->function_type || operand_count < 0 ||
+      result_count < 0 || operand_count + result_count >= MOST_OBJECTS)
+    return PyErr_Format(PyExc_TypeError, "the plan has no kernel for these tensors");
+  PyObject *objects[MOST_OBJECTS] = {PyTuple_GetItem(plan, TYPES)};
+  Py_ssize_t count = 1;
+  for (Py_ssize_t i = 0; i < operand_count; i++)
+    objects[count++] = PyTuple_GetItem(tensors, i);
+  PyObject *results = PyTuple_New(result_count);
+  for (Py_ssize_t i = 0; results && i < result_count; i++) {
+    objects[count] = allocate_result(PyTuple_GetItem(ways, i), tensors);
+    if (!objects[count] || PyTuple_SetItem(results, i, objects[count++]) != 0)
+      Py_CLEAR(results);
+  }
+  PyObject *done = results ? function_call(kernel, objects, count) : NULL;
+  if (!done)
+    Py_CLEAR(results);
+  Py_XDECREF(done);
+  return results;
+}
+
+static bool has_two_tuples(PyObject *const *arguments, Py_ssize_t count) {
+  return (count == 2 && PyTuple_Check(arguments[0]) && PyTuple_Check(arguments[1])) ||
+         PyErr_Format(PyExc_TypeError, "expected two tuples");
+}
+
+PyObject *compute_plan(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+  return has_two_tuples(arguments, count)
+             ? compute(PyModule_GetState(module), arguments[0], arguments[1])
+             : NULL;
+}
+
+PyObject *run_layer(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+  const State *state = PyModule_GetState(module);
+  int watcher = has_two_tuples(arguments, count) ? find_watcher(state) : -1;
+  if (watcher)
+    return watcher < 0 ? NULL : Py_NewRef(Py_None);
+  PyObject *plan = find_plan(state, arguments[0], arguments[1]);
+  if (!plan || plan == Py_None)
+    return plan;
+  PyObject *detour = PyTuple_GetItem(plan, DETOUR);
+  PyObject *results = NULL;
+  if (detour == Py_None)
+    results = compute(state, plan, arguments[1]);
+  else if (detour)
+    results = PyObject_CallFunctionObjArgs(detour, plan, arguments[1], NULL);
+  Py_DECREF(plan);
+  return results;
+}
