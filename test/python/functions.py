@@ -4,6 +4,7 @@
 
 import random
 import unittest
+from itertools import product
 
 import norm_mlir
 import norm_mlir.torch as ours
@@ -130,11 +131,11 @@ class Values(unittest.TestCase):
             assert_same(ours.rms_norm(x, [8]), F.rms_norm(x, [8]))
 
     def test_running_statistics(self):
-        x = torch.randn(4, 6, 5) * 3 + 2
-        for name in ("batch_norm", "instance_norm"):
+        for name, dtype in product(("batch_norm", "instance_norm"), (torch.float32, torch.float64)):
+            x = torch.randn(4, 6, 5, dtype=dtype) * 3 + 2
             found = []
             for module in (ours, F):
-                found.append([torch.arange(6.0), torch.ones(6)])
+                found.append([torch.arange(6, dtype=dtype), torch.ones(6, dtype=dtype)])
                 getattr(module, name)(x, *found[-1], None, None, True, 0.3)
             torch.testing.assert_close(*found)
 

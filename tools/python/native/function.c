@@ -8,23 +8,22 @@ typedef struct {
   const NormFunction *function;
 } Function;
 
-// The tensors of a call.
+// The tensors of a call. Most calls need no allocation.
 typedef struct {
   NormTensor *tensors;
-  // `obj` is null in those that hold no buffer.
-  Py_buffer *buffers;
   Py_ssize_t count;
+  NormTensor few[MOST_TENSORS];
 } Call;
 
 static void call_deinit(const Call *call) {
-  for (Py_ssize_t i = 0; i < call->count; i++)
-    PyBuffer_Release(&call->buffers[i]);
-  PyMem_Free(call->tensors);
+  if (call->tensors != call->few)
+    PyMem_Free(call->tensors);
 }
 
 // `types` has each tensor's element type, rank and sizes. Deinitialize even after a failure.
 static bool call_init(Call *call, PyObject *types) {
-  *call = (Call){0};
+  call->tensors = call->few;
+  call->count = 0;
   const int64_t *words = (const int64_t *)PyBytes_AsString(types);
   if (!words)
     return false;
@@ -33,59 +32,18 @@ static bool call_init(Call *call, PyObject *types) {
   for (int64_t at = 0; at < length; at += 2 + words[at + 1], count++)
     if (at + 2 > length || words[at + 1] < 0 || words[at + 1] > length - at - 2)
       return PyErr_Format(PyExc_ValueError, "the types of a call are cut short");
-  call->tensors = PyMem_Malloc((size_t)count * (sizeof(NormTensor) + sizeof(Py_buffer)));
+  if (count > MOST_TENSORS)
+    call->tensors = PyMem_Malloc((size_t)count * sizeof(NormTensor));
   if (!call->tensors)
     return PyErr_NoMemory();
-  call->buffers = (Py_buffer *)(call->tensors + count);
-  for (; call->count < count; words += 2 + words[1], call->count++) {
-    call->tensors[call->count] =
+  for (; call->count < count; words += 2 + words[1])
+    call->tensors[call->count++] =
         normTensorDefaults((NormElementType)words[0], words[1], words + 2, NULL);
-    call->buffers[call->count].obj = NULL;
-  }
   return true;
 }
 
-// How many bytes lie between its first element and its last.
-static uint64_t extent_of(const DlTensor *tensor) {
-  uint64_t elements = 1;
-  for (int axis = 0; axis < tensor->rank; axis++)
-    elements += (uint64_t)(tensor->sizes[axis] - 1) * (uint64_t)tensor->strides[axis];
-  return elements * tensor->bits / 8;
-}
-
-static bool attach(const State *state, PyObject *object, bool is_written, NormTensor *tensor,
-                   Py_buffer *buffer) {
-  uint64_t bytes = 0;
-  DlTensor view;
-  if (read_torch_tensor(state, object, &view)) {
-    tensor->data = (char *)view.data + view.byte_offset;
-    bytes = extent_of(&view);
-  } else if (PyObject_GetBuffer(object, buffer, is_written ? PyBUF_WRITABLE : PyBUF_SIMPLE) == 0) {
-    tensor->data = buffer->buf;
-    bytes = (uint64_t)buffer->len;
-  } else {
-    return false;
-  }
-  uint64_t expected = normElementBytes(tensor->elementType);
-  for (intptr_t axis = 0; axis < tensor->rank; axis++)
-    expected *= (uint64_t)tensor->sizes[axis];
-  return bytes == expected ||
-         PyErr_Format(PyExc_ValueError, "a tensor has %llu bytes, where its type calls for %llu",
-                      (unsigned long long)bytes, (unsigned long long)expected);
-}
-
-static PyObject *run(const Function *self, const Call *call, PyObject *const *objects,
-                     Py_ssize_t object_count) {
+static bool run(const Function *self, const Call *call, Py_ssize_t count) {
   Py_ssize_t arguments = normFunctionSignature(self->function)->numArguments;
-  Py_ssize_t count = 0;
-  for (Py_ssize_t i = 0; i < object_count; i++) {
-    if (objects[i] == Py_None)
-      continue;
-    if (count < call->count && !attach(self->state, objects[i], count >= arguments,
-                                       &call->tensors[count], &call->buffers[count]))
-      return NULL;
-    count++;
-  }
   if (count != call->count || count < arguments)
     return PyErr_Format(PyExc_ValueError, "a call has %zd tensors and %zd types", count,
                         call->count);
@@ -93,16 +51,53 @@ static PyObject *run(const Function *self, const Call *call, PyObject *const *ob
   NormError *error = normFunctionCall(self->function, call->tensors, arguments,
                                       call->tensors + arguments, count - arguments);
   PyEval_RestoreThread(thread);
-  return error ? raise_error(self->state, error) : Py_NewRef(Py_None);
+  return !error || raise_error(self->state, error);
 }
 
-PyObject *function_call(PyObject *self, PyObject *const *objects, Py_ssize_t count) {
+bool function_call_at(PyObject *self, PyObject *types, const Addresses *addresses) {
   Call call;
-  PyObject *result = call_init(&call, count ? objects[0] : Py_None)
-                         ? run((Function *)self, &call, objects + 1, count - 1)
-                         : NULL;
+  bool ok = call_init(&call, types);
+  for (int i = 0; i < addresses->count && i < call.count; i++)
+    call.tensors[i].data = addresses->of[i];
+  ok = ok && run((Function *)self, &call, addresses->count);
   call_deinit(&call);
-  return result;
+  return ok;
+}
+
+static bool attach(PyObject *array, bool is_written, NormTensor *tensor, Py_buffer *buffer) {
+  if (PyObject_GetBuffer(array, buffer, is_written ? PyBUF_WRITABLE : PyBUF_SIMPLE) != 0)
+    return false;
+  tensor->data = buffer->buf;
+  size_t bytes = normElementBytes(tensor->elementType);
+  for (intptr_t axis = 0; axis < tensor->rank; axis++)
+    bytes *= (size_t)tensor->sizes[axis];
+  return bytes == (size_t)buffer->len ||
+         PyErr_Format(PyExc_ValueError, "an array has %zd bytes, where its type calls for %zu",
+                      buffer->len, bytes);
+}
+
+static bool run_on_arrays(const Function *self, const Call *call, PyObject *const *arrays,
+                          Py_ssize_t count) {
+  Py_buffer *buffers = PyMem_Calloc((size_t)count, sizeof *buffers);
+  if (!buffers)
+    return PyErr_NoMemory();
+  Py_ssize_t arguments = normFunctionSignature(self->function)->numArguments;
+  bool ok = true;
+  for (Py_ssize_t i = 0; ok && i < count && i < call->count; i++)
+    ok = attach(arrays[i], i >= arguments, &call->tensors[i], &buffers[i]);
+  ok = ok && run(self, call, count);
+  for (Py_ssize_t i = 0; i < count; i++)
+    PyBuffer_Release(&buffers[i]);
+  PyMem_Free(buffers);
+  return ok;
+}
+
+static PyObject *call_function(PyObject *self, PyObject *const *objects, Py_ssize_t count) {
+  Call call;
+  bool ok = call_init(&call, count ? objects[0] : Py_None) &&
+            run_on_arrays((Function *)self, &call, objects + 1, count - 1);
+  call_deinit(&call);
+  return ok ? Py_NewRef(Py_None) : NULL;
 }
 
 static PyObject *find_result_sizes(const Function *self, const Call *call) {
@@ -175,7 +170,7 @@ PyObject *function_create(const State *state, NormExecutable *executable,
 
 PyObject *function_type_create(PyObject *module) {
   static const PyMethodDef METHODS[] = {
-      {"call", (PyCFunction)(void (*)(void))function_call, METH_FASTCALL},
+      {"call", (PyCFunction)(void (*)(void))call_function, METH_FASTCALL},
       {"result_sizes", result_sizes, METH_O},
       {"signature", signature, METH_NOARGS},
       {0},

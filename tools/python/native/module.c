@@ -165,6 +165,7 @@ PyMODINIT_FUNC PyInit__native(void) {
       {"describe_host", describe_host, METH_NOARGS},
       {"after_fork", after_fork, METH_NOARGS},
       {"use_torch", use_torch, METH_VARARGS},
+      {"blend", blend, METH_VARARGS},
       {"is_watched", is_watched, METH_NOARGS},
       {"run", (PyCFunction)(void (*)(void))run_layer, METH_FASTCALL},
       {"compute", (PyCFunction)(void (*)(void))compute_plan, METH_FASTCALL},

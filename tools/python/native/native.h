@@ -69,14 +69,21 @@ PyObject *function_type_create(PyObject *module);
 // Takes the executable.
 PyObject *function_create(const State *state, NormExecutable *executable,
                           const NormFunction *function);
-// Function.call, whose first object is the types.
-PyObject *function_call(PyObject *self, PyObject *const *objects, Py_ssize_t count);
+
+enum { MOST_TENSORS = 20 };
+typedef struct {
+  void *of[MOST_TENSORS];
+  int count;
+} Addresses;
+// As Function.call, for tensors that are known to have those types.
+bool function_call_at(PyObject *self, PyObject *types, const Addresses *addresses);
 
 // threads.c. The first also gives the child of a fork threads of its own.
 bool threads_init(State *state);
 
 // torch.c
 PyObject *use_torch(PyObject *module, PyObject *arguments);
+PyObject *blend(PyObject *module, PyObject *arguments);
 // False, with no exception, for any object but a plain tensor in this process's memory.
 bool read_torch_tensor(const State *state, PyObject *object, DlTensor *tensor);
 

@@ -2,7 +2,7 @@
 // take Python longer than all of PyTorch's own op.
 #include "tools/python/native/native.h"
 
-enum { MOST_WORDS = 256, MOST_OBJECTS = 32, MOST_PLANS = 4096 };
+enum { MOST_WORDS = 256, MOST_PLANS = 4096 };
 // The first fields of a Plan.
 enum { DETOUR, KERNEL, TYPES, RESULTS };
 
@@ -30,16 +30,32 @@ PyObject *is_watched(PyObject *module, PyObject *unused) {
   return found < 0 ? NULL : PyBool_FromLong(found);
 }
 
+// None has no address, and leaves the tensor as it is.
+static bool add_address(const State *state, PyObject *object, DlTensor *tensor,
+                        Addresses *addresses) {
+  if (object == Py_None)
+    return true;
+  if (addresses->count == MOST_TENSORS || !read_torch_tensor(state, object, tensor))
+    return false;
+  addresses->of[addresses->count++] = tensor->data;
+  return true;
+}
+
+static bool require_address(const State *state, PyObject *object, Addresses *addresses) {
+  return add_address(state, object, &(DlTensor){0}, addresses) ||
+         PyErr_Format(PyExc_TypeError, "a kernel needs plain tensors on the CPU");
+}
+
 // Tells apart types, sizes, strides and which need gradients. None if one is neither None nor a
 // plain tensor.
-static PyObject *fingerprint(const State *state, PyObject *tensors) {
+static PyObject *fingerprint(const State *state, PyObject *tensors, Addresses *addresses) {
   int records = ask(state->torch.is_grad_enabled);
   int64_t words[MOST_WORDS];
   Py_ssize_t used = 0;
   for (Py_ssize_t i = 0; records >= 0 && i < PyTuple_Size(tensors); i++) {
     PyObject *object = PyTuple_GetItem(tensors, i);
     DlTensor tensor = {0};
-    if ((object != Py_None && !read_torch_tensor(state, object, &tensor)) ||
+    if (!add_address(state, object, &tensor, addresses) ||
         used + 1 + 2 * (Py_ssize_t)tensor.rank > MOST_WORDS)
       Py_RETURN_NONE;
     PyObject *requires_grad = records && object != Py_None
@@ -72,8 +88,9 @@ static PyObject *plan_under(const Torch *torch, PyObject *key, PyObject *layer, 
   return plan;
 }
 
-static PyObject *find_plan(const State *state, PyObject *layer, PyObject *tensors) {
-  PyObject *print = fingerprint(state, tensors);
+static PyObject *find_plan(const State *state, PyObject *layer, PyObject *tensors,
+                           Addresses *addresses) {
+  PyObject *print = fingerprint(state, tensors, addresses);
   if (!print || print == Py_None)
     return print;
   PyObject *key = PyTuple_Pack(2, layer, print);
@@ -89,30 +106,25 @@ static PyObject *allocate_result(PyObject *how, PyObject *tensors) {
   return like ? PyObject_CallFunctionObjArgs(PyTuple_GetItem(how, 0), like, NULL) : NULL;
 }
 
-static PyObject *compute(const State *state, PyObject *plan, PyObject *tensors) {
+// Takes the addresses of the tensors, and adds those of the results.
+static PyObject *compute(const State *state, PyObject *plan, PyObject *tensors,
+                         Addresses *addresses) {
   PyObject *ways = PyTuple_GetItem(plan, RESULTS);
   if (!ways)
     return NULL;
   PyObject *kernel = PyTuple_GetItem(plan, KERNEL);
-  Py_ssize_t operand_count = PyTuple_Size(tensors);
-  Py_ssize_t result_count = PyTuple_Size(ways);
-  if ((PyObject *)Py_TYPE(kernel) != state->function_type || operand_count < 0 ||
-      result_count < 0 || operand_count + result_count >= MOST_OBJECTS)
-    return PyErr_Format(PyExc_TypeError, "the plan has no kernel for these tensors");
-  PyObject *objects[MOST_OBJECTS] = {PyTuple_GetItem(plan, TYPES)};
-  Py_ssize_t count = 1;
-  for (Py_ssize_t i = 0; i < operand_count; i++)
-    objects[count++] = PyTuple_GetItem(tensors, i);
-  PyObject *results = PyTuple_New(result_count);
-  for (Py_ssize_t i = 0; results && i < result_count; i++) {
-    objects[count] = allocate_result(PyTuple_GetItem(ways, i), tensors);
-    if (!objects[count] || PyTuple_SetItem(results, i, objects[count++]) != 0)
+  if ((PyObject *)Py_TYPE(kernel) != state->function_type)
+    return PyErr_Format(PyExc_TypeError, "the plan has no kernel");
+  Py_ssize_t count = PyTuple_Size(ways);
+  PyObject *results = PyTuple_New(count);
+  for (Py_ssize_t i = 0; results && i < count; i++) {
+    PyObject *result = allocate_result(PyTuple_GetItem(ways, i), tensors);
+    if (!result || PyTuple_SetItem(results, i, result) != 0 ||
+        !require_address(state, result, addresses))
       Py_CLEAR(results);
   }
-  PyObject *done = results ? function_call(kernel, objects, count) : NULL;
-  if (!done)
+  if (results && !function_call_at(kernel, PyTuple_GetItem(plan, TYPES), addresses))
     Py_CLEAR(results);
-  Py_XDECREF(done);
   return results;
 }
 
@@ -122,9 +134,12 @@ static bool has_two_tuples(PyObject *const *arguments, Py_ssize_t count) {
 }
 
 PyObject *compute_plan(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-  return has_two_tuples(arguments, count)
-             ? compute(PyModule_GetState(module), arguments[0], arguments[1])
-             : NULL;
+  const State *state = PyModule_GetState(module);
+  Addresses addresses = {0};
+  bool ok = has_two_tuples(arguments, count);
+  for (Py_ssize_t i = 0; ok && i < PyTuple_Size(arguments[1]); i++)
+    ok = require_address(state, PyTuple_GetItem(arguments[1], i), &addresses);
+  return ok ? compute(state, arguments[0], arguments[1], &addresses) : NULL;
 }
 
 PyObject *run_layer(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
@@ -132,13 +147,14 @@ PyObject *run_layer(PyObject *module, PyObject *const *arguments, Py_ssize_t cou
   int watcher = has_two_tuples(arguments, count) ? find_watcher(state) : -1;
   if (watcher)
     return watcher < 0 ? NULL : Py_NewRef(Py_None);
-  PyObject *plan = find_plan(state, arguments[0], arguments[1]);
+  Addresses addresses = {0};
+  PyObject *plan = find_plan(state, arguments[0], arguments[1], &addresses);
   if (!plan || plan == Py_None)
     return plan;
   PyObject *detour = PyTuple_GetItem(plan, DETOUR);
   PyObject *results = NULL;
   if (detour == Py_None)
-    results = compute(state, plan, arguments[1]);
+    results = compute(state, plan, arguments[1], &addresses);
   else if (detour)
     results = PyObject_CallFunctionObjArgs(detour, plan, arguments[1], NULL);
   Py_DECREF(plan);

@@ -7,8 +7,8 @@ class Error(RuntimeError): ...
 
 # `types` packs int64s: for each tensor, its NormElementType, its rank and its sizes.
 class Function:
-    def call(self, types: bytes, /, *tensors: object) -> None:
-        """Takes the arguments and then the results, as dense tensors or buffers. Skips None."""
+    def call(self, types: bytes, /, *arrays: object) -> None:
+        """Takes the arguments and then the results, as dense buffers."""
     def result_sizes(self, types: bytes, /) -> bytes:
         """Checks the arguments' types, and packs the sizes of all results."""
     def signature(self) -> tuple[bytes, list[tuple[str, int, int]], list[tuple[str, int, int]]]:
@@ -41,6 +41,9 @@ def use_torch(
     make_plan: Callable[[Any, Any], object],
     /,
 ) -> None: ...
+def blend(running: object, kept: float, latest: object, weight: float, /) -> bool:
+    """Sets running to kept * running + weight * latest, if both are dense vectors of f32."""
+
 def is_watched() -> bool:
     """Whether something records or transforms PyTorch's ops, and would not see a kernel."""
 

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.compiler import is_dynamo_compiling
 
+from .._native import blend
 from ._layer import ACTIVATIONS, Layer, Tensors, in_pytorch
 from ._run import run
 
@@ -58,7 +59,8 @@ def _train(layer: tuple[Any, ...], tensors: Tensors, momentum: float) -> Tensors
         new_mean, new_variance = new_mean.mean(0), new_variance.mean(0)
     for old, new, factor in ((mean, new_mean, 1), (variance, new_variance, count / (count - 1))):
         # PyTorch's own update is not one that autograd sees, and rounds once.
-        torch.add(new.mul_(momentum * factor), old.data, alpha=1 - momentum, out=old.data)
+        if not blend(old, 1 - momentum, new, momentum * factor):
+            torch.add(new.mul_(momentum * factor), old.data, alpha=1 - momentum, out=old.data)
     return y, *s
 
 
@@ -85,11 +87,12 @@ def layer_norm(
     eps: float = 1e-5,
     **fused: Unpack[Fused],
 ) -> Any:
-    return normalize(
-        ("layer", tuple(normalized_shape), eps),
-        (input, weight, bias, None, None, None, None, None),
-        fused,
-    )
+    layer = "layer", tuple(normalized_shape), eps
+    tensors = input, weight, bias, None, None, None, None, None
+    # PyTorch's own op is so quick on one row that a further Python call would show.
+    if not fused and not is_dynamo_compiling() and (results := run(layer, tensors)):
+        return results[0]
+    return normalize(layer, tensors, fused)
 
 
 def rms_norm(

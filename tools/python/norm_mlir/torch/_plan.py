@@ -159,7 +159,7 @@ def _program(layer: Layer, attributes: str, operands: dict[str, _Port], ports: l
 
 def _allocator(dtype: torch.dtype, like: int | tuple[int, ...], tensors: Tensors) -> Any:
     if isinstance(like, tuple):
-        return partial(Tensor.new_empty, size=like, dtype=dtype), 0
+        return lambda x: x.new_empty(like, dtype=dtype), 0
     is_alike = tensors[like].dtype == dtype
     return torch.empty_like if is_alike else partial(torch.empty_like, dtype=dtype), like
 
