@@ -62,7 +62,7 @@ with outside() as folder:
     os.environ["PYTHONPATH"] = str(package.parent)
     commands = package.parent / "bin"
     assert "norm.layer_norm" in run(commands / "norm-opt", EXAMPLE, "--norm-decompose")
-    assert "check: ok" in run(commands / "norm-run", EXAMPLE, "--check", "--threads", "2")
+    assert "check: passed" in run(commands / "norm-run", EXAMPLE, "--check", "--threads", "2")
     run(commands / "norm-compile", EXAMPLE, "-o", "layer.o")
     assert Path("layer.o").stat().st_size
     for tool in TOOLS:
