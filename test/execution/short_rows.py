@@ -43,6 +43,13 @@ def cases():
         scale, bias, mean, variance = rng.uniform(0.5, 2, (4, 19 * members))
         yield Case(f"groups {name}", "group_norm", x, scale=scale, bias=bias, num_groups=19)
         yield Case(f"given {name}", "batch_norm", x, scale=scale, mean=mean, variance=variance)
+    # Dynamic planes under a vector go in columns from a batch of 2 on.
+    for batch, plane in ((1, 3), (2, 3), (3, 7), (15, 15), (5, 16)):
+        x, grad = (Tensor(rng.normal(m, 1, (batch, 70, plane)), "f32", [0, 2]) for m in (1e4, 0))
+        by_channel = {"axes": [0, 2], "scale": rng.uniform(0.5, 2, (70, 1))}
+        yield Case(f"planes {batch}x{plane}", "layer_norm", x, statistics=True, **by_channel)
+        wrt = ["input", "scale"]
+        yield Case(f"summed {batch}x{plane}", "layer_norm", x, grad=grad, wrt=wrt, **by_channel)
 
 
 harness.main(__doc__, cases)

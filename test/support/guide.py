@@ -1,4 +1,4 @@
-"""Runs a guide's `sh` blocks, and looks for each line of its `text` blocks in what they print."""
+"""Runs a guide's blocks of code, and looks for each line of its `text` blocks in the output."""
 
 import os
 import re
@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 DOCS = Path(__file__).parents[2] / "docs"
+_CAPTURE = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
 
 
 def _blocks(page, language):
@@ -26,13 +27,20 @@ def check(name, plugin):
             ["bash", "-euo", "pipefail", "-c", script],
             cwd=folder,
             env=os.environ | {"PATH": path},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            check=False,
+            **_CAPTURE,
         )
-    assert done.returncode == 0, done.stdout
+    _check_output(page, done)
 
+
+def check_python(*names):
+    """The pages' `python` blocks are one script."""
+    page = "".join((DOCS / name).read_text() for name in names)
+    command = [sys.executable, "-c", _blocks(page, "python")]
+    _check_output(page, subprocess.run(command, **_CAPTURE))
+
+
+def _check_output(page, done):
+    assert done.returncode == 0, done.stdout
     promised = _blocks(page, "text").splitlines()
     assert promised
     for line in promised:

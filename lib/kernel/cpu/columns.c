@@ -379,13 +379,13 @@ static void map_in_blocks(const Columns *c, const Coefficients *coefficients, St
   }
 }
 
-// Two stripes at a time share the loads from the tables. They come from the stack's two halves, so
-// that each half is read in order. An odd middle stripe is done twice, where that does no harm.
+// A pair of stripes comes from the stack's two halves, so that each half is read in order. An odd
+// middle stripe is done twice, where that does no harm.
 static void map_stack(const Columns *c, Stack stack, const void *coefficients) {
   Builder *b = c->b;
   const Recipe *recipe = c->k->recipe;
   // Non-temporal stores that take turns between two cache lines are many times slower.
-  bool pairs = static_value(stack.stripes) != 1 && !recipe->is_in_place && !c->k->is_streaming;
+  bool pairs = c->k->plan->pairs_stripes && static_value(stack.stripes) != 1 && !c->k->is_streaming;
   Value half = pairs ? ir_with(b, ir_div, stack.stripes, 2) : NO_VALUE;
   Stack first = stack;
   if (!recipe_summed(recipe)) {

@@ -62,12 +62,11 @@ static Plan common_plan(const Recipe *recipe, const CpuTarget *target) {
   int traffic = traffic_of(recipe);
   // Waking a thread takes about as long as moving this much within the caches.
   plan.elements_per_thread = 96 * 1024 / traffic;
-  // Bypassing the caches saves reading the output in, but the next op would miss it there.
   TensorSet full = recipe_element_map(recipe)->writes & ~recipe_summed(recipe);
   plan.streamed_tensor = full ? next_bit(full, 0) : 0;
   int vector_bytes = plan.lanes * element_bytes(recipe->tensors[plan.streamed_tensor].element);
-  if (full && target->is_x86 && vector_bytes >= STREAM_ALIGNMENT && !recipe->is_in_place)
-    plan.streaming_elements = target->last_level / traffic + 1;
+  if (full && vector_bytes >= STREAM_ALIGNMENT && !recipe->is_in_place)
+    plan.streaming_elements = (target->streaming_bytes + traffic - 1) / traffic;
   // Hardware keeps up with a plain stream while it comes from a cache that others share too.
   plan.prefetch_elements = plan.lanes > 1 ? target->last_level / 4 / traffic : 0;
   plan.unroll = plan.lanes > 1 ? UNROLL : 1;
@@ -246,6 +245,8 @@ static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, bool is_
   plan.tile_granule = plan.inner ? 1 : plan.lanes > 16 ? plan.lanes : 16;
 
   plan.absorbed = plan.height ? absorbable_within(recipe, plan.height) : 0;
+  // With vectors of a cache line, the second stream costs more than the loads that it saves.
+  plan.pairs_stripes = !recipe->is_in_place && target->vector_bits < 8 * CACHE_LINE_BYTES;
   int above = plan.tile_dim - 1;
   plan.joins_stripes =
       plan.lanes > 1 && above >= 0 && HAS_BIT(plan.height, above) &&

@@ -16,12 +16,14 @@ typedef struct {
   int64_t level1;
   int64_t level2;
   int64_t last_level;
+  // Non-temporal stores pay once a kernel moves this many bytes. 0 for never.
+  int64_t streaming_bytes;
 } CpuTarget;
 
 // An empty triple is the host's. An empty CPU is the host's too, or the baseline of another triple.
 // Registers LLVM's targets. Reports a triple or CPU that LLVM does not know.
 bool cpu_target_init(CpuTarget *target, const char *triple, const char *cpu, MlirLocation location);
-// All but `vector_bits`, which follows from the features.
+// All but `vector_bits` and `streaming_bytes`, which follow from the rest.
 void cpu_target_of_host(CpuTarget *target);
 
 #endif

@@ -12,7 +12,8 @@ static const CpuTarget TARGET = {.vector_bits = 256,
                                  .is_x86 = true,
                                  .level1 = 32 << 10,
                                  .level2 = 1 << 20,
-                                 .last_level = 32 << 20};
+                                 .last_level = 32 << 20,
+                                 .streaming_bytes = (32 << 20) + 1};
 
 // Each dimension as its size and a letter: outer, height, tile or inner.
 static void print_dims(const Recipe *recipe, const Plan *plan) {

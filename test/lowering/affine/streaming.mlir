@@ -1,9 +1,15 @@
 // RUN: norm-opt %s --split-input-file --convert-norm-to-affine='cpu=x86-64-v3 target=x86_64-linux-gnu' \
 // RUN:   | FileCheck %s
 // RUN: norm-opt %s --split-input-file --convert-norm-to-affine=target=aarch64-linux-gnu \
-// RUN:   | FileCheck %s --check-prefix=ARM
+// RUN:   | FileCheck %s --check-prefix=NEVER
+// RUN: norm-opt %s --split-input-file --convert-norm-to-affine='cpu=cascadelake target=x86_64-linux-gnu' \
+// RUN:   | FileCheck %s --check-prefix=NEVER
+// RUN: norm-opt %s --split-input-file --convert-norm-to-affine='cpu=znver5 target=x86_64-linux-gnu' \
+// RUN:   | FileCheck %s --check-prefix=SOONER
 
-// ARM-NOT: sfence
+// NEVER-NOT: {{sfence|nontemporal}}
+// SOONER-LABEL: @within_the_cache
+// SOONER: nontemporal = true
 
 // CHECK-LABEL: @past_the_cache
 // CHECK: memref.prefetch
