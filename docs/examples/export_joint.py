@@ -12,7 +12,7 @@ model = torch.nn.Sequential(torch.nn.Linear(8, 32), torch.nn.LayerNorm(32), torc
 parameters = dict(model.named_parameters())
 
 
-def joint(x, dy, *values):
+def joint(x: torch.Tensor, dy: torch.Tensor, *values: torch.Tensor) -> tuple[torch.Tensor, ...]:
     y = torch.func.functional_call(model, dict(zip(parameters, values, strict=True)), x)
     return y, *torch.autograd.grad(y, (x, *values), dy)
 

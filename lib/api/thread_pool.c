@@ -100,32 +100,32 @@ static int size(void *data) {
   return ((const Pool *)data)->size;
 }
 
-NormError *normThreadPoolCreate(NormThreadPool **result) {
-  if (!result)
-    return error_create("the place for the NormThreadPool is null");
-  Pool *pool = malloc(sizeof *pool);
-  *result = pool ? &pool->base : NULL;
+NormError *normThreadPoolCreate(NormThreadPool **pool) {
   if (!pool)
+    return error_create("the place for the NormThreadPool is null");
+  Pool *own = malloc(sizeof *own);
+  *pool = own ? &own->base : NULL;
+  if (!own)
     return error_no_memory();
   cpu_set_t cpus;
-  *pool = (Pool){{size, run, pool},
-                 sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1,
-                 getpid(),
-                 PTHREAD_MUTEX_INITIALIZER,
-                 PTHREAD_COND_INITIALIZER,
-                 PTHREAD_COND_INITIALIZER};
+  *own = (Pool){{size, run, own},
+                sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1,
+                getpid(),
+                PTHREAD_MUTEX_INITIALIZER,
+                PTHREAD_COND_INITIALIZER,
+                PTHREAD_COND_INITIALIZER};
   return NULL;
 }
 
-void normThreadPoolDestroy(NormThreadPool *base) {
-  Pool *pool = (Pool *)base;
-  if (pool && pool->process == getpid()) {
-    pthread_mutex_lock(&pool->lock);
-    pool->is_closing = true;
-    pthread_cond_broadcast(&pool->has_work);
-    pthread_mutex_unlock(&pool->lock);
-    for (int i = 0; i < pool->worker_count; i++)
-      pthread_join(pool->workers[i], NULL);
+void normThreadPoolDestroy(NormThreadPool *pool) {
+  Pool *own = (Pool *)pool;
+  if (own && own->process == getpid()) {
+    pthread_mutex_lock(&own->lock);
+    own->is_closing = true;
+    pthread_cond_broadcast(&own->has_work);
+    pthread_mutex_unlock(&own->lock);
+    for (int i = 0; i < own->worker_count; i++)
+      pthread_join(own->workers[i], NULL);
   }
-  free(pool);
+  free(own);
 }

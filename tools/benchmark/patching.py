@@ -86,8 +86,7 @@ def time_small_call(rounds: int) -> dict[str, dict[str, float]]:
     theirs, ours = nn.functional.layer_norm, norm_mlir.torch.layer_norm
     functions = {"eager": lambda: theirs(*operands), "patched": lambda: ours(*operands)}
     modules = {"eager": lambda: layer(x), "patched": lambda: patched(x)}
-    for run in (functions["patched"], modules["patched"]):
-        torch.testing.assert_close(run(), layer(x))
+    torch.testing.assert_close([ours(*operands), patched(x)], [layer(x)] * 2)
     with torch.no_grad():
         found = {"function": median_times(functions, rounds, 1)}
         found["module"] = median_times(modules, rounds, 1)

@@ -123,7 +123,7 @@ static void choose_blocks(const Recipe *recipe, Plan *plan) {
   bool has_reductions = recipe_reduction_count(recipe, NULL);
   bool may_suit = plan->lanes > 1 && length != DYNAMIC_SIZE && length <= MAX_BLOCK_LENGTH &&
                   !(has_reductions && plan->height) &&
-                  may_be_at_least(recipe->sizes[plan->tile_dim], plan->lanes);
+                  may_be_at_least(recipe_count(recipe, recipe->kept & ~plan->outer), plan->lanes);
   FOR_EACH_BIT(tensor, recipe_tensors(recipe))
     may_suit &= !(recipe->tensors[tensor].jumps & ~bits_below(plan->tile_dim));
   if (!may_suit)

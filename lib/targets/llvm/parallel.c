@@ -71,7 +71,7 @@ static void fork_call(void *where, int32_t count, Region region, ...) {
   const ThreadPool *pool = &threading->pool;
   team.size = pool->run && threading->next_team_size ? threading->next_team_size : max_threads();
   threading->next_team_size = 0;
-  if (team.size > 1)
+  if (pool->run && team.size > 1)
     pool->run(pool->data, team.size, run_member, &team);
   else
     run_member(&team, 0);

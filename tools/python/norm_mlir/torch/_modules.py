@@ -72,7 +72,7 @@ def patched_class(front: type["Patched"], original: type[nn.Module]) -> type:
     return type(original.__name__, (front, original), names)
 
 
-def _new(front: type["Patched"], original: type[nn.Module]) -> Any:
+def _new(front: Any, original: Any) -> Any:
     return object.__new__(patched_class(front, original))
 
 
@@ -81,7 +81,7 @@ class Patched(nn.Module):
     _norm_front: type["Patched"]
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
-        x = args[0] if len(args) == 1 and not kwargs else None
+        x: Any = args[0] if len(args) == 1 and not kwargs else None
         if type(x) is not Tensor or is_dynamo_compiling() or is_watched() or not x.is_cpu:
             return super().forward(*args, **kwargs)
         return self._norm_run(x, ())
@@ -95,7 +95,8 @@ class Patched(nn.Module):
         self.__class__ = self._norm_original
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        state = {name: v for name, v in self.__getstate__().items() if name != "_norm_formulas"}
+        state: Any = self.__getstate__()
+        state = {name: v for name, v in state.items() if name != "_norm_formulas"}
         return _new, (self._norm_front, self._norm_original), state
 
     def __prepare_scriptable__(self) -> nn.Module:

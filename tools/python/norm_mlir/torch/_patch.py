@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass, field
+from typing import Any
 
 import torch
 from torch import nn
@@ -75,14 +76,17 @@ def _choose(module: nn.Module) -> tuple[type[Patched] | None, str]:
     return None, formula.why_not
 
 
+def _put_in_front(front: Any, module: nn.Module, original: Any) -> None:
+    module.__class__ = patched_class(front, original)
+
+
 def _fuse_activations(container: nn.Module, prefix: str, report: Report) -> None:
     pairs = itertools.pairwise(container._modules.items())
     for (name, first), (_, second) in pairs:
         activation, name = activation_of(second), prefix + name
         if activation and isinstance(first, Patched) and not isinstance(first, nn.Sequential):
-            container.__class__ = patched_class(
-                _modules.Sequential, getattr(container, "_norm_original", type(container))
-            )
+            original: Any = getattr(container, "_norm_original", type(container))
+            _put_in_front(_modules.Sequential, container, original)
             if name in report.replaced:
                 report.replaced[name] += f" with {activation}"
 
@@ -97,7 +101,7 @@ def patch(model: nn.Module) -> Report:
             continue
         front, description = _choose(module)
         if front:
-            module.__class__ = patched_class(front, type(module))
+            _put_in_front(front, module, type(module))
             report.replaced[name] = description
         elif is_norm and not any(map(_looks_like_norm, module.children())):
             report.left[name] = description

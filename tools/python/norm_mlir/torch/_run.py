@@ -43,7 +43,7 @@ class _Differentiable(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor, _: None, *sum_grad: Tensor) -> tuple[Any, ...]:
         tensors, grads = ctx.saved_tensors, (grad, *sum_grad)
         wrt = tuple(i for i, is_needed in enumerate(ctx.needs_input_grad[1:]) if is_needed)
-        layer = (*ctx.layer[:-1], wrt)
+        layer: Any = (*ctx.layer[:-1], wrt)
         # The kernels have no second derivative.
         found = None if is_grad_enabled() else run(layer, (*tensors, *grads))
         gradients = [None] * (1 + len(tensors))
