@@ -1,6 +1,6 @@
 // The operands and results of each op. docs/ops.md is the specification.
 //
-// Types and attributes are checked in verify.c and op.c: IRDL has no optional attributes, cannot
+// Types and attributes are checked in verify.c and decode.c: IRDL has no optional attributes, can't
 // relate shapes, and its errors don't name the operand. A constraint value binds one type wherever
 // it is used, so each operand and result has its own.
 irdl.dialect @norm {

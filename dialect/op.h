@@ -179,7 +179,7 @@ NormOp norm_op_defaults(OpKind kind, MlirValue input);
 
 const OpInfo *norm_op_info(const NormOp *op);
 
-// False for a twin and for a gradient, which the second takes too.
+// The first holds only for a forward op that is no twin. The second takes twins and gradients too.
 bool is_norm_op(MlirOperation operation);
 bool is_any_norm_op(MlirOperation operation);
 // Such an attribute belongs to someone else: it is allowed, and rewrites keep it.

@@ -12,7 +12,7 @@ static void set_string(MlirOperation op, const char *attribute, const char *valu
       op, string_ref(attribute), mlirStringAttrGet(mlirOperationGetContext(op), string_ref(value)));
 }
 
-void set_symbol_is_public(MlirOperation op, bool is_public) {
+static void set_symbol_is_public(MlirOperation op, bool is_public) {
   set_string(op, "sym_visibility", is_public ? "public" : "private");
 }
 

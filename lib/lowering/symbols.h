@@ -9,7 +9,6 @@
 // After rename_symbols, a public function's name is this and then its export name.
 #define EXPORT_PREFIX "export."
 
-void set_symbol_is_public(MlirOperation op, bool is_public);
 // Makes it the module's only public function, and drops what it doesn't use.
 bool isolate_function(MlirModule module, MlirOperation function);
 

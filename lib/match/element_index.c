@@ -93,14 +93,3 @@ ElementIndex index_of_operand(const ElementIndex *loops, const IndexedOperand *o
   }
   return at;
 }
-
-bool index_equal(const ElementIndex *a, const ElementIndex *b) {
-  ElementIndex x = index_flattened(a);
-  ElementIndex y = index_flattened(b);
-  bool equal = x.count == y.count;
-  for (int i = 0; equal && i < x.count; i++)
-    equal = x.digits[i].counter == y.digits[i].counter &&
-            size_equal(x.digits[i].stride, y.digits[i].stride) &&
-            size_equal(x.digits[i].size, y.digits[i].size);
-  return equal;
-}

@@ -37,6 +37,5 @@ ElementIndex index_of_operand(const ElementIndex *loops, const IndexedOperand *o
 RelativeSize index_axis_size(const ElementIndex *at, int axis);
 // With neighbouring digits of one counter joined, and no axes.
 ElementIndex index_flattened(const ElementIndex *at);
-bool index_equal(const ElementIndex *a, const ElementIndex *b);
 
 #endif

@@ -8,7 +8,7 @@
 #define SCALE_AND_BIAS (BIT(OPERAND_SCALE) | BIT(OPERAND_BIAS))
 #define NORM_PARAMETERS (SCALE_AND_BIAS | BIT(OPERAND_MEAN) | BIT(OPERAND_VARIANCE))
 
-// All that the ops have today.
+// The operands of a forward op that the rewrites know.
 #define KNOWN_OPERANDS                                                                             \
   (NORM_PARAMETERS | BIT(OPERAND_RESIDUAL) | BIT(OPERAND_SKIP) | BIT(OPERAND_GATE))
 

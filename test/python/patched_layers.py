@@ -132,7 +132,7 @@ class NearMisses(unittest.TestCase):
         wrapped = nn.LayerNorm(8)
         wrapped.forward = lambda x: x
         report = patch(nn.ModuleList([nn.LazyBatchNorm2d(), wrapped, nn.SyncBatchNorm(8)]))
-        self.assertRegex(str(report), "(?s)left 3.*0: it is lazy.*1: .*replaced its forward.*2: ")
+        self.assertRegex(str(report), "(?s)left: 3.*0: it is lazy.*1: .*replaced its forward.*2: ")
 
     def test_second_argument(self):
         model, twin, _ = with_patched_twin(randomize(Mamba2RMSNormGated(8, 8)))

@@ -111,7 +111,7 @@ class Calls(unittest.TestCase):
 
     def test_wrong_arguments(self):
         x, scale = operands(2, 8)
-        with self.assertRaisesRegex(TypeError, "takes 2 arguments, not 1"):
+        with self.assertRaisesRegex(TypeError, "layer.* wrong number of arguments: 1"):
             self.layer(x)
         for wrong in (None, "text", x.astype(complex)):
             with self.assertRaisesRegex(TypeError, "argument 0 has elements of"):

@@ -27,12 +27,12 @@ def parse_arguments() -> argparse.Namespace:
     add("--filter", default="", help="only the cases whose name has this text")
     add("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="only these, or none")
     add("--threads", nargs="+", type=int, default=[1, 2])
-    add("--rounds", type=int, default=11)
+    add("--rounds", type=int, default=11, help="how many times each contender is timed")
     add(
         "--variants", action="store_true", help="also time linalg, dynamic sizes and f32 for halves"
     )
-    add("--norms", nargs="+", type=int, default=[1000, 4000], help="module sizes")
-    add("--chains", nargs="+", type=int, default=[100, 1000], help="norms in a row")
+    add("--norms", nargs="+", type=int, default=[1000, 4000], help="how many, for `compile`")
+    add("--chains", nargs="+", type=int, default=[100, 1000], help="their lengths, for `growth`")
     add("--baseline", metavar="PATH", help="another build's norm-compile, to time")
     options = parser.parse_args()
     if min(options.rounds, *options.threads, *options.chains) < 1 or min(options.norms) < 10:

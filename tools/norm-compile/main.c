@@ -69,6 +69,7 @@ static ParseOutcome parse_flags(int argc, char **argv, CompileFlags *flags) {
       .summary = "Compiles a program's public functions to code that needs no MLIR at run time.\n"
                  "FILE is MLIR text, bytecode or ONNX, or - for standard input.",
       .examples = "  norm-compile model.mlir -o libmodel.so --header model.h\n"
+                  "  norm-compile model.mlir -o libmodel.so --cpu x86-64-any\n"
                   "  norm-compile model.mlir -o model.o --target aarch64-linux-gnu --cpu "
                   "neoverse-n1\n",
       .flags = {

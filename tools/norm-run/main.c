@@ -161,7 +161,8 @@ static ParseOutcome parse_flags(int argc, char **argv, RunFlags *flags) {
           {"--bench", NULL, "Print the median time of a call", .is_set = &flags->bench},
           {"--bench-copy", NULL, "As --bench, then time a WebGPU copy of as many bytes",
            .is_set = &flags->bench_copy},
-          {"--device", NULL, "Where to run", .number = &flags->device, .choices = DEVICE_NAMES},
+          {"--device", NULL, "Where to run (default cpu)", .number = &flags->device,
+           .choices = DEVICE_NAMES},
       }};
   add_codegen_flags(&line, &flags->codegen);
   return command_line_parse(&line, argc, argv, &flags->file);

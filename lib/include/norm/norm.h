@@ -8,8 +8,8 @@
 // These functions do not exit, abort or print; docs/library.md lists where MLIR and LLVM still do.
 // Any number of threads may call them, each in a context of its own.
 //
-// Start every struct from its ...Defaults function, and leave `reserved` zero: later releases put
-// their new fields there. docs/library.md is the guide.
+// Start a struct from its ...Defaults function, or from zeros if it has none. Leave `reserved`
+// zero: later releases put their new fields there. docs/library.md is the guide.
 #ifndef NORM_NORM_H
 #define NORM_NORM_H
 
@@ -20,7 +20,7 @@
 extern "C" {
 #endif
 
-// Such as "0.1.0".
+// Such as "0.2.0".
 const char *normVersion(void);
 
 //===--- Registration ---===//
@@ -63,7 +63,7 @@ typedef enum NormGateAt { NormGateAtOutput, NormGateAtInput } NormGateAt;
 
 // An i1 takes one byte, which is 0 or 1. An index is an i64.
 typedef enum NormElementType {
-  // Only where a field says what it means.
+  // Allowed only in a field whose comment gives it a meaning.
   NormElementDefault,
   NormElementF16,
   NormElementBF16,
@@ -169,13 +169,14 @@ NormOptimizeOptions normOptimizeOptionsDefaults(void);
 
 // Those of norm-to-llvm.
 typedef struct NormLoweringOptions {
-  // In place of the tuned path.
+  // Lower with convert-norm-to-linalg, in place of the SIMD kernels.
   bool useLinalg;
   // Other than 1, the code needs libomp or a NormThreadPool. 0 leaves the number to it.
   int threads;
   // 128, 256 or 512, or 0 for the CPU's.
   int vectorBits;
-  // An LLVM triple and CPU name, or null for the host's.
+  // An LLVM triple and CPU name, or null for the host's. normWriteObject also takes the CPU
+  // "x86-64-any", which docs/tools.md describes.
   const char *target;
   const char *cpu;
   // For the patterns alone: the option dense-arguments of convert-norm-to-affine.
@@ -331,7 +332,7 @@ NormError *normSignatureCompleteSizes(const NormSignature *signature, int64_t *c
 //===--- Threads ---===//
 
 // Threads of the host's, for compiled code to use in place of libomp's. Any thread that calls the
-// code calls these functions. Start it from zeros.
+// code calls these functions.
 typedef struct NormThreadPool {
   // How many threads to plan for, where NormLoweringOptions leaves that open.
   int (*size)(void *data);
@@ -343,7 +344,8 @@ typedef struct NormThreadPool {
 } NormThreadPool;
 
 // For a host that has none. Its size is the number of CPUs that the process may use. It starts
-// threads as they are needed, and they sleep between calls. In the child of a fork it has none.
+// threads as they are needed, and they sleep between calls. In the child of a fork, it runs every
+// task on the calling thread.
 NormError *normThreadPoolCreate(NormThreadPool **pool);
 void normThreadPoolDestroy(NormThreadPool *pool);
 
@@ -413,7 +415,7 @@ NormError *normFunctionCall(const NormFunction *function, const NormTensor *argu
                             intptr_t numArguments, const NormTensor *results, intptr_t numResults);
 
 // For a cache of compiled code. Each calls `write` once. The code is good only for this build of
-// the library, and for a machine of which it gives the same description.
+// the library, on a machine for which normDescribeHost writes the same text.
 NormError *normWriteCode(MlirModule module, const NormCompileOptions *options,
                          MlirStringCallback write, void *writeData);
 void normDescribeHost(MlirStringCallback write, void *writeData);

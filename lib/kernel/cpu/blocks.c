@@ -107,7 +107,7 @@ static void find_terms(Block *block, const Phase *phase, Scope scope, Value (*te
 static Value find_pivot(const Block *block, Value (*terms)[MAX_TERMS]) {
   Builder *b = block->k->b;
   int count = sweep_lanes(ir_index(b, block->length), block->length > 16 ? MAX_SAMPLE : 4);
-  Value sample[MAX_SAMPLE];
+  Value sample[MAX_SAMPLE] = {0};
   for (int i = 0; i < count; i++)
     sample[i] = terms[i][0];
   for (int half = count / 2; half >= 1; half /= 2)
@@ -123,7 +123,7 @@ void add_up_blocks(const Tile *tile, const Phase *phase) {
   IR_SWEEP(b, sweep, tile->count, k->plan->lanes, .may_overlap = true) {
     FOR_EACH_VECTOR(at, sweep) {
       Block block = block_at(tile, at);
-      Value terms[MAX_BLOCK_LENGTH][MAX_TERMS];
+      Value terms[MAX_BLOCK_LENGTH][MAX_TERMS] = {0};
       find_terms(&block, phase,
                  load_variables(k, &tile->tables, phase->uses, at->offset, at->lanes), terms);
       Value pivot = reduction->is_centered ? find_pivot(&block, terms) : NO_VALUE;

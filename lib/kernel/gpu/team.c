@@ -81,7 +81,8 @@ void copy_into_pack(const Team *t, int tensor, Value index) {
   store(t->b, value, t->bound->pack.buffer, in_pack(t, tensor, index));
 }
 
-void read_tensors(const Team *t, TensorSet tensors, Scope *scope) {
+// At the located indices.
+static void read_tensors(const Team *t, TensorSet tensors, Scope *scope) {
   FOR_EACH_BIT(tensor, tensors) {
     AxisSet dims = t->recipe->tensors[tensor].varies;
     int lanes = last_bit(dims) == t->recipe->rank - 1 ? t->width : 1;

@@ -63,8 +63,6 @@ void combine_over_team(const Team *t, Value (*operation)(Builder *, Value, Value
 
 // From the tensor's own buffer, one element for each invocation.
 void copy_into_pack(const Team *t, int tensor, Value index);
-// At the located indices.
-void read_tensors(const Team *t, TensorSet tensors, Scope *scope);
 void write_elements(const Team *t, TensorSet tensors, const Scope *scope);
 // At the team's fiber.
 void write_fibers(const Team *t, TensorSet tensors, const Scope *scope);

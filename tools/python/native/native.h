@@ -78,14 +78,16 @@ typedef struct {
 // As Function.call, for tensors that are known to have those types.
 bool function_call_at(PyObject *self, PyObject *types, const Addresses *addresses);
 
-// threads.c. The first also gives the child of a fork threads of its own.
+// threads.c. It also gives the child of a fork threads of its own.
 bool threads_init(State *state);
 
 // torch.c
 PyObject *use_torch(PyObject *module, PyObject *arguments);
-PyObject *blend(PyObject *module, PyObject *arguments);
 // False, with no exception, for any object but a plain tensor in this process's memory.
 bool read_torch_tensor(const State *state, PyObject *object, DlTensor *tensor);
+
+// running.c
+PyObject *blend(PyObject *module, PyObject *arguments);
 
 // plans.c
 PyObject *is_watched(PyObject *module, PyObject *unused);

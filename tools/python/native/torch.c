@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { DL_CPU = 1, DL_FLOAT = 2 };
+enum { DL_CPU = 1 };
 
 PyObject *use_torch(PyObject *module, PyObject *arguments) {
   State *state = PyModule_GetState(module);
@@ -40,26 +40,4 @@ bool read_torch_tensor(const State *state, PyObject *object, DlTensor *tensor) {
     return false;
   tensor->data = (char *)tensor->data + tensor->byte_offset;
   return true;
-}
-
-static bool read_floats(const State *state, PyObject *object, DlTensor *tensor) {
-  return read_torch_tensor(state, object, tensor) && tensor->code == DL_FLOAT &&
-         tensor->bits == 32 && tensor->rank == 1 && tensor->strides[0] == 1;
-}
-
-PyObject *blend(PyObject *module, PyObject *arguments) {
-  PyObject *objects[2] = {0};
-  double weights[2] = {0};
-  if (!PyArg_ParseTuple(arguments, "OdOd", &objects[0], &weights[0], &objects[1], &weights[1]))
-    return NULL;
-  const State *state = PyModule_GetState(module);
-  DlTensor running;
-  DlTensor latest;
-  if (!read_floats(state, objects[0], &running) || !read_floats(state, objects[1], &latest) ||
-      running.sizes[0] != latest.sizes[0])
-    Py_RETURN_FALSE;
-  float *values = running.data;
-  for (int64_t i = 0; i < running.sizes[0]; i++)
-    values[i] = (float)(weights[0] * values[i] + weights[1] * ((const float *)latest.data)[i]);
-  Py_RETURN_TRUE;
 }

@@ -58,9 +58,7 @@ class Function:
         """Gives the result, or a tuple if there is not just one. They are tensors if an argument
         is, and else arrays."""
         if len(arguments) != len(self._arguments):
-            raise TypeError(
-                f"{self!r} takes {len(self._arguments)} arguments, not {len(arguments)}"
-            )
+            raise TypeError(f"{self!r} got the wrong number of arguments: {len(arguments)}")
         torch = sys.modules.get("torch")
         given = [
             _as_array(value, index, _ELEMENTS[self._arguments[index][1]], torch)

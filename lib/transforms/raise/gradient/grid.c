@@ -18,7 +18,9 @@ static AxisSet dynamic_axes(const Shape *shape) {
   return axes;
 }
 
-bool layout_of(Layout *layout, const Grid *grid, Value tensor, AxisSet axes) {
+// False if the tensor's sizes don't fit the axes. A dynamic size of unknown origin is taken to fit:
+// the ops that join the tensor to the input require that.
+static bool layout_of(Layout *layout, const Grid *grid, Value tensor, AxisSet axes) {
   if (!is_plain_tensor(tensor))
     return false;
   const RelativeSizes *grid_sizes = &grid->frame.sizes;

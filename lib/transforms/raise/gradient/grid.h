@@ -20,9 +20,6 @@ typedef struct {
 
 // Splits the input's axes until the statistics and the parameters run along whole ones.
 bool grid_init(Grid *grid, const SpelledNorm *norm);
-// False if the tensor's sizes don't fit the axes. A dynamic size of unknown origin is taken to fit:
-// the ops that join the tensor to the input require that.
-bool layout_of(Layout *layout, const Grid *grid, Value tensor, AxisSet axes);
 bool grid_fits(const Grid *grid, Value tensor, AxisSet axes);
 // Of a tensor that fits.
 RelativeSizes grid_sizes_of(const Grid *grid, Value tensor, AxisSet axes);

@@ -28,7 +28,7 @@ class Report:
     left: dict[str, str] = field(default_factory=dict)
 
     def __str__(self) -> str:
-        lines = [f"replaced {len(self.replaced)} layers, and left {len(self.left)}"]
+        lines = [f"norm layers replaced: {len(self.replaced)}, left: {len(self.left)}"]
         return "\n".join(
             lines + [f"  {name or 'the model'}: {why}" for name, why in self.left.items()]
         )
