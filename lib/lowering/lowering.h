@@ -11,7 +11,7 @@ extern const BridgePass TO_GPU_PASS;
 extern const BridgePass MARK_ENTRY_POINTS_PASS;
 extern const BridgePipeline TO_LLVM_PIPELINE;
 
-// The options that the tuned path and the pipeline around it share.
+// The options that the SIMD path and the pipeline around it share.
 typedef struct {
   int threads;
   int vector_bits;

@@ -1,4 +1,4 @@
-// --convert-norm-to-affine: the tuned path. lib/kernel/cpu plans and emits its kernels.
+// --convert-norm-to-affine: the SIMD path. lib/kernel/cpu plans and emits its kernels.
 #include "lib/lowering/lowering.h"
 
 #include "lib/kernel/cpu/function.h"

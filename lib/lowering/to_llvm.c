@@ -46,7 +46,7 @@ static bool is_name(const char *text) {
   return !text[strcspn(text, " \t\n{}(),=\"'")];
 }
 
-static void append_tuned_path(Text *text, const CpuOptions *cpu, const char *flags) {
+static void append_simd_path(Text *text, const CpuOptions *cpu, const char *flags) {
   text_printf(text, "convert-norm-to-affine{%sthreads=%d vector-bits=%d", flags, cpu->threads,
               cpu->vector_bits);
   if (cpu->target[0])
@@ -76,13 +76,13 @@ static bool build(MlirOpPassManager manager, const void *values, MlirStringCallb
 
   text_printf(&text, "%s", TO_TENSOR_DIALECTS);
   if (is_simd)
-    append_tuned_path(&text, &options->cpu, "dense-arguments skip-into ");
+    append_simd_path(&text, &options->cpu, "dense-arguments skip-into ");
   else
     text_printf(&text, "convert-norm-to-linalg,");
   text_printf(&text, "%s", TO_BUFFERS);
   // Only bufferization can tell whether an op may write to its destination.
   if (is_simd)
-    append_tuned_path(&text, &options->cpu, "");
+    append_simd_path(&text, &options->cpu, "");
   text_printf(&text, "%s", TO_OWNED_BUFFERS);
   text_printf(&text, "norm-split-functions{share-loops=%d},%s", !is_simd, TO_LOOPS);
   // The two passes after it dissolve the scopes that this one wraps each loop body in.

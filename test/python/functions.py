@@ -1,5 +1,6 @@
 # REQUIRES: full
 # RUN: %python %s
+# RUN: %bench_python %s
 """The functions of norm_mlir.torch against PyTorch's ops and its autograd in f64."""
 
 import random
@@ -11,6 +12,7 @@ import norm_mlir.torch as ours
 import torch
 import torch.nn.functional as F
 from torch.autograd import forward_ad
+from torch.fx.experimental.proxy_tensor import make_fx
 
 from support.torch_checks import assert_same, kernel_calls
 
@@ -184,12 +186,13 @@ class LeftToPyTorch(unittest.TestCase):
             lambda f: torch.vmap(f)(x),
             lambda f: torch.func.jacrev(f)(x),
             lambda f: torch.autograd.functional.jacobian(f, x, vectorize=True),
-            lambda f: torch.jit.trace(f, x)(x.sin()),
+            lambda f: make_fx(f)(x)(x.sin()),
             lambda f: torch.compile(f, backend="aot_eager", fullgraph=True)(x),
             lambda f: f(torch.complex(x, x).conj().imag),
             lambda f: f(x.as_subclass(type("Own", (torch.Tensor,), {}))).as_subclass(torch.Tensor),
         ):
             assert_same(use(lambda x: ours.layer_norm(x, [8])), use(lambda x: F.layer_norm(x, [8])))
+        assert_same(ours.layer_norm(x[0], [8], skip=x), F.layer_norm(x[0] + x, [8]))
         self.assertTrue(ours.layer_norm(x.to("meta"), [8]).is_meta)
 
     def test_errors(self):
@@ -198,6 +201,7 @@ class LeftToPyTorch(unittest.TestCase):
             lambda m: m.layer_norm(x, [5]),
             lambda m: m.layer_norm(x, [6], torch.ones(5)),
             lambda m: m.layer_norm(x.long(), [6]),
+            lambda m: m.layer_norm(x.long(), [6], x[0]),
             lambda m: m.group_norm(x, 4),
             lambda m: m.batch_norm(x, None, None, training=True),
             lambda m: m.batch_norm(x, None, None),
@@ -209,8 +213,8 @@ class LeftToPyTorch(unittest.TestCase):
                 wrong(ours)
         with self.assertRaisesRegex(ValueError, "an activation must be one of"):
             ours.layer_norm(x, [6], activation='relu"')
-        with self.assertRaisesRegex(TypeError, "colour"):
-            ours.layer_norm(x, [6], colour=1)
+        with self.assertRaisesRegex(TypeError, "keyword argument 'wrt'"):
+            ours.layer_norm(x, [6], wrt=(0,))
 
     def test_input_that_is_changed_before_the_backward_pass(self):
         x = torch.randn(2, 8, requires_grad=True) + 1

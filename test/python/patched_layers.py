@@ -1,5 +1,6 @@
 # REQUIRES: full
 # RUN: %python %s
+# RUN: %bench_python %s
 """Which layers patch() replaces, and that no layer changes its values."""
 
 import unittest
@@ -16,7 +17,7 @@ from transformers.models.mamba2.modeling_mamba2 import Mamba2RMSNormGated
 from transformers.models.olmo2.modeling_olmo2 import Olmo2RMSNorm
 from transformers.models.t5.modeling_t5 import T5LayerNorm
 
-from support.torch_checks import assert_same_step, randomize, with_patched_twin
+from support.torch_checks import HAS_TORCHSCRIPT, assert_same_step, randomize, with_patched_twin
 
 torch.manual_seed(0)
 X = torch.randn(3, 8, 5, 8) * 2 + 1
@@ -50,6 +51,9 @@ class Replaced(unittest.TestCase):
             (nn.BatchNorm1d(8), "batch_norm", X[:, :, 0, 0]),
             (nn.BatchNorm2d(8, momentum=None), "batch_norm", X),
             (nn.BatchNorm2d(8, track_running_stats=False), "batch_norm", last),
+            (nn.BatchNorm2d(8), "batch_norm", X.transpose(1, 3)),
+            (nn.GroupNorm(2, 8), "group_norm", last.transpose(2, 3)),
+            (nn.BatchNorm2d(8), "batch_norm", last[:, :, 1:]),
             (nn.BatchNorm3d(8), "batch_norm", X[..., None]),
             (nn.InstanceNorm2d(8), "instance_norm", last),
             (
@@ -100,6 +104,11 @@ class Replaced(unittest.TestCase):
         both = subclass(nn.Sequential, lambda m, x: m[0](x) + m[1](x), nn.LayerNorm(8), nn.ReLU())
         self.check(both, "layer_norm")
 
+    @unittest.skipUnless(HAS_TORCHSCRIPT, "this PyTorch has no TorchScript")
+    def test_scripted_neighbour(self):
+        sequence = nn.Sequential(torch.jit.script(nn.Tanh()), nn.GroupNorm(2, 8), nn.ReLU())
+        self.check(sequence, "group_norm with relu", X, "relu")
+
 
 class NearMisses(unittest.TestCase):
     def test_left(self):
@@ -122,6 +131,15 @@ class NearMisses(unittest.TestCase):
             own_rms(lambda m, x: m.weight * m.weight * x * torch.rsqrt(mean_square(x) + 0.1)),
             own_rms(lambda m, x: x * torch.rsqrt(mean_square(x) + 0.1) + m.weight),
             own_rms(lambda m, x: x * torch.rsqrt(x.pow(4).mean(-1, keepdim=True) + 0.1)),
+            own_rms(
+                lambda m, x: F.rms_norm(
+                    x, [8], m.weight if isinstance(m.weight, nn.Parameter) else None
+                )
+            ),
+            own_rms(
+                lambda m, x: F.rms_norm(x, [8], m.weight if m.__class__.dump_patches else None)
+            ),
+            own_rms(lambda m, x: (lambda: F.rms_norm(x, [8], m.weight, factor))()),
             nn.LocalResponseNorm(2),
         ):
             model, twin, report = with_patched_twin(randomize(layer))
@@ -138,6 +156,11 @@ class NearMisses(unittest.TestCase):
         model, twin, _ = with_patched_twin(randomize(Mamba2RMSNormGated(8, 8)))
         torch.testing.assert_close(twin(X, X.cos()), model(X, X.cos()))
         assert_same_step(model, twin, X)
+
+    def test_integers(self):
+        for layer in (nn.BatchNorm2d(8), nn.InstanceNorm2d(8, affine=True), nn.LayerNorm(8)):
+            for each in with_patched_twin(layer)[:2]:
+                self.assertRaises(RuntimeError, each, X.byte())
 
     def test_changes_after_patching(self):
         def forward(m, x):

@@ -1,19 +1,25 @@
 # REQUIRES: full
 # RUN: %python %s
+# RUN: %bench_python %s
 """A patched model is still an ordinary one."""
 
 import copy
 import io
 import tempfile
 import unittest
+from contextlib import nullcontext
+from functools import partial
+from itertools import product
 
 import torch
 import torch.nn.functional as F
 from norm_mlir.torch import patch, unpatch
 from torch import nn
 from torch.utils.checkpoint import checkpoint
+from torch.utils.flop_counter import FlopCounterMode
 
 from support.torch_checks import (
+    HAS_TORCHSCRIPT,
     assert_same,
     assert_same_step,
     kernel_calls,
@@ -96,9 +102,22 @@ class Ordinary(unittest.TestCase):
         self.assert_runs_kernels(self.twin)
 
     def test_checkpoint(self):
+        for reenters, mode in product(
+            (False, True), (nullcontext, partial(FlopCounterMode, display=False))
+        ):
+            xs = [X.clone().requires_grad_() for _ in range(2)]
+            for each, x in zip((self.twin, self.model), xs, strict=True):
+                y = checkpoint(each, x, use_reentrant=reenters)
+                with mode():
+                    y.sin().sum().backward()
+            assert_same(*(x.grad for x in xs))
+
+    def test_parametrization(self):
         for each in (self.model, self.twin):
-            checkpoint(each, X, use_reentrant=False).sin().sum().backward()
-        assert_same(self.twin[0].weight.grad, self.model[0].weight.grad)
+            nn.utils.parametrize.register_parametrization(each[4], "weight", nn.Softplus())
+        assert_same_step(self.model, self.twin, X)
+        unpatch(self.twin)
+        assert_same(self.twin(X), self.model(X))
 
     def test_gradient_penalty(self):
         for each in (self.model, self.twin):
@@ -126,12 +145,15 @@ class Ordinary(unittest.TestCase):
         self.twin.eval()
         for convert in (
             lambda m: torch.export.export(m, (X,)).module(),
-            lambda m: torch.jit.trace(m, X),
-            lambda m: torch.jit.script(copy.deepcopy(m)),
             torch.fx.symbolic_trace,
         ):
             assert_same(convert(self.twin)(X.cos()), self.model(X.cos()))
         self.assert_runs_kernels(self.twin)
+
+    @unittest.skipUnless(HAS_TORCHSCRIPT, "this PyTorch has no TorchScript")
+    def test_torchscript(self):
+        for converted in (torch.jit.trace(self.twin.eval(), X), torch.jit.script(self.twin)):
+            assert_same(converted(X.cos()), self.model.eval()(X.cos()))
 
     def test_another_device(self):
         self.assertTrue(self.twin.eval().to("meta")(X.to("meta")).is_meta)

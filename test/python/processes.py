@@ -1,5 +1,6 @@
 # REQUIRES: full
 # RUN: %python %s
+# RUN: %bench_python %s
 """The threads and the cache of norm_mlir.torch."""
 
 import os

@@ -90,6 +90,22 @@ class Sources(unittest.TestCase):
         with self.assertRaisesRegex(norm_mlir.Error, "threads"):
             norm_mlir.compile(LAYER, threads=-1)
 
+    def test_exit_waits_for_a_compiling_thread(self):
+        script = f"""if True:
+            import atexit, threading, time
+            atexit.register(lambda: print(len(finished)))
+            import norm_mlir
+            started, finished, compile = threading.Event(), [], norm_mlir._native.compile
+            def slowly(*arguments):
+                started.set()
+                time.sleep(0.2)
+                finished.append(compile(*arguments))
+                return finished[0]
+            norm_mlir._native.compile = slowly
+            threading.Thread(target=norm_mlir.compile, args=[{LAYER!r}], daemon=True).start()
+            started.wait()"""
+        self.assertEqual(subprocess.check_output([sys.executable, "-c", script]), b"1\n")
+
 
 class Calls(unittest.TestCase):
     layer = norm_mlir.compile(LAYER)

@@ -8,6 +8,8 @@ import torch
 from norm_mlir.torch import _run, patch
 from torch.testing import assert_close
 
+HAS_TORCHSCRIPT = hasattr(torch.jit, "script")
+
 
 @contextmanager
 def kernel_calls():

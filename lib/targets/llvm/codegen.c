@@ -273,7 +273,7 @@ static bool run_llvm_passes(const Codegen *codegen, LLVMModuleRef module, const 
   LLVMPassBuilderOptionsSetLoopInterleaving(tuning, true);
   LLVMPassBuilderOptionsSetSLPVectorization(tuning, true);
   // Unrolling the static loops of a whole model takes most of a minute. The linalg path keeps it,
-  // since that is what the tuned path is measured against.
+  // since that is what the SIMD path is measured against.
   LLVMPassBuilderOptionsSetLoopUnrolling(tuning, codegen->uses_linalg);
   LLVMErrorRef error = LLVMRunPasses(module, passes, codegen->machine, tuning);
   LLVMDisposePassBuilderOptions(tuning);

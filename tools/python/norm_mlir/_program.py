@@ -1,7 +1,9 @@
 """compile(), and calls with NumPy arrays or CPU tensors."""
 
+import atexit
 import os
 import sys
+import threading
 import warnings
 from array import array
 from collections.abc import Iterable, Sequence
@@ -15,6 +17,13 @@ from . import _native
 # By NormElementType, as both NumPy and PyTorch name them.
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 _ELEMENTS = ["", "float16", "bfloat16", "float32", "float64", "bool", *_INTEGERS]
+
+# An exit or a fork would pull LLVM's state from under a thread that is compiling.
+compiling = threading.RLock()
+atexit.register(compiling.acquire)
+os.register_at_fork(
+    before=compiling.acquire, after_in_parent=compiling.release, after_in_child=compiling.release
+)
 
 
 def pack_types(types: Iterable[tuple[str, Sequence[int]]]) -> bytes:
@@ -101,7 +110,8 @@ def compile(
         # A missing file raises what any other function's would.
         os.stat(source)
     data = source.encode() if isinstance(source, str) and not is_path else os.fsencode(source)
-    native, remarks = _native.compile(data, is_path, function, optimize, threads)
+    with compiling:
+        native, remarks = _native.compile(data, is_path, function, optimize, threads)
     if remarks:
         warnings.warn(remarks.decode(errors="backslashreplace").rstrip(), stacklevel=2)
     return Function(native)

@@ -3,13 +3,5 @@
 from ._functional import batch_norm, group_norm, instance_norm, layer_norm, rms_norm
 from ._patch import Report, patch, unpatch
 
-__all__ = [
-    "Report",
-    "batch_norm",
-    "group_norm",
-    "instance_norm",
-    "layer_norm",
-    "patch",
-    "rms_norm",
-    "unpatch",
-]
+__all__ = ["Report", "patch", "unpatch"]
+__all__ += ["batch_norm", "group_norm", "instance_norm", "layer_norm", "rms_norm"]

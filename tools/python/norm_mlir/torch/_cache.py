@@ -9,19 +9,8 @@ from pathlib import Path
 
 from .. import _native
 
-
-def _folder() -> Path:
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return Path(os.environ.get("NORM_CACHE_DIR") or Path(home, "norm-mlir"))
-
-
-def _describe_build() -> bytes:
-    host, library = _native.describe_host()
-    status = os.stat(library)
-    return b"%s %d %d" % (host, status.st_size, status.st_mtime_ns)
-
-
-_BUILD = _describe_build()
+_HOST, _LIBRARY = _native.describe_host()
+_BUILD = b"%s %d %f" % (_HOST, os.path.getsize(_LIBRARY), os.path.getmtime(_LIBRARY))
 
 
 def _save(path: Path, contents: bytes) -> None:
@@ -36,7 +25,8 @@ def _save(path: Path, contents: bytes) -> None:
 def load_kernel(text: str) -> _native.Function:
     """A file is a digest of the key and the code, and then the code."""
     key = hashlib.sha256(_BUILD + text.encode()).digest()
-    path = _folder() / key.hex()
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    path = Path(os.environ.get("NORM_CACHE_DIR") or Path(home, "norm-mlir"), key.hex())
     with contextlib.suppress(OSError):
         contents = path.read_bytes()
         digest, code = contents[: len(key)], contents[len(key) :]

@@ -1,5 +1,7 @@
 """Finds what a module computes, by running its forward on stand-ins that allow only a norm."""
 
+import dis
+import functools
 import inspect
 import operator
 import types
@@ -12,6 +14,7 @@ from torch.overrides import TorchFunctionMode
 
 # Their globals are settled once they are imported.
 _LIBRARIES = ("torch", "math", "timm", "transformers")
+_BUILTINS = ("super", "float", "int", "len", "list", "range", "tuple")
 _SETTINGS = (int, float, str, tuple, torch.dtype, type(None))
 _QUERIES = ("dtype", "ndim", "dim", "device", "is_cuda", "is_cpu", "is_floating_point")
 _CASTS = ("to", "float", "double", "half", "bfloat16", "type", "type_as")
@@ -53,6 +56,14 @@ def _check_globals(function: Any, seen: set[Any]) -> None:
         return
     seen.add(function)
     found = inspect.getclosurevars(function)
+    # Reflection would see through the stand-ins, and an import or an inner function hides globals.
+    for op in dis.get_instructions(function):
+        word, kind = op.argval, op.opname
+        is_builtin = kind == "LOAD_GLOBAL" and word in found.builtins
+        if is_builtin and word not in _BUILTINS and not word.endswith("Error"):
+            raise Unknown(f"uses {word}")
+        if kind in ("MAKE_FUNCTION", "IMPORT_NAME") or (kind, word) == ("LOAD_ATTR", "__class__"):
+            raise Unknown("can't be followed")
     for name, value in {**found.globals, **found.nonlocals}.items():
         if isinstance(value, types.FunctionType):
             _check_globals(value, seen)
@@ -73,16 +84,15 @@ def _product(*terms: Any) -> Any:
             case ("rsqrt", ("+", ("mean", ("*", ("x",), ("x",)), count), eps)), _ if ("x",) in rest:
                 rest.remove(("x",))
                 return _product(Norm("rms", count, eps), *rest)
-            case Norm(kind="rms", weight=None, permute_after=(), followers=()), [("name", name)]:
-                return a._replace(weight=name)
-            case Norm(kind="rms", weight=None, permute_after=(), followers=()), [
-                ("+", ("name", name), offset)
-            ]:
-                return a._replace(weight=name, offset=offset)
+            case Norm(kind="rms", weight=None, permute_after=(), followers=()), [scale]:
+                term, offset = scale[1:] if scale[0] == "+" else (scale, 0.0)
+                if term[0] == "name":
+                    return a._replace(weight=term[1], offset=offset)
     return ("*", *factors) if len(factors) > 1 else factors[0]
 
 
 def _call_of(kind: str, x: Any, extent: Any, weight: Any, bias: Any, eps: float | None) -> Norm:
+    """torch.nn.functional gives a mode these arguments, by position and then by name."""
     if x[0] not in ("x", "permute") or any(p and p[0] != "name" for p in (weight, bias)):
         raise Unknown("changes an operand of the norm")
     extent = extent if kind == "group" else tuple(extent)
@@ -113,15 +123,9 @@ _RULES: dict[str, Callable[..., Any]] = {
     "rsqrt": lambda a: ("rsqrt", a),
     "mean": _mean,
     "permute": _permute,
-    "layer_norm": lambda x, normalized_shape, weight=None, bias=None, eps=1e-5: _call_of(
-        "layer", x, normalized_shape, weight, bias, eps
-    ),
-    "group_norm": lambda x, num_groups, weight=None, bias=None, eps=1e-5: _call_of(
-        "group", x, num_groups, weight, bias, eps
-    ),
-    "rms_norm": lambda x, normalized_shape, weight=None, eps=None: _call_of(
-        "rms", x, normalized_shape, weight, None, eps
-    ),
+    "layer_norm": functools.partial(_call_of, "layer"),
+    "group_norm": functools.partial(_call_of, "group"),
+    "rms_norm": functools.partial(_call_of, "rms", bias=None),
 }
 
 
@@ -162,11 +166,8 @@ class _Tracer(TorchFunctionMode):
         # Rounding to a type that the operands have is no part of what the layer means.
         is_wide = result.dtype.is_floating_point and result.itemsize >= max(4, self.x.itemsize)
         is_done = isinstance(terms[0], Norm) and terms[0].followers
-        if (
-            is_done
-            or not result.is_cpu
-            or not (is_wide or result.dtype in (self.x.dtype, *self.tensors.values()))
-        ):
+        is_known = result.dtype in (self.x.dtype, *self.tensors.values())
+        if is_done or not result.is_cpu or not (is_wide or is_known):
             raise Unknown(f"converts to {result.dtype}")
         return self.stand_in(result.dtype, result.ndim, terms[0])
 
@@ -176,11 +177,8 @@ class _Tracer(TorchFunctionMode):
             raise Unknown(f"calls {name} before its norm")
         # The child may work in place, and so change any other tensor.
         self.terms.clear()
-        return self.stand_in(
-            y.dtype,
-            y.ndim,
-            norm._replace(dtype=norm.dtype or y.dtype, followers=(*norm.followers, name)),
-        )
+        norm = norm._replace(dtype=norm.dtype or y.dtype, followers=(*norm.followers, name))
+        return self.stand_in(y.dtype, y.ndim, norm)
 
     def read(self, name: str, spy: Any) -> Any:
         value = getattr(self.module, name, Unknown)
@@ -188,6 +186,7 @@ class _Tracer(TorchFunctionMode):
             self.tensors[name] = value.dtype
             return self.stand_in(value.dtype, value.ndim, ("name", name))
         if isinstance(value, nn.Module):
+            self.settings[name] = value
             return lambda y: self.follow(name, y)
         if inspect.ismethod(value) and value.__self__ is self.module:
             _check_globals(value.__func__, set())
@@ -224,7 +223,5 @@ def find_formula(module: nn.Module, original: type[nn.Module], x: Tensor) -> For
     except Exception:
         # No rule takes those arguments, or the forward takes others.
         pass
-    read = operator.attrgetter(*tracer.settings)
-    return Formula(
-        norm, f"its forward {why_not}", read, (*tracer.settings.values(),), tracer.tensors
-    )
+    read, values = operator.attrgetter(*tracer.settings), tuple(tracer.settings.values())
+    return Formula(norm, f"its forward {why_not}", read, values, tracer.tensors)

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.compiler import is_dynamo_compiling
 
 from .._native import blend
-from ._layer import ACTIVATIONS, Layer, Tensors, in_pytorch
+from ._layer import ACTIVATIONS, MEAN, VARIANCE, Layer, Tensors, in_pytorch
 from ._run import run
 
 
@@ -32,7 +32,12 @@ class Fused(TypedDict, total=False):
     dtype: torch.dtype | None
 
 
+_KEYWORDS = tuple(Fused.__annotations__)
+
+
 def _fuse(start: tuple[Any, ...], tensors: Tensors, fused: Any) -> tuple[Layer, Tensors]:
+    if unknown := [name for name in fused if name not in _KEYWORDS]:
+        raise TypeError(f"a norm got the unexpected keyword argument {unknown[0]!r}")
     residual, skip, gate = [fused.pop(role, None) for role in ("residual", "skip", "gate")]
     layer = Layer(*start, **fused)
     for name in (layer.activation, layer.gate_activation):
@@ -42,13 +47,15 @@ def _fuse(start: tuple[Any, ...], tensors: Tensors, fused: Any) -> tuple[Layer, 
         raise ValueError(f"gate_at must be 'input' or 'output', not {layer.gate_at!r}")
     if layer.return_sum and skip is None and (gate is None or layer.gate_at != "input"):
         raise ValueError("return_sum needs a skip, or a gate at the input")
-    return layer, (*tensors[:5], residual, skip, gate)
+    return layer, (*tensors[: VARIANCE + 1], residual, skip, gate)
 
 
 def _train(layer: tuple[Any, ...], tensors: Tensors, momentum: float) -> Tensors | None:
     """The momentum stays out of the kernel, since it may change at every step."""
     x, weight, bias, mean, variance, *more = tensors
-    if not all(type(t) is Tensor and t.is_cpu and t.shape == x.shape[1:2] for t in tensors[3:5]):
+    if not all(
+        type(t) is Tensor and t.is_cpu and t.shape == x.shape[1:2] for t in (mean, variance)
+    ):
         return None
     results = run((layer[0], True, *layer[2:]), (x, weight, bias, None, None, *more))
     if results is None:
@@ -70,7 +77,7 @@ def normalize(layer: tuple[Any, ...], tensors: Tensors, fused: Fused, momentum: 
         layer, tensors = _fuse(layer, tensors, fused)
     if is_dynamo_compiling():
         results = None
-    elif (tensors[3] is None and tensors[4] is None) or layer[0] == "given":
+    elif (tensors[MEAN] is None and tensors[VARIANCE] is None) or layer[0] == "given":
         results = run(layer, tensors)
     else:
         results = _train(layer, tensors, momentum)
@@ -102,11 +109,8 @@ def rms_norm(
     eps: float | None = None,
     **fused: Unpack[Fused],
 ) -> Any:
-    return normalize(
-        ("rms", tuple(normalized_shape), eps),
-        (input, weight, None, None, None, None, None, None),
-        fused,
-    )
+    tensors = input, weight, None, None, None, None, None, None
+    return normalize(("rms", tuple(normalized_shape), eps), tensors, fused)
 
 
 def group_norm(
@@ -117,9 +121,8 @@ def group_norm(
     eps: float = 1e-5,
     **fused: Unpack[Fused],
 ) -> Any:
-    return normalize(
-        ("group", num_groups, eps), (input, weight, bias, None, None, None, None, None), fused
-    )
+    tensors = input, weight, bias, None, None, None, None, None
+    return normalize(("group", num_groups, eps), tensors, fused)
 
 
 def instance_norm(

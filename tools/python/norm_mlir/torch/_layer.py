@@ -8,18 +8,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 # A call's tensors, in this order and with None for those that are absent. A gradient has all.
-ROLES = (
-    "input",
-    "scale",
-    "bias",
-    "mean",
-    "variance",
-    "residual",
-    "skip",
-    "gate",
-    "grad",
-    "sum_grad",
-)
+ROLES = "input", "scale", "bias", "mean", "variance", "residual", "skip", "gate", "grad", "sum_grad"
+MEAN, VARIANCE, SKIP, GATE = map(ROLES.index, ("mean", "variance", "skip", "gate"))
 Tensors = tuple[Any, ...]
 # Those that are not as large as the input.
 PARAMETERS = range(1, 5)
@@ -60,7 +50,7 @@ def row_shape(layer: Layer, x: Tensor) -> Any:
 
 def sum_type(layer: Layer, tensors: Tensors) -> torch.dtype:
     dtype = tensors[0].dtype
-    for term in (tensors[6], tensors[7] if layer.gate_at == "input" else None):
+    for term in (tensors[SKIP], tensors[GATE] if layer.gate_at == "input" else None):
         if term is not None and layer.return_sum:
             dtype = torch.promote_types(dtype, term.dtype)
     return dtype
@@ -96,14 +86,13 @@ def in_pytorch(layer: Layer, tensors: Tensors, momentum: float = 0.0) -> Any:
     types = {p.dtype for p in parameters if p is not None}
     # PyTorch's ops take mixed types only as f32 parameters on a half type.
     fits = types <= {x.dtype} or (types == {torch.float32} and x.itemsize == 2)
-    if fits and s is x and layer.dtype is None:
+    if not x.is_floating_point() or (fits and s is x and layer.dtype is None):
         y = _normalize(layer, s, parameters, momentum)
     else:
         updates = mean is not None and layer.kind != "given"
         wide = mean.dtype if updates else torch.promote_types(s.dtype, torch.float32)
-        y = _normalize(
-            layer, s.to(wide), tuple(p if p is None else p.to(wide) for p in parameters), momentum
-        )
+        widened = tuple(p if p is None else p.to(wide) for p in parameters)
+        y = _normalize(layer, s.to(wide), widened, momentum)
     y = _activate(layer.activation, y if residual is None else y + residual, layer)
     y = (y * gate if gate is not None and layer.gate_at == "output" else y).to(
         layer.dtype or x.dtype

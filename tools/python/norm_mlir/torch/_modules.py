@@ -8,12 +8,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.compiler import is_dynamo_compiling
-from torch.nn.modules import module as hooks
+from torch.nn.modules.module import _has_any_global_hook
 
 from ._formula import Formula, find_formula
 from ._functional import normalize
 from ._run import is_watched, run
 
+Modules = Sequence[nn.Module]
 _ACTIVATIONS: dict[type, Callable[[Any], str | None]] = {
     nn.ReLU: lambda _: "relu",
     nn.ReLU6: lambda m: "relu6" if (m.min_val, m.max_val) == (0, 6) else None,
@@ -28,17 +29,8 @@ _is_autocasting = torch._C._is_any_autocast_enabled
 
 def _is_bare(m: nn.Module) -> bool:
     """Whether calling it does nothing but run its class's forward."""
-    return not (
-        m._forward_hooks
-        or m._forward_pre_hooks
-        or m._backward_hooks
-        or m._backward_pre_hooks
-        or "forward" in m.__dict__
-        or hooks._global_forward_hooks
-        or hooks._global_forward_pre_hooks
-        or hooks._global_backward_hooks
-        or hooks._global_backward_pre_hooks
-    )
+    own = m._forward_hooks or m._forward_pre_hooks or m._backward_hooks or m._backward_pre_hooks
+    return not (own or "forward" in m.__dict__ or _has_any_global_hook())
 
 
 def activation_of(module: nn.Module) -> str | None:
@@ -46,9 +38,7 @@ def activation_of(module: nn.Module) -> str | None:
     return name_of(module) if name_of and _is_bare(module) else None
 
 
-def _take_activation(
-    followers: Sequence[nn.Module],
-) -> tuple[str | None, float, Sequence[nn.Module]]:
+def _take_activation(followers: Modules) -> tuple[str | None, float, Modules]:
     """Gives an activation for the kernel, its slope, and the modules that are left to call."""
     for index, module in enumerate(followers):
         if name := activation_of(module):
@@ -66,14 +56,24 @@ def _call_all(modules: Iterable[nn.Module], x: Tensor) -> Tensor:
 
 
 @functools.cache
-def patched_class(front: type["Patched"], original: type[nn.Module]) -> type:
+def _patched_class(front: Any, original: Any) -> type:
     # Libraries go by a class's name and module, as when they initialize weights.
     names = {"__module__": original.__module__, "_norm_original": original, "_norm_front": front}
     return type(original.__name__, (front, original), names)
 
 
 def _new(front: Any, original: Any) -> Any:
-    return object.__new__(patched_class(front, original))
+    return object.__new__(_patched_class(front, original))
+
+
+def put_in_front(front: Any, module: Any) -> None:
+    module.__class__ = _patched_class(front, module.__class__)
+
+
+class _Formulas(dict[Any, Formula]):
+    def __reduce__(self) -> Any:
+        """A copy of the module traces again."""
+        return _Formulas, ()
 
 
 class Patched(nn.Module):
@@ -86,7 +86,7 @@ class Patched(nn.Module):
             return super().forward(*args, **kwargs)
         return self._norm_run(x, ())
 
-    def _norm_run(self, x: Tensor, followers: Sequence[nn.Module]) -> Any:
+    def _norm_run(self, x: Tensor, followers: Modules) -> Any:
         """As the original, and then the followers."""
         return _call_all(followers, super().forward(x))
 
@@ -95,9 +95,7 @@ class Patched(nn.Module):
         self.__class__ = self._norm_original
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        state: Any = self.__getstate__()
-        state = {name: v for name, v in state.items() if name != "_norm_formulas"}
-        return _new, (self._norm_front, self._norm_original), state
+        return _new, (self._norm_front, self._norm_original), self.__getstate__()
 
     def __prepare_scriptable__(self) -> nn.Module:
         plain = copy.copy(self)
@@ -120,8 +118,9 @@ class ByFormula(Patched):
             tensors[name] = tensor
         return tensors if formula.read(self) == formula.settings else None
 
-    def _norm_run(self, x: Tensor, followers: Sequence[nn.Module]) -> Any:
-        formulas: dict[Any, Formula] = self.__dict__.setdefault("_norm_formulas", {})
+    def _norm_run(self, x: Tensor, followers: Modules) -> Any:
+        if (formulas := self.__dict__.get("_norm_formulas")) is None:
+            formulas = self.__dict__["_norm_formulas"] = _Formulas()
         key = x.dtype, x.ndim, self.training, torch.is_grad_enabled(), _is_autocasting()
         if not (formula := formulas.get(key)) or not (tensors := self._norm_tensors(formula)):
             formula = formulas[key] = find_formula(self, self._norm_original, x)
@@ -147,7 +146,7 @@ class ByFormula(Patched):
 
 
 class BatchNorm(Patched):
-    def _norm_run(self, x: Tensor, followers: Sequence[nn.Module]) -> Any:
+    def _norm_run(self, x: Tensor, followers: Modules) -> Any:
         self._check_input_dim(x)
         momentum, mean, variance = self.momentum, self.running_mean, self.running_var
         if self.training and not self.track_running_stats:
@@ -165,14 +164,14 @@ class BatchNorm(Patched):
 class BatchNormAct(BatchNorm):
     """timm's, which has a dropout and an activation."""
 
-    def _norm_run(self, x: Tensor, followers: Sequence[nn.Module]) -> Any:
+    def _norm_run(self, x: Tensor, followers: Modules) -> Any:
         if x.ndim != 4:
             return Patched._norm_run(self, x, followers)
         return super()._norm_run(x, [self.drop, self.act, *followers])
 
 
 class InstanceNorm(Patched):
-    def _norm_run(self, x: Tensor, followers: Sequence[nn.Module]) -> Any:
+    def _norm_run(self, x: Tensor, followers: Modules) -> Any:
         if x.ndim != self._get_no_batch_dim() + 1 or x.shape[1] != self.num_features:
             return super()._norm_run(x, followers)
         trains = self.training or not self.track_running_stats
@@ -193,14 +192,9 @@ class Sequential(Patched):
         x, modules = input, [*self][::-1]
         while modules:
             module = modules.pop()
-            if (
-                type(module).forward is Patched.forward
-                and modules
-                and activation_of(modules[-1])
-                and _is_bare(module)
-                and type(x) is Tensor
-                and x.is_cpu
-            ):
+            fuses = isinstance(module, Patched) and type(module).forward is Patched.forward
+            fuses = fuses and any(map(activation_of, modules[-1:])) and _is_bare(module)
+            if fuses and type(x) is Tensor and x.is_cpu:
                 x = module._norm_run(x, [modules.pop()])
             else:
                 x = module(x)

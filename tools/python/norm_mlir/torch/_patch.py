@@ -1,8 +1,8 @@
 """patch() and unpatch()."""
 
+import inspect
 import itertools
 from dataclasses import dataclass, field
-from typing import Any
 
 import torch
 from torch import nn
@@ -13,9 +13,10 @@ from torch.nn.utils.parametrize import is_parametrized
 
 from . import _modules
 from ._formula import find_formula
-from ._modules import Patched, activation_of, patched_class
+from ._modules import Patched, activation_of, put_in_front
 
 _NORMS = (_NormBase, nn.LayerNorm, nn.GroupNorm, nn.RMSNorm)
+_TIMMS_BATCH_NORM = "timm.layers.norm_act.BatchNormAct2d.forward"
 
 
 @dataclass
@@ -28,10 +29,8 @@ class Report:
     left: dict[str, str] = field(default_factory=dict)
 
     def __str__(self) -> str:
-        lines = [f"norm layers replaced: {len(self.replaced)}, left: {len(self.left)}"]
-        return "\n".join(
-            lines + [f"  {name or 'the model'}: {why}" for name, why in self.left.items()]
-        )
+        head = f"norm layers replaced: {len(self.replaced)}, left: {len(self.left)}"
+        return head + "".join(f"\n  {name or 'the model'}: {s}" for name, s in self.left.items())
 
 
 def _looks_like_norm(module: nn.Module) -> bool:
@@ -49,35 +48,27 @@ def _choose(module: nn.Module) -> tuple[type[Patched] | None, str]:
         return None, "its class is TorchScript's or a parametrization's"
     if isinstance(module, LazyModuleMixin):
         return None, "it is lazy; call the model once first"
-    if (
-        not _inherits(module, type(module), "forward")
-        or type(module).__call__ is not nn.Module.__call__
-    ):
+    if "forward" in vars(module) or type(module).__call__ is not nn.Module.__call__:
         return None, "something has replaced its forward or its __call__"
+    if any("__init_subclass__" in vars(base) for base in type(module).__mro__[:-1]):
+        return None, "its class takes note of subclasses"
     if _inherits(module, _BatchNorm, "forward"):
         return _modules.BatchNorm, "batch_norm"
     if _inherits(module, _InstanceNorm, "forward", "_apply_instance_norm"):
         return _modules.InstanceNorm, "instance_norm"
     forward = type(module).forward
-    if (forward.__module__, forward.__qualname__) == (
-        "timm.layers.norm_act",
-        "BatchNormAct2d.forward",
-    ):
+    if not inspect.isfunction(forward):
+        return None, "its forward is no plain function"
+    if f"{forward.__module__}.{forward.__qualname__}" == _TIMMS_BATCH_NORM:
         return _modules.BatchNormAct, "batch_norm"
     if isinstance(module, _NormBase):
         return None, "it has a forward of its own"
     dtype = next((p.dtype for p in module.parameters()), torch.float32)
-    formulas = (
-        find_formula(module, type(module), torch.empty([0] * rank, dtype=dtype)) for rank in (3, 4)
-    )
-    for formula in formulas:
+    for rank in (3, 4):
+        formula = find_formula(module, type(module), torch.empty([0] * rank, dtype=dtype))
         if formula.norm:
             return _modules.ByFormula, f"{formula.norm.kind}_norm"
     return None, formula.why_not
-
-
-def _put_in_front(front: Any, module: nn.Module, original: Any) -> None:
-    module.__class__ = patched_class(front, original)
 
 
 def _fuse_activations(container: nn.Module, prefix: str, report: Report) -> None:
@@ -85,8 +76,8 @@ def _fuse_activations(container: nn.Module, prefix: str, report: Report) -> None
     for (name, first), (_, second) in pairs:
         activation, name = activation_of(second), prefix + name
         if activation and isinstance(first, Patched) and not isinstance(first, nn.Sequential):
-            original: Any = getattr(container, "_norm_original", type(container))
-            _put_in_front(_modules.Sequential, container, original)
+            if not isinstance(container, Patched):
+                put_in_front(_modules.Sequential, container)
             if name in report.replaced:
                 report.replaced[name] += f" with {activation}"
 
@@ -101,7 +92,7 @@ def patch(model: nn.Module) -> Report:
             continue
         front, description = _choose(module)
         if front:
-            _put_in_front(front, module, type(module))
+            put_in_front(front, module)
             report.replaced[name] = description
         elif is_norm and not any(map(_looks_like_norm, module.children())):
             report.left[name] = description
@@ -114,5 +105,6 @@ def patch(model: nn.Module) -> Report:
 def unpatch(model: nn.Module) -> None:
     """Undoes patch()."""
     for module in model.modules():
-        if isinstance(module, Patched):
+        # A parametrization puts a class of its own in front of ours.
+        if "_norm_original" in vars(type(module)):
             module._norm_restore()

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch._prims_common import is_expandable_to, suggest_memory_format
 
 from .. import _native
-from .._program import pack_types
+from .._program import compiling, pack_types
 from ._cache import load_kernel
-from ._layer import PARAMETERS, ROLES, Layer, Tensors, row_shape, sum_type
+from ._layer import GATE, MEAN, PARAMETERS, ROLES, VARIANCE, Layer, Tensors, row_shape, sum_type
 
 _FLOATS = {torch.float16: "f16", torch.bfloat16: "bf16", torch.float32: "f32", torch.float64: "f64"}
 _OPS = {"rms": "rms_norm", "group": "group_norm", "given": "batch_norm"}
@@ -55,24 +56,22 @@ def is_supported(layer: Layer, tensors: Tensors) -> bool:
         return False
     else:
         shape = (x.shape[1],)
-        fibers = {
-            "group": layer.extent * len(x),
-            "instance": x.shape[1] * len(x),
-            "batch": shape[0],
-        }
-        fits = x.numel() > fibers.get(layer.kind, 0)
+        each = layer.extent if layer.kind == "group" else x.shape[1]
+        fibers = 0 if layer.kind == "given" else each if layer.kind == "batch" else each * len(x)
+        fits = x.numel() > fibers
     if layer.kind == "group":
         fits = fits and layer.extent > 0 and shape[0] % layer.extent == 0
     if layer.kind == "given":
-        fits = fits and all(t is not None and not t.requires_grad for t in tensors[3:5])
-    return (
-        fits
-        and (
-            layer.eps is None or (isinstance(layer.eps, int | float) and 0 <= layer.eps < math.inf)
+        fits = fits and all(
+            t is not None and not t.requires_grad for t in (tensors[MEAN], tensors[VARIANCE])
         )
-        and (layer.eps is not None or layer.kind == "rms")
-        and all(t is None or t.dtype in _FLOATS for t in tensors)
-        and all(tensors[i] is None or tensors[i].shape == shape for i in PARAMETERS)
+    eps = 0 if layer.eps is None and layer.kind == "rms" else layer.eps
+    fits = fits and isinstance(eps, int | float) and 0 <= eps < math.inf
+    return fits and all(
+        t.dtype in _FLOATS
+        and (t.shape == shape if i in PARAMETERS else is_expandable_to(t.shape, x.shape))
+        for i, t in enumerate(tensors)
+        if t is not None
     )
 
 
@@ -85,9 +84,8 @@ def _lay_out_input(layer: Layer, x: Tensor) -> Tensor:
             return x
         if (dense := x.clone()).permute(order).is_contiguous():
             return dense
-    if layer.kind in ("group", "batch", "given") and not x.is_contiguous() and x.stride(1) == 1:
-        formats = {4: torch.channels_last, 5: torch.channels_last_3d}
-        return x.contiguous(memory_format=formats.get(x.ndim, torch.contiguous_format))
+    if layer.kind in ("group", "batch", "given") and not x.is_contiguous():
+        return x.contiguous(memory_format=suggest_memory_format(x))
     return x.contiguous()
 
 
@@ -128,7 +126,7 @@ def _attributes(layer: Layer, tensors: Tensors, of_axes: dict[str, Any]) -> str:
     if eps is None:
         eps = torch.finfo(torch.promote_types(tensors[0].dtype, torch.float32)).eps
     values = {"epsilon": float(eps), "activation": layer.activation, **of_axes}
-    if tensors[7] is not None:
+    if tensors[GATE] is not None:
         values |= {"gate_at": layer.gate_at, "gate_activation": layer.gate_activation}
     if "leaky_relu" in values.values():
         values["negative_slope"] = float(layer.negative_slope)
@@ -173,9 +171,7 @@ def plan_kernel(layer: Layer, tensors: Tensors) -> Plan:
         for i, t in enumerate(tensors)
         if t is not None
     }
-    results: list[tuple[_Port, int | tuple[int, ...]]] = [
-        (operands[ROLES[i]], i) for i in layer.wrt
-    ]
+    results: list[tuple[_Port, Any]] = [(operands[ROLES[i]], i) for i in layer.wrt]
     if not layer.wrt:
         results.append((_Port(layer.dtype or x.dtype, full), 0))
         if "axes" in of_axes and layer.extent:
@@ -185,13 +181,9 @@ def plan_kernel(layer: Layer, tensors: Tensors) -> Plan:
         if layer.return_sum:
             results.append((_Port(sum_type(layer, tensors), full), 0))
     ports = [port for port, _ in results]
-    return Plan(
-        None,
-        load_kernel(_program(layer, _attributes(layer, tensors, of_axes), operands, ports)),
-        pack_types(
-            (str(port.dtype).removeprefix("torch."), list(map(abs, port.sizes)))
-            for port in (*operands.values(), *ports)
-        ),
-        tuple(_allocator(port.dtype, like, tensors) for port, like in results),
-        layer,
-    )
+    with compiling:
+        kernel = load_kernel(_program(layer, _attributes(layer, tensors, of_axes), operands, ports))
+    everything = *operands.values(), *ports
+    types = [(str(p.dtype).removeprefix("torch."), [*map(abs, p.sizes)]) for p in everything]
+    allocators = tuple(_allocator(port.dtype, like, tensors) for port, like in results)
+    return Plan(None, kernel, pack_types(types), allocators, layer)

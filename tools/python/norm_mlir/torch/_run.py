@@ -1,6 +1,7 @@
 """Lends PyTorch to the native module, and takes the detours of its calls: copies and autograd."""
 
 import ctypes
+from functools import partial
 from typing import Any
 
 import torch
@@ -8,7 +9,7 @@ from torch import Tensor, is_grad_enabled
 from torch.autograd import forward_ad
 
 from .. import _native
-from ._layer import Layer, Tensors, in_pytorch
+from ._layer import MEAN, VARIANCE, Layer, Tensors, in_pytorch
 from ._plan import Plan, is_supported, lay_out, plan_kernel
 
 run, is_watched = _native.run, _native.is_watched
@@ -35,7 +36,8 @@ class _Differentiable(torch.autograd.Function):
         s = [statistics.pop()] if plan.layer.return_sum else []
         if plan.layer.kind == "given":
             # A step of training may update them before this one's backward pass.
-            tensors = (*tensors[:3], tensors[3].clone(), tensors[4].clone(), *tensors[5:])
+            copies = tensors[MEAN].clone(), tensors[VARIANCE].clone()
+            tensors = *tensors[:MEAN], *copies, *tensors[VARIANCE + 1 :]
         ctx.save_for_backward(*tensors)
         return y, statistics, *s
 
@@ -46,12 +48,8 @@ class _Differentiable(torch.autograd.Function):
         layer: Any = (*ctx.layer[:-1], wrt)
         # The kernels have no second derivative.
         found = None if is_grad_enabled() else run(layer, (*tensors, *grads))
-        gradients = [None] * (1 + len(tensors))
-        for i, gradient in zip(
-            wrt, found or _gradients_in_pytorch(Layer(*layer), tensors, grads), strict=True
-        ):
-            gradients[1 + i] = gradient
-        return tuple(gradients)
+        found = found or _gradients_in_pytorch(Layer(*layer), tensors, grads)
+        return None, *map(dict(zip(wrt, found, strict=True)).get, range(len(tensors)))
 
 
 # Function.apply adds only what functorch needs, and that never gets here.
@@ -93,6 +91,8 @@ def _lend_pytorch() -> None:
             torch._C._len_torch_dispatch_stack,
             torch._C._is_torch_function_mode_enabled,
             torch._C._are_functorch_transforms_active,
+            # A checkpoint's two passes must save the same tensors, though a mode may see just one.
+            partial(torch._C._autograd._top_saved_tensors_default_hooks, False),
         ),
         vars(forward_ad),
         plans,
