@@ -79,7 +79,11 @@ static void reduce_some(const LinalgEmitter *e, const LaneReduction *r, int firs
     lanes.shape.sizes[lanes.shape.rank++] = count;
   }
   PhaseOp op = {{.rank = e->recipe->rank + (count > 1), .reduced = recipe_reduced(e->recipe)}};
-  phase_op_add_inputs(e, &op, r->phase->reads, r->phase->uses);
+  AxisSet unspanned = recipe_reduced(e->recipe);
+  FOR_EACH_BIT(tensor, r->phase->reads)
+    unspanned &= ~e->recipe->tensors[tensor].varies;
+  // Linalg takes each loop's length from an operand, and the first tensor has them all.
+  phase_op_add_inputs(e, &op, r->phase->reads | (unspanned ? BIT(0) : 0), r->phase->uses);
   int earlier_input = add_lane_inputs(e, &op, earlier);
   int choice_input = table_input(e, &op, choices, count);
   int factor_input = table_input(e, &op, factors, count);
