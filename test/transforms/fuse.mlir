@@ -190,3 +190,28 @@ func.func @casts(%x: tensor<?x8xf16>, %g: tensor<2xf16>) -> (tensor<?x8xf16>, !s
   %y = tosa.cast %flat : (tensor<?x8xf32>) -> tensor<?x8xf16>
   return %y, %mean : tensor<?x8xf16>, !statistic
 }
+
+// The reshape has a later user, so the op must give the sum from before the reshape.
+// CHECK-LABEL: @shared_reshape
+// CHECK: %[[Y:.*]]:2 = norm.rms_norm {{.*}} skip({{.*}} return_sum = true
+// CHECK: return %[[Y]]#0,
+!cube = tensor<2x3x8xf32>
+!flat = tensor<6x8xf32>
+func.func @shared_reshape(%x: !cube, %k: !cube) -> (!flat, !flat) {
+  // expected-remark @below {{as skip}}
+  %s = tosa.add %x, %k : (!cube, !cube) -> !cube
+  %flat = tensor.collapse_shape %s [[0, 1], [2]] : !cube into !flat
+  %y = norm.rms_norm %flat : (!flat) -> !flat
+  return %y, %flat : !flat, !flat
+}
+
+// CHECK-LABEL: @measured_reshape
+// CHECK: norm.rms_norm {{.*}} skip({{.*}} return_sum = true
+func.func @measured_reshape(%x: !cube, %k: !cube, %axis: index) -> (!flat, !cube, index) {
+  // expected-remark @below {{as skip}}
+  %s = tosa.add %x, %k : (!cube, !cube) -> !cube
+  %flat = tensor.collapse_shape %s [[0, 1], [2]] : !cube into !flat
+  %size = tensor.dim %flat, %axis : !flat
+  %y = norm.rms_norm %flat : (!flat) -> !flat
+  return %y, %s, %size : !flat, !cube, index
+}

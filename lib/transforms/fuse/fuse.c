@@ -120,9 +120,14 @@ static bool fuse_tail(Builder *b, const NormOp *op, const void *options) {
 static bool find_place_for_head(const NormOp *op, const Head *head, MlirOperation *place) {
   *place = op->operation;
   for (int i = 0; i < head->link_count; i++) {
-    FOR_EACH_USE(use, head->links[i])
-      if (is_other_use(op, head, i, use) && is_no_later(mlirOpOperandGetOwner(use), op->operation))
+    // A link that outlives the op's use of it goes on reading the sum, from where it is.
+    bool may_outlive = head->is_shared && i + 1 < head->link_count;
+    FOR_EACH_USE(use, head->links[i]) {
+      MlirOperation user = mlirOpOperandGetOwner(use);
+      if (is_other_use(op, head, i, use) ? may_outlive || is_no_later(user, op->operation)
+                                         : may_outlive && op_is(user, "tensor.dim"))
         *place = defining_op(head->sum);
+    }
   }
   FOR_EACH_BIT(operand, op_info(op->kind)->operands & ~BIT(OPERAND_INPUT))
     if (place->ptr != op->operation.ptr && !is_defined_before(op->operands[operand], *place))
@@ -169,6 +174,8 @@ static bool fuse_head(Builder *b, const NormOp *op, const void *options) {
     sum = ir_reshape_as_source(b, &head.frame, sum);
   ir_replace_norm_op(b, op, fused.results);
   ask_sizes_of(b, head.sum, input);
+  if (head.is_shared && head.link_count > 1)
+    erase_if_unused(b, defining_op(head.links[0]));
   if (head.is_shared)
     mlirRewriterBaseReplaceAllUsesWith(b->rewriter, head.sum, sum);
   erase_if_unused(b, defining_op(head.is_shared ? head.sum : head.links[0]));
