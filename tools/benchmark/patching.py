@@ -38,6 +38,7 @@ def _seconds_of_first(step: Callable[[], Tensor]) -> float:
 
 
 def time_network(network: Network, threads: list[int], rounds: int, compiles: bool) -> ModelTiming:
+    torch.set_grad_enabled(True)
     torch.manual_seed(0)
     models = {"eager": network.create()}
     models["patched"] = copy.deepcopy(models["eager"])
@@ -78,6 +79,7 @@ def time_network(network: Network, threads: list[int], rounds: int, compiles: bo
 
 def time_small_call(rounds: int) -> dict[str, dict[str, float]]:
     """Gives PyTorch's seconds and ours, for each way to call a layer norm on 1x256."""
+    torch.set_grad_enabled(True)
     torch.set_num_threads(1)
     x, layer = torch.randn(1, 256), nn.LayerNorm(256)
     patched = copy.deepcopy(layer)

@@ -28,6 +28,13 @@ static TensorSet read_by_reductions(const Recipe *recipe) {
   return tensors;
 }
 
+static int count_terms(const Recipe *recipe) {
+  int terms = 0;
+  for (int i = 0; i < recipe->phase_count; i++)
+    terms += recipe->phases[i].kind == PHASE_REDUCE ? recipe->phases[i].reduction.term_count : 0;
+  return terms;
+}
+
 // The outermost dimension that leaves each of several threads a fair share, or else the longest.
 static int choose_split(const Recipe *recipe, AxisSet candidates) {
   int longest = NO_DIM;
@@ -68,7 +75,9 @@ static Plan common_plan(const Recipe *recipe, const CpuTarget *target) {
   if (full && vector_bytes >= STREAM_ALIGNMENT && !recipe->is_in_place)
     plan.streaming_elements = (target->streaming_bytes + traffic - 1) / traffic;
   // Hardware keeps up with a plain stream while it comes from a cache that others share too.
-  plan.prefetch_elements = plan.lanes > 1 ? target->last_level / 4 / traffic : 0;
+  bool is_foreseen = target->foresees_streams && !recipe_reduction_count(recipe, NULL);
+  int64_t prefetch_bytes = is_foreseen ? target->streaming_bytes : target->last_level / 4;
+  plan.prefetch_elements = plan.lanes > 1 ? prefetch_bytes / traffic : 0;
   plan.unroll = plan.lanes > 1 ? UNROLL : 1;
   return plan;
 }
@@ -186,6 +195,10 @@ static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, bool is_thr
                         may_be_at_least(last_size(recipe), (int64_t)plan.unroll * plan.lanes) &&
                         may_be_at_least(recipe_count(recipe, recipe->kept), 4) &&
                         may_be_at_least(elements, 4 * plan.tile_elements);
+    // Short rows are bound by the steps for each tile, whose wide vectors need many fibers.
+    if (target->vector_bits >= 512 && !plan.height && !has_blocks &&
+        !may_be_at_least(last_size(recipe), (int64_t)plan.unroll * plan.lanes))
+      plan.tile_elements *= 4;
   } else {
     plan.tile_elements = plan.max_tile = plan.recent_sums ? CHAIN_LENGTH : 1024;
   }
@@ -234,6 +247,9 @@ static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, bool is_
 
   // Rows this short waste lanes. Columns pay for their tables once, so they need the height.
   plan.max_inner = 4 * plan.lanes - 1;
+  // A second term needs more tables, which the longer of those rows don't pay for.
+  if (plan.max_inner >= MAX_BLOCK_LENGTH && count_terms(recipe) > 1)
+    plan.max_inner = MAX_BLOCK_LENGTH - 1;
   plan.min_height = plan.inner ? 16 : 1;
   plan.max_inner_if_low = last_size(recipe) == DYNAMIC_SIZE ? plan.lanes - 1 : 0;
 

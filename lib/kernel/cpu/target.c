@@ -74,15 +74,16 @@ void cpu_target_of_host(CpuTarget *target) {
 }
 
 // Bypassing the caches saves reading the output in, but the next op would miss it there.
-static int64_t choose_streaming_bytes(const CpuTarget *target) {
+static void describe_memory(CpuTarget *target) {
+  bool is_zen5 = strcmp(target->cpu, "znver5") == 0;
+  target->foresees_streams = is_zen5;
+  if (target->is_x86)
+    target->streaming_bytes = is_zen5 ? target->last_level / 2 : target->last_level + 1;
   // One core of these writes more slowly past the caches than through them.
   static const char *const SKYLAKE_SERVERS[] = {"skylake-avx512", "cascadelake", "cooperlake"};
   for (size_t i = 0; i < sizeof SKYLAKE_SERVERS / sizeof *SKYLAKE_SERVERS; i++)
     if (strcmp(target->cpu, SKYLAKE_SERVERS[i]) == 0)
-      return 0;
-  if (strcmp(target->cpu, "znver5") == 0)
-    return target->last_level / 2;
-  return target->is_x86 ? target->last_level + 1 : 0;
+      target->streaming_bytes = 0;
 }
 
 bool cpu_target_init(CpuTarget *target, const char *triple, const char *cpu,
@@ -109,6 +110,6 @@ bool cpu_target_init(CpuTarget *target, const char *triple, const char *cpu,
 
   if (target->is_x86 && has_feature(target, "+avx"))
     target->vector_bits = has_feature(target, "+avx512f") ? 512 : 256;
-  target->streaming_bytes = choose_streaming_bytes(target);
+  describe_memory(target);
   return true;
 }

@@ -18,12 +18,14 @@ typedef struct {
   int64_t last_level;
   // Non-temporal stores pay once a kernel moves this many bytes. 0 for never.
   int64_t streaming_bytes;
+  // Whether hardware alone keeps up with a kernel that reads its tensors once, short of streaming.
+  bool foresees_streams;
 } CpuTarget;
 
 // An empty triple is the host's. An empty CPU is the host's too, or the baseline of another triple.
 // Registers LLVM's targets. Reports a triple or CPU that LLVM does not know.
 bool cpu_target_init(CpuTarget *target, const char *triple, const char *cpu, MlirLocation location);
-// All but `vector_bits` and `streaming_bytes`, which follow from the rest.
+// Only its names and its caches, from which the rest follows.
 void cpu_target_of_host(CpuTarget *target);
 
 #endif
