@@ -205,13 +205,21 @@ func.func @shared_reshape(%x: !cube, %k: !cube) -> (!flat, !flat) {
   return %y, %flat : !flat, !flat
 }
 
+// So it must if that user only asks for a size, along an axis that is known at run time.
 // CHECK-LABEL: @measured_reshape
 // CHECK: norm.rms_norm {{.*}} skip({{.*}} return_sum = true
-func.func @measured_reshape(%x: !cube, %k: !cube, %axis: index) -> (!flat, !cube, index) {
+func.func @measured_reshape(%x: !cube, %k: !cube, %pick: tensor<f32>) -> (!flat, !cube, tensor<f32>) {
+  %picked = tensor.extract %pick[] : tensor<f32>
+  %zero = arith.constant 0.0 : f32
+  %is_last = arith.cmpf ogt, %picked, %zero : f32
+  %axis = arith.index_castui %is_last : i1 to index
   // expected-remark @below {{as skip}}
   %s = tosa.add %x, %k : (!cube, !cube) -> !cube
   %flat = tensor.collapse_shape %s [[0, 1], [2]] : !cube into !flat
   %size = tensor.dim %flat, %axis : !flat
   %y = norm.rms_norm %flat : (!flat) -> !flat
-  return %y, %s, %size : !flat, !cube, index
+  %integer = arith.index_cast %size : index to i32
+  %float = arith.sitofp %integer : i32 to f32
+  %result = tensor.from_elements %float : tensor<f32>
+  return %y, %s, %result : !flat, !cube, tensor<f32>
 }
