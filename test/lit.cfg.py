@@ -29,6 +29,8 @@ config.substitutions += [
     (rf"%{{cases {count}}}", str(max(count // 3, 1) if config.sanitize else count))
     for count in range(1, 101)
 ]
+# The same for a fixed list of cases.
+config.substitutions.append(("%{fewer}", "--every 3" if config.sanitize else ""))
 
 package = os.path.join(config.norm_binary_dir, "python")
 for name, path in {

@@ -1,4 +1,4 @@
-# RUN: %python %s --paths simd linalg
+# RUN: %python %s %{fewer} --paths simd linalg
 """The accuracy table on data that defeats careless sums, in each kind of loop structure."""
 
 import numpy as np

@@ -1,4 +1,4 @@
-# RUN: %python %s --paths simd linalg
+# RUN: %python %s %{fewer} --paths simd linalg
 """The accuracy table holds over each type's whole range, beside rows that are not finite."""
 
 import numpy as np

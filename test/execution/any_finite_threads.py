@@ -1,4 +1,4 @@
-# RUN: %python %s --paths simd --flags='--threads 3'
+# RUN: %python %s %{fewer} --paths simd --flags='--threads 3'
 """Threads share huge rows: by tiles, and by splitting each kind of reduction."""
 
 import numpy as np

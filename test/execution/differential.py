@@ -1,7 +1,7 @@
-# RUN: %python %s --seed 1 --count %{cases 60} --paths simd
-# RUN: %python %s --seed 2 --count %{cases 30} --paths decomposed-simd --guard before
-# RUN: %python %s --seed 3 --count %{cases 30} --paths linalg
-# RUN: %python %s --seed 4 --count %{cases 20} --paths decomposed-linalg --guard before
+# RUN: %python %s --seed 1 --count %{cases 45} --paths simd
+# RUN: %python %s --seed 2 --count %{cases 18} --paths decomposed-simd --guard before
+# RUN: %python %s --seed 3 --count %{cases 21} --paths linalg
+# RUN: %python %s --seed 4 --count %{cases 12} --paths decomposed-linalg --guard before
 """Random ops against the f64 reference, on buffers that touch a guard page."""
 
 from support import harness

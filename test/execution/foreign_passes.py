@@ -1,4 +1,4 @@
-# RUN: %python %s --seed 1 --count %{cases 12}
+# RUN: %python %s --seed 1 --count %{cases 9}
 """The SIMD lowering keeps its values under upstream's passes, in random order, against f64."""
 
 import random

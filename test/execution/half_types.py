@@ -1,5 +1,5 @@
-# RUN: %python %s --paths simd
-# RUN: %python %s --paths simd --vector-bits 512
+# RUN: %python %s %{fewer} --paths simd
+# RUN: %python %s %{fewer} --paths simd --vector-bits 512
 """Half types in the places where the kernels keep them in another order, or widen them early."""
 
 import numpy as np

@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{fewer}
 """Inputs that have broken other implementations, with their right results written out."""
 
 import math

@@ -1,4 +1,4 @@
-# RUN: %python %s --paths simd linalg
+# RUN: %python %s %{fewer} --paths simd linalg
 """The accuracy table at its limit: 2^24 reduced elements, a million deviations from zero."""
 
 import numpy as np

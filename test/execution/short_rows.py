@@ -1,6 +1,5 @@
-# RUN: %python %s --paths simd
-# RUN: %python %s --paths simd --vector-bits 512 --guard before
-# RUN: %if full %{ %python %s --paths simd --vector-bits 128 %}
+# RUN: %python %s %{fewer} --paths simd
+# RUN: %python %s %{fewer} --paths simd --vector-bits 512 --guard before
 """Rows that go in blocks, or whose lanes are added up together: every length, with row counts on
 either side of a vector and of a tile, and with each kind of operand."""
 

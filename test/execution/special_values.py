@@ -1,4 +1,4 @@
-# RUN: %python %s --paths simd linalg
+# RUN: %python %s %{fewer} --paths simd linalg
 """NaN and infinity stay in their own row, and activations hold at the ends of their range."""
 
 import numpy as np

@@ -1,5 +1,5 @@
-# RUN: %python %s --paths simd --flags='--threads 3'
-# RUN: env OMP_NUM_THREADS=5 %python %s --paths simd --flags='--threads 0' --guard before
+# RUN: %python %s %{fewer} --paths simd --flags='--threads 3'
+# RUN: env OMP_NUM_THREADS=5 %python %s %{fewer} --paths simd --flags='--threads 0' --guard before
 """Tensors that threads share: by tiles, and by splitting each kind of reduction."""
 
 import numpy as np

@@ -23,6 +23,7 @@ def argument_parser(description):
     parser.add_argument("--guard", choices=("after", "before"), default="after")
     parser.add_argument("--only", metavar="NAME", help="run just the cases of this name")
     parser.add_argument("--without", metavar="START", help="leave out names that start so")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="run each Nth function")
     return parser
 
 
@@ -89,6 +90,8 @@ def check(cases, options):
     cases = [case for case in cases if options.only in (None, case.name)]
     if options.without:
         cases = [case for case in cases if not case.name.startswith(options.without)]
+    functions = set(list(dict.fromkeys(case.function("") for case in cases))[:: options.every])
+    cases = [case for case in cases if case.function("") in functions]
     if not cases:
         sys.exit("there is no case to run")
     failed = 0

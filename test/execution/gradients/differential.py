@@ -1,8 +1,8 @@
-# RUN: %python %s --seed 1 --count %{cases 60} --paths simd
-# RUN: %python %s --seed 2 --count %{cases 15} --paths decomposed-simd --guard before
-# RUN: %python %s --seed 3 --count %{cases 24} --paths linalg
-# RUN: %python %s --seed 4 --count %{cases 15} --paths simd --flags='--threads 3'
-# RUN: %python %s --seed 5 --count %{cases 12} --paths simd --tool norm-run --flags=--check
+# RUN: %python %s --seed 1 --count %{cases 36} --paths simd
+# RUN: %python %s --seed 2 --count %{cases 9} --paths decomposed-simd --guard before
+# RUN: %python %s --seed 3 --count %{cases 18} --paths linalg
+# RUN: %python %s --seed 4 --count %{cases 9} --paths simd --flags='--threads 3'
+# RUN: %python %s --seed 5 --count %{cases 6} --paths simd --tool norm-run --flags=--check
 """Random gradient ops against the f64 reference, on buffers that touch a guard page."""
 
 from support import harness

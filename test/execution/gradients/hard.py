@@ -1,4 +1,4 @@
-# RUN: %python %s --paths simd
+# RUN: %python %s %{fewer} --paths simd
 """Gradients at far means, with tails of every length, with few channels and over long sums."""
 
 import numpy as np

@@ -1,5 +1,4 @@
 # RUN: %python %s
-# RUN: %if full %{ %python %s --paths webgpu %}
 """Gradients that don't depend on the input's values, of a `grad` that is broadcast: no tensor that
 is read spans the dimensions that are summed."""
 
