@@ -1,5 +1,6 @@
 # RUN: %python %s %{fewer} --paths simd --flags='--threads 3'
-# RUN: env OMP_NUM_THREADS=5 %python %s %{fewer} --paths simd --flags='--threads 0' --without 'instance'
+# RUN: env OMP_NUM_THREADS=5 %python %s %{fewer} --paths simd --flags='--threads 0' \
+# RUN:   --without 'instance'
 """Threads share a gradient's sums, and two runs give the same bits."""
 
 import tempfile
