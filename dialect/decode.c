@@ -172,6 +172,12 @@ bool has_dialect_prefix(MlirStringRef name) {
   return name.length > 1 && memchr(name.data + 1, '.', name.length - 1);
 }
 
+// What --one-shot-bufferize=test-analysis-only writes on ops, such as __inplace_operands_attr__
+// and, for a conflict, C_0[READ: 1].
+static bool is_analysis_note(MlirStringRef name) {
+  return name.length > 2 && (memcmp(name.data, "__", 2) == 0 || memcmp(name.data, "C_", 2) == 0);
+}
+
 static bool read_attributes(NormOp *op) {
   MlirType input = mlirValueGetType(op->operands[OPERAND_INPUT]);
   int rank = has_shape(input) ? shape_of(input).rank : -1;
@@ -181,7 +187,7 @@ static bool read_attributes(NormOp *op) {
   for (intptr_t i = 0; i < mlirOperationGetNumAttributes(op->operation); i++) {
     MlirNamedAttribute named = mlirOperationGetAttribute(op->operation, i);
     MlirStringRef name = mlirIdentifierStr(named.name);
-    if (has_dialect_prefix(name) || string_is(name, OPERAND_SEGMENTS) ||
+    if (has_dialect_prefix(name) || is_analysis_note(name) || string_is(name, OPERAND_SEGMENTS) ||
         string_is(name, RESULT_SEGMENTS))
       continue;
     OpAttribute attribute = find_attribute(op, name);

@@ -67,6 +67,10 @@ typedef struct {
 // Bufferizes the ops inside `root`, which must take no tensor from outside.
 bool bridge_bufferize(MlirOperation root);
 
+// Gives each tensor whose buffer an op's result may get, and whether the op would write to that.
+typedef void (*BridgeAliasCallback)(MlirValue source, bool is_written, void *data);
+void bridge_for_each_aliased(MlirValue result, BridgeAliasCallback callback, void *data);
+
 //===--- Dialects (dialect.cpp) ---===//
 
 #define BRIDGE_TWIN_SUFFIX ".into"

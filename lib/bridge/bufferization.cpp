@@ -16,9 +16,26 @@ std::string reuseMark(Operation *op) {
   return (op->getName().getDialectNamespace() + ".reuses_operand").str();
 }
 
-OpOperand *reusableOperand(Operation *op) {
-  int number = isTwin(op->getName()) || !isRanked(op) ? -1 : hooksOf(op).reusable_operand(wrap(op));
-  return number < 0 ? nullptr : &op->getOpOperand(number);
+// The hook looks at an op's neighbours, which change as upstream inserts copies. So each op keeps
+// the answer that the analysis got.
+struct ReusableOperands : OneShotAnalysisState::Extension {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ReusableOperands)
+  explicit ReusableOperands(OneShotAnalysisState &analysis) : Extension(analysis) {}
+  DenseMap<Operation *, int> numbers;
+};
+
+// Null without an analysis, as under copy-before-write.
+OpOperand *reusableOperand(Operation *op, const AnalysisState &state) {
+  auto *analysis = const_cast<OneShotAnalysisState *>(dyn_cast<OneShotAnalysisState>(&state));
+  if (!analysis || isTwin(op->getName()) || !isRanked(op))
+    return nullptr;
+  auto *reusable = analysis->getExtension<ReusableOperands>();
+  if (!reusable)
+    reusable = &analysis->addExtension<ReusableOperands>();
+  auto [entry, isNew] = reusable->numbers.try_emplace(op);
+  if (isNew)
+    entry->second = hooksOf(op).reusable_operand(wrap(op));
+  return entry->second < 0 ? nullptr : &op->getOpOperand(entry->second);
 }
 
 // The operand whose buffer a result has, or null if it needs a new one.
@@ -57,8 +74,9 @@ struct Bufferizable : BufferizableOpInterface::ExternalModel<Bufferizable, AnyOp
     return !isDestination(operand);
   }
 
-  bool bufferizesToMemoryWrite(Operation *op, OpOperand &operand, const AnalysisState &) const {
-    return isDestination(operand) || &operand == reusableOperand(op);
+  bool bufferizesToMemoryWrite(Operation *op, OpOperand &operand,
+                               const AnalysisState &state) const {
+    return isDestination(operand) || &operand == reusableOperand(op, state);
   }
 
   // Only for one and the same value, since that is how a lowering knows that it works in place.
@@ -75,12 +93,12 @@ struct Bufferizable : BufferizableOpInterface::ExternalModel<Bufferizable, AnyOp
   }
 
   AliasingValueList getAliasingValues(Operation *op, OpOperand &operand,
-                                      const AnalysisState &) const {
+                                      const AnalysisState &state) const {
     if (isDestination(operand)) {
       unsigned first = op->getNumOperands() - op->getNumResults();
       return {{op->getResult(operand.getOperandNumber() - first), BufferRelation::Equivalent}};
     }
-    if (&operand == reusableOperand(op))
+    if (&operand == reusableOperand(op, state))
       return {{op->getResult(0), BufferRelation::Unknown, /*isDefinite=*/false}};
     return {};
   }
@@ -93,7 +111,7 @@ struct Bufferizable : BufferizableOpInterface::ExternalModel<Bufferizable, AnyOp
       return cast<BufferizableOpInterface>(op).resolveTensorOpOperandConflicts(rewriter, analysis,
                                                                                state);
     op->removeDiscardableAttr(reuseMark(op));
-    if (OpOperand *operand = reusableOperand(op); operand && analysis.isInPlace(*operand))
+    if (OpOperand *operand = reusableOperand(op, analysis); operand && analysis.isInPlace(*operand))
       op->setDiscardableAttr(reuseMark(op), rewriter.getIndexAttr(operand->getOperandNumber()));
     return success();
   }
@@ -153,4 +171,11 @@ void norm_bridge::attachBufferization(RegisteredOperationName name) {
 bool bridge_bufferize(MlirOperation root) {
   BufferizationState state;
   return succeeded(runOneShotBufferize(unwrap(root), OneShotBufferizationOptions(), state));
+}
+
+void bridge_for_each_aliased(MlirValue result, BridgeAliasCallback callback, void *data) {
+  const BufferizationOptions options;
+  const AnalysisState state(options);
+  for (AliasingOpOperand alias : state.getAliasingOpOperands(unwrap(result)))
+    callback(wrap(alias.opOperand->get()), state.bufferizesToMemoryWrite(*alias.opOperand), data);
 }
