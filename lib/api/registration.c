@@ -11,11 +11,23 @@
 #include <norm/norm.h>
 #include <threads.h>
 
-static const BridgePass *const PASSES[] = {
-    &FROM_ONNX_PASS,         &RAISE_PASS,           &FOLD_PASS,           &FUSE_PASS,
-    &DECOMPOSE_PASS,         &TO_LINALG_PASS,       &TO_AFFINE_PASS,      &TO_GPU_PASS,
-    &MARK_ENTRY_POINTS_PASS, &PREPARE_BUFFERS_PASS, &EXPAND_COPIES_PASS,  &CHECK_NESTED_CALLS_PASS,
-    &SEPARATE_READS_PASS,    &FREE_BUFFERS_PASS,    &SPLIT_FUNCTIONS_PASS};
+static const BridgePass *const PASSES[] = {&FROM_ONNX_PASS,
+                                           &RAISE_PASS,
+                                           &FOLD_PASS,
+                                           &FUSE_PASS,
+                                           &DECOMPOSE_PASS,
+                                           &TO_LINALG_PASS,
+                                           &TO_AFFINE_PASS,
+                                           &TO_GPU_PASS,
+                                           &MARK_ENTRY_POINTS_PASS,
+                                           &PREPARE_BUFFERS_PASS,
+                                           &EXPAND_COPIES_PASS,
+                                           &CHECK_NESTED_CALLS_PASS,
+                                           &SEPARATE_READS_PASS,
+                                           &FREE_BUFFERS_PASS,
+                                           &SPLIT_FUNCTIONS_PASS,
+                                           &SEPARATE_BUFFERS_PASS,
+                                           &CHECK_BOUNDS_PASS};
 static const BridgePipeline *const PIPELINES[] = {&OPTIMIZE_PIPELINE, &TO_LLVM_PIPELINE};
 
 const char *normVersion(void) {

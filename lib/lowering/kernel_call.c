@@ -141,7 +141,7 @@ static Value buffer_for(const KernelCall *call, int tensor, const BackEnd *back_
   return ir_to_buffer(b, is_view ? given : before_reshapes(given), is_view);
 }
 
-static void emit_call(KernelCall *call, const BackEnd *back_end) {
+static void emit_call(KernelCall *call, const BackEnd *back_end, bool pins_reads) {
   Builder *b = call->b;
   const Recipe *recipe = &call->kernels.recipe;
   Extents extents = ir_view_extents(b, call->op, &call->view);
@@ -158,6 +158,8 @@ static void emit_call(KernelCall *call, const BackEnd *back_end) {
   FOR_EACH_BIT(tensor, recipe_tensors(recipe)) {
     buffers[tensor] = buffer_for(call, tensor, back_end);
     ir_touch_buffer(b, buffers[tensor]);
+    if (pins_reads && call->given[tensor].ptr && !norm_op_is_on_buffers(call->op))
+      ir_pin_read(b, call->given[tensor]);
   }
   ir_call_kernel(b, &call->kernels, buffers, extents.sizes);
   ir_leave(b, region);
@@ -223,7 +225,7 @@ bool replace_with_kernel_call(Builder *b, const NormOp *op, const BackEnd *back_
 
   MlirOperation first = defining_op(ir_index(b, 0));
   ir_check_sizes(b, op);
-  emit_call(&call, back_end);
+  emit_call(&call, back_end, !pass || pass->pins_reads);
   Value results[RESULT_COUNT] = {0};
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
     if (call.tensors[result].ptr)
@@ -240,6 +242,7 @@ bool replace_with_kernel_call(Builder *b, const NormOp *op, const BackEnd *back_
 
 bool run_kernel_pass(MlirOperation module, KernelPass *pass, const Pattern *pattern,
                      const void *options, size_t options_size) {
+  pass->pins_reads = has_writable_buffer_as_tensor(module);
   bool applied = patterns_apply_everywhere(module, pattern, 1, options, options_size);
   for (size_t i = 0; !pass->failed && i < pass->leftovers.count; i++)
     mlirOperationDestroy(pass->leftovers.ops[i]);

@@ -13,6 +13,8 @@ typedef struct {
   KernelCache cache;
   // Ops that the rewrites have left dead. A pattern may not erase them under every driver.
   OpList leftovers;
+  // Whether a call's operands need ir_pin_read.
+  bool pins_reads;
   bool failed;
 } KernelPass;
 

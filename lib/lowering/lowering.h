@@ -9,6 +9,7 @@ extern const BridgePass TO_LINALG_PASS;
 extern const BridgePass TO_AFFINE_PASS;
 extern const BridgePass TO_GPU_PASS;
 extern const BridgePass MARK_ENTRY_POINTS_PASS;
+extern const BridgePass CHECK_BOUNDS_PASS;
 extern const BridgePipeline TO_LLVM_PIPELINE;
 
 // The options that the SIMD path and the pipeline around it share.

@@ -6,17 +6,19 @@
 
 #include <string.h>
 
-// Inlining comes first, so that only public functions are left to get out-parameters.
-static const char TO_TENSOR_DIALECTS[] =
-    "inline,symbol-dce,"
+// Inlining comes first, so that only public functions are left to get out-parameters. Jumps
+// between blocks become scf ops, since bufferization overlooks a write in another block.
+static const char TO_TENSOR_DIALECTS[] = CANONICALIZE
+    ",inline{default-pipeline=},symbol-dce,"
     "func.func(tosa-optional-decompositions,tosa-make-broadcastable),"
     "tosa-to-scf,func.func(tosa-to-linalg-named,tosa-to-linalg),tosa-to-arith{include-apply-"
     "rescale},"
-    "tosa-to-tensor,canonicalize,";
+    "tosa-to-tensor,lift-cf-to-scf," CANONICALIZE ",";
 
 static const char TO_BUFFERS[] =
     "norm-check-nested-calls,"
     "norm-mark-entry-points,norm-prepare-buffers,convert-elementwise-to-linalg,norm-separate-reads,"
+    "norm-separate-buffers,"
     "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
     "function-boundary-type-conversion=identity-layout-map},canonicalize,";
 
@@ -26,7 +28,8 @@ static const char TO_OWNED_BUFFERS[] =
     "norm-prepare-buffers,symbol-dce,buffer-results-to-out-params{hoist-static-allocs "
     "hoist-dynamic-allocs "
     "modify-public-functions},"
-    "norm-free-buffers,buffer-deallocation-pipeline,convert-bufferization-to-memref,";
+    "norm-check-bounds,norm-free-buffers,buffer-deallocation-pipeline,convert-bufferization-to-"
+    "memref,";
 
 static const char TO_LOOPS[] =
     "func.func(optimize-allocation-liveness),"

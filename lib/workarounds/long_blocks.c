@@ -23,16 +23,32 @@ static bool is_candidate(MlirOperation op) {
   return is_defined_function(op) && !op_attribute(op, "norm.kernel").ptr;
 }
 
+static bool is_sequential(MlirOperation op) {
+  return op_is(op, "scf.for") || op_is(op, "scf.while") || op_is(op, "scf.if");
+}
+
+// Inner blocks come first, since a visit may move the ops that hold them.
+static bool visit_blocks(MlirOperation owner, bool (*visit)(MlirBlock, void *), void *data) {
+  bool ok = true;
+  for (int region = 0; region < mlirOperationGetNumRegions(owner); region++) {
+    for (MlirBlock block = op_body(owner, region); ok && block.ptr;
+         block = mlirBlockGetNextInRegion(block)) {
+      FOR_EACH_OP(op, block)
+        ok = ok && (!is_sequential(op) || visit_blocks(op, visit, data));
+      ok = ok && (!is_long(block) || visit(block, data));
+    }
+  }
+  return ok;
+}
+
 // The list comes first, since a visit may add functions.
 bool for_each_long_block(MlirOperation module, bool (*visit)(MlirBlock, void *), void *data) {
   OpList functions = {0};
   bool ok = true;
   FOR_EACH_OP(op, op_body(module, 0))
     ok = ok && (!is_candidate(op) || op_list_append(&functions, op));
-  for (size_t i = 0; i < functions.count; i++)
-    for (MlirBlock block = op_body(functions.ops[i], 0); ok && block.ptr;
-         block = mlirBlockGetNextInRegion(block))
-      ok = !is_long(block) || visit(block, data);
+  for (size_t i = 0; ok && i < functions.count; i++)
+    ok = visit_blocks(functions.ops[i], visit, data);
   op_list_deinit(&functions);
   return ok;
 }

@@ -11,7 +11,8 @@ enum { LONG_BLOCK_OPS = 256 };
 bool is_constant_or_global(MlirOperation op);
 // The op itself or the one around it that lies in the block. Null if there is none.
 MlirOperation ancestor_in(MlirBlock block, MlirOperation op);
-// Visits the long blocks of the module's functions, except kernels, until a visit fails.
+// Visits the long blocks of functions and of their loops and branches, until a visit fails. It
+// leaves out kernels.
 bool for_each_long_block(MlirOperation module, bool (*visit)(MlirBlock, void *), void *data);
 
 #endif

@@ -1,6 +1,7 @@
 #include "lib/workarounds/ops.h"
 
 #include "lib/builder/arith.h"
+#include "lib/builder/buffer.h"
 #include "lib/support/inspect.h"
 
 static void prefetch(Builder *b, const Value *buffer_and_indices, int count, bool is_write) {
@@ -19,6 +20,25 @@ void ir_touch_buffer(Builder *b, Value buffer) {
   int rank = shape_of_value(buffer).rank;
   fill_values(operands + 1, rank, rank ? ir_index(b, 0) : NO_VALUE);
   prefetch(b, operands, 1 + rank, false);
+}
+
+// Nothing folds through a view of another shape. An empty slice is one, and a scalar gets an axis.
+void ir_pin_read(Builder *b, Value tensor) {
+  Extents zeros = {.shape.rank = shape_of_value(tensor).rank};
+  Value view = zeros.shape.rank ? ir_part(b, tensor, &zeros, &zeros)
+                                : ir_expand(b, tensor, &(Extents){.shape = {1, {1}}}, 0);
+  ir_touch_buffer(b, ir_to_buffer(b, view, true));
+}
+
+static MlirWalkResult find_writable(MlirOperation op, void *found) {
+  *(bool *)found = op_is(op, "bufferization.to_tensor") && op_attribute(op, "writable").ptr;
+  return *(bool *)found ? MlirWalkResultInterrupt : MlirWalkResultAdvance;
+}
+
+bool has_writable_buffer_as_tensor(MlirOperation root) {
+  bool found = false;
+  mlirOperationWalk(root, find_writable, &found, MlirWalkPreOrder);
+  return found;
 }
 
 static MlirWalkResult separate(MlirOperation loop, void *builder) {
@@ -63,4 +83,9 @@ MlirOperation ir_enter_pinned_region(Builder *b) {
 Value ir_allocation_as_tensor(Builder *b, Value allocation, MlirType type) {
   return ir_value(b, "bufferization.to_tensor", OPERANDS(allocation), RESULTS(type),
                   ATTRIBUTES({"restrict", ir_unit_attribute(b)}));
+}
+
+Value ir_copy_tensor(Builder *b, Value tensor) {
+  return ir_value(b, "bufferization.alloc_tensor", OPERANDS(tensor), RESULTS(type_of(tensor)),
+                  ATTRIBUTES(SEGMENTS(b, 0, 1, 0)));
 }

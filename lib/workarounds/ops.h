@@ -16,6 +16,11 @@ void ir_x86_store_fence(Builder *b);
 // call that reads. This goes on emitting in such a region, and returns its op for ir_leave.
 MlirOperation ir_enter_pinned_region(Builder *b);
 
+// Canonicalization hands a kernel the buffer behind a to_tensor, and if that op is writable,
+// bufferization then sees no read and lets an earlier op overwrite it. This is a read that stays.
+void ir_pin_read(Builder *b, Value tensor);
+bool has_writable_buffer_as_tensor(MlirOperation root);
+
 // --affine-loop-fusion takes no account of what a call reads or writes, and moves loops across it.
 // It does respect a prefetch, which counts as a write and is valid even for an empty buffer.
 void ir_touch_buffer(Builder *b, Value buffer);
@@ -27,5 +32,8 @@ void separate_carried_values(Builder *b, MlirOperation function);
 // Canonicalization hands a later kernel the allocation itself, and bufferization, which can't see
 // that read, would let an op in between overwrite it. So the tensor is not marked writable.
 Value ir_allocation_as_tensor(Builder *b, Value allocation, MlirType type);
+
+// A copy in a new buffer, for where bufferization needs one and doesn't know it.
+Value ir_copy_tensor(Builder *b, Value tensor);
 
 #endif

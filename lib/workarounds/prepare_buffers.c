@@ -7,7 +7,9 @@
 #include "lib/builder/control.h"
 #include "lib/match/reshape.h"
 #include "lib/support/inspect.h"
+#include "lib/workarounds/switches.h"
 
+#include <math.h>
 #include <mlir-c/BuiltinTypes.h>
 
 // Canonicalization makes such a select of an scf.if, whose tensors may differ in size, and
@@ -25,6 +27,19 @@ static bool branch_for_select(Builder *b, MlirOperation op, const void *options)
   return true;
 }
 
+// --lift-cf-to-scf leaves these for values that are never read, and they can't be bufferized.
+static bool empty_for_poison(Builder *b, MlirOperation op, const void *options) {
+  (void)options;
+  MlirType type = type_of(mlirOperationGetResult(op, 0));
+  if (!mlirTypeIsATensor(type) || !has_shape(type))
+    return false;
+  Extents extents = {shape_of(type)};
+  fill_values(extents.sizes, extents.shape.rank, ir_index(b, 0));
+  Value empty = ir_empty(b, &extents, scalar_of(type));
+  mlirRewriterBaseReplaceOpWithValues(b->rewriter, op, 1, &empty);
+  return true;
+}
+
 static bool is_returned_earlier(MlirOperation op, intptr_t index) {
   for (intptr_t i = 0; i < index; i++)
     if (mlirValueEqual(mlirOperationGetOperand(op, i), mlirOperationGetOperand(op, index)))
@@ -33,15 +48,14 @@ static bool is_returned_earlier(MlirOperation op, intptr_t index) {
 }
 
 // Upstream replaces each returned allocation with the caller's buffer, one operand of one return at
-// a time. It crashes on one that is returned twice, and across blocks it gives two live buffers the
-// same memory. It does not look through a cast, and copies what comes from one.
+// a time. It crashes on one that is returned twice. It does not look through a cast, and copies
+// what comes from one.
 static bool guard_results(Builder *b, MlirOperation op, const void *options) {
   (void)options;
-  bool has_branches = mlirBlockGetNextInRegion(op_body(mlirOperationGetParentOperation(op), 0)).ptr;
   bool is_changed = false;
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++) {
     Value buffer = mlirOperationGetOperand(op, i);
-    if (!mlirTypeIsAMemRef(type_of(buffer)) || !(has_branches || is_returned_earlier(op, i)))
+    if (!mlirTypeIsAMemRef(type_of(buffer)) || !is_returned_earlier(op, i))
       continue;
     Value hidden = ir_value(b, "memref.cast", OPERANDS(buffer), RESULTS(type_of(buffer)));
     mlirRewriterBaseStartOpModification(b->rewriter, op);
@@ -158,6 +172,25 @@ static bool dissolve_scope(Builder *b, MlirOperation op, const void *options) {
   return !has_alloca && dissolve_region(b, op, options);
 }
 
+// --convert-scf-to-openmp starts each thread's maximum or minimum at a finite number, and its sum
+// at +0. Only an infinity and -0 leave every term as it is.
+static bool mend_identity(Builder *b, MlirOperation constant, const void *options) {
+  (void)options;
+  MlirAttribute value = op_attribute(constant, "value");
+  if (!op_is(mlirOperationGetParentOperation(constant), "omp.declare_reduction") ||
+      !op_is(only_user(mlirOperationGetResult(constant, 0)), "omp.yield") ||
+      !mlirAttributeIsAFloat(value))
+    return false;
+  double start = mlirFloatAttrGetValueDouble(value);
+  double identity = start == 0 ? -0.0 : start == 1 ? 1 : copysign(INFINITY, start);
+  mlirRewriterBaseStartOpModification(b->rewriter, constant);
+  mlirOperationSetAttributeByName(
+      constant, string_ref("value"),
+      mlirFloatAttrDoubleGet(b->context, mlirAttributeGetType(value), identity));
+  mlirRewriterBaseFinalizeOpModification(b->rewriter, constant);
+  return true;
+}
+
 // Bufferization takes no to_tensor without `restrict`, which torch-mlir's lowering of tm_tensor
 // omits. Nothing is written through a tensor that is not `writable`, so its aliases do no harm.
 static bool restrict_tensor(Builder *b, MlirOperation op, const void *options) {
@@ -171,10 +204,16 @@ static bool restrict_tensor(Builder *b, MlirOperation op, const void *options) {
 }
 
 static const Pattern PATTERNS[] = {
-    {"memref.alloca_scope", dissolve_scope},      {"scf.execute_region", dissolve_region},
-    {"arith.select", branch_for_select},          {"func.return", guard_results},
-    {"memref.expand_shape", spell_out_expansion}, {"memref.prefetch", drop_touch},
+    {"memref.alloca_scope", dissolve_scope},
+    {"scf.execute_region", dissolve_region},
+    {"arith.select", branch_for_select},
+    {"func.return", guard_results},
+    {"memref.expand_shape", spell_out_expansion},
+    {"memref.prefetch", drop_touch},
     {"bufferization.to_tensor", restrict_tensor},
+    {"scf.index_switch", switch_to_branches},
+    {"ub.poison", empty_for_poison},
+    {"llvm.mlir.constant", mend_identity},
 };
 
 static bool run(MlirOperation root, const void *values) {

@@ -1,10 +1,11 @@
 // --norm-separate-reads: bufferization compares each use of a tensor with every other. A tensor
-// that has many and is never written gets a name of its own for each, over the same buffer.
+// that has many gets a read-only name for each, over one buffer. An empty one is repeated.
 #include "lib/workarounds/passes.h"
 
+#include "lib/builder/buffer.h"
 #include "lib/builder/dialects.h"
-#include "lib/builder/ir.h"
 #include "lib/support/inspect.h"
+#include "lib/workarounds/ops.h"
 
 #include <mlir-c/BuiltinTypes.h>
 
@@ -18,24 +19,19 @@ static bool has_many_uses(Value value) {
   return false;
 }
 
-// `b` emits where the tensor has just been defined.
-static void separate_reads(Builder b, Value tensor) {
+// `b` emits where the tensor has just been defined. Nothing may write to the buffer that the new
+// names share, so a tensor that is not read-only is copied first.
+static void separate_reads(Builder b, Value tensor, bool is_read_only) {
   MlirType type = type_of(tensor);
   if (!mlirTypeIsARankedTensor(type) || !has_shape(type) ||
       mlirRankedTensorTypeGetEncoding(type).ptr || !element_of(type) || !has_many_uses(tensor))
     return;
-  Shape shape = shape_of(type);
-  MlirOpOperand next = mlirValueGetFirstUse(tensor);
-  Value buffer = ir_value(&b, "bufferization.to_buffer", OPERANDS(tensor),
-                          RESULTS(mlirMemRefTypeContiguousGet(scalar_of(type), shape.rank,
-                                                              shape.sizes, mlirAttributeGetNull())),
-                          ATTRIBUTES({"read_only", ir_unit_attribute(&b)}));
-  while (next.ptr) {
-    MlirOpOperand use = next;
+  // New uses come first in the list, so this starts just the old ones.
+  MlirOpOperand use = mlirValueGetFirstUse(tensor);
+  Value buffer = ir_to_buffer(&b, is_read_only ? tensor : ir_copy_tensor(&b, tensor), false);
+  for (MlirOpOperand next; use.ptr; use = next) {
     next = mlirOpOperandGetNextUse(use);
     MlirOperation user = mlirOpOperandGetOwner(use);
-    if (mlirOperationEqual(user, defining_op(buffer)))
-      continue;
     b = builder_before(b.rewriter, user);
     mlirOperationSetOperand(user, mlirOpOperandGetOperandNumber(use),
                             ir_value(&b, "bufferization.to_tensor", OPERANDS(buffer), RESULTS(type),
@@ -43,17 +39,39 @@ static void separate_reads(Builder b, Value tensor) {
   }
 }
 
-// The arguments of a public function are read-only, and canonicalization has left the constants in
-// the first block.
+// Its users only write, so they need not agree on a buffer. They share one in groups.
+static void separate_writes(Builder b, MlirOperation empty) {
+  Value shared = NO_VALUE;
+  int count = 0;
+  for (MlirOpOperand use = mlirValueGetFirstUse(mlirOperationGetResult(empty, 0)), next; use.ptr;
+       use = next) {
+    next = mlirOpOperandGetNextUse(use);
+    if (++count % MANY_USES == 0)
+      shared = mlirOperationGetResult(mlirRewriterBaseClone(b.rewriter, empty), 0);
+    if (shared.ptr)
+      mlirOperationSetOperand(mlirOpOperandGetOwner(use), mlirOpOperandGetOperandNumber(use),
+                              shared);
+  }
+}
+
+static MlirWalkResult separate_if_empty(MlirOperation op, void *rewriter) {
+  if (op_is(op, "tensor.empty"))
+    separate_writes(builder_before(*(MlirRewriterBase *)rewriter, op), op);
+  return MlirWalkResultAdvance;
+}
+
+// Canonicalization has left the constants in the first block, where a copy is made only once. A
+// tensor that stands for a buffer of the program's own must stay in that.
 static void separate_in(MlirRewriterBase rewriter, MlirOperation function) {
+  mlirOperationWalk(function, separate_if_empty, &rewriter, MlirWalkPostOrder);
   MlirBlock body = op_body(function, 0);
   for (intptr_t i = 0; is_public_function(function) && i < mlirBlockGetNumArguments(body); i++)
     separate_reads(builder_before(rewriter, mlirBlockGetFirstOperation(body)),
-                   mlirBlockGetArgument(body, i));
+                   mlirBlockGetArgument(body, i), true);
   FOR_EACH_OP(op, body)
-    if (op_is(op, "arith.constant"))
+    for (intptr_t i = 0; !op_is_of(op, "bufferization") && i < mlirOperationGetNumResults(op); i++)
       separate_reads(builder_before(rewriter, mlirOperationGetNextInBlock(op)),
-                     mlirOperationGetResult(op, 0));
+                     mlirOperationGetResult(op, i), op_is(op, "arith.constant"));
 }
 
 static bool run(MlirOperation module, const void *values) {
@@ -68,7 +86,7 @@ static bool run(MlirOperation module, const void *values) {
 
 const BridgePass SEPARATE_READS_PASS = {
     .name = "norm-separate-reads",
-    .description = "Give each use of a much-read input its own tensor (a step of norm-to-llvm)",
+    .description = "Give each use of a much-used tensor its own name (a step of norm-to-llvm)",
     .anchor = "builtin.module",
     .insert_dependent_dialects = insert_buffer_dialects,
     .run = run,

@@ -40,13 +40,13 @@ def valid_only(functions, resource_section):
     return _FUNCTION.findall(done.stdout)
 
 
-class _UnoptimizedRunner(CompiledRunner):
+class UnoptimizedRunner(CompiledRunner):
     """norm-compile would spend most of a test's time unrolling the tiny loops."""
 
-    def __init__(self, module):
-        ir, library = module.with_suffix(".ll"), module.with_suffix(".so")
-        run_tool("norm-opt", module, "--norm-to-llvm", "-o", module)
-        run_tool("mlir-translate", module, "--mlir-to-llvmir", "-o", ir)
+    def __init__(self, module, options=""):
+        lowered, ir, library = map(module.with_suffix, (".llvm", ".ll", ".so"))
+        run_tool("norm-opt", module, f"--norm-to-llvm={options}", "-o", lowered)
+        run_tool("mlir-translate", lowered, "--mlir-to-llvmir", "-o", ir)
         run_tool("clang", "-O0", "-shared", "-fPIC", "-fuse-ld=lld", ir, "-lm", "-o", library)
         self._library = ctypes.CDLL(str(library))
 
@@ -57,7 +57,7 @@ class CompiledFunctions:
         with tempfile.TemporaryDirectory() as folder:
             module = Path(folder, "module.mlir")
             module.write_text(join(functions, resource_section))
-            self._runner = _UnoptimizedRunner(module)
+            self._runner = UnoptimizedRunner(module)
 
     def call(self, index, inputs):
         """Gives the function's only result."""

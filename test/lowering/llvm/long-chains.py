@@ -1,0 +1,43 @@
+# RUN: %python %s
+"""A long chain of ops in place is cut into short ones, at the cost of one copy at most."""
+
+import subprocess
+
+WHOLE, ROW = "tensor<200x8xf32>", "tensor<1x8xf32>"
+STEPS = 200
+CHAIN = "".join(
+    f"""%row{i} = tensor.extract_slice %t{i}[{i}, 0] [1, 8] [1, 1] : {WHOLE} to {ROW}
+        %y{i} = norm.rms_norm.into %row{i} outs(%row{i}) : ({ROW}, {ROW}) -> {ROW}
+        %t{i + 1} = tensor.insert_slice %y{i} into %t{i}[{i}, 0] [1, 8] [1, 1] : {ROW} into {WHOLE}
+    """
+    for i in range(STEPS)
+)
+LOOP = f"""%c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %r = scf.for %i = %c0 to %n step %c1 iter_args(%t0 = %x) -> {WHOLE} {{
+      {CHAIN}
+      scf.yield %t{STEPS} : {WHOLE}
+    }}
+    return %r : {WHOLE}"""
+# The last op may not overwrite the buffer that the chain starts in.
+SHARED = f"""%t0 = arith.negf %x : {WHOLE}
+    {CHAIN}
+    %other = linalg.add ins(%x, %x : {WHOLE}, {WHOLE}) outs(%t0 : {WHOLE}) -> {WHOLE}
+    %r = arith.addf %t{STEPS}, %other : {WHOLE}
+    return %r : {WHOLE}"""
+STRAIGHT = f"%t0 = arith.negf %x : {WHOLE}\n{CHAIN}return %t{STEPS} : {WHOLE}"
+
+
+def opt(source, *flags):
+    return subprocess.check_output(["norm-opt", *flags], input=source, text=True)
+
+
+for body, copies in [(STRAIGHT, 0), (LOOP, 0), (SHARED, 1)]:
+    source = f"func.func @f(%x: {WHOLE}, %n: index) -> {WHOLE} {{\n{body}\n}}"
+    cut = opt(source, "--convert-elementwise-to-linalg", "--norm-separate-buffers")
+    longest = max(part.count("insert_slice") for part in cut.split("bufferization.to_tensor"))
+    assert longest <= 48, longest
+    flags = "bufferize-function-boundaries allow-return-allocs-from-loops"
+    flags += " function-boundary-type-conversion=identity-layout-map"
+    buffers = opt(cut, f"--one-shot-bufferize={flags}", "--cse", "--canonicalize")
+    assert buffers.count("memref.copy") == copies, buffers.count("memref.copy")
