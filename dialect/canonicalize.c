@@ -99,9 +99,65 @@ static bool drop_unused_gradients(Builder *b, const NormOp *op, const void *opti
   return true;
 }
 
+// What upstream's folding of casts would put in the tensor's place: a source that knows more sizes.
+static Value before_cast(Value tensor) {
+  if (!tensor.ptr || !op_is(defining_op(tensor), "tensor.cast"))
+    return tensor;
+  Value source = mlirOperationGetOperand(defining_op(tensor), 0);
+  if (!has_shape(type_of(source)))
+    return tensor;
+  Shape known = shape_of_value(source);
+  for (int axis = 0; axis < known.rank; axis++)
+    if (known.sizes[axis] == DYNAMIC_SIZE && shape_of_value(tensor).sizes[axis] != DYNAMIC_SIZE)
+      return tensor;
+  return source;
+}
+
+// Upstream folds casts into every op with destinations. A size that must fail its check would then
+// fail to verify, and one that may fail it could turn into a broadcast or a count of groups. So the
+// checks are emitted first, and a twin that can't pass them becomes the plain op, which keeps
+// casts.
+static bool keep_checks_of_casts(Builder *b, const NormOp *op, const void *options) {
+  (void)options;
+  if (!norm_op_is_twin(op) || norm_op_is_on_buffers(op))
+    return false;
+  NormOp folded = *op;
+  for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
+    folded.operands[operand] = before_cast(op->operands[operand]);
+  Shape input = shape_of_value(folded.operands[OPERAND_INPUT]);
+  SizeRequirements all = norm_op_size_requirements(op);
+  bool must_fail = false;
+  bool loses_check = false;
+  for (const SizeRequirement *required = all.items; required < all.items + all.count; required++) {
+    int64_t size = shape_of_value(before_cast(required->tensor)).sizes[required->dimension];
+    int64_t full =
+        required->input_axis == NO_AXIS ? required->groups : input.sizes[required->input_axis];
+    if (size == DYNAMIC_SIZE)
+      continue;
+    must_fail |= size % required->groups != 0 || (full != DYNAMIC_SIZE && size != full);
+    loses_check |= full == DYNAMIC_SIZE && required->operand != OPERAND_COUNT &&
+                   shape_of_value(required->tensor).sizes[required->dimension] == DYNAMIC_SIZE &&
+                   (size == 1 || norm_op_is_per_group(&folded, required->operand));
+  }
+  if (!must_fail && !loses_check)
+    return false;
+  ir_check_sizes(b, op);
+  NormOp replacement = must_fail ? *op : folded;
+  if (must_fail)
+    fill_values(replacement.destinations, RESULT_COUNT, NO_VALUE);
+  ir_norm_op(b, &replacement);
+  ir_replace_norm_op(b, op, replacement.results);
+  return true;
+}
+
 static const Pattern PATTERNS[] = {
     {.kinds = ALL_KINDS, .rewrite_norm = merge_duplicate, .takes_gradients = true},
     {.kinds = ALL_KINDS, .rewrite_norm = drop_unused_gradients, .takes_gradients = true},
+    {.kinds = ALL_KINDS,
+     .rewrite_norm = keep_checks_of_casts,
+     .takes_twins = true,
+     .takes_gradients = true,
+     .goes_first = true},
     {.root = "tensor.dim", .rewrite = resolve_dim},
 };
 

@@ -235,6 +235,11 @@ int norm_op_result_axis(const NormOp *op, Result result, int dimension) {
   return HAS_BIT(norm_op_reduced_axes(op), axis) ? NO_AXIS : axis;
 }
 
+bool norm_op_updates_along(const NormOp *op, Operand operand, int axis) {
+  return op->training && op->return_statistics && axis == op->channel_axis &&
+         OPERAND_TABLE[operand].stage == STAGE_STATISTIC;
+}
+
 AxisSet norm_op_summed_axes(const NormOp *op, Result result) {
   const ResultInfo *info = result_info(result);
   if (!info->is_gradient)

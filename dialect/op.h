@@ -221,6 +221,9 @@ uint64_t result_set(ResultList list);
 int norm_op_parameter_axis(const NormOp *op, int parameter_rank, int dimension);
 // The same for a result. NO_AXIS where it has size 1 for all of an axis.
 int norm_op_result_axis(const NormOp *op, Result result, int dimension);
+// Whether the operand is a running value that the op updates, and the axis is the channels. It then
+// has one element for each channel, even if that is one.
+bool norm_op_updates_along(const NormOp *op, Operand operand, int axis);
 // Whether a twin's destination may be the very buffer of an operand.
 bool may_overwrite(const NormOp *op, Result result, Operand operand);
 // The axes of the input that a gradient is summed over, because its operand is broadcast along

@@ -34,8 +34,8 @@ static bool add(MlirRewritePatternSet set, MlirContext context, const char *root
   if (options_size)
     memcpy(closure->options, options, options_size);
   MlirRewritePatternCallbacks callbacks = {.destruct = free, .matchAndRewrite = match_and_rewrite};
-  mlirRewritePatternSetAdd(
-      set, mlirOpRewritePatternCreate(string_ref(root), 1, context, callbacks, closure, 0, NULL));
+  mlirRewritePatternSetAdd(set, mlirOpRewritePatternCreate(string_ref(root), 1 + pattern.goes_first,
+                                                           context, callbacks, closure, 0, NULL));
   return true;
 }
 

@@ -18,6 +18,8 @@ typedef struct {
   // Whether it starts from their twins too, and from their gradients.
   bool takes_twins;
   bool takes_gradients;
+  // Whether it is tried before upstream's patterns for the same op.
+  bool goes_first;
 } Pattern;
 
 #define ALL_KINDS ALL_AXES(OP_KIND_COUNT)

@@ -25,10 +25,8 @@ SizeRequirements norm_op_size_requirements(const NormOp *op) {
     Shape shape = shape_of_value(parameter);
     for (int dimension = 0; dimension < shape.rank; dimension++) {
       int axis = norm_op_parameter_axis(op, shape.rank, dimension);
-      // A running value that is updated has one element for each channel, even if that is one.
-      bool is_updated = op->training && op->return_statistics && axis == op->channel_axis &&
-                        HAS_BIT(norm_op_stage(op, STAGE_STATISTIC), operand);
-      if (shape.sizes[dimension] != 1 || (is_updated && norm_op_is_twin(op)))
+      if (shape.sizes[dimension] != 1 ||
+          (norm_op_updates_along(op, operand, axis) && norm_op_is_twin(op)))
         all.items[all.count++] = (SizeRequirement){
             operand, operand_name(operand), parameter, dimension, axis, groups_along(op, axis)};
     }

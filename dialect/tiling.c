@@ -23,6 +23,38 @@ static Tiler tiler_for(MlirRewriterBase rewriter, MlirOperation operation) {
   return t;
 }
 
+//===--- Which loop a dimension follows ---===//
+
+static Value tensor_of(const NormOp *op, Role role) {
+  return role.operand == OPERAND_COUNT ? op->results[role.result] : op->operands[role.operand];
+}
+
+// The operand that a tensor is, or is the gradient of. OPERAND_COUNT for any other result.
+static Operand operand_of(Role role) {
+  const ResultInfo *info = result_info(role.result);
+  return role.operand == OPERAND_COUNT && info->is_gradient ? info->of : role.operand;
+}
+
+static bool is_per_group(const NormOp *op, Role role) {
+  return operand_of(role) != OPERAND_COUNT && norm_op_is_per_group(op, operand_of(role));
+}
+
+// NO_AXIS where every tile has the dimension's one element. A size of 1 is no broadcast where the
+// input has 1 too: it may be a tile of a longer axis, and an idle thread must get none of it.
+static int loop_of(const NormOp *op, Role role, int dimension) {
+  Operand operand = operand_of(role);
+  if (operand == OPERAND_COUNT)
+    return norm_op_result_axis(op, role.result, dimension);
+  Shape shape = shape_of_value(op->operands[operand]);
+  int axis = norm_op_parameter_axis(op, shape.rank, dimension);
+  if (operand == OPERAND_INPUT || shape.sizes[dimension] != 1 || is_per_group(op, role) ||
+      norm_op_updates_along(op, operand, axis))
+    return axis;
+  bool follows = shape_of_value(op->operands[OPERAND_INPUT]).sizes[axis] == 1 &&
+                 !HAS_BIT(norm_op_reduced_axes(op), axis);
+  return follows ? axis : NO_AXIS;
+}
+
 //===--- Which loops make a tile ---===//
 
 static int64_t known(BridgeIndex index) {
@@ -89,54 +121,45 @@ static bool has_whole_groups(const Tiler *t, const BridgeBox *loops) {
          is_multiple(loops->offsets[axis], members);
 }
 
-// A tile has whole groups, so a gradient with a value for each is no sum over tiles.
-static AxisSet summed_axes(const NormOp *op, Result result) {
-  AxisSet axes = norm_op_summed_axes(op, result);
-  bool is_per_group =
-      axes && op->num_groups > 1 && norm_op_is_per_group(op, result_info(result)->of);
-  return is_per_group ? axes & ~BIT(op->channel_axis) : axes;
+// The axes that a result has no dimension along, so that every tile would write the same elements.
+static AxisSet shared_axes(const NormOp *op, Result result) {
+  AxisSet axes = ALL_AXES(shape_of_value(op->operands[OPERAND_INPUT]).rank);
+  for (int dimension = 0; dimension < shape_of_value(op->results[result]).rank; dimension++) {
+    int axis = loop_of(op, (Role){OPERAND_COUNT, result}, dimension);
+    axes &= axis == NO_AXIS ? axes : ~BIT(axis);
+  }
+  return axes;
 }
 
 static AxisSet reduction_axes(const NormOp *op) {
   AxisSet axes = norm_op_reduced_axes(op);
   FOR_EACH_BIT(result, result_set(norm_op_results(op)))
-    axes |= summed_axes(op, result);
+    axes |= shared_axes(op, result);
   return axes;
+}
+
+// An axis of size 1 is all in one tile, but an idle thread gets an empty tile beside that one.
+static bool is_only_tile(const Tiler *t, const BridgeBox *loops, int axis) {
+  return shape_of_value(t->input).sizes[axis] == 1 && loops->sizes[axis].value.ptr &&
+         bridge_is_positive(loops->sizes[axis].value);
 }
 
 // The axes along which the loops take only some of the elements of a statistic or a sum.
 static AxisSet cut_axes(const Tiler *t, const BridgeBox *loops) {
+  AxisSet reductions = reduction_axes(&t->op);
   AxisSet cut = 0;
   for (int axis = 0; axis < loops->rank; axis++)
-    if (!is_whole(t, loops, axis) && (HAS_BIT(reduction_axes(&t->op), axis) ||
-                                      (is_grouped(&t->op, axis) && !has_whole_groups(t, loops))))
+    if (!is_whole(t, loops, axis) &&
+        ((HAS_BIT(reductions, axis) && !is_only_tile(t, loops, axis)) ||
+         (is_grouped(&t->op, axis) && !has_whole_groups(t, loops))))
       cut |= BIT(axis);
   return cut;
 }
 
 //===--- Loops and parts ---===//
 
-static Value tensor_of(const NormOp *op, Role role) {
-  return role.operand == OPERAND_COUNT ? op->results[role.result] : op->operands[role.operand];
-}
-
-// The loop that a dimension follows, or NO_AXIS.
-static int loop_of(const NormOp *op, Role role, int dimension) {
-  if (role.operand == OPERAND_COUNT)
-    return norm_op_result_axis(op, role.result, dimension);
-  Shape shape = shape_of_value(op->operands[role.operand]);
-  return shape.sizes[dimension] == 1 && role.operand != OPERAND_INPUT
-             ? NO_AXIS
-             : norm_op_parameter_axis(op, shape.rank, dimension);
-}
-
-static bool is_per_group(const NormOp *op, Role role) {
-  if (role.operand != OPERAND_COUNT)
-    return norm_op_is_per_group(op, role.operand);
-  const ResultInfo *info = result_info(role.result);
-  return info->is_gradient && norm_op_is_per_group(op, info->of);
-}
-
+// Consumer fusion passes the tile itself with the loops of the whole op, so this must not compare
+// the loops with the op's own sizes.
 static BridgeBox part_for(Tiler *t, Role role, const BridgeBox *loops) {
   BridgeBox part = {shape_of_value(tensor_of(&t->op, role)).rank};
   for (int dimension = 0; dimension < part.rank; dimension++) {
@@ -144,10 +167,10 @@ static BridgeBox part_for(Tiler *t, Role role, const BridgeBox *loops) {
     part.sizes[dimension] = axis == NO_AXIS ? (BridgeIndex){1} : loops->sizes[axis];
     part.offsets[dimension] = axis == NO_AXIS ? (BridgeIndex){0} : loops->offsets[axis];
   }
-  if (!is_per_group(&t->op, role) || loop_of(&t->op, role, 0) == NO_AXIS)
+  if (!is_per_group(&t->op, role))
     return part;
   int64_t members = group_size(t);
-  if (!members || is_whole(t, loops, t->op.channel_axis))
+  if (!members)
     return (BridgeBox){1, .sizes = {{t->op.num_groups}}};
   part.sizes[0] = (BridgeIndex){known(part.sizes[0]) / members};
   part.offsets[0].number /= members;
@@ -178,6 +201,16 @@ static BridgeBox loops_for(Tiler *t, Role role, const BridgeBox *part) {
   return loops;
 }
 
+// Whether the part has a static size of 1 along each dimension that follows no loop, as a tile
+// does.
+static bool has_shared_elements(const Tiler *t, Role role, const BridgeBox *part) {
+  for (int dimension = 0; dimension < part->rank; dimension++)
+    if (loop_of(&t->op, role, dimension) == NO_AXIS &&
+        (part->sizes[dimension].value.ptr || part->sizes[dimension].number != 1))
+      return false;
+  return true;
+}
+
 //===--- Tiles ---===//
 
 static Extents extents_of(int rank, const BridgeIndex *indices) {
@@ -189,9 +222,20 @@ static Extents extents_of(int rank, const BridgeIndex *indices) {
   return extents;
 }
 
+// The first axis with a static size of 0, or NO_AXIS. MLIR's verifier takes no slice along it.
+static int empty_axis(Value tensor) {
+  Shape shape = shape_of_value(tensor);
+  for (int axis = 0; axis < shape.rank; axis++)
+    if (shape.sizes[axis] == 0)
+      return axis;
+  return NO_AXIS;
+}
+
 static Value slice(Tiler *t, Value tensor, const BridgeBox *part) {
   Extents offsets = extents_of(part->rank, part->offsets);
   Extents sizes = extents_of(part->rank, part->sizes);
+  if (empty_axis(tensor) != NO_AXIS)
+    return ir_empty(&t->b, &sizes, scalar_of(type_of(tensor)));
   return ir_part(&t->b, tensor, &offsets, &sizes);
 }
 
@@ -207,7 +251,8 @@ static Value take_part(Tiler *t, Role role, Value tensor, const BridgeBox *loops
     return tensor;
   BridgeBox part = part_for(t, role, loops);
   Value taken = slice(t, tensor, &part);
-  tile->slices[tile->slice_count++] = defining_op(taken);
+  if (empty_axis(tensor) == NO_AXIS)
+    tile->slices[tile->slice_count++] = defining_op(taken);
   return taken;
 }
 
@@ -248,7 +293,11 @@ int tiling_loops(MlirOperation operation, uint64_t *reductions) {
   *reductions = reduction_axes(&t.op);
   if (t.op.kind == OP_GROUP_NORM && t.op.num_groups == 1)
     *reductions |= BIT(t.op.channel_axis);
-  return shape_of_value(t.input).rank;
+  Shape shape = shape_of_value(t.input);
+  for (int axis = 0; axis < shape.rank; axis++)
+    if (shape.sizes[axis] == 1 && !HAS_BIT(norm_op_reduced_axes(&t.op), axis))
+      *reductions &= ~BIT(axis);
+  return shape.rank;
 }
 
 void tiling_all_loops(MlirRewriterBase rewriter, MlirOperation operation, BridgeBox *loops) {
@@ -270,7 +319,7 @@ bool tiling_loops_for_part(MlirRewriterBase rewriter, MlirOperation operation, i
                            const BridgeBox *part, BridgeBox *loops) {
   Tiler t = tiler_for(rewriter, operation);
   Role role = role_of(&t.op, number);
-  if (is_per_group(&t.op, role))
+  if (is_per_group(&t.op, role) || !has_shared_elements(&t, role, part))
     return false;
   *loops = loops_for(&t, role, part);
   return !cut_axes(&t, loops);
@@ -279,16 +328,13 @@ bool tiling_loops_for_part(MlirRewriterBase rewriter, MlirOperation operation, i
 bool tiling_tile(MlirRewriterBase rewriter, MlirOperation operation, const BridgeBox *loops,
                  BridgeTile *tile) {
   Tiler t = tiler_for(rewriter, operation);
-  Shape shape = shape_of_value(t.input);
-  // MLIR's verifier takes no slice of such a tensor.
-  for (int axis = 0; axis < shape.rank; axis++)
-    if (shape.sizes[axis] == 0)
-      return op_error(operation, "can't be tiled, because axis %d has size 0", axis);
+  if (empty_axis(t.input) != NO_AXIS)
+    return op_error(operation, "can't be tiled, because axis %d has size 0", empty_axis(t.input));
   int axis = next_bit(cut_axes(&t, loops), 0);
   FOR_EACH_BIT(result, axis < 0 || HAS_BIT(norm_op_reduced_axes(&t.op), axis)
                            ? 0
                            : result_set(norm_op_results(&t.op)))
-    if (HAS_BIT(summed_axes(&t.op, result), axis))
+    if (HAS_BIT(shared_axes(&t.op, result), axis))
       return op_error(operation,
                       "can't be tiled along axis %d, which the gradient of %s is summed over; ask "
                       "another op for that gradient",
@@ -317,10 +363,11 @@ void tiling_tile_result(MlirRewriterBase rewriter, MlirOperation operation, int 
   AxisSet cut = cut_axes(&t, &loops);
   make_whole(&t, &loops, cut);
   cut |= is_per_group(&t.op, role) ? BIT(t.op.channel_axis) : 0;
+  bool is_exact = !cut && has_shared_elements(&t, role, part);
   // The rest of a larger tile's destination may be another thread's.
-  NormOp small = emit_tile(&t, &loops, !cut, tile);
+  NormOp small = emit_tile(&t, &loops, is_exact, tile);
   tile->results[0] = small.results[role.result];
-  if (!cut)
+  if (is_exact)
     return;
   BridgeBox within = *part;
   for (int dimension = 0; dimension < within.rank; dimension++) {

@@ -64,6 +64,9 @@ typedef struct {
                       const BridgeBox *part, BridgeTile *tile);
 } BridgeInterfaces;
 
+// Whether the loops and the arithmetic that give an index show that it is 1 or more.
+bool bridge_is_positive(MlirValue index);
+
 // Bufferizes the ops inside `root`, which must take no tensor from outside.
 bool bridge_bufferize(MlirOperation root);
 

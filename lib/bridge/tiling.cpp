@@ -1,6 +1,10 @@
 #include "lib/bridge/models.h"
 
+#include <mlir/Dialect/Affine/IR/AffineOps.h>
+#include <mlir/Dialect/Tensor/IR/Tensor.h>
+#include <mlir/Interfaces/LoopLikeInterface.h>
 #include <mlir/Interfaces/TilingInterface.h>
+#include <mlir/Interfaces/ValueBoundsOpInterface.h>
 
 using namespace mlir;
 using namespace norm_bridge;
@@ -53,6 +57,31 @@ LogicalResult loopsForPart(Operation *op, OpBuilder &builder, unsigned number, I
     return failure();
   readBox(op, loops, loopOffsets, loopSizes);
   return success();
+}
+
+// Consumer fusion never asks for all the loops, which is when an op checks its sizes. It passes a
+// copy of the op inside the loops, whose fused operand is the tile inserted into a loop's tensor.
+// The checks go before the loops, which may have no turn.
+void checkSizesBeforeLoops(OpOperand &fused, OpBuilder &builder) {
+  Operation *op = fused.getOwner();
+  Value given = fused.get();
+  auto insertion = given.getDefiningOp<tensor::InsertSliceOp>();
+  Value whole = insertion ? insertion.getDest() : given;
+  IRRewriter rewriter(builder);
+  while (auto argument = dyn_cast<BlockArgument>(whole)) {
+    auto loop = dyn_cast<LoopLikeOpInterface>(argument.getOwner()->getParentOp());
+    if (!loop || !loop.getTiedLoopInit(argument) ||
+        llvm::any_of(op->getOperands(), [&](Value other) {
+          return other != given && !loop.isDefinedOutsideOfLoop(other);
+        }))
+      break;
+    whole = loop.getTiedLoopInit(argument)->get();
+    rewriter.setInsertionPoint(loop);
+  }
+  BridgeBox unused;
+  fused.set(whole);
+  hooksOf(op).all_loops(wrap(&rewriter), wrap(op), &unused);
+  fused.set(given);
 }
 
 // An op with an unranked operand has no loops.
@@ -144,11 +173,27 @@ struct Tiling : TilingInterface::ExternalModel<Tiling, AnyOp> {
     if (failed(getIterationDomainTileFromOperandTiles(op, builder, operands, offsets, sizes,
                                                       loopOffsets, loopSizes)))
       return failure();
+    checkSizesBeforeLoops(op->getOpOperand(operands[0]), builder);
     return getTiledImplementation(op, builder, loopOffsets, loopSizes);
   }
 };
 
 } // namespace
+
+bool bridge_is_positive(MlirValue index) {
+  auto isPositive = [](const ValueBoundsConstraintSet::Variable &variable) {
+    FailureOr<int64_t> least =
+        ValueBoundsConstraintSet::computeConstantBound(presburger::BoundType::LB, variable);
+    return least.value_or(0) > 0;
+  };
+  // Upstream knows only upper bounds of a minimum.
+  auto minimum = unwrap(index).getDefiningOp<affine::AffineMinOp>();
+  if (!minimum)
+    return isPositive(unwrap(index));
+  return llvm::all_of(llvm::seq(minimum.getMap().getNumResults()), [&](unsigned result) {
+    return isPositive({minimum.getMap().getSubMap(result), ValueRange(minimum.getOperands())});
+  });
+}
 
 void norm_bridge::attachTiling(RegisteredOperationName name) {
   name.attachInterface<Tiling>();
