@@ -4,7 +4,7 @@ norm_add_layer(norm_onnx_convert
   convert/inferred_types.c convert/layer_norms.c convert/node.c convert/norm_node.c convert/pass.c
   convert/ranks.c convert/reductions.c convert/regroup.c convert/reshapes.c convert/size_lists.c
   convert/sizes.c convert/unary.c
-  USES norm_kernel norm_match)
+  USES norm_kernel norm_match norm_transforms)
 
 # Only the reader needs protobuf, so libnorm builds without it.
 if(NOT NORM_ONNX)

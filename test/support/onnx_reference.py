@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from .element_types import round_to
+from .element_types import LARGEST, arithmetic_type, round_to
 
 DATA_TYPES = {
     "f16": TensorProto.FLOAT16,
@@ -34,6 +34,9 @@ class Value:
     @staticmethod
     def of(tensor):
         return Value(numpy_helper.to_array(tensor).astype(np.float64), ELEMENTS[tensor.data_type])
+
+    def rounded(self):
+        return Value(round_to(self.values, self.element), self.element)
 
     def stored(self):
         return self.values.astype(helper.tensor_dtype_to_np_dtype(DATA_TYPES[self.element]))
@@ -116,10 +119,11 @@ def _skip_group(attributes, x, scale, beta, skip, bias=None):
         return values if attributes.get("channels_last", 1) else np.moveaxis(values, 1, -1)
 
     added = skip.values[:, None, None] if skip.values.ndim == 2 else channels_last(skip.values)
-    total = round_to(channels_last(x.values) + added + (bias.values if bias else 0), x.element)
+    total = channels_last(x.values) + added + (bias.values if bias else 0)
+    total = round_to(total, arithmetic_type(x.element))
     total = total if attributes.get("channels_last", 1) else np.moveaxis(total, -1, 1)
     total = Value(total, x.element)
-    return [*_runtime_group(attributes, total, scale, beta), total]
+    return [*_runtime_group(attributes, total, scale, beta), total.rounded()]
 
 
 def _layer(attributes, x, scale, bias=None):
@@ -139,18 +143,18 @@ def _rms(attributes, x, scale):
 
 def _skip_sum(x, skip, bias):
     total = x.values + skip.values + (bias.values if bias else 0)
-    return Value(round_to(total, x.element), x.element)
+    return Value(round_to(total, arithmetic_type(x.element)), x.element)
 
 
 def _skip_layer(attributes, x, skip, scale, beta=None, bias=None):
     total = _skip_sum(x, skip, bias)
-    return [*_layer({"epsilon": SKIP_EPSILON} | attributes, total, scale, beta), total]
+    return [*_layer({"epsilon": SKIP_EPSILON} | attributes, total, scale, beta), total.rounded()]
 
 
 def _skip_rms(attributes, x, skip, scale, bias=None):
     total = _skip_sum(x, skip, bias)
     y, inverse = _rms({"epsilon": SKIP_EPSILON} | attributes, total, scale)
-    return [y, Value(np.zeros_like(inverse.values), "f32"), inverse, total]
+    return [y, Value(np.zeros_like(inverse.values), "f32"), inverse, total.rounded()]
 
 
 def _mean_variance(attributes, x):
@@ -244,9 +248,12 @@ def _elementwise(function):
 
 
 def _clip(attributes, x, least=None, most=None):
-    least = attributes.get("min", -np.inf) if least is None else least
-    most = attributes.get("max", np.inf) if most is None else most
-    return np.minimum(np.maximum(x, least), most)
+    limit = LARGEST[x.element]
+    if 6 <= attributes["opset"] < 11:
+        limit = min(limit, LARGEST["f32"])
+    least = least.values if least else attributes.get("min", -limit)
+    most = most.values if most else attributes.get("max", limit)
+    return [Value(np.minimum(np.maximum(x.values, least), most), x.element)]
 
 
 _OPS = {
@@ -295,7 +302,7 @@ _OPS = {
     "Sigmoid": _elementwise(_sigmoid),
     "Max": _elementwise(lambda *terms: functools.reduce(np.maximum, terms)),
     "Min": _elementwise(lambda *terms: functools.reduce(np.minimum, terms)),
-    "Clip": _on_arrays(_clip),
+    "Clip": _clip,
     "HardSigmoid": _on_arrays(
         lambda a, x: np.clip(a.get("alpha", np.float32(0.2)) * x + a.get("beta", 0.5), 0, 1)
     ),

@@ -14,9 +14,8 @@ static Value apply(Builder *b, Operation operation, Value x, Value y) {
   return ir_value(b, OPS[operation], OPERANDS(x, y), RESULTS(type_of(x)));
 }
 
-static Value emit_binary(Node *node, Aligned operands[2], const Shape *shape) {
+static Value emit_binary(Node *node, Aligned operands[2], const Shape *shape, Element element) {
   Builder *b = node->b;
-  Element element = float_of(type_of(operands[0].tensor));
   Extents extents = broadcast_together(node, operands, shape);
   Generic map = {.rank = shape->rank};
   for (int i = 0; i < 2; i++) {
@@ -68,7 +67,7 @@ static bool convert_binary(Node *node) {
   return (is_at_end && (operation == ADD || operation == MULTIPLY) &&
           mlirTypeEqual(scalar_of(type_of(x)), scalar_of(type_of(y))) &&
           absorb_into_group_norm(node, operation == ADD ? OPERAND_BIAS : OPERAND_SCALE)) ||
-         node_replace_with(node, emit_binary(node, operands, &shape));
+         node_replace_with(node, emit_binary(node, operands, &shape, float_of(type_of(x))));
 }
 
 static bool convert_variadic(Node *node) {
@@ -90,10 +89,14 @@ static bool convert_variadic(Node *node) {
   node_expect(node, 0, shape_tensor_type(&so_far.shape, scalar_of(type_of(total))));
   if (!node_finish(node, count, 1))
     return false;
+  Element element = float_of(type_of(total));
+  // Only the whole sum is rounded to a half type.
+  Element partial =
+      node->kind->form == ADD ? element_for_arithmetic(element, ELEMENT_F32) : element;
   for (int i = 1; i < count; i++) {
     Aligned operands[2];
     Shape shape = broadcast_pair(node, operands, total, node_operand(node, i));
-    total = emit_binary(node, operands, &shape);
+    total = emit_binary(node, operands, &shape, i + 1 < count ? partial : element);
   }
   return node_replace_with(node, total);
 }
@@ -111,12 +114,15 @@ static bool convert_pow(Node *node) {
   node_expect(node, 0, type_of(x));
   if (!node_finish(node, 2, 1))
     return false;
-  Element wide = element_for_arithmetic(float_of(type_of(x)), ELEMENT_F32);
-  Value scalar = ir_constant(node->b, shape_tensor_type(&(Shape){0}, ir_float_type(node->b, wide)),
-                             (double)values[0]);
+  // In f32, a large exponent would be even.
+  double power = (double)values[0];
+  Element element = float_of(type_of(x));
+  Element wide = element_for_arithmetic(element, (float)power == power ? ELEMENT_F32 : ELEMENT_F64);
+  Value scalar =
+      ir_constant(node->b, shape_tensor_type(&(Shape){0}, ir_float_type(node->b, wide)), power);
   Aligned operands[2];
   Shape shape = broadcast_pair(node, operands, x, scalar);
-  return node_replace_with(node, emit_binary(node, operands, &shape));
+  return node_replace_with(node, emit_binary(node, operands, &shape, element));
 }
 
 const NodeKind BINARY_NODES[] = {

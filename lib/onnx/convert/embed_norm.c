@@ -33,8 +33,9 @@ static Value read_ids(Node *node, int index, const char *name, Value model) {
   return NO_VALUE;
 }
 
+// In f32 at least.
 static Value emit_sum(Builder *b, const Embedding *embeddings, const Extents *extents) {
-  Element element = element_in(embeddings[WORDS].table);
+  Element element = element_for_arithmetic(element_in(embeddings[WORDS].table), ELEMENT_F32);
   Generic sum = {.rank = 3};
   int handles[EMBEDDING_COUNT];
   for (int i = 0; i < EMBEDDING_COUNT; i++) {
@@ -53,10 +54,9 @@ static Value emit_sum(Builder *b, const Embedding *embeddings, const Extents *ex
     ir_assert(b, ir_less(b, row, ir_dim(b, table, 0)), "an id is outside its embedding table");
     Value term = ir_value(b, "tensor.extract", OPERANDS(table, row, column),
                           RESULTS(scalar_of(type_of(table))));
-    term = ir_convert(b, term, element_for_arithmetic(element, ELEMENT_F32));
+    term = ir_convert(b, term, element);
     total = total.ptr ? ir_add(b, total, term) : term;
   }
-  total = ir_convert(b, total, element);
   generic_close(b, &sum, &total);
   return total;
 }
@@ -136,9 +136,11 @@ static bool convert_embed_layer_norm(Node *node) {
   op.operands[OPERAND_SCALE] = scale;
   op.operands[OPERAND_BIAS] = bias;
   op.epsilon = epsilon;
+  op.output_element = float_of(type);
   ir_norm_op(b, &op);
-  Value results[MAX_NODE_RESULTS] = {op.results[RESULT_OUTPUT],
-                                     [SUM_OUTPUT] = op.operands[OPERAND_INPUT]};
+  Value results[MAX_NODE_RESULTS] = {op.results[RESULT_OUTPUT]};
+  if (node_wants(node, SUM_OUTPUT))
+    results[SUM_OUTPUT] = ir_convert_tensor(b, op.operands[OPERAND_INPUT], op.output_element);
   if (node_wants(node, MASK_INDEX_OUTPUT))
     results[MASK_INDEX_OUTPUT] = emit_mask_index(b, broadcast_onto(node, mask, words), extents);
   node_replace(node, results);

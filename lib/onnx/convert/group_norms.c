@@ -134,11 +134,12 @@ static bool convert_skip_group_norm(Node *node) {
   node_expect(node, 1, type_of(x));
   if (!node_finish(node, 5, 2))
     return false;
-  skip = broadcast_onto(node, with_spatial_axes(node->b, skip, &op), x);
-  op.operands[OPERAND_SKIP] = add_skip_bias(node, skip, with_spatial_axes(node->b, bias, &op));
   op.return_sum = node_wants(node, 1);
+  skip = with_spatial_axes(node->b, skip, &op);
+  set_skip(node, &op, skip, with_spatial_axes(node->b, bias, &op));
   ir_norm_op(node->b, &op);
-  node_replace(node, (Value[MAX_NODE_RESULTS]){op.results[RESULT_OUTPUT], op.results[RESULT_SUM]});
+  Value sum = node_wants(node, 1) ? emit_rounded_sum(node, &op) : NO_VALUE;
+  node_replace(node, (Value[MAX_NODE_RESULTS]){op.results[RESULT_OUTPUT], sum});
   return true;
 }
 

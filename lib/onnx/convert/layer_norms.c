@@ -69,11 +69,12 @@ static bool convert_variant(Node *node, Variant v) {
   if (output != element_in(x))
     op.operands[OPERAND_INPUT] =
         ir_convert_tensor(b, x, element_for_arithmetic(output, element_in(x)));
-  op.operands[OPERAND_SKIP] = add_skip_bias(node, broadcast_onto(node, skip, x), skip_bias);
+  op.return_sum = wants(node, v.sum);
+  if (has_skip)
+    set_skip(node, &op, skip, skip_bias);
   FOR_EACH_BIT(operand, BIT(OPERAND_SCALE) | BIT(OPERAND_BIAS))
     op.operands[operand] = broadcast_onto(node, op.operands[operand], x);
   op.return_statistics = has_statistics;
-  op.return_sum = wants(node, v.sum);
   // This gives a mean of zero where an RMS norm is asked for one.
   if (wants(node, v.mean))
     op.kind = OP_LAYER_NORM;
@@ -86,7 +87,7 @@ static bool convert_variant(Node *node, Variant v) {
     results[v.inverse_deviation] =
         map_tensor(b, op.results[RESULT_VARIANCE], stash, inverse_deviation, op.epsilon);
   if (wants(node, v.sum))
-    results[v.sum] = op.results[RESULT_SUM];
+    results[v.sum] = emit_rounded_sum(node, &op);
   node_replace(node, results);
   return true;
 }
@@ -138,6 +139,8 @@ static bool convert_skip_simplified_layer_norm(Node *node) {
 
 // What turns 1 / sqrt(variance + INNER_EPSILON) into 1 / (sqrt(variance) + epsilon).
 static Value moved_epsilon(Builder *b, Value variance, double epsilon) {
+  // A variance that has overflowed must give 1, and not inf / inf.
+  variance = ir_with(b, ir_min, variance, element_largest(float_of(type_of(variance))));
   Value inside = ir_unary(b, "math.sqrt", ir_with(b, ir_add, variance, INNER_EPSILON));
   return ir_div(b, inside, ir_with(b, ir_add, ir_unary(b, "math.sqrt", variance), epsilon));
 }
@@ -160,12 +163,14 @@ static bool convert_mean_variance_norm(Node *node) {
     return false;
 
   op.epsilon = INNER_EPSILON;
+  op.output_element = element_for_arithmetic(element_in(x), ELEMENT_F32);
   op.return_statistics = true;
   ir_norm_op(node->b, &op);
   Value variance = op.results[RESULT_VARIANCE];
   NormOp correction = norm_op_defaults(OP_SCALE_SHIFT, op.results[RESULT_OUTPUT]);
   correction.operands[OPERAND_SCALE] =
       map_tensor(node->b, variance, element_in(variance), moved_epsilon, epsilon);
+  correction.output_element = element_in(x);
   ir_norm_op(node->b, &correction);
   node_replace(node, correction.results);
   return true;

@@ -3,6 +3,7 @@
 
 #include "lib/onnx/convert/broadcast.h"
 #include "lib/onnx/convert/sizes.h"
+#include "lib/transforms/plain_op.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -62,20 +63,45 @@ Element read_stash_type(Node *node, bool is_returned) {
   return element ? element : ELEMENT_F32;
 }
 
-Value add_skip_bias(Node *node, Value skip, Value bias) {
-  if (!bias.ptr)
-    return skip;
+Value add_unrounded(Node *node, Value x, Value y) {
+  if (!y.ptr)
+    return x;
   Builder *b = node->b;
-  bias = broadcast_onto(node, bias, skip);
-  Extents extents = ir_origin_extents(b, skip);
-  Element element = element_for_arithmetic(element_in(skip), element_in(bias));
+  y = broadcast_onto(node, y, x);
+  Extents extents = ir_origin_extents(b, x);
+  Element element = element_for_arithmetic(element_in(x), element_in(y));
   Generic add = {.rank = extents.shape.rank};
-  int skip_handle = generic_input(&add, skip, NULL);
-  int bias_handle = generic_broadcast_input(&add, bias);
+  int x_handle = generic_input(&add, x, NULL);
+  int y_handle = generic_broadcast_input(&add, y);
   generic_output(&add, ir_empty(b, &extents, ir_float_type(b, element)), NULL);
   generic_open(b, &add);
-  Value sum = ir_convert(b, generic_element(&add, skip_handle), element);
-  sum = ir_add(b, sum, ir_convert(b, generic_element(&add, bias_handle), element));
+  Value sum = ir_convert(b, generic_element(&add, x_handle), element);
+  sum = ir_add(b, sum, ir_convert(b, generic_element(&add, y_handle), element));
   generic_close(b, &add, &sum);
   return sum;
+}
+
+void set_skip(Node *node, NormOp *op, Value skip, Value bias) {
+  Value x = op->operands[OPERAND_INPUT];
+  Element wide = element_for_arithmetic(element_in(x), ELEMENT_F32);
+  op->output_element = element_in(x);
+  if (bias.ptr && wide != element_in(x)) {
+    // An input in f32 keeps the sum in f32, so the op need not store it for that.
+    op->operands[OPERAND_INPUT] = add_unrounded(node, x, skip);
+    op->operands[OPERAND_SKIP] = broadcast_onto(node, bias, x);
+  } else {
+    op->operands[OPERAND_SKIP] = add_unrounded(node, broadcast_onto(node, skip, x), bias);
+  }
+  keep_source_element(op, wide);
+}
+
+Value emit_rounded_sum(Node *node, const NormOp *op) {
+  Value sum = op->results[RESULT_SUM];
+  // A norm op runs on every back end, but the extraction would take it for a layer.
+  if (element_in(sum) == op->output_element || node->options->is_for_extraction)
+    return ir_convert_tensor(node->b, sum, op->output_element);
+  NormOp rounding = norm_op_defaults(OP_SCALE_SHIFT, sum);
+  rounding.output_element = op->output_element;
+  ir_norm_op(node->b, &rounding);
+  return rounding.results[RESULT_OUTPUT];
 }

@@ -25,8 +25,12 @@ Value read_broadcast(Node *node, int index, const char *name, bool is_optional, 
 // The type of the statistics. Norm ops compute in f32 at least, whatever it is, so it counts only
 // if a statistic is returned.
 Element read_stash_type(Node *node, bool is_returned);
-// `bias` broadcasts onto `skip`, or is null. The sum is in f32 at least, so that the one with the
-// input is rounded only once more.
-Value add_skip_bias(Node *node, Value skip, Value bias);
+// In f32 at least. `y` broadcasts onto `x`, or is null, which gives `x` as it is.
+Value add_unrounded(Node *node, Value x, Value y);
+// Has the op normalize X + skip + bias, where `bias` may be null. As in ONNX Runtime, that sum is
+// not rounded to a half type.
+void set_skip(Node *node, NormOp *op, Value skip, Value bias);
+// The sum that such an op returns, in the type of its output.
+Value emit_rounded_sum(Node *node, const NormOp *op);
 
 #endif

@@ -167,35 +167,98 @@ static Value read_data(Node *node) {
              : NO_VALUE;
 }
 
+// Whether the node is sound, and the reshape fits it.
+static bool plan_checked_reshape(Node *node, ReshapePlan *plan, Value x, const SizeList *target) {
+  if (node->failed || !plan_reshape(plan, x, target))
+    return false;
+  node_expect(node, 0, shape_tensor_type(&plan->shape, scalar_of(type_of(x))));
+  return node_finish(node, 2, 1);
+}
+
 static bool replace_with_reshape(Node *node, Value x, const SizeList *target) {
   ReshapePlan plan;
-  if (node->failed || !plan_reshape(&plan, x, target))
+  if (!plan_checked_reshape(node, &plan, x, target))
     return false;
-  MlirType element = scalar_of(type_of(x));
   SizeList list;
   if (plan.shape.rank <= 1 && shape_count(&plan.shape, 1) != DYNAMIC_SIZE &&
       size_list_read(&list, x)) {
     list.rank = plan.shape.rank;
-    return node_replace_with_list(node, 2, &list, element);
+    return node_replace_with_list(node, 2, &list, scalar_of(type_of(x)));
   }
-  node_expect(node, 0, shape_tensor_type(&plan.shape, element));
-  return node_finish(node, 2, 1) && node_replace_with(node, emit_reshape(node->b, x, &plan));
+  return node_replace_with(node, emit_reshape(node->b, x, &plan));
 }
 
-// An item that is computed from other sizes is taken for a size, and never for a 0 or a -1.
+static void assert_is_size(Builder *b, Value item) {
+  // The comparison is unsigned.
+  ir_assert(b, ir_with(b, ir_at_most, item, 0x1p48), "a computed shape must have no negative size");
+}
+
+// A computed 0 copies the input's size too. But if it is a factor of the input's own sizes, a
+// select would hide how the two shapes relate, and so any norm between two reshapes. The input is
+// then empty, and unless the shape has a second 0 or a -1, ONNX's result would not be. So that case
+// is a check.
+static void resolve_zeros(Builder *b, Value x, SizeList *target, AxisSet items, bool has_rest) {
+  FOR_EACH_BIT(axis, items) {
+    Value item = ir_size(b, target->items[axis]);
+    Value own = ir_size(b, origin_of_axis(x, axis));
+    Value size = ir_select(b, ir_with(b, ir_equal, item, 0), own, item);
+    if (!has_rest && is_zero_only_with(target->items[axis], x, ALL_AXES(shape_of_value(x).rank)))
+      ir_assert(b, ir_equal(b, size, item),
+                "a Reshape of an empty tensor can't move a size of 0 to an axis that is not empty");
+    else
+      target->items[axis] = origin_of_integer(size);
+  }
+}
+
+// A computed -1 is what the other sizes leave.
+static void resolve_negatives(Builder *b, Value x, SizeList *target, AxisSet items) {
+  if (!items)
+    return;
+  Value sizes[MAX_RANK];
+  Value is_rest[MAX_RANK];
+  Value one = ir_index(b, 1);
+  Value given = one;
+  for (int axis = 0; axis < target->count; axis++) {
+    sizes[axis] = ir_size(b, target->items[axis]);
+    is_rest[axis] = ir_with(b, ir_equal, sizes[axis], -1);
+    given = ir_mul(b, given, ir_select(b, is_rest[axis], one, sizes[axis]));
+  }
+  Extents source = ir_origin_extents(b, x);
+  Value count = ir_count(b, &source, ALL_AXES(source.shape.rank));
+  Value rest = ir_div(b, count, ir_max(b, given, one));
+  FOR_EACH_BIT(axis, items) {
+    Value size = ir_select(b, is_rest[axis], rest, sizes[axis]);
+    assert_is_size(b, size);
+    target->items[axis] = origin_of_integer(size);
+  }
+}
+
 static bool convert_reshape(Node *node) {
   Value x = read_data(node);
   SizeList target;
   if (!x.ptr || !size_list_read(&target, node_operand(node, 1)) || target.rank != 1)
     return false;
+  int rank = shape_of_value(x).rank;
   bool copies_zeros = !node_flag(node, "allowzero", false);
+  // The computed items that may stand for another size.
+  AxisSet zeros = 0, negatives = 0;
   for (int axis = 0; axis < target.count; axis++) {
-    if (target.items[axis].number != 0 || !copies_zeros)
-      continue;
-    if (axis >= shape_of_value(x).rank)
-      return false;
-    target.items[axis] = origin_of_axis(x, axis);
+    SizeOrigin item = target.items[axis];
+    if (item.number == 0 && copies_zeros) {
+      if (axis >= rank)
+        return false;
+      target.items[axis] = origin_of_axis(x, axis);
+    } else if (item.value.ptr) {
+      zeros |=
+          copies_zeros && axis < rank && !is_zero_only_with(item, x, BIT(axis)) ? BIT(axis) : 0;
+      negatives |= may_be_negative(item) ? BIT(axis) : 0;
+    }
   }
+  ReshapePlan plan;
+  if (!plan_checked_reshape(node, &plan, x, &target))
+    return false;
+  resolve_zeros(node->b, x, &target, zeros, plan.rest >= 0 || negatives);
+  resolve_negatives(node->b, x, &target, negatives);
   return replace_with_reshape(node, x, &target);
 }
 
@@ -262,6 +325,9 @@ static bool replace_with_copy(Node *node, int operands, Value x, const SizeList 
   if (!node_finish(node, operands, 1))
     return false;
   Extents extents = emit_extents(node->b, sizes, ALL_AXES(MAX_RANK));
+  for (int axis = 0; axis < shape.rank; axis++)
+    if (may_be_negative(sizes->items[axis]))
+      assert_is_size(node->b, extents.sizes[axis]);
   Generic copy = {.rank = shape.rank};
   generic_input(&copy, x, loops);
   generic_output(&copy, ir_empty(node->b, &extents, element), NULL);

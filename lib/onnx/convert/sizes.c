@@ -105,6 +105,71 @@ bool origins_are_equal(SizeOrigin a, SizeOrigin b) {
   return a.number == b.number && a.value.ptr == b.value.ptr && a.axis == b.axis;
 }
 
+// Keeps the work for one question about arithmetic constant.
+enum { MAX_DEPTH = 6 };
+
+static bool is_result_of(SizeOrigin size, const char *name) {
+  return size.value.ptr && size.axis == IS_INTEGER && op_is(defining_op(size.value), name);
+}
+
+static SizeOrigin operand_origin(SizeOrigin size, int index) {
+  return origin_of_integer(mlirOperationGetOperand(defining_op(size.value), index));
+}
+
+static bool is_never_negative(SizeOrigin item, int depth) {
+  if (!item.value.ptr)
+    return item.number >= 0;
+  // Only reshapes and broadcasts emit these two, and only for sizes.
+  if (item.axis != IS_INTEGER || is_result_of(item, "arith.select") ||
+      is_result_of(item, "arith.divui"))
+    return true;
+  return depth < MAX_DEPTH &&
+         (is_result_of(item, "arith.addi") || is_result_of(item, "arith.muli") ||
+          is_result_of(item, "arith.divsi")) &&
+         is_never_negative(operand_origin(item, 0), depth + 1) &&
+         is_never_negative(operand_origin(item, 1), depth + 1);
+}
+
+bool may_be_negative(SizeOrigin item) {
+  return !is_never_negative(item, 0);
+}
+
+// Whether `size` is 0 whenever `factor` is.
+static bool has_factor(SizeOrigin size, SizeOrigin factor, int depth) {
+  if (origins_are_equal(size, factor))
+    return true;
+  if (!size.value.ptr || depth == MAX_DEPTH)
+    return false;
+  if (is_result_of(size, "arith.muli"))
+    return has_factor(operand_origin(size, 0), factor, depth + 1) ||
+           has_factor(operand_origin(size, 1), factor, depth + 1);
+  if (is_result_of(size, "arith.divui") || is_result_of(size, "arith.divsi"))
+    return has_factor(operand_origin(size, 0), factor, depth + 1);
+  Reshape reshape;
+  MlirOperation op = defining_op(size.value);
+  if (size.axis != IS_INTEGER && op.ptr && reshape_read(&reshape, op) &&
+      reshape.kind == RESHAPE_COLLAPSE)
+    FOR_EACH_BIT(part, reshape.groups[size.axis])
+      if (has_factor(origin_of_axis(reshape.source, part), factor, depth + 1))
+        return true;
+  return false;
+}
+
+static bool zeroes_an_axis(SizeOrigin item, Value tensor, AxisSet axes, int depth) {
+  FOR_EACH_BIT(axis, axes)
+    if (has_factor(origin_of_axis(tensor, axis), item, 0))
+      return true;
+  if (!item.value.ptr)
+    return item.number != 0;
+  return depth < MAX_DEPTH && is_result_of(item, "arith.muli") &&
+         zeroes_an_axis(operand_origin(item, 0), tensor, axes, depth + 1) &&
+         zeroes_an_axis(operand_origin(item, 1), tensor, axes, depth + 1);
+}
+
+bool is_zero_only_with(SizeOrigin item, Value tensor, AxisSet axes) {
+  return zeroes_an_axis(item, tensor, axes, 0);
+}
+
 Value ir_size(Builder *b, SizeOrigin origin) {
   if (!origin.value.ptr)
     return ir_index(b, origin.number);

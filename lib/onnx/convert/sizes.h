@@ -17,6 +17,10 @@ SizeOrigin origin_of_axis(Value tensor, int axis);
 // Of an index or an integer.
 SizeOrigin origin_of_integer(Value value);
 bool origins_are_equal(SizeOrigin a, SizeOrigin b);
+// Whether a computed item of a shape may turn out to be below 0.
+bool may_be_negative(SizeOrigin item);
+// Whether the item is sure to be 0 only where the tensor has size 0 on one of the axes.
+bool is_zero_only_with(SizeOrigin item, Value tensor, AxisSet axes);
 // As an index.
 Value ir_size(Builder *b, SizeOrigin origin);
 // As ir_extents, but from the origins, so that no tensor is kept alive for the sake of its sizes.

@@ -27,7 +27,7 @@ typedef enum {
 typedef struct {
   double alpha;
   double beta;
-  // Clip's least and greatest value, as tensors of one element or null.
+  // Clip's least and greatest value, as tensors of one element.
   Value bounds[2];
 } Coefficients;
 
@@ -74,9 +74,11 @@ static Value evaluate(Builder *b, Function function, Value x, const Coefficients
   }
 }
 
-static bool replace_with_function(Node *node, Function function, Value x, const Coefficients *c) {
+static bool replace_with_function(Node *node, Function function, Value x, Value bias,
+                                  const Coefficients *c) {
   Builder *b = node->b;
   Element element = element_in(x), wide = element_for_arithmetic(element, ELEMENT_F32);
+  x = add_unrounded(node, x, bias);
   Extents extents = ir_origin_extents(b, x);
   Generic map = {.rank = extents.shape.rank};
   generic_input(&map, x, NULL);
@@ -102,20 +104,24 @@ static bool convert_function(Node *node, Function function, bool takes_bias, Coe
     return false;
   Value bias = takes_bias ? read_broadcast(node, 1, "bias", true, x) : NO_VALUE;
   node_expect(node, 0, type_of(x));
-  return node_finish(node, 1 + takes_bias, 1) &&
-         replace_with_function(node, function, add_skip_bias(node, x, bias), &c);
+  return node_finish(node, 1 + takes_bias, 1) && replace_with_function(node, function, x, bias, &c);
 }
 
-// The bounds are attributes before opset 11, and optional inputs from then on.
+// The bounds are attributes before opset 11, and optional inputs from then on. An absent one is the
+// type's limit, which clips infinity. From opset 6 to 10, it is that of f32 at most.
 static bool convert_clip(Node *node) {
   static const char *const NAMES[] = {"min", "max"};
   Value x = node_floats(node, 0, "input", false);
   if (!x.ptr)
     return false;
   Coefficients c = {0};
-  double numbers[2];
+  double limit = element_largest(element_in(x));
+  if (node->opset >= 6 && node->opset < 11)
+    limit = fmin(limit, element_largest(ELEMENT_F32));
+  double numbers[2] = {-limit, limit};
   for (int i = 0; i < 2; i++) {
-    numbers[i] = node_real(node, NAMES[i], NAN);
+    if (node_attribute(node, NAMES[i]).ptr)
+      numbers[i] = node_real(node, NAMES[i], 0);
     c.bounds[i] = node_floats(node, 1 + i, NAMES[i], true);
     Shape shape = c.bounds[i].ptr ? shape_of_value(c.bounds[i]) : (Shape){0};
     if (shape.rank > 1 || (shape.rank == 1 && shape.sizes[0] != 1))
@@ -126,9 +132,9 @@ static bool convert_clip(Node *node) {
     return false;
   MlirType scalar = ir_float_type(node->b, element_for_arithmetic(element_in(x), ELEMENT_F32));
   for (int i = 0; i < 2; i++)
-    if (!isnan(numbers[i]))
+    if (!c.bounds[i].ptr)
       c.bounds[i] = ir_constant(node->b, shape_tensor_type(&(Shape){0}, scalar), numbers[i]);
-  return replace_with_function(node, CLIP, x, &c);
+  return replace_with_function(node, CLIP, x, NO_VALUE, &c);
 }
 
 static bool convert_hard_sigmoid(Node *node) {

@@ -82,6 +82,12 @@ def skip_group_norms():
         options = {"groups": GROUPS, "activation": last, "channels_last": last}
         model.node("SkipGroupNorm", *inputs, outputs="ys", **options)
         yield model
+    for bias in (False, True):
+        model = Model(f"SkipGroupNorm, a sum that f16 can't hold, {bias}", 18)
+        inputs = [model.input((3, 4, 5, 6), "f16"), model.weight((6,)), model.weight((6,))]
+        inputs += [model.input(np.full((3, 6), 64), "f16"), *[model.weight((6,), "f16")] * bias]
+        model.node("SkipGroupNorm", *inputs, outputs="ys", groups=GROUPS, activation=0)
+        yield model
 
 
 def mean_variance_norms():
@@ -99,7 +105,9 @@ def mean_variance_norms():
     for element in ("f16", "bf16", "f64"):
         yield mvn(element, 13, element=element)
     yield mvn("dynamic", 13, dynamic=(0, 2, 3))
+    yield mvn("f16, rounded once", 29, (4, 40, 10, 10), "f16", epsilon=0.1)
     noise = np.random.default_rng(0).standard_normal(SHAPE)
+    yield mvn("a variance that overflows", 13, noise * 1e30)
     # This gives half the result of no 1e-9 at all, and 15,000 times that of one under the root.
     yield mvn("a deviation of 1e-9", 13, noise * 1e-9)
     yield mvn("constant input", 13, np.full(SHAPE, 3.0))

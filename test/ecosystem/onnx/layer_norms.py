@@ -2,6 +2,8 @@
 # RUN: %python %s
 """ONNX's layer and RMS norm, and ONNX Runtime's simplified and skip forms."""
 
+import itertools
+
 import numpy as np
 from onnx import TensorProto
 
@@ -99,4 +101,20 @@ def skip_norms():
     yield skip_norm("SkipSimplifiedLayerNormalization", "inverse deviation", "i", outputs="y-is")
 
 
-check(layer_norms(), rms_norms(), skip_norms())
+def unrounded_sums():
+    """In the half type, the first row's sum overflows and the second's loses its deviations."""
+    x = [[[40000, 1, 2, 3], [0.01, 0.1, -0.12, 0.05], [40000, 1, 2, 0]]]
+    skip = [[[40000, 0, 0, 0], [32, 32, 32, 32], [-40000, 0, 0, 0]]]
+    forms = {"SkipLayerNormalization": [""], "SkipSimplifiedLayerNormalization": []}
+    for op, element, has_bias, outputs in itertools.product(
+        forms, ("f16", "bf16"), (False, True), ("y", "y-is")
+    ):
+        model = Model(f"{op}, an unrounded sum of {element}, {has_bias}, {outputs}", 17)
+        inputs = [model.input(x, element, (1,)), model.input(skip, element, (1,))]
+        inputs += [model.weight((4,), element), *forms[op]]
+        inputs += [model.weight([0.001, 0, 0.03, 0], element)] * has_bias
+        model.node(op, *inputs, outputs=outputs)
+        yield model
+
+
+check(layer_norms(), rms_norms(), skip_norms(), unrounded_sums())

@@ -38,6 +38,14 @@ def binary_ops():
         model = Model(f"Pow of negative numbers to {exponent} in {element}", 15)
         model.node("Pow", model.input(SHAPE), model.weight(exponent, element))
         yield model
+    model = Model("Pow to an odd number that f32 lacks", 15)
+    model.node("Pow", model.input([-1, 1, 0.5]), model.weight(2**24 + 1, "i64"))
+    yield model
+    for element in ("f16", "bf16"):
+        model = Model(f"Sum of {element}, whose partial sums it can't hold", 14)
+        terms = [40000, 2048], [40000, 0.5], [-40000, -2048]
+        model.node("Sum", *(model.input(term, element) for term in terms))
+        yield model
     for shapes in ([SHAPE], [SHAPE, SHAPE], [(4,), (3, 1), (2, 1, 1), ()]):
         model = Model(f"Sum of {shapes}", 14)
         model.node("Sum", *map(model.input, shapes))
@@ -65,10 +73,11 @@ def unary_ops():
         model.node(op, model.input(special), model.weight(0), model.input(special[::-1]))
         yield model
     for bounds in ({}, {"min": -1.0}, {"max": 2.0}, {"min": 0.0, "max": 6.0}):
-        model = Model(f"Clip with {bounds}", 6)
-        model.node("Clip", model.input(special[1:-2]), **bounds)
-        yield model
-    for bounds, element in itertools.product([(0, 6), (None, 1), (-1,), (2, 1)], TYPES):
+        for element, opset in itertools.product(("f16", "f32", "f64"), (1, 6)):
+            model = Model(f"Clip of {element} with {bounds}", opset)
+            model.node("Clip", model.input([*special, -1e100], element), **bounds)
+            yield model
+    for bounds, element in itertools.product([(), (0, 6), (None, 1), (-1,), (2, 1)], TYPES):
         model = Model(f"Clip of {element} to {bounds}", 13)
         inputs = ["" if bound is None else model.weight(bound, element) for bound in bounds]
         model.node("Clip", model.input(special, element), *inputs)

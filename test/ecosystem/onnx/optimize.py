@@ -167,6 +167,11 @@ def with_neighbours():
     model.node("LayerNormalization", x, model.weight(ROW))
     yield model, r"layer_norm .* skip\("
 
+    model = Model("a skip norm in f16, whose sum stays in f32", 17)
+    terms = [model.input(model.random.normal(mean, 1, SHAPE), "f16") for mean in (0, 500)]
+    model.node("SkipLayerNormalization", *terms, model.weight(ROW, "f16"))
+    yield model, r"layer_norm %arg0 scale\S+ skip\(%arg1"
+
     model = Model("batch norm, Sum and Relu", 9)
     weights = [model.weight(model.random.uniform(0.5, 2, 3)) for _ in range(4)]
     y = model.node("BatchNormalization", model.input(SHAPE), *weights)

@@ -74,6 +74,34 @@ def computed_shapes():
         yield model
 
 
+def computed_zeros_and_rests():
+    """Each target is another input's shape plus a constant, so only the run shows its items."""
+    for shape, target, allowzero in (
+        ((2, 0), (0, 0), 0),
+        ((2, 0), (0, 0), 1),
+        ((2, 3), (0, 3), 0),
+        ((0, 3), (3, 0), 1),
+        (SHAPE, (0, 0, 2, 2), 0),
+        (SHAPE, (-1, 0, 2), 0),
+        (SHAPE, (4, -1), 1),
+        (SHAPE, (6, 4), 0),
+    ):
+        for dynamic, less in itertools.product(((), range(len(shape))), {1, -min(0, *target)}):
+            name = f"Reshape of {shape} to {target}, {allowzero}, {dynamic}, {less}"
+            model = Model(f"computed {name}", 19)
+            other = model.input(tuple(n + less for n in target), dynamic=range(len(target)))
+            items = model.node("Shape", other)
+            items = model.node("Sub", items, ints(model, [less])) if less else items
+            model.node("Reshape", model.input(shape, dynamic=dynamic), items, allowzero=allowzero)
+            yield model
+    for shape, order in (((0, 3), [0]), ((2, 3, 0), [2])):
+        model = Model(f"Reshape of {shape} to -1 and its own size {order}", 19)
+        x = model.input(shape, dynamic=range(len(shape)))
+        own = model.node("Gather", model.node("Shape", x), ints(model, order))
+        model.node("Reshape", x, model.node("Concat", ints(model, [-1]), own, axis=0))
+        yield model
+
+
 def late_broadcasts():
     for left, right, dynamic in (
         ((1, 4), (3, 4), ((0,), (0,))),
@@ -100,4 +128,10 @@ def late_broadcasts():
         yield model
 
 
-check(constant_reshapes(), other_reshapes(), computed_shapes(), late_broadcasts())
+check(
+    constant_reshapes(),
+    other_reshapes(),
+    computed_shapes(),
+    computed_zeros_and_rests(),
+    late_broadcasts(),
+)

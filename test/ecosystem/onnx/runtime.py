@@ -16,6 +16,10 @@ random = np.random.default_rng(0)
 EMBEDDINGS = "float[9, 8] words, float[5, 8] positions, float[8] g, float[8] b"
 MASK = np.int32([[1, 1, 0], [1, 0, 0]])
 EMBED = "com.microsoft.EmbedLayerNormalization"
+LARGE_SUMS = {
+    "x": np.float16([[[0.03, -0.2, 0.11, 0], [5, 50000, -1, 7]]]),
+    "skip": np.float16([[[8, 8, 8, 8], [0, 30000, 2, 0]]]),
+}
 # Each has its opset, its inputs, its nodes, and the shapes or values that the types don't give.
 CASES = [
     (17, f"int32[n, 3] ids, {EMBEDDINGS}", f'y, m = {EMBED}(ids, "", words, positions, "", g, b)'),
@@ -58,6 +62,29 @@ CASES = [
         "y = BatchNormalization<momentum = 7.0>(x, g, g, g, v)",
         {"v": np.float32([1, 2, 3])},
     ),
+    (17, "float16[n, 8] x, float16[8] b", "y = com.microsoft.BiasGelu(x, b)"),
+    (17, "float16[n, 8] x, float16[8] b", "y = com.microsoft.FastGelu(x, b)"),
+    (
+        17,
+        "int32[n, 3] ids, " + EMBEDDINGS.replace("float", "float16"),
+        f'y, m = {EMBED}(ids, "", words, positions, "", g, b)',
+        {"positions": np.full((5, 8), 500, np.float16)},
+    ),
+    *(
+        (17, "float16[1, 2, 4] x, float16[1, 2, 4] skip, float16[4] g", node, LARGE_SUMS)
+        for node in (
+            "y = com.microsoft.SkipLayerNormalization(x, skip, g)",
+            "y = com.microsoft.SkipLayerNormalization(x, skip, g, g, g)",
+            "y = com.microsoft.SkipSimplifiedLayerNormalization(x, skip, g)",
+        )
+    ),
+    (17, "float[2] x", "y = Clip(x)", {"x": np.float32([-np.inf, np.inf])}),
+    (
+        17,
+        "float[n, l] x, float[a, b] z",
+        "s = Shape(z) y = Reshape(x, s)",
+        {"x": (2, 3), "z": (0, 3)},
+    ),
     (17, "float[n, 6] x", "s = Constant<value_ints = [0, 2, -1]>() y = Reshape(x, s)"),
 ]
 
@@ -85,7 +112,7 @@ def problems(path, opset, inputs, nodes, given=None):
         for array in arrays.values()
     ]
     for ours, theirs in zip(onnx_models.run(path, values, len(expected)), expected, strict=True):
-        tolerance = 1e-5 * max(1, np.abs(theirs).max())
+        tolerance = (1e-3 if theirs.dtype == np.float16 else 1e-5) * max(1, np.abs(theirs).max())
         is_alike = (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
         if not is_alike or not np.allclose(ours, theirs, rtol=0, atol=tolerance):
             yield f"{nodes} gives {ours!r}, and not {theirs!r}"
