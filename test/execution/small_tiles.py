@@ -74,7 +74,10 @@ def draw_loops(draw, case, handle, axes):
 def tiling(draw, case):
     """The op may be on buffers, and its tile may be tiled again."""
     is_twin, is_on_buffers = draw.random() < 0.5, draw.random() < 0.2
-    plan = Plan(schedules.function(case, is_twin), before=[schedules.BUFFERIZE] * is_on_buffers)
+    plan = Plan(
+        schedules.function(case, is_twin, in_place=draw.random() < 0.4),
+        before=[schedules.BUFFERIZE] * is_on_buffers,
+    )
     plan.steps.append(schedules.match("%op", case.full_name + ".into" * (is_twin or is_on_buffers)))
     for handle in ["%op", "%op_tile"][: draw.choice((1, 1, 2))]:
         step, _, is_free = draw_loops(draw, case, handle, range(len(case.x.type.shape)))
@@ -95,7 +98,9 @@ def producer_fusion(draw, case):
     if how != "fuse":
         name = case.full_name + ".into" * is_twin
         steps += [schedules.match("%op", name), schedules.fuse_producer("%op", "%copy_loop0")]
-    return Plan(schedules.function(case, is_twin, copied_result=result), steps)
+    return Plan(
+        schedules.function(case, is_twin, copied_result=result, in_place=draw.random() < 0.4), steps
+    )
 
 
 def consumer_fusion(draw, case):
@@ -117,13 +122,16 @@ def consumer_fusion(draw, case):
         for dimension, axis in enumerate(axes)
     )
     is_per_group = own.shape == (case.attributes.get("num_groups"),)
-    function = schedules.function(case, True, copied_operand=role)
+    function = schedules.function(case, True, copied_operand=role, in_place=draw.random() < 0.3)
     return Plan(function, steps, may_be_refused=not is_free or not is_evident or is_per_group)
 
 
 def cast_folding(draw, case):
     roles = [role for role in case.operands if draw.random() < (0.3 if role == "x" else 0.8)]
-    return Plan(schedules.function(case, True, cast_operands=roles), before=["canonicalize"])
+    return Plan(
+        schedules.function(case, True, cast_operands=roles, in_place=draw.random() < 0.5),
+        before=["canonicalize"],
+    )
 
 
 def spoil_a_size(draw, case):

@@ -75,8 +75,13 @@ def _copy(name, value, value_type, source):
     )
 
 
-def function(case, is_twin, copied_result=None, copied_operand=None, cast_operands=()):
-    """A linalg.copy may follow a result, or give an operand. One that is cast comes in static."""
+def function(
+    case, is_twin, copied_result=None, copied_operand=None, cast_operands=(), in_place=False
+):
+    """A linalg.copy may follow a result, or give an operand. One that is cast comes in static.
+
+    In place, a twin's first destination is the operand that the result has its shape from.
+    """
     types = case.result_types()
     sources = case.differentiated_roles() if case.is_gradient else ["x"] * len(types)
     if case.op == "batch_norm" and case.statistics:
@@ -91,6 +96,8 @@ def function(case, is_twin, copied_result=None, copied_operand=None, cast_operan
             body += f"  %{role}_{axis} = tensor.dim %{role}_in, %c{axis} : {given}\n"
     outs = [f"%out{i}" for i in range(len(types))] if is_twin else []
     body += "".join(map(_empty_like, outs, types, sources))
+    if outs and in_place and types[0] == case.operands[sources[0]].type:
+        outs[0] = f"%{sources[0]}" + "_in" * (sources[0] not in cast_operands)
     values = {}
     for role, tensor in case.operands.items():
         values[role] = f"%{role}" if role in (copied_operand, *cast_operands) else f"%{role}_in"

@@ -193,16 +193,34 @@ static void assert_is_size(Builder *b, Value item) {
   ir_assert(b, ir_with(b, ir_at_most, item, 0x1p48), "a computed shape must have no negative size");
 }
 
-// A computed 0 copies the input's size too. But if it is a factor of the input's own sizes, a
-// select would hide how the two shapes relate, and so any norm between two reshapes. The input is
-// then empty, and unless the shape has a second 0 or a -1, ONNX's result would not be. So that case
-// is a check.
-static void resolve_zeros(Builder *b, Value x, SizeList *target, AxisSet items, bool has_rest) {
+static bool is_reduced(const Node *node) {
+  FOR_EACH_USE(use, mlirOperationGetResult(node->op, 0))
+    for (const NodeKind *kind = REDUCTION_NODES; kind->name; kind++)
+      if (op_is(mlirOpOperandGetOwner(use), describe("onnx.%s", kind->name).text))
+        return true;
+  return false;
+}
+
+static bool is_repeated(const SizeList *sizes, int axis) {
+  for (int other = 0; other < sizes->count; other++)
+    if (other != axis && origins_are_equal(sizes->items[other], sizes->items[axis]))
+      return true;
+  return false;
+}
+
+// A computed 0 copies the input's size too. A select gives that, but hides how the two shapes
+// relate, and with that any norm between two reshapes. So where only an empty input gives the 0, a
+// check takes its place. ONNX fails there as well, unless a -1 or another 0 empties the result.
+static void resolve_zeros(Node *node, Value x, SizeList *target, AxisSet items, bool has_rest) {
+  Builder *b = node->b;
+  SizeList given = *target;
   FOR_EACH_BIT(axis, items) {
-    Value item = ir_size(b, target->items[axis]);
+    Value item = ir_size(b, given.items[axis]);
     Value own = ir_size(b, origin_of_axis(x, axis));
     Value size = ir_select(b, ir_with(b, ir_equal, item, 0), own, item);
-    if (!has_rest && is_zero_only_with(target->items[axis], x, ALL_AXES(shape_of_value(x).rank)))
+    bool is_checked = is_zero_only_with(given.items[axis], x, ALL_AXES(shape_of_value(x).rank)) &&
+                      (is_reduced(node) || !(has_rest || is_repeated(&given, axis)));
+    if (is_checked)
       ir_assert(b, ir_equal(b, size, item),
                 "a Reshape of an empty tensor can't move a size of 0 to an axis that is not empty");
     else
@@ -257,7 +275,7 @@ static bool convert_reshape(Node *node) {
   ReshapePlan plan;
   if (!plan_checked_reshape(node, &plan, x, &target))
     return false;
-  resolve_zeros(node->b, x, &target, zeros, plan.rest >= 0 || negatives);
+  resolve_zeros(node, x, &target, zeros, plan.rest >= 0 || negatives);
   resolve_negatives(node->b, x, &target, negatives);
   return replace_with_reshape(node, x, &target);
 }

@@ -122,6 +122,15 @@ def other_spellings():
         )
         yield model, "layer_norm"
 
+    for batch in (0, -1):
+        model = Model(f"group norm whose Reshape takes {batch} and moves computed sizes", 17)
+        x = model.input((2, 6, 4, 5), dynamic=(0, 2, 3))
+        groups = ints(model, [batch, 2, 3])
+        shape = model.node("Concat", groups, model.node("Shape", x, start=2), axis=0)
+        y = spell(model, model.node("Reshape", x, shape), (2, 3, 4))
+        affine(model, model.node("Reshape", y, model.node("Shape", x)), (6, 1, 1))
+        yield model, r"group_norm \S+ scale\S+ bias"
+
     model = Model("instance norm by GlobalAveragePool", 13)
     x = model.input((2, 3, 4, 5))
     centred = model.node("Sub", x, model.node("GlobalAveragePool", x))
