@@ -5,6 +5,7 @@
 
 import random
 import unittest
+from contextlib import nullcontext
 from itertools import product
 
 import norm_mlir
@@ -14,7 +15,7 @@ import torch.nn.functional as F
 from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import make_fx
 
-from support.torch_checks import assert_same, kernel_calls
+from support.torch_checks import assert_same, freed, kernel_calls, negated
 
 torch.manual_seed(0)
 ACTIVATIONS = {
@@ -161,6 +162,27 @@ class Values(unittest.TestCase):
         assert_same(f(x), F.layer_norm(x, [8]))
         with self.assertRaises(TypeError):
             f(x.to("meta"))
+        assert_same(f(negated(x)), F.layer_norm(x, [8]))
+        with self.assertRaisesRegex(RuntimeError, "storage"):
+            f(freed(x))
+        with self.assertRaisesRegex(norm_mlir.Error, "tracer"):
+            make_fx(lambda x: f(x))(x)
+        with forward_ad.dual_level(), self.assertRaisesRegex(norm_mlir.Error, "needs a gradient"):
+            f(forward_ad.make_dual(x, x))
+        with self.assertRaisesRegex(norm_mlir.Error, "argument 0 needs a gradient"):
+            f(x.requires_grad_())
+        with torch.no_grad():
+            assert_same(f(x), F.layer_norm(x, [8]))
+
+    def test_running_statistics_of_another_type(self):
+        x = torch.randn(4, 6, 5, dtype=torch.float64) + 1e3
+        expected = F.batch_norm(x, *(right := torch.ones(2, 6).double()), training=True)
+        for mode in (nullcontext(), torch.device("cpu")):
+            with mode:
+                assert_same(
+                    ours.batch_norm(x, *(running := torch.ones(2, 6)), training=True), expected
+                )
+            assert_same(running, right.float())
 
 
 class LeftToPyTorch(unittest.TestCase):

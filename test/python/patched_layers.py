@@ -3,7 +3,10 @@
 # RUN: %bench_python %s
 """Which layers patch() replaces, and that no layer changes its values."""
 
+import copy
 import unittest
+from functools import partial, wraps
+from unittest import mock
 
 import timm.layers
 import torch
@@ -17,7 +20,13 @@ from transformers.models.mamba2.modeling_mamba2 import Mamba2RMSNormGated
 from transformers.models.olmo2.modeling_olmo2 import Olmo2RMSNorm
 from transformers.models.t5.modeling_t5 import T5LayerNorm
 
-from support.torch_checks import HAS_TORCHSCRIPT, assert_same_step, randomize, with_patched_twin
+from support.torch_checks import (
+    HAS_TORCHSCRIPT,
+    assert_same,
+    assert_same_step,
+    randomize,
+    with_patched_twin,
+)
 
 torch.manual_seed(0)
 X = torch.randn(3, 8, 5, 8) * 2 + 1
@@ -140,6 +149,8 @@ class NearMisses(unittest.TestCase):
                 lambda m, x: F.rms_norm(x, [8], m.weight if m.__class__.dump_patches else None)
             ),
             own_rms(lambda m, x: (lambda: F.rms_norm(x, [8], m.weight, factor))()),
+            own_rms(lambda m, x: F.rms_norm(x, [8]).to(torch.get_default_dtype())),
+            own_rms(lambda m, x: F.rms_norm(x, [8], eps=float(torch.backends.mkldnn.enabled))),
             nn.LocalResponseNorm(2),
         ):
             model, twin, report = with_patched_twin(randomize(layer))
@@ -178,6 +189,107 @@ class NearMisses(unittest.TestCase):
             setattr(model, name, value)
             setattr(twin, name, value)
             self.assertEqual(len(assert_same_step(model, twin, X)), calls)
+
+
+def doubled(function):
+    @wraps(function)
+    def wrapper(*arguments, **options):
+        return 2 * function(*arguments, **options)
+
+    return wrapper
+
+
+class ReplacedCode(unittest.TestCase):
+    def check(self, make, replace):
+        """Before patch() or after it. The kernels come back along with the code."""
+        model, twin, _ = with_patched_twin(randomize(make()).eval())
+        kernels = assert_same_step(model, twin, X)
+        before, early = model(X), copy.deepcopy(model)
+        with replace(model), replace(twin), replace(early):
+            self.assertFalse(torch.allclose(model(X), before))
+            patch(early)
+            for each in (twin, early):
+                assert_same_step(model, each, X)
+        self.assertEqual(assert_same_step(model, twin, X), kernels)
+        self.assertTrue(kernels)
+
+    def test_classes_and_functions(self):
+        def fused():
+            return nn.Sequential(nn.BatchNorm2d(8), nn.ReLU())
+
+        norm, act = partial(nn.LayerNorm, 8), partial(timm.layers.BatchNormAct2d, 8)
+        instance = partial(nn.InstanceNorm2d, 8)
+        for make, owner, name in (
+            (norm, nn.LayerNorm, "forward"),
+            (norm, F, "layer_norm"),
+            (norm, torch, "layer_norm"),
+            (partial(ConvNextLayerNorm, 8), nn.LayerNorm, "forward"),
+            (partial(GemmaRMSNorm, 8), GemmaRMSNorm, "_norm"),
+            (partial(LlamaRMSNorm, 8), torch, "rsqrt"),
+            (partial(timm.layers.RmsNorm, 8), timm.layers.norm, "rms_norm"),
+            (fused, nn.BatchNorm2d, "forward"),
+            (fused, nn.modules.batchnorm._BatchNorm, "forward"),
+            (fused, F, "batch_norm"),
+            (fused, torch, "batch_norm"),
+            (fused, nn.ReLU, "forward"),
+            (fused, nn.ReLU, "__call__"),
+            (fused, F, "relu"),
+            (fused, nn.Sequential, "forward"),
+            (act, timm.layers.BatchNormAct2d, "forward"),
+            (act, nn.Identity, "forward"),
+            (instance, nn.InstanceNorm2d, "_apply_instance_norm"),
+            (instance, F, "instance_norm"),
+        ):
+            with self.subTest(owner=owner, name=name):
+                new = doubled(getattr(owner, name))
+                self.check(make, lambda _, a=(owner, name, new): mock.patch.object(*a))
+        for owner, name, new in ((nn.ReLU, "forward", nn.Tanh.forward), (F, "relu", F.silu)):
+            self.check(fused, lambda _, a=(owner, name, new): mock.patch.object(*a))
+
+    def test_methods_of_one_layer(self):
+        for make, name in (
+            (partial(GemmaRMSNorm, 8), "_norm"),
+            (partial(nn.InstanceNorm2d, 8), "_apply_instance_norm"),
+        ):
+            self.check(make, lambda m, n=name: mock.patch.object(m, n, doubled(getattr(m, n))))
+
+    def test_reloaded_function(self):
+        def forward(m, x):
+            return F.rms_norm(x, [8])
+
+        model, twin, _ = with_patched_twin(own_rms(forward))
+        assert_same_step(model, twin, X)
+        forward.__code__ = (lambda m, x: F.layer_norm(x, [8])).__code__
+        self.assertEqual([layer.kind for layer in assert_same_step(model, twin, X)], ["layer"] * 2)
+
+    def test_class_in_front_of_ours(self):
+        for name in ("forward", "weight"):
+            model, twin, _ = with_patched_twin(randomize(nn.LayerNorm(8)))
+            for m in (model, twin):
+                new = {
+                    "forward": doubled(type(m).forward),
+                    "weight": property(lambda m: -m._parameters["weight"]),
+                }
+                m.__class__ = type("Changed", (type(m),), {name: new[name]})
+            for each in (twin, copy.deepcopy(twin), copy.copy(twin)):
+                assert_same(each(X), model(X))
+
+    def test_each_type_of_autocast(self):
+        layer = timm.layers.LayerNorm(8)
+        layer._fast_norm = True
+        model, twin, _ = with_patched_twin(layer)
+        for dtype in (torch.bfloat16, torch.float16):
+            with torch.autocast("cpu", dtype):
+                assert_same(twin(X.bfloat16()), model(X.bfloat16()))
+
+    def test_converted_weight_that_changes_before_the_backward_pass(self):
+        layer = own_rms(lambda m, x: m.weight.float() * F.rms_norm(x, [8]))
+        gradients = []
+        for each in with_patched_twin(randomize(layer).bfloat16())[:2]:
+            y = each(x := X.clone().requires_grad_())
+            each.weight.detach().neg_()
+            gradients += torch.autograd.grad(y, x, X.cos())
+        assert_same(*gradients)
 
 
 unittest.main()

@@ -10,19 +10,25 @@ import unittest
 from contextlib import nullcontext
 from functools import partial
 from itertools import product
+from pathlib import Path
+from unittest import mock
 
 import torch
 import torch.nn.functional as F
-from norm_mlir.torch import patch, unpatch
-from torch import nn
+from norm_mlir.torch import _patch, _run, patch, unpatch
+from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 from torch.utils.flop_counter import FlopCounterMode
 
 from support.torch_checks import (
     HAS_TORCHSCRIPT,
     assert_same,
+    assert_same_outcome,
     assert_same_step,
+    freed,
     kernel_calls,
+    negated,
+    outcome,
     randomize,
     with_patched_twin,
 )
@@ -66,6 +72,11 @@ class Ordinary(unittest.TestCase):
         loaded(X)
         self.assert_runs_kernels(loaded)
         assert_same(self.twin[:3](X), self.model[:3](X))
+
+    def test_pickle_of_release_0_2(self):
+        model = torch.load(Path(__file__).parent / "Inputs" / "patched-0.2.pt", weights_only=False)
+        unpatch(plain := copy.deepcopy(model))
+        self.assertEqual(len(assert_same_step(plain, model, X)), 6)
 
     def test_hooks(self):
         for index in (1, 2):
@@ -173,6 +184,138 @@ class Ordinary(unittest.TestCase):
         assert_same(own, expected, 1e-3)
         self.assertLess(own[-5:].mean(), 0.7 * own[:5].mean())
         assert_same(self.twin.eval()(X), self.model.eval()(X), 1e-3)
+
+
+class Failures(unittest.TestCase):
+    def test_interrupted_patch_changes_nothing(self):
+        model = nn.Sequential(nn.BatchNorm1d(4), nn.ReLU(), nn.LayerNorm(4))
+        classes = [*map(type, model.modules())]
+        with (
+            mock.patch.object(_patch, "find_formula", side_effect=KeyboardInterrupt),
+            self.assertRaises(KeyboardInterrupt),
+        ):
+            patch(model)
+        self.assertEqual([*map(type, model.modules())], classes)
+
+    def test_layer_that_cannot_be_replaced_is_left(self):
+        class Final(type):
+            def __init__(cls, name, bases, attributes):
+                if any(isinstance(base, Final) for base in bases):
+                    raise TypeError("no subclasses")
+
+        report = patch(nn.Sequential(Final("Own", (nn.LayerNorm,), {})(4), nn.LayerNorm(4)))
+        self.assertEqual([*report.replaced], ["1"])
+        self.assertIn("no subclasses", report.left["0"])
+
+
+def misaligned(tensor):
+    odd = torch.frombuffer(bytearray(tensor.nbytes + 2), dtype=tensor.dtype, offset=2)
+    return odd.view(tensor.shape).copy_(tensor)
+
+
+class SameAsPyTorch(unittest.TestCase):
+    """A step gives PyTorch's values or PyTorch's error."""
+
+    def compare(self, step, *arguments):
+        """The step takes a model, its norm and an input."""
+        instance = partial(nn.InstanceNorm2d, 3, affine=True, track_running_stats=True)
+        for norm, activation in (
+            (nn.LayerNorm(6), nn.Identity()),
+            (nn.RMSNorm(6), nn.SiLU()),
+            (nn.GroupNorm(1, 3), nn.Identity()),
+            (nn.BatchNorm2d(3), nn.SiLU()),
+            (nn.BatchNorm2d(3).eval(), nn.SiLU()),
+            (instance(), nn.Identity()),
+            (instance().eval(), nn.SiLU()),
+        ):
+            model, twin, _ = with_patched_twin(randomize(nn.Sequential(norm, activation)))
+            with self.subTest(norm, trains=norm.training, arguments=arguments):
+                found = [outcome(step, m, m[0], X.clone(), *arguments) for m in (twin, model)]
+                assert_same_outcome(*found)
+
+    @staticmethod
+    def finish(model, x, y, grad=None):
+        y.backward(X.cos() if grad is None else grad)
+        return [y, x.grad, *(p.grad for p in model.parameters()), *model.buffers()]
+
+    def test_odd_tensors(self):
+        def step(model, norm, x, make_odd, name):
+            x = make_odd(x) if name == "input" else x
+            for tensors in (norm._parameters, norm._buffers):
+                if (old := tensors.get(name)) is not None:
+                    new = tensors[name] = make_odd(old.detach())
+                    new.requires_grad |= old.requires_grad and new.is_floating_point()
+            grad = make_odd(X.cos()) if name == "grad" else None
+            return self.finish(model, x, model(x.requires_grad_()), grad)
+
+        for make_odd, names in (
+            (negated, ("input", "weight", "bias", "running_var", "grad")),
+            (misaligned, ("input", "weight", "running_mean", "grad")),
+            (Tensor.long, ("weight", "running_var")),
+            (Tensor.requires_grad_, ("running_mean",)),
+        ):
+            for name in names:
+                self.compare(step, make_odd, name)
+
+    def test_input_from_inference_mode(self):
+        def step(model, _, x):
+            with torch.inference_mode():
+                x = x.clone()
+            return self.finish(model, x, model(x))
+
+        self.compare(step)
+
+    def test_memory_that_is_gone(self):
+        for name in ("weight", "running_var"):
+            outcomes = []
+            for norm in with_patched_twin(nn.BatchNorm2d(3))[:2]:
+                getattr(norm, name).data = freed(norm.weight)
+                outcomes.append(outcome(norm, X))
+            self.assertIsInstance(outcomes[0], str)
+            assert_same_outcome(*outcomes)
+        # PyTorch's own ops don't all notice these, but no kernel may take them.
+        shrunk = torch.ones(2, 8)
+        shrunk.untyped_storage().resize_(60)
+        for tensor in (shrunk, torch._efficientzerotensor((2, 8))[1]):
+            self.assertIsNone(_run.run(("layer", (8,), 1e-5), (tensor, *[None] * 7)))
+
+    def test_parameter_that_changes_before_the_backward_pass(self):
+        def step(model, norm, x, change, name):
+            y = model(x.requires_grad_())
+            change(getattr(norm, name, norm.weight))
+            return self.finish(model, x, y)
+
+        for change, name in product(
+            (
+                lambda p: p.data.sub_(1),
+                lambda p: p.detach().sub_(1),
+                lambda p: setattr(p, "data", p.data - 1),
+            ),
+            ("weight", "bias"),
+        ):
+            self.compare(step, change, name)
+
+    def test_running_mean_in_a_graph(self):
+        def step(model, norm, x):
+            factor = torch.ones(3, requires_grad=True)
+            scaled = factor * getattr(norm.train(), "running_mean", 1)
+            model(x)
+            return torch.autograd.grad(scaled.sum(), factor)
+
+        self.compare(step)
+
+    def test_epsilon_of_zero(self):
+        def step(model, norm, x):
+            norm.eps = 0
+            return model(x)
+
+        self.compare(step)
+
+    def test_parent_that_bypasses_its_norms(self):
+        layer = nn.TransformerEncoderLayer(6, 2, 8, batch_first=True)
+        model, twin, _ = with_patched_twin(randomize(layer).eval())
+        with torch.no_grad():
+            assert_same(twin(X[0]), model(X[0]))
 
 
 unittest.main()

@@ -3,7 +3,10 @@
 # RUN: %bench_python %s
 """The threads and the cache of norm_mlir.torch."""
 
+import contextlib
 import os
+import re
+import subprocess
 import tempfile
 import unittest
 from pathlib import Path
@@ -97,6 +100,68 @@ class Cache(unittest.TestCase):
     def test_folder_that_cannot_be_made(self):
         self.folder.write_text("a file")
         self.assertEqual([self.count_compilations() for _ in range(2)], [1, 1])
+
+    def test_nothing_that_others_can_write_is_run(self):
+        self.count_compilations()
+        (file,) = self.folder.iterdir()
+        self.assertEqual([p.stat().st_mode & 0o077 for p in (self.folder, file)], [0, 0])
+        for mode in (0o720, 0o702, 0o1777):
+            self.folder.chmod(mode)
+            with self.assertWarnsRegex(UserWarning, "others can write there"):
+                self.assertEqual(self.count_compilations(), 1)
+        self.folder.chmod(0o755)
+        self.assertEqual(self.count_compilations(), 0)
+        for spoil in (
+            lambda: file.chmod(0o664),
+            lambda: file.symlink_to(file.rename(self.folder.parent / "elsewhere")),
+            lambda: (file.unlink(), os.mkfifo(file, 0o600)),
+        ):
+            spoil()
+            self.assertEqual([self.count_compilations() for _ in range(2)], [1, 0])
+
+    def test_folder_of_another_user(self):
+        self.count_compilations()
+        if os.geteuid() == 0:
+            os.chown(self.folder, 1, 1)
+        with (
+            mock.patch.object(os, "geteuid", return_value=os.geteuid() + 2),
+            self.assertWarnsRegex(UserWarning, "others can write there"),
+        ):
+            self.assertEqual(self.count_compilations(), 1)
+
+    def test_relative_homes_are_ignored(self):
+        self.folder.mkdir()
+        self.enterContext(contextlib.chdir(self.folder))
+        del os.environ["NORM_CACHE_DIR"]
+        for home in ("relative", str(self.folder.parent)):
+            os.environ.update(HOME=home, XDG_CACHE_HOME="relative")
+            self.assertEqual(self.count_compilations(), 1)
+        self.assertEqual([*self.folder.iterdir()], [])
+        self.assertEqual(len([*self.folder.parent.glob(".cache/norm-mlir/*")]), 1)
+
+    def test_a_build_is_known_by_its_hash(self):
+        (library,) = set(re.findall(r"/.*/libnorm\.so.*", Path("/proc/self/maps").read_text()))
+        notes = subprocess.check_output(["llvm-readelf", "--notes", library], text=True)
+        self.assertIn(f"Build ID: {_cache._BUILD.hex()}\n", notes)
+        self.count_compilations()
+        for build, counts in ((b"another", [1, 0]), (None, [1, 1])):
+            with mock.patch.object(_cache, "_BUILD", build):
+                self.assertEqual([self.count_compilations() for _ in range(2)], counts)
+
+    def test_size_is_bounded(self):
+        self.count_compilations()
+        (used,) = self.folder.iterdir()
+        os.utime(used, (0, 0))
+        # The second is the user's own, and the last is what a crash would leave.
+        names = "a" * 64 + ".kernel", "a" * 64, "b" * 64 + ".kernel", "c" * 64 + ".kernel.0f"
+        for age, name in enumerate(names):
+            with open(self.folder / name, "wb") as file:
+                file.truncate(32 << 20)
+            os.utime(self.folder / name, (9 - age, 9 - age))
+        self.assertEqual(self.count_compilations(), 0)
+        self.count_compilations(lambda: ours.rms_norm(X, [256]))
+        left = set(os.listdir(self.folder))
+        self.assertEqual((left & {used.name, *names}, len(left)), ({used.name, *names[:2]}, 4))
 
     def test_processes_at_once(self):
         self.assertLessEqual(set(in_children(self.count_compilations, 4)), {0, 1})

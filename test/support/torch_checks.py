@@ -42,6 +42,22 @@ def randomize(model):
     return model
 
 
+def outcome(work, *arguments):
+    """What it returns, or else the type and the words of what it raises."""
+    try:
+        return work(*arguments)
+    except Exception as error:
+        # The numbers in autograd's message count every change since a tensor was made.
+        return f"{type(error).__name__}: {str(error)[:70]}"
+
+
+def assert_same_outcome(actual, expected):
+    if isinstance(actual, str) or isinstance(expected, str):
+        assert isinstance(actual, str) and actual == expected, (actual, expected)
+    else:
+        assert_close(actual, expected, rtol=1e-4, atol=1e-4, equal_nan=True)
+
+
 def with_patched_twin(model):
     twin = copy.deepcopy(model)
     return model, twin, patch(twin)
@@ -72,3 +88,16 @@ def assert_same_step(model, twin, x, tolerance=None):
     for actual, expected in zip(*found, strict=True):
         assert_same(actual, expected, tolerance or (4e-2 if least == 2 else None))
     return layers
+
+
+def negated(tensor):
+    """The same values, which memory holds with the other sign."""
+    return torch._neg_view(-tensor)
+
+
+def freed(tensor):
+    """A view that starts well into a storage of no bytes."""
+    flat = torch.ones(2, 1000, dtype=tensor.dtype)
+    view = flat[1, : tensor.numel()].view(tensor.shape)
+    flat.untyped_storage().resize_(0)
+    return view

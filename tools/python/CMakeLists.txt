@@ -8,14 +8,21 @@ if(NOT Python_FOUND)
   message(STATUS "No headers of Python 3.11 or later were found: there will be no norm_mlir")
   return()
 endif()
+if(Python_SOABI MATCHES "^cpython-[0-9]+t")
+  message(STATUS "Free-threaded Python can't load an abi3 module: there will be no norm_mlir")
+  return()
+endif()
+
+# The cache of kernels tells builds apart by this hash.
+target_link_options(norm PRIVATE LINKER:--build-id=sha1)
 
 set(package ${PROJECT_BINARY_DIR}/python/norm_mlir)
-add_library(norm_python MODULE
-  native/function.c native/module.c native/plans.c native/running.c native/threads.c native/torch.c)
+add_library(norm_python MODULE native/build_id.c native/function.c native/guards.c
+  native/module.c native/plans.c native/running.c native/threads.c native/torch.c)
 set_target_properties(norm_python PROPERTIES
   PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package})
 target_include_directories(norm_python SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
-target_link_libraries(norm_python PRIVATE norm_settings $<TARGET_FILE:norm> ${CMAKE_DL_LIBS})
+target_link_libraries(norm_python PRIVATE norm_settings $<TARGET_FILE:norm>)
 set_target_properties(norm_python PROPERTIES BUILD_RPATH $<TARGET_FILE_DIR:norm>)
 add_dependencies(norm_python norm)
 norm_export_only(norm_python PyInit__native)

@@ -1,7 +1,6 @@
 // The module, and compiling.
 #include "tools/python/native/native.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -74,16 +73,16 @@ static PyObject *compile(PyObject *module, PyObject *arguments) {
   const State *state = PyModule_GetState(module);
   NormSource source = normSourceDefaults();
   NormCompileOptions options = normCompileOptionsDefaults();
-  const char *bytes = NULL;
-  Py_ssize_t size = 0;
+  PyObject *given = NULL;
   int is_path = false;
   int optimizes = false;
-  if (!PyArg_ParseTuple(arguments, "y#pzpi", &bytes, &size, &is_path, &options.function, &optimizes,
+  if (!PyArg_ParseTuple(arguments, "Spzpi", &given, &is_path, &options.function, &optimizes,
                         &options.lowering.threads))
     return NULL;
+  const char *bytes = PyBytes_AsString(given);
   source.path = is_path ? bytes : NULL;
   source.bytes = is_path ? NULL : bytes;
-  source.size = is_path ? 0 : (size_t)size;
+  source.size = is_path ? 0 : (size_t)PyBytes_Size(given);
   Output warnings;
   if (!output_open(&warnings))
     return NULL;
@@ -104,14 +103,17 @@ static PyObject *kernel(PyObject *module, PyObject *arguments) {
   const State *state = PyModule_GetState(module);
   NormSource source = normSourceDefaults();
   NormCompileOptions options = normCompileOptionsDefaults();
-  Py_ssize_t sizes[2] = {0};
-  if (!PyArg_ParseTuple(arguments, "s#|y#", &source.bytes, &sizes[0], &options.code, &sizes[1]))
+  const char *text = NULL;
+  PyObject *given = NULL;
+  if (!PyArg_ParseTuple(arguments, "s|S", &text, &given))
     return NULL;
-  source.size = (size_t)sizes[0];
-  options.codeSize = (size_t)sizes[1];
+  source.bytes = text;
+  source.size = strlen(text);
   options.lowering.threads = 0;
   options.threadPool = state->torch.exchange ? &state->torch_threads : &state->own_threads;
-  if (options.code) {
+  if (given) {
+    options.code = PyBytes_AsString(given);
+    options.codeSize = (size_t)PyBytes_Size(given);
     NormExecutable *executable = NULL;
     NormError *error = build(&source, &options, &executable, NULL);
     return error ? raise_error(state, error) : main_function(state, executable);
@@ -129,13 +131,11 @@ static PyObject *kernel(PyObject *module, PyObject *arguments) {
 
 static PyObject *describe_host(PyObject *module, PyObject *unused) {
   (void)module, (void)unused;
-  Dl_info library = {.dli_fname = ""};
-  dladdr(normVersion(), &library);
   Output host;
   if (!output_open(&host))
     return NULL;
   normDescribeHost(output_write, &host);
-  return Py_BuildValue("Ny", output_close(&host), library.dli_fname);
+  return output_close(&host);
 }
 
 static PyObject *after_fork(PyObject *module, PyObject *unused) {
@@ -152,7 +152,8 @@ static int fill_module(PyObject *module) {
             PyModule_AddStringConstant(module, "version", normVersion()) == 0;
   state->requires_grad = ok ? PyUnicode_InternFromString("requires_grad") : NULL;
   state->current_level = state->requires_grad ? PyUnicode_InternFromString("_current_level") : NULL;
-  state->function_type = state->current_level ? function_type_create(module) : NULL;
+  state->cdata = state->current_level ? PyUnicode_InternFromString("_cdata") : NULL;
+  state->function_type = state->cdata ? function_type_create(module) : NULL;
   return state->function_type ? PyModule_AddObjectRef(module, "Function", state->function_type)
                               : -1;
 }
@@ -163,9 +164,12 @@ PyMODINIT_FUNC PyInit__native(void) {
       {"compile", compile, METH_VARARGS},
       {"kernel", kernel, METH_VARARGS},
       {"describe_host", describe_host, METH_NOARGS},
+      {"build_id", build_id, METH_NOARGS},
       {"after_fork", after_fork, METH_NOARGS},
       {"use_torch", use_torch, METH_VARARGS},
       {"blend", blend, METH_VARARGS},
+      {"copy_bytes", copy_bytes, METH_O},
+      {"guards_hold", (PyCFunction)(void (*)(void))guards_hold, METH_FASTCALL},
       {"is_watched", is_watched, METH_NOARGS},
       {"run", (PyCFunction)(void (*)(void))run_layer, METH_FASTCALL},
       {"compute", (PyCFunction)(void (*)(void))compute_plan, METH_FASTCALL},

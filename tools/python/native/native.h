@@ -2,9 +2,16 @@
 #ifndef NORM_PYTHON_NATIVE_H
 #define NORM_PYTHON_NATIVE_H
 
+// Two things in newer headers don't keep to the stable ABI of 3.11, so this module uses neither.
+// From 3.13 on, a '#' format links to a function that refuses it in 3.11 and 3.12. Without
+// PY_SSIZE_T_CLEAN, it fails there whichever headers were used.
 #define Py_LIMITED_API 0x030B0000
-#define PY_SSIZE_T_CLEAN
 #include <Python.h>
+// In 3.12 these add no reference, though the constants are mortal in 3.11.
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+#undef Py_RETURN_NOTIMPLEMENTED
 
 #include <norm/norm.h>
 
@@ -34,6 +41,7 @@ typedef struct {
 typedef struct {
   // Tensor and Parameter. A subclass may mean anything by its data.
   PyObject *types[2];
+  PyObject *is_neg;
   PyObject *is_grad_enabled;
   // A tuple of functions, which tell whether anything records PyTorch's ops.
   PyObject *watchers;
@@ -42,6 +50,9 @@ typedef struct {
   PyObject *plans;
   PyObject *make_plan;
   const DlExchange *exchange;
+  // A handle points to an at::Tensor, which is one pointer: a tensor's `_cdata`.
+  int32_t (*get_storage_offset)(void *handle, int64_t *elements);
+  int32_t (*get_storage_size)(void *handle, int64_t *bytes);
   int32_t (*get_num_threads)(uint32_t *count);
   // Null in the child of a fork, where its OpenMP threads are gone.
   int32_t (*parallel_for)(int64_t begin, int64_t end, int64_t grain,
@@ -54,6 +65,7 @@ typedef struct {
   // Names.
   PyObject *requires_grad;
   PyObject *current_level;
+  PyObject *cdata;
   Torch torch;
   NormThreadPool *own_pool;
   // Executables keep these, which lead to whichever threads are there at the time of a call.
@@ -63,6 +75,9 @@ typedef struct {
 
 // Takes the error, and gives null.
 PyObject *raise_error(const State *state, NormError *error);
+
+// build_id.c. The linker's hash of the loaded libnorm, as bytes, or None if it has none.
+PyObject *build_id(PyObject *module, PyObject *unused);
 
 // function.c
 PyObject *function_type_create(PyObject *module);
@@ -78,12 +93,18 @@ typedef struct {
 // As Function.call, for tensors that are known to have those types.
 bool function_call_at(PyObject *self, PyObject *types, const Addresses *addresses);
 
+// guards.c
+PyObject *guards_hold(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+
 // threads.c. It also gives the child of a fork threads of its own.
 bool threads_init(State *state);
 
 // torch.c
 PyObject *use_torch(PyObject *module, PyObject *arguments);
-// False, with no exception, for any object but a plain tensor in this process's memory.
+PyObject *copy_bytes(PyObject *module, PyObject *object);
+// These two give false, with no exception, for any object but a plain tensor on the CPU. The second
+// also checks that its memory is all there, is aligned, and holds its values as they are.
+bool describe_torch_tensor(const State *state, PyObject *object, DlTensor *tensor);
 bool read_torch_tensor(const State *state, PyObject *object, DlTensor *tensor);
 
 // running.c

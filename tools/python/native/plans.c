@@ -30,24 +30,23 @@ PyObject *is_watched(PyObject *module, PyObject *unused) {
   return found < 0 ? NULL : PyBool_FromLong(found);
 }
 
-// None has no address, and leaves the tensor as it is.
-static bool add_address(const State *state, PyObject *object, DlTensor *tensor,
-                        Addresses *addresses) {
-  if (object == Py_None)
-    return true;
-  if (addresses->count == MOST_TENSORS || !read_torch_tensor(state, object, tensor))
+static bool add_address(const DlTensor *tensor, Addresses *addresses) {
+  if (addresses->count == MOST_TENSORS)
     return false;
   addresses->of[addresses->count++] = tensor->data;
   return true;
 }
 
+// For a new result, or a tensor that `fingerprint` has just accepted. None has no address.
 static bool require_address(const State *state, PyObject *object, Addresses *addresses) {
-  return add_address(state, object, &(DlTensor){0}, addresses) ||
+  DlTensor tensor;
+  return object == Py_None ||
+         (describe_torch_tensor(state, object, &tensor) && add_address(&tensor, addresses)) ||
          PyErr_Format(PyExc_TypeError, "a kernel needs plain tensors on the CPU");
 }
 
 // Tells apart types, sizes, strides and which need gradients. None if one is neither None nor a
-// plain tensor.
+// tensor that a kernel can read.
 static PyObject *fingerprint(const State *state, PyObject *tensors, Addresses *addresses) {
   int records = ask(state->torch.is_grad_enabled);
   int64_t words[MOST_WORDS];
@@ -55,9 +54,10 @@ static PyObject *fingerprint(const State *state, PyObject *tensors, Addresses *a
   for (Py_ssize_t i = 0; records >= 0 && i < PyTuple_Size(tensors); i++) {
     PyObject *object = PyTuple_GetItem(tensors, i);
     DlTensor tensor = {0};
-    if (!add_address(state, object, &tensor, addresses) ||
-        used + 1 + 2 * (Py_ssize_t)tensor.rank > MOST_WORDS)
-      Py_RETURN_NONE;
+    bool is_usable = object == Py_None ||
+                     (read_torch_tensor(state, object, &tensor) && add_address(&tensor, addresses));
+    if (!is_usable || used + 1 + 2 * (Py_ssize_t)tensor.rank > MOST_WORDS)
+      return Py_NewRef(Py_None);
     PyObject *requires_grad = records && object != Py_None
                                   ? PyObject_GetAttr(object, state->requires_grad)
                                   : Py_NewRef(Py_False);

@@ -18,9 +18,9 @@ PyObject *blend(PyObject *module, PyObject *arguments) {
   DlTensor latest;
   if (!read_floats(state, objects[0], &running) || !read_floats(state, objects[1], &latest) ||
       running.sizes[0] != latest.sizes[0])
-    Py_RETURN_FALSE;
+    return Py_NewRef(Py_False);
   float *values = running.data;
   for (int64_t i = 0; i < running.sizes[0]; i++)
     values[i] = (float)(weights[0] * values[i] + weights[1] * ((const float *)latest.data)[i]);
-  Py_RETURN_TRUE;
+  return Py_NewRef(Py_True);
 }

@@ -25,15 +25,16 @@ def kernel(text: str, /) -> bytes:
 
 @overload
 def kernel(text: str, code: bytes, /) -> Function: ...
-def describe_host() -> tuple[bytes, bytes]:
-    """The processor, and the path of libnorm."""
+def describe_host() -> bytes: ...
+def build_id() -> bytes | None:
+    """The linker's hash of the loaded libnorm, if it has one."""
 
 def after_fork() -> None: ...
 def use_torch(
     plain_types: tuple[type, type],
     exchange: object,
-    get_num_threads: int,
-    parallel_for: int,
+    c_functions: tuple[int, ...],
+    is_neg: Callable[[Any], bool],
     is_grad_enabled: Callable[[], bool],
     watchers: tuple[Callable[[], object], ...],
     forward_ad: dict[str, Any],
@@ -44,6 +45,10 @@ def use_torch(
 def blend(running: object, kept: float, latest: object, weight: float, /) -> bool:
     """Sets running to kept * running + weight * latest, if both are dense vectors of f32."""
 
+def copy_bytes(tensor: object, /) -> bytes | None:
+    """Its elements, if it is contiguous and a kernel could read it."""
+
+def guards_hold(guards: tuple[Any, ...], attributes: dict[str, Any] | None, /) -> bool: ...
 def is_watched() -> bool:
     """Whether something records or transforms PyTorch's ops, and would not see a kernel."""
 

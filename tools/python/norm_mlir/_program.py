@@ -31,13 +31,29 @@ def pack_types(types: Iterable[tuple[str, Sequence[int]]]) -> bytes:
     return array("q", words).tobytes()
 
 
+def _check_tensor(tensor: Any, index: int, torch: Any) -> None:
+    has_tangent = torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None
+    if has_tangent or (tensor.requires_grad and torch.is_grad_enabled()):
+        raise _native.Error(
+            f"argument {index} needs a gradient, and a compiled function has no autograd; detach it"
+        )
+    proxy_mode = torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY)
+    if proxy_mode or torch._C._is_tracing() or torch._is_functional_tensor(tensor):
+        raise _native.Error("a tracer would take a compiled function's result for a constant")
+    if tensor.layout != torch.strided or tensor.is_nested or not tensor.is_cpu:
+        raise TypeError(f"argument {index} must be a strided tensor on the CPU")
+    # This raises if the storage has been freed or shrunk, which numpy() does not notice.
+    tensor.as_strided(tensor.shape, tensor.stride())
+
+
 def _as_array(value: Any, index: int, wanted: str, torch: Any) -> tuple[str, NDArray[Any]]:
     """Gives its element type, and its data in row-major order."""
     name = ""
     if torch and isinstance(value, torch.Tensor):
+        _check_tensor(value, index, torch)
         if value.dtype == torch.bfloat16:
             name, value = "bfloat16", value.detach().resolve_neg().view(torch.int16)
-        value = value.detach().resolve_neg().numpy()
+        value = value.numpy(force=True)
     elif type(value) in (bool, int, float) and (type(value) is not float or "float" in wanted):
         value = np.asarray(value, wanted)
     value = np.asarray(value)
@@ -65,7 +81,7 @@ class Function:
 
     def __call__(self, *arguments: Any) -> Any:
         """Gives the result, or a tuple if there is not just one. They are tensors if an argument
-        is, and else arrays."""
+        is, and else arrays. There is no autograd, so it refuses a tensor that needs a gradient."""
         if len(arguments) != len(self._arguments):
             raise TypeError(f"{self!r} got the wrong number of arguments: {len(arguments)}")
         torch = sys.modules.get("torch")

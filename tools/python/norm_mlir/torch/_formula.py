@@ -3,6 +3,7 @@
 import dis
 import functools
 import inspect
+import itertools
 import operator
 import types
 from collections.abc import Callable
@@ -12,9 +13,16 @@ import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-# Their globals are settled once they are imported.
+from ._guards import Guard, Guards, Use, is_stock, package_of
+
+# Their code is trusted to keep no state that guards can't see.
 _LIBRARIES = ("torch", "math", "timm", "transformers")
 _BUILTINS = ("super", "float", "int", "len", "list", "range", "tuple")
+# A formula is kept for each state of these, or is not used under them.
+_KNOWN_MODES = (
+    *("is_grad_enabled", "is_autocast_enabled", "get_autocast_dtype", "is_floating_point"),
+    *("is_scripting", "is_tracing", "is_compiling", "is_dynamo_compiling", "is_exporting"),
+)
 _SETTINGS = (int, float, str, tuple, torch.dtype, type(None))
 _QUERIES = ("dtype", "ndim", "dim", "device", "is_cuda", "is_cpu", "is_floating_point")
 _CASTS = ("to", "float", "double", "half", "bfloat16", "type", "type_as")
@@ -32,8 +40,8 @@ class Norm(NamedTuple):
     # The names of attributes.
     weight: str | None = None
     bias: str | None = None
-    # What is added to the weight.
-    offset: float = 0.0
+    # What is added to the weight, or None if it is used as it is.
+    offset: float | None = None
     permute_before: tuple[int, ...] = ()
     permute_after: tuple[int, ...] = ()
     dtype: torch.dtype | None = None
@@ -42,36 +50,55 @@ class Norm(NamedTuple):
 
 
 class Formula(NamedTuple):
-    """It holds while `read` gives these settings, and the named tensors have these types."""
+    """It holds while its guards do, `read` gives these settings, and the named tensors have these
+    types."""
 
     norm: Norm | None
     why_not: str
+    guards: tuple[Guard, ...]
     read: Callable[[nn.Module], tuple[Any, ...]]
     settings: tuple[Any, ...]
     tensors: dict[str, torch.dtype]
 
 
-def _check_globals(function: Any, seen: set[Any]) -> None:
-    if function in seen or getattr(function, "__module__", "").partition(".")[0] in _LIBRARIES:
-        return
-    seen.add(function)
-    found = inspect.getclosurevars(function)
-    # Reflection would see through the stand-ins, and an import or an inner function hides globals.
+def _check_bytecode(function: types.FunctionType) -> None:
+    """Reflection sees through the stand-ins, and an import or an inner function hides globals."""
     for op in dis.get_instructions(function):
         word, kind = op.argval, op.opname
-        is_builtin = kind == "LOAD_GLOBAL" and word in found.builtins
+        is_builtin = kind == "LOAD_GLOBAL" and word not in function.__globals__
         if is_builtin and word not in _BUILTINS and not word.endswith("Error"):
             raise Unknown(f"uses {word}")
         if kind in ("MAKE_FUNCTION", "IMPORT_NAME") or (kind, word) == ("LOAD_ATTR", "__class__"):
             raise Unknown("can't be followed")
-    for name, value in {**found.globals, **found.nonlocals}.items():
-        if isinstance(value, types.FunctionType):
-            _check_globals(value, seen)
-            continue
-        home = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", "")
+
+
+def _check_use(use: Use) -> None:
+    """Refuses state that could change with no guard noticing."""
+    name = use.path[-1]
+    if len(use.path) > 1:
+        asks = name.startswith(("is_", "get_", "are_")) and name not in _KNOWN_MODES
+        is_known = use.value is not None and not asks
+    else:
         # super() needs the class.
-        if (home or "").partition(".")[0] not in _LIBRARIES and name != "__class__":
-            raise Unknown(f"depends on the global {name}")
+        is_code = isinstance(use.value, types.FunctionType) or name == "__class__"
+        is_known = is_code or package_of(use.value) in _LIBRARIES
+    if not is_known:
+        raise Unknown(f"depends on the global {'.'.join(use.path)}")
+
+
+def _check_code(function: Any, guards: Guards) -> None:
+    if not isinstance(function, types.FunctionType):
+        raise Unknown("is no plain function")
+    uses = list(guards.follow(function))
+    for each in (function, *(use.value for use in uses)):
+        if isinstance(each, types.FunctionType) and package_of(each) not in _LIBRARIES:
+            _check_bytecode(each)
+    for use in uses:
+        if package_of(use.function) not in _LIBRARIES:
+            _check_use(use)
+        # The tracer knows these by their names, and does not run them.
+        elif use.path[0] == "torch" and use.path[-1] in _RULES and not is_stock(use):
+            raise Unknown(f"uses a {'.'.join(use.path)} that has been replaced")
 
 
 def _product(*terms: Any) -> Any:
@@ -85,7 +112,7 @@ def _product(*terms: Any) -> Any:
                 rest.remove(("x",))
                 return _product(Norm("rms", count, eps), *rest)
             case Norm(kind="rms", weight=None, permute_after=(), followers=()), [scale]:
-                term, offset = scale[1:] if scale[0] == "+" else (scale, 0.0)
+                term, offset = scale[1:] if scale[0] == "+" else (scale, None)
                 if term[0] == "name":
                     return a._replace(weight=term[1], offset=offset)
     return ("*", *factors) if len(factors) > 1 else factors[0]
@@ -138,7 +165,9 @@ class _Tracer(TorchFunctionMode):
         self.terms: dict[Tensor, Any] = {}
         self.settings: dict[str, Any] = {"training": module.training, "__class__": type(module)}
         self.tensors: dict[str, torch.dtype] = {}
-        self.x = self.stand_in(x.dtype, x.ndim, ("x",))
+        self.converted: set[str] = set()
+        self.guards = Guards()
+        self.dtype = x.dtype
 
     def stand_in(self, dtype: torch.dtype, rank: int, term: Any) -> Tensor:
         with torch._C.DisableTorchFunction():
@@ -164,11 +193,13 @@ class _Tracer(TorchFunctionMode):
             term = _RULES[name](*terms, **{key: self.term_of(v) for key, v in kwargs.items()})
             return self.stand_in(result.dtype, result.ndim, term)
         # Rounding to a type that the operands have is no part of what the layer means.
-        is_wide = result.dtype.is_floating_point and result.itemsize >= max(4, self.x.itemsize)
+        is_wide = result.dtype.is_floating_point and result.itemsize >= max(4, self.dtype.itemsize)
         is_done = isinstance(terms[0], Norm) and terms[0].followers
-        is_known = result.dtype in (self.x.dtype, *self.tensors.values())
+        is_known = result.dtype in (self.dtype, *self.tensors.values())
         if is_done or not result.is_cpu or not (is_wide or is_known):
             raise Unknown(f"converts to {result.dtype}")
+        if terms[0][0] == "name" and result is not args[0]:
+            self.converted.add(terms[0][1])
         return self.stand_in(result.dtype, result.ndim, terms[0])
 
     def follow(self, name: str, y: Tensor) -> Tensor:
@@ -180,6 +211,16 @@ class _Tracer(TorchFunctionMode):
         norm = norm._replace(dtype=norm.dtype or y.dtype, followers=(*norm.followers, name))
         return self.stand_in(y.dtype, y.ndim, norm)
 
+    def method(self, cls: type, name: str) -> Any:
+        function = self.guards.read(cls, name)
+        _check_code(function, self.guards)
+        # super() goes past the spy.
+        names = function.__code__.co_names
+        for base, each in itertools.product(cls.__mro__[1:], names if "super" in names else ()):
+            if inspect.isfunction(vars(base).get(each)):
+                self.method(base, each)
+        return function
+
     def read(self, name: str, spy: Any) -> Any:
         value = getattr(self.module, name, Unknown)
         if isinstance(value, Tensor):
@@ -188,9 +229,12 @@ class _Tracer(TorchFunctionMode):
         if isinstance(value, nn.Module):
             self.settings[name] = value
             return lambda y: self.follow(name, y)
-        if inspect.ismethod(value) and value.__self__ is self.module:
-            _check_globals(value.__func__, set())
-            return types.MethodType(value.__func__, spy)
+        if name != "__class__" and callable(value):
+            self.guards.note(None, name, vars(self.module).get(name))
+            self.guards.read(type(self.module), name)
+        is_method = inspect.ismethod(value) and value.__self__ is self.module
+        if is_method and name not in vars(self.module):
+            return types.MethodType(self.method(type(self.module), name), spy)
         if name != "__class__" and not isinstance(value, _SETTINGS):
             raise Unknown(f"depends on the attribute {name}")
         return self.settings.setdefault(name, value)
@@ -211,17 +255,21 @@ def find_formula(module: nn.Module, original: type[nn.Module], x: Tensor) -> For
     """That of `original.forward`, for inputs of the type and rank of x, under the present modes."""
     tracer, norm, why_not = _Tracer(module, x), None, "computes something else"
     try:
-        for base in original.__mro__:
-            _check_globals(vars(base).get("forward", nn.Module.forward), set())
+        forward = tracer.method(original, "forward")
+        stand_in = tracer.stand_in(x.dtype, x.ndim, ("x",))
         with tracer:
-            y = original.forward(_spy_on(tracer), tracer.x)
+            y = forward(_spy_on(tracer), stand_in)
         term = tracer.term_of(y)
         if isinstance(term, Norm) and y.ndim == x.ndim:
             norm = term._replace(dtype=term.dtype or y.dtype)
+            # Autograd keeps the converted copy, so the weight may change before the backward pass.
+            if norm.weight in tracer.converted and tracer.grad_is_enabled:
+                norm = norm._replace(offset=norm.offset or 0.0)
     except Unknown as unknown:
         why_not = str(unknown)
     except Exception:
         # No rule takes those arguments, or the forward takes others.
         pass
     read, values = operator.attrgetter(*tracer.settings), tuple(tracer.settings.values())
-    return Formula(norm, f"its forward {why_not}", read, values, tracer.tensors)
+    guards = tracer.guards.finish()
+    return Formula(norm, f"its forward {why_not}", guards, read, values, tracer.tensors)

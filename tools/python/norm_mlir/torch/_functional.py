@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.compiler import is_dynamo_compiling
 
-from .._native import blend
-from ._layer import ACTIVATIONS, MEAN, VARIANCE, Layer, Tensors, in_pytorch
+from .._native import blend, copy_bytes
+from ._layer import ACTIVATIONS, FLOATS, MEAN, VARIANCE, Layer, Tensors, in_pytorch
 from ._run import run
 
 
@@ -50,24 +50,32 @@ def _fuse(start: tuple[Any, ...], tensors: Tensors, fused: Any) -> tuple[Layer, 
     return layer, (*tensors[: VARIANCE + 1], residual, skip, gate)
 
 
+def _can_update(running: Any, x: Tensor) -> bool:
+    return (
+        copy_bytes(running) is not None
+        and running.dtype in FLOATS
+        and not running.requires_grad
+        and running.shape == x.shape[1:2]
+    )
+
+
 def _train(layer: tuple[Any, ...], tensors: Tensors, momentum: float) -> Tensors | None:
     """The momentum stays out of the kernel, since it may change at every step."""
     x, weight, bias, mean, variance, *more = tensors
-    if not all(
-        type(t) is Tensor and t.is_cpu and t.shape == x.shape[1:2] for t in (mean, variance)
-    ):
+    if not (_can_update(mean, x) and _can_update(variance, x)):
         return None
     results = run((layer[0], True, *layer[2:]), (x, weight, bias, None, None, *more))
     if results is None:
         return None
     y, new_mean, new_variance, *s = results
     count = x.numel() // new_mean.numel()
-    if layer[0] == "instance":
+    if is_instance_norm := layer[0] == "instance":
         new_mean, new_variance = new_mean.mean(0), new_variance.mean(0)
     for old, new, factor in ((mean, new_mean, 1), (variance, new_variance, count / (count - 1))):
-        # PyTorch's own update is not one that autograd sees, and rounds once.
-        if not blend(old, 1 - momentum, new, momentum * factor):
-            torch.add(new.mul_(momentum * factor), old.data, alpha=1 - momentum, out=old.data)
+        # PyTorch's own update rounds once, and autograd sees only that of an instance norm.
+        if is_instance_norm or not blend(old, 1 - momentum, new, momentum * factor):
+            target = old if is_instance_norm else old.data
+            torch.add(new.mul_(momentum * factor), target, alpha=1 - momentum, out=target)
     return y, *s
 
 
@@ -137,7 +145,8 @@ def instance_norm(
     **fused: Unpack[Fused],
 ) -> Any:
     tensors = input.contiguous(), weight, bias, running_mean, running_var, None, None, None
-    return normalize(("instance" if use_input_stats else "given", 0, eps), tensors, fused, momentum)
+    layer = ("instance", 0, eps) if use_input_stats else ("given", True, eps)
+    return normalize(layer, tensors, fused, momentum)
 
 
 def batch_norm(

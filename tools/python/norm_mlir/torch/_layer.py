@@ -9,10 +9,11 @@ from torch import Tensor
 
 # A call's tensors, in this order and with None for those that are absent. A gradient has all.
 ROLES = "input", "scale", "bias", "mean", "variance", "residual", "skip", "gate", "grad", "sum_grad"
-MEAN, VARIANCE, SKIP, GATE = map(ROLES.index, ("mean", "variance", "skip", "gate"))
+INPUT, SCALE, BIAS, MEAN, VARIANCE, RESIDUAL, SKIP, GATE = range(8)
 Tensors = tuple[Any, ...]
 # Those that are not as large as the input.
 PARAMETERS = range(1, 5)
+FLOATS = {torch.float16: "f16", torch.bfloat16: "bf16", torch.float32: "f32", torch.float64: "f64"}
 
 ACTIVATIONS: dict[str | None, Callable[[Tensor], Tensor]] = {
     None: lambda x: x,
@@ -31,7 +32,8 @@ class Layer(NamedTuple):
     # "layer", "rms", "group", "instance", "batch" in training, or "given" statistics.
     kind: str
     # The normalized shape, or the number of groups. An RMS norm that was spelled out has a number
-    # of axes. For "instance" and "batch", it is whether the statistics are results.
+    # of axes. For "instance" and "batch", it is whether the statistics are results, and for
+    # "given", whether the layer is an instance norm.
     extent: Any
     eps: Any
     activation: str | None = None
@@ -42,6 +44,10 @@ class Layer(NamedTuple):
     return_sum: bool = False
     # For a gradient, the positions of its results among the roles.
     wrt: tuple[int, ...] = ()
+
+    @property
+    def is_instance_norm(self) -> bool:
+        return self.kind == "instance" or (self.kind == "given" and self.extent)
 
 
 def row_shape(layer: Layer, x: Tensor) -> Any:
@@ -68,9 +74,8 @@ def _normalize(layer: Layer, s: Tensor, parameters: Tensors, momentum: float) ->
         return F.rms_norm(s, row_shape(layer, s), weight, layer.eps)
     if layer.kind == "group":
         return F.group_norm(s, layer.extent, weight, bias, layer.eps)
-    if layer.kind == "instance":
-        return F.instance_norm(s, mean, variance, weight, bias, True, momentum, layer.eps)
-    return F.batch_norm(s, mean, variance, weight, bias, layer.kind == "batch", momentum, layer.eps)
+    norm = F.instance_norm if layer.is_instance_norm else F.batch_norm
+    return norm(s, mean, variance, weight, bias, layer.kind != "given", momentum, layer.eps)
 
 
 def in_pytorch(layer: Layer, tensors: Tensors, momentum: float = 0.0) -> Any:
@@ -86,13 +91,15 @@ def in_pytorch(layer: Layer, tensors: Tensors, momentum: float = 0.0) -> Any:
     types = {p.dtype for p in parameters if p is not None}
     # PyTorch's ops take mixed types only as f32 parameters on a half type.
     fits = types <= {x.dtype} or (types == {torch.float32} and x.itemsize == 2)
-    if not x.is_floating_point() or (fits and s is x and layer.dtype is None):
+    if not {x.dtype, *types} <= FLOATS.keys() or (fits and s is x and layer.dtype is None):
         y = _normalize(layer, s, parameters, momentum)
     else:
-        updates = mean is not None and layer.kind != "given"
-        wide = mean.dtype if updates else torch.promote_types(s.dtype, torch.float32)
+        wide = torch.promote_types(s.dtype, torch.float32)
         widened = tuple(p if p is None else p.to(wide) for p in parameters)
         y = _normalize(layer, s.to(wide), widened, momentum)
+        for running, updated in zip((mean, variance), widened[2:], strict=True):
+            if updated is not running and layer.kind != "given":
+                running.data.copy_(updated)
     y = _activate(layer.activation, y if residual is None else y + residual, layer)
     y = (y * gate if gate is not None and layer.gate_at == "output" else y).to(
         layer.dtype or x.dtype

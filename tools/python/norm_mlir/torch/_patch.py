@@ -1,22 +1,24 @@
 """patch() and unpatch()."""
 
-import inspect
 import itertools
 from dataclasses import dataclass, field
 
 import torch
 from torch import nn
-from torch.nn.modules.batchnorm import _BatchNorm, _NormBase
-from torch.nn.modules.instancenorm import _InstanceNorm
+from torch.nn.modules.batchnorm import _NormBase
 from torch.nn.modules.lazy import LazyModuleMixin
 from torch.nn.utils.parametrize import is_parametrized
 
 from . import _modules
 from ._formula import find_formula
-from ._modules import Patched, activation_of, put_in_front
+from ._modules import Patched, activation_of, is_in_front, put_in_front, set_class
 
 _NORMS = (_NormBase, nn.LayerNorm, nn.GroupNorm, nn.RMSNorm)
-_TIMMS_BATCH_NORM = "timm.layers.norm_act.BatchNormAct2d.forward"
+_RESTATED: dict[type[Patched], str] = {
+    _modules.BatchNorm: "batch_norm",
+    _modules.BatchNormAct: "batch_norm",
+    _modules.InstanceNorm: "instance_norm",
+}
 
 
 @dataclass
@@ -37,11 +39,6 @@ def _looks_like_norm(module: nn.Module) -> bool:
     return isinstance(module, _NORMS) or "norm" in type(module).__name__.lower()
 
 
-def _inherits(module: nn.Module, base: type[nn.Module], *methods: str) -> bool:
-    own = [getattr(getattr(module, name, None), "__func__", None) for name in methods]
-    return isinstance(module, base) and own == [getattr(base, name) for name in methods]
-
-
 def _choose(module: nn.Module) -> tuple[type[Patched] | None, str]:
     """Gives the class to put in front and what it computes, or else why there is none."""
     if isinstance(module, torch.jit.ScriptModule) or is_parametrized(module):
@@ -52,23 +49,24 @@ def _choose(module: nn.Module) -> tuple[type[Patched] | None, str]:
         return None, "something has replaced its forward or its __call__"
     if any("__init_subclass__" in vars(base) for base in type(module).__mro__[:-1]):
         return None, "its class takes note of subclasses"
-    if _inherits(module, _BatchNorm, "forward"):
-        return _modules.BatchNorm, "batch_norm"
-    if _inherits(module, _InstanceNorm, "forward", "_apply_instance_norm"):
-        return _modules.InstanceNorm, "instance_norm"
-    forward = type(module).forward
-    if not inspect.isfunction(forward):
-        return None, "its forward is no plain function"
-    if f"{forward.__module__}.{forward.__qualname__}" == _TIMMS_BATCH_NORM:
-        return _modules.BatchNormAct, "batch_norm"
+    for front, description in _RESTATED.items():
+        if front._norm_fits(module, type(module)):
+            return front, description
     if isinstance(module, _NormBase):
-        return None, "it has a forward of its own"
+        return None, "its forward is not PyTorch's or timm's own"
     dtype = next((p.dtype for p in module.parameters()), torch.float32)
     for rank in (3, 4):
         formula = find_formula(module, type(module), torch.empty([0] * rank, dtype=dtype))
         if formula.norm:
             return _modules.ByFormula, f"{formula.norm.kind}_norm"
     return None, formula.why_not
+
+
+def _is_plain_sequence(module: nn.Module) -> bool:
+    if not isinstance(module, nn.Sequential) or "forward" in vars(module):
+        return False
+    iterates_plainly = type(module).__iter__ is nn.Sequential.__iter__
+    return iterates_plainly and _modules.Sequential._norm_fits(module, type(module))
 
 
 def _fuse_activations(container: nn.Module, prefix: str, report: Report) -> None:
@@ -82,29 +80,43 @@ def _fuse_activations(container: nn.Module, prefix: str, report: Report) -> None
                 report.replaced[name] += f" with {activation}"
 
 
-def patch(model: nn.Module) -> Report:
-    """Makes the model's norm layers run on norm's kernels, in place. Each stays the same object,
-    with the same parameters, buffers and hooks."""
-    report = Report()
-    for name, module in model.named_modules():
-        is_norm = _looks_like_norm(module)
-        if isinstance(module, Patched | nn.Sequential) or (module._modules and not is_norm):
-            continue
+def _replace(module: nn.Module, name: str, report: Report) -> None:
+    is_norm = _looks_like_norm(module)
+    if isinstance(module, Patched | nn.Sequential) or (module._modules and not is_norm):
+        return
+    try:
         front, description = _choose(module)
         if front:
             put_in_front(front, module)
-            report.replaced[name] = description
-        elif is_norm and not any(map(_looks_like_norm, module.children())):
-            report.left[name] = description
-    for name, module in model.named_modules():
-        if _inherits(module, nn.Sequential, "forward", "__iter__"):
-            _fuse_activations(module, name and f"{name}.", report)
+    except Exception as error:
+        front, description = None, f"replacing it raised {error!r}"
+    if front:
+        report.replaced[name] = description
+    elif is_norm and not any(map(_looks_like_norm, module.children())):
+        report.left[name] = description
+
+
+def patch(model: nn.Module) -> Report:
+    """Makes the model's norm layers run on norm's kernels, in place. Each stays the same object,
+    with the same parameters, buffers and hooks. If this raises, the model is as it was."""
+    report, modules = Report(), list(model.named_modules())
+    classes = [(module, type(module)) for _, module in modules]
+    try:
+        for name, module in modules:
+            _replace(module, name, report)
+        for name, module in modules:
+            if _is_plain_sequence(module):
+                _fuse_activations(module, name and f"{name}.", report)
+    except BaseException:
+        for module, cls in classes:
+            if type(module) is not cls:
+                set_class(module, cls)
+        raise
     return report
 
 
 def unpatch(model: nn.Module) -> None:
     """Undoes patch()."""
     for module in model.modules():
-        # A parametrization puts a class of its own in front of ours.
-        if "_norm_original" in vars(type(module)):
+        if is_in_front(module):
             module._norm_restore()

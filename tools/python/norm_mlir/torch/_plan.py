@@ -13,9 +13,19 @@ from torch._prims_common import is_expandable_to, suggest_memory_format
 from .. import _native
 from .._program import compiling, pack_types
 from ._cache import load_kernel
-from ._layer import GATE, MEAN, PARAMETERS, ROLES, VARIANCE, Layer, Tensors, row_shape, sum_type
+from ._layer import (
+    FLOATS,
+    GATE,
+    MEAN,
+    PARAMETERS,
+    ROLES,
+    VARIANCE,
+    Layer,
+    Tensors,
+    row_shape,
+    sum_type,
+)
 
-_FLOATS = {torch.float16: "f16", torch.bfloat16: "bf16", torch.float32: "f32", torch.float64: "f64"}
 _OPS = {"rms": "rms_norm", "group": "group_norm", "given": "batch_norm"}
 
 
@@ -39,13 +49,13 @@ class _Port(NamedTuple):
 
     def __str__(self) -> str:
         sizes = "".join("?x" if size < 0 else f"{size}x" for size in self.sizes)
-        return f"tensor<{sizes}{_FLOATS[self.dtype]}>"
+        return f"tensor<{sizes}{FLOATS[self.dtype]}>"
 
 
 def is_supported(layer: Layer, tensors: Tensors) -> bool:
     """PyTorch gets the rest, and so raises its own errors."""
     x = tensors[0]
-    if x is None or x.numel() == 0 or (layer.dtype or x.dtype) not in _FLOATS:
+    if x is None or x.numel() == 0 or (layer.dtype or x.dtype) not in FLOATS:
         return False
     if layer.kind in ("layer", "rms"):
         shape = row_shape(layer, x)
@@ -67,8 +77,10 @@ def is_supported(layer: Layer, tensors: Tensors) -> bool:
         )
     eps = 0 if layer.eps is None and layer.kind == "rms" else layer.eps
     fits = fits and isinstance(eps, int | float) and 0 <= eps < math.inf
+    # Some versions of PyTorch refuse this.
+    fits = fits and (eps > 0 or layer.kind not in ("batch", "given"))
     return fits and all(
-        t.dtype in _FLOATS
+        t.dtype in FLOATS
         and (t.shape == shape if i in PARAMETERS else is_expandable_to(t.shape, x.shape))
         for i, t in enumerate(tensors)
         if t is not None
