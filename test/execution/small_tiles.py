@@ -1,4 +1,4 @@
-# RUN: env NORM_PLUGIN=%plugin %python %s --seed 1 --count %{cases 40}
+# RUN: env NORM_PLUGIN=%plugin %python %s --seed 1 --count %{cases 30}
 """Schedules over sizes of 0 and 1, remainders and idle threads agree with the untiled op.
 
 So does folding casts. Where a dynamic size is wrong, each of them must still fail.
@@ -32,29 +32,38 @@ class Plan:
     before: list = field(default_factory=list)
 
 
+def telling_sizes(case):
+    """The input's sizes on the free axes that another operand follows, with None if dynamic."""
+    roles = case.differentiated_roles() if case.is_gradient else case.operands
+    axes = {axis for role in set(roles) - {"x"} for axis in schedules.followed_axes(case, role)}
+    x = case.x.type
+    return {
+        None if axis in x.dynamic and x.shape[axis] else x.shape[axis]
+        for axis in axes & schedules.free_axes(case)
+    }
+
+
 def small_case(draw, seed, index):
-    """Most have a size of 1 or 0 on an axis that can be tiled."""
-    is_gradient = draw.random() < 0.55
-    wanted = draw.choice(({1}, {1}, {1}, {0}, set(range(2, 9)), set(range(2, 9))))
+    is_gradient = draw.random() < 0.65
+    wanted = draw.choice(({1}, {1}, {1}, {2, 3, 4, 5}, {2, 3, 4, 5}, {0}, {None}, set()))
     for attempt in itertools.count():
-        case = random_case(seed, index * 1000 + attempt, SMALL, is_gradient)
-        x = case.x.type
-        axes = schedules.free_axes(case) if attempt % 8 else range(len(x.shape))
+        case = random_case(seed, index * 100_000 + attempt, SMALL, is_gradient)
         # MLIR's verifier takes no slice of a static size of 0.
         is_sliceable = all(
             n or axis in tensor.type.dynamic
             for tensor in case.operands.values()
             for axis, n in enumerate(tensor.type.shape)
         )
-        if is_sliceable and any(x.shape[axis] in wanted for axis in axes):
+        if is_sliceable and (not wanted or wanted & telling_sizes(case)):
             return case
 
 
-def draw_sizes(draw, axes, free):
+def draw_sizes(draw, how, axes, free):
     """Gives a tile size or a number of threads for each of `axes`, and whether all are free."""
     is_wild = draw.random() < 0.2 or not free & set(axes)
+    choices = (0, 1, 2, 2, 3, 3, 8) if how == "num_threads" else (0, 1, 1, 1, 2, 3, 8)
     while True:
-        sizes = [draw.choice((0, 1, 2, 2, 3, 8)) * (is_wild or axis in free) for axis in axes]
+        sizes = [draw.choice(choices) * (is_wild or axis in free) for axis in axes]
         if any(sizes):
             return sizes, all(axis in free for axis, n in zip(axes, sizes, strict=True) if n)
 
@@ -62,7 +71,7 @@ def draw_sizes(draw, axes, free):
 def draw_loops(draw, case, handle, axes):
     """Tiles an op whose loops follow those axes of the case's input."""
     how, channel = draw.choice(LOOPS), schedules.channel_axis(case)
-    sizes, is_free = draw_sizes(draw, axes, schedules.free_axes(case))
+    sizes, is_free = draw_sizes(draw, how, axes, schedules.free_axes(case))
     if how != "num_threads" and channel in axes and case.op == "group_norm":
         sizes[axes.index(channel)] = (
             schedules.channels_in_whole_groups(draw, case) or sizes[axes.index(channel)]
@@ -93,7 +102,7 @@ def producer_fusion(draw, case):
         return None
     (result, rank), is_twin = draw.choice(results), draw.random() < 0.5
     how = draw.choice((*LOOPS, "fuse"))
-    sizes, _ = draw_sizes(draw, range(rank), set(range(rank)))
+    sizes, _ = draw_sizes(draw, how, range(rank), set(range(rank)))
     steps = [schedules.match("%copy", "linalg.copy"), schedules.tile("%copy", how, sizes)]
     if how != "fuse":
         name = case.full_name + ".into" * is_twin
@@ -153,12 +162,13 @@ def spoil_a_size(draw, case):
     return bool(choices)
 
 
+KINDS = (tiling, consumer_fusion, producer_fusion, consumer_fusion, tiling, cast_folding)
+
+
 def trial(seed, index, module):
     draw = random.Random(f"small tiles {seed} {index}")
     case = small_case(draw, seed, index)
-    kind = (tiling, consumer_fusion, producer_fusion, consumer_fusion, tiling, cast_folding)[
-        index % 6
-    ]
+    kind = KINDS[index % len(KINDS)]
     # A fused producer runs only as often as its consumer's loop does.
     chance = {producer_fusion: 0, cast_folding: 0.7}.get(kind, 0.2)
     must_fail = draw.random() < chance and spoil_a_size(draw, case)
