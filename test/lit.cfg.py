@@ -38,6 +38,7 @@ for name, path in {
     "%python": os.path.join(deps, "venv", "bin", "python") if deps else config.python,
     "%bench_python": os.path.join(deps, "bench-venv", "bin", "python"),
     "%conda": os.path.join(deps, "conda"),
+    "%deps": deps,
     "%plugin": os.path.join(config.norm_binary_dir, "lib", "NormPlugin.so"),
     "%cmake": config.cmake,
     "%cc": config.c_compiler,

@@ -1,6 +1,9 @@
 # REQUIRES: full
-# RUN: %python %s
-"""pip builds the wheel from a git URL, and it works outside the checkout with no LLVM."""
+# RUN: %python %s %deps %cc
+"""pip builds the wheel from a git URL, and it works outside the checkout with no LLVM.
+
+The newest Python builds it, and it runs in that one and in the tests' own, which is older.
+"""
 
 import os
 import re
@@ -11,6 +14,8 @@ from pathlib import Path
 
 from support.package import ROOT, TOOLS, commit_working_tree, outside, run
 
+DEPS, CC = Path(sys.argv[1]), sys.argv[2]
+NEWEST, FREE_THREADED = (DEPS / f"python{v}" / "bin" / "python" for v in ("3.15", "3.14t"))
 EXAMPLE = ROOT / "docs" / "examples" / "group_norm.mlir"
 # What a minimal Debian 12 with Python has.
 SYSTEM = r"(libnorm_mlir|libc|libm|libstdc\+\+|libgcc_s|libz|libzstd|ld-linux[\w-]*)\.so[.\d]*"
@@ -36,20 +41,37 @@ y = layer(x)
 assert "Differentiable" in y.grad_fn.name()
 torch.testing.assert_close(y, expected)
 """
+# Python 3.11 aborts once a module has lost the last reference to one of these constants.
+TRAIN = """
+import sys, torch, norm_mlir.torch
+model = torch.nn.Sequential(torch.nn.BatchNorm1d(4), torch.nn.BatchNorm1d(4).double())
+norm_mlir.torch.patch(model)
+def count_after(steps):
+    for _ in range(steps):
+        model(torch.randn(3, 4)).sum().backward()
+        norm_mlir.torch.layer_norm(torch._neg_view(torch.randn(4)), [4])
+    return [sys.getrefcount(constant) for constant in (None, True, False)]
+before, after = count_after(1), count_after(200)
+assert all(new > old - 100 for old, new in zip(before, after)), (before, after)
+"""
 
+assert sys.version_info < (3, 15)
 del os.environ["PYTHONPATH"]
 with outside() as folder:
     os.environ["NORM_CACHE_DIR"] = str(folder / "cache")
     url = commit_working_tree(folder / "repository")
-    pip = sys.executable, "-m", "pip"
-    run(*pip, "wheel", "--no-deps", "--no-build-isolation", f"git+{url}")
+    build = "-m", "pip", "wheel", "--no-deps", "--no-build-isolation", f"git+{url}"
+    assert "does not support free-threaded Python" in run(FREE_THREADED, *build, succeeds=False)
+    run(NEWEST, *build)
     shutil.rmtree(folder / "repository")
-    (wheel,) = folder.glob("norm_mlir-*-abi3-*.whl")
+    (wheel,) = folder.glob("norm_mlir-*-cp311-abi3-*.whl")
     assert wheel.stat().st_size < 100e6
     (metadata,) = (p / "METADATA" for p in zipfile.Path(wheel).iterdir() if "dist-info" in p.name)
     assert re.findall(r"^Requires-Dist: (\w+)[^;\n]*$", metadata.read_text(), re.M) == ["numpy"]
 
-    run(*pip, "install", "--no-deps", "--no-index", "--target", "installed", wheel)
+    install = "-m", "pip", "install", "--no-deps", "--no-index", "--target", "installed", wheel
+    assert "not a supported wheel" in run(FREE_THREADED, *install, succeeds=False)
+    run(sys.executable, *install)
     package = folder / "installed" / "norm_mlir"
     assert (package / "py.typed").exists()
     for binary in (*package.glob("*.so"), *(package / "bin" / tool for tool in TOOLS)):
@@ -70,5 +92,28 @@ with outside() as folder:
 
     everywhere = "import os, sys; sys.setdlopenflags(os.RTLD_NOW | os.RTLD_GLOBAL)\n"
     ours_first = everywhere + CALL + "sys.setdlopenflags(os.RTLD_NOW)" + NEIGHBOURS + PATCH
-    for script in (ours_first, NEIGHBOURS + CALL + PATCH):
+    for script in (ours_first, NEIGHBOURS + CALL + PATCH + TRAIN):
         run(sys.executable, "-c", script)
+    assert len(os.listdir("cache")) > 1
+    run(
+        NEWEST,
+        ROOT / "test/python/programs.py",
+        "Calls",
+        env=os.environ | {"PYTHONPATH": f"{package.parent}:{ROOT / 'test'}"},
+    )
+
+    # Only the headers of 3.12 take the constants for immortal whatever the ABI.
+    includes = ROOT, ROOT / "lib/include", DEPS / "python3.12/include/python3.12"
+    flags = [f"-I{path}" for path in (*includes, run("llvm-config", "--includedir").strip())]
+    sources = *ROOT.glob("tools/python/native/*.c"), package / "libnorm_mlir.so"
+    run(
+        CC,
+        "-shared",
+        "-fPIC",
+        *flags,
+        *sources,
+        "-o",
+        package / "_native.abi3.so",
+        "-Wl,-rpath,$ORIGIN",
+    )
+    run(sys.executable, "-c", CALL + TRAIN)

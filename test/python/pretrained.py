@@ -1,7 +1,8 @@
 # REQUIRES: full
 # RUN: %python %s
-"""Pretrained models give the same outputs after patch(), with every norm on a kernel."""
+"""Whole models, most of them pretrained, give the same outputs with every norm on a kernel."""
 
+import diffusers
 import timm
 import torch
 import transformers
@@ -23,3 +24,4 @@ check(timm.create_model("resnet18.a1_in1k", pretrained=True), lambda m: m(image)
 load = transformers.AutoModel.from_pretrained
 check(load("sentence-transformers/all-MiniLM-L6-v2"), lambda m: m(tokens)[0], 13)
 check(load("google-t5/t5-small"), lambda m: m(tokens, decoder_input_ids=tokens)[0], 32)
+check(diffusers.AutoencoderKL(), lambda m: m(image[..., :8, :8]).sample, 18)

@@ -72,17 +72,15 @@ def _check_bytecode(function: types.FunctionType) -> None:
             raise Unknown("can't be followed")
 
 
-def _check_use(use: Use) -> None:
+def _check_use(use: Use, guards: Guards) -> None:
     """Refuses state that could change with no guard noticing."""
     name = use.path[-1]
-    if len(use.path) > 1:
-        asks = name.startswith(("is_", "get_", "are_")) and name not in _KNOWN_MODES
-        is_known = use.value is not None and not asks
-    else:
-        # super() needs the class.
-        is_code = isinstance(use.value, types.FunctionType) or name == "__class__"
-        is_known = is_code or package_of(use.value) in _LIBRARIES
-    if not is_known:
+    # super() needs the class.
+    if name == "__class__" or any(use.value is each for each in guards.followed):
+        return
+    is_known = use.value is not None if use.path[1:] else package_of(use.value) in _LIBRARIES
+    is_query = name.startswith(("is_", "get_", "are_")) and name not in _KNOWN_MODES
+    if is_query or not is_known:
         raise Unknown(f"depends on the global {'.'.join(use.path)}")
 
 
@@ -90,12 +88,12 @@ def _check_code(function: Any, guards: Guards) -> None:
     if not isinstance(function, types.FunctionType):
         raise Unknown("is no plain function")
     uses = list(guards.follow(function))
-    for each in (function, *(use.value for use in uses)):
-        if isinstance(each, types.FunctionType) and package_of(each) not in _LIBRARIES:
+    for each in guards.followed:
+        if package_of(each) not in _LIBRARIES:
             _check_bytecode(each)
     for use in uses:
         if package_of(use.function) not in _LIBRARIES:
-            _check_use(use)
+            _check_use(use, guards)
         # The tracer knows these by their names, and does not run them.
         elif use.path[0] == "torch" and use.path[-1] in _RULES and not is_stock(use):
             raise Unknown(f"uses a {'.'.join(use.path)} that has been replaced")

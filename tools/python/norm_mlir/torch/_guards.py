@@ -3,6 +3,7 @@
 import dis
 import functools
 import inspect
+import sys
 from collections.abc import Iterator
 from types import BuiltinFunctionType, CodeType, FunctionType
 from typing import Any, NamedTuple
@@ -56,6 +57,7 @@ class Guards:
 
     def __init__(self) -> None:
         self._guards: dict[tuple[int, str], Guard] = {}
+        self.followed: list[FunctionType] = []
 
     def finish(self) -> tuple[Guard, ...]:
         return tuple(self._guards.values())
@@ -86,8 +88,9 @@ class Guards:
 
     def follow(self, function: FunctionType) -> Iterator[Use]:
         """Gives the uses of a function, and of those that it may call."""
-        if (id(function), "__code__") in self._guards:
+        if function in self.followed:
             return
+        self.followed.append(function)
         for name in ("__defaults__", "__kwdefaults__"):
             if getattr(function, name):
                 self.read(function, name)
@@ -98,7 +101,9 @@ class Guards:
                     yield from self._follow_callee(use.value)
 
     def _follow_callee(self, function: FunctionType) -> Iterator[Use]:
-        """Stays out of PyTorch's insides, which would make for hundreds of guards."""
+        """Stays out of Python's and PyTorch's insides, which would make for hundreds of guards."""
+        if package_of(function) in sys.stdlib_module_names:
+            return
         if package_of(function) != "torch" or "." in function.__code__.co_qualname:
             yield from self.follow(function)
         # F.layer_norm and its kin check their arguments, and call the op of the same name.
