@@ -201,6 +201,14 @@ static Polynomial lift_select(Lifter *l, MlirOperation select, BodyScope scope) 
   }
   if (value.is_valid)
     return value;
+  // ONNX's Clip of a variance to 0 or more also bounds it by the type's largest number, which only
+  // changes one that has overflowed.
+  double bound = 0;
+  if (first && polynomial_equal(&arms[0], &sides[0], 0) &&
+      polynomial_equal(&arms[1], &sides[1], 0) && polynomial_is_constant(&arms[0], &bound) &&
+      bound >= element_largest(float_of(type_of(mlirOperationGetOperand(compare, 0)))) &&
+      symbols_is_variance(&l->table, &arms[1]))
+    return arms[1];
   arguments[0] = choose(l, compare, sides);
   return choose(l, select, arguments);
 }

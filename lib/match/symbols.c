@@ -135,7 +135,7 @@ Polynomial symbols_variance(Symbols *table, const AxisParts *parts) {
   return polynomial_add(mean_square, polynomial_scale(polynomial_multiply(mean, mean), -1));
 }
 
-static bool is_variance(Symbols *table, const Polynomial *a) {
+bool symbols_is_variance(Symbols *table, const Polynomial *a) {
   int symbol = next_bit(polynomial_symbols(a) & symbols_of_kind(table, SYMBOL_MEAN), 0);
   if (symbol < 0)
     return false;
@@ -153,7 +153,7 @@ static Polynomial maximum(Symbols *table, Polynomial a, Polynomial b, bool keeps
   // A variance is never negative, and where it is NaN so is the mean. Nor is a size.
   bool is_size = other.count == 1 && other.terms[0].coefficient > 0 &&
                  !(polynomial_symbols(&other) & ~symbols_of_kind(table, SYMBOL_SIZE));
-  if (is_size || is_variance(table, &other))
+  if (is_size || symbols_is_variance(table, &other))
     return other;
   return keeps_nan ? symbols_function(table, SYMBOL_RELU, other) : INVALID_POLYNOMIAL;
 }

@@ -69,5 +69,6 @@ Polynomial symbols_apply(Symbols *table, ScalarFunction function, const Polynomi
 Polynomial symbols_sum(Symbols *table, const Polynomial *summand, StrideRange range);
 // The variance over some parts: the mean square less the squared mean.
 Polynomial symbols_variance(Symbols *table, const AxisParts *parts);
+bool symbols_is_variance(Symbols *table, const Polynomial *a);
 
 #endif

@@ -83,10 +83,9 @@ def draw_loops(draw, case, handle, axes):
 def tiling(draw, case):
     """The op may be on buffers, and its tile may be tiled again."""
     is_twin, is_on_buffers = draw.random() < 0.5, draw.random() < 0.2
-    plan = Plan(
-        schedules.function(case, is_twin, in_place=draw.random() < 0.4),
-        before=[schedules.BUFFERIZE] * is_on_buffers,
-    )
+    # Stock bufferization would take the read-only argument for the destination.
+    function = schedules.function(case, is_twin, in_place=draw.random() < 0.4 and not is_on_buffers)
+    plan = Plan(function, before=[schedules.BUFFERIZE] * is_on_buffers)
     plan.steps.append(schedules.match("%op", case.full_name + ".into" * (is_twin or is_on_buffers)))
     for handle in ["%op", "%op_tile"][: draw.choice((1, 1, 2))]:
         step, _, is_free = draw_loops(draw, case, handle, range(len(case.x.type.shape)))

@@ -122,6 +122,15 @@ def other_spellings():
         )
         yield model, "layer_norm"
 
+    model = Model("a variance that Clip keeps from being negative", 17)
+    x = model.input(SHAPE)
+    average = mean(model, x, [-1])
+    squares = mean(model, model.node("Mul", x, x), [-1])
+    variance = model.node("Sub", squares, model.node("Mul", average, average))
+    padded = model.node("Add", model.node("Clip", variance, model.weight(0)), model.weight(0.01))
+    model.node("Div", model.node("Sub", x, average), model.node("Sqrt", padded))
+    yield model, "layer_norm"
+
     for batch in (0, -1):
         model = Model(f"group norm whose Reshape takes {batch} and moves computed sizes", 17)
         x = model.input((2, 6, 4, 5), dynamic=(0, 2, 3))
