@@ -1,15 +1,35 @@
-// --norm-mark-entry-points: gives public functions the calling convention of docs/tools.md.
+// --norm-mark-entry-points: gives public functions the calling convention of docs/tools.md. It
+// runs on tensors to protect the inputs, and again on buffers to check the results' sizes.
 #include "lib/lowering/lowering.h"
 
 #include "dialect/patterns.h"
+#include "lib/builder/arith.h"
+#include "lib/builder/tensor.h"
 #include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinTypes.h>
 #include <mlir-c/Dialect/Func.h>
 
+// --buffer-results-to-out-params puts the caller's buffer in place of a returned allocation,
+// whatever its sizes. These assertions then compare that buffer's with the ones that were wanted.
+static void check_result_sizes(MlirRewriterBase rewriter, Value result) {
+  MlirOperation allocation = defining_op(result);
+  if (!op_is(allocation, "memref.alloc"))
+    return;
+  Builder b = builder_before(rewriter, mlirOperationGetNextInBlock(allocation));
+  Shape shape = shape_of_value(result);
+  for (int axis = 0, next = 0; axis < shape.rank; axis++)
+    if (shape.sizes[axis] == DYNAMIC_SIZE)
+      ir_assert(
+          &b,
+          ir_equal(&b, ir_dim_op(&b, result, axis), mlirOperationGetOperand(allocation, next++)),
+          "a result's buffer must have the sizes of the result");
+}
+
 static bool run(MlirOperation module, const void *values) {
   (void)values;
   MlirContext context = mlirOperationGetContext(module);
+  MlirRewriterBase rewriter = mlirIRRewriterCreate(context);
   FOR_EACH_OP(function, op_body(module, 0)) {
     if (!is_public_function(function))
       continue;
@@ -21,7 +41,14 @@ static bool run(MlirOperation module, const void *values) {
       if (mlirTypeIsATensor(type_of(mlirBlockGetArgument(body, i))))
         mlirFuncSetArgAttr(function, i, string_ref("bufferization.writable"),
                            mlirBoolAttrGet(context, false));
+    for (; body.ptr; body = mlirBlockGetNextInRegion(body)) {
+      MlirOperation end = mlirBlockGetTerminator(body);
+      for (intptr_t i = 0; op_is(end, "func.return") && i < mlirOperationGetNumOperands(end); i++)
+        if (has_shape(type_of(mlirOperationGetOperand(end, i))))
+          check_result_sizes(rewriter, mlirOperationGetOperand(end, i));
+    }
   }
+  mlirIRRewriterDestroy(rewriter);
   return true;
 }
 

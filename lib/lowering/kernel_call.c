@@ -214,8 +214,9 @@ bool replace_with_kernel_call(Builder *b, const NormOp *op, const BackEnd *back_
   call.kernels.recipe = recipe_of_op(&stored, &call.view);
   describe_tensors(&call, back_end);
   KernelCache own_cache = {0};
-  bool found = find_kernels(&call.kernels, pass ? &pass->cache : &own_cache,
-                            enclosing_module(op->operation), back_end, b->location);
+  MlirOperation module = enclosing_module(op->operation);
+  bool found =
+      find_kernels(&call.kernels, pass ? &pass->cache : &own_cache, module, back_end, b->location);
   kernel_cache_deinit(&own_cache);
   if (!found) {
     if (pass)
@@ -225,7 +226,7 @@ bool replace_with_kernel_call(Builder *b, const NormOp *op, const BackEnd *back_
 
   MlirOperation first = defining_op(ir_index(b, 0));
   ir_check_sizes(b, op);
-  emit_call(&call, back_end, !pass || pass->pins_reads);
+  emit_call(&call, back_end, pass ? pass->pins_reads : has_writable_buffer_as_tensor(module));
   Value results[RESULT_COUNT] = {0};
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
     if (call.tensors[result].ptr)

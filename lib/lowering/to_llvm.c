@@ -25,11 +25,11 @@ static const char TO_BUFFERS[] =
 // Each result is computed straight into the caller's buffer, and every other buffer is freed. The
 // kernels for strides that turned out not to occur are dead by now.
 static const char TO_OWNED_BUFFERS[] =
-    "norm-prepare-buffers,symbol-dce,buffer-results-to-out-params{hoist-static-allocs "
-    "hoist-dynamic-allocs "
+    "norm-prepare-buffers,symbol-dce,norm-mark-entry-points,"
+    "buffer-results-to-out-params{hoist-static-allocs hoist-dynamic-allocs "
     "modify-public-functions},"
-    "norm-check-bounds,norm-free-buffers,buffer-deallocation-pipeline,convert-bufferization-to-"
-    "memref,";
+    "norm-check-bounds,norm-free-buffers,"
+    "buffer-deallocation-pipeline,convert-bufferization-to-memref,";
 
 static const char TO_LOOPS[] =
     "func.func(optimize-allocation-liveness),"

@@ -31,6 +31,8 @@ void ir_pin_read(Builder *b, Value tensor) {
 }
 
 static MlirWalkResult find_writable(MlirOperation op, void *found) {
+  if (op_attribute(op, "norm.kernel").ptr)
+    return MlirWalkResultSkip;
   *(bool *)found = op_is(op, "bufferization.to_tensor") && op_attribute(op, "writable").ptr;
   return *(bool *)found ? MlirWalkResultInterrupt : MlirWalkResultAdvance;
 }

@@ -88,13 +88,13 @@ static void test_lack_of_memory(void) {
                    "}",
                    NULL);
   const NormFunction *function = normExecutableFunction(executable, 0);
-  int64_t values[] = {INT64_C(1) << 58, 0};
+  int64_t values[] = {INT64_C(1) << 48, 0};
   float y = 0;
   NormTensor arguments[] = {normTensorDefaults(NormElementI64, 0, NULL, &values[0]),
                             normTensorDefaults(NormElementI64, 0, NULL, &values[1])};
   NormTensor result = normTensorDefaults(NormElementF32, 0, NULL, &y);
   EXPECT_ERROR(normFunctionCall(function, arguments, 2, &result, 1),
-               "the program ran out of memory, asking for 11529215046068");
+               "the program ran out of memory, asking for 11258999068426");
   values[0] = 16;
   EXPECT_NO_ERROR(normFunctionCall(function, arguments, 2, &result, 1));
   EXPECT(y > 0.99999 && y < 1.00001);

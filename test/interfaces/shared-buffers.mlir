@@ -39,7 +39,7 @@ func.func @unused_statistics() -> tensor<1x2xf32> {
 // Once the multiply has a buffer of its own, the norm's input looks like a dead temporary. But the
 // analysis has given its buffer to the subtraction.
 // ANALYSIS: norm.rms_norm {{.*}}"C_{{[0-9]+}}[READ: 0]"
-// KEPT: result 0: 2x1xf32 = {{.}}[1], [-1]]
+// KEPT: result 0: 2x1xf32 = [1, -1]
 func.func @input_is_a_destination() -> (!x, !x, !x) {
   %x = arith.constant dense<[[3.0], [-5.0]]> : !x
   %empty = tensor.empty() : !x

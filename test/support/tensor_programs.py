@@ -220,7 +220,8 @@ class Block:
     def if_(self):
         types, c, arms = self.result_types(), self.condition(), [self.inner(), self.inner()]
         then, other = (arm.finish(types) for arm in arms)
-        text = f"scf.if {c} -> ({', '.join(types)}) {{\n{arms[0].text()}\n}} else {{\n{arms[1].text()}\n}}"
+        text = f"scf.if {c} -> ({', '.join(types)}) "
+        text += " else ".join(f"{{\n{arm.text()}\n}}" for arm in arms)
         self.emit_all(types, text, lambda v: then(v) if v[c] else other(v))
 
     def switch(self):

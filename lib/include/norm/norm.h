@@ -408,8 +408,8 @@ const NormSignature *normFunctionSignature(const NormFunction *function);
 // Runs the function on this thread. The caller allocates the results, and none may overlap another
 // tensor of the call. Every tensor is checked first, and a wrong one leaves the results untouched.
 //
-// A failed cf.assert or a lack of memory in the compiled code ends the call with an error too, and
-// leaves the results partly written. Inside a parallel loop of the program's own that runs on
+// An index out of range, a failed cf.assert or a lack of memory ends the call with an error too,
+// and leaves the results partly written. Inside a parallel loop of the program's own that runs on
 // libomp's threads, there is no way back, and the code aborts as MLIR's does.
 NormError *normFunctionCall(const NormFunction *function, const NormTensor *arguments,
                             intptr_t numArguments, const NormTensor *results, intptr_t numResults);

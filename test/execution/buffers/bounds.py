@@ -1,8 +1,15 @@
 # RUN: %python %s
 """A wrong size, index or divisor stops the call, also where no check before the call sees it."""
 
+import tempfile
+from pathlib import Path
+
 import norm_mlir
 import numpy as np
+
+from support.compiled_functions import UnoptimizedRunner
+from support.guarded_buffer import GuardedBuffer
+from support.runners import RunError
 
 T = "tensor<?xf32>"
 # Each gives %s from %t, which has 4 elements, and from %b and %k. Then come a length of %b and a
@@ -123,3 +130,13 @@ for ops, ((length, k), *misfits), message in CASES:
     for length, k in misfits:
         with np.testing.assert_raises_regex(norm_mlir.Error, message):
             function(np.ones(4, "f"), np.ones(length, "f"), k)
+
+# Through the plain C interface, only the compiled code can notice a result that is too short.
+for body in [f"%y = norm.rms_norm %x : ({T}) -> {T}\nreturn %y : {T}", f"return %x : {T}"]:
+    with tempfile.TemporaryDirectory() as folder:
+        module = Path(folder, "module.mlir")
+        module.write_text(f"func.func @f(%x: {T}) -> {T} {{\n{body}\n}}")
+        runner = UnoptimizedRunner(module)
+    runner.call("f", [GuardedBuffer((n,), "f") for n in (9, 9)])
+    with np.testing.assert_raises_regex(RunError, "SIGABRT"):
+        runner.call("f", [GuardedBuffer((n,), "f") for n in (9, 8)])

@@ -84,7 +84,8 @@ CASES = {
     "40 nested loops": (
         "%t0 = arith.negf %x : tensor<4xf32>\n%once = arith.subi %n, %c1 : index\n"
         + "".join(
-            f"%r{i} = scf.for %i{i} = %c0 to %once step %c1 iter_args(%t{i + 1} = %t{i}) -> {T} {{\n"
+            f"%r{i} = scf.for %i{i} = %c0 to %once step %c1 "
+            f"iter_args(%t{i + 1} = %t{i}) -> {T} {{\n"
             for i in range(40)
         )
         + f"%r40 = {double('%t40')}\n"

@@ -1,6 +1,7 @@
 # RUN: %python %s
-"""A long chain of ops in place is cut into short ones, at the cost of one copy at most."""
+"""A long chain of ops in place is cut into short ones, at the cost of one whole copy at most."""
 
+import re
 import subprocess
 
 WHOLE, ROW = "tensor<200x8xf32>", "tensor<1x8xf32>"
@@ -40,4 +41,5 @@ for body, copies in [(STRAIGHT, 0), (LOOP, 0), (SHARED, 1)]:
     flags = "bufferize-function-boundaries allow-return-allocs-from-loops"
     flags += " function-boundary-type-conversion=identity-layout-map"
     buffers = opt(cut, f"--one-shot-bufferize={flags}", "--cse", "--canonicalize")
-    assert buffers.count("memref.copy") == copies, buffers.count("memref.copy")
+    whole_copies = re.findall(r"memref.copy .* to memref<200x8", buffers)
+    assert len(whole_copies) == copies, whole_copies

@@ -50,7 +50,9 @@ func.func @main(%x: tensor<2xf32>) {
 // RUN: not norm-run failing.mlir --function asserts 2>&1 | FileCheck %s --check-prefix=ASSERT
 // ASSERT: error: the count is too small
 
-// RUN: not norm-run failing.mlir --function strays 2>&1 | FileCheck %s --check-prefix=STRAY
+// RUN: not norm-run failing.mlir --function strays 2>&1 | FileCheck %s --check-prefix=INDEX
+// INDEX: error: line 15: an index must lie inside its tensor
+
 // RUN: not norm-run failing.mlir --function recurses 2>&1 | FileCheck %s --check-prefix=STRAY
 // STRAY: error: the program accessed invalid memory
 
