@@ -3,7 +3,7 @@
 
 from pathlib import Path
 
-from support.runners import run_tool
+from support.running.runners import run_tool
 
 examples = sorted((Path(__file__).parents[2] / "docs" / "examples").glob("*.mlir"))
 assert examples

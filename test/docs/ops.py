@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from support.runners import run_tool
+from support.running.runners import run_tool
 
 PAGE = Path(__file__).parents[2] / "docs" / "ops.md"
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from support import programs
-from support.flax_blocks import BLOCKS
+from support.frameworks.flax_blocks import BLOCKS
+from support.ir import programs
 
 with tempfile.TemporaryDirectory() as folder:
     exported, optimized = Path(folder, "exported.mlir"), Path(folder, "optimized.mlirbc")

@@ -6,8 +6,8 @@ import sys
 
 import numpy as np
 
-from support import exported_blocks
-from support.flax_blocks import BLOCKS
+from support.frameworks import exported_blocks
+from support.frameworks.flax_blocks import BLOCKS
 
 found = []
 for name, block in BLOCKS.items():

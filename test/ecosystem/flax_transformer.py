@@ -11,8 +11,8 @@ import flax.linen as nn
 import jax
 import numpy as np
 
-from support import programs
-from support.flax_blocks import export
+from support.frameworks.flax_blocks import export
+from support.ir import programs
 
 DRAW = np.random.default_rng(0)
 X = DRAW.normal(0.5, 1, (2, 4, 16)).astype(np.float32)

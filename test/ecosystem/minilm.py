@@ -6,8 +6,8 @@ import sys
 
 import transformers
 
-from support import programs
-from support.exported_model import text_encoder
+from support.frameworks.exported_model import text_encoder
+from support.ir import programs
 
 NAME = "sentence-transformers/all-MiniLM-L6-v2"
 tokenizer = transformers.AutoTokenizer.from_pretrained(NAME)

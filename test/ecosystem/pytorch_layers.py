@@ -7,8 +7,8 @@ import timm
 import torch
 import transformers
 
-from support import harness
-from support.pytorch_layers import case_of, input_of
+from support.frameworks.pytorch_layers import case_of, input_of
+from support.running import harness
 
 
 def bert():

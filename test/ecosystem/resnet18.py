@@ -7,8 +7,8 @@ import sys
 import timm
 import torch
 
-from support import programs
-from support.exported_model import ExportedModel
+from support.frameworks.exported_model import ExportedModel
+from support.ir import programs
 
 torch.manual_seed(0)
 resnet = timm.create_model("hf_hub:timm/resnet18.a1_in1k", pretrained=True)

@@ -6,8 +6,8 @@ import sys
 
 import transformers
 
-from support import programs
-from support.exported_model import text_encoder
+from support.frameworks.exported_model import text_encoder
+from support.ir import programs
 
 NAME = "google-t5/t5-small"
 tokenizer = transformers.AutoTokenizer.from_pretrained(NAME)

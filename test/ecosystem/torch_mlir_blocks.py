@@ -4,8 +4,8 @@
 
 import sys
 
-from support import exported_blocks
-from support.torch_blocks import BLOCKS
+from support.frameworks import exported_blocks
+from support.frameworks.torch_blocks import BLOCKS
 
 found = []
 for name, block in BLOCKS.items():

@@ -7,8 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from support import programs
-from support.joint_blocks import BLOCKS
+from support.frameworks.joint_blocks import BLOCKS
+from support.ir import programs
 
 
 def problems(name, block, folder):

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from support import programs
-from support.bounds import describe_mismatch
-from support.runners import run_tool
-from support.torch_model_layers import LAYERS, WIDTH
+from support.frameworks.torch_model_layers import LAYERS, WIDTH
+from support.ir import programs
+from support.oracles.bounds import describe_mismatch
+from support.running.runners import run_tool
 
 # torch-mlir can't export most of these to TOSA with a dynamic batch.
 FORMS = (("linalg", False), ("linalg", True), ("tosa", False))

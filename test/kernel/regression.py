@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from support.element_types import round_to
+from support.cases.element_types import round_to
 
 # The type of x, the variant, and each dimension: '?' if it is dynamic, its size, 'k' if it is kept.
 CASES = [

@@ -97,7 +97,7 @@ with outside() as folder:
     assert len(os.listdir("cache")) > 1
     run(
         NEWEST,
-        ROOT / "test/python/programs.py",
+        ROOT / "test/tools/python/programs.py",
         "Calls",
         env=os.environ | {"PYTHONPATH": f"{package.parent}:{ROOT / 'test'}"},
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from support.runners import run_tool
+from support.running.runners import run_tool
 
 
 def truncated(a, b):

@@ -1,1 +1,1 @@
-"""What the execution tests share: cases, the f64 reference, the bounds and the runners."""
+"""What the tests share."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .onnx_bytes import (
+from support.onnx.onnx_bytes import (
     attribute,
     field,
     floats,

@@ -1,4 +1,4 @@
-"""Runs a guide's blocks of code, and looks for each line of its `text` blocks in the output."""
+"""Runs a guide's blocks of code. Each must print the `text` block after it, line by line."""
 
 import os
 import re
@@ -8,17 +8,28 @@ import tempfile
 from pathlib import Path
 
 DOCS = Path(__file__).parents[2] / "docs"
+_END = "-- end of block --"
 _CAPTURE = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
 
 
-def _blocks(page, language):
-    return "".join(re.findall(rf"^```{language}\n(.*?)^```", page, re.DOTALL | re.MULTILINE))
+def _steps(page, language):
+    """Gives each block of code, with the lines of the `text` block that follows it."""
+    steps, is_runnable = [], False
+    for kind, body in re.findall(r"^```(\w*)\n(.*?)^```", page, re.DOTALL | re.MULTILINE):
+        if kind == language:
+            steps.append((body, []))
+        elif kind == "text":
+            assert is_runnable, f"no command comes just before:\n{body}"
+            steps[-1][1].extend(body.splitlines())
+        is_runnable = kind == language
+    return steps
 
 
 def check(name, plugin):
-    page = (DOCS / name).read_text()
+    steps = _steps((DOCS / name).read_text(), "sh")
+    script = "".join(f"{code}echo '{_END}'\n" for code, _ in steps)
     # Only Debian's tools have the version in their names.
-    script = re.sub(r"\b(mlir-\w+)-22\b", r"\1", _blocks(page, "sh"))
+    script = re.sub(r"\b(mlir-\w+)-22\b", r"\1", script)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "docs").symlink_to(DOCS)
@@ -29,20 +40,22 @@ def check(name, plugin):
             env=os.environ | {"PATH": path},
             **_CAPTURE,
         )
-    _check_output(page, done)
+    _check_output(steps, done)
 
 
 def check_python(*names):
     """The pages' `python` blocks are one script."""
-    page = "".join((DOCS / name).read_text() for name in names)
-    command = [sys.executable, "-c", _blocks(page, "python")]
-    _check_output(page, subprocess.run(command, **_CAPTURE))
+    steps = _steps("".join((DOCS / name).read_text() for name in names), "python")
+    script = "".join(f"{code}print('{_END}')\n" for code, _ in steps)
+    _check_output(steps, subprocess.run([sys.executable, "-uc", script], **_CAPTURE))
 
 
-def _check_output(page, done):
+def _check_output(steps, done):
     assert done.returncode == 0, done.stdout
-    promised = _blocks(page, "text").splitlines()
-    assert promised
-    for line in promised:
-        pattern = ".*".join(map(re.escape, line.strip().split("...")))
-        assert re.search(pattern, done.stdout), f"no {line!r} in:\n{done.stdout}"
+    assert any(promised for _, promised in steps)
+    outputs = done.stdout.split(_END)[:-1]
+    for (code, promised), output in zip(steps, outputs, strict=True):
+        lines = iter(output.splitlines())
+        for line in promised:
+            pattern = ".*".join(map(re.escape, line.strip().split("...")))
+            assert any(re.search(pattern, each) for each in lines), f"{code}{output}lacks {line!r}"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from support.onnx_bytes import graph, model, node, tensor, value
+from support.onnx.onnx_bytes import graph, model, node, tensor, value
 
 shutil.copy(sys.argv[1], "a.mlir")
 Path("weights").write_bytes(np.float32([1, 2]).tobytes())

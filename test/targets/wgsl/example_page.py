@@ -7,8 +7,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from support.browser import visit
-from support.runners import run_tool
+from support.running.browser import visit
+from support.running.runners import run_tool
 
 with tempfile.TemporaryDirectory() as temporary:
     site = Path(temporary) / "site"

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from support import bounds, reference
-from support.browser import visit
-from support.case import Case, Tensor
-from support.element_types import round_to, unit_in_last_place
-from support.runners import run_tool
+from support.cases.case import Case, Tensor
+from support.cases.element_types import round_to, unit_in_last_place
+from support.oracles import bounds, reference
+from support.running.browser import visit
+from support.running.runners import run_tool
 
 HERE = Path(__file__).parent
 random = np.random.default_rng(0)

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support.runners import run_tool
+from support.running.runners import run_tool
 
 PROGRAM = """
 func.func @main(%x: tensor<512x768xf32>) -> tensor<512x768xf32> {
@@ -17,7 +17,7 @@ func.func @main(%x: tensor<512x768xf32>) -> tensor<512x768xf32> {
 HOST = """
 import ctypes, sys
 import numpy as np
-from support.guarded_buffer import GuardedBuffer
+from support.running.guarded_buffer import GuardedBuffer
 x, y = (GuardedBuffer((512, 768), np.float32) for _ in range(2))
 x.array[...] = 3
 ctypes.CDLL(sys.argv[1])._mlir_ciface_main(x.descriptor(), y.descriptor())

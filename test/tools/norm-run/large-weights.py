@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from support.onnx_bytes import graph, model, node, tensor, value
+from support.onnx.onnx_bytes import graph, model, node, tensor, value
 
 LAYERS = 32
 

@@ -1,0 +1,14 @@
+# RUN: %python %s --seed 1 --count %{cases 45} --paths simd
+# RUN: %python %s --seed 2 --count %{cases 18} --paths decomposed-simd --guard before
+# RUN: %python %s --seed 3 --count %{cases 21} --paths linalg
+# RUN: %python %s --seed 4 --count %{cases 12} --paths decomposed-linalg --guard before
+"""Random ops against the f64 reference, on buffers that touch a guard page."""
+
+from support.cases.random_cases import random_case
+from support.running import harness
+
+parser = harness.argument_parser(__doc__)
+parser.add_argument("--seed", type=int, default=0)
+parser.add_argument("--count", type=int, default=50)
+options = parser.parse_args()
+harness.check((random_case(options.seed, index) for index in range(options.count)), options)

@@ -1,0 +1,1 @@
+"""Layers and models of PyTorch and Flax, and their exports."""

@@ -1,0 +1,1 @@
+"""Whole programs and schedules, as MLIR text."""

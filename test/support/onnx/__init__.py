@@ -1,0 +1,1 @@
+"""ONNX models, and their f64 reference."""

@@ -1,0 +1,1 @@
+"""The f64 references, and the bounds on the error against them."""

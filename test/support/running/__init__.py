@@ -1,0 +1,1 @@
+"""Ways to compile, run and judge a case."""
