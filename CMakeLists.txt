@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(Norm VERSION 0.2.0 LANGUAGES C CXX
+project(Norm VERSION 0.3.0 LANGUAGES C CXX
   DESCRIPTION "An MLIR dialect for normalization layers")
 
 option(NORM_WERROR "Treat compiler warnings as errors" OFF)

@@ -9,7 +9,9 @@ target_compile_options(norm_api PRIVATE -fno-semantic-interposition)
 # The tools and the plugin link the archive instead, and so take only the parts that they call.
 add_library(norm SHARED $<TARGET_OBJECTS:norm_api>)
 add_library(Norm::norm ALIAS norm)
-set_target_properties(norm PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+# Any minor release may change a struct.
+set_target_properties(norm PROPERTIES VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_link_libraries(norm PRIVATE norm_api INTERFACE "$<BUILD_INTERFACE:${NORM_CALLER_LIBRARIES}>")
 target_include_directories(norm INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib/include>)
 target_include_directories(norm SYSTEM INTERFACE "$<BUILD_INTERFACE:${NORM_MLIR_INCLUDE_DIRS}>")

@@ -3,8 +3,8 @@
 #include "lib/api/foreign_ops.h"
 #include "lib/api/options.h"
 #include "lib/api/registration.h"
-#include "lib/api/reserved.h"
 #include "lib/lowering/symbols.h"
+#include "lib/support/diagnostics.h"
 #include "lib/support/passes.h"
 
 NormCompileOptions normCompileOptionsDefaults(void) {
@@ -40,11 +40,9 @@ NormError *run_compilation(MlirModule module, const NormCompileOptions *options,
   register_everything(context);
   Capture capture;
   capture_open(&capture, context, compilation.file);
-  bool ok =
-      CHECK_RESERVED(compilation.options.reserved, "NormCompileOptions", compilation.nowhere) &&
-      read_lowering_options(&compilation.options.lowering, compilation.nowhere,
-                            &compilation.lowering) &&
-      mlirOperationVerify(original);
+  bool ok = read_lowering_options(&compilation.options.lowering, compilation.nowhere,
+                                  &compilation.lowering) &&
+            mlirOperationVerify(original);
   if (ok) {
     compilation.module = mlirModuleFromOperation(mlirOperationClone(original));
     ok = choose_function(&compilation) && convert_onnx_ops(compilation.module) &&

@@ -1,7 +1,7 @@
 // Compiles a module into this process, and calls it.
 #include "lib/api/object_files.h"
-#include "lib/api/reserved.h"
 #include "lib/api/signature.h"
+#include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "lib/targets/llvm/jit.h"
 
@@ -50,10 +50,9 @@ static bool check_thread_pool(const Compilation *compilation) {
   const NormThreadPool *pool = compilation->options.threadPool;
   if (!pool->size || !pool->run)
     return error_at(compilation->nowhere, "the NormThreadPool lacks a function");
-  bool is_fine = CHECK_RESERVED(pool->reserved, "NormThreadPool", compilation->nowhere);
-  if (is_fine)
-    mlirOperationWalk(mlirModuleGetOperation(compilation->module), refuse_openmp_op, &is_fine,
-                      MlirWalkPreOrder);
+  bool is_fine = true;
+  mlirOperationWalk(mlirModuleGetOperation(compilation->module), refuse_openmp_op, &is_fine,
+                    MlirWalkPreOrder);
   return is_fine;
 }
 

@@ -4,7 +4,6 @@
 #include "dialect/attributes.h"
 #include "dialect/build.h"
 #include "dialect/dialect.h"
-#include "lib/api/reserved.h"
 #include "lib/support/diagnostics.h"
 
 #include <mlir-c/BuiltinTypes.h>
@@ -19,7 +18,6 @@ _Static_assert(sizeof(NormActivation) == sizeof(Activation) && sizeof(NormGateAt
                "choices are copied as bytes");
 
 _Static_assert(RESULT_INPUT_GRAD + NormOperandGate == RESULT_GATE_GRAD, "the gradients agree");
-_Static_assert(sizeof(void *) != 8 || sizeof(NormOpSpec) == 192, "the size of release 0.1");
 
 // Where a NormOpSpec has each operand.
 static const size_t OPERAND_FIELDS[OPERAND_COUNT] = {
@@ -88,7 +86,7 @@ static bool check_fields(const NormOpSpec *spec, MlirLocation location) {
     return error_at(location, "'%s' op needs an input", name);
   if (spec->numAxes < 0 || (spec->numAxes > 0 && !spec->axes))
     return error_at(location, "'%s' op needs as many axes as numAxes says", name);
-  return CHECK_RESERVED(spec->reserved, "NormOpSpec", location);
+  return true;
 }
 
 static bool is_foreign(Value value, MlirLocation location) {
@@ -145,7 +143,7 @@ static NormOp op_of_spec(const NormOpSpec *spec) {
   op.return_statistics = spec->returnStatistics;
   op.output_element = (Element)spec->outputType;
   op.sum_element = (Element)spec->sumType;
-  // A caller that was built before the field was added may have zeroed it.
+  // The header promises that only a leaky ReLU reads this field.
   if (!norm_op_uses_activation(&op, ACTIVATION_LEAKY_RELU))
     op.negative_slope = attribute_info(ATTRIBUTE_NEGATIVE_SLOPE)->usual;
   return op;
@@ -209,7 +207,7 @@ static bool add_gradient(NormOp *op, const NormGradSpec *spec, MlirLocation loca
       return error_at(location, "'%s' op wrt names \"%s\", but the op has no such operand", name,
                       operand_name(operand));
   }
-  return CHECK_RESERVED(spec->reserved, "NormGradSpec", location);
+  return true;
 }
 
 MlirOperation normGradOpCreate(const NormOpSpec *forward, const NormGradSpec *spec,

@@ -1,6 +1,6 @@
 #include "lib/api/options.h"
 
-#include "lib/api/reserved.h"
+#include "lib/support/diagnostics.h"
 
 #include <stdio.h>
 
@@ -18,9 +18,8 @@ bool read_optimize_options(const NormOptimizeOptions *given, MlirLocation locati
                            OptimizeOptions *values) {
   NormOptimizeOptions options = given ? *given : normOptimizeOptionsDefaults();
   *values = (OptimizeOptions){options.remarks, options.intoWeights, options.maxMean};
-  if (!(options.maxMean >= 0))
-    return error_at(location, "maxMean must be 0 or more, not %g", options.maxMean);
-  return CHECK_RESERVED(options.reserved, "NormOptimizeOptions", location);
+  return options.maxMean >= 0 ||
+         error_at(location, "maxMean must be 0 or more, not %g", options.maxMean);
 }
 
 static bool copy_name(char field[BRIDGE_STRING_CAPACITY], const char *name, const char *what,
@@ -33,8 +32,7 @@ bool read_lowering_options(const NormLoweringOptions *given, MlirLocation locati
                            ToLlvmOptions *values) {
   NormLoweringOptions options = given ? *given : normLoweringOptionsDefaults();
   *values = (ToLlvmOptions){.cpu = {options.threads, options.vectorBits}};
-  return CHECK_RESERVED(options.reserved, "NormLoweringOptions", location) &&
-         copy_name(values->lowering, options.useLinalg ? "linalg" : "simd", "lowering", location) &&
+  return copy_name(values->lowering, options.useLinalg ? "linalg" : "simd", "lowering", location) &&
          copy_name(values->cpu.target, options.target, "target", location) &&
          copy_name(values->cpu.cpu, options.cpu, "cpu", location);
 }

@@ -4,9 +4,9 @@
 #include "lib/api/errors.h"
 #include "lib/api/foreign_ops.h"
 #include "lib/api/registration.h"
-#include "lib/api/reserved.h"
 #include "lib/onnx/extract.h"
 #include "lib/onnx/read/import.h"
+#include "lib/support/diagnostics.h"
 #include "lib/support/source.h"
 
 #include <stdlib.h>
@@ -205,8 +205,6 @@ static NormError *create(const NormSource *source, Loader load, NormProgram **re
   *result = NULL;
   if (!source || (!source->path && !source->bytes))
     return error_create("the NormSource has neither a path nor bytes");
-  if (SETS_RESERVED(source->reserved))
-    return error_create("NormSource" SETS_UNKNOWN_FIELD);
   NormProgram *program = malloc(sizeof *program);
   if (!program)
     return error_no_memory();

@@ -1,7 +1,5 @@
 #include "lib/api/tensors.h"
 
-#include "lib/api/reserved.h"
-
 #include <inttypes.h>
 
 _Static_assert((int)NormElementF16 == ELEMENT_F16 && (int)NormElementI1 == ELEMENT_I1 &&
@@ -46,8 +44,6 @@ NormError *check_sizes(TensorName name, Element element, const Shape *shape) {
 
 NormError *check_type(TensorName name, const NormTensor *tensor, Element element,
                       const Shape *expected) {
-  if (SETS_RESERVED(tensor->reserved))
-    return error_create("the NormTensor of %s %d" SETS_UNKNOWN_FIELD, name.role, name.position);
   if (normElementBytes(tensor->elementType) == 0)
     return error_create("%s %d has the unknown NormElementType %d", name.role, name.position,
                         (int)tensor->elementType);

@@ -19,11 +19,6 @@ target_include_directories(api-loaded-locally SYSTEM PRIVATE
 target_link_libraries(api-loaded-locally PRIVATE norm_settings ${CMAKE_DL_LIBS})
 add_dependencies(check-norm api-loaded-locally)
 
-add_executable(api-released-header released-header.c)
-target_include_directories(api-released-header BEFORE PRIVATE ../compatibility/Inputs/0.1)
-target_link_libraries(api-released-header PRIVATE Norm::norm norm_settings)
-add_dependencies(check-norm api-released-header)
-
 foreach(name IN ITEMS compile example)
   add_executable(api-${name} ${PROJECT_SOURCE_DIR}/docs/examples/library/${name}.c)
   target_link_libraries(api-${name} PRIVATE Norm::norm norm_settings)

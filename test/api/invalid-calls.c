@@ -20,7 +20,6 @@ static void test_types(const NormFunction *layer, const LayerCall *right) {
   EXPECT_REFUSED(x->sizes = NULL, "the sizes of argument 0 are null");
   EXPECT_REFUSED(x->sizes = ((int64_t[]){-3, 5}), "-3x5xf32 has a negative size (argument 0)");
   EXPECT_REFUSED(x->sizes = ((int64_t[]){INT64_MAX, 5}), "has more than 2^48 elements");
-  EXPECT_REFUSED(x->reserved[3] = 1, "the NormTensor of argument 0 sets a field that norm");
   EXPECT_REFUSED(wrong.arguments[1].sizes = (int64_t[]){4}, "layers.mlir:4:8: error: ");
   EXPECT_REFUSED(wrong.arguments[1].sizes = (int64_t[]){4}, "has size 4 (axis 0 of argument 1)");
   EXPECT_REFUSED(wrong.result.sizes = ((int64_t[]){2, 5}),

@@ -34,8 +34,6 @@ static void unreadable_fields(Fixture *f) {
   REFUSED(NormLayerNorm, s = normOpSpecDefaults(s.kind, (MlirValue){0}), "needs an input");
   REFUSED(NormLayerNorm, s.numAxes = 1, "as many axes as numAxes");
   REFUSED(NormLayerNorm, set_axes(&s, -1, (int64_t[]){0}), "as many axes as numAxes");
-  REFUSED(NormLayerNorm, s.reserved[sizeof s.reserved / sizeof *s.reserved - 1] = 1,
-          "NormOpSpec sets a field that norm");
 
   Fixture *other = fixture_create(false);
   REFUSED(NormLayerNorm, s.bias = value(other, "tensor<8xf32>"), "its bias in another context");
@@ -122,7 +120,6 @@ static void gradients(Fixture *f) {
   GRADIENT_REFUSED(set_wrt(&s, 1, (NormOperand[]){NormOperandGate}), "no such operand");
   GRADIENT_REFUSED(set_wrt(&s, 2, (NormOperand[2]){0}), "twice");
   GRADIENT_REFUSED(s.outs = (MlirValue[]){{0}}, "needs outs");
-  GRADIENT_REFUSED(s.reserved[7] = 1, "NormGradSpec sets a field");
 }
 
 int main(void) {

@@ -26,9 +26,6 @@ static void optimize(Fixture *f) {
 
   options.maxMean = -1;
   EXPECT_FAILURE(f, normOptimize(module, &options), "maxMean must be 0 or more, not -1");
-  options = normOptimizeOptionsDefaults();
-  options.reserved[0] = 1;
-  EXPECT_FAILURE(f, normOptimize(module, &options), "NormOptimizeOptions sets a field");
   mlirModuleDestroy(module);
 }
 
@@ -63,7 +60,6 @@ static void lower(Fixture *f) {
   REFUSED(o.cpu = "abacus", "unknown CPU 'abacus'");
   REFUSED(o.cpu = "a},cse{", "must be plain names");
   REFUSED(o.target = long_name, "target must be shorter than 128 bytes");
-  REFUSED(o.reserved[3] = 1, "NormLoweringOptions sets a field");
 }
 
 static void run_passes(Fixture *f) {

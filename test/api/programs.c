@@ -65,8 +65,6 @@ static void test_bad_sources(void) {
   expect_refused(normProgramLoad, source, "neither a path nor bytes");
   source.path = "absent.mlir";
   expect_refused(normProgramLoad, source, "error: cannot read 'absent.mlir': No such file");
-  source.reserved[7] = 1;
-  expect_refused(normProgramLoad, source, "NormSource sets a field that norm");
   source = source_of_text("\n  func.func 3");
   source.name = "typed";
   expect_refused(normProgramLoad, source, "typed:2:13: error: ");
@@ -102,9 +100,6 @@ static void test_bad_options(Fixture *f) {
   NormCompileOptions options = usual;
   options.function = "g";
   expect_not_compiled(module, options, "'<module>' has no function 'g'");
-  options = usual;
-  options.reserved[0] = 1;
-  expect_not_compiled(module, options, "NormCompileOptions sets a field");
   options = usual;
   options.lowering.target = "aarch64-linux-gnu";
   expect_not_compiled(module, options, "takes no target such as 'aarch64-linux-gnu'");

@@ -31,7 +31,7 @@ with outside() as folder:
     for name in ("include/norm/norm.h", "share/norm/norm.irdl.mlir", "share/doc/norm/LICENSE"):
         assert (usr / name).is_file(), name
     for name in (
-        "libnorm.so.0",
+        "libnorm.so.0.3",
         "libnorm_static.a",
         "NormPlugin.so",
         "cmake/Norm/NormConfig.cmake",

@@ -16,7 +16,7 @@ def check_files(prefix):
     assert (prefix / "share/norm/norm.irdl.mlir").read_text() == irdl
     assert "LLVM Exceptions" in (prefix / "share/doc/norm/LICENSE").read_text()
     libraries = library_dir(prefix)
-    assert (libraries / "libnorm.so.0").is_file()
+    assert (libraries / "libnorm.so.0.3").is_file()
 
     forbidden = [str(ROOT), build, str(prefix.parent)]
     binaries = [*prefix.glob("bin/*"), libraries / "libnorm.so", libraries / "NormPlugin.so"]

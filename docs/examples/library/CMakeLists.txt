@@ -6,7 +6,7 @@ if(NORM_REPOSITORY)
   FetchContent_Declare(Norm GIT_REPOSITORY ${NORM_REPOSITORY} GIT_TAG main)
   FetchContent_MakeAvailable(Norm)
 else()
-  find_package(Norm 0.2 REQUIRED)
+  find_package(Norm 0.3 REQUIRED)
 endif()
 
 add_executable(example example.c)

@@ -8,8 +8,8 @@
 // These functions do not exit, abort or print; docs/library.md lists where MLIR and LLVM still do.
 // Any number of threads may call them, each in a context of its own.
 //
-// Start a struct from its ...Defaults function, or from zeros if it has none. Leave `reserved`
-// zero: later releases put their new fields there. docs/library.md is the guide.
+// Start a struct from its ...Defaults function, or from zeros if it has none. Later releases
+// add fields, so recompile for each. docs/library.md is the guide.
 #ifndef NORM_NORM_H
 #define NORM_NORM_H
 
@@ -20,7 +20,7 @@
 extern "C" {
 #endif
 
-// Such as "0.2.0".
+// Such as "0.3.0".
 const char *normVersion(void);
 
 //===--- Registration ---===//
@@ -113,7 +113,6 @@ typedef struct NormOpSpec {
   // Float types, or NormElementDefault for the input's. With `outs`, the destinations' types count
   // instead.
   NormElementType outputType, sumType;
-  int64_t reserved[3];
 } NormOpSpec;
 
 NormOpSpec normOpSpecDefaults(NormOpKind kind, MlirValue input);
@@ -142,7 +141,6 @@ typedef struct NormGradSpec {
   intptr_t numWrt;
   // Null, or a destination for each result.
   const MlirValue *outs;
-  int64_t reserved[8];
 } NormGradSpec;
 
 NormGradSpec normGradSpecDefaults(MlirValue grad);
@@ -162,7 +160,6 @@ typedef struct NormOptimizeOptions {
   bool intoWeights;
   // Leave a batch norm unfolded if a mean is more deviations than this from zero.
   double maxMean;
-  int64_t reserved[8];
 } NormOptimizeOptions;
 
 NormOptimizeOptions normOptimizeOptionsDefaults(void);
@@ -181,7 +178,6 @@ typedef struct NormLoweringOptions {
   const char *cpu;
   // For the patterns alone: the option dense-arguments of convert-norm-to-affine.
   bool denseArguments;
-  int64_t reserved[7];
 } NormLoweringOptions;
 
 NormLoweringOptions normLoweringOptionsDefaults(void);
@@ -247,7 +243,6 @@ typedef struct NormSource {
   // as whole lines, for as long as the program lives. Null drops them.
   MlirStringCallback report;
   void *reportData;
-  int64_t reserved[8];
 } NormSource;
 
 NormSource normSourceDefaults(void);
@@ -285,7 +280,6 @@ typedef struct NormTensor {
   // Aligned to the element's size. It may be null if the tensor is empty. An argument's is only
   // read.
   void *data;
-  int64_t reserved[8];
 } NormTensor;
 
 NormTensor normTensorDefaults(NormElementType elementType, intptr_t rank, const int64_t *sizes,
@@ -301,7 +295,6 @@ typedef struct NormPort {
   intptr_t rank;
   // NORM_DYNAMIC_SIZE where the type has a '?'.
   const int64_t *sizes;
-  int64_t reserved[8];
 } NormPort;
 
 // A function's types, with the rules for their sizes behind them. Only the library makes one, so
@@ -340,7 +333,6 @@ typedef struct NormThreadPool {
   // one another, so they may run in any order, on any threads, or all on this one.
   void (*run)(void *data, int count, void (*task)(void *context, int index), void *context);
   void *data;
-  int64_t reserved[8];
 } NormThreadPool;
 
 // For a host that has none. Its size is the number of CPUs that the process may use. It starts
@@ -382,7 +374,6 @@ typedef struct NormCompileOptions {
   // nearly all of its time. It is machine code, and is trusted.
   const void *code;
   size_t codeSize;
-  int64_t reserved[5];
 } NormCompileOptions;
 
 NormCompileOptions normCompileOptionsDefaults(void);
@@ -451,7 +442,6 @@ typedef struct NormGPUBuffer {
   size_t dataSize;
   // Whether the data is a constant of the program's.
   bool isConstant;
-  int64_t reserved[8];
 } NormGPUBuffer;
 
 // @group(0) @binding(i) is the buffer of index bindings[i]. If there are uniforms, the next binding
@@ -463,7 +453,6 @@ typedef struct NormGPUDispatch {
   intptr_t numBindings;
   const uint32_t *uniforms;
   intptr_t numUniforms;
-  int64_t reserved[8];
 } NormGPUDispatch;
 
 // What a host in C must do for one call: create the buffers, run the dispatches in order, and read
