@@ -1,5 +1,5 @@
 // Reads libnorm's build ID from memory, since its file may have been replaced after it was loaded.
-#include "tools/python/native/native.h"
+#include "tools/python/native/methods.h"
 
 #include <link.h>
 #include <string.h>

@@ -1,5 +1,4 @@
-// A compiled function as a Python object.
-#include "tools/python/native/native.h"
+#include "tools/python/native/function.h"
 
 typedef struct {
   PyObject base;
@@ -12,7 +11,7 @@ typedef struct {
 typedef struct {
   NormTensor *tensors;
   Py_ssize_t count;
-  NormTensor few[MOST_TENSORS];
+  NormTensor few[MAX_TENSORS];
 } Call;
 
 static void call_deinit(const Call *call) {
@@ -32,7 +31,7 @@ static bool call_init(Call *call, PyObject *types) {
   for (int64_t at = 0; at < length; at += 2 + words[at + 1], count++)
     if (at + 2 > length || words[at + 1] < 0 || words[at + 1] > length - at - 2)
       return PyErr_Format(PyExc_ValueError, "the types of a call are cut short");
-  if (count > MOST_TENSORS)
+  if (count > MAX_TENSORS)
     call->tensors = PyMem_Malloc((size_t)count * sizeof(NormTensor));
   if (!call->tensors)
     return PyErr_NoMemory();

@@ -1,5 +1,5 @@
 // Checks the guards of _guards.py, which would take Python longer than a small kernel.
-#include "tools/python/native/native.h"
+#include "tools/python/native/methods.h"
 
 // -1 after an exception.
 static int guard_holds(PyObject *guard, PyObject *attributes) {

@@ -1,5 +1,7 @@
 // The module, and compiling.
-#include "tools/python/native/native.h"
+#include "tools/python/native/function.h"
+#include "tools/python/native/methods.h"
+#include "tools/python/native/threads.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,16 +31,6 @@ static PyObject *output_close(Output *output) {
       ok ? PyBytes_FromStringAndSize(output->data, (Py_ssize_t)output->size) : PyErr_NoMemory();
   free(output->data);
   return bytes;
-}
-
-PyObject *raise_error(const State *state, NormError *error) {
-  const char *text = normErrorMessage(error);
-  PyObject *message = PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "backslashreplace");
-  if (message)
-    PyErr_SetObject(state->error, message);
-  Py_XDECREF(message);
-  normErrorDestroy(error);
-  return NULL;
 }
 
 // It makes an executable, or else writes the code.

@@ -1,8 +1,10 @@
 // The way from a layer and its tensors to a kernel's results. On a small tensor, these steps would
 // take Python longer than all of PyTorch's own op.
-#include "tools/python/native/native.h"
+#include "tools/python/native/function.h"
+#include "tools/python/native/methods.h"
+#include "tools/python/native/torch.h"
 
-enum { MOST_WORDS = 256, MOST_PLANS = 4096 };
+enum { MAX_WORDS = 256, MAX_PLANS = 4096 };
 // The first fields of a Plan.
 enum { DETOUR, KERNEL, TYPES, RESULTS };
 
@@ -31,7 +33,7 @@ PyObject *is_watched(PyObject *module, PyObject *unused) {
 }
 
 static bool add_address(const DlTensor *tensor, Addresses *addresses) {
-  if (addresses->count == MOST_TENSORS)
+  if (addresses->count == MAX_TENSORS)
     return false;
   addresses->of[addresses->count++] = tensor->data;
   return true;
@@ -49,14 +51,14 @@ static bool require_address(const State *state, PyObject *object, Addresses *add
 // tensor that a kernel can read.
 static PyObject *fingerprint(const State *state, PyObject *tensors, Addresses *addresses) {
   int records = ask(state->torch.is_grad_enabled);
-  int64_t words[MOST_WORDS];
+  int64_t words[MAX_WORDS];
   Py_ssize_t used = 0;
   for (Py_ssize_t i = 0; records >= 0 && i < PyTuple_Size(tensors); i++) {
     PyObject *object = PyTuple_GetItem(tensors, i);
     DlTensor tensor = {0};
     bool is_usable = object == Py_None ||
                      (read_torch_tensor(state, object, &tensor) && add_address(&tensor, addresses));
-    if (!is_usable || used + 1 + 2 * (Py_ssize_t)tensor.rank > MOST_WORDS)
+    if (!is_usable || used + 1 + 2 * (Py_ssize_t)tensor.rank > MAX_WORDS)
       return Py_NewRef(Py_None);
     PyObject *requires_grad = records && object != Py_None
                                   ? PyObject_GetAttr(object, state->requires_grad)
@@ -80,7 +82,7 @@ static PyObject *plan_under(const Torch *torch, PyObject *key, PyObject *layer, 
   PyObject *plan = PyDict_GetItemWithError(torch->plans, key);
   if (plan || PyErr_Occurred())
     return Py_XNewRef(plan);
-  if (PyDict_Size(torch->plans) >= MOST_PLANS)
+  if (PyDict_Size(torch->plans) >= MAX_PLANS)
     PyDict_Clear(torch->plans);
   plan = PyObject_CallFunctionObjArgs(torch->make_plan, layer, tensors, NULL);
   if (plan && PyDict_SetItem(torch->plans, key, plan) != 0)

@@ -1,5 +1,6 @@
 // Updates a running statistic, which takes PyTorch two ops and several times as long.
-#include "tools/python/native/native.h"
+#include "tools/python/native/methods.h"
+#include "tools/python/native/torch.h"
 
 enum { DL_FLOAT = 2 };
 

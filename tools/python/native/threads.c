@@ -1,5 +1,4 @@
-// The threads that compiled code runs on: the library's own, or PyTorch's.
-#include "tools/python/native/native.h"
+#include "tools/python/native/threads.h"
 
 typedef struct {
   void (*task)(void *context, int index);

@@ -1,5 +1,5 @@
-// Reads PyTorch's tensors through DLPack, so that nothing here is built against PyTorch.
-#include "tools/python/native/native.h"
+#include "tools/python/native/torch.h"
+#include "tools/python/native/methods.h"
 
 #include <string.h>
 

@@ -1,0 +1,16 @@
+// The functions that module.c gives to Python. _native.pyi describes them.
+#ifndef NORM_PYTHON_METHODS_H
+#define NORM_PYTHON_METHODS_H
+
+#include "tools/python/native/state.h"
+
+PyObject *build_id(PyObject *module, PyObject *unused);
+PyObject *guards_hold(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+PyObject *use_torch(PyObject *module, PyObject *arguments);
+PyObject *copy_bytes(PyObject *module, PyObject *object);
+PyObject *blend(PyObject *module, PyObject *arguments);
+PyObject *is_watched(PyObject *module, PyObject *unused);
+PyObject *run_layer(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+PyObject *compute_plan(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+
+#endif

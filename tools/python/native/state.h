@@ -1,0 +1,79 @@
+// What the module keeps, and what all its parts need of Python and libnorm.
+#ifndef NORM_PYTHON_STATE_H
+#define NORM_PYTHON_STATE_H
+
+// Two things in newer headers don't keep to the stable ABI of 3.11, so this module uses neither.
+// From 3.13 on, a '#' format links to a function that refuses it in 3.11 and 3.12. Without
+// PY_SSIZE_T_CLEAN, it fails there whichever headers were used.
+#define Py_LIMITED_API 0x030B0000
+#include <Python.h>
+// In 3.12 these add no reference, though the constants are mortal in 3.11.
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+#undef Py_RETURN_NOTIMPLEMENTED
+
+#include <norm/norm.h>
+
+// The part of DLPack 1 that reads a tensor in place.
+typedef struct {
+  void *data;
+  int32_t device_type;
+  int32_t device_id;
+  int32_t rank;
+  uint8_t code;
+  uint8_t bits;
+  uint16_t lanes;
+  int64_t *sizes;
+  int64_t *strides;
+  uint64_t byte_offset;
+} DlTensor;
+
+typedef struct {
+  uint32_t major_version;
+  uint32_t minor_version;
+  void *earlier_version;
+  void (*unused[3])(void);
+  int (*describe)(void *object, DlTensor *tensor);
+} DlExchange;
+
+// What PyTorch has lent, once norm_mlir.torch is imported.
+typedef struct {
+  // Tensor and Parameter. A subclass may mean anything by its data.
+  PyObject *types[2];
+  PyObject *is_neg;
+  PyObject *is_grad_enabled;
+  // A tuple of functions, which tell whether anything records PyTorch's ops.
+  PyObject *watchers;
+  // The globals of its forward-mode AD.
+  PyObject *forward_ad;
+  PyObject *plans;
+  PyObject *make_plan;
+  const DlExchange *exchange;
+  // A handle points to an at::Tensor, which is one pointer: a tensor's `_cdata`.
+  int32_t (*get_storage_offset)(void *handle, int64_t *elements);
+  int32_t (*get_storage_size)(void *handle, int64_t *bytes);
+  int32_t (*get_num_threads)(uint32_t *count);
+  // Null in the child of a fork, where its OpenMP threads are gone.
+  int32_t (*parallel_for)(int64_t begin, int64_t end, int64_t grain,
+                          void (*work)(int64_t begin, int64_t end, void *context), void *context);
+} Torch;
+
+typedef struct {
+  PyObject *error;
+  PyObject *function_type;
+  // Names.
+  PyObject *requires_grad;
+  PyObject *current_level;
+  PyObject *cdata;
+  Torch torch;
+  NormThreadPool *own_pool;
+  // Executables keep these, which lead to whichever threads are there at the time of a call.
+  NormThreadPool own_threads;
+  NormThreadPool torch_threads;
+} State;
+
+// Takes the error, and gives null.
+PyObject *raise_error(const State *state, NormError *error);
+
+#endif
