@@ -91,7 +91,8 @@ def in_pytorch(layer: Layer, tensors: Tensors, momentum: float = 0.0) -> Any:
     types = {p.dtype for p in parameters if p is not None}
     # PyTorch's ops take mixed types only as f32 parameters on a half type.
     fits = types <= {x.dtype} or (types == {torch.float32} and x.itemsize == 2)
-    if not {x.dtype, *types} <= FLOATS.keys() or (fits and s is x and layer.dtype is None):
+    are_floats = all(each in FLOATS for each in (x.dtype, *types))
+    if not are_floats or (fits and s is x and layer.dtype is None):
         y = _normalize(layer, s, parameters, momentum)
     else:
         wide = torch.promote_types(s.dtype, torch.float32)
