@@ -81,7 +81,7 @@ void ir_norm_op(Builder *b, NormOp *op) {
   Value operands[OPERAND_COUNT + RESULT_COUNT];
   MlirType types[RESULT_COUNT];
   Attribute attributes[ATTRIBUTE_COUNT + 2];
-  Description name = describe("%s%s", info->name, norm_op_is_twin(op) ? BRIDGE_TWIN_SUFFIX : "");
+  Description name = describe("%s%s", info->name, norm_op_is_dps(op) ? BRIDGE_DPS_SUFFIX : "");
   OpSpec spec = {name.text, .operands = operands, .results = types, .attributes = attributes};
 
   uint64_t present = 0;

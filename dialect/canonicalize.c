@@ -37,9 +37,7 @@ static bool are_duplicates(const NormOp *a, const NormOp *b) {
 
 // Whether `earlier` comes before `op`, or before an op that holds it, in one block.
 static bool precedes(MlirOperation earlier, MlirOperation op) {
-  MlirBlock block = mlirOperationGetBlock(earlier);
-  while (op.ptr && !mlirBlockEqual(mlirOperationGetBlock(op), block))
-    op = mlirOperationGetParentOperation(op);
+  op = ancestor_in(mlirOperationGetBlock(earlier), op);
   return op.ptr && op.ptr != earlier.ptr && mlirOperationIsBeforeInBlock(earlier, op);
 }
 
@@ -65,7 +63,7 @@ static bool resolve_dim(Builder *b, MlirOperation dim, const void *options) {
   Value tensor = mlirOperationGetOperand(dim, 0);
   int64_t axis = static_value(mlirOperationGetOperand(dim, 1));
   NormOp op;
-  if (!norm_op_match_any(defining_op(tensor), &op) || norm_op_is_twin(&op) ||
+  if (!norm_op_match_any(defining_op(tensor), &op) || norm_op_is_dps(&op) ||
       !has_shape(type_of(tensor)) || axis < 0 || axis >= shape_of_value(tensor).rank ||
       shape_of_value(tensor).sizes[axis] != DYNAMIC_SIZE)
     return false;
@@ -115,11 +113,11 @@ static Value before_cast(Value tensor) {
 
 // Upstream folds casts into every op with destinations. A size that must fail its check would then
 // fail to verify, and one that may fail it could turn into a broadcast or a count of groups. So the
-// checks are emitted first, and a twin that can't pass them becomes the plain op, which keeps
+// checks are emitted first, and a DPS op that can't pass them becomes the plain op, which keeps
 // casts.
 static bool keep_checks_of_casts(Builder *b, const NormOp *op, const void *options) {
   (void)options;
-  if (!norm_op_is_twin(op) || norm_op_is_on_buffers(op))
+  if (!norm_op_is_dps(op) || norm_op_is_on_buffers(op))
     return false;
   NormOp folded = *op;
   for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
@@ -155,7 +153,7 @@ static const Pattern PATTERNS[] = {
     {.kinds = ALL_KINDS, .rewrite_norm = drop_unused_gradients, .takes_gradients = true},
     {.kinds = ALL_KINDS,
      .rewrite_norm = keep_checks_of_casts,
-     .takes_twins = true,
+     .takes_dps = true,
      .takes_gradients = true,
      .goes_first = true},
     {.root = "tensor.dim", .rewrite = resolve_dim},

@@ -207,8 +207,8 @@ static bool read_attributes(NormOp *op) {
   return true;
 }
 
-// IRDL checks no twin's segments, nor those of which only one is optional. Returns how many values
-// they count, or reports and returns 0.
+// IRDL checks no DPS op's segments, nor those of which only one is optional. Returns how many
+// values they count, or reports and returns 0.
 static int count_segments(MlirOperation operation, const char *attribute, const char *noun,
                           uint64_t possible, intptr_t present) {
   MlirAttribute segments = op_attribute(operation, attribute);
@@ -224,7 +224,7 @@ static int count_segments(MlirOperation operation, const char *attribute, const 
     fits = size == 0 || size == 1;
     sum += size == 1;
   }
-  if (fits && (read_op_name(op_name(operation)).is_twin || sum == present))
+  if (fits && (read_op_name(op_name(operation)).is_dps || sum == present))
     return sum;
   return must_be(
       (Field){operation, attribute, segments},
@@ -244,7 +244,7 @@ static intptr_t read_segments(MlirOperation operation, const char *attribute, ui
 }
 
 // C17
-static bool check_twin_counts(MlirOperation operation, int operands, int results) {
+static bool check_dps_counts(MlirOperation operation, int operands, int results) {
   if (mlirOperationGetNumOperands(operation) != operands + results)
     return op_error(operation, "has %" PRIdPTR " operands, but its segments count %d and %d outs",
                     mlirOperationGetNumOperands(operation), operands, results);
@@ -263,7 +263,7 @@ bool norm_op_check_segments(MlirOperation operation) {
   int results = operands ? count_segments(operation, RESULT_SEGMENTS, "result", name.info->results,
                                           mlirOperationGetNumResults(operation))
                          : 0;
-  return results && (!name.is_twin || check_twin_counts(operation, operands, results));
+  return results && (!name.is_dps || check_dps_counts(operation, operands, results));
 }
 
 // The segments of a gradient count places in its wrt. This gives each value the name there.
@@ -299,7 +299,7 @@ bool norm_op_decode(MlirOperation operation, NormOp *op) {
   op->operation = operation;
   intptr_t end = read_segments(operation, OPERAND_SEGMENTS, name.info->operands,
                                mlirOperationGetOperand, 0, op->operands);
-  if (name.is_twin)
+  if (name.is_dps)
     read_segments(operation, RESULT_SEGMENTS, name.info->results, mlirOperationGetOperand, end,
                   op->destinations);
   if (mlirOperationGetNumResults(operation))

@@ -27,8 +27,8 @@ static BridgeIndex result_size(MlirRewriterBase rewriter, MlirOperation operatio
   if (size != DYNAMIC_SIZE)
     return (BridgeIndex){size};
   Builder b = {rewriter, mlirOperationGetContext(operation), mlirOperationGetLocation(operation)};
-  Value source = norm_op_is_twin(&op) ? op.destinations[result]
-                                      : op.operands[norm_op_result_source(&op, result).operand];
+  Value source = norm_op_is_dps(&op) ? op.destinations[result]
+                                     : op.operands[norm_op_result_source(&op, result).operand];
   return (BridgeIndex){.value = ir_dim(&b, source, axis)};
 }
 
@@ -43,7 +43,7 @@ static bool is_dead_temporary(Value tensor, MlirBlock block) {
       return mlirBlockEqual(mlirOperationGetBlock(op), block);
     if (!op.ptr || !only_user(tensor).ptr || !mlirBlockEqual(mlirOperationGetBlock(op), block))
       return false;
-    if (is_any_norm_op(op) && !read_op_name(op_name(op)).is_twin)
+    if (is_any_norm_op(op) && !read_op_name(op_name(op)).is_dps)
       return true;
     intptr_t first_output = mlirOperationGetNumOperands(op) - mlirOperationGetNumResults(op);
     if (!(op_is_of(op, "linalg") && mlirOperationGetNumRegions(op)) || first_output < 0)

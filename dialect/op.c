@@ -56,15 +56,15 @@ const OpInfo *norm_op_info(const NormOp *op) {
 }
 
 OpName read_op_name(MlirStringRef name) {
-  size_t suffix = strlen(BRIDGE_TWIN_SUFFIX);
-  bool is_twin =
-      name.length > suffix && !memcmp(name.data + name.length - suffix, BRIDGE_TWIN_SUFFIX, suffix);
-  name.length -= is_twin ? suffix : 0;
+  size_t suffix = strlen(BRIDGE_DPS_SUFFIX);
+  bool is_dps =
+      name.length > suffix && !memcmp(name.data + name.length - suffix, BRIDGE_DPS_SUFFIX, suffix);
+  name.length -= is_dps ? suffix : 0;
   bool has_prefix = name.length > strlen("norm.") && !memcmp(name.data, "norm.", strlen("norm."));
   for (OpKind kind = OP_LAYER_NORM; has_prefix && kind < OP_KIND_COUNT; kind++)
     for (int is_gradient = 0; is_gradient < 2; is_gradient++)
       if (string_is(name, OPS[kind][is_gradient].name))
-        return (OpName){kind, is_gradient, is_twin, &OPS[kind][is_gradient]};
+        return (OpName){kind, is_gradient, is_dps, &OPS[kind][is_gradient]};
   return (OpName){OP_KIND_COUNT};
 }
 
@@ -154,14 +154,14 @@ NormOp norm_op_defaults(OpKind kind, MlirValue input) {
 
 bool is_norm_op(MlirOperation operation) {
   OpName name = operation.ptr ? read_op_name(op_name(operation)) : (OpName){0};
-  return name.info && !name.is_gradient && !name.is_twin;
+  return name.info && !name.is_gradient && !name.is_dps;
 }
 
 bool is_any_norm_op(MlirOperation operation) {
   return operation.ptr && read_op_name(op_name(operation)).info;
 }
 
-bool norm_op_is_twin(const NormOp *op) {
+bool norm_op_is_dps(const NormOp *op) {
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
     if (op->destinations[result].ptr)
       return true;

@@ -103,7 +103,7 @@ typedef struct {
   // OP_KIND_COUNT if no op has that name.
   OpKind kind;
   bool is_gradient;
-  bool is_twin;
+  bool is_dps;
   const OpInfo *info;
 } OpName;
 
@@ -151,7 +151,7 @@ typedef struct {
   // Null where absent.
   MlirValue operands[OPERAND_COUNT];
   MlirValue results[RESULT_COUNT];
-  // A twin has one for each result. On memrefs, they are its `results` too.
+  // A DPS op has one for each result. On memrefs, they are its `results` too.
   MlirValue destinations[RESULT_COUNT];
   // Axes count from 0 here. Those of an unranked input are not decoded.
   AxisSet axes;
@@ -179,14 +179,15 @@ NormOp norm_op_defaults(OpKind kind, MlirValue input);
 
 const OpInfo *norm_op_info(const NormOp *op);
 
-// The first holds only for a forward op that is no twin. The second takes twins and gradients too.
+// The first holds only for a forward op without destinations. The second takes DPS forms and
+// gradients too.
 bool is_norm_op(MlirOperation operation);
 bool is_any_norm_op(MlirOperation operation);
 // Such an attribute belongs to someone else: it is allowed, and rewrites keep it.
 bool has_dialect_prefix(MlirStringRef attribute_name);
 // Reports segments that don't describe the operands and results. All else relies on them.
 bool norm_op_check_segments(MlirOperation operation);
-// Of an op or a twin. Reports an attribute that is unknown or invalid, which a verified one never
+// Of an op or a DPS op. Reports an attribute that is unknown or invalid, which a verified one never
 // has.
 bool norm_op_decode(MlirOperation operation, NormOp *op);
 // Decodes a verified op. False if it is no norm op, or has an unranked operand.
@@ -201,7 +202,7 @@ bool norm_op_has_source_operands(const NormOp *op);
 Element norm_op_source_element(const NormOp *op);
 bool norm_op_uses_activation(const NormOp *op, Activation activation);
 
-bool norm_op_is_twin(const NormOp *op);
+bool norm_op_is_dps(const NormOp *op);
 bool norm_op_is_on_buffers(const NormOp *op);
 // Whether the input and every parameter are ranked.
 bool norm_op_is_ranked(const NormOp *op);
@@ -224,7 +225,7 @@ int norm_op_result_axis(const NormOp *op, Result result, int dimension);
 // Whether the operand is a running value that the op updates, and the axis is the channels. It then
 // has one element for each channel, even if that is one.
 bool norm_op_updates_along(const NormOp *op, Operand operand, int axis);
-// Whether a twin's destination may be the very buffer of an operand.
+// Whether a DPS op's destination may be the very buffer of an operand.
 bool may_overwrite(const NormOp *op, Result result, Operand operand);
 // The axes of the input that a gradient is summed over, because its operand is broadcast along
 // them. A value for each group counts as a sum over the channels.

@@ -47,9 +47,9 @@ bool patterns_add(MlirRewritePatternSet set, MlirContext context, const Pattern 
       added = added && add(set, context, pattern->root, *pattern, options, options_size);
     FOR_EACH_BIT(kind, pattern->kinds)
       for (int is_gradient = 0; is_gradient <= pattern->takes_gradients; is_gradient++)
-        for (int is_twin = 0; is_twin <= pattern->takes_twins; is_twin++) {
+        for (int is_dps = 0; is_dps <= pattern->takes_dps; is_dps++) {
           Description name = describe("%s%s", (is_gradient ? gradient_info : op_info)(kind)->name,
-                                      is_twin ? BRIDGE_TWIN_SUFFIX : "");
+                                      is_dps ? BRIDGE_DPS_SUFFIX : "");
           added = added && add(set, context, name.text, *pattern, options, options_size);
         }
   }

@@ -15,8 +15,8 @@ typedef struct {
   // A bit set of OpKind: the ops that `rewrite_norm` starts from, if they are ranked.
   uint64_t kinds;
   bool (*rewrite_norm)(Builder *b, const NormOp *op, const void *options);
-  // Whether it starts from their twins too, and from their gradients.
-  bool takes_twins;
+  // Whether it starts from their DPS forms too, and from their gradients.
+  bool takes_dps;
   bool takes_gradients;
   // Whether it is tried before upstream's patterns for the same op.
   bool goes_first;

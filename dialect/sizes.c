@@ -26,7 +26,7 @@ SizeRequirements norm_op_size_requirements(const NormOp *op) {
     for (int dimension = 0; dimension < shape.rank; dimension++) {
       int axis = norm_op_parameter_axis(op, shape.rank, dimension);
       if (shape.sizes[dimension] != 1 ||
-          (norm_op_updates_along(op, operand, axis) && norm_op_is_twin(op)))
+          (norm_op_updates_along(op, operand, axis) && norm_op_is_dps(op)))
         all.items[all.count++] = (SizeRequirement){
             operand, operand_name(operand), parameter, dimension, axis, groups_along(op, axis)};
     }

@@ -1,5 +1,5 @@
-// An op has a loop for each axis of its input. A tile is the op's twin on slices, and holds all the
-// elements of each statistic that it takes.
+// An op has a loop for each axis of its input. A tile is the op's DPS form on slices, and holds all
+// the elements of each statistic that it takes.
 #include "dialect/interfaces.h"
 
 #include "dialect/build.h"

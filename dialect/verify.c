@@ -15,7 +15,7 @@ static Description describe_value(MlirValue value) {
 }
 
 // C17
-static const char *twin_type_problem(MlirOperation operation, MlirType type) {
+static const char *dps_type_problem(MlirOperation operation, MlirType type) {
   int64_t strides[MAX_RANK];
   int64_t offset = 0;
   bool is_on_tensors = mlirTypeIsATensor(mlirValueGetType(mlirOperationGetOperand(operation, 0)));
@@ -31,11 +31,11 @@ static const char *twin_type_problem(MlirOperation operation, MlirType type) {
 
 // C1, C2
 static const char *type_problem(MlirOperation operation, MlirType type) {
-  bool is_twin = read_op_name(op_name(operation)).is_twin;
-  const char *problem = is_twin ? twin_type_problem(operation, type) : NULL;
+  bool is_dps = read_op_name(op_name(operation)).is_dps;
+  const char *problem = is_dps ? dps_type_problem(operation, type) : NULL;
   if (problem)
     return problem;
-  if (!is_twin && (!mlirTypeIsATensor(type) || float_of(type) == ELEMENT_NONE))
+  if (!is_dps && (!mlirTypeIsATensor(type) || float_of(type) == ELEMENT_NONE))
     return "be a tensor of f16, bf16, f32 or f64";
   if (mlirTypeIsAUnrankedTensor(type))
     return NULL;
@@ -132,11 +132,11 @@ static bool verify_given_statistics(const NormOp *op) {
          op_error(op->operation, "returns no statistics when mean and variance are given");
 }
 
-// A twin's may know other sizes than `expected` does, since canonicalization folds casts into it
+// A DPS op's may know other sizes than `expected` does, since canonicalization folds casts into it
 // one by one. The size requirements compare them.
 static bool has_type(const NormOp *op, Result result, MlirType expected) {
   MlirType type = mlirValueGetType(op->results[result]);
-  if (!norm_op_is_twin(op))
+  if (!norm_op_is_dps(op))
     return mlirTypeEqual(type, expected);
   Shape shape = shape_of(type);
   bool fits = float_of(type) == float_of(expected) && shape.rank == shape_of(expected).rank;
@@ -213,11 +213,11 @@ static bool verify_computed_statistic(const NormOp *op, Result result) {
 static bool has_one_value_per_channel(const NormOp *op, MlirValue parameter) {
   Shape input = shape_of_value(op->operands[OPERAND_INPUT]);
   Shape shape = shape_of_value(parameter);
-  // A twin has the channels checked at run time, so a size of 1 is no broadcast.
+  // A DPS op has the channels checked at run time, so a size of 1 is no broadcast.
   int64_t along_channels = 1;
   for (int dimension = 0; dimension < shape.rank; dimension++) {
     if (norm_op_parameter_axis(op, shape.rank, dimension) == op->channel_axis)
-      along_channels = norm_op_is_twin(op) && input.sizes[op->channel_axis] == DYNAMIC_SIZE
+      along_channels = norm_op_is_dps(op) && input.sizes[op->channel_axis] == DYNAMIC_SIZE
                            ? DYNAMIC_SIZE
                            : shape.sizes[dimension];
     else if (shape.sizes[dimension] != 1)
@@ -329,7 +329,7 @@ static bool verify_destinations(const NormOp *op) {
         return op_error(op->operation, "can't write a %s over its %s",
                         op->is_gradient ? "summed gradient" : "statistic", operand_name(operand));
   }
-  return !norm_op_is_twin(op) || verify_requirements(op);
+  return !norm_op_is_dps(op) || verify_requirements(op);
 }
 
 bool dialect_verify(MlirOperation operation) {

@@ -39,21 +39,16 @@ static size_t descriptor_words(intptr_t rank) {
 //===--- Compiling ---===//
 
 // A pool serves the loops that the lowering makes, and not all of OpenMP.
-static MlirWalkResult refuse_openmp_op(MlirOperation op, void *is_fine) {
-  if (!op_is_of(op, "omp"))
-    return MlirWalkResultAdvance;
-  *(bool *)is_fine = op_error(op, "needs libomp, and can't run on a thread pool; use scf.parallel");
-  return MlirWalkResultInterrupt;
+static bool is_openmp_op(MlirOperation op) {
+  return op_is_of(op, "omp");
 }
 
 static bool check_thread_pool(const Compilation *compilation) {
   const NormThreadPool *pool = compilation->options.threadPool;
   if (!pool->size || !pool->run)
     return error_at(compilation->nowhere, "the NormThreadPool lacks a function");
-  bool is_fine = true;
-  mlirOperationWalk(mlirModuleGetOperation(compilation->module), refuse_openmp_op, &is_fine,
-                    MlirWalkPreOrder);
-  return is_fine;
+  MlirOperation op = find_op(mlirModuleGetOperation(compilation->module), is_openmp_op);
+  return !op.ptr || op_error(op, "needs libomp, and can't run on a thread pool; use scf.parallel");
 }
 
 static bool check_options(const Compilation *compilation) {

@@ -5,6 +5,7 @@
 #include "dialect/build.h"
 #include "dialect/dialect.h"
 #include "lib/support/diagnostics.h"
+#include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinTypes.h>
 #include <string.h>
@@ -163,12 +164,11 @@ static MlirOperation create(const NormOpSpec *spec, NormOp op, const MlirValue *
 
   // As the caller wrote them, so that the verifier can quote one that is wrong.
   if (spec->axes)
-    mlirOperationSetAttributeByName(op.operation, string_ref(attribute_name(ATTRIBUTE_AXES)),
-                                    mlirDenseI64ArrayGet(context, spec->numAxes, spec->axes));
+    op_set_attribute(op.operation, attribute_name(ATTRIBUTE_AXES),
+                     mlirDenseI64ArrayGet(context, spec->numAxes, spec->axes));
   if (HAS_BIT(changed_attributes(spec, &op), ATTRIBUTE_CHANNEL_AXIS))
-    mlirOperationSetAttributeByName(op.operation,
-                                    string_ref(attribute_name(ATTRIBUTE_CHANNEL_AXIS)),
-                                    ir_integer_attribute(&b, 64, spec->channelAxis));
+    op_set_attribute(op.operation, attribute_name(ATTRIBUTE_CHANNEL_AXIS),
+                     ir_integer_attribute(&b, 64, spec->channelAxis));
   if (NORM_DIALECT.verify(op.operation))
     return op.operation;
   mlirOperationDestroy(op.operation);

@@ -35,16 +35,16 @@ typedef struct {
   MlirValue results[BRIDGE_MAX_SEGMENTS];
 } BridgeTile;
 
-// These take a verified op or twin, and emit at the rewriter's insertion point. A part's `number`
+// These take a verified op or DPS op, and emit at the rewriter's insertion point. A part's `number`
 // counts the operands, and then the results.
 typedef struct {
   bool (*is_speculatable)(MlirOperation op);
   // The rest are for ops whose operands are all ranked.
   BridgeIndex (*result_size)(MlirRewriterBase rewriter, MlirOperation op, int result, int axis);
 
-  // The operand whose buffer the first result may take if it is dead, or -1. Not for twins.
+  // The operand whose buffer the first result may take if it is dead, or -1. Not for DPS ops.
   int (*reusable_operand)(MlirOperation op);
-  // Whether a twin's destination may be the same buffer as an operand that it reads.
+  // Whether a DPS op's destination may be the same buffer as an operand that it reads.
   bool (*may_overwrite)(MlirOperation op, int destination, int operand);
 
   // Returns the number of loops, and sets a bit for each one that reduces.
@@ -76,16 +76,16 @@ void bridge_for_each_aliased(MlirValue result, BridgeAliasCallback callback, voi
 
 //===--- Dialects (dialect.cpp) ---===//
 
-#define BRIDGE_TWIN_SUFFIX ".into"
+#define BRIDGE_DPS_SUFFIX ".into"
 
 // Hooks for a dialect defined in IRDL. Its ops are free of side effects, may be inlined, and read
 //   name %first keyword(%optional)... {attributes} : (operand types) -> result types
 // with one operand segment for %first and one for each keyword.
 //
-// Each op gets a twin in destination-passing style, because MLIR gives an interface to all ops of a
-// name or to none. The twin has the op's attributes, segments included, and ends its operands with
+// Each op gets a destination-passing (DPS) form, because MLIR gives an interface to all ops of a
+// name or to none. That form has the op's attributes, segments included, and ends its operands with
 // outs(...), one for each result. On memrefs it writes to those, and returns nothing. The hooks
-// that take a name get that of the op, and `verify` checks a twin's segments too.
+// that take a name get that of the op, and `verify` checks a DPS op's segments too.
 typedef struct {
   const char *name;
   bool (*load)(MlirContext context);

@@ -1,4 +1,4 @@
-// An op or a twin on tensors becomes the twin on memrefs.
+// An op or a DPS op on tensors becomes the DPS form on memrefs.
 #include "lib/bridge/models.h"
 
 #include <mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h>
@@ -27,7 +27,7 @@ struct ReusableOperands : OneShotAnalysisState::Extension {
 // Null without an analysis, as under copy-before-write.
 OpOperand *reusableOperand(Operation *op, const AnalysisState &state) {
   auto *analysis = const_cast<OneShotAnalysisState *>(dyn_cast<OneShotAnalysisState>(&state));
-  if (!analysis || isTwin(op->getName()) || !isRanked(op))
+  if (!analysis || isDps(op->getName()) || !isRanked(op))
     return nullptr;
   auto *reusable = analysis->getExtension<ReusableOperands>();
   if (!reusable)
@@ -41,7 +41,7 @@ OpOperand *reusableOperand(Operation *op, const AnalysisState &state) {
 // The operand whose buffer a result has, or null if it needs a new one.
 Value bufferSource(OpResult result) {
   Operation *op = result.getOwner();
-  if (isTwin(op->getName()))
+  if (isDps(op->getName()))
     return destinationsOf(op)[result.getResultNumber()].get();
   auto mark = op->getDiscardableAttr(reuseMark(op));
   return mark && result.getResultNumber() == 0 ? op->getOperand(cast<IntegerAttr>(mark).getInt())
@@ -67,7 +67,7 @@ std::optional<Value> allocate(RewriterBase &rewriter, OpResult result,
 
 struct Bufferizable : BufferizableOpInterface::ExternalModel<Bufferizable, AnyOp> {
   bool bufferizesToAllocation(Operation *op, Value) const {
-    return !isTwin(op->getName());
+    return !isDps(op->getName());
   }
 
   bool bufferizesToMemoryRead(Operation *, OpOperand &operand, const AnalysisState &) const {
@@ -107,7 +107,7 @@ struct Bufferizable : BufferizableOpInterface::ExternalModel<Bufferizable, AnyOp
   LogicalResult resolveConflicts(Operation *op, RewriterBase &rewriter,
                                  const AnalysisState &analysis,
                                  const BufferizationState &state) const {
-    if (isTwin(op->getName()))
+    if (isDps(op->getName()))
       return cast<BufferizableOpInterface>(op).resolveTensorOpOperandConflicts(rewriter, analysis,
                                                                                state);
     op->removeDiscardableAttr(reuseMark(op));
@@ -154,7 +154,7 @@ struct Bufferizable : BufferizableOpInterface::ExternalModel<Bufferizable, AnyOp
       operands.push_back(*buffer);
     }
     op->removeDiscardableAttr(reuseMark(op));
-    StringRef suffix = isTwin(op->getName()) ? "" : BRIDGE_TWIN_SUFFIX;
+    StringRef suffix = isDps(op->getName()) ? "" : BRIDGE_DPS_SUFFIX;
     rewriter.create(op->getLoc(), rewriter.getStringAttr(op->getName().getStringRef() + suffix),
                     operands, {}, op->getAttrs());
     replaceOpWithBufferizedValues(rewriter, op, ArrayRef(operands).take_back(op->getNumResults()));

@@ -14,7 +14,7 @@ static_assert(sizeof(BridgeDialectHandle) == sizeof(MlirDialectRegistrationHooks
 namespace {
 
 MlirStringRef nameForHooks(OperationName name) {
-  return wrap(name.getStringRef().drop_back(isTwin(name) ? strlen(BRIDGE_TWIN_SUFFIX) : 0));
+  return wrap(name.getStringRef().drop_back(isDps(name) ? strlen(BRIDGE_DPS_SUFFIX) : 0));
 }
 
 SmallVector<StringRef> keywordsOf(const BridgeDialect &hooks, OperationName name) {
@@ -38,14 +38,14 @@ ParseResult parseOperands(OpAsmParser &parser, OperationName name, ArrayRef<Stri
   SMLoc location = parser.getCurrentLocation();
   StringRef next;
   bool hasMore = succeeded(parser.parseOptionalKeyword(&next));
-  if (next == "outs" && isTwin(name))
+  if (next == "outs" && isDps(name))
     return parser.parseOperandList(operands, OpAsmParser::Delimiter::Paren);
   if (next == "outs")
-    return parser.emitError(location) << "takes no outs; '" << name << BRIDGE_TWIN_SUFFIX "' does";
+    return parser.emitError(location) << "takes no outs; '" << name << BRIDGE_DPS_SUFFIX "' does";
   if (hasMore)
     return parser.emitError(location)
            << "has unexpected operand '" << next << "'; it takes, in this order: " << keywords;
-  return isTwin(name) ? parser.emitError(location, "needs outs(...)") : success();
+  return isDps(name) ? parser.emitError(location, "needs outs(...)") : success();
 }
 
 ParseResult parseOp(const BridgeDialect &hooks, OpAsmParser &parser, OperationState &state) {
@@ -61,7 +61,7 @@ ParseResult parseOp(const BridgeDialect &hooks, OpAsmParser &parser, OperationSt
   int32_t results[BRIDGE_MAX_SEGMENTS];
   Attribute attributes = state.attributes.getDictionary(parser.getContext());
   size_t written =
-      isTwin(state.name) ? operands.size() - llvm::count(segments, 1) : type.getNumResults();
+      isDps(state.name) ? operands.size() - llvm::count(segments, 1) : type.getNumResults();
   int count = hooks.result_segments(nameForHooks(state.name), wrap(state.location),
                                     wrap(attributes), static_cast<int>(written), results);
   Builder &builder = parser.getBuilder();
@@ -77,7 +77,7 @@ void printOp(const BridgeDialect &hooks, Operation *op, OpAsmPrinter &printer) {
   for (auto [keyword, present] : llvm::zip(keywordsOf(hooks, op->getName()), segments.drop_front()))
     if (present)
       printer << ' ' << keyword << '(' << op->getOperand(next++) << ')';
-  if (isTwin(op->getName()))
+  if (isDps(op->getName()))
     printer << " outs(" << op->getOperands().drop_front(next) << ')';
   printer.printOptionalAttrDict(op->getAttrs(), {operandSegments, resultSegments});
   printer << " : ";
@@ -105,10 +105,10 @@ SmallVector<RegisteredOperationName> opsOf(Dialect *dialect) {
       });
 }
 
-void addTwins(ExtensibleDialect *dialect) {
+void addDpsForms(ExtensibleDialect *dialect) {
   for (RegisteredOperationName name : opsOf(dialect))
     dialect->registerDynamicOp(DynamicOpDefinition::get(
-        (name.stripDialect() + BRIDGE_TWIN_SUFFIX).str(), dialect,
+        (name.stripDialect() + BRIDGE_DPS_SUFFIX).str(), dialect,
         [](Operation *op) {
           return success(succeeded(OpTrait::impl::verifyZeroRegions(op)) &&
                          succeeded(OpTrait::impl::verifyZeroSuccessors(op)));
@@ -123,7 +123,7 @@ Dialect *loadDialect(MLIRContext *context, const BridgeDialect *hooks) {
     return nullptr;
 
   Dialect *dialect = context->getLoadedDialect(hooks->name);
-  addTwins(cast<ExtensibleDialect>(dialect));
+  addDpsForms(cast<ExtensibleDialect>(dialect));
   bool isFirst = true;
   for (RegisteredOperationName name : opsOf(dialect)) {
     DynamicOpDefinition &op = definitionOf(name);

@@ -91,8 +91,8 @@ const BridgeInterfaces &norm_bridge::hooksOf(Operation *op) {
   return op->getDialect()->getRegisteredInterface<Hooks>()->table;
 }
 
-bool norm_bridge::isTwin(OperationName name) {
-  return name.getStringRef().ends_with(BRIDGE_TWIN_SUFFIX);
+bool norm_bridge::isDps(OperationName name) {
+  return name.getStringRef().ends_with(BRIDGE_DPS_SUFFIX);
 }
 
 MutableOperandRange norm_bridge::destinationsOf(Operation *op) {
@@ -124,7 +124,7 @@ void norm_bridge::attachInterfaces(Dialect &dialect, ArrayRef<RegisteredOperatio
   dialect.addInterface<AlwaysInline>();
   for (RegisteredOperationName name : ops) {
     name.attachInterface<Effects, Speculatable, Shapes>();
-    if (isTwin(name))
+    if (isDps(name))
       name.attachInterface<DestinationStyle>();
     attachBufferization(name);
     attachTiling(name);

@@ -25,8 +25,8 @@ struct AnyOp : mlir::Op<AnyOp> {
 };
 
 const BridgeInterfaces &hooksOf(mlir::Operation *op);
-bool isTwin(mlir::OperationName name);
-// Empty but for a twin.
+bool isDps(mlir::OperationName name);
+// Empty but for a DPS op.
 mlir::MutableOperandRange destinationsOf(mlir::Operation *op);
 bool isDestination(mlir::OpOperand &operand);
 // Whether the hooks that need ranks can take the op.

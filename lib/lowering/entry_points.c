@@ -33,8 +33,7 @@ static bool run(MlirOperation module, const void *values) {
   FOR_EACH_OP(function, op_body(module, 0)) {
     if (!is_public_function(function))
       continue;
-    mlirOperationSetAttributeByName(function, string_ref("llvm.emit_c_interface"),
-                                    mlirUnitAttrGet(context));
+    op_set_attribute(function, "llvm.emit_c_interface", mlirUnitAttrGet(context));
     // Bufferization would otherwise compute in the caller's inputs.
     MlirBlock body = op_body(function, 0);
     for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); i++)

@@ -80,7 +80,7 @@ static MlirOperation find_or_emit(KernelCache *cache, Builder *b, MlirAttribute 
   function = back_end->emit(b, cache->symbols, name.failed ? "norm_kernel" : text_string(&name),
                             recipe, back_end->options);
   text_deinit(&name);
-  mlirOperationSetAttributeByName(function, string_ref(HASH_ATTRIBUTE), hash);
+  op_set_attribute(function, HASH_ATTRIBUTE, hash);
   remember(cache, function);
   return function;
 }

@@ -1,4 +1,4 @@
-// The rewrite that the SIMD and GPU lowerings share: a norm op or its twin becomes a call of a
+// The rewrite that the SIMD and GPU lowerings share: a norm op or its DPS form becomes a call of a
 // kernel on buffers.
 #ifndef NORM_LOWERING_KERNEL_CALL_H
 #define NORM_LOWERING_KERNEL_CALL_H

@@ -8,8 +8,8 @@
 #include <string.h>
 
 static void set_string(MlirOperation op, const char *attribute, const char *value) {
-  mlirOperationSetAttributeByName(
-      op, string_ref(attribute), mlirStringAttrGet(mlirOperationGetContext(op), string_ref(value)));
+  op_set_attribute(op, attribute,
+                   mlirStringAttrGet(mlirOperationGetContext(op), string_ref(value)));
 }
 
 static void set_symbol_is_public(MlirOperation op, bool is_public) {

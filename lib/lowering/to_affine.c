@@ -13,13 +13,13 @@ typedef struct {
   // First, so that the offsets of its options hold here too.
   CpuOptions cpu;
   bool dense_arguments;
-  bool skip_twins;
+  bool skip_dps;
 } AffineOptions;
 
 typedef struct {
   CpuMachine machine;
   bool dense_arguments;
-  bool skip_twins;
+  bool skip_dps;
   KernelPass *pass;
 } AffineRewrite;
 
@@ -40,12 +40,12 @@ static bool lower(Builder *b, const NormOp *op, const void *values) {
   const AffineRewrite *options = values;
   BackEnd back_end = {emit, describe_options, &options->machine, .takes_views = true,
                       options->dense_arguments};
-  return enclosing_module(op->operation).ptr && !(options->skip_twins && norm_op_is_twin(op)) &&
+  return enclosing_module(op->operation).ptr && !(options->skip_dps && norm_op_is_dps(op)) &&
          replace_with_kernel_call(b, op, &back_end, options->pass);
 }
 
 static const Pattern PATTERN = {
-    .kinds = ALL_KINDS, .rewrite_norm = lower, .takes_twins = true, .takes_gradients = true};
+    .kinds = ALL_KINDS, .rewrite_norm = lower, .takes_dps = true, .takes_gradients = true};
 
 static bool machine_init(CpuMachine *machine, const CpuOptions *options, MlirLocation location) {
   int bits = options->vector_bits;
@@ -71,7 +71,7 @@ bool add_to_affine_patterns(MlirRewritePatternSet set, MlirContext context,
 static bool run(MlirOperation module, const void *fields) {
   const AffineOptions *options = fields;
   AffineRewrite values = {.dense_arguments = options->dense_arguments,
-                          options->skip_twins,
+                          options->skip_dps,
                           &(KernelPass){.failed = false}};
   return machine_init(&values.machine, &options->cpu, mlirOperationGetLocation(module)) &&
          check_lowerable(module) &&
@@ -93,16 +93,16 @@ static const BridgeOption DENSE_ARGUMENTS = {
     "dense-arguments",
     "Expect tensor arguments to get identity layouts, and emit no kernels for others", BRIDGE_BOOL,
     offsetof(AffineOptions, dense_arguments)};
-static const BridgeOption SKIP_TWINS = {"skip-into",
-                                        "Leave the .into ops to a second run, after bufferization",
-                                        BRIDGE_BOOL, offsetof(AffineOptions, skip_twins)};
+static const BridgeOption SKIP_DPS = {"skip-into",
+                                      "Leave the .into ops to a second run, after bufferization",
+                                      BRIDGE_BOOL, offsetof(AffineOptions, skip_dps)};
 
 const BridgePass TO_AFFINE_PASS = {
     .name = "convert-norm-to-affine",
     .description = "Lower norm ops to affine loops of vector ops, tuned for a CPU",
     .anchor = "builtin.module",
     .options = {(const BridgeOption *const[]){&THREADS_OPTION, &TARGET_OPTION, &CPU_OPTION,
-                                              &VECTOR_BITS_OPTION, &DENSE_ARGUMENTS, &SKIP_TWINS,
+                                              &VECTOR_BITS_OPTION, &DENSE_ARGUMENTS, &SKIP_DPS,
                                               NULL},
                 &(const AffineOptions){.cpu.threads = 1}, sizeof(AffineOptions)},
     .insert_dependent_dialects = insert_buffer_dialects,

@@ -39,12 +39,12 @@ static bool lower(Builder *b, const NormOp *op, const void *values) {
       !replace_with_kernel_call(b, op, &(BackEnd){emit, describe_options, options->target},
                                 options->pass))
     return false;
-  mlirOperationSetAttributeByName(module, string_ref("gpu.container_module"), ir_unit_attribute(b));
+  op_set_attribute(module, "gpu.container_module", ir_unit_attribute(b));
   return true;
 }
 
 static const Pattern PATTERN = {
-    .kinds = ALL_KINDS, .rewrite_norm = lower, .takes_twins = true, .takes_gradients = true};
+    .kinds = ALL_KINDS, .rewrite_norm = lower, .takes_dps = true, .takes_gradients = true};
 
 bool add_to_gpu_patterns(MlirRewritePatternSet set, MlirContext context) {
   return patterns_add(set, context, &PATTERN, 1, &(GpuRewrite){&WEBGPU_TARGET}, sizeof(GpuRewrite));

@@ -81,20 +81,20 @@ static Value as_operand(Builder *b, Value buffer) {
 }
 
 static void lower_through_tensors(Builder *b, const NormOp *op) {
-  NormOp twin = *op;
+  NormOp on_tensors = *op;
   for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
-    twin.operands[operand] = as_operand(b, op->operands[operand]);
+    on_tensors.operands[operand] = as_operand(b, op->operands[operand]);
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
-    twin.destinations[result] = as_operand(b, op->destinations[result]);
-  ir_norm_op(b, &twin);
+    on_tensors.destinations[result] = as_operand(b, op->destinations[result]);
+  ir_norm_op(b, &on_tensors);
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
     if (op->destinations[result].ptr)
       ir_op(b, "bufferization.materialize_in_destination",
-            OPERANDS(twin.results[result], op->destinations[result]),
+            OPERANDS(on_tensors.results[result], op->destinations[result]),
             ATTRIBUTES({"writable", ir_unit_attribute(b)}));
   ir_op(b, "scf.yield");
-  mlirRewriterBaseSetInsertionPointBefore(b->rewriter, twin.operation);
-  decompose_with(b, &twin, lower_layer, true);
+  mlirRewriterBaseSetInsertionPointBefore(b->rewriter, on_tensors.operation);
+  decompose_with(b, &on_tensors, lower_layer, true);
 }
 
 // The same ops as on tensors, bufferized in a region that a pattern driver must not hear of.
@@ -126,7 +126,7 @@ static bool lower(Builder *b, const NormOp *op, const void *options) {
 }
 
 static const Pattern PATTERN = {
-    .kinds = ALL_KINDS, .rewrite_norm = lower, .takes_twins = true, .takes_gradients = true};
+    .kinds = ALL_KINDS, .rewrite_norm = lower, .takes_dps = true, .takes_gradients = true};
 
 bool add_to_linalg_patterns(MlirRewritePatternSet set, MlirContext context) {
   return patterns_add(set, context, &PATTERN, 1, NULL, 0);

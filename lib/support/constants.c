@@ -11,45 +11,6 @@
 
 // Below this many elements, a constant is more use in line, where a reader sees it.
 enum { MIN_RESOURCE_ELEMENTS = 64 };
-enum { HALF_SIGN = 0x8000 };
-
-// The layout of a 16-bit float.
-typedef struct {
-  int fraction_bits;
-  int min_exponent;
-  int infinity;
-} Half;
-
-static Half half_of(Element format) {
-  const ElementInfo *info = element_info(format);
-  int exponents = 1 << info->exponent_bits;
-  return (Half){info->fraction_bits, 2 - exponents / 2, (exponents - 1) << info->fraction_bits};
-}
-
-static double decode_half(Half half, uint16_t bits) {
-  int magnitude = bits & ~HALF_SIGN;
-  double value = magnitude == half.infinity ? INFINITY : NAN;
-  if (magnitude < half.infinity) {
-    // Subnormals have the spacing of the first normal binade.
-    int field = magnitude >> half.fraction_bits;
-    int binade = field ? field - 1 : 0;
-    value = ldexp(magnitude - (binade << half.fraction_bits),
-                  binade + half.min_exponent - half.fraction_bits);
-  }
-  return bits & HALF_SIGN ? -value : value;
-}
-
-static uint16_t encode_half(Half half, double value) {
-  int magnitude = isnan(value) ? half.infinity | 1 << (half.fraction_bits - 1) : half.infinity;
-  if (isfinite(value)) {
-    int exponent = fabs(value) < ldexp(1, half.min_exponent) ? half.min_exponent : ilogb(value);
-    // A significand that rounds up to the next power of two carries into the exponent.
-    int rounded = ((exponent - half.min_exponent) << half.fraction_bits) +
-                  (int)nearbyint(ldexp(fabs(value), half.fraction_bits - exponent));
-    magnitude = rounded < half.infinity ? rounded : half.infinity;
-  }
-  return (uint16_t)(magnitude | (signbit(value) ? HALF_SIGN : 0));
-}
 
 bool constant_of_attribute(MlirAttribute attribute, Constant *constant) {
   *constant = (Constant){0};
@@ -114,25 +75,8 @@ bool constant_integer_at(MlirAttribute attribute, int64_t index, int64_t *value)
   return true;
 }
 
-// A resource may be aligned to less than its elements, hence memcpy.
 double constant_at(const Constant *constant, int64_t index) {
-  if (!constant->bytes)
-    return constant->splat;
-  const char *at =
-      (const char *)constant->bytes + (size_t)index * (size_t)element_bytes(constant->format);
-  if (constant->format == ELEMENT_F64) {
-    double value;
-    memcpy(&value, at, sizeof value);
-    return value;
-  }
-  if (constant->format == ELEMENT_F32) {
-    float value;
-    memcpy(&value, at, sizeof value);
-    return value;
-  }
-  uint16_t bits;
-  memcpy(&bits, at, sizeof bits);
-  return decode_half(half_of(constant->format), bits);
+  return constant->bytes ? element_load(constant->format, constant->bytes, index) : constant->splat;
 }
 
 bool constant_buffer_init(ConstantBuffer *buffer, MlirType element, int64_t count) {
@@ -148,18 +92,8 @@ void constant_buffer_deinit(ConstantBuffer *buffer) {
 }
 
 bool constant_buffer_set(ConstantBuffer *buffer, int64_t index, double value) {
-  if (buffer->format == ELEMENT_F64) {
-    ((double *)buffer->bytes)[index] = value;
-    return isfinite(value);
-  }
-  if (buffer->format == ELEMENT_F32) {
-    ((float *)buffer->bytes)[index] = (float)value;
-    return isfinite((float)value);
-  }
-  Half half = half_of(buffer->format);
-  uint16_t bits = encode_half(half, value);
-  ((uint16_t *)buffer->bytes)[index] = bits;
-  return (bits & ~HALF_SIGN) < half.infinity;
+  element_store(buffer->format, buffer->bytes, index, value);
+  return isfinite(element_load(buffer->format, buffer->bytes, index));
 }
 
 Constant constant_buffer_view(const ConstantBuffer *buffer) {

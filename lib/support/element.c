@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <mlir-c/BuiltinTypes.h>
+#include <string.h>
 
 static const ElementInfo ELEMENTS[ELEMENT_COUNT] = {
     [ELEMENT_NONE] = {"none", "void", KIND_NONE, 0, .get_type = mlirNoneTypeGet},
@@ -79,18 +80,87 @@ double element_largest(Element element) {
   return ldexp(2 - ldexp(1, -info->fraction_bits), (1 << info->exponent_bits) / 2 - 1);
 }
 
-double element_round(Element element, double value) {
+double element_ulp(Element element, double value) {
   const ElementInfo *info = &ELEMENTS[element];
-  int exponent = 0;
-  frexp(value, &exponent);
   // Subnormals have the spacing of the first normal binade.
-  int least = 3 - (1 << info->exponent_bits) / 2;
-  int unit = (exponent < least ? least : exponent) - info->fraction_bits - 1;
-  double rounded = ldexp(nearbyint(ldexp(value, -unit)), unit);
+  int least = 2 - (1 << info->exponent_bits) / 2;
+  int exponent = value == 0 || !isfinite(value) || ilogb(value) < least ? least : ilogb(value);
+  return ldexp(1, exponent - info->fraction_bits);
+}
+
+double element_round(Element element, double value) {
+  if (element == ELEMENT_F64)
+    return value;
+  double ulp = element_ulp(element, value);
+  double rounded = nearbyint(value / ulp) * ulp;
   return fabs(rounded) > element_largest(element) ? copysign(INFINITY, value) : rounded;
 }
 
 bool element_holds(Element wide, Element narrow) {
   return narrow && ELEMENTS[wide].fraction_bits >= ELEMENTS[narrow].fraction_bits &&
          ELEMENTS[wide].exponent_bits >= ELEMENTS[narrow].exponent_bits;
+}
+
+//===--- Floats in memory ---===//
+
+enum { HALF_SIGN = 0x8000 };
+
+// The layout of a 16-bit float.
+typedef struct {
+  int fraction_bits;
+  int min_exponent;
+  int infinity;
+} Half;
+
+static Half half_of(Element format) {
+  const ElementInfo *info = element_info(format);
+  int exponents = 1 << info->exponent_bits;
+  return (Half){info->fraction_bits, 2 - exponents / 2, (exponents - 1) << info->fraction_bits};
+}
+
+static double decode_half(Half half, uint16_t bits) {
+  int magnitude = bits & ~HALF_SIGN;
+  double value = magnitude == half.infinity ? INFINITY : NAN;
+  if (magnitude < half.infinity) {
+    // Subnormals have the spacing of the first normal binade.
+    int field = magnitude >> half.fraction_bits;
+    int binade = field ? field - 1 : 0;
+    value = ldexp(magnitude - (binade << half.fraction_bits),
+                  binade + half.min_exponent - half.fraction_bits);
+  }
+  return bits & HALF_SIGN ? -value : value;
+}
+
+static uint16_t encode_half(Half half, double value) {
+  int magnitude = isnan(value) ? half.infinity | 1 << (half.fraction_bits - 1) : half.infinity;
+  if (isfinite(value)) {
+    int exponent = fabs(value) < ldexp(1, half.min_exponent) ? half.min_exponent : ilogb(value);
+    // A significand that rounds up to the next power of two carries into the exponent.
+    int rounded = ((exponent - half.min_exponent) << half.fraction_bits) +
+                  (int)nearbyint(ldexp(fabs(value), half.fraction_bits - exponent));
+    magnitude = rounded < half.infinity ? rounded : half.infinity;
+  }
+  return (uint16_t)(magnitude | (signbit(value) ? HALF_SIGN : 0));
+}
+
+// A resource may be aligned to less than its elements, hence memcpy.
+double element_load(Element element, const void *array, int64_t index) {
+  double wide;
+  float single;
+  uint16_t bits;
+  const char *at = (const char *)array + index * ELEMENTS[element].bytes;
+  if (element == ELEMENT_F64)
+    return *(double *)memcpy(&wide, at, sizeof wide);
+  if (element == ELEMENT_F32)
+    return *(float *)memcpy(&single, at, sizeof single);
+  return decode_half(half_of(element), *(uint16_t *)memcpy(&bits, at, sizeof bits));
+}
+
+void element_store(Element element, void *array, int64_t index, double value) {
+  if (element == ELEMENT_F64)
+    ((double *)array)[index] = value;
+  else if (element == ELEMENT_F32)
+    ((float *)array)[index] = (float)value;
+  else
+    ((uint16_t *)array)[index] = encode_half(half_of(element), value);
 }

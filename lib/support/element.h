@@ -56,8 +56,13 @@ MlirType element_type(MlirContext context, Element element);
 // What arithmetic on the two is done in: f64 if either is, else f32.
 Element element_for_arithmetic(Element a, Element b);
 double element_largest(Element element);
+// The spacing of its values around this one.
+double element_ulp(Element element, double value);
 // To nearest even, and past the largest number to infinity.
 double element_round(Element element, double value);
+double element_load(Element element, const void *array, int64_t index);
+// Rounds as element_round does.
+void element_store(Element element, void *array, int64_t index, double value);
 // Whether `wide` has every value of `narrow`. False if either is ELEMENT_NONE.
 bool element_holds(Element wide, Element narrow);
 

@@ -1,10 +1,10 @@
 #include "lib/support/inspect.h"
 
 #include "lib/support/diagnostics.h"
+#include "lib/support/grow.h"
 
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 MlirStringRef op_name(MlirOperation op) {
@@ -24,6 +24,16 @@ bool op_is_of(MlirOperation op, const char *dialect) {
 
 MlirAttribute op_attribute(MlirOperation op, const char *name) {
   return mlirOperationGetAttributeByName(op, string_ref(name));
+}
+
+void op_set_attribute(MlirOperation op, const char *name, MlirAttribute value) {
+  mlirOperationSetAttributeByName(op, string_ref(name), value);
+}
+
+MlirOperation ancestor_in(MlirBlock block, MlirOperation op) {
+  while (op.ptr && !mlirBlockEqual(mlirOperationGetBlock(op), block))
+    op = mlirOperationGetParentOperation(op);
+  return op;
 }
 
 MlirBlock op_body(MlirOperation op, int region) {
@@ -67,6 +77,10 @@ bool is_used(MlirValue value) {
   return value.ptr && mlirValueGetFirstUse(value).ptr;
 }
 
+void set_use(MlirOpOperand use, MlirValue value) {
+  mlirOperationSetOperand(mlirOpOperandGetOwner(use), mlirOpOperandGetOperandNumber(use), value);
+}
+
 bool as_integer_constant(MlirValue value, int64_t *result) {
   MlirOperation op = defining_op(value);
   if (!op_is(op, "arith.constant"))
@@ -81,34 +95,39 @@ bool as_integer_constant(MlirValue value, int64_t *result) {
 }
 
 bool op_list_append(OpList *list, MlirOperation op) {
-  if (list->count == list->capacity) {
-    size_t capacity = 2 * list->capacity + 16;
-    MlirOperation *ops = realloc(list->ops, capacity * sizeof *ops);
-    if (!ops)
-      return error_at(mlirOperationGetLocation(op), "out of memory");
-    list->ops = ops;
-    list->capacity = capacity;
-  }
-  list->ops[list->count++] = op;
+  MlirOperation *ops = with_room(list->ops, (int)list->count, sizeof *ops);
+  if (!ops)
+    return error_out_of_memory(mlirOperationGetLocation(op));
+  list->ops = ops;
+  ops[list->count++] = op;
   return true;
 }
 
+// The walk stops at a match that has no list to go to, or no room in it.
 typedef struct {
-  OpList *list;
   bool (*matches)(MlirOperation);
-  bool failed;
+  OpList *list;
+  MlirOperation stop;
 } Collector;
 
-static MlirWalkResult collect(MlirOperation op, void *user_data) {
-  Collector *collector = user_data;
-  collector->failed = collector->matches(op) && !op_list_append(collector->list, op);
-  return collector->failed ? MlirWalkResultInterrupt : MlirWalkResultAdvance;
+static MlirWalkResult collect(MlirOperation op, void *data) {
+  Collector *collector = data;
+  if (!collector->matches(op) || (collector->list && op_list_append(collector->list, op)))
+    return MlirWalkResultAdvance;
+  collector->stop = op;
+  return MlirWalkResultInterrupt;
+}
+
+MlirOperation find_op(MlirOperation root, bool (*matches)(MlirOperation)) {
+  Collector collector = {matches};
+  mlirOperationWalk(root, collect, &collector, MlirWalkPreOrder);
+  return collector.stop;
 }
 
 bool op_list_collect(OpList *list, MlirOperation root, bool (*matches)(MlirOperation)) {
-  Collector collector = {list, matches};
+  Collector collector = {matches, list};
   mlirOperationWalk(root, collect, &collector, MlirWalkPreOrder);
-  return !collector.failed;
+  return !collector.stop.ptr;
 }
 
 void op_list_deinit(OpList *list) {

@@ -10,6 +10,11 @@
 #define FOR_EACH_USE(use, value)                                                                   \
   for (MlirOpOperand use = mlirValueGetFirstUse(value); (use).ptr;                                 \
        (use) = mlirOpOperandGetNextUse(use))
+// From `first` on. The body may give the use another value. New uses come first in a value's list,
+// so those made since `first` was taken are left out.
+#define FOR_EACH_USE_FROM(use, first)                                                              \
+  for (MlirOpOperand use = (first), next_use;                                                      \
+       (use).ptr && (next_use = mlirOpOperandGetNextUse(use), true); (use) = next_use)
 
 MlirStringRef op_name(MlirOperation op);
 // False for a null op.
@@ -17,8 +22,13 @@ bool op_is(MlirOperation op, const char *name);
 bool op_is_of(MlirOperation op, const char *dialect);
 // Inherent or discardable. Null where the op has none.
 MlirAttribute op_attribute(MlirOperation op, const char *name);
+void op_set_attribute(MlirOperation op, const char *name, MlirAttribute value);
 // The first block of a region.
 MlirBlock op_body(MlirOperation op, int region);
+// The op itself or the one around it that lies in the block. Null if there is none.
+MlirOperation ancestor_in(MlirBlock block, MlirOperation op);
+// The first matching op in or under `root`, or null.
+MlirOperation find_op(MlirOperation root, bool (*matches)(MlirOperation));
 
 // A func.func with a body.
 bool is_defined_function(MlirOperation op);
@@ -32,13 +42,13 @@ MlirOperation defining_op(MlirValue value);
 // Null unless the value has exactly one use.
 MlirOperation only_user(MlirValue value);
 bool is_used(MlirValue value);
+void set_use(MlirOpOperand use, MlirValue value);
 // Whether an arith.constant gives the value as an integer or index.
 bool as_integer_constant(MlirValue value, int64_t *result);
 
 typedef struct {
   MlirOperation *ops;
   size_t count;
-  size_t capacity;
 } OpList;
 
 // Appends the matching ops in and under `root`, in program order. Reports and returns false if

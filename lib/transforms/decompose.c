@@ -101,7 +101,7 @@ void decompose_with(Builder *b, const NormOp *op, void (*emit)(Builder *b, NormO
   layer.training = emit_updates && has_running_values(op);
   layer.kind = op->kind == OP_SCALE_SHIFT || layer.training ? op->kind : OP_LAYER_NORM;
   layer.axes = view.reduced;
-  // A twin's destinations only save copies, so they go where they would not fit.
+  // A DPS op's destinations only save copies, so they go where they would not fit.
   if (!keeps_result_shapes(op, &view))
     fill_values(layer.destinations, RESULT_COUNT, NO_VALUE);
   if (op->training && !layer.training)
@@ -145,7 +145,7 @@ static bool decompose(Builder *b, const NormOp *op, const void *options) {
 static Pattern pattern_without(uint64_t keep) {
   return (Pattern){.kinds = DECOMPOSABLE & ~keep,
                    .rewrite_norm = decompose,
-                   .takes_twins = true,
+                   .takes_dps = true,
                    .takes_gradients = true};
 }
 

@@ -98,8 +98,8 @@ static MlirOperation last_user(MlirOperation allocation) {
 
 static void free_after(Builder b, MlirOperation owner, MlirOperation last) {
   int arm = allocating_arm(owner);
-  mlirOperationSetAttributeByName(arm < 0 ? owner : defining_op(yielded_by(owner, arm)),
-                                  string_ref(MANUAL), ir_unit_attribute(&b));
+  op_set_attribute(arm < 0 ? owner : defining_op(yielded_by(owner, arm)), MANUAL,
+                   ir_unit_attribute(&b));
   ir_leave(&b, last);
   if (arm >= 0) {
     MlirOperation branch =

@@ -6,10 +6,12 @@ bool is_constant_or_global(MlirOperation op) {
   return op_is(op, "arith.constant") || op_is(op, "memref.get_global");
 }
 
-MlirOperation ancestor_in(MlirBlock block, MlirOperation op) {
-  while (op.ptr && !mlirBlockEqual(mlirOperationGetBlock(op), block))
-    op = mlirOperationGetParentOperation(op);
-  return op;
+static bool is_alloca(MlirOperation op) {
+  return op_is(op, "memref.alloca") || op_is(op, "llvm.alloca");
+}
+
+bool has_alloca(MlirOperation op) {
+  return find_op(op, is_alloca).ptr;
 }
 
 static bool is_long(MlirBlock block) {

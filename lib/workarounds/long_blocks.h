@@ -9,8 +9,7 @@ enum { LONG_BLOCK_OPS = 256 };
 
 // An op that can be repeated wherever it is needed. These don't count towards a block's length.
 bool is_constant_or_global(MlirOperation op);
-// The op itself or the one around it that lies in the block. Null if there is none.
-MlirOperation ancestor_in(MlirBlock block, MlirOperation op);
+bool has_alloca(MlirOperation op);
 // Visits the long blocks of functions and of their loops and branches, until a visit fails. It
 // leaves out kernels.
 bool for_each_long_block(MlirOperation module, bool (*visit)(MlirBlock, void *), void *data);

@@ -6,21 +6,16 @@
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 
-static MlirWalkResult find_call(MlirOperation op, void *found) {
-  *(bool *)found = op_is(op, "func.call");
-  return *(bool *)found ? MlirWalkResultInterrupt : MlirWalkResultAdvance;
+static bool is_call(MlirOperation op) {
+  return op_is(op, "func.call");
 }
 
 static bool run(MlirOperation module, const void *values) {
   (void)values;
-  FOR_EACH_OP(op, op_body(module, 0)) {
-    bool has_call = false;
-    if (op_is(op, "builtin.module"))
-      mlirOperationWalk(op, find_call, &has_call, MlirWalkPreOrder);
-    if (has_call)
+  FOR_EACH_OP(op, op_body(module, 0))
+    if (op_is(op, "builtin.module") && find_op(op, is_call).ptr)
       return op_error(op, "is nested in another module, and norm-to-llvm can't lower the norms or "
                           "calls in it from outside; run the pipeline on this module itself");
-  }
   return true;
 }
 

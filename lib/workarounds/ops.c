@@ -30,17 +30,15 @@ void ir_pin_read(Builder *b, Value tensor) {
   ir_touch_buffer(b, ir_to_buffer(b, view, true));
 }
 
-static MlirWalkResult find_writable(MlirOperation op, void *found) {
-  if (op_attribute(op, "norm.kernel").ptr)
-    return MlirWalkResultSkip;
-  *(bool *)found = op_is(op, "bufferization.to_tensor") && op_attribute(op, "writable").ptr;
-  return *(bool *)found ? MlirWalkResultInterrupt : MlirWalkResultAdvance;
+static bool is_writable_buffer(MlirOperation op) {
+  return op_is(op, "bufferization.to_tensor") && op_attribute(op, "writable").ptr;
 }
 
-bool has_writable_buffer_as_tensor(MlirOperation root) {
-  bool found = false;
-  mlirOperationWalk(root, find_writable, &found, MlirWalkPreOrder);
-  return found;
+bool has_writable_buffer_as_tensor(MlirOperation module) {
+  FOR_EACH_OP(op, op_body(module, 0))
+    if (!op_attribute(op, "norm.kernel").ptr && find_op(op, is_writable_buffer).ptr)
+      return true;
+  return false;
 }
 
 static MlirWalkResult separate(MlirOperation loop, void *builder) {

@@ -19,7 +19,7 @@ MlirOperation ir_enter_pinned_region(Builder *b);
 // Canonicalization hands a kernel the buffer behind a to_tensor, and if that op is writable,
 // bufferization then sees no read and lets an earlier op overwrite it. This is a read that stays.
 void ir_pin_read(Builder *b, Value tensor);
-bool has_writable_buffer_as_tensor(MlirOperation root);
+bool has_writable_buffer_as_tensor(MlirOperation module);
 
 // --affine-loop-fusion takes no account of what a call reads or writes, and moves loops across it.
 // It does respect a prefetch, which counts as a write and is valid even for an empty buffer.

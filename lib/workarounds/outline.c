@@ -83,16 +83,6 @@ static bool is_used_outside(MlirBlock body, Value value) {
   return false;
 }
 
-static void replace_outside(MlirBlock body, Value value, Value replacement) {
-  for (MlirOpOperand next = mlirValueGetFirstUse(value); next.ptr;) {
-    MlirOpOperand use = next;
-    next = mlirOpOperandGetNextUse(use);
-    MlirOperation user = mlirOpOperandGetOwner(use);
-    if (!ancestor_in(body, user).ptr)
-      mlirOperationSetOperand(user, mlirOpOperandGetOperandNumber(use), replacement);
-  }
-}
-
 // The flags start from the command line's, which may leave data out or put locations in.
 static const void *key_of(MlirOperation function) {
   MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
@@ -136,7 +126,7 @@ static int fill(Builder *b, MlirOperation function, Boundary *boundary) {
   ir_op(b, "func.return", .operands = boundary->values + arguments, .operand_count = results);
   MlirType type = mlirFunctionTypeGet(b->context, arguments, boundary->types, results,
                                       boundary->types + arguments);
-  mlirOperationSetAttributeByName(function, string_ref("function_type"), mlirTypeAttrGet(type));
+  op_set_attribute(function, "function_type", mlirTypeAttrGet(type));
   return arguments;
 }
 
@@ -145,8 +135,7 @@ static void move_and_call(Outliner *outliner, MlirOperation first, MlirOperation
   Builder b = builder_before(outliner->rewriter, first);
   MlirOperation function = ir_detached_function(&b, "norm_part", NULL, 0);
   // The conversion to LLVM drops no_inline, and LLVM would put the long function together again.
-  mlirOperationSetAttributeByName(function, string_ref("passthrough"),
-                                  ir_parse_attribute(&b, "[\"noinline\"]"));
+  op_set_attribute(function, "passthrough", ir_parse_attribute(&b, "[\"noinline\"]"));
   boundary->body = op_body(function, 0);
   for (MlirOperation next = first; !mlirOperationEqual(next, end);) {
     MlirOperation op = next;
@@ -164,8 +153,9 @@ static void move_and_call(Outliner *outliner, MlirOperation first, MlirOperation
             .results = boundary->types + arguments, .result_count = boundary->count - arguments,
             ATTRIBUTES({"callee", mlirFlatSymbolRefAttrGet(b.context, symbol_name(callee))}));
   for (int i = arguments; i < boundary->count; i++)
-    replace_outside(boundary->body, boundary->values[i],
-                    mlirOperationGetResult(call, i - arguments));
+    FOR_EACH_USE_FROM(use, mlirValueGetFirstUse(boundary->values[i]))
+      if (!ancestor_in(boundary->body, mlirOpOperandGetOwner(use)).ptr)
+        set_use(use, mlirOperationGetResult(call, i - arguments));
   if (!mlirOperationEqual(callee, function))
     mlirOperationDestroy(function);
 }

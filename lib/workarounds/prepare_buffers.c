@@ -7,6 +7,7 @@
 #include "lib/builder/control.h"
 #include "lib/match/reshape.h"
 #include "lib/support/inspect.h"
+#include "lib/workarounds/long_blocks.h"
 #include "lib/workarounds/switches.h"
 
 #include <math.h>
@@ -159,17 +160,10 @@ static bool drop_touch(Builder *b, MlirOperation op, const void *options) {
   return true;
 }
 
-static MlirWalkResult find_alloca(MlirOperation op, void *found) {
-  *(bool *)found |= op_is(op, "memref.alloca") || op_is(op, "llvm.alloca");
-  return MlirWalkResultAdvance;
-}
-
 // --convert-scf-to-openmp wraps each loop body in a scope, in which no loop or branch can be
 // lowered. Canonicalization keeps one that holds a call, though a callee has its own frame.
 static bool dissolve_scope(Builder *b, MlirOperation op, const void *options) {
-  bool has_alloca = false;
-  mlirOperationWalk(op, find_alloca, &has_alloca, MlirWalkPreOrder);
-  return !has_alloca && dissolve_region(b, op, options);
+  return !has_alloca(op) && dissolve_region(b, op, options);
 }
 
 // --convert-scf-to-openmp starts each thread's maximum or minimum at a finite number, and its sum
@@ -184,9 +178,8 @@ static bool mend_identity(Builder *b, MlirOperation constant, const void *option
   double start = mlirFloatAttrGetValueDouble(value);
   double identity = start == 0 ? -0.0 : start == 1 ? 1 : copysign(INFINITY, start);
   mlirRewriterBaseStartOpModification(b->rewriter, constant);
-  mlirOperationSetAttributeByName(
-      constant, string_ref("value"),
-      mlirFloatAttrDoubleGet(b->context, mlirAttributeGetType(value), identity));
+  op_set_attribute(constant, "value",
+                   mlirFloatAttrDoubleGet(b->context, mlirAttributeGetType(value), identity));
   mlirRewriterBaseFinalizeOpModification(b->rewriter, constant);
   return true;
 }
@@ -198,7 +191,7 @@ static bool restrict_tensor(Builder *b, MlirOperation op, const void *options) {
   if (op_attribute(op, "restrict").ptr || op_attribute(op, "writable").ptr)
     return false;
   mlirRewriterBaseStartOpModification(b->rewriter, op);
-  mlirOperationSetAttributeByName(op, string_ref("restrict"), mlirUnitAttrGet(b->context));
+  op_set_attribute(op, "restrict", mlirUnitAttrGet(b->context));
   mlirRewriterBaseFinalizeOpModification(b->rewriter, op);
   return true;
 }

@@ -25,17 +25,14 @@ typedef struct {
 // A tensor that comes from a buffer starts a new chain. Upstream still sees to it that the old one
 // may be written and is not read again, but would let a later op use it as a destination.
 static Value cut_chain(Builder *b, Value tensor, bool copies, bool is_view) {
-  MlirOpOperand use = mlirValueGetFirstUse(tensor);
+  MlirOpOperand first_use = mlirValueGetFirstUse(tensor);
   Value buffer = ir_to_buffer(b, copies ? ir_copy_tensor(b, tensor) : tensor, is_view && !copies);
   mlirOperationRemoveAttributeByName(defining_op(buffer), string_ref("read_only"));
   MlirAttribute unit = ir_unit_attribute(b);
   Value fresh = ir_value(b, "bufferization.to_tensor", OPERANDS(buffer), RESULTS(type_of(tensor)),
                          ATTRIBUTES({"restrict", unit}, {"writable", unit}));
-  // New uses come first in the list, so these are just the old ones.
-  for (MlirOpOperand next; use.ptr; use = next) {
-    next = mlirOpOperandGetNextUse(use);
-    mlirOperationSetOperand(mlirOpOperandGetOwner(use), mlirOpOperandGetOperandNumber(use), fresh);
-  }
+  FOR_EACH_USE_FROM(use, first_use)
+    set_use(use, fresh);
   return fresh;
 }
 

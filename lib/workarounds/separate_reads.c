@@ -26,16 +26,12 @@ static void separate_reads(Builder b, Value tensor, bool is_read_only) {
   if (!mlirTypeIsARankedTensor(type) || !has_shape(type) ||
       mlirRankedTensorTypeGetEncoding(type).ptr || !element_of(type) || !has_many_uses(tensor))
     return;
-  // New uses come first in the list, so this starts just the old ones.
-  MlirOpOperand use = mlirValueGetFirstUse(tensor);
+  MlirOpOperand first_use = mlirValueGetFirstUse(tensor);
   Value buffer = ir_to_buffer(&b, is_read_only ? tensor : ir_copy_tensor(&b, tensor), false);
-  for (MlirOpOperand next; use.ptr; use = next) {
-    next = mlirOpOperandGetNextUse(use);
-    MlirOperation user = mlirOpOperandGetOwner(use);
-    b = builder_before(b.rewriter, user);
-    mlirOperationSetOperand(user, mlirOpOperandGetOperandNumber(use),
-                            ir_value(&b, "bufferization.to_tensor", OPERANDS(buffer), RESULTS(type),
-                                     ATTRIBUTES({"restrict", ir_unit_attribute(&b)})));
+  FOR_EACH_USE_FROM(use, first_use) {
+    b = builder_before(b.rewriter, mlirOpOperandGetOwner(use));
+    set_use(use, ir_value(&b, "bufferization.to_tensor", OPERANDS(buffer), RESULTS(type),
+                          ATTRIBUTES({"restrict", ir_unit_attribute(&b)})));
   }
 }
 
@@ -43,14 +39,11 @@ static void separate_reads(Builder b, Value tensor, bool is_read_only) {
 static void separate_writes(Builder b, MlirOperation empty) {
   Value shared = NO_VALUE;
   int count = 0;
-  for (MlirOpOperand use = mlirValueGetFirstUse(mlirOperationGetResult(empty, 0)), next; use.ptr;
-       use = next) {
-    next = mlirOpOperandGetNextUse(use);
+  FOR_EACH_USE_FROM(use, mlirValueGetFirstUse(mlirOperationGetResult(empty, 0))) {
     if (++count % MANY_USES == 0)
       shared = mlirOperationGetResult(mlirRewriterBaseClone(b.rewriter, empty), 0);
     if (shared.ptr)
-      mlirOperationSetOperand(mlirOpOperandGetOwner(use), mlirOpOperandGetOperandNumber(use),
-                              shared);
+      set_use(use, shared);
   }
 }
 

@@ -18,16 +18,9 @@ static bool share_loops(MlirBlock block, void *outliner) {
   return ok;
 }
 
-static MlirWalkResult find_alloca(MlirOperation op, void *found) {
-  *(bool *)found |= op_is(op, "memref.alloca") || op_is(op, "llvm.alloca");
-  return MlirWalkResultAdvance;
-}
-
 // Memory on the stack would not outlive the part that allocates it.
 static bool must_stay(MlirOperation op) {
-  bool has_alloca = false;
-  mlirOperationWalk(op, find_alloca, &has_alloca, MlirWalkPreOrder);
-  return has_alloca || !mlirOperationGetNextInBlock(op).ptr;
+  return has_alloca(op) || !mlirOperationGetNextInBlock(op).ptr;
 }
 
 static void erase_unused_constants(MlirBlock block) {

@@ -26,7 +26,7 @@ typedef struct {
   // Whether some dynamic size may have a value that canonicalization can find.
   bool has_hidden_size;
   bool has_generic_form;
-  bool has_twin;
+  bool has_dps;
   bool has_layer;
   Text aliases, arguments, body, results, result_types;
 } Draw;

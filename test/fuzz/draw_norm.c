@@ -293,7 +293,7 @@ Value draw_norm(Draw *draw, const Value *input) {
                                : draw_result_types(draw, &norm, operands, types);
   Value outs[COUNT_OF(types)];
   int out_count = draw_one_in(draw, 8) ? count : 0;
-  draw->has_twin |= out_count > 0;
+  draw->has_dps |= out_count > 0;
   for (int i = 0; i < out_count; i++)
     outs[i] = draw_source(draw, &types[i]);
   Description name = describe("norm.%s%s%s", NAMES[norm.kind], norm.is_gradient ? "_grad" : "",

@@ -65,8 +65,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     require_readable_text(&checker, module);
   if (draw.has_layer)
     rewrites |= BIT(RAISE) | BIT(FUSE);
-  // It folds casts into a twin, which may then show a size that is wrong. Linalg's ops do the same.
-  if (draw.has_twin)
+  // It folds casts into a DPS op, which may then show a size that is wrong. Linalg's ops do the
+  // same.
+  if (draw.has_dps)
     rewrites &= ~BIT(CANONICALIZE);
   FOR_EACH_BIT(i, rewrites)
     require(check_passes(&checker, module, REWRITES[i]), "a rewrite never fails");

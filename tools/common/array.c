@@ -2,7 +2,6 @@
 
 #include "tools/common/report.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -46,66 +45,6 @@ void array_deinit(Array *array) {
   *array = (Array){0};
 }
 
-//===--- Floats ---===//
-
-// The exponent of the largest finite value.
-static int exponent_bias(const ElementInfo *info) {
-  return (1 << (8 * info->bytes - info->fraction_bits - 2)) - 1;
-}
-
-// Subnormal values share the exponent of the least normal one.
-static int exponent_in(double value, const ElementInfo *info) {
-  int least = 1 - exponent_bias(info);
-  return value == 0 || !isfinite(value) || ilogb(value) < least ? least : ilogb(value);
-}
-
-double unit_in_last_place(double value, Element element) {
-  const ElementInfo *info = element_info(element);
-  return ldexp(1, exponent_in(value, info) - info->fraction_bits);
-}
-
-double round_to_element(double value, Element element) {
-  if (element == ELEMENT_F64 || !isfinite(value))
-    return value;
-  const ElementInfo *info = element_info(element);
-  double unit = unit_in_last_place(value, element);
-  double rounded = nearbyint(value / unit) * unit;
-  return exponent_in(rounded, info) > exponent_bias(info) ? copysign(INFINITY, value) : rounded;
-}
-
-enum { HALF_SIGN = 0x8000 };
-
-static unsigned half_infinity(const ElementInfo *info) {
-  return (unsigned)(2 * exponent_bias(info) + 1) << info->fraction_bits;
-}
-
-static double decode_half(unsigned bits, const ElementInfo *info) {
-  unsigned magnitude = bits & ~(unsigned)HALF_SIGN;
-  double sign = bits & HALF_SIGN ? -1 : 1;
-  if (magnitude >= half_infinity(info))
-    return magnitude == half_infinity(info) ? sign * INFINITY : NAN;
-  unsigned field = magnitude >> info->fraction_bits;
-  unsigned above_least = field ? field - 1 : 0;
-  int exponent = (int)above_least + 1 - exponent_bias(info);
-  return sign *
-         ldexp(magnitude - (above_least << info->fraction_bits), exponent - info->fraction_bits);
-}
-
-static uint16_t encode_half(double value, Element element) {
-  const ElementInfo *info = element_info(element);
-  double size = fabs(round_to_element(value, element));
-  unsigned magnitude = half_infinity(info);
-  if (isnan(size)) {
-    magnitude |= 1U << (info->fraction_bits - 1);
-  } else if (isfinite(size)) {
-    // A normal value's implicit bit carries into the exponent field.
-    unsigned above_least = (unsigned)(exponent_in(size, info) - 1 + exponent_bias(info));
-    magnitude =
-        (above_least << info->fraction_bits) + (unsigned)(size / unit_in_last_place(size, element));
-  }
-  return (uint16_t)(magnitude | (signbit(value) ? HALF_SIGN : 0));
-}
-
 //===--- Integers ---===//
 
 // Extended to 64 bits by the type's signedness.
@@ -142,23 +81,15 @@ static void set_integer(Array *array, int64_t index, uint64_t bits) {
 
 double array_get(const Array *array, int64_t index) {
   const ElementInfo *info = element_info(array->element);
-  if (array->element == ELEMENT_F64)
-    return ((const double *)array->data)[index];
-  if (array->element == ELEMENT_F32)
-    return ((const float *)array->data)[index];
   if (info->kind == KIND_FLOAT)
-    return decode_half(((const uint16_t *)array->data)[index], info);
+    return element_load(array->element, array->data, index);
   uint64_t bits = get_integer(array, index);
   return info->kind == KIND_SIGNED ? (double)(int64_t)bits : (double)bits;
 }
 
 void array_set(Array *array, int64_t index, double value) {
-  if (array->element == ELEMENT_F64)
-    ((double *)array->data)[index] = value;
-  else if (array->element == ELEMENT_F32)
-    ((float *)array->data)[index] = (float)value;
-  else if (element_info(array->element)->kind == KIND_FLOAT)
-    ((uint16_t *)array->data)[index] = encode_half(value, array->element);
+  if (element_info(array->element)->kind == KIND_FLOAT)
+    element_store(array->element, array->data, index, value);
   else
     set_integer(array, index, (uint64_t)(int64_t)value);
 }

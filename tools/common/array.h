@@ -27,11 +27,6 @@ void array_set(Array *array, int64_t index, double value);
 // integer that doesn't fit, or -1.
 int64_t array_convert(const Array *from, Array *to);
 
-// To the nearest value of a float type, with ties to even.
-double round_to_element(double value, Element element);
-// The spacing of a float type's values around `value`.
-double unit_in_last_place(double value, Element element);
-
 // As in "2x3xf32".
 Description describe_array(const Array *array);
 

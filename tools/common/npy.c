@@ -55,7 +55,7 @@ static bool parse_string(Header *header, MlirStringRef *string) {
 }
 
 static bool parse_type(Header *header) {
-  enum { MOST_QUOTED = 16 };
+  enum { MAX_QUOTED = 16 };
   if (accept(header, "["))
     return report_error("'%s' holds records, not plain numbers", header->name);
   MlirStringRef type = {0};
@@ -73,7 +73,7 @@ static bool parse_type(Header *header) {
   return header->element != ELEMENT_NONE ||
          report_error("'%s' has dtype '%.*s'; save it as float16, float32, float64, bool or an "
                       "integer type",
-                      header->name, (int)(type.length < MOST_QUOTED ? type.length : MOST_QUOTED),
+                      header->name, (int)(type.length < MAX_QUOTED ? type.length : MAX_QUOTED),
                       type.data);
 }
 

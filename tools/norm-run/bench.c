@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { LEAST_SAMPLES = 5, MOST_SAMPLES = 2001, MOST_BATCHED = 1 << 20 };
+enum { MIN_SAMPLES = 5, MAX_SAMPLES = 2001, MAX_BATCHED = 1 << 20 };
 static const double WARM_UP_SECONDS = 0.03;
 static const double TOTAL_SECONDS = 0.3;
 
@@ -50,13 +50,13 @@ static bool time_work(const Work *work, FILE *stream) {
     double seconds = 0;
     if (!time_batch(work, batch, &seconds))
       return false;
-    if (seconds < work->runner->least_sample_seconds && batch < MOST_BATCHED)
+    if (seconds < work->runner->least_sample_seconds && batch < MAX_BATCHED)
       batch *= 2;
   }
-  double samples[MOST_SAMPLES];
+  double samples[MAX_SAMPLES];
   int count = 0;
   for (double end = now() + TOTAL_SECONDS;
-       count < LEAST_SAMPLES || (count < MOST_SAMPLES && now() < end);)
+       count < MIN_SAMPLES || (count < MAX_SAMPLES && now() < end);)
     if (!time_batch(work, batch, &samples[count++]))
       return false;
   qsort(samples, (size_t)count, sizeof *samples, compare_times);

@@ -19,8 +19,8 @@
 // An op's operands and then its results, and how many of those one op can have.
 enum {
   SLOT_COUNT = OPERAND_COUNT + RESULT_COUNT,
-  MOST_SLOTS = OPERAND_COUNT + MAX_RESULTS,
-  MOST_REPORTED_OPS = 5
+  MAX_SLOTS = OPERAND_COUNT + MAX_RESULTS,
+  MAX_REPORTED_OPS = 5
 };
 
 // What is kept of an op once it has been lowered away.
@@ -95,7 +95,7 @@ static double allowed_error(const WatchedOp *watched, const ReferenceOutput *ref
   double relative = arithmetic == ELEMENT_F64 ? 1e-12 : watched->checker->device->f32_bound;
   double bound = slack + relative * (size + fabs(expected));
   bool is_narrower = stored != arithmetic && stored != ELEMENT_F64;
-  return is_narrower ? bound + unit_in_last_place(expected, stored) : bound;
+  return is_narrower ? bound + element_ulp(stored, expected) : bound;
 }
 
 static bool is_right(Checker *checker, double actual, double expected, double bound,
@@ -103,7 +103,7 @@ static bool is_right(Checker *checker, double actual, double expected, double bo
   checker->value_count++;
   if (!isfinite(actual) || !isfinite(expected)) {
     checker->not_finite_count++;
-    return isnan(expected) ? isnan(actual) : actual == round_to_element(expected, stored);
+    return isnan(expected) ? isnan(actual) : actual == element_round(stored, expected);
   }
   double error = fabs(actual - expected);
   if (bound > 0 && error * checker->worst_bound >= checker->worst_error * bound) {
@@ -137,7 +137,7 @@ static bool compare_result(const WatchedOp *watched, Result result, const Array 
     if (isfinite(bound))
       text_printf(&first_wrong, " within %.3g", bound);
   }
-  if (wrong_count > 0 && watched->checker->failed_count < MOST_REPORTED_OPS)
+  if (wrong_count > 0 && watched->checker->failed_count < MAX_REPORTED_OPS)
     error_at(watched->location, "%s: %s; %" PRId64 " of %" PRId64 " values are wrong",
              norm_op_info(&watched->op)->name, text_string(&first_wrong), wrong_count,
              actual->count);
@@ -183,7 +183,7 @@ static void observe(WatchedOp *watched, const MemRef *a, const MemRef *b, const 
                     const MemRef *l, const MemRef *m, const MemRef *n, const MemRef *o,
                     const MemRef *p) {
   const MemRef *descriptors[] = {a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p};
-  _Static_assert(COUNT_OF(descriptors) == MOST_SLOTS, "one parameter for each slot");
+  _Static_assert(COUNT_OF(descriptors) == MAX_SLOTS, "one parameter for each slot");
   Array arrays[SLOT_COUNT] = {0};
   for (int slot = 0, next = 0; slot < SLOT_COUNT; slot++)
     if (watched->elements[slot] != ELEMENT_NONE)
@@ -227,8 +227,8 @@ bool checker_conclude(const Checker *checker, FILE *stream) {
 static MlirOperation declare_observer(Builder b, MlirModule module, const char *name,
                                       MlirType type) {
   // Unless it is told, bufferization assumes that an unknown function writes its arguments.
-  MlirAttribute arguments[1 + MOST_SLOTS] = {ir_parse_attribute(&b, "{}")};
-  for (int slot = 0; slot < MOST_SLOTS; slot++)
+  MlirAttribute arguments[1 + MAX_SLOTS] = {ir_parse_attribute(&b, "{}")};
+  for (int slot = 0; slot < MAX_SLOTS; slot++)
     arguments[1 + slot] = ir_parse_attribute(&b, "{bufferization.access = \"read\"}");
   mlirRewriterBaseSetInsertionPointToEnd(b.rewriter, mlirModuleGetBody(module));
   return ir_op(
@@ -242,7 +242,7 @@ static MlirOperation declare_observer(Builder b, MlirModule module, const char *
 
 static MlirOperation observer_for(Checker *checker, Builder b, MlirModule module,
                                   const MlirValue *arguments) {
-  MlirType types[1 + MOST_SLOTS];
+  MlirType types[1 + MAX_SLOTS];
   for (int i = 0; i < COUNT_OF(types); i++)
     types[i] = type_of(arguments[i]);
   MlirType type = mlirFunctionTypeGet(b.context, COUNT_OF(types), types, 0, NULL);
@@ -282,11 +282,11 @@ static void watch(Checker *checker, NormOp op) {
 static void call_observer(WatchedOp *watched, MlirModule module, MlirRewriterBase rewriter) {
   MlirOperation next = mlirOperationGetNextInBlock(watched->op.operation);
   Builder b = builder_before(rewriter, next);
-  MlirValue arguments[1 + MOST_SLOTS] = {
+  MlirValue arguments[1 + MAX_SLOTS] = {
       ir_value(&b, "arith.constant", RESULTS(ir_integer_type(&b, 64)),
                ATTRIBUTES({"value", ir_integer_attribute(&b, 64, (int64_t)(intptr_t)watched)}))};
   // The input fills up the list, so that one C function serves every op.
-  fill_values(arguments + 1, MOST_SLOTS, watched->op.operands[OPERAND_INPUT]);
+  fill_values(arguments + 1, MAX_SLOTS, watched->op.operands[OPERAND_INPUT]);
   for (int slot = 0, count = 0; slot < SLOT_COUNT; slot++)
     if (slot_value(&watched->op, slot).ptr)
       arguments[++count] = slot_value(&watched->op, slot);
@@ -315,7 +315,7 @@ static bool append_results(MlirOperation terminator, const MlirValue *values, in
     mlirOperationSetOperands(terminator, result_count, results);
     MlirType type = mlirFunctionTypeGet(mlirOperationGetContext(function), argument_count, types,
                                         result_count, types + argument_count);
-    mlirOperationSetAttributeByName(function, string_ref("function_type"), mlirTypeAttrGet(type));
+    op_set_attribute(function, "function_type", mlirTypeAttrGet(type));
     // There must be as many of these as results, or none.
     mlirOperationRemoveAttributeByName(function, string_ref("res_attrs"));
   }

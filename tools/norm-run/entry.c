@@ -15,15 +15,15 @@ static MlirOperation default_function(MlirModule module) {
 }
 
 static void report_no_entry(MlirModule module, const char *name, const char *file) {
-  enum { MOST_LISTED = 8 };
+  enum { MAX_LISTED = 8 };
   Text names = {0};
   int count = 0;
   FOR_EACH_OP(op, mlirModuleGetBody(module))
-    if (is_defined_function(op) && count++ < MOST_LISTED)
+    if (is_defined_function(op) && count++ < MAX_LISTED)
       text_printf(&names, "%s%s", count > 1 ? ", " : "",
                   describe_attribute(op_attribute(op, "sym_name")).text);
-  if (count > MOST_LISTED)
-    text_printf(&names, " and %d more", count - MOST_LISTED);
+  if (count > MAX_LISTED)
+    text_printf(&names, " and %d more", count - MAX_LISTED);
   if (count == 0)
     report_error("'%s' has no function to run", file);
   else if (name)

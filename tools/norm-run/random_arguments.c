@@ -134,7 +134,7 @@ static void fill(Array *array, bool is_positive, uint64_t *state) {
 }
 
 bool make_random_arguments(const Call *call, MlirOperation function, WordList shapes, int seed) {
-  enum { MOST_FORWARDERS = 6 };
+  enum { MAX_FORWARDERS = 6 };
   MlirModule module = mlirModuleFromOperation(mlirOperationGetParentOperation(function));
   bool ok = take_given_shapes(call, shapes) && complete_shapes(call, module);
   uint64_t state = (uint64_t)seed;
@@ -144,7 +144,7 @@ bool make_random_arguments(const Call *call, MlirOperation function, WordList sh
     ok = array_init(argument, (Element)call->signature->arguments[i].elementType, &shape);
     MlirValue value = mlirBlockGetArgument(op_body(function, 0), i);
     if (ok)
-      fill(argument, is_variance(value, module, MOST_FORWARDERS), &state);
+      fill(argument, is_variance(value, module, MAX_FORWARDERS), &state);
   }
   return ok;
 }

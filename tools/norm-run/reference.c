@@ -80,10 +80,10 @@ static bool source_is_wide(const Evaluation *evaluation) {
 static double source_at(const Evaluation *evaluation, const Cursor *at, double gate) {
   const Array *operands = evaluation->operands;
   Element wide = source_is_wide(evaluation) ? ELEMENT_F64 : ELEMENT_F32;
-  double s = round_to_element(array_get(&operands[OPERAND_INPUT], at->index) * gate, wide);
+  double s = element_round(wide, array_get(&operands[OPERAND_INPUT], at->index) * gate);
   if (has(evaluation, OPERAND_SKIP))
-    s = round_to_element(s + operand_at(evaluation, OPERAND_SKIP, at), wide);
-  return round_to_element(s, source_element(evaluation));
+    s = element_round(wide, s + operand_at(evaluation, OPERAND_SKIP, at));
+  return element_round(source_element(evaluation), s);
 }
 
 static void find_source(const Evaluation *evaluation, double gate_error) {

@@ -37,11 +37,11 @@ static void print_range(const Array *array, FILE *stream) {
 }
 
 void summarize_results(const Call *call, FILE *stream) {
-  enum { MOST_PRINTED = 16 };
+  enum { MAX_PRINTED = 16 };
   for (int i = 0; i < call->result_count; i++) {
     const Array *result = &call->results[i];
     fprintf(stream, "result %d: %s", i, describe_array(result).text);
-    if (result->count <= MOST_PRINTED)
+    if (result->count <= MAX_PRINTED)
       print_values(result, stream);
     else
       print_range(result, stream);

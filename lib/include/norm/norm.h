@@ -102,7 +102,7 @@ typedef struct NormOpSpec {
   // The results after the output: first the computed or running statistics, and then the sum.
   bool returnStatistics;
   bool returnSum;
-  // Null, or a destination for each result. The op is then the .into twin, on tensors or memrefs.
+  // Null, or a destination for each result. The op is then the .into form, on tensors or memrefs.
   const MlirValue *outs;
 
   MlirValue gate;

@@ -66,33 +66,27 @@ static bool create_machine(Codegen *codegen, const CpuOptions *options) {
          error_at(codegen->location, "LLVM generates no code for '%s'", target.triple);
 }
 
-static MlirWalkResult find_plain_loop(MlirOperation op, void *found) {
-  static const char *const DIALECTS[] = {"linalg.", "tosa.", "affine.", "scf."};
-  for (int i = 0; i < COUNT_OF(DIALECTS); i++)
-    *(bool *)found |= starts_with(op_name(op), DIALECTS[i]);
-  return *(bool *)found ? MlirWalkResultInterrupt : MlirWalkResultAdvance;
+static bool is_plain_loop(MlirOperation op) {
+  return op_is_of(op, "linalg") || op_is_of(op, "tosa") || op_is_of(op, "affine") ||
+         op_is_of(op, "scf");
 }
 
-// The translation would blame one of the casts that such an op leaves around it.
-static MlirWalkResult report_unlowered_op(MlirOperation op, void *is_lowered) {
-  if (op_is_of(op, "llvm") || op_is_of(op, "omp") || op_is_of(op, "builtin"))
-    return MlirWalkResultAdvance;
-  *(bool *)is_lowered = op_error(op, "has no lowering to LLVM; spell it out in simpler ops first");
-  return MlirWalkResultInterrupt;
+static bool is_unlowered(MlirOperation op) {
+  return !op_is_of(op, "llvm") && !op_is_of(op, "omp") && !op_is_of(op, "builtin");
 }
 
+// The translation would blame one of the casts that an unlowered op leaves around it.
 static bool lower_to_llvm_dialect(MlirModule module, const ToLlvmOptions *options) {
-  bool ok = run_pipeline(module, &TO_LLVM_PIPELINE, options);
-  if (ok)
-    mlirOperationWalk(mlirModuleGetOperation(module), report_unlowered_op, &ok, MlirWalkPreOrder);
-  return ok;
+  if (!run_pipeline(module, &TO_LLVM_PIPELINE, options))
+    return false;
+  MlirOperation op = find_op(mlirModuleGetOperation(module), is_unlowered);
+  return !op.ptr || op_error(op, "has no lowering to LLVM; spell it out in simpler ops first");
 }
 
 // Takes a string that LLVM allocated.
 static void set_module_string(MlirModule module, const char *name, char *value) {
-  mlirOperationSetAttributeByName(
-      mlirModuleGetOperation(module), string_ref(name),
-      mlirStringAttrGet(mlirModuleGetContext(module), string_ref(value)));
+  op_set_attribute(mlirModuleGetOperation(module), name,
+                   mlirStringAttrGet(mlirModuleGetContext(module), string_ref(value)));
   LLVMDisposeMessage(value);
 }
 
@@ -119,8 +113,8 @@ static bool drop_foreign_argument_attributes(MlirOperation function) {
     return op_error(function, "cannot be translated: out of memory");
   for (intptr_t i = 0; i < count; i++)
     arguments[i] = only_llvm_entries(mlirArrayAttrGetElement(old, i));
-  mlirOperationSetAttributeByName(function, string_ref("arg_attrs"),
-                                  mlirArrayAttrGet(mlirAttributeGetContext(old), count, arguments));
+  op_set_attribute(function, "arg_attrs",
+                   mlirArrayAttrGet(mlirAttributeGetContext(old), count, arguments));
   free(arguments);
   return true;
 }
@@ -137,12 +131,6 @@ static LLVMModuleRef translate(const Codegen *codegen, MlirModule module, LLVMCo
 }
 
 //===--- Symbols ---===//
-
-static MlirStringRef name_of(LLVMValueRef value) {
-  MlirStringRef name = {0};
-  name.data = LLVMGetValueName2(value, &name.length);
-  return name;
-}
 
 static bool add_packed_entry(LLVMValueRef function, const char *name) {
   LLVMModuleRef module = LLVMGetGlobalParent(function);
@@ -224,8 +212,7 @@ static bool choose_exports(const Codegen *codegen, LLVMModuleRef module) {
 static bool add_private_support(const Codegen *codegen, LLVMModuleRef module) {
   if (!add_support_functions(module, codegen->location))
     return false;
-  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-       function = LLVMGetNextFunction(function))
+  FOR_EACH_FUNCTION(function, module)
     if (!starts_with(name_of(function), C_INTERFACE_PREFIX) &&
         !starts_with(name_of(function), PACKED_ENTRY_PREFIX))
       make_internal(function);
@@ -237,8 +224,7 @@ static bool add_private_support(const Codegen *codegen, LLVMModuleRef module) {
 static void probe_stacks(LLVMModuleRef module) {
   if (uses_coff(LLVMGetTarget(module)))
     return;
-  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-       function = LLVMGetNextFunction(function))
+  FOR_EACH_FUNCTION(function, module)
     LLVMAddTargetDependentFunctionAttr(function, "probe-stack", "inline-asm");
 }
 
@@ -247,8 +233,7 @@ bool is_of_openmp(MlirStringRef name) {
 }
 
 static bool calls_openmp(LLVMModuleRef module) {
-  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-       function = LLVMGetNextFunction(function))
+  FOR_EACH_FUNCTION(function, module)
     if (is_of_openmp(name_of(function)))
       return true;
   return false;
@@ -358,9 +343,8 @@ bool compile_to_object(MlirModule module, const ToLlvmOptions *options, Exports 
   Codegen codegen = {.exports = exports,
                      .uses_linalg = uses_linalg,
                      .location = mlirLocationUnknownGet(mlirModuleGetContext(module)),
-                     .has_plain_loops = uses_linalg};
-  mlirOperationWalk(mlirModuleGetOperation(module), find_plain_loop, &codegen.has_plain_loops,
-                    MlirWalkPreOrder);
+                     .has_plain_loops =
+                         uses_linalg || find_op(mlirModuleGetOperation(module), is_plain_loop).ptr};
   LLVMContextRef context = LLVMContextCreate();
   LLVMContextSetDiagnosticHandler(context, forward_diagnostic, &codegen);
   LLVMModuleRef built = NULL;

@@ -12,12 +12,6 @@ static const char CPU_LEVEL[] = {
 #include "cpu_level.ll.inc"
 };
 
-// NOLINTBEGIN(bugprone-macro-parentheses): `function` is declared here.
-#define FOR_EACH_FUNCTION(function, module)                                                        \
-  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;                             \
-       function = LLVMGetNextFunction(function))
-// NOLINTEND(bugprone-macro-parentheses)
-
 const char *cpu_of_level(int level) {
   static const char *const CPUS[CPU_LEVEL_COUNT] = {"x86-64", "x86-64-v3", "x86-64-v4"};
   return CPUS[level];
@@ -25,12 +19,6 @@ const char *cpu_of_level(int level) {
 
 static bool is_exported(LLVMValueRef function) {
   return !LLVMIsDeclaration(function) && LLVMGetLinkage(function) == LLVMExternalLinkage;
-}
-
-static MlirStringRef name_of(LLVMValueRef value) {
-  MlirStringRef name = {0};
-  name.data = LLVMGetValueName2(value, &name.length);
-  return name;
 }
 
 // Such as "x86-64-v3._mlir_ciface_main". Null if memory runs out.
@@ -105,8 +93,8 @@ bool join_cpu_levels(LLVMModuleRef modules[CPU_LEVEL_COUNT], MlirLocation locati
     return false;
   Description prefix = describe("%s.", cpu_of_level(0));
   FOR_EACH_FUNCTION(function, joined)
-  if (is_exported(function) && starts_with(name_of(function), prefix.text) &&
-      !add_dispatcher(joined, function))
-    return error_out_of_memory(location);
+    if (is_exported(function) && starts_with(name_of(function), prefix.text) &&
+        !add_dispatcher(joined, function))
+      return error_out_of_memory(location);
   return true;
 }

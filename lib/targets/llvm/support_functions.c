@@ -44,8 +44,7 @@ static bool gives(LLVMValueRef instruction, LLVMTypeKind kind) {
 
 // Even a select or a phi of half-size values may be widened, and then rounded again.
 static bool computes_with(LLVMModuleRef module, LLVMTypeKind kind) {
-  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-       function = LLVMGetNextFunction(function))
+  FOR_EACH_FUNCTION(function, module)
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
          block = LLVMGetNextBasicBlock(block))
       for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction;

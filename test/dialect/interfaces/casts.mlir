@@ -1,4 +1,4 @@
-// Upstream folds casts into a twin. That must not change which sizes the twin accepts.
+// Upstream folds casts into a DPS op. That must not change which sizes the DPS op accepts.
 // RUN: norm-opt %s --canonicalize | FileCheck %s
 // RUN: not norm-run %s --function too_short 2>&1 | FileCheck %s --check-prefix FAILS
 // RUN: not norm-run %s --function may_be_one --shape 2x4 2>&1 | FileCheck %s --check-prefix FAILS

@@ -84,11 +84,11 @@ def draw_loops(draw, case, handle, axes):
 
 def tiling(draw, case):
     """The op may be on buffers, and its tile may be tiled again."""
-    is_twin, is_on_buffers = draw.random() < 0.5, draw.random() < 0.2
+    is_dps, is_on_buffers = draw.random() < 0.5, draw.random() < 0.2
     # Stock bufferization would take the read-only argument for the destination.
-    function = schedules.function(case, is_twin, in_place=draw.random() < 0.4 and not is_on_buffers)
+    function = schedules.function(case, is_dps, in_place=draw.random() < 0.4 and not is_on_buffers)
     plan = Plan(function, before=[schedules.BUFFERIZE] * is_on_buffers)
-    plan.steps.append(schedules.match("%op", case.full_name + ".into" * (is_twin or is_on_buffers)))
+    plan.steps.append(schedules.match("%op", case.full_name + ".into" * (is_dps or is_on_buffers)))
     for handle in ["%op", "%op_tile"][: draw.choice((1, 1, 2))]:
         step, _, is_free = draw_loops(draw, case, handle, range(len(case.x.type.shape)))
         plan.steps.append(step)
@@ -101,15 +101,15 @@ def producer_fusion(draw, case):
     results = [(i, len(each.shape)) for i, each in enumerate(case.result_types()) if each.shape]
     if not results:
         return None
-    (result, rank), is_twin = draw.choice(results), draw.random() < 0.5
+    (result, rank), is_dps = draw.choice(results), draw.random() < 0.5
     how = draw.choice((*LOOPS, "fuse"))
     sizes, _ = draw_sizes(draw, how, range(rank), set(range(rank)))
     steps = [schedules.match("%copy", "linalg.copy"), schedules.tile("%copy", how, sizes)]
     if how != "fuse":
-        name = case.full_name + ".into" * is_twin
+        name = case.full_name + ".into" * is_dps
         steps += [schedules.match("%op", name), schedules.fuse_producer("%op", "%copy_loop0")]
     return Plan(
-        schedules.function(case, is_twin, copied_result=result, in_place=draw.random() < 0.4), steps
+        schedules.function(case, is_dps, copied_result=result, in_place=draw.random() < 0.4), steps
     )
 
 

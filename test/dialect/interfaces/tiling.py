@@ -26,7 +26,7 @@ def trial(seed, index, module):
         random_case(seed, index, is_gradient=index % 3 == 2),
         random.Random(f"tiling {seed} {index}"),
     )
-    is_twin, fuses, uses_forall = (draw.random() < chance for chance in (0.4, 0.35, 0.5))
+    is_dps, fuses, uses_forall = (draw.random() < chance for chance in (0.4, 0.35, 0.5))
     if 0 in case.x.type.shape:
         sizes = []
     elif fuses:
@@ -37,7 +37,7 @@ def trial(seed, index, module):
         sizes = tile_sizes(draw, case)
     passes = draw.sample(schedules.AFTERWARDS, draw.randint(0, len(schedules.AFTERWARDS)))
     if any(sizes):
-        name = case.full_name + ".into" * is_twin
+        name = case.full_name + ".into" * is_dps
         steps = [
             schedules.match("%op", "linalg.copy" if fuses else name),
             schedules.tile("%op", "tile_sizes" if uses_forall else "for", sizes),
@@ -48,7 +48,7 @@ def trial(seed, index, module):
     passes += [schedules.BUFFERIZE] * (draw.random() < 0.5)
     flags = draw.choice(([], [], ["--threads", "2"], ["--lowering", "linalg"]))
     pipeline = f"builtin.module({','.join(passes)})"
-    function = schedules.function(case, is_twin, copied_result=0 if fuses else None)
+    function = schedules.function(case, is_dps, copied_result=0 if fuses else None)
     module.write_text(f"// {sizes} {pipeline} {flags}\n{function}")
     tiled = module.with_suffix(".tiled.mlir")
     run_tool("norm-opt", module, f"--pass-pipeline={pipeline}", "-o", tiled)

@@ -112,7 +112,7 @@ class Case:
         return types
 
     def operation(self, outs=()):
-        """The op up to its types, or its twin if there are `outs`. An operand is named by role."""
+        """The op up to its types, with any `outs`. An operand is named by its role."""
         named = "".join(f" {role}(%{role})" for role in self.operands if role != "x")
         attributes = ", ".join(f"{key} = {_attribute(v)}" for key, v in self.attributes.items())
         if outs:

@@ -76,11 +76,11 @@ def _copy(name, value, value_type, source):
 
 
 def function(
-    case, is_twin, copied_result=None, copied_operand=None, cast_operands=(), in_place=False
+    case, is_dps, copied_result=None, copied_operand=None, cast_operands=(), in_place=False
 ):
     """A linalg.copy may follow a result, or give an operand. One that is cast comes in static.
 
-    In place, a twin's first destination is the operand that the result has its shape from.
+    In place, a DPS op's first destination is the operand that the result has its shape from.
     """
     types = case.result_types()
     sources = case.differentiated_roles() if case.is_gradient else ["x"] * len(types)
@@ -94,7 +94,7 @@ def function(
         arguments.append(f"%{role}_in: {given}")
         for axis in own.dynamic:
             body += f"  %{role}_{axis} = tensor.dim %{role}_in, %c{axis} : {given}\n"
-    outs = [f"%out{i}" for i in range(len(types))] if is_twin else []
+    outs = [f"%out{i}" for i in range(len(types))] if is_dps else []
     body += "".join(map(_empty_like, outs, types, sources))
     if outs and in_place and types[0] == case.operands[sources[0]].type:
         outs[0] = f"%{sources[0]}" + "_in" * (sources[0] not in cast_operands)
