@@ -1,6 +1,5 @@
-// Ops that are emitted in an unusual way because of a fault in MLIR 22. This folder holds all the
-// work-arounds that shape lowered IR, each with the fault that it avoids, so that it can go when
-// the fault does. Where IRDL and the C API fall short, dialect/ and lib/bridge fill the gaps.
+// Ops that are emitted in an unusual way because of a fault in MLIR 22. README.md says how to tell
+// when each can go.
 #ifndef NORM_WORKAROUNDS_OPS_H
 #define NORM_WORKAROUNDS_OPS_H
 
