@@ -54,8 +54,13 @@ def _check_output(steps, done):
     assert done.returncode == 0, done.stdout
     assert any(promised for _, promised in steps)
     outputs = done.stdout.split(_END)[:-1]
-    for (code, promised), output in zip(steps, outputs, strict=True):
-        lines = iter(output.splitlines())
-        for line in promised:
-            pattern = ".*".join(map(re.escape, line.strip().split("...")))
-            assert any(re.search(pattern, each) for each in lines), f"{code}{output}lacks {line!r}"
+    for (_, promised), output in zip(steps, outputs, strict=True):
+        expect_lines(promised, output)
+
+
+def expect_lines(promised, text):
+    """They must come in order, and "..." stands for any part of a line."""
+    lines = iter(text.splitlines())
+    for line in promised:
+        pattern = ".*".join(re.escape(part.strip()) for part in line.split("..."))
+        assert any(re.search(pattern, each) for each in lines), f"no {line!r} in:\n{text}"
