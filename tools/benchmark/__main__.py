@@ -61,7 +61,7 @@ def speed(suites: Suites, options: argparse.Namespace) -> Iterator[str]:
                     f"  {report.progress_line(found[name, threads][-1], threads)}", file=sys.stderr
                 )
         if 1 in options.threads:
-            chart.draw(found[name, 1], options.output / f"{name}.png")
+            chart.draw_times(found[name, 1], options.output / f"{name}.png")
     yield report.summary_table(found)
     for (name, threads), timings in found.items():
         yield report.speed_table(name, threads, timings)
@@ -86,7 +86,9 @@ def sections(suites: Suites, options: argparse.Namespace) -> Iterator[str]:
         yield from speed(suites, options)
     if "accuracy" in options.parts:
         cases = progress("accuracy", ACCURACY)
-        yield report.accuracy_table({case: measure.errors(case, options.peers) for case in cases})
+        errors = {case: measure.errors(case, options.peers) for case in cases}
+        chart.draw_errors(errors, options.output / "accuracy.png")
+        yield report.accuracy_table(errors)
     if "compile" in options.parts:
         print("Compile times", file=sys.stderr)
         yield report.compile_table(

@@ -1,19 +1,22 @@
-"""Draws a suite's times."""
+"""Draws times and errors."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from .measure import Timing
+from .cases import Case
+from .measure import MEANS, Timing
 from .peers import PEERS
 
+MARKERS = dict(zip(("norm", *PEERS), "oxsD^v", strict=True))
 
-def draw(timings: Sequence[Timing], path: Path) -> None:
+
+def draw_times(timings: Sequence[Timing], path: Path) -> None:
     """Draws each contender's time over the copy's."""
     figure = Figure(figsize=(9, 1.2 + 0.3 * len(timings)), layout="constrained")
     axes = figure.subplots()
-    for name, marker in zip(("norm", *PEERS), "oxsD^v", strict=True):
+    for name, marker in MARKERS.items():
         rows = [row for row, timing in enumerate(timings) if name in timing.seconds]
         ratios = [timings[row].seconds[name] / timings[row].seconds["copy"] for row in rows]
         axes.scatter(ratios, rows, label=name, marker=marker, s=50 if name == "norm" else 25)
@@ -25,4 +28,21 @@ def draw(timings: Sequence[Timing], path: Path) -> None:
     axes.invert_yaxis()
     axes.grid(axis="y", alpha=0.25)
     figure.legend(loc="outside upper right", ncols=6, frameon=False)
+    figure.savefig(path, dpi=110)
+
+
+def draw_errors(errors: Mapping[Case, Mapping[str, Sequence[float]]], path: Path) -> None:
+    """Draws each contender's worst error on the forward cases, as the mean leaves zero."""
+    cases = [case for case in errors if not case.gradient]
+    figure = Figure(figsize=(9, 2.7), layout="constrained")
+    panels = figure.subplots(1, len(cases), sharey=True, squeeze=False)[0]
+    for case, axes in zip(cases, panels, strict=True):
+        for name, marker in MARKERS.items():
+            found = errors[case].get(name, [float("nan")] * len(MEANS))
+            means = [f"{mean:,.0f}" for mean in MEANS]
+            axes.plot(means, found, label=name, marker=marker, lw=3 if name == "norm" else 1)
+        axes.set(title=case.name, xlabel="mean of the data, in deviations", yscale="log")
+        axes.grid(axis="y", alpha=0.25)
+    panels[0].set_ylabel("worst error")
+    figure.legend(handles=panels[0].lines, loc="outside right center", frameon=False)
     figure.savefig(path, dpi=110)
