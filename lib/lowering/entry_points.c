@@ -4,7 +4,7 @@
 
 #include "dialect/patterns.h"
 #include "lib/builder/arith.h"
-#include "lib/builder/tensor.h"
+#include "lib/builder/buffer.h"
 #include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinTypes.h>
@@ -12,11 +12,20 @@
 
 // --buffer-results-to-out-params puts the caller's buffer in place of a returned allocation,
 // whatever its sizes. These assertions then compare that buffer's with the ones that were wanted.
-static void check_result_sizes(MlirRewriterBase rewriter, Value result) {
-  MlirOperation allocation = defining_op(result);
-  if (!op_is(allocation, "memref.alloc"))
+static void check_result_sizes(MlirRewriterBase rewriter, MlirOperation end, intptr_t index) {
+  Value result = mlirOperationGetOperand(end, index);
+  if (!mlirTypeIsAMemRef(type_of(result)) || !has_shape(type_of(result)) ||
+      mlirShapedTypeHasStaticShape(type_of(result)) || !has_identity_layout(result))
     return;
-  Builder b = builder_before(rewriter, mlirOperationGetNextInBlock(allocation));
+  Builder b = builder_before(rewriter, end);
+  if (!op_is(defining_op(result), "memref.alloc")) {
+    Extents extents = ir_extents(&b, result);
+    Value copy = ir_alloc(&b, &extents, scalar_of(type_of(result)));
+    ir_op(&b, "memref.copy", OPERANDS(result, copy));
+    mlirOperationSetOperand(end, index, result = copy);
+  }
+  MlirOperation allocation = defining_op(result);
+  ir_leave(&b, allocation);
   Shape shape = shape_of_value(result);
   for (int axis = 0, next = 0; axis < shape.rank; axis++)
     if (shape.sizes[axis] == DYNAMIC_SIZE)
@@ -43,8 +52,7 @@ static bool run(MlirOperation module, const void *values) {
     for (; body.ptr; body = mlirBlockGetNextInRegion(body)) {
       MlirOperation end = mlirBlockGetTerminator(body);
       for (intptr_t i = 0; op_is(end, "func.return") && i < mlirOperationGetNumOperands(end); i++)
-        if (has_shape(type_of(mlirOperationGetOperand(end, i))))
-          check_result_sizes(rewriter, mlirOperationGetOperand(end, i));
+        check_result_sizes(rewriter, end, i);
     }
   }
   mlirIRRewriterDestroy(rewriter);

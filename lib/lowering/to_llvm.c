@@ -7,20 +7,21 @@
 #include <string.h>
 
 // Inlining comes first, so that only public functions are left to get out-parameters. Jumps
-// between blocks become scf ops, since bufferization overlooks a write in another block.
+// between blocks become scf ops, since bufferization overlooks a write in another block. Affine
+// ops become plain ones, which the checks know.
 static const char TO_TENSOR_DIALECTS[] = CANONICALIZE
     ",inline{default-pipeline=},symbol-dce,"
-    "func.func(tosa-optional-decompositions,tosa-make-broadcastable),"
-    "tosa-to-scf,func.func(tosa-to-linalg-named,tosa-to-linalg),tosa-to-arith{include-apply-"
-    "rescale},"
-    "tosa-to-tensor,lift-cf-to-scf," CANONICALIZE ",";
+    "func.func(tosa-optional-decompositions,tosa-make-broadcastable),tosa-to-scf,"
+    "func.func(tosa-to-linalg-named,tosa-to-linalg),tosa-to-arith{include-apply-rescale},"
+    "norm-check-bounds{on-tensors},tosa-to-tensor,norm-check-bounds{on-tensors},"
+    "lift-cf-to-scf," CANONICALIZE ",lower-affine,";
 
+// The checks come before canonicalization, which drops a view that starts at its source's start.
 static const char TO_BUFFERS[] =
-    "norm-check-nested-calls,"
-    "norm-mark-entry-points,norm-prepare-buffers,convert-elementwise-to-linalg,norm-separate-reads,"
-    "norm-separate-buffers,"
+    "norm-check-nested-calls,norm-mark-entry-points,norm-prepare-buffers,"
+    "convert-elementwise-to-linalg,norm-separate-reads,norm-separate-buffers,"
     "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
-    "function-boundary-type-conversion=identity-layout-map},canonicalize,";
+    "function-boundary-type-conversion=identity-layout-map},norm-check-bounds,canonicalize,";
 
 // Each result is computed straight into the caller's buffer, and every other buffer is freed. The
 // kernels for strides that turned out not to occur are dead by now.
@@ -28,7 +29,7 @@ static const char TO_OWNED_BUFFERS[] =
     "norm-prepare-buffers,symbol-dce,norm-mark-entry-points,"
     "buffer-results-to-out-params{hoist-static-allocs hoist-dynamic-allocs "
     "modify-public-functions},"
-    "norm-check-bounds,norm-free-buffers,"
+    "norm-free-buffers,"
     "buffer-deallocation-pipeline,convert-bufferization-to-memref,";
 
 static const char TO_LOOPS[] =

@@ -149,6 +149,12 @@ bool aliases_is_last(Aliases *aliases, Value tensor, int since) {
   return root >= since && aliases->nodes[root].uses_to_come == count_uses(tensor);
 }
 
+bool aliases_may_share(Aliases *aliases, Value tensor, Value other) {
+  int numbers[] = {number_of(aliases, tensor), number_of(aliases, other)};
+  return numbers[0] == UNKNOWN || numbers[1] == UNKNOWN ||
+         root_of(aliases, numbers[0]) == root_of(aliases, numbers[1]);
+}
+
 bool aliases_claim(Aliases *aliases, Value tensor, MlirOperation op, int since) {
   int number = number_of(aliases, tensor);
   if (number == UNKNOWN || aliases->nodes[number].alias.is_read_only ||

@@ -14,10 +14,12 @@ extern const BridgePass FREE_BUFFERS_PASS;
 extern const BridgePass SPLIT_FUNCTIONS_PASS;
 
 // For tensors. One pattern takes the static size that a loop's tensor starts with to hold on every
-// turn. It goes by the name of its C++ class, which Clang and GCC spell differently.
+// turn. Another changes the type of a concatenation. They go by the names of their C++ classes,
+// which Clang and GCC spell differently.
+#define PATTERN_NAMES(name) "'(anonymous namespace)::" name "','{anonymous}::" name "'"
 #define CANONICALIZE                                                                               \
-  "canonicalize{disable-patterns={'(anonymous namespace)::ForOpTensorCastFolder',"                 \
-  "'{anonymous}::ForOpTensorCastFolder'}}"
+  "canonicalize{disable-patterns={" PATTERN_NAMES("ForOpTensorCastFolder") "," PATTERN_NAMES(      \
+      "FoldConcatsOfFill") "}}"
 
 // The casts that would widen f16 keep an arith attribute that mlir-translate can't read. So this
 // widens only the math on narrower types and bf16, and LLVM widens that on f16.

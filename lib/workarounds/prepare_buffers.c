@@ -5,12 +5,14 @@
 #include "lib/builder/arith.h"
 #include "lib/builder/buffer.h"
 #include "lib/builder/control.h"
+#include "lib/match/linalg.h"
 #include "lib/match/reshape.h"
 #include "lib/support/inspect.h"
 #include "lib/workarounds/long_blocks.h"
 #include "lib/workarounds/switches.h"
 
 #include <math.h>
+#include <mlir-c/AffineMap.h>
 #include <mlir-c/BuiltinTypes.h>
 
 // Canonicalization makes such a select of an scf.if, whose tensors may differ in size, and
@@ -38,6 +40,42 @@ static bool empty_for_poison(Builder *b, MlirOperation op, const void *options) 
   fill_values(extents.sizes, extents.shape.rank, ir_index(b, 0));
   Value empty = ir_empty(b, &extents, scalar_of(type));
   mlirRewriterBaseReplaceOpWithValues(b->rewriter, op, 1, &empty);
+  return true;
+}
+
+// Bufferization takes a destination that a linalg body doesn't use for overwritten, though its map
+// may skip elements, or a reduction may have no turn. A use keeps the contents, and dies later.
+static bool read_partial_destinations(Builder *b, MlirOperation op, const void *options) {
+  (void)options;
+  LinalgOp linalg;
+  if (!linalg_read(&linalg, op))
+    return false;
+  bool is_changed = false;
+  mlirRewriterBaseSetInsertionPointToStart(b->rewriter, linalg.body);
+  for (int i = linalg.input_count; i < linalg.operand_count; i++) {
+    Value element = mlirBlockGetArgument(linalg.body, i);
+    MlirAffineMap map = mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(linalg.maps, i));
+    if (is_used(element) || mlirAffineMapIsPermutation(map))
+      continue;
+    ir_value(b, "builtin.unrealized_conversion_cast", OPERANDS(element), RESULTS(type_of(element)));
+    is_changed = true;
+  }
+  return is_changed;
+}
+
+// It makes the same mistake with a vector that is written at constant zeros, for it compares the
+// two shapes axis by axis, whatever the map. So one zero is hidden from it.
+static bool hide_partial_write(Builder *b, MlirOperation op, const void *options) {
+  (void)options;
+  MlirAffineMap map = mlirAffineMapAttrGetValue(op_attribute(op, "permutation_map"));
+  if (!mlirOperationGetNumResults(op) || mlirAffineMapIsIdentity(map) ||
+      static_value(mlirOperationGetOperand(op, 2)) != 0)
+    return false;
+  Value zero = mlirOperationGetOperand(op, 2);
+  Value hidden = ir_value(b, "arith.addi", OPERANDS(zero, zero), RESULTS(type_of(zero)));
+  mlirRewriterBaseStartOpModification(b->rewriter, op);
+  mlirOperationSetOperand(op, 2, hidden);
+  mlirRewriterBaseFinalizeOpModification(b->rewriter, op);
   return true;
 }
 
@@ -197,15 +235,12 @@ static bool restrict_tensor(Builder *b, MlirOperation op, const void *options) {
 }
 
 static const Pattern PATTERNS[] = {
-    {"memref.alloca_scope", dissolve_scope},
-    {"scf.execute_region", dissolve_region},
-    {"arith.select", branch_for_select},
-    {"func.return", guard_results},
-    {"memref.expand_shape", spell_out_expansion},
-    {"memref.prefetch", drop_touch},
-    {"bufferization.to_tensor", restrict_tensor},
-    {"scf.index_switch", switch_to_branches},
-    {"ub.poison", empty_for_poison},
+    {"memref.alloca_scope", dissolve_scope},       {"scf.execute_region", dissolve_region},
+    {"arith.select", branch_for_select},           {"func.return", guard_results},
+    {"memref.expand_shape", spell_out_expansion},  {"memref.prefetch", drop_touch},
+    {"bufferization.to_tensor", restrict_tensor},  {"scf.index_switch", switch_to_branches},
+    {"linalg.generic", read_partial_destinations}, {"linalg.reduce", read_partial_destinations},
+    {"vector.transfer_write", hide_partial_write}, {"ub.poison", empty_for_poison},
     {"llvm.mlir.constant", mend_identity},
 };
 

@@ -14,10 +14,17 @@
 // Upstream's time grows with the cube of a chain's length, and doubles with each loop or branch in
 // it. A chain is cut at the first length if that needs no copy, and else at the second.
 enum { LONG_CHAIN = 24, LONGEST_CHAIN = 48 };
+// A cut inside an scf.while costs a copy on every turn. So a chain of this length is cut before it.
+enum { CHAIN_BEFORE_WHILE = 6 };
+// No cut keeps the time in proportion to the depth of loops and branches that yield tensors.
+enum { MAX_DEPTH = 64 };
 
 typedef struct {
   MlirRewriterBase rewriter;
   Aliases aliases;
+  // How many ops with tensor results lie around the walk's place, and how many of them are whiles.
+  int depth;
+  int while_depth;
 } Pass;
 
 //===--- Long chains ---===//
@@ -36,13 +43,20 @@ static Value cut_chain(Builder *b, Value tensor, bool copies, bool is_view) {
   return fresh;
 }
 
+static int length_to_cut_at(const Pass *pass, Value tensor) {
+  if (pass->while_depth)
+    return LONGEST_CHAIN;
+  return op_is(only_user(tensor), "scf.while") ? CHAIN_BEFORE_WHILE : LONG_CHAIN;
+}
+
 // `next` is the op after the definition, and `block_start` the time at which its block began.
 static void define(Pass *pass, Value tensor, MlirOperation next, int block_start) {
   if (!mlirTypeIsATensor(type_of(tensor)))
     return;
   Alias alias = aliases_define(&pass->aliases, tensor);
-  if (alias.length < LONG_CHAIN || !alias.is_written || !next.ptr || !is_used(tensor) ||
-      !has_shape(type_of(tensor)) || mlirRankedTensorTypeGetEncoding(type_of(tensor)).ptr)
+  if (alias.length < length_to_cut_at(pass, tensor) || !alias.is_written || !next.ptr ||
+      !is_used(tensor) || !has_shape(type_of(tensor)) ||
+      mlirRankedTensorTypeGetEncoding(type_of(tensor)).ptr)
     return;
   bool is_free = aliases_is_last(&pass->aliases, tensor, block_start);
   if (!is_free && alias.length < LONGEST_CHAIN)
@@ -69,9 +83,46 @@ static void separate_yields(Pass *pass, MlirOperation yield, int block_start) {
   }
 }
 
+// These inserts take effect together, but upstream makes them one after another.
+static void separate_inserts(Pass *pass, MlirOperation in_parallel) {
+  Builder b = builder_before(pass->rewriter, in_parallel);
+  MlirBlock inserts = op_body(in_parallel, 0);
+  FOR_EACH_OP(insert, inserts) {
+    Value source = mlirOperationGetOperand(insert, 0);
+    bool is_overwritten = false;
+    for (MlirOperation earlier = mlirBlockGetFirstOperation(inserts); earlier.ptr != insert.ptr;
+         earlier = mlirOperationGetNextInBlock(earlier))
+      is_overwritten |=
+          aliases_may_share(&pass->aliases, source, mlirOperationGetOperand(earlier, 1));
+    if (is_overwritten && op_is(insert, "tensor.parallel_insert_slice"))
+      mlirOperationSetOperand(insert, 0, ir_copy_tensor(&b, source));
+  }
+}
+
 //===--- The walk ---===//
 
-static void visit_block(Pass *pass, MlirBlock block) {
+static bool visit_block(Pass *pass, MlirBlock block);
+
+static bool visit_regions(Pass *pass, MlirOperation op) {
+  bool yields_tensor = false;
+  for (intptr_t i = 0; mlirOperationGetNumRegions(op) && i < mlirOperationGetNumResults(op); i++)
+    yields_tensor |=
+        op_is_of(op, "scf") && mlirTypeIsATensor(type_of(mlirOperationGetResult(op, i)));
+  bool is_while = yields_tensor && op_is(op, "scf.while");
+  pass->depth += yields_tensor;
+  pass->while_depth += is_while;
+  bool ok = pass->depth <= MAX_DEPTH ||
+            op_error(op, "lies inside %d loops and branches that yield tensors, which is the limit",
+                     MAX_DEPTH);
+  for (intptr_t i = 0; i < mlirOperationGetNumRegions(op); i++)
+    for (MlirBlock block = op_body(op, (int)i); block.ptr; block = mlirBlockGetNextInRegion(block))
+      ok = ok && visit_block(pass, block);
+  pass->depth -= yields_tensor;
+  pass->while_depth -= is_while;
+  return ok;
+}
+
+static bool visit_block(Pass *pass, MlirBlock block) {
   int start = aliases_now(&pass->aliases);
   MlirOperation op = mlirBlockGetFirstOperation(block);
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); i++)
@@ -81,20 +132,21 @@ static void visit_block(Pass *pass, MlirBlock block) {
     aliases_note_uses(&pass->aliases, op);
     if (op_is(op, "scf.yield"))
       separate_yields(pass, op, start);
-    for (intptr_t i = 0; i < mlirOperationGetNumRegions(op); i++)
-      for (MlirBlock inner = op_body(op, (int)i); inner.ptr;
-           inner = mlirBlockGetNextInRegion(inner))
-        visit_block(pass, inner);
+    if (op_is(op, "scf.forall.in_parallel"))
+      separate_inserts(pass, op);
+    if (!visit_regions(pass, op))
+      return false;
     for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
       define(pass, mlirOperationGetResult(op, i), next, start);
   }
+  return true;
 }
 
 static bool run(MlirOperation module, const void *values) {
   (void)values;
   Pass pass = {mlirIRRewriterCreate(mlirOperationGetContext(module))};
-  visit_block(&pass, op_body(module, 0));
-  bool ok = !pass.aliases.failed || error_out_of_memory(mlirOperationGetLocation(module));
+  bool ok = visit_block(&pass, op_body(module, 0)) &&
+            (!pass.aliases.failed || error_out_of_memory(mlirOperationGetLocation(module)));
   aliases_deinit(&pass.aliases);
   mlirIRRewriterDestroy(pass.rewriter);
   return ok;

@@ -80,6 +80,41 @@ CASES = {
           ^end:""",
         (-4 * X, -X),
     ),
+    "a forall swaps its two tensors": (
+        f"""%y = arith.negf %x : {T}
+            %a, %b = scf.forall (%i) in (4) shared_outs(%u = %x, %v = %y) -> ({T}, {T}) {{
+              %p = tensor.extract_slice %u[%i] [1] [1] : {T} to tensor<1xf32>
+              %q = tensor.extract_slice %v[%i] [1] [1] : {T} to tensor<1xf32>
+              scf.forall.in_parallel {{
+                tensor.parallel_insert_slice %q into %u[%i] [1] [1] : tensor<1xf32> into {T}
+                tensor.parallel_insert_slice %p into %v[%i] [1] [1] : tensor<1xf32> into {T}
+              }}
+            }}""",
+        (-X, X),
+    ),
+    "two ops write only a part of their destination": (
+        f"""%half = tensor.extract_slice %x[2] [2] [1] : {T} to tensor<2xf32>
+            %a = linalg.generic {{iterator_types = ["parallel"],
+                indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (2 * i)>]}}
+                ins(%half : tensor<2xf32>) outs(%x : {T}) {{
+              ^bb0(%in: f32, %out: f32):
+                linalg.yield %in : f32
+            }} -> {T}
+            %rows = tensor.expand_shape %x [[0, 1]] output_shape [2, 2] : {T} into tensor<2x2xf32>
+            %nines = arith.constant dense<9.0> : vector<2xf32>
+            %p = vector.transfer_write %nines, %rows[%c0, %c0] : vector<2xf32>, tensor<2x2xf32>
+            %b = tensor.collapse_shape %p [[0, 1]] : tensor<2x2xf32> into {T}""",
+        ([4, 2, 8, 8], [9, 9, 4, 8]),
+    ),
+    "a concatenation of fills has a dynamic type": (
+        f"""%empty = tensor.empty() : tensor<2xf32>
+            %half = linalg.fill ins(%second : f32) outs(%empty : tensor<2xf32>) -> tensor<2xf32>
+            %p = tensor.concat dim(0) %half, %half : (tensor<2xf32>, tensor<2xf32>) -> tensor<?xf32>
+            %q = norm.scale_shift %p bias(%x) : (tensor<?xf32>, {T}) -> tensor<?xf32>
+            %a = tensor.cast %q : tensor<?xf32> to {T}
+            %b = arith.negf %x : {T}""",
+        (X + 2, -X),
+    ),
     # Upstream's time would double with each of these.
     "40 nested loops": (
         "%t0 = arith.negf %x : tensor<4xf32>\n%once = arith.subi %n, %c1 : index\n"

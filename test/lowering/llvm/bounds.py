@@ -12,6 +12,7 @@ from support.running.guarded_buffer import GuardedBuffer
 from support.running.runners import RunError
 
 T = "tensor<?xf32>"
+TOO_LARGE = "sizes and their product must lie between 0 and 2\\^48"
 # Each gives %s from %t, which has 4 elements, and from %b and %k. Then come a length of %b and a
 # value of %k that fit, some that don't, and the message.
 CASES = [
@@ -83,7 +84,109 @@ CASES = [
             %e = tensor.extract %q[%i] : {T}
             %s = tensor.insert %e into %t[%i] : {T}""",
         [(1, 2), (1, -1)],
-        "a size must lie between 0 and 2\\^48",
+        TOO_LARGE,
+    ),
+    (
+        f"""%p = tensor.extract_slice %b[0] [%k] [1] : {T} to {T}
+            %s = norm.scale_shift %t bias(%p) : ({T}, {T}) -> {T}""",
+        [(4, 4), (2, 4)],
+        "a slice must lie inside its tensor",
+    ),
+    (
+        f"""%p = tensor.extract_slice %b[0] [9] [%k] : {T} to tensor<9xf32>
+            %q = norm.rms_norm %p : (tensor<9xf32>) -> tensor<9xf32>
+            %e = tensor.extract %q[%i] : tensor<9xf32>
+            %s = tensor.insert %e into %t[%i] : {T}""",
+        [(17, 2), (17, 1 << 61)],
+        "a slice must lie inside its tensor",
+    ),
+    *(
+        (
+            f"""%s = linalg.generic {{iterator_types = ["parallel"],
+                    indexing_maps = [affine_map<(j) -> ({index})>, affine_map<(j) -> (j)>]}}
+                    ins(%b : {T}) outs(%t : {T}) {{
+                  ^bb0(%in: f32, %out: f32):
+                    linalg.yield %in : f32
+                }} -> {T}""",
+            [(length, 0), (length - 1, 0)],
+            "operands must agree",
+        )
+        for index, length in [("j mod 3", 3), ("3 - j", 4), ("j floordiv 2 + j mod 2 * 2", 4)]
+    ),
+    *(
+        (
+            f"{op}\n%s = norm.scale_shift %t bias(%p) : ({T}, tensor<4xf32>) -> {T}",
+            [(2, 0), (1, 0)],
+            message,
+        )
+        for op, message in [
+            (f"%p = tensor.concat dim(0) %b, %b : ({T}, {T}) -> tensor<4xf32>", "concatenation"),
+            (
+                f"%p = tosa.concat %b, %b {{axis = 0 : i32}} : ({T}, {T}) -> tensor<4xf32>",
+                "concatenation",
+            ),
+            (
+                f"""%p = tensor.pad %b low[1] high[1]
+                    {{ ^bb0(%j: index): tensor.yield %zero : f32 }} : {T} to tensor<4xf32>""",
+                "a padded tensor",
+            ),
+        ]
+    ),
+    (
+        f"""%p = tensor.expand_shape %b [[0, 1]] output_shape [%k, %k] : {T} into tensor<?x?xf32>
+            %e = tensor.extract %p[%i, %i] : tensor<?x?xf32>
+            %s = tensor.insert %e into %t[%i] : {T}""",
+        [(4, 2), (4, -2), (0, 1 << 32)],
+        TOO_LARGE,
+    ),
+    (
+        f"""%empty = tensor.empty(%k, %k) : tensor<?x?xf32>
+            %p = linalg.fill ins(%zero : f32) outs(%empty : tensor<?x?xf32>) -> tensor<?x?xf32>
+            %q = norm.rms_norm %p : (tensor<?x?xf32>) -> tensor<?x?xf32>
+            %e = tensor.extract %q[%i, %i] : tensor<?x?xf32>
+            %s = tensor.insert %e into %t[%i] : {T}""",
+        [(1, 2), (1, 1 << 32)],
+        TOO_LARGE,
+    ),
+    (
+        f"""%column = tensor.expand_shape %b [[0, 1]] output_shape [%c2, 1]
+                : {T} into tensor<?x1xf32>
+            %j = tensor.dim %column, %k : tensor<?x1xf32>
+            %s = tensor.insert %zero into %t[%j] : {T}""",
+        [(2, 1), (2, 2)],
+        "an axis must be below its tensor's rank",
+    ),
+    *(
+        (
+            f"{op}\n%s = tensor.insert %zero into %t[%j] : {T}",
+            [(1, 1), (1, 0)],
+            "an integer must not be divided by zero",
+        )
+        for op in [
+            "%j = affine.apply affine_map<(d)[s] -> (d floordiv s)>(%i)[%k]",
+            "%j = index.divs %i, %k",
+            """%all = vector.broadcast %k : index to vector<2x2xindex>
+               %ones = vector.from_elements %i, %i, %c1, %c1 : vector<2x2xindex>
+               %q = arith.divsi %ones, %all : vector<2x2xindex>
+               %j = vector.extract %q[1, %i] : index from vector<2x2xindex>""",
+        ]
+    ),
+    *(
+        (
+            f"""%mask = vector.create_mask %k : vector<4xi1>
+                {op}
+                %s = vector.transfer_write %v, %t[%c0] : vector<4xf32>, {T}""",
+            [(3, 3), (3, 4)],
+            "an index must lie inside its tensor",
+        )
+        for op in [
+            f"""%v = vector.transfer_read %b[%c0], %zero, %mask {{in_bounds = [true]}}
+                : {T}, vector<4xf32>""",
+            f"""%zeros = vector.broadcast %zero : f32 to vector<4xf32>
+                %steps = arith.constant dense<[0, 1, 2, 3]> : vector<4xi32>
+                %v = vector.gather %b[%c0] [%steps], %mask, %zeros
+                    : {T}, vector<4xi32>, vector<4xi1>, vector<4xf32> into vector<4xf32>""",
+        ]
     ),
     *(
         (

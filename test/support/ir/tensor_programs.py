@@ -15,6 +15,7 @@ CONTROLS = 4
 STRAIGHT = (
     *("subtract", "accumulate", "transpose", "gather", "fill", "insert", "negate", "norm"),
     *("norm_into", "extract_slice", "insert_slice", "update_slice", "reshape", "select", "join"),
+    "write_row",
     *("constant", "chain"),
 )
 NESTED = ("if_", "switch", "for_", "for_", "while_", "forall", "region", "blocks", "call")
@@ -137,6 +138,24 @@ class Block:
         a = self.pick(WHOLE)
         out = self.destination(WHOLE, a)
         self.generic(a, "j, i", out, "%r = arith.negf %in : f32", lambda v: -v[a].T)
+
+    def write_row(self):
+        """It reads nothing of its destination, but must keep the other rows."""
+        a, out = self.pick(FLAT), self.pick(WHOLE)
+        if self.choose([False, True]):
+            read = f"vector.transfer_read {a}[%c0], {self.element()} : {FLAT}, vector<4xf32>"
+            row = self.emit("vector<4xf32>", read, lambda v: v[a][:4])
+            text = f"vector.transfer_write {row}, {out}[%c0, %c0] : vector<4xf32>, {WHOLE}"
+        else:
+            cut = f"tensor.extract_slice {a}[0] [4] [1] : {FLAT} to tensor<4xf32>"
+            row = self.emit("tensor<4xf32>", cut, lambda v: v[a][:4])
+            text = f"""linalg.generic {{iterator_types = ["parallel"],
+                indexing_maps = [affine_map<(j) -> (j)>, affine_map<(j) -> (0, j)>]}}
+                ins({row} : tensor<4xf32>) outs({out} : {WHOLE}) {{
+              ^bb0(%in: f32, %out: f32):
+                linalg.yield %in : f32
+              }} -> {WHOLE}"""
+        self.emit(WHOLE, text, lambda v: updated(v[out], 0, v[row]))
 
     def gather(self):
         a, b, i = self.pick(WHOLE), self.pick(WHOLE), self.choose(self.indices)
@@ -285,24 +304,32 @@ class Block:
         self.emit_all(["index", *later_types], text, evaluate)
 
     def forall(self):
-        (shared,), (start,), arguments = self.carried([WHOLE])
+        types = [WHOLE] * self.choose([1, 2])
+        shared, starts, arguments = self.carried(types)
         i = self.program.name("index")
         body = self.inner(indices=[i])
-        body.extract_slice(shared, i)
+        for tensor in shared:
+            body.extract_slice(tensor, i)
         body.draw(self.program.body_length())
-        part = body.pick(HALF)
+        parts = [body.pick(HALF) for _ in shared]
 
         def evaluate(v):
-            turns = [v | {i: index, shared: v[start]} for index in (0, 2)]
-            return np.concatenate([body.run(turn) or turn[part] for turn in turns])
+            given = {name: v[start] for name, start in zip(shared, starts, strict=True)}
+            turns = [v | given | {i: index} for index in (0, 2)]
+            for turn in turns:
+                body.run(turn)
+            return [np.concatenate([turn[part] for turn in turns]) for part in parts]
 
-        text = f"""scf.forall ({i}) = (0) to (4) step (2) shared_outs({arguments}) -> {WHOLE} {{
+        inserts = "".join(
+            f"""tensor.parallel_insert_slice {part} into {tensor}[{i}, 0] [2, 4] [1, 1]
+                : {HALF} into {WHOLE}\n"""
+            for part, tensor in zip(parts, shared, strict=True)
+        )
+        text = f"""scf.forall ({i}) = (0) to (4) step (2) shared_outs({arguments})
+              -> ({", ".join(types)}) {{
             {body.text()}
-            scf.forall.in_parallel {{
-              tensor.parallel_insert_slice {part} into {shared}[{i}, 0] [2, 4] [1, 1]
-                : {HALF} into {WHOLE}
-            }}\n}}"""
-        self.emit(WHOLE, text, evaluate)
+            scf.forall.in_parallel {{ {inserts} }}\n}}"""
+        self.emit_all(types, text, evaluate)
 
     def region(self):
         types, body = self.result_types(), self.inner()

@@ -196,6 +196,22 @@ class LeftToPyTorch(unittest.TestCase):
                     lambda *t, norm=norm: norm(ours, *t, activation="silu"), tensors, fast_mode=True
                 )
 
+    def test_a_weight_frozen_before_a_second_derivative(self):
+        def gradient(library):
+            x, weight = torch.arange(4.0, requires_grad=True), torch.ones(4, requires_grad=True)
+            y = library.layer_norm(x, [4], weight)
+            weight.requires_grad_(False)
+            return torch.autograd.grad(y.pow(3).sum(), x, create_graph=True)[0]
+
+        assert_same(gradient(ours), gradient(F))
+
+    def test_numbers_that_no_op_takes(self):
+        x = torch.randn(2, 14, 13)
+        self.assertRaises(TypeError, ours.layer_norm, x, [13.0])
+        self.assertRaises(TypeError, ours.group_norm, x, 7.0)
+        y = ours.layer_norm(x, [14, 13], activation="leaky_relu", negative_slope=torch.inf)
+        assert torch.equal(y.isinf(), F.layer_norm(x, [14, 13]) < 0)
+
     def test_transforms_and_other_tensors(self):
         x = torch.randn(3, 8)
 

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Callable
 from functools import partial
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import torch
@@ -59,7 +60,8 @@ def is_supported(layer: Layer, tensors: Tensors) -> bool:
         return False
     if layer.kind in ("layer", "rms"):
         shape = row_shape(layer, x)
-        fits = len(shape) > 0 and x.shape[-len(shape) :] == shape
+        fits = len(shape) > 0 and all(isinstance(size, Integral) for size in shape)
+        fits = fits and x.shape[-len(shape) :] == shape
         # Its result would be in an order that no kernel of rows writes.
         fits = fits and (layer.kind == "layer" or x.stride(-1) == 1 or x.is_contiguous())
     elif x.ndim < 2:
@@ -70,13 +72,15 @@ def is_supported(layer: Layer, tensors: Tensors) -> bool:
         fibers = 0 if layer.kind == "given" else each if layer.kind == "batch" else each * len(x)
         fits = x.numel() > fibers
     if layer.kind == "group":
-        fits = fits and layer.extent > 0 and shape[0] % layer.extent == 0
+        fits = fits and isinstance(layer.extent, Integral) and layer.extent > 0
+        fits = fits and shape[0] % layer.extent == 0
     if layer.kind == "given":
         fits = fits and all(
             t is not None and not t.requires_grad for t in (tensors[MEAN], tensors[VARIANCE])
         )
     eps = 0 if layer.eps is None and layer.kind == "rms" else layer.eps
     fits = fits and isinstance(eps, int | float) and 0 <= eps < math.inf
+    fits = fits and abs(layer.negative_slope) <= torch.finfo(torch.float32).max
     # Some versions of PyTorch refuse this.
     fits = fits and (eps > 0 or layer.kind not in ("batch", "given"))
     return fits and all(

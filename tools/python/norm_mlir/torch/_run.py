@@ -32,6 +32,9 @@ def _gradients_in_pytorch(
     with torch.enable_grad():
         # One operand may come of another, or be passed twice.
         own = tuple(t if t is None else t.view_as(t) for t in tensors)
+        # A parameter may have been frozen since the forward pass.
+        for i in layer.wrt:
+            own[i].requires_grad_()
         for i, data in earlier.items():
             own[i].data = torch.frombuffer(bytearray(data), dtype=own[i].dtype).view_as(own[i])
         results = in_pytorch(layer, own)
