@@ -3,7 +3,7 @@
 #include "lib/builder/arith.h"
 #include "lib/builder/vector.h"
 
-enum { UPPER_HALF = -0x10000, SIGN_AND_EXPONENT = -0x800000 };
+enum { UPPER_HALF = -0x10000 };
 
 static Value as_f32(Builder *b, Value bits) {
   return ir_cast(b, "arith.bitcast", bits, ir_float_type(b, ELEMENT_F32));
@@ -13,19 +13,9 @@ static Value bits_of(Builder *b, Value x) {
   return ir_cast(b, "arith.bitcast", x, ir_integer_type(b, 32));
 }
 
-// Half a unit in the last place is added as a float, where a NaN must not carry into the sign.
-static Value plus_half_a_unit(Builder *b, Value x, bool guards_nan) {
-  if (!guards_nan)
-    return ir_with(b, ir_add, bits_of(b, x), 0x8000);
-  Value power = as_f32(b, ir_with(b, ir_and, bits_of(b, x), SIGN_AND_EXPONENT));
-  return bits_of(b, ir_fma(b, power, ir_constant_like(b, x, 0x1p-8), x));
-}
-
 // The upper half of the result is the bf16.
 static Value rounded_bits(Builder *b, Value x, Rounding rounding, bool guards_nan) {
   x = ir_narrow_to_odd(b, x);
-  if (rounding == TIES_AWAY_FROM_ZERO)
-    return plus_half_a_unit(b, x, guards_nan);
   Value bits = bits_of(b, x);
   if (rounding == ALREADY_ROUNDED)
     return bits;
@@ -77,10 +67,32 @@ static Value halves(Builder *b, Value x, int period, int which) {
   return ir_shuffle(b, x, x, positions, count);
 }
 
+// Joins the low halves of two vectors of i32, or their high halves, into one of i16.
+static Value join_halves(Builder *b, Value evens, Value odds, bool takes_high) {
+  MlirType type = ir_lanes_type(ir_integer_type(b, 16), 2 * lanes_of(type_of(evens)));
+  evens = takes_high ? ir_with(b, ir_shift_right, evens, 16) : ir_with(b, ir_and, evens, 0xffff);
+  odds = takes_high ? ir_with(b, ir_and, odds, UPPER_HALF) : ir_with(b, ir_shift_left, odds, 16);
+  return ir_value(b, "vector.bitcast", OPERANDS(ir_or(b, evens, odds)), RESULTS(type));
+}
+
+// Rounds in 16-bit lanes, which takes half the instructions.
 Value bf16_narrow_interleaved(Builder *b, Value x, int period, Rounding rounding, bool guards_nan) {
-  Value bits = rounded_bits(b, x, rounding, guards_nan);
-  Value evens = ir_with(b, ir_shift_right, halves(b, bits, period, 0), 16);
-  Value odds = ir_with(b, ir_and, halves(b, bits, period, 1), UPPER_HALF);
-  return ir_value(b, "vector.bitcast", OPERANDS(ir_or(b, evens, odds)),
-                  RESULTS(ir_lanes_type(ir_float_type(b, ELEMENT_BF16), lanes_of(type_of(x)))));
+  Value bits = bits_of(b, ir_narrow_to_odd(b, x));
+  Value evens = halves(b, bits, period, 0);
+  Value odds = halves(b, bits, period, 1);
+  Value high = join_halves(b, evens, odds, true);
+  if (rounding == TIES_TO_EVEN) {
+    // Leaves a NaN of either sign room for the carry.
+    if (guards_nan) {
+      Value most = ir_constant_like(b, high, 0x7ffe);
+      high = ir_value(b, "arith.minsi", OPERANDS(high, most), RESULTS(type_of(high)));
+      high = ir_with(b, ir_min, high, -2);
+    }
+    Value low = join_halves(b, evens, odds, false);
+    // The top bit of the low half is the carry. An even value first takes one off, down to zero.
+    Value is_even = ir_sub(b, ir_constant_like(b, high, 1), ir_with(b, ir_and, high, 1));
+    low = ir_sub(b, ir_max(b, low, is_even), is_even);
+    high = ir_add(b, high, ir_with(b, ir_shift_right, low, 15));
+  }
+  return ir_cast(b, "arith.bitcast", high, ir_float_type(b, ELEMENT_BF16));
 }

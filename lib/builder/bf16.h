@@ -6,12 +6,7 @@
 
 #include "lib/builder/ir.h"
 
-typedef enum {
-  TIES_TO_EVEN,
-  // Takes a third of the instructions. It may truncate a subnormal.
-  TIES_AWAY_FROM_ZERO,
-  ALREADY_ROUNDED,
-} Rounding;
+typedef enum { TIES_TO_EVEN, ALREADY_ROUNDED } Rounding;
 
 Value bf16_widen(Builder *b, Value x);
 Value bf16_narrow(Builder *b, Value x, Rounding rounding, bool guards_nan);
@@ -19,7 +14,7 @@ Value bf16_narrow(Builder *b, Value x, Rounding rounding, bool guards_nan);
 Value bf16_round(Builder *b, Value x, bool guards_nan);
 
 // Here each `period` lanes of the f32 vector, which are four or more, have the even elements and
-// then the odd ones.
+// then the odd ones. A NaN that is narrowed must be quiet.
 Value bf16_widen_interleaved(Builder *b, Value x, int period);
 Value bf16_narrow_interleaved(Builder *b, Value x, int period, Rounding rounding, bool guards_nan);
 

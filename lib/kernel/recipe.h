@@ -36,8 +36,6 @@ typedef struct {
   // The dimensions of a view whose strides are known only at run time. Along the others it is
   // dense: one step passes all of the next dimension that it varies along, or else one element.
   AxisSet jumps;
-  // What is written to it has rounding errors already, so a tie may be rounded either way.
-  bool is_inexact;
 } KernelTensor;
 
 typedef struct Recipe Recipe;

@@ -75,9 +75,7 @@ static Value narrow(const CpuKernel *k, Value value, int tensor, Place place, Ma
   const KernelTensor *row = &k->recipe->tensors[tensor];
   if (row->element != ELEMENT_BF16)
     return ir_convert(b, in_memory_order(k, place, value), row->element);
-  Rounding rounding = row->is_inexact ? TIES_AWAY_FROM_ZERO : TIES_TO_EVEN;
-  if (HAS_BIT(k->recipe->prelude.copies, tensor))
-    rounding = ALREADY_ROUNDED;
+  Rounding rounding = HAS_BIT(k->recipe->prelude.copies, tensor) ? ALREADY_ROUNDED : TIES_TO_EVEN;
   int period = interleaved_lanes(k, place);
   return period ? bf16_narrow_interleaved(b, value, period, rounding, style.guards_nan)
                 : bf16_narrow(b, value, rounding, style.guards_nan);

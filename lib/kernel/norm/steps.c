@@ -85,9 +85,7 @@ static void add_tensors(Recipe *recipe, const NormOp *op, const LayerView *view)
     if (norm_op_summed_axes(op, result))
       varies = view->varies[info->of];
     recipe->tensors[RESULT_TENSOR(result)] =
-        (KernelTensor){info->name, norm_op_result_element(op, result), varies,
-                       .is_inexact = op->kind != OP_SCALE_SHIFT &&
-                                     (result == RESULT_OUTPUT || result == RESULT_INPUT_GRAD)};
+        (KernelTensor){info->name, norm_op_result_element(op, result), varies};
   }
 }
 

@@ -44,7 +44,7 @@ def columns():
 
 
 def ends_of_the_range():
-    """Half a unit is added to a computed result, which must keep a NaN and may overflow."""
+    """Rounding must keep a NaN, and may overflow."""
     x = Tensor(np.tile([-1, 1], (4, 16)), "bf16")
     scale = np.resize(np.uint32([0x7FFFFFFF, 0xFFFFFFFF, 0x7F7FFFFF, 0x7F7F0000]), 32)
     right = np.resize([np.nan, np.nan, -np.inf, 255 * 2.0**120], (4, 32))

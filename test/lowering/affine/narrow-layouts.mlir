@@ -42,7 +42,7 @@ func.func @three_channels_last(%x: !x) -> !x {
 // CHECK: %[[X:.*]] = vector.load %arg0[{{.*}}vector<16xbf16>
 // CHECK-NEXT: vector.bitcast %[[X]] : vector<16xbf16> to vector<8xi32>
 // CHECK: vector.fma {{.*}}vector<16xf32>
-// CHECK: %[[Y:.*]] = vector.bitcast {{.*}} : vector<8xi32> to vector<16xbf16>
+// CHECK: %[[Y:.*]] = arith.bitcast {{.*}} : vector<16xi16> to vector<16xbf16>
 // CHECK-NEXT: vector.store %[[Y]], %arg1[
 func.func @half_type(%x: !x) -> !x {
   %y = norm.layer_norm %x : (!x) -> !x
