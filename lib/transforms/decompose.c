@@ -8,6 +8,7 @@
 #include "lib/kernel/norm/formulas.h"
 #include "lib/support/diagnostics.h"
 
+#include <math.h>
 #include <string.h>
 
 #define DECOMPOSABLE (ALL_KINDS & ~BIT(OP_LAYER_NORM) & ~BIT(OP_SCALE_SHIFT))
@@ -67,9 +68,35 @@ static bool has_running_values(const NormOp *op) {
   return op->training && op->return_statistics;
 }
 
+// A batch's variance may overflow where its share of the running one doesn't. This is a power of
+// two whose square is at most that share, or 1 if the statistic's type holds any variance of s.
+static double variance_prescale(const NormOp *op) {
+  Element source = norm_op_source_element(op);
+  Element statistic = element_for_arithmetic(source, norm_op_result_element(op, RESULT_VARIANCE));
+  double largest = element_largest(source);
+  if (largest < sqrt(element_largest(statistic)))
+    return 1;
+  double root = fmax(sqrt(1 - op->momentum), 0.25 / sqrt(largest));
+  return ldexp(1, ilogb(root));
+}
+
+// From a second layer norm, whose input gate is the prescale.
+static Value prescaled_variance(Builder *b, const NormOp *layer, double prescale) {
+  Value s = layer->return_sum ? layer->results[RESULT_SUM] : layer->operands[OPERAND_INPUT];
+  NormOp again = norm_op_defaults(OP_LAYER_NORM, s);
+  again.axes = layer->axes;
+  again.gate_at = GATE_AT_INPUT;
+  again.return_statistics = true;
+  MlirType scalar = shape_tensor_type(&(Shape){0}, scalar_of(type_of(s)));
+  again.operands[OPERAND_GATE] = ir_constant(b, scalar, prescale);
+  ir_norm_op(b, &again);
+  return again.results[RESULT_VARIANCE];
+}
+
 // With no `count`, the statistic is the new value already, and only takes the old one's shape.
+// Otherwise it is that of s times the prescale.
 static Value update_running(Builder *b, const NormOp *op, Result which, Value statistic,
-                            Value count) {
+                            Value count, double prescale) {
   Value old = op->operands[norm_op_result_source(op, which).operand];
   Extents extents = ir_extents(b, old);
   int rank = extents.shape.rank;
@@ -86,9 +113,14 @@ static Value update_running(Builder *b, const NormOp *op, Result which, Value st
   generic_output(&update, ir_empty(b, &extents, scalar_of(type_of(old))), NULL);
   generic_open(b, &update);
   Value updated = generic_element(&update, new_handle);
-  if (count.ptr)
-    updated = formula_running(b, (RunningRule){op->momentum, op->unbiased}, which,
-                              generic_element(&update, old_handle), updated, count);
+  if (count.ptr) {
+    RunningRule rule = {op->momentum, op->unbiased};
+    Element element = element_for_arithmetic(float_of(type_of(old)), float_of(type_of(updated)));
+    Value share = formula_batch_share(b, rule, which, ir_convert(b, updated, element), count);
+    for (int i = 0; i < 2 && prescale != 1; i++)
+      share = ir_with(b, ir_div, share, prescale);
+    updated = formula_add_share(b, rule, generic_element(&update, old_handle), share, count);
+  }
   generic_close(b, &update, &updated);
   return updated;
 }
@@ -109,6 +141,9 @@ void decompose_with(Builder *b, const NormOp *op, void (*emit)(Builder *b, NormO
   for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
     if (layer.operands[operand].ptr)
       layer.operands[operand] = operand_in_view(b, op, &view, operand);
+  double prescale = has_running_values(op) && !layer.training ? variance_prescale(op) : 1;
+  if (prescale != 1 && (op->operands[OPERAND_SKIP].ptr || op->gate_at == GATE_AT_INPUT))
+    layer.return_sum = true;
   emit(b, &layer);
 
   Value results[RESULT_COUNT] = {0};
@@ -124,8 +159,10 @@ void decompose_with(Builder *b, const NormOp *op, void (*emit)(Builder *b, NormO
       Extents extents = ir_view_extents(b, op, &view);
       count = ir_count(b, &extents, view.reduced);
     }
-    for (Result which = RESULT_MEAN; which <= RESULT_VARIANCE; which++)
-      results[which] = update_running(b, op, which, layer.results[which], count);
+    Value variance =
+        prescale == 1 ? results[RESULT_VARIANCE] : prescaled_variance(b, &layer, prescale);
+    results[RESULT_MEAN] = update_running(b, op, RESULT_MEAN, results[RESULT_MEAN], count, 1);
+    results[RESULT_VARIANCE] = update_running(b, op, RESULT_VARIANCE, variance, count, prescale);
   }
   ir_replace_norm_op(b, op, results);
 }

@@ -5,10 +5,6 @@
 
 #include <math.h>
 
-static Element arithmetic_for(Value x, Value y) {
-  return element_for_arithmetic(float_of(type_of(x)), float_of(type_of(y)));
-}
-
 // x * y + z, where y and z may be absent.
 static Value multiply_add(Builder *b, Value x, Value y, Value z) {
   if (y.ptr && z.ptr)
@@ -37,7 +33,7 @@ Value formula_inverse_deviation(Builder *b, Value variance, double epsilon, Elem
   double boost = 1;
   Value is_boosted = ir_bool(b, true);
   if (epsilon > element_largest(own) * 0x1p-28)
-    boost = 0x1p-50;
+    boost = ldexp(1, 40 - ilogb(epsilon) / 2);
   if (epsilon > 0 && epsilon < least_normal(element) * 0x1p26) {
     boost = 0x1p50;
     is_boosted = ir_with(b, ir_less, variance, least_normal(element) * 0x1p66);
@@ -47,43 +43,52 @@ Value formula_inverse_deviation(Builder *b, Value variance, double epsilon, Elem
   Value root = factor;
   if (boost != 1) {
     double boosted = fmax(epsilon * boost * boost, least_normal(element));
-    boosted = fmin(boosted, element_largest(own) / 2);
+    double square = fmax(boost * boost, least_normal(own));
     root = ir_select(b, is_boosted, ir_constant_like(b, variance, boost), root);
-    factor = ir_select(b, is_boosted, ir_constant_like(b, variance, boost * boost), factor);
+    factor = ir_select(b, is_boosted, ir_constant_like(b, variance, square), factor);
     padding = ir_select(b, is_boosted, ir_constant_like(b, variance, boosted), padding);
     variance = ir_mul(b, variance, factor);
   }
   return ir_div(b, root, ir_unary(b, "math.sqrt", ir_add(b, variance, padding)));
 }
 
-// Epsilon times the square of the prescale, as far as that shows: its least keeps a constant row
-// finite, and its most makes any row zero.
-static Value prescaled_epsilon(const Scope *scope, Value prescale, double epsilon) {
+// The prescale times 2^exponent, as far as that shows beside a deviation: its least keeps a
+// constant row finite, and its most makes any row zero.
+static Value prescaled_power(const Scope *scope, Value prescale, int exponent) {
   Builder *b = scope->b;
   Element element = float_of(type_of(prescale));
-  int exponent = (int)floor(ilogb(epsilon) / 2.0);
-  // The power of two below epsilon's root may lie outside the type, and then takes two factors.
-  double root = ldexp(1, exponent);
-  double factor = fmin(fmax(root, least_normal(element)), element_largest(element) * 0x1p-18);
+  // The power may lie outside the type, and then takes two factors.
+  double power = ldexp(1, exponent);
+  double factor = fmin(fmax(power, least_normal(element)), element_largest(element) * 0x1p-18);
   factor = ldexp(1, ilogb(factor));
-  Value unit = ir_with(b, ir_min, ir_with(b, ir_mul, prescale, factor), 0x1p60);
-  if (factor != root) {
-    unit = ir_fence(b, unit, scope->style);
-    unit = ir_with(b, ir_mul, unit, fmin(fmax(root / factor, 0x1p-100), 0x1p60));
-    unit = ir_with(b, ir_min, unit, 0x1p60);
+  Value product = ir_with(b, ir_mul, prescale, factor);
+  if (factor != power) {
+    double rest = fmin(fmax(power / factor, 0x1p-100), 0x1p120);
+    product = ir_with(b, ir_min, product, 0x1p120 / fmax(rest, 1));
+    product = ir_with(b, ir_mul, ir_fence(b, product, scope->style), rest);
   }
-  unit = ir_with(b, ir_max, unit, sqrt(least_normal(element)));
-  return ir_with(b, ir_mul, ir_mul(b, unit, unit), ldexp(epsilon, -2 * exponent));
+  return ir_with(b, ir_max, product, sqrt(least_normal(element)));
 }
 
+// A prescale brings the elements into range, but not a large epsilon. That takes one more power of
+// two, which the numerator undoes.
 static Value prescaled_inverse_deviation(const Scope *scope, Statistics statistics,
                                          double epsilon) {
   Builder *b = scope->b;
   Value padded = statistics.variance;
-  if (epsilon > 0)
-    padded = ir_add(b, padded, prescaled_epsilon(scope, statistics.prescale, epsilon));
-  Value deviation = ir_unary(b, "math.sqrt", padded);
-  return ir_div(b, ir_constant_like(b, deviation, 1), deviation);
+  Value numerator = ir_constant_like(b, padded, 1);
+  if (epsilon > 0) {
+    int exponent = (int)floor(ilogb(epsilon) / 2.0);
+    Value root = prescaled_power(scope, statistics.prescale, exponent);
+    if (epsilon > 1) {
+      numerator = ir_inverse_power(b, ir_with(b, ir_max, root, 1));
+      padded = prescaled(scope, prescaled(scope, padded, numerator, NO_VALUE), numerator, NO_VALUE);
+      root = ir_with(b, ir_min, root, 1);
+    }
+    padded =
+        ir_add(b, padded, ir_with(b, ir_mul, ir_mul(b, root, root), ldexp(epsilon, -2 * exponent)));
+  }
+  return ir_div(b, numerator, ir_unary(b, "math.sqrt", padded));
 }
 
 static Linear linear_with(Builder *b, Statistics statistics, Value slope, Element element) {
@@ -109,20 +114,36 @@ static bool is_wider(Value x, Element element) {
   return element_bytes(float_of(type_of(x))) > element_bytes(element);
 }
 
-// Halves can't overflow in a subtraction. A wider variance may make the slope subnormal, and then
-// takes a prescale so small that it is only so where it gives zero anyway.
+// Below half a unit in the last place of the largest number.
+static double far_magnitude(Element element) {
+  return ldexp(element_largest(element), -element_info(element)->fraction_bits - 3);
+}
+
+// Halves can't overflow in a subtraction. A wider variance or a huge epsilon may make the slope
+// subnormal, and then takes a prescale so small that it is only so where it gives zero anyway.
 Linear formula_given_normalizer(Builder *b, Value mean, Value variance, double epsilon,
                                 Element element, bool has_prescale) {
+  const double small = 0x1p-24;
   Value slope = formula_inverse_deviation(b, variance, epsilon, element);
   Statistics statistics = {0};
   mean = is_wider(mean, element) ? mean : ir_convert(b, mean, element);
   if (has_prescale) {
     Value prescale = ir_constant_like(b, slope, 0.5);
-    if (is_wider(variance, element)) {
-      Value small = ir_constant_like(b, slope, 0x1p-24);
-      prescale = ir_select(b, ir_with(b, ir_greater, variance, 1), small, prescale);
+    if (sqrt(epsilon) > far_magnitude(element)) {
+      prescale = ir_constant_like(b, slope, small);
+      variance =
+          ir_with(b, ir_mul, ir_convert(b, variance, float_of(type_of(slope))), small * small);
+      slope = formula_inverse_deviation(b, variance, epsilon * small * small, element);
+    } else {
+      if (is_wider(variance, element)) {
+        Value is_large = ir_with(b, ir_greater, variance, 1);
+        prescale = ir_select(b, is_large, ir_constant_like(b, slope, small), prescale);
+      }
+      // A prescale rounds a subnormal s.
+      Value needs = formula_given_needs_prescale(b, mean, variance, epsilon, element);
+      prescale = ir_select(b, needs, prescale, ir_constant_like(b, slope, 1));
+      slope = ir_mul(b, slope, ir_inverse_power(b, prescale));
     }
-    slope = ir_mul(b, slope, ir_inverse_power(b, prescale));
     mean = ir_mul(b, mean, ir_convert(b, prescale, float_of(type_of(mean))));
     statistics.prescale = ir_convert(b, prescale, element);
   }
@@ -134,9 +155,12 @@ Linear formula_given_normalizer(Builder *b, Value mean, Value variance, double e
   return linear_with(b, statistics, slope, element);
 }
 
-// A mean below half a unit in the last place of the largest number takes no s past that number.
-Value formula_given_needs_prescale(Builder *b, Value mean, Value variance, Element element) {
-  double far = ldexp(element_largest(element), -element_info(element)->fraction_bits - 3);
+// A mean that is not far takes no s past the largest number.
+Value formula_given_needs_prescale(Builder *b, Value mean, Value variance, double epsilon,
+                                   Element element) {
+  double far = far_magnitude(element);
+  if (sqrt(epsilon) > far)
+    return ir_bool(b, true);
   mean = is_wider(mean, element) ? mean : ir_convert(b, mean, element);
   Value is_far = ir_with(b, ir_greater, ir_unary(b, "math.absf", mean), far);
   if (!is_wider(variance, element))
@@ -177,11 +201,4 @@ Value formula_add_share(Builder *b, RunningRule rule, Value old, Value share, Va
   Value kept = ir_with(b, ir_mul, ir_convert(b, old, float_of(type_of(share))), rule.momentum);
   Value updated = ir_convert(b, ir_add(b, kept, share), float_of(type_of(old)));
   return ir_select(b, ir_with(b, ir_equal, count, 0), old, updated);
-}
-
-Value formula_running(Builder *b, RunningRule rule, Result which, Value old, Value statistic,
-                      Value count) {
-  statistic = ir_convert(b, statistic, arithmetic_for(old, statistic));
-  return formula_add_share(b, rule, old, formula_batch_share(b, rule, which, statistic, count),
-                           count);
 }

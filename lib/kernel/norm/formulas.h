@@ -37,7 +37,8 @@ Linear formula_normalizer(const Scope *scope, Statistics statistics, double epsi
 Linear formula_given_normalizer(Builder *b, Value mean, Value variance, double epsilon,
                                 Element element, bool has_prescale);
 // Whether that map needs its prescale for some finite s.
-Value formula_given_needs_prescale(Builder *b, Value mean, Value variance, Element element);
+Value formula_given_needs_prescale(Builder *b, Value mean, Value variance, double epsilon,
+                                   Element element);
 // A linear map followed by a scale and a bias.
 Linear formula_absorb(Builder *b, Linear linear, Value scale, Value bias);
 // The linear map of s, times scale, plus bias and residual: the activation's argument.
@@ -49,9 +50,7 @@ typedef struct {
   double momentum;
   bool unbiased;
 } RunningRule;
-Value formula_running(Builder *b, RunningRule rule, Result which, Value old, Value statistic,
-                      Value count);
-// Its two steps: what the batch adds, in the statistic's type, and the sum with what is kept.
+// It takes two steps: what the batch adds, in the statistic's type, and the sum with what is kept.
 Value formula_batch_share(Builder *b, RunningRule rule, Result which, Value statistic, Value count);
 Value formula_add_share(Builder *b, RunningRule rule, Value old, Value share, Value count);
 

@@ -41,8 +41,9 @@ static void normalize_by_given(Scope *scope) {
 }
 
 static Value given_needs_prescale(const Scope *scope) {
-  return formula_given_needs_prescale(scope->b, scope->tensors[OPERAND_MEAN],
-                                      scope->tensors[OPERAND_VARIANCE], scope->recipe->element);
+  return formula_given_needs_prescale(
+      scope->b, scope->tensors[OPERAND_MEAN], scope->tensors[OPERAND_VARIANCE],
+      scope->recipe->settings[SETTING_EPSILON], scope->recipe->element);
 }
 
 void use_statistics_variables(Recipe *recipe, const NormOp *op) {

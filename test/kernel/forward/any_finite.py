@@ -1,4 +1,5 @@
 # RUN: %python %s %{fewer} --paths simd linalg
+# RUN: %python %s --paths decomposed-simd --only 'running variance'
 """The accuracy table holds over each type's whole range, beside rows that are not finite."""
 
 import numpy as np
@@ -50,9 +51,10 @@ def cases():
     for element in ELEMENTS:
         yield from extreme_data.in_each_op(rng, element, KINDS)
         yield from extreme_data.with_given_statistics(rng, element)
+        yield from extreme_data.running_variance(element)
     yield from epsilons(rng)
     yield from wider_statistics(rng)
-    yield from extreme_data.running_variance()
+    yield from extreme_data.huge_epsilons(rng, ELEMENTS)
 
 
 harness.main(__doc__, cases)

@@ -24,6 +24,7 @@ def cases():
     rng = np.random.default_rng(0)
     yield from extreme_data.written_out()
     yield from extreme_data.running_variance()
+    yield from extreme_data.huge_epsilons(rng, ELEMENTS)
     yield from extreme_data.in_each_layout(rng, LAYOUTS, ELEMENTS, KINDS)
     yield from extreme_data.in_each_op(rng, "f32", KINDS)
     yield from extreme_data.with_given_statistics(rng, "f32")

@@ -122,10 +122,25 @@ def written_out():
     yield Case("huge epsilon", "layer_norm", [3e38, -3e38], epsilon=27e76, literal=[[0.5, -0.5]])
 
 
-def running_variance():
+def huge_epsilons(rng, elements):
+    """A row that is out of range changes how the rows beside it are computed."""
+    for element, epsilons in (("f32", (1e37, 1e40, 1e68, 1e78)), ("f64", (1e40, 1e300))):
+        for epsilon in epsilons if element in elements else ():
+            sizes = [1, 1e18, min(math.sqrt(epsilon), LARGEST[element]), LARGEST[element]]
+            x = Tensor(rng.uniform(-1, 1, (4, 4)) * np.c_[sizes], element)
+            name = f"{element}, epsilon {epsilon:g}"
+            yield Case(name, "rms_norm", x, epsilon=epsilon)
+            given = {role: Tensor(np.ones(4), element) for role in ("mean", "variance")}
+            yield Case(f"given, {name}", "batch_norm", x, **given, epsilon=epsilon)
+
+
+def running_variance(element="f32"):
     """The batch's variance overflows, and its share doesn't."""
-    old = {"mean": [1], "variance": [2], "training": True, "statistics": True}
-    x = [[2.0**65], [-(2.0**65)]]
-    for momentum, right in ((0.875, 2.0**127), (1.0, 2)):
+    old = {"mean": Tensor([1], element), "variance": Tensor([2], element)}
+    size = 2.0 ** (513 if element == "f64" else 65)
+    x, half = (Tensor([[each], [-each]], element) for each in (size, size / 2))
+    for momentum, right in ((0.875, size / 8 * size), (1.0, 2)):
         literal = [[[1], [-1]], momentum, right]
-        yield Case("running variance", "batch_norm", x, **old, momentum=momentum, literal=literal)
+        common = {**old, "training": True, "statistics": True, "momentum": momentum}
+        yield Case("running variance", "batch_norm", x, **common, literal=literal)
+        yield Case("running variance", "batch_norm", half, skip=half, **common)

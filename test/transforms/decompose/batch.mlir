@@ -41,10 +41,13 @@ func.func @training_on_axis_0(%x: !x) -> !x {
 
 // test/kernel/forward checks the arithmetic of the update.
 // CHECK-LABEL: @running_statistics
+// CHECK: %[[QUARTER:.*]] = arith.constant dense<2.500000e-01> : tensor<f32>
 // CHECK: %[[R:.*]]:3 = norm.layer_norm %arg0 {axes = array<i64: 0, 2, 3>}
 // CHECK-SAME: -> (tensor<2x3x4x5xf32>, tensor<1x3x1x1xf{{32|64}}>, tensor<1x3x1x1xf{{32|64}}>)
+// A variance that overflows may have a share that does not, so it is taken at a smaller scale.
+// CHECK: %[[SCALED:.*]]:3 = norm.layer_norm %arg0 gate(%[[QUARTER]])
 // CHECK-DAG: %[[R]]#1
-// CHECK-DAG: %[[R]]#2
+// CHECK-DAG: %[[SCALED]]#2
 // CHECK: return %[[R]]#0,
 func.func @running_statistics(%x: !x, %m: !channel, %v: !channel) -> (!x, !channel, !channel) {
   %r:3 = norm.batch_norm %x mean(%m) variance(%v) {training = true, unbiased = true}
