@@ -33,7 +33,7 @@ module attributes {gpu.container_module} {
       %outer = arith.subf %a, %inner : f32
 
       // The variables swap.
-      // CHECK-NEXT: for (var [[K:k.]] = 0u; [[K]] < sizes_0.size; [[K]] += 1u) {
+      // CHECK-NEXT: for (var [[K:k.]] = 0u; i32([[K]]) < i32(sizes_0.size); [[K]] += 1u) {
       // CHECK-NEXT: let [[OLD:.*]] = [[P]];
       // CHECK-NEXT: [[P]] = [[Q]];
       // CHECK-NEXT: [[Q]] = [[OLD]];

@@ -26,6 +26,12 @@ static MlirType operand_type(MlirOperation op, intptr_t index) {
   return mlirValueGetType(mlirOperationGetOperand(op, index));
 }
 
+// It has only the 32 bits of an index here.
+static bool is_i64(MlirType type) {
+  MlirType scalar = mlirTypeIsAShaped(type) ? mlirShapedTypeGetElementType(type) : type;
+  return element_of(type) == ELEMENT_I64 && !mlirTypeIsAIndex(scalar);
+}
+
 //===--- Constants ---===//
 
 // The fewest digits that read back as the same f32.
@@ -62,8 +68,8 @@ static WgslName literal_of(MlirOperation op) {
   if (element_of(result_type(op)) == ELEMENT_I1)
     return name_printf("%s", integer ? "true" : "false");
   integer = element_of(result_type(op)) == ELEMENT_I32 ? (uint32_t)integer : integer;
-  return integer >= 0 && integer <= UINT32_MAX ? name_printf("%" PRId64 "u", integer)
-                                               : (WgslName){0};
+  int64_t most = is_i64(result_type(op)) ? INT32_MAX : UINT32_MAX;
+  return integer >= 0 && integer <= most ? name_printf("%" PRId64 "u", integer) : (WgslName){0};
 }
 
 static void define_splat(Printer *p, MlirOperation op, const char *scalar) {
@@ -163,6 +169,8 @@ static bool print_call(Printer *p, MlirOperation op, const char *name) {
 static bool print_arithmetic(Printer *p, MlirOperation op) {
   if (float_of(result_type(op)) == ELEMENT_F16 || float_of(result_type(op)) == ELEMENT_BF16)
     return refuse(op, "f16 and bf16 can only be loaded, stored, selected and converted");
+  if (is_i64(result_type(op)))
+    return refuse(op, "there is no arithmetic on i64");
   if (op_is(op, "arith.negf")) {
     define(p, op, UNARY, "-%s", operand_of(p, op, 0, PRIMARY).text);
     return true;
@@ -230,12 +238,19 @@ static bool print_bitcast(Printer *p, MlirOperation op) {
 }
 
 static bool print_to_float(Printer *p, MlirOperation op) {
-  Element from = element_of(operand_type(op, 0));
-  bool is_unsigned = from == ELEMENT_I64 || (from == ELEMENT_I32 && op_is(op, "arith.uitofp"));
-  if (!is_unsigned || float_of(result_type(op)) != ELEMENT_F32)
-    return refuse(op, "it must be from i64, or from an unsigned i32, to f32");
+  MlirType from = operand_type(op, 0);
+  bool is_signed = op_is(op, "arith.sitofp");
+  if (!is_integer(from) || (!is_signed && is_i64(from)) || float_of(result_type(op)) != ELEMENT_F32)
+    return refuse(op, "it must be from i32, or from a signed i64, to f32");
   avoid_constant_errors(p, op);
-  return print_call(p, op, type_name(result_type(op)).text);
+  WgslName type = type_name(result_type(op));
+  if (!is_signed)
+    return print_call(p, op, type.text);
+  int lanes = lane_count(from);
+  WgslName integer = lanes == 1 ? name_printf("i32") : name_printf("vec%d<i32>", lanes);
+  define(p, op, PRIMARY, "%s(%s(%s))", type.text, integer.text,
+         operand_of(p, op, 0, ADDITIVE).text);
+  return true;
 }
 
 static bool print_truncation(Printer *p, MlirOperation op) {

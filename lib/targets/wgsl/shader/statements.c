@@ -44,9 +44,10 @@ static bool print_for(Printer *p, MlirOperation op) {
   Expression step = repeatable(p, mlirOperationGetOperand(op, STEP));
   Expression index = new_local(p, mlirBlockGetArgument(body, 0), "k");
   set_expression(p, mlirBlockGetArgument(body, 0), index);
-  print_line(p, "for (var %s = %s; %s < %s; %s += %s) {", index.text,
-             operand_of(p, op, LOWER_BOUND, NON_ASSOCIATIVE).text, index.text, end.text, index.text,
-             step.text);
+  const char *type = op_attribute(op, "unsignedCmp").ptr ? "u32" : "i32";
+  print_line(p, "for (var %s = %s; %s(%s) < %s(%s); %s += %s) {", index.text,
+             operand_of(p, op, LOWER_BOUND, NON_ASSOCIATIVE).text, type, index.text, type, end.text,
+             index.text, step.text);
   bool ok = print_block(p, body);
   print_line(p, "}");
   return ok;
