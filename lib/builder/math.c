@@ -9,6 +9,10 @@ static bool is_f32(Value x) {
   return float_of(type_of(x)) == ELEMENT_F32;
 }
 
+static bool holds_f32(Value x, MathStyle style) {
+  return is_f32(x) || style.is_widened;
+}
+
 static int exponent_bias(Element element) {
   return (1 << (element_info(element)->exponent_bits - 1)) - 1;
 }
@@ -38,56 +42,79 @@ static Value polynomial(Builder *b, Value x, const double *coefficients, int cou
 }
 
 // An exponential is `fraction` times `power`: 2^r with |r| <= 1/2, and 2^n with a whole n. That is
-// infinite from n = 128, and never subnormal, which would be slow.
+// infinite once n leaves the type, and never subnormal, which would be slow.
 typedef struct {
   Value fraction;
   Value power;
 } Exponential;
 
 static Exponential split_exp(Builder *b, Value x, double factor) {
-  // The minimax fit of 2^r, good to 2.6e-6.
-  static const double POWER_OF_TWO[] = {9.57010361e-3, 5.59179042e-2, 2.40247451e-1, 6.93121809e-1,
-                                        9.99999261e-1};
+  // Fits of 2^r, good to 2.6e-6 and to 6e-11.
+  static const double COARSE[] = {9.57010361e-3, 5.59179042e-2, 2.40247451e-1, 6.93121809e-1,
+                                  9.99999261e-1};
+  static const double FINE[] = {1.5303699001e-5,   1.54697291407e-4,   1.333347848089e-3,
+                                9.618025613598e-3, 5.5504109063177e-2, 0.240226512134954,
+                                0.693147180556834, 0.999999999959562};
+  const ElementInfo *info = element_info(float_of(type_of(x)));
+  int bias = exponent_bias(float_of(type_of(x)));
   double rate = factor * M_LOG2E;
-  x = ir_with(b, ir_max, x, (rate > 0 ? -60 : 128) / rate);
-  x = ir_with(b, ir_min, x, (rate > 0 ? 128 : -60) / rate);
+  x = ir_with(b, ir_max, x, (rate > 0 ? -60 : bias + 1) / rate);
+  x = ir_with(b, ir_min, x, (rate > 0 ? bias + 1 : -60) / rate);
   // Adding this rounds to a whole number, and leaves the biased exponent in the low bits.
-  Value rounder = ir_constant_like(b, x, 0x1.8p23 + 127);
+  Value rounder = ir_constant_like(b, x, ldexp(1.5, info->fraction_bits) + bias);
   Value scale = ir_constant_like(b, x, rate);
   Value shifted = ir_fma(b, x, scale, rounder);
   Value r = ir_fma(b, x, scale, ir_sub(b, rounder, shifted));
-  Value bits = ir_cast(b, "arith.bitcast", shifted, ir_integer_type(b, 32));
-  bits = ir_with(b, ir_shift_left, bits, 23);
-  Value fraction = polynomial(b, r, POWER_OF_TWO, COUNT_OF(POWER_OF_TWO));
+  Value bits = ir_cast(b, "arith.bitcast", shifted, ir_integer_type(b, 8 * info->bytes));
+  bits = ir_with(b, ir_shift_left, bits, info->fraction_bits);
+  Value fraction = is_f32(x) ? polynomial(b, r, COARSE, COUNT_OF(COARSE))
+                             : polynomial(b, r, FINE, COUNT_OF(FINE));
   return (Exponential){fraction, ir_cast(b, "arith.bitcast", bits, scalar_of(type_of(x)))};
 }
 
 Value ir_scaled_exp(Builder *b, Value x, double factor, MathStyle style) {
-  if (!style.expands_exp || !is_f32(x))
+  if (!style.expands_exp || !holds_f32(x, style))
     return ir_unary(b, "math.exp", ir_with(b, ir_mul, x, factor));
   Exponential e = split_exp(b, x, factor);
   return ir_mul(b, e.fraction, e.power);
 }
 
 Value ir_one_plus_exp(Builder *b, Value x, double factor, MathStyle style) {
-  if (!style.expands_exp || !is_f32(x))
+  if (!style.expands_exp || !holds_f32(x, style))
     return ir_with(b, ir_add, ir_scaled_exp(b, x, factor, style), 1);
   Exponential e = split_exp(b, x, factor);
   return ir_fma(b, e.fraction, e.power, ir_constant_like(b, x, 1));
 }
 
-Value ir_normal_cdf(Builder *b, Value x, MathStyle style) {
-  if (!style.expands_erf || !is_f32(x)) {
-    Value erf = ir_unary(b, "math.erf", ir_with(b, ir_mul, x, M_SQRT1_2));
-    return ir_with(b, ir_mul, ir_with(b, ir_add, erf, 1), 0.5);
-  }
-  // Abramowitz and Stegun's 26.2.19, which is good to 1.5e-7: the tail is half of this to the -16.
+// The normal distribution's tail beyond |x| is half of this to the -16. It is Abramowitz and
+// Stegun's 26.2.19, which is good to 1.5e-7.
+static Value coarse_tail(Builder *b, Value x) {
   static const double ROOT[] = {5.3830e-6,     4.88906e-5,    3.80036e-5, 3.2776263e-3,
                                 2.11410061e-2, 4.98673470e-2, 1};
   Value power = polynomial(b, ir_unary(b, "math.absf", x), ROOT, COUNT_OF(ROOT));
   for (int squarings = 0; squarings < 4; squarings++)
     power = ir_mul(b, power, power);
-  Value tail = ir_div(b, ir_constant_like(b, x, 0.5), power);
+  return ir_div(b, ir_constant_like(b, x, 0.5), power);
+}
+
+// The form of their 26.2.17, with eight terms fitted to 1e-10.
+static Value fine_tail(Builder *b, Value x, MathStyle style) {
+  static const double FIT[] = {-0.114548640164342, 0.523282172295973,  -0.705458098308031,
+                               0.716962103449039,  -0.267932467896760, 0.189908999557230,
+                               0.069305024317143,  0.088480906648061};
+  Value one = ir_constant_like(b, x, 1);
+  Value magnitude = ir_unary(b, "math.absf", x);
+  Value t = ir_div(b, one, ir_fma(b, magnitude, ir_constant_like(b, x, 0.21875), one));
+  Value ratio = ir_mul(b, t, polynomial(b, t, FIT, COUNT_OF(FIT)));
+  return ir_mul(b, ratio, ir_scaled_exp(b, ir_mul(b, x, x), -0.5, style));
+}
+
+Value ir_normal_cdf(Builder *b, Value x, MathStyle style) {
+  if (!style.expands_erf || !holds_f32(x, style)) {
+    Value erf = ir_unary(b, "math.erf", ir_with(b, ir_mul, x, M_SQRT1_2));
+    return ir_with(b, ir_mul, ir_with(b, ir_add, erf, 1), 0.5);
+  }
+  Value tail = is_f32(x) ? coarse_tail(b, x) : fine_tail(b, x, style);
   Value rest = ir_sub(b, ir_constant_like(b, x, 1), tail);
   return ir_select(b, ir_with(b, ir_less, x, 0), tail, rest);
 }

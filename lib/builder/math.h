@@ -10,11 +10,15 @@ typedef struct {
   // no counterpart.
   bool expands_exp;
   bool expands_erf;
+  // Every f64 stands in for an f32. Those are spelled out for it too, good to 1e-10.
+  bool is_widened;
   // Convert bf16 with integer ops. bf16.h explains `guards_nan`.
   bool expands_bf16;
   bool guards_nan;
   // The target may reassociate float arithmetic, and may give any value for an overflow.
   bool is_lax;
+  // See pair.h.
+  bool keeps_remainders;
 } MathStyle;
 
 double least_normal(Element element);
@@ -22,7 +26,7 @@ double least_normal(Element element);
 // x itself. A lax target can't mix the arithmetic that gives it with the arithmetic that uses it.
 Value ir_fence(Builder *b, Value x, MathStyle style);
 
-// exp(x * factor). Spelled out, it is good to 3e-6, which an activation damps by 4 or more.
+// exp(x * factor). Spelled out in f32, it is good to 3e-6, which an activation damps by 4 or more.
 Value ir_scaled_exp(Builder *b, Value x, double factor, MathStyle style);
 Value ir_one_plus_exp(Builder *b, Value x, double factor, MathStyle style);
 // The normal distribution function, (1 + erf(x / sqrt(2))) / 2.

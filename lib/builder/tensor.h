@@ -34,7 +34,7 @@ Value ir_collapse(Builder *b, Value tensor, const Shape *collapsed, AxisSet star
 // A tensor.cast, unless the tensor has that type.
 Value ir_cast_tensor(Builder *b, Value tensor, MlirType type);
 
-enum { MAX_GENERIC_OPERANDS = 64, CONSTANT_ZERO = -1 };
+enum { MAX_GENERIC_OPERANDS = 80, CONSTANT_ZERO = -1 };
 
 // A linalg.generic under construction. Set `rank` and `reduced`, add the inputs and then the
 // outputs, open it, emit the body and close it.

@@ -21,32 +21,47 @@ int variable_of_sum(const Reduction *reduction, int sum) {
   return sum_is_product(reduction, sum) ? reduction->products[term] : reduction->means[term];
 }
 
-void sums_add_terms(Builder *b, const Reduction *reduction, const Value *terms, Value pivot,
-                    Value *sums) {
-  Value first = pivot.ptr ? ir_sub(b, terms[0], pivot) : terms[0];
+Pair sum_in(const Scope *scope, const Reduction *reduction, const Value *sums, int sum) {
+  bool has_low = scope->style.keeps_remainders;
+  return (Pair){sums[sum], has_low ? sums[sum_count(reduction) + sum] : NO_VALUE};
+}
+
+void set_sum(const Scope *scope, const Reduction *reduction, Value *sums, int sum, Pair value) {
+  sums[sum] = value.high;
+  if (scope->style.keeps_remainders)
+    sums[sum_count(reduction) + sum] = value.low;
+}
+
+void sums_add_terms(const Scope *scope, const Reduction *reduction, Value pivot, Value *sums) {
+  Pair first = pair_sub(scope->b, scope->terms[0], (Pair){pivot}, scope->style);
   for (int sum = sum_count(reduction) - 1; sum >= 0; sum--) {
     int index = term_of_sum(reduction, sum);
-    Value term = index ? terms[index] : first;
-    sums[sum] = sum_is_product(reduction, sum) ? ir_fma(b, first, term, sums[sum])
-                                               : ir_add(b, sums[sum], term);
+    Pair term = index ? scope->terms[index] : first;
+    Pair total = sum_in(scope, reduction, sums, sum);
+    total = sum_is_product(reduction, sum) ? pair_fma(scope->b, first, term, total, scope->style)
+                                           : pair_add(scope->b, total, term, scope->style);
+    set_sum(scope, reduction, sums, sum, total);
   }
 }
 
-void sums_add_part(Builder *b, const Reduction *reduction, const Value *part, Value pivot,
-                   Value weight, Value *sums) {
-  Value first = NO_VALUE;
+void sums_add_part(const Scope *part, const Reduction *reduction, Value pivot, Value weight,
+                   Value *sums) {
+  Builder *b = part->b;
+  Pair first = {0};
   if (reduction->is_centered) {
-    first = pivot.ptr ? ir_sub(b, part[reduction->pivot], pivot) : part[reduction->pivot];
-    first = ir_add(b, first, part[reduction->means[0]]);
+    first = pair_sub(b, pair_in(part, reduction->pivot), (Pair){pivot}, part->style);
+    first = pair_add(b, first, pair_in(part, reduction->means[0]), part->style);
   }
   for (int sum = sum_count(reduction) - 1; sum >= 0; sum--) {
     int term = term_of_sum(reduction, sum);
-    Value moment = part[variable_of_sum(reduction, sum)];
+    Pair moment = pair_in(part, variable_of_sum(reduction, sum));
     if (reduction->is_centered) {
-      Value mean = term ? part[reduction->means[term]] : first;
-      moment = sum_is_product(reduction, sum) ? ir_fma(b, first, mean, moment) : mean;
+      Pair mean = term ? pair_in(part, reduction->means[term]) : first;
+      moment =
+          sum_is_product(reduction, sum) ? pair_fma(b, first, mean, moment, part->style) : mean;
     }
-    sums[sum] = ir_fma(b, moment, weight, sums[sum]);
+    Pair total = sum_in(part, reduction, sums, sum);
+    set_sum(part, reduction, sums, sum, pair_fma(b, moment, (Pair){weight}, total, part->style));
   }
 }
 
@@ -74,32 +89,39 @@ Value sum_from_mean(const Scope *scope, Value mean) {
   return ir_select(b, ir_with(b, ir_equal, length, 0), ir_constant_like(b, sum, 0), sum);
 }
 
-void set_moments(Builder *b, const Reduction *reduction, Value pivot, const Value *sums,
-                 Value share, Value *variables) {
+void set_moments(Scope *scope, const Reduction *reduction, Value pivot, const Value *sums,
+                 Pair share) {
+  Builder *b = scope->b;
   for (int sum = 0; sum < sum_count(reduction); sum++)
-    variables[variable_of_sum(reduction, sum)] = ir_mul(b, sums[sum], share);
+    set_pair(scope, variable_of_sum(reduction, sum),
+             pair_mul(b, sum_in(scope, reduction, sums, sum), share, scope->style));
   if (!reduction->is_centered)
     return;
-  variables[reduction->pivot] = pivot;
-  Value first = variables[reduction->means[0]];
+  scope->variables[reduction->pivot] = pivot;
+  Pair first = pair_in(scope, reduction->means[0]);
   for (int term = 0; term < reduction->term_count && term < MAX_TERMS; term++) {
-    Value *product = &variables[reduction->products[term]];
+    int product = reduction->products[term];
     // Not an fma, which LLVM would fuse in vectors and not in scalars. A fiber that two tiles share
     // must get the same bits from both, since two threads may write it.
-    *product = ir_sub(b, *product, ir_mul(b, first, variables[reduction->means[term]]));
+    Pair of_means = pair_mul(b, first, pair_in(scope, reduction->means[term]), scope->style);
+    set_pair(scope, product, pair_sub(b, pair_in(scope, product), of_means, scope->style));
     if (term == 0)
-      *product = ir_with(b, ir_max, *product, 0);
+      scope->variables[product] = ir_with(b, ir_max, scope->variables[product], 0);
   }
 }
 
 // The variance's rounding error grows by 1 + (mean - pivot)^2 / variance. That of a covariance
 // grows with the product of the two means. Summed over n elements, it must stay far below the root
-// of n.
-Value pivot_is_far(Builder *b, const Reduction *reduction, const Value *variables, Value share) {
+// of n, as it always does in a widened recipe.
+Value pivot_is_far(const Scope *scope, const Reduction *reduction, Value share) {
+  Builder *b = scope->b;
+  const Value *variables = scope->variables;
   Value floor = ir_with(b, ir_add, variables[reduction->products[0]], reduction->variance_floor);
   Value limit = ir_with(b, ir_mul, floor, 3);
   Value distance = variables[reduction->means[0]];
   Value is_far = ir_greater(b, ir_mul(b, distance, distance), limit);
+  if (scope->recipe->is_widened)
+    return is_far;
   for (int term = 1; term < reduction->term_count && term < MAX_TERMS; term++) {
     Value product = ir_mul(b, distance, variables[reduction->means[term]]);
     limit = ir_mul(b, floor, ir_with(b, ir_mul, share, 100));
@@ -144,20 +166,25 @@ Value unprescaled(const Scope *scope, Value moment, Value prescale) {
                    NO_VALUE);
 }
 
+static void rescale(Scope *scope, int variable, Value power) {
+  Pair scaled = pair_scale(scope->b, pair_in(scope, variable), power, scope->style);
+  scope->variables[variable] = scaled.high;
+  scope->variables[REMAINDER + variable] = scaled.low;
+}
+
 void rescale_moments(Scope *scope, const Reduction *reduction, Value power) {
-  Value *variables = scope->variables;
   if (reduction->is_plain) {
-    variables[reduction->means[0]] = ir_mul(scope->b, variables[reduction->means[0]], power);
+    rescale(scope, reduction->means[0], power);
     return;
   }
-  Value *variance = &variables[reduction->products[0]];
-  *variance = prescaled(scope, *variance, power, NO_VALUE);
+  // The variance takes the power twice.
+  rescale(scope, reduction->products[0], power);
   VariableSet linear =
       reduction->is_centered ? BIT(reduction->pivot) | BIT(reduction->means[0]) : 0;
   for (int term = 0; term < reduction->term_count; term++)
     linear |= BIT(reduction->products[term]);
   FOR_EACH_BIT(variable, linear)
-    variables[variable] = ir_mul(scope->b, variables[variable], power);
+    rescale(scope, variable, power);
 }
 
 Value partials_per_part(Builder *b, const Recipe *recipe, Value fibers) {

@@ -14,12 +14,14 @@ bool sum_is_product(const Reduction *reduction, int sum);
 // The variable that gets the sum's moment.
 int variable_of_sum(const Reduction *reduction, int sum);
 
-// Adds one element's terms to the sums. The pivot is null if there is none to subtract.
-void sums_add_terms(Builder *b, const Reduction *reduction, const Value *terms, Value pivot,
-                    Value *sums);
-// Adds `weight` elements of which only the moments are known, in the variables `part`.
-void sums_add_part(Builder *b, const Reduction *reduction, const Value *part, Value pivot,
-                   Value weight, Value *sums);
+// A list of sums has their high words. If the style keeps remainders, the low words follow them.
+Pair sum_in(const Scope *scope, const Reduction *reduction, const Value *sums, int sum);
+void set_sum(const Scope *scope, const Reduction *reduction, Value *sums, int sum, Pair value);
+// Adds the scope's terms to the sums. The pivot is null if there is none to subtract.
+void sums_add_terms(const Scope *scope, const Reduction *reduction, Value pivot, Value *sums);
+// Adds `weight` elements of which only the moments are known, in the variables of `part`.
+void sums_add_part(const Scope *part, const Reduction *reduction, Value pivot, Value weight,
+                   Value *sums);
 // Kahan's summation: `lost` keeps what rounding has taken from `total`. An infinite total turns to
 // NaN unless `keeps_infinity`.
 void add_compensated(Builder *b, Value term, Value *total, Value *lost, bool keeps_infinity);
@@ -29,10 +31,10 @@ Value share_of_one(Builder *b, Value count, Element element);
 // In a map of fibers. It is zero for a fiber with no elements.
 Value sum_from_mean(const Scope *scope, Value mean);
 // Sets the reduction's variables.
-void set_moments(Builder *b, const Reduction *reduction, Value pivot, const Value *sums,
-                 Value share, Value *variables);
+void set_moments(Scope *scope, const Reduction *reduction, Value pivot, const Value *sums,
+                 Pair share);
 // Whether the pivot is so far from the mean that a product has lost digits to cancellation.
-Value pivot_is_far(Builder *b, const Reduction *reduction, const Value *variables, Value share);
+Value pivot_is_far(const Scope *scope, const Reduction *reduction, Value share);
 
 bool has_prescale(const Recipe *recipe, const Reduction *reduction);
 // Whether moments that were taken with no prescale may have overflowed, or underflowed where that

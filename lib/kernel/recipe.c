@@ -2,22 +2,38 @@
 
 #include <inttypes.h>
 
-static VariableSet moment_variables(const Reduction *reduction) {
-  VariableSet variables = reduction->is_centered ? BIT(reduction->pivot) : 0;
+Pair pair_in(const Scope *scope, int variable) {
+  return (Pair){scope->variables[variable], scope->variables[REMAINDER + variable]};
+}
+
+void set_pair(Scope *scope, int variable, Pair value) {
+  value = pair_normalize(scope->b, value, scope->style);
+  scope->variables[variable] = value.high;
+  scope->variables[REMAINDER + variable] = value.low;
+}
+
+VariableSet recipe_with_remainders(const Recipe *recipe, VariableSet variables) {
+  return recipe->needs_extra_digits ? variables | variables << REMAINDER : variables;
+}
+
+static VariableSet moment_variables(const Recipe *recipe, const Reduction *reduction) {
+  VariableSet variables = 0;
   for (int term = 0; term < reduction->term_count; term++)
     variables |= (reduction->is_plain ? 0 : BIT(reduction->products[term])) |
                  (reduction->is_centered || reduction->is_plain ? BIT(reduction->means[term]) : 0);
-  return variables;
+  variables = recipe_with_remainders(recipe, variables);
+  return variables | (reduction->is_centered ? BIT(reduction->pivot) : 0);
 }
 
 void recipe_add_phase(Recipe *recipe, Phase phase) {
   TensorSet present = recipe_tensors(recipe);
   phase.reads &= present;
   phase.writes &= present;
-  phase.uses &= phases_together(recipe->phases, recipe->phases + recipe->phase_count).defines;
+  phase.uses = recipe_with_remainders(recipe, phase.uses) &
+               phases_together(recipe->phases, recipe->phases + recipe->phase_count).defines;
   if (phase.kind == PHASE_REDUCE)
-    phase.defines =
-        moment_variables(&phase.reduction) | (recipe->prescales & BIT(phase.reduction.prescale));
+    phase.defines = moment_variables(recipe, &phase.reduction) |
+                    (recipe->prescales & BIT(phase.reduction.prescale));
   int count = 0;
   for (int i = 0; i < phase.absorbable_count; i++)
     if (HAS_BIT(present, phase.absorbable[i].tensor))
@@ -26,14 +42,33 @@ void recipe_add_phase(Recipe *recipe, Phase phase) {
   recipe->phases[recipe->phase_count++] = phase;
 }
 
-Recipe recipe_without_prescales(const Recipe *recipe) {
-  Recipe plain = *recipe;
-  plain.prescales = 0;
-  for (Phase *phase = plain.phases; phase < plain.phases + plain.phase_count; phase++) {
-    phase->uses &= ~recipe->prescales;
-    phase->defines &= ~recipe->prescales;
+static Recipe without_variables(const Recipe *recipe, VariableSet variables) {
+  Recipe rest = *recipe;
+  rest.prescales &= ~variables;
+  for (Phase *phase = rest.phases; phase < rest.phases + rest.phase_count; phase++) {
+    phase->uses &= ~variables;
+    phase->defines &= ~variables;
   }
+  return rest;
+}
+
+Recipe recipe_without_prescales(const Recipe *recipe) {
+  return without_variables(recipe, recipe->prescales);
+}
+
+Recipe recipe_without_extra_digits(const Recipe *recipe) {
+  Recipe plain = without_variables(recipe, ~bits_below(REMAINDER));
+  plain.needs_extra_digits = false;
   return plain;
+}
+
+Recipe recipe_widened(const Recipe *recipe) {
+  Recipe wide = without_variables(recipe, ~bits_below(REMAINDER));
+  if (wide.element == ELEMENT_F64)
+    return wide;
+  wide.element = ELEMENT_F64;
+  wide.is_widened = true;
+  return recipe_without_prescales(&wide);
 }
 
 static bool are_alike(const Recipe *recipe, int a, int b) {
@@ -85,6 +120,7 @@ void recipe_describe(const Recipe *recipe, Text *text) {
     text_printf(text, "%" PRId64 "x", recipe->sizes[dim]);
   text_printf(text, "%s %s %" PRIx64, recipe->name, element_name(recipe->element), recipe->kept);
   text_printf(text, " %d%s", recipe->prelude.element, recipe->is_in_place ? " in place" : "");
+  text_printf(text, "%s", recipe->needs_extra_digits ? " extra digits" : "");
   FOR_EACH_BIT(i, recipe_tensors(recipe)) {
     const KernelTensor *row = &recipe->tensors[i];
     text_printf(text, " %d:%s:%" PRIx64, i, element_name(row->element), row->varies);

@@ -7,17 +7,21 @@
 #ifndef NORM_KERNEL_RECIPE_H
 #define NORM_KERNEL_RECIPE_H
 
-#include "lib/builder/math.h"
+#include "lib/builder/pair.h"
 
 enum {
   // One more for the dimension of size 1 that stands in where no axis is kept.
   MAX_DIMS = MAX_RANK + 1,
-  MAX_TENSORS = 24,
-  MAX_VARIABLES = 16,
+  MAX_TENSORS = 28,
+  // Variable REMAINDER + i is the low word of variable i, where that is a Pair.
+  REMAINDER = 16,
+  MAX_VARIABLES = 2 * REMAINDER,
   MAX_PHASES = 8,
   MAX_TERMS = 2,
   MAX_ABSORBED = 2,
   MAX_SETTINGS = 8,
+  // A sum of up to so many terms needs no extra digits.
+  SHORT_SUM_LENGTH = 64,
   NO_DIM = -1,
 };
 
@@ -50,11 +54,17 @@ typedef struct {
   // Likewise those that it uses and defines. A defined one has the recipe's element type.
   Value variables[MAX_VARIABLES];
   // What a reduction's formula sets, in the recipe's element type.
-  Value terms[MAX_TERMS];
+  Pair terms[MAX_TERMS];
+  // Null, or where the map of elements leaves the low word of what it sets each tensor to.
+  Value *remainders;
   // For a map of fibers: how many elements each has, as an index.
   Value fiber_length;
   MathStyle style;
 } Scope;
+
+Pair pair_in(const Scope *scope, int variable);
+// Normalizes it.
+void set_pair(Scope *scope, int variable, Pair value);
 
 // A back end may evaluate a formula for an element more than once, or only in part.
 typedef void (*Formula)(Scope *scope);
@@ -138,6 +148,14 @@ struct Recipe {
   AxisSet kept;
   // The type of the arithmetic, f32 or f64.
   Element element;
+  // Equal terms have equal rounding errors, which add up in a long sum even where the terms cancel.
+  // So the terms and moments need more digits than `element` has. A back end either widens the
+  // recipe, or runs its formulas in a style that keeps remainders.
+  bool needs_extra_digits;
+  // With extra digits: the tensors that the terms of all sums and means of a result are linear in.
+  TensorSet weights;
+  // Its f64 stands in for f32.
+  bool is_widened;
   // Tensor 0 is read, and varies along every dimension. No tensor is both read and written.
   KernelTensor tensors[MAX_TENSORS];
   // But a written one may be the same elements as a read one. CPU kernels only.
@@ -157,9 +175,13 @@ struct Recipe {
 
 // A recipe has room for MAX_PHASES. Leaves the empty rows out of what the phase reads, writes and
 // absorbs, and the variables that no earlier phase defines out of what it uses. Fills in what a
-// reduction defines.
+// reduction defines, and the remainders of what a phase uses.
 void recipe_add_phase(Recipe *recipe, Phase phase);
 Recipe recipe_without_prescales(const Recipe *recipe);
+// These two are for a back end that keeps no remainders. The first does without the extra digits.
+// The second turns f32 into f64, where nothing needs a prescale.
+Recipe recipe_without_extra_digits(const Recipe *recipe);
+Recipe recipe_widened(const Recipe *recipe);
 // Drops the dimensions of size 1, and joins neighbours that every tensor treats alike, so that
 // equal work gives equal recipes. Sets `joined[d]` to the old dimensions that make up d.
 void recipe_simplify(Recipe *recipe, AxisSet joined[MAX_DIMS]);
@@ -180,6 +202,8 @@ TensorSet recipe_summed(const Recipe *recipe);
 const Phase *recipe_element_map(const Recipe *recipe);
 // Of the phases before `end`, or of all if that is null.
 int recipe_reduction_count(const Recipe *recipe, const Phase *end);
+// Adds their remainders, if the recipe needs extra digits.
+VariableSet recipe_with_remainders(const Recipe *recipe, VariableSet variables);
 // All that the reductions define.
 VariableSet recipe_moments(const Recipe *recipe);
 // What the phases from `first` on use.

@@ -57,6 +57,8 @@ static void list_terms(Scope *scope) {
   const Recipe *whole = scope->recipe->whole;
   Scope inner = *scope;
   inner.recipe = whole;
+  Value remainders[MAX_TENSORS] = {0};
+  inner.remainders = remainders;
   fill_values(inner.variables, MAX_VARIABLES, NO_VALUE);
   FOR_EACH_BIT(variable, handed_on(whole)) {
     Value *tensor = &inner.tensors[tensor_of_variable(whole, variable)];
@@ -67,9 +69,10 @@ static void list_terms(Scope *scope) {
   for (const Phase *phase = recipe_reduction_count(whole, NULL) ? map : whole->phases; phase <= map;
        phase++)
     phase->formula(&inner);
-  Value *term = scope->terms;
+  Pair *term = scope->terms;
   FOR_EACH_BIT(tensor, recipe_written(scope->recipe))
-    *term++ = ir_convert(scope->b, inner.tensors[tensor], whole->element);
+    *term++ =
+        (Pair){ir_convert(scope->b, inner.tensors[tensor], whole->element), remainders[tensor]};
 }
 
 static void write_sums(Scope *scope) {

@@ -26,7 +26,10 @@ Value in_memory_order(const CpuKernel *k, Place place, Value vector) {
 
 Scope empty_scope(const CpuKernel *k) {
   const Recipe *recipe = k->recipe;
-  MathStyle style = {.expands_exp = true, .expands_erf = true, .expands_bf16 = true};
+  MathStyle style = {.expands_exp = true,
+                     .expands_erf = true,
+                     .is_widened = recipe->is_widened,
+                     .expands_bf16 = true};
   // A NaN whose low bits are set could carry into the sign. Those that come of bf16 have none.
   FOR_EACH_BIT(tensor, recipe_tensors(recipe) & ~recipe_written(recipe))
     style.guards_nan |= recipe->tensors[tensor].element != ELEMENT_BF16;
@@ -73,6 +76,8 @@ Value load_in_order(const CpuKernel *k, int tensor, const Position *from, Value 
 static Value narrow(const CpuKernel *k, Value value, int tensor, Place place, MathStyle style) {
   Builder *b = k->b;
   const KernelTensor *row = &k->recipe->tensors[tensor];
+  if (k->recipe->is_widened && row->element != ELEMENT_F64)
+    value = ir_convert(b, value, ELEMENT_F32);
   if (row->element != ELEMENT_BF16)
     return ir_convert(b, in_memory_order(k, place, value), row->element);
   Rounding rounding = HAS_BIT(k->recipe->prelude.copies, tensor) ? ALREADY_ROUNDED : TIES_TO_EVEN;

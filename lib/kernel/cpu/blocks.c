@@ -8,6 +8,8 @@
 #include "lib/builder/arith.h"
 #include "lib/builder/vector.h"
 
+#include <string.h>
+
 typedef struct {
   const CpuKernel *k;
   Position start;
@@ -86,7 +88,7 @@ static void load_columns(Block *block, int tensor, int first, int side, Scope *c
     columns[i].tensors[tensor] = vectors[i];
 }
 
-static void find_terms(Block *block, const Phase *phase, Scope scope, Value (*terms)[MAX_TERMS]) {
+static void find_terms(Block *block, const Phase *phase, Scope scope, Pair (*terms)[MAX_TERMS]) {
   int side = 16 / element_bytes(block->k->recipe->element);
   side = side <= block->rows && side <= block->length ? side : 1;
   for (int done = 0; done < block->length; done += side) {
@@ -97,19 +99,20 @@ static void find_terms(Block *block, const Phase *phase, Scope scope, Value (*te
     for (int i = done - first; i < side; i++) {
       phase->formula(&columns[i]);
       for (int term = 0; term < phase->reduction.term_count; term++)
-        terms[first + i][term] = ir_broadcast(scope.b, columns[i].terms[term], block->rows);
+        terms[first + i][term].high =
+            ir_broadcast(scope.b, columns[i].terms[term].high, block->rows);
     }
   }
 }
 
 // A sample of a quarter of the row can't be far from its mean. Adding in pairs makes the pivot of
 // a constant row exact.
-static Value find_pivot(const Block *block, Value (*terms)[MAX_TERMS]) {
+static Value find_pivot(const Block *block, Pair (*terms)[MAX_TERMS]) {
   Builder *b = block->k->b;
   int count = sweep_lanes(ir_index(b, block->length), block->length > 16 ? MAX_SAMPLE : 4);
   Value sample[MAX_SAMPLE] = {0};
   for (int i = 0; i < count; i++)
-    sample[i] = terms[i][0];
+    sample[i] = terms[i][0].high;
   for (int half = count / 2; half >= 1; half /= 2)
     for (int i = 0; i < half; i++)
       sample[i] = ir_add(b, sample[i], sample[i + half]);
@@ -123,9 +126,9 @@ void add_up_blocks(const Tile *tile, const Phase *phase) {
   IR_SWEEP(b, sweep, tile->count, k->plan->lanes, .may_overlap = true) {
     FOR_EACH_VECTOR(at, sweep) {
       Block block = block_at(tile, at);
-      Value terms[MAX_BLOCK_LENGTH][MAX_TERMS] = {0};
-      find_terms(&block, phase,
-                 load_variables(k, &tile->tables, phase->uses, at->offset, at->lanes), terms);
+      Pair terms[MAX_BLOCK_LENGTH][MAX_TERMS] = {0};
+      Scope scope = load_variables(k, &tile->tables, phase->uses, at->offset, at->lanes);
+      find_terms(&block, phase, scope, terms);
       Value pivot = reduction->is_centered ? find_pivot(&block, terms) : NO_VALUE;
       if (pivot.ptr)
         store_table(k, pivot, tile->tables.of[reduction->pivot], at);
@@ -133,8 +136,10 @@ void add_up_blocks(const Tile *tile, const Phase *phase) {
       Value sums[2][MAX_SUMS];
       fill_values(sums[0], MAX_SUMS, empty_sum(k, at->lanes));
       fill_values(sums[1], MAX_SUMS, empty_sum(k, at->lanes));
-      for (int column = 0; column < block.length; column++)
-        sums_add_terms(b, reduction, terms[column], pivot, sums[column / 4 % 2]);
+      for (int column = 0; column < block.length; column++) {
+        memcpy(scope.terms, terms[column], sizeof scope.terms);
+        sums_add_terms(&scope, reduction, pivot, sums[column / 4 % 2]);
+      }
       for (int sum = 0; sum < sum_count(reduction); sum++)
         store_table(k, ir_add(b, sums[0][sum], sums[1][sum]), tile_sum_table(tile, phase, sum), at);
     }

@@ -172,7 +172,7 @@ static void estimate(const Tile *tile, const Phase *phase) {
       IR_FOR(b, sample, .end = count, CARRY(sum)) {
         Position stripe =
             tile_sample(tile, tile->task.origin, k->plan->height, sample.index, count);
-        sum = ir_add(b, sum, load_terms(k, phase, place_at(&c, &stripe, at), scope).terms[0]);
+        sum = ir_add(b, sum, load_terms(k, phase, place_at(&c, &stripe, at), scope).terms[0].high);
       }
       store_table(k, sum, sums, at);
     }
@@ -259,8 +259,7 @@ static void add_block(const Columns *c, Stack block, const Totals *totals) {
                          ir_mul(b, block.stripes, c->joined));
       for (ptrdiff_t i = 0; i < sweep.count; i++) {
         Scope scope = load_terms(k, phase, place_at(c, &stripe, &sweep.vectors[i]), scopes[i]);
-        sums_add_terms(b, &phase->reduction, scope.terms, pivot_in(&scope, phase),
-                       &chains[i * sums]);
+        sums_add_terms(&scope, &phase->reduction, pivot_in(&scope, phase), &chains[i * sums]);
       }
     }
     for (ptrdiff_t i = 0; i < sweep.count; i++)
@@ -274,7 +273,8 @@ static void add_stack(const Columns *c, Stack stack, const void *totals) {
   // Memory serves only so many stripes at a time well, and a second term reads a second tensor.
   int fewest = ((const Totals *)totals)->phase->reduction.term_count > 1 ? 6 : 16;
   Value fitting = ir_div(b, ir_index(b, 2048), stack.width);
-  Value most = ir_with(b, ir_min, ir_with(b, ir_max, fitting, fewest), CHAIN_LENGTH);
+  Value most =
+      ir_with(b, ir_min, ir_with(b, ir_max, fitting, fewest), (double)c->k->plan->block_length);
   Value blocks =
       static_value(stack.stripes) == 1 ? stack.stripes : ir_ceil_div(b, stack.stripes, most);
   IR_FOR(b, loop, .end = blocks) {
@@ -370,10 +370,11 @@ static void flush_columns(const Columns *c, const Coefficients *coefficients) {
 static void map_in_blocks(const Columns *c, const Coefficients *coefficients, Stack stack,
                           Value distance) {
   Builder *b = c->b;
-  IR_FOR(b, first, .end = stack.stripes, .step = CHAIN_LENGTH) {
+  int64_t most = c->k->plan->chain_length;
+  IR_FOR(b, first, .end = stack.stripes, .step = most) {
     Stack block = stack;
     block.start = stripe_after(c, stack.start, first.index);
-    block.stripes = ir_with(b, ir_min, ir_sub(b, stack.stripes, first.index), CHAIN_LENGTH);
+    block.stripes = ir_with(b, ir_min, ir_sub(b, stack.stripes, first.index), (double)most);
     map_stripes(c, coefficients, block, distance);
     flush_columns(c, coefficients);
   }

@@ -9,7 +9,9 @@
 #include "lib/builder/arith.h"
 #include "lib/builder/buffer.h"
 #include "lib/builder/openmp.h"
+#include "lib/kernel/cpu/noise.h"
 #include "lib/kernel/cpu/prescaled.h"
+#include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "lib/workarounds/ops.h"
 
@@ -210,32 +212,50 @@ typedef struct {
   int argument_count;
 } FunctionEmitter;
 
-static MlirOperation emit_worker(const FunctionEmitter *e, const CpuKernel *caller) {
+// A function that each thread calls, with the kernel's arguments and some of its own.
+typedef struct {
+  MlirOperation function;
+  MlirBlock resume;
+  CpuKernel k;
+  Value own[WORKER_ARGUMENT_COUNT];
+} Helper;
+
+// Its own arguments have the types of those that follow the kernel's in `e`.
+static void helper_open(Helper *h, const FunctionEmitter *e, const CpuKernel *caller,
+                        const char *suffix, int own_count) {
   Builder *b = caller->b;
-  MlirBlock resume = mlirRewriterBaseGetInsertionBlock(b->rewriter);
+  *h = (Helper){.resume = mlirRewriterBaseGetInsertionBlock(b->rewriter)};
   Text name = {0};
-  text_printf(&name, "%s_worker", e->name);
+  text_printf(&name, "%s_%s", e->name, suffix);
   MlirType types[COUNT_OF(e->arguments)];
-  int count = e->argument_count + worker_argument_count(caller->recipe);
+  int count = e->argument_count + own_count;
   for (int i = 0; i < count; i++)
     types[i] = type_of(e->arguments[i]);
-  MlirOperation function =
+  h->function =
       ir_function_open(b, e->symbols, name.failed ? e->name : text_string(&name), types, count);
   text_deinit(&name);
-  CpuKernel k;
-  kernel_init(&k, b, caller->recipe, op_body(function, 0));
-  k.with_prescales = caller->with_prescales;
-  k.plan = caller->plan;
-  Value worker[WORKER_ARGUMENT_COUNT] = {0};
-  for (int i = 0; i < worker_argument_count(k.recipe); i++)
-    worker[i] = mlirBlockGetArgument(k.entry, e->argument_count + i);
+  kernel_init(&h->k, b, caller->recipe, op_body(h->function, 0));
+  h->k.with_prescales = caller->with_prescales;
+  h->k.plan = caller->plan;
+  for (int i = 0; i < own_count; i++)
+    h->own[i] = mlirBlockGetArgument(h->k.entry, e->argument_count + i);
+}
+
+static MlirOperation helper_close(const Helper *h) {
+  Builder *b = h->k.b;
+  ir_function_close(b, h->function);
+  separate_carried_values(b, h->function);
+  mlirRewriterBaseSetInsertionPointToEnd(b->rewriter, h->resume);
+  return h->function;
+}
+
+static MlirOperation emit_worker(const FunctionEmitter *e, const CpuKernel *caller) {
+  Helper h;
+  helper_open(&h, e, caller, "worker", worker_argument_count(caller->recipe));
   int threads = e->machine->threads;
-  Tasks tasks = tasks_for(&k, threads ? ir_index(b, threads) : worker[AVAILABLE_THREADS]);
-  emit_tasks(&k, &tasks, worker);
-  ir_function_close(b, function);
-  separate_carried_values(b, function);
-  mlirRewriterBaseSetInsertionPointToEnd(b->rewriter, resume);
-  return function;
+  Tasks tasks = tasks_for(&h.k, threads ? ir_index(caller->b, threads) : h.own[AVAILABLE_THREADS]);
+  emit_tasks(&h.k, &tasks, h.own);
+  return helper_close(&h);
 }
 
 static void call_workers(FunctionEmitter *e, CpuKernel *k, const Tasks *tasks, Value available,
@@ -273,15 +293,20 @@ static void call_workers(FunctionEmitter *e, CpuKernel *k, const Tasks *tasks, V
   }
 }
 
+// A static tensor that is too small to share needs no runtime to ask.
+static Value available_threads(const FunctionEmitter *e, const CpuKernel *k,
+                               int64_t elements_per_thread) {
+  int threads = e->machine->threads;
+  int64_t elements = recipe_count(k->recipe, ALL_AXES(k->recipe->rank));
+  if (elements != DYNAMIC_SIZE && elements < 2 * elements_per_thread)
+    threads = 1;
+  return threads ? ir_index(k->b, threads) : ir_openmp_threads(k->b, e->symbols);
+}
+
 static void emit_plan(FunctionEmitter *e, CpuKernel *k, const Plan *plan) {
   Builder *b = k->b;
   k->plan = plan;
-  int threads = e->machine->threads;
-  // A static tensor that is too small to share needs no runtime to ask.
-  int64_t elements = recipe_count(k->recipe, ALL_AXES(k->recipe->rank));
-  if (elements != DYNAMIC_SIZE && elements < 2 * plan->elements_per_thread)
-    threads = 1;
-  Value available = threads ? ir_index(b, threads) : ir_openmp_threads(b, e->symbols);
+  Value available = available_threads(e, k, plan->elements_per_thread);
   Tasks tasks = tasks_for(k, available);
   Value sums = allocate_sums(k, tasks.threads);
   if (static_value(tasks.threads) != 1) {
@@ -315,8 +340,43 @@ static void emit_plans(FunctionEmitter *e, CpuKernel *k, const Plan plans[MAX_PL
   }
 }
 
-MlirOperation emit_cpu_kernel(Builder *b, MlirSymbolTable symbols, const char *name,
-                              const Recipe *with_prescales, const CpuMachine *machine) {
+// Threads share the sample, or it would soon take longer than the rest of the kernel.
+static Value needs_extra_digits(FunctionEmitter *e, const CpuKernel *k, const Plan *plan) {
+  Builder *b = k->b;
+  int64_t per_thread = plan->elements_per_thread * TERMS_PER_SAMPLE;
+  Value threads = available_threads(e, k, per_thread);
+  Value first = ir_index(b, 0);
+  if (static_value(threads) == 1)
+    return errors_may_add_up(k, threads, first);
+
+  enum { PIECES, PIECE, FOUND, OWN_COUNT };
+  Value *own = e->arguments + e->argument_count;
+  Value elements = kernel_count(k, ALL_AXES(k->recipe->rank));
+  Value useful = ir_with(b, ir_max, ir_with(b, ir_div, elements, (double)per_thread), 1);
+  own[PIECES] = ir_min(b, threads, useful);
+  own[PIECE] = first;
+  own[FOUND] = allocate_table(k, 1);
+  Helper h;
+  helper_open(&h, e, k, "sampler", OWN_COUNT);
+  MlirType flag = ir_float_type(b, k->recipe->element);
+  IR_IF(b, found, errors_may_add_up(&h.k, h.own[PIECES], h.own[PIECE]))
+    ir_store(b, ir_constant(b, flag, 1), h.own[FOUND], ir_index(b, 0));
+  MlirOperation sampler = helper_close(&h);
+
+  ir_store(b, ir_constant(b, flag, 0), own[FOUND], first);
+  IR_IF_ELSE(b, alone, ir_with(b, ir_equal, own[PIECES], 1)) {
+    IR_FOR(b, pieces, .end = alone.holds ? ir_index(b, 1) : own[PIECES], .is_parallel = true) {
+      own[PIECE] = pieces.index;
+      ir_call(b, sampler, e->arguments, e->argument_count + OWN_COUNT);
+    }
+  }
+  return ir_with(b, ir_not_equal, ir_load(b, own[FOUND], first, 1), 0);
+}
+
+// If there is a `careful` function, it takes over the calls that need extra digits.
+static MlirOperation emit_function(Builder *b, MlirSymbolTable symbols, const char *name,
+                                   const Recipe *with_prescales, const CpuMachine *machine,
+                                   MlirOperation careful) {
   const Recipe plain = recipe_without_prescales(with_prescales);
   const Recipe *recipe = &plain;
   MlirType types[MAX_KERNEL_ARGUMENTS];
@@ -333,14 +393,31 @@ MlirOperation emit_cpu_kernel(Builder *b, MlirSymbolTable symbols, const char *n
   int count = plan_kernel(recipe, &e.machine->target, e.machine->threads != 1, plans);
   Value elements = ir_product(b, k.sizes, ALL_AXES(recipe->rank));
   IR_IF_ELSE(b, has_elements, ir_with(b, ir_not_equal, elements, 0)) {
-    if (has_elements.holds) {
-      emit_plans(&e, &k, plans, count);
-    } else {
+    if (!has_elements.holds) {
       map_empty_fibers(&k);
       write_sums(&k, NO_VALUE, NO_VALUE);
+      continue;
+    }
+    Value needs = careful.ptr ? needs_extra_digits(&e, &k, plans) : ir_bool(b, false);
+    IR_IF_ELSE(b, hands_over, needs) {
+      if (hands_over.holds)
+        ir_call(b, careful, e.arguments, e.argument_count);
+      else
+        emit_plans(&e, &k, plans, count);
     }
   }
   ir_function_close(b, function);
   separate_carried_values(b, function);
   return function;
+}
+
+MlirOperation emit_cpu_kernel(Builder *b, MlirSymbolTable symbols, const char *name,
+                              const Recipe *recipe, const CpuMachine *machine) {
+  MlirOperation careful = {0};
+  if (has_unsafe_sums(recipe)) {
+    const Recipe wide = recipe_widened(recipe);
+    careful = emit_function(b, symbols, describe("%s_careful", name).text, &wide, machine, careful);
+  }
+  const Recipe plain = recipe_without_extra_digits(recipe);
+  return emit_function(b, symbols, name, &plain, machine, careful);
 }

@@ -14,6 +14,6 @@ typedef struct {
 // Adds a private function, with the arguments of lib/kernel/arguments.h, to the symbol table's
 // module. The recipe must be simplified.
 MlirOperation emit_cpu_kernel(Builder *b, MlirSymbolTable symbols, const char *name,
-                              const Recipe *with_prescales, const CpuMachine *machine);
+                              const Recipe *recipe, const CpuMachine *machine);
 
 #endif

@@ -58,9 +58,28 @@ static bool needs_scalars(const Recipe *recipe) {
   return false;
 }
 
+// A chain of n equal terms may be off by n / 3 roundings of each. A widened recipe has digits to
+// spare, and an f64 one that needs more can only keep its chains short. One that does without them
+// must bear what noise.h lets pass.
+static void choose_chains(const Recipe *recipe, Plan *plan) {
+  plan->chain_length = plan->block_length = 64;
+  if (recipe->needs_extra_digits) {
+    plan->chain_length = plan->block_length = recipe->is_widened ? 4096 : 8;
+  } else if (recipe->weights) {
+    plan->chain_length = 32;
+    plan->block_length = 16;
+  }
+}
+
+// A kernel with extra digits seldom runs, so it does without what only buys speed with more code.
+static bool is_kept_small(const Recipe *recipe) {
+  return recipe->needs_extra_digits;
+}
+
 static Plan common_plan(const Recipe *recipe, const CpuTarget *target) {
   Plan plan = {.tile_dim = last_bit(recipe->kept), .split_dim = NO_DIM, .split_granule = 1};
   plan.lanes = needs_scalars(recipe) ? 1 : target->vector_bits / 8 / element_bytes(recipe->element);
+  choose_chains(recipe, &plan);
   AxisSet before = bits_below(plan.tile_dim);
   plan.outer = recipe->kept & before;
   plan.height = recipe_reduced(recipe) & before;
@@ -78,7 +97,9 @@ static Plan common_plan(const Recipe *recipe, const CpuTarget *target) {
   bool is_foreseen = target->foresees_streams && !recipe_reduction_count(recipe, NULL);
   int64_t prefetch_bytes = is_foreseen ? target->streaming_bytes : target->last_level / 4;
   plan.prefetch_elements = plan.lanes > 1 ? prefetch_bytes / traffic : 0;
-  plan.unroll = plan.lanes > 1 ? UNROLL : 1;
+  if (is_kept_small(recipe))
+    plan.streaming_elements = plan.prefetch_elements = 0;
+  plan.unroll = plan.lanes == 1 ? 1 : is_kept_small(recipe) ? UNROLL / 2 : UNROLL;
   return plan;
 }
 
@@ -88,7 +109,7 @@ static bool can_overlap_tiles(const Recipe *recipe) {
   const Phase *first = recipe->phases;
   return first->kind == PHASE_REDUCE && recipe_element_map(recipe)->writes &&
          !(first->defines & ~recipe->prescales & recipe_element_map(recipe)->uses) &&
-         !recipe->is_in_place;
+         !recipe->is_in_place && !is_kept_small(recipe);
 }
 
 // The summed tensors that vary along all of `along`, and along none of `across`.
@@ -100,7 +121,7 @@ static TensorSet sums_that_vary(const Recipe *recipe, AxisSet along, AxisSet acr
 }
 
 static void interleave_bf16(const Recipe *recipe, Plan *plan) {
-  if (recipe->tensors[0].element != ELEMENT_BF16 || plan->lanes == 1)
+  if (recipe->tensors[0].element != ELEMENT_BF16 || plan->lanes == 1 || is_kept_small(recipe))
     return;
   plan->interleaves = true;
   plan->lanes *= 2;
@@ -200,8 +221,10 @@ static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, bool is_thr
         !may_be_at_least(last_size(recipe), (int64_t)plan.unroll * plan.lanes))
       plan.tile_elements *= 4;
   } else {
-    plan.tile_elements = plan.max_tile = plan.recent_sums ? CHAIN_LENGTH : 1024;
+    plan.tile_elements = plan.max_tile = 1024;
   }
+  if (plan.recent_sums && plan.max_tile > plan.chain_length)
+    plan.max_tile = plan.chain_length;
   if (plan.maps_blocks)
     plan.streaming_elements = plan.prefetch_elements = 0;
   return plan;
@@ -262,7 +285,8 @@ static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, bool is_
 
   plan.absorbed = plan.height ? absorbable_within(recipe, plan.height) : 0;
   // With vectors of a cache line, the second stream costs more than the loads that it saves.
-  plan.pairs_stripes = !recipe->is_in_place && target->vector_bits < 8 * CACHE_LINE_BYTES;
+  plan.pairs_stripes =
+      !recipe->is_in_place && !is_kept_small(recipe) && target->vector_bits < 8 * CACHE_LINE_BYTES;
   int above = plan.tile_dim - 1;
   plan.joins_stripes =
       plan.lanes > 1 && above >= 0 && HAS_BIT(plan.height, above) &&
@@ -287,7 +311,7 @@ int plan_kernel(const Recipe *recipe, const CpuTarget *target, bool is_threaded,
 
   Plan rows = plan_rows(recipe, target, is_threaded);
   // Where columns take nearly all the short rows, the few that are left need no plan of their own.
-  if (last_size(recipe) == DYNAMIC_SIZE && !may_suit && rows.lanes > 1) {
+  if (last_size(recipe) == DYNAMIC_SIZE && !may_suit && rows.lanes > 1 && !is_kept_small(recipe)) {
     plans[count++] = for_short_rows(rows);
     rows.fills_vector = true;
   }

@@ -24,8 +24,6 @@ enum {
   MAX_PLANS = 2,
   // Vectors in flight, each with its own accumulators.
   UNROLL = 4,
-  // How many terms a lane adds before they go into a compensated total.
-  CHAIN_LENGTH = 64,
   CACHE_LINE_BYTES = 64,
   PREFETCH_BYTES = 2048,
   // The least size of a non-temporal store, and the alignment that it needs, in bytes.
@@ -43,6 +41,10 @@ typedef struct {
   // 1 where a tensor has gaps between the elements that a vector would hold.
   int lanes;
   int unroll;
+  // How many terms a lane adds before they go into a total.
+  int64_t chain_length;
+  // The same for the moments of columns, and of longer rows, whose last block may be twice as long.
+  int64_t block_length;
 
   int tile_dim;
   AxisSet outer;

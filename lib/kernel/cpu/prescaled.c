@@ -37,7 +37,7 @@ static Value greatest_magnitude(const Fiber *f, const Phase *phase) {
   Builder *b = f->k->b;
   Value greatest = empty_sum(f->k, 1);
   IR_ELEMENTS(f, element, CARRY(greatest)) {
-    Value term = load_terms(f->k, phase, (Place){&element.at}, f->scope).terms[0];
+    Value term = load_terms(f->k, phase, (Place){&element.at}, f->scope).terms[0].high;
     Value magnitude = ir_unary(b, "math.absf", term);
     greatest = ir_value(b, "arith.maximumf", OPERANDS(greatest, magnitude), RESULTS(type_of(term)));
   }
@@ -53,15 +53,15 @@ static void take_moments(Fiber *f, const Phase *phase, Value prescale, Value piv
   fill_values(totals, COUNT_OF(totals), empty_sum(k, 1));
   IR_ELEMENTS(f, element, .carried = {totals, 2 * count}) {
     Scope scope = load_terms(k, phase, (Place){&element.at}, f->scope);
-    scope.terms[0] = prescaled(&scope, scope.terms[0], prescale, pivot);
+    scope.terms[0] = pair_scale(k->b, scope.terms[0], prescale, scope.style);
     Value addends[MAX_SUMS];
     fill_values(addends, MAX_SUMS, empty_sum(k, 1));
-    sums_add_terms(k->b, reduction, scope.terms, NO_VALUE, addends);
+    sums_add_terms(&scope, reduction, pivot, addends);
     for (int sum = 0; sum < count; sum++)
       add_to_total(k, phase, addends[sum], &totals[sum], &totals[count + sum]);
   }
   Value share = share_of_one(k->b, kernel_count(k, recipe_reduced(k->recipe)), k->recipe->element);
-  set_moments(k->b, reduction, pivot, totals, share, f->scope.variables);
+  set_moments(&f->scope, reduction, pivot, totals, (Pair){share});
 }
 
 // Lets a branch or a loop carry some variables. Those that have no value yet start at zero.

@@ -48,7 +48,7 @@ typedef struct {
 } Row;
 
 static Value first_term(const Tile *tile, const Row *row, Place place) {
-  return load_terms(tile->k, row->phase, place, row->scope).terms[0];
+  return load_terms(tile->k, row->phase, place, row->scope).terms[0].high;
 }
 
 static Value sum_of_sample(const Tile *tile, const Row *row, Value length, int lanes, int vectors) {
@@ -175,15 +175,15 @@ static void add_vector(Walk *w, Place place, int chain) {
   for (int i = 0; (at->is_new.ptr || at->lanes < w->lanes) && i < reduction->term_count; i++) {
     Value filler =
         i == 0 && pivot.ptr ? ir_broadcast(b, pivot, w->lanes) : empty_sum(w->k, w->lanes);
-    scope.terms[i] = at->is_new.ptr ? ir_select(b, in_lane_order(w->k, place, at->is_new),
-                                                scope.terms[i], filler)
-                                    : ir_insert(b, scope.terms[i], filler, 0);
+    Value *term = &scope.terms[i].high;
+    *term = at->is_new.ptr ? ir_select(b, in_lane_order(w->k, place, at->is_new), *term, filler)
+                           : ir_insert(b, *term, filler, 0);
   }
   for (int first = 0; first < at->lanes; first += w->lanes) {
-    Value terms[MAX_TERMS];
+    Scope piece = scope;
     for (int i = 0; i < reduction->term_count; i++)
-      terms[i] = piece_of(w, scope.terms[i], first);
-    sums_add_terms(b, reduction, terms, pivot, chain_sums(w, chain++ % w->chain_count));
+      piece.terms[i].high = piece_of(w, scope.terms[i].high, first);
+    sums_add_terms(&piece, reduction, pivot, chain_sums(w, chain++ % w->chain_count));
   }
 }
 
@@ -252,14 +252,14 @@ static void walk_run(Walk *w, Position start, Value length) {
                ir_lane_sum(k->b, *register_of(w, tensor)));
 }
 
-// Whether no chain gets longer than CHAIN_LENGTH if a row is summed in one go.
+// Whether no chain gets longer than the plan's if a row is summed in one go.
 static bool has_short_rows(const Walk *w) {
   int64_t row = longest_row(w->tile);
   if (row == DYNAMIC_SIZE)
     return false;
   int64_t run = w->between_runs ? static_value(w->length) : row;
   int64_t stride = (int64_t)w->chain_count * w->lanes;
-  return row / run * ((run - 1) / stride + 1) <= CHAIN_LENGTH;
+  return row / run * ((run - 1) / stride + 1) <= w->k->plan->chain_length;
 }
 
 // A sum's total is followed, `sum_count` places on, by what it has lost.
@@ -274,7 +274,7 @@ static void flush_chains(Walk *w, Value *totals) {
 static void walk_long_row(Walk *w, Position row) {
   const CpuKernel *k = w->k;
   Builder *b = k->b;
-  Value block = ir_index(b, (int64_t)CHAIN_LENGTH * w->chain_count * w->lanes);
+  Value block = ir_index(b, k->plan->block_length * w->chain_count * w->lanes);
   Value leading_blocks = ir_with(b, ir_sub, ir_with(b, ir_max, ir_div(b, w->length, block), 1), 1);
   Value leading = ir_mul(b, leading_blocks, block);
   Value totals[2 * MAX_SUMS];
@@ -370,7 +370,7 @@ void flush_recent_rows(const Tile *tile, Value done, Value is_last, Value next) 
   const CpuKernel *k = tile->k;
   Builder *b = k->b;
   const Tasks *tasks = tile->tasks;
-  Value period = ir_div(b, ir_index(b, CHAIN_LENGTH), tasks->rows);
+  Value period = ir_div(b, ir_index(b, k->plan->chain_length), tasks->rows);
   Value is_due = ir_or(b, is_last, ir_with(b, ir_equal, ir_rem(b, done, period), 0));
   if (k->plan->outer) {
     Value left = ir_rem(b, next, ir_mul(b, tasks->tiles, tasks->parts));

@@ -18,7 +18,7 @@ Value term_at(const CpuKernel *k, int tensor, Place place, const Scope *scope);
 void add_to_sum(const CpuKernel *k, int tensor, Value offset, Value term);
 void add_to_sums(const CpuKernel *k, TensorSet tensors, Place place, const Scope *scope);
 
-// Plain sums, which must be flushed before they have more than about CHAIN_LENGTH terms.
+// Plain sums, which must be flushed before they are much longer than the plan's chains.
 typedef struct {
   Value buffer;
   Value start;

@@ -76,7 +76,10 @@ Value empty_sum(const CpuKernel *k, int lanes) {
 
 // An infinite element makes centered moments NaN anyway.
 void add_to_total(const CpuKernel *k, const Phase *phase, Value term, Value *total, Value *lost) {
-  add_compensated(k->b, term, total, lost, !phase->reduction.is_centered);
+  if (k->recipe->is_widened)
+    *total = ir_add(k->b, *total, term);
+  else
+    add_compensated(k->b, term, total, lost, !phase->reduction.is_centered);
 }
 
 //===--- Reductions ---===//
@@ -105,10 +108,10 @@ static void settle(const Tile *tile, const Phase *phase, Value share, Value may_
     Value sums[MAX_SUMS];
     for (int sum = 0; sum < sum_count(reduction); sum++)
       sums[sum] = scope.variables[variable_of_sum(reduction, sum)];
-    set_moments(b, reduction, pivot, sums, share, scope.variables);
+    set_moments(&scope, reduction, pivot, sums, (Pair){share});
     found[NEEDS_PRESCALE] = ir_or(b, found[NEEDS_PRESCALE], any_needs_prescale(k, phase, &scope));
     if (static_value(may_move) != 0) {
-      Value is_far = ir_and(b, pivot_is_far(b, reduction, scope.variables, share), may_move);
+      Value is_far = ir_and(b, pivot_is_far(&scope, reduction, share), may_move);
       Value mean = ir_add(b, pivot, scope.variables[reduction->means[0]]);
       scope.variables[reduction->pivot] = ir_select(b, is_far, mean, pivot);
       found[PIVOT_MOVED] = ir_or(b, found[PIVOT_MOVED], ir_any_lane(b, is_far));
@@ -182,11 +185,11 @@ static Scope merge_about(const Tile *tile, const Phase *phase, Value partials, V
   IR_FOR(b, parts, .end = tile->tasks->parts, .carried = {sums, sum_count(reduction)}) {
     Scope part = load_part(tile, phase, partials, parts.index, at);
     Value weight = ir_index_to_float(b, part_range(k, tile->tasks, parts.index).length, element);
-    sums_add_part(b, reduction, part.variables, pivot, weight, sums);
+    sums_add_part(&part, reduction, pivot, weight, sums);
   }
   Scope merged = empty_scope(k);
-  set_moments(b, reduction, pivot, sums, share_of_one(b, k->sizes[k->plan->split_dim], element),
-              merged.variables);
+  Value share = share_of_one(b, k->sizes[k->plan->split_dim], element);
+  set_moments(&merged, reduction, pivot, sums, (Pair){share});
   return merged;
 }
 

@@ -99,7 +99,10 @@ int shared_memory_size(const Recipe *recipe, const Geometry *geometry) {
 void emit_gpu_body(Builder *b, const Recipe *recipe, const Job *job, const Bindings *bindings,
                    Value shared_memory) {
   Team t = team_for(b, recipe, bindings, shared_memory);
-  Scope scope = {b, recipe, .style = {.expands_erf = true, .is_lax = true}};
+  Scope scope = {b, recipe,
+                 .style = {.expands_erf = true,
+                           .is_lax = true,
+                           .keeps_remainders = recipe->needs_extra_digits}};
   if (job->packs)
     emit_packing(&t, last_bit(job->packs));
   else if (recipe_reduction_count(recipe, NULL))

@@ -27,7 +27,7 @@ static Scope load_item(const Items *items, Value index) {
   if (!items->merges) {
     locate_element(items->t, index);
     item = evaluate_phase(items->t, items->phase, item);
-    item.terms[0] = prescaled(&item, item.terms[0], items->prescale, NO_VALUE);
+    item.terms[0] = pair_scale(item.b, item.terms[0], items->prescale, item.style);
     return item;
   }
   read_part(items->t, index, items->phase->defines, &item);
@@ -39,8 +39,8 @@ static Scope load_item(const Items *items, Value index) {
 }
 
 // Where an item lies: an element's first term, or a part's pivot.
-static Value *place_of(const Items *items, Scope *item) {
-  return items->merges ? &item->variables[items->reduction->pivot] : &item->terms[0];
+static Value place_of(const Items *items, const Scope *item) {
+  return items->merges ? item->variables[items->reduction->pivot] : item->terms[0].high;
 }
 
 // The first item's place. Counted from there, a constant fiber gets its exact mean.
@@ -50,7 +50,7 @@ static Value find_origin(const Items *items) {
   Value origin = ir_constant(b, ir_lanes_type(scalar_of(type_of(items->zero)), lanes), 0);
   IR_IF(b, has_items, ir_with(b, ir_not_equal, items->count, 0), CARRY(origin)) {
     Scope first = load_item(items, ir_index(b, 0));
-    origin = lanes == 1 ? ir_extract(b, *place_of(items, &first), 0) : *place_of(items, &first);
+    origin = lanes == 1 ? ir_extract(b, place_of(items, &first), 0) : place_of(items, &first);
   }
   return origin;
 }
@@ -58,17 +58,17 @@ static Value find_origin(const Items *items) {
 static Value magnitude_of(const Items *items, const Scope *item) {
   Builder *b = items->t->b;
   return items->merges ? ir_inverse_power(b, item->variables[items->reduction->prescale])
-                       : ir_unary(b, "math.absf", item->terms[0]);
+                       : ir_unary(b, "math.absf", item->terms[0].high);
 }
 
 // What one member has found in a pass.
 typedef struct {
-  // The sums that were asked for, and then the greatest magnitude if that was.
-  Value values[MAX_SUMS + 1];
+  // The words of the sums that were asked for, and then the greatest magnitude if that was.
+  Value values[2 * MAX_SUMS + 1];
   int sum_count;
 } Pass;
 
-// Takes the sums in a bit set, about `center` if the reduction is centered.
+// Takes the words in a bit set, of the sums about `center` if the reduction is centered.
 static Pass run_pass(const Items *items, Value center, uint64_t wanted, bool finds_magnitude) {
   Team *t = items->t;
   Builder *b = t->b;
@@ -79,17 +79,17 @@ static Pass run_pass(const Items *items, Value center, uint64_t wanted, bool fin
     Value *magnitude = &pass.values[pass.sum_count];
     if (finds_magnitude)
       *magnitude = ir_max(b, *magnitude, magnitude_of(items, &item));
-    if (center.ptr)
-      *place_of(items, &item) = prescaled(&item, *place_of(items, &item), NO_VALUE, center);
-    Value sums[MAX_SUMS];
-    fill_values(sums, MAX_SUMS, items->zero);
+    Value sums[2 * MAX_SUMS];
+    fill_values(sums, COUNT_OF(sums), items->zero);
     FOR_EACH_BIT(sum, wanted)
       sums[sum] = pass.values[count_bits(wanted & bits_below(sum))];
+    // The search for a pivot wants no low words.
+    item.style.keeps_remainders = wanted >> sum_count(items->reduction);
     if (items->merges) {
       Value weight = ir_index_to_float(b, part_length(t, loop.index), t->recipe->element);
-      sums_add_part(b, items->reduction, item.variables, NO_VALUE, weight, sums);
+      sums_add_part(&item, items->reduction, center, weight, sums);
     } else {
-      sums_add_terms(b, items->reduction, item.terms, NO_VALUE, sums);
+      sums_add_terms(&item, items->reduction, center, sums);
     }
     FOR_EACH_BIT(sum, wanted)
       pass.values[count_bits(wanted & bits_below(sum))] = sums[sum];
@@ -98,7 +98,33 @@ static Pass run_pass(const Items *items, Value center, uint64_t wanted, bool fin
 }
 
 static uint64_t all_sums(const Items *items) {
-  return bits_below(sum_count(items->reduction));
+  return bits_below(sum_count(items->reduction) * (items->scope->style.keeps_remainders ? 2 : 1));
+}
+
+// The high words are first rounded to a grid that the team shares, so coarse that their sum is
+// exact.
+static void add_over_team(const Items *items, Value *sums) {
+  Builder *b = items->t->b;
+  MathStyle style = items->scope->style;
+  int count = sum_count(items->reduction);
+  if (style.keeps_remainders) {
+    Value *lows = sums + count;
+    Value greatest[MAX_SUMS];
+    for (int i = 0; i < count; i++)
+      greatest[i] = ir_unary(b, "math.absf", sums[i]);
+    combine_over_team(items->t, ir_max, greatest, count);
+    for (int i = 0; i < count; i++) {
+      Value rounder = ir_with(b, ir_min, greatest[i], 0x1p110);
+      rounder = ir_with(b, ir_mul, rounder, 2.0 * items->t->workgroup_size * items->t->width);
+      rounder = ir_fence(b, rounder, style);
+      Value coarse = ir_fence(b, ir_add(b, sums[i], rounder), style);
+      coarse = ir_fence(b, ir_sub(b, coarse, rounder), style);
+      lows[i] = ir_add(b, lows[i], ir_fence(b, ir_sub(b, sums[i], coarse), style));
+      sums[i] = coarse;
+    }
+    combine_over_team(items->t, ir_add, lows, count);
+  }
+  combine_over_team(items->t, ir_add, sums, count);
 }
 
 static Pass run_first_pass(const Items *items, bool finds_magnitude) {
@@ -144,18 +170,18 @@ void reduce_in_team(Team *t, const Phase *phase, bool merges, Scope *scope) {
       b, ir_lanes_type(ir_float_type(b, element), merges ? t->fiber_width : t->width), 0);
   Value weight = merges ? t->geometry[GEOMETRY_LENGTH]
                         : ir_with(b, ir_mul, items.count, (double)t->width / t->fiber_width);
-  Value share = share_of_one(b, weight, element);
+  Pair share = pair_reciprocal(b, ir_index_to_float(b, weight, element), scope->style);
 
   Pass pass = has_prescale(t->recipe, reduction) ? run_prescaled_pass(&items)
                                                  : run_first_pass(&items, false);
-  combine_over_team(t, ir_add, pass.values, pass.sum_count);
   Value pivot = NO_VALUE;
   if (reduction->is_centered) {
-    pivot = ir_fence(b, ir_fma(b, pass.values[0], share, find_origin(&items)), scope->style);
-    pass = run_pass(&items, pivot, all_sums(&items), false);
     combine_over_team(t, ir_add, pass.values, pass.sum_count);
+    pivot = ir_fence(b, ir_fma(b, pass.values[0], share.high, find_origin(&items)), scope->style);
+    pass = run_pass(&items, pivot, all_sums(&items), false);
   }
-  set_moments(b, reduction, pivot, pass.values, share, scope->variables);
+  add_over_team(&items, pass.values);
+  set_moments(scope, reduction, pivot, pass.values, share);
   if (items.prescale.ptr)
     scope->variables[reduction->prescale] = items.prescale;
   name_variables(t, scope, phase->defines);

@@ -26,7 +26,7 @@ Team team_for(Builder *b, const Recipe *recipe, const Bindings *bindings, Value 
 
 Value named(const Team *t, const char *name, Value value) {
   MlirOperation op = value.ptr ? defining_op(value) : (MlirOperation){0};
-  if (op.ptr && !op_is(op, "arith.constant") && !op_is_of(op, "gpu"))
+  if (name && op.ptr && !op_is(op, "arith.constant") && !op_is_of(op, "gpu"))
     mlirOperationSetLocation(op,
                              mlirLocationNameGet(t->b->context, string_ref(name), t->b->location));
   return value;

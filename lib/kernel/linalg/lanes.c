@@ -93,21 +93,22 @@ static void reduce_some(const LinalgEmitter *e, const LaneReduction *r, int firs
   Scope scope = phase_op_open(e, &op);
   r->phase->formula(&scope);
   LaneResults elements = lane_elements(&op, earlier_input, earlier->count);
-  Value values[MAX_LANE_RESULTS];
+  Pair values[MAX_LANE_RESULTS];
   r->list_values(r->context, scope.terms, &elements, values);
-  Value value = values[(int)choices[0]];
+  Pair picked = values[(int)choices[0]];
   for (int lane = 1; lane < count; lane++) {
     if (choices[lane] == choices[lane - 1])
       continue;
-    Value choice = generic_element(&op.generic, choice_input);
-    value = ir_select(b, ir_with(b, ir_equal, choice, choices[lane]), values[(int)choices[lane]],
-                      value);
+    Pair own = values[(int)choices[lane]];
+    Value is_own = ir_with(b, ir_equal, generic_element(&op.generic, choice_input), choices[lane]);
+    picked.high = ir_select(b, is_own, own.high, picked.high);
+    picked.low = own.low.ptr ? ir_select(b, is_own, own.low, picked.low) : NO_VALUE;
   }
-  if (factor_input >= 0)
-    value = ir_mul(b, value, generic_element(&op.generic, factor_input));
-  else if (factors[0] != 1)
-    value = ir_with(b, ir_mul, value, factors[0]);
-  value = r->convert ? r->convert(r->context, value) : value;
+  Value factor = generic_element(&op.generic, factor_input);
+  if (!factor.ptr && factors[0] != 1)
+    factor = ir_constant_like(b, picked.high, factors[0]);
+  picked = pair_scale(b, picked, factor, scope.style);
+  Value value = r->convert ? r->convert(r->context, picked) : picked.high;
   value = ir_value(b, r->combiner, OPERANDS(value, generic_element(&op.generic, output)),
                    RESULTS(r->type));
   generic_close(b, &op.generic, &value);

@@ -6,7 +6,7 @@
 #include "lib/kernel/linalg/phase_op.h"
 
 // Two centered terms of a dynamic length take this many.
-enum { MAX_LANE_RESULTS = 43 };
+enum { MAX_LANE_RESULTS = 56 };
 
 // Tensors with an element for each fiber and no reduced axes, or their elements in an op's body.
 typedef struct {
@@ -31,10 +31,11 @@ typedef struct {
   double identity;
   const char *combiner;
   // Sets the values that the lanes pick from, given the phase's terms and the earlier results.
-  void (*list_values)(const void *context, const Value *terms, const LaneResults *earlier,
-                      Value *values);
-  // If there is one, it turns a lane's value, times its factor, into the results' type.
-  Value (*convert)(const void *context, Value value);
+  void (*list_values)(const void *context, const Pair *terms, const LaneResults *earlier,
+                      Pair *values);
+  // If there is one, it turns a lane's value, times its factor, into the results' type. Otherwise
+  // the value's high word has that type.
+  Value (*convert)(const void *context, Pair value);
   const void *context;
 } LaneReduction;
 

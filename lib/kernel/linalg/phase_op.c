@@ -23,7 +23,7 @@ void phase_op_add_inputs(const LinalgEmitter *e, PhaseOp *op, TensorSet reads, V
 
 Scope phase_op_open(const LinalgEmitter *e, PhaseOp *op) {
   generic_open(e->b, &op->generic);
-  Scope scope = {e->b, e->recipe};
+  Scope scope = {e->b, e->recipe, .style.keeps_remainders = e->recipe->needs_extra_digits};
   for (int i = 0; i < MAX_TENSORS; i++)
     if (op->tensors[i] >= 0)
       scope.tensors[i] = ir_widen(e->b, generic_element(&op->generic, op->tensors[i]), scope.style);

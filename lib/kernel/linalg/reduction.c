@@ -18,13 +18,11 @@ enum {
   // The errors allowed, as powers of two: of the pivot and the means in deviations, and of the
   // variance in itself.
   PIVOT_BITS = 2,
-  // A covariance of 2^24 elements needs a nearer pivot, as pivot_is_far explains.
-  COVARIANCE_PIVOT_BITS = 10,
   F32_BITS = 18,
   F64_BITS = 42,
 };
 
-_Static_assert(MAX_LANE_RESULTS + MAX_SUMS + 2 <= MAX_GENERIC_OPERANDS,
+_Static_assert(MAX_LANE_RESULTS + 2 * MAX_SUMS + 2 <= MAX_GENERIC_OPERANDS,
                "one op can take every lane and give every moment");
 
 // The lanes that hold a sum's digits, from the highest.
@@ -41,7 +39,9 @@ typedef struct {
   // There are 2^length_bits elements at most, and a digit is below 2^digit_bits.
   int length_bits;
   int digit_bits;
-  Value share;
+  MathStyle style;
+  // The number of elements, as a float.
+  Value count;
   // The first lanes are the bounds: a maximum for each term, and then that of minus term 0.
   LaneResults lanes;
   // Empty until they are found.
@@ -51,15 +51,16 @@ typedef struct {
 
 //===--- Bounds ---===//
 
-static void list_bounds(const void *context, const Value *terms, const LaneResults *earlier,
-                        Value *values) {
+static void list_bounds(const void *context, const Pair *terms, const LaneResults *earlier,
+                        Pair *values) {
   (void)earlier;
   const FixedPoint *f = context;
   bool is_centered = f->reduction->is_centered;
   for (int term = 0; term < f->reduction->term_count; term++)
-    values[term] = term == 0 && is_centered ? terms[0] : ir_unary(f->b, "math.absf", terms[term]);
+    values[term] = (Pair){term == 0 && is_centered ? terms[0].high
+                                                   : ir_unary(f->b, "math.absf", terms[term].high)};
   if (is_centered)
-    values[f->reduction->term_count] = ir_unary(f->b, "arith.negf", terms[0]);
+    values[f->reduction->term_count] = (Pair){ir_unary(f->b, "arith.negf", terms[0].high)};
 }
 
 // The sums take (term 0 * prescale - origin) * gain, and each other term times its gain. Every
@@ -72,14 +73,23 @@ typedef struct {
   Value gains[MAX_TERMS];
 } Frame;
 
-static Value sum_of_digits(const FixedPoint *f, const LaneResults *lanes, Digits digits) {
+static Pair sum_of_digits(const FixedPoint *f, const LaneResults *lanes, Digits digits,
+                          MathStyle style) {
   Builder *b = f->b;
-  Value sum = NO_VALUE;
+  MlirType type = ir_float_type(b, f->element);
+  Pair sum = {0};
   for (int place = digits.count - 1; place >= 0; place--) {
-    Value digit = ir_cast(b, "arith.sitofp", lanes->values[digits.first + place],
-                          ir_float_type(b, f->element));
-    sum = ir_with(b, ir_mul, sum.ptr ? ir_add(b, sum, digit) : digit,
-                  ldexp(1, (place ? 0 : WHOLE_BITS) - f->digit_bits));
+    Value integer = lanes->values[digits.first + place];
+    Pair digit = {0};
+    if (style.keeps_remainders) {
+      Value low = ir_with(b, ir_and, integer, 0xfff);
+      digit.low = ir_cast(b, "arith.sitofp", low, type);
+      integer = ir_sub(b, integer, low);
+    }
+    digit.high = ir_cast(b, "arith.sitofp", integer, type);
+    sum = pair_add(b, sum, pair_normalize(b, digit, style), style);
+    Value unit = ir_constant(b, type, ldexp(1, (place ? 0 : WHOLE_BITS) - f->digit_bits));
+    sum = pair_scale(b, sum, unit, style);
   }
   return sum;
 }
@@ -105,7 +115,8 @@ static Frame frame_from(const FixedPoint *f, const LaneResults *lanes) {
   }
   frame.gains[0] = ir_inverse_magnitude(b, range);
   if (f->offset.count) {
-    Value offset = ir_mul(b, sum_of_digits(f, lanes, f->offset), f->share);
+    Value offset = sum_of_digits(f, lanes, f->offset, (MathStyle){0}).high;
+    offset = ir_mul(b, offset, pair_reciprocal(b, f->count, (MathStyle){0}).high);
     frame.origin = ir_add(b, frame.origin, ir_mul(b, offset, ir_inverse_power(b, frame.gains[0])));
   }
   return frame;
@@ -114,23 +125,25 @@ static Frame frame_from(const FixedPoint *f, const LaneResults *lanes) {
 //===--- Sums ---===//
 
 // What an element adds to each sum.
-static void list_addends(const void *context, const Value *terms, const LaneResults *earlier,
-                         Value *values) {
+static void list_addends(const void *context, const Pair *terms, const LaneResults *earlier,
+                         Pair *values) {
   const FixedPoint *f = context;
   Builder *b = f->b;
   Frame frame = frame_from(f, earlier);
-  Value first = ir_mul(b, terms[0], frame.prescale);
-  first = ir_mul(b, frame.origin.ptr ? ir_sub(b, first, frame.origin) : first, frame.gains[0]);
+  Pair first = pair_scale(b, terms[0], frame.prescale, f->style);
+  first =
+      pair_scale(b, pair_sub(b, first, (Pair){frame.origin}, f->style), frame.gains[0], f->style);
   for (int sum = 0; sum < sum_count(f->reduction); sum++) {
     int index = term_of_sum(f->reduction, sum);
-    Value term = index ? ir_mul(b, terms[index], frame.gains[index]) : first;
-    values[sum] = sum_is_product(f->reduction, sum) ? ir_mul(b, first, term) : term;
+    Pair term = index ? pair_scale(b, terms[index], frame.gains[index], f->style) : first;
+    values[sum] = sum_is_product(f->reduction, sum) ? pair_mul(b, first, term, f->style) : term;
+    if (f->style.keeps_remainders && !values[sum].low.ptr)
+      values[sum] = pair_normalize(b, values[sum], f->style);
   }
 }
 
 // The first digit after the point. A large float has none, and one that is not finite gives 0.
-static Value first_digit(const void *context, Value value) {
-  const FixedPoint *f = context;
+static Value first_digit(const FixedPoint *f, Value value) {
   Builder *b = f->b;
   Value has_fraction = ir_with(b, ir_less, ir_unary(b, "math.absf", value),
                                ldexp(1, element_info(f->element)->fraction_bits));
@@ -141,10 +154,18 @@ static Value first_digit(const void *context, Value value) {
   return ir_cast(b, "arith.fptosi", shifted, f->integer);
 }
 
-// One outlier among n elements sets the range, and leaves a variance n times below its square.
-static Digits add_digit_lanes(const FixedPoint *f, LaneTable *table, int sum, int accuracy_bits) {
-  int spread = sum_is_product(f->reduction, sum) ? f->length_bits : (f->length_bits + 1) / 2;
-  int bits = WHOLE_BITS + spread + accuracy_bits;
+static Value first_digits(const void *context, Pair value) {
+  const FixedPoint *f = context;
+  Value digit = first_digit(f, value.high);
+  return value.low.ptr ? ir_add(f->b, digit, first_digit(f, value.low)) : digit;
+}
+
+// One outlier among n elements sets the range, and leaves a variance n times below its square and a
+// deviation the root of n below. A sum of n terms takes that root again in extra digits.
+static Digits add_digit_lanes(const FixedPoint *f, LaneTable *table, int sum, int accuracy_bits,
+                              bool spans_length) {
+  int bits =
+      WHOLE_BITS + (spans_length ? f->length_bits : (f->length_bits + 1) / 2) + accuracy_bits;
   Digits digits = {f->lanes.count + table->count, (bits + f->digit_bits - 1) / f->digit_bits};
   for (int place = 0; place < digits.count; place++)
     add_lane(table, sum, ldexp(1, place * f->digit_bits - WHOLE_BITS));
@@ -171,16 +192,18 @@ static void finish_moments(LinalgEmitter *e, const Phase *phase, const FixedPoin
   generic_open(b, &op.generic);
   LaneResults lanes = lane_elements(&op, input, f->lanes.count);
   Frame frame = frame_from(f, &lanes);
-  Value sums[MAX_SUMS];
+  Scope scope = {b, e->recipe, .style = f->style};
+  Value sums[2 * MAX_SUMS];
   for (int sum = 0; sum < sum_count(reduction); sum++) {
-    Value value = sum_of_digits(f, &lanes, f->sums[sum]);
-    value = ir_mul(b, value, ir_inverse_power(b, frame.gains[term_of_sum(reduction, sum)]));
+    Pair value = sum_of_digits(f, &lanes, f->sums[sum], f->style);
+    value = pair_scale(b, value, ir_inverse_power(b, frame.gains[term_of_sum(reduction, sum)]),
+                       f->style);
     if (sum_is_product(reduction, sum))
-      value = ir_mul(b, value, ir_inverse_power(b, frame.gains[0]));
-    sums[sum] = unless_special(f, &frame, sum, value);
+      value = pair_scale(b, value, ir_inverse_power(b, frame.gains[0]), f->style);
+    value.high = unless_special(f, &frame, sum, value.high);
+    set_sum(&scope, reduction, sums, sum, value);
   }
-  Scope scope = {b, e->recipe};
-  set_moments(b, reduction, frame.origin, sums, f->share, scope.variables);
+  set_moments(&scope, reduction, frame.origin, sums, pair_reciprocal(b, f->count, f->style));
   if (has_prescale(e->recipe, reduction))
     scope.variables[reduction->prescale] = frame.prescale;
   else
@@ -203,10 +226,11 @@ static FixedPoint plan_digits(const LinalgEmitter *e, const Phase *phase) {
   int width = is_wide ? 64 : 32;
   f.integer = ir_integer_type(b, width);
   f.length_bits = longest > 1 ? last_bit(longest - 1) + 1 : 0;
-  f.digit_bits = width - 1 - f.length_bits;
-  Value number = is_wide ? ir_index_to_float(b, length, f.element)
-                         : ir_short_index_to_float(b, length, f.element);
-  f.share = ir_div(b, ir_constant_like(b, number, 1), number);
+  f.style.keeps_remainders = e->recipe->needs_extra_digits;
+  // An element then adds a digit of each of its two words.
+  f.digit_bits = width - 1 - f.length_bits - f.style.keeps_remainders;
+  f.count = is_wide ? ir_index_to_float(b, length, f.element)
+                    : ir_short_index_to_float(b, length, f.element);
   return f;
 }
 
@@ -227,18 +251,18 @@ void emit_moments(LinalgEmitter *e, const Phase *phase) {
                         .type = f.integer,
                         .combiner = "arith.addi",
                         .list_values = list_addends,
-                        .convert = first_digit,
+                        .convert = first_digits,
                         .context = &f};
   if (reduction->is_centered) {
     LaneReduction pivot = sums;
-    Digits offset = add_digit_lanes(&f, &pivot.table, SUM_OF_FIRST_TERM,
-                                    reduction->term_count > 1 ? COVARIANCE_PIVOT_BITS : PIVOT_BITS);
+    Digits offset = add_digit_lanes(&f, &pivot.table, SUM_OF_FIRST_TERM, PIVOT_BITS, false);
     reduce_lanes(e, &pivot, &f.lanes);
     f.offset = offset;
   }
   for (int sum = 0; sum < sum_count(reduction); sum++)
     f.sums[sum] =
-        add_digit_lanes(&f, &sums.table, sum, f.element == ELEMENT_F64 ? F64_BITS : F32_BITS);
+        add_digit_lanes(&f, &sums.table, sum, f.element == ELEMENT_F64 ? F64_BITS : F32_BITS,
+                        sum_is_product(reduction, sum) || f.style.keeps_remainders);
   reduce_lanes(e, &sums, &f.lanes);
   finish_moments(e, phase, &f);
 }

@@ -110,6 +110,23 @@ Linear formula_normalizer(const Scope *scope, Statistics statistics, double epsi
   return linear_with(b, statistics, slope, element);
 }
 
+// One step of Newton's method. It is skipped at the ends of the range, where it would not be small.
+Pair formula_refine_slope(const Scope *scope, Linear linear, Pair variance, double epsilon) {
+  Builder *b = scope->b;
+  MathStyle style = scope->style;
+  Pair slope = {linear.slope};
+  double root = fmin(sqrt(epsilon), element_largest(float_of(type_of(slope.high))));
+  Pair padding =
+      pair_scale(b, (Pair){ir_constant_like(b, slope.high, root)}, linear.prescale, style);
+  Pair padded = pair_fma(b, padding, padding, variance, style);
+  Pair product = pair_mul(b, pair_mul(b, padded, slope, style), slope, style);
+  Pair residual = pair_sub(b, (Pair){ir_constant_like(b, slope.high, 1)}, product, style);
+  Value step = ir_with(b, ir_mul, pair_normalize(b, residual, style).high, 0.5);
+  Value is_small = ir_with(b, ir_less, ir_unary(b, "math.absf", step), 0x1p-20);
+  slope.low = ir_mul(b, slope.high, ir_select(b, is_small, step, ir_constant_like(b, step, 0)));
+  return slope;
+}
+
 static bool is_wider(Value x, Element element) {
   return element_bytes(float_of(type_of(x))) > element_bytes(element);
 }

@@ -33,7 +33,10 @@ typedef struct {
 
 // The map that normalizes, in the recipe's element type.
 Linear formula_normalizer(const Scope *scope, Statistics statistics, double epsilon);
-// The same from given statistics of any type. It has an intercept if the mean is wider than that.
+// Its slope with a remainder, from a variance with one.
+Pair formula_refine_slope(const Scope *scope, Linear linear, Pair variance, double epsilon);
+// The same map from given statistics of any type. It has an intercept if the mean is wider than
+// that.
 Linear formula_given_normalizer(Builder *b, Value mean, Value variance, double epsilon,
                                 Element element, bool has_prescale);
 // Whether that map needs its prescale for some finite s.

@@ -40,23 +40,28 @@ static bool is_per_fiber(const Scope *scope, Operand operand) {
   return HAS_BIT((uint64_t)scope->recipe->settings[SETTING_PER_FIBER], operand);
 }
 
-static Value times(Builder *b, Value x, Value y) {
-  return x.ptr && y.ptr ? ir_mul(b, x, y) : x.ptr ? x : y;
+static Pair times(const Scope *scope, Pair x, Value y) {
+  return pair_mul(scope->b, x, (Pair){y}, scope->style);
 }
 
-static Value find_h(const Scope *scope) {
+static Pair find_h(const Scope *scope) {
+  Builder *b = scope->b;
   if (!scope->tensors[OPERAND_INPUT].ptr)
-    return NO_VALUE;
-  Value s = ir_convert(scope->b, source_in(scope), scope->recipe->element);
-  return formula_apply(scope, s, linear_in(scope), NO_VALUE, NO_VALUE, NO_VALUE);
+    return (Pair){0};
+  Pair s = {ir_convert(b, source_in(scope), scope->recipe->element)};
+  s = pair_scale(b, s, scope->variables[PRESCALE], scope->style);
+  s = pair_sub(b, s, pair_in(scope, SHIFT), scope->style);
+  return pair_fma(b, s, pair_in(scope, SLOPE), pair_in(scope, INTERCEPT), scope->style);
 }
 
-static Value find_v(const Scope *scope, Value h) {
+static Pair find_v(const Scope *scope, Pair h) {
   Value scale = is_per_fiber(scope, OPERAND_SCALE) ? scope->variables[GAIN]
                                                    : operand_in(scope, OPERAND_SCALE);
   Value bias =
       is_per_fiber(scope, OPERAND_BIAS) ? scope->variables[BASE] : operand_in(scope, OPERAND_BIAS);
-  return formula_apply(scope, h, (Linear){0}, scale, bias, operand_in(scope, OPERAND_RESIDUAL));
+  Pair v = pair_fma(scope->b, h, (Pair){scale}, (Pair){bias}, scope->style);
+  v = pair_add(scope->b, v, (Pair){operand_in(scope, OPERAND_RESIDUAL)}, scope->style);
+  return pair_normalize(scope->b, v, scope->style);
 }
 
 // Null unless the gate is at that place.
@@ -67,18 +72,33 @@ static Value find_g(const Scope *scope, GateAt place) {
                        operand_in(scope, OPERAND_GATE), scope->style);
 }
 
-static Value find_t(const Scope *scope, Value h) {
-  Value grad = operand_in(scope, OPERAND_GRAD);
-  grad = times(scope->b, grad, find_g(scope, GATE_AT_OUTPUT));
-  ActivationFunction activation = activation_in(scope, SETTING_ACTIVATION);
-  return activation.kind
-             ? ir_activation_gradient(scope->b, activation, find_v(scope, h), grad, scope->style)
+// The gradient of an activation's argument, from that of its value.
+static Pair through(const Scope *scope, Setting which, Value argument, Pair gradient) {
+  Builder *b = scope->b;
+  ActivationFunction function = activation_in(scope, which);
+  if (!scope->style.keeps_remainders)
+    return (Pair){ir_activation_gradient(b, function, argument, gradient.high, scope->style)};
+  Value one = ir_constant_like(b, argument, 1);
+  Value derivative = ir_activation_gradient(b, function, argument, one, scope->style);
+  Pair product = times(scope, gradient, derivative);
+  // Where a ReLU is flat, it stops even an infinite gradient.
+  Value zero = ir_constant_like(b, one, 0);
+  Value is_flat = ir_equal(b, derivative, zero);
+  product.high = ir_select(b, is_flat, zero, product.high);
+  product.low = ir_select(b, is_flat, zero, product.low);
+  return product;
+}
+
+static Pair find_t(const Scope *scope, Pair h) {
+  Pair grad = {operand_in(scope, OPERAND_GRAD)};
+  grad = times(scope, grad, find_g(scope, GATE_AT_OUTPUT));
+  return activation_in(scope, SETTING_ACTIVATION).kind
+             ? through(scope, SETTING_ACTIVATION, find_v(scope, h).high, grad)
              : grad;
 }
 
-static Value find_u(const Scope *scope, Value t) {
-  return is_per_fiber(scope, OPERAND_SCALE) ? t
-                                            : times(scope->b, t, operand_in(scope, OPERAND_SCALE));
+static Pair find_u(const Scope *scope, Pair t) {
+  return is_per_fiber(scope, OPERAND_SCALE) ? t : times(scope, t, operand_in(scope, OPERAND_SCALE));
 }
 
 static void hold_parameters(Scope *scope) {
@@ -87,92 +107,105 @@ static void hold_parameters(Scope *scope) {
 }
 
 static void measure_with_u(Scope *scope) {
-  scope->terms[0] = ir_convert(scope->b, source_in(scope), scope->recipe->element);
-  scope->terms[1] = find_u(scope, find_t(scope, NO_VALUE));
+  scope->terms[0] = (Pair){ir_convert(scope->b, source_in(scope), scope->recipe->element)};
+  scope->terms[1] = find_u(scope, find_t(scope, (Pair){0}));
 }
 
 static void average(Scope *scope) {
-  Value h = find_h(scope);
+  Pair h = find_h(scope);
   scope->terms[1] = find_u(scope, find_t(scope, h));
-  scope->terms[0] = ir_mul(scope->b, scope->terms[1], h);
+  Pair product = pair_mul(scope->b, scope->terms[1], h, scope->style);
+  scope->terms[0] = pair_normalize(scope->b, product, scope->style);
 }
 
-static Value mean_uh(const Scope *scope) {
-  const Value *variables = scope->variables;
-  return variables[COVARIANCE].ptr ? ir_mul(scope->b, variables[COVARIANCE], variables[SLOPE])
-                                   : variables[MEAN_UH];
+static Pair mean_uh(const Scope *scope) {
+  if (!scope->variables[COVARIANCE].ptr)
+    return pair_in(scope, MEAN_UH);
+  return pair_mul(scope->b, pair_in(scope, COVARIANCE), pair_in(scope, SLOPE), scope->style);
 }
 
 // The gradient of a parameter that has one value for each fiber is a sum that is known already.
 static void report_sums(Scope *scope) {
-  scope->tensors[GRADIENT(SCALE)] = sum_from_mean(scope, mean_uh(scope));
+  Pair uh = pair_normalize(scope->b, mean_uh(scope), scope->style);
+  scope->tensors[GRADIENT(SCALE)] = sum_from_mean(scope, uh.high);
   if (scope->variables[MEAN_U].ptr)
     scope->tensors[GRADIENT(BIAS)] = sum_from_mean(scope, scope->variables[MEAN_U]);
 }
 
 // The slope is that of the prescaled s. For a constant fiber it need not be exact, but r must.
-static Value find_r(const Scope *scope) {
+static Pair find_r(const Scope *scope) {
   Builder *b = scope->b;
   const Value *variables = scope->variables;
-  Value r = times(b, variables[SLOPE], variables[PRESCALE]);
+  Pair r = pair_scale(b, pair_in(scope, SLOPE), variables[PRESCALE], scope->style);
   double epsilon = scope->recipe->settings[SETTING_EPSILON];
   if (!variables[PRESCALE].ptr || !variables[VARIANCE].ptr || epsilon == 0)
     return r;
   Value most =
-      ir_constant_like(b, r, fmin(1 / sqrt(epsilon), element_largest(scope->recipe->element)));
-  return ir_select(b, ir_with(b, ir_equal, variables[VARIANCE], 0), most, r);
+      ir_constant_like(b, r.high, fmin(1 / sqrt(epsilon), element_largest(scope->recipe->element)));
+  r.high = ir_select(b, ir_with(b, ir_equal, variables[VARIANCE], 0), most, r.high);
+  return r;
 }
 
 static void find_slopes(Scope *scope) {
   Builder *b = scope->b;
-  Value *variables = scope->variables;
-  Value r = find_r(scope);
-  variables[RATE] =
-      times(b, r, is_per_fiber(scope, OPERAND_SCALE) ? operand_in(scope, OPERAND_SCALE) : NO_VALUE);
-  Value uh = mean_uh(scope);
-  if (!uh.ptr)
+  Pair r = find_r(scope);
+  Value gain = is_per_fiber(scope, OPERAND_SCALE) ? operand_in(scope, OPERAND_SCALE) : NO_VALUE;
+  set_pair(scope, RATE, times(scope, r, gain));
+  Pair uh = mean_uh(scope);
+  if (!uh.high.ptr)
     return;
-  Value against = ir_unary(b, "arith.negf", variables[RATE]);
-  variables[TILT] = ir_mul(b, against, uh);
-  if (variables[SHIFT].ptr)
-    variables[OFFSET] = ir_mul(b, against, variables[MEAN_U]);
+  Pair against = pair_negate(b, pair_in(scope, RATE));
+  set_pair(scope, TILT, pair_mul(b, against, uh, scope->style));
+  if (scope->variables[SHIFT].ptr)
+    set_pair(scope, OFFSET, pair_mul(b, against, pair_in(scope, MEAN_U), scope->style));
 }
 
-static Value find_ds(const Scope *scope, Value h, Value t) {
-  const Value *variables = scope->variables;
-  Linear correction = {.slope = variables[TILT], variables[OFFSET]};
-  Linear ds = {.slope = variables[RATE]};
-  if (variables[TILT].ptr)
-    ds.intercept = formula_apply(scope, h, correction, NO_VALUE, NO_VALUE, NO_VALUE);
-  Value u = find_u(scope, t);
-  return formula_apply(scope, u, ds, NO_VALUE, NO_VALUE, operand_in(scope, OPERAND_SUM_GRAD));
-}
-
-static Value gate_gradient(const Scope *scope, Value h, Value ds) {
+static Pair find_ds(const Scope *scope, Pair h, Pair t) {
   Builder *b = scope->b;
-  bool is_at_input = gates_at(scope, GATE_AT_INPUT);
-  Value gated = is_at_input ? operand_in(scope, OPERAND_INPUT)
-                            : ir_activation(b, activation_in(scope, SETTING_ACTIVATION),
-                                            find_v(scope, h), scope->style);
-  Value dg = ir_mul(b, gated, is_at_input ? ds : operand_in(scope, OPERAND_GRAD));
-  return ir_activation_gradient(b, activation_in(scope, SETTING_GATE_ACTIVATION),
-                                operand_in(scope, OPERAND_GATE), dg, scope->style);
+  Pair correction = {0};
+  if (scope->variables[TILT].ptr)
+    correction = pair_fma(b, h, pair_in(scope, TILT), pair_in(scope, OFFSET), scope->style);
+  Pair ds = pair_fma(b, find_u(scope, t), pair_in(scope, RATE), correction, scope->style);
+  return pair_add(b, ds, (Pair){operand_in(scope, OPERAND_SUM_GRAD)}, scope->style);
+}
+
+static Pair activated(const Scope *scope, Pair v) {
+  ActivationFunction function = activation_in(scope, SETTING_ACTIVATION);
+  Pair y = {ir_activation(scope->b, function, v.high, scope->style)};
+  if (v.low.ptr)
+    y.low = ir_activation_gradient(scope->b, function, v.high, v.low, scope->style);
+  return y;
+}
+
+static Pair gate_gradient(const Scope *scope, Pair h, Pair ds) {
+  Pair dg = gates_at(scope, GATE_AT_INPUT)
+                ? times(scope, ds, operand_in(scope, OPERAND_INPUT))
+                : times(scope, activated(scope, find_v(scope, h)), operand_in(scope, OPERAND_GRAD));
+  return through(scope, SETTING_GATE_ACTIVATION, operand_in(scope, OPERAND_GATE), dg);
+}
+
+static void set_gradient(Scope *scope, int tensor, Pair value) {
+  value = pair_normalize(scope->b, value, scope->style);
+  scope->tensors[tensor] = value.high;
+  if (scope->remainders)
+    scope->remainders[tensor] = value.low;
 }
 
 static void differentiate(Scope *scope) {
-  Builder *b = scope->b;
   if (!scope->tensors[OPERAND_GRAD].ptr)
     return;
-  Value h = find_h(scope);
-  Value t = find_t(scope, h);
-  Value ds = find_ds(scope, h, t);
-  scope->tensors[GRADIENT(INPUT)] = times(b, ds, find_g(scope, GATE_AT_INPUT));
-  scope->tensors[GRADIENT(SCALE)] = times(b, t, h);
-  scope->tensors[GRADIENT(BIAS)] = t;
-  scope->tensors[GRADIENT(RESIDUAL)] = t;
-  scope->tensors[GRADIENT(SKIP)] = ds;
+  // Only the terms of a sum need the extra digits.
+  scope->style.keeps_remainders &= scope->remainders != NULL;
+  Pair h = find_h(scope);
+  Pair t = find_t(scope, h);
+  Pair ds = find_ds(scope, h, t);
+  set_gradient(scope, GRADIENT(INPUT), times(scope, ds, find_g(scope, GATE_AT_INPUT)));
+  set_gradient(scope, GRADIENT(SCALE), pair_mul(scope->b, t, h, scope->style));
+  set_gradient(scope, GRADIENT(BIAS), t);
+  set_gradient(scope, GRADIENT(RESIDUAL), t);
+  set_gradient(scope, GRADIENT(SKIP), ds);
   if (scope->recipe->tensors[GRADIENT(GATE)].element)
-    scope->tensors[GRADIENT(GATE)] = gate_gradient(scope, h, ds);
+    set_gradient(scope, GRADIENT(GATE), gate_gradient(scope, h, ds));
 }
 
 //===--- Phases ---===//
@@ -227,6 +260,20 @@ static Needs needs_of(const Recipe *recipe, const NormOp *op) {
   needs.v = (op->activation && needs.by_element) || of_output_gate;
   needs.h = needs.v || HAS_BIT(needs.by_element, GRADIENT(SCALE)) || (needs.ds && needs.means);
   return needs;
+}
+
+static bool may_be_long(const Recipe *recipe, AxisSet dims) {
+  int64_t count = recipe_count(recipe, dims);
+  return count == DYNAMIC_SIZE || count > SHORT_SUM_LENGTH;
+}
+
+// A sum of n terms may be off by 1e-5 times the root of n, which is 21 roundings of each at n = 64.
+// The means count as sums, since they are multiplied by an h of up to that root.
+static bool has_long_sums(const Recipe *recipe, const Needs *needs) {
+  bool is_long = needs->means && may_be_long(recipe, recipe_reduced(recipe));
+  FOR_EACH_BIT(tensor, needs->by_element)
+    is_long |= may_be_long(recipe, ALL_AXES(recipe->rank) & ~recipe->tensors[tensor].varies);
+  return is_long;
 }
 
 static TensorSet read_for_t(const NormOp *op) {
@@ -288,7 +335,7 @@ static void add_slopes(Recipe *recipe, const NormOp *op, const Needs *needs) {
     recipe_add_phase(
         recipe, (Phase){"find_slopes", PHASE_MAP_FIBERS, find_slopes, .reads = scale,
                         .uses = BIT(VARIANCE) | BIT(SHIFT) | BIT(SLOPE) | BIT(PRESCALE) | MEANS,
-                        .defines = slopes});
+                        .defines = recipe_with_remainders(recipe, slopes)});
 }
 
 static void add_element_map(Recipe *recipe, const NormOp *op, const Needs *needs) {
@@ -318,6 +365,7 @@ Recipe gradient_recipe(const NormOp *op, const LayerView *view) {
   use_statistics_variables(&recipe, op);
   memcpy(recipe.variable_names + FIRST_FREE_VARIABLE, VARIABLE_NAMES, sizeof VARIABLE_NAMES);
   Needs needs = needs_of(&recipe, op);
+  recipe.needs_extra_digits = has_long_sums(&recipe, &needs);
   recipe.settings[SETTING_PER_FIBER] = (double)needs.per_fiber;
   FOR_EACH_BIT(tensor, needs.by_fiber)
     recipe.tensors[tensor].varies = recipe.kept;
@@ -341,5 +389,7 @@ Recipe gradient_recipe(const NormOp *op, const LayerView *view) {
   Phase all = phases_together(recipe.phases, recipe.phases + recipe.phase_count);
   FOR_EACH_BIT(unread, recipe_tensors(&recipe) & ~(all.reads | all.writes | BIT(OPERAND_INPUT)))
     recipe.tensors[unread] = (KernelTensor){0};
+  if (recipe.needs_extra_digits)
+    recipe.weights = all.reads & (BIT(OPERAND_GRAD) | BIT(OPERAND_SUM_GRAD));
   return recipe;
 }

@@ -24,12 +24,19 @@ void set_linear(Scope *scope, Linear linear) {
 }
 
 static void measure(Scope *scope) {
-  scope->terms[0] = ir_convert(scope->b, source_in(scope), scope->recipe->element);
+  scope->terms[0] = (Pair){ir_convert(scope->b, source_in(scope), scope->recipe->element)};
 }
 
 static void normalize_by_computed(Scope *scope) {
   double epsilon = scope->recipe->settings[SETTING_EPSILON];
   set_linear(scope, formula_normalizer(scope, statistics_in(scope), epsilon));
+  if (!scope->style.keeps_remainders)
+    return;
+  Pair slope = formula_refine_slope(scope, linear_in(scope), pair_in(scope, VARIANCE), epsilon);
+  set_pair(scope, SLOPE, slope);
+  if (scope->variables[LO].ptr)
+    set_pair(scope, INTERCEPT,
+             pair_mul(scope->b, pair_negate(scope->b, pair_in(scope, LO)), slope, scope->style));
 }
 
 static void normalize_by_given(Scope *scope) {
@@ -38,6 +45,9 @@ static void normalize_by_given(Scope *scope) {
                                              scope->tensors[OPERAND_VARIANCE],
                                              recipe->settings[SETTING_EPSILON], recipe->element,
                                              recipe->prescales != 0));
+  // Before it was widened, the recipe may have counted on an intercept for an f64 mean.
+  if (recipe->is_widened)
+    scope->variables[INTERCEPT] = ir_constant_like(scope->b, scope->variables[SLOPE], -0.0);
 }
 
 static Value given_needs_prescale(const Scope *scope) {
@@ -80,9 +90,13 @@ static void add_given_statistics(Recipe *recipe, const NormOp *op) {
 
 void add_normalizer(Recipe *recipe, const NormOp *op) {
   if (norm_op_computes_statistics(op))
-    recipe_add_phase(recipe, (Phase){"normalize_by_computed", PHASE_MAP_FIBERS,
-                                     normalize_by_computed, .uses = STATISTICS,
-                                     .defines = op->subtract_mean ? LINEAR : BIT(SLOPE)});
+    recipe_add_phase(recipe,
+                     (Phase){"normalize_by_computed", PHASE_MAP_FIBERS, normalize_by_computed,
+                             .uses = STATISTICS,
+                             .defines = op->subtract_mean
+                                            ? BIT(SHIFT) | recipe_with_remainders(
+                                                               recipe, BIT(SLOPE) | BIT(INTERCEPT))
+                                            : recipe_with_remainders(recipe, BIT(SLOPE))});
   else if (op->kind != OP_SCALE_SHIFT)
     add_given_statistics(recipe, op);
 }

@@ -45,8 +45,8 @@ static void square_level(Scope *s) {
 }
 
 static void pair(Scope *s) {
-  s->terms[0] = s->tensors[X];
-  s->terms[1] = minus(s, s->tensors[Y], s->variables[BASE]);
+  s->terms[0].high = s->tensors[X];
+  s->terms[1].high = minus(s, s->tensors[Y], s->variables[BASE]);
 }
 
 static void fit(Scope *s) {
@@ -68,7 +68,7 @@ static Value residual(const Scope *s) {
 
 static void squared_residual(Scope *s) {
   Value e = residual(s);
-  s->terms[0] = ir_mul(s->b, e, e);
+  s->terms[0].high = ir_mul(s->b, e, e);
 }
 
 static void gain(Scope *s) {

@@ -8,6 +8,7 @@ import numpy as np
 
 from support.cases.case import Case, Tensor, TypedFloat
 from support.cases.element_types import TYPES
+from support.cases.hard_data import patterned
 
 OPS = ("layer_norm", "rms_norm", "instance_norm", "group_norm", "batch_norm", "scale_shift")
 CHANNEL_OPS = ("instance_norm", "group_norm", "batch_norm")
@@ -48,6 +49,8 @@ class Domain:
     types: tuple = TYPES
     farthest_mean: float = math.inf  # in deviations
     most_elements: int = MAX_ELEMENTS
+    # If set, `x` and the gradients repeat their values, and one axis grows up to so many elements.
+    patterned_elements: int = 0
 
 
 EVERYTHING = Domain()
@@ -55,9 +58,9 @@ WEBGPU_DOMAIN = Domain(("f16", "bf16", "f32"), 100)
 
 
 class _Draw(random.Random):
-    def __init__(self, seed, index, domain):
+    def __init__(self, seed, index, domain, repeat=0):
         super().__init__(f"{seed} {index}")
-        self.data = np.random.default_rng([seed, index])
+        self.data = np.random.default_rng([seed, index, *[repeat] * bool(repeat)])
         self.domain = domain
 
     def chance(self, probability):
@@ -67,6 +70,11 @@ class _Draw(random.Random):
         return self.choice(
             [each for each in choices if each in self.domain.types] or self.domain.types
         )
+
+    def values(self, mean, deviation, shape):
+        if self.domain.patterned_elements:
+            return mean + deviation * patterned(self.data, shape)
+        return self.data.normal(mean, deviation, shape)
 
     def spelling(self, axis, rank):
         return axis - rank if self.chance(0.3) else axis
@@ -88,7 +96,14 @@ def _layout(draw):
         shape = [draw.choice(sizes) for _, sizes in layout]
         if math.prod(shape) <= draw.domain.most_elements:
             break
-    if draw.chance(0.06):
+    if most := draw.domain.patterned_elements:
+        # With the other axes short, the sums along this one are long.
+        axis = draw.randrange(len(shape))
+        if draw.chance(0.7):
+            shape = [n if n in TINY else draw.choice(TINY) for n in shape]
+        stretch = most * draw.uniform(0.3, 1) ** 3 / math.prod(shape)
+        shape[axis] = math.ceil(shape[axis] * max(stretch, 1))
+    elif draw.chance(0.06):
         shape[draw.randrange(len(shape))] = 0
     return shape, [axis for axis, (role, _) in enumerate(layout) if role == "reduce"]
 
@@ -128,7 +143,7 @@ class _Operands:
         far = [min(mean, draw.domain.farthest_mean) for mean in far]
         # scale_shift subtracts nothing, so its bound holds for inputs of order 1.
         self.center = self.deviation * draw.choice((0, 1) if op == "scale_shift" else far)
-        values = draw.data.normal(self.center, self.deviation, shape)
+        values = draw.values(self.center, self.deviation, shape)
         self.x = Tensor(values, self.element, self.dynamic(range(len(shape))))
 
     def dynamic(self, axes):
@@ -171,7 +186,7 @@ class _Operands:
             if abs(self.center) > 100 and element in ("f16", "bf16"):
                 element = "f32"
         elif role == "skip":
-            values = draw.data.normal(0, self.deviation, shape)
+            values = draw.values(0, self.deviation, shape)
         else:
             values = draw.data.uniform(-2, 2, shape)
         return Tensor(values, element, self.dynamic(full_axes))
@@ -237,19 +252,19 @@ def _gradient_keywords(draw, operands, keywords):
     types = {"grad": keywords.pop("output_type", None), "sum_grad": keywords.pop("sum_type", None)}
     for role in ["grad", "sum_grad"][: 1 + bool(keywords.get("return_sum"))]:
         shape, axes = operands.broadcast("skip") if draw.chance(0.3) else (operands.shape, [])
-        values = draw.data.normal(draw.choice((0, 0, 0, 0.5)), 1, shape)
+        values = draw.values(draw.choice((0, 0, 0, 0.5)), 1, shape)
         dynamic = operands.x.type.dynamic if shape is operands.shape else operands.dynamic(axes)
         keywords[role] = Tensor(values, types[role] or operands.element, dynamic)
     names = ["input", *(role for role in DIFFERENTIABLE if role in keywords)]
-    if draw.chance(0.5):
+    if draw.chance(0.5) or draw.domain.patterned_elements:
         keywords["wrt"] = names
     elif draw.chance(0.8):
         keywords["wrt"] = draw.sample(names, draw.randint(1, len(names)))
 
 
-def random_case(seed, index, domain=EVERYTHING, is_gradient=False):
-    """A case depends on nothing but these arguments."""
-    draw = _Draw(seed, index, domain)
+def random_case(seed, index, domain=EVERYTHING, is_gradient=False, repeat=0):
+    """A case depends on nothing but these arguments, and `repeat` changes only its data."""
+    draw = _Draw(seed, index, domain, repeat)
     op = draw.choices(OPS, weights=(5, 2, 2, 4, 4, 1))[0]
     shape, reduced = _layout(draw)
     channel, keywords = None, {}
