@@ -3,7 +3,7 @@
 # RUN: %python %s --seed 3 --count %{cases 18} --paths linalg
 # RUN: %python %s --seed 4 --count %{cases 9} --paths simd --flags='--threads 3'
 # RUN: %python %s --seed 5 --count %{cases 6} --paths simd --tool norm-run --flags=--check
-# RUN: %python %s --seed 8 --count %{cases 9} --patterned 300000 --paths simd --flags='--threads 2'
+# RUN: %python %s --seed 24 --count %{cases 9} --patterned 300000 --paths simd --flags='--threads 2'
 # RUN: %python %s --seed 9 --count 3 --patterned 100000 --paths linalg
 """Random gradient ops against the f64 reference, on buffers that touch a guard page."""
 
