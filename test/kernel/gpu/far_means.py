@@ -2,7 +2,7 @@
 # RUN: %python %s
 """The error does not grow as the mean leaves zero.
 
-It prints the tables of docs/webgpu.md.
+It prints the error of each case.
 """
 
 import sys
