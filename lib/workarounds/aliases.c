@@ -16,6 +16,8 @@ typedef struct AliasNode {
   // These are for the whole tree, and are kept at its root.
   int uses_to_come;
   MlirOperation claimant;
+  // The time just after its latest write.
+  int written_at;
 } AliasNode;
 
 void aliases_deinit(Aliases *aliases) {
@@ -85,6 +87,8 @@ static void join(Value source, bool is_written, void *data) {
   int root = own < other ? own : other;
   if (own != other)
     nodes[root].uses_to_come = nodes[own].uses_to_come + nodes[other].uses_to_come;
+  int latest = nodes[own].written_at > nodes[other].written_at ? own : other;
+  nodes[root].written_at = is_written ? aliases->count : nodes[latest].written_at;
   nodes[own].parent = nodes[other].parent = root;
 }
 
@@ -147,6 +151,11 @@ Alias aliases_define(Aliases *aliases, Value tensor) {
 bool aliases_is_last(Aliases *aliases, Value tensor, int since) {
   int root = root_of(aliases, number_of(aliases, tensor));
   return root >= since && aliases->nodes[root].uses_to_come == count_uses(tensor);
+}
+
+bool aliases_is_written(Aliases *aliases, Value tensor, int since) {
+  int number = number_of(aliases, tensor);
+  return number != UNKNOWN && aliases->nodes[root_of(aliases, number)].written_at > since;
 }
 
 bool aliases_may_share(Aliases *aliases, Value tensor, Value other) {

@@ -36,6 +36,8 @@ Alias aliases_define(Aliases *aliases, Value tensor);
 // Whether all tensors that may share a buffer with one that has just been defined were defined
 // since that time, and are never used again.
 bool aliases_is_last(Aliases *aliases, Value tensor, int since);
+// Whether an op since that time may have written to the tensor's buffer.
+bool aliases_is_written(Aliases *aliases, Value tensor, int since);
 bool aliases_may_share(Aliases *aliases, Value tensor, Value other);
 // False if the tensor may be read-only, or may share a buffer with one from before that time or
 // with one that the op has claimed already.

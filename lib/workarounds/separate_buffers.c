@@ -83,6 +83,23 @@ static void separate_yields(Pass *pass, MlirOperation yield, int block_start) {
   }
 }
 
+// If a loop starts from an empty tensor or a view of one, upstream sees no conflict with a write to
+// that tensor in the loop's body, which then destroys what the loop carries.
+static void separate_starts(Pass *pass, MlirOperation loop, int body_start) {
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(loop); i++) {
+    Value tensor = mlirOperationGetOperand(loop, i);
+    if (!aliases_is_written(&pass->aliases, tensor, body_start))
+      continue;
+    Builder b = builder_before(pass->rewriter, loop);
+    Value own =
+        op_is(defining_op(tensor), "tensor.empty")
+            ? mlirOperationGetResult(mlirRewriterBaseClone(b.rewriter, defining_op(tensor)), 0)
+            : ir_copy_tensor(&b, tensor);
+    aliases_define(&pass->aliases, own);
+    mlirOperationSetOperand(loop, i, own);
+  }
+}
+
 // These inserts take effect together, but upstream makes them one after another.
 static void separate_inserts(Pass *pass, MlirOperation in_parallel) {
   Builder b = builder_before(pass->rewriter, in_parallel);
@@ -109,6 +126,7 @@ static bool visit_regions(Pass *pass, MlirOperation op) {
     yields_tensor |=
         op_is_of(op, "scf") && mlirTypeIsATensor(type_of(mlirOperationGetResult(op, i)));
   bool is_while = yields_tensor && op_is(op, "scf.while");
+  int start = aliases_now(&pass->aliases);
   pass->depth += yields_tensor;
   pass->while_depth += is_while;
   bool ok = pass->depth <= MAX_DEPTH ||
@@ -117,6 +135,8 @@ static bool visit_regions(Pass *pass, MlirOperation op) {
   for (intptr_t i = 0; i < mlirOperationGetNumRegions(op); i++)
     for (MlirBlock block = op_body(op, (int)i); block.ptr; block = mlirBlockGetNextInRegion(block))
       ok = ok && visit_block(pass, block);
+  if (yields_tensor)
+    separate_starts(pass, op, start);
   pass->depth -= yields_tensor;
   pass->while_depth -= is_while;
   return ok;

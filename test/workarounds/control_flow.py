@@ -80,6 +80,19 @@ CASES = {
           ^end:""",
         (-4 * X, -X),
     ),
+    "a loop's body writes to the empty tensor that the loop starts from": (
+        f"""%empty = tensor.empty() : {T}
+            %c4 = arith.constant 4 : index
+            %a = scf.for %i = %c0 to %c4 step %c1 iter_args(%u = %empty) -> {T} {{
+              %y, %s = norm.scale_shift.into %x bias(%x) skip(%x) outs(%empty, %empty)
+                  {{return_sum = true}} : ({T}, {T}, {T}, {T}, {T}) -> ({T}, {T})
+              %e = tensor.extract %s[%i] : {T}
+              %v = tensor.insert %e into %u[%i] : {T}
+              scf.yield %v : {T}
+            }}
+            %b = arith.negf %x : {T}""",
+        (2 * X, -X),
+    ),
     "a forall swaps its two tensors": (
         f"""%y = arith.negf %x : {T}
             %a, %b = scf.forall (%i) in (4) shared_outs(%u = %x, %v = %y) -> ({T}, {T}) {{

@@ -184,7 +184,9 @@ def trial(seed, index, module):
     tiled = module.with_suffix(".tiled.mlir")
     plugin = f"--load-dialect-plugin={os.environ['NORM_PLUGIN']}"
     try:
-        run_tool("mlir-opt", plugin, module, f"--pass-pipeline={pipeline}", "-o", tiled)
+        # Long notes would push a refusal out of the error's text.
+        brief = "--mlir-print-op-on-diagnostic=false"
+        run_tool("mlir-opt", plugin, brief, module, f"--pass-pipeline={pipeline}", "-o", tiled)
     except RunError as error:
         return [] if plan.may_be_refused and REFUSAL.search(str(error)) else [str(error)]
     try:
