@@ -15,7 +15,7 @@ static int find_like(const Polynomial *a, const Term *term) {
 
 static void add_term(Polynomial *sum, Term term) {
   int like = find_like(sum, &term);
-  if (!isfinite(term.coefficient) || (like < 0 && sum->count == MAX_TERMS)) {
+  if (!isfinite(term.coefficient) || (like < 0 && sum->count == MAX_POLYNOMIAL_TERMS)) {
     sum->is_valid = false;
   } else if (like >= 0) {
     double *coefficient = &sum->terms[like].coefficient;

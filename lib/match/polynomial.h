@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MAX_SYMBOLS = 40, MAX_TERMS = 8 };
+enum { MAX_SYMBOLS = 40, MAX_POLYNOMIAL_TERMS = 8 };
 
 typedef struct {
   double coefficient;
@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
   bool is_valid;
   int count;
-  Term terms[MAX_TERMS];
+  Term terms[MAX_POLYNOMIAL_TERMS];
 } Polynomial;
 
 #define INVALID_POLYNOMIAL ((Polynomial){0})

@@ -133,12 +133,12 @@ void ir_replace_scalar(Builder *b, Root root, Value tensor, MlirAttribute map) {
   erase_all_if_unused(b, dropped, structured.input_count);
 }
 
-void ir_replace_root(Builder *b, const Frame *frame, Root root, Value result) {
+void ir_replace_root(Builder *b, const InputSpace *space, Root root, Value result) {
   Value shaped = root_tensor(root);
-  RelativeSizes sizes = sizes_of(shaped, frame->input);
+  RelativeSizes sizes = sizes_of(shaped, space->input);
   Shape shape = shape_of_value(shaped);
   mlirRewriterBaseSetInsertionPointBefore(b->rewriter, root.op);
-  result = ir_reshape(b, frame, result, frame->sizes, &sizes);
+  result = ir_reshape(b, space, result, space->sizes, &sizes);
   result = ir_cast_tensor(b, result, shape_tensor_type(&shape, scalar_of(type_of(result))));
   if (shaped.ptr == root.value.ptr) {
     mlirRewriterBaseReplaceAllUsesWith(b->rewriter, root.value, result);

@@ -2,10 +2,10 @@
 #ifndef NORM_TRANSFORMS_SPLICE_H
 #define NORM_TRANSFORMS_SPLICE_H
 
-#include "lib/transforms/frame.h"
+#include "lib/transforms/input_space.h"
 
 // Gives a root the elements of `result`, and erases what that leaves unused.
-void ir_replace_root(Builder *b, const Frame *frame, Root root, Value result);
+void ir_replace_root(Builder *b, const InputSpace *space, Root root, Value result);
 // Has the rest of a linalg.generic read a value of its body from a new input, through `map` or, if
 // that is null, the output's map.
 void ir_replace_scalar(Builder *b, Root root, Value tensor, MlirAttribute map);

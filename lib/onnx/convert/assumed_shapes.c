@@ -1,8 +1,6 @@
-// To run alone, a norm needs less than its input's true shape: any input can be reshaped to one
-// that has the parameters' axes and a few dynamic ones. So where no shape is recorded or follows
-// from the ops before it, the extraction assumes such a shape. No other op sees it.
-#include "lib/onnx/convert/norm_node.h"
+#include "lib/onnx/convert/assumed_shapes.h"
 
+#include "lib/onnx/convert/norm_node.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 

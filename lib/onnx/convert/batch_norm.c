@@ -1,6 +1,7 @@
 // BatchNormalization, in every opset.
 #include "lib/onnx/convert/norm_node.h"
 
+#include "lib/onnx/convert/node_kinds.h"
 #include "lib/support/inspect.h"
 
 // In the node's order.

@@ -2,6 +2,8 @@
 // tensors of floats stays as it is.
 #include "lib/builder/arith.h"
 #include "lib/onnx/convert/broadcast.h"
+#include "lib/onnx/convert/node_kinds.h"
+#include "lib/onnx/convert/ranks.h"
 #include "lib/onnx/convert/regroup.h"
 
 #include <mlir-c/BuiltinTypes.h>

@@ -2,6 +2,7 @@
 #include "lib/onnx/convert/size_lists.h"
 
 #include "lib/builder/arith.h"
+#include "lib/onnx/convert/node_kinds.h"
 
 #include <mlir-c/BuiltinTypes.h>
 

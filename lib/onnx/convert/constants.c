@@ -1,5 +1,5 @@
 // Constant and ConstantOfShape, as arith.constant.
-#include "lib/onnx/convert/node.h"
+#include "lib/onnx/convert/node_kinds.h"
 
 #include "lib/support/constants.h"
 

@@ -3,6 +3,7 @@
 
 #include "lib/builder/arith.h"
 #include "lib/onnx/convert/broadcast.h"
+#include "lib/onnx/convert/node_kinds.h"
 #include "lib/onnx/convert/sizes.h"
 
 #include <mlir-c/BuiltinTypes.h>

@@ -2,6 +2,7 @@
 #include "lib/onnx/convert/norm_node.h"
 
 #include "lib/onnx/convert/broadcast.h"
+#include "lib/onnx/convert/node_kinds.h"
 #include "lib/onnx/convert/regroup.h"
 #include "lib/onnx/convert/sizes.h"
 #include "lib/support/inspect.h"

@@ -4,40 +4,24 @@
 #include "lib/onnx/convert/norm_node.h"
 
 #include "lib/onnx/convert/broadcast.h"
+#include "lib/onnx/convert/node_kinds.h"
 #include "lib/onnx/convert/sizes.h"
 #include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinTypes.h>
 
-bool node_record_type(Node *node, MlirType type) {
-  if (!node_wants(node, 0))
-    return false;
-  Value result = mlirOperationGetResult(node->op, 0);
-  MlirType declared = type_of(result);
-  if (!mlirTypeIsANone(declared) && !(mlirTypeIsAUnrankedTensor(declared) && has_shape(type) &&
-                                      mlirTypeEqual(scalar_of(declared), scalar_of(type))))
-    return false;
-  FOR_EACH_USE(use, result)
-    if (!op_is_of(mlirOpOperandGetOwner(use), "onnx"))
-      return false;
-  mlirRewriterBaseStartOpModification(node->b->rewriter, node->op);
-  mlirValueSetType(result, type);
-  mlirRewriterBaseFinalizeOpModification(node->b->rewriter, node->op);
-  return true;
-}
-
 // What is known of a tensor. The element is null, and the rank -1, where it is not.
 typedef struct {
   MlirType element;
   Shape shape;
-} Known;
+} PartialType;
 
-static Known known(const Node *node, int operand) {
+static PartialType operand_type(const Node *node, int operand) {
   Value value = node_operand(node, operand);
   if (!value.ptr || !mlirTypeIsATensor(type_of(value)))
-    return (Known){.shape.rank = -1};
-  return (Known){scalar_of(type_of(value)),
-                 has_shape(type_of(value)) ? shape_of_value(value) : (Shape){-1}};
+    return (PartialType){.shape.rank = -1};
+  return (PartialType){scalar_of(type_of(value)),
+                       has_shape(type_of(value)) ? shape_of_value(value) : (Shape){-1}};
 }
 
 static Shape of_rank(int64_t rank) {
@@ -56,14 +40,15 @@ static bool record(Node *node, MlirType element, Shape shape) {
 
 // For ops whose first two inputs have the result's element type.
 static MlirType either_element(const Node *node) {
-  return known(node, 0).element.ptr ? known(node, 0).element : known(node, 1).element;
+  return operand_type(node, 0).element.ptr ? operand_type(node, 0).element
+                                           : operand_type(node, 1).element;
 }
 
 // The form is the number of leading sizes that the result shares with the first input.
 enum { ALL_SIZES = MAX_RANK };
 
 static bool infer_same_rank(Node *node) {
-  Known x = known(node, 0);
+  PartialType x = operand_type(node, 0);
   for (int axis = 0; axis < x.shape.rank; axis++)
     if (axis >= node->kind->form)
       x.shape.sizes[axis] = DYNAMIC_SIZE;
@@ -71,25 +56,26 @@ static bool infer_same_rank(Node *node) {
 }
 
 static bool infer_cast(Node *node) {
-  return record(node, node_cast_target(node), known(node, 0).shape);
+  return record(node, node_cast_target(node), operand_type(node, 0).shape);
 }
 
 static bool infer_dequantized(Node *node) {
   return !node_integer(node, "output_dtype", 0) &&
-         record(node, known(node, 1).element, known(node, 0).shape);
+         record(node, operand_type(node, 1).element, operand_type(node, 0).shape);
 }
 
 typedef enum { ARITHMETIC, POWER, COMPARISON, SELECTION } BroadcastForm;
 
 static bool infer_broadcast(Node *node) {
   BroadcastForm form = (BroadcastForm)node->kind->form;
-  MlirType element = form == COMPARISON  ? ir_integer_type(node->b, 1)
-                     : form == SELECTION ? known(node, known(node, 1).element.ptr ? 1 : 2).element
-                     : form == POWER     ? known(node, 0).element
-                                         : either_element(node);
+  MlirType element = form == COMPARISON ? ir_integer_type(node->b, 1)
+                     : form == SELECTION
+                         ? operand_type(node, operand_type(node, 1).element.ptr ? 1 : 2).element
+                     : form == POWER ? operand_type(node, 0).element
+                                     : either_element(node);
   Aligned all = {0};
   for (int i = 0; all.shape.rank >= 0 && i < mlirOperationGetNumOperands(node->op); i++) {
-    Aligned next = {.shape = known(node, i).shape};
+    Aligned next = {.shape = operand_type(node, i).shape};
     Shape shape = {next.shape.rank > all.shape.rank ? next.shape.rank : all.shape.rank};
     all.first = shape.rank - all.shape.rank;
     next.first = shape.rank - next.shape.rank;
@@ -103,8 +89,8 @@ static bool infer_broadcast(Node *node) {
 enum { CONVOLUTION, TRANSPOSED_CONVOLUTION };
 
 static bool infer_convolution(Node *node) {
-  Shape weights = known(node, 1).shape;
-  Shape shape = of_rank(weights.rank >= 2 ? weights.rank : known(node, 0).shape.rank);
+  Shape weights = operand_type(node, 1).shape;
+  Shape shape = of_rank(weights.rank >= 2 ? weights.rank : operand_type(node, 0).shape.rank);
   if (weights.rank >= 2 && (node->kind->form == CONVOLUTION || node_integer(node, "group", 1) == 1))
     shape.sizes[1] = weights.sizes[node->kind->form == TRANSPOSED_CONVOLUTION];
   return record(node, either_element(node), shape);
@@ -114,8 +100,8 @@ enum { MATMUL, GEMM, INTEGER_MATMUL, DEQUANTIZED_MATMUL };
 
 static bool infer_matmul(Node *node) {
   int form = node->kind->form;
-  int left = form == GEMM ? 2 : known(node, 0).shape.rank;
-  Shape right = known(node, 1).shape;
+  int left = form == GEMM ? 2 : operand_type(node, 0).shape.rank;
+  Shape right = operand_type(node, 1).shape;
   Shape shape = of_rank(form == GEMM                 ? 2
                         : left < 2 || right.rank < 2 ? -1
                         : left > right.rank          ? left
@@ -124,14 +110,14 @@ static bool infer_matmul(Node *node) {
     shape.sizes[shape.rank - 1] = right.sizes[right.rank - 1 - !!node_integer(node, "transB", 0)];
   return record(node,
                 form == INTEGER_MATMUL       ? ir_integer_type(node->b, 32)
-                : form == DEQUANTIZED_MATMUL ? known(node, 2).element
+                : form == DEQUANTIZED_MATMUL ? operand_type(node, 2).element
                                              : either_element(node),
                 shape);
 }
 
 static bool infer_gather(Node *node) {
-  Known data = known(node, 0);
-  Shape indices = known(node, 1).shape;
+  PartialType data = operand_type(node, 0);
+  Shape indices = operand_type(node, 1).shape;
   if (data.shape.rank < 1 || indices.rank < 0)
     return record(node, data.element, of_rank(-1));
   int gathered = node_axis(node, "axis", node_integer(node, "axis", 0), data.shape.rank);
@@ -146,10 +132,10 @@ static bool infer_gather(Node *node) {
 
 // The length of a joined list is the rank of the Reshape that it goes to.
 static bool infer_concat(Node *node) {
-  Known all = {.shape.rank = -1};
+  PartialType all = {.shape.rank = -1};
   int64_t length = 0;
   for (int i = 0; i < mlirOperationGetNumOperands(node->op); i++) {
-    Known part = known(node, i);
+    PartialType part = operand_type(node, i);
     all = part.shape.rank >= 0 || !all.element.ptr ? part : all;
     bool is_short = part.shape.rank == 1 && (uint64_t)part.shape.sizes[0] <= MAX_RANK;
     length = is_short && length != DYNAMIC_SIZE ? length + part.shape.sizes[0] : DYNAMIC_SIZE;
@@ -163,8 +149,8 @@ static bool infer_concat(Node *node) {
 enum { RESHAPE, EXPAND };
 
 static bool infer_from_shape_input(Node *node) {
-  Known x = known(node, 0);
-  Shape list = known(node, 1).shape;
+  PartialType x = operand_type(node, 0);
+  Shape list = operand_type(node, 1).shape;
   int64_t rank = list.rank == 1 ? list.sizes[0] : -1;
   if (node->kind->form == EXPAND)
     return record(node, x.element,
@@ -183,12 +169,12 @@ static bool infer_shape(Node *node) {
 }
 
 static bool infer_element(Node *node) {
-  return record(node, known(node, 0).element, of_rank(-1));
+  return record(node, operand_type(node, 0).element, of_rank(-1));
 }
 
 // ONNX Runtime's give batch x sequence x hidden.
 static bool infer_attention(Node *node) {
-  return record(node, known(node, 0).element, of_rank(3));
+  return record(node, operand_type(node, 0).element, of_rank(3));
 }
 
 #define SAME(domain, name) {domain, name, infer_same_rank, .form = ALL_SIZES}

@@ -4,6 +4,7 @@
 #include "lib/builder/arith.h"
 #include "lib/kernel/norm/formulas.h"
 #include "lib/onnx/convert/broadcast.h"
+#include "lib/onnx/convert/node_kinds.h"
 
 //===--- Layer and RMS norm ---===//
 

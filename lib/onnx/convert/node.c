@@ -270,3 +270,20 @@ bool node_replace_with(Node *node, Value value) {
   node_replace(node, (Value[MAX_NODE_RESULTS]){value});
   return true;
 }
+
+bool node_record_type(Node *node, MlirType type) {
+  if (!node_wants(node, 0))
+    return false;
+  Value result = mlirOperationGetResult(node->op, 0);
+  MlirType declared = type_of(result);
+  if (!mlirTypeIsANone(declared) && !(mlirTypeIsAUnrankedTensor(declared) && has_shape(type) &&
+                                      mlirTypeEqual(scalar_of(declared), scalar_of(type))))
+    return false;
+  FOR_EACH_USE(use, result)
+    if (!op_is_of(mlirOpOperandGetOwner(use), "onnx"))
+      return false;
+  mlirRewriterBaseStartOpModification(node->b->rewriter, node->op);
+  mlirValueSetType(result, type);
+  mlirRewriterBaseFinalizeOpModification(node->b->rewriter, node->op);
+  return true;
+}

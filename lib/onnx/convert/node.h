@@ -3,8 +3,21 @@
 #define NORM_ONNX_CONVERT_NODE_H
 
 #include "lib/builder/tensor.h"
-#include "lib/onnx/convert/pass.h"
 #include "lib/onnx/standard.h"
+#include "lib/support/pointer_map.h"
+
+#define SHAPE_ADVICE                                                                               \
+  "Run ONNX's shape inference (onnx.shape_inference.infer_shapes) on the model first, or if it "   \
+  "has ONNX Runtime's ops, onnxruntime.tools.symbolic_shape_infer"
+
+typedef struct {
+  // From a graph's input to an array of its sizes' names, which are empty where there is none. Two
+  // sizes of one name are equal. May be null.
+  const PointerMap *size_names;
+  // The graph will not run, only its norms. So dynamic sizes never broadcast, a norm assumes a
+  // shape that is not recorded, and one that can't stays as it is.
+  bool is_for_extraction;
+} ConversionOptions;
 
 enum { MAX_NODE_RESULTS = 5, MAX_READ_ATTRIBUTES = 12 };
 
@@ -66,14 +79,9 @@ void node_replace(Node *node, const Value *values);
 // For a node with one result. Returns true.
 bool node_replace_with(Node *node, Value value);
 
-// For a broadcasting op that stays because only the operand `ranked` has a shape: gives its
-// unranked result a shape if the ops after it leave only one rank. Returns whether it did.
-bool node_infer_rank(Node *node, Value ranked);
 // Gives an op that stays the type that its first result must have, unless that has a shape already.
 // Returns whether it did.
 bool node_record_type(Node *node, MlirType type);
-// Gives the inputs of a norm whose shapes are not recorded ones that suit its parameters.
-void node_assume_shapes(Node *node);
 
 // Each returns false, having emitted nothing, if it leaves the op.
 typedef bool (*Converter)(Node *node);
@@ -87,20 +95,5 @@ struct NodeKind {
   // For a converter that serves several ops.
   int form;
 };
-
-// Each list ends with a null name.
-extern const NodeKind BATCH_NORM_NODES[];
-extern const NodeKind GROUP_NORM_NODES[];
-extern const NodeKind LAYER_NORM_NODES[];
-extern const NodeKind EMBEDDING_NORM_NODES[];
-extern const NodeKind CONSTANT_NODES[];
-extern const NodeKind CAST_NODES[];
-extern const NodeKind UNARY_NODES[];
-extern const NodeKind BINARY_NODES[];
-extern const NodeKind REDUCTION_NODES[];
-extern const NodeKind RESHAPE_NODES[];
-extern const NodeKind SIZE_LIST_NODES[];
-// These only record a type, and the op stays.
-extern const NodeKind INFERRED_NODES[];
 
 #endif

@@ -4,6 +4,8 @@
 #include "dialect/dialect.h"
 #include "dialect/patterns.h"
 #include "lib/match/reshape.h"
+#include "lib/onnx/convert/assumed_shapes.h"
+#include "lib/onnx/convert/node_kinds.h"
 #include "lib/onnx/convert/regroup.h"
 #include "lib/support/inspect.h"
 

@@ -3,20 +3,7 @@
 #define NORM_ONNX_CONVERT_PASS_H
 
 #include "lib/bridge/bridge.h"
-#include "lib/support/pointer_map.h"
-
-#define SHAPE_ADVICE                                                                               \
-  "Run ONNX's shape inference (onnx.shape_inference.infer_shapes) on the model first, or if it "   \
-  "has ONNX Runtime's ops, onnxruntime.tools.symbolic_shape_infer"
-
-typedef struct {
-  // From a graph's input to an array of its sizes' names, which are empty where there is none. Two
-  // sizes of one name are equal. May be null.
-  const PointerMap *size_names;
-  // The graph will not run, only its norms. So dynamic sizes never broadcast, a norm assumes a
-  // shape that is not recorded, and one that can't stays as it is.
-  bool is_for_extraction;
-} ConversionOptions;
+#include "lib/onnx/convert/node.h"
 
 extern const BridgePass FROM_ONNX_PASS;
 // What the pass does, without the verifier after it. The norm and tensor dialects must be loaded.

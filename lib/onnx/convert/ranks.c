@@ -1,7 +1,4 @@
-// ONNX's shape inference loses the rank at a Reshape to a computed shape, and with it that of every
-// later norm of a transformer. The residual adds bring it back: a sum has at least the rank of each
-// operand, and at most that of whatever it is broadcast into.
-#include "lib/onnx/convert/node.h"
+#include "lib/onnx/convert/ranks.h"
 
 #include "lib/support/inspect.h"
 

@@ -1,5 +1,5 @@
 // The sums and means with which exporters spell norms out, as linalg.
-#include "lib/onnx/convert/node.h"
+#include "lib/onnx/convert/node_kinds.h"
 
 #include "lib/builder/arith.h"
 #include "lib/onnx/convert/sizes.h"

@@ -2,6 +2,7 @@
 
 #include "lib/builder/arith.h"
 #include "lib/match/reshape.h"
+#include "lib/onnx/convert/node_kinds.h"
 #include "lib/onnx/convert/size_lists.h"
 #include "lib/support/inspect.h"
 

@@ -1,6 +1,7 @@
 #include "lib/onnx/convert/size_lists.h"
 
 #include "lib/builder/arith.h"
+#include "lib/onnx/convert/node_kinds.h"
 
 bool node_replace_with_list(Node *node, int operands, const SizeList *list, MlirType element) {
   node_expect(node, 0, size_list_type(list, element));

@@ -1,5 +1,7 @@
-// Nodes' attributes as MLIR's.
-#include "lib/onnx/read/reader.h"
+#include "lib/onnx/read/attributes.h"
+
+#include "lib/onnx/read/tensors.h"
+#include "lib/onnx/read/types.h"
 
 #include <stdlib.h>
 
@@ -18,7 +20,7 @@ static MlirAttribute type_attribute(const Onnx__TypeProto *proto, MlirLocation l
   return type.ptr ? mlirTypeAttrGet(type) : mlirAttributeGetNull();
 }
 
-static MlirAttribute read_item(Reader *reader, Onnx__AttributeProto *list, size_t index,
+static MlirAttribute read_item(ModelReader *reader, Onnx__AttributeProto *list, size_t index,
                                MlirLocation location) {
   switch (list->type) {
   case KIND(FLOATS):
@@ -36,7 +38,7 @@ static MlirAttribute read_item(Reader *reader, Onnx__AttributeProto *list, size_
   }
 }
 
-static MlirAttribute read_list(Reader *reader, Onnx__AttributeProto *list, size_t count,
+static MlirAttribute read_list(ModelReader *reader, Onnx__AttributeProto *list, size_t count,
                                MlirLocation location) {
   MlirAttribute *items = calloc(count + 1, sizeof *items);
   if (!items) {
@@ -94,7 +96,7 @@ bool check_attribute(const Onnx__AttributeProto *attribute, MlirLocation locatio
                   quote(context, attribute->name).text);
 }
 
-MlirAttribute read_attribute(Reader *reader, Onnx__AttributeProto *attribute,
+MlirAttribute read_attribute(ModelReader *reader, Onnx__AttributeProto *attribute,
                              MlirLocation location) {
   switch (attribute->type) {
   case KIND(FLOAT):

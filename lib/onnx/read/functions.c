@@ -1,5 +1,4 @@
-// A model's own functions. A call is read as the function's nodes, in the caller's block.
-#include "lib/onnx/read/reader.h"
+#include "lib/onnx/read/functions.h"
 
 // Calls within calls multiply, so a small file could ask for any number of nodes.
 enum { MAX_CALL_DEPTH = 100, MAX_INLINED_NODES = 250000 };
@@ -13,7 +12,7 @@ static const void *function_key(MlirContext context, const char *domain, const c
   return mlirArrayAttrGet(context, COUNT_OF(strings), strings).ptr;
 }
 
-bool index_functions(Reader *reader, const Onnx__ModelProto *model) {
+bool index_functions(ModelReader *reader, const Onnx__ModelProto *model) {
   for (size_t i = 0; i < model->n_functions; i++) {
     const Onnx__FunctionProto *function = model->functions[i];
     const void *key =
@@ -27,7 +26,8 @@ bool index_functions(Reader *reader, const Onnx__ModelProto *model) {
   return true;
 }
 
-const Onnx__FunctionProto *function_called_by(const Reader *reader, const Onnx__NodeProto *node) {
+const Onnx__FunctionProto *function_called_by(const ModelReader *reader,
+                                              const Onnx__NodeProto *node) {
   if (reader->functions.count == 0)
     return NULL;
   return pointer_map_get(&reader->functions, function_key(reader->context, node->domain,
@@ -56,21 +56,10 @@ ScopedAttribute resolve_attribute(const GraphScope *scope, Onnx__AttributeProto 
       scope};
 }
 
-bool count_inlined_node(Reader *reader, MlirLocation location) {
+bool count_inlined_node(ModelReader *reader, MlirLocation location) {
   return ++reader->inlined_nodes <= MAX_INLINED_NODES ||
          error_at(location, "the calls of the model's functions come to more than %d nodes",
                   MAX_INLINED_NODES);
-}
-
-static bool bind_inputs(GraphScope *caller, GraphScope *body, MlirLocation location) {
-  const FunctionCall *call = body->call;
-  for (size_t i = 0; i < call->function->n_input; i++) {
-    MlirValue value =
-        scope_input(caller, i < call->node->n_input ? call->node->input[i] : "", location);
-    if (!value.ptr || !scope_define(body, call->function->input[i], value, location))
-      return false;
-  }
-  return true;
 }
 
 // What the caller records of the call's outputs holds for the function's.
@@ -80,14 +69,30 @@ static bool pass_output_types(const GraphScope *caller, GraphScope *body) {
   for (size_t i = 0; ok && i < call->node->n_output; i++)
     ok = scope_record_type(body, call->function->output[i],
                            scope_recorded_type(caller, call->node->output[i]));
-  for (size_t i = 0; ok && i < call->function->n_value_info; i++)
-    ok = scope_record_type(body, call->function->value_info[i]->name,
-                           call->function->value_info[i]->type);
-  return ok;
+  return ok && scope_record_types(body, call->function->value_info, call->function->n_value_info);
 }
 
-static bool bind_outputs(GraphScope *caller, const GraphScope *body, MlirLocation location) {
+bool bind_call_inputs(GraphScope *caller, GraphScope *body) {
+  const Onnx__FunctionProto *function = body->call->function;
+  const Onnx__NodeProto *node = body->call->node;
+  MlirLocation location = body->call->location;
+  if (node->n_input > function->n_input || node->n_output > function->n_output)
+    return error_at(location, "the call has more inputs or outputs than the function %s",
+                    quote(body->reader->context, function->name).text);
+  if (body->reader->depth >= MAX_CALL_DEPTH)
+    return error_at(location, "the function %s is recursive, or is called more than %d deep",
+                    quote(body->reader->context, function->name).text, MAX_CALL_DEPTH);
+  for (size_t i = 0; i < function->n_input; i++) {
+    MlirValue value = scope_input(caller, i < node->n_input ? node->input[i] : "", location);
+    if (!value.ptr || !scope_define(body, function->input[i], value, location))
+      return false;
+  }
+  return pass_output_types(caller, body);
+}
+
+bool bind_call_outputs(GraphScope *caller, const GraphScope *body) {
   const FunctionCall *call = body->call;
+  MlirLocation location = call->location;
   for (size_t i = 0; i < call->node->n_output; i++) {
     if (is_empty(call->node->output[i]))
       continue;
@@ -99,22 +104,4 @@ static bool bind_outputs(GraphScope *caller, const GraphScope *body, MlirLocatio
       return false;
   }
   return true;
-}
-
-bool inline_call(GraphScope *caller, const Onnx__FunctionProto *function,
-                 const Onnx__NodeProto *node, MlirLocation location) {
-  Reader *reader = caller->reader;
-  if (node->n_input > function->n_input || node->n_output > function->n_output)
-    return error_at(location, "the call has more inputs or outputs than the function %s",
-                    quote(reader->context, function->name).text);
-  if (reader->depth >= MAX_CALL_DEPTH)
-    return error_at(location, "the function %s is recursive, or is called more than %d deep",
-                    quote(reader->context, function->name).text, MAX_CALL_DEPTH);
-  FunctionCall call = {function, node, caller, location};
-  GraphScope body = {.reader = reader, .call = &call, .block = caller->block};
-  bool ok = bind_inputs(caller, &body, location) && pass_output_types(caller, &body) &&
-            read_nodes(&body, function->node, function->n_node) &&
-            bind_outputs(caller, &body, location);
-  scope_deinit(&body);
-  return ok;
 }

@@ -3,7 +3,8 @@
 #include "dialect/dialect.h"
 #include "lib/builder/dialects.h"
 #include "lib/onnx/convert/pass.h"
-#include "lib/onnx/read/reader.h"
+#include "lib/onnx/read/functions.h"
+#include "lib/onnx/read/graph.h"
 #include "lib/onnx/read/wire_check.h"
 #include "lib/support/inspect.h"
 
@@ -50,7 +51,7 @@ static bool convert(MlirModule module, ConversionOptions options) {
 }
 
 // A domain that is listed twice binds to its higher version.
-static bool index_opsets(Reader *reader, Onnx__ModelProto *model) {
+static bool index_opsets(ModelReader *reader, Onnx__ModelProto *model) {
   for (size_t i = 0; i < model->n_opset_import; i++) {
     Onnx__OperatorSetIdProto *opset = model->opset_import[i];
     const void *key = name_key(reader->context, canonical_domain(opset->domain));
@@ -62,7 +63,7 @@ static bool index_opsets(Reader *reader, Onnx__ModelProto *model) {
   return true;
 }
 
-static bool read_model(Reader *reader, Onnx__ModelProto *model, MlirModule module) {
+static bool read_model(ModelReader *reader, Onnx__ModelProto *model, MlirModule module) {
   if (!model->graph)
     return error_at(reader->location, "not an ONNX model: it has no graph");
   MlirOperation function = append_function(reader->rewriter, module, string_ref("main"),
@@ -77,9 +78,9 @@ MlirModule onnx_import(const OnnxSource *source) {
   Onnx__ModelProto *model = unpack(source);
   if (!model)
     return (MlirModule){0};
-  Reader reader = {.context = mlirLocationGetContext(source->location),
-                   .location = source->location,
-                   .external = {source->path, source->data_files}};
+  ModelReader reader = {.context = mlirLocationGetContext(source->location),
+                        .location = source->location,
+                        .external = {source->path, source->data_files}};
   reader.rewriter = mlirIRRewriterCreate(reader.context);
   mlirContextSetAllowUnregisteredDialects(reader.context, true);
   MlirModule module = mlirModuleCreateEmpty(mlirLocationUnknownGet(reader.context));

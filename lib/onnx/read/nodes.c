@@ -1,5 +1,8 @@
-// A node as a generic op, and its subgraphs as regions.
-#include "lib/onnx/read/reader.h"
+#include "lib/onnx/read/nodes.h"
+
+#include "lib/onnx/read/attributes.h"
+#include "lib/onnx/read/functions.h"
+#include "lib/onnx/read/types.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,6 +11,7 @@
 typedef struct {
   Onnx__NodeProto *proto;
   MlirLocation location;
+  GraphReader *read_graph;
   MlirValue *operands;
   MlirType *results;
   Attribute *attributes;
@@ -23,7 +27,7 @@ typedef struct {
 enum { MAX_ADDED_ATTRIBUTES = 4 };
 
 static bool node_init(PendingOp *node, const GraphScope *scope, Onnx__NodeProto *proto,
-                      MlirLocation location) {
+                      MlirLocation location, GraphReader *read_graph) {
   size_t graphs = 0;
   for (size_t i = 0; i < proto->n_attribute; i++) {
     const Onnx__AttributeProto *attribute = resolve_attribute(scope, proto->attribute[i]).proto;
@@ -32,6 +36,7 @@ static bool node_init(PendingOp *node, const GraphScope *scope, Onnx__NodeProto 
   *node = (PendingOp){
       .proto = proto,
       .location = location,
+      .read_graph = read_graph,
       .operands = calloc(proto->n_input + 1, sizeof *node->operands),
       .results = calloc(proto->n_output + 1, sizeof *node->results),
       .attributes = calloc(proto->n_attribute + MAX_ADDED_ATTRIBUTES, sizeof *node->attributes),
@@ -79,7 +84,7 @@ static const Onnx__OperatorSetIdProto *find_opset(const GraphScope *scope, const
   return !opset && strcmp(domain, RUNTIME_DOMAIN) == 0 ? &IMPLIED : opset;
 }
 
-static bool warn_once(Reader *reader, const char *domain, int64_t version, int newest) {
+static bool warn_once(ModelReader *reader, const char *domain, int64_t version, int newest) {
   const void *key = name_key(reader->context, domain);
   if (!pointer_map_get(&reader->warned_domains, key))
     warning_at(reader->location,
@@ -91,7 +96,7 @@ static bool warn_once(Reader *reader, const char *domain, int64_t version, int n
 }
 
 static bool read_opset(const GraphScope *scope, PendingOp *node) {
-  Reader *reader = scope->reader;
+  ModelReader *reader = scope->reader;
   const char *domain = canonical_domain(node->proto->domain);
   const char *shown = is_empty(domain) ? "ai.onnx" : domain;
   const Onnx__OperatorSetIdProto *opset = find_opset(scope, domain);
@@ -132,11 +137,11 @@ static bool read_subgraph(const GraphScope *scope, PendingOp *node, const char *
   node->region_names[node->region_count] =
       mlirStringAttrGet(scope->reader->context, string_ref(name));
   node->regions[node->region_count++] = region;
-  return read_graph(scope->reader, graph, scope, region, node->location);
+  return node->read_graph(scope->reader, graph, scope, region, node->location);
 }
 
 static bool read_attributes(const GraphScope *scope, PendingOp *node) {
-  Reader *reader = scope->reader;
+  ModelReader *reader = scope->reader;
   for (size_t i = 0; i < node->proto->n_attribute; i++) {
     const char *name = node->proto->attribute[i]->name;
     if (is_empty(name))
@@ -189,7 +194,7 @@ static bool append_node(GraphScope *scope, PendingOp *node, const char *name) {
   size_t result_count = proto->n_output;
   while (result_count > 1 && is_empty(proto->output[result_count - 1]))
     result_count--;
-  Builder b = builder_at_end(scope->reader->rewriter, scope->block, node->location);
+  Builder b = scope_builder(scope, node->location);
   MlirOperation op = ir_op(
       &b, name, .operands = node->operands, .operand_count = (int)proto->n_input,
       .results = node->results, .result_count = (int)result_count, .attributes = node->attributes,
@@ -204,46 +209,15 @@ static bool append_node(GraphScope *scope, PendingOp *node, const char *name) {
   return true;
 }
 
-// A node without a name goes by its type and its position in the graph. In a function, the name of
-// the call comes first.
-static MlirLocation node_location(const GraphScope *scope, const Onnx__NodeProto *node,
-                                  size_t position) {
-  Text name = {0};
-  if (scope->call && mlirLocationIsAName(scope->call->location))
-    text_printf(&name, "%.200s/",
-                mlirIdentifierStr(mlirLocationNameGetName(scope->call->location)).data);
-  if (is_empty(node->name))
-    text_printf(&name, "%.100s_%zu", is_empty(node->op_type) ? "node" : node->op_type, position);
-  else
-    text_printf(&name, "%s", node->name);
-  MlirLocation location = name_location(scope->reader->context, text_string(&name));
-  text_deinit(&name);
-  return location;
-}
-
-static bool read_op(GraphScope *scope, Onnx__NodeProto *proto, MlirLocation location) {
+bool read_node(GraphScope *scope, Onnx__NodeProto *proto, MlirLocation location,
+               GraphReader *read_graph) {
   PendingOp node;
   Text name = {0};
-  bool ok = node_init(&node, scope, proto, location) &&
+  bool ok = node_init(&node, scope, proto, location, read_graph) &&
             read_op_name(scope->reader->context, &node, &name) && read_opset(scope, &node) &&
             read_operands(scope, &node) && read_result_types(scope, &node) &&
             read_attributes(scope, &node) && append_node(scope, &node, text_string(&name));
   text_deinit(&name);
   node_deinit(&node);
-  return ok;
-}
-
-bool read_nodes(GraphScope *scope, Onnx__NodeProto *const *nodes, size_t count) {
-  Reader *reader = scope->reader;
-  bool ok = true;
-  reader->depth++;
-  for (size_t i = 0; ok && i < count; i++) {
-    MlirLocation location = node_location(scope, nodes[i], i);
-    const Onnx__FunctionProto *function = function_called_by(reader, nodes[i]);
-    ok = (!scope->call || count_inlined_node(reader, location)) &&
-         (function ? inline_call(scope, function, nodes[i], location)
-                   : read_op(scope, nodes[i], location));
-  }
-  reader->depth--;
   return ok;
 }

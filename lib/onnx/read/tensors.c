@@ -1,5 +1,6 @@
-// Tensors' data as elements attributes.
-#include "lib/onnx/read/reader.h"
+#include "lib/onnx/read/tensors.h"
+
+#include "lib/onnx/read/types.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -114,7 +115,7 @@ static uint8_t *pack_typed_field(const TensorReader *tensor) {
 }
 
 // The raw data, wherever the tensor keeps it. The caller frees it.
-static uint8_t *take_data(Reader *reader, const TensorReader *tensor) {
+static uint8_t *take_data(ModelReader *reader, const TensorReader *tensor) {
   Onnx__TensorProto *proto = tensor->proto;
   if (proto->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL)
     return read_external_data(&reader->external, proto, tensor->size, tensor->location);
@@ -177,7 +178,7 @@ static MlirAttribute narrow_elements(const TensorReader *tensor, const uint8_t *
   return elements;
 }
 
-static MlirAttribute read_dense(Reader *reader, const TensorReader *tensor) {
+static MlirAttribute read_dense(ModelReader *reader, const TensorReader *tensor) {
   if (tensor->element.field == IN_STRINGS)
     return string_elements(tensor);
   uint8_t *bytes = take_data(reader, tensor);
@@ -199,7 +200,7 @@ static void free_resource(void *owned, const void *data, size_t size, size_t ali
   free(owned);
 }
 
-static MlirAttribute read_resource(Reader *reader, const TensorReader *tensor) {
+static MlirAttribute read_resource(ModelReader *reader, const TensorReader *tensor) {
   const char *given = tensor->proto->name ? tensor->proto->name : "";
   MlirStringRef name =
       unique_identifier(&reader->resource_names, reader->context, string_ref(given), "tensor");
@@ -221,13 +222,13 @@ static MlirAttribute without_data(const TensorReader *tensor, MlirType type) {
 }
 
 // Reading a tensor may take its data over, so that happens only once.
-static MlirAttribute remember(Reader *reader, const void *proto, MlirAttribute elements) {
+static MlirAttribute remember(ModelReader *reader, const void *proto, MlirAttribute elements) {
   bool ok = elements.ptr && (pointer_map_set(&reader->tensors, proto, elements.ptr) ||
                              error_out_of_memory(reader->location));
   return ok ? elements : mlirAttributeGetNull();
 }
 
-MlirAttribute read_tensor(Reader *reader, Onnx__TensorProto *proto, MlirLocation location) {
+MlirAttribute read_tensor(ModelReader *reader, Onnx__TensorProto *proto, MlirLocation location) {
   MlirAttribute earlier = {pointer_map_get(&reader->tensors, proto)};
   TensorReader tensor;
   if (earlier.ptr || !tensor_init(&tensor, proto, location))
@@ -260,7 +261,7 @@ static bool locate(const Onnx__SparseTensorProto *sparse, const int64_t *given, 
   return rest == 0;
 }
 
-static MlirAttribute read_coordinates(Reader *reader, const Onnx__SparseTensorProto *sparse,
+static MlirAttribute read_coordinates(ModelReader *reader, const Onnx__SparseTensorProto *sparse,
                                       const TensorReader *indices, size_t count) {
   size_t rank = sparse->n_dims;
   bool is_position = indices->proto->n_dims == 1;
@@ -285,7 +286,7 @@ static MlirAttribute read_coordinates(Reader *reader, const Onnx__SparseTensorPr
   return elements;
 }
 
-MlirAttribute read_sparse_tensor(Reader *reader, Onnx__SparseTensorProto *sparse,
+MlirAttribute read_sparse_tensor(ModelReader *reader, Onnx__SparseTensorProto *sparse,
                                  MlirLocation location) {
   MlirAttribute failure = mlirAttributeGetNull();
   MlirAttribute earlier = {pointer_map_get(&reader->tensors, sparse)};

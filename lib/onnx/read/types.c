@@ -1,5 +1,4 @@
-// ONNX's types as MLIR's.
-#include "lib/onnx/read/reader.h"
+#include "lib/onnx/read/types.h"
 
 #include <inttypes.h>
 

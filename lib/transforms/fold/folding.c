@@ -38,7 +38,7 @@ PRINTF_LIKE(2, 3) static bool refuse(Folding *folding, const char *format, ...) 
 }
 
 // Over the axes of the input.
-static bool known_parameter(const NormOp *op, Operand operand, Known *known) {
+static bool known_parameter(const NormOp *op, Operand operand, KnownTensor *known) {
   if (!op->operands[operand].ptr) {
     *known = known_splat(input_rank(op), operand == OPERAND_SCALE ? 1 : 0);
     return true;
@@ -61,8 +61,8 @@ static double intercept_formula(const double *terms) {
   return terms[0] - terms[1] * terms[2];
 }
 
-static bool mean_is_near(Folding *folding, MlirType f64, const Known *parameters,
-                         const Known *epsilon, double max_mean) {
+static bool mean_is_near(Folding *folding, MlirType f64, const KnownTensor *parameters,
+                         const KnownTensor *epsilon, double max_mean) {
   Table distances = {0};
   bool is_finite = table_compute(
       &distances, f64,
@@ -119,14 +119,14 @@ bool folding_init(Folding *folding, const NormOp *op, double max_mean) {
   if (!static_sizes_agree(op))
     return refuse(folding, "its parameters differ in size");
 
-  Known parameters[OPERAND_COUNT] = {0};
+  KnownTensor parameters[OPERAND_COUNT] = {0};
   uint64_t known = 0;
   FOR_EACH_BIT(operand, NORM_PARAMETERS)
     if (known_parameter(op, operand, &parameters[operand]))
       known |= BIT(operand);
   MlirContext context = mlirOperationGetContext(op->operation);
   MlirType f64 = element_type(context, ELEMENT_F64);
-  Known epsilon = known_splat(input_rank(op), op->epsilon);
+  KnownTensor epsilon = known_splat(input_rank(op), op->epsilon);
   if (!HAS_BIT(known, OPERAND_MEAN) || !HAS_BIT(known, OPERAND_VARIANCE))
     return isinf(max_mean) ||
            refuse(folding, "its statistics are not constant, so its mean may exceed max-mean");
@@ -137,13 +137,13 @@ bool folding_init(Folding *folding, const NormOp *op, double max_mean) {
     return true;
 
   MlirType rounded = element_type(context, arithmetic_of(op));
-  const Known *slope = &folding->slope.known;
-  const Known *intercept = &folding->intercept.known;
+  const KnownTensor *slope = &folding->slope.known;
+  const KnownTensor *intercept = &folding->intercept.known;
   TableSpec slope_spec = {over_deviation,
                           {&parameters[OPERAND_SCALE], &parameters[OPERAND_VARIANCE], &epsilon}};
   TableSpec intercept_spec = {intercept_formula,
                               {&parameters[OPERAND_BIAS], &parameters[OPERAND_MEAN], slope}};
-  Known one = known_splat(input_rank(op), 1);
+  KnownTensor one = known_splat(input_rank(op), 1);
   TableSpec inverse_spec = {over_deviation, {&one, &parameters[OPERAND_VARIANCE], &epsilon}};
   if (!table_compute(&folding->slope, f64, slope_spec) ||
       !table_compute(&folding->intercept, f64, intercept_spec) ||
@@ -151,7 +151,7 @@ bool folding_init(Folding *folding, const NormOp *op, double max_mean) {
       !table_compute(&folding->rounded_slope, rounded, (TableSpec){first_term, {slope}}) ||
       !table_compute(&folding->rounded_intercept, rounded, (TableSpec){first_term, {intercept}}))
     return refuse(folding, "its folded constants would not be finite");
-  Known *parts = folding->linear.parts;
+  KnownTensor *parts = folding->linear.parts;
   parts[PART_SLOPE] = *slope;
   parts[PART_INTERCEPT] = *intercept;
   parts[PART_MEAN] = parameters[OPERAND_MEAN];

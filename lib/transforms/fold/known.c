@@ -8,15 +8,15 @@
 // How many ops may lie between a constant and its use. The bound keeps the pass linear.
 enum { MAX_DEPTH = 8 };
 
-Known known_splat(int rank, double value) {
-  Known known = {.constant = {ELEMENT_F64, .splat = value}, .shape.rank = rank};
+KnownTensor known_splat(int rank, double value) {
+  KnownTensor known = {.constant = {ELEMENT_F64, .splat = value}, .shape.rank = rank};
   for (int axis = 0; axis < rank; axis++)
     known.shape.sizes[axis] = 1;
   return known;
 }
 
-Known known_row_major(Constant constant, const Shape *shape) {
-  Known known = known_splat(shape->rank, 0);
+KnownTensor known_row_major(Constant constant, const Shape *shape) {
+  KnownTensor known = known_splat(shape->rank, 0);
   known.constant = constant;
   AxisSet axes = constant.bytes ? bits_below(shape->rank) : 0;
   FOR_EACH_BIT(axis, axes) {
@@ -27,7 +27,7 @@ Known known_row_major(Constant constant, const Shape *shape) {
   return known;
 }
 
-AxisSet known_axes(const Known *known) {
+AxisSet known_axes(const KnownTensor *known) {
   AxisSet axes = 0;
   for (int axis = 0; axis < known->shape.rank; axis++)
     if (known->shape.sizes[axis] != 1)
@@ -35,15 +35,15 @@ AxisSet known_axes(const Known *known) {
   return axes;
 }
 
-static Known blank_like(const Known *known, int rank) {
-  Known blank = known_splat(rank, 0);
+static KnownTensor blank_like(const KnownTensor *known, int rank) {
+  KnownTensor blank = known_splat(rank, 0);
   blank.constant = known->constant;
   blank.offset = known->offset;
   return blank;
 }
 
-bool known_move_axes(Known *known, const int8_t *targets, int rank) {
-  Known moved = blank_like(known, rank);
+bool known_move_axes(KnownTensor *known, const int8_t *targets, int rank) {
+  KnownTensor moved = blank_like(known, rank);
   AxisSet axes = known_axes(known);
   FOR_EACH_BIT(axis, axes) {
     if (targets[axis] < 0)
@@ -55,11 +55,11 @@ bool known_move_axes(Known *known, const int8_t *targets, int rank) {
   return true;
 }
 
-bool known_to_loops(Known *known, const IndexedOperand *operand, int loop_count) {
+bool known_to_loops(KnownTensor *known, const IndexedOperand *operand, int loop_count) {
   return known_move_axes(known, operand->loops, loop_count);
 }
 
-bool known_from_loops(Known *known, const IndexedOperand *operand) {
+bool known_from_loops(KnownTensor *known, const IndexedOperand *operand) {
   int8_t axes[MAX_RANK];
   for (int loop = 0; loop < MAX_RANK; loop++)
     axes[loop] = -1;
@@ -70,8 +70,9 @@ bool known_from_loops(Known *known, const IndexedOperand *operand) {
 }
 
 // A group of axes merges if the tensor is the same along all of it, or contiguous.
-static bool collapse(Known *known, const Shape *longer, const AxisSet *groups, int group_count) {
-  Known merged = blank_like(known, group_count);
+static bool collapse(KnownTensor *known, const Shape *longer, const AxisSet *groups,
+                     int group_count) {
+  KnownTensor merged = blank_like(known, group_count);
   AxisSet varying = known_axes(known);
   for (int group = 0; group < group_count; group++) {
     AxisSet members = varying & groups[group] ? groups[group] : 0;
@@ -90,8 +91,9 @@ static bool collapse(Known *known, const Shape *longer, const AxisSet *groups, i
   return true;
 }
 
-static bool expand(Known *known, const Shape *longer, const AxisSet *groups, int group_count) {
-  Known split = blank_like(known, longer->rank);
+static bool expand(KnownTensor *known, const Shape *longer, const AxisSet *groups,
+                   int group_count) {
+  KnownTensor split = blank_like(known, longer->rank);
   for (int group = 0; group < group_count; group++) {
     AxisSet members = groups[group];
     if (known->shape.sizes[group] == 1)
@@ -114,7 +116,7 @@ bool is_followed_reshape(MlirOperation op) {
   return kind && kind != RESHAPE_TO_LIST;
 }
 
-bool known_reshape(Known *known, const Reshape *reshape, Value to) {
+bool known_reshape(KnownTensor *known, const Reshape *reshape, Value to) {
   if (reshape->kind == RESHAPE_CAST)
     return true;
   Shape source = reshape_other_shape(reshape, to);
@@ -131,7 +133,7 @@ bool known_reshape(Known *known, const Reshape *reshape, Value to) {
                                    : expand(known, &target, reshape->groups, reshape->group_count);
 }
 
-static bool transpose_as_tosa(Known *known, MlirOperation transpose) {
+static bool transpose_as_tosa(KnownTensor *known, MlirOperation transpose) {
   MlirAttribute permutation = op_attribute(transpose, "perms");
   int8_t targets[MAX_RANK] = {0};
   for (int axis = 0; axis < known->shape.rank; axis++)
@@ -139,7 +141,7 @@ static bool transpose_as_tosa(Known *known, MlirOperation transpose) {
   return known_move_axes(known, targets, known->shape.rank);
 }
 
-static bool reverse(Known *known, const Reversal *reversal) {
+static bool reverse(KnownTensor *known, const Reversal *reversal) {
   FOR_EACH_BIT(axis, reversal->reversed & known_axes(known)) {
     known->offset += (known->shape.sizes[axis] - 1) * known->strides[axis];
     known->strides[axis] = -known->strides[axis];
@@ -148,7 +150,7 @@ static bool reverse(Known *known, const Reversal *reversal) {
          known_from_loops(known, &reversal->output);
 }
 
-static bool resolve(Value value, Known *known, int depth) {
+static bool resolve(Value value, KnownTensor *known, int depth) {
   MlirType type = type_of(value);
   if (depth > MAX_DEPTH || (mlirTypeIsAShaped(type) && !has_shape(type)))
     return false;
@@ -176,11 +178,11 @@ static bool resolve(Value value, Known *known, int depth) {
                                     : transpose_as_tosa(known, op);
 }
 
-bool known_of_value(Value value, Known *known) {
+bool known_of_value(Value value, KnownTensor *known) {
   return resolve(value, known, 0);
 }
 
-bool known_of_operand(const IndexedOperand *operand, int loop_count, Known *over_loops) {
+bool known_of_operand(const IndexedOperand *operand, int loop_count, KnownTensor *over_loops) {
   return known_of_value(operand->value, over_loops) &&
          known_to_loops(over_loops, operand, loop_count);
 }

@@ -9,7 +9,7 @@ typedef enum { PART_SLOPE, PART_INTERCEPT, PART_MEAN, PART_INVERSE_DEVIATION, PA
 
 typedef struct {
   // Each has the rank of the tensor that the map applies to.
-  Known parts[PART_COUNT];
+  KnownTensor parts[PART_COUNT];
   // How many times the farthest mean fits into max-mean.
   double headroom;
 } KnownLinear;
@@ -21,7 +21,7 @@ typedef struct {
 
 void linear_storage_deinit(LinearStorage *storage);
 
-// These re-index every part, as their namesakes for one Known do.
+// These re-index every part, as their namesakes for one KnownTensor do.
 bool linear_to_loops(KnownLinear *linear, const IndexedOperand *operand, int loop_count);
 bool linear_from_loops(KnownLinear *linear, const IndexedOperand *operand);
 bool linear_reshape(KnownLinear *linear, LinearStorage *storage, MlirOperation reshape, Value to);

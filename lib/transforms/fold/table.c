@@ -78,7 +78,7 @@ void table_deinit(Table *table) {
   constant_buffer_deinit(&table->buffer);
 }
 
-bool known_reshape_or_copy(Known *known, Table *storage, MlirOperation op, Value to) {
+bool known_reshape_or_copy(KnownTensor *known, Table *storage, MlirOperation op, Value to) {
   Reshape reshape;
   reshape_read(&reshape, op);
   if (known_reshape(known, &reshape, to))
@@ -108,7 +108,7 @@ static uint32_t fingerprint(const ConstantBuffer *buffer) {
   return hash;
 }
 
-Value ir_table(Builder *b, Table *table, AxisSet axes, const Known *origin) {
+Value ir_table(Builder *b, Table *table, AxisSet axes, const KnownTensor *origin) {
   Shape shape = {0};
   FOR_EACH_BIT(axis, axes)
     shape.sizes[shape.rank++] = table->known.shape.sizes[axis];
@@ -135,7 +135,7 @@ static Value destination_like(Builder *b, Value model) {
   return ir_empty(b, &extents, scalar_of(type_of(model)));
 }
 
-Value ir_table_like(Builder *b, Table *table, Value model, const Known *origin) {
+Value ir_table_like(Builder *b, Table *table, Value model, const KnownTensor *origin) {
   Shape shape = shape_of_value(model);
   if (shape_equal(&shape, &table->known.shape))
     return ir_table(b, table, ALL_AXES(shape.rank), origin);

@@ -31,7 +31,7 @@ static bool is_less_precise(Value x, Value y) {
   return !element_holds(float_of(type_of(x)), float_of(type_of(y)));
 }
 
-static bool fits(const Known *known, Value tensor) {
+static bool fits(const KnownTensor *known, Value tensor) {
   Shape shape = shape_of_value(tensor);
   AxisSet axes = known_axes(known);
   FOR_EACH_BIT(axis, axes)
@@ -46,11 +46,11 @@ static bool fits(const Known *known, Value tensor) {
 typedef struct {
   BasicOp product;
   int weights_index;
-  Known old_weights;
+  KnownTensor old_weights;
   Table weights;
   // A known start of the accumulator becomes `start`. Any other is mapped at run time, by `slope`
   // if there is one, and `intercept`.
-  Known old_start;
+  KnownTensor old_start;
   Table start;
   Table slope;
   Table intercept;
@@ -72,7 +72,8 @@ static double loss_beyond_f16_rounding(const double *terms) {
 }
 
 // Whether some channel's new f16 weights are so small that they have lost digits.
-static bool underflows(const FoldPlan *plan, const Known *slope, const Known *inverse_deviation) {
+static bool underflows(const FoldPlan *plan, const KnownTensor *slope,
+                       const KnownTensor *inverse_deviation) {
   Table losses = {0};
   TableSpec spec = {loss_beyond_f16_rounding,
                     {&plan->old_weights, slope, &plan->weights.known, inverse_deviation},
@@ -90,8 +91,8 @@ static const char *plan_weights(FoldPlan *plan, const NormOp *op, int index,
   const IndexedOperand *weights = &plan->product.inputs[index];
   if (!has_shape(type_of(weights->value)) || !known_of_value(weights->value, &plan->old_weights))
     return "its weights are not constant";
-  Known slope = over_loops->parts[PART_SLOPE];
-  Known inverse_deviation = over_loops->parts[PART_INVERSE_DEVIATION];
+  KnownTensor slope = over_loops->parts[PART_SLOPE];
+  KnownTensor inverse_deviation = over_loops->parts[PART_INVERSE_DEVIATION];
   if (!known_from_loops(&slope, weights) || !known_from_loops(&inverse_deviation, weights) ||
       !fits(&slope, weights->value))
     return WRONG_AXIS;
@@ -111,13 +112,14 @@ static const char *plan_weights(FoldPlan *plan, const NormOp *op, int index,
 }
 
 // `slope` is null for 1.
-static const char *plan_start(FoldPlan *plan, const Known *slope, const Known *intercept) {
+static const char *plan_start(FoldPlan *plan, const KnownTensor *slope,
+                              const KnownTensor *intercept) {
   Value start = plan->product.output.value;
   if (!fits(intercept, start) || (slope && !fits(slope, start)))
     return WRONG_AXIS;
   bool is_finite;
   if (known_of_value(start, &plan->old_start)) {
-    Known one = known_splat(intercept->shape.rank, 1);
+    KnownTensor one = known_splat(intercept->shape.rank, 1);
     TableSpec mapped = {product_plus_term, {&plan->old_start, slope ? slope : &one, intercept}};
     is_finite = table_compute(&plan->start, scalar_of(type_of(start)), mapped);
   } else {
@@ -192,13 +194,13 @@ typedef struct {
 static bool climb_add(Ascent *ascent, const BasicOp *add, Table *scratch) {
   for (int index = 0; index < 2; index++) {
     const IndexedOperand *summand = &add->inputs[index];
-    Known bias;
+    KnownTensor bias;
     if (!mlirTypeEqual(type_of(summand->value), type_of(ascent->value)) ||
         memcmp(summand->loops, add->output.loops, sizeof summand->loops) != 0 ||
         !known_of_operand(&add->inputs[1 - index], add->loop_count, &bias) ||
         !known_from_loops(&bias, &add->output))
       continue;
-    Known *parts = ascent->linear.parts;
+    KnownTensor *parts = ascent->linear.parts;
     if (!ascent->obstacle) {
       MlirType f64 = element_type(mlirValueGetContext(ascent->value), ELEMENT_F64);
       TableSpec shifted = {product_plus_term, {&bias, &parts[PART_SLOPE], &parts[PART_INTERCEPT]}};
@@ -264,7 +266,7 @@ static const char *plan_producer(FoldPlan *plan, const NormOp *op, const KnownLi
     return WRONG_AXIS;
   // The weights usually come second, but need not.
   const char *obstacle = plan_weights(plan, op, 1, &over_loops);
-  Known first;
+  KnownTensor first;
   if (obstacle && known_of_value(product->inputs[0].value, &first))
     obstacle = plan_weights(plan, op, 0, &over_loops);
   if (obstacle)
@@ -358,7 +360,7 @@ static const char *plan_consumer(FoldPlan *plan, const NormOp *op, KnownLinear l
                                  int input_index) {
   const BasicOp *product = &plan->product;
   const IndexedOperand *weights = &product->inputs[1 - input_index];
-  const Known *parts = linear.parts;
+  const KnownTensor *parts = linear.parts;
   if (op->activation || op->operands[OPERAND_RESIDUAL].ptr || op->operands[OPERAND_SKIP].ptr)
     return "the norm has an activation, a residual or a skip";
   if (!is_plain_op(op, NORM_PARAMETERS))
@@ -373,8 +375,8 @@ static const char *plan_consumer(FoldPlan *plan, const NormOp *op, KnownLinear l
     return obstacle;
 
   AxisSet summed = ALL_AXES(product->loop_count) & ~operand_loops(&product->output);
-  Known old = plan->old_weights;
-  Known rounded = plan->weights.known;
+  KnownTensor old = plan->old_weights;
+  KnownTensor rounded = plan->weights.known;
   Shape sizes;
   if (!known_to_loops(&old, weights, product->loop_count) ||
       !known_to_loops(&rounded, weights, product->loop_count) ||
@@ -390,7 +392,7 @@ static const char *plan_consumer(FoldPlan *plan, const NormOp *op, KnownLinear l
       summed};
   if (!table_compute(&plan->storage.parts[PART_INTERCEPT], f64, shares))
     return NOT_FINITE;
-  Known bias = plan->storage.parts[PART_INTERCEPT].known;
+  KnownTensor bias = plan->storage.parts[PART_INTERCEPT].known;
   return known_from_loops(&bias, &product->output) ? plan_start(plan, NULL, &bias) : WRONG_AXIS;
 }
 

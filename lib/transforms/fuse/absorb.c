@@ -3,20 +3,21 @@
 #include "lib/builder/arith.h"
 #include "lib/transforms/plain_op.h"
 
-static AxisSet axes_of(const TailOperands *o, const LiftedParameter *parameter) {
+static AxisSet axes_of(const EpilogueOperands *o, const LiftedParameter *parameter) {
   AxisSet axes = 0;
-  parts_axes(&parameter->parts, &o->frame.sizes, &axes);
+  parts_axes(&parameter->parts, &o->space.sizes, &axes);
   return axes;
 }
 
-static RelativeSizes sizes_along(const TailOperands *o, AxisSet axes) {
+static RelativeSizes sizes_along(const EpilogueOperands *o, AxisSet axes) {
   RelativeSizes sizes = {0};
   FOR_EACH_BIT(axis, axes)
-    sizes.sizes[sizes.rank++] = o->frame.sizes.sizes[axis];
+    sizes.sizes[sizes.rank++] = o->space.sizes.sizes[axis];
   return sizes;
 }
 
-static Value emit_combination(const TailOperands *o, Value (*operation)(Builder *, Value, Value),
+static Value emit_combination(const EpilogueOperands *o,
+                              Value (*operation)(Builder *, Value, Value),
                               const LiftedParameter *terms[2], AxisSet axes) {
   Builder *b = o->b;
   Element element = arithmetic_of(o->op);
@@ -31,10 +32,10 @@ static Value emit_combination(const TailOperands *o, Value (*operation)(Builder 
     RelativeSizes compact = sizes_along(o, own);
     Value tensor = terms[i]->tensor;
     handles[i] = generic_input(
-        &map, tensor.ptr ? ir_reshape(b, &o->frame, tensor, terms[i]->sizes, &compact) : tensor,
+        &map, tensor.ptr ? ir_reshape(b, &o->space, tensor, terms[i]->sizes, &compact) : tensor,
         loops);
   }
-  Extents extents = ir_frame_extents(b, &o->frame, &sizes);
+  Extents extents = ir_space_extents(b, &o->space, &sizes);
   generic_output(&map, ir_empty(b, &extents, ir_float_type(b, element)), NULL);
   generic_open(b, &map);
   Value values[2];
@@ -48,8 +49,8 @@ static Value emit_combination(const TailOperands *o, Value (*operation)(Builder 
 }
 
 // Fails where the combination would be as large as the input, and so cost what fusing saves.
-static bool combine(TailOperands *o, Operand operand, Value (*operation)(Builder *, Value, Value),
-                    const LiftedParameter *other) {
+static bool combine(EpilogueOperands *o, Operand operand,
+                    Value (*operation)(Builder *, Value, Value), const LiftedParameter *other) {
   LiftedParameter *own = &o->parameters[operand];
   o->changed |= BIT(operand);
   if (!own->is_present) {
@@ -57,8 +58,8 @@ static bool combine(TailOperands *o, Operand operand, Value (*operation)(Builder
     return true;
   }
   AxisSet axes = axes_of(o, own) | axes_of(o, other);
-  AxisParts parts = parts_of_axes(&o->frame.sizes, axes);
-  if (frame_is_filled_by(&o->frame, &parts) ||
+  AxisParts parts = parts_of_axes(&o->space.sizes, axes);
+  if (space_is_filled_by(&o->space, &parts) ||
       (o->op->operands[operand].ptr && norm_op_is_per_group(o->op, operand)))
     return false;
   Value tensor = o->b
@@ -68,53 +69,54 @@ static bool combine(TailOperands *o, Operand operand, Value (*operation)(Builder
   return true;
 }
 
-static bool multiply_by(TailOperands *o, const LiftedParameter *factor) {
+static bool multiply_by(EpilogueOperands *o, const LiftedParameter *factor) {
   bool done = combine(o, OPERAND_SCALE, ir_mul, factor);
-  FOR_EACH_BIT(operand, TAIL_OPERANDS & ~BIT(OPERAND_SCALE))
+  FOR_EACH_BIT(operand, EPILOGUE_OPERANDS & ~BIT(OPERAND_SCALE))
     done = done && (!o->parameters[operand].is_present || combine(o, operand, ir_mul, factor));
   return done;
 }
 
 // An addend joins the bias where that does not grow, which leaves the residual free.
-static bool add(TailOperands *o, const LiftedParameter *addend) {
+static bool add(EpilogueOperands *o, const LiftedParameter *addend) {
   const LiftedParameter *bias = &o->parameters[OPERAND_BIAS];
-  bool is_full = frame_is_filled_by(&o->frame, &addend->parts);
+  bool is_full = space_is_filled_by(&o->space, &addend->parts);
   bool is_per_group =
       o->op->operands[OPERAND_BIAS].ptr && norm_op_is_per_group(o->op, OPERAND_BIAS);
   bool suits_bias = !is_full && !is_per_group &&
                     (!bias->is_present || (!(axes_of(o, addend) & ~axes_of(o, bias)) &&
-                                           !frame_is_filled_by(&o->frame, &bias->parts)));
+                                           !space_is_filled_by(&o->space, &bias->parts)));
   bool is_residual = !suits_bias && !o->parameters[OPERAND_RESIDUAL].is_present;
   return combine(o, is_residual ? OPERAND_RESIDUAL : OPERAND_BIAS, ir_add, addend);
 }
 
-static bool absorb_linear(TailOperands *o, Builder *b, const NormOp *op, const Tail *tail) {
-  *o = (TailOperands){b, op, frame_of(op)};
-  FOR_EACH_BIT(operand, TAIL_OPERANDS)
+static bool absorb_linear(EpilogueOperands *o, Builder *b, const NormOp *op,
+                          const Epilogue *epilogue) {
+  *o = (EpilogueOperands){b, op, space_of(op)};
+  FOR_EACH_BIT(operand, EPILOGUE_OPERANDS)
     o->parameters[operand] = parameter_of_operand(op, operand);
-  LiftedParameter factor = tail->factor;
-  if (b && tail->factor_offset != 0) {
-    LiftedParameter offset = {true, .constant = tail->factor_offset};
+  LiftedParameter factor = epilogue->factor;
+  if (b && epilogue->factor_offset != 0) {
+    LiftedParameter offset = {true, .constant = epilogue->factor_offset};
     AxisSet axes = axes_of(o, &factor);
     factor.tensor =
         emit_combination(o, ir_add, (const LiftedParameter *[]){&factor, &offset}, axes);
     factor.sizes = sizes_along(o, axes);
   }
   bool done = !factor.is_present || multiply_by(o, &factor);
-  for (int i = 0; i < COUNT_OF(tail->addends); i++)
-    done = done && (!tail->addends[i].is_present || add(o, &tail->addends[i]));
+  for (int i = 0; i < COUNT_OF(epilogue->addends); i++)
+    done = done && (!epilogue->addends[i].is_present || add(o, &epilogue->addends[i]));
   return done;
 }
 
-bool absorb_tail(TailOperands *o, Builder *b, const NormOp *op, const Tail *tail) {
-  bool is_product =
-      !tail->activation.kind && !tail->addends[0].is_present && !tail->addends[1].is_present;
+bool absorb_epilogue(EpilogueOperands *o, Builder *b, const NormOp *op, const Epilogue *epilogue) {
+  bool is_product = !epilogue->activation.kind && !epilogue->addends[0].is_present &&
+                    !epilogue->addends[1].is_present;
   // A factor can pass a gate, but not an activation.
-  if (!op->activation && !tail->factor_activation.kind &&
-      (is_product || !has_gate_at(op, GATE_AT_OUTPUT)) && absorb_linear(o, NULL, op, tail))
-    return absorb_linear(o, b, op, tail);
-  *o = (TailOperands){b, op, frame_of(op), .changed = BIT(OPERAND_GATE)};
-  o->parameters[OPERAND_GATE] = tail->factor;
-  return is_product && tail->factor.tensor.ptr && tail->factor_offset == 0 &&
+  if (!op->activation && !epilogue->factor_activation.kind &&
+      (is_product || !has_gate_at(op, GATE_AT_OUTPUT)) && absorb_linear(o, NULL, op, epilogue))
+    return absorb_linear(o, b, op, epilogue);
+  *o = (EpilogueOperands){b, op, space_of(op), .changed = BIT(OPERAND_GATE)};
+  o->parameters[OPERAND_GATE] = epilogue->factor;
+  return is_product && epilogue->factor.tensor.ptr && epilogue->factor_offset == 0 &&
          !op->operands[OPERAND_GATE].ptr;
 }

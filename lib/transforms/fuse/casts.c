@@ -83,7 +83,7 @@ bool fuse_casts(Builder *b, const NormOp *op, const void *options) {
   ir_norm_op(b, &fused);
   if (cast.ptr) {
     Value output = fused.results[RESULT_OUTPUT];
-    ir_replace_root(b, &(Frame){op->results[RESULT_OUTPUT], frame_of(op).sizes},
+    ir_replace_root(b, &(InputSpace){op->results[RESULT_OUTPUT], space_of(op).sizes},
                     (Root){defining_op(cast), cast}, output);
     ask_sizes_of(b, op->results[RESULT_OUTPUT], output);
     fused.results[RESULT_OUTPUT] = stand_in;

@@ -7,8 +7,8 @@
 #include "lib/transforms/fuse/absorb.h"
 #include "lib/transforms/fuse/casts.h"
 #include "lib/transforms/fuse/constants.h"
-#include "lib/transforms/fuse/head.h"
 #include "lib/transforms/fuse/magnitude.h"
+#include "lib/transforms/fuse/prologue.h"
 #include "lib/transforms/fuse/running.h"
 #include "lib/transforms/plain_op.h"
 #include "lib/transforms/splice.h"
@@ -31,102 +31,103 @@ static bool is_defined_before(Value value, MlirOperation place) {
          mlirOperationIsBeforeInBlock(op, place);
 }
 
-// Before the tail's root, unless the op's other results are needed sooner. Null if there is
+// Before the epilogue's root, unless the op's other results are needed sooner. Null if there is
 // nowhere.
-static MlirOperation place_for_tail(const NormOp *op, const Tail *tail) {
+static MlirOperation place_for_epilogue(const NormOp *op, const Epilogue *epilogue) {
   bool is_needed_sooner = false;
   FOR_EACH_BIT(result, op_info(op->kind)->results & ~BIT(RESULT_OUTPUT)) {
     if (op->results[result].ptr) {
       FOR_EACH_USE(use, op->results[result])
-        is_needed_sooner |= is_no_later(mlirOpOperandGetOwner(use), tail->root.op);
+        is_needed_sooner |= is_no_later(mlirOpOperandGetOwner(use), epilogue->root.op);
     }
   }
   if (!is_needed_sooner)
-    return tail->root.op;
-  bool can_stay = is_defined_before(tail->factor.tensor, op->operation);
-  for (int i = 0; i < COUNT_OF(tail->addends); i++)
-    can_stay &= is_defined_before(tail->addends[i].tensor, op->operation);
+    return epilogue->root.op;
+  bool can_stay = is_defined_before(epilogue->factor.tensor, op->operation);
+  for (int i = 0; i < COUNT_OF(epilogue->addends); i++)
+    can_stay &= is_defined_before(epilogue->addends[i].tensor, op->operation);
   return can_stay ? op->operation : (MlirOperation){0};
 }
 
-//===--- Tails ---===//
+//===--- Epilogues ---===//
 
 // Returns the place for the fused op, or null.
-static MlirOperation match_tail(const NormOp *op, Tail *tail, const char **why_not) {
+static MlirOperation match_epilogue(const NormOp *op, Epilogue *epilogue, const char **why_not) {
   Lifter *lifter = calloc(1, sizeof *lifter);
   *why_not = NULL;
-  bool is_found = lifter && find_tail(lifter, op, tail, why_not);
+  bool is_found = lifter && find_epilogue(lifter, op, epilogue, why_not);
   free(lifter);
-  TailOperands trial;
+  EpilogueOperands trial;
   if (!is_found)
     return (MlirOperation){0};
   *why_not = "its scale, bias, residual or gate is taken, and too large to combine with another";
-  if (!absorb_tail(&trial, NULL, op, tail))
+  if (!absorb_epilogue(&trial, NULL, op, epilogue))
     return (MlirOperation){0};
   *why_not = "its bias or residual may cancel a large input, so it must be added first";
   FOR_EACH_BIT(operand, trial.changed & (BIT(OPERAND_BIAS) | BIT(OPERAND_RESIDUAL)))
-    if (may_cancel_input(op, operand, &tail->factor, tail->factor_offset))
+    if (may_cancel_input(op, operand, &epilogue->factor, epilogue->factor_offset))
       return (MlirOperation){0};
   *why_not = "its other results are needed before the operands of the op after it";
-  return place_for_tail(op, tail);
+  return place_for_epilogue(op, epilogue);
 }
 
-static void report_tail(const NormOp *op, const Tail *tail, uint64_t changed) {
+static void report_epilogue(const NormOp *op, const Epilogue *epilogue, uint64_t changed) {
   Text what = {0};
   FOR_EACH_BIT(operand, changed)
     text_printf(&what, "%s%s", what.length ? ", " : "", operand_name(operand));
   Activation activation =
-      tail->activation.kind ? tail->activation.kind : tail->factor_activation.kind;
+      epilogue->activation.kind ? epilogue->activation.kind : epilogue->factor_activation.kind;
   if (activation)
     text_printf(&what, "%s%s", what.length ? ", " : "", activation_name(activation));
-  remark_at(mlirOperationGetLocation(tail->root.op), "fused into %s as %s", op_info(op->kind)->name,
-            what.length ? text_string(&what) : "nothing");
+  remark_at(mlirOperationGetLocation(epilogue->root.op), "fused into %s as %s",
+            op_info(op->kind)->name, what.length ? text_string(&what) : "nothing");
   text_deinit(&what);
 }
 
 // activation(norm(x) * factor + addend) and norm(x) * activation(gate) each become one op.
-static bool fuse_tail(Builder *b, const NormOp *op, const void *options) {
-  Tail tail;
+static bool fuse_epilogue(Builder *b, const NormOp *op, const void *options) {
+  Epilogue epilogue;
   const char *why_not = NULL;
-  MlirOperation place = match_tail(op, &tail, &why_not);
+  MlirOperation place = match_epilogue(op, &epilogue, &why_not);
   if (!place.ptr)
     return false;
   Value stand_in = ir_stand_in_for_output(b, op);
   mlirRewriterBaseSetInsertionPointBefore(b->rewriter, place);
-  TailOperands o;
-  absorb_tail(&o, b, op, &tail);
+  EpilogueOperands o;
+  absorb_epilogue(&o, b, op, &epilogue);
   if (((const OptimizeOptions *)options)->remarks)
-    report_tail(op, &tail, o.changed);
+    report_epilogue(op, &epilogue, o.changed);
 
   NormOp fused = *op;
-  set_activation(&fused, &fused.activation, tail.activation);
-  set_activation(&fused, &fused.gate_activation, tail.factor_activation);
+  set_activation(&fused, &fused.activation, epilogue.activation);
+  set_activation(&fused, &fused.gate_activation, epilogue.factor_activation);
   FOR_EACH_BIT(operand, o.changed)
-    fused.operands[operand] = ir_parameter(b, &o.frame, op, &o.parameters[operand]);
+    fused.operands[operand] = ir_parameter(b, &o.space, op, &o.parameters[operand]);
   ir_norm_op(b, &fused);
   Value output = fused.results[RESULT_OUTPUT];
   fused.results[RESULT_OUTPUT] = stand_in;
   ir_replace_norm_op(b, op, fused.results);
-  if (is_norm_op(tail.root.op))
-    mlirRewriterBaseReplaceOpWithValues(b->rewriter, tail.root.op, 1, &output);
+  if (is_norm_op(epilogue.root.op))
+    mlirRewriterBaseReplaceOpWithValues(b->rewriter, epilogue.root.op, 1, &output);
   else
-    ir_replace_root(b, &o.frame, tail.root, output);
+    ir_replace_root(b, &o.space, epilogue.root, output);
   return true;
 }
 
-//===--- Heads ---===//
+//===--- Prologues ---===//
 
 // Whether the op has a place from which it can give the sum to its other users, if it has any.
-static bool find_place_for_head(const NormOp *op, const Head *head, MlirOperation *place) {
+static bool find_place_for_prologue(const NormOp *op, const Prologue *prologue,
+                                    MlirOperation *place) {
   *place = op->operation;
-  for (int i = 0; i < head->link_count; i++) {
+  for (int i = 0; i < prologue->link_count; i++) {
     // A link that outlives the op's use of it goes on reading the sum, from where it is.
-    bool may_outlive = head->is_shared && i + 1 < head->link_count;
-    FOR_EACH_USE(use, head->links[i]) {
+    bool may_outlive = prologue->is_shared && i + 1 < prologue->link_count;
+    FOR_EACH_USE(use, prologue->links[i]) {
       MlirOperation user = mlirOpOperandGetOwner(use);
-      if (is_other_use(op, head, i, use) ? may_outlive || is_no_later(user, op->operation)
-                                         : may_outlive && op_is(user, "tensor.dim"))
-        *place = defining_op(head->sum);
+      if (is_other_use(op, prologue, i, use) ? may_outlive || is_no_later(user, op->operation)
+                                             : may_outlive && op_is(user, "tensor.dim"))
+        *place = defining_op(prologue->sum);
     }
   }
   FOR_EACH_BIT(operand, op_info(op->kind)->operands & ~BIT(OPERAND_INPUT))
@@ -135,23 +136,23 @@ static bool find_place_for_head(const NormOp *op, const Head *head, MlirOperatio
   return true;
 }
 
-static bool match_head(const NormOp *op, Head *head) {
+static bool match_prologue(const NormOp *op, Prologue *prologue) {
   Lifter *lifter = calloc(1, sizeof *lifter);
-  bool is_found = lifter && find_head(lifter, op, head);
+  bool is_found = lifter && find_prologue(lifter, op, prologue);
   free(lifter);
   return is_found;
 }
 
 // norm(x * activation(gate) + skip) becomes one op.
-static bool fuse_head(Builder *b, const NormOp *op, const void *options) {
-  Head head;
+static bool fuse_prologue(Builder *b, const NormOp *op, const void *options) {
+  Prologue prologue;
   MlirOperation place;
-  if (!match_head(op, &head) || !find_place_for_head(op, &head, &place))
+  if (!match_prologue(op, &prologue) || !find_place_for_prologue(op, &prologue, &place))
     return false;
-  const Product *product = &head.product;
-  Value input = head.frame.input;
+  const Product *product = &prologue.product;
+  Value input = prologue.space.input;
   if (((const OptimizeOptions *)options)->remarks)
-    remark_at(mlirValueGetLocation(head.sum), "fused into %s as %s", op_info(op->kind)->name,
+    remark_at(mlirValueGetLocation(prologue.sum), "fused into %s as %s", op_info(op->kind)->name,
               !product->factor.is_present  ? "skip"
               : product->addend.is_present ? "skip, gate"
                                            : "gate");
@@ -159,26 +160,26 @@ static bool fuse_head(Builder *b, const NormOp *op, const void *options) {
   NormOp fused = *op;
   fused.operands[OPERAND_INPUT] = ir_in_shape_of(b, input, op->operands[OPERAND_INPUT]);
   if (product->addend.is_present)
-    fused.operands[OPERAND_SKIP] = ir_parameter(b, &head.frame, op, &product->addend);
+    fused.operands[OPERAND_SKIP] = ir_parameter(b, &prologue.space, op, &product->addend);
   if (product->factor.is_present) {
-    fused.operands[OPERAND_GATE] = ir_parameter(b, &head.frame, op, &product->factor);
+    fused.operands[OPERAND_GATE] = ir_parameter(b, &prologue.space, op, &product->factor);
     fused.gate_at = GATE_AT_INPUT;
     set_activation(&fused, &fused.gate_activation, product->factor_activation);
   }
-  fused.return_sum |= head.is_shared;
+  fused.return_sum |= prologue.is_shared;
   keep_source_element(&fused, op->operands[OPERAND_SKIP].ptr ? norm_op_source_element(op)
-                                                             : float_of(type_of(head.sum)));
+                                                             : float_of(type_of(prologue.sum)));
   ir_norm_op(b, &fused);
   Value sum = fused.results[RESULT_SUM];
-  if (head.is_shared)
-    sum = ir_reshape_as_source(b, &head.frame, sum);
+  if (prologue.is_shared)
+    sum = ir_reshape_as_source(b, &prologue.space, sum);
   ir_replace_norm_op(b, op, fused.results);
-  ask_sizes_of(b, head.sum, input);
-  if (head.is_shared && head.link_count > 1)
-    erase_if_unused(b, defining_op(head.links[0]));
-  if (head.is_shared)
-    mlirRewriterBaseReplaceAllUsesWith(b->rewriter, head.sum, sum);
-  erase_if_unused(b, defining_op(head.is_shared ? head.sum : head.links[0]));
+  ask_sizes_of(b, prologue.sum, input);
+  if (prologue.is_shared && prologue.link_count > 1)
+    erase_if_unused(b, defining_op(prologue.links[0]));
+  if (prologue.is_shared)
+    mlirRewriterBaseReplaceAllUsesWith(b->rewriter, prologue.sum, sum);
+  erase_if_unused(b, defining_op(prologue.is_shared ? prologue.sum : prologue.links[0]));
   return true;
 }
 
@@ -223,9 +224,9 @@ static bool fuse_running_update(Builder *b, const NormOp *op, const void *option
 //===--- The pass ---===//
 
 static const Pattern PATTERNS[] = {
-    {.kinds = ALL_KINDS, .rewrite_norm = fuse_tail},
+    {.kinds = ALL_KINDS, .rewrite_norm = fuse_epilogue},
     {.kinds = BIT(OP_BATCH_NORM), .rewrite_norm = fuse_running_update},
-    {.kinds = ALL_KINDS, .rewrite_norm = fuse_head},
+    {.kinds = ALL_KINDS, .rewrite_norm = fuse_prologue},
     {.kinds = ALL_KINDS, .rewrite_norm = fuse_casts},
     {.kinds = ALL_KINDS, .rewrite_norm = fuse_constants},
 };
@@ -238,14 +239,14 @@ bool add_fuse_patterns(MlirRewritePatternSet set, MlirContext context,
 static MlirWalkResult report_near_misses(MlirOperation operation, void *unused) {
   (void)unused;
   NormOp op;
-  Tail tail;
-  Head head;
+  Epilogue epilogue;
+  Prologue prologue;
   const char *why_not = NULL;
   if (!norm_op_match(operation, &op))
     return MlirWalkResultAdvance;
-  if (!match_tail(&op, &tail, &why_not).ptr && why_not)
+  if (!match_epilogue(&op, &epilogue, &why_not).ptr && why_not)
     remark_at(mlirOperationGetLocation(operation), "not fused: %s", why_not);
-  if (match_head(&op, &head))
+  if (match_prologue(&op, &prologue))
     remark_at(mlirOperationGetLocation(operation),
               "not fused: the sum before it is needed before its other operands");
   return MlirWalkResultAdvance;

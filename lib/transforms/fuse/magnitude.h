@@ -2,7 +2,7 @@
 #ifndef NORM_TRANSFORMS_FUSE_MAGNITUDE_H
 #define NORM_TRANSFORMS_FUSE_MAGNITUDE_H
 
-#include "lib/transforms/frame.h"
+#include "lib/transforms/input_space.h"
 
 // Of the output's magnitude, or infinity.
 double bound_on_output(const NormOp *op);

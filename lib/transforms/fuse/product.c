@@ -22,7 +22,7 @@ static bool match_gate(Lifter *l, const NormOp *op, Root root, Product *product)
   return function.kind && polynomial_as_symbol(&slope) == gate &&
          parameter_of(l, &slope, 1, &product->factor) &&
          parameter_of(l, &intercept, 0, &product->addend) &&
-         frame_is_filled_by(&(Frame){l->input, l->sizes}, &product->factor.parts) &&
+         space_is_filled_by(&(InputSpace){l->input, l->sizes}, &product->factor.parts) &&
          !needs_ceiling(l, function.kind, float_of(type_of(l->gate))) &&
          can_take_slope(op, function) && root_consumes_steps_from(l, root, l->gate);
 }
@@ -41,7 +41,7 @@ bool match_gated_product(Lifter *l, const NormOp *op, Root root, const Polynomia
     if (symbol->kind >= SYMBOL_SQRT)
       continue;
     if (symbol->kind != SYMBOL_PARAMETER ||
-        !frame_is_filled_by(&(Frame){l->input, l->sizes}, &symbol->parts))
+        !space_is_filled_by(&(InputSpace){l->input, l->sizes}, &symbol->parts))
       return false;
     factors[count++] = symbol->tensor;
   }

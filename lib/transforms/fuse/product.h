@@ -2,8 +2,8 @@
 #ifndef NORM_TRANSFORMS_FUSE_PRODUCT_H
 #define NORM_TRANSFORMS_FUSE_PRODUCT_H
 
-#include "lib/transforms/frame.h"
 #include "lib/transforms/fuse/activation.h"
+#include "lib/transforms/input_space.h"
 
 // input * factor_activation(factor) + addend
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef NORM_TRANSFORMS_FUSE_RUNNING_H
 #define NORM_TRANSFORMS_FUSE_RUNNING_H
 
-#include "lib/transforms/frame.h"
+#include "lib/transforms/input_space.h"
 
 // Each has the mean first, and then the variance.
 typedef struct {

@@ -68,24 +68,24 @@ static bool choose_group_norm(const SpelledNorm *norm, const RelativeSizes *size
   return true;
 }
 
-bool choose_op(const SpelledNorm *norm, Frame *frame, NormOp *op) {
+bool choose_op(const SpelledNorm *norm, InputSpace *space, NormOp *op) {
   Value shaped[] = {norm->input, root_tensor(norm->root)};
   NormAxes axes;
   for (int i = 0; i < COUNT_OF(shaped); i++) {
-    *frame = (Frame){norm->input, sizes_of(shaped[i], norm->input)};
-    if (frame->sizes.rank && find_axes(norm, &frame->sizes, &axes)) {
-      choose_kind(norm, &axes, frame->sizes.rank, op);
+    *space = (InputSpace){norm->input, sizes_of(shaped[i], norm->input)};
+    if (space->sizes.rank && find_axes(norm, &space->sizes, &axes)) {
+      choose_kind(norm, &axes, space->sizes.rank, op);
       return true;
     }
-    if (choose_group_norm(norm, &frame->sizes, op))
+    if (choose_group_norm(norm, &space->sizes, op))
       return true;
   }
-  frame->sizes = sizes_of(norm->input, norm->input);
-  bool is_split = parts_refine(&norm->reduced, &frame->sizes);
+  space->sizes = sizes_of(norm->input, norm->input);
+  bool is_split = parts_refine(&norm->reduced, &space->sizes);
   FOR_EACH_BIT(operand, NORM_PARAMETERS)
-    is_split = is_split && parts_refine(&norm->parameters[operand].parts, &frame->sizes);
-  if (!is_split || !find_axes(norm, &frame->sizes, &axes))
+    is_split = is_split && parts_refine(&norm->parameters[operand].parts, &space->sizes);
+  if (!is_split || !find_axes(norm, &space->sizes, &axes))
     return false;
-  choose_kind(norm, &axes, frame->sizes.rank, op);
+  choose_kind(norm, &axes, space->sizes.rank, op);
   return true;
 }

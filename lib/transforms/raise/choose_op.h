@@ -6,6 +6,6 @@
 
 // Sets the op's kind and axes. It works in the input's shape or the result's if it can, and else
 // splits the input's axes. False if no shape fits.
-bool choose_op(const SpelledNorm *norm, Frame *frame, NormOp *op);
+bool choose_op(const SpelledNorm *norm, InputSpace *space, NormOp *op);
 
 #endif

@@ -36,7 +36,8 @@ static bool match_variance(Lifter *l, const Polynomial *padded, SpelledNorm *nor
       return miss(furthest, MISS_OBSTACLE, l->obstacle);
     if (!may_depend_on(given->tensor, l->input))
       return true;
-    furthest->has_own_statistic |= !frame_is_filled_by(&(Frame){l->input, l->sizes}, &given->parts);
+    furthest->has_own_statistic |=
+        !space_is_filled_by(&(InputSpace){l->input, l->sizes}, &given->parts);
     return l->obstacle
                ? miss(furthest, MISS_OBSTACLE, l->obstacle)
                : miss(furthest, MISS_NO_SQRT, "its variance depends on its input in another way");
@@ -80,7 +81,8 @@ static bool match_given_mean(Lifter *l, const Polynomial *offset, const Polynomi
                 "its variance is given, but its mean depends on its input");
   // x - mean is also -(mean - x). Read that way, the statistics of x would pass for given ones.
   Value variance = norm->parameters[OPERAND_VARIANCE].tensor;
-  return !given->tensor.ptr || !frame_is_filled_by(&(Frame){l->input, l->sizes}, &given->parts) ||
+  return !given->tensor.ptr ||
+         !space_is_filled_by(&(InputSpace){l->input, l->sizes}, &given->parts) ||
          (variance.ptr && !may_depend_on(variance, given->tensor));
 }
 

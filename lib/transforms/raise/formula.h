@@ -2,7 +2,7 @@
 #ifndef NORM_TRANSFORMS_RAISE_FORMULA_H
 #define NORM_TRANSFORMS_RAISE_FORMULA_H
 
-#include "lib/transforms/frame.h"
+#include "lib/transforms/input_space.h"
 #include "lib/transforms/plain_op.h"
 
 typedef struct {

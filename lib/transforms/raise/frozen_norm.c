@@ -64,7 +64,7 @@ static bool match_map(Lifter *l, Value x, Root root, SpelledNorm *norm, Polynomi
   if (!is_constant_by_channel(l, slope, &channels) ||
       !is_constant_by_channel(l, &mean, &channels) ||
       !is_constant_by_channel(l, &bias, &channels) || !parts_axes(&channels, &l->sizes, &axes) ||
-      !axes || count_bits(axes) != 1 || frame_is_filled_by(&(Frame){x, l->sizes}, &channels) ||
+      !axes || count_bits(axes) != 1 || space_is_filled_by(&(InputSpace){x, l->sizes}, &channels) ||
       l->sizes.sizes[last_bit(axes)].dynamic ||
       !parameter_of(l, &mean, 0, &parameters[OPERAND_MEAN]) ||
       !parameter_of(l, &bias, 0, &parameters[OPERAND_BIAS]))
@@ -119,7 +119,7 @@ static Value only_variable(const StructuredOp *structured) {
   Value x = NO_VALUE;
   for (int i = 0; i < structured->input_count; i++) {
     Value input = structured->operands[i].value;
-    if (known_of_value(input, &(Known){0}))
+    if (known_of_value(input, &(KnownTensor){0}))
       continue;
     if (x.ptr || !structured->operands[i].rank || !float_of(type_of(input)))
       return NO_VALUE;

@@ -15,13 +15,13 @@
 
 typedef struct {
   SpelledNorm norm;
-  Frame frame;
+  InputSpace space;
   NormOp op;
 } RaisedNorm;
 
 static bool choose(RaisedNorm *m) {
   m->op = norm_op_defaults(OP_LAYER_NORM, m->norm.input);
-  return choose_op(&m->norm, &m->frame, &m->op);
+  return choose_op(&m->norm, &m->space, &m->op);
 }
 
 static bool match(const SquareRoot *square_root, RaisedNorm *m, const char **why_not) {
@@ -40,14 +40,14 @@ static void replace_with_op(Builder *b, RaisedNorm *m, const OptimizeOptions *op
   Element element = float_of(type_of(m->norm.root.value));
   Value input = ir_convert_tensor(b, m->norm.input, m->norm.needs_f64 ? ELEMENT_F64 : element);
   m->op.operands[OPERAND_INPUT] =
-      ir_reshape(b, &m->frame, input, sizes_of(m->norm.input, m->norm.input), &m->frame.sizes);
+      ir_reshape(b, &m->space, input, sizes_of(m->norm.input, m->norm.input), &m->space.sizes);
   m->op.epsilon = m->norm.epsilon;
   m->op.subtract_mean = m->norm.subtract_mean;
   FOR_EACH_BIT(operand, NORM_PARAMETERS)
-    m->op.operands[operand] = ir_parameter(b, &m->frame, &m->op, &m->norm.parameters[operand]);
+    m->op.operands[operand] = ir_parameter(b, &m->space, &m->op, &m->norm.parameters[operand]);
   ir_norm_op(b, &m->op);
   Value output = ir_convert_tensor(b, m->op.results[RESULT_OUTPUT], element);
-  ir_replace_root(b, &m->frame, m->norm.root, output);
+  ir_replace_root(b, &m->space, m->norm.root, output);
 }
 
 // A gather that reads its tensor in order becomes a reshape.
@@ -72,7 +72,7 @@ static bool simplify_gather(Builder *b, MlirOperation op) {
     indices[axis] = mlirAffineDimExprGet(b->context, loop);
   }
   MlirAffineMap map = mlirAffineMapGet(b->context, structured.loop_count, 0, shape.rank, indices);
-  Value reshaped = ir_reshape(b, &(Frame){source}, source, sizes_of(source, source), &sizes);
+  Value reshaped = ir_reshape(b, &(InputSpace){source}, source, sizes_of(source, source), &sizes);
   ir_replace_scalar(b, (Root){structured.op, mlirOperationGetResult(op, 0)}, reshaped,
                     mlirAffineMapAttrGet(map));
   return true;

@@ -20,7 +20,7 @@ typedef struct {
   const SquareRoot *square_root;
   Inputs ruled_out;
   Miss furthest;
-} Search;
+} NormSearch;
 
 static int find_input(const Inputs *inputs, Value value) {
   int index = 0;
@@ -50,7 +50,7 @@ static void add_inputs_of(Inputs *inputs, MlirOperation op, int depth) {
   }
 }
 
-static bool match_input(Search *s, Value input, Root root, SpelledNorm *norm) {
+static bool match_input(NormSearch *s, Value input, Root root, SpelledNorm *norm) {
   if (!match_formula(&s->lifter, input, root, norm, &s->furthest))
     return false;
   // A backward pass divides the gradient, and its sums, by the deviation of the input.
@@ -58,9 +58,9 @@ static bool match_input(Search *s, Value input, Root root, SpelledNorm *norm) {
       (sums_as_many_as(s->square_root, input) || is_made_of_sums(input)))
     return miss(&s->furthest, MISS_NO_SQRT, "it divides one tensor by the deviation of another");
   // It also sums the normalized input times the gradient, which would pass for a scale.
-  Frame frame = {input, s->lifter.sizes};
-  if (frame_is_filled_by(&frame, &norm->parameters[OPERAND_SCALE].parts) &&
-      !frame_is_filled_by(&frame, &norm->reduced) && is_summed(root.value))
+  InputSpace space = {input, s->lifter.sizes};
+  if (space_is_filled_by(&space, &norm->parameters[OPERAND_SCALE].parts) &&
+      !space_is_filled_by(&space, &norm->reduced) && is_summed(root.value))
     return miss(&s->furthest, MISS_OPERAND, "it is a term of a backward pass");
   // A layer norm is also the RMS norm of the centred input. Where it fails to be the one, raising
   // the other would hide the reason.
@@ -68,14 +68,14 @@ static bool match_input(Search *s, Value input, Root root, SpelledNorm *norm) {
          miss(&s->furthest, MISS_NO_SQRT, "its input is centred by something other than its mean");
 }
 
-static bool may_be_input(const Search *s, Value value) {
+static bool may_be_input(const NormSearch *s, Value value) {
   for (int i = 0; i < s->square_root->root_count; i++)
     if (s->square_root->roots[i].value.ptr == value.ptr)
       return false;
   return find_input(&s->ruled_out, value) == s->ruled_out.count;
 }
 
-static bool match_any_input(Search *s, Root root, SpelledNorm *norm) {
+static bool match_any_input(NormSearch *s, Root root, SpelledNorm *norm) {
   Inputs inputs = {0};
   for (int i = 0; i < s->square_root->sum_count; i++)
     add_inputs_of(&inputs, s->square_root->sums[i], 2);
@@ -126,12 +126,12 @@ static bool is_forward_pass(const SpelledNorm *norm) {
 
 // A full tensor is a residual or a gate, and a wider type is the next op's business.
 static bool is_improvement(const Lifter *l, const SpelledNorm *longer, const SpelledNorm *norm) {
-  Frame frame = {l->input, l->sizes};
-  bool has_rows = !frame_is_filled_by(&frame, &norm->reduced);
+  InputSpace space = {l->input, l->sizes};
+  bool has_rows = !space_is_filled_by(&space, &norm->reduced);
   FOR_EACH_BIT(operand, SCALE_AND_BIAS)
     if (has_rows &&
         longer->parameters[operand].tensor.ptr != norm->parameters[operand].tensor.ptr &&
-        frame_is_filled_by(&frame, &longer->parameters[operand].parts))
+        space_is_filled_by(&space, &longer->parameters[operand].parts))
       return false;
   Element own = float_of(type_of(norm->input));
   bool widens =
@@ -140,12 +140,12 @@ static bool is_improvement(const Lifter *l, const SpelledNorm *longer, const Spe
                      (serves_backward_pass(norm) && is_forward_pass(longer)));
 }
 
-static bool can_go_on(const Search *s, int root) {
+static bool can_go_on(const NormSearch *s, int root) {
   return root < s->square_root->root_count && s->lifter.total_steps < MAX_TOTAL_STEPS;
 }
 
 // Takes in the scale and the bias, from the roots that follow the norm's.
-static void extend(Search *s, int first, SpelledNorm *norm) {
+static void extend(NormSearch *s, int first, SpelledNorm *norm) {
   const Root *roots = s->square_root->roots;
   for (int i = first + 1, end = i + LOOK_AHEAD; can_go_on(s, i); i++) {
     SpelledNorm longer;
@@ -160,7 +160,7 @@ static void extend(Search *s, int first, SpelledNorm *norm) {
   }
 }
 
-static const char *search(Search *s, SpelledNorm *norm, bool *found) {
+static const char *search(NormSearch *s, SpelledNorm *norm, bool *found) {
   const SquareRoot *square_root = s->square_root;
   const Root *roots = square_root->roots;
   int first = 0;
@@ -188,7 +188,7 @@ static const char *search(Search *s, SpelledNorm *norm, bool *found) {
 }
 
 bool find_spelled_norm(const SquareRoot *square_root, SpelledNorm *norm, const char **why_not) {
-  Search *s = calloc(1, sizeof *s);
+  NormSearch *s = calloc(1, sizeof *s);
   bool found = false;
   *why_not = NULL;
   norm->input = NO_VALUE;

@@ -23,7 +23,7 @@ bool is_centred(Lifter *l, const SpelledNorm *norm) {
       const Symbol *symbol = &l->table.symbols[index];
       if (symbol->kind == SYMBOL_MEAN ||
           (symbol->kind == SYMBOL_PARAMETER && is_statistic_of(symbol->tensor, l->input) &&
-           !frame_is_filled_by(&(Frame){l->input, l->sizes}, &symbol->parts)))
+           !space_is_filled_by(&(InputSpace){l->input, l->sizes}, &symbol->parts)))
         return true;
     }
   }

@@ -25,7 +25,7 @@ static Polynomial intern(Atoms *table, Atom atom) {
 void atoms_init(Atoms *table, const Grid *grid, Value grad) {
   table->grid = *grid;
   table->count = 0;
-  atoms_tensor(table, grid->frame.input, grid->all);
+  atoms_tensor(table, grid->space.input, grid->all);
   atoms_tensor(table, grad, grid->all);
 }
 
@@ -97,7 +97,7 @@ Polynomial atoms_mean(Atoms *table, Polynomial value, AxisSet over) {
 }
 
 Polynomial atoms_sum(Atoms *table, Polynomial value, AxisSet over) {
-  Polynomial count = atoms_size(table, sizes_count(&table->grid.frame.sizes, over));
+  Polynomial count = atoms_size(table, sizes_count(&table->grid.space.sizes, over));
   return polynomial_multiply(atoms_mean(table, value, over), count);
 }
 

@@ -94,7 +94,7 @@ static const Atom *tensor_of_term(const Reader *r, Term term) {
 
 static LiftedParameter parameter_of_atom(const Grid *grid, const Atom *atom) {
   return (LiftedParameter){true, atom->tensor,
-                           .parts = parts_of_axes(&grid->frame.sizes, atom->axes),
+                           .parts = parts_of_axes(&grid->space.sizes, atom->axes),
                            .sizes = grid_sizes_of(grid, atom->tensor, atom->axes)};
 }
 
@@ -206,7 +206,7 @@ static void find_parameter_gradients(Attempt *a, Operand of) {
   Reader *r = &a->reader;
   const LiftedParameter *parameter = &a->pass.norm.parameters[of];
   AxisSet axes = 0;
-  if (!parameter->tensor.ptr || !parts_axes(&parameter->parts, &r->table.grid.frame.sizes, &axes))
+  if (!parameter->tensor.ptr || !parts_axes(&parameter->parts, &r->table.grid.space.sizes, &axes))
     return;
   Polynomial expected = parameter_gradient(r, of, axes);
   for (int i = 0; i < r->descendants.count; i++) {

@@ -33,8 +33,8 @@ static Value ir_widened(Builder *b, const BackwardPass *pass, Operand of, Value 
   return ir_convert_tensor(b, operand, pass->norm.needs_f64 ? ELEMENT_F64 : element);
 }
 
-static Value ir_in_frame(Builder *b, const Grid *grid, const Frame *frame, Value tensor) {
-  return ir_reshape(b, frame, tensor, grid_sizes_of(grid, tensor, grid->all), &frame->sizes);
+static Value ir_in_space(Builder *b, const Grid *grid, const InputSpace *space, Value tensor) {
+  return ir_reshape(b, space, tensor, grid_sizes_of(grid, tensor, grid->all), &space->sizes);
 }
 
 static Value ir_add_tensors(Builder *b, Value sum, Value addend) {
@@ -50,36 +50,37 @@ static Value ir_add_tensors(Builder *b, Value sum, Value addend) {
 }
 
 // The op's result, in the shape and type of the tensor that it replaces.
-static Value ir_replacement(Builder *b, const Grid *grid, const Frame *frame, const NormOp *op,
+static Value ir_replacement(Builder *b, const Grid *grid, const InputSpace *space, const NormOp *op,
                             const SpelledGradient *gradient) {
   Value result = op->results[GRADIENT_OF[gradient->of]];
   for (int i = 0; i < gradient->addend_count; i++) {
-    Value addend = ir_in_frame(b, grid, frame, gradient->addends[i]);
+    Value addend = ir_in_space(b, grid, space, gradient->addends[i]);
     result = ir_add_tensors(b, result, ir_convert_tensor(b, addend, float_of(type_of(result))));
   }
-  RelativeSizes own = frame->sizes;
+  RelativeSizes own = space->sizes;
   if (gradient->of != OPERAND_INPUT) {
-    own = sizes_of(op->operands[gradient->of], frame->input);
-    // An operand has either one axis, or some last axes of the frame.
+    own = sizes_of(op->operands[gradient->of], space->input);
+    // An operand has either one axis, or some last axes of the space.
     for (int axis = 0; axis < own.rank; axis++)
       if (!size_is_known(own.sizes[axis]))
-        own.sizes[axis] = frame->sizes.sizes[norm_op_parameter_axis(op, own.rank, axis)];
+        own.sizes[axis] = space->sizes.sizes[norm_op_parameter_axis(op, own.rank, axis)];
   }
   RelativeSizes sizes = grid_sizes_of(grid, gradient->tensor, gradient->axes);
   result = ir_convert_tensor(b, result, float_of(type_of(gradient->tensor)));
-  return ir_cast_tensor(b, ir_reshape(b, frame, result, own, &sizes), type_of(gradient->tensor));
+  return ir_cast_tensor(b, ir_reshape(b, space, result, own, &sizes), type_of(gradient->tensor));
 }
 
-static void ir_gradient_op(Builder *b, const BackwardPass *pass, const Frame *frame, NormOp *op) {
+static void ir_gradient_op(Builder *b, const BackwardPass *pass, const InputSpace *space,
+                           NormOp *op) {
   const SpelledNorm *norm = &pass->norm;
   op->is_gradient = true;
   op->epsilon = norm->epsilon;
   op->subtract_mean = norm->subtract_mean;
   op->operands[OPERAND_INPUT] =
-      ir_in_frame(b, &pass->grid, frame, ir_widened(b, pass, OPERAND_INPUT, norm->input));
-  op->operands[OPERAND_GRAD] = ir_in_frame(b, &pass->grid, frame, pass->grad);
+      ir_in_space(b, &pass->grid, space, ir_widened(b, pass, OPERAND_INPUT, norm->input));
+  op->operands[OPERAND_GRAD] = ir_in_space(b, &pass->grid, space, pass->grad);
   FOR_EACH_BIT(operand, SCALE_AND_BIAS) {
-    Value parameter = ir_parameter(b, frame, op, &norm->parameters[operand]);
+    Value parameter = ir_parameter(b, space, op, &norm->parameters[operand]);
     op->operands[operand] = parameter.ptr ? ir_widened(b, pass, operand, parameter) : parameter;
   }
   op->wrt = (ResultList){0};
@@ -91,20 +92,20 @@ static void ir_gradient_op(Builder *b, const BackwardPass *pass, const Frame *fr
 
 bool raise_backward_pass(Builder *b, const SpelledNorm *norm, bool remarks, const char **why_not) {
   BackwardPass pass;
-  Frame frame;
+  InputSpace space;
   NormOp op = norm_op_defaults(OP_LAYER_NORM, norm->input);
-  if (!find_backward_pass(norm, &pass, why_not) || !choose_op(&pass.norm, &frame, &op))
+  if (!find_backward_pass(norm, &pass, why_not) || !choose_op(&pass.norm, &space, &op))
     return false;
   *b = builder_before(b->rewriter, pass.place);
   b->location = mlirOperationGetLocation(defining_op(pass.gradients[0].tensor));
   if (remarks)
     remark_at(b->location, "raised to %s", gradient_info(op.kind)->name);
-  ir_gradient_op(b, &pass, &frame, &op);
+  ir_gradient_op(b, &pass, &space, &op);
   for (int i = 0; i < pass.gradient_count; i++) {
     Value old = pass.gradients[i].tensor;
     mlirRewriterBaseSetInsertionPointBefore(
         b->rewriter, is_defined_before(old, pass.place) ? pass.place : defining_op(old));
-    Value result = ir_replacement(b, &pass.grid, &frame, &op, &pass.gradients[i]);
+    Value result = ir_replacement(b, &pass.grid, &space, &op, &pass.gradients[i]);
     mlirRewriterBaseReplaceAllUsesWith(b->rewriter, old, result);
   }
   for (int i = 0; i < pass.gradient_count; i++)

@@ -2,7 +2,7 @@
 
 bool grid_init(Grid *grid, const SpelledNorm *norm) {
   *grid = (Grid){{norm->input, sizes_of(norm->input, norm->input)}};
-  RelativeSizes *sizes = &grid->frame.sizes;
+  RelativeSizes *sizes = &grid->space.sizes;
   bool is_split = parts_refine(&norm->reduced, sizes);
   FOR_EACH_BIT(operand, SCALE_AND_BIAS)
     is_split = is_split && parts_refine(&norm->parameters[operand].parts, sizes);
@@ -23,9 +23,9 @@ static AxisSet dynamic_axes(const Shape *shape) {
 static bool layout_of(Layout *layout, const Grid *grid, Value tensor, AxisSet axes) {
   if (!is_plain_tensor(tensor))
     return false;
-  const RelativeSizes *grid_sizes = &grid->frame.sizes;
+  const RelativeSizes *grid_sizes = &grid->space.sizes;
   Shape shape = shape_of_value(tensor);
-  RelativeSizes sizes = sizes_of(tensor, grid->frame.input);
+  RelativeSizes sizes = sizes_of(tensor, grid->space.input);
   *layout = (Layout){sizes.rank};
   for (int axis = 0; axis < sizes.rank; axis++) {
     RelativeSize size = sizes.sizes[axis];
@@ -55,7 +55,7 @@ RelativeSizes grid_sizes_of(const Grid *grid, Value tensor, AxisSet axes) {
   layout_of(&layout, grid, tensor, axes);
   RelativeSizes sizes = {layout.rank};
   for (int axis = 0; axis < layout.rank; axis++)
-    sizes.sizes[axis] = sizes_count(&grid->frame.sizes, layout.axes[axis]);
+    sizes.sizes[axis] = sizes_count(&grid->space.sizes, layout.axes[axis]);
   return sizes;
 }
 
@@ -109,7 +109,7 @@ bool operand_axes(const Grid *grid, const Layout *loops, const IndexedOperand *o
 }
 
 static bool has_known_sizes(const Grid *grid, Value tensor) {
-  RelativeSizes sizes = sizes_of(tensor, grid->frame.input);
+  RelativeSizes sizes = sizes_of(tensor, grid->space.input);
   return size_is_known(sizes_count(&sizes, UINT64_MAX));
 }
 

@@ -6,7 +6,7 @@
 #include "lib/transforms/raise/formula.h"
 
 typedef struct {
-  Frame frame;
+  InputSpace space;
   // Neither has an axis of size 1.
   AxisSet all;
   AxisSet reduced;

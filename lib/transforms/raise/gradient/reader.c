@@ -31,7 +31,7 @@ static bool follows_from_grad(const Reader *r, MlirOperation op) {
 // n and 1 / n, rounded as the program had to, are taken as exact.
 static Polynomial constant_of(const Reader *r, double value, Element element) {
   const Grid *grid = &r->table.grid;
-  RelativeSize count = sizes_count(&grid->frame.sizes, grid->reduced);
+  RelativeSize count = sizes_count(&grid->space.sizes, grid->reduced);
   double exact[] = {count.factor, 1 / count.factor};
   // A program in f64 may have been written for f32.
   Element written = element == ELEMENT_F64 ? ELEMENT_F32 : element;
@@ -177,7 +177,7 @@ static int loop_of_index(const Reader *r, Value index, Scope scope) {
   const IndexedOperand *result = &scope.structured->operands[scope.structured->input_count];
   RelativeSize own = size_of_integer(size, result->value);
   bool is_length = size_equal(read_size(r, size),
-                              sizes_count(&r->table.grid.frame.sizes, scope.loops->axes[loop]));
+                              sizes_count(&r->table.grid.space.sizes, scope.loops->axes[loop]));
   FOR_EACH_BIT(axis, own.dynamic)
     is_length |= size_equal(own, (RelativeSize){1, BIT(axis)}) && result->loops[axis] == loop;
   return is_length ? loop : -1;
@@ -307,7 +307,7 @@ static Polynomial read_sum(Reader *r, Scope scope, Element element) {
     over |= scope.loops->axes[loop];
   Polynomial summand = read_summand(r, scope);
   // Nothing ties the length of such a sum to the input's size.
-  if (sizes_count(&r->table.grid.frame.sizes, over & ~atoms_axes(&r->table, &summand)).dynamic)
+  if (sizes_count(&r->table.grid.space.sizes, over & ~atoms_axes(&r->table, &summand)).dynamic)
     return INVALID_POLYNOMIAL;
   return rounded(r, atoms_sum(&r->table, summand, over), element);
 }
@@ -323,7 +323,7 @@ static Polynomial read_bias_gradient(Reader *r, const NormOp *op, AxisSet axes) 
       !shape_equal(&own, &input) || !shape_equal(&own, &grad))
     return INVALID_POLYNOMIAL;
   LiftedParameter bias = parameter_of_operand(op, OPERAND_BIAS);
-  AxisParts parts = parts_of_axes(&grid->frame.sizes, axes);
+  AxisParts parts = parts_of_axes(&grid->space.sizes, axes);
   if (!parts_equal(&parts, &bias.parts))
     return INVALID_POLYNOMIAL;
   Polynomial terms = reader_read(r, op->operands[OPERAND_GRAD], grid->all);

@@ -1,26 +1,26 @@
 // Finds what a norm op can take over from the ops before it.
-#ifndef NORM_TRANSFORMS_FUSE_HEAD_H
-#define NORM_TRANSFORMS_FUSE_HEAD_H
+#ifndef NORM_TRANSFORMS_FUSE_PROLOGUE_H
+#define NORM_TRANSFORMS_FUSE_PROLOGUE_H
 
 #include "lib/transforms/fuse/product.h"
 
-enum { MAX_HEAD_LINKS = 6 };
+enum { MAX_PROLOGUE_LINKS = 6 };
 
-// sum = x * activation(gate) + skip, where x is the frame's input.
+// sum = x * activation(gate) + skip, where x is the space's input.
 typedef struct {
   // In the shape of the op's input.
-  Frame frame;
+  InputSpace space;
   Product product;
   Value sum;
   // The op's input, and then what each link is a reshape or a cast of. The last is the sum.
-  Value links[MAX_HEAD_LINKS];
+  Value links[MAX_PROLOGUE_LINKS];
   int link_count;
   // Whether some link has other users.
   bool is_shared;
-} Head;
+} Prologue;
 
-bool find_head(Lifter *lifter, const NormOp *op, Head *head);
+bool find_prologue(Lifter *lifter, const NormOp *op, Prologue *prologue);
 // Whether a use of a link reads its elements, and is not the way to the op.
-bool is_other_use(const NormOp *op, const Head *head, int link, MlirOpOperand use);
+bool is_other_use(const NormOp *op, const Prologue *prologue, int link, MlirOpOperand use);
 
 #endif

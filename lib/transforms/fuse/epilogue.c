@@ -1,4 +1,4 @@
-#include "lib/transforms/fuse/tail.h"
+#include "lib/transforms/fuse/epilogue.h"
 
 #include "lib/match/roots.h"
 #include "lib/support/inspect.h"
@@ -8,40 +8,40 @@
 // Far more than any activation takes, and far less than following a residual stream would.
 enum { MAX_TOTAL_STEPS = 4000 };
 
-static bool has_addend(const Tail *tail) {
-  return tail->addends[0].is_present || tail->addends[1].is_present;
+static bool has_addend(const Epilogue *epilogue) {
+  return epilogue->addends[0].is_present || epilogue->addends[1].is_present;
 }
 
 // Only a multiply can follow an activation or a gate.
-static bool can_follow(const NormOp *op, const Tail *tail) {
+static bool can_follow(const NormOp *op, const Epilogue *epilogue) {
   bool is_closed = op->activation || has_gate_at(op, GATE_AT_OUTPUT);
-  return is_closed ? !tail->activation.kind && !has_addend(tail) &&
-                         (tail->factor.tensor.ptr || !op->activation)
-                   : can_take_slope(op, tail->activation);
+  return is_closed ? !epilogue->activation.kind && !has_addend(epilogue) &&
+                         (epilogue->factor.tensor.ptr || !op->activation)
+                   : can_take_slope(op, epilogue->activation);
 }
 
 // A clamp makes an overflow finite, and the op's activation does not.
-static bool may_pass_ceiling(const Lifter *l, const NormOp *op, const Tail *tail) {
-  return !tail->factor_activation.kind &&
-         needs_ceiling(l, tail->activation.kind, op->output_element) &&
-         (tail->factor.is_present || has_addend(tail) ||
+static bool may_pass_ceiling(const Lifter *l, const NormOp *op, const Epilogue *epilogue) {
+  return !epilogue->factor_activation.kind &&
+         needs_ceiling(l, epilogue->activation.kind, op->output_element) &&
+         (epilogue->factor.is_present || has_addend(epilogue) ||
           !(bound_on_output(op) < element_largest(op->output_element) / 2));
 }
 
-static bool find_scale_shift(const NormOp *op, Tail *tail) {
+static bool find_scale_shift(const NormOp *op, Epilogue *epilogue) {
   Value y = op->results[RESULT_OUTPUT];
   NormOp next;
   if (!norm_op_match(only_user(y), &next) || next.kind != OP_SCALE_SHIFT ||
-      !is_plain_op(&next, TAIL_OPERANDS) || next.operands[OPERAND_INPUT].ptr != y.ptr ||
+      !is_plain_op(&next, EPILOGUE_OPERANDS) || next.operands[OPERAND_INPUT].ptr != y.ptr ||
       next.output_element != op->output_element ||
       !mlirBlockEqual(mlirOperationGetBlock(next.operation), mlirOperationGetBlock(op->operation)))
     return false;
-  *tail = (Tail){
+  *epilogue = (Epilogue){
       {next.operation, next.results[RESULT_OUTPUT]},
       parameter_of_operand(&next, OPERAND_SCALE),
       {parameter_of_operand(&next, OPERAND_BIAS), parameter_of_operand(&next, OPERAND_RESIDUAL)},
       {next.activation, next.negative_slope}};
-  return can_follow(op, tail);
+  return can_follow(op, epilogue);
 }
 
 // y + y * a is y * (a + 1). Takes that number out of the value.
@@ -53,111 +53,112 @@ static double strip_factor_offset(const Lifter *l, Polynomial *value) {
   slope = polynomial_add(slope, polynomial_constant(-offset));
   LiftedParameter factor;
   if (!parameter_of(l, &slope, 1, &factor) || !factor.tensor.ptr ||
-      frame_is_filled_by(&(Frame){l->input, l->sizes}, &factor.parts))
+      space_is_filled_by(&(InputSpace){l->input, l->sizes}, &factor.parts))
     return 0;
   *value = polynomial_add(*value, polynomial_scale(polynomial_symbol(INPUT_SYMBOL, 1), -offset));
   return offset;
 }
 
 // Leaves the lifter with the lifting that matched.
-static bool read_tail(Lifter *l, const NormOp *op, Root root, Tail *tail) {
+static bool read_epilogue(Lifter *l, const NormOp *op, Root root, Epilogue *epilogue) {
   Value y = op->results[RESULT_OUTPUT];
   Polynomial value = lift(l, y, root);
   Product product;
-  *tail = (Tail){root, .activation = strip_activation(l, INPUT_SYMBOL, &value)};
+  *epilogue = (Epilogue){root, .activation = strip_activation(l, INPUT_SYMBOL, &value)};
   if (!value.is_valid || !is_used(root.value))
     return false;
   int steps = l->total_steps;
-  if (tail->activation.kind || !match_gated_product(l, op, root, &value, &product) ||
+  if (epilogue->activation.kind || !match_gated_product(l, op, root, &value, &product) ||
       product.addend.is_present) {
     if (l->total_steps != steps)
       value = lift(l, y, root);
-    tail->factor_offset = strip_factor_offset(l, &value);
+    epilogue->factor_offset = strip_factor_offset(l, &value);
     if (!match_product(l, &value, &product))
       return false;
   }
-  tail->factor = product.factor;
-  tail->factor_activation = product.factor_activation;
-  tail->addends[0] = product.addend;
-  return (tail->activation.kind || tail->factor.is_present || has_addend(tail)) &&
-         can_follow(op, tail);
+  epilogue->factor = product.factor;
+  epilogue->factor_activation = product.factor_activation;
+  epilogue->addends[0] = product.addend;
+  return (epilogue->activation.kind || epilogue->factor.is_present || has_addend(epilogue)) &&
+         can_follow(op, epilogue);
 }
 
-static const char *obstacle_to(const Lifter *l, const NormOp *op, const Tail *tail) {
-  Frame frame = frame_of(op);
-  if (float_of(type_of(tail->root.value)) != op->output_element)
+static const char *obstacle_to(const Lifter *l, const NormOp *op, const Epilogue *epilogue) {
+  InputSpace space = space_of(op);
+  if (float_of(type_of(epilogue->root.value)) != op->output_element)
     return "the op after it gives another type";
-  if (!frame_has_whole_axes(&frame, &tail->factor) ||
-      !frame_has_whole_axes(&frame, &tail->addends[0]))
+  if (!space_has_whole_axes(&space, &epilogue->factor) ||
+      !space_has_whole_axes(&space, &epilogue->addends[0]))
     return "an operand of the op after it runs along part of an axis";
-  if (may_pass_ceiling(l, op, tail))
+  if (may_pass_ceiling(l, op, epilogue))
     return "the clamp after it has a finite upper bound, which its output could exceed";
-  return root_consumes(l, tail->root, op->results[RESULT_OUTPUT]) ? NULL
-                                                                  : "its output has other users";
+  return root_consumes(l, epilogue->root, op->results[RESULT_OUTPUT])
+             ? NULL
+             : "its output has other users";
 }
 
 // A ReLU begins a ReLU6, a negation a sigmoid, and y * z begins y * z * sigmoid(z).
-static bool may_begin_activation(const NormOp *op, const Tail *tail) {
-  Frame frame = frame_of(op);
-  if (has_addend(tail) || tail->factor_activation.kind)
+static bool may_begin_activation(const NormOp *op, const Epilogue *epilogue) {
+  InputSpace space = space_of(op);
+  if (has_addend(epilogue) || epilogue->factor_activation.kind)
     return false;
-  return tail->factor.is_present
-             ? !tail->factor.tensor.ptr || frame_is_filled_by(&frame, &tail->factor.parts)
-             : tail->activation.kind == ACTIVATION_RELU;
+  return epilogue->factor.is_present
+             ? !epilogue->factor.tensor.ptr || space_is_filled_by(&space, &epilogue->factor.parts)
+             : epilogue->activation.kind == ACTIVATION_RELU;
 }
 
 // Taking the ReLU out of another clamp would save no op.
-static bool is_part_of_clamp(const Tail *tail) {
-  if (tail->activation.kind != ACTIVATION_RELU ||
-      root_tensor(tail->root).ptr == tail->root.value.ptr)
+static bool is_part_of_clamp(const Epilogue *epilogue) {
+  if (epilogue->activation.kind != ACTIVATION_RELU ||
+      root_tensor(epilogue->root).ptr == epilogue->root.value.ptr)
     return false;
-  FOR_EACH_USE(use, tail->root.value)
+  FOR_EACH_USE(use, epilogue->root.value)
     if (function_of(mlirOpOperandGetOwner(use), &(int){0}) >= FUNCTION_MINIMUM)
       return true;
   return false;
 }
 
 static void complete_activation(Lifter *l, const NormOp *op, const Root *roots, int count,
-                                Tail *tail) {
+                                Epilogue *epilogue) {
   for (int i = 0; i < count && l->total_steps < MAX_TOTAL_STEPS; i++) {
-    Tail longer;
-    if (read_tail(l, op, roots[i], &longer) && !has_addend(&longer) &&
+    Epilogue longer;
+    if (read_epilogue(l, op, roots[i], &longer) && !has_addend(&longer) &&
         (longer.factor_activation.kind ||
-         (!longer.factor.is_present && longer.activation.kind != tail->activation.kind)) &&
+         (!longer.factor.is_present && longer.activation.kind != epilogue->activation.kind)) &&
         !obstacle_to(l, op, &longer)) {
-      *tail = longer;
+      *epilogue = longer;
       return;
     }
   }
 }
 
-bool find_tail(Lifter *l, const NormOp *op, Tail *tail, const char **why_not) {
+bool find_epilogue(Lifter *l, const NormOp *op, Epilogue *epilogue, const char **why_not) {
   // No activation has more steps.
   enum { LOOK_AHEAD = 20 };
-  Frame frame = frame_of(op);
+  InputSpace space = space_of(op);
   *why_not = NULL;
   if ((op->activation && op->operands[OPERAND_GATE].ptr) || !is_plain_op(op, KNOWN_OPERANDS) ||
-      !size_is_known(sizes_count(&frame.sizes, ALL_AXES(frame.sizes.rank))))
+      !size_is_known(sizes_count(&space.sizes, ALL_AXES(space.sizes.rank))))
     return false;
-  if (find_scale_shift(op, tail))
+  if (find_scale_shift(op, epilogue))
     return true;
 
   l->mode = LIFT_NEIGHBOURS;
   Root roots[MAX_ROOTS];
   int count = roots_after(op->results[RESULT_OUTPUT], roots);
   for (int i = 0; i < count && l->total_steps < MAX_TOTAL_STEPS; i++) {
-    if (!read_tail(l, op, roots[i], tail)) {
+    if (!read_epilogue(l, op, roots[i], epilogue)) {
       if (i == 0 && l->is_misaligned && !op->activation)
         *why_not = "the op after it changes the number or the order of its elements";
       continue;
     }
-    *why_not = obstacle_to(l, op, tail);
+    *why_not = obstacle_to(l, op, epilogue);
     if (*why_not)
       continue;
     int later = count - i - 1;
-    if (may_begin_activation(op, tail))
-      complete_activation(l, op, &roots[i + 1], later < LOOK_AHEAD ? later : LOOK_AHEAD, tail);
-    return !is_part_of_clamp(tail);
+    if (may_begin_activation(op, epilogue))
+      complete_activation(l, op, &roots[i + 1], later < LOOK_AHEAD ? later : LOOK_AHEAD, epilogue);
+    return !is_part_of_clamp(epilogue);
   }
   return false;
 }

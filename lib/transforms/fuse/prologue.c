@@ -1,4 +1,4 @@
-#include "lib/transforms/fuse/head.h"
+#include "lib/transforms/fuse/prologue.h"
 
 #include "lib/match/basic_op.h"
 #include "lib/match/roots.h"
@@ -16,19 +16,19 @@ static bool is_widened(Value tensor) {
   return element_in(source_of(tensor)) != element_in(tensor);
 }
 
-bool is_other_use(const NormOp *op, const Head *head, int link, MlirOpOperand use) {
+bool is_other_use(const NormOp *op, const Prologue *prologue, int link, MlirOpOperand use) {
   MlirOperation user = mlirOpOperandGetOwner(use);
-  MlirOperation next = link ? defining_op(head->links[link - 1]) : op->operation;
+  MlirOperation next = link ? defining_op(prologue->links[link - 1]) : op->operation;
   return !op_is(user, "tensor.dim") &&
          (user.ptr != next.ptr || mlirOpOperandGetOperandNumber(use) != 0);
 }
 
 //===--- From the op's input to the sum ---===//
 
-static void add_link(const NormOp *op, Head *head, Value link) {
-  head->sum = head->links[head->link_count++] = link;
+static void add_link(const NormOp *op, Prologue *prologue, Value link) {
+  prologue->sum = prologue->links[prologue->link_count++] = link;
   FOR_EACH_USE(use, link)
-    head->is_shared |= is_other_use(op, head, head->link_count - 1, use);
+    prologue->is_shared |= is_other_use(op, prologue, prologue->link_count - 1, use);
 }
 
 // What a tensor of a half type was cast from, if that is f32. Else null.
@@ -42,22 +42,23 @@ static Value f32_source(Value tensor) {
 }
 
 // Rounding an RMS norm's input changes its result about as much as rounding that result does.
-static bool can_drop_rounding(const NormOp *op, const Head *head) {
+static bool can_drop_rounding(const NormOp *op, const Prologue *prologue) {
   return op->kind == OP_RMS_NORM && !op->return_statistics && !op->operands[OPERAND_SKIP].ptr &&
-         !head->is_shared && op->output_element == element_in(head->sum);
+         !prologue->is_shared && op->output_element == element_in(prologue->sum);
 }
 
 // Gives the sum as it is computed, before any cast to a half type.
-static Value find_sum(const NormOp *op, Head *head) {
-  add_link(op, head, op->operands[OPERAND_INPUT]);
-  while (is_plain_reshape(defining_op(head->sum)) && head->link_count < MAX_HEAD_LINKS - 1)
-    add_link(op, head, mlirOperationGetOperand(defining_op(head->sum), 0));
-  Value wide = f32_source(head->sum);
+static Value find_sum(const NormOp *op, Prologue *prologue) {
+  add_link(op, prologue, op->operands[OPERAND_INPUT]);
+  while (is_plain_reshape(defining_op(prologue->sum)) &&
+         prologue->link_count < MAX_PROLOGUE_LINKS - 1)
+    add_link(op, prologue, mlirOperationGetOperand(defining_op(prologue->sum), 0));
+  Value wide = f32_source(prologue->sum);
   if (wide.ptr && only_reading_use(wide).ptr)
     return wide;
-  if (wide.ptr && can_drop_rounding(op, head))
-    add_link(op, head, wide);
-  return head->sum;
+  if (wide.ptr && can_drop_rounding(op, prologue))
+    add_link(op, prologue, wide);
+  return prologue->sum;
 }
 
 //===--- From the sum to x ---===//
@@ -95,19 +96,19 @@ static Candidates candidates_before(Value sum) {
 }
 
 // Digits past the sum's type would change how it rounds.
-static bool suits_sum(const Frame *frame, Value sum, const LiftedParameter *term) {
+static bool suits_sum(const InputSpace *space, Value sum, const LiftedParameter *term) {
   return !term->is_present ||
          (term->tensor.ptr && element_holds(element_in(sum), element_in(term->tensor)) &&
-          frame_has_whole_axes(frame, term));
+          space_has_whole_axes(space, term));
 }
 
-static bool match_input(Lifter *l, const NormOp *op, Value sum, const Frame *frame,
+static bool match_input(Lifter *l, const NormOp *op, Value sum, const InputSpace *space,
                         Product *product) {
-  Value x = frame->input;
+  Value x = space->input;
   Root root = {defining_op(sum), sum};
   if (!element_holds(element_in(sum), element_in(x)) ||
       (element_in(sum) == ELEMENT_F64 && element_in(x) != ELEMENT_F64) ||
-      !size_is_known(sizes_count(&frame->sizes, UINT64_MAX)))
+      !size_is_known(sizes_count(&space->sizes, UINT64_MAX)))
     return false;
   Polynomial value = lift(l, x, root);
   if (!value.is_valid || !root_consumes_steps_from(l, root, x))
@@ -121,12 +122,12 @@ static bool match_input(Lifter *l, const NormOp *op, Value sum, const Frame *fra
   return (product->factor.is_present || product->addend.is_present) &&
          !(product->factor.is_present && op->operands[OPERAND_GATE].ptr) &&
          !(product->addend.is_present && op->operands[OPERAND_SKIP].ptr) &&
-         suits_sum(frame, sum, &product->factor) && suits_sum(frame, sum, &product->addend);
+         suits_sum(space, sum, &product->factor) && suits_sum(space, sum, &product->addend);
 }
 
 // By what is saved: steps, then a broadcast, then the write of a sum that only keeps its type.
-static int merit(const Head *head) {
-  const Product *product = &head->product;
+static int merit(const Prologue *prologue) {
+  const Product *product = &prologue->product;
   Activation activation = product->factor_activation.kind;
   // A SiLU is a sigmoid and one more multiply.
   int steps = (activation != ACTIVATION_NONE) + (activation == ACTIVATION_SILU) +
@@ -134,34 +135,34 @@ static int merit(const Head *head) {
   int small = 0;
   for (int i = 0; i < 2; i++) {
     const LiftedParameter *term = i ? &product->addend : &product->factor;
-    small += term->is_present && !frame_is_filled_by(&head->frame, &term->parts);
+    small += term->is_present && !space_is_filled_by(&prologue->space, &term->parts);
   }
   return 8 * steps + 2 * small +
-         (element_in(source_of(head->frame.input)) == element_in(head->sum));
+         (element_in(source_of(prologue->space.input)) == element_in(prologue->sum));
 }
 
-bool find_head(Lifter *l, const NormOp *op, Head *head) {
-  *head = (Head){0};
+bool find_prologue(Lifter *l, const NormOp *op, Prologue *prologue) {
+  *prologue = (Prologue){0};
   // A widened input must lose its cast first, so that the sum keeps its own type.
   if (!is_plain_op(op, KNOWN_OPERANDS) || has_gate_at(op, GATE_AT_INPUT) ||
       is_widened(op->operands[OPERAND_INPUT]))
     return false;
-  Value sum = find_sum(op, head);
+  Value sum = find_sum(op, prologue);
   MlirOperation last = defining_op(sum);
   if (!last.ptr || mlirOperationGetNumResults(last) != 1 ||
       !mlirBlockEqual(mlirOperationGetBlock(last), mlirOperationGetBlock(op->operation)) ||
-      (head->is_shared && op->operands[OPERAND_SKIP].ptr))
+      (prologue->is_shared && op->operands[OPERAND_SKIP].ptr))
     return false;
   l->mode = LIFT_NEIGHBOURS;
   l->keeps_roundings = true;
   Candidates candidates = candidates_before(sum);
-  Head other = *head;
+  Prologue other = *prologue;
   for (int i = 0; i < candidates.count && l->total_steps < MAX_TOTAL_STEPS; i++) {
     Value x = candidates.values[i];
-    other.frame = (Frame){x, sizes_of(op->operands[OPERAND_INPUT], x)};
-    if (match_input(l, op, sum, &other.frame, &other.product) &&
-        (!head->frame.input.ptr || merit(&other) > merit(head)))
-      *head = other;
+    other.space = (InputSpace){x, sizes_of(op->operands[OPERAND_INPUT], x)};
+    if (match_input(l, op, sum, &other.space, &other.product) &&
+        (!prologue->space.input.ptr || merit(&other) > merit(prologue)))
+      *prologue = other;
   }
-  return head->frame.input.ptr;
+  return prologue->space.input.ptr;
 }

@@ -1,4 +1,4 @@
-#include "lib/transforms/frame.h"
+#include "lib/transforms/input_space.h"
 
 #include "lib/builder/arith.h"
 #include "lib/transforms/plain_op.h"
@@ -21,33 +21,33 @@ bool parameter_of(const Lifter *lifter, const Polynomial *value, double neutral,
   return true;
 }
 
-Frame frame_of(const NormOp *op) {
+InputSpace space_of(const NormOp *op) {
   Value input = op->operands[OPERAND_INPUT];
-  return (Frame){input, sizes_of(input, input)};
+  return (InputSpace){input, sizes_of(input, input)};
 }
 
 LiftedParameter parameter_of_operand(const NormOp *op, Operand operand) {
   LiftedParameter parameter = {op->operands[operand].ptr, op->operands[operand]};
   Shape shape = parameter.is_present ? shape_of_value(parameter.tensor) : (Shape){0};
-  Frame frame = frame_of(op);
+  InputSpace space = space_of(op);
   AxisSet axes = 0;
   parameter.sizes.rank = shape.rank;
   for (int dimension = 0; dimension < shape.rank; dimension++) {
     int axis = norm_op_parameter_axis(op, shape.rank, dimension);
     bool is_full = shape.sizes[dimension] != 1;
-    parameter.sizes.sizes[dimension] = is_full ? frame.sizes.sizes[axis] : UNIT_SIZE;
+    parameter.sizes.sizes[dimension] = is_full ? space.sizes.sizes[axis] : UNIT_SIZE;
     axes |= is_full ? BIT(axis) : 0;
   }
-  parameter.parts = parts_of_axes(&frame.sizes, axes);
+  parameter.parts = parts_of_axes(&space.sizes, axes);
   return parameter;
 }
 
-bool frame_is_filled_by(const Frame *frame, const AxisParts *parts) {
-  return parts_contain(parts, (StrideRange){UNIT_SIZE, sizes_count(&frame->sizes, UINT64_MAX)});
+bool space_is_filled_by(const InputSpace *space, const AxisParts *parts) {
+  return parts_contain(parts, (StrideRange){UNIT_SIZE, sizes_count(&space->sizes, UINT64_MAX)});
 }
 
-bool frame_has_whole_axes(const Frame *frame, const LiftedParameter *parameter) {
-  return parts_axes(&parameter->parts, &frame->sizes, &(AxisSet){0});
+bool space_has_whole_axes(const InputSpace *space, const LiftedParameter *parameter) {
+  return parts_axes(&parameter->parts, &space->sizes, &(AxisSet){0});
 }
 
 // Asks the source, so that no cast has to stay only for its sizes.
@@ -59,10 +59,10 @@ static Value ir_source_dim(Builder *b, Value tensor, int axis) {
              : ir_dim(b, tensor, axis);
 }
 
-static Value ir_size(Builder *b, const Frame *frame, RelativeSize size) {
+static Value ir_size(Builder *b, const InputSpace *space, RelativeSize size) {
   Value product = NO_VALUE;
   FOR_EACH_BIT(axis, size.dynamic) {
-    Value factor = ir_source_dim(b, frame->input, axis);
+    Value factor = ir_source_dim(b, space->input, axis);
     product = product.ptr ? ir_mul(b, product, factor) : factor;
   }
   // The factor is a ratio of the program's own sizes, which a continued fraction finds again.
@@ -86,11 +86,11 @@ static Value ir_size(Builder *b, const Frame *frame, RelativeSize size) {
   return denominators[0] == 1 ? product : ir_with(b, ir_div, product, (double)denominators[0]);
 }
 
-Extents ir_frame_extents(Builder *b, const Frame *frame, const RelativeSizes *sizes) {
+Extents ir_space_extents(Builder *b, const InputSpace *space, const RelativeSizes *sizes) {
   Extents extents = {.shape = sizes_shape(sizes)};
   for (int axis = 0; axis < sizes->rank; axis++)
     if (sizes->sizes[axis].dynamic)
-      extents.sizes[axis] = ir_size(b, frame, sizes->sizes[axis]);
+      extents.sizes[axis] = ir_size(b, space, sizes->sizes[axis]);
   return extents;
 }
 
@@ -116,7 +116,7 @@ static Value cast_to(Builder *b, Value tensor, const RelativeSizes *sizes) {
   return ir_cast_tensor(b, tensor, shape_tensor_type(&shape, scalar_of(type_of(tensor))));
 }
 
-Value ir_reshape(Builder *b, const Frame *frame, Value tensor, RelativeSizes own,
+Value ir_reshape(Builder *b, const InputSpace *space, Value tensor, RelativeSizes own,
                  const RelativeSizes *sizes) {
   Shape shape = sizes_shape(sizes);
   AxisSet starts = 0;
@@ -134,7 +134,7 @@ Value ir_reshape(Builder *b, const Frame *frame, Value tensor, RelativeSizes own
   }
   if (shape_of_value(tensor).rank == sizes->rank)
     return tensor;
-  Extents extents = ir_frame_extents(b, frame, sizes);
+  Extents extents = ir_space_extents(b, space, sizes);
   return ir_expand(b, tensor, &extents, starts);
 }
 
@@ -144,17 +144,17 @@ static Value cast_like(Builder *b, Value tensor, Value model) {
 }
 
 Value ir_in_shape_of(Builder *b, Value tensor, Value model) {
-  Frame frame = {tensor, sizes_of(tensor, tensor)};
+  InputSpace space = {tensor, sizes_of(tensor, tensor)};
   RelativeSizes sizes = sizes_of(model, tensor);
-  return cast_like(b, ir_reshape(b, &frame, tensor, frame.sizes, &sizes), model);
+  return cast_like(b, ir_reshape(b, &space, tensor, space.sizes, &sizes), model);
 }
 
-Value ir_reshape_as_source(Builder *b, const Frame *frame, Value tensor) {
-  RelativeSizes sizes = sizes_of(frame->input, frame->input);
-  return cast_like(b, ir_reshape(b, frame, tensor, frame->sizes, &sizes), frame->input);
+Value ir_reshape_as_source(Builder *b, const InputSpace *space, Value tensor) {
+  RelativeSizes sizes = sizes_of(space->input, space->input);
+  return cast_like(b, ir_reshape(b, space, tensor, space->sizes, &sizes), space->input);
 }
 
-Value ir_parameter(Builder *b, const Frame *frame, const NormOp *op,
+Value ir_parameter(Builder *b, const InputSpace *space, const NormOp *op,
                    const LiftedParameter *parameter) {
   if (!parameter->is_present)
     return NO_VALUE;
@@ -164,15 +164,15 @@ Value ir_parameter(Builder *b, const Frame *frame, const NormOp *op,
   }
   AxisSet axes = 0;
   RelativeSizes sizes = {0};
-  if (!parts_axes(&parameter->parts, &frame->sizes, &axes)) {
+  if (!parts_axes(&parameter->parts, &space->sizes, &axes)) {
     sizes = (RelativeSizes){1, {{(double)op->num_groups}}};
   } else if (norm_op_has_channels(op) && axes == BIT(op->channel_axis)) {
-    sizes = (RelativeSizes){1, {frame->sizes.sizes[op->channel_axis]}};
+    sizes = (RelativeSizes){1, {space->sizes.sizes[op->channel_axis]}};
   } else if (axes) {
     // On an op with channels, a shape of rank 1 would run along those.
-    for (int axis = 0; axis < frame->sizes.rank; axis++)
+    for (int axis = 0; axis < space->sizes.rank; axis++)
       if (sizes.rank || HAS_BIT(axes, axis) || norm_op_has_channels(op))
-        sizes.sizes[sizes.rank++] = HAS_BIT(axes, axis) ? frame->sizes.sizes[axis] : UNIT_SIZE;
+        sizes.sizes[sizes.rank++] = HAS_BIT(axes, axis) ? space->sizes.sizes[axis] : UNIT_SIZE;
   }
-  return ir_reshape(b, frame, parameter->tensor, parameter->sizes, &sizes);
+  return ir_reshape(b, space, parameter->tensor, parameter->sizes, &sizes);
 }

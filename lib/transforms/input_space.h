@@ -1,6 +1,6 @@
 // The shape that a norm op works in, and the reshapes that bring lifted tensors into it.
-#ifndef NORM_TRANSFORMS_FRAME_H
-#define NORM_TRANSFORMS_FRAME_H
+#ifndef NORM_TRANSFORMS_INPUT_SPACE_H
+#define NORM_TRANSFORMS_INPUT_SPACE_H
 
 #include "dialect/op.h"
 #include "lib/builder/tensor.h"
@@ -27,24 +27,24 @@ LiftedParameter parameter_of_operand(const NormOp *op, Operand operand);
 typedef struct {
   Value input;
   RelativeSizes sizes;
-} Frame;
+} InputSpace;
 
 // The shape of the op's input.
-Frame frame_of(const NormOp *op);
+InputSpace space_of(const NormOp *op);
 // Whether the parts are all of the input.
-bool frame_is_filled_by(const Frame *frame, const AxisParts *parts);
-bool frame_has_whole_axes(const Frame *frame, const LiftedParameter *parameter);
-Extents ir_frame_extents(Builder *b, const Frame *frame, const RelativeSizes *sizes);
+bool space_is_filled_by(const InputSpace *space, const AxisParts *parts);
+bool space_has_whole_axes(const InputSpace *space, const LiftedParameter *parameter);
+Extents ir_space_extents(Builder *b, const InputSpace *space, const RelativeSizes *sizes);
 // To other sizes with as many elements.
-Value ir_reshape(Builder *b, const Frame *frame, Value tensor, RelativeSizes own,
+Value ir_reshape(Builder *b, const InputSpace *space, Value tensor, RelativeSizes own,
                  const RelativeSizes *sizes);
 // To the shape of `model`, whose sizes must follow from the tensor's.
 Value ir_in_shape_of(Builder *b, Value tensor, Value model);
-// From the frame's shape to that of its input.
-Value ir_reshape_as_source(Builder *b, const Frame *frame, Value tensor);
-// In the shape that `op` broadcasts as meant. Its parts must be whole axes of the frame, or the
+// From the space's shape to that of its input.
+Value ir_reshape_as_source(Builder *b, const InputSpace *space, Value tensor);
+// In the shape that `op` broadcasts as meant. Its parts must be whole axes of the space, or the
 // groups of a group norm. Null if it is absent.
-Value ir_parameter(Builder *b, const Frame *frame, const NormOp *op,
+Value ir_parameter(Builder *b, const InputSpace *space, const NormOp *op,
                    const LiftedParameter *parameter);
 
 #endif
