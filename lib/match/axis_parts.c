@@ -2,44 +2,60 @@
 
 #include <string.h>
 
-bool ranges_overlap(StrideRange a, StrideRange b) {
-  return size_less(a.low, b.high) && size_less(b.low, a.high);
+bool ranges_are_independent(StrideRange a, StrideRange b) {
+  return size_divides(a.high, b.low) || size_divides(b.high, a.low);
+}
+
+// An axis of 12 splits at 3 or at 4, but not at both.
+static bool can_split_at(StrideRange range, RelativeSize stride) {
+  return (size_divides(range.low, stride) || size_divides(stride, range.low)) &&
+         (size_divides(range.high, stride) || size_divides(stride, range.high));
 }
 
 bool parts_add(AxisParts *parts, StrideRange range) {
   AxisParts joined = {0};
-  bool is_placed = false;
-  for (int i = 0; i <= parts->count; i++) {
-    const StrideRange *next = i < parts->count ? &parts->ranges[i] : NULL;
-    if (next && ranges_overlap(*next, range))
+  int place = 0;
+  for (const StrideRange *old = parts->ranges; old < parts->ranges + parts->count; old++) {
+    if (!can_split_at(*old, range.low) || !can_split_at(*old, range.high))
       return false;
-    if (next && size_equal(next->high, range.low)) {
-      range.low = next->low;
-      continue;
-    }
-    if (next && !is_placed && size_equal(range.high, next->low)) {
-      range.high = next->high;
-      continue;
-    }
-    bool goes_here = !is_placed && (!next || size_less(range.low, next->low));
-    if (joined.count + goes_here + (next != NULL) > MAX_RANGES)
-      return false;
-    if (goes_here)
-      joined.ranges[joined.count++] = range;
-    is_placed |= goes_here;
-    if (next)
-      joined.ranges[joined.count++] = *next;
+    bool is_below = size_less(old->high, range.low);
+    place += is_below;
+    if (is_below || size_less(range.high, old->low))
+      joined.ranges[joined.count++] = *old;
+    else
+      range = (StrideRange){size_less(old->low, range.low) ? old->low : range.low,
+                            size_less(range.high, old->high) ? old->high : range.high};
   }
+  if (joined.count == MAX_RANGES)
+    return false;
+  StrideRange *slot = &joined.ranges[place];
+  memmove(slot + 1, slot, (size_t)(joined.count++ - place) * sizeof *slot);
+  *slot = range;
   *parts = joined;
   return true;
 }
 
 bool parts_contain(const AxisParts *parts, StrideRange range) {
   for (int i = 0; i < parts->count; i++)
-    if (!size_less(range.low, parts->ranges[i].low) &&
-        !size_less(parts->ranges[i].high, range.high))
+    if (size_divides(parts->ranges[i].low, range.low) &&
+        size_divides(range.high, parts->ranges[i].high))
       return true;
   return false;
+}
+
+bool parts_fill(const AxisParts *parts, const RelativeSizes *sizes) {
+  return parts_contain(parts, (StrideRange){UNIT_SIZE, sizes_count(sizes, UINT64_MAX)});
+}
+
+AxisParts parts_complement(const AxisParts *parts, const RelativeSizes *sizes) {
+  AxisParts rest = {0};
+  for (int i = 0; i <= parts->count; i++) {
+    StrideRange gap = {i ? parts->ranges[i - 1].high : UNIT_SIZE,
+                       i < parts->count ? parts->ranges[i].low : sizes_count(sizes, UINT64_MAX)};
+    if (!size_equal(gap.low, gap.high))
+      parts_add(&rest, gap);
+  }
+  return rest;
 }
 
 bool parts_equal(const AxisParts *a, const AxisParts *b) {
@@ -54,11 +70,11 @@ bool parts_of_index(AxisParts *parts, const ElementIndex *at) {
   parts->count = 0;
   for (int i = 0; i < at->count; i++) {
     const Digit *digit = &at->digits[i];
-    if (digit->counter != 0 || (i > 0 && !size_less(digit->stride, digit[-1].stride)) ||
+    if ((i > 0 && !size_less(digit->stride, digit[-1].stride)) ||
         !parts_add(parts, (StrideRange){digit->stride, size_times(digit->stride, digit->size)}))
       return false;
   }
-  return true;
+  return !at->is_lost;
 }
 
 static StrideRange axis_range(const RelativeSizes *sizes, int axis) {

@@ -19,12 +19,17 @@ typedef struct {
   StrideRange ranges[MAX_RANGES];
 } AxisParts;
 
-bool ranges_overlap(StrideRange a, StrideRange b);
-// False if the range overlaps the parts, or they are full.
+// Whether neither range's digits tell anything of the other's.
+bool ranges_are_independent(StrideRange a, StrideRange b);
+// Gives the union. False if the parts are full, or if they and the range split an axis in two ways.
 bool parts_add(AxisParts *parts, StrideRange range);
 bool parts_contain(const AxisParts *parts, StrideRange range);
+// Whether they are all of a tensor with these sizes.
+bool parts_fill(const AxisParts *parts, const RelativeSizes *sizes);
+// The rest of such a tensor.
+AxisParts parts_complement(const AxisParts *parts, const RelativeSizes *sizes);
 bool parts_equal(const AxisParts *a, const AxisParts *b);
-// Of an index that only has digits of counter 0, in falling order. False for any other.
+// False unless the index has its digits in the input's order.
 bool parts_of_index(AxisParts *parts, const ElementIndex *at);
 // The axes of `sizes`, a shape of the input, that make up the parts, leaving out those of size 1.
 // False if the parts cover an axis only partly.

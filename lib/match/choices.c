@@ -15,10 +15,6 @@ bool tests_less(int64_t predicate) {
 
 //===--- As symbols ---===//
 
-static Polynomial minus(Polynomial a, Polynomial b) {
-  return polynomial_add(a, polynomial_scale(b, -1));
-}
-
 static int arm_for(const Symbol *choice, double argument) {
   return isnan(argument) ? choice->nan_arm : argument == 0 ? choice->zero_arm : argument < 0;
 }
@@ -28,14 +24,15 @@ static Polynomial intern(Symbols *table, const Symbol *choice) {
   if (!choice->argument.is_valid || !choice->arms[0].is_valid || !choice->arms[1].is_valid)
     return INVALID_POLYNOMIAL;
   return polynomial_is_constant(&choice->argument, &argument)
-             ? choice->arms[argument == 0 ? choice->zero_arm : argument < 0]
+             ? choice->arms[arm_for(choice, argument)]
              : symbols_intern(table, choice);
 }
 
 // One that drops NaN gives its constant operand for it, and is not followed if it has none.
 static Polynomial extremum(Symbols *table, Polynomial a, Polynomial b, bool is_maximum,
                            bool keeps_nan) {
-  Symbol choice = {SYMBOL_CHOICE, .argument = is_maximum ? minus(a, b) : minus(b, a),
+  Symbol choice = {SYMBOL_CHOICE,
+                   .argument = is_maximum ? polynomial_subtract(a, b) : polynomial_subtract(b, a),
                    .arms = {a, b}, .nan_arm = keeps_nan ? NO_ARM : polynomial_symbols(&a) != 0};
   bool both_vary = polynomial_symbols(&a) && polynomial_symbols(&b);
   return keeps_nan || !both_vary ? intern(table, &choice) : INVALID_POLYNOMIAL;
@@ -61,7 +58,8 @@ static Polynomial comparison(Symbols *table, MlirOperation op, const Polynomial 
     return INVALID_POLYNOMIAL;
   int first = tests_less(predicate);
   bool is_strict = predicate == OGT || predicate == OLT || predicate == UGT || predicate == ULT;
-  return intern(table, &(Symbol){SYMBOL_CHOICE, .argument = minus(sides[first], sides[1 - first]),
+  return intern(table, &(Symbol){SYMBOL_CHOICE,
+                                 .argument = polynomial_subtract(sides[first], sides[1 - first]),
                                  .arms = {polynomial_constant(1), polynomial_constant(0)},
                                  .zero_arm = is_strict, .nan_arm = predicate < UGT});
 }
@@ -104,17 +102,6 @@ Polynomial choice_of(Symbols *table, MlirOperation op, const Polynomial *argumen
 
 //===--- As pieces ---===//
 
-// Choices can nest so that the work doubles with each.
-enum { MAX_STEPS = 2000 };
-
-typedef struct {
-  const Symbols *table;
-  int variable;
-  double x;
-  int steps;
-  Kinks *kinks;
-} Point;
-
 // A ReLU is a choice too. Null for an arm of NaN, and for any other symbol.
 static const Polynomial *arm_of(const Symbol *symbol, double argument) {
   static const Polynomial ZERO = {true};
@@ -124,69 +111,51 @@ static const Polynomial *arm_of(const Symbol *symbol, double argument) {
   return arm == NO_ARM ? NULL : &symbol->arms[arm];
 }
 
-static double evaluate(Point *p, const Polynomial *value) {
-  if (!value || !value->is_valid || ++p->steps > MAX_STEPS)
-    return NAN;
-  double sum = 0;
-  for (int i = 0; !isnan(sum) && i < value->count; i++) {
-    double product = value->terms[i].coefficient;
-    FOR_EACH_BIT(index, term_symbols(&value->terms[i])) {
-      const Symbol *symbol = &p->table->symbols[index];
-      double factor =
-          index == p->variable ? p->x : evaluate(p, arm_of(symbol, evaluate(p, &symbol->argument)));
-      product *= pow(factor, value->terms[i].powers[index]);
-    }
-    sum += product;
-  }
-  return sum;
-}
-
 double value_at(const Symbols *table, const Polynomial *value, int variable, double x) {
-  return evaluate(&(Point){table, variable, x}, value);
+  double values[MAX_SYMBOLS] = {0};
+  FOR_EACH_BIT(index, symbols_within(table, value)) {
+    const Symbol *symbol = &table->symbols[index];
+    const Polynomial *arm = arm_of(symbol, polynomial_evaluate(&symbol->argument, values));
+    values[index] = index == variable ? x : arm ? polynomial_evaluate(arm, values) : NAN;
+  }
+  return polynomial_evaluate(value, values);
 }
 
-static Polynomial piece_of(Point *p, const Polynomial *value);
+typedef struct {
+  const Symbols *table;
+  int variable;
+  double x;
+  Kinks *kinks;
+  // Of the symbols that have been met.
+  uint64_t known;
+  Polynomial pieces[MAX_SYMBOLS];
+} Pieces;
 
-static Polynomial piece_of_symbol(Point *p, int index) {
-  if (index == p->variable)
-    return polynomial_symbol(index, 1);
-  const Symbol *symbol = &p->table->symbols[index];
+static Polynomial piece_of(Pieces *p, const Polynomial *value);
+
+static Polynomial piece_of_choice(Pieces *p, const Symbol *symbol) {
   Polynomial argument = piece_of(p, &symbol->argument);
   Polynomial with, without;
   if (!polynomial_split(&argument, p->variable, 1, &with, &without))
     return INVALID_POLYNOMIAL;
   double slope = polynomial_constant_term(&with), intercept = polynomial_constant_term(&without);
-  if (slope != 0) {
-    int i = 0;
-    while (i < p->kinks->count && p->kinks->at[i] != -intercept / slope)
-      i++;
-    if (i == MAX_KINKS)
-      return INVALID_POLYNOMIAL;
-    p->kinks->at[i] = -intercept / slope;
-    p->kinks->count += i == p->kinks->count;
-  }
-  return piece_of(p, arm_of(symbol, slope * p->x + intercept));
+  if (slope != 0)
+    p->kinks->at[p->kinks->count++] = -intercept / slope;
+  const Polynomial *arm = arm_of(symbol, slope * p->x + intercept);
+  return arm ? piece_of(p, arm) : INVALID_POLYNOMIAL;
 }
 
-static Polynomial piece_of(Point *p, const Polynomial *value) {
-  if (!value || !value->is_valid || ++p->steps > MAX_STEPS)
-    return INVALID_POLYNOMIAL;
-  Polynomial sum = polynomial_constant(0);
-  for (const Term *term = value->terms; term < value->terms + value->count; term++) {
-    Polynomial product = polynomial_constant(term->coefficient);
-    FOR_EACH_BIT(index, term_symbols(term)) {
-      Polynomial factor = piece_of_symbol(p, index);
-      product.is_valid &= term->powers[index] > 0;
-      for (int i = 0; i < term->powers[index]; i++)
-        product = polynomial_multiply(product, factor);
-    }
-    sum = polynomial_add(sum, product);
+static Polynomial piece_of(Pieces *p, const Polynomial *value) {
+  FOR_EACH_BIT(index, polynomial_symbols(value) & ~p->known) {
+    p->pieces[index] = index == p->variable ? polynomial_symbol(index, 1)
+                                            : piece_of_choice(p, &p->table->symbols[index]);
+    p->known |= BIT(index);
   }
-  return sum;
+  return polynomial_substitute(value, p->pieces);
 }
 
 Polynomial piece_around(const Symbols *table, const Polynomial *value, int variable, double x,
                         Kinks *kinks) {
   kinks->count = 0;
-  return piece_of(&(Point){table, variable, x, .kinks = kinks}, value);
+  return piece_of(&(Pieces){table, variable, x, kinks}, value);
 }

@@ -5,8 +5,8 @@
 
 #include "lib/match/symbols.h"
 
-// The predicates of arith.cmpf that order two numbers. An unordered one holds for NaN.
-enum { OGT = 2, OGE = 3, OLT = 4, OLE = 5, UGT = 9, UGE = 10, ULT = 11, ULE = 12 };
+// Predicates of arith.cmpf. An unordered one holds for NaN.
+enum { OEQ = 1, OGT = 2, OGE = 3, OLT = 4, OLE = 5, UGT = 9, UGE = 10, ULT = 11, ULE = 12 };
 
 bool tests_greater(int64_t predicate);
 bool tests_less(int64_t predicate);
@@ -18,12 +18,10 @@ Polynomial choice_of(Symbols *table, MlirOperation op, const Polynomial *argumen
 // With the symbol `variable` at x. NaN if another symbol than that and choices occurs.
 double value_at(const Symbols *table, const Polynomial *value, int variable, double x);
 
-enum { MAX_KINKS = 16 };
-
 // Where some choice changes sides.
 typedef struct {
   int count;
-  double at[MAX_KINKS];
+  double at[MAX_SYMBOLS];
 } Kinks;
 
 // The polynomial in `variable` alone that the value is around x, and up to the nearest of the

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-ElementIndex index_flattened(const ElementIndex *at) {
+// With neighbouring digits joined, and no axes.
+static ElementIndex flattened(const ElementIndex *at) {
   ElementIndex flat = {0};
   for (int i = 0; i < at->count; i++) {
     Digit digit = at->digits[i];
     Digit *last = flat.count ? &flat.digits[flat.count - 1] : NULL;
-    if (last && last->counter == digit.counter &&
-        size_equal(last->stride, size_times(digit.stride, digit.size))) {
+    if (last && size_equal(last->stride, size_times(digit.stride, digit.size))) {
       last->stride = digit.stride;
       last->size = size_times(last->size, digit.size);
     } else {
@@ -25,6 +25,31 @@ RelativeSize index_axis_size(const ElementIndex *at, int axis) {
     if (at->digits[i].axis == axis)
       size = size_times(size, at->digits[i].size);
   return size;
+}
+
+RelativeSizes index_sizes(const ElementIndex *at, int rank) {
+  RelativeSizes sizes = {rank};
+  for (int axis = 0; axis < rank; axis++)
+    sizes.sizes[axis] = index_axis_size(at, axis);
+  return sizes;
+}
+
+RelativeSize index_count(const ElementIndex *at) {
+  ElementIndex flat = flattened(at);
+  return index_axis_size(&flat, 0);
+}
+
+bool index_is_in_order(const ElementIndex *at, RelativeSize count) {
+  return !at->is_lost && flattened(at).count <= 1 && size_equal(index_count(at), count);
+}
+
+bool index_equal(const ElementIndex *a, const ElementIndex *b) {
+  bool equal = a->count == b->count && a->is_lost == b->is_lost;
+  for (int i = 0; equal && i < a->count; i++)
+    equal = a->digits[i].axis == b->digits[i].axis &&
+            size_equal(a->digits[i].stride, b->digits[i].stride) &&
+            size_equal(a->digits[i].size, b->digits[i].size);
+  return equal;
 }
 
 // Takes digits off the low end of `rest` until they make up `size`, and prepends them to `taken`.
@@ -54,24 +79,16 @@ static bool take_digits(ElementIndex *rest, RelativeSize size, int axis, Element
   return true;
 }
 
-bool index_reshaped(ElementIndex *reshaped, const ElementIndex *at, const RelativeSizes *sizes) {
-  ElementIndex rest = index_flattened(at);
-  RelativeSize total = index_axis_size(&rest, 0);
-  reshaped->count = 0;
-  for (int axis = sizes->rank - 1; axis >= 0; axis--) {
+ElementIndex index_reshaped(const ElementIndex *at, const RelativeSizes *sizes) {
+  ElementIndex rest = flattened(at), reshaped = {0};
+  bool fits = !at->is_lost;
+  for (int axis = sizes->rank - 1; fits && axis >= 0; axis--) {
     RelativeSize size = sizes->sizes[axis];
     if (!size_is_known(size))
-      size = size_over(total, sizes_count(sizes, ~BIT(axis)));
-    if (!size_is_known(size) || !take_digits(&rest, size, axis, reshaped))
-      return false;
+      size = size_over(index_count(at), sizes_count(sizes, ~BIT(axis)));
+    fits = size_is_known(size) && take_digits(&rest, size, axis, &reshaped);
   }
-  return rest.count == 0;
-}
-
-bool index_in_order(ElementIndex *at, const RelativeSizes *sizes, RelativeSize count) {
-  ElementIndex flat = {!size_is_unit(count), {{UNIT_SIZE, count}}};
-  return size_equal(sizes_count(sizes, ALL_AXES(sizes->rank)), count) &&
-         index_reshaped(at, &flat, sizes);
+  return fits && !rest.count ? reshaped : (ElementIndex){.is_lost = true};
 }
 
 ElementIndex index_of_loops(const ElementIndex *at, const IndexedOperand *operand) {
@@ -82,7 +99,7 @@ ElementIndex index_of_loops(const ElementIndex *at, const IndexedOperand *operan
 }
 
 ElementIndex index_of_operand(const ElementIndex *loops, const IndexedOperand *operand) {
-  ElementIndex at = {0};
+  ElementIndex at = {.is_lost = loops->is_lost && operand_loops(operand)};
   for (int axis = 0; axis < operand->rank; axis++) {
     for (int i = 0; i < loops->count; i++) {
       if (loops->digits[i].axis != operand->loops[axis] || operand->loops[axis] < 0)

@@ -1,7 +1,7 @@
-// Which element of a tensor is meant, in terms of a few counters.
+// Which element of a tensor belongs to a given element of the input.
 //
-// Counter 0 runs over the elements of the input in the order of memory, and each enclosing sum adds
-// one. An index along an axis is made of digits of these, so a reshape only regroups the digits.
+// The input's flat index is a number in a mixed radix. An index along any tensor's axis is made of
+// some of its digits, so a reshape only regroups the digits.
 #ifndef NORM_MATCH_ELEMENT_INDEX_H
 #define NORM_MATCH_ELEMENT_INDEX_H
 
@@ -10,11 +10,10 @@
 
 enum { MAX_DIGITS = MAX_RANK + 8 };
 
-// counter / stride % size
+// flat index / stride % size
 typedef struct {
   RelativeSize stride;
   RelativeSize size;
-  int counter;
   // The axis, or the loop, whose index it is part of.
   int axis;
 } Digit;
@@ -22,20 +21,24 @@ typedef struct {
 // An axis's digits are neighbours, with the most significant first.
 typedef struct {
   int count;
+  // Set after a reshape that can't be followed. Only a splat can then be lifted.
+  bool is_lost;
   Digit digits[MAX_DIGITS];
 } ElementIndex;
 
-// The functions below return false where a size is unknown, or two don't divide.
-
-// A tensor that has as many elements as the input, in their order.
-bool index_in_order(ElementIndex *at, const RelativeSizes *sizes, RelativeSize count);
-// The same element, of a tensor of other sizes. One of them may be unknown.
-bool index_reshaped(ElementIndex *reshaped, const ElementIndex *at, const RelativeSizes *sizes);
+// The same element, of a tensor of other sizes, of which one may be unknown. Lost if more are, or
+// if two sizes don't divide.
+ElementIndex index_reshaped(const ElementIndex *at, const RelativeSizes *sizes);
 // From a structured op's operand to its loops, and back.
 ElementIndex index_of_loops(const ElementIndex *at, const IndexedOperand *operand);
 ElementIndex index_of_operand(const ElementIndex *loops, const IndexedOperand *operand);
+
 RelativeSize index_axis_size(const ElementIndex *at, int axis);
-// With neighbouring digits of one counter joined, and no axes.
-ElementIndex index_flattened(const ElementIndex *at);
+RelativeSizes index_sizes(const ElementIndex *at, int rank);
+// The number of elements of the tensor.
+RelativeSize index_count(const ElementIndex *at);
+// Whether the tensor has `count` elements, in the input's order.
+bool index_is_in_order(const ElementIndex *at, RelativeSize count);
+bool index_equal(const ElementIndex *a, const ElementIndex *b);
 
 #endif

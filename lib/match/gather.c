@@ -1,15 +1,17 @@
 #include "lib/match/gather.h"
 
 #include "lib/builder/ir.h"
+#include "lib/match/integer_step.h"
 #include "lib/match/structured_op.h"
+#include "lib/match/walk.h"
 #include "lib/support/constants.h"
 #include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinTypes.h>
 
-// Each index is computed on its own, in a bounded number of steps. Values are kept so small that no
-// integer type that is followed could wrap around.
-enum { MAX_STEPS = 400, MAX_INDICES = 1 << 18, FAILED = INT32_MIN };
+// Each index is computed on its own. Values are kept so small that no integer type that is followed
+// could wrap around.
+enum { MAX_INDICES = 1 << 18, FAILED = INT32_MIN };
 
 typedef struct {
   const StructuredOp *structured;
@@ -17,49 +19,36 @@ typedef struct {
   // The loops that a value has turned out to depend on.
   AxisSet used;
   int *steps;
-} Point;
+} LoopPoint;
 
 static int64_t element_at(MlirValue tensor, int64_t flat, int *steps);
 
-static bool is_followed(MlirValue value) {
-  MlirType type = scalar_of(type_of(value));
-  return mlirTypeIsAIndex(type) ||
-         (mlirTypeIsAInteger(type) && mlirIntegerTypeIsSignless(type) &&
-          (mlirIntegerTypeGetWidth(type) == 1 || mlirIntegerTypeGetWidth(type) == 32 ||
-           mlirIntegerTypeGetWidth(type) == 64));
+static Element integer_element(MlirValue value) {
+  Element element = element_of(type_of(value));
+  return element == ELEMENT_I1 || element == ELEMENT_I32 || element == ELEMENT_I64 ? element
+                                                                                   : ELEMENT_NONE;
 }
 
 static int64_t bounded(int64_t value) {
   return value > INT32_MIN && value <= INT32_MAX ? value : FAILED;
 }
 
-static int64_t constant_element(MlirAttribute attribute, int64_t flat) {
-  int64_t value = 0;
-  return constant_integer_at(attribute, flat, &value) ? bounded(value) : FAILED;
-}
-
 // The ops of arith and of TOSA that index arithmetic is made of.
 static int64_t compute(MlirOperation op, const int64_t *x, int count) {
-  enum { SIGNED_LESS = 2 };
   for (int i = 0; i < count; i++)
     if (x[i] == FAILED)
       return FAILED;
-  bool is_less = op_is(op, "arith.cmpi") &&
-                 mlirIntegerAttrGetValueInt(op_attribute(op, "predicate")) == SIGNED_LESS;
   if (op_is(op, "arith.select") || op_is(op, "tosa.select"))
     return x[0] ? x[1] : x[2];
-  MlirType operand = count ? scalar_of(type_of(mlirOperationGetOperand(op, 0))) : (MlirType){0};
-  if (!count || (mlirTypeIsAInteger(operand) && mlirIntegerTypeGetWidth(operand) == 1))
+  if (!count || integer_element(mlirOperationGetOperand(op, 0)) == ELEMENT_I1)
     return FAILED;
-  if (op_is(op, "arith.addi") || op_is(op, "tosa.add"))
-    return bounded(x[0] + x[1]);
-  if (op_is(op, "arith.muli") || (op_is(op, "tosa.mul") && x[2] == 0))
-    return bounded(x[0] * x[1]);
-  if (is_less || op_is(op, "tosa.greater"))
-    return is_less ? x[0] < x[1] : x[0] > x[1];
-  MlirType result = scalar_of(type_of(mlirOperationGetResult(op, 0)));
-  bool keeps_value = mlirTypeIsAIndex(result) || mlirIntegerTypeGetWidth(result) > 1;
-  return keeps_value && (op_is(op, "arith.index_cast") || op_is(op, "tosa.cast")) ? x[0] : FAILED;
+  StepKind kind;
+  int left = 0;
+  // Unsigned steps would depend on the width. The third operand is a tosa.mul's shift.
+  if (binary_step_read(op, &kind, &left) && (kind <= STEP_MULTIPLY || kind == STEP_LESS) && !x[2])
+    return bounded(evaluate_binary_step(kind, x[left], x[!left]));
+  bool is_cast = op_is(op, "arith.index_cast") || op_is(op, "tosa.cast");
+  return is_cast && integer_element(mlirOperationGetResult(op, 0)) != ELEMENT_I1 ? x[0] : FAILED;
 }
 
 static int64_t flatten(const Shape *shape, const int64_t *indices) {
@@ -77,10 +66,7 @@ static void unflatten(const Shape *shape, int64_t flat, int64_t *indices) {
 }
 
 static int64_t static_count(MlirValue tensor) {
-  if (!has_shape(type_of(tensor)))
-    return DYNAMIC_SIZE;
-  Shape shape = shape_of_value(tensor);
-  return shape_is_within_limit(&shape) ? shape_count(&shape, ALL_AXES(shape.rank)) : DYNAMIC_SIZE;
+  return is_plain_tensor(tensor) ? element_count(tensor) : DYNAMIC_SIZE;
 }
 
 static int64_t element_by_indices(MlirValue tensor, const int64_t *indices, int *steps) {
@@ -114,28 +100,28 @@ static int64_t tosa_element(MlirOperation op, int64_t *indices, int *steps) {
   }
   int64_t x[3] = {0};
   int rank = shape_of_value(mlirOperationGetResult(op, 0)).rank;
+  bool keeps_indices = is_elementwise(op) && !op_is(op, "tosa.transpose");
   for (intptr_t i = 0; i < count && i < COUNT_OF(x); i++) {
     MlirValue operand = mlirOperationGetOperand(op, i);
     bool is_aligned = static_count(operand) == 1 ||
                       (static_count(operand) > 0 && shape_of_value(operand).rank == rank);
-    bool is_elementwise = op_is(op, "tosa.add") || op_is(op, "tosa.mul") ||
-                          op_is(op, "tosa.cast") || op_is(op, "tosa.greater") ||
-                          op_is(op, "tosa.select");
-    x[i] = is_aligned && is_elementwise ? element_by_indices(operand, indices, steps) : FAILED;
+    x[i] = is_aligned && keeps_indices ? element_by_indices(operand, indices, steps) : FAILED;
   }
   return count <= COUNT_OF(x) ? compute(op, x, (int)count) : FAILED;
 }
 
 static int64_t element_at(MlirValue tensor, int64_t flat, int *steps) {
   MlirOperation op = defining_op(tensor);
-  if (!op.ptr || ++*steps > MAX_STEPS)
+  if (!op.ptr || ++*steps > MAX_WALK)
     return FAILED;
-  MlirType element = scalar_of(type_of(tensor));
-  bool is_shift = mlirTypeIsAInteger(element) && mlirIntegerTypeIsSignless(element) &&
-                  mlirIntegerTypeGetWidth(element) == 8;
-  if ((op_is(op, "arith.constant") || op_is(op, "tosa.const")) && (is_followed(tensor) || is_shift))
-    return constant_element(op_attribute(op, op_is(op, "tosa.const") ? "values" : "value"), flat);
-  if (!is_followed(tensor) || mlirOperationGetNumResults(op) != 1)
+  int64_t value = 0;
+  bool is_shift = element_of(type_of(tensor)) == ELEMENT_I8;
+  if ((op_is(op, "arith.constant") || op_is(op, "tosa.const")) &&
+      (integer_element(tensor) || is_shift)) {
+    MlirAttribute elements = op_attribute(op, op_is(op, "tosa.const") ? "values" : "value");
+    return constant_integer_at(elements, flat, &value) ? bounded(value) : FAILED;
+  }
+  if (!integer_element(tensor) || mlirOperationGetNumResults(op) != 1)
     return FAILED;
   if (is_plain_reshape(op)) {
     MlirValue source = mlirOperationGetOperand(op, 0);
@@ -147,9 +133,9 @@ static int64_t element_at(MlirValue tensor, int64_t flat, int *steps) {
   return tosa_element(op, indices, steps);
 }
 
-static int64_t scalar_at(MlirValue scalar, Point *point) {
+static int64_t scalar_at(MlirValue scalar, LoopPoint *point) {
   int64_t x[3] = {0};
-  if (++*point->steps > MAX_STEPS || !is_followed(scalar))
+  if (++*point->steps > MAX_WALK || !integer_element(scalar))
     return FAILED;
   if (as_integer_constant(scalar, x))
     return bounded(x[0]);
@@ -174,7 +160,7 @@ static int64_t scalar_at(MlirValue scalar, Point *point) {
 }
 
 // The flat index that an extract reads at a point.
-static int64_t extracted_at(MlirOperation extract, Point *point) {
+static int64_t extracted_at(MlirOperation extract, LoopPoint *point) {
   Shape shape = shape_of_value(mlirOperationGetOperand(extract, 0));
   int64_t indices[MAX_RANK] = {0};
   *point->steps = 0;
@@ -193,7 +179,7 @@ bool is_extract_in_order(MlirOperation op, AxisSet *loops, Shape *shape) {
       !structured_op_read(&structured, generic) || structured.reduced)
     return false;
   int64_t count = static_count(mlirOperationGetOperand(op, 0));
-  Point point = {&structured, .steps = &(int){0}};
+  LoopPoint point = {&structured, .steps = &(int){0}};
   if (count <= 1 || count > MAX_INDICES || extracted_at(op, &point) != 0)
     return false;
 

@@ -1,17 +1,21 @@
 #include "lib/match/lift.h"
 
+#include "dialect/op.h"
 #include "lib/builder/ir.h"
 #include "lib/match/choices.h"
+#include "lib/match/placement.h"
 #include "lib/support/constants.h"
 #include "lib/support/inspect.h"
 
 #include <math.h>
 #include <mlir-c/BuiltinTypes.h>
+#include <stdlib.h>
+#include <string.h>
 
-// These keep the work for one root constant, and the stack small.
-enum { MAX_STEPS = 1500, MAX_DEPTH = 96 };
+// Keeps the stack small.
+enum { MAX_DEPTH = 96 };
 
-static const char NO_SUCH_OP[] = "it has an op that no norm has";
+static const char OTHER_AXES[] = "a statistic is broadcast along other axes than it was taken over";
 
 // Where a scalar is evaluated: in a structured op's body at these loop indices, or with a null
 // structured op, outside.
@@ -20,58 +24,61 @@ typedef struct {
   const ElementIndex *loops;
 } BodyScope;
 
+static const ElementIndex ONLY_ELEMENT = {0};
+#define OUTSIDE_BODIES ((BodyScope){NULL, &ONLY_ELEMENT})
+
 static Polynomial lift_tensor(Lifter *l, MlirValue tensor, const ElementIndex *at);
 static Polynomial lift_scalar(Lifter *l, MlirValue scalar, BodyScope scope);
 
 static Polynomial blocked(Lifter *l, const char *obstacle) {
-  if (!l->obstacle)
-    l->obstacle = obstacle;
+  if (!l->obstacle.text[0])
+    l->obstacle = describe("%s", obstacle);
   return INVALID_POLYNOMIAL;
 }
 
-bool lifter_has_visited(const Lifter *l, MlirValue value) {
-  for (int i = 0; i < l->visited_count; i++)
-    if (l->visited[i].ptr == value.ptr)
-      return true;
-  return false;
+static Polynomial blocked_by(Lifter *l, MlirOperation op) {
+  MlirStringRef name = op_name(op);
+  return blocked(l,
+                 describe("it has an op that no norm has: %.*s", (int)name.length, name.data).text);
 }
 
-static bool visit(Lifter *l, MlirValue value) {
-  l->total_steps++;
-  if (++l->steps > MAX_STEPS || l->depth > MAX_DEPTH || l->visited_count == MAX_VISITED)
-    return false;
-  if (!lifter_has_visited(l, value))
-    l->visited[l->visited_count++] = value;
-  return true;
+//===--- What has been lifted ---===//
+
+static const Lifted *recall(const Lifter *l, MlirValue value, const ElementIndex *at) {
+  for (int i = 0; i < l->count; i++)
+    if (l->values[i].ptr == value.ptr && index_equal(&l->lifted[i].at, at))
+      return &l->lifted[i];
+  return NULL;
 }
 
-// The input must be read at the element that the counters stand for. This settles where in its flat
-// index a sum's counter lies.
-static Polynomial read_input(Lifter *l, const ElementIndex *at) {
-  RelativeSize stride = UNIT_SIZE;
-  for (int i = at->count - 1; i >= 0; i--) {
-    const Digit *digit = &at->digits[i];
-    RelativeSize *base = &l->bases[digit->counter];
-    if (!size_is_known(*base))
-      *base = size_over(stride, digit->stride);
-    if (!size_equal(size_times(*base, digit->stride), stride) || l->read_count == MAX_VISITED) {
-      l->is_misaligned = true;
-      return blocked(l, "a statistic is broadcast along other axes than it was taken over");
+static Polynomial remember(Lifter *l, MlirValue value, const Lifted *lifted) {
+  if (l->count == MAX_LIFTED)
+    return INVALID_POLYNOMIAL;
+  l->values[l->count] = value;
+  l->lifted[l->count++] = *lifted;
+  return lifted->value;
+}
+
+// Opaque tensors stay, since they need no symbol until they are met again.
+static void forget_since(Lifter *l, int first) {
+  int count = l->count;
+  l->count = first;
+  for (int i = first; i < count; i++) {
+    if (l->lifted[i].is_opaque) {
+      l->values[l->count] = l->values[i];
+      memmove(&l->lifted[l->count++], &l->lifted[i], sizeof(Lifted));
     }
-    StrideRange range = {stride, size_times(stride, digit->size)};
-    l->reads[l->read_count].counter = digit->counter;
-    l->reads[l->read_count++].range = range;
-    stride = range.high;
   }
-  return polynomial_symbol(INPUT_SYMBOL, 1);
 }
 
-static bool depends_on_input(const Lifter *l, const Polynomial *value) {
-  FOR_EACH_BIT(index, symbols_within(&l->table, value)) {
-    SymbolKind kind = l->table.symbols[index].kind;
-    if (kind < SYMBOL_SQRT && kind != SYMBOL_PARAMETER && kind != SYMBOL_SIZE)
+static bool has_room(const Lifter *l) {
+  return l->count < MAX_LIFTED && l->depth < MAX_DEPTH;
+}
+
+bool lifter_has_visited(const Lifter *l, MlirValue value) {
+  for (int i = 0; i < l->count; i++)
+    if (l->values[i].ptr == value.ptr && !l->lifted[i].is_opaque)
       return true;
-  }
   return false;
 }
 
@@ -82,8 +89,18 @@ uint64_t lifter_gate_symbols(const Lifter *l) {
   return found;
 }
 
+//===--- Functions ---===//
+
+static bool depends_on_input(const Lifter *l, const Polynomial *value) {
+  return symbols_within(&l->table, value) & INPUT_AND_GRAD;
+}
+
 static bool loses_digits(const Lifter *l, const Polynomial *value, Element element) {
-  bool holds_input = element_holds(element, float_of(type_of(l->input)));
+  int alone = polynomial_as_symbol(value);
+  // A gradient op reads each tensor as it is, so a rounded one is another tensor.
+  if (l->mode == LIFT_BACKWARD && alone >= 0 && l->table.symbols[alone].tensor.ptr)
+    return !element_holds(element, float_of(type_of(l->table.symbols[alone].tensor)));
+  bool holds_input = element_holds(element, float_of(type_of(l->basis.input)));
   if (l->mode != LIFT_NEIGHBOURS || depends_on_input(l, value))
     return polynomial_symbols(value) && !holds_input;
   FOR_EACH_BIT(index, symbols_within(&l->table, value)) {
@@ -116,12 +133,43 @@ static Polynomial apply(Lifter *l, ScalarFunction function, const Polynomial *ar
   return value;
 }
 
-static Polynomial choose(Lifter *l, MlirOperation op, const Polynomial *arguments) {
-  if (l->mode != LIFT_NEIGHBOURS)
-    return blocked(l, NO_SUCH_OP);
+// Outside an activation, only a bound on a statistic is a choice.
+static Polynomial choose(Lifter *l, MlirOperation op, const Polynomial *arguments, int arity) {
+  uint64_t direct = 0, within = 0;
+  for (int i = 0; i < arity; i++) {
+    direct |= polynomial_symbols(&arguments[i]);
+    within |= symbols_within(&l->table, &arguments[i]);
+  }
+  bool is_statistic = l->mode == LIFT_USUAL && HAS_BIT(within & ~direct, INPUT_SYMBOL);
   // Integers compare in their own way.
   MlirValue last = mlirOperationGetOperand(op, mlirOperationGetNumOperands(op) - 1);
-  return float_of(type_of(last)) ? choice_of(&l->table, op, arguments) : INVALID_POLYNOMIAL;
+  return (l->mode == LIFT_NEIGHBOURS || is_statistic) && float_of(type_of(last))
+             ? choice_of(&l->table, op, arguments)
+             : INVALID_POLYNOMIAL;
+}
+
+static int64_t predicate_of(MlirOperation compare) {
+  return mlirIntegerAttrGetValueInt(op_attribute(compare, "predicate"));
+}
+
+// Gives 1 or 0 where the answer is known.
+static Polynomial lift_comparison(Lifter *l, MlirOperation compare, const Polynomial *sides) {
+  double left = 0, right = 0;
+  // JAX's variance asks whether its count is positive.
+  if (polynomial_is_constant(&sides[0], &left) && polynomial_is_constant(&sides[1], &right) &&
+      left != right)
+    return choice_of(&l->table, compare, sides);
+  if (l->mode != LIFT_BACKWARD || predicate_of(compare) != OEQ)
+    return choose(l, compare, sides, 2);
+  // JAX's derivative of max(0, variance) asks which side was taken. Take the variance to be
+  // positive: where it is zero, the answer multiplies x - mean, which is zero too.
+  int variances = 0, zeros = 0;
+  for (int i = 0; i < 2; i++) {
+    variances += symbols_is_variance(&l->table, &sides[i]);
+    zeros += sides[i].is_valid && !sides[i].count;
+  }
+  bool is_same = polynomial_equal(&sides[0], &sides[1], ROUNDING_TOLERANCE);
+  return variances && (zeros || is_same) ? polynomial_constant(is_same) : INVALID_POLYNOMIAL;
 }
 
 // `splat_count` is the lifter's from before the arguments were lifted.
@@ -132,12 +180,14 @@ static Polynomial apply_op(Lifter *l, MlirOperation op, const Polynomial *argume
   MlirValue result = mlirOperationGetResult(op, 0);
   l->ignores_nan |= function == FUNCTION_MAXIMUM_NUMBER || function == FUNCTION_MINIMUM_NUMBER ||
                     (function == FUNCTION_CLAMP && ignores_nan(op));
-  if (function >= FUNCTION_MINIMUM)
-    return choose(l, op, arguments);
-  if (l->mode == LIFT_NEIGHBOURS &&
-      (function == FUNCTION_MAXIMUM || function == FUNCTION_MAXIMUM_NUMBER)) {
-    Polynomial relu = apply(l, function, arguments, arity, result);
-    return relu.is_valid ? relu : choose(l, op, arguments);
+  if (op_is(op, "arith.cmpf"))
+    return lift_comparison(l, op, arguments);
+  if (function >= FUNCTION_MINIMUM || function == FUNCTION_MAXIMUM ||
+      function == FUNCTION_MAXIMUM_NUMBER) {
+    Polynomial value = function < FUNCTION_MINIMUM ? apply(l, function, arguments, arity, result)
+                                                   : INVALID_POLYNOMIAL;
+    value = value.is_valid ? value : choose(l, op, arguments, arity);
+    return value.is_valid ? value : blocked_by(l, op);
   }
   if (function == FUNCTION_RELU)
     l->ceiling = fmin(l->ceiling, ceiling_of_relu(op));
@@ -150,81 +200,85 @@ static Polynomial apply_op(Lifter *l, MlirOperation op, const Polynomial *argume
                result);
 }
 
-// Of two different constants, it is 1 or 0. JAX's variance asks whether its count is positive.
-static Polynomial lift_comparison(Lifter *l, MlirOperation compare, const Polynomial *sides) {
-  double left = 0, right = 0;
-  bool is_known = polynomial_is_constant(&sides[0], &left) &&
-                  polynomial_is_constant(&sides[1], &right) && left != right;
-  Polynomial value = is_known ? choice_of(&l->table, compare, sides) : choose(l, compare, sides);
-  return value.is_valid ? value : blocked(l, NO_SUCH_OP);
+//===--- Scalars ---===//
+
+// select(x > y, x, y) and its relatives give NaN for a NaN in one operand only, so they count as a
+// maximum that keeps NaN only where the other is a constant.
+static Polynomial lift_as_maximum(Lifter *l, MlirOperation select, const Polynomial *arms,
+                                  BodyScope scope) {
+  MlirOperation compare = defining_op(mlirOperationGetOperand(select, 0));
+  if (!op_is(compare, "arith.cmpf"))
+    return INVALID_POLYNOMIAL;
+  Polynomial sides[2];
+  for (int i = 0; i < 2; i++)
+    sides[i] = lift_scalar(l, mlirOperationGetOperand(compare, i), scope);
+  int64_t predicate = predicate_of(compare);
+  int first = tests_less(predicate);
+  if ((first || tests_greater(predicate)) && polynomial_equal(&arms[0], &sides[first], 0) &&
+      polynomial_equal(&arms[1], &sides[1 - first], 0)) {
+    bool keeps_nan = polynomial_symbols(&arms[predicate >= UGT ? 0 : 1]);
+    return apply(l, keeps_nan ? FUNCTION_MAXIMUM : FUNCTION_MAXIMUM_NUMBER, arms, 2,
+                 mlirOperationGetResult(select, 0));
+  }
+  // ONNX's Clip of a variance to 0 or more also bounds it by the type's largest number, which only
+  // changes one that has overflowed.
+  double bound = 0;
+  bool is_idle = first && polynomial_equal(&arms[0], &sides[0], 0) &&
+                 polynomial_equal(&arms[1], &sides[1], 0) &&
+                 polynomial_is_constant(&arms[0], &bound) &&
+                 bound >= element_largest(float_of(type_of(mlirOperationGetOperand(compare, 0)))) &&
+                 symbols_is_variance(&l->table, &arms[1]);
+  return is_idle ? arms[1] : INVALID_POLYNOMIAL;
 }
 
-static Polynomial lift_select_by_value(Lifter *l, MlirOperation select, BodyScope scope) {
+static Polynomial lift_select(Lifter *l, MlirOperation select, BodyScope scope) {
   Polynomial arguments[3] = {lift_scalar(l, mlirOperationGetOperand(select, 0), scope)};
   double is_true = 0;
   if (polynomial_is_constant(&arguments[0], &is_true))
     return lift_scalar(l, mlirOperationGetOperand(select, is_true != 0 ? 1 : 2), scope);
-  if (!arguments[0].is_valid || l->mode != LIFT_NEIGHBOURS)
-    return INVALID_POLYNOMIAL;
   for (int i = 1; i < 3; i++)
     arguments[i] = lift_scalar(l, mlirOperationGetOperand(select, i), scope);
-  return choose(l, select, arguments);
+  Polynomial maximum = lift_as_maximum(l, select, &arguments[1], scope);
+  return maximum.is_valid ? maximum : apply_op(l, select, arguments, l->splat_count);
 }
 
-// select(x > y, x, y) and its relatives give NaN for a NaN in one operand only, so they count as a
-// maximum that keeps NaN only where the other is a constant.
-static Polynomial lift_select(Lifter *l, MlirOperation select, BodyScope scope) {
-  MlirValue condition = mlirOperationGetOperand(select, 0);
-  MlirOperation compare = defining_op(condition);
-  if (!op_is(compare, "arith.cmpf"))
-    return lift_select_by_value(l, select, scope);
-  if (!visit(l, condition))
-    return INVALID_POLYNOMIAL;
-  Polynomial sides[2], arguments[3];
-  Polynomial *arms = &arguments[1];
-  for (int i = 0; i < 2; i++)
-    sides[i] = lift_scalar(l, mlirOperationGetOperand(compare, i), scope);
-  for (int i = 0; i < 2; i++) {
-    MlirValue arm = mlirOperationGetOperand(select, 1 + i);
-    int side = arm.ptr == mlirOperationGetOperand(compare, 1).ptr;
-    arms[i] = arm.ptr == mlirOperationGetOperand(compare, side).ptr ? sides[side]
-                                                                    : lift_scalar(l, arm, scope);
-  }
-  int64_t predicate = mlirIntegerAttrGetValueInt(op_attribute(compare, "predicate"));
-  int first = tests_less(predicate);
-  Polynomial value = INVALID_POLYNOMIAL;
-  if ((first || tests_greater(predicate)) && polynomial_equal(&arms[0], &sides[first], 0) &&
-      polynomial_equal(&arms[1], &sides[1 - first], 0)) {
-    bool keeps_nan = polynomial_symbols(&arms[predicate >= UGT ? 0 : 1]);
-    value = apply(l, keeps_nan ? FUNCTION_MAXIMUM : FUNCTION_MAXIMUM_NUMBER, arms, 2,
-                  mlirOperationGetResult(select, 0));
-  }
-  if (value.is_valid)
-    return value;
-  // ONNX's Clip of a variance to 0 or more also bounds it by the type's largest number, which only
-  // changes one that has overflowed.
-  double bound = 0;
-  if (first && polynomial_equal(&arms[0], &sides[0], 0) &&
-      polynomial_equal(&arms[1], &sides[1], 0) && polynomial_is_constant(&arms[0], &bound) &&
-      bound >= element_largest(float_of(type_of(mlirOperationGetOperand(compare, 0)))) &&
-      symbols_is_variance(&l->table, &arms[1]))
-    return arms[1];
-  arguments[0] = choose(l, compare, sides);
-  return choose(l, select, arguments);
+// `may_repeat` is for an operand whose dynamic size of 1 would broadcast. Only sizes that are known
+// to be the loops' will do then.
+static Polynomial lift_indexed(Lifter *l, const IndexedOperand *operand, const ElementIndex *loops,
+                               bool may_repeat) {
+  if (!mlirTypeIsAShaped(type_of(operand->value)))
+    return lift_scalar(l, operand->value, OUTSIDE_BODIES);
+  ElementIndex at = index_of_operand(loops, operand);
+  RelativeSizes sizes =
+      may_repeat && !at.is_lost ? basis_sizes(&l->basis, operand->value) : (RelativeSizes){0};
+  for (int axis = 0; axis < sizes.rank; axis++)
+    if (!size_equal(sizes.sizes[axis], index_axis_size(&at, axis)))
+      return blocked(l, "an operand's size may differ from the input's, as when a dynamic size of "
+                        "1 is broadcast; give it a static size, or take its size from the input");
+  return lift_tensor(l, operand->value, &at);
 }
 
 static Polynomial lift_operand(Lifter *l, BodyScope scope, intptr_t index) {
-  const IndexedOperand *operand = &scope.structured->operands[index];
-  if (!mlirTypeIsAShaped(type_of(operand->value)))
-    return lift_scalar(l, operand->value, (BodyScope){0});
-  ElementIndex at = index_of_operand(scope.loops, operand);
-  // In TOSA a dynamic size of 1 broadcasts, so only one that is known to be full will do.
-  RelativeSizes sizes =
-      scope.structured->body.ptr ? (RelativeSizes){0} : sizes_of(operand->value, l->input);
-  for (int axis = 0; axis < sizes.rank; axis++)
-    if (!size_equal(sizes.sizes[axis], index_axis_size(&at, axis)))
-      return blocked(l, "a dynamic size of a TOSA operand may be 1");
-  return lift_tensor(l, operand->value, &at);
+  return lift_indexed(l, &scope.structured->operands[index], scope.loops,
+                      !scope.structured->body.ptr);
+}
+
+static Polynomial lift_extract(Lifter *l, MlirOperation op, BodyScope scope) {
+  if (is_scalar_step(op)) {
+    MlirValue tensor = mlirOperationGetOperand(op, 0);
+    Polynomial value = lift_tensor(l, tensor, &ONLY_ELEMENT);
+    // A tensor that is defined inside a body can't be a parameter.
+    return polynomial_symbols(&value) && is_in_linalg_body(defining_op(tensor)) ? blocked_by(l, op)
+                                                                                : value;
+  }
+  BroadcastExtract extract;
+  bool is_broadcast = scope.structured && broadcast_extract_read(&extract, op) &&
+                      mlirBlockEqual(mlirOperationGetBlock(op), scope.structured->body);
+  for (int axis = 0; is_broadcast && axis < extract.source.rank; axis++)
+    is_broadcast = !extract.guards[axis].ptr ||
+                   size_equal(basis_integer(&l->basis, extract.guards[axis]),
+                              index_axis_size(scope.loops, extract.source.loops[axis]));
+  return is_broadcast ? lift_indexed(l, &extract.source, scope.loops, true) : blocked_by(l, op);
 }
 
 static Polynomial lift_scalar_op(Lifter *l, MlirOperation op, BodyScope scope) {
@@ -233,278 +287,294 @@ static Polynomial lift_scalar_op(Lifter *l, MlirOperation op, BodyScope scope) {
   if (as_integer_constant(result, &integer))
     return polynomial_constant((double)integer);
   if (op_is(op, "arith.constant") && mlirAttributeIsAFloat(op_attribute(op, "value")))
-    return polynomial_constant(mlirFloatAttrGetValueDouble(op_attribute(op, "value")));
+    return symbols_constant(&l->table, mlirFloatAttrGetValueDouble(op_attribute(op, "value")),
+                            float_of(type_of(result)));
   if (op_is(op, "arith.select"))
     return lift_select(l, op, scope);
-  if (op_is(op, "tensor.extract") && is_scalar_step(op)) {
-    MlirValue tensor = mlirOperationGetOperand(op, 0);
-    Polynomial value = lift_tensor(l, tensor, &(ElementIndex){0});
-    // A tensor that is defined inside a body can't be a parameter.
-    return polynomial_symbols(&value) && is_in_linalg_body(defining_op(tensor))
-               ? blocked(l, NO_SUCH_OP)
-               : value;
-  }
+  if (op_is(op, "tensor.extract"))
+    return lift_extract(l, op, scope);
   MlirOperation bound = upper_bound_of_relu(op);
-  if (bound.ptr && visit(l, mlirOperationGetResult(bound, 0))) {
+  if (bound.ptr) {
     Polynomial value = lift_scalar(l, mlirOperationGetOperand(bound, 0), scope);
+    // It counts as visited, but has no value of its own.
+    remember(l, mlirOperationGetResult(bound, 0), &(Lifted){.at.is_lost = true});
     l->ceiling = fmin(l->ceiling, ceiling_of_relu(bound));
     return apply(l, FUNCTION_RELU, &value, 1, result);
   }
   if (op_is(op, "arith.sitofp") || op_is(op, "arith.uitofp")) {
     MlirValue source = mlirOperationGetOperand(op, 0);
-    Polynomial value = symbols_size(&l->table, size_of_integer(source, l->input));
+    Polynomial value = symbols_size(&l->table, basis_integer(&l->basis, source));
     if (!value.is_valid && op_is(op, "arith.sitofp"))
       value = lift_scalar(l, source, scope);
     return apply(l, FUNCTION_CAST, &value, 1, result);
   }
   int arity = 0;
   if (!function_of(op, &arity))
-    return blocked(l, NO_SUCH_OP);
+    return blocked_by(l, op);
   Polynomial arguments[3] = {0};
   int splat_count = l->splat_count;
   for (int i = 0; i < arity; i++)
     arguments[i] = lift_scalar(l, mlirOperationGetOperand(op, i), scope);
-  return op_is(op, "arith.cmpf") ? lift_comparison(l, op, arguments)
-                                 : apply_op(l, op, arguments, splat_count);
+  return apply_op(l, op, arguments, splat_count);
+}
+
+static Polynomial lift_argument(Lifter *l, MlirValue argument, BodyScope scope) {
+  if (!scope.structured ||
+      !mlirBlockEqual(mlirBlockArgumentGetOwner(argument), scope.structured->body))
+    return blocked(l, "its epsilon or another scalar is not a constant");
+  intptr_t index = mlirBlockArgumentGetArgNumber(argument);
+  // A reduction's running total is no element of its operand.
+  return index < scope.structured->input_count || !scope.structured->reduced
+             ? lift_operand(l, scope, index)
+             : INVALID_POLYNOMIAL;
 }
 
 static Polynomial lift_scalar(Lifter *l, MlirValue scalar, BodyScope scope) {
-  if (!visit(l, scalar))
-    return INVALID_POLYNOMIAL;
-  Polynomial value = INVALID_POLYNOMIAL;
+  const Lifted *known = recall(l, scalar, scope.loops);
+  if (known || !has_room(l))
+    return known ? known->value : INVALID_POLYNOMIAL;
   l->depth++;
-  if (mlirValueIsAOpResult(scalar)) {
-    value = lift_scalar_op(l, defining_op(scalar), scope);
-  } else if (scope.structured &&
-             mlirBlockEqual(mlirBlockArgumentGetOwner(scalar), scope.structured->body)) {
-    intptr_t index = mlirBlockArgumentGetArgNumber(scalar);
-    // A reduction's running total is no element of its operand.
-    if (index < scope.structured->input_count || !scope.structured->reduced)
-      value = lift_operand(l, scope, index);
-  } else {
-    blocked(l, "its epsilon or another scalar is not a constant");
-  }
+  Polynomial value = mlirValueIsAOpResult(scalar) ? lift_scalar_op(l, defining_op(scalar), scope)
+                                                  : lift_argument(l, scalar, scope);
   l->depth--;
-  return value;
+  return remember(l, scalar, &(Lifted){*scope.loops, .value = value});
 }
 
-static RelativeSize loop_size(const Lifter *l, const StructuredOp *structured, int loop) {
-  for (const IndexedOperand *operand = structured->operands;
-       operand < structured->operands + structured->input_count; operand++) {
-    for (int axis = 0; axis < operand->rank; axis++) {
-      RelativeSize size = operand->loops[axis] == loop
-                              ? sizes_of(operand->value, l->input).sizes[axis]
-                              : UNKNOWN_SIZE;
-      if (size_is_known(size))
-        return size;
-    }
-  }
-  return UNKNOWN_SIZE;
-}
+//===--- Tensors ---===//
 
-static Polynomial lift_tosa_function(Lifter *l, BodyScope scope) {
-  const StructuredOp *structured = scope.structured;
+// For a structured op without a body.
+static Polynomial lift_function(Lifter *l, BodyScope scope) {
   Polynomial arguments[3] = {0};
   int splat_count = l->splat_count;
-  for (int i = 0; i < structured->input_count; i++)
+  for (int i = 0; i < scope.structured->input_count; i++)
     arguments[i] = lift_operand(l, scope, i);
-  return apply_op(l, structured->op, arguments, splat_count);
+  return apply_op(l, scope.structured->op, arguments, splat_count);
 }
 
-// What a linalg body adds to its running total: one value, or the product of two. Returns how many,
-// which is 0 if that is not what it does.
-static int summand_of(Lifter *l, const StructuredOp *structured, int result, MlirValue factors[2]) {
-  MlirValue yielded = yielded_value(structured->body, result);
-  MlirOperation add = defining_op(yielded);
+// What a linalg body adds to its running total: one value, or the product of two.
+static Polynomial lift_summand(Lifter *l, BodyScope scope, int result) {
+  const StructuredOp *structured = scope.structured;
+  MlirOperation add = defining_op(yielded_value(structured->body, result));
   int count = op_is(add, "math.fma") ? 2 : op_is(add, "arith.addf");
-  if (!count || mlirBlockGetNumArguments(structured->body) != structured->operand_count ||
-      !visit(l, yielded))
-    return 0;
+  if (!count || mlirBlockGetNumArguments(structured->body) != structured->operand_count)
+    return blocked(l, "a reduction is not a sum");
   MlirValue total = mlirBlockGetArgument(structured->body, structured->input_count + result);
   bool is_total_first = count == 1 && mlirOperationGetOperand(add, 0).ptr == total.ptr;
+  if (!is_total_first && mlirOperationGetOperand(add, count).ptr != total.ptr)
+    return blocked(l, "a reduction is not a sum");
+  Polynomial factors[2];
   for (int i = 0; i < count; i++)
-    factors[i] = mlirOperationGetOperand(add, i + is_total_first);
-  return is_total_first || mlirOperationGetOperand(add, count).ptr == total.ptr ? count : 0;
-}
-
-// Every read inside a sum must take the summed range from the sum's own counter, or a later one.
-static Polynomial close_sum(Lifter *l, const Polynomial *summand, Digit digit, int first_read,
-                            int first_counter) {
-  StrideRange range = {l->bases[digit.counter], size_times(l->bases[digit.counter], digit.size)};
-  if (!size_is_known(range.high))
-    return INVALID_POLYNOMIAL;
-  for (int i = first_read; i < l->read_count; i++)
-    if (l->reads[i].counter < first_counter && ranges_overlap(l->reads[i].range, range))
-      return blocked(l, "a statistic is broadcast along other axes than it was taken over");
-  return symbols_sum(&l->table, summand, range);
+    factors[i] = lift_scalar(l, mlirOperationGetOperand(add, i + is_total_first), scope);
+  return count == 1 ? factors[0] : apply(l, FUNCTION_MULTIPLY, factors, 2, total);
 }
 
 static Polynomial lift_sum(Lifter *l, const StructuredOp *structured, int result,
                            ElementIndex *loops) {
-  MlirValue factors[2] = {0};
-  int factor_count = structured->body.ptr ? summand_of(l, structured, result, factors) : 0;
-  if (structured->body.ptr && !factor_count)
-    return blocked(l, "a reduction is not a sum");
   BodyScope scope = {structured, loops};
   Polynomial terms[2] = {structured->body.ptr
                              ? lift_operand(l, scope, structured->input_count + result)
                              : polynomial_constant(0)};
-
-  int first_digit = loops->count;
-  int first_counter = l->counter_count;
-  int first_read = l->read_count;
+  AxisParts summed = {0};
   FOR_EACH_BIT(loop, structured->reduced) {
-    RelativeSize size = loop_size(l, structured, loop);
-    if (!size_is_known(size) || loops->count == MAX_DIGITS || l->counter_count == MAX_COUNTERS)
-      return blocked(l, "the length of a sum is not known");
-    l->bases[l->counter_count] = UNKNOWN_SIZE;
-    loops->digits[loops->count++] = (Digit){UNIT_SIZE, size, l->counter_count++, loop};
+    StrideRange range = place_reduced_loop(&l->basis, structured, loop);
+    if (!size_is_known(range.low) || loops->is_lost || loops->count == MAX_DIGITS)
+      return INVALID_POLYNOMIAL;
+    if (!size_is_known(range.high))
+      return blocked(l, "the length of a sum is not known; take its size from the input");
+    for (const Digit *digit = loops->digits; digit < loops->digits + loops->count; digit++)
+      if (!ranges_are_independent(
+              range, (StrideRange){digit->stride, size_times(digit->stride, digit->size)}))
+        return blocked(l, OTHER_AXES);
+    if (!parts_add(&summed, range))
+      return INVALID_POLYNOMIAL;
+    loops->digits[loops->count++] = (Digit){range.low, size_over(range.high, range.low), loop};
   }
-  terms[1] =
-      structured->body.ptr ? lift_scalar(l, factors[0], scope) : lift_tosa_function(l, scope);
-  if (factor_count == 2)
-    terms[1] = apply(l, FUNCTION_MULTIPLY,
-                     (Polynomial[]){terms[1], lift_scalar(l, factors[1], scope)}, 2, factors[1]);
-  for (int i = first_digit; i < loops->count; i++)
-    terms[1] = close_sum(l, &terms[1], loops->digits[i], first_read, first_counter);
+  terms[1] = structured->body.ptr ? lift_summand(l, scope, result) : lift_function(l, scope);
+  terms[1] = symbols_sum(&l->table, terms[1], &summed);
   return apply(l, FUNCTION_ADD, terms, 2, mlirOperationGetResult(structured->op, result));
 }
 
-// Such an op can't depend on the input.
-static bool precedes_input(const Lifter *l, MlirOperation op) {
-  MlirOperation input = defining_op(l->input);
-  return op.ptr && input.ptr && op.ptr != input.ptr &&
-         mlirBlockEqual(mlirOperationGetBlock(op), mlirOperationGetBlock(input)) &&
-         mlirOperationIsBeforeInBlock(op, input);
+// Two norms whose outputs are added share the sum of their gradient, so one may find that sum in
+// the other's gradient op.
+static Polynomial lift_bias_gradient(Lifter *l, const NormOp *op, const ElementIndex *at) {
+  MlirValue grad = op->operands[OPERAND_GRAD];
+  Shape shapes[] = {shape_of_value(op->operands[OPERAND_INPUT]), shape_of_value(grad)};
+  ElementIndex whole;
+  AxisParts kept;
+  if (op->activation || op->operands[OPERAND_GATE].ptr || norm_op_is_per_group(op, OPERAND_BIAS) ||
+      !shape_equal(&shapes[0], &shapes[1]) || !place_tensor(&l->basis, grad, &l->all, &whole) ||
+      !parts_of_index(&kept, at))
+    return INVALID_POLYNOMIAL;
+  RelativeSizes sizes = index_sizes(&whole, shapes[1].rank);
+  AxisParts summed = parts_of_axes(&sizes, norm_op_summed_axes(op, RESULT_BIAS_GRAD));
+  AxisParts rest = parts_complement(&summed, &sizes);
+  if (!parts_equal(&kept, &rest))
+    return INVALID_POLYNOMIAL;
+  Polynomial sum = symbols_sum(&l->table, lift_tensor(l, grad, &whole), &summed);
+  return apply(l, FUNCTION_CAST, &sum, 1, op->results[RESULT_BIAS_GRAD]);
 }
 
 // Sums, and ops between tensors as large as the input, which lead into the layers before it.
 static bool is_earlier_layer(const Lifter *l, const StructuredOp *structured,
                              const ElementIndex *at) {
-  ElementIndex flat = index_flattened(at);
-  bool is_large = size_equal(index_axis_size(&flat, 0), sizes_count(&l->sizes, UINT64_MAX));
+  bool is_large = size_equal(index_count(at), sizes_count(&l->sizes, UINT64_MAX));
   return (structured->reduced || (structured->input_count > 1 && is_large && !l->gate.ptr)) &&
-         precedes_input(l, structured->op);
+         precedes_basis(&l->basis, structured->op);
 }
 
 static Polynomial lift_producer(Lifter *l, MlirValue tensor, const ElementIndex *at) {
   MlirOperation op = defining_op(tensor);
   Constant constant;
   if (constant_of_value(tensor, &constant) && (!constant.bytes || element_count(tensor) == 1))
-    return polynomial_constant(constant_at(&constant, 0));
+    return symbols_constant(&l->table, constant_at(&constant, 0), float_of(type_of(tensor)));
   if (is_scalar_step(op))
-    return lift_scalar(l, mlirOperationGetOperand(op, 0), (BodyScope){0});
+    return lift_scalar(l, mlirOperationGetOperand(op, 0), OUTSIDE_BODIES);
   if (is_plain_reshape(op)) {
-    MlirValue source = mlirOperationGetOperand(op, 0);
-    RelativeSizes sizes = sizes_of(source, l->input);
-    ElementIndex reshaped = *at;
-    bool follows = op_is(op, "tensor.cast") || index_reshaped(&reshaped, at, &sizes);
-    return follows ? lift_tensor(l, source, &reshaped) : blocked(l, "a reshape can't be followed");
+    ElementIndex source = place_source(&l->basis, op, at);
+    Polynomial value = lift_tensor(l, mlirOperationGetOperand(op, 0), &source);
+    return value.is_valid || !source.is_lost ? value : blocked(l, "a reshape can't be followed");
   }
+  NormOp norm;
+  if (l->mode == LIFT_BACKWARD && op.ptr && norm_op_match_any(op, &norm) &&
+      norm.results[RESULT_BIAS_GRAD].ptr == tensor.ptr)
+    return lift_bias_gradient(l, &norm, at);
   StructuredOp structured;
   if (!structured_op_read(&structured, op) || is_earlier_layer(l, &structured, at))
     return INVALID_POLYNOMIAL;
   int result = (int)mlirOpResultGetResultNumber(tensor);
-  ElementIndex loops = index_of_loops(at, &structured.operands[structured.input_count + result]);
+  ElementIndex loops = index_of_loops(at, structured_result(&structured, tensor));
+  BodyScope scope = {&structured, &loops};
   if (structured.reduced)
     return lift_sum(l, &structured, result, &loops);
-  if (!structured.body.ptr)
-    return lift_tosa_function(l, (BodyScope){&structured, &loops});
-  MlirValue yielded = yielded_value(structured.body, result);
-  return lift_scalar(l, yielded, (BodyScope){&structured, &loops});
+  return structured.body.ptr ? lift_scalar(l, yielded_value(structured.body, result), scope)
+                             : lift_function(l, scope);
 }
 
-// Arithmetic on parameters alone is left to the ops that do it, but for the square root of a
+// Such as a residual sum. The backward pass of that layer must stay one tensor, which is added to
+// this norm's gradient.
+static bool starts_next_layer(const Lifter *l, uint64_t direct, uint64_t within) {
+  if (!l->basis.grad.ptr || !HAS_BIT(direct, INPUT_SYMBOL) || HAS_BIT(within, GRAD_SYMBOL))
+    return false;
+  FOR_EACH_BIT(index, direct & symbols_of_kind(&l->table, SYMBOL_PARAMETER))
+    if (parts_fill(&l->table.symbols[index].parts, &l->sizes))
+      return true;
+  return false;
+}
+
+// Arithmetic on parameters alone is left to the ops that do it, but for the square root of a given
 // variance.
 static bool is_worth_keeping(const Lifter *l, const Polynomial *value) {
-  uint64_t symbols = polynomial_symbols(value);
+  const Symbols *table = &l->table;
+  uint64_t direct = polynomial_symbols(value), within = symbols_within(table, value);
   int alone = polynomial_as_symbol(value);
-  if (!value->is_valid)
+  if (!value->is_valid || starts_next_layer(l, direct, within) ||
+      (l->mode != LIFT_BACKWARD && (within & symbols_of_kind(table, SYMBOL_MEAN_PRODUCT))))
     return false;
-  if (l->mode == LIFT_PARAMETERS || !(symbols & ~symbols_of_kind(&l->table, SYMBOL_SIZE)) ||
-      depends_on_input(l, value))
+  if (l->mode == LIFT_PARAMETERS || !(direct & ~symbols_of_kind(table, SYMBOL_SIZE)) ||
+      (within & INPUT_AND_GRAD) || (alone >= 0 && table->symbols[alone].kind == SYMBOL_PARAMETER))
     return true;
-  if (l->mode == LIFT_NEIGHBOURS)
-    return (alone >= 0 && l->table.symbols[alone].kind == SYMBOL_PARAMETER) ||
-           (symbols_within(&l->table, value) & lifter_gate_symbols(l));
-  return alone >= 0 || (symbols & symbols_of_kind(&l->table, SYMBOL_SQRT));
+  if (l->mode == LIFT_NEIGHBOURS || l->mode == LIFT_BACKWARD)
+    return within & lifter_gate_symbols(l);
+  return (alone >= 0 ? within : direct) & symbols_of_kind(table, SYMBOL_SQRT);
 }
 
-static Polynomial lift_tensor(Lifter *l, MlirValue tensor, const ElementIndex *at) {
-  if (tensor.ptr == l->input.ptr)
-    return read_input(l, at);
-  int visited_count = l->visited_count;
+// Invalid if the tensor is to be a parameter. Sets `sum` if it is another one plus a constant.
+static Polynomial look_into(Lifter *l, MlirValue tensor, const ElementIndex *at, Polynomial *sum) {
+  int first = l->count;
   int symbol_count = l->table.count;
-  const char *obstacle = l->obstacle;
+  bool had_obstacle = l->obstacle.text[0];
   Polynomial subtracted = l->subtracted;
   l->depth++;
-  bool is_leaf = tensor.ptr == l->gate.ptr || tensor.ptr == l->leaf.ptr;
-  Polynomial value =
-      !is_leaf && visit(l, tensor) ? lift_producer(l, tensor, at) : INVALID_POLYNOMIAL;
+  Polynomial value = lift_producer(l, tensor, at);
   l->depth--;
   l->splat_count += polynomial_is_constant(&value, &(double){0}) && shape_of_value(tensor).rank > 0;
   if (is_worth_keeping(l, &value))
-    return value;
+    return remember(l, tensor, &(Lifted){*at, .value = value});
 
-  l->visited_count = visited_count;
+  forget_since(l, first);
   l->subtracted = subtracted;
-  if (precedes_input(l, defining_op(tensor)))
-    l->obstacle = obstacle;
-  Symbol parameter = {SYMBOL_PARAMETER, .tensor = tensor};
-  // Only a parameter plus a constant is of further interest.
-  Polynomial rest = polynomial_add(value, polynomial_constant(-polynomial_constant_term(&value)));
+  if (!had_obstacle && precedes_basis(&l->basis, defining_op(tensor)))
+    l->obstacle.text[0] = 0;
+  Polynomial rest = polynomial_without_constant(value);
   if (polynomial_as_symbol(&rest) >= 0)
-    parameter.argument = value;
+    *sum = value;
   else
     l->table.count = symbol_count;
-  if (!float_of(type_of(tensor)) || !parts_of_index(&parameter.parts, at))
-    return INVALID_POLYNOMIAL;
-  parameter.sizes.rank = shape_of_value(tensor).rank;
-  for (int axis = 0; axis < parameter.sizes.rank; axis++)
-    parameter.sizes.sizes[axis] = index_axis_size(at, axis);
+  return remember(l, tensor, &(Lifted){*at, .is_opaque = true});
+}
+
+static Polynomial lift_tensor(Lifter *l, MlirValue tensor, const ElementIndex *at) {
+  if (tensor.ptr == l->basis.input.ptr || tensor.ptr == l->basis.grad.ptr) {
+    if (index_is_in_order(at, sizes_count(&l->sizes, UINT64_MAX)))
+      return polynomial_symbol(tensor.ptr == l->basis.input.ptr ? INPUT_SYMBOL : GRAD_SYMBOL, 1);
+    l->is_misaligned = true;
+    return blocked(l, at->is_lost ? "a reshape can't be followed" : OTHER_AXES);
+  }
+  const Lifted *known = recall(l, tensor, at);
+  Symbol parameter = {SYMBOL_PARAMETER, .tensor = tensor};
+  Polynomial value = known ? known->value : INVALID_POLYNOMIAL;
+  if (!known && has_room(l) && tensor.ptr != l->gate.ptr && tensor.ptr != l->leaf.ptr)
+    value = look_into(l, tensor, at, &parameter.argument);
+  // A root that is a parameter would only fill the table.
+  if (value.is_valid || l->depth == 0 || !float_of(type_of(tensor)) ||
+      !parts_of_index(&parameter.parts, at))
+    return value;
+  parameter.sizes = index_sizes(at, shape_of_value(tensor).rank);
   return symbols_intern(&l->table, &parameter);
 }
 
-MlirValue root_tensor(Root root) {
-  return mlirTypeIsAShaped(type_of(root.value)) ? root.value : mlirOperationGetResult(root.op, 0);
+//===--- Roots ---===//
+
+Lifter *lifter_create(LiftMode mode) {
+  Lifter *l = malloc(sizeof *l);
+  if (l) {
+    memset(l, 0, offsetof(Lifter, table.symbols));
+    l->mode = mode;
+  }
+  return l;
 }
 
-static void start_lifting(Lifter *l, MlirValue input) {
-  l->input = input;
+void lifter_start(Lifter *l, MlirValue input) {
+  l->basis.input = input;
   l->sizes = sizes_of(input, input);
-  l->obstacle = NULL;
-  l->is_misaligned = l->ignores_nan = false;
+  l->all = parts_complement(&(AxisParts){0}, &l->sizes);
+  l->obstacle.text[0] = 0;
   l->subtracted = INVALID_POLYNOMIAL;
   l->ceiling = INFINITY;
-  l->table.count = l->visited_count = l->steps = l->depth = l->read_count = 0;
-  l->bases[0] = UNIT_SIZE;
-  l->counter_count = 1;
-  symbols_intern(&l->table, &(Symbol){SYMBOL_INPUT});
+  l->ignores_nan = false;
+  l->table.count = l->count = 0;
+  symbols_intern(&l->table, &(Symbol){SYMBOL_INPUT, 0, l->all, input, l->sizes});
+  symbols_intern(&l->table, &(Symbol){SYMBOL_GRAD, 0, l->all, l->basis.grad, l->basis.grad_sizes});
 }
 
-Polynomial lift_along(Lifter *l, MlirValue input, MlirValue tensor, StrideRange range) {
-  start_lifting(l, input);
-  ElementIndex flat = {1, {{range.low, size_over(range.high, range.low)}}};
-  RelativeSizes sizes = sizes_of(tensor, input);
-  ElementIndex at;
-  return index_reshaped(&at, &flat, &sizes) ? lift_tensor(l, tensor, &at) : INVALID_POLYNOMIAL;
+MlirOperation root_op(MlirValue root) {
+  MlirOperation op = defining_op(root);
+  return is_in_linalg_body(op) ? mlirOperationGetParentOperation(op) : op;
 }
 
-Polynomial lift(Lifter *l, MlirValue input, Root root) {
-  start_lifting(l, input);
-  if (!is_plain_tensor(root_tensor(root)))
-    return INVALID_POLYNOMIAL;
+MlirValue root_tensor(MlirValue root) {
+  return mlirTypeIsAShaped(type_of(root)) ? root : mlirOperationGetResult(root_op(root), 0);
+}
 
-  RelativeSizes sizes = sizes_of(root_tensor(root), input);
+Polynomial lift_along(Lifter *l, MlirValue root, const AxisParts *parts) {
+  MlirValue tensor = root_tensor(root);
   ElementIndex at;
-  l->is_misaligned = !index_in_order(&at, &sizes, sizes_count(&l->sizes, ALL_AXES(l->sizes.rank)));
-  if (l->is_misaligned)
-    return INVALID_POLYNOMIAL;
-  if (mlirTypeIsAShaped(type_of(root.value)))
-    return lift_tensor(l, root.value, &at);
+  bool is_placed = place_tensor(&l->basis, tensor, parts, &at);
+  l->is_misaligned = !is_placed && is_plain_tensor(tensor);
+  if (is_placed && tensor.ptr == root.ptr)
+    return lift_tensor(l, root, &at);
   StructuredOp structured;
-  if (!structured_op_read(&structured, root.op))
+  if (!is_placed || !structured_op_read(&structured, root_op(root)))
     return INVALID_POLYNOMIAL;
-  ElementIndex loops = index_of_loops(&at, &structured.operands[structured.input_count]);
-  return lift_scalar(l, root.value, (BodyScope){&structured, &loops});
+  ElementIndex loops = index_of_loops(&at, structured_result(&structured, tensor));
+  return lift_scalar(l, root, (BodyScope){&structured, &loops});
+}
+
+Polynomial lift(Lifter *l, MlirValue root) {
+  return lift_along(l, root, &l->all);
+}
+
+Polynomial lift_anew(Lifter *l, MlirValue input, MlirValue root) {
+  lifter_start(l, input);
+  return lift(l, root);
 }

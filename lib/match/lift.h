@@ -1,23 +1,13 @@
 // Lifts a computation in linalg or TOSA to a polynomial in one element of a chosen tensor, the
-// input. It looks through the bounds of ops, broadcasts, reshapes, and casts that lose nothing of
-// the input's precision. Whatever it can't follow becomes a parameter. A result is exact for real
-// numbers, but does not say how the program rounds.
+// input, and in means over its axes. A backward pass has a second such tensor, the gradient. It
+// looks through the bounds of ops, broadcasts, reshapes, and casts that lose nothing of the input's
+// precision. Whatever it can't follow becomes a parameter. A result is exact for real numbers, but
+// does not say how the program rounds.
 #ifndef NORM_MATCH_LIFT_H
 #define NORM_MATCH_LIFT_H
 
 #include "lib/match/symbols.h"
-
-// A value in a structured op's body or a whole tensor. It lifts only if it has as many elements as
-// the input.
-typedef struct {
-  MlirOperation op;
-  MlirValue value;
-} Root;
-
-// A tensor with the shape that the root is computed in.
-MlirValue root_tensor(Root root);
-
-enum { MAX_COUNTERS = 64, MAX_VISITED = 512 };
+#include "lib/match/walk.h"
 
 typedef enum {
   // Arithmetic on parameters alone gives a new parameter, and on constants a constant.
@@ -28,11 +18,23 @@ typedef enum {
   LIFT_PARAMETERS,
   // Minima, maxima and selects become choices, and every function of parameters a new parameter.
   LIFT_NEIGHBOURS,
+  // Means of any product are followed, and not only those of the input and its square.
+  LIFT_BACKWARD,
 } LiftMode;
 
-// It is large: keep it off the stack.
+// Each value is lifted once for each element that is asked of it. A tensor brings a few scalars.
+enum { MAX_LIFTED = 4 * MAX_WALK };
+
 typedef struct {
-  // For the caller to set.
+  ElementIndex at;
+  // Whether it is a tensor that stands as a parameter.
+  bool is_opaque;
+  Polynomial value;
+} Lifted;
+
+typedef struct {
+  // The caller may set these before lifter_start, and also the basis's gradient and the table's
+  // exact count.
   LiftMode mode;
   // Null, or a parameter whose functions are followed as the input's are.
   MlirValue gate;
@@ -41,13 +43,15 @@ typedef struct {
   // Whether a parameter must keep its rounding, even to a type that is as precise as the input's.
   bool keeps_roundings;
 
-  MlirValue input;
+  SizeBasis basis;
   RelativeSizes sizes;
-  Symbols table;
-  // Why a part of the computation became a parameter, or null.
-  const char *obstacle;
-  // Whether the root has another number of elements than the input, or reads it in another order.
+  AxisParts all;
+  // Whether the last root has another number of elements than was asked for, or another order.
   bool is_misaligned;
+
+  // These tell of all that was lifted since the start.
+  // Why a part of the computation became a parameter, or empty.
+  Description obstacle;
   // What was subtracted from the input itself, even if that is zero. Invalid if nothing was.
   Polynomial subtracted;
   // The least upper bound of the ReLUs, which the polynomial leaves out.
@@ -55,32 +59,35 @@ typedef struct {
   // Whether a minimum, maximum or clamp asks to ignore NaN.
   bool ignores_nan;
 
-  // The tensors and scalars that were looked into.
-  MlirValue visited[MAX_VISITED];
-  int visited_count;
-  int steps;
-  // Of all liftings since the caller cleared it.
-  int total_steps;
   int depth;
   int splat_count;
-  // Where in the input's flat index each counter starts, once a read of the input has shown it.
-  RelativeSize bases[MAX_COUNTERS];
-  int counter_count;
-  // What each read of the input took from each counter.
-  struct {
-    int counter;
-    StrideRange range;
-  } reads[MAX_VISITED];
-  int read_count;
+  int count;
+  Symbols table;
+  MlirValue values[MAX_LIFTED];
+  Lifted lifted[MAX_LIFTED];
 } Lifter;
 
-// Invalid if the root does not have the input's number of elements.
-Polynomial lift(Lifter *lifter, MlirValue input, Root root);
-// For a tensor that has one element for each index of a range of the input, such as a statistic.
-Polynomial lift_along(Lifter *lifter, MlirValue input, MlirValue tensor, StrideRange range);
-// The symbols of the gate in the last lifting, as a bit set.
+// For the caller to free. Null if memory runs out.
+Lifter *lifter_create(LiftMode mode);
+// Forgets all that was lifted, and its symbols.
+void lifter_start(Lifter *lifter, MlirValue input);
+
+// A root is a whole tensor, or a scalar in a linalg body. Invalid unless it is computed once for
+// each element of the input.
+Polynomial lift(Lifter *lifter, MlirValue root);
+// Calls lifter_start first.
+Polynomial lift_anew(Lifter *lifter, MlirValue input, MlirValue root);
+// For a root that runs along some parts of the input, such as a statistic.
+Polynomial lift_along(Lifter *lifter, MlirValue root, const AxisParts *parts);
+
+// The op that is the root's, or has it in its body.
+MlirOperation root_op(MlirValue root);
+// A tensor with the shape that the root is computed in.
+MlirValue root_tensor(MlirValue root);
+
+// The symbols of the gate, as a bit set.
 uint64_t lifter_gate_symbols(const Lifter *lifter);
-// Whether the last lifting looked into the value.
+// Whether the value was looked into.
 bool lifter_has_visited(const Lifter *lifter, MlirValue value);
 
 #endif

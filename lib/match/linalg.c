@@ -13,6 +13,13 @@ AxisSet operand_loops(const IndexedOperand *operand) {
   return loops;
 }
 
+int operand_axis(const IndexedOperand *operand, int loop) {
+  for (int axis = 0; loop >= 0 && axis < operand->rank; axis++)
+    if (operand->loops[axis] == loop)
+      return axis;
+  return -1;
+}
+
 static MlirAffineMap map_of(const LinalgOp *linalg, int operand) {
   return mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(linalg->maps, operand));
 }
@@ -58,6 +65,13 @@ MlirValue linalg_destination(MlirValue result) {
 bool is_in_linalg_body(MlirOperation op) {
   MlirOperation parent = op.ptr ? mlirOperationGetParentOperation(op) : op;
   return parent.ptr && op_is_of(parent, "linalg");
+}
+
+int loop_of_index(MlirValue index, MlirBlock body) {
+  MlirOperation op = defining_op(index);
+  return op_is(op, "linalg.index") && mlirBlockEqual(mlirOperationGetBlock(op), body)
+             ? (int)mlirIntegerAttrGetValueInt(op_attribute(op, "dim"))
+             : COMPOUND_INDEX;
 }
 
 MlirValue yielded_value(MlirBlock body, int result) {

@@ -18,6 +18,8 @@ typedef struct {
 
 // The loops that its axes follow.
 AxisSet operand_loops(const IndexedOperand *operand);
+// The first axis that follows the loop. -1 if there is none, or the loop is negative.
+int operand_axis(const IndexedOperand *operand, int loop);
 
 typedef struct {
   MlirOperation op;
@@ -39,6 +41,8 @@ MlirValue linalg_destination(MlirValue result);
 
 // False for a null op.
 bool is_in_linalg_body(MlirOperation op);
+// The loop whose linalg.index the value is, in the given body. COMPOUND_INDEX for any other value.
+int loop_of_index(MlirValue index, MlirBlock body);
 // What a body gives for one of its op's results.
 MlirValue yielded_value(MlirBlock body, int result);
 // Whether the value is that argument of the body, as it is or widened.

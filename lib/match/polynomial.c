@@ -1,5 +1,7 @@
 #include "lib/match/polynomial.h"
 
+#include "lib/support/shape.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,6 +52,10 @@ Polynomial polynomial_add(Polynomial a, Polynomial b) {
   return a;
 }
 
+Polynomial polynomial_subtract(Polynomial a, Polynomial b) {
+  return polynomial_add(a, polynomial_scale(b, -1));
+}
+
 Polynomial polynomial_scale(Polynomial a, double factor) {
   return polynomial_multiply(a, polynomial_constant(factor));
 }
@@ -68,6 +74,34 @@ Polynomial polynomial_multiply(Polynomial a, Polynomial b) {
     }
   }
   return product;
+}
+
+Polynomial polynomial_substitute(const Polynomial *a, const Polynomial *values) {
+  Polynomial sum = {a->is_valid};
+  for (const Term *term = a->terms; term < a->terms + a->count; term++) {
+    Polynomial product = polynomial_constant(term->coefficient);
+    FOR_EACH_BIT(symbol, term_symbols(term)) {
+      Polynomial factor = values[symbol];
+      double number = 0;
+      if (term->powers[symbol] < 0)
+        factor = polynomial_constant(polynomial_is_constant(&factor, &number) ? 1 / number : NAN);
+      for (int i = abs(term->powers[symbol]); i > 0; i--)
+        product = polynomial_multiply(product, factor);
+    }
+    sum = polynomial_add(sum, product);
+  }
+  return sum;
+}
+
+double polynomial_evaluate(const Polynomial *a, const double *values) {
+  double sum = a->is_valid ? 0 : NAN;
+  for (const Term *term = a->terms; term < a->terms + a->count; term++) {
+    double product = term->coefficient;
+    FOR_EACH_BIT(symbol, term_symbols(term))
+      product *= pow(values[symbol], term->powers[symbol]);
+    sum += product;
+  }
+  return sum;
 }
 
 uint64_t term_symbols(const Term *term) {
@@ -89,14 +123,17 @@ double polynomial_constant_term(const Polynomial *a) {
   return constant < 0 ? 0 : a->terms[constant].coefficient;
 }
 
+Polynomial polynomial_without_constant(Polynomial a) {
+  return polynomial_add(a, polynomial_constant(-polynomial_constant_term(&a)));
+}
+
 bool polynomial_is_constant(const Polynomial *a, double *value) {
   *value = polynomial_constant_term(a);
   return a->is_valid && !polynomial_symbols(a);
 }
 
 int polynomial_as_symbol(const Polynomial *a) {
-  uint64_t symbols = polynomial_symbols(a);
-  int symbol = symbols ? __builtin_ctzll(symbols) : -1;
+  int symbol = last_bit(polynomial_symbols(a));
   Polynomial alone = polynomial_symbol(symbol, 1);
   return polynomial_equal(a, &alone, ROUNDING_TOLERANCE) ? symbol : -1;
 }

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MAX_SYMBOLS = 40, MAX_POLYNOMIAL_TERMS = 8 };
+enum { MAX_SYMBOLS = 48, MAX_POLYNOMIAL_TERMS = 8 };
 
 typedef struct {
   double coefficient;
@@ -28,14 +28,21 @@ Polynomial polynomial_constant(double value);
 Polynomial polynomial_symbol(int symbol, int power);
 Polynomial polynomial_of_term(Term term);
 Polynomial polynomial_add(Polynomial a, Polynomial b);
+Polynomial polynomial_subtract(Polynomial a, Polynomial b);
 Polynomial polynomial_scale(Polynomial a, double factor);
 Polynomial polynomial_multiply(Polynomial a, Polynomial b);
+
+// `values` has one for each symbol that occurs. Only a constant may have a negative power.
+Polynomial polynomial_substitute(const Polynomial *a, const Polynomial *values);
+// NaN for an invalid one.
+double polynomial_evaluate(const Polynomial *a, const double *values);
 
 // The symbols that occur, as a bit set.
 uint64_t term_symbols(const Term *term);
 uint64_t polynomial_symbols(const Polynomial *a);
 bool polynomial_is_constant(const Polynomial *a, double *value);
 double polynomial_constant_term(const Polynomial *a);
+Polynomial polynomial_without_constant(Polynomial a);
 // The symbol that the polynomial is, or -1.
 int polynomial_as_symbol(const Polynomial *a);
 // Coefficients may differ by `tolerance`, relative to their size.

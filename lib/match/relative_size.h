@@ -20,6 +20,7 @@ bool size_is_unit(RelativeSize size);
 RelativeSize size_times(RelativeSize a, RelativeSize b);
 // Unknown unless `b` can divide `a`.
 RelativeSize size_over(RelativeSize a, RelativeSize b);
+bool size_divides(RelativeSize a, RelativeSize b);
 // For two strides of one tensor.
 bool size_less(RelativeSize a, RelativeSize b);
 
@@ -29,13 +30,22 @@ typedef struct {
 } RelativeSizes;
 
 RelativeSize sizes_count(const RelativeSizes *sizes, AxisSet axes);
+bool sizes_are_known(const RelativeSizes *sizes);
 // With the dynamic sizes as DYNAMIC_SIZE.
 Shape sizes_shape(const RelativeSizes *sizes);
 
-// Follows the ops that made a ranked tensor back to `input`. Sizes that don't lead there are
-// unknown.
+// The tensors whose sizes are given: the input, and in a backward pass the gradient of the output.
+typedef struct {
+  MlirValue input;
+  // May be null.
+  MlirValue grad;
+  RelativeSizes grad_sizes;
+} SizeBasis;
+
+// These follow the ops that made a size back to the basis. One that doesn't lead there is unknown.
+RelativeSizes basis_sizes(const SizeBasis *basis, MlirValue tensor);
+RelativeSize basis_integer(const SizeBasis *basis, MlirValue integer);
+// With the input alone as the basis.
 RelativeSizes sizes_of(MlirValue tensor, MlirValue input);
-// Likewise for an integer or an index.
-RelativeSize size_of_integer(MlirValue integer, MlirValue input);
 
 #endif

@@ -14,14 +14,11 @@ typedef struct {
 } AxisIndex;
 
 static AxisIndex index_in_body(MlirValue value, MlirBlock body) {
-  AxisIndex index = {COMPOUND_INDEX};
+  AxisIndex index = {0};
   MlirOperation op = defining_op(value);
-  if (op_is(op, "arith.subi") && as_integer_constant(mlirOperationGetOperand(op, 0), &index.last)) {
-    index.is_reversed = true;
-    op = defining_op(mlirOperationGetOperand(op, 1));
-  }
-  if (op_is(op, "linalg.index") && mlirBlockEqual(mlirOperationGetBlock(op), body))
-    index.loop = (int)mlirIntegerAttrGetValueInt(op_attribute(op, "dim"));
+  index.is_reversed =
+      op_is(op, "arith.subi") && as_integer_constant(mlirOperationGetOperand(op, 0), &index.last);
+  index.loop = loop_of_index(index.is_reversed ? mlirOperationGetOperand(op, 1) : value, body);
   return index;
 }
 

@@ -24,6 +24,7 @@ static const struct {
     {{"arith.maxnumf"}, FUNCTION_MAXIMUM_NUMBER, 2},
     {{"math.fma"}, FUNCTION_FMA, 3},
     {{"arith.negf", "tosa.negate"}, FUNCTION_NEGATE, 1},
+    {{"math.absf", "tosa.abs"}, FUNCTION_ABS, 1},
     {{"tosa.reciprocal"}, FUNCTION_RECIPROCAL, 1},
     {{"math.sqrt"}, FUNCTION_SQRT, 1},
     {{"math.rsqrt", "tosa.rsqrt"}, FUNCTION_RSQRT, 1},

@@ -1,6 +1,7 @@
 #include "lib/match/structured_op.h"
 
 #include "lib/builder/ir.h"
+#include "lib/match/integer_step.h"
 #include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinTypes.h>
@@ -119,6 +120,51 @@ bool structured_op_read(StructuredOp *structured, MlirOperation op) {
          op_is(op, "linalg.reduce");
 }
 
+const IndexedOperand *structured_result(const StructuredOp *structured, MlirValue result) {
+  return &structured->operands[structured->input_count + mlirOpResultGetResultNumber(result)];
+}
+
+static bool is_integer(MlirOperation op, int operand, int64_t number) {
+  int64_t constant = 0;
+  return as_integer_constant(mlirOperationGetOperand(op, operand), &constant) && constant == number;
+}
+
+// Takes `size == 1 ? 0 : index` apart.
+static MlirValue unguarded_index(MlirValue index, MlirValue *size) {
+  MlirOperation select = defining_op(index);
+  if (!op_is(select, "arith.select") || !is_integer(select, 1, 0))
+    return index;
+  MlirOperation compare = defining_op(mlirOperationGetOperand(select, 0));
+  StepKind kind;
+  if (!binary_step_read(compare, &kind, &(int){0}) || kind != STEP_EQUAL ||
+      !is_integer(compare, 1, 1))
+    return index;
+  *size = mlirOperationGetOperand(compare, 0);
+  return mlirOperationGetOperand(select, 2);
+}
+
+bool broadcast_extract_read(BroadcastExtract *extract, MlirOperation op) {
+  if (!op_is(op, "tensor.extract") || !is_in_linalg_body(op))
+    return false;
+  *extract = (BroadcastExtract){{mlirOperationGetOperand(op, 0)}};
+  IndexedOperand *source = &extract->source;
+  if (!is_plain_tensor(source->value) || is_in_linalg_body(defining_op(source->value)))
+    return false;
+  Shape shape = shape_of_value(source->value);
+  for (int axis = 0; axis < shape.rank; axis++) {
+    int loop = CONSTANT_INDEX;
+    if (shape.sizes[axis] != 1) {
+      MlirValue index =
+          unguarded_index(mlirOperationGetOperand(op, 1 + axis), &extract->guards[axis]);
+      loop = loop_of_index(index, mlirOperationGetBlock(op));
+    }
+    if (loop == COMPOUND_INDEX || loop >= MAX_RANK || operand_axis(source, loop) >= 0)
+      return false;
+    source->loops[source->rank++] = (int8_t)loop;
+  }
+  return true;
+}
+
 bool structured_op_applies(const StructuredOp *structured, ScalarFunction function) {
   bool found = structured->function == function;
   if (structured->body.ptr) {
@@ -135,19 +181,34 @@ static bool yields_its_input(MlirBlock body) {
   return is_body_argument(is_converted ? mlirOperationGetOperand(last, 0) : yielded, body, 0);
 }
 
+// Whether the op gives the elements of its one float tensor, in any order and of any float type.
+static bool read_copy(StructuredOp *copy, MlirOperation op) {
+  if (!structured_op_read(copy, op) || copy->input_count != 1 || copy->operand_count != 2)
+    return false;
+  const IndexedOperand *input = &copy->operands[0], *output = &copy->operands[1];
+  return input->rank == output->rank && operand_loops(input) == operand_loops(output) &&
+         mlirTypeIsATensor(type_of(input->value)) && float_of(type_of(input->value)) &&
+         float_of(type_of(output->value)) &&
+         (copy->body.ptr ? yields_its_input(copy->body) : copy->function == FUNCTION_CAST);
+}
+
+static bool keeps_order(const StructuredOp *copy) {
+  return !memcmp(copy->operands[0].loops, copy->operands[1].loops, (size_t)copy->operands[0].rank);
+}
+
 bool is_cast(MlirOperation op) {
-  StructuredOp structured;
-  if (!structured_op_read(&structured, op))
+  StructuredOp copy;
+  return read_copy(&copy, op) && keeps_order(&copy);
+}
+
+bool transpose_read(MlirOperation op, int source_axes[MAX_RANK]) {
+  StructuredOp copy;
+  if (!read_copy(&copy, op) || keeps_order(&copy))
     return false;
-  const IndexedOperand *input = &structured.operands[0];
-  const IndexedOperand *output = &structured.operands[1];
-  if (structured.input_count != 1 || structured.operand_count != 2 || input->rank != output->rank ||
-      !mlirTypeIsATensor(type_of(input->value)) ||
-      memcmp(input->loops, output->loops, (size_t)input->rank) != 0 ||
-      !float_of(type_of(input->value)) || !float_of(type_of(output->value)))
-    return false;
-  return structured.body.ptr ? yields_its_input(structured.body)
-                             : structured.function == FUNCTION_CAST;
+  const IndexedOperand *input = &copy.operands[0], *output = &copy.operands[1];
+  for (int axis = 0; axis < output->rank; axis++)
+    source_axes[axis] = operand_axis(input, output->loops[axis]);
+  return float_of(type_of(input->value)) == float_of(type_of(output->value));
 }
 
 static bool only_widens(MlirOperation op) {
@@ -157,8 +218,8 @@ static bool only_widens(MlirOperation op) {
 
 MlirValue source_of(MlirValue tensor) {
   // A longer chain is left half followed, so that the time stays linear.
-  enum { MAX_STEPS = 16 };
-  for (int step = 0; step < MAX_STEPS; step++) {
+  enum { MAX_LINKS = 16 };
+  for (int step = 0; step < MAX_LINKS; step++) {
     MlirOperation op = defining_op(tensor);
     if (!is_plain_reshape(op) && !only_widens(op))
       break;

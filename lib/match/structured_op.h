@@ -27,14 +27,31 @@ typedef struct {
 // False for any other op, a null one, a contraction, and one that indexes in another way.
 bool structured_op_read(StructuredOp *structured, MlirOperation op);
 
+// The operand that stands for one of the op's results.
+const IndexedOperand *structured_result(const StructuredOp *structured, MlirValue result);
 // Whether the op is the function, or its body has an op that is.
 bool structured_op_applies(const StructuredOp *structured, ScalarFunction function);
+
+// A tensor.extract in a linalg body whose indices are the loops'. Front ends broadcast to a dynamic
+// size this way, with `size == 1 ? 0 : index` for each axis that may have to repeat.
+typedef struct {
+  IndexedOperand source;
+  // For each axis, that size or null.
+  MlirValue guards[MAX_RANK];
+} BroadcastExtract;
+
+// It is a plain broadcast only if the source's sizes and the guards equal the loops' sizes, which
+// is for the caller to check.
+bool broadcast_extract_read(BroadcastExtract *extract, MlirOperation op);
 
 // An arith or math op on scalars, or an op between a scalar and a tensor that holds only that.
 bool is_scalar_step(MlirOperation op);
 
 // Whether the op copies its first operand in order, to a tensor of the same or another float type.
 bool is_cast(MlirOperation op);
+// Whether it only reorders the axes of its first operand. Sets the operand's axis that each axis of
+// the result is, or -1 for one of size 1.
+bool transpose_read(MlirOperation op, int source_axes[MAX_RANK]);
 // Looks through reshapes, and through casts to a wider type.
 MlirValue source_of(MlirValue tensor);
 

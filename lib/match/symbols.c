@@ -11,7 +11,7 @@ static bool have_same_arms(const Symbol *a, const Symbol *b) {
 static bool are_same(const Symbol *a, const Symbol *b) {
   return a->kind == b->kind && a->axis == b->axis && a->tensor.ptr == b->tensor.ptr &&
          parts_equal(&a->parts, &b->parts) && (a->kind != SYMBOL_CHOICE || have_same_arms(a, b)) &&
-         (a->kind < SYMBOL_SQRT ||
+         (a->kind < SYMBOL_MEAN ||
           polynomial_equal(&a->argument, &b->argument, ROUNDING_TOLERANCE));
 }
 
@@ -31,6 +31,16 @@ Polynomial symbols_function(Symbols *table, SymbolKind kind, Polynomial argument
                            : argument;
 }
 
+Polynomial symbols_constant(const Symbols *table, double value, Element element) {
+  double exact[] = {table->exact_count, 1 / table->exact_count};
+  // A program in f64 may have been written for f32.
+  Element written = element == ELEMENT_F64 ? ELEMENT_F32 : element;
+  for (int i = 0; table->exact_count > 0 && element && isfinite(value) && i < COUNT_OF(exact); i++)
+    if (value == element_round(written, exact[i]))
+      return polynomial_constant(exact[i]);
+  return polynomial_constant(value);
+}
+
 Polynomial symbols_size(Symbols *table, RelativeSize size) {
   Polynomial product = size_is_known(size) ? polynomial_constant(size.factor) : INVALID_POLYNOMIAL;
   FOR_EACH_BIT(axis, size.dynamic)
@@ -45,21 +55,32 @@ uint64_t symbols_of_kind(const Symbols *table, SymbolKind kind) {
   return found;
 }
 
-// A function's symbol comes after those that it is made of.
+static uint64_t operands_of(const Symbol *symbol) {
+  return polynomial_symbols(&symbol->argument) | polynomial_symbols(&symbol->arms[0]) |
+         polynomial_symbols(&symbol->arms[1]);
+}
+
+// A symbol comes after those that it is made of.
 uint64_t symbols_within(const Symbols *table, const Polynomial *value) {
   uint64_t found = polynomial_symbols(value);
-  for (int i = last_bit(found); i >= 0; i--) {
-    const Symbol *symbol = &table->symbols[i];
-    if (HAS_BIT(found, i) && symbol->kind >= SYMBOL_SQRT)
-      found |= polynomial_symbols(&symbol->argument) | polynomial_symbols(&symbol->arms[0]) |
-               polynomial_symbols(&symbol->arms[1]);
-  }
+  for (int i = last_bit(found); i >= 0; i--)
+    if (HAS_BIT(found, i) && table->symbols[i].kind >= SYMBOL_MEAN)
+      found |= operands_of(&table->symbols[i]);
   return found;
 }
 
-static uint64_t statistics_in(const Symbols *table) {
-  return symbols_of_kind(table, SYMBOL_MEAN) | symbols_of_kind(table, SYMBOL_MEAN_SQUARE);
+static bool is_mean(const Symbol *symbol) {
+  return symbol->kind >= SYMBOL_MEAN && symbol->kind <= SYMBOL_MEAN_PRODUCT;
 }
+
+static uint64_t means_in(const Symbols *table) {
+  uint64_t found = 0;
+  for (int i = 0; i < table->count; i++)
+    found |= is_mean(&table->symbols[i]) ? BIT(i) : 0;
+  return found;
+}
+
+//===--- Arithmetic ---===//
 
 // A sum times 1/n, rounded as the program had to, is a mean.
 static Polynomial exact_share(const Symbols *table, Polynomial factor, const Polynomial *sum,
@@ -69,8 +90,7 @@ static Polynomial exact_share(const Symbols *table, Polynomial factor, const Pol
     return factor;
   for (int i = 0; i < sum->count; i++) {
     double count = fabs(sum->terms[i].coefficient);
-    if ((term_symbols(&sum->terms[i]) & statistics_in(table)) && count > 1 &&
-        count == round(count) &&
+    if ((term_symbols(&sum->terms[i]) & means_in(table)) && count > 1 && count == round(count) &&
         (element_round(element, 1 / count) == share ||
          element_round(ELEMENT_F32, 1 / count) == share))
       return polynomial_constant(1 / count);
@@ -82,6 +102,9 @@ static Polynomial multiply(const Symbols *table, Polynomial a, Polynomial b, Ele
   // Zero times NaN or infinity is not zero.
   if ((!a.count && polynomial_symbols(&b)) || (!b.count && polynomial_symbols(&a)))
     return INVALID_POLYNOMIAL;
+  int symbol = polynomial_as_symbol(&a);
+  if (symbol >= 0 && table->symbols[symbol].kind == SYMBOL_ABS && polynomial_equal(&a, &b, 0))
+    a = b = table->symbols[symbol].argument;
   return polynomial_multiply(exact_share(table, a, &b, element),
                              exact_share(table, b, &a, element));
 }
@@ -94,6 +117,11 @@ static Polynomial add(Polynomial a, Polynomial b) {
 }
 
 static Polynomial invert(Symbols *table, Polynomial a) {
+  // JAX's derivative of a square root divides by the radicand, which must cancel with the root.
+  if (polynomial_symbols(&a) & symbols_of_kind(table, SYMBOL_MEAN_SQUARE)) {
+    Polynomial root = symbols_function(table, SYMBOL_SQRT, a);
+    return polynomial_symbol(polynomial_as_symbol(&root), -2);
+  }
   uint64_t cancelling = symbols_of_kind(table, SYMBOL_SIZE) | symbols_of_kind(table, SYMBOL_SQRT);
   if (!a.is_valid || a.count != 1 || (polynomial_symbols(&a) & ~cancelling))
     return symbols_function(table, SYMBOL_INVERSE, a);
@@ -115,31 +143,29 @@ static Polynomial square_root(Symbols *table, Polynomial a) {
   return symbols_function(table, SYMBOL_SQRT, a);
 }
 
-static Polynomial power(Symbols *table, Polynomial base, const Polynomial *exponent) {
+// For a multiple of a half, up to 4 either way.
+static Polynomial power(Symbols *table, Polynomial base, const Polynomial *exponent,
+                        Element element) {
   double value = 0;
-  if (!polynomial_is_constant(exponent, &value))
+  if (!polynomial_is_constant(exponent, &value) || value == 0 || fabs(value) > 4 ||
+      2 * value != round(2 * value))
     return INVALID_POLYNOMIAL;
+  if (value != round(value)) {
+    base = square_root(table, base);
+    value *= 2;
+  }
+  base = value < 0 ? invert(table, base) : base;
   Polynomial result = base;
-  if (fabs(value) == 0.5)
-    result = square_root(table, base);
-  else if (fabs(value) != 1 && value != 2 && value != 3)
-    return INVALID_POLYNOMIAL;
-  for (int more = (int)value - 1; more > 0; more--)
-    result = polynomial_multiply(result, base);
-  return value < 0 ? invert(table, result) : result;
-}
-
-Polynomial symbols_variance(Symbols *table, const AxisParts *parts) {
-  Polynomial mean = symbols_intern(table, &(Symbol){SYMBOL_MEAN, .parts = *parts});
-  Polynomial mean_square = symbols_intern(table, &(Symbol){SYMBOL_MEAN_SQUARE, .parts = *parts});
-  return polynomial_add(mean_square, polynomial_scale(polynomial_multiply(mean, mean), -1));
+  for (int more = (int)fabs(value) - 1; more > 0; more--)
+    result = multiply(table, result, base, element);
+  return result;
 }
 
 bool symbols_is_variance(Symbols *table, const Polynomial *a) {
   int symbol = next_bit(polynomial_symbols(a) & symbols_of_kind(table, SYMBOL_MEAN), 0);
-  if (symbol < 0)
-    return false;
-  Polynomial variance = symbols_variance(table, &table->symbols[symbol].parts);
+  Polynomial mean, variance = INVALID_POLYNOMIAL;
+  if (symbol >= 0)
+    symbols_statistics(table, &table->symbols[symbol].parts, true, &mean, &variance);
   return polynomial_equal(a, &variance, ROUNDING_TOLERANCE);
 }
 
@@ -150,7 +176,8 @@ static Polynomial maximum(Symbols *table, Polynomial a, Polynomial b, bool keeps
   double value = 0;
   if (polynomial_is_constant(&other, &value))
     return polynomial_constant(fmax(value, 0));
-  // A variance is never negative, and where it is NaN so is the mean. Nor is a size.
+  // Neither a size nor a variance is negative. Where a variance is NaN so is the mean, so a norm
+  // gives NaN even if this maximum drops it.
   bool is_size = other.count == 1 && other.terms[0].coefficient > 0 &&
                  !(polynomial_symbols(&other) & ~symbols_of_kind(table, SYMBOL_SIZE));
   if (is_size || symbols_is_variance(table, &other))
@@ -173,7 +200,7 @@ static Polynomial apply(Symbols *table, ScalarFunction function, const Polynomia
   case FUNCTION_DIVIDE:
     return polynomial_multiply(x, x.count ? invert(table, arguments[1]) : INVALID_POLYNOMIAL);
   case FUNCTION_POWER:
-    return power(table, x, &arguments[1]);
+    return power(table, x, &arguments[1], element);
   case FUNCTION_MAXIMUM:
   case FUNCTION_MAXIMUM_NUMBER:
     return maximum(table, x, arguments[1], function == FUNCTION_MAXIMUM);
@@ -189,6 +216,8 @@ static Polynomial apply(Symbols *table, ScalarFunction function, const Polynomia
     return square_root(table, x);
   case FUNCTION_RSQRT:
     return invert(table, square_root(table, x));
+  case FUNCTION_ABS:
+    return symbols_function(table, SYMBOL_ABS, x);
   case FUNCTION_EXP:
     return symbols_function(table, SYMBOL_EXP, x);
   case FUNCTION_ERF:
@@ -209,39 +238,86 @@ Polynomial symbols_apply(Symbols *table, ScalarFunction function, const Polynomi
   double value = 0;
   // Arithmetic on constants rounds as it would at run time, so that epsilon is the program's own.
   return polynomial_is_constant(&result, &value)
-             ? polynomial_constant(element_round(element, value))
+             ? symbols_constant(table, element_round(element, value), element)
              : result;
 }
 
-// The mean of a term over a range. At most one of its factors may vary along the range.
-static Polynomial mean_of_term(Symbols *table, Term term, StrideRange range) {
-  Symbol varying = {SYMBOL_INPUT};
-  int varying_count = 0;
-  FOR_EACH_BIT(index, term_symbols(&term)) {
+//===--- Means ---===//
+
+// The symbols that may vary along a range, as a bit set.
+static uint64_t varying_along(const Symbols *table, StrideRange range) {
+  uint64_t varying = 0;
+  for (int index = 0; index < table->count; index++) {
     const Symbol *symbol = &table->symbols[index];
-    int exponent = (int)term.powers[index];
-    bool is_statistic = HAS_BIT(statistics_in(table), index);
-    if (symbol->kind == SYMBOL_SIZE || (is_statistic && parts_contain(&symbol->parts, range)))
-      continue;
-    if (symbol->kind == SYMBOL_INPUT && (exponent == 1 || exponent == 2))
-      varying.kind = exponent == 1 ? SYMBOL_MEAN : SYMBOL_MEAN_SQUARE;
-    else if (is_statistic && exponent == 1)
-      varying = *symbol;
-    else
-      return INVALID_POLYNOMIAL;
-    term.powers[index] = 0;
-    varying_count++;
+    bool varies = symbol->kind >= SYMBOL_MEAN && !parts_contain(&symbol->parts, range) &&
+                  (operands_of(symbol) & varying);
+    for (int i = 0; symbol->kind < SYMBOL_MEAN && i < symbol->parts.count; i++)
+      varies |= !ranges_are_independent(symbol->parts.ranges[i], range);
+    varying |= varies ? BIT(index) : 0;
   }
-  if (!varying_count)
-    return polynomial_of_term(term);
-  if (varying_count > 1 || !parts_add(&varying.parts, range))
-    return INVALID_POLYNOMIAL;
-  return polynomial_multiply(polynomial_of_term(term), symbols_intern(table, &varying));
+  return varying;
 }
 
-Polynomial symbols_sum(Symbols *table, const Polynomial *summand, StrideRange range) {
-  Polynomial mean = summand->is_valid ? polynomial_constant(0) : INVALID_POLYNOMIAL;
-  for (int i = 0; i < summand->count; i++)
-    mean = polynomial_add(mean, mean_of_term(table, summand->terms[i], range));
-  return polynomial_multiply(mean, symbols_size(table, size_over(range.high, range.low)));
+// A mean of a mean is one mean, if the other factors are constant along the inner one's parts.
+// Beside other factors a statistic of the input stays whole, as it does in a gradient's formula.
+static bool can_join(const Symbols *table, const Term *product, int inner) {
+  const Symbol *mean = &table->symbols[inner];
+  uint64_t others = term_symbols(product) & ~BIT(inner);
+  bool joins = is_mean(mean) && product->powers[inner] == 1 &&
+               (!others || HAS_BIT(symbols_within(table, &mean->argument), GRAD_SYMBOL));
+  for (int i = 0; joins && i < mean->parts.count; i++)
+    joins = !(others & varying_along(table, mean->parts.ranges[i]));
+  return joins;
+}
+
+// The factors that are constant along the range stay outside the mean.
+static Polynomial mean_of_term(Symbols *table, Term term, StrideRange range) {
+  Term product = {1};
+  uint64_t varying = term_symbols(&term) & varying_along(table, range);
+  if (!varying)
+    return polynomial_of_term(term);
+  FOR_EACH_BIT(index, varying) {
+    product.powers[index] = term.powers[index];
+    term.powers[index] = 0;
+  }
+  Symbol mean = {SYMBOL_MEAN_PRODUCT, .argument = polynomial_of_term(product)};
+  FOR_EACH_BIT(inner, varying) {
+    if (mean.parts.count || !can_join(table, &product, inner))
+      continue;
+    product.powers[inner] = 0;
+    mean.argument =
+        polynomial_multiply(polynomial_of_term(product), table->symbols[inner].argument);
+    mean.parts = table->symbols[inner].parts;
+  }
+  if (!mean.argument.is_valid || !parts_add(&mean.parts, range))
+    return INVALID_POLYNOMIAL;
+  int exponent = (int)mean.argument.terms[0].powers[INPUT_SYMBOL];
+  if (polynomial_symbols(&mean.argument) == BIT(INPUT_SYMBOL) && (exponent == 1 || exponent == 2))
+    mean.kind = exponent == 1 ? SYMBOL_MEAN : SYMBOL_MEAN_SQUARE;
+  return polynomial_multiply(polynomial_of_term(term), symbols_intern(table, &mean));
+}
+
+Polynomial symbols_mean(Symbols *table, Polynomial value, const AxisParts *parts) {
+  for (int range = 0; value.is_valid && range < parts->count; range++) {
+    Polynomial mean = polynomial_constant(0);
+    for (int i = 0; i < value.count; i++)
+      mean = polynomial_add(mean, mean_of_term(table, value.terms[i], parts->ranges[range]));
+    value = mean;
+  }
+  return value;
+}
+
+Polynomial symbols_sum(Symbols *table, Polynomial value, const AxisParts *parts) {
+  Polynomial sum = symbols_mean(table, value, parts);
+  for (const StrideRange *range = parts->ranges; range < parts->ranges + parts->count; range++)
+    sum = polynomial_multiply(sum, symbols_size(table, size_over(range->high, range->low)));
+  return sum;
+}
+
+void symbols_statistics(Symbols *table, const AxisParts *parts, bool subtract_mean,
+                        Polynomial *mean, Polynomial *variance) {
+  Polynomial square = symbols_mean(table, polynomial_symbol(INPUT_SYMBOL, 2), parts);
+  *mean = subtract_mean ? symbols_mean(table, polynomial_symbol(INPUT_SYMBOL, 1), parts)
+                        : polynomial_constant(0);
+  *variance = polynomial_subtract(square, polynomial_multiply(*mean, *mean));
 }

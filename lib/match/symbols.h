@@ -6,18 +6,21 @@
 #include "lib/match/polynomial.h"
 
 typedef enum {
-  // The element of the input.
+  // An element of the input, and in a backward pass of the output's gradient.
   SYMBOL_INPUT,
+  SYMBOL_GRAD,
   // An element of a tensor that is not looked into.
   SYMBOL_PARAMETER,
   // A dynamic size of the input.
   SYMBOL_SIZE,
-  // Of the input, over some parts of its axes.
+  // Over some parts of the axes: of the input, of its square, and of any other product of symbols.
   SYMBOL_MEAN,
   SYMBOL_MEAN_SQUARE,
+  SYMBOL_MEAN_PRODUCT,
   // Functions of an argument.
   SYMBOL_SQRT,
   SYMBOL_INVERSE,
+  SYMBOL_ABS,
   SYMBOL_EXP,
   SYMBOL_ERF,
   SYMBOL_TANH,
@@ -32,12 +35,12 @@ typedef struct {
   SymbolKind kind;
   // The axis of a size.
   int axis;
-  // What a statistic is taken over, or what a parameter varies along.
+  // What a mean is taken over, or what a tensor varies along.
   AxisParts parts;
-  // A parameter, and its sizes.
+  // The input, the gradient or a parameter, and its sizes.
   MlirValue tensor;
   RelativeSizes sizes;
-  // Of a function. For a parameter, what it was computed as, if that is valid.
+  // Of a mean or a function. For a parameter that is another plus a constant, that sum.
   Polynomial argument;
   // Of a choice: for a positive argument and for a negative one, and which it takes for zero and
   // for NaN. With NO_ARM, it is NaN too.
@@ -46,9 +49,14 @@ typedef struct {
   int nan_arm;
 } Symbol;
 
-enum { INPUT_SYMBOL = 0 };
+// Every table starts with these two.
+enum { INPUT_SYMBOL, GRAD_SYMBOL };
+#define INPUT_AND_GRAD (BIT(INPUT_SYMBOL) | BIT(GRAD_SYMBOL))
 
 typedef struct {
+  // The number of elements for each statistic, or 0 if that is not known. A constant that is this
+  // number or its inverse, as the program had to round it, counts as exact.
+  double exact_count;
   int count;
   Symbol symbols[MAX_SYMBOLS];
 } Symbols;
@@ -56,19 +64,21 @@ typedef struct {
 // The polynomial that is this symbol, which is added unless it is there.
 Polynomial symbols_intern(Symbols *table, const Symbol *symbol);
 Polynomial symbols_function(Symbols *table, SymbolKind kind, Polynomial argument);
+Polynomial symbols_constant(const Symbols *table, double value, Element element);
 Polynomial symbols_size(Symbols *table, RelativeSize size);
 // As a bit set.
 uint64_t symbols_of_kind(const Symbols *table, SymbolKind kind);
-// Those that occur in the value, and in the arguments and arms of its functions.
+// Those that occur in the value, and in the arguments and arms of its means and functions.
 uint64_t symbols_within(const Symbols *table, const Polynomial *value);
 
 // `element` is the type that the function is computed in.
 Polynomial symbols_apply(Symbols *table, ScalarFunction function, const Polynomial *arguments,
                          Element element);
-// The sum over one range of the input.
-Polynomial symbols_sum(Symbols *table, const Polynomial *summand, StrideRange range);
-// The variance over some parts: the mean square less the squared mean.
-Polynomial symbols_variance(Symbols *table, const AxisParts *parts);
+Polynomial symbols_mean(Symbols *table, Polynomial value, const AxisParts *parts);
+Polynomial symbols_sum(Symbols *table, Polynomial value, const AxisParts *parts);
+// The input's mean and variance, as a norm has them. An RMS norm has 0 and the mean square.
+void symbols_statistics(Symbols *table, const AxisParts *parts, bool subtract_mean,
+                        Polynomial *mean, Polynomial *variance);
 bool symbols_is_variance(Symbols *table, const Polynomial *a);
 
 #endif

@@ -43,22 +43,12 @@ static int divide_down(Steps *steps, StepKind divide, int left, int right) {
   return round_quotient(steps, divide, left, right, -1);
 }
 
+// The ops that take several steps.
 static const struct {
   const char *name;
   Operator *apply;
   StepKind kind;
-  bool takes_booleans;
 } OPERATORS[] = {
-    {"arith.addi", step_binary, STEP_ADD},
-    {"arith.subi", step_binary, STEP_SUBTRACT},
-    {"arith.muli", step_binary, STEP_MULTIPLY},
-    {"arith.divsi", step_binary, STEP_DIVIDE},
-    {"arith.divui", step_binary, STEP_UNSIGNED_DIVIDE},
-    {"arith.remsi", step_binary, STEP_REMAINDER},
-    {"arith.remui", step_binary, STEP_UNSIGNED_REMAINDER},
-    {"arith.andi", step_binary, STEP_AND, true},
-    {"arith.ori", step_binary, STEP_OR, true},
-    {"arith.xori", step_binary, STEP_XOR, true},
     {"arith.minsi", minimum, STEP_LESS},
     {"arith.minui", minimum, STEP_UNSIGNED_LESS},
     {"arith.maxsi", maximum, STEP_LESS},
@@ -68,52 +58,23 @@ static const struct {
     {"arith.floordivsi", divide_down, STEP_DIVIDE},
 };
 
-// In the order of arith.cmpi's predicates.
-static const struct {
-  StepKind kind;
-  bool is_reversed;
-} COMPARISONS[] = {
-    {STEP_EQUAL},
-    {STEP_NOT_EQUAL},
-    {STEP_LESS},
-    {STEP_LESS_OR_EQUAL},
-    {STEP_LESS, true},
-    {STEP_LESS_OR_EQUAL, true},
-    {STEP_UNSIGNED_LESS},
-    {STEP_UNSIGNED_LESS_OR_EQUAL},
-    {STEP_UNSIGNED_LESS, true},
-    {STEP_UNSIGNED_LESS_OR_EQUAL, true},
-};
-
+// Steps have 64 bits, so a size may pass through i32 but nothing is computed at that width.
 static int read_arithmetic(TracedValues *values, MlirOperation op) {
   Element element = element_of_value(mlirOperationGetOperand(op, 0));
   int sides[] = {operand_step(values, op, 0), operand_step(values, op, 1)};
-  if (op_is(op, "arith.cmpi")) {
-    int64_t predicate = mlirIntegerAttrGetValueInt(op_attribute(op, "predicate"));
-    StepKind kind = COMPARISONS[predicate].kind;
-    bool is_reversed = COMPARISONS[predicate].is_reversed;
-    if (element == ELEMENT_I64 ||
-        (element == ELEMENT_I1 && (kind == STEP_EQUAL || kind == STEP_NOT_EQUAL)))
-      return step_binary(&values->steps, kind, sides[is_reversed], sides[!is_reversed]);
-  }
-  for (int i = 0; i < COUNT_OF(OPERATORS); i++)
-    if (op_is(op, OPERATORS[i].name) &&
-        (element == ELEMENT_I64 || (element == ELEMENT_I1 && OPERATORS[i].takes_booleans)))
+  StepKind kind;
+  int left = 0;
+  if (binary_step_read(op, &kind, &left) &&
+      (element == ELEMENT_I64 ||
+       (element == ELEMENT_I1 && kind >= STEP_AND && kind <= STEP_NOT_EQUAL)))
+    return step_binary(&values->steps, kind, sides[left], sides[!left]);
+  for (int i = 0; element == ELEMENT_I64 && i < COUNT_OF(OPERATORS); i++)
+    if (op_is(op, OPERATORS[i].name))
       return OPERATORS[i].apply(&values->steps, OPERATORS[i].kind, sides[0], sides[1]);
   return NO_STEP;
 }
 
 //===--- Scalars and lists ---===//
-
-// A size may pass through i32 on its way into a shape. Nothing is computed at that width.
-static bool keeps_its_value(MlirOperation op) {
-  bool is_unsigned = op_is(op, "arith.index_castui") || op_is(op, "arith.extui");
-  if (!is_unsigned && !op_is(op, "arith.index_cast") && !op_is(op, "arith.extsi"))
-    return false;
-  Element to = element_of_value(mlirOperationGetResult(op, 0));
-  return (to == ELEMENT_I32 || to == ELEMENT_I64) &&
-         (is_unsigned || element_of_value(mlirOperationGetOperand(op, 0)) != ELEMENT_I1);
-}
 
 // The second operand, if it is a constant below MAX_RANK.
 static bool read_position(const TracedValues *values, MlirOperation op, int64_t *position) {
@@ -162,7 +123,7 @@ bool trace_integer_op(TracedValues *values, MlirOperation op) {
   if (!is_scalar && !is_integer_list(result))
     return false;
   TracedValue traced = unknown_value();
-  if (keeps_its_value(op))
+  if (keeps_integer(op))
     traced = traced_value(values, mlirOperationGetOperand(op, 0));
   else if (is_scalar)
     traced.steps[0] = read_scalar(values, op);

@@ -21,47 +21,6 @@ void size_rules_deinit(SizeRules *rules) {
   *rules = (SizeRules){0};
 }
 
-static bool can_divide(int64_t a, int64_t b) {
-  return b != 0 && (a != INT64_MIN || b != -1);
-}
-
-int64_t evaluate_binary_step(StepKind kind, int64_t a, int64_t b) {
-  switch (kind) {
-  case STEP_ADD:
-    return (int64_t)((uint64_t)a + (uint64_t)b);
-  case STEP_SUBTRACT:
-    return (int64_t)((uint64_t)a - (uint64_t)b);
-  case STEP_MULTIPLY:
-    return (int64_t)((uint64_t)a * (uint64_t)b);
-  case STEP_DIVIDE:
-    return can_divide(a, b) ? a / b : 0;
-  case STEP_REMAINDER:
-    return can_divide(a, b) ? a % b : 0;
-  case STEP_UNSIGNED_DIVIDE:
-    return b != 0 ? (int64_t)((uint64_t)a / (uint64_t)b) : 0;
-  case STEP_UNSIGNED_REMAINDER:
-    return b != 0 ? (int64_t)((uint64_t)a % (uint64_t)b) : 0;
-  case STEP_AND:
-    return a & b;
-  case STEP_OR:
-    return a | b;
-  case STEP_XOR:
-    return a ^ b;
-  case STEP_EQUAL:
-    return a == b;
-  case STEP_NOT_EQUAL:
-    return a != b;
-  case STEP_LESS:
-    return a < b;
-  case STEP_LESS_OR_EQUAL:
-    return a <= b;
-  case STEP_UNSIGNED_LESS:
-    return (uint64_t)a < (uint64_t)b;
-  default:
-    return (uint64_t)a <= (uint64_t)b;
-  }
-}
-
 void size_rules_evaluate(const SizeRules *rules, const Shape *arguments, int64_t *values) {
   for (int i = 0; i < rules->step_count; i++) {
     const SizeStep *step = &rules->steps[i];

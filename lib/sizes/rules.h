@@ -3,31 +3,7 @@
 #ifndef NORM_SIZES_RULES_H
 #define NORM_SIZES_RULES_H
 
-#include "lib/support/shape.h"
-#include "lib/support/text.h"
-
-typedef enum {
-  STEP_CONSTANT,
-  STEP_ARGUMENT_SIZE,
-  STEP_ADD,
-  STEP_SUBTRACT,
-  STEP_MULTIPLY,
-  STEP_DIVIDE,
-  STEP_REMAINDER,
-  STEP_UNSIGNED_DIVIDE,
-  STEP_UNSIGNED_REMAINDER,
-  STEP_AND,
-  STEP_OR,
-  STEP_XOR,
-  STEP_EQUAL,
-  STEP_NOT_EQUAL,
-  STEP_LESS,
-  STEP_LESS_OR_EQUAL,
-  STEP_UNSIGNED_LESS,
-  STEP_UNSIGNED_LESS_OR_EQUAL,
-  STEP_SELECT,
-  STEP_KIND_COUNT
-} StepKind;
+#include "lib/match/integer_step.h"
 
 enum { NO_STEP = -1, MAX_STEP_OPERANDS = 3 };
 
@@ -42,8 +18,6 @@ typedef struct {
 } SizeStep;
 
 int step_operand_count(StepKind kind);
-// The value of a step with two operands.
-int64_t evaluate_binary_step(StepKind kind, int64_t a, int64_t b);
 
 typedef enum { CONSTRAINT_EQUAL, CONSTRAINT_MULTIPLE, CONSTRAINT_TRUE } ConstraintKind;
 

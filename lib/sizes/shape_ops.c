@@ -2,6 +2,7 @@
 #include "lib/sizes/values.h"
 
 #include "lib/match/reshape.h"
+#include "lib/match/size_origin.h"
 #include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinAttributes.h>
@@ -52,25 +53,21 @@ static void define_checked(TracedValues *values, MlirOperation op, const int *si
   define_sizes(values, result_of(op), sizes);
 }
 
-//===--- New tensors and casts ---===//
-
-static void trace_like(TracedValues *values, MlirOperation op, int model) {
-  int sizes[MAX_RANK];
-  size_steps(values, mlirOperationGetOperand(op, model), sizes);
-  define_sizes(values, result_of(op), sizes);
-}
-
-static void trace_new(TracedValues *values, MlirOperation op, int first_size) {
-  int sizes[MAX_RANK];
-  // bufferization.alloc_tensor may have a tensor to copy in place of sizes.
-  if (first_size < mlirOperationGetNumOperands(op) &&
-      mlirTypeIsATensor(mlirValueGetType(mlirOperationGetOperand(op, first_size)))) {
-    trace_like(values, op, first_size);
+void trace_by_origin(TracedValues *values, MlirOperation op) {
+  if (mlirOperationGetNumResults(op) != 1 || !has_shape(mlirValueGetType(result_of(op))))
     return;
+  TracedValue traced = unknown_value();
+  FOR_EACH_BIT(axis, dynamic_axes(result_of(op))) {
+    SizeOrigin size = size_of_axis(result_of(op), axis);
+    if (size_step_back(&size))
+      traced.steps[axis] = !size.value.ptr           ? step_constant(&values->steps, size.number)
+                           : size.axis == IS_INTEGER ? traced_value(values, size.value).steps[0]
+                                                     : size_step(values, size.value, size.axis);
   }
-  read_mixed(values, op, result_shape(op), &first_size, sizes);
-  define_sizes(values, result_of(op), sizes);
+  define_value(values, result_of(op), traced);
 }
+
+//===--- Casts ---===//
 
 static void trace_cast(TracedValues *values, MlirOperation op, int source) {
   int sizes[MAX_RANK];
@@ -200,7 +197,8 @@ static int check_slice(TracedValues *values, MlirOperation op, int whole) {
 }
 
 static void trace_extract_slice(TracedValues *values, MlirOperation op, int whole) {
-  trace_new(values, op, check_slice(values, op, whole));
+  check_slice(values, op, whole);
+  trace_by_origin(values, op);
 }
 
 static void trace_insert_slice(TracedValues *values, MlirOperation op, int whole) {
@@ -212,7 +210,7 @@ static void trace_insert_slice(TracedValues *values, MlirOperation op, int whole
     require_sizes(values, op, CONSTRAINT_EQUAL,
                   op_axis(op, "source", axis, size_step(values, source, axis)),
                   (Side){sizes[axis], {"the slice's size"}}, NULL);
-  trace_like(values, op, whole);
+  trace_by_origin(values, op);
 }
 
 //===--- The table ---===//
@@ -223,12 +221,6 @@ static const struct {
   // The operand that the rule starts from.
   int operand;
 } RULES[] = {
-    {"tensor.empty", trace_new},
-    {"tensor.generate", trace_new},
-    {"tensor.splat", trace_new, 1},
-    {"bufferization.alloc_tensor", trace_new},
-    {"memref.alloc", trace_new},
-    {"memref.alloca", trace_new},
     {"tensor.cast", trace_cast},
     {"tensor.bitcast", trace_cast},
     {"memref.cast", trace_cast},
@@ -239,8 +231,6 @@ static const struct {
     {"tensor.pad", trace_pad},
     {"tensor.extract_slice", trace_extract_slice},
     {"tensor.insert_slice", trace_insert_slice, 1},
-    {"tensor.insert", trace_like, 1},
-    {"bufferization.materialize_in_destination", trace_like, 1},
 };
 
 bool trace_shape_op(TracedValues *values, MlirOperation op) {

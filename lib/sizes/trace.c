@@ -298,8 +298,9 @@ static bool apply_rule(SizeTrace *trace, MlirOperation op) {
   for (int i = 0; i < COUNT_OF(CONTROL_RULES); i++)
     if (op_is(op, CONTROL_RULES[i].name))
       return CONTROL_RULES[i].trace(trace, op);
-  if (!trace_integer_op(&trace->values, op) && !trace_shape_op(&trace->values, op))
-    trace_compute_op(&trace->values, op);
+  if (!trace_integer_op(&trace->values, op) && !trace_shape_op(&trace->values, op) &&
+      !trace_compute_op(&trace->values, op))
+    trace_by_origin(&trace->values, op);
   return true;
 }
 

@@ -64,5 +64,8 @@ void require_true(TracedValues *values, MlirOperation op, int condition, const c
 bool trace_integer_op(TracedValues *values, MlirOperation op);
 bool trace_compute_op(TracedValues *values, MlirOperation op);
 bool trace_shape_op(TracedValues *values, MlirOperation op);
+// For any other op: gives its result the sizes that lib/match/size_origin.h finds among its
+// operands.
+void trace_by_origin(TracedValues *values, MlirOperation op);
 
 #endif

@@ -1,11 +1,9 @@
 norm_add_layer(norm_transforms
   decompose.c input_space.c optimize.c plain_op.c splice.c
   fold/fold.c fold/folding.c fold/known.c fold/known_linear.c fold/table.c fold/weights.c
-  fuse/absorb.c fuse/activation.c fuse/casts.c fuse/constants.c fuse/fuse.c fuse/prologue.c
-  fuse/magnitude.c fuse/product.c fuse/running.c fuse/epilogue.c
+  fuse/absorb.c fuse/activation.c fuse/casts.c fuse/constants.c fuse/epilogue.c fuse/fuse.c
+  fuse/magnitude.c fuse/product.c fuse/prologue.c fuse/running.c
   raise/choose_op.c raise/formula.c raise/frozen_norm.c raise/raise.c raise/spelled_norm.c
   raise/square_root.c raise/surroundings.c
-  raise/gradient/atoms.c raise/gradient/backward_pass.c raise/gradient/descendants.c
-  raise/gradient/grad_candidates.c raise/gradient/gradient.c raise/gradient/grid.c
-  raise/gradient/reader.c
+  raise/gradient/backward_pass.c raise/gradient/grad_candidates.c raise/gradient/gradient.c
   USES norm_match norm_kernel)

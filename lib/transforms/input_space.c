@@ -5,6 +5,10 @@
 
 #include <math.h>
 
+LiftedParameter parameter_of_symbol(const Symbol *symbol) {
+  return (LiftedParameter){true, symbol->tensor, .parts = symbol->parts, .sizes = symbol->sizes};
+}
+
 bool parameter_of(const Lifter *lifter, const Polynomial *value, double neutral,
                   LiftedParameter *parameter) {
   *parameter = (LiftedParameter){0};
@@ -15,9 +19,7 @@ bool parameter_of(const Lifter *lifter, const Polynomial *value, double neutral,
   int index = polynomial_as_symbol(value);
   if (index < 0 || lifter->table.symbols[index].kind != SYMBOL_PARAMETER)
     return false;
-  const Symbol *symbol = &lifter->table.symbols[index];
-  *parameter =
-      (LiftedParameter){true, symbol->tensor, .parts = symbol->parts, .sizes = symbol->sizes};
+  *parameter = parameter_of_symbol(&lifter->table.symbols[index]);
   return true;
 }
 
@@ -40,10 +42,6 @@ LiftedParameter parameter_of_operand(const NormOp *op, Operand operand) {
   }
   parameter.parts = parts_of_axes(&space.sizes, axes);
   return parameter;
-}
-
-bool space_is_filled_by(const InputSpace *space, const AxisParts *parts) {
-  return parts_contain(parts, (StrideRange){UNIT_SIZE, sizes_count(&space->sizes, UINT64_MAX)});
 }
 
 bool space_has_whole_axes(const InputSpace *space, const LiftedParameter *parameter) {
@@ -111,8 +109,7 @@ static bool find_groups(const RelativeSizes *longer, const RelativeSizes *shorte
   return size_equal(sizes_count(longer, ~bits_below(next)), UNIT_SIZE);
 }
 
-static Value cast_to(Builder *b, Value tensor, const RelativeSizes *sizes) {
-  Shape shape = sizes_shape(sizes);
+static Value cast_to(Builder *b, Value tensor, Shape shape) {
   return ir_cast_tensor(b, tensor, shape_tensor_type(&shape, scalar_of(type_of(tensor))));
 }
 
@@ -121,15 +118,15 @@ Value ir_reshape(Builder *b, const InputSpace *space, Value tensor, RelativeSize
   Shape shape = sizes_shape(sizes);
   AxisSet starts = 0;
   if (find_groups(&own, sizes, &starts))
-    return ir_collapse(b, cast_to(b, tensor, &own), &shape, starts);
+    return ir_collapse(b, cast_to(b, tensor, sizes_shape(&own)), &shape, starts);
   if (find_groups(sizes, &own, &starts)) {
-    tensor = cast_to(b, tensor, &own);
+    tensor = cast_to(b, tensor, sizes_shape(&own));
   } else {
     // By way of one axis.
     Shape written = shape_of_value(tensor);
     Shape flat = {1, {shape_count(&written, ALL_AXES(written.rank))}};
     tensor = ir_collapse(b, tensor, &flat, BIT(0));
-    tensor = cast_to(b, tensor, &(RelativeSizes){1, {sizes_count(sizes, UINT64_MAX)}});
+    tensor = cast_to(b, tensor, sizes_shape(&(RelativeSizes){1, {sizes_count(sizes, UINT64_MAX)}}));
     starts = BIT(0);
   }
   if (shape_of_value(tensor).rank == sizes->rank)
@@ -138,20 +135,14 @@ Value ir_reshape(Builder *b, const InputSpace *space, Value tensor, RelativeSize
   return ir_expand(b, tensor, &extents, starts);
 }
 
-static Value cast_like(Builder *b, Value tensor, Value model) {
-  Shape shape = shape_of_value(model);
-  return ir_cast_tensor(b, tensor, shape_tensor_type(&shape, scalar_of(type_of(tensor))));
+Value ir_reshape_as(Builder *b, const InputSpace *space, Value tensor, RelativeSizes own,
+                    Value model) {
+  RelativeSizes sizes = sizes_of(model, space->input);
+  return cast_to(b, ir_reshape(b, space, tensor, own, &sizes), shape_of_value(model));
 }
 
 Value ir_in_shape_of(Builder *b, Value tensor, Value model) {
-  InputSpace space = {tensor, sizes_of(tensor, tensor)};
-  RelativeSizes sizes = sizes_of(model, tensor);
-  return cast_like(b, ir_reshape(b, &space, tensor, space.sizes, &sizes), model);
-}
-
-Value ir_reshape_as_source(Builder *b, const InputSpace *space, Value tensor) {
-  RelativeSizes sizes = sizes_of(space->input, space->input);
-  return cast_like(b, ir_reshape(b, space, tensor, space->sizes, &sizes), space->input);
+  return ir_reshape_as(b, &(InputSpace){tensor}, tensor, sizes_of(tensor, tensor), model);
 }
 
 Value ir_parameter(Builder *b, const InputSpace *space, const NormOp *op,

@@ -6,7 +6,7 @@
 #include "lib/builder/tensor.h"
 #include "lib/match/lift.h"
 
-// An operand to be, in whatever shape it was found.
+// A tensor or a constant that will be an operand, in the shape that the program has it in.
 typedef struct {
   bool is_present;
   // Null for a constant.
@@ -17,6 +17,7 @@ typedef struct {
   RelativeSizes sizes;
 } LiftedParameter;
 
+LiftedParameter parameter_of_symbol(const Symbol *symbol);
 // Reads a polynomial that is one parameter or a constant, absent if that is `neutral`.
 bool parameter_of(const Lifter *lifter, const Polynomial *value, double neutral,
                   LiftedParameter *parameter);
@@ -31,17 +32,16 @@ typedef struct {
 
 // The shape of the op's input.
 InputSpace space_of(const NormOp *op);
-// Whether the parts are all of the input.
-bool space_is_filled_by(const InputSpace *space, const AxisParts *parts);
 bool space_has_whole_axes(const InputSpace *space, const LiftedParameter *parameter);
 Extents ir_space_extents(Builder *b, const InputSpace *space, const RelativeSizes *sizes);
 // To other sizes with as many elements.
 Value ir_reshape(Builder *b, const InputSpace *space, Value tensor, RelativeSizes own,
                  const RelativeSizes *sizes);
-// To the shape of `model`, whose sizes must follow from the tensor's.
+// To the shape of `model`, whose sizes must follow from those of the space's input.
+Value ir_reshape_as(Builder *b, const InputSpace *space, Value tensor, RelativeSizes own,
+                    Value model);
+// The same, where they follow from the tensor's.
 Value ir_in_shape_of(Builder *b, Value tensor, Value model);
-// From the space's shape to that of its input.
-Value ir_reshape_as_source(Builder *b, const InputSpace *space, Value tensor);
 // In the shape that `op` broadcasts as meant. Its parts must be whole axes of the space, or the
 // groups of a group norm. Null if it is absent.
 Value ir_parameter(Builder *b, const InputSpace *space, const NormOp *op,

@@ -17,7 +17,8 @@ static bool is_check_for_zero(MlirOperation op) {
 }
 
 static bool is_pure_scalar_op(MlirOperation op) {
-  return op_is_of(op, "arith") || op_is_of(op, "math") || op_is(op, "tensor.extract");
+  return op_is_of(op, "arith") || op_is_of(op, "math") || op_is(op, "tensor.extract") ||
+         op_is(op, "linalg.index");
 }
 
 static bool is_erasable(MlirOperation op) {
@@ -35,35 +36,42 @@ static bool is_erasable(MlirOperation op) {
   return is_pure;
 }
 
-enum { MAX_PENDING = 256 };
-
-static int add_pending(MlirOperation *pending, int count, MlirOperation op) {
-  for (int i = 0; i < count; i++)
-    if (pending[i].ptr == op.ptr)
-      return count;
-  if (op.ptr && count < MAX_PENDING)
-    pending[count++] = op;
-  return count;
+static void add_pending(OpList *pending, MlirOperation op) {
+  for (size_t i = 0; i < pending->count; i++)
+    if (pending->ops[i].ptr == op.ptr)
+      return;
+  if (op.ptr && pending->count < MAX_WALK)
+    op_list_append(pending, op);
 }
 
-// The pattern driver erases the rest, but this much must go before the next match counts users.
-static void erase_all_if_unused(Builder *b, const MlirOperation *ops, int op_count) {
-  MlirOperation pending[MAX_PENDING];
-  int count = 0;
-  for (int i = 0; i < op_count; i++)
-    count = add_pending(pending, count, ops[i]);
-  while (count > 0) {
-    MlirOperation op = pending[--count];
-    if (!is_erasable(op))
-      continue;
-    for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
-      count = add_pending(pending, count, defining_op(mlirOperationGetOperand(op, i)));
-    mlirRewriterBaseEraseOp(b->rewriter, op);
+static void add_producers(OpList *pending, MlirOperation op) {
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
+    add_pending(pending, defining_op(mlirOperationGetOperand(op, i)));
+  BroadcastExtract extract;
+  if (op_is(op, "linalg.generic")) {
+    FOR_EACH_OP(inner, op_body(op, 0))
+      if (broadcast_extract_read(&extract, inner))
+        add_pending(pending, defining_op(extract.source.value));
   }
 }
 
-void erase_if_unused(Builder *b, MlirOperation op) {
-  erase_all_if_unused(b, &op, 1);
+// The pattern driver erases the rest, but this much must go before the next match counts users.
+static void erase_pending(Builder *b, OpList *pending) {
+  while (pending->count > 0) {
+    MlirOperation op = pending->ops[--pending->count];
+    if (is_erasable(op)) {
+      add_producers(pending, op);
+      mlirRewriterBaseEraseOp(b->rewriter, op);
+    }
+  }
+  op_list_deinit(pending);
+}
+
+void erase_unused_producers(Builder *b, const Value *values, int count) {
+  OpList pending = {0};
+  for (int i = 0; i < count; i++)
+    add_pending(&pending, defining_op(values[i]));
+  erase_pending(b, &pending);
 }
 
 // A check for zero goes with the division that it guarded.
@@ -93,15 +101,17 @@ static AxisSet loops_named_by(const LinalgOp *linalg, int index) {
   return operand_loops(&operand);
 }
 
-void ir_replace_scalar(Builder *b, Root root, Value tensor, MlirAttribute map) {
-  MlirOperation op = root.op;
+void ir_replace_scalar(Builder *b, Value root, Value tensor, MlirAttribute map) {
+  MlirOperation op = root_op(root);
   StructuredOp structured;
   structured_op_read(&structured, op);
   LinalgOp old;
   linalg_read(&old, op);
+  OpList dropped = {0};
+  add_producers(&dropped, op);
   mlirRewriterBaseStartOpModification(b->rewriter, op);
-  Value element = mlirBlockInsertArgument(structured.body, 0, type_of(root.value), b->location);
-  mlirRewriterBaseReplaceAllUsesWith(b->rewriter, root.value, element);
+  Value element = mlirBlockInsertArgument(structured.body, 0, type_of(root), b->location);
+  mlirRewriterBaseReplaceAllUsesWith(b->rewriter, root, element);
   erase_unused_scalars(b, structured.body);
 
   Value operands[MAX_STRUCTURED_OPERANDS + 1] = {tensor};
@@ -127,22 +137,15 @@ void ir_replace_scalar(Builder *b, Root root, Value tensor, MlirAttribute map) {
   mlirOperationSetAttributeByName(op, string_ref("indexing_maps"),
                                   mlirArrayAttrGet(b->context, count, maps));
   mlirRewriterBaseFinalizeOpModification(b->rewriter, op);
-  MlirOperation dropped[MAX_STRUCTURED_OPERANDS];
-  for (int i = 0; i < structured.input_count; i++)
-    dropped[i] = defining_op(structured.operands[i].value);
-  erase_all_if_unused(b, dropped, structured.input_count);
+  erase_pending(b, &dropped);
 }
 
-void ir_replace_root(Builder *b, const InputSpace *space, Root root, Value result) {
-  Value shaped = root_tensor(root);
-  RelativeSizes sizes = sizes_of(shaped, space->input);
-  Shape shape = shape_of_value(shaped);
-  mlirRewriterBaseSetInsertionPointBefore(b->rewriter, root.op);
-  result = ir_reshape(b, space, result, space->sizes, &sizes);
-  result = ir_cast_tensor(b, result, shape_tensor_type(&shape, scalar_of(type_of(result))));
-  if (shaped.ptr == root.value.ptr) {
-    mlirRewriterBaseReplaceAllUsesWith(b->rewriter, root.value, result);
-    erase_if_unused(b, root.op);
+void ir_replace_root(Builder *b, const InputSpace *space, Value root, Value result) {
+  mlirRewriterBaseSetInsertionPointBefore(b->rewriter, root_op(root));
+  result = ir_reshape_as(b, space, result, space->sizes, root_tensor(root));
+  if (root_tensor(root).ptr == root.ptr) {
+    mlirRewriterBaseReplaceAllUsesWith(b->rewriter, root, result);
+    erase_unused_producers(b, &root, 1);
   } else {
     ir_replace_scalar(b, root, result, (MlirAttribute){0});
   }

@@ -5,8 +5,6 @@
 #include "lib/onnx/convert/sizes.h"
 #include "lib/support/inspect.h"
 
-static const char MARK[] = "onnx.dynamic_broadcast";
-
 Aligned align(Value tensor, int rank) {
   Shape shape = shape_of_value(tensor);
   return (Aligned){tensor, shape, rank - shape.rank};
@@ -91,7 +89,8 @@ static Value stretch(Builder *b, const Aligned *operand, const Value *wanted) {
   Value tensor = operand->tensor;
   IR_IF_ELSE(b, branch, is_full, CARRY(tensor)) {
     if (branch.op.ptr)
-      mlirOperationSetAttributeByName(branch.op, string_ref(MARK), ir_unit_attribute(b));
+      mlirOperationSetAttributeByName(branch.op, string_ref(DYNAMIC_BROADCAST_MARK),
+                                      ir_unit_attribute(b));
     if (!branch.holds)
       tensor = repeated_copy(b, tensor, &own, &full, axes);
   }
@@ -148,13 +147,6 @@ Value broadcast_onto(Node *node, Value operand, Value x) {
         !are_equal(node, origin_along(&aligned, axis), origin_of_axis(x, axis)))
       wanted[axis] = ir_size(node->b, origin_of_axis(x, axis));
   return stretch(node->b, &aligned, wanted);
-}
-
-bool is_dynamic_broadcast(MlirOperation op) {
-  if (!op_is(op, "scf.if") || !op_attribute(op, MARK).ptr || mlirOperationGetNumResults(op) != 1)
-    return false;
-  MlirOperation first = mlirBlockGetFirstOperation(op_body(op, 0));
-  return op_is(first, "scf.yield");
 }
 
 bool forbid_dynamic_broadcasts(MlirModule module) {

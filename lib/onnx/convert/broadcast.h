@@ -4,6 +4,7 @@
 #ifndef NORM_ONNX_CONVERT_BROADCAST_H
 #define NORM_ONNX_CONVERT_BROADCAST_H
 
+#include "lib/match/size_origin.h"
 #include "lib/onnx/convert/node.h"
 
 // An operand, and the axis of the result that its first axis lies along.
@@ -24,8 +25,6 @@ bool broadcasts_onto(Value operand, Value x);
 // As broadcast_together, for such an operand. Passes a null one on.
 Value broadcast_onto(Node *node, Value operand, Value x);
 
-// Whether the op is such an scf.if. Its first branch gives the operand as it is.
-bool is_dynamic_broadcast(MlirOperation op);
 // For a target that can't make the copies: a size that would repeat fails an assertion.
 bool forbid_dynamic_broadcasts(MlirModule module);
 

@@ -1,6 +1,7 @@
 #include "lib/onnx/convert/size_lists.h"
 
 #include "lib/builder/arith.h"
+#include "lib/match/integer_step.h"
 #include "lib/onnx/convert/node_kinds.h"
 
 bool node_replace_with_list(Node *node, int operands, const SizeList *list, MlirType element) {
@@ -83,28 +84,22 @@ static bool convert_concat(Node *node) {
 
 //===--- Arithmetic ---===//
 
-typedef enum { ADD, SUBTRACT, MULTIPLY, DIVIDE } Operation;
-
 // Small enough that a product does not overflow.
 static bool is_small(SizeOrigin item) {
   return item.value.ptr || (item.number >= -INT32_MAX && item.number <= INT32_MAX);
 }
 
-static SizeOrigin combine(Builder *b, Operation operation, SizeOrigin x, SizeOrigin y) {
-  static const char *const OPS[] = {"arith.addi", "arith.subi", "arith.muli", "arith.divsi"};
+static SizeOrigin combine(Builder *b, StepKind operation, SizeOrigin x, SizeOrigin y) {
   if (!x.value.ptr && !y.value.ptr)
-    return (SizeOrigin){operation == ADD        ? x.number + y.number
-                        : operation == SUBTRACT ? x.number - y.number
-                        : operation == MULTIPLY ? x.number * y.number
-                                                : x.number / y.number};
+    return (SizeOrigin){evaluate_binary_step(operation, x.number, y.number)};
   Value left = ir_size(b, x);
   Value right = ir_size(b, y);
   return origin_of_integer(
-      ir_value(b, OPS[operation], OPERANDS(left, right), RESULTS(ir_index_type(b))));
+      ir_value(b, binary_step_op(operation), OPERANDS(left, right), RESULTS(ir_index_type(b))));
 }
 
 static bool convert_arithmetic(Node *node) {
-  Operation operation = (Operation)node->kind->form;
+  StepKind operation = (StepKind)node->kind->form;
   SizeList x, y;
   if (!size_list_read(&x, node_operand(node, 0)) || !size_list_read(&y, node_operand(node, 1)) ||
       element_of(first_element(node)) != ELEMENT_I64 ||
@@ -113,7 +108,7 @@ static bool convert_arithmetic(Node *node) {
   SizeList list = {x.rank | y.rank, x.count == 1 ? y.count : x.count};
   for (int i = 0; i < list.count; i++)
     node->failed |= !is_small(x.items[i % x.count]) || !is_small(y.items[i % y.count]) ||
-                    (operation == DIVIDE && y.items[i % y.count].number <= 0);
+                    (operation == STEP_DIVIDE && y.items[i % y.count].number <= 0);
   node_expect(node, 0, size_list_type(&list, first_element(node)));
   if (!node_finish(node, 2, 1))
     return false;
@@ -127,9 +122,9 @@ const NodeKind SIZE_LIST_NODES[] = {
     {NULL, "Gather", convert_gather},
     {NULL, "Slice", convert_slice},
     {NULL, "Concat", convert_concat},
-    {NULL, "Add", convert_arithmetic, .form = ADD},
-    {NULL, "Sub", convert_arithmetic, .form = SUBTRACT},
-    {NULL, "Mul", convert_arithmetic, .form = MULTIPLY},
-    {NULL, "Div", convert_arithmetic, .form = DIVIDE},
+    {NULL, "Add", convert_arithmetic, .form = STEP_ADD},
+    {NULL, "Sub", convert_arithmetic, .form = STEP_SUBTRACT},
+    {NULL, "Mul", convert_arithmetic, .form = STEP_MULTIPLY},
+    {NULL, "Div", convert_arithmetic, .form = STEP_DIVIDE},
     {0},
 };

@@ -1,109 +1,11 @@
 #include "lib/onnx/convert/sizes.h"
 
-#include "dialect/op.h"
 #include "lib/builder/arith.h"
 #include "lib/match/reshape.h"
-#include "lib/onnx/convert/broadcast.h"
 #include "lib/support/constants.h"
 #include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinTypes.h>
-
-// Keeps the work for one size constant. Sizes that are further apart count as different.
-enum { MAX_STEPS = 256 };
-
-static SizeOrigin integer(Value value) {
-  return (SizeOrigin){DYNAMIC_SIZE, value, IS_INTEGER};
-}
-
-static SizeOrigin axis_of(Value tensor, int axis) {
-  return (SizeOrigin){DYNAMIC_SIZE, has_shape(type_of(tensor)) ? tensor : NO_VALUE, axis};
-}
-
-// Of an op whose operands from `first` on are its result's dynamic sizes.
-static SizeOrigin size_operand(MlirOperation op, intptr_t first, SizeOrigin size) {
-  for (int before = 0; before < size.axis; before++)
-    first += mlirShapedTypeIsDynamicDim(type_of(size.value), before);
-  return integer(first < mlirOperationGetNumOperands(op) ? mlirOperationGetOperand(op, first)
-                                                         : NO_VALUE);
-}
-
-static SizeOrigin before_integer(MlirOperation op) {
-  int64_t axis = 0;
-  if (op_is(op, "arith.index_cast") &&
-      element_bytes(element_of(type_of(mlirOperationGetResult(op, 0)))) >= (int)sizeof(int32_t))
-    return integer(mlirOperationGetOperand(op, 0));
-  if (!op_is(op, "tensor.dim") || !as_integer_constant(mlirOperationGetOperand(op, 1), &axis))
-    return (SizeOrigin){0};
-  Value tensor = mlirOperationGetOperand(op, 0);
-  return has_shape(type_of(tensor)) && axis >= 0 && axis < shape_of_value(tensor).rank
-             ? axis_of(tensor, (int)axis)
-             : (SizeOrigin){0};
-}
-
-static SizeOrigin before_reshape(const Reshape *reshape, SizeOrigin size) {
-  if (reshape->kind == RESHAPE_CAST)
-    return axis_of(reshape->source, size.axis);
-  if (reshape->kind == RESHAPE_EXPAND)
-    return size_operand(defining_op(size.value), 1, size);
-  AxisSet parts = reshape->kind == RESHAPE_COLLAPSE ? reshape->groups[size.axis] : 0;
-  FOR_EACH_BIT(part, parts)
-    if (shape_of_value(reshape->source).sizes[part] == 1)
-      parts &= ~BIT(part);
-  return count_bits(parts) == 1 ? axis_of(reshape->source, last_bit(parts)) : (SizeOrigin){0};
-}
-
-// Something that is always equal. Its value is null if there is nothing.
-static SizeOrigin step_back(SizeOrigin size) {
-  MlirOperation op = defining_op(size.value);
-  Reshape reshape;
-  if (!op.ptr || size.axis == IS_INTEGER)
-    return before_integer(op);
-  intptr_t result = mlirOpResultGetResultNumber(size.value);
-  if (op_is(op, "tensor.empty"))
-    return size_operand(op, 0, size);
-  if (op_is(op, "linalg.generic")) {
-    intptr_t first_output = mlirOperationGetNumOperands(op) - mlirOperationGetNumResults(op);
-    return axis_of(mlirOperationGetOperand(op, first_output + result), size.axis);
-  }
-  if (is_dynamic_broadcast(op))
-    return axis_of(mlirOperationGetOperand(mlirBlockGetTerminator(op_body(op, 1)), 0), size.axis);
-  if (reshape_read(&reshape, op))
-    return before_reshape(&reshape, size);
-  // The running values of a batch norm have the input's rank only by chance.
-  if (is_norm_op(op) && (result == 0 || !op_is(op, op_info(OP_BATCH_NORM)->name)))
-    return axis_of(mlirOperationGetOperand(op, 0), size.axis);
-  return (SizeOrigin){0};
-}
-
-static SizeOrigin trace(SizeOrigin size) {
-  SizeOrigin visible = size;
-  for (int step = 0; size.value.ptr && step < MAX_STEPS; step++, size = step_back(size)) {
-    if (size.axis != IS_INTEGER)
-      size.number = mlirShapedTypeGetDimSize(type_of(size.value), size.axis);
-    else if (!as_integer_constant(size.value, &size.number))
-      size.number = DYNAMIC_SIZE;
-    if (size.number != DYNAMIC_SIZE)
-      return (SizeOrigin){size.number};
-    // A value inside a dynamic broadcast leads on to a size, but can't be used after it.
-    MlirOperation op = defining_op(size.value);
-    if (!op.ptr || !is_dynamic_broadcast(mlirOperationGetParentOperation(op)))
-      visible = size;
-  }
-  return visible;
-}
-
-SizeOrigin origin_of_axis(Value tensor, int axis) {
-  return trace(axis_of(tensor, axis));
-}
-
-SizeOrigin origin_of_integer(Value value) {
-  return trace(integer(value));
-}
-
-bool origins_are_equal(SizeOrigin a, SizeOrigin b) {
-  return a.number == b.number && a.value.ptr == b.value.ptr && a.axis == b.axis;
-}
 
 // Keeps the work for one question about arithmetic constant.
 enum { MAX_DEPTH = 6 };

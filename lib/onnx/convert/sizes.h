@@ -1,22 +1,10 @@
-// Where a dynamic size comes from, so that two sizes can be known to be equal before they exist.
+// The sizes that an ONNX graph computes: what is known of their values, and the IR for them.
 #ifndef NORM_ONNX_CONVERT_SIZES_H
 #define NORM_ONNX_CONVERT_SIZES_H
 
 #include "lib/builder/tensor.h"
+#include "lib/match/size_origin.h"
 
-enum { IS_INTEGER = -1 };
-
-// A number, or where `number` is DYNAMIC_SIZE, an axis of a tensor or with IS_INTEGER a scalar.
-typedef struct {
-  int64_t number;
-  Value value;
-  int axis;
-} SizeOrigin;
-
-SizeOrigin origin_of_axis(Value tensor, int axis);
-// Of an index or an integer.
-SizeOrigin origin_of_integer(Value value);
-bool origins_are_equal(SizeOrigin a, SizeOrigin b);
 // Whether a computed item of a shape may turn out to be below 0.
 bool may_be_negative(SizeOrigin item);
 // Whether the item is sure to be 0 only where the tensor has size 0 on one of the axes.

@@ -59,7 +59,7 @@ static bool combine(EpilogueOperands *o, Operand operand,
   }
   AxisSet axes = axes_of(o, own) | axes_of(o, other);
   AxisParts parts = parts_of_axes(&o->space.sizes, axes);
-  if (space_is_filled_by(&o->space, &parts) ||
+  if (parts_fill(&parts, &o->space.sizes) ||
       (o->op->operands[operand].ptr && norm_op_is_per_group(o->op, operand)))
     return false;
   Value tensor = o->b
@@ -79,12 +79,12 @@ static bool multiply_by(EpilogueOperands *o, const LiftedParameter *factor) {
 // An addend joins the bias where that does not grow, which leaves the residual free.
 static bool add(EpilogueOperands *o, const LiftedParameter *addend) {
   const LiftedParameter *bias = &o->parameters[OPERAND_BIAS];
-  bool is_full = space_is_filled_by(&o->space, &addend->parts);
+  bool is_full = parts_fill(&addend->parts, &o->space.sizes);
   bool is_per_group =
       o->op->operands[OPERAND_BIAS].ptr && norm_op_is_per_group(o->op, OPERAND_BIAS);
   bool suits_bias = !is_full && !is_per_group &&
                     (!bias->is_present || (!(axes_of(o, addend) & ~axes_of(o, bias)) &&
-                                           !space_is_filled_by(&o->space, &bias->parts)));
+                                           !parts_fill(&bias->parts, &o->space.sizes)));
   bool is_residual = !suits_bias && !o->parameters[OPERAND_RESIDUAL].is_present;
   return combine(o, is_residual ? OPERAND_RESIDUAL : OPERAND_BIAS, ir_add, addend);
 }

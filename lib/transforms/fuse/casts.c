@@ -26,9 +26,8 @@ static Value only_cast_of(Value tensor) {
   return NO_VALUE;
 }
 
-static bool sizes_are_known(Value tensor, Value input) {
-  RelativeSizes sizes = sizes_of(tensor, input);
-  return size_is_known(sizes_count(&sizes, UINT64_MAX));
+static bool sizes_follow_from(Value tensor, Value input) {
+  return sizes_are_known((RelativeSizes[]){sizes_of(tensor, input)});
 }
 
 // The operands that were widened to f32, maybe before reshapes. Those in f64 stay, since they
@@ -42,7 +41,7 @@ static uint64_t widened_operands(const NormOp *op) {
     if (!tensor.ptr || float_of(type_of(tensor)) != ELEMENT_F32)
       continue;
     Value source = source_of(tensor);
-    if (float_of(type_of(source)) != ELEMENT_F32 && sizes_are_known(tensor, source))
+    if (float_of(type_of(source)) != ELEMENT_F32 && sizes_follow_from(tensor, source))
       widened |= BIT(operand);
   }
   return widened;
@@ -55,7 +54,7 @@ static Value narrowed_output(const NormOp *op) {
                    ? only_cast_of(output)
                    : NO_VALUE;
   return cast.ptr && !element_holds(float_of(type_of(cast)), ELEMENT_F32) &&
-                 sizes_are_known(cast, output)
+                 sizes_follow_from(cast, output)
              ? cast
              : NO_VALUE;
 }
@@ -83,8 +82,7 @@ bool fuse_casts(Builder *b, const NormOp *op, const void *options) {
   ir_norm_op(b, &fused);
   if (cast.ptr) {
     Value output = fused.results[RESULT_OUTPUT];
-    ir_replace_root(b, &(InputSpace){op->results[RESULT_OUTPUT], space_of(op).sizes},
-                    (Root){defining_op(cast), cast}, output);
+    ir_replace_root(b, &(InputSpace){op->results[RESULT_OUTPUT], space_of(op).sizes}, cast, output);
     ask_sizes_of(b, op->results[RESULT_OUTPUT], output);
     fused.results[RESULT_OUTPUT] = stand_in;
   }

@@ -1,12 +1,9 @@
 #include "lib/transforms/fuse/epilogue.h"
 
-#include "lib/match/roots.h"
+#include "lib/match/consumed.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/fuse/magnitude.h"
 #include "lib/transforms/plain_op.h"
-
-// Far more than any activation takes, and far less than following a residual stream would.
-enum { MAX_TOTAL_STEPS = 4000 };
 
 static bool has_addend(const Epilogue *epilogue) {
   return epilogue->addends[0].is_present || epilogue->addends[1].is_present;
@@ -37,7 +34,7 @@ static bool find_scale_shift(const NormOp *op, Epilogue *epilogue) {
       !mlirBlockEqual(mlirOperationGetBlock(next.operation), mlirOperationGetBlock(op->operation)))
     return false;
   *epilogue = (Epilogue){
-      {next.operation, next.results[RESULT_OUTPUT]},
+      next.results[RESULT_OUTPUT],
       parameter_of_operand(&next, OPERAND_SCALE),
       {parameter_of_operand(&next, OPERAND_BIAS), parameter_of_operand(&next, OPERAND_RESIDUAL)},
       {next.activation, next.negative_slope}};
@@ -50,28 +47,27 @@ static double strip_factor_offset(const Lifter *l, Polynomial *value) {
   if (!polynomial_split(value, INPUT_SYMBOL, 1, &slope, &intercept))
     return 0;
   double offset = polynomial_constant_term(&slope);
-  slope = polynomial_add(slope, polynomial_constant(-offset));
+  slope = polynomial_without_constant(slope);
   LiftedParameter factor;
   if (!parameter_of(l, &slope, 1, &factor) || !factor.tensor.ptr ||
-      space_is_filled_by(&(InputSpace){l->input, l->sizes}, &factor.parts))
+      parts_fill(&factor.parts, &l->sizes))
     return 0;
   *value = polynomial_add(*value, polynomial_scale(polynomial_symbol(INPUT_SYMBOL, 1), -offset));
   return offset;
 }
 
 // Leaves the lifter with the lifting that matched.
-static bool read_epilogue(Lifter *l, const NormOp *op, Root root, Epilogue *epilogue) {
-  Value y = op->results[RESULT_OUTPUT];
-  Polynomial value = lift(l, y, root);
+static bool read_epilogue(Lifter *l, const NormOp *op, Value root, Epilogue *epilogue) {
+  Polynomial value = lift(l, root);
   Product product;
   *epilogue = (Epilogue){root, .activation = strip_activation(l, INPUT_SYMBOL, &value)};
-  if (!value.is_valid || !is_used(root.value))
+  if (!value.is_valid || !is_used(root))
     return false;
-  int steps = l->total_steps;
-  if (epilogue->activation.kind || !match_gated_product(l, op, root, &value, &product) ||
-      product.addend.is_present) {
-    if (l->total_steps != steps)
-      value = lift(l, y, root);
+  bool is_gated = !epilogue->activation.kind && match_gated_product(l, op, root, &value, &product);
+  if (!is_gated || product.addend.is_present) {
+    // The search for a gate may have numbered the symbols anew.
+    if (!epilogue->activation.kind)
+      value = is_gated ? lift_anew(l, l->basis.input, root) : lift(l, root);
     epilogue->factor_offset = strip_factor_offset(l, &value);
     if (!match_product(l, &value, &product))
       return false;
@@ -85,7 +81,7 @@ static bool read_epilogue(Lifter *l, const NormOp *op, Root root, Epilogue *epil
 
 static const char *obstacle_to(const Lifter *l, const NormOp *op, const Epilogue *epilogue) {
   InputSpace space = space_of(op);
-  if (float_of(type_of(epilogue->root.value)) != op->output_element)
+  if (float_of(type_of(epilogue->root)) != op->output_element)
     return "the op after it gives another type";
   if (!space_has_whole_axes(&space, &epilogue->factor) ||
       !space_has_whole_axes(&space, &epilogue->addends[0]))
@@ -97,30 +93,31 @@ static const char *obstacle_to(const Lifter *l, const NormOp *op, const Epilogue
              : "its output has other users";
 }
 
-// A ReLU begins a ReLU6, a negation a sigmoid, and y * z begins y * z * sigmoid(z).
+// Whether it may be the first step of a longer one: a ReLU of a ReLU6, a negation of a sigmoid, or
+// y * z of y * z * sigmoid(z).
 static bool may_begin_activation(const NormOp *op, const Epilogue *epilogue) {
   InputSpace space = space_of(op);
   if (has_addend(epilogue) || epilogue->factor_activation.kind)
     return false;
   return epilogue->factor.is_present
-             ? !epilogue->factor.tensor.ptr || space_is_filled_by(&space, &epilogue->factor.parts)
+             ? !epilogue->factor.tensor.ptr || parts_fill(&epilogue->factor.parts, &space.sizes)
              : epilogue->activation.kind == ACTIVATION_RELU;
 }
 
 // Taking the ReLU out of another clamp would save no op.
 static bool is_part_of_clamp(const Epilogue *epilogue) {
   if (epilogue->activation.kind != ACTIVATION_RELU ||
-      root_tensor(epilogue->root).ptr == epilogue->root.value.ptr)
+      root_tensor(epilogue->root).ptr == epilogue->root.ptr)
     return false;
-  FOR_EACH_USE(use, epilogue->root.value)
+  FOR_EACH_USE(use, epilogue->root)
     if (function_of(mlirOpOperandGetOwner(use), &(int){0}) >= FUNCTION_MINIMUM)
       return true;
   return false;
 }
 
-static void complete_activation(Lifter *l, const NormOp *op, const Root *roots, int count,
+static void complete_activation(Lifter *l, const NormOp *op, const Value *roots, int count,
                                 Epilogue *epilogue) {
-  for (int i = 0; i < count && l->total_steps < MAX_TOTAL_STEPS; i++) {
+  for (int i = 0; i < count; i++) {
     Epilogue longer;
     if (read_epilogue(l, op, roots[i], &longer) && !has_addend(&longer) &&
         (longer.factor_activation.kind ||
@@ -138,16 +135,17 @@ bool find_epilogue(Lifter *l, const NormOp *op, Epilogue *epilogue, const char *
   InputSpace space = space_of(op);
   *why_not = NULL;
   if ((op->activation && op->operands[OPERAND_GATE].ptr) || !is_plain_op(op, KNOWN_OPERANDS) ||
-      !size_is_known(sizes_count(&space.sizes, ALL_AXES(space.sizes.rank))))
+      !sizes_are_known(&space.sizes))
     return false;
   if (find_scale_shift(op, epilogue))
     return true;
 
+  Value y = op->results[RESULT_OUTPUT];
+  ValueSet roots = descendants_of(y, mlirOperationGetBlock(op->operation), THROUGH_ELEMENTWISE_OPS);
   l->mode = LIFT_NEIGHBOURS;
-  Root roots[MAX_ROOTS];
-  int count = roots_after(op->results[RESULT_OUTPUT], roots);
-  for (int i = 0; i < count && l->total_steps < MAX_TOTAL_STEPS; i++) {
-    if (!read_epilogue(l, op, roots[i], epilogue)) {
+  lifter_start(l, y);
+  for (int i = 0; i < roots.count; i++) {
+    if (!read_epilogue(l, op, roots.values[i], epilogue)) {
       if (i == 0 && l->is_misaligned && !op->activation)
         *why_not = "the op after it changes the number or the order of its elements";
       continue;
@@ -155,9 +153,10 @@ bool find_epilogue(Lifter *l, const NormOp *op, Epilogue *epilogue, const char *
     *why_not = obstacle_to(l, op, epilogue);
     if (*why_not)
       continue;
-    int later = count - i - 1;
+    int later = roots.count - i - 1;
     if (may_begin_activation(op, epilogue))
-      complete_activation(l, op, &roots[i + 1], later < LOOK_AHEAD ? later : LOOK_AHEAD, epilogue);
+      complete_activation(l, op, &roots.values[i + 1], later < LOOK_AHEAD ? later : LOOK_AHEAD,
+                          epilogue);
     return !is_part_of_clamp(epilogue);
   }
   return false;

@@ -10,7 +10,7 @@
 // root = activation(y * (factor_activation(factor) + factor_offset) + addends), where y is the op's
 // output. A factor with an activation comes alone.
 typedef struct {
-  Root root;
+  Value root;
   LiftedParameter factor;
   LiftedParameter addends[2];
   ActivationFunction activation;

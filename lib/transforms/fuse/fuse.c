@@ -17,20 +17,6 @@
 
 //===--- Where the fused op can stand ---===//
 
-// Whether the op, or one that holds it, comes before `place` or is it.
-static bool is_no_later(MlirOperation op, MlirOperation place) {
-  while (op.ptr && !mlirBlockEqual(mlirOperationGetBlock(op), mlirOperationGetBlock(place)))
-    op = mlirOperationGetParentOperation(op);
-  return op.ptr && (op.ptr == place.ptr || mlirOperationIsBeforeInBlock(op, place));
-}
-
-// For a value that some later op of the block can use.
-static bool is_defined_before(Value value, MlirOperation place) {
-  MlirOperation op = value.ptr ? defining_op(value) : (MlirOperation){0};
-  return !op.ptr || !mlirBlockEqual(mlirOperationGetBlock(op), mlirOperationGetBlock(place)) ||
-         mlirOperationIsBeforeInBlock(op, place);
-}
-
 // Before the epilogue's root, unless the op's other results are needed sooner. Null if there is
 // nowhere.
 static MlirOperation place_for_epilogue(const NormOp *op, const Epilogue *epilogue) {
@@ -38,11 +24,11 @@ static MlirOperation place_for_epilogue(const NormOp *op, const Epilogue *epilog
   FOR_EACH_BIT(result, op_info(op->kind)->results & ~BIT(RESULT_OUTPUT)) {
     if (op->results[result].ptr) {
       FOR_EACH_USE(use, op->results[result])
-        is_needed_sooner |= is_no_later(mlirOpOperandGetOwner(use), epilogue->root.op);
+        is_needed_sooner |= is_no_later(mlirOpOperandGetOwner(use), root_op(epilogue->root));
     }
   }
   if (!is_needed_sooner)
-    return epilogue->root.op;
+    return root_op(epilogue->root);
   bool can_stay = is_defined_before(epilogue->factor.tensor, op->operation);
   for (int i = 0; i < COUNT_OF(epilogue->addends); i++)
     can_stay &= is_defined_before(epilogue->addends[i].tensor, op->operation);
@@ -53,7 +39,7 @@ static MlirOperation place_for_epilogue(const NormOp *op, const Epilogue *epilog
 
 // Returns the place for the fused op, or null.
 static MlirOperation match_epilogue(const NormOp *op, Epilogue *epilogue, const char **why_not) {
-  Lifter *lifter = calloc(1, sizeof *lifter);
+  Lifter *lifter = lifter_create(LIFT_NEIGHBOURS);
   *why_not = NULL;
   bool is_found = lifter && find_epilogue(lifter, op, epilogue, why_not);
   free(lifter);
@@ -79,7 +65,7 @@ static void report_epilogue(const NormOp *op, const Epilogue *epilogue, uint64_t
       epilogue->activation.kind ? epilogue->activation.kind : epilogue->factor_activation.kind;
   if (activation)
     text_printf(&what, "%s%s", what.length ? ", " : "", activation_name(activation));
-  remark_at(mlirOperationGetLocation(epilogue->root.op), "fused into %s as %s",
+  remark_at(mlirOperationGetLocation(root_op(epilogue->root)), "fused into %s as %s",
             op_info(op->kind)->name, what.length ? text_string(&what) : "nothing");
   text_deinit(&what);
 }
@@ -107,8 +93,8 @@ static bool fuse_epilogue(Builder *b, const NormOp *op, const void *options) {
   Value output = fused.results[RESULT_OUTPUT];
   fused.results[RESULT_OUTPUT] = stand_in;
   ir_replace_norm_op(b, op, fused.results);
-  if (is_norm_op(epilogue.root.op))
-    mlirRewriterBaseReplaceOpWithValues(b->rewriter, epilogue.root.op, 1, &output);
+  if (is_norm_op(root_op(epilogue.root)))
+    mlirRewriterBaseReplaceOpWithValues(b->rewriter, root_op(epilogue.root), 1, &output);
   else
     ir_replace_root(b, &o.space, epilogue.root, output);
   return true;
@@ -121,7 +107,8 @@ static bool find_place_for_prologue(const NormOp *op, const Prologue *prologue,
                                     MlirOperation *place) {
   *place = op->operation;
   for (int i = 0; i < prologue->link_count; i++) {
-    // A link that outlives the op's use of it goes on reading the sum, from where it is.
+    // A reshape that has other users stays where it is, so the fused op must give the sum before
+    // it.
     bool may_outlive = prologue->is_shared && i + 1 < prologue->link_count;
     FOR_EACH_USE(use, prologue->links[i]) {
       MlirOperation user = mlirOpOperandGetOwner(use);
@@ -137,7 +124,7 @@ static bool find_place_for_prologue(const NormOp *op, const Prologue *prologue,
 }
 
 static bool match_prologue(const NormOp *op, Prologue *prologue) {
-  Lifter *lifter = calloc(1, sizeof *lifter);
+  Lifter *lifter = lifter_create(LIFT_NEIGHBOURS);
   bool is_found = lifter && find_prologue(lifter, op, prologue);
   free(lifter);
   return is_found;
@@ -172,21 +159,21 @@ static bool fuse_prologue(Builder *b, const NormOp *op, const void *options) {
   ir_norm_op(b, &fused);
   Value sum = fused.results[RESULT_SUM];
   if (prologue.is_shared)
-    sum = ir_reshape_as_source(b, &prologue.space, sum);
+    sum = ir_reshape_as(b, &prologue.space, sum, prologue.space.sizes, input);
   ir_replace_norm_op(b, op, fused.results);
   ask_sizes_of(b, prologue.sum, input);
   if (prologue.is_shared && prologue.link_count > 1)
-    erase_if_unused(b, defining_op(prologue.links[0]));
+    erase_unused_producers(b, prologue.links, 1);
   if (prologue.is_shared)
     mlirRewriterBaseReplaceAllUsesWith(b->rewriter, prologue.sum, sum);
-  erase_if_unused(b, defining_op(prologue.is_shared ? prologue.sum : prologue.links[0]));
+  erase_unused_producers(b, prologue.is_shared ? &prologue.sum : prologue.links, 1);
   return true;
 }
 
 //===--- Running values ---===//
 
 static bool match_running_update(const NormOp *op, RunningUpdate *update) {
-  Lifter *lifter = op->training ? calloc(1, sizeof *lifter) : NULL;
+  Lifter *lifter = op->training ? lifter_create(LIFT_PARAMETERS) : NULL;
   bool is_found = lifter && find_running_update(lifter, op, update);
   free(lifter);
   for (int i = 0; is_found && i < 2; i++) {
@@ -213,11 +200,10 @@ static bool fuse_running_update(Builder *b, const NormOp *op, const void *option
   fused.return_statistics = true;
   ir_norm_op(b, &fused);
   ir_replace_norm_op(b, op, fused.results);
-  for (int i = 0; i < 2; i++) {
+  for (int i = 0; i < 2; i++)
     mlirRewriterBaseReplaceAllUsesWith(b->rewriter, update.updated[i],
                                        fused.results[i ? RESULT_VARIANCE : RESULT_MEAN]);
-    erase_if_unused(b, defining_op(update.updated[i]));
-  }
+  erase_unused_producers(b, update.updated, 2);
   return true;
 }
 

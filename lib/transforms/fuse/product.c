@@ -1,7 +1,7 @@
 #include "lib/transforms/fuse/product.h"
 
-#include "lib/match/ancestry.h"
-#include "lib/match/roots.h"
+#include "lib/match/consumed.h"
+#include "lib/match/walk.h"
 
 bool match_product(const Lifter *l, const Polynomial *value, Product *product) {
   Polynomial slope, intercept;
@@ -12,8 +12,8 @@ bool match_product(const Lifter *l, const Polynomial *value, Product *product) {
 }
 
 // With the lifter's gate set.
-static bool match_gate(Lifter *l, const NormOp *op, Root root, Product *product) {
-  Polynomial value = lift(l, l->input, root);
+static bool match_gate(Lifter *l, const NormOp *op, Value root, Product *product) {
+  Polynomial value = lift_anew(l, l->basis.input, root);
   Polynomial slope, intercept;
   int gate = last_bit(lifter_gate_symbols(l));
   if (gate < 0 || !polynomial_split(&value, INPUT_SYMBOL, 1, &slope, &intercept))
@@ -22,12 +22,12 @@ static bool match_gate(Lifter *l, const NormOp *op, Root root, Product *product)
   return function.kind && polynomial_as_symbol(&slope) == gate &&
          parameter_of(l, &slope, 1, &product->factor) &&
          parameter_of(l, &intercept, 0, &product->addend) &&
-         space_is_filled_by(&(InputSpace){l->input, l->sizes}, &product->factor.parts) &&
+         parts_fill(&product->factor.parts, &l->sizes) &&
          !needs_ceiling(l, function.kind, float_of(type_of(l->gate))) &&
          can_take_slope(op, function) && root_consumes_steps_from(l, root, l->gate);
 }
 
-bool match_gated_product(Lifter *l, const NormOp *op, Root root, const Polynomial *value,
+bool match_gated_product(Lifter *l, const NormOp *op, Value root, const Polynomial *value,
                          Product *product) {
   Polynomial slope, intercept;
   if (op->operands[OPERAND_GATE].ptr ||
@@ -40,19 +40,20 @@ bool match_gated_product(Lifter *l, const NormOp *op, Root root, const Polynomia
     const Symbol *symbol = &l->table.symbols[index];
     if (symbol->kind >= SYMBOL_SQRT)
       continue;
-    if (symbol->kind != SYMBOL_PARAMETER ||
-        !space_is_filled_by(&(InputSpace){l->input, l->sizes}, &symbol->parts))
+    if (symbol->kind != SYMBOL_PARAMETER || !parts_fill(&symbol->parts, &l->sizes))
       return false;
     factors[count++] = symbol->tensor;
   }
-  Value gates[MAX_SOURCES];
+  ValueSet gates = sole_sources_of(factors, count);
   bool is_found = false;
   l->leaf = product->addend.tensor;
-  // The farthest takes the most steps away.
-  for (int i = sole_sources_of(factors, count, gates) - 1; !is_found && i >= 0; i--) {
-    l->gate = gates[i];
+  // The farthest gate leaves the fewest ops.
+  for (int i = gates.count - 1; !is_found && i >= 0; i--) {
+    l->gate = gates.values[i];
     is_found = match_gate(l, op, root, product);
   }
   l->gate = l->leaf = NO_VALUE;
+  if (gates.count && !is_found)
+    lifter_start(l, l->basis.input);
   return is_found;
 }

@@ -16,8 +16,8 @@ typedef struct {
 bool match_product(const Lifter *lifter, const Polynomial *value, Product *product);
 // For one with an activation that `op` can take. The factor must be as large as the input, since a
 // smaller one is cheaper to activate beforehand, and its steps must have no other users. `value` is
-// the root's, as just lifted. The lifter is left with some lifting of that root.
-bool match_gated_product(Lifter *lifter, const NormOp *op, Root root, const Polynomial *value,
+// the root's, as just lifted. The lifter may start anew.
+bool match_gated_product(Lifter *lifter, const NormOp *op, Value root, const Polynomial *value,
                          Product *product);
 
 #endif

@@ -1,12 +1,12 @@
 #include "lib/transforms/fuse/prologue.h"
 
 #include "lib/match/basic_op.h"
-#include "lib/match/roots.h"
+#include "lib/match/consumed.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/plain_op.h"
 
 // x lies no further back than in (x * z) * sigmoid(z) + skip.
-enum { MAX_DEPTH = 3, MAX_CANDIDATES = 12, MAX_TOTAL_STEPS = 4000 };
+enum { MAX_DEPTH = 3 };
 
 static Element element_in(Value tensor) {
   return float_of(type_of(tensor));
@@ -63,39 +63,30 @@ static Value find_sum(const NormOp *op, Prologue *prologue) {
 
 //===--- From the sum to x ---===//
 
-typedef struct {
-  Value values[MAX_CANDIDATES];
-  int count;
-} Candidates;
-
-static void add_inputs_of(Candidates *c, Value tensor) {
+static void add_inputs_of(ValueSet *candidates, Value tensor) {
   StructuredOp structured;
   if (!structured_op_read(&structured, defining_op(tensor)) || structured.reduced)
     return;
   Shape shape = shape_of_value(tensor);
-  for (int i = 0; i < structured.input_count && c->count < MAX_CANDIDATES; i++) {
+  for (int i = 0; i < structured.input_count; i++) {
     Value input = structured.operands[i].value;
-    bool is_new =
-        is_plain_tensor(input) && element_in(input) &&
-        mlirTypeEqual(type_of(input), shape_tensor_type(&shape, scalar_of(type_of(input))));
-    for (int j = 0; is_new && j < c->count; j++)
-      is_new = c->values[j].ptr != input.ptr;
-    if (is_new)
-      c->values[c->count++] = input;
+    if (is_plain_tensor(input) && element_in(input) &&
+        mlirTypeEqual(type_of(input), shape_tensor_type(&shape, scalar_of(type_of(input)))))
+      value_set_add(candidates, input);
   }
 }
 
 // The nearest first.
-static Candidates candidates_before(Value sum) {
-  Candidates c = {0};
-  add_inputs_of(&c, sum);
+static ValueSet candidates_before(Value sum) {
+  ValueSet candidates = {0};
+  add_inputs_of(&candidates, sum);
   for (int depth = 1, next = 0; depth < MAX_DEPTH; depth++)
-    for (int end = c.count; next < end; next++)
-      add_inputs_of(&c, c.values[next]);
-  return c;
+    for (int end = candidates.count; next < end; next++)
+      add_inputs_of(&candidates, candidates.values[next]);
+  return candidates;
 }
 
-// Digits past the sum's type would change how it rounds.
+// An operand that is more precise than the sum would change how the sum rounds.
 static bool suits_sum(const InputSpace *space, Value sum, const LiftedParameter *term) {
   return !term->is_present ||
          (term->tensor.ptr && element_holds(element_in(sum), element_in(term->tensor)) &&
@@ -105,17 +96,16 @@ static bool suits_sum(const InputSpace *space, Value sum, const LiftedParameter 
 static bool match_input(Lifter *l, const NormOp *op, Value sum, const InputSpace *space,
                         Product *product) {
   Value x = space->input;
-  Root root = {defining_op(sum), sum};
   if (!element_holds(element_in(sum), element_in(x)) ||
       (element_in(sum) == ELEMENT_F64 && element_in(x) != ELEMENT_F64) ||
-      !size_is_known(sizes_count(&space->sizes, UINT64_MAX)))
+      !sizes_are_known(&space->sizes))
     return false;
-  Polynomial value = lift(l, x, root);
-  if (!value.is_valid || !root_consumes_steps_from(l, root, x))
+  Polynomial value = lift_anew(l, x, sum);
+  if (!value.is_valid || !root_consumes_steps_from(l, sum, x))
     return false;
   bool is_linear = match_product(l, &value, product);
   Product gated;
-  if (match_gated_product(l, op, root, &value, &gated))
+  if (match_gated_product(l, op, sum, &value, &gated))
     *product = gated;
   else if (!is_linear)
     return false;
@@ -125,7 +115,8 @@ static bool match_input(Lifter *l, const NormOp *op, Value sum, const InputSpace
          suits_sum(space, sum, &product->factor) && suits_sum(space, sum, &product->addend);
 }
 
-// By what is saved: steps, then a broadcast, then the write of a sum that only keeps its type.
+// Prefers the match that fuses most ops, then the one with most small operands, and then one whose
+// input has the sum's type, since the op need not return that sum.
 static int merit(const Prologue *prologue) {
   const Product *product = &prologue->product;
   Activation activation = product->factor_activation.kind;
@@ -135,7 +126,7 @@ static int merit(const Prologue *prologue) {
   int small = 0;
   for (int i = 0; i < 2; i++) {
     const LiftedParameter *term = i ? &product->addend : &product->factor;
-    small += term->is_present && !space_is_filled_by(&prologue->space, &term->parts);
+    small += term->is_present && !parts_fill(&term->parts, &prologue->space.sizes);
   }
   return 8 * steps + 2 * small +
          (element_in(source_of(prologue->space.input)) == element_in(prologue->sum));
@@ -155,9 +146,9 @@ bool find_prologue(Lifter *l, const NormOp *op, Prologue *prologue) {
     return false;
   l->mode = LIFT_NEIGHBOURS;
   l->keeps_roundings = true;
-  Candidates candidates = candidates_before(sum);
+  ValueSet candidates = candidates_before(sum);
   Prologue other = *prologue;
-  for (int i = 0; i < candidates.count && l->total_steps < MAX_TOTAL_STEPS; i++) {
+  for (int i = 0; i < candidates.count; i++) {
     Value x = candidates.values[i];
     other.space = (InputSpace){x, sizes_of(op->operands[OPERAND_INPUT], x)};
     if (match_input(l, op, sum, &other.space, &other.product) &&

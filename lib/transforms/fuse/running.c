@@ -5,55 +5,21 @@
 
 #include <math.h>
 
-// These keep the work for one op constant.
-enum { MAX_FOLLOWERS = 64, MAX_USES = 512, MAX_TOTAL_STEPS = 6000 };
-
-typedef struct {
-  Value values[MAX_FOLLOWERS];
-  int count;
-} Followers;
-
-// The tensors that follow from x through structured ops and reshapes in a block, the nearest first.
-static Followers followers_of(Value x, MlirBlock block) {
-  Followers f = {{x}, 1};
-  for (int next = 0, uses = 0; next < f.count; next++) {
-    FOR_EACH_USE(use, f.values[next]) {
-      if (++uses > MAX_USES || f.count == MAX_FOLLOWERS)
-        return f;
-      MlirOperation user = mlirOpOperandGetOwner(use);
-      StructuredOp structured;
-      bool is_new = mlirBlockEqual(mlirOperationGetBlock(user), block) &&
-                    mlirOperationGetNumResults(user) == 1 &&
-                    (is_plain_reshape(user) || structured_op_read(&structured, user));
-      for (int i = 0; is_new && i < f.count; i++)
-        is_new = defining_op(f.values[i]).ptr != user.ptr;
-      if (is_new)
-        f.values[f.count++] = mlirOperationGetResult(user, 0);
-    }
-  }
-  return f;
-}
-
 // With `size` for each dynamic size, and its value for each inverse of a sum of such.
 static Polynomial at_size(const Symbols *table, const Polynomial *value, double size) {
-  Polynomial sum = value->is_valid ? polynomial_constant(0) : INVALID_POLYNOMIAL;
-  for (int i = 0; i < value->count; i++) {
-    Term term = value->terms[i];
-    FOR_EACH_BIT(index, term_symbols(&value->terms[i])) {
-      const Symbol *symbol = &table->symbols[index];
-      double number = size;
-      if (symbol->kind == SYMBOL_INVERSE) {
-        Polynomial divisor = at_size(table, &symbol->argument, size);
-        number = polynomial_is_constant(&divisor, &number) ? 1 / number : NAN;
-      } else if (symbol->kind != SYMBOL_SIZE) {
-        continue;
-      }
-      term.coefficient *= pow(number, term.powers[index]);
-      term.powers[index] = 0;
+  Polynomial values[MAX_SYMBOLS];
+  FOR_EACH_BIT(index, symbols_within(table, value)) {
+    const Symbol *symbol = &table->symbols[index];
+    values[index] =
+        symbol->kind == SYMBOL_SIZE ? polynomial_constant(size) : polynomial_symbol(index, 1);
+    if (symbol->kind == SYMBOL_INVERSE) {
+      Polynomial divisor = polynomial_substitute(&symbol->argument, values);
+      double number = 0;
+      values[index] =
+          polynomial_constant(polynomial_is_constant(&divisor, &number) ? 1 / number : NAN);
     }
-    sum = polynomial_add(sum, polynomial_of_term(term));
   }
-  return sum;
+  return polynomial_substitute(value, values);
 }
 
 // Dynamic sizes are tried at these values, which tell n / (n - 1) from any other small formula.
@@ -101,7 +67,7 @@ static bool are_shares(const Blend *blend, double share, RelativeSize count, boo
 static bool read_update(const Blend blends[2], RelativeSize count, RunningUpdate *update) {
   double share = blends[0].shares[0];
   double unit = ldexp(1, -element_info(float_of(type_of(blends[0].old)))->fraction_bits);
-  // The shares may be more precise than the old values, and so tell a long batch's bias.
+  // Try f32's tolerance first: in a half type, n / (n - 1) for a long batch would pass for 1.
   bool fits[2] = {0};
   for (int pass = 0; pass < 2 && !fits[0] && !fits[1]; pass++)
     for (int unbiased = 0; unbiased < 2; unbiased++)
@@ -127,19 +93,19 @@ bool find_running_update(Lifter *l, const NormOp *op, RunningUpdate *update) {
       size_is_unit(channel_count))
     return false;
   AxisParts channels = parts_of_axes(&sizes, BIT(op->channel_axis));
-  AxisParts reduced = parts_of_axes(&sizes, ALL_AXES(sizes.rank) & ~BIT(op->channel_axis));
-  Followers followers = followers_of(x, mlirOperationGetBlock(op->operation));
+  AxisParts reduced = parts_complement(&channels, &sizes);
+  ValueSet later = descendants_of(x, mlirOperationGetBlock(op->operation), THROUGH_REDUCTIONS);
   Blend blends[2] = {0};
   l->mode = LIFT_PARAMETERS;
-  for (int i = 1; i < followers.count && l->total_steps < MAX_TOTAL_STEPS; i++) {
-    Blend blend = {.updated = followers.values[i]};
-    if (element_count(blend.updated) != (int64_t)channel_count.factor ||
-        shape_of_value(blend.updated).rank != 1)
+  for (int i = 0; i < later.count; i++) {
+    Blend blend = {.updated = later.values[i]};
+    if (!is_plain_tensor(blend.updated) || shape_of_value(blend.updated).rank != 1 ||
+        element_count(blend.updated) != (int64_t)channel_count.factor)
       continue;
-    Polynomial value = lift_along(l, x, blend.updated, channels.ranges[0]);
+    lifter_start(l, x);
+    Polynomial value = lift_along(l, blend.updated, &channels);
     Polynomial statistics[2];
-    statistics[0] = symbols_intern(&l->table, &(Symbol){SYMBOL_MEAN, .parts = reduced});
-    statistics[1] = symbols_variance(&l->table, &reduced);
+    symbols_statistics(&l->table, &reduced, true, &statistics[0], &statistics[1]);
     for (int which = 0; which < 2; which++)
       if (!blends[which].old.ptr && read_blend(l, &value, &statistics[which], &channels, &blend))
         blends[which] = blend;

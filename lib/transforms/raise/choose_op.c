@@ -1,6 +1,6 @@
 #include "lib/transforms/raise/choose_op.h"
 
-// A norm's axes in one shape of its input. NormAxes of size 1 are in none of these.
+// A norm's axes in one shape of its input. Axes of size 1 are in none of these.
 typedef struct {
   AxisSet reduced;
   AxisSet kept;
@@ -26,7 +26,7 @@ static bool find_axes(const SpelledNorm *norm, const RelativeSizes *sizes, NormA
   return true;
 }
 
-// Any of these could be a layer norm.
+// A layer norm could express each of these, but the other ops are what a reader expects.
 static void choose_kind(const SpelledNorm *norm, const NormAxes *axes, int rank, NormOp *op) {
   op->kind = norm->subtract_mean ? OP_LAYER_NORM : OP_RMS_NORM;
   op->axes = axes->reduced;

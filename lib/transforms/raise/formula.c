@@ -1,11 +1,12 @@
 #include "lib/transforms/raise/formula.h"
 
-#include "lib/match/ancestry.h"
+#include "lib/support/inspect.h"
+#include "lib/transforms/raise/square_root.h"
 
 bool miss(Miss *furthest, MissDepth depth, const char *why) {
-  if (why && (depth > furthest->depth || !furthest->why)) {
+  if (why[0] && (depth > furthest->depth || !furthest->why.text[0])) {
     furthest->depth = depth;
-    furthest->why = why;
+    furthest->why = describe("%s", why);
   }
   return false;
 }
@@ -14,12 +15,37 @@ static int first_of_kind(const Lifter *l, const Polynomial *value, SymbolKind ki
   return next_bit(polynomial_symbols(value) & symbols_of_kind(&l->table, kind), 0);
 }
 
+// Names the op at which the lifting of a variance stopped.
+static Description describe_dependence(Value variance, Value input) {
+  ValueSet ancestors = ancestors_of(variance, THROUGH_ELEMENTWISE_OPS);
+  for (int i = 0; i < ancestors.count; i++) {
+    Value value = ancestors.values[i];
+    MlirOperation op = defining_op(value);
+    if (op.ptr && value.ptr != input.ptr && !is_elementwise(op) && may_depend_on(value, input))
+      return describe_unfollowed("its variance depends on its input in another way, through", op);
+  }
+  return describe("its variance depends on its input in another way");
+}
+
+// Other places for epsilon than under the root.
+static bool miss_epsilon(const Lifter *l, const Polynomial *divisor, Miss *furthest) {
+  if (first_of_kind(l, divisor, SYMBOL_CHOICE) >= 0)
+    return miss(furthest, MISS_VARIANCE,
+                "its epsilon is a bound on the divisor, as in PyTorch's F.normalize; a norm op "
+                "divides by sqrt(variance + epsilon), so write that to get one");
+  if (first_of_kind(l, divisor, SYMBOL_SQRT) >= 0)
+    return miss(furthest, MISS_VARIANCE,
+                "its epsilon is added outside the root; a norm op divides by "
+                "sqrt(variance + epsilon), so write that to get one");
+  return miss(furthest, MISS_OBSTACLE, l->obstacle.text);
+}
+
 // Reads what is under the square root, and sets `mean` to what the numerator must subtract, if it
 // knows.
 static bool match_variance(Lifter *l, const Polynomial *padded, SpelledNorm *norm, Polynomial *mean,
                            Miss *furthest) {
   norm->epsilon = polynomial_constant_term(padded);
-  Polynomial variance = polynomial_add(*padded, polynomial_constant(-norm->epsilon));
+  Polynomial variance = polynomial_without_constant(*padded);
   if (norm->epsilon < 0)
     return miss(furthest, MISS_VARIANCE, "its epsilon is negative");
   if (!variance.count && l->mode == LIFT_SPLAT_ROOTS) {
@@ -32,27 +58,27 @@ static bool match_variance(Lifter *l, const Polynomial *padded, SpelledNorm *nor
   if (statistic < 0) {
     LiftedParameter *given = &norm->parameters[OPERAND_VARIANCE];
     norm->subtract_mean = true;
+    if (first_of_kind(l, &variance, SYMBOL_CHOICE) >= 0)
+      return miss_epsilon(l, &variance, furthest);
     if (!parameter_of(l, &variance, 0, given) || !given->tensor.ptr)
-      return miss(furthest, MISS_OBSTACLE, l->obstacle);
-    if (!may_depend_on(given->tensor, l->input))
+      return miss(furthest, MISS_OBSTACLE, l->obstacle.text);
+    if (!may_depend_on(given->tensor, l->basis.input))
       return true;
-    furthest->has_own_statistic |=
-        !space_is_filled_by(&(InputSpace){l->input, l->sizes}, &given->parts);
-    return l->obstacle
-               ? miss(furthest, MISS_OBSTACLE, l->obstacle)
-               : miss(furthest, MISS_NO_SQRT, "its variance depends on its input in another way");
+    furthest->has_own_statistic |= !parts_fill(&given->parts, &l->sizes);
+    if (l->obstacle.text[0])
+      return miss(furthest, MISS_OBSTACLE, l->obstacle.text);
+    return miss(furthest, MISS_NO_SQRT, describe_dependence(given->tensor, l->basis.input).text);
   }
 
   int addend = first_of_kind(l, &variance, SYMBOL_PARAMETER);
-  if (addend >= 0 && !may_depend_on(l->table.symbols[addend].tensor, l->input))
+  if (addend >= 0 && !may_depend_on(l->table.symbols[addend].tensor, l->basis.input))
     return miss(furthest, MISS_VARIANCE, "its epsilon or another term is not a constant");
+  if (addend >= 0 && l->obstacle.text[0])
+    return miss(furthest, MISS_OBSTACLE, l->obstacle.text);
   norm->reduced = l->table.symbols[statistic].parts;
   norm->subtract_mean = polynomial_as_symbol(&variance) != statistic;
-  *mean = polynomial_constant(0);
-  if (!norm->subtract_mean)
-    return true;
-  *mean = symbols_intern(&l->table, &(Symbol){SYMBOL_MEAN, .parts = norm->reduced});
-  Polynomial expected = symbols_variance(&l->table, &norm->reduced);
+  Polynomial expected;
+  symbols_statistics(&l->table, &norm->reduced, norm->subtract_mean, mean, &expected);
   return polynomial_equal(&variance, &expected, ROUNDING_TOLERANCE) ||
          miss(furthest, MISS_VARIANCE,
               "a sum is not divided by the number of its elements, or is over other axes");
@@ -76,28 +102,26 @@ static bool match_given_mean(Lifter *l, const Polynomial *offset, const Polynomi
     quotient.powers[symbol] = (int8_t)(quotient.powers[symbol] - scale->terms[0].powers[symbol]);
   *mean = polynomial_of_term(quotient);
   if (!parameter_of(l, mean, 0, given) ||
-      (given->tensor.ptr && may_depend_on(given->tensor, l->input)))
+      (given->tensor.ptr && may_depend_on(given->tensor, l->basis.input)))
     return miss(furthest, MISS_NUMERATOR,
                 "its variance is given, but its mean depends on its input");
   // x - mean is also -(mean - x). Read that way, the statistics of x would pass for given ones.
   Value variance = norm->parameters[OPERAND_VARIANCE].tensor;
-  return !given->tensor.ptr ||
-         !space_is_filled_by(&(InputSpace){l->input, l->sizes}, &given->parts) ||
+  return !given->tensor.ptr || !parts_fill(&given->parts, &l->sizes) ||
          (variance.ptr && !may_depend_on(variance, given->tensor));
 }
 
-bool match_formula(Lifter *l, Value input, Root root, SpelledNorm *norm, Miss *furthest) {
-  *norm = (SpelledNorm){input, root};
+bool match_formula(Lifter *l, Value root, SpelledNorm *norm, Miss *furthest) {
+  *norm = (SpelledNorm){l->basis.input, root};
   furthest->rules_out_input = false;
-  Polynomial y = lift(l, input, root);
+  Polynomial y = lift(l, root);
   if (!HAS_BIT(polynomial_symbols(&y), INPUT_SYMBOL))
-    return miss(furthest, MISS_NO_SQRT, l->obstacle);
+    return miss(furthest, MISS_NO_SQRT, l->obstacle.text);
   int deviation = first_of_kind(l, &y, SYMBOL_SQRT);
   if (deviation < 0) {
     int inverse = first_of_kind(l, &y, SYMBOL_INVERSE);
-    if (inverse >= 0 && first_of_kind(l, &l->table.symbols[inverse].argument, SYMBOL_SQRT) >= 0)
-      return miss(furthest, MISS_VARIANCE, "its epsilon is added outside the root");
-    return miss(furthest, MISS_OBSTACLE, l->obstacle);
+    return inverse < 0 ? miss(furthest, MISS_OBSTACLE, l->obstacle.text)
+                       : miss_epsilon(l, &l->table.symbols[inverse].argument, furthest);
   }
 
   // y = (scale * x + offset) / deviation + bias

@@ -7,7 +7,7 @@
 
 typedef struct {
   Value input;
-  Root root;
+  Value root;
   // Empty where the statistics are given.
   AxisParts reduced;
   bool subtract_mean;
@@ -23,17 +23,18 @@ typedef enum { MISS_NO_SQRT, MISS_OBSTACLE, MISS_VARIANCE, MISS_NUMERATOR, MISS_
 
 typedef struct {
   MissDepth depth;
-  const char *why;
+  Description why;
   // Whether some root divides a tensor by the square root of a statistic of that tensor.
   bool has_own_statistic;
   // Of the last match: the radicand is no variance of its input, so no other root will do either.
   bool rules_out_input;
 } Miss;
 
-// Returns false.
+// Returns false. An empty `why` is no miss.
 bool miss(Miss *furthest, MissDepth depth, const char *why);
 
-// Whether the root is (input - mean) / sqrt(variance + epsilon) * scale + bias.
-bool match_formula(Lifter *lifter, Value input, Root root, SpelledNorm *norm, Miss *furthest);
+// Whether the root is (input - mean) / sqrt(variance + epsilon) * scale + bias, for the input that
+// the lifter has started with.
+bool match_formula(Lifter *lifter, Value root, SpelledNorm *norm, Miss *furthest);
 
 #endif

@@ -1,6 +1,6 @@
 #include "lib/transforms/raise/frozen_norm.h"
 
-#include "lib/match/roots.h"
+#include "lib/match/consumed.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/fold/known.h"
 
@@ -30,32 +30,26 @@ static bool is_constant_by_channel(const Lifter *l, const Polynomial *value, Axi
 }
 
 static double value_in_channel(const Lifter *l, const Polynomial *value, int64_t channel) {
-  double sum = 0;
-  for (const Term *term = value->terms; term < value->terms + value->count; term++) {
-    double product = term->coefficient;
-    FOR_EACH_BIT(index, term_symbols(term)) {
-      const Symbol *symbol = &l->table.symbols[index];
-      Constant constant;
-      double factor =
-          symbol->kind == SYMBOL_PARAMETER && constant_of_value(symbol->tensor, &constant)
-              ? constant_at(&constant, channel)
-              : 1 / value_in_channel(l, &symbol->argument, channel);
-      product *= pow(factor, term->powers[index]);
-    }
-    sum += product;
+  double values[MAX_SYMBOLS] = {0};
+  FOR_EACH_BIT(index, symbols_within(&l->table, value)) {
+    const Symbol *symbol = &l->table.symbols[index];
+    Constant constant;
+    values[index] = symbol->kind == SYMBOL_PARAMETER && constant_of_value(symbol->tensor, &constant)
+                        ? constant_at(&constant, channel)
+                        : 1 / polynomial_evaluate(&symbol->argument, values);
   }
-  return sum;
+  return polynomial_evaluate(value, values);
 }
 
 // Sets all of the norm but its variance and scale, whose parts are the channels.
-static bool match_map(Lifter *l, Value x, Root root, SpelledNorm *norm, Polynomial *slope) {
+static bool match_map(Lifter *l, Value x, Value root, SpelledNorm *norm, Polynomial *slope) {
   *norm = (SpelledNorm){x, root, .subtract_mean = true};
-  Polynomial y = lift(l, x, root);
+  Polynomial y = lift_anew(l, x, root);
   Polynomial mean = l->subtracted.is_valid ? l->subtracted : polynomial_constant(0);
   Polynomial intercept;
   AxisParts channels = {0};
   AxisSet axes = 0;
-  if (float_of(type_of(root.value)) != float_of(type_of(x)) ||
+  if (float_of(type_of(root)) != float_of(type_of(x)) ||
       !polynomial_split(&y, INPUT_SYMBOL, 1, slope, &intercept) || !slope->count ||
       polynomial_equal(slope, (Polynomial[]){polynomial_constant(1)}, 0))
     return false;
@@ -64,7 +58,7 @@ static bool match_map(Lifter *l, Value x, Root root, SpelledNorm *norm, Polynomi
   if (!is_constant_by_channel(l, slope, &channels) ||
       !is_constant_by_channel(l, &mean, &channels) ||
       !is_constant_by_channel(l, &bias, &channels) || !parts_axes(&channels, &l->sizes, &axes) ||
-      !axes || count_bits(axes) != 1 || space_is_filled_by(&(InputSpace){x, l->sizes}, &channels) ||
+      !axes || count_bits(axes) != 1 || parts_fill(&channels, &l->sizes) ||
       l->sizes.sizes[last_bit(axes)].dynamic ||
       !parameter_of(l, &mean, 0, &parameters[OPERAND_MEAN]) ||
       !parameter_of(l, &bias, 0, &parameters[OPERAND_BIAS]))
@@ -79,8 +73,8 @@ static bool match_map(Lifter *l, Value x, Root root, SpelledNorm *norm, Polynomi
 // The slope becomes the inverse deviation, so that folding sees how much the mean will cancel. The
 // scale is left with the sign, and with what the variance can't hold.
 static bool split_slope(const Lifter *l, const Polynomial *slope, FrozenNorm *frozen) {
-  Element element = element_for_arithmetic(float_of(type_of(l->input)), ELEMENT_F32);
-  MlirType type = element_type(mlirValueGetContext(l->input), element);
+  Element element = element_for_arithmetic(float_of(type_of(l->basis.input)), ELEMENT_F32);
+  MlirType type = element_type(mlirValueGetContext(l->basis.input), element);
   int64_t count = (int64_t)frozen->norm.parameters[OPERAND_SCALE].sizes.sizes[0].factor;
   bool ok = constant_buffer_init(&frozen->variance, type, count) &&
             constant_buffer_init(&frozen->scale, type, count);
@@ -95,17 +89,18 @@ static bool split_slope(const Lifter *l, const Polynomial *slope, FrozenNorm *fr
 }
 
 static bool find_after(Lifter *l, MlirOperation op, Value x, FrozenNorm *frozen) {
-  Root roots[MAX_ROOTS];
-  int count = roots_after(mlirOperationGetResult(op, 0), roots);
+  ValueSet later = descendants_of(mlirOperationGetResult(op, 0), mlirOperationGetBlock(op),
+                                  THROUGH_ELEMENTWISE_OPS);
+  const Value *roots = later.values;
   Polynomial slope;
   bool found = false;
-  for (int i = 0; i < count && i < LOOK_AHEAD; i++) {
+  for (int i = 0; i < later.count && i < LOOK_AHEAD; i++) {
     SpelledNorm longer;
-    bool is_map = is_used(roots[i].value) && match_map(l, x, roots[i], &longer, &slope);
+    bool is_map = is_used(roots[i]) && match_map(l, x, roots[i], &longer, &slope);
     // The search around that square root finds the program's own variance.
     if (symbols_of_kind(&l->table, SYMBOL_SQRT))
       return false;
-    if (is_map && (!found || root_consumes(l, roots[i], frozen->norm.root.value))) {
+    if (is_map && (!found || root_consumes(l, roots[i], frozen->norm.root))) {
       frozen->norm = longer;
       found = true;
     }
@@ -134,12 +129,9 @@ bool find_frozen_norm(MlirOperation op, FrozenNorm *frozen) {
     return false;
   Value x = only_variable(&structured);
   Lifter *lifter = x.ptr && (structured_op_applies(&structured, FUNCTION_SUBTRACT) || is_product(x))
-                       ? calloc(1, sizeof *lifter)
+                       ? lifter_create(LIFT_PARAMETERS)
                        : NULL;
-  if (!lifter)
-    return false;
-  lifter->mode = LIFT_PARAMETERS;
-  bool found = find_after(lifter, op, x, frozen);
+  bool found = lifter && find_after(lifter, op, x, frozen);
   free(lifter);
   return found;
 }

@@ -24,10 +24,10 @@ static bool choose(RaisedNorm *m) {
   return choose_op(&m->norm, &m->space, &m->op);
 }
 
-static bool match(const SquareRoot *square_root, RaisedNorm *m, const char **why_not) {
+static bool match(const SquareRoot *square_root, RaisedNorm *m, Description *why_not) {
   if (!find_spelled_norm(square_root, &m->norm, why_not))
     return false;
-  *why_not = "its axes and those of its parameters fit no one shape";
+  *why_not = describe("its axes and those of its parameters fit no one shape");
   return choose(m);
 }
 
@@ -37,7 +37,7 @@ static void replace_with_op(Builder *b, RaisedNorm *m, const OptimizeOptions *op
   if (!m->norm.subtract_mean && m->norm.epsilon == 0)
     warning_at(b->location, "this RMS norm has an epsilon of 0, so a row of zeros gives NaN; "
                             "torch-mlir exports nn.RMSNorm like this unless it is given an eps");
-  Element element = float_of(type_of(m->norm.root.value));
+  Element element = float_of(type_of(m->norm.root));
   Value input = ir_convert_tensor(b, m->norm.input, m->norm.needs_f64 ? ELEMENT_F64 : element);
   m->op.operands[OPERAND_INPUT] =
       ir_reshape(b, &m->space, input, sizes_of(m->norm.input, m->norm.input), &m->space.sizes);
@@ -73,15 +73,14 @@ static bool simplify_gather(Builder *b, MlirOperation op) {
   }
   MlirAffineMap map = mlirAffineMapGet(b->context, structured.loop_count, 0, shape.rank, indices);
   Value reshaped = ir_reshape(b, &(InputSpace){source}, source, sizes_of(source, source), &sizes);
-  ir_replace_scalar(b, (Root){structured.op, mlirOperationGetResult(op, 0)}, reshaped,
-                    mlirAffineMapAttrGet(map));
+  ir_replace_scalar(b, mlirOperationGetResult(op, 0), reshaped, mlirAffineMapAttrGet(map));
   return true;
 }
 
 // Rewrites one gather of what follows from a square root, if that is only a reshape.
 static bool simplify_gather_after(Builder *b, const SquareRoot *square_root) {
-  for (int i = 0; i < square_root->root_count; i++) {
-    FOR_EACH_USE(use, square_root->roots[i].value) {
+  for (int i = 0; i < square_root->roots.count; i++) {
+    FOR_EACH_USE(use, square_root->roots.values[i]) {
       MlirOperation user = mlirOpOperandGetOwner(use);
       if (mlirOpOperandGetOperandNumber(use) == 0 && simplify_gather(b, user))
         return true;
@@ -97,14 +96,14 @@ static bool raise_norm(Builder *b, MlirOperation sqrt_op, const void *options) {
   const char *why_not = NULL;
   bool is_changed = false;
   for (; square_root_read(&square_root, sqrt_op); is_changed = true) {
-    bool is_norm = match(&square_root, &m, &why_not);
+    bool is_norm = match(&square_root, &m, &(Description){0});
     // The backward pass goes first, since its ops can be why the norm has to stay. That leaves a
     // plain forward pass for the driver's next visit.
     bool remarks = ((const OptimizeOptions *)options)->remarks;
     if (m.norm.input.ptr && raise_backward_pass(b, &m.norm, remarks, &why_not))
       return true;
     if (is_norm) {
-      *b = builder_before(b->rewriter, m.norm.root.op);
+      *b = builder_before(b->rewriter, root_op(m.norm.root));
       if (remarks && why_not)
         remark_at(b->location, "backward pass not raised: %s", why_not);
       replace_with_op(b, &m, options);
@@ -116,14 +115,14 @@ static bool raise_norm(Builder *b, MlirOperation sqrt_op, const void *options) {
   return is_changed;
 }
 
-// So does one whose deviation is a constant already.
+// An inference batch norm whose deviation is a constant already becomes one op.
 static bool raise_frozen_norm(Builder *b, MlirOperation first, const void *options) {
   FrozenNorm frozen = {0};
   bool found = find_frozen_norm(first, &frozen);
   RaisedNorm m = {frozen.norm};
   found = found && choose(&m);
   if (found) {
-    *b = builder_before(b->rewriter, m.norm.root.op);
+    *b = builder_before(b->rewriter, root_op(m.norm.root));
     ir_frozen_parameters(b, &frozen);
     m.norm = frozen.norm;
     replace_with_op(b, &m, options);
@@ -163,9 +162,14 @@ static MlirWalkResult report_near_miss(MlirOperation op, void *unused) {
   (void)unused;
   SquareRoot square_root;
   RaisedNorm m;
-  const char *why_not = NULL;
-  if (square_root_read(&square_root, op) && !match(&square_root, &m, &why_not) && why_not)
-    remark_at(mlirOperationGetLocation(op), "not raised: %s", why_not);
+  Description why_not;
+  if (takes_sqrt_on_buffers(op))
+    remark_at(mlirOperationGetLocation(op),
+              "not raised: this square root works on memrefs, and only norms on tensors are "
+              "raised; run --norm-raise before bufferization");
+  else if (square_root_read(&square_root, op) && !match(&square_root, &m, &why_not) &&
+           why_not.text[0])
+    remark_at(mlirOperationGetLocation(op), "not raised: %s", why_not.text);
   return MlirWalkResultAdvance;
 }
 

@@ -1,11 +1,11 @@
 #include "lib/transforms/raise/square_root.h"
 
 #include "lib/builder/ir.h"
-#include "lib/match/ancestry.h"
 #include "lib/support/constants.h"
 #include "lib/support/inspect.h"
 
 #include <math.h>
+#include <mlir-c/BuiltinTypes.h>
 
 static bool takes_sqrt(const StructuredOp *structured, MlirOperation op) {
   ScalarFunction function = function_of(op, &(int){0});
@@ -24,23 +24,18 @@ static bool add_root(SquareRoot *s, const StructuredOp *structured, MlirOperatio
     return false;
   Value radicand = mlirOperationGetOperand(op, 0);
   s->is_f64 |= float_of(type_of(radicand)) == ELEMENT_F64;
-  Ancestry ancestry = ancestry_of(radicand, THROUGH_ELEMENTWISE_OPS);
-  for (int i = 0; i < ancestry.count && s->sum_count < MAX_RADICAND_SUMS; i++) {
-    Value sum = ancestry.values[i];
+  ValueSet ancestors = ancestors_of(radicand, THROUGH_ELEMENTWISE_OPS);
+  for (int i = 0; i < ancestors.count && s->sum_count < MAX_RADICAND_SUMS; i++) {
+    Value sum = ancestors.values[i];
     // One reduction may hold several sums side by side, as in our own linalg lowering.
     if (op_is(defining_op(sum), "tensor.extract_slice"))
       sum = mlirOperationGetOperand(defining_op(sum), 0);
     if (!is_reduced_value(sum))
       continue;
-    s->statistic = s->sum_count ? s->statistic : ancestry.values[i];
+    s->statistic = s->sum_count ? s->statistic : ancestors.values[i];
     s->sums[s->sum_count++] = defining_op(sum);
   }
   return true;
-}
-
-static bool has_no_elements(Value value) {
-  RelativeSizes sizes = is_plain_tensor(value) ? sizes_of(value, value) : (RelativeSizes){0};
-  return !size_is_known(sizes_count(&sizes, ALL_AXES(sizes.rank)));
 }
 
 bool square_root_read(SquareRoot *s, MlirOperation op) {
@@ -54,8 +49,8 @@ bool square_root_read(SquareRoot *s, MlirOperation op) {
       found |= add_root(s, &structured, inner);
   }
   Value result = mlirOperationGetResult(op, 0);
-  if (found && !structured.reduced && !has_no_elements(result))
-    s->root_count = roots_after(result, s->roots);
+  if (found && !structured.reduced && (!is_plain_tensor(result) || element_count(result) != 0))
+    s->roots = descendants_of(result, mlirOperationGetBlock(op), THROUGH_ELEMENTWISE_OPS);
   return found;
 }
 
@@ -102,13 +97,43 @@ static bool is_large_reduction(const SquareRoot *s, MlirOperation op) {
   return false;
 }
 
-const char *unknown_norm_around(const SquareRoot *s) {
+Description describe_unfollowed(const char *start, MlirOperation op) {
+  MlirStringRef name = op_name(op);
+  return describe("%s %.*s%s", start, (int)name.length, name.data,
+                  op_is(op, "func.call") ? "; run --inline first" : "");
+}
+
+Description unknown_norm_around(const SquareRoot *s) {
   bool is_in_reduction = is_large_reduction(s, s->op);
-  for (int i = 0; i < s->root_count; i++) {
-    if (is_as_large_as_summed(s, s->roots[i].value) && is_used(s->roots[i].value))
-      return "its formula is not one that a norm op has, or its input is computed anew in each op";
-    FOR_EACH_USE(use, s->roots[i].value)
-      is_in_reduction |= is_large_reduction(s, mlirOpOperandGetOwner(use));
+  MlirOperation unfollowed = {0};
+  for (const Value *root = s->roots.values; root < s->roots.values + s->roots.count; root++) {
+    if (is_as_large_as_summed(s, *root) && is_used(*root))
+      return describe(
+          "its formula is not one that a norm op has, or its input is computed anew in each op");
+    FOR_EACH_USE(use, *root) {
+      MlirOperation user =
+          ancestor_in_block(mlirOpOperandGetOwner(use), mlirOperationGetBlock(s->op));
+      is_in_reduction |= is_large_reduction(s, user);
+      if (user.ptr && mlirOperationGetNumResults(user) > 0 && !is_elementwise(user) &&
+          is_as_large_as_summed(s, mlirOperationGetResult(user, 0)))
+        unfollowed = user;
+    }
   }
-  return is_in_reduction ? "its output is computed inside the body of a reduction" : NULL;
+  if (is_in_reduction)
+    return describe("its output is computed inside the body of a reduction; raise before fusing");
+  return unfollowed.ptr
+             ? describe_unfollowed("its deviation reaches its input only through", unfollowed)
+             : (Description){0};
+}
+
+bool takes_sqrt_on_buffers(MlirOperation op) {
+  ScalarFunction function = function_of(op, &(int){0});
+  if (function != FUNCTION_SQRT && function != FUNCTION_RSQRT)
+    return false;
+  ValueSet ancestors = ancestors_of(mlirOperationGetOperand(op, 0), THROUGH_ELEMENTWISE_OPS);
+  for (const Value *value = ancestors.values; value < ancestors.values + ancestors.count; value++)
+    if (mlirTypeIsAMemRef(type_of(*value)) || op_is(defining_op(*value), "memref.load") ||
+        op_is(defining_op(*value), "affine.load"))
+      return true;
+  return false;
 }

@@ -2,7 +2,8 @@
 #ifndef NORM_TRANSFORMS_RAISE_SQUARE_ROOT_H
 #define NORM_TRANSFORMS_RAISE_SQUARE_ROOT_H
 
-#include "lib/match/roots.h"
+#include "lib/match/structured_op.h"
+#include "lib/match/walk.h"
 
 enum { MAX_RADICAND_SUMS = 4 };
 
@@ -16,8 +17,7 @@ typedef struct {
   // What the radicand takes from the first of them.
   MlirValue statistic;
   // What follows from it.
-  Root roots[MAX_ROOTS];
-  int root_count;
+  ValueSet roots;
 } SquareRoot;
 
 // False unless the op is a structured one, or a scalar one outside any, that takes a square root or
@@ -27,7 +27,12 @@ bool square_root_read(SquareRoot *square_root, MlirOperation op);
 bool sums_as_many_as(const SquareRoot *square_root, MlirValue tensor);
 // The same, but false for a statistic with dynamic sizes, whose number of elements is unknown too.
 bool is_as_large_as_summed(const SquareRoot *square_root, MlirValue tensor);
-// Says why it is no norm if it looks like one: if it reaches an op as large as what it sums.
-const char *unknown_norm_around(const SquareRoot *square_root);
+// Says why it is no norm if it looks like one: if it reaches an op as large as what it sums. Else
+// the text is empty.
+Description unknown_norm_around(const SquareRoot *square_root);
+// Ends a remark with the name of an op that raising does not look into, and with any advice.
+Description describe_unfollowed(const char *start, MlirOperation op);
+// Whether the op takes the square root of something that it reads from a memref.
+bool takes_sqrt_on_buffers(MlirOperation op);
 
 #endif

@@ -1,10 +1,9 @@
 #include "lib/transforms/raise/surroundings.h"
 
-#include "lib/match/ancestry.h"
+#include "lib/match/walk.h"
 #include "lib/support/inspect.h"
 
-// It has no more than one value for each statistic, since every path from the input has a
-// reduction.
+// Whether it depends on the input, and only through reductions.
 static bool is_statistic_of(Value value, Value input) {
   return !surely_depends_on(value, input, THROUGH_ELEMENTWISE_OPS) &&
          surely_depends_on(value, input, THROUGH_ANY_OP);
@@ -18,12 +17,12 @@ bool is_centred(Lifter *l, const SpelledNorm *norm) {
     Value operand = structured.operands[i].value;
     if (!structured.operands[i].rank || !float_of(type_of(operand)))
       continue;
-    lift(l, source_of(operand), (Root){structured.op, norm->input});
+    lift_anew(l, source_of(operand), norm->input);
     FOR_EACH_BIT(index, polynomial_symbols(&l->subtracted)) {
       const Symbol *symbol = &l->table.symbols[index];
       if (symbol->kind == SYMBOL_MEAN ||
-          (symbol->kind == SYMBOL_PARAMETER && is_statistic_of(symbol->tensor, l->input) &&
-           !space_is_filled_by(&(InputSpace){l->input, l->sizes}, &symbol->parts)))
+          (symbol->kind == SYMBOL_PARAMETER && is_statistic_of(symbol->tensor, l->basis.input) &&
+           !parts_fill(&symbol->parts, &l->sizes)))
         return true;
     }
   }
@@ -36,17 +35,19 @@ bool is_centred(Lifter *l, const SpelledNorm *norm) {
 static bool is_correction(const Lifter *l, const SpelledNorm *norm, Value addend) {
   if (surely_depends_on(addend, norm->input, THROUGH_ELEMENTWISE_OPS))
     return false;
-  Ancestry ancestry = ancestry_of(addend, THROUGH_ANY_OP);
-  bool is_of_mean = ancestry_has(&ancestry, norm->parameters[OPERAND_MEAN].tensor);
-  for (int i = 0; !is_of_mean && i < ancestry.count; i++)
-    is_of_mean = lifter_has_visited(l, ancestry.values[i]) && is_reduced_value(ancestry.values[i]);
-  return is_of_mean && !ancestry_has(&ancestry, norm->root.value);
+  ValueSet ancestors = ancestors_of(addend, THROUGH_ANY_OP);
+  bool is_of_mean = value_set_has(&ancestors, norm->parameters[OPERAND_MEAN].tensor);
+  for (int i = 0; !is_of_mean && i < ancestors.count; i++)
+    is_of_mean =
+        lifter_has_visited(l, ancestors.values[i]) && is_reduced_value(ancestors.values[i]);
+  return is_of_mean && !value_set_has(&ancestors, norm->root);
 }
 
-static bool adds_correction(const Lifter *l, const SpelledNorm *norm, Root later) {
+static bool adds_correction(const Lifter *l, const SpelledNorm *norm, Value later) {
   StructuredOp structured;
-  Value sum = later.value;
-  if (is_plain_tensor(sum) && structured_op_read(&structured, later.op) && structured.body.ptr)
+  Value sum = later;
+  if (is_plain_tensor(sum) && structured_op_read(&structured, defining_op(sum)) &&
+      structured.body.ptr)
     sum = yielded_value(structured.body, (int)mlirOpResultGetResultNumber(sum));
   MlirOperation op = defining_op(sum);
   int arity = 0;
@@ -55,13 +56,14 @@ static bool adds_correction(const Lifter *l, const SpelledNorm *norm, Root later
     return false;
   for (int i = 0; i < arity; i++)
     if (is_correction(l, norm, mlirOperationGetOperand(op, i)))
-      return surely_depends_on(sum, norm->root.value, THROUGH_ELEMENTWISE_OPS);
+      return surely_depends_on(sum, norm->root, THROUGH_ELEMENTWISE_OPS);
   return false;
 }
 
-// What rounding took from the mean is zero in real numbers, so it leaves no trace in a polynomial.
-static bool adds_mean_itself(Lifter *l, Value input, Root later) {
-  Polynomial y = lift(l, input, later);
+// A correction of the mean's rounding is zero in real numbers. So if the mean is in the
+// polynomial's added term, that term is no correction.
+static bool adds_mean_itself(Lifter *l, Value input, Value later) {
+  Polynomial y = lift_anew(l, input, later);
   Polynomial numerator, rest;
   int deviation = next_bit(polynomial_symbols(&y) & symbols_of_kind(&l->table, SYMBOL_SQRT), 0);
   return deviation >= 0 && polynomial_split(&y, deviation, -1, &numerator, &rest) &&
@@ -77,17 +79,15 @@ bool corrects_its_mean(Lifter *l, const SquareRoot *square_root, const SpelledNo
                         : norm->subtract_mean && norm->reduced.count;
   if (!is_rounded)
     return false;
-  lift(l, norm->input, norm->root);
+  lift_anew(l, norm->input, norm->root);
   Value bias = norm->parameters[OPERAND_BIAS].tensor;
   bool found = bias.ptr && is_correction(l, norm, bias);
-  const Root *later = square_root->roots;
-  const Root *end = later + square_root->root_count;
-  while (later->value.ptr != norm->root.value.ptr)
-    later++;
-  for (int i = 0; !found && i < LOOK_AHEAD && ++later < end; i++) {
-    if (adds_correction(l, norm, *later)) {
-      found = !adds_mean_itself(l, norm->input, *later);
-      lift(l, norm->input, norm->root);
+  const ValueSet *roots = &square_root->roots;
+  int first = value_set_find(roots, norm->root) + 1;
+  for (int i = first; !found && i < first + LOOK_AHEAD && i < roots->count; i++) {
+    if (adds_correction(l, norm, roots->values[i])) {
+      found = !adds_mean_itself(l, norm->input, roots->values[i]);
+      lift_anew(l, norm->input, norm->root);
     }
   }
   return found;
@@ -131,9 +131,9 @@ bool is_read_by_backward_pass(Value tensor) {
 }
 
 bool is_made_of_sums(Value tensor) {
-  Ancestry ancestry = ancestry_of(tensor, THROUGH_ELEMENTWISE_OPS);
-  for (int i = 0; i < ancestry.count; i++)
-    if (is_reduced_value(ancestry.values[i]))
+  ValueSet ancestors = ancestors_of(tensor, THROUGH_ELEMENTWISE_OPS);
+  for (int i = 0; i < ancestors.count; i++)
+    if (is_reduced_value(ancestors.values[i]))
       return true;
   return false;
 }

@@ -11,57 +11,86 @@
 
 // One try, with one tensor as the gradient of the output.
 typedef struct {
-  Reader reader;
+  Lifter *lifter;
+  const SpelledNorm *norm;
+  MlirBlock block;
+  // The symbol of sqrt(variance + epsilon), and (x - mean) over that.
+  int deviation;
+  Polynomial normalized;
+
   BackwardPass pass;
   // Invalid until the input's gradient shows it.
   Polynomial scale;
   // Whether something divides the gradient by the deviation.
   bool divides_grad;
-  // For each of the reader's descendants. The tensor is null if it is no gradient.
-  SpelledGradient found[MAX_DESCENDANTS];
-  // Whether it is computed from the input's gradient.
-  bool is_later[MAX_DESCENDANTS];
-  // Whether it is still read once the gradients are replaced.
-  bool is_needed[MAX_DESCENDANTS];
+  // What follows from the gradient, and for each of those tensors what is known of it.
+  ValueSet tensors;
+  struct {
+    bool is_gradient;
+    Operand of;
+    bool has_addends;
+    // Whether it is computed from the input's gradient.
+    bool is_later;
+    // Whether it is still read once the gradients are replaced.
+    bool is_needed;
+  } facts[MAX_WALK];
 } Attempt;
 
 //===--- The formulas of docs/ops.md ---===//
 
-static Polynomial normalized(const Reader *r) {
-  return polynomial_multiply(polynomial_subtract(polynomial_symbol(INPUT_ATOM, 1), r->mean),
-                             r->inverse_deviation);
+// `grad` may be absent.
+static void start_lifting(Attempt *a, const LiftedParameter *grad) {
+  Lifter *l = a->lifter;
+  l->basis = (SizeBasis){.grad = grad->tensor, .grad_sizes = grad->sizes};
+  lifter_start(l, a->norm->input);
+  Polynomial one = polynomial_constant(1), mean, variance;
+  Polynomial count = symbols_sum(&l->table, one, &a->norm->reduced);
+  polynomial_is_constant(&count, &l->table.exact_count);
+  symbols_statistics(&l->table, &a->norm->reduced, a->norm->subtract_mean, &mean, &variance);
+  Polynomial epsilon = symbols_constant(&l->table, a->norm->epsilon, ELEMENT_F64);
+  Polynomial root = symbols_function(&l->table, SYMBOL_SQRT, polynomial_add(variance, epsilon));
+  a->deviation = polynomial_as_symbol(&root);
+  a->normalized = polynomial_multiply(polynomial_subtract(polynomial_symbol(INPUT_SYMBOL, 1), mean),
+                                      polynomial_symbol(a->deviation, -1));
+  // The statistics go first, since a walk that came to them through later layers could get too
+  // deep.
+  if (grad->is_present)
+    lift(l, a->norm->root);
 }
 
-static Polynomial input_gradient(Reader *r, Polynomial scale) {
-  AxisSet reduced = r->table.grid.reduced;
-  Polynomial h = normalized(r);
-  Polynomial u = polynomial_multiply(polynomial_symbol(GRAD_ATOM, 1), scale);
-  Polynomial along = atoms_mean(&r->table, polynomial_multiply(u, h), reduced);
-  if (r->norm->subtract_mean)
-    u = polynomial_subtract(u, atoms_mean(&r->table, u, reduced));
-  return polynomial_multiply(polynomial_subtract(u, polynomial_multiply(h, along)),
-                             r->inverse_deviation);
+static Polynomial input_gradient(const Attempt *a, Polynomial scale) {
+  Symbols *table = &a->lifter->table;
+  Polynomial u = polynomial_multiply(polynomial_symbol(GRAD_SYMBOL, 1), scale);
+  Polynomial along = symbols_mean(table, polynomial_multiply(u, a->normalized), &a->norm->reduced);
+  if (a->norm->subtract_mean)
+    u = polynomial_subtract(u, symbols_mean(table, u, &a->norm->reduced));
+  return polynomial_multiply(polynomial_subtract(u, polynomial_multiply(a->normalized, along)),
+                             polynomial_symbol(a->deviation, -1));
 }
 
-static Polynomial parameter_gradient(Reader *r, Operand of, AxisSet axes) {
-  Polynomial term = polynomial_symbol(GRAD_ATOM, 1);
+static Polynomial parameter_gradient(const Attempt *a, Operand of, const AxisParts *parts) {
+  Polynomial term = polynomial_symbol(GRAD_SYMBOL, 1);
   if (of == OPERAND_SCALE)
-    term = polynomial_multiply(term, normalized(r));
-  return atoms_sum(&r->table, term, r->table.grid.all & ~axes);
+    term = polynomial_multiply(term, a->normalized);
+  AxisParts summed = parts_complement(parts, &a->lifter->sizes);
+  return symbols_sum(&a->lifter->table, term, &summed);
 }
 
 //===--- The input's gradient ---===//
 
-// The factor of atom / deviation, in the term that has nothing else of the input or the gradient.
-static Polynomial factor_of(const Reader *r, const Polynomial *value, int atom) {
-  int deviation = last_bit(polynomial_symbols(&r->inverse_deviation));
-  for (int i = 0; deviation >= 0 && i < value->count; i++) {
+static bool is_full(const Attempt *a, const AxisParts *parts) {
+  return parts_fill(parts, &a->lifter->sizes);
+}
+
+// The factor of symbol / deviation, in the term that has nothing else of the input or the gradient.
+static Polynomial factor_of(const Attempt *a, const Polynomial *value, int symbol) {
+  for (int i = 0; a->deviation >= 0 && i < value->count; i++) {
     Term term = value->terms[i];
-    if (term.powers[atom] != 1 || term.powers[deviation] != -1)
+    if (term.powers[symbol] != 1 || term.powers[a->deviation] != -1)
       continue;
-    term.powers[atom] = term.powers[deviation] = 0;
+    term.powers[symbol] = term.powers[a->deviation] = 0;
     Polynomial factor = polynomial_of_term(term);
-    if (!(atoms_tensors(&r->table, &factor) & INPUT_AND_GRAD))
+    if (!(symbols_within(&a->lifter->table, &factor) & INPUT_AND_GRAD))
       return factor;
   }
   return INVALID_POLYNOMIAL;
@@ -69,44 +98,36 @@ static Polynomial factor_of(const Reader *r, const Polynomial *value, int atom) 
 
 // Whether a term is the gradient times a power of some deviation, with nothing else of the input.
 // Every gradient of an input has one, right or wrong, and no gradient of a parameter does.
-static bool has_direct_term(const Reader *r, const Polynomial *value) {
+static bool has_direct_term(const Symbols *table, const Polynomial *value) {
   for (int i = 0; value->is_valid && i < value->count; i++) {
     uint64_t kinds = 0;
     FOR_EACH_BIT(index, term_symbols(&value->terms[i]))
-      if (HAS_BIT(r->table.atoms[index].tensors, INPUT_ATOM))
-        kinds |= BIT(r->table.atoms[index].kind);
-    if (value->terms[i].powers[GRAD_ATOM] && kinds == BIT(ATOM_SQRT))
+      if (HAS_BIT(symbols_within(table, (Polynomial[]){polynomial_symbol(index, 1)}), INPUT_SYMBOL))
+        kinds |= BIT(table->symbols[index].kind);
+    if (value->terms[i].powers[GRAD_SYMBOL] && kinds == BIT(SYMBOL_SQRT))
       return true;
   }
   return false;
 }
 
-// The atom that a term is, if that is a tensor and its coefficient is 1.
-static const Atom *tensor_of_term(const Reader *r, Term term) {
+// The symbol that a term is, if that is a tensor and its coefficient is 1.
+static const Symbol *tensor_of_term(const Attempt *a, Term term) {
   Polynomial value = polynomial_of_term(term);
   int index = last_bit(term_symbols(&term));
-  Polynomial atom = polynomial_symbol(index, 1);
-  return index >= 0 && polynomial_equal(&value, &atom, TOLERANCE) &&
-                 r->table.atoms[index].kind == ATOM_TENSOR
-             ? &r->table.atoms[index]
+  Polynomial alone = polynomial_symbol(index, 1);
+  return polynomial_equal(&value, &alone, TOLERANCE) && a->lifter->table.symbols[index].tensor.ptr
+             ? &a->lifter->table.symbols[index]
              : NULL;
 }
 
-static LiftedParameter parameter_of_atom(const Grid *grid, const Atom *atom) {
-  return (LiftedParameter){true, atom->tensor,
-                           .parts = parts_of_axes(&grid->space.sizes, atom->axes),
-                           .sizes = grid_sizes_of(grid, atom->tensor, atom->axes)};
-}
-
-static bool read_scale(const Reader *r, const Polynomial *factor, LiftedParameter *scale) {
-  const Grid *grid = &r->table.grid;
-  const LiftedParameter *forward = &r->norm->parameters[OPERAND_SCALE];
-  const Atom *atom = tensor_of_term(r, factor->terms[0]);
-  if (atom) {
-    *scale = parameter_of_atom(grid, atom);
+static bool read_scale(const Attempt *a, const Polynomial *factor, LiftedParameter *scale) {
+  const LiftedParameter *forward = &a->norm->parameters[OPERAND_SCALE];
+  const Symbol *symbol = tensor_of_term(a, factor->terms[0]);
+  if (symbol) {
+    *scale = parameter_of_symbol(symbol);
     // The next layer's backward pass ends with a product too, by one of its statistics.
-    return is_scale_of(r->norm, atom->tensor) ||
-           (atom->axes != grid->all && !is_made_of_sums(atom->tensor));
+    return is_scale_of(a->norm, symbol->tensor) ||
+           (!is_full(a, &symbol->parts) && !is_made_of_sums(symbol->tensor));
   }
   Polynomial one = polynomial_constant(1), constant = polynomial_constant(forward->constant);
   bool is_one = polynomial_equal(factor, &one, TOLERANCE);
@@ -115,84 +136,78 @@ static bool read_scale(const Reader *r, const Polynomial *factor, LiftedParamete
                     polynomial_equal(factor, &constant, TOLERANCE));
 }
 
-static bool match_input_gradient(Attempt *a, Value tensor, SpelledGradient *gradient) {
-  Reader *r = &a->reader;
-  AxisSet all = r->table.grid.all;
-  Polynomial value = reader_read(r, tensor, all);
-  Polynomial factor = factor_of(r, &value, GRAD_ATOM);
+// Sets the gradient's addends.
+static bool match_input_gradient(Attempt *a, SpelledGradient *gradient) {
+  Polynomial value = lift(a->lifter, gradient->tensor);
+  Polynomial factor = factor_of(a, &value, GRAD_SYMBOL);
   LiftedParameter scale;
-  a->divides_grad |= has_direct_term(r, &value);
-  if (!factor.is_valid || !read_scale(r, &factor, &scale) ||
+  a->divides_grad |= has_direct_term(&a->lifter->table, &value);
+  if (!factor.is_valid || !read_scale(a, &factor, &scale) ||
       (a->scale.is_valid && !polynomial_equal(&factor, &a->scale, TOLERANCE)))
     return false;
-  SpelledGradient found = {tensor, OPERAND_INPUT, all};
   Polynomial own = polynomial_constant(0);
   for (int i = 0; i < value.count; i++) {
-    const Atom *addend = tensor_of_term(r, value.terms[i]);
-    if (addend && addend->axes == all && found.addend_count < MAX_ADDENDS)
-      found.addends[found.addend_count++] = addend->tensor;
+    const Symbol *addend = tensor_of_term(a, value.terms[i]);
+    if (addend && is_full(a, &addend->parts) && gradient->addend_count < MAX_ADDENDS)
+      gradient->addends[gradient->addend_count++] = parameter_of_symbol(addend);
     else
       own = polynomial_add(own, polynomial_of_term(value.terms[i]));
   }
-  Polynomial expected = input_gradient(r, factor);
-  if (!polynomial_equal(&own, &expected, TOLERANCE))
+  Polynomial expected = input_gradient(a, factor);
+  if (!value.is_valid || !polynomial_equal(&own, &expected, TOLERANCE))
     return false;
-  *gradient = found;
   a->scale = factor;
   a->pass.norm.parameters[OPERAND_SCALE] = scale;
   return true;
 }
 
 // A reshape or a narrowing cast of a gradient is still that gradient, and may spare the op a cast.
-static bool may_extend(const SpelledGradient *gradient, MlirOperation user) {
-  Element from = float_of(type_of(gradient->tensor));
-  return gradient->tensor.ptr && !gradient->addend_count &&
-         (is_plain_reshape(user) ||
-          (is_cast(user) && from != ELEMENT_F64 &&
-           element_holds(from, float_of(type_of(mlirOperationGetResult(user, 0))))));
+static bool keeps_gradient(MlirOperation user, Value gradient) {
+  Element from = float_of(type_of(gradient));
+  return is_plain_reshape(user) ||
+         (is_cast(user) && from != ELEMENT_F64 &&
+          element_holds(from, float_of(type_of(mlirOperationGetResult(user, 0)))));
 }
 
 static void find_input_gradients(Attempt *a) {
-  const Descendants *list = &a->reader.descendants;
-  for (int i = 0; i < list->count; i++) {
-    MlirOperation op = defining_op(list->values[i]);
+  for (int i = 0; i < a->tensors.count; i++) {
+    MlirOperation op = defining_op(a->tensors.values[i]);
     for (intptr_t operand = 0; operand < mlirOperationGetNumOperands(op); operand++) {
-      int from = descendants_find(list, defining_op(mlirOperationGetOperand(op, operand)));
-      a->is_later[i] |=
+      int from = value_set_find(&a->tensors, mlirOperationGetOperand(op, operand));
+      a->facts[i].is_later |=
           from >= 0 &&
-          (a->is_later[from] || (a->found[from].tensor.ptr && !may_extend(&a->found[from], op)));
+          (a->facts[from].is_later || a->facts[from].has_addends ||
+           (a->facts[from].is_gradient && !keeps_gradient(op, a->tensors.values[from])));
     }
-    if (!a->is_later[i])
-      match_input_gradient(a, list->values[i], &a->found[i]);
+    SpelledGradient gradient = {a->tensors.values[i]};
+    a->facts[i].is_gradient = !a->facts[i].is_later && match_input_gradient(a, &gradient);
+    a->facts[i].has_addends = a->facts[i].is_gradient && gradient.addend_count;
   }
 }
 
 //===--- The parameters' gradients ---===//
 
 // Among the ops of a backward pass, the search for the norm may stop short of its scale or bias.
-static void complete_parameters(Reader *r, SpelledNorm *norm) {
-  const Grid *grid = &r->table.grid;
-  LiftedParameter *parameters = norm->parameters;
+static void complete_parameters(Attempt *a, LiftedParameter *parameters) {
   // With one row, it may even have taken the gradient for the scale.
-  bool is_one_row = grid->reduced == grid->all;
+  bool is_one_row = is_full(a, &a->norm->reduced);
   if (is_one_row && parameters[OPERAND_SCALE].tensor.ptr)
     parameters[OPERAND_SCALE] = (LiftedParameter){0};
-  Descendants list;
-  descendants_init(&list, norm->input, mlirOperationGetBlock(norm->root.op));
-  for (int i = 0; i < list.count; i++) {
+  ValueSet later = descendants_of(a->norm->input, a->block, THROUGH_REDUCTIONS);
+  for (int i = 0; i < later.count; i++) {
     if (parameters[OPERAND_SCALE].is_present && parameters[OPERAND_BIAS].is_present)
       return;
-    Polynomial y = reader_read(r, list.values[i], grid->all);
-    Polynomial parts[OPERAND_COUNT] = {[OPERAND_SCALE] = factor_of(r, &y, INPUT_ATOM)};
+    Polynomial y = lift(a->lifter, later.values[i]);
+    Polynomial parts[OPERAND_COUNT] = {[OPERAND_SCALE] = factor_of(a, &y, INPUT_SYMBOL)};
     parts[OPERAND_BIAS] =
-        polynomial_subtract(y, polynomial_multiply(normalized(r), parts[OPERAND_SCALE]));
+        polynomial_subtract(y, polynomial_multiply(a->normalized, parts[OPERAND_SCALE]));
     if (!parts[OPERAND_BIAS].is_valid || parts[OPERAND_BIAS].count > 1 ||
-        (is_one_row && is_summed(list.values[i])))
+        (is_one_row && is_summed(later.values[i])))
       continue;
     FOR_EACH_BIT(of, SCALE_AND_BIAS) {
-      const Atom *atom = parts[of].count ? tensor_of_term(r, parts[of].terms[0]) : NULL;
-      if (atom && (is_one_row || atom->axes != grid->all) && !parameters[of].is_present)
-        parameters[of] = parameter_of_atom(grid, atom);
+      const Symbol *symbol = parts[of].count ? tensor_of_term(a, parts[of].terms[0]) : NULL;
+      if (symbol && (is_one_row || !is_full(a, &symbol->parts)) && !parameters[of].is_present)
+        parameters[of] = parameter_of_symbol(symbol);
     }
   }
 }
@@ -203,53 +218,61 @@ static bool accumulates(Value tensor) {
 }
 
 static void find_parameter_gradients(Attempt *a, Operand of) {
-  Reader *r = &a->reader;
   const LiftedParameter *parameter = &a->pass.norm.parameters[of];
-  AxisSet axes = 0;
-  if (!parameter->tensor.ptr || !parts_axes(&parameter->parts, &r->table.grid.space.sizes, &axes))
+  if (!parameter->tensor.ptr)
     return;
-  Polynomial expected = parameter_gradient(r, of, axes);
-  for (int i = 0; i < r->descendants.count; i++) {
-    Value tensor = r->descendants.values[i];
+  Polynomial expected = parameter_gradient(a, of, &parameter->parts);
+  for (int i = 0; i < a->tensors.count; i++) {
+    Value tensor = a->tensors.values[i];
     // With one row, each copy of the gradient would pass for the bias's.
-    if (a->is_later[i] || (of == OPERAND_BIAS && axes == r->table.grid.all && !accumulates(tensor)))
+    if (a->facts[i].is_later ||
+        (of == OPERAND_BIAS && is_full(a, &parameter->parts) && !accumulates(tensor)))
       continue;
-    Polynomial value = reader_read(r, tensor, axes);
-    if (polynomial_equal(&value, &expected, TOLERANCE))
-      a->found[i] = (SpelledGradient){tensor, of, axes};
+    Polynomial value = lift_along(a->lifter, tensor, &parameter->parts);
+    if (polynomial_equal(&value, &expected, TOLERANCE)) {
+      a->facts[i].is_gradient = true;
+      a->facts[i].of = of;
+    }
   }
 }
 
 //===--- What to replace ---===//
 
 // Returns the operands that have a gradient, as a bit set.
-static uint64_t keep_needed_gradients(Attempt *a, MlirBlock block) {
-  const Descendants *list = &a->reader.descendants;
+static uint64_t keep_needed_gradients(Attempt *a) {
   BackwardPass *pass = &a->pass;
   uint64_t wrt = 0;
-  for (int i = list->count - 1; i >= 0 && i < MAX_DESCENDANTS; i--) {
-    FOR_EACH_USE(use, list->values[i]) {
-      int user = descendants_find(list, user_in_block(use, block));
-      a->is_needed[i] |= user < 0 || (a->is_needed[user] && !a->found[user].tensor.ptr);
+  for (int i = a->tensors.count - 1; i >= 0 && i < MAX_WALK; i--) {
+    Value tensor = a->tensors.values[i];
+    FOR_EACH_USE(use, tensor) {
+      MlirOperation op = ancestor_in_block(mlirOpOperandGetOwner(use), a->block);
+      int user = op.ptr && mlirOperationGetNumResults(op) == 1
+                     ? value_set_find(&a->tensors, mlirOperationGetResult(op, 0))
+                     : -1;
+      a->facts[i].is_needed |=
+          user < 0 || (a->facts[user].is_needed && !a->facts[user].is_gradient);
     }
-    if (!a->is_needed[i] || !a->found[i].tensor.ptr)
+    if (!a->facts[i].is_needed || !a->facts[i].is_gradient)
       continue;
     if (pass->gradient_count == MAX_GRADIENTS)
       return 0;
-    pass->gradients[pass->gradient_count++] = a->found[i];
-    wrt |= BIT(a->found[i].of);
+    SpelledGradient *gradient = &pass->gradients[pass->gradient_count++];
+    *gradient = (SpelledGradient){tensor, basis_sizes(&a->lifter->basis, tensor), a->facts[i].of};
+    if (a->facts[i].has_addends && !match_input_gradient(a, gradient))
+      return 0;
+    wrt |= BIT(gradient->of);
   }
   return wrt;
 }
 
 // Whether a product of the gradient and the input would stay.
 static bool leaves_product(Attempt *a) {
-  Reader *r = &a->reader;
-  for (int i = 0; i < r->descendants.count; i++) {
-    if (!a->is_needed[i] || a->found[i].tensor.ptr)
+  for (int i = 0; i < a->tensors.count; i++) {
+    if (!a->facts[i].is_needed || a->facts[i].is_gradient)
       continue;
-    Polynomial value = reader_read(r, r->descendants.values[i], r->table.grid.all);
-    if (value.is_valid && (atoms_tensors(&r->table, &value) & INPUT_AND_GRAD) == INPUT_AND_GRAD)
+    Polynomial value = lift(a->lifter, a->tensors.values[i]);
+    if (value.is_valid &&
+        (symbols_within(&a->lifter->table, &value) & INPUT_AND_GRAD) == INPUT_AND_GRAD)
       return true;
   }
   return false;
@@ -259,36 +282,27 @@ static bool find_place(BackwardPass *pass, MlirBlock block) {
   pass->place = defining_op(pass->gradients[0].tensor);
   for (int i = 0; i < pass->gradient_count; i++) {
     FOR_EACH_USE(use, pass->gradients[i].tensor) {
-      MlirOperation user = user_in_block(use, block);
+      MlirOperation user = ancestor_in_block(mlirOpOperandGetOwner(use), block);
       if (user.ptr && mlirOperationIsBeforeInBlock(user, pass->place))
         pass->place = user;
     }
   }
-  bool is_ready = is_defined_before(pass->grad, pass->place) &&
+  bool is_ready = is_defined_before(pass->grad.tensor, pass->place) &&
                   is_defined_before(pass->norm.input, pass->place);
-  FOR_EACH_BIT(operand, SCALE_AND_BIAS) {
-    Value tensor = pass->norm.parameters[operand].tensor;
-    is_ready &= !tensor.ptr || is_defined_before(tensor, pass->place);
-  }
+  FOR_EACH_BIT(operand, SCALE_AND_BIAS)
+    is_ready &= is_defined_before(pass->norm.parameters[operand].tensor, pass->place);
   return is_ready;
 }
 
 // Returns how many operands have a gradient.
-static int attempt(Attempt *a, const SpelledNorm *norm, const Grid *grid, Value grad,
-                   const char **why_not) {
-  MlirBlock block = mlirOperationGetBlock(norm->root.op);
-  reader_init(&a->reader, norm, grid, grad);
-  a->pass = (BackwardPass){*norm, *grid, grad};
-  a->scale = INVALID_POLYNOMIAL;
-  a->divides_grad = false;
-  for (int i = 0; i < a->reader.descendants.count; i++) {
-    a->found[i].tensor = NO_VALUE;
-    a->is_later[i] = a->is_needed[i] = false;
-  }
+static int attempt(Attempt *a, const LiftedParameter *grad, const char **why_not) {
+  *a = (Attempt){a->lifter, a->norm, a->block, .pass = {*a->norm, *grad},
+                 .tensors = descendants_of(grad->tensor, a->block, THROUGH_REDUCTIONS)};
+  start_lifting(a, grad);
   find_input_gradients(a);
   FOR_EACH_BIT(operand, SCALE_AND_BIAS)
     find_parameter_gradients(a, operand);
-  uint64_t wrt = keep_needed_gradients(a, block);
+  uint64_t wrt = keep_needed_gradients(a);
   // An op for the parameters alone would only add work to a backward pass that stays.
   if (!a->scale.is_valid &&
       (a->divides_grad || (HAS_BIT(wrt, OPERAND_SCALE) && leaves_product(a)))) {
@@ -300,38 +314,40 @@ static int attempt(Attempt *a, const SpelledNorm *norm, const Grid *grid, Value 
     return 0;
   if (!HAS_BIT(wrt, OPERAND_BIAS))
     a->pass.norm.parameters[OPERAND_BIAS] = (LiftedParameter){0};
-  if (find_place(&a->pass, block))
+  if (find_place(&a->pass, a->block))
     return count_bits(wrt);
   *why_not = "one of its results is used before all of its operands are there";
   return 0;
 }
 
 bool find_backward_pass(const SpelledNorm *norm, BackwardPass *pass, const char **why_not) {
-  Grid grid;
-  *why_not = NULL;
-  Attempt *a = grid_init(&grid, norm) ? malloc(sizeof *a) : NULL;
-  if (!a)
-    return false;
   SpelledNorm whole = *norm;
-  reader_init(&a->reader, &whole, &grid, NO_VALUE);
-  // Only in one row does the scale look like a gradient. Else a forward pass is spared the work.
-  bool is_one_row = grid.reduced == grid.all;
+  Attempt a = {norm->reduced.count ? lifter_create(LIFT_BACKWARD) : NULL, &whole,
+               mlirOperationGetBlock(root_op(norm->root))};
+  *why_not = NULL;
+  if (!a.lifter)
+    return false;
+  start_lifting(&a, &(LiftedParameter){0});
+  // With one row, the scale is as large as a gradient, so it must be known first. Else the search
+  // for it waits, since most norms have no backward pass.
+  bool is_one_row = is_full(&a, &norm->reduced);
   if (is_one_row)
-    complete_parameters(&a->reader, &whole);
-  Candidates candidates = grad_candidates(&a->reader);
+    complete_parameters(&a, whole.parameters);
+  GradCandidates candidates;
+  find_grad_candidates(a.lifter, &whole, &candidates);
   if (candidates.count && !is_one_row)
-    complete_parameters(&a->reader, &whole);
+    complete_parameters(&a, whole.parameters);
   int best = 0;
-  for (int i = 0; i < candidates.count; i++) {
-    Value grad = candidates.values[i];
-    int count = attempt(a, &whole, &grid, grad, why_not);
+  for (const LiftedParameter *grad = candidates.tensors;
+       grad < candidates.tensors + candidates.count; grad++) {
+    int count = attempt(&a, grad, why_not);
     // An earlier gradient leaves fewer ops.
-    if (count > best || (count && count == best && defining_op(pass->grad).ptr &&
-                         is_defined_before(grad, defining_op(pass->grad)))) {
-      *pass = a->pass;
+    if (count > best ||
+        (count && count == best && is_defined_after(pass->grad.tensor, grad->tensor))) {
+      *pass = a.pass;
       best = count;
     }
   }
-  free(a);
+  free(a.lifter);
   return best > 0;
 }

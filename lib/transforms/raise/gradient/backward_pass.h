@@ -2,26 +2,24 @@
 #ifndef NORM_TRANSFORMS_RAISE_GRADIENT_BACKWARD_PASS_H
 #define NORM_TRANSFORMS_RAISE_GRADIENT_BACKWARD_PASS_H
 
-#include "lib/transforms/raise/gradient/grid.h"
+#include "lib/transforms/raise/formula.h"
 
 enum { MAX_ADDENDS = 2, MAX_GRADIENTS = 8 };
 
 // A tensor that the rest of the program reads.
 typedef struct {
   Value tensor;
-  // What it is the gradient of, and the grid's axes that it runs along.
+  RelativeSizes sizes;
   Operand of;
-  AxisSet axes;
   // Autograd adds the input's other gradients in the midst of the norm's own terms.
-  Value addends[MAX_ADDENDS];
+  LiftedParameter addends[MAX_ADDENDS];
   int addend_count;
 } SpelledGradient;
 
 typedef struct {
   // With the scale that the backward pass applies, and a bias only if that has a gradient.
   SpelledNorm norm;
-  Grid grid;
-  Value grad;
+  LiftedParameter grad;
   SpelledGradient gradients[MAX_GRADIENTS];
   int gradient_count;
   // All the operands come before this op, and none of the gradients' users does.

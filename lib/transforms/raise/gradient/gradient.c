@@ -6,7 +6,6 @@
 #include "lib/support/inspect.h"
 #include "lib/transforms/raise/choose_op.h"
 #include "lib/transforms/raise/gradient/backward_pass.h"
-#include "lib/transforms/raise/gradient/descendants.h"
 #include "lib/transforms/splice.h"
 
 static const Result GRADIENT_OF[] = {[OPERAND_INPUT] = RESULT_INPUT_GRAD,
@@ -33,8 +32,8 @@ static Value ir_widened(Builder *b, const BackwardPass *pass, Operand of, Value 
   return ir_convert_tensor(b, operand, pass->norm.needs_f64 ? ELEMENT_F64 : element);
 }
 
-static Value ir_in_space(Builder *b, const Grid *grid, const InputSpace *space, Value tensor) {
-  return ir_reshape(b, space, tensor, grid_sizes_of(grid, tensor, grid->all), &space->sizes);
+static Value ir_in_space(Builder *b, const InputSpace *space, const LiftedParameter *full) {
+  return ir_reshape(b, space, full->tensor, full->sizes, &space->sizes);
 }
 
 static Value ir_add_tensors(Builder *b, Value sum, Value addend) {
@@ -50,11 +49,11 @@ static Value ir_add_tensors(Builder *b, Value sum, Value addend) {
 }
 
 // The op's result, in the shape and type of the tensor that it replaces.
-static Value ir_replacement(Builder *b, const Grid *grid, const InputSpace *space, const NormOp *op,
+static Value ir_replacement(Builder *b, const InputSpace *space, const NormOp *op,
                             const SpelledGradient *gradient) {
   Value result = op->results[GRADIENT_OF[gradient->of]];
   for (int i = 0; i < gradient->addend_count; i++) {
-    Value addend = ir_in_space(b, grid, space, gradient->addends[i]);
+    Value addend = ir_in_space(b, space, &gradient->addends[i]);
     result = ir_add_tensors(b, result, ir_convert_tensor(b, addend, float_of(type_of(result))));
   }
   RelativeSizes own = space->sizes;
@@ -65,9 +64,9 @@ static Value ir_replacement(Builder *b, const Grid *grid, const InputSpace *spac
       if (!size_is_known(own.sizes[axis]))
         own.sizes[axis] = space->sizes.sizes[norm_op_parameter_axis(op, own.rank, axis)];
   }
-  RelativeSizes sizes = grid_sizes_of(grid, gradient->tensor, gradient->axes);
   result = ir_convert_tensor(b, result, float_of(type_of(gradient->tensor)));
-  return ir_cast_tensor(b, ir_reshape(b, space, result, own, &sizes), type_of(gradient->tensor));
+  return ir_cast_tensor(b, ir_reshape(b, space, result, own, &gradient->sizes),
+                        type_of(gradient->tensor));
 }
 
 static void ir_gradient_op(Builder *b, const BackwardPass *pass, const InputSpace *space,
@@ -76,9 +75,10 @@ static void ir_gradient_op(Builder *b, const BackwardPass *pass, const InputSpac
   op->is_gradient = true;
   op->epsilon = norm->epsilon;
   op->subtract_mean = norm->subtract_mean;
+  Value input = ir_widened(b, pass, OPERAND_INPUT, norm->input);
   op->operands[OPERAND_INPUT] =
-      ir_in_space(b, &pass->grid, space, ir_widened(b, pass, OPERAND_INPUT, norm->input));
-  op->operands[OPERAND_GRAD] = ir_in_space(b, &pass->grid, space, pass->grad);
+      ir_reshape(b, space, input, sizes_of(norm->input, norm->input), &space->sizes);
+  op->operands[OPERAND_GRAD] = ir_in_space(b, space, &pass->grad);
   FOR_EACH_BIT(operand, SCALE_AND_BIAS) {
     Value parameter = ir_parameter(b, space, op, &norm->parameters[operand]);
     op->operands[operand] = parameter.ptr ? ir_widened(b, pass, operand, parameter) : parameter;
@@ -101,14 +101,14 @@ bool raise_backward_pass(Builder *b, const SpelledNorm *norm, bool remarks, cons
   if (remarks)
     remark_at(b->location, "raised to %s", gradient_info(op.kind)->name);
   ir_gradient_op(b, &pass, &space, &op);
+  Value replaced[MAX_GRADIENTS];
   for (int i = 0; i < pass.gradient_count; i++) {
-    Value old = pass.gradients[i].tensor;
+    Value old = replaced[i] = pass.gradients[i].tensor;
     mlirRewriterBaseSetInsertionPointBefore(
         b->rewriter, is_defined_before(old, pass.place) ? pass.place : defining_op(old));
-    Value result = ir_replacement(b, &pass.grid, &space, &op, &pass.gradients[i]);
+    Value result = ir_replacement(b, &space, &op, &pass.gradients[i]);
     mlirRewriterBaseReplaceAllUsesWith(b->rewriter, old, result);
   }
-  for (int i = 0; i < pass.gradient_count; i++)
-    erase_if_unused(b, defining_op(pass.gradients[i].tensor));
+  erase_unused_producers(b, replaced, pass.gradient_count);
   return true;
 }
