@@ -1,17 +1,14 @@
 #include "lib/match/choices.h"
 
+#include "lib/support/constants.h"
 #include "lib/support/inspect.h"
 
 #include <math.h>
 #include <mlir-c/BuiltinAttributes.h>
 
-bool tests_greater(int64_t predicate) {
-  return predicate == OGT || predicate == OGE || predicate == UGT || predicate == UGE;
-}
-
-bool tests_less(int64_t predicate) {
-  return predicate == OLT || predicate == OLE || predicate == ULT || predicate == ULE;
-}
+// The predicates of arith.cmpf that order two numbers. The same four follow from UGT on, and those
+// hold for NaN.
+enum { OGT = 2, OGE = 3, OLT = 4, OLE = 5, UGT = 9 };
 
 //===--- As symbols ---===//
 
@@ -54,10 +51,11 @@ static Polynomial comparison(Symbols *table, MlirOperation op, const Polynomial 
   int64_t predicate = op_is(op, "tosa.greater") ? OGT : OGE;
   if (op_is(op, "arith.cmpf"))
     predicate = mlirIntegerAttrGetValueInt(op_attribute(op, "predicate"));
-  if (!tests_greater(predicate) && !tests_less(predicate))
+  int64_t ordered = predicate >= UGT ? predicate - UGT + OGT : predicate;
+  if (ordered < OGT || ordered > OLE)
     return INVALID_POLYNOMIAL;
-  int first = tests_less(predicate);
-  bool is_strict = predicate == OGT || predicate == OLT || predicate == UGT || predicate == ULT;
+  int first = ordered >= OLT;
+  bool is_strict = ordered == OGT || ordered == OLT;
   return intern(table, &(Symbol){SYMBOL_CHOICE,
                                  .argument = polynomial_subtract(sides[first], sides[1 - first]),
                                  .arms = {polynomial_constant(1), polynomial_constant(0)},
@@ -80,14 +78,19 @@ static Polynomial select_by(Symbols *table, const Polynomial *condition, const P
   return intern(table, &choice);
 }
 
-Polynomial choice_of(Symbols *table, MlirOperation op, const Polynomial *arguments) {
+static Polynomial choice_as_written(Symbols *table, MlirOperation op, const Polynomial *arguments) {
   ScalarFunction function = function_of(op, &(int){0});
+  Constant bound;
   switch (function) {
   case FUNCTION_MAXIMUM:
   case FUNCTION_MAXIMUM_NUMBER:
     return extremum(table, arguments[0], arguments[1], true, function == FUNCTION_MAXIMUM);
   case FUNCTION_MINIMUM:
   case FUNCTION_MINIMUM_NUMBER:
+    // Infinity is no polynomial.
+    if (function == FUNCTION_MINIMUM && constant_of_value(mlirOperationGetOperand(op, 1), &bound) &&
+        bound.splat == INFINITY)
+      return arguments[0];
     return extremum(table, arguments[0], arguments[1], false, function == FUNCTION_MINIMUM);
   case FUNCTION_CLAMP:
     return clamp(table, op, arguments[0]);
@@ -100,13 +103,63 @@ Polynomial choice_of(Symbols *table, MlirOperation op, const Polynomial *argumen
   }
 }
 
+// max(value, limit) or min(value, limit), for a constant limit. Neither flag is set for another.
+typedef struct {
+  bool is_maximum;
+  bool is_minimum;
+  bool keeps_nan;
+  Polynomial value;
+  double limit;
+} Bound;
+
+static Bound bound_of(const Symbols *table, const Polynomial *value) {
+  int index = polynomial_as_symbol(value);
+  if (index < 0 || table->symbols[index].kind != SYMBOL_CHOICE)
+    return (Bound){0};
+  const Symbol *choice = &table->symbols[index];
+  int arm = !polynomial_symbols(&choice->arms[0]);
+  Polynomial rising = polynomial_subtract(choice->arms[0], choice->arms[1]);
+  Polynomial falling = polynomial_scale(rising, -1);
+  Bound bound = {polynomial_equal(&choice->argument, &rising, 0),
+                 polynomial_equal(&choice->argument, &falling, 0), choice->nan_arm != !arm,
+                 choice->arms[arm]};
+  return polynomial_is_constant(&choice->arms[!arm], &bound.limit) ? bound : (Bound){0};
+}
+
+static bool is_size(const Symbols *table, const Polynomial *value) {
+  return value->count == 1 && value->terms[0].coefficient > 0 &&
+         !(polynomial_symbols(value) & ~symbols_of_kind(table, SYMBOL_SIZE));
+}
+
+Polynomial choice_of(Symbols *table, MlirOperation op, const Polynomial *arguments) {
+  Polynomial choice = choice_as_written(table, op, arguments);
+  Element element = float_of(mlirValueGetType(mlirOperationGetResult(op, 0)));
+  Bound bound = element ? bound_of(table, &choice) : (Bound){0};
+  // ONNX's Clip bounds a variance by the type's largest number, which only changes an overflow.
+  if (bound.is_minimum && bound.limit >= element_largest(element) &&
+      symbols_is_variance(table, &bound.value))
+    return bound.value;
+  if (!bound.is_maximum || bound.limit != 0)
+    return choice;
+  // TOSA's ReLU is max(min(x, the largest number), 0).
+  Bound inner = bound_of(table, &bound.value);
+  if (bound.keeps_nan && inner.is_minimum && inner.keeps_nan &&
+      inner.limit >= element_largest(element)) {
+    table->ceiling = fmin(table->ceiling, inner.limit);
+    bound.value = inner.value;
+  }
+  // Neither a size nor a variance is negative. Where a variance is NaN so is the mean, so a norm
+  // gives NaN even if this maximum drops it.
+  if (is_size(table, &bound.value) || symbols_is_variance(table, &bound.value))
+    return bound.value;
+  return bound.keeps_nan ? extremum(table, bound.value, polynomial_constant(0), true, true)
+                         : choice;
+}
+
 //===--- As pieces ---===//
 
-// A ReLU is a choice too. Null for an arm of NaN, and for any other symbol.
+// Null for an arm of NaN, and for a symbol that is no choice.
 static const Polynomial *arm_of(const Symbol *symbol, double argument) {
-  static const Polynomial ZERO = {true};
-  if (symbol->kind == SYMBOL_RELU)
-    return argument < 0 ? &ZERO : &symbol->argument;
   int arm = symbol->kind == SYMBOL_CHOICE ? arm_for(symbol, argument) : NO_ARM;
   return arm == NO_ARM ? NULL : &symbol->arms[arm];
 }

@@ -5,14 +5,8 @@
 
 #include "lib/match/symbols.h"
 
-// Predicates of arith.cmpf. An unordered one holds for NaN.
-enum { OEQ = 1, OGT = 2, OGE = 3, OLT = 4, OLE = 5, UGT = 9, UGE = 10, ULT = 11, ULE = 12 };
-
-bool tests_greater(int64_t predicate);
-bool tests_less(int64_t predicate);
-
 // An op whose function is one of those, applied to its arguments. A comparison gives 1 or 0.
-// Invalid for any other op.
+// Invalid for any other op. Every spelling of a ReLU gives the choice that max(x, 0) does.
 Polynomial choice_of(Symbols *table, MlirOperation op, const Polynomial *arguments);
 
 // With the symbol `variable` at x. NaN if another symbol than that and choices occurs.

@@ -133,43 +133,27 @@ static Polynomial apply(Lifter *l, ScalarFunction function, const Polynomial *ar
   return value;
 }
 
-// Outside an activation, only a bound on a statistic is a choice.
-static Polynomial choose(Lifter *l, MlirOperation op, const Polynomial *arguments, int arity) {
-  uint64_t direct = 0, within = 0;
-  for (int i = 0; i < arity; i++) {
-    direct |= polynomial_symbols(&arguments[i]);
-    within |= symbols_within(&l->table, &arguments[i]);
-  }
-  bool is_statistic = l->mode == LIFT_USUAL && HAS_BIT(within & ~direct, INPUT_SYMBOL);
+// JAX's derivative of max(0, variance) asks which side was taken. Take the variance to be positive:
+// where it is zero, the answer multiplies x - mean, which is zero too.
+static Polynomial equals_variance(Lifter *l, const Polynomial *sides) {
+  bool is_same = polynomial_equal(&sides[0], &sides[1], ROUNDING_TOLERANCE);
+  for (int i = 0; i < 2; i++)
+    if (symbols_is_variance(&l->table, &sides[i]) &&
+        (is_same || (sides[!i].is_valid && !sides[!i].count)))
+      return polynomial_constant(is_same);
+  return INVALID_POLYNOMIAL;
+}
+
+static Polynomial choose(Lifter *l, MlirOperation op, const Polynomial *arguments) {
+  enum { ORDERED_EQUAL = 1 };
+  if (l->mode == LIFT_BACKWARD && op_is(op, "arith.cmpf") &&
+      mlirIntegerAttrGetValueInt(op_attribute(op, "predicate")) == ORDERED_EQUAL)
+    return equals_variance(l, arguments);
   // Integers compare in their own way.
   MlirValue last = mlirOperationGetOperand(op, mlirOperationGetNumOperands(op) - 1);
-  return (l->mode == LIFT_NEIGHBOURS || is_statistic) && float_of(type_of(last))
-             ? choice_of(&l->table, op, arguments)
-             : INVALID_POLYNOMIAL;
-}
-
-static int64_t predicate_of(MlirOperation compare) {
-  return mlirIntegerAttrGetValueInt(op_attribute(compare, "predicate"));
-}
-
-// Gives 1 or 0 where the answer is known.
-static Polynomial lift_comparison(Lifter *l, MlirOperation compare, const Polynomial *sides) {
-  double left = 0, right = 0;
-  // JAX's variance asks whether its count is positive.
-  if (polynomial_is_constant(&sides[0], &left) && polynomial_is_constant(&sides[1], &right) &&
-      left != right)
-    return choice_of(&l->table, compare, sides);
-  if (l->mode != LIFT_BACKWARD || predicate_of(compare) != OEQ)
-    return choose(l, compare, sides, 2);
-  // JAX's derivative of max(0, variance) asks which side was taken. Take the variance to be
-  // positive: where it is zero, the answer multiplies x - mean, which is zero too.
-  int variances = 0, zeros = 0;
-  for (int i = 0; i < 2; i++) {
-    variances += symbols_is_variance(&l->table, &sides[i]);
-    zeros += sides[i].is_valid && !sides[i].count;
-  }
-  bool is_same = polynomial_equal(&sides[0], &sides[1], ROUNDING_TOLERANCE);
-  return variances && (zeros || is_same) ? polynomial_constant(is_same) : INVALID_POLYNOMIAL;
+  Polynomial value =
+      float_of(type_of(last)) ? choice_of(&l->table, op, arguments) : INVALID_POLYNOMIAL;
+  return value.is_valid ? value : blocked_by(l, op);
 }
 
 // `splat_count` is the lifter's from before the arguments were lifted.
@@ -180,17 +164,8 @@ static Polynomial apply_op(Lifter *l, MlirOperation op, const Polynomial *argume
   MlirValue result = mlirOperationGetResult(op, 0);
   l->ignores_nan |= function == FUNCTION_MAXIMUM_NUMBER || function == FUNCTION_MINIMUM_NUMBER ||
                     (function == FUNCTION_CLAMP && ignores_nan(op));
-  if (op_is(op, "arith.cmpf"))
-    return lift_comparison(l, op, arguments);
-  if (function >= FUNCTION_MINIMUM || function == FUNCTION_MAXIMUM ||
-      function == FUNCTION_MAXIMUM_NUMBER) {
-    Polynomial value = function < FUNCTION_MINIMUM ? apply(l, function, arguments, arity, result)
-                                                   : INVALID_POLYNOMIAL;
-    value = value.is_valid ? value : choose(l, op, arguments, arity);
-    return value.is_valid ? value : blocked_by(l, op);
-  }
-  if (function == FUNCTION_RELU)
-    l->ceiling = fmin(l->ceiling, ceiling_of_relu(op));
+  if (function >= FUNCTION_MAXIMUM)
+    return choose(l, op, arguments);
   if (l->mode != LIFT_SPLAT_ROOTS || l->splat_count == splat_count ||
       (function != FUNCTION_SQRT && function != FUNCTION_RSQRT) ||
       !polynomial_is_constant(arguments, &(double){0}))
@@ -201,46 +176,6 @@ static Polynomial apply_op(Lifter *l, MlirOperation op, const Polynomial *argume
 }
 
 //===--- Scalars ---===//
-
-// select(x > y, x, y) and its relatives give NaN for a NaN in one operand only, so they count as a
-// maximum that keeps NaN only where the other is a constant.
-static Polynomial lift_as_maximum(Lifter *l, MlirOperation select, const Polynomial *arms,
-                                  BodyScope scope) {
-  MlirOperation compare = defining_op(mlirOperationGetOperand(select, 0));
-  if (!op_is(compare, "arith.cmpf"))
-    return INVALID_POLYNOMIAL;
-  Polynomial sides[2];
-  for (int i = 0; i < 2; i++)
-    sides[i] = lift_scalar(l, mlirOperationGetOperand(compare, i), scope);
-  int64_t predicate = predicate_of(compare);
-  int first = tests_less(predicate);
-  if ((first || tests_greater(predicate)) && polynomial_equal(&arms[0], &sides[first], 0) &&
-      polynomial_equal(&arms[1], &sides[1 - first], 0)) {
-    bool keeps_nan = polynomial_symbols(&arms[predicate >= UGT ? 0 : 1]);
-    return apply(l, keeps_nan ? FUNCTION_MAXIMUM : FUNCTION_MAXIMUM_NUMBER, arms, 2,
-                 mlirOperationGetResult(select, 0));
-  }
-  // ONNX's Clip of a variance to 0 or more also bounds it by the type's largest number, which only
-  // changes one that has overflowed.
-  double bound = 0;
-  bool is_idle = first && polynomial_equal(&arms[0], &sides[0], 0) &&
-                 polynomial_equal(&arms[1], &sides[1], 0) &&
-                 polynomial_is_constant(&arms[0], &bound) &&
-                 bound >= element_largest(float_of(type_of(mlirOperationGetOperand(compare, 0)))) &&
-                 symbols_is_variance(&l->table, &arms[1]);
-  return is_idle ? arms[1] : INVALID_POLYNOMIAL;
-}
-
-static Polynomial lift_select(Lifter *l, MlirOperation select, BodyScope scope) {
-  Polynomial arguments[3] = {lift_scalar(l, mlirOperationGetOperand(select, 0), scope)};
-  double is_true = 0;
-  if (polynomial_is_constant(&arguments[0], &is_true))
-    return lift_scalar(l, mlirOperationGetOperand(select, is_true != 0 ? 1 : 2), scope);
-  for (int i = 1; i < 3; i++)
-    arguments[i] = lift_scalar(l, mlirOperationGetOperand(select, i), scope);
-  Polynomial maximum = lift_as_maximum(l, select, &arguments[1], scope);
-  return maximum.is_valid ? maximum : apply_op(l, select, arguments, l->splat_count);
-}
 
 // `may_repeat` is for an operand whose dynamic size of 1 would broadcast. Only sizes that are known
 // to be the loops' will do then.
@@ -289,18 +224,8 @@ static Polynomial lift_scalar_op(Lifter *l, MlirOperation op, BodyScope scope) {
   if (op_is(op, "arith.constant") && mlirAttributeIsAFloat(op_attribute(op, "value")))
     return symbols_constant(&l->table, mlirFloatAttrGetValueDouble(op_attribute(op, "value")),
                             float_of(type_of(result)));
-  if (op_is(op, "arith.select"))
-    return lift_select(l, op, scope);
   if (op_is(op, "tensor.extract"))
     return lift_extract(l, op, scope);
-  MlirOperation bound = upper_bound_of_relu(op);
-  if (bound.ptr) {
-    Polynomial value = lift_scalar(l, mlirOperationGetOperand(bound, 0), scope);
-    // It counts as visited, but has no value of its own.
-    remember(l, mlirOperationGetResult(bound, 0), &(Lifted){.at.is_lost = true});
-    l->ceiling = fmin(l->ceiling, ceiling_of_relu(bound));
-    return apply(l, FUNCTION_RELU, &value, 1, result);
-  }
   if (op_is(op, "arith.sitofp") || op_is(op, "arith.uitofp")) {
     MlirValue source = mlirOperationGetOperand(op, 0);
     Polynomial value = symbols_size(&l->table, basis_integer(&l->basis, source));
@@ -313,8 +238,12 @@ static Polynomial lift_scalar_op(Lifter *l, MlirOperation op, BodyScope scope) {
     return blocked_by(l, op);
   Polynomial arguments[3] = {0};
   int splat_count = l->splat_count;
-  for (int i = 0; i < arity; i++)
+  for (int i = 0; i < arity; i++) {
     arguments[i] = lift_scalar(l, mlirOperationGetOperand(op, i), scope);
+    // The arm that is not taken may be NaN, as where JAX's variance has no elements.
+    if (i == 0 && op_is(op, "arith.select") && polynomial_is_constant(arguments, &(double){0}))
+      return lift_scalar(l, mlirOperationGetOperand(op, arguments[0].count ? 1 : 2), scope);
+  }
   return apply_op(l, op, arguments, splat_count);
 }
 
@@ -450,14 +379,19 @@ static Polynomial lift_producer(Lifter *l, MlirValue tensor, const ElementIndex 
                              : lift_function(l, scope);
 }
 
-// Such as a residual sum. The backward pass of that layer must stay one tensor, which is added to
-// this norm's gradient.
-static bool starts_next_layer(const Lifter *l, uint64_t direct, uint64_t within) {
-  if (!l->basis.grad.ptr || !HAS_BIT(direct, INPUT_SYMBOL) || HAS_BIT(within, GRAD_SYMBOL))
-    return false;
-  FOR_EACH_BIT(index, direct & symbols_of_kind(&l->table, SYMBOL_PARAMETER))
-    if (parts_fill(&l->table.symbols[index].parts, &l->sizes))
+// What has no part in the formula that is looked for.
+static bool is_foreign(const Lifter *l, uint64_t direct, uint64_t within) {
+  bool may_end =
+      l->ends_at_next_layer && HAS_BIT(direct, INPUT_SYMBOL) && !HAS_BIT(within, GRAD_SYMBOL);
+  FOR_EACH_BIT(index, within) {
+    const Symbol *symbol = &l->table.symbols[index];
+    if (l->mode == LIFT_BACKWARD ? symbol->kind > SYMBOL_INVERSE
+                                 : symbol->kind == SYMBOL_MEAN_PRODUCT)
       return true;
+    if (may_end && HAS_BIT(direct, index) && symbol->kind == SYMBOL_PARAMETER &&
+        parts_fill(&symbol->parts, &l->sizes))
+      return true;
+  }
   return false;
 }
 
@@ -467,8 +401,7 @@ static bool is_worth_keeping(const Lifter *l, const Polynomial *value) {
   const Symbols *table = &l->table;
   uint64_t direct = polynomial_symbols(value), within = symbols_within(table, value);
   int alone = polynomial_as_symbol(value);
-  if (!value->is_valid || starts_next_layer(l, direct, within) ||
-      (l->mode != LIFT_BACKWARD && (within & symbols_of_kind(table, SYMBOL_MEAN_PRODUCT))))
+  if (!value->is_valid || is_foreign(l, direct, within))
     return false;
   if (l->mode == LIFT_PARAMETERS || !(direct & ~symbols_of_kind(table, SYMBOL_SIZE)) ||
       (within & INPUT_AND_GRAD) || (alone >= 0 && table->symbols[alone].kind == SYMBOL_PARAMETER))
@@ -540,7 +473,7 @@ void lifter_start(Lifter *l, MlirValue input) {
   l->all = parts_complement(&(AxisParts){0}, &l->sizes);
   l->obstacle.text[0] = 0;
   l->subtracted = INVALID_POLYNOMIAL;
-  l->ceiling = INFINITY;
+  l->table.ceiling = INFINITY;
   l->ignores_nan = false;
   l->table.count = l->count = 0;
   symbols_intern(&l->table, &(Symbol){SYMBOL_INPUT, 0, l->all, input, l->sizes});

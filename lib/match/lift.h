@@ -16,7 +16,7 @@ typedef enum {
   LIFT_SPLAT_ROOTS,
   // Arithmetic on parameters is followed too.
   LIFT_PARAMETERS,
-  // Minima, maxima and selects become choices, and every function of parameters a new parameter.
+  // Every function of parameters is a new parameter, even a square root.
   LIFT_NEIGHBOURS,
   // Means of any product are followed, and not only those of the input and its square.
   LIFT_BACKWARD,
@@ -42,6 +42,9 @@ typedef struct {
   MlirValue leaf;
   // Whether a parameter must keep its rounding, even to a type that is as precise as the input's.
   bool keeps_roundings;
+  // Whether a tensor that mixes the input with another as large, but for the gradient, is a
+  // parameter. Such a tensor, as a residual sum, starts the next layer.
+  bool ends_at_next_layer;
 
   SizeBasis basis;
   RelativeSizes sizes;
@@ -54,8 +57,6 @@ typedef struct {
   Description obstacle;
   // What was subtracted from the input itself, even if that is zero. Invalid if nothing was.
   Polynomial subtracted;
-  // The least upper bound of the ReLUs, which the polynomial leaves out.
-  double ceiling;
   // Whether a minimum, maximum or clamp asks to ignore NaN.
   bool ignores_nan;
 

@@ -1,10 +1,8 @@
 #include "lib/match/scalar_function.h"
 
-#include "lib/support/element.h"
 #include "lib/support/inspect.h"
 #include "lib/support/text.h"
 
-#include <mlir-c/BuiltinAttributes.h>
 #include <string.h>
 
 static const struct {
@@ -44,39 +42,6 @@ bool ignores_nan(MlirOperation op) {
   return mode.ptr && !strstr(describe_attribute(mode).text, "PROPAGATE");
 }
 
-// Front ends write the upper bound of a ReLU as the type's largest number, or f32's.
-static bool are_bounds_of_relu(MlirAttribute least, MlirAttribute most) {
-  if (!least.ptr || !most.ptr || !mlirAttributeIsAFloat(least) || !mlirAttributeIsAFloat(most))
-    return false;
-  Element element = float_of(mlirAttributeGetType(most));
-  return mlirFloatAttrGetValueDouble(least) == 0 &&
-         mlirFloatAttrGetValueDouble(most) >= element_largest(element ? element : ELEMENT_F64);
-}
-
-static bool is_relu(MlirOperation clamp) {
-  return !ignores_nan(clamp) &&
-         are_bounds_of_relu(op_attribute(clamp, "min_val"), op_attribute(clamp, "max_val"));
-}
-
-static MlirAttribute constant_second_operand(MlirOperation op) {
-  MlirOperation constant = defining_op(mlirOperationGetOperand(op, 1));
-  return op_is(constant, "arith.constant") ? op_attribute(constant, "value") : (MlirAttribute){0};
-}
-
-MlirOperation upper_bound_of_relu(MlirOperation op) {
-  MlirOperation bound = op_is(op, "arith.maximumf") ? defining_op(mlirOperationGetOperand(op, 0))
-                                                    : (MlirOperation){0};
-  return op_is(bound, "arith.minimumf") &&
-                 are_bounds_of_relu(constant_second_operand(op), constant_second_operand(bound))
-             ? bound
-             : (MlirOperation){0};
-}
-
-double ceiling_of_relu(MlirOperation op) {
-  return mlirFloatAttrGetValueDouble(op_is(op, "tosa.clamp") ? op_attribute(op, "max_val")
-                                                             : constant_second_operand(op));
-}
-
 ScalarFunction function_of(MlirOperation op, int *arity) {
   for (int i = 0; i < COUNT_OF(FUNCTIONS); i++) {
     for (int j = 0; j < COUNT_OF(FUNCTIONS[i].names) && FUNCTIONS[i].names[j]; j++) {
@@ -87,8 +52,6 @@ ScalarFunction function_of(MlirOperation op, int *arity) {
       // A rounding mode makes a cast more than a change of type.
       if (op_attribute(op, "roundingmode").ptr)
         return FUNCTION_UNKNOWN;
-      if (function == FUNCTION_CLAMP && is_relu(op))
-        return FUNCTION_RELU;
       if (function == FUNCTION_MINIMUM && ignores_nan(op))
         return FUNCTION_MINIMUM_NUMBER;
       return function == FUNCTION_MAXIMUM && ignores_nan(op) ? FUNCTION_MAXIMUM_NUMBER : function;

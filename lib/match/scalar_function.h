@@ -12,9 +12,6 @@ typedef enum {
   FUNCTION_MULTIPLY,
   FUNCTION_DIVIDE,
   FUNCTION_POWER,
-  // One keeps NaN, and the other gives the operand that is a number.
-  FUNCTION_MAXIMUM,
-  FUNCTION_MAXIMUM_NUMBER,
   FUNCTION_FMA,
   FUNCTION_NEGATE,
   FUNCTION_ABS,
@@ -25,8 +22,9 @@ typedef enum {
   FUNCTION_ERF,
   FUNCTION_TANH,
   FUNCTION_SIGMOID,
-  FUNCTION_RELU,
-  // These are only ever choices.
+  // The rest are choices. A maximum keeps NaN, and a maximum number gives the other operand for it.
+  FUNCTION_MAXIMUM,
+  FUNCTION_MAXIMUM_NUMBER,
   FUNCTION_MINIMUM,
   FUNCTION_MINIMUM_NUMBER,
   FUNCTION_CLAMP,
@@ -38,9 +36,5 @@ typedef enum {
 ScalarFunction function_of(MlirOperation op, int *arity);
 // Of a TOSA op with a `nan_mode`.
 bool ignores_nan(MlirOperation op);
-// TOSA's ReLU lowers to max(min(x, the largest number), 0). Gives the min of such a max, or null.
-MlirOperation upper_bound_of_relu(MlirOperation op);
-// What a tosa.clamp that is a ReLU, or such a min, makes of infinity.
-double ceiling_of_relu(MlirOperation op);
 
 #endif

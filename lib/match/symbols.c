@@ -169,22 +169,6 @@ bool symbols_is_variance(Symbols *table, const Polynomial *a) {
   return polynomial_equal(a, &variance, ROUNDING_TOLERANCE);
 }
 
-static Polynomial maximum(Symbols *table, Polynomial a, Polynomial b, bool keeps_nan) {
-  if (!a.is_valid || !b.is_valid || (a.count && b.count))
-    return INVALID_POLYNOMIAL;
-  Polynomial other = a.count ? a : b;
-  double value = 0;
-  if (polynomial_is_constant(&other, &value))
-    return polynomial_constant(fmax(value, 0));
-  // Neither a size nor a variance is negative. Where a variance is NaN so is the mean, so a norm
-  // gives NaN even if this maximum drops it.
-  bool is_size = other.count == 1 && other.terms[0].coefficient > 0 &&
-                 !(polynomial_symbols(&other) & ~symbols_of_kind(table, SYMBOL_SIZE));
-  if (is_size || symbols_is_variance(table, &other))
-    return other;
-  return keeps_nan ? symbols_function(table, SYMBOL_RELU, other) : INVALID_POLYNOMIAL;
-}
-
 static Polynomial apply(Symbols *table, ScalarFunction function, const Polynomial *arguments,
                         Element element) {
   Polynomial x = arguments[0];
@@ -201,11 +185,6 @@ static Polynomial apply(Symbols *table, ScalarFunction function, const Polynomia
     return polynomial_multiply(x, x.count ? invert(table, arguments[1]) : INVALID_POLYNOMIAL);
   case FUNCTION_POWER:
     return power(table, x, &arguments[1], element);
-  case FUNCTION_MAXIMUM:
-  case FUNCTION_MAXIMUM_NUMBER:
-    return maximum(table, x, arguments[1], function == FUNCTION_MAXIMUM);
-  case FUNCTION_RELU:
-    return maximum(table, x, polynomial_constant(0), true);
   case FUNCTION_FMA:
     return add(multiply(table, x, arguments[1], element), arguments[2]);
   case FUNCTION_NEGATE:

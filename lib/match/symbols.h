@@ -24,7 +24,6 @@ typedef enum {
   SYMBOL_EXP,
   SYMBOL_ERF,
   SYMBOL_TANH,
-  SYMBOL_RELU,
   // One of two arms, by the argument's sign.
   SYMBOL_CHOICE,
 } SymbolKind;
@@ -57,6 +56,8 @@ typedef struct {
   // The number of elements for each statistic, or 0 if that is not known. A constant that is this
   // number or its inverse, as the program had to round it, counts as exact.
   double exact_count;
+  // The least upper bound of the ReLUs, which their symbols leave out.
+  double ceiling;
   int count;
   Symbol symbols[MAX_SYMBOLS];
 } Symbols;

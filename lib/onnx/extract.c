@@ -1,6 +1,7 @@
 #include "lib/onnx/extract.h"
 
 #include "dialect/op.h"
+#include "lib/match/walk.h"
 #include "lib/onnx/function.h"
 #include "lib/onnx/missed_norms.h"
 #include "lib/onnx/names.h"
@@ -20,17 +21,11 @@ typedef struct {
   bool failed;
 } Survey;
 
-// Whether `op` is `root` or lies inside it.
-static bool is_within(MlirOperation op, MlirOperation root) {
-  while (op.ptr && !mlirOperationEqual(op, root))
-    op = mlirOperationGetParentOperation(op);
-  return op.ptr != NULL;
-}
-
 static bool is_defined_within(MlirValue value, MlirOperation root) {
   MlirOperation owner = defining_op(value);
-  return is_within(
-      owner.ptr ? owner : mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value)), root);
+  if (!owner.ptr)
+    owner = mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value));
+  return ancestor_in_block(owner, mlirOperationGetBlock(root)).ptr == root.ptr;
 }
 
 // An op's inputs are its operands and the values that its regions capture.

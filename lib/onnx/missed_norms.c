@@ -79,9 +79,8 @@ static bool takes_root(MlirOperation op) {
 }
 
 static bool reduces(MlirOperation op) {
-  StructuredOp structured;
   if (!is_node(op))
-    return structured_op_read(&structured, op) && structured.reduced;
+    return mlirOperationGetNumResults(op) > 0 && is_reduced_value(mlirOperationGetResult(op, 0));
   return starts_with(onnx_op_type(op), "Reduce") || op_is(op, "onnx.GlobalAveragePool");
 }
 

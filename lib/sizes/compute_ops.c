@@ -80,7 +80,7 @@ static void trace_linalg_op(TracedValues *values, const LinalgOp *linalg) {
   }
 }
 
-static bool is_elementwise(MlirOperation op) {
+static bool is_tensor_arithmetic(MlirOperation op) {
   return (op_is_of(op, "arith") || op_is_of(op, "math")) && mlirOperationGetNumResults(op) > 0 &&
          is_ranked_tensor(mlirOperationGetResult(op, 0));
 }
@@ -105,7 +105,7 @@ bool trace_compute_op(TracedValues *values, MlirOperation op) {
     trace_norm_op(values, &norm);
   else if (linalg_read(&linalg, op))
     trace_linalg_op(values, &linalg);
-  else if (is_elementwise(op))
+  else if (is_tensor_arithmetic(op))
     trace_elementwise_op(values, op);
   else
     return false;

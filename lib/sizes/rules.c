@@ -46,13 +46,6 @@ bool size_constraint_is_met(const SizeConstraint *constraint, const int64_t *val
              : evaluate_binary_step(STEP_REMAINDER, left, right) == 0;
 }
 
-static const SizeConstraint *first_broken(const SizeRules *rules, const int64_t *values) {
-  for (int i = 0; i < rules->constraint_count; i++)
-    if (!size_constraint_is_met(&rules->constraints[i], values))
-      return &rules->constraints[i];
-  return NULL;
-}
-
 static Description describe_size(const SizeRules *rules, const int64_t *values, int index) {
   const SizeStep *step = &rules->steps[index];
   if (step->kind != STEP_ARGUMENT_SIZE)
@@ -72,12 +65,14 @@ void explain_broken_constraint(Text *text, const SizeRules *rules, const SizeCon
 }
 
 bool size_rules_check(const SizeRules *rules, const int64_t *values) {
-  const SizeConstraint *broken = first_broken(rules, values);
-  if (!broken)
-    return true;
-  Text reason = {0};
-  explain_broken_constraint(&reason, rules, broken, values);
-  error_at(broken->location, "%s", text_string(&reason));
-  text_deinit(&reason);
-  return false;
+  for (int i = 0; i < rules->constraint_count; i++) {
+    if (size_constraint_is_met(&rules->constraints[i], values))
+      continue;
+    Text reason = {0};
+    explain_broken_constraint(&reason, rules, &rules->constraints[i], values);
+    error_at(rules->constraints[i].location, "%s", text_string(&reason));
+    text_deinit(&reason);
+    return false;
+  }
+  return true;
 }

@@ -89,10 +89,7 @@ static void require_even_split(TracedValues *values, MlirOperation op, const Res
                                const int *source) {
   Shape shape = result_shape(op);
   for (int axis = 0; axis < reshape->group_count; axis++) {
-    AxisSet static_parts = 0;
-    FOR_EACH_BIT(part, reshape->groups[axis])
-      static_parts |= shape.sizes[part] == DYNAMIC_SIZE ? 0 : BIT(part);
-    int64_t factor = shape_count(&shape, static_parts);
+    int64_t factor = shape_count(&shape, reshape->groups[axis] & ~dynamic_axes(reshape->result));
     if (factor > 1)
       require_sizes(values, op, CONSTRAINT_MULTIPLE, op_axis(op, "source", axis, source[axis]),
                     (Side){step_constant(&values->steps, factor), {"what it is split by"}},

@@ -8,10 +8,7 @@
 #include <stdlib.h>
 
 bool port_is_dynamic(const Port *port) {
-  for (int axis = 0; axis < port->shape.rank; axis++)
-    if (port->shape.sizes[axis] == DYNAMIC_SIZE)
-      return true;
-  return false;
+  return shape_count(&port->shape, ALL_AXES(port->shape.rank)) == DYNAMIC_SIZE;
 }
 
 // What keeps a type from being passed, or null.

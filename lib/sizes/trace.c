@@ -157,16 +157,16 @@ static TracedValue initial_value(const SizeTrace *trace, MlirOperation loop, int
   return traced_operand(trace, loop, first + result);
 }
 
-typedef enum { NO_TURN, ONE_TURN, ANY_TURNS } Turns;
+typedef enum { NO_ITERATION, ONE_ITERATION, ANY_ITERATIONS } TripCount;
 
-static Turns count_turns(const TracedValues *values, MlirOperation loop) {
+static TripCount count_iterations(const TracedValues *values, MlirOperation loop) {
   enum { START, END, STRIDE, BOUND_COUNT };
   int64_t bounds[BOUND_COUNT];
   for (int i = 0; i < BOUND_COUNT; i++)
     if (!step_is_known(&values->steps, operand_step(values, loop, i), &bounds[i]) || bounds[i] < 0)
-      return ANY_TURNS;
+      return ANY_ITERATIONS;
   int64_t length = bounds[END] - bounds[START];
-  return length <= 0 ? NO_TURN : length <= bounds[STRIDE] ? ONE_TURN : ANY_TURNS;
+  return length <= 0 ? NO_ITERATION : length <= bounds[STRIDE] ? ONE_ITERATION : ANY_ITERATIONS;
 }
 
 static MlirValue carried_value(MlirOperation loop, intptr_t result) {
@@ -184,7 +184,7 @@ static void assume_kept(SizeTrace *trace, MlirOperation loop) {
   }
 }
 
-// Whether the turn just traced changed anything that was taken to be kept.
+// Whether the iteration just traced changed anything that was taken to be kept.
 static bool note_changes(SizeTrace *trace, MlirOperation loop) {
   bool found = false;
   for (intptr_t i = 0; i < mlirOperationGetNumResults(loop); i++) {
@@ -203,15 +203,15 @@ static bool note_changes(SizeTrace *trace, MlirOperation loop) {
   return found;
 }
 
-// By induction, a size is kept if a turn that gets the initial one yields it again. What changes is
-// remembered, so that the turns of nested loops don't multiply.
+// By induction, a size is kept if an iteration that gets the initial one yields it again. What
+// changes is remembered, so that the iterations of nested loops don't multiply.
 static bool trace_for(SizeTrace *trace, MlirOperation loop) {
-  Turns turns = count_turns(&trace->values, loop);
+  TripCount iterations = count_iterations(&trace->values, loop);
   do {
     assume_kept(trace, loop);
-    if (turns == NO_TURN)
+    if (iterations == NO_ITERATION)
       return true;
-    if (turns == ONE_TURN)
+    if (iterations == ONE_ITERATION)
       return trace_through(trace, loop, op_body(loop, 0));
     if (!trace_region(trace, op_body(loop, 0), NO_STEP))
       return false;
@@ -219,7 +219,7 @@ static bool trace_for(SizeTrace *trace, MlirOperation loop) {
   return true;
 }
 
-// Its turns write parts of the shared outputs, whose sizes therefore stay.
+// Its iterations write parts of the shared outputs, whose sizes therefore stay.
 static bool trace_forall(SizeTrace *trace, MlirOperation loop) {
   MlirBlock body = op_body(loop, 0);
   intptr_t count = mlirOperationGetNumResults(loop);

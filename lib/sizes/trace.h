@@ -20,7 +20,8 @@ struct SizeTrace {
   // The functions that are being traced, outermost first.
   MlirOperation calls[MAX_CALL_DEPTH + 1];
   int call_depth;
-  // For each value that a loop carries, the set of its steps that a turn has been seen to change.
+  // For each value that a loop carries, the set of its steps that an iteration has been seen to
+  // change.
   PointerMap changing;
   // Links the blocks of a region that can be reached, in the order that they were found. The last
   // one leads to itself.

@@ -112,7 +112,7 @@ static void ask_for_sizes(Builder *b, MlirOperation op, Value tensor) {
   Value copied = ir_value(b, "bufferization.materialize_in_destination", OPERANDS(tensor, empty),
                           RESULTS(type));
   // If a loop's result had one use left, upstream would take a static size that the loop starts
-  // with to hold on every turn.
+  // with to hold on every iteration.
   keep_alive(b, copied);
   for (MlirOpOperand use = mlirValueGetFirstUse(tensor), next; use.ptr; use = next) {
     next = mlirOpOperandGetNextUse(use);

@@ -61,8 +61,7 @@ static bool convert_binary(Node *node) {
     return !x.ptr != !y.ptr && node_infer_rank(node, x.ptr ? x : y);
   Aligned operands[2];
   Shape shape = broadcast_pair(node, operands, x, y);
-  node_expect(node, 0, shape_tensor_type(&shape, scalar_of(type_of(x))));
-  if (!node_finish(node, 2, 1))
+  if (!node_finish_with(node, 2, shape_tensor_type(&shape, scalar_of(type_of(x)))))
     return false;
   Operation operation = (Operation)node->kind->form;
   bool is_at_end = operands[1].first + operands[1].shape.rank == shape.rank;
@@ -77,19 +76,11 @@ static bool convert_variadic(Node *node) {
   Value total = node_floats(node, 0, "data_0", false);
   if (!total.ptr)
     return false;
-  Aligned so_far = align(total, 0);
-  for (int i = 1; i < count && node_floats(node, i, "data", false).ptr; i++) {
-    Aligned next = align(node_operand(node, i), 0);
-    Shape shape = {.rank =
-                       next.shape.rank > so_far.shape.rank ? next.shape.rank : so_far.shape.rank};
-    so_far.first = shape.rank - so_far.shape.rank;
-    next.first = shape.rank - next.shape.rank;
-    if (!broadcast_shapes(&so_far, &next, &shape))
+  Shape whole = shape_of_value(total);
+  for (int i = 1; i < count && node_floats(node, i, "data", false).ptr; i++)
+    if (!broadcast_with(&whole, shape_of_value(node_operand(node, i))))
       return false;
-    so_far.shape = shape;
-  }
-  node_expect(node, 0, shape_tensor_type(&so_far.shape, scalar_of(type_of(total))));
-  if (!node_finish(node, count, 1))
+  if (!node_finish_with(node, count, shape_tensor_type(&whole, scalar_of(type_of(total)))))
     return false;
   Element element = float_of(type_of(total));
   // Only the whole sum is rounded to a half type.
@@ -113,8 +104,7 @@ static bool convert_pow(Node *node) {
   if (node_constant_integers(node, 1, values) != 1 || node->failed ||
       shape_of_value(exponent).rank > shape_of_value(x).rank)
     return false;
-  node_expect(node, 0, type_of(x));
-  if (!node_finish(node, 2, 1))
+  if (!node_finish_with(node, 2, type_of(x)))
     return false;
   // In f32, a large exponent would be even.
   double power = (double)values[0];

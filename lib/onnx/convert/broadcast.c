@@ -30,6 +30,13 @@ bool broadcast_shapes(const Aligned *x, const Aligned *y, Shape *shape) {
   return shape_is_within_limit(shape);
 }
 
+bool broadcast_with(Shape *shape, Shape other) {
+  int rank = shape->rank > other.rank ? shape->rank : other.rank;
+  Aligned x = {NO_VALUE, *shape, rank - shape->rank}, y = {NO_VALUE, other, rank - other.rank};
+  shape->rank = rank;
+  return broadcast_shapes(&x, &y, shape);
+}
+
 // Null unless it is a size of one of the graph's inputs, and has a name there.
 static const void *name_of(const Node *node, SizeOrigin size) {
   const PointerMap *names = node->options->size_names;

@@ -18,6 +18,8 @@ typedef struct {
 Aligned align(Value tensor, int rank);
 // Sets the sizes of a shape whose rank is set. False if the two don't broadcast.
 bool broadcast_shapes(const Aligned *x, const Aligned *y, Shape *shape);
+// The same as in NumPy, in place.
+bool broadcast_with(Shape *shape, Shape other);
 // Leaves the operands with no size that repeats but a static 1, and gives the result's sizes.
 Extents broadcast_together(Node *node, Aligned operands[2], const Shape *shape);
 // Whether the static sizes allow the operand to broadcast onto `x` without making it larger.

@@ -75,8 +75,7 @@ static bool convert_cast(Node *node) {
   SizeList list;
   if (element_of(to) == ELEMENT_I64 && size_list_read(&list, x))
     return node_replace_with_list(node, operands, &list, to);
-  node_expect(node, 0, shape_tensor_type((Shape[]){shape_of_value(x)}, to));
-  return node_finish(node, operands, 1) &&
+  return node_finish_with(node, operands, shape_tensor_type((Shape[]){shape_of_value(x)}, to)) &&
          node_replace_with(node, is_integer ? convert_integers(node->b, x, to)
                                             : ir_convert_tensor(node->b, x, float_of(to)));
 }
@@ -86,8 +85,7 @@ static bool convert_identity(Node *node) {
   // A declared type may be all that is known.
   if (!x.ptr || mlirTypeIsANone(type_of(x)))
     return false;
-  node_expect(node, 0, type_of(x));
-  return node_finish(node, 1, 1) && node_replace_with(node, x);
+  return node_finish_with(node, 1, type_of(x)) && node_replace_with(node, x);
 }
 
 const NodeKind CAST_NODES[] = {

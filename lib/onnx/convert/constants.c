@@ -19,8 +19,7 @@ static bool is_arith_elements(MlirAttribute value) {
 
 static bool replace_with_constant(Node *node, MlirAttribute value, int operands) {
   MlirType type = mlirAttributeGetType(value);
-  node_expect(node, 0, type);
-  return node_finish(node, operands, 1) &&
+  return node_finish_with(node, operands, type) &&
          node_replace_with(node, ir_value(node->b, "arith.constant", RESULTS(type),
                                           ATTRIBUTES({"value", value})));
 }

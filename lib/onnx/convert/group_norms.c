@@ -11,8 +11,7 @@
 
 // Each of these nodes takes X, a scale and a bias, and gives one output.
 static bool replace_with_norm(Node *node, NormOp *op) {
-  node_expect(node, 0, type_of(op->operands[OPERAND_INPUT]));
-  if (!node_finish(node, 3, 1))
+  if (!node_finish_with(node, 3, type_of(op->operands[OPERAND_INPUT])))
     return false;
   Value regrouped = op->kind == OP_INSTANCE_NORM ? emit_as_group_norm(node->b, op) : NO_VALUE;
   if (!regrouped.ptr)
@@ -66,8 +65,7 @@ static bool convert_group_norm(Node *node) {
   read_stash_type(node, false);
   bool is_per_group = has_parameters_per_group(node, op.num_groups);
   read_scale_and_bias(node, &op, is_per_group ? op.num_groups : channels_of(&op));
-  node_expect(node, 0, type_of(op.operands[OPERAND_INPUT]));
-  if (!node_finish(node, 3, 1))
+  if (!node_finish_with(node, 3, type_of(op.operands[OPERAND_INPUT])))
     return false;
   uint64_t per_group = is_per_group ? BIT(OPERAND_SCALE) | BIT(OPERAND_BIAS) : 0;
   // A dynamic size would mean one value for each channel.

@@ -73,17 +73,13 @@ static bool infer_broadcast(Node *node) {
                          ? operand_type(node, operand_type(node, 1).element.ptr ? 1 : 2).element
                      : form == POWER ? operand_type(node, 0).element
                                      : either_element(node);
-  Aligned all = {0};
-  for (int i = 0; all.shape.rank >= 0 && i < mlirOperationGetNumOperands(node->op); i++) {
-    Aligned next = {.shape = operand_type(node, i).shape};
-    Shape shape = {next.shape.rank > all.shape.rank ? next.shape.rank : all.shape.rank};
-    all.first = shape.rank - all.shape.rank;
-    next.first = shape.rank - next.shape.rank;
-    bool is_known = next.shape.rank >= 0 && !node_attribute(node, "axis").ptr &&
-                    broadcast_shapes(&all, &next, &shape);
-    all.shape = is_known ? shape : of_rank(-1);
+  Shape all = {0};
+  for (int i = 0; all.rank >= 0 && i < mlirOperationGetNumOperands(node->op); i++) {
+    Shape next = operand_type(node, i).shape;
+    if (next.rank < 0 || node_attribute(node, "axis").ptr || !broadcast_with(&all, next))
+      all = of_rank(-1);
   }
-  return record(node, element, all.shape);
+  return record(node, element, all);
 }
 
 enum { CONVOLUTION, TRANSPOSED_CONVOLUTION };

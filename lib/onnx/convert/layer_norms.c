@@ -16,6 +16,19 @@ typedef struct {
   bool takes_scale_type;
 } Variant;
 
+enum { LAYER, RMS, SIMPLIFIED, RMS_LAYER, SKIP_LAYER, SKIP_SIMPLIFIED };
+
+static const Variant VARIANTS[] = {
+    [LAYER] = {OP_LAYER_NORM, .scale = 1, .bias = 2, .mean = 1, .inverse_deviation = 2},
+    [RMS] = {OP_RMS_NORM, .scale = 1, .takes_scale_type = true},
+    [SIMPLIFIED] = {OP_RMS_NORM, .scale = 1, .inverse_deviation = 1, .takes_scale_type = true},
+    [RMS_LAYER] = {OP_RMS_NORM, .scale = 1, .bias = 2, .inverse_deviation = 1},
+    [SKIP_LAYER] = {OP_LAYER_NORM, .skip = 1, .scale = 2, .bias = 3, .skip_bias = 4, .mean = 1,
+                    .inverse_deviation = 2, .sum = 3},
+    [SKIP_SIMPLIFIED] = {OP_RMS_NORM, .skip = 1, .scale = 2, .skip_bias = 3, .mean = 1,
+                         .inverse_deviation = 2, .sum = 3},
+};
+
 static Value map_tensor(Builder *b, Value variance, Element element,
                         Value (*formula)(Builder *, Value, double), double epsilon) {
   Generic map;
@@ -37,7 +50,18 @@ static bool wants(const Node *node, int result) {
   return result > 0 && node_wants(node, result);
 }
 
-static bool convert_variant(Node *node, Variant v) {
+// Before opset 17 LayerNormalization is ONNX Runtime's op, whose result has the scale's type,
+// unless the file declares the input's.
+static bool takes_scale_type(const Node *node) {
+  Value x = node_operand(node, 0);
+  return node->opset && node->opset < 17 && x.ptr &&
+         !(node_wants(node, 0) &&
+           float_of(type_of(mlirOperationGetResult(node->op, 0))) == element_in(x));
+}
+
+static bool convert_variant(Node *node) {
+  Variant v = VARIANTS[node->kind->form];
+  v.takes_scale_type |= node->kind->form == LAYER && takes_scale_type(node);
   bool has_skip = v.skip > 0;
   NormOp op = start_norm(node, v.kind, 1, has_skip ? 1e-12 : 1e-5);
   if (node->failed)
@@ -93,46 +117,6 @@ static bool convert_variant(Node *node, Variant v) {
   return true;
 }
 
-// Before opset 17 it is ONNX Runtime's op, whose result has the scale's type, unless the file
-// declares the input's.
-static bool takes_scale_type(const Node *node) {
-  Value x = node_operand(node, 0);
-  return node->opset && node->opset < 17 && x.ptr &&
-         !(node_wants(node, 0) &&
-           float_of(type_of(mlirOperationGetResult(node->op, 0))) == element_in(x));
-}
-
-static bool convert_layer_norm(Node *node) {
-  return convert_variant(node, (Variant){OP_LAYER_NORM, .scale = 1, .bias = 2, .mean = 1,
-                                         .inverse_deviation = 2,
-                                         .takes_scale_type = takes_scale_type(node)});
-}
-
-static bool convert_rms_norm(Node *node) {
-  return convert_variant(node, (Variant){OP_RMS_NORM, .scale = 1, .takes_scale_type = true});
-}
-
-static bool convert_simplified_layer_norm(Node *node) {
-  return convert_variant(
-      node, (Variant){OP_RMS_NORM, .scale = 1, .inverse_deviation = 1, .takes_scale_type = true});
-}
-
-static bool convert_rms_layer_norm(Node *node) {
-  return convert_variant(node,
-                         (Variant){OP_RMS_NORM, .scale = 1, .bias = 2, .inverse_deviation = 1});
-}
-
-static bool convert_skip_layer_norm(Node *node) {
-  return convert_variant(node,
-                         (Variant){OP_LAYER_NORM, .skip = 1, .scale = 2, .bias = 3, .skip_bias = 4,
-                                   .mean = 1, .inverse_deviation = 2, .sum = 3});
-}
-
-static bool convert_skip_simplified_layer_norm(Node *node) {
-  return convert_variant(node, (Variant){OP_RMS_NORM, .skip = 1, .scale = 2, .skip_bias = 3,
-                                         .mean = 1, .inverse_deviation = 2, .sum = 3});
-}
-
 //===--- MeanVarianceNormalization ---===//
 
 // Any epsilon would do that keeps a constant input finite.
@@ -159,8 +143,7 @@ static bool convert_mean_variance_norm(Node *node) {
   // An empty list means every axis, as it does for the ReduceMean that defines this op.
   op.axes =
       count == 0 ? ALL_AXES(rank_of(x)) : node_axes(node, axes, count < 0 ? 3 : count, rank_of(x));
-  node_expect(node, 0, type_of(x));
-  if (!node_finish(node, 1, 1))
+  if (!node_finish_with(node, 1, type_of(x)))
     return false;
 
   op.epsilon = INNER_EPSILON;
@@ -178,14 +161,14 @@ static bool convert_mean_variance_norm(Node *node) {
 }
 
 const NodeKind LAYER_NORM_NODES[] = {
-    {NULL, "LayerNormalization", convert_layer_norm, 1},
-    {NULL, "RMSNormalization", convert_rms_norm, 23},
+    {NULL, "LayerNormalization", convert_variant, 1, LAYER},
+    {NULL, "RMSNormalization", convert_variant, 23, RMS},
     {NULL, "MeanVarianceNormalization", convert_mean_variance_norm, 9},
     // ONNX Runtime's. It also has LayerNormalization before ONNX's opset 17.
-    {NULL, "SimplifiedLayerNormalization", convert_simplified_layer_norm, 1},
-    {RUNTIME_DOMAIN, "SkipLayerNormalization", convert_skip_layer_norm, 1},
-    {RUNTIME_DOMAIN, "SkipSimplifiedLayerNormalization", convert_skip_simplified_layer_norm, 1},
+    {NULL, "SimplifiedLayerNormalization", convert_variant, 1, SIMPLIFIED},
+    {RUNTIME_DOMAIN, "SkipLayerNormalization", convert_variant, 1, SKIP_LAYER},
+    {RUNTIME_DOMAIN, "SkipSimplifiedLayerNormalization", convert_variant, 1, SKIP_SIMPLIFIED},
     // onnx-mlir's.
-    {NULL, "RMSLayerNormalization", convert_rms_layer_norm, 1},
+    {NULL, "RMSLayerNormalization", convert_variant, 1, RMS_LAYER},
     {0},
 };

@@ -239,6 +239,11 @@ void node_expect(Node *node, int result, MlirType type) {
               describe_type(declared).text);
 }
 
+bool node_finish_with(Node *node, int operands, MlirType type) {
+  node_expect(node, 0, type);
+  return node_finish(node, operands, 1);
+}
+
 // Other onnx.* ops take any type, and are better off with the one that is known.
 static bool needs_declared_type(Value result, Value replacement) {
   MlirType declared = type_of(result);

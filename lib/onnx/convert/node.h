@@ -74,6 +74,8 @@ bool node_wants(const Node *node, int result);
 bool node_finish(Node *node, int operands, int results);
 // Fails the node if it declares a result that no value of this type could be.
 void node_expect(Node *node, int result, MlirType type);
+// Both of those, for a node with one result.
+bool node_finish_with(Node *node, int operands, MlirType type);
 // `values` has one for each result that the node wants.
 void node_replace(Node *node, const Value *values);
 // For a node with one result. Returns true.

@@ -172,8 +172,7 @@ static Value read_data(Node *node) {
 static bool plan_checked_reshape(Node *node, ReshapePlan *plan, Value x, const SizeList *target) {
   if (node->failed || !plan_reshape(plan, x, target))
     return false;
-  node_expect(node, 0, shape_tensor_type(&plan->shape, scalar_of(type_of(x))));
-  return node_finish(node, 2, 1);
+  return node_finish_with(node, 2, shape_tensor_type(&plan->shape, scalar_of(type_of(x))));
 }
 
 static bool replace_with_reshape(Node *node, Value x, const SizeList *target) {
@@ -340,8 +339,7 @@ static bool replace_with_copy(Node *node, int operands, Value x, const SizeList 
   Shape shape = shape_of_sizes(sizes);
   if (node->failed || !shape_is_within_limit(&shape))
     return false;
-  node_expect(node, 0, shape_tensor_type(&shape, element));
-  if (!node_finish(node, operands, 1))
+  if (!node_finish_with(node, operands, shape_tensor_type(&shape, element)))
     return false;
   Extents extents = emit_extents(node->b, sizes, ALL_AXES(MAX_RANK));
   for (int axis = 0; axis < shape.rank; axis++)

@@ -5,8 +5,7 @@
 #include "lib/onnx/convert/node_kinds.h"
 
 bool node_replace_with_list(Node *node, int operands, const SizeList *list, MlirType element) {
-  node_expect(node, 0, size_list_type(list, element));
-  return node_finish(node, operands, 1) &&
+  return node_finish_with(node, operands, size_list_type(list, element)) &&
          node_replace_with(node, ir_size_list(node->b, list, element));
 }
 
@@ -109,8 +108,7 @@ static bool convert_arithmetic(Node *node) {
   for (int i = 0; i < list.count; i++)
     node->failed |= !is_small(x.items[i % x.count]) || !is_small(y.items[i % y.count]) ||
                     (operation == STEP_DIVIDE && y.items[i % y.count].number <= 0);
-  node_expect(node, 0, size_list_type(&list, first_element(node)));
-  if (!node_finish(node, 2, 1))
+  if (!node_finish_with(node, 2, size_list_type(&list, first_element(node))))
     return false;
   for (int i = 0; i < list.count; i++)
     list.items[i] = combine(node->b, operation, x.items[i % x.count], y.items[i % y.count]);

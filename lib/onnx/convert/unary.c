@@ -104,8 +104,8 @@ static bool convert_function(Node *node, Function function, bool takes_bias, Coe
   if (!x.ptr)
     return false;
   Value bias = takes_bias ? read_broadcast(node, 1, "bias", true, x) : NO_VALUE;
-  node_expect(node, 0, type_of(x));
-  return node_finish(node, 1 + takes_bias, 1) && replace_with_function(node, function, x, bias, &c);
+  return node_finish_with(node, 1 + takes_bias, type_of(x)) &&
+         replace_with_function(node, function, x, bias, &c);
 }
 
 // The bounds are attributes before opset 11, and optional inputs from then on. An absent one is the
@@ -128,8 +128,7 @@ static bool convert_clip(Node *node) {
     if (shape.rank > 1 || (shape.rank == 1 && shape.sizes[0] != 1))
       node_fail(node, "input %s is not one number", NAMES[i]);
   }
-  node_expect(node, 0, type_of(x));
-  if (!node_finish(node, 3, 1))
+  if (!node_finish_with(node, 3, type_of(x)))
     return false;
   MlirType scalar = ir_float_type(node->b, element_for_arithmetic(element_in(x), ELEMENT_F32));
   for (int i = 0; i < 2; i++)

@@ -20,6 +20,24 @@ static MlirAttribute type_attribute(const Onnx__TypeProto *proto, MlirLocation l
   return type.ptr ? mlirTypeAttrGet(type) : mlirAttributeGetNull();
 }
 
+static size_t value_count(const Onnx__AttributeProto *attribute, int kind) {
+  const size_t counts[] = {[KIND(FLOAT)] = attribute->has_f != 0,
+                           [KIND(INT)] = attribute->has_i != 0,
+                           [KIND(STRING)] = attribute->has_s != 0,
+                           [KIND(TENSOR)] = attribute->t != NULL,
+                           [KIND(GRAPH)] = attribute->g != NULL,
+                           [KIND(SPARSE_TENSOR)] = attribute->sparse_tensor != NULL,
+                           [KIND(TYPE_PROTO)] = attribute->tp != NULL,
+                           [KIND(FLOATS)] = attribute->n_floats,
+                           [KIND(INTS)] = attribute->n_ints,
+                           [KIND(STRINGS)] = attribute->n_strings,
+                           [KIND(TENSORS)] = attribute->n_tensors,
+                           [KIND(GRAPHS)] = attribute->n_graphs,
+                           [KIND(SPARSE_TENSORS)] = attribute->n_sparse_tensors,
+                           [KIND(TYPE_PROTOS)] = attribute->n_type_protos};
+  return counts[kind];
+}
+
 static MlirAttribute read_item(ModelReader *reader, Onnx__AttributeProto *list, size_t index,
                                MlirLocation location) {
   switch (list->type) {
@@ -58,23 +76,9 @@ static MlirAttribute read_list(ModelReader *reader, Onnx__AttributeProto *list, 
 
 // A bit for each type whose field is filled in.
 static unsigned present_values(const Onnx__AttributeProto *attribute) {
-  const bool is_present[] = {[KIND(FLOAT)] = attribute->has_f,
-                             [KIND(INT)] = attribute->has_i,
-                             [KIND(STRING)] = attribute->has_s,
-                             [KIND(TENSOR)] = attribute->t,
-                             [KIND(GRAPH)] = attribute->g,
-                             [KIND(SPARSE_TENSOR)] = attribute->sparse_tensor,
-                             [KIND(TYPE_PROTO)] = attribute->tp,
-                             [KIND(FLOATS)] = attribute->n_floats,
-                             [KIND(INTS)] = attribute->n_ints,
-                             [KIND(STRINGS)] = attribute->n_strings,
-                             [KIND(TENSORS)] = attribute->n_tensors,
-                             [KIND(GRAPHS)] = attribute->n_graphs,
-                             [KIND(SPARSE_TENSORS)] = attribute->n_sparse_tensors,
-                             [KIND(TYPE_PROTOS)] = attribute->n_type_protos};
   unsigned present = 0;
-  for (int kind = 0; kind < COUNT_OF(is_present); kind++)
-    present |= (unsigned)is_present[kind] << kind;
+  for (int kind = KIND(FLOAT); kind <= KIND(TYPE_PROTOS); kind++)
+    present |= (unsigned)(value_count(attribute, kind) > 0) << kind;
   return present;
 }
 
@@ -111,17 +115,7 @@ MlirAttribute read_attribute(ModelReader *reader, Onnx__AttributeProto *attribut
     return read_sparse_tensor(reader, attribute->sparse_tensor, location);
   case KIND(TYPE_PROTO):
     return type_attribute(attribute->tp, location);
-  case KIND(FLOATS):
-    return read_list(reader, attribute, attribute->n_floats, location);
-  case KIND(INTS):
-    return read_list(reader, attribute, attribute->n_ints, location);
-  case KIND(STRINGS):
-    return read_list(reader, attribute, attribute->n_strings, location);
-  case KIND(TENSORS):
-    return read_list(reader, attribute, attribute->n_tensors, location);
-  case KIND(SPARSE_TENSORS):
-    return read_list(reader, attribute, attribute->n_sparse_tensors, location);
   default:
-    return read_list(reader, attribute, attribute->n_type_protos, location);
+    return read_list(reader, attribute, value_count(attribute, (int)attribute->type), location);
   }
 }

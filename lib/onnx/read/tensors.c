@@ -8,7 +8,6 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "ONNX's raw data is used as it is");
 
 enum { MIN_RESOURCE_ELEMENTS = 256 };
-#define MAX_ELEMENTS (INT64_C(1) << 48)
 
 typedef struct {
   Onnx__TensorProto *proto;
@@ -63,8 +62,8 @@ static bool check_amount(const TensorReader *tensor, size_t given, size_t needed
                   unit, describe_type(tensor->type).text, needed);
 }
 
-static uint8_t *allocate_bytes(size_t size, MlirLocation location) {
-  uint8_t *bytes = calloc(size ? size : 1, 1);
+static void *allocate_bytes(size_t size, MlirLocation location) {
+  void *bytes = calloc(size ? size : 1, 1);
   if (!bytes)
     error_out_of_memory(location);
   return bytes;
@@ -135,11 +134,9 @@ static MlirAttribute string_elements(const TensorReader *tensor) {
   const Onnx__TensorProto *proto = tensor->proto;
   if (!check_amount(tensor, proto->n_string_data, tensor->count, "strings"))
     return mlirAttributeGetNull();
-  MlirStringRef *strings = calloc(tensor->count + 1, sizeof *strings);
-  if (!strings) {
-    error_out_of_memory(tensor->location);
+  MlirStringRef *strings = allocate_bytes(tensor->count * sizeof *strings, tensor->location);
+  if (!strings)
     return mlirAttributeGetNull();
-  }
   for (size_t i = 0; i < tensor->count; i++)
     strings[i] = bytes_ref(proto->string_data[i]);
   MlirAttribute elements =
@@ -149,11 +146,9 @@ static MlirAttribute string_elements(const TensorReader *tensor) {
 }
 
 static MlirAttribute bool_elements(const TensorReader *tensor, const uint8_t *bytes) {
-  int *values = calloc(tensor->count + 1, sizeof *values);
-  if (!values) {
-    error_out_of_memory(tensor->location);
+  int *values = allocate_bytes(tensor->count * sizeof *values, tensor->location);
+  if (!values)
     return mlirAttributeGetNull();
-  }
   for (size_t i = 0; i < tensor->count; i++)
     values[i] = bytes[i] != 0;
   MlirAttribute elements =
@@ -273,7 +268,7 @@ static MlirAttribute read_coordinates(ModelReader *reader, const Onnx__SparseTen
   }
   int64_t *given = (void *)take_data(reader, indices);
   size_t size = count * rank * sizeof *given;
-  int64_t *coordinates = given ? (void *)allocate_bytes(size, indices->location) : NULL;
+  int64_t *coordinates = given ? allocate_bytes(size, indices->location) : NULL;
   bool ok = coordinates != NULL;
   for (size_t i = 0; ok && i < count; i++)
     ok = locate(sparse, given + i * stride, is_position, coordinates + i * rank) ||

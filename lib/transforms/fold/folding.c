@@ -4,7 +4,6 @@
 #include "lib/builder/arith.h"
 
 #include <math.h>
-#include <stdio.h>
 
 bool has_given_statistics(const NormOp *op) {
   return op->operands[OPERAND_MEAN].ptr && !op->training;
@@ -29,11 +28,8 @@ void folding_deinit(Folding *folding) {
   table_deinit(&folding->rounded_intercept);
 }
 
-PRINTF_LIKE(2, 3) static bool refuse(Folding *folding, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(folding->obstacle.text, sizeof folding->obstacle.text, format, arguments);
-  va_end(arguments);
+static bool refuse(Folding *folding, const char *obstacle) {
+  folding->obstacle = describe("%s", obstacle);
   return false;
 }
 
@@ -76,8 +72,9 @@ static bool mean_is_near(Folding *folding, MlirType f64, const KnownTensor *para
     return refuse(folding, "its mean over its deviation is not finite");
   folding->linear.headroom = farthest > 0 ? max_mean / farthest : INFINITY;
   return farthest <= max_mean ||
-         refuse(folding, "its mean is %g deviations from zero, and max-mean is %g", farthest,
-                max_mean);
+         refuse(folding, describe("its mean is %g deviations from zero, and max-mean is %g",
+                                  farthest, max_mean)
+                             .text);
 }
 
 // Parameters along different axes would multiply out to something larger than any of them.

@@ -2,8 +2,19 @@
 #ifndef NORM_TRANSFORMS_FOLD_FOLDING_H
 #define NORM_TRANSFORMS_FOLD_FOLDING_H
 
-#include "lib/transforms/fold/known_linear.h"
+#include "lib/transforms/fold/table.h"
 #include "lib/transforms/plain_op.h"
+
+// The last two say what the norm's input is like, and so what rounding a weight will cost.
+typedef enum { PART_SLOPE, PART_INTERCEPT, PART_MEAN, PART_INVERSE_DEVIATION, PART_COUNT } Part;
+
+// The map of a norm with constant parameters, on its way from the norm to some weights.
+typedef struct {
+  // Each has the rank of the tensor that the map applies to.
+  KnownTensor parts[PART_COUNT];
+  // How many times the farthest mean fits into max-mean.
+  double headroom;
+} KnownLinear;
 
 typedef struct {
   // Whether all parameters are constants, and so the tables are filled in.

@@ -22,9 +22,33 @@ static bool is_half(Value value) {
   return !element_holds(float_of(type_of(value)), ELEMENT_F32);
 }
 
-// Whether each element of the input becomes exactly one of the result.
-static bool is_permuted(const BasicOp *op, const IndexedOperand *input) {
-  return input->rank == op->loop_count && operand_loops(input) == operand_loops(&op->output);
+static bool linear_to_loops(KnownLinear *linear, const IndexedOperand *operand, int loop_count) {
+  bool ok = true;
+  for (Part part = 0; ok && part < PART_COUNT; part++)
+    ok = known_to_loops(&linear->parts[part], operand, loop_count);
+  return ok;
+}
+
+// Whether each element of the op's input becomes exactly one of its result.
+static bool is_link(MlirOperation op, bool may_truncate) {
+  BasicOp copy;
+  if (!basic_op_read(&copy, op))
+    return is_followed_reshape(op);
+  return (copy.kind == BASIC_COPY || (may_truncate && copy.kind == BASIC_TRUNCATE)) &&
+         copy.inputs[0].rank == copy.loop_count &&
+         operand_loops(copy.inputs) == operand_loops(&copy.output);
+}
+
+// Carries the map across such an op, to its input or its result.
+static bool cross_link(KnownLinear *linear, Table *storage, MlirOperation op, Value to) {
+  BasicOp copy;
+  bool is_copy = basic_op_read(&copy, op), is_forward = defining_op(to).ptr == op.ptr;
+  bool ok =
+      !is_copy || linear_to_loops(linear, is_forward ? copy.inputs : &copy.output, copy.loop_count);
+  for (Part part = 0; ok && part < PART_COUNT; part++)
+    ok = is_copy ? known_from_loops(&linear->parts[part], is_forward ? &copy.output : copy.inputs)
+                 : known_reshape_or_copy(&linear->parts[part], &storage[part], op, to);
+  return ok;
 }
 
 static bool is_less_precise(Value x, Value y) {
@@ -54,14 +78,16 @@ typedef struct {
   Table start;
   Table slope;
   Table intercept;
-  LinearStorage storage;
+  // In f64, whatever part of the linear map had to be recomputed on the way.
+  Table parts[PART_COUNT];
 } FoldPlan;
 
 static void plan_deinit(FoldPlan *plan) {
   Table *tables[] = {&plan->weights, &plan->start, &plan->slope, &plan->intercept};
   for (int i = 0; i < COUNT_OF(tables); i++)
     table_deinit(tables[i]);
-  linear_storage_deinit(&plan->storage);
+  for (Part part = 0; part < PART_COUNT; part++)
+    table_deinit(&plan->parts[part]);
 }
 
 // The terms are an old weight, the slope, the new weight and the inverse deviation. A channel whose
@@ -216,21 +242,15 @@ static bool climb_add(Ascent *ascent, const BasicOp *add, Table *scratch) {
 }
 
 // Goes on past an obstacle, since only finding a product makes that worth a remark.
-static bool climb(Ascent *ascent, LinearStorage *storage) {
+static bool climb(Ascent *ascent, Table *storage) {
   MlirOperation op = defining_op(ascent->value);
-  BasicOp link;
-  bool is_linalg = basic_op_read(&link, op);
-  if (is_linalg && link.kind == BASIC_ADD)
-    return climb_add(ascent, &link, &storage->parts[PART_INTERCEPT]);
-  bool moves = is_linalg && (link.kind == BASIC_COPY || link.kind == BASIC_TRUNCATE) &&
-               is_permuted(&link, &link.inputs[0]);
-  if (!moves && !is_followed_reshape(op))
+  BasicOp add;
+  if (basic_op_read(&add, op) && add.kind == BASIC_ADD)
+    return climb_add(ascent, &add, &storage[PART_INTERCEPT]);
+  if (!is_link(op, true))
     return false;
   ascent->value = mlirOperationGetOperand(op, 0);
-  KnownLinear *linear = &ascent->linear;
-  if (!ascent->obstacle && !(moves ? linear_to_loops(linear, &link.output, link.loop_count) &&
-                                         linear_from_loops(linear, &link.inputs[0])
-                                   : linear_reshape(linear, storage, op, ascent->value)))
+  if (!ascent->obstacle && !cross_link(&ascent->linear, storage, op, ascent->value))
     ascent->obstacle = WRONG_AXIS;
   return true;
 }
@@ -245,7 +265,7 @@ static bool find_producer(Ascent *ascent, FoldPlan *plan) {
     if (basic_op_read(&plan->product, defining_op(ascent->value)) &&
         plan->product.kind == BASIC_PRODUCT)
       return true;
-    if (links == MAX_LINKS || !climb(ascent, &plan->storage))
+    if (links == MAX_LINKS || !climb(ascent, plan->parts))
       return false;
   }
 }
@@ -306,22 +326,15 @@ static int find_consumer(Value value, KnownLinear *linear, FoldPlan *plan, const
       return -1;
     MlirOperation user = mlirOpOperandGetOwner(use);
     int index = (int)mlirOpOperandGetOperandNumber(use);
-    bool is_linalg = basic_op_read(product, user);
-    if (is_linalg && product->kind == BASIC_PRODUCT)
+    if (basic_op_read(product, user) && product->kind == BASIC_PRODUCT)
       return index < product->input_count ? index : -1;
-
-    bool moves =
-        is_linalg && product->kind == BASIC_COPY && is_permuted(product, &product->inputs[0]);
     bool pads = op_is(user, "tensor.pad");
-    if (!moves && !pads && !is_followed_reshape(user))
+    if (!pads && !is_link(user, false))
       return -1;
     value = mlirOperationGetResult(user, 0);
     if (pads)
       *obstacle = "its padding would get the norm's bias too";
-    else if (!*obstacle &&
-             !(moves ? linear_to_loops(linear, &product->inputs[0], product->loop_count) &&
-                           linear_from_loops(linear, &product->output)
-                     : linear_reshape(linear, &plan->storage, user, value)))
+    else if (!*obstacle && !cross_link(linear, plan->parts, user, value))
       *obstacle = WRONG_AXIS;
   }
   return -1;
@@ -341,16 +354,16 @@ static bool summed_sizes(const BasicOp *product, const IndexedOperand *weights, 
          shape_count(sizes, summed) != DYNAMIC_SIZE;
 }
 
-// The product will add up terms that are as large as the mean, and no longer as the deviation. That
-// costs little only where the norm rounded its result more coarsely than the product adds.
+// After folding, the product sums terms of the mean's size and not the deviation's, so its rounding
+// error grows. That is harmless only if the norm's own result was rounded more coarsely.
 static double headroom_for_sum(const NormOp *op, const BasicOp *product, int64_t term_count) {
   if (is_half(product->output.value))
     return HALF_HEADROOM;
   return is_half(op->results[RESULT_OUTPUT]) ? 1 : fmin(sqrt((double)term_count), HALF_HEADROOM);
 }
 
-// The terms are an old weight, the intercept, the slope, the new weight and the mean. The mean
-// meets the new weight as that was rounded, so the bias gives back what the rounding takes.
+// The terms are an old weight, the intercept, the slope, the new weight and the mean. The new
+// weight is rounded, so the bias makes up for that rounding error times the mean.
 static double share_of_bias(const double *terms) {
   return terms[0] * terms[1] + (terms[0] * terms[2] - terms[3]) * terms[4];
 }
@@ -390,9 +403,9 @@ static const char *plan_consumer(FoldPlan *plan, const NormOp *op, KnownLinear l
       {&old, &parts[PART_INTERCEPT], &parts[PART_SLOPE], &rounded, &parts[PART_MEAN]},
       &sizes,
       summed};
-  if (!table_compute(&plan->storage.parts[PART_INTERCEPT], f64, shares))
+  if (!table_compute(&plan->parts[PART_INTERCEPT], f64, shares))
     return NOT_FINITE;
-  KnownTensor bias = plan->storage.parts[PART_INTERCEPT].known;
+  KnownTensor bias = plan->parts[PART_INTERCEPT].known;
   return known_from_loops(&bias, &product->output) ? plan_start(plan, NULL, &bias) : WRONG_AXIS;
 }
 

@@ -2,8 +2,7 @@
 #ifndef NORM_TRANSFORMS_FOLD_WEIGHTS_H
 #define NORM_TRANSFORMS_FOLD_WEIGHTS_H
 
-#include "dialect/op.h"
-#include "lib/transforms/fold/known_linear.h"
+#include "lib/transforms/fold/folding.h"
 
 typedef struct {
   // The convolution or matmul, or null if there is none.

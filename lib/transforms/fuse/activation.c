@@ -31,7 +31,9 @@ static bool is_function_alone(const Factored *f) {
 
 // max(argument, 0)
 static bool is_relu(const Factored *f) {
-  return f->function->kind == SYMBOL_RELU && is_function_alone(f);
+  const Symbol *choice = f->function;
+  return choice->kind == SYMBOL_CHOICE && choice->nan_arm == NO_ARM && !choice->arms[1].count &&
+         polynomial_equal(&choice->argument, &choice->arms[0], 0) && is_function_alone(f);
 }
 
 // 1 / (1 + exp(-x))
@@ -176,8 +178,8 @@ ActivationFunction strip_activation(const Lifter *lifter, int variable, Polynomi
 }
 
 bool needs_ceiling(const Lifter *lifter, Activation activation, Element element) {
-  return isfinite(element_round(element, lifter->ceiling)) && activation != ACTIVATION_RELU6 &&
-         activation != ACTIVATION_HARDSWISH;
+  return isfinite(element_round(element, lifter->table.ceiling)) &&
+         activation != ACTIVATION_RELU6 && activation != ACTIVATION_HARDSWISH;
 }
 
 bool can_take_slope(const NormOp *op, ActivationFunction function) {

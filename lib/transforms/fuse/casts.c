@@ -1,11 +1,10 @@
-#include "lib/transforms/fuse/casts.h"
+#include "lib/transforms/fuse/patterns.h"
 
 #include "lib/match/basic_op.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/plain_op.h"
 #include "lib/transforms/splice.h"
-#include "lib/transforms/transforms.h"
 
 // How many reshapes may lie between the op and the cast after it.
 enum { MAX_RESHAPES = 4 };

@@ -1,4 +1,4 @@
-#include "lib/transforms/fuse/constants.h"
+#include "lib/transforms/fuse/patterns.h"
 
 #include "lib/match/walk.h"
 #include "lib/support/constants.h"

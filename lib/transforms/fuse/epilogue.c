@@ -142,7 +142,6 @@ bool find_epilogue(Lifter *l, const NormOp *op, Epilogue *epilogue, const char *
 
   Value y = op->results[RESULT_OUTPUT];
   ValueSet roots = descendants_of(y, mlirOperationGetBlock(op->operation), THROUGH_ELEMENTWISE_OPS);
-  l->mode = LIFT_NEIGHBOURS;
   lifter_start(l, y);
   for (int i = 0; i < roots.count; i++) {
     if (!read_epilogue(l, op, roots.values[i], epilogue)) {

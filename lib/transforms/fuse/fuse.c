@@ -5,11 +5,9 @@
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/fuse/absorb.h"
-#include "lib/transforms/fuse/casts.h"
-#include "lib/transforms/fuse/constants.h"
 #include "lib/transforms/fuse/magnitude.h"
+#include "lib/transforms/fuse/patterns.h"
 #include "lib/transforms/fuse/prologue.h"
-#include "lib/transforms/fuse/running.h"
 #include "lib/transforms/plain_op.h"
 #include "lib/transforms/splice.h"
 
@@ -40,7 +38,6 @@ static MlirOperation place_for_epilogue(const NormOp *op, const Epilogue *epilog
 // Returns the place for the fused op, or null.
 static MlirOperation match_epilogue(const NormOp *op, Epilogue *epilogue, const char **why_not) {
   Lifter *lifter = lifter_create(LIFT_NEIGHBOURS);
-  *why_not = NULL;
   bool is_found = lifter && find_epilogue(lifter, op, epilogue, why_not);
   free(lifter);
   EpilogueOperands trial;
@@ -170,48 +167,15 @@ static bool fuse_prologue(Builder *b, const NormOp *op, const void *options) {
   return true;
 }
 
-//===--- Running values ---===//
-
-static bool match_running_update(const NormOp *op, RunningUpdate *update) {
-  Lifter *lifter = op->training ? lifter_create(LIFT_PARAMETERS) : NULL;
-  bool is_found = lifter && find_running_update(lifter, op, update);
-  free(lifter);
-  for (int i = 0; is_found && i < 2; i++) {
-    is_found = is_defined_before(update->old[i], op->operation);
-    FOR_EACH_USE(use, update->updated[i])
-      is_found &= !is_no_later(mlirOpOperandGetOwner(use), op->operation);
-  }
-  return is_found;
-}
-
-// A batch norm in training gives the running values that the program computes beside it.
-static bool fuse_running_update(Builder *b, const NormOp *op, const void *options) {
-  RunningUpdate update;
-  if (!match_running_update(op, &update))
-    return false;
-  if (((const OptimizeOptions *)options)->remarks)
-    remark_at(b->location, "fused the update of the running values into %s",
-              op_info(op->kind)->name);
-  NormOp fused = *op;
-  fused.operands[OPERAND_MEAN] = update.old[0];
-  fused.operands[OPERAND_VARIANCE] = update.old[1];
-  fused.momentum = update.momentum;
-  fused.unbiased = update.unbiased;
-  fused.return_statistics = true;
-  ir_norm_op(b, &fused);
-  ir_replace_norm_op(b, op, fused.results);
-  for (int i = 0; i < 2; i++)
-    mlirRewriterBaseReplaceAllUsesWith(b->rewriter, update.updated[i],
-                                       fused.results[i ? RESULT_VARIANCE : RESULT_MEAN]);
-  erase_unused_producers(b, update.updated, 2);
-  return true;
-}
-
 //===--- The pass ---===//
 
+// In the order in which they are tried. An epilogue goes before the statistics, whose users move
+// behind the op, and a prologue after them, since it changes what they are taken of.
 static const Pattern PATTERNS[] = {
+    {.kinds = ALL_KINDS, .rewrite_norm = fuse_transposes},
     {.kinds = ALL_KINDS, .rewrite_norm = fuse_epilogue},
     {.kinds = BIT(OP_BATCH_NORM), .rewrite_norm = fuse_running_update},
+    {.kinds = ALL_KINDS & ~BIT(OP_BATCH_NORM), .rewrite_norm = fuse_statistics},
     {.kinds = ALL_KINDS, .rewrite_norm = fuse_prologue},
     {.kinds = ALL_KINDS, .rewrite_norm = fuse_casts},
     {.kinds = ALL_KINDS, .rewrite_norm = fuse_constants},

@@ -144,7 +144,6 @@ bool find_prologue(Lifter *l, const NormOp *op, Prologue *prologue) {
       !mlirBlockEqual(mlirOperationGetBlock(last), mlirOperationGetBlock(op->operation)) ||
       (prologue->is_shared && op->operands[OPERAND_SKIP].ptr))
     return false;
-  l->mode = LIFT_NEIGHBOURS;
   l->keeps_roundings = true;
   ValueSet candidates = candidates_before(sum);
   Prologue other = *prologue;

@@ -54,8 +54,7 @@ static void start_lifting(Attempt *a, const LiftedParameter *grad) {
                                       polynomial_symbol(a->deviation, -1));
   // The statistics go first, since a walk that came to them through later layers could get too
   // deep.
-  if (grad->is_present)
-    lift(l, a->norm->root);
+  lift(l, a->norm->root);
 }
 
 static Polynomial input_gradient(const Attempt *a, Polynomial scale) {
@@ -333,6 +332,8 @@ bool find_backward_pass(const SpelledNorm *norm, BackwardPass *pass, const char 
   bool is_one_row = is_full(&a, &norm->reduced);
   if (is_one_row)
     complete_parameters(&a, whole.parameters);
+  a.lifter->ends_at_next_layer = true;
+  start_lifting(&a, &(LiftedParameter){0});
   GradCandidates candidates;
   find_grad_candidates(a.lifter, &whole, &candidates);
   if (candidates.count && !is_one_row)

@@ -64,57 +64,27 @@ static void add_with_sources(const Lifter *l, const SpelledNorm *norm, const Ind
   }
 }
 
-typedef enum {
-  // A statistic, or no descendant of the input.
-  FORM_OTHER,
-  // Made of the input's element and its statistics alone.
-  FORM_OF_INPUT,
-  // Made of another tensor too.
-  FORM_MIXED,
-} Form;
-
-typedef struct {
-  ValueSet tensors;
-  Form forms[MAX_WALK];
-} Forms;
-
-static Form form_of(const Lifter *l, const Forms *f, Value tensor) {
-  int index = value_set_find(&f->tensors, tensor);
-  return tensor.ptr == l->basis.input.ptr ? FORM_OF_INPUT
-         : index < 0                      ? FORM_OTHER
-                                          : f->forms[index];
-}
-
-// What follows from a mixed tensor is not lifted, which keeps the later layers out of the lifter.
-static Form read_form(Lifter *l, const Forms *f, Value tensor) {
-  MlirOperation op = defining_op(tensor);
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
-    if (form_of(l, f, mlirOperationGetOperand(op, i)) == FORM_MIXED)
-      return FORM_MIXED;
-  if (!place_tensor(&l->basis, tensor, &l->all, &(ElementIndex){0}))
-    return FORM_OTHER;
+// Whether it is made of the input's element and its statistics alone.
+static bool is_form_of_input(Lifter *l, Value tensor) {
   Polynomial value = lift(l, tensor);
-  if (!value.is_valid ||
-      (symbols_within(&l->table, &value) & symbols_of_kind(&l->table, SYMBOL_PARAMETER)))
-    return FORM_MIXED;
-  return HAS_BIT(polynomial_symbols(&value), INPUT_SYMBOL) ? FORM_OF_INPUT : FORM_OTHER;
+  return value.is_valid && HAS_BIT(polynomial_symbols(&value), INPUT_SYMBOL) &&
+         !(symbols_within(&l->table, &value) & symbols_of_kind(&l->table, SYMBOL_PARAMETER));
 }
 
 void find_grad_candidates(Lifter *l, const SpelledNorm *norm, GradCandidates *list) {
   MlirBlock block = mlirOperationGetBlock(root_op(norm->root));
-  Forms f = {descendants_of(norm->input, block, THROUGH_REDUCTIONS)};
+  ValueSet later = descendants_of(norm->input, block, THROUGH_REDUCTIONS);
   list->count = 0;
-  for (int i = 0; i < f.tensors.count; i++) {
-    f.forms[i] = read_form(l, &f, f.tensors.values[i]);
+  for (int i = 0; i < later.count; i++) {
     StructuredOp product;
     const IndexedOperand *factors[MAX_STRUCTURED_OPERANDS];
-    if (!structured_op_read(&product, defining_op(f.tensors.values[i])) ||
+    if (!structured_op_read(&product, defining_op(later.values[i])) ||
         !structured_op_applies(&product, FUNCTION_MULTIPLY) ||
         large_inputs(norm, &product, factors) != 2 ||
         factors[0]->value.ptr == factors[1]->value.ptr)
       continue;
     for (int side = 0; side < 2; side++)
-      if (form_of(l, &f, factors[side]->value) == FORM_OF_INPUT)
+      if (is_form_of_input(l, factors[side]->value))
         add_with_sources(l, norm, factors[1 - side], factors[side], list);
   }
 }
