@@ -1,6 +1,9 @@
 # RUN: %python %s --norm-fuse %S/fuse/neighbours.mlir
 # RUN: %python %s --norm-fuse %S/fuse/gates.mlir
+# RUN: %python %s --norm-fuse %S/fuse/transposes.mlir
+# RUN: %python %s --norm-optimize %S/fuse/statistics.mlir
 # RUN: %python %s --norm-raise %S/raise/forms.mlir
+# RUN: %python %s --norm-raise %S/raise/dynamic-broadcasts.mlir
 # RUN: %python %s --norm-raise %S/raise/dynamic-sizes.mlir
 # RUN: %python %s --norm-raise %S/raise/scalars.mlir
 # RUN: %python %s --norm-raise %S/raise/backward.mlir

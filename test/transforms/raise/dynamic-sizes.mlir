@@ -114,3 +114,26 @@ func.func @computed_sizes(%b: !image) -> !groups {
   %y = linalg.div ins(%x, %wide : !groups, !groups) outs(%large : !groups) -> !groups
   return %y : !groups
 }
+
+// A splat is the same wherever it is read, so neither its cast nor its reshape need be followed.
+// CHECK-LABEL: @count_behind_a_cast_and_a_reshape
+// CHECK: norm.rms_norm %arg0 {axes = array<i64: 2>
+func.func @count_behind_a_cast_and_a_reshape(%x: tensor<?x?x4xf32>) -> tensor<?x?x4xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0.0 : f32
+  %fours = arith.constant dense<4.0> : tensor<3x3x1xf32>
+  %loose = tensor.cast %fours : tensor<3x3x1xf32> to tensor<?x?x1xf32>
+  %counts = tensor.collapse_shape %loose [[0], [1, 2]] : tensor<?x?x1xf32> into !x
+  %rows = tensor.dim %x, %c0 : tensor<?x?x4xf32>
+  %columns = tensor.dim %x, %c1 : tensor<?x?x4xf32>
+  %small = tensor.empty(%rows, %columns) : !x
+  %zeros = linalg.fill ins(%zero : f32) outs(%small : !x) -> !x
+  %square = arith.mulf %x, %x : tensor<?x?x4xf32>
+  %sum = linalg.reduce { arith.addf } ins(%square : tensor<?x?x4xf32>) outs(%zeros : !x) dimensions = [2]
+  %mean = linalg.div ins(%sum, %counts : !x, !x) outs(%small : !x) -> !x
+  %root = linalg.sqrt ins(%mean : !x) outs(%small : !x) -> !x
+  %wide = linalg.broadcast ins(%root : !x) outs(%x : tensor<?x?x4xf32>) dimensions = [2]
+  %y = arith.divf %x, %wide : tensor<?x?x4xf32>
+  return %y : tensor<?x?x4xf32>
+}
