@@ -79,23 +79,3 @@ bool basic_op_read(BasicOp *op, MlirOperation operation) {
                       is_used(mlirBlockGetArgument(body, input_count));
   return op->kind == BASIC_PRODUCT || (op->output.rank == op->loop_count && !reads_output);
 }
-
-static bool reads_elements(MlirOpOperand use) {
-  MlirOperation user = mlirOpOperandGetOwner(use);
-  BasicOp op;
-  if (basic_op_read(&op, user))
-    return op.kind == BASIC_PRODUCT || (int)mlirOpOperandGetOperandNumber(use) < op.input_count;
-  return !op_is(user, "tensor.dim");
-}
-
-MlirOpOperand only_reading_use(MlirValue tensor) {
-  MlirOpOperand found = {0};
-  FOR_EACH_USE(use, tensor) {
-    if (!reads_elements(use))
-      continue;
-    if (found.ptr)
-      return (MlirOpOperand){0};
-    found = use;
-  }
-  return found;
-}

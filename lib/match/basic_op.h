@@ -28,8 +28,4 @@ typedef struct {
 // elementwise map that overwrites its output. False for a null op.
 bool basic_op_read(BasicOp *op, MlirOperation operation);
 
-// The one use that depends on a tensor's elements, and not only on its sizes. Null if there are
-// none or several.
-MlirOpOperand only_reading_use(MlirValue tensor);
-
 #endif

@@ -305,7 +305,7 @@ static Polynomial lift_sum(Lifter *l, const StructuredOp *structured, int result
                              : polynomial_constant(0)};
   AxisParts summed = {0};
   FOR_EACH_BIT(loop, structured->reduced) {
-    StrideRange range = place_reduced_loop(&l->basis, structured, loop);
+    StrideRange range = place_reduced_loop(&l->basis, &l->dead_ends, structured, loop);
     if (!size_is_known(range.low) || loops->is_lost || loops->count == MAX_DIGITS)
       return INVALID_POLYNOMIAL;
     if (!size_is_known(range.high))
@@ -425,6 +425,8 @@ static Polynomial look_into(Lifter *l, MlirValue tensor, const ElementIndex *at,
     return remember(l, tensor, &(Lifted){*at, .value = value});
 
   forget_since(l, first);
+  if (index_is_in_order(at, sizes_count(&l->sizes, UINT64_MAX)))
+    value_set_add(&l->dead_ends, tensor);
   l->subtracted = subtracted;
   if (!had_obstacle && precedes_basis(&l->basis, defining_op(tensor)))
     l->obstacle.text[0] = 0;
@@ -476,6 +478,7 @@ void lifter_start(Lifter *l, MlirValue input) {
   l->table.ceiling = INFINITY;
   l->ignores_nan = false;
   l->table.count = l->count = 0;
+  l->dead_ends = (ValueSet){0};
   symbols_intern(&l->table, &(Symbol){SYMBOL_INPUT, 0, l->all, input, l->sizes});
   symbols_intern(&l->table, &(Symbol){SYMBOL_GRAD, 0, l->all, l->basis.grad, l->basis.grad_sizes});
 }

@@ -63,6 +63,8 @@ typedef struct {
   int depth;
   int splat_count;
   int count;
+  // The opaque tensors that are as large as the input.
+  ValueSet dead_ends;
   Symbols table;
   MlirValue values[MAX_LIFTED];
   Lifted lifted[MAX_LIFTED];

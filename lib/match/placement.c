@@ -1,7 +1,6 @@
 #include "lib/match/placement.h"
 
 #include "lib/match/size_origin.h"
-#include "lib/match/walk.h"
 #include "lib/support/inspect.h"
 
 bool place_tensor(const SizeBasis *basis, MlirValue tensor, const AxisParts *parts,
@@ -86,7 +85,8 @@ static void follow_producer(LoopTrail *trail, MlirValue tensor, RelativeSize str
     follow_inputs(trail, &structured, structured_result(&structured, tensor)->loops[axis], stride);
 }
 
-StrideRange place_reduced_loop(const SizeBasis *basis, const StructuredOp *structured, int loop) {
+StrideRange place_reduced_loop(const SizeBasis *basis, const ValueSet *dead_ends,
+                               const StructuredOp *structured, int loop) {
   RelativeSize length = UNKNOWN_SIZE;
   for (int i = 0; !size_is_known(length) && i < structured->input_count; i++) {
     int axis = operand_axis(&structured->operands[i], loop);
@@ -98,7 +98,8 @@ StrideRange place_reduced_loop(const SizeBasis *basis, const StructuredOp *struc
     MlirValue tensor = trail.tensors.values[i];
     if (tensor.ptr == basis->input.ptr || tensor.ptr == basis->grad.ptr)
       return (StrideRange){trail.strides[i], size_times(trail.strides[i], length)};
-    follow_producer(&trail, tensor, trail.strides[i]);
+    if (!value_set_has(dead_ends, tensor))
+      follow_producer(&trail, tensor, trail.strides[i]);
   }
   return (StrideRange){0};
 }

@@ -65,10 +65,9 @@ static bool read_function(StructuredOp *structured, MlirOperation op) {
   for (int i = 0; i < structured->operand_count; i++) {
     IndexedOperand *operand = &structured->operands[i];
     operand->value = i < structured->input_count ? mlirOperationGetOperand(op, i) : result;
-    if (!is_plain_tensor(operand->value) ||
-        shape_of_value(operand->value).rank != structured->loop_count)
+    Shape shape = is_plain_tensor(operand->value) ? shape_of_value(operand->value) : (Shape){-1};
+    if (shape.rank != structured->loop_count)
       return false;
-    Shape shape = shape_of_value(operand->value);
     operand->rank = shape.rank;
     for (int axis = 0; axis < shape.rank; axis++) {
       int loop = order.ptr && i > 0 ? mlirDenseI32ArrayGetElement(order, axis) : axis;

@@ -89,19 +89,23 @@ static bool linear_is_small(const NormOp *op) {
   return false;
 }
 
-// Along a dynamic axis of the input, only the checks at run time compare them.
-static bool static_sizes_agree(const NormOp *op) {
-  Shape sizes = known_splat(input_rank(op), 0).shape;
+// The sizes that the parameters broadcast to, of which a static one wins. False if two differ, as
+// they can along a dynamic axis of the input. Without a builder, it sets only the shape.
+static bool linear_extents(Builder *b, const NormOp *op, Extents *extents) {
+  *extents = (Extents){known_splat(input_rank(op), 0).shape};
   FOR_EACH_BIT(operand, NORM_PARAMETERS) {
-    Shape shape = op->operands[operand].ptr ? shape_of_value(op->operands[operand]) : (Shape){0};
+    Value parameter = op->operands[operand];
+    Shape shape = parameter.ptr ? shape_of_value(parameter) : (Shape){0};
     for (int dimension = 0; dimension < shape.rank; dimension++) {
-      int64_t size = shape.sizes[dimension];
-      int64_t *seen = &sizes.sizes[norm_op_parameter_axis(op, shape.rank, dimension)];
-      if (size == 1 || size == DYNAMIC_SIZE)
+      int axis = norm_op_parameter_axis(op, shape.rank, dimension);
+      int64_t size = shape.sizes[dimension], seen = extents->shape.sizes[axis];
+      if (size == 1 || (size == DYNAMIC_SIZE && seen != 1))
         continue;
-      if (*seen != 1 && *seen != size)
+      if (seen != 1 && seen != DYNAMIC_SIZE && seen != size)
         return false;
-      *seen = size;
+      extents->shape.sizes[axis] = size;
+      if (b && size == DYNAMIC_SIZE)
+        extents->sizes[axis] = ir_dim(b, parameter, dimension);
     }
   }
   return true;
@@ -113,7 +117,7 @@ bool folding_init(Folding *folding, const NormOp *op, double max_mean) {
     return refuse(folding, "it computes its statistics from the input");
   if (!linear_is_small(op))
     return refuse(folding, "its parameters run along different axes");
-  if (!static_sizes_agree(op))
+  if (!linear_extents(NULL, op, &(Extents){0}))
     return refuse(folding, "its parameters differ in size");
 
   KnownTensor parameters[OPERAND_COUNT] = {0};
@@ -169,25 +173,6 @@ int parameter_input(Generic *generic, const NormOp *op, Operand operand, int fir
   return generic_input(generic, parameter, loops);
 }
 
-// The sizes that the parameters broadcast to, from `first_axis` on. A static one wins.
-static Extents linear_extents(Builder *b, const NormOp *op, int first_axis) {
-  Extents extents = {.shape = known_splat(input_rank(op) - first_axis, 0).shape};
-  FOR_EACH_BIT(operand, NORM_PARAMETERS) {
-    Value parameter = op->operands[operand];
-    Shape shape = parameter.ptr ? shape_of_value(parameter) : (Shape){0};
-    for (int dimension = 0; dimension < shape.rank; dimension++) {
-      int64_t size = shape.sizes[dimension];
-      int axis = norm_op_parameter_axis(op, shape.rank, dimension) - first_axis;
-      if (size == 1 || (size == DYNAMIC_SIZE && extents.shape.sizes[axis] != 1))
-        continue;
-      extents.shape.sizes[axis] = size;
-      if (size == DYNAMIC_SIZE)
-        extents.sizes[axis] = ir_dim(b, parameter, dimension);
-    }
-  }
-  return extents;
-}
-
 // One generic over the parameters gives the slope and the intercept, in that order.
 static void compute_linear(Builder *b, const NormOp *op, Value linear[2]) {
   LayerView view = layer_view(op);
@@ -203,7 +188,9 @@ static void compute_linear(Builder *b, const NormOp *op, Value linear[2]) {
     wide = ELEMENT_F64;
   Generic generic = {.rank = count_bits(trailing_axes(varying, view.shape.rank))};
   int first_axis = view.shape.rank - generic.rank;
-  Extents extents = linear_extents(b, op, first_axis);
+  Extents extents;
+  linear_extents(b, op, &extents);
+  extents = extents_without(&extents, ALL_AXES(first_axis), (int[MAX_RANK]){0});
   int handles[OPERAND_COUNT] = {0};
   FOR_EACH_BIT(operand, NORM_PARAMETERS)
     handles[operand] = parameter_input(&generic, op, operand, first_axis);

@@ -69,7 +69,7 @@ bool known_from_loops(KnownTensor *known, const IndexedOperand *operand) {
   return known_move_axes(known, axes, operand->rank);
 }
 
-// A group of axes merges if the tensor is the same along all of it, or contiguous.
+// A group of axes merges if the tensor is constant along all of them, or contiguous.
 static bool collapse(KnownTensor *known, const Shape *longer, const AxisSet *groups,
                      int group_count) {
   KnownTensor merged = blank_like(known, group_count);

@@ -1,6 +1,7 @@
 #include "lib/transforms/fold/weights.h"
 
 #include "lib/builder/arith.h"
+#include "lib/match/uses.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/plain_op.h"
 

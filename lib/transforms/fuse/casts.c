@@ -1,6 +1,6 @@
 #include "lib/transforms/fuse/patterns.h"
 
-#include "lib/match/basic_op.h"
+#include "lib/match/uses.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/plain_op.h"

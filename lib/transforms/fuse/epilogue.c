@@ -1,9 +1,11 @@
 #include "lib/transforms/fuse/epilogue.h"
 
-#include "lib/match/consumed.h"
+#include "lib/match/uses.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/fuse/magnitude.h"
 #include "lib/transforms/plain_op.h"
+
+#include <stdlib.h>
 
 static bool has_addend(const Epilogue *epilogue) {
   return epilogue->addends[0].is_present || epilogue->addends[1].is_present;
@@ -129,17 +131,9 @@ static void complete_activation(Lifter *l, const NormOp *op, const Value *roots,
   }
 }
 
-bool find_epilogue(Lifter *l, const NormOp *op, Epilogue *epilogue, const char **why_not) {
+static bool find_lifted(Lifter *l, const NormOp *op, Epilogue *epilogue, const char **why_not) {
   // No activation has more steps.
   enum { LOOK_AHEAD = 20 };
-  InputSpace space = space_of(op);
-  *why_not = NULL;
-  if ((op->activation && op->operands[OPERAND_GATE].ptr) || !is_plain_op(op, KNOWN_OPERANDS) ||
-      !sizes_are_known(&space.sizes))
-    return false;
-  if (find_scale_shift(op, epilogue))
-    return true;
-
   Value y = op->results[RESULT_OUTPUT];
   ValueSet roots = descendants_of(y, mlirOperationGetBlock(op->operation), THROUGH_ELEMENTWISE_OPS);
   lifter_start(l, y);
@@ -159,4 +153,18 @@ bool find_epilogue(Lifter *l, const NormOp *op, Epilogue *epilogue, const char *
     return !is_part_of_clamp(epilogue);
   }
   return false;
+}
+
+bool find_epilogue(const NormOp *op, Epilogue *epilogue, const char **why_not) {
+  InputSpace space = space_of(op);
+  *why_not = NULL;
+  if ((op->activation && op->operands[OPERAND_GATE].ptr) || !is_plain_op(op, KNOWN_OPERANDS) ||
+      !sizes_are_known(&space.sizes))
+    return false;
+  if (find_scale_shift(op, epilogue))
+    return true;
+  Lifter *lifter = lifter_create(LIFT_NEIGHBOURS);
+  bool is_found = lifter && find_lifted(lifter, op, epilogue, why_not);
+  free(lifter);
+  return is_found;
 }

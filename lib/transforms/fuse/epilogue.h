@@ -21,6 +21,6 @@ typedef struct {
 
 // Finds the nearest, in linalg, TOSA or a scale_shift. On failure, sets `why_not` if there is one
 // that can't be used, and to null if not.
-bool find_epilogue(Lifter *lifter, const NormOp *op, Epilogue *epilogue, const char **why_not);
+bool find_epilogue(const NormOp *op, Epilogue *epilogue, const char **why_not);
 
 #endif

@@ -11,8 +11,6 @@
 #include "lib/transforms/plain_op.h"
 #include "lib/transforms/splice.h"
 
-#include <stdlib.h>
-
 //===--- Where the fused op can stand ---===//
 
 // Before the epilogue's root, unless the op's other results are needed sooner. Null if there is
@@ -37,11 +35,8 @@ static MlirOperation place_for_epilogue(const NormOp *op, const Epilogue *epilog
 
 // Returns the place for the fused op, or null.
 static MlirOperation match_epilogue(const NormOp *op, Epilogue *epilogue, const char **why_not) {
-  Lifter *lifter = lifter_create(LIFT_NEIGHBOURS);
-  bool is_found = lifter && find_epilogue(lifter, op, epilogue, why_not);
-  free(lifter);
   EpilogueOperands trial;
-  if (!is_found)
+  if (!find_epilogue(op, epilogue, why_not))
     return (MlirOperation){0};
   *why_not = "its scale, bias, residual or gate is taken, and too large to combine with another";
   if (!absorb_epilogue(&trial, NULL, op, epilogue))
@@ -120,18 +115,11 @@ static bool find_place_for_prologue(const NormOp *op, const Prologue *prologue,
   return true;
 }
 
-static bool match_prologue(const NormOp *op, Prologue *prologue) {
-  Lifter *lifter = lifter_create(LIFT_NEIGHBOURS);
-  bool is_found = lifter && find_prologue(lifter, op, prologue);
-  free(lifter);
-  return is_found;
-}
-
 // norm(x * activation(gate) + skip) becomes one op.
 static bool fuse_prologue(Builder *b, const NormOp *op, const void *options) {
   Prologue prologue;
   MlirOperation place;
-  if (!match_prologue(op, &prologue) || !find_place_for_prologue(op, &prologue, &place))
+  if (!find_prologue(op, &prologue) || !find_place_for_prologue(op, &prologue, &place))
     return false;
   const Product *product = &prologue.product;
   Value input = prologue.space.input;
@@ -196,7 +184,7 @@ static MlirWalkResult report_near_misses(MlirOperation operation, void *unused) 
     return MlirWalkResultAdvance;
   if (!match_epilogue(&op, &epilogue, &why_not).ptr && why_not)
     remark_at(mlirOperationGetLocation(operation), "not fused: %s", why_not);
-  if (match_prologue(&op, &prologue))
+  if (find_prologue(&op, &prologue))
     remark_at(mlirOperationGetLocation(operation),
               "not fused: the sum before it is needed before its other operands");
   return MlirWalkResultAdvance;

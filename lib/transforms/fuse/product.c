@@ -1,6 +1,6 @@
 #include "lib/transforms/fuse/product.h"
 
-#include "lib/match/consumed.h"
+#include "lib/match/uses.h"
 #include "lib/match/walk.h"
 
 bool match_product(const Lifter *l, const Polynomial *value, Product *product) {

@@ -1,9 +1,10 @@
 #include "lib/transforms/fuse/prologue.h"
 
-#include "lib/match/basic_op.h"
-#include "lib/match/consumed.h"
+#include "lib/match/uses.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/plain_op.h"
+
+#include <stdlib.h>
 
 // x lies no further back than in (x * z) * sigmoid(z) + skip.
 enum { MAX_DEPTH = 3 };
@@ -132,7 +133,7 @@ static int merit(const Prologue *prologue) {
          (element_in(source_of(prologue->space.input)) == element_in(prologue->sum));
 }
 
-bool find_prologue(Lifter *l, const NormOp *op, Prologue *prologue) {
+bool find_prologue(const NormOp *op, Prologue *prologue) {
   *prologue = (Prologue){0};
   // A widened input must lose its cast first, so that the sum keeps its own type.
   if (!is_plain_op(op, KNOWN_OPERANDS) || has_gate_at(op, GATE_AT_INPUT) ||
@@ -144,6 +145,9 @@ bool find_prologue(Lifter *l, const NormOp *op, Prologue *prologue) {
       !mlirBlockEqual(mlirOperationGetBlock(last), mlirOperationGetBlock(op->operation)) ||
       (prologue->is_shared && op->operands[OPERAND_SKIP].ptr))
     return false;
+  Lifter *l = lifter_create(LIFT_NEIGHBOURS);
+  if (!l)
+    return false;
   l->keeps_roundings = true;
   ValueSet candidates = candidates_before(sum);
   Prologue other = *prologue;
@@ -154,5 +158,6 @@ bool find_prologue(Lifter *l, const NormOp *op, Prologue *prologue) {
         (!prologue->space.input.ptr || merit(&other) > merit(prologue)))
       *prologue = other;
   }
+  free(l);
   return prologue->space.input.ptr;
 }

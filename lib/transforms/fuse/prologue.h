@@ -19,7 +19,7 @@ typedef struct {
   bool is_shared;
 } Prologue;
 
-bool find_prologue(Lifter *lifter, const NormOp *op, Prologue *prologue);
+bool find_prologue(const NormOp *op, Prologue *prologue);
 // Whether a use of a link reads its elements, and is not the way to the op.
 bool is_other_use(const NormOp *op, const Prologue *prologue, int link, MlirOpOperand use);
 

@@ -3,7 +3,6 @@
 
 #include "dialect/sizes.h"
 #include "lib/builder/arith.h"
-#include "lib/match/placement.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/plain_op.h"
@@ -25,7 +24,7 @@ typedef struct {
   Polynomial statistics[2];
 } StatisticSearch;
 
-// The caller frees the lifter either way.
+// False if there is no sum to look at. The caller frees the lifter either way.
 static bool search_init(StatisticSearch *s, const NormOp *op, LiftMode mode) {
   Value x = source_of(op->operands[OPERAND_INPUT]);
   *s = (StatisticSearch){op, .space = {x, sizes_of(op->operands[OPERAND_INPUT], x)}};
@@ -45,17 +44,20 @@ static bool search_init(StatisticSearch *s, const NormOp *op, LiftMode mode) {
   }
   s->kept = parts_complement(&s->reduced, sizes);
   s->tensors = descendants_of(x, mlirOperationGetBlock(op->operation), THROUGH_REDUCTIONS);
-  s->lifter = s->reduced.count && s->tensors.count ? lifter_create(mode) : NULL;
+  for (int i = 0; s->reduced.count && !s->lifter && i < s->tensors.count; i++)
+    s->lifter = is_reduced_value(s->tensors.values[i]) ? lifter_create(mode) : NULL;
   return s->lifter;
 }
 
 // Invalid unless the tensor has one element for each statistic.
 static Polynomial lift_statistic(StatisticSearch *s, Value tensor) {
-  if (!place_tensor(&(SizeBasis){s->space.input}, tensor, &s->kept, &(ElementIndex){0}))
-    return INVALID_POLYNOMIAL;
-  lifter_start(s->lifter, s->space.input);
-  symbols_statistics(&s->lifter->table, &s->reduced, s->op->subtract_mean, &s->statistics[0],
-                     &s->statistics[1]);
+  // The later layers' statistics must leave room for symbols.
+  Symbols *table = &s->lifter->table;
+  if (!table->count || table->count > MAX_SYMBOLS / 2) {
+    lifter_start(s->lifter, s->space.input);
+    symbols_statistics(table, &s->reduced, s->op->subtract_mean, &s->statistics[0],
+                       &s->statistics[1]);
+  }
   return lift_along(s->lifter, tensor, &s->kept);
 }
 

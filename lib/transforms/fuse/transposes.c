@@ -1,7 +1,7 @@
 // A norm op takes any axes, so it needs no transposes to bring them to the end.
 #include "lib/transforms/fuse/patterns.h"
 
-#include "lib/match/basic_op.h"
+#include "lib/match/uses.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/plain_op.h"

@@ -1,6 +1,6 @@
 #include "lib/transforms/raise/frozen_norm.h"
 
-#include "lib/match/consumed.h"
+#include "lib/match/uses.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/fold/known.h"
 

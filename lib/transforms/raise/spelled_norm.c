@@ -1,6 +1,6 @@
 #include "lib/transforms/raise/spelled_norm.h"
 
-#include "lib/match/consumed.h"
+#include "lib/match/uses.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/raise/surroundings.h"
 

@@ -1,8 +1,12 @@
-// Whether replacing a lifted root leaves a value without readers, so that its op can go.
-#ifndef NORM_MATCH_CONSUMED_H
-#define NORM_MATCH_CONSUMED_H
+// Who reads a value's elements, and so whether its op can go once a rewrite replaces those readers.
+#ifndef NORM_MATCH_USES_H
+#define NORM_MATCH_USES_H
 
 #include "lib/match/lift.h"
+
+// The one use that depends on a tensor's elements, and not only on its sizes. Null if there are
+// none or several.
+MlirOpOperand only_reading_use(MlirValue tensor);
 
 // After lifting the root: whether `value` is read only on the way to it.
 bool root_consumes(const Lifter *lifter, MlirValue root, MlirValue value);

@@ -1,8 +1,8 @@
-#include "lib/match/consumed.h"
+#include "lib/match/uses.h"
 
 #include "lib/support/inspect.h"
 
-// The value that a use leads on to, or null if the use reads no element.
+// The value that a use leads on to, which may be null. Sets whether the use reads any element.
 static MlirValue value_after(MlirOpOperand use, bool *is_read) {
   MlirOperation user = mlirOpOperandGetOwner(use);
   intptr_t index = mlirOpOperandGetOperandNumber(use);
@@ -22,6 +22,18 @@ static MlirValue value_after(MlirOpOperand use, bool *is_read) {
     return argument;
   }
   return mlirOperationGetNumResults(user) == 1 ? mlirOperationGetResult(user, 0) : (MlirValue){0};
+}
+
+MlirOpOperand only_reading_use(MlirValue tensor) {
+  MlirOpOperand found = {0};
+  FOR_EACH_USE(use, tensor) {
+    bool is_read = true;
+    value_after(use, &is_read);
+    if (is_read && found.ptr)
+      return (MlirOpOperand){0};
+    found = is_read ? use : found;
+  }
+  return found;
 }
 
 static bool consumes(const Lifter *l, MlirValue root, MlirValue start, bool may_have_other_users) {
