@@ -60,7 +60,8 @@ static bool take_digits(ElementIndex *rest, RelativeSize size, int axis, Element
     Digit *lowest = &rest->digits[rest->count - 1];
     Digit digit = *lowest;
     digit.axis = axis;
-    // A dynamic size could be either a multiple or a part, and is a multiple only if it must be.
+    // With a dynamic size, either of the two could divide the other. Take the whole digit unless it
+    // is the last one and the axis is a fraction of it.
     RelativeSize left = size_over(size, lowest->size);
     if (size_is_known(left) && (!left.dynamic || left.factor >= 1 || rest->count > 1)) {
       rest->count--;

@@ -71,6 +71,7 @@ Shape sizes_shape(const RelativeSizes *sizes) {
 
 typedef struct {
   const SizeBasis *basis;
+  int steps_left;
   // The sizes that have been asked for on the way, and the answers.
   int count;
   SizeOrigin asked[MAX_WALK];
@@ -80,7 +81,8 @@ typedef struct {
 static RelativeSize resolve(SizeQuery *query, SizeOrigin size);
 
 // Unknown if it equals two different axes, since another path may show which of them is meant.
-static RelativeSize size_in_basis(const SizeBasis *basis, SizeOrigin size) {
+static RelativeSize size_in_basis(SizeQuery *query, SizeOrigin size) {
+  const SizeBasis *basis = query->basis;
   SizeOrigin origins[2 * MAX_RANK];
   RelativeSize sizes[2 * MAX_RANK];
   int count = 0;
@@ -91,7 +93,7 @@ static RelativeSize size_in_basis(const SizeBasis *basis, SizeOrigin size) {
       sizes[count++] = is_grad ? basis->grad_sizes.sizes[axis] : (RelativeSize){1, BIT(axis)};
     }
   }
-  uint64_t equal = find_equal_sizes(size, origins, count);
+  uint64_t equal = find_equal_sizes(size, origins, count, &query->steps_left);
   FOR_EACH_BIT(i, equal)
     if (!size_equal(sizes[i], sizes[last_bit(equal)]))
       return UNKNOWN_SIZE;
@@ -193,7 +195,7 @@ static RelativeSize resolve(SizeQuery *query, SizeOrigin size) {
     return UNKNOWN_SIZE;
   RelativeSize *answer = &query->answers[query->count];
   query->asked[query->count++] = size;
-  *answer = size_in_basis(query->basis, size);
+  *answer = size_in_basis(query, size);
   if (!size_is_known(*answer))
     *answer = size_from_op(query, size);
   return *answer;
@@ -203,6 +205,7 @@ static RelativeSize ask(const SizeBasis *basis, SizeOrigin size) {
   // Most sizes are static, and should not pay for clearing the arrays.
   SizeQuery query;
   query.basis = basis;
+  query.steps_left = 2 * MAX_WALK;
   query.count = 0;
   return resolve(&query, size);
 }

@@ -156,18 +156,17 @@ static bool is_later(SizeOrigin a, SizeOrigin b) {
 
 // Whichever is defined later steps back, so the walk ends where two paths join, however far away
 // their common origin is.
-uint64_t find_equal_sizes(SizeOrigin size, SizeOrigin *candidates, int count) {
+uint64_t find_equal_sizes(SizeOrigin size, SizeOrigin *candidates, int count, int *steps_left) {
   uint64_t found = 0, open = count ? UINT64_MAX >> (64 - count) : 0;
-  int steps_left = count * MAX_WALK;
   do {
     FOR_EACH_BIT(i, open) {
       while (!origins_are_equal(size, candidates[i]) && !is_later(size, candidates[i]) &&
-             steps_left > 0 && size_step_back(&candidates[i]))
-        steps_left--;
+             *steps_left > 0 && size_step_back(&candidates[i]))
+        --*steps_left;
       found |= origins_are_equal(size, candidates[i]) ? BIT(i) : 0;
       // The size has gone past the end of this candidate's path.
       open &= size.value.ptr && is_later(candidates[i], size) ? ~BIT(i) : open;
     }
-  } while (!found && open && --steps_left > 0 && size_step_back(&size));
+  } while (!found && open && --*steps_left > 0 && size_step_back(&size));
   return found;
 }

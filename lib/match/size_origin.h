@@ -24,8 +24,9 @@ bool size_step_back(SizeOrigin *size);
 SizeOrigin origin_of_axis(MlirValue tensor, int axis);
 SizeOrigin origin_of_integer(MlirValue integer);
 bool origins_are_equal(SizeOrigin a, SizeOrigin b);
-// The candidates that the size meets first as all step back, as a bit set. It moves the candidates.
-uint64_t find_equal_sizes(SizeOrigin size, SizeOrigin *candidates, int count);
+// The candidates that the size meets first as all step back, as a bit set. It moves the candidates,
+// and counts each step off `steps_left`.
+uint64_t find_equal_sizes(SizeOrigin size, SizeOrigin *candidates, int count, int *steps_left);
 
 AxisSet dynamic_axes(MlirValue shaped);
 

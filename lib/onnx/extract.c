@@ -193,7 +193,7 @@ static MlirWalkResult keep_alive(MlirOperation op, void *rewriter) {
   return MlirWalkResultAdvance;
 }
 
-// A norm that something else reads needs no more keeping, and would not fuse with that reader.
+// Drops the Keep of a norm that has another reader, since a second user would stop their fusion.
 static MlirWalkResult release_if_read(MlirOperation op, void *unused) {
   (void)unused;
   if (op_is(op, "onnx.Keep") && mlirOperationGetNumOperands(op) == 1 &&

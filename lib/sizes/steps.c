@@ -134,7 +134,7 @@ static int without(const Steps *steps, int step, StepKind kind, int y) {
 static int cancel(const Steps *steps, StepKind kind, int left, int right) {
   if (kind == STEP_SUBTRACT)
     return without(steps, left, STEP_ADD, right);
-  // A difference is the later of the two.
+  // For x + (y - x). The difference is the later step, so it has been sorted to the right.
   return kind == STEP_ADD ? without(steps, right, STEP_SUBTRACT, left) : NO_STEP;
 }
 
@@ -205,7 +205,7 @@ void steps_require(Steps *steps, const SizeConstraint *constraint) {
   steps->is_incomplete |= is_met == NO_STEP;
   if (is_met == NO_STEP || step_is(steps, is_met, 1))
     return;
-  // An equality says more than an assertion of it: a caller can choose sizes that meet it.
+  // Keep an equality even if it is asserted already, since a caller can use it to choose sizes.
   uint64_t kinds = pointer_map_get_number(&steps->known_constraints, key_of((uint64_t)is_met));
   if (HAS_BIT(kinds, constraint->kind))
     return;
@@ -218,7 +218,7 @@ int step_assuming(Steps *steps, int value, const SizeConstraint *constraint) {
   int is_met = step_is_met(steps, constraint);
   if (is_met == NO_STEP)
     return NO_STEP;
-  // Shared with no other step, so that its uses can be told.
+  // The step is not interned, so whatever uses it relies on this very assumption.
   int step = append_step(steps, (SizeStep){STEP_SELECT, {is_met, value, value}});
   APPEND(steps, steps->assumptions, steps->assumption_count, (Assumption){step, *constraint});
   return step;

@@ -305,7 +305,8 @@ static bool apply_rule(SizeTrace *trace, MlirOperation op) {
 }
 
 bool trace_op(SizeTrace *trace, MlirOperation op) {
-  // An equality in a region must not oblige the two tensors of a select to agree.
+  // Inside a region, constraints are plain assertions, so they never turn the assumption that a
+  // select's two tensors agree into a rule.
   bool only_asserts = trace->values.only_asserts;
   trace->values.only_asserts |= op_is_of(op, "scf");
   bool ok = apply_rule(trace, op);

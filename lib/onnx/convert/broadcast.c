@@ -45,7 +45,7 @@ static const void *name_of(const Node *node, SizeOrigin size) {
   return name.ptr && mlirStringAttrGetValue(name).length ? name.ptr : NULL;
 }
 
-// Asserts it, if it is only the model's word.
+// Emits an assertion where only the model's names for the sizes say that they are equal.
 static bool are_equal(Node *node, SizeOrigin a, SizeOrigin b) {
   if (origins_are_equal(a, b))
     return true;
@@ -112,7 +112,7 @@ Extents broadcast_together(Node *node, Aligned operands[2], const Shape *shape) 
     int64_t sizes[] = {size_along(&operands[0], axis), size_along(&operands[1], axis)};
     if (sizes[0] != DYNAMIC_SIZE && sizes[1] != DYNAMIC_SIZE)
       continue;
-    // The one that the result follows, unless it turns out to be 1.
+    // The operand whose size the result takes, unless that size is 1 at run time.
     int leader = sizes[0] == 1 || (sizes[1] != 1 && sizes[1] != DYNAMIC_SIZE);
     SizeOrigin size = origin_along(&operands[leader], axis);
     extents.sizes[axis] = ir_size(b, size);

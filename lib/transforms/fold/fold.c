@@ -99,7 +99,7 @@ static bool fold(Builder *b, const NormOp *op, const void *values) {
   Folding folding;
   bool can_fold = folding_init(&folding, op, options->max_mean);
   if (can_fold) {
-    // The parameters that these compare are about to go.
+    // Check the parameters' sizes now, since folding removes the op that would.
     ir_check_sizes(b, op);
     WeightFold before = {0};
     WeightFold after = {0};

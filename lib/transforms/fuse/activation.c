@@ -117,12 +117,13 @@ static bool is_piecewise(const Symbols *table, const Polynomial *value, int vari
       double margin = f->tolerance * fabs(*x);
       if (*x < ends[0] - margin || *x > ends[1] + margin)
         continue;
-      // Right at a kink, choices may meet in a way that they do on neither side.
+      // At the kink itself, a select can give a value that neither neighbouring piece has.
       double error = value_at(table, value, variable, *x) - value_at(table, &piece, variable, *x);
       if ((*x > ends[0] + margin && *x < ends[1] - margin) || !(fabs(error) <= 2 * margin))
         return false;
     }
-    // Pieces that cancel are NaN at infinity. So is a hardswish itself, at one end.
+    // A form such as relu(x) - relu(x - 6) is NaN at infinity, and the activation is not. Only a
+    // hardswish is NaN there itself.
     for (int end = 0; end < 2; end++)
       if (isinf(ends[end]) && f->activation != ACTIVATION_HARDSWISH &&
           isnan(value_at(table, value, variable, ends[end])))

@@ -37,8 +37,9 @@ double bound_on_output(const NormOp *op) {
          largest_magnitude(op->operands[OPERAND_RESIDUAL], 0, INFINITY);
 }
 
-// The other ops have taken the mean from their input. One with a scale rounds its product anyway,
-// so only constants can speak against it, but a bare add is exact where it cancels.
+// Only a scale_shift can have a large input to cancel, since the other ops normalize theirs.
+// Without a scale its add cancels exactly, so an unknown shift counts as large. With one, the
+// product is rounded already, so only a large constant counts.
 bool may_cancel_input(const NormOp *op, Operand shift, const LiftedParameter *factor,
                       double factor_offset) {
   if (op->kind != OP_SCALE_SHIFT || !op->operands[shift].ptr)

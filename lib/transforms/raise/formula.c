@@ -105,7 +105,8 @@ static bool match_given_mean(Lifter *l, const Polynomial *offset, const Polynomi
       (given->tensor.ptr && may_depend_on(given->tensor, l->basis.input)))
     return miss(furthest, MISS_NUMERATOR,
                 "its variance is given, but its mean depends on its input");
-  // x - mean is also -(mean - x). Read that way, the statistics of x would pass for given ones.
+  // With the broadcast mean as the input, x itself would pass for a given mean. Its variance
+  // depends on it, which gives that away.
   Value variance = norm->parameters[OPERAND_VARIANCE].tensor;
   return !given->tensor.ptr || !parts_fill(&given->parts, &l->sizes) ||
          (variance.ptr && !may_depend_on(variance, given->tensor));

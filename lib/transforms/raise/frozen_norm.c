@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-// The map takes no more values than this, the broadcasts of its constants aside.
+// No spelling of the linear map has more values that follow from x.
 enum { LOOK_AHEAD = 10 };
 
 static bool is_product(Value value) {
@@ -97,7 +97,7 @@ static bool find_after(Lifter *l, MlirOperation op, Value x, FrozenNorm *frozen)
   for (int i = 0; i < later.count && i < LOOK_AHEAD; i++) {
     SpelledNorm longer;
     bool is_map = is_used(roots[i]) && match_map(l, x, roots[i], &longer, &slope);
-    // The search around that square root finds the program's own variance.
+    // Leave a map with a square root to the pattern for those, which keeps the program's variance.
     if (symbols_of_kind(&l->table, SYMBOL_SQRT))
       return false;
     if (is_map && (!found || root_consumes(l, roots[i], frozen->norm.root))) {

@@ -188,7 +188,7 @@ static void find_input_gradients(Attempt *a) {
 
 // Among the ops of a backward pass, the search for the norm may stop short of its scale or bias.
 static void complete_parameters(Attempt *a, LiftedParameter *parameters) {
-  // With one row, it may even have taken the gradient for the scale.
+  // With one row, that search may even have taken the gradient for the scale.
   bool is_one_row = is_full(a, &a->norm->reduced);
   if (is_one_row && parameters[OPERAND_SCALE].tensor.ptr)
     parameters[OPERAND_SCALE] = (LiftedParameter){0};
