@@ -21,7 +21,7 @@ static Polynomial intern(Symbols *table, const Symbol *choice) {
   if (!choice->argument.is_valid || !choice->arms[0].is_valid || !choice->arms[1].is_valid)
     return INVALID_POLYNOMIAL;
   return polynomial_is_constant(&choice->argument, &argument)
-             ? choice->arms[arm_for(choice, argument)]
+             ? choice->arms[argument == 0 ? choice->zero_arm : argument < 0]
              : symbols_intern(table, choice);
 }
 

@@ -23,8 +23,9 @@ ElementIndex place_source(const SizeBasis *basis, MlirOperation reshape, const E
   MlirValue source = mlirOperationGetOperand(reshape, 0);
   RelativeSizes sizes = basis_sizes(basis, source);
   // One dynamic size is what the static ones leave, even if a cast knows it as a number.
-  if (count_bits(dynamic_axes(source)) == 1)
-    sizes.sizes[last_bit(dynamic_axes(source))] = UNKNOWN_SIZE;
+  for (int axis = 0; axis < sizes.rank; axis++)
+    if (dynamic_axes(source) == (uint64_t)1 << axis)
+      sizes.sizes[axis] = UNKNOWN_SIZE;
   return index_reshaped(at, &sizes);
 }
 

@@ -83,7 +83,10 @@ def check_remarks():
         ([node("MeanVarianceNormalization", ["unranked"], ["out"])], "left out: the shape of an"),
         ([a, *rms(last=outside)], '"root": remark: not raised: its epsilon is added outside'),
         ([a, *rms(padded=node("Softplus", ["mean"], ["padded"]))], 'its "Softplus" stays generic'),
-        ([a, *rms(padded=node("Clip", ["mean", "e"], ["padded"]))], "its epsilon is a bound on the divisor"),
+        (
+            [a, *rms(padded=node("Clip", ["mean", "e"], ["padded"]))],
+            "its epsilon is a bound on the divisor",
+        ),
         ([a, *rms(last=[node("Other", ["a", "root"], ["out"])])], '"root": remark: not raised'),
     ]:
         functions, remarks = extract(*nodes)

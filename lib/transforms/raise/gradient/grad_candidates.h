@@ -13,7 +13,7 @@ typedef struct {
 
 // Every backward pass multiplies the gradient, or a multiple of it, by the input in some form. This
 // lists such factors, and what they are multiples of. The lifter has the input and no gradient.
-void find_grad_candidates(Lifter *lifter, const SpelledNorm *norm, GradCandidates *candidates);
+void find_grad_candidates(Lifter *lifter, const SpelledNorm *norm, GradCandidates *list);
 // Whether the tensor is the forward pass's scale, in any shape or a wider type.
 bool is_scale_of(const SpelledNorm *norm, Value tensor);
 
