@@ -13,7 +13,7 @@
 #include <string.h>
 
 // Keeps the stack small.
-enum { MAX_DEPTH = 96 };
+enum { MAX_LIFT_DEPTH = 96 };
 
 static const char OTHER_AXES[] = "a statistic is broadcast along other axes than it was taken over";
 
@@ -72,7 +72,7 @@ static void forget_since(Lifter *l, int first) {
 }
 
 static bool has_room(const Lifter *l) {
-  return l->count < MAX_LIFTED && l->depth < MAX_DEPTH;
+  return l->count < MAX_LIFTED && l->depth < MAX_LIFT_DEPTH;
 }
 
 bool lifter_has_visited(const Lifter *l, MlirValue value) {

@@ -2,6 +2,7 @@
 
 #include "lib/builder/ir.h"
 #include "lib/match/integer_step.h"
+#include "lib/match/walk.h"
 #include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinTypes.h>
@@ -216,9 +217,7 @@ static bool only_widens(MlirOperation op) {
 }
 
 MlirValue source_of(MlirValue tensor) {
-  // A longer chain is left half followed, so that the time stays linear.
-  enum { MAX_LINKS = 16 };
-  for (int step = 0; step < MAX_LINKS; step++) {
+  for (int step = 0; step < MAX_WALK; step++) {
     MlirOperation op = defining_op(tensor);
     if (!is_plain_reshape(op) && !only_widens(op))
       break;

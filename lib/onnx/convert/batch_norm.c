@@ -1,7 +1,6 @@
 // BatchNormalization, in every opset.
-#include "lib/onnx/convert/norm_node.h"
-
 #include "lib/onnx/convert/node_kinds.h"
+#include "lib/onnx/convert/norm_node.h"
 #include "lib/support/inspect.h"
 
 // In the node's order.

@@ -1,8 +1,7 @@
 // Cast, CastLike and Identity.
-#include "lib/onnx/convert/size_lists.h"
-
 #include "lib/builder/arith.h"
 #include "lib/onnx/convert/node_kinds.h"
+#include "lib/onnx/convert/size_lists.h"
 
 #include <mlir-c/BuiltinTypes.h>
 

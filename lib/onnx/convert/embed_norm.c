@@ -1,9 +1,8 @@
 // ONNX Runtime's EmbedLayerNormalization: the layer norm of a sum of embeddings, as BERT starts.
-#include "lib/onnx/convert/norm_node.h"
-
 #include "lib/builder/arith.h"
 #include "lib/onnx/convert/broadcast.h"
 #include "lib/onnx/convert/node_kinds.h"
+#include "lib/onnx/convert/norm_node.h"
 #include "lib/onnx/convert/sizes.h"
 
 #include <mlir-c/BuiltinTypes.h>

@@ -1,8 +1,7 @@
 // InstanceNormalization, GroupNormalization and ONNX Runtime's GroupNorm and SkipGroupNorm.
-#include "lib/onnx/convert/norm_node.h"
-
 #include "lib/onnx/convert/broadcast.h"
 #include "lib/onnx/convert/node_kinds.h"
+#include "lib/onnx/convert/norm_node.h"
 #include "lib/onnx/convert/regroup.h"
 #include "lib/onnx/convert/sizes.h"
 #include "lib/support/inspect.h"

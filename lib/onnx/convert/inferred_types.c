@@ -1,10 +1,9 @@
 // The types of the ops that stay, where the file records none. ONNX's shape inference leaves such
 // gaps after ONNX Runtime's ops and after a computed shape, and many files never had it run. A norm
 // needs only its input's element type and rank, so the rules leave most sizes dynamic.
-#include "lib/onnx/convert/norm_node.h"
-
 #include "lib/onnx/convert/broadcast.h"
 #include "lib/onnx/convert/node_kinds.h"
+#include "lib/onnx/convert/norm_node.h"
 #include "lib/onnx/convert/sizes.h"
 #include "lib/support/inspect.h"
 

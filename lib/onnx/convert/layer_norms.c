@@ -1,10 +1,9 @@
 // The layer and RMS norms of ONNX and of ONNX Runtime, and MeanVarianceNormalization.
-#include "lib/onnx/convert/norm_node.h"
-
 #include "lib/builder/arith.h"
 #include "lib/kernel/norm/formulas.h"
 #include "lib/onnx/convert/broadcast.h"
 #include "lib/onnx/convert/node_kinds.h"
+#include "lib/onnx/convert/norm_node.h"
 
 //===--- Layer and RMS norm ---===//
 

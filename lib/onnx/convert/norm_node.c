@@ -1,6 +1,6 @@
 #include "lib/onnx/convert/norm_node.h"
-#include "lib/builder/arith.h"
 
+#include "lib/builder/arith.h"
 #include "lib/onnx/convert/broadcast.h"
 #include "lib/onnx/convert/sizes.h"
 #include "lib/transforms/plain_op.h"

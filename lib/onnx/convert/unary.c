@@ -1,9 +1,8 @@
 // The functions of one tensor that follow a norm or spell one out, as linalg.
-#include "lib/onnx/convert/norm_node.h"
-
 #include "lib/builder/arith.h"
 #include "lib/kernel/norm/activation.h"
 #include "lib/onnx/convert/node_kinds.h"
+#include "lib/onnx/convert/norm_node.h"
 #include "lib/onnx/convert/sizes.h"
 
 #include <math.h>

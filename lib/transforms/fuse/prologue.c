@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 // x lies no further back than in (x * z) * sigmoid(z) + skip.
-enum { MAX_DEPTH = 3 };
+enum { MAX_PROLOGUE_DEPTH = 3 };
 
 static Element element_in(Value tensor) {
   return float_of(type_of(tensor));
@@ -81,7 +81,7 @@ static void add_inputs_of(ValueSet *candidates, Value tensor) {
 static ValueSet candidates_before(Value sum) {
   ValueSet candidates = {0};
   add_inputs_of(&candidates, sum);
-  for (int depth = 1, next = 0; depth < MAX_DEPTH; depth++)
+  for (int depth = 1, next = 0; depth < MAX_PROLOGUE_DEPTH; depth++)
     for (int end = candidates.count; next < end; next++)
       add_inputs_of(&candidates, candidates.values[next]);
   return candidates;

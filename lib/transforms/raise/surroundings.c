@@ -155,6 +155,6 @@ static bool reaches_norm_op(Value value, Value tensor, int depth) {
 
 bool has_norm_op(Value tensor) {
   // Raising puts at most so many casts and reshapes before an op.
-  enum { MAX_DEPTH = 4 };
-  return reaches_norm_op(tensor, tensor, MAX_DEPTH);
+  enum { MAX_RESHAPES = 4 };
+  return reaches_norm_op(tensor, tensor, MAX_RESHAPES);
 }
