@@ -63,7 +63,7 @@ static bool check_amount(const TensorReader *tensor, size_t given, size_t needed
 }
 
 static void *allocate_bytes(size_t size, MlirLocation location) {
-  void *bytes = calloc(size ? size : 1, 1);
+  void *bytes = calloc(size + 1, 1);
   if (!bytes)
     error_out_of_memory(location);
   return bytes;
