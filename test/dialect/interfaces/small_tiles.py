@@ -184,8 +184,8 @@ def trial(seed, index, module):
     tiled = module.with_suffix(".tiled.mlir")
     plugin = f"--load-dialect-plugin={os.environ['NORM_PLUGIN']}"
     try:
-        # Long notes would push a refusal out of the error's text.
-        brief = "--mlir-print-op-on-diagnostic=false"
+        # Long warnings would push a refusal out of the error's text.
+        brief = "--mlir-diagnostic-verbosity-level=errors"
         run_tool("mlir-opt", plugin, brief, module, f"--pass-pipeline={pipeline}", "-o", tiled)
     except RunError as error:
         return [] if plan.may_be_refused and REFUSAL.search(str(error)) else [str(error)]
