@@ -19,7 +19,8 @@ install(TARGETS ${installed} norm_static EXPORT NormExports
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY lib/include/norm TYPE INCLUDE)
 install(FILES dialect/norm.irdl.mlir DESTINATION ${NORM_DATA_DIR})
-install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/norm)
+install(FILES CHANGELOG.md LICENSE README.md
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/norm)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/norm PATTERN __pycache__ EXCLUDE)
 
 configure_package_config_file(cmake/NormConfig.cmake.in ${generated}/NormConfig.cmake

@@ -35,14 +35,8 @@ bool value_set_has(const ValueSet *set, MlirValue value) {
 
 //===--- Program order ---===//
 
-MlirOperation ancestor_in_block(MlirOperation op, MlirBlock block) {
-  while (op.ptr && !mlirBlockEqual(mlirOperationGetBlock(op), block))
-    op = mlirOperationGetParentOperation(op);
-  return op;
-}
-
 bool is_no_later(MlirOperation op, MlirOperation place) {
-  op = ancestor_in_block(op, mlirOperationGetBlock(place));
+  op = ancestor_in(mlirOperationGetBlock(place), op);
   return op.ptr && (op.ptr == place.ptr || mlirOperationIsBeforeInBlock(op, place));
 }
 
@@ -56,7 +50,7 @@ bool is_defined_after(MlirValue value, MlirValue other) {
   MlirOperation op = defining_op(value), before = defining_op(other);
   if (!before.ptr)
     return op.ptr;
-  op = ancestor_in_block(op, mlirOperationGetBlock(before));
+  op = ancestor_in(mlirOperationGetBlock(before), op);
   return op.ptr && !is_no_later(op, before);
 }
 
@@ -162,7 +156,7 @@ ValueSet descendants_of(MlirValue start, MlirBlock block, Reach reach) {
     MlirValue value = next < 0 ? start : set.values[next];
     for (MlirOpOperand use = mlirValueGetFirstUse(value); use.ptr && uses_left-- > 0;
          use = mlirOpOperandGetNextUse(use))
-      add_values_of(&set, ancestor_in_block(mlirOpOperandGetOwner(use), block), reach);
+      add_values_of(&set, ancestor_in(block, mlirOpOperandGetOwner(use)), reach);
   }
   if (reach == THROUGH_ELEMENTWISE_OPS)
     return set;

@@ -22,8 +22,6 @@ bool value_set_add(ValueSet *set, MlirValue value);
 int value_set_find(const ValueSet *set, MlirValue value);
 bool value_set_has(const ValueSet *set, MlirValue value);
 
-// The op of the block that is `op` or holds it. Null if there is none.
-MlirOperation ancestor_in_block(MlirOperation op, MlirBlock block);
 // Whether the op, or one that holds it, is `place` or comes before it in its block.
 bool is_no_later(MlirOperation op, MlirOperation place);
 // For a value that is visible somewhere in the op's block. True for a null one.

@@ -25,7 +25,7 @@ static bool is_defined_within(MlirValue value, MlirOperation root) {
   MlirOperation owner = defining_op(value);
   if (!owner.ptr)
     owner = mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value));
-  return ancestor_in_block(owner, mlirOperationGetBlock(root)).ptr == root.ptr;
+  return ancestor_in(mlirOperationGetBlock(root), owner).ptr == root.ptr;
 }
 
 // An op's inputs are its operands and the values that its regions capture.

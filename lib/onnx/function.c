@@ -29,7 +29,7 @@ bool set_function_type(MlirOperation function) {
     types[arguments + i] = mlirValueGetType(mlirOperationGetOperand(terminator, i));
   MlirType type = mlirFunctionTypeGet(mlirOperationGetContext(function), arguments, types, results,
                                       types + arguments);
-  mlirOperationSetAttributeByName(function, string_ref("function_type"), mlirTypeAttrGet(type));
+  op_set_attribute(function, "function_type", mlirTypeAttrGet(type));
   free(types);
   return true;
 }

@@ -103,7 +103,7 @@ static void ask_for_sizes(Builder *b, MlirOperation op, Value tensor) {
       (mlirShapedTypeHasStaticShape(type) && (!op_is(op, "tensor.cast") || may_hold_sizes(type))))
     return;
   if (op_is(op, "arith.select"))
-    mlirOperationSetAttributeByName(op, string_ref(WRITTEN), ir_unit_attribute(b));
+    op_set_attribute(op, WRITTEN, ir_unit_attribute(b));
   Extents extents = ir_extents(b, tensor);
   Value sizes[MAX_RANK];
   int count = dynamic_sizes(&extents, sizes);

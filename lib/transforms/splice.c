@@ -133,9 +133,8 @@ void ir_replace_scalar(Builder *b, Value root, Value tensor, MlirAttribute map) 
   int outputs = structured.operand_count - structured.input_count;
   Attribute segments = SEGMENTS(b, count - outputs, outputs);
   mlirOperationSetOperands(op, count, operands);
-  mlirOperationSetAttributeByName(op, string_ref(segments.name), segments.value);
-  mlirOperationSetAttributeByName(op, string_ref("indexing_maps"),
-                                  mlirArrayAttrGet(b->context, count, maps));
+  op_set_attribute(op, segments.name, segments.value);
+  op_set_attribute(op, "indexing_maps", mlirArrayAttrGet(b->context, count, maps));
   mlirRewriterBaseFinalizeOpModification(b->rewriter, op);
   erase_pending(b, &dropped);
 }

@@ -50,7 +50,7 @@ def commit_working_tree(repository):
     """Returns the URL of a new repository, so that changes are tested before they are committed."""
     for name in ("cmake", "dialect", "lib", "tools"):
         shutil.copytree(ROOT / name, repository / name)
-    for name in ("CMakeLists.txt", "LICENSE", "README.md", "pyproject.toml"):
+    for name in ("CHANGELOG.md", "CMakeLists.txt", "LICENSE", "README.md", "pyproject.toml"):
         shutil.copy(ROOT / name, repository)
     git = ["git", "-C", repository, "-c", "user.name=The norm authors", "-c", "user.email="]
     run(*git, "init", "--initial-branch=main")

@@ -96,8 +96,7 @@ static Value stretch(Builder *b, const Aligned *operand, const Value *wanted) {
   Value tensor = operand->tensor;
   IR_IF_ELSE(b, branch, is_full, CARRY(tensor)) {
     if (branch.op.ptr)
-      mlirOperationSetAttributeByName(branch.op, string_ref(DYNAMIC_BROADCAST_MARK),
-                                      ir_unit_attribute(b));
+      op_set_attribute(branch.op, DYNAMIC_BROADCAST_MARK, ir_unit_attribute(b));
     if (!branch.holds)
       tensor = repeated_copy(b, tensor, &own, &full, axes);
   }

@@ -90,7 +90,7 @@ bool absorb_into_group_norm(Node *node, Operand operand) {
       ir_collapse(b, parameter, &(Shape){1, {shape_of_value(y).sizes[1]}}, BIT(0));
   ir_norm_op(b, &op);
   mlirRewriterBaseStartOpModification(b->rewriter, old);
-  mlirOperationSetAttributeByName(old, string_ref(SUPERSEDED), ir_unit_attribute(b));
+  op_set_attribute(old, SUPERSEDED, ir_unit_attribute(b));
   mlirRewriterBaseFinalizeOpModification(b->rewriter, old);
   return node_replace_with(node, op.results[RESULT_OUTPUT]);
 }

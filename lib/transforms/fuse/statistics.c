@@ -78,7 +78,7 @@ static bool can_move_users(const NormOp *op, Value tensor, ValueSet *users) {
   *users = descendants_of(tensor, block, THROUGH_REDUCTIONS);
   for (int i = -1; i < users->count; i++) {
     FOR_EACH_USE(use, i < 0 ? tensor : users->values[i]) {
-      MlirOperation user = ancestor_in_block(mlirOpOperandGetOwner(use), block);
+      MlirOperation user = ancestor_in(block, mlirOpOperandGetOwner(use));
       if (is_no_later(user, op->operation) &&
           (mlirOperationGetNumResults(user) == 0 ||
            !value_set_has(users, mlirOperationGetResult(user, 0))))

@@ -111,8 +111,7 @@ Description unknown_norm_around(const SquareRoot *s) {
       return describe(
           "its formula is not one that a norm op has, or its input is computed anew in each op");
     FOR_EACH_USE(use, *root) {
-      MlirOperation user =
-          ancestor_in_block(mlirOpOperandGetOwner(use), mlirOperationGetBlock(s->op));
+      MlirOperation user = ancestor_in(mlirOperationGetBlock(s->op), mlirOpOperandGetOwner(use));
       is_in_reduction |= is_large_reduction(s, user);
       if (user.ptr && mlirOperationGetNumResults(user) > 0 && !is_elementwise(user) &&
           is_as_large_as_summed(s, mlirOperationGetResult(user, 0)))

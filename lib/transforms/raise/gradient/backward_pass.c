@@ -244,7 +244,7 @@ static uint64_t keep_needed_gradients(Attempt *a) {
   for (int i = a->tensors.count - 1; i >= 0 && i < MAX_WALK; i--) {
     Value tensor = a->tensors.values[i];
     FOR_EACH_USE(use, tensor) {
-      MlirOperation op = ancestor_in_block(mlirOpOperandGetOwner(use), a->block);
+      MlirOperation op = ancestor_in(a->block, mlirOpOperandGetOwner(use));
       int user = op.ptr && mlirOperationGetNumResults(op) == 1
                      ? value_set_find(&a->tensors, mlirOperationGetResult(op, 0))
                      : -1;
@@ -281,7 +281,7 @@ static bool find_place(BackwardPass *pass, MlirBlock block) {
   pass->place = defining_op(pass->gradients[0].tensor);
   for (int i = 0; i < pass->gradient_count; i++) {
     FOR_EACH_USE(use, pass->gradients[i].tensor) {
-      MlirOperation user = ancestor_in_block(mlirOpOperandGetOwner(use), block);
+      MlirOperation user = ancestor_in(block, mlirOpOperandGetOwner(use));
       if (user.ptr && mlirOperationIsBeforeInBlock(user, pass->place))
         pass->place = user;
     }
