@@ -23,7 +23,7 @@ double least_normal(Element element) {
 
 // The bits pass through an integer op, which changes only some NaNs, into another.
 Value ir_fence(Builder *b, Value x, MathStyle style) {
-  if (!style.is_lax)
+  if (!style.may_reassociate)
     return x;
   int bytes = element_bytes(float_of(type_of(x)));
   int fraction_bits = element_info(float_of(type_of(x)))->fraction_bits;

@@ -16,9 +16,9 @@ typedef struct {
   bool expands_bf16;
   bool guards_nan;
   // The target may reassociate float arithmetic, and may give any value for an overflow.
-  bool is_lax;
+  bool may_reassociate;
   // See pair.h.
-  bool keeps_remainders;
+  bool is_double_word;
 } MathStyle;
 
 double least_normal(Element element);

@@ -42,7 +42,7 @@ Pair pair_negate(Builder *b, Pair x) {
 Pair pair_add(Builder *b, Pair x, Pair y, MathStyle style) {
   if (!x.high.ptr || !y.high.ptr)
     return x.high.ptr ? x : y;
-  if (!style.keeps_remainders)
+  if (!style.is_double_word)
     return (Pair){ir_add(b, x.high, y.high)};
   Pair sum = two_sum(b, x.high, y.high, style);
   return (Pair){sum.high, plus(b, sum.low, plus(b, x.low, y.low))};
@@ -51,7 +51,7 @@ Pair pair_add(Builder *b, Pair x, Pair y, MathStyle style) {
 Pair pair_sub(Builder *b, Pair x, Pair y, MathStyle style) {
   if (!y.high.ptr)
     return x;
-  if (!style.keeps_remainders)
+  if (!style.is_double_word)
     return (Pair){fenced_sub(b, x.high, y.high, style)};
   return pair_add(b, x, pair_negate(b, y), style);
 }
@@ -59,7 +59,7 @@ Pair pair_sub(Builder *b, Pair x, Pair y, MathStyle style) {
 Pair pair_mul(Builder *b, Pair x, Pair y, MathStyle style) {
   if (!x.high.ptr || !y.high.ptr)
     return x.high.ptr ? x : y;
-  if (!style.keeps_remainders)
+  if (!style.is_double_word)
     return (Pair){ir_mul(b, x.high, y.high)};
   Value whole = plus(b, y.high, y.low);
   x = split(b, x, style);
@@ -70,7 +70,7 @@ Pair pair_mul(Builder *b, Pair x, Pair y, MathStyle style) {
 }
 
 Pair pair_fma(Builder *b, Pair x, Pair y, Pair z, MathStyle style) {
-  if (!style.keeps_remainders && x.high.ptr && y.high.ptr && z.high.ptr)
+  if (!style.is_double_word && x.high.ptr && y.high.ptr && z.high.ptr)
     return (Pair){ir_fma(b, x.high, y.high, z.high)};
   return pair_add(b, pair_mul(b, x, y, style), z, style);
 }
@@ -79,14 +79,14 @@ Pair pair_scale(Builder *b, Pair x, Value power, MathStyle style) {
   if (!power.ptr)
     return x;
   Value high = ir_fence(b, ir_mul(b, x.high, power), style);
-  bool has_low = style.keeps_remainders && x.low.ptr;
+  bool has_low = style.is_double_word && x.low.ptr;
   return (Pair){high, has_low ? ir_fence(b, ir_mul(b, x.low, power), style) : NO_VALUE};
 }
 
 Pair pair_reciprocal(Builder *b, Value x, MathStyle style) {
   Pair one = {ir_constant_like(b, x, 1)};
   Pair guess = {ir_div(b, one.high, x)};
-  if (!style.keeps_remainders)
+  if (!style.is_double_word)
     return guess;
   Pair residual = pair_sub(b, one, pair_mul(b, guess, (Pair){x}, style), style);
   return (Pair){guess.high, ir_mul(b, guess.high, ir_add(b, residual.high, residual.low))};
@@ -94,7 +94,7 @@ Pair pair_reciprocal(Builder *b, Value x, MathStyle style) {
 
 // The low word of an infinity is NaN, and must not spread to the high one.
 Pair pair_normalize(Builder *b, Pair x, MathStyle style) {
-  if (!style.keeps_remainders || !x.high.ptr)
+  if (!style.is_double_word || !x.high.ptr)
     return (Pair){x.high};
   if (!x.low.ptr)
     return (Pair){x.high, ir_constant_like(b, x.high, 0)};

@@ -19,7 +19,7 @@ static int list_places(const Recipe *recipe, KernelArguments *arguments, Value *
   FOR_EACH_BIT(tensor, recipe_tensors(recipe)) {
     if (recipe->tensors[tensor].is_view)
       places[count++] = &arguments->offsets[tensor];
-    FOR_EACH_BIT(dim, recipe->tensors[tensor].jumps)
+    FOR_EACH_BIT(dim, recipe->tensors[tensor].dynamic_strides)
       places[count++] = &arguments->strides[tensor][dim];
   }
   return count;

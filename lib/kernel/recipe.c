@@ -2,18 +2,18 @@
 
 #include <inttypes.h>
 
-Pair pair_in(const Scope *scope, int variable) {
-  return (Pair){scope->variables[variable], scope->variables[REMAINDER + variable]};
+Pair pair_in(const Env *env, int variable) {
+  return (Pair){env->variables[variable], env->variables[LOW_WORD + variable]};
 }
 
-void set_pair(Scope *scope, int variable, Pair value) {
-  value = pair_normalize(scope->b, value, scope->style);
-  scope->variables[variable] = value.high;
-  scope->variables[REMAINDER + variable] = value.low;
+void set_pair(Env *env, int variable, Pair value) {
+  value = pair_normalize(env->b, value, env->style);
+  env->variables[variable] = value.high;
+  env->variables[LOW_WORD + variable] = value.low;
 }
 
-VariableSet recipe_with_remainders(const Recipe *recipe, VariableSet variables) {
-  return recipe->needs_extra_digits ? variables | variables << REMAINDER : variables;
+VariableSet recipe_with_low_words(const Recipe *recipe, VariableSet variables) {
+  return recipe->needs_extra_precision ? variables | variables << LOW_WORD : variables;
 }
 
 static VariableSet moment_variables(const Recipe *recipe, const Reduction *reduction) {
@@ -21,7 +21,7 @@ static VariableSet moment_variables(const Recipe *recipe, const Reduction *reduc
   for (int term = 0; term < reduction->term_count; term++)
     variables |= (reduction->is_plain ? 0 : BIT(reduction->products[term])) |
                  (reduction->is_centered || reduction->is_plain ? BIT(reduction->means[term]) : 0);
-  variables = recipe_with_remainders(recipe, variables);
+  variables = recipe_with_low_words(recipe, variables);
   return variables | (reduction->is_centered ? BIT(reduction->pivot) : 0);
 }
 
@@ -29,7 +29,7 @@ void recipe_add_phase(Recipe *recipe, Phase phase) {
   TensorSet present = recipe_tensors(recipe);
   phase.reads &= present;
   phase.writes &= present;
-  phase.uses = recipe_with_remainders(recipe, phase.uses) &
+  phase.uses = recipe_with_low_words(recipe, phase.uses) &
                phases_together(recipe->phases, recipe->phases + recipe->phase_count).defines;
   if (phase.kind == PHASE_REDUCE)
     phase.defines = moment_variables(recipe, &phase.reduction) |
@@ -56,14 +56,14 @@ Recipe recipe_without_prescales(const Recipe *recipe) {
   return without_variables(recipe, recipe->prescales);
 }
 
-Recipe recipe_without_extra_digits(const Recipe *recipe) {
-  Recipe plain = without_variables(recipe, ~bits_below(REMAINDER));
-  plain.needs_extra_digits = false;
+Recipe recipe_without_extra_precision(const Recipe *recipe) {
+  Recipe plain = without_variables(recipe, ~bits_below(LOW_WORD));
+  plain.needs_extra_precision = false;
   return plain;
 }
 
 Recipe recipe_widened(const Recipe *recipe) {
-  Recipe wide = without_variables(recipe, ~bits_below(REMAINDER));
+  Recipe wide = without_variables(recipe, ~bits_below(LOW_WORD));
   if (wide.element == ELEMENT_F64)
     return wide;
   wide.element = ELEMENT_F64;
@@ -74,7 +74,8 @@ Recipe recipe_widened(const Recipe *recipe) {
 static bool are_alike(const Recipe *recipe, int a, int b) {
   bool alike = HAS_BIT(recipe->kept, a) == HAS_BIT(recipe->kept, b);
   for (const KernelTensor *t = recipe->tensors; t < recipe->tensors + MAX_TENSORS; t++)
-    alike = alike && HAS_BIT(t->varies, a) == HAS_BIT(t->varies, b) && !HAS_BIT(t->jumps, a);
+    alike =
+        alike && HAS_BIT(t->varies, a) == HAS_BIT(t->varies, b) && !HAS_BIT(t->dynamic_strides, a);
   return alike;
 }
 
@@ -111,7 +112,7 @@ void recipe_simplify(Recipe *recipe, AxisSet joined[MAX_DIMS]) {
   FOR_EACH_BIT(tensor, recipe_tensors(&old)) {
     KernelTensor *row = &recipe->tensors[tensor];
     row->varies = renumber(row->varies, joined, rank) | (HAS_BIT(spanning, tensor) ? stand_in : 0);
-    row->jumps = renumber(row->jumps, joined, rank);
+    row->dynamic_strides = renumber(row->dynamic_strides, joined, rank);
   }
 }
 
@@ -119,13 +120,13 @@ void recipe_describe(const Recipe *recipe, Text *text) {
   for (int dim = 0; dim < recipe->rank; dim++)
     text_printf(text, "%" PRId64 "x", recipe->sizes[dim]);
   text_printf(text, "%s %s %" PRIx64, recipe->name, element_name(recipe->element), recipe->kept);
-  text_printf(text, " %d%s", recipe->prelude.element, recipe->is_in_place ? " in place" : "");
-  text_printf(text, "%s", recipe->needs_extra_digits ? " extra digits" : "");
+  text_printf(text, " %d%s", recipe->prologue.element, recipe->is_in_place ? " in place" : "");
+  text_printf(text, "%s", recipe->needs_extra_precision ? " extra digits" : "");
   FOR_EACH_BIT(i, recipe_tensors(recipe)) {
     const KernelTensor *row = &recipe->tensors[i];
     text_printf(text, " %d:%s:%" PRIx64, i, element_name(row->element), row->varies);
     if (row->is_view)
-      text_printf(text, ":%" PRIx64, row->jumps);
+      text_printf(text, ":%" PRIx64, row->dynamic_strides);
   }
   for (const Phase *p = recipe->phases; p < recipe->phases + recipe->phase_count; p++)
     text_printf(text, " %s:%" PRIx64 ":%" PRIx64 ":%" PRIx64 ":%" PRIx64 ":%a", p->name, p->reads,
@@ -152,7 +153,7 @@ bool recipe_is_uniform(const Recipe *recipe, TensorSet tensors, AxisSet dims) {
   FOR_EACH_BIT(tensor, tensors) {
     AxisSet varies = recipe->tensors[tensor].varies & dims;
     if ((varies && varies != dims) ||
-        recipe->tensors[tensor].jumps & dims & bits_below(last_bit(dims)))
+        recipe->tensors[tensor].dynamic_strides & dims & bits_below(last_bit(dims)))
       return false;
   }
   return true;
@@ -188,7 +189,7 @@ int recipe_reduction_count(const Recipe *recipe, const Phase *end) {
   return count;
 }
 
-VariableSet recipe_moments(const Recipe *recipe) {
+VariableSet recipe_reduced_variables(const Recipe *recipe) {
   VariableSet moments = 0;
   for (int i = 0; i < recipe->phase_count; i++)
     moments |= recipe->phases[i].kind == PHASE_REDUCE ? recipe->phases[i].defines : 0;

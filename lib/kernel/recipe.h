@@ -13,11 +13,11 @@ enum {
   // One more for the dimension of size 1 that stands in where no axis is kept.
   MAX_DIMS = MAX_RANK + 1,
   MAX_TENSORS = 28,
-  // Variable REMAINDER + i is the low word of variable i, where that is a Pair.
-  REMAINDER = 16,
-  MAX_VARIABLES = 2 * REMAINDER,
+  // Variable LOW_WORD + i is the low word of variable i, where that is a Pair.
+  LOW_WORD = 16,
+  MAX_VARIABLES = 2 * LOW_WORD,
   MAX_PHASES = 8,
-  MAX_TERMS = 2,
+  MAX_REDUCTION_TERMS = 2,
   MAX_ABSORBED = 2,
   MAX_SETTINGS = 8,
   // A sum of up to so many terms needs no extra digits.
@@ -39,7 +39,7 @@ typedef struct {
   bool is_view;
   // The dimensions of a view whose strides are known only at run time. Along the others it is
   // dense: one step passes all of the next dimension that it varies along, or else one element.
-  AxisSet jumps;
+  AxisSet dynamic_strides;
 } KernelTensor;
 
 typedef struct Recipe Recipe;
@@ -54,20 +54,20 @@ typedef struct {
   // Likewise those that it uses and defines. A defined one has the recipe's element type.
   Value variables[MAX_VARIABLES];
   // What a reduction's formula sets, in the recipe's element type.
-  Pair terms[MAX_TERMS];
+  Pair terms[MAX_REDUCTION_TERMS];
   // Null, or where the map of elements leaves the low word of what it sets each tensor to.
-  Value *remainders;
+  Value *low_words;
   // For a map of fibers: how many elements each has, as an index.
   Value fiber_length;
   MathStyle style;
-} Scope;
+} Env;
 
-Pair pair_in(const Scope *scope, int variable);
+Pair pair_in(const Env *env, int variable);
 // Normalizes it.
-void set_pair(Scope *scope, int variable, Pair value);
+void set_pair(Env *env, int variable, Pair value);
 
 // A back end may evaluate a formula for an element more than once, or only in part.
-typedef void (*Formula)(Scope *scope);
+typedef void (*Formula)(Env *env);
 
 // The first and second moments of a few terms over each fiber, and the variables that get them.
 //
@@ -78,8 +78,8 @@ typedef struct {
   int term_count;
   bool is_centered;
   int pivot;
-  int products[MAX_TERMS];
-  int means[MAX_TERMS];
+  int products[MAX_REDUCTION_TERMS];
+  int means[MAX_REDUCTION_TERMS];
   // Errors in the variance of term 0 are judged against it plus this.
   double variance_floor;
   // If this is one of the recipe's prescales, the moments are those of term 0 times it.
@@ -118,12 +118,12 @@ typedef struct {
   VariableSet defines;
 
   // Its formula is a long chain of dependent ops, as an exponential is.
-  bool is_long;
+  bool has_transcendental;
 
   Reduction reduction;
   // For a map of fibers that defines a prescale, which only the first phase may do: whether a fiber
   // needs it, from the tensors that the phase reads.
-  Value (*needs_prescale)(const Scope *scope);
+  Value (*needs_prescale)(const Env *env);
   Formula absorb;
   Absorbable absorbable[MAX_ABSORBED];
   int absorbable_count;
@@ -139,7 +139,7 @@ typedef struct {
   TensorSet reads;
   // Those that the map of elements writes that same value to.
   TensorSet copies;
-} Prelude;
+} Prologue;
 
 struct Recipe {
   const char *name;
@@ -151,7 +151,7 @@ struct Recipe {
   // Equal terms have equal rounding errors, which add up in a long sum even where the terms cancel.
   // So the terms and moments need more digits than `element` has. A back end either widens the
   // recipe, or runs its formulas in a style that keeps remainders.
-  bool needs_extra_digits;
+  bool needs_extra_precision;
   // With extra digits: the tensors that the terms of all sums and means of a result are linear in.
   TensorSet weights;
   // Its f64 stands in for f32.
@@ -164,7 +164,7 @@ struct Recipe {
   // Variables that are powers of two, which bring a fiber's elements into a range where nothing
   // overflows. A back end may first try the recipe without them, so formulas may find them null.
   VariableSet prescales;
-  Prelude prelude;
+  Prologue prologue;
   Phase phases[MAX_PHASES];
   int phase_count;
   // All else that the formulas depend on, such as an epsilon.
@@ -180,7 +180,7 @@ void recipe_add_phase(Recipe *recipe, Phase phase);
 Recipe recipe_without_prescales(const Recipe *recipe);
 // These two are for a back end that keeps no remainders. The first does without the extra digits.
 // The second turns f32 into f64, where nothing needs a prescale.
-Recipe recipe_without_extra_digits(const Recipe *recipe);
+Recipe recipe_without_extra_precision(const Recipe *recipe);
 Recipe recipe_widened(const Recipe *recipe);
 // Drops the dimensions of size 1, and joins neighbours that every tensor treats alike, so that
 // equal work gives equal recipes. Sets `joined[d]` to the old dimensions that make up d.
@@ -203,9 +203,9 @@ const Phase *recipe_element_map(const Recipe *recipe);
 // Of the phases before `end`, or of all if that is null.
 int recipe_reduction_count(const Recipe *recipe, const Phase *end);
 // Adds their remainders, if the recipe needs extra digits.
-VariableSet recipe_with_remainders(const Recipe *recipe, VariableSet variables);
+VariableSet recipe_with_low_words(const Recipe *recipe, VariableSet variables);
 // All that the reductions define.
-VariableSet recipe_moments(const Recipe *recipe);
+VariableSet recipe_reduced_variables(const Recipe *recipe);
 // What the phases from `first` on use.
 VariableSet recipe_used_from(const Recipe *recipe, const Phase *first);
 // The first phase from `first` on that is no map of fibers.

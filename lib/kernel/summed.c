@@ -1,10 +1,10 @@
 #include "lib/kernel/summed.h"
 
 #include "lib/builder/arith.h"
-#include "lib/kernel/moments.h"
+#include "lib/kernel/reduction.h"
 
 // With no reduction, the maps of fibers are cheaper to run again.
-VariableSet handed_on(const Recipe *recipe) {
+VariableSet saved_variables(const Recipe *recipe) {
   bool is_needed = recipe_summed(recipe) && recipe_reduction_count(recipe, NULL);
   return is_needed ? recipe_element_map(recipe)->uses : 0;
 }
@@ -12,8 +12,8 @@ VariableSet handed_on(const Recipe *recipe) {
 // They take the empty rows in turn.
 int tensor_of_variable(const Recipe *recipe, int variable) {
   int row = 0;
-  for (int earlier = count_bits(handed_on(recipe) & bits_below(variable)); row < MAX_TENSORS - 1;
-       row++)
+  for (int earlier = count_bits(saved_variables(recipe) & bits_below(variable));
+       row < MAX_TENSORS - 1; row++)
     if (!recipe->tensors[row].element && earlier-- == 0)
       break;
   return row;
@@ -21,7 +21,7 @@ int tensor_of_variable(const Recipe *recipe, int variable) {
 
 TensorSet variable_tensors(const Recipe *recipe) {
   TensorSet tensors = 0;
-  FOR_EACH_BIT(variable, handed_on(recipe))
+  FOR_EACH_BIT(variable, saved_variables(recipe))
     tensors |= BIT(tensor_of_variable(recipe, variable));
   return tensors;
 }
@@ -29,22 +29,22 @@ TensorSet variable_tensors(const Recipe *recipe) {
 static Recipe with_variable_tensors(const Recipe *recipe) {
   Recipe derived = *recipe;
   derived.whole = recipe;
-  FOR_EACH_BIT(variable, handed_on(recipe))
+  FOR_EACH_BIT(variable, saved_variables(recipe))
     derived.tensors[tensor_of_variable(recipe, variable)] =
         (KernelTensor){recipe->variable_names[variable], recipe->element, recipe->kept};
   return derived;
 }
 
-static void save_variables(Scope *scope) {
-  const Recipe *whole = scope->recipe->whole;
-  FOR_EACH_BIT(variable, handed_on(whole))
-    scope->tensors[tensor_of_variable(whole, variable)] = scope->variables[variable];
+static void save_variables(Env *env) {
+  const Recipe *whole = env->recipe->whole;
+  FOR_EACH_BIT(variable, saved_variables(whole))
+    env->tensors[tensor_of_variable(whole, variable)] = env->variables[variable];
 }
 
 Recipe recipe_before_sums(const Recipe *recipe) {
   Recipe first = with_variable_tensors(recipe);
   Phase map = first.phases[--first.phase_count];
-  if (handed_on(recipe))
+  if (saved_variables(recipe))
     recipe_add_phase(&first, (Phase){"save_variables", PHASE_MAP_FIBERS, save_variables,
                                      .writes = variable_tensors(recipe), .uses = map.uses});
   map.writes &= ~recipe_summed(recipe);
@@ -53,14 +53,14 @@ Recipe recipe_before_sums(const Recipe *recipe) {
 }
 
 // Term i goes to the i-th tensor that the recipe writes, through variable i.
-static void list_terms(Scope *scope) {
-  const Recipe *whole = scope->recipe->whole;
-  Scope inner = *scope;
+static void list_terms(Env *env) {
+  const Recipe *whole = env->recipe->whole;
+  Env inner = *env;
   inner.recipe = whole;
-  Value remainders[MAX_TENSORS] = {0};
-  inner.remainders = remainders;
+  Value low_words[MAX_TENSORS] = {0};
+  inner.low_words = low_words;
   fill_values(inner.variables, MAX_VARIABLES, NO_VALUE);
-  FOR_EACH_BIT(variable, handed_on(whole)) {
+  FOR_EACH_BIT(variable, saved_variables(whole)) {
     Value *tensor = &inner.tensors[tensor_of_variable(whole, variable)];
     inner.variables[variable] = *tensor;
     *tensor = NO_VALUE;
@@ -69,20 +69,19 @@ static void list_terms(Scope *scope) {
   for (const Phase *phase = recipe_reduction_count(whole, NULL) ? map : whole->phases; phase <= map;
        phase++)
     phase->formula(&inner);
-  Pair *term = scope->terms;
-  FOR_EACH_BIT(tensor, recipe_written(scope->recipe))
-    *term++ =
-        (Pair){ir_convert(scope->b, inner.tensors[tensor], whole->element), remainders[tensor]};
+  Pair *term = env->terms;
+  FOR_EACH_BIT(tensor, recipe_written(env->recipe))
+    *term++ = (Pair){ir_convert(env->b, inner.tensors[tensor], whole->element), low_words[tensor]};
 }
 
-static void write_sums(Scope *scope) {
-  const Value *mean = scope->variables;
-  FOR_EACH_BIT(tensor, recipe_written(scope->recipe))
-    scope->tensors[tensor] = sum_from_mean(scope, *mean++);
+static void write_sums(Env *env) {
+  const Value *mean = env->variables;
+  FOR_EACH_BIT(tensor, recipe_written(env->recipe))
+    env->tensors[tensor] = sum_from_mean(env, *mean++);
 }
 
-static void do_nothing(Scope *scope) {
-  (void)scope;
+static void do_nothing(Env *env) {
+  (void)env;
 }
 
 Recipe recipe_of_sums(const Recipe *recipe, TensorSet *remaining) {
@@ -91,7 +90,8 @@ Recipe recipe_of_sums(const Recipe *recipe, TensorSet *remaining) {
     first++;
   TensorSet written = 0;
   FOR_EACH_BIT(tensor, *remaining)
-    if (recipe->tensors[tensor].varies == first->varies && count_bits(written) < MAX_TERMS)
+    if (recipe->tensors[tensor].varies == first->varies &&
+        count_bits(written) < MAX_REDUCTION_TERMS)
       written |= BIT(tensor);
   *remaining &= ~written;
 
@@ -99,10 +99,10 @@ Recipe recipe_of_sums(const Recipe *recipe, TensorSet *remaining) {
   sums.name = first->name;
   sums.kept = first->varies;
   sums.prescales = 0;
-  sums.prelude.formula = NULL;
+  sums.prologue.formula = NULL;
   sums.phase_count = 0;
   Reduction means = {count_bits(written), .is_plain = true};
-  for (int term = 0; term < MAX_TERMS; term++) {
+  for (int term = 0; term < MAX_REDUCTION_TERMS; term++) {
     means.means[term] = term;
     sums.variable_names[term] = "mean";
   }
@@ -112,7 +112,7 @@ Recipe recipe_of_sums(const Recipe *recipe, TensorSet *remaining) {
   recipe_add_phase(&sums, (Phase){"add_up", PHASE_REDUCE, list_terms,
                                   .reads = reads | variable_tensors(recipe), .reduction = means});
   recipe_add_phase(&sums, (Phase){"write", PHASE_MAP_FIBERS, write_sums, .writes = written,
-                                  .uses = ALL_AXES(MAX_TERMS)});
+                                  .uses = ALL_AXES(MAX_REDUCTION_TERMS)});
   recipe_add_phase(&sums, (Phase){"nothing", PHASE_MAP_ELEMENTS, do_nothing});
   return sums;
 }

@@ -6,7 +6,7 @@
 #include "lib/kernel/recipe.h"
 
 // The variables that the sums take from the phases before them.
-VariableSet handed_on(const Recipe *recipe);
+VariableSet saved_variables(const Recipe *recipe);
 // The derived recipes have a tensor for each of those. This gives its row.
 int tensor_of_variable(const Recipe *recipe, int variable);
 // All those rows.

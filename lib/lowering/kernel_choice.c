@@ -22,7 +22,7 @@ bool find_kernels(KernelChoices *all, KernelCache *cache, MlirOperation module,
     for (int tensor = 0; tensor < MAX_TENSORS; tensor++) {
       const View *view = &all->views[tensor];
       choice->assumed[tensor] = assumed_by(i, view);
-      choice->recipe.tensors[tensor].jumps =
+      choice->recipe.tensors[tensor].dynamic_strides =
           view->sure | (view->unknown & ~choice->assumed[tensor]);
       assumes |= choice->assumed[tensor] != 0;
     }
@@ -45,7 +45,7 @@ static void call(Builder *b, const KernelChoices *all, const KernelChoice *choic
       arguments.sizes[dim] = ir_product(b, sizes, choice->joined[dim]);
   // Of joined axes, the last one's stride counts.
   FOR_EACH_BIT(tensor, recipe_tensors(recipe))
-    FOR_EACH_BIT(dim, recipe->tensors[tensor].jumps)
+    FOR_EACH_BIT(dim, recipe->tensors[tensor].dynamic_strides)
       FOR_EACH_BIT(axis, choice->joined[dim])
         arguments.strides[tensor][dim] = all->views[tensor].strides[axis];
   Value list[MAX_KERNEL_ARGUMENTS];

@@ -96,7 +96,7 @@ static AxisSet narrowed_dimensions(Value shaped) {
   return narrowed;
 }
 
-static void find_jumps(View *view, Value shaped) {
+static void classify_strides(View *view, Value shaped) {
   Shape shape = shape_of_value(shaped);
   int64_t strides[MAX_RANK];
   int64_t offset = 0;
@@ -131,7 +131,7 @@ View view_of(const NormOp *op, const LayerView *layer, const Recipe *recipe, int
       if (norm_op_parameter_axis(op, rank, dimension) == layer_view_input_axis(layer, axis))
         view.dimensions[axis] = dimension;
   }
-  find_jumps(&view, shaped);
+  classify_strides(&view, shaped);
   return view;
 }
 

@@ -24,7 +24,7 @@ Value in_memory_order(const CpuKernel *k, Place place, Value vector) {
   return period ? ir_interleave_halves(k->b, vector, period) : vector;
 }
 
-Scope empty_scope(const CpuKernel *k) {
+Env empty_env(const CpuKernel *k) {
   const Recipe *recipe = k->recipe;
   MathStyle style = {.expands_exp = true,
                      .expands_erf = true,
@@ -33,14 +33,14 @@ Scope empty_scope(const CpuKernel *k) {
   // A NaN whose low bits are set could carry into the sign. Those that come of bf16 have none.
   FOR_EACH_BIT(tensor, recipe_tensors(recipe) & ~recipe_written(recipe))
     style.guards_nan |= recipe->tensors[tensor].element != ELEMENT_BF16;
-  return (Scope){k->b, recipe, .style = style};
+  return (Env){k->b, recipe, .style = style};
 }
 
 // Only a plan of scalars meets a stride other than 1 here.
 Value offset_at(const CpuKernel *k, int tensor, Place place) {
   int layout = k->layouts[tensor];
   Value steps = place.lanes->offset;
-  if (HAS_BIT(k->recipe->tensors[tensor].jumps, place.dim))
+  if (HAS_BIT(k->recipe->tensors[tensor].dynamic_strides, place.dim))
     steps = ir_mul(k->b, steps, k->strides[layout][place.dim]);
   return ir_add(k->b, place.start->offsets[layout], steps);
 }
@@ -63,14 +63,14 @@ static Value load(const CpuKernel *k, int tensor, Place place, MathStyle style) 
   return in_lane_order(k, place, ir_widen(b, stored, style));
 }
 
-void load_tensors(const CpuKernel *k, TensorSet tensors, Place place, Scope *scope) {
+void load_tensors(const CpuKernel *k, TensorSet tensors, Place place, Env *env) {
   FOR_EACH_BIT(tensor, tensors)
-    scope->tensors[tensor] = load(k, tensor, place, scope->style);
+    env->tensors[tensor] = load(k, tensor, place, env->style);
 }
 
 Value load_in_order(const CpuKernel *k, int tensor, const Position *from, Value offset, int lanes) {
   offset = ir_add(k->b, from->offsets[k->layouts[tensor]], offset);
-  return ir_widen(k->b, ir_load(k->b, k->buffers[tensor], offset, lanes), empty_scope(k).style);
+  return ir_widen(k->b, ir_load(k->b, k->buffers[tensor], offset, lanes), empty_env(k).style);
 }
 
 static Value narrow(const CpuKernel *k, Value value, int tensor, Place place, MathStyle style) {
@@ -80,7 +80,7 @@ static Value narrow(const CpuKernel *k, Value value, int tensor, Place place, Ma
     value = ir_convert(b, value, ELEMENT_F32);
   if (row->element != ELEMENT_BF16)
     return ir_convert(b, in_memory_order(k, place, value), row->element);
-  Rounding rounding = HAS_BIT(k->recipe->prelude.copies, tensor) ? ALREADY_ROUNDED : TIES_TO_EVEN;
+  Rounding rounding = HAS_BIT(k->recipe->prologue.copies, tensor) ? ALREADY_ROUNDED : TIES_TO_EVEN;
   int period = interleaved_lanes(k, place);
   return period ? bf16_narrow_interleaved(b, value, period, rounding, style.guards_nan)
                 : bf16_narrow(b, value, rounding, style.guards_nan);
@@ -90,14 +90,14 @@ static bool is_streamed(const CpuKernel *k, int tensor) {
   return k->is_streaming && tensor == k->plan->streamed_tensor;
 }
 
-void store_tensors(const CpuKernel *k, TensorSet tensors, Place place, const Scope *scope) {
+void store_tensors(const CpuKernel *k, TensorSet tensors, Place place, const Env *env) {
   Builder *b = k->b;
   int lanes = place.lanes->lanes;
   FOR_EACH_BIT(tensor, tensors) {
     Element element = k->recipe->tensors[tensor].element;
     Value offset = offset_at(k, tensor, place);
     Value value =
-        narrow(k, ir_broadcast(b, scope->tensors[tensor], lanes), tensor, place, scope->style);
+        narrow(k, ir_broadcast(b, env->tensors[tensor], lanes), tensor, place, env->style);
     // In place, the lanes that are done already were computed from their own results.
     if (k->recipe->is_in_place && place.lanes->is_new.ptr)
       value =
@@ -111,46 +111,46 @@ void store_tensors(const CpuKernel *k, TensorSet tensors, Place place, const Sco
   }
 }
 
-Scope load_terms(const CpuKernel *k, const Phase *phase, Place place, Scope scope) {
-  load_tensors(k, phase->reads, place, &scope);
-  phase->formula(&scope);
-  return scope;
+Env load_terms(const CpuKernel *k, const Phase *phase, Place place, Env env) {
+  load_tensors(k, phase->reads, place, &env);
+  phase->formula(&env);
+  return env;
 }
 
-Scope absorb_tensors(const CpuKernel *k, int count, Place place, Scope scope) {
+Env absorb_tensors(const CpuKernel *k, int count, Place place, Env env) {
   const Phase *map = recipe_element_map(k->recipe);
   TensorSet tensors = absorbed_tensors(map, count);
-  load_tensors(k, tensors, place, &scope);
+  load_tensors(k, tensors, place, &env);
   if (count)
-    map->absorb(&scope);
+    map->absorb(&env);
   FOR_EACH_BIT(tensor, tensors)
-    scope.tensors[tensor] = NO_VALUE;
-  return scope;
+    env.tensors[tensor] = NO_VALUE;
+  return env;
 }
 
 TensorSet saved_tensors(const CpuKernel *k) {
-  return k->plan->saves_prelude ? k->recipe->prelude.copies : 0;
+  return k->plan->saves_prologue ? k->recipe->prologue.copies : 0;
 }
 
-void save_prelude(const CpuKernel *k, Place place, Scope scope) {
+void save_prologue(const CpuKernel *k, Place place, Env env) {
   FOR_EACH_BIT(copy, saved_tensors(k)) {
-    k->recipe->prelude.formula(&scope);
-    scope.tensors[copy] = scope.tensors[0];
-    store_tensors(k, BIT(copy), place, &scope);
+    k->recipe->prologue.formula(&env);
+    env.tensors[copy] = env.tensors[0];
+    store_tensors(k, BIT(copy), place, &env);
   }
 }
 
-Scope map_elements(const CpuKernel *k, int absorbed, Place place, Scope scope) {
+Env map_elements(const CpuKernel *k, int absorbed, Place place, Env env) {
   const Phase *map = recipe_element_map(k->recipe);
   TensorSet reads = map->reads & ~absorbed_tensors(map, absorbed);
   FOR_EACH_BIT(copy, saved_tensors(k)) {
-    scope.tensors[0] = load(k, copy, place, scope.style);
-    reads &= ~(BIT(0) | k->recipe->prelude.reads);
+    env.tensors[0] = load(k, copy, place, env.style);
+    reads &= ~(BIT(0) | k->recipe->prologue.reads);
   }
-  load_tensors(k, reads, place, &scope);
-  map->formula(&scope);
-  store_tensors(k, map->writes & ~recipe_summed(k->recipe) & ~saved_tensors(k), place, &scope);
-  return scope;
+  load_tensors(k, reads, place, &env);
+  map->formula(&env);
+  store_tensors(k, map->writes & ~recipe_summed(k->recipe) & ~saved_tensors(k), place, &env);
+  return env;
 }
 
 // Where short rows lie apart, that distance is counted in rows, and not in the gaps between them.
@@ -158,7 +158,7 @@ static Value fixed_way_ahead(const CpuKernel *k, int tensor) {
   Builder *b = k->b;
   const KernelTensor *row = &k->recipe->tensors[tensor];
   Value elements = ir_index(b, PREFETCH_BYTES / element_bytes(row->element));
-  int dim = last_bit(row->jumps);
+  int dim = last_bit(row->dynamic_strides);
   if (dim == NO_DIM)
     return elements;
   Value length = kernel_count(k, row->varies & ~ALL_AXES(dim + 1));

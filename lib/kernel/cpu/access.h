@@ -23,26 +23,26 @@ Value in_memory_order(const CpuKernel *k, Place place, Value vector);
 Value offset_at(const CpuKernel *k, int tensor, Place place);
 
 // With no tensors and no variables.
-Scope empty_scope(const CpuKernel *k);
+Env empty_env(const CpuKernel *k);
 // A tensor that is broadcast along the place gives a scalar.
-void load_tensors(const CpuKernel *k, TensorSet tensors, Place place, Scope *scope);
+void load_tensors(const CpuKernel *k, TensorSet tensors, Place place, Env *env);
 // Elements that follow one another in the tensor, from `offset` past the position on, in the order
 // of memory.
 Value load_in_order(const CpuKernel *k, int tensor, const Position *from, Value offset, int lanes);
-void store_tensors(const CpuKernel *k, TensorSet tensors, Place place, const Scope *scope);
+void store_tensors(const CpuKernel *k, TensorSet tensors, Place place, const Env *env);
 
-// These take a scope that has the variables which the phase uses.
+// These take a env that has the variables which the phase uses.
 
-// Gives the scope with a reduction's terms.
-Scope load_terms(const CpuKernel *k, const Phase *phase, Place place, Scope scope);
-// What the first reduction writes, and how it does so with that scope.
+// Gives the env with a reduction's terms.
+Env load_terms(const CpuKernel *k, const Phase *phase, Place place, Env env);
+// What the first reduction writes, and how it does so with that env.
 TensorSet saved_tensors(const CpuKernel *k);
-void save_prelude(const CpuKernel *k, Place place, Scope scope);
-// Gives the scope after the map of elements has absorbed its first `count` tensors.
-Scope absorb_tensors(const CpuKernel *k, int count, Place place, Scope scope);
-// Runs that map on a scope that has absorbed so many. Gives the scope with the terms of the summed
+void save_prologue(const CpuKernel *k, Place place, Env env);
+// Gives the env after the map of elements has absorbed its first `count` tensors.
+Env absorb_tensors(const CpuKernel *k, int count, Place place, Env env);
+// Runs that map on a env that has absorbed so many. Gives the env with the terms of the summed
 // tensors, which are left to the caller.
-Scope map_elements(const CpuKernel *k, int absorbed, Place place, Scope scope);
+Env map_elements(const CpuKernel *k, int absorbed, Place place, Env env);
 
 // For each cache line of a sweep, prefetches the one that is `steps` along `dim` ahead (one step if
 // null), or with NO_DIM a fixed way ahead in memory.

@@ -80,7 +80,7 @@ static void reorder(const Columns *c, Value table,
   }
 }
 
-static Value sum_members(const Columns *c, Value columns, Value first) {
+static Value reduce_members(const Columns *c, Value columns, Value first) {
   Builder *b = c->b;
   Value wide = empty_sum(c->k, sweep_lanes(c->members, c->k->plan->lanes));
   Value sums[] = {wide, empty_sum(c->k, 1)};
@@ -96,7 +96,8 @@ static Value sum_members(const Columns *c, Value columns, Value first) {
 
 // Adds up each fiber's columns, of `repeats` stripes side by side, times `factor` if there is
 // one.
-static void gather(const Columns *c, Value columns, Value repeats, Value factor, Value fibers) {
+static void reduce_to_fibers(const Columns *c, Value columns, Value repeats, Value factor,
+                             Value fibers) {
   Builder *b = c->b;
   bool has_members = c->k->plan->inner;
   reorder(c, columns, in_memory_order);
@@ -107,7 +108,7 @@ static void gather(const Columns *c, Value columns, Value repeats, Value factor,
         Value first = ir_mul(b, at->offset, c->members);
         first = ir_add(b, first, ir_mul(b, repeat.index, c->width));
         total = ir_add(b, total,
-                       has_members ? sum_members(c, columns, first)
+                       has_members ? reduce_members(c, columns, first)
                                    : load_table(c->k, columns, first, at->lanes));
       }
       store_table(c->k, factor.ptr ? ir_mul(b, total, factor) : total, fibers, at);
@@ -117,7 +118,7 @@ static void gather(const Columns *c, Value columns, Value repeats, Value factor,
 
 // Gives each column the variables of its fiber, after they have absorbed so many of the map's
 // tensors. Adds to `variables` those that only absorbing brings.
-static Tables spread(const Columns *c, VariableSet *variables, int absorbed) {
+static Tables broadcast_to_columns(const Columns *c, VariableSet *variables, int absorbed) {
   const CpuKernel *k = c->k;
   Builder *b = c->b;
   bool has_members = k->plan->inner;
@@ -142,10 +143,10 @@ static Tables spread(const Columns *c, VariableSet *variables, int absorbed) {
                .may_overlap = !is_direct) {
         FOR_EACH_VECTOR(at, sweep) {
           Lanes fiber = has_members ? (Lanes){owner.index, 1} : *at;
-          Scope scope = load_variables(k, &c->tile->tables, own, fiber.offset, fiber.lanes);
-          scope = absorb_tensors(k, absorbed, (Place){&start, k->recipe->rank - 1, at}, scope);
+          Env env = load_variables(k, &c->tile->tables, own, fiber.offset, fiber.lanes);
+          env = absorb_tensors(k, absorbed, (Place){&start, k->recipe->rank - 1, at}, env);
           Lanes column = {ir_add(b, first, at->offset), at->lanes};
-          store_variables(k, &scope, *variables, &tables, &column);
+          store_variables(k, &env, *variables, &tables, &column);
         }
       }
     }
@@ -155,7 +156,7 @@ static Tables spread(const Columns *c, VariableSet *variables, int absorbed) {
   return tables;
 }
 
-static void estimate(const Tile *tile, const Phase *phase) {
+static void estimate_pivots(const Tile *tile, const Phase *phase) {
   Columns c = start_walk(tile);
   const CpuKernel *k = c.k;
   Builder *b = c.b;
@@ -163,22 +164,22 @@ static void estimate(const Tile *tile, const Phase *phase) {
   Value count = ir_ceil_div(b, ir_index(b, SAMPLE_SIZE), c.members);
   count = ir_min(b, ir_with(b, ir_max, count, FEWEST_SAMPLE_STRIPES), height);
   VariableSet variables = phase->uses;
-  Tables tables = spread(&c, &variables, 0);
+  Tables tables = broadcast_to_columns(&c, &variables, 0);
   Value sums = borrow_table(k, c.capacity);
   IR_SWEEP(b, sweep, c.width, k->plan->lanes, .may_overlap = true) {
     FOR_EACH_VECTOR(at, sweep) {
-      Scope scope = load_variables(k, &tables, variables, at->offset, at->lanes);
+      Env env = load_variables(k, &tables, variables, at->offset, at->lanes);
       Value sum = empty_sum(c.k, at->lanes);
       IR_FOR(b, sample, .end = count, CARRY(sum)) {
         Position stripe =
             tile_sample(tile, tile->task.origin, k->plan->height, sample.index, count);
-        sum = ir_add(b, sum, load_terms(k, phase, place_at(&c, &stripe, at), scope).terms[0].high);
+        sum = ir_add(b, sum, load_terms(k, phase, place_at(&c, &stripe, at), env).terms[0].high);
       }
       store_table(k, sum, sums, at);
     }
   }
-  Value share = share_of_one(b, ir_mul(b, count, c.members), k->recipe->element);
-  gather(&c, sums, ir_index(b, 1), share, tile->tables.of[phase->reduction.pivot]);
+  Value share = reciprocal_count(b, ir_mul(b, count, c.members), k->recipe->element);
+  reduce_to_fibers(&c, sums, ir_index(b, 1), share, tile->tables.of[phase->reduction.pivot]);
 }
 
 // A tile this low is sampled whole. But a third of a sum is rounded, and for a constant column one
@@ -222,18 +223,18 @@ typedef struct {
   const Phase *phase;
   VariableSet variables;
   Tables tables;
-  Value totals[MAX_SUMS];
-  Value lost[MAX_SUMS];
+  Value totals[MAX_ACCUMULATORS];
+  Value compensation[MAX_ACCUMULATORS];
 } Totals;
 
 static void add_to_totals(const Columns *c, const Totals *totals, const Lanes *at,
                           const Value *sums) {
-  for (int sum = 0; sum < sum_count(&totals->phase->reduction); sum++) {
+  for (int sum = 0; sum < accumulator_count(&totals->phase->reduction); sum++) {
     Value total = load_table(c->k, totals->totals[sum], at->offset, at->lanes);
-    Value lost = load_table(c->k, totals->lost[sum], at->offset, at->lanes);
-    add_to_total(c->k, totals->phase, only_new_lanes(c->b, at, sums[sum]), &total, &lost);
+    Value compensation = load_table(c->k, totals->compensation[sum], at->offset, at->lanes);
+    add_to_total(c->k, totals->phase, only_new_lanes(c->b, at, sums[sum]), &total, &compensation);
     store_table(c->k, total, totals->totals[sum], at);
-    store_table(c->k, lost, totals->lost[sum], at);
+    store_table(c->k, compensation, totals->compensation[sum], at);
   }
 }
 
@@ -242,14 +243,14 @@ static void add_block(const Columns *c, Stack block, const Totals *totals) {
   const CpuKernel *k = c->k;
   Builder *b = c->b;
   const Phase *phase = totals->phase;
-  int sums = sum_count(&phase->reduction);
+  int sums = accumulator_count(&phase->reduction);
   IR_SWEEP(b, sweep, block.width, k->plan->lanes, block.unroll, .may_overlap = true,
-           .joins = phase->is_long) {
-    Scope scopes[UNROLL];
-    Value chains[UNROLL * MAX_SUMS];
+           .joins = phase->has_transcendental) {
+    Env envs[UNROLL];
+    Value chains[UNROLL * MAX_ACCUMULATORS];
     for (ptrdiff_t i = 0; i < sweep.count; i++) {
       const Lanes *at = &sweep.vectors[i];
-      scopes[i] = load_variables(k, &totals->tables, totals->variables, at->offset, at->lanes);
+      envs[i] = load_variables(k, &totals->tables, totals->variables, at->offset, at->lanes);
       fill_values(&chains[i * sums], sums, empty_sum(k, at->lanes));
     }
     IR_FOR(b, stripes, .end = block.stripes, .carried = {chains, sweep.count * sums}) {
@@ -258,8 +259,8 @@ static void add_block(const Columns *c, Stack block, const Totals *totals) {
         prefetch_tensors(k, phase->reads, &sweep, &stripe, c->stripe_dim,
                          ir_mul(b, block.stripes, c->joined));
       for (ptrdiff_t i = 0; i < sweep.count; i++) {
-        Scope scope = load_terms(k, phase, place_at(c, &stripe, &sweep.vectors[i]), scopes[i]);
-        sums_add_terms(&scope, &phase->reduction, pivot_in(&scope, phase), &chains[i * sums]);
+        Env env = load_terms(k, phase, place_at(c, &stripe, &sweep.vectors[i]), envs[i]);
+        sums_add_terms(&env, &phase->reduction, pivot_in(&env, phase), &chains[i * sums]);
       }
     }
     for (ptrdiff_t i = 0; i < sweep.count; i++)
@@ -294,95 +295,96 @@ static void clear_tables(const Columns *c, const Value *tables, int count) {
         store_table(c->k, empty_sum(c->k, at->lanes), tables[i], at);
 }
 
-static void add_up(const Tile *tile, const Phase *phase) {
+static void reduce(const Tile *tile, const Phase *phase) {
   Columns c = start_walk(tile);
-  int sums = sum_count(&phase->reduction);
-  Totals totals = {phase, variables_to_add_up(phase)};
-  totals.tables = spread(&c, &totals.variables, 0);
+  int sums = accumulator_count(&phase->reduction);
+  Totals totals = {phase, variables_to_reduce(phase)};
+  totals.tables = broadcast_to_columns(&c, &totals.variables, 0);
   for (int sum = 0; sum < sums; sum++) {
     totals.totals[sum] = borrow_table(c.k, c.capacity);
-    totals.lost[sum] = borrow_table(c.k, c.capacity);
+    totals.compensation[sum] = borrow_table(c.k, c.capacity);
   }
   clear_tables(&c, totals.totals, sums);
-  clear_tables(&c, totals.lost, sums);
+  clear_tables(&c, totals.compensation, sums);
   for_each_stack(&c, add_stack, &totals);
   for (int sum = 0; sum < sums; sum++)
-    gather(&c, totals.totals[sum], c.joined, NO_VALUE, tile_sum_table(tile, phase, sum));
+    reduce_to_fibers(&c, totals.totals[sum], c.joined, NO_VALUE,
+                     tile_accumulator_table(tile, phase, sum));
 }
 
 // The map's variables and its recent sums, by column.
 typedef struct {
   VariableSet variables;
   Tables tables;
-  Value recent[MAX_TENSORS];
-} Coefficients;
+  Value partials[MAX_TENSORS];
+} MapTables;
 
-static void map_columns(const Columns *c, const Coefficients *coefficients, const Position *stripes,
+static void map_columns(const Columns *c, const MapTables *tables, const Position *stripes,
                         int count, const Lanes *at) {
   const CpuKernel *k = c->k;
-  Scope scope =
-      load_variables(k, &coefficients->tables, coefficients->variables, at->offset, at->lanes);
+  Env env = load_variables(k, &tables->tables, tables->variables, at->offset, at->lanes);
   Value terms[MAX_TENSORS] = {0};
   for (int i = 0; i < count; i++) {
     Place place = place_at(c, &stripes[i], at);
-    Scope mapped = map_elements(k, k->plan->absorbed, place, scope);
-    add_to_sums(k, recipe_summed(k->recipe) & ~k->plan->recent_sums, place, &mapped);
-    FOR_EACH_BIT(tensor, k->plan->recent_sums) {
+    Env mapped = map_elements(k, k->plan->absorbed, place, env);
+    add_to_sums(k, recipe_summed(k->recipe) & ~k->plan->block_partials, place, &mapped);
+    FOR_EACH_BIT(tensor, k->plan->block_partials) {
       Value term = term_at(k, tensor, place, &mapped);
       terms[tensor] = i ? ir_add(c->b, terms[tensor], term) : term;
     }
   }
-  FOR_EACH_BIT(tensor, k->plan->recent_sums)
-    add_to_recent(k, (Recent){coefficients->recent[tensor], ir_index(c->b, 0)}, at, terms[tensor]);
+  FOR_EACH_BIT(tensor, k->plan->block_partials)
+    add_to_partials(k, (BlockPartials){tables->partials[tensor], ir_index(c->b, 0)}, at,
+                    terms[tensor]);
 }
 
 // Maps each stripe of a stack and, if there is a `distance`, the one that many further on with it.
-static void map_stripes(const Columns *c, const Coefficients *coefficients, Stack stack,
-                        Value distance) {
+static void map_stripes(const Columns *c, const MapTables *tables, Stack stack, Value distance) {
   const CpuKernel *k = c->k;
   const Phase *phase = recipe_element_map(k->recipe);
-  int64_t tiles = static_value(c->tile->tasks->tiles);
-  int jump_dim = tiles != DYNAMIC_SIZE && tiles > 1 ? c->stripe_dim : NO_DIM;
+  int64_t tiles = static_value(c->tile->schedule->tiles);
+  int prefetch_dim = tiles != DYNAMIC_SIZE && tiles > 1 ? c->stripe_dim : NO_DIM;
   int count = distance.ptr ? 2 : 1;
   IR_FOR(c->b, loop, .end = stack.stripes) {
     Position stripes[2] = {stripe_after(c, stack.start, loop.index)};
     stripes[1] = distance.ptr ? stripe_after(c, stripes[0], distance) : stripes[0];
     IR_SWEEP(c->b, sweep, stack.width, k->plan->lanes, stack.unroll, .may_overlap = true,
-             .joins = phase->is_long) {
+             .joins = phase->has_transcendental) {
       for (int i = 0; i < count; i++)
-        prefetch_tensors(k, phase->reads | phase->writes, &sweep, &stripes[i], jump_dim, NO_VALUE);
+        prefetch_tensors(k, phase->reads | phase->writes, &sweep, &stripes[i], prefetch_dim,
+                         NO_VALUE);
       FOR_EACH_VECTOR(at, sweep)
-        map_columns(c, coefficients, stripes, count, at);
+        map_columns(c, tables, stripes, count, at);
     }
   }
 }
 
-static void flush_columns(const Columns *c, const Coefficients *coefficients) {
+static void flush_columns(const Columns *c, const MapTables *tables) {
   const CpuKernel *k = c->k;
   IR_FOR(c->b, repeat, .end = c->joined) {
-    FOR_EACH_BIT(tensor, k->plan->recent_sums)
-      flush_recent(k, tensor,
-                   (Recent){coefficients->recent[tensor], ir_mul(c->b, repeat.index, c->width)},
-                   c->tile->task.origin.offsets[k->layouts[tensor]], c->width);
+    FOR_EACH_BIT(tensor, k->plan->block_partials)
+      flush_partials(
+          k, tensor,
+          (BlockPartials){tables->partials[tensor], ir_mul(c->b, repeat.index, c->width)},
+          c->tile->task.origin.offsets[k->layouts[tensor]], c->width);
   }
 }
 
-static void map_in_blocks(const Columns *c, const Coefficients *coefficients, Stack stack,
-                          Value distance) {
+static void map_in_blocks(const Columns *c, const MapTables *tables, Stack stack, Value distance) {
   Builder *b = c->b;
   int64_t most = c->k->plan->chain_length;
   IR_FOR(b, first, .end = stack.stripes, .step = most) {
     Stack block = stack;
     block.start = stripe_after(c, stack.start, first.index);
     block.stripes = ir_with(b, ir_min, ir_sub(b, stack.stripes, first.index), (double)most);
-    map_stripes(c, coefficients, block, distance);
-    flush_columns(c, coefficients);
+    map_stripes(c, tables, block, distance);
+    flush_columns(c, tables);
   }
 }
 
 // A pair of stripes comes from the stack's two halves, so that each half is read in order. An odd
 // middle stripe is done twice, where that does no harm.
-static void map_stack(const Columns *c, Stack stack, const void *coefficients) {
+static void map_stack(const Columns *c, Stack stack, const void *tables) {
   Builder *b = c->b;
   const Recipe *recipe = c->k->recipe;
   // Non-temporal stores that take turns between two cache lines are many times slower.
@@ -391,28 +393,28 @@ static void map_stack(const Columns *c, Stack stack, const void *coefficients) {
   Stack first = stack;
   if (!recipe_summed(recipe)) {
     first.stripes = pairs ? ir_sub(b, stack.stripes, half) : stack.stripes;
-    map_stripes(c, coefficients, first, half);
+    map_stripes(c, tables, first, half);
     return;
   }
   first.stripes = pairs ? half : stack.stripes;
-  map_in_blocks(c, coefficients, first, half);
+  map_in_blocks(c, tables, first, half);
   IR_IF(b, is_odd,
         pairs ? ir_not_equal(b, ir_add(b, half, half), stack.stripes) : ir_bool(b, false)) {
     Position last = stripe_after(c, stack.start, ir_add(b, half, half));
-    map_in_blocks(c, coefficients, (Stack){last, ir_index(b, 1), stack.width, 1}, NO_VALUE);
+    map_in_blocks(c, tables, (Stack){last, ir_index(b, 1), stack.width, 1}, NO_VALUE);
   }
 }
 
 static void map(const Tile *tile, const Tile *next) {
   (void)next;
   Columns c = start_walk(tile);
-  Coefficients coefficients = {recipe_element_map(c.k->recipe)->uses};
-  coefficients.tables = spread(&c, &coefficients.variables, c.k->plan->absorbed);
-  FOR_EACH_BIT(tensor, c.k->plan->recent_sums) {
-    coefficients.recent[tensor] = borrow_table(c.k, c.capacity);
-    clear_tables(&c, &coefficients.recent[tensor], 1);
+  MapTables tables = {recipe_element_map(c.k->recipe)->uses};
+  tables.tables = broadcast_to_columns(&c, &tables.variables, c.k->plan->absorbed);
+  FOR_EACH_BIT(tensor, c.k->plan->block_partials) {
+    tables.partials[tensor] = borrow_table(c.k, c.capacity);
+    clear_tables(&c, &tables.partials[tensor], 1);
   }
-  for_each_stack(&c, map_stack, &coefficients);
+  for_each_stack(&c, map_stack, &tables);
 }
 
-const Walker COLUMN_WALKER = {estimate, may_misjudge, add_up, map};
+const TileLoops COLUMN_LOOPS = {estimate_pivots, may_misjudge, reduce, map};

@@ -30,7 +30,7 @@ static Value reaches(const CpuKernel *k, int64_t threshold) {
 }
 
 // Stores that bypass the caches must be aligned, every one of them.
-static Value can_stream(const CpuKernel *k, const Tasks *tasks) {
+static Value can_stream(const CpuKernel *k, const Schedule *schedule) {
   Builder *b = k->b;
   const Plan *plan = k->plan;
   int last = k->recipe->rank - 1;
@@ -41,12 +41,12 @@ static Value can_stream(const CpuKernel *k, const Tasks *tasks) {
   Value run = k->sizes[last];
   if (plan->structure == STRUCTURE_COLUMNS && plan->inner) {
     Value stripe = ir_mul(b, run, k->sizes[plan->tile_dim]);
-    run = ir_select(b, ir_with(b, ir_equal, tasks->tiles, 1), stripe, run);
+    run = ir_select(b, ir_with(b, ir_equal, schedule->tiles, 1), stripe, run);
   }
   int tensor = plan->streamed_tensor;
   const KernelTensor *row = &k->recipe->tensors[tensor];
   Value steps = row->is_view ? ir_or(b, run, k->starts[k->layouts[tensor]]) : run;
-  FOR_EACH_BIT(dim, row->jumps)
+  FOR_EACH_BIT(dim, row->dynamic_strides)
     steps = ir_or(b, steps, k->strides[k->layouts[tensor]][dim]);
   Value bytes = ir_with(b, ir_mul, steps, element_bytes(row->element));
   Value is_whole = ir_with(b, ir_equal, ir_with(b, ir_rem, bytes, STREAM_ALIGNMENT), 0);
@@ -56,10 +56,10 @@ static Value can_stream(const CpuKernel *k, const Tasks *tasks) {
   return ir_and(b, ir_and(b, is_large, is_whole), is_aligned);
 }
 
-static Value is_merged(const CpuKernel *k, const Tasks *tasks) {
+static Value is_merged(const CpuKernel *k, const Schedule *schedule) {
   if (!recipe_reduction_count(k->recipe, NULL))
     return ir_bool(k->b, false);
-  return ir_with(k->b, ir_greater, tasks->parts, 1);
+  return ir_with(k->b, ir_greater, schedule->parts, 1);
 }
 
 // One turn of a worker's loop over its tasks.
@@ -74,130 +74,128 @@ typedef struct {
   Value index;
   Tile tile;
   // Whether the turn before has added up this tile's first phase.
-  Value is_summed;
-} Turn;
+  Value is_reduced;
+} TaskLoop;
 
-static Carried carry_turn(Turn *turn) {
-  return (Carried){&turn->is_summed, turn->k->plan->is_pipelined};
+static Carried carry_reduced(TaskLoop *t) {
+  return (Carried){&t->is_reduced, t->k->plan->is_pipelined};
 }
 
 // Dynamic sizes get a copy of the loops for each way of treating memory: even a prefetch that hits
 // the cache slows them by a tenth.
-static void emit_element_map(Turn *turn) {
-  CpuKernel *k = turn->k;
+static void emit_element_map(TaskLoop *t) {
+  CpuKernel *k = t->k;
   Builder *b = k->b;
-  Walker walker = tile_walker(&turn->tile);
-  Tile next = turn->tile;
+  TileLoops loops = tile_loops(&t->tile);
+  Tile next = t->tile;
   if (k->plan->is_pipelined) {
     // With no next tile, the loops sum this one again, which is in cache.
-    Value following = ir_with(b, ir_add, turn->index, 1);
-    Value has_next = ir_and(b, turn->looks_ahead, ir_less(b, following, turn->own.length));
-    Value index = ir_add(b, turn->own.start, ir_select(b, has_next, following, turn->index));
-    next.task = task_at(k, next.tasks, index);
+    Value following = ir_with(b, ir_add, t->index, 1);
+    Value has_next = ir_and(b, t->looks_ahead, ir_less(b, following, t->own.length));
+    Value index = ir_add(b, t->own.start, ir_select(b, has_next, following, t->index));
+    next.task = task_at(k, next.schedule, index);
     if (k->recipe->phases[0].reduction.is_centered)
-      walker.estimate(&next, k->recipe->phases);
+      loops.estimate_pivots(&next, k->recipe->phases);
   }
   Value prefetches = k->prefetches;
   IR_IF_ELSE(b, prefetching, prefetches) {
     k->prefetches = ir_bool(b, prefetching.holds);
-    IR_IF_ELSE(b, streaming, prefetching.holds ? turn->streams : k->prefetches) {
+    IR_IF_ELSE(b, streaming, prefetching.holds ? t->streams : k->prefetches) {
       k->is_streaming = streaming.holds;
-      walker.map(&turn->tile, k->plan->is_pipelined ? &next : NULL);
+      loops.map(&t->tile, k->plan->is_pipelined ? &next : NULL);
     }
   }
   k->prefetches = prefetches;
   k->is_streaming = false;
-  turn->is_summed =
-      ir_and(b, turn->looks_ahead, ir_with(b, ir_equal, turn->tile.task.first_new, 0));
+  t->is_reduced = ir_and(b, t->looks_ahead, ir_with(b, ir_equal, t->tile.task.first_new, 0));
 }
 
-static void emit_phases_from(Turn *turn, const Phase *phase);
+static void emit_phases_from(TaskLoop *t, const Phase *phase);
 
 // Goes on, unless the tile `needs` a prescale for `phase`. All parts of a tile agree on
 // that, and then one does it all, so that none reads what another writes in place.
-static void emit_unless_prescaled(Turn *turn, const Phase *phase, Value needs) {
-  Builder *b = turn->k->b;
-  IR_IF_ELSE(b, slow, ir_unlikely(b, needs), carry_turn(turn)) {
+static void emit_unless_prescaled(TaskLoop *t, const Phase *phase, Value needs) {
+  Builder *b = t->k->b;
+  IR_IF_ELSE(b, slow, ir_unlikely(b, needs), carry_reduced(t)) {
     if (!slow.holds) {
-      emit_phases_from(turn, phase->kind == PHASE_REDUCE ? phase + 1 : phase);
+      emit_phases_from(t, phase->kind == PHASE_REDUCE ? phase + 1 : phase);
       continue;
     }
-    IR_IF(b, alone, ir_and(b, turn->is_last_round, ir_with(b, ir_equal, turn->tile.task.part, 0)))
-      tile_finish_prescaled(&turn->tile, phase);
-    turn->is_summed = ir_bool(b, false);
+    IR_IF(b, alone, ir_and(b, t->is_last_round, ir_with(b, ir_equal, t->tile.task.part, 0)))
+      tile_finish_prescaled(&t->tile, phase);
+    t->is_reduced = ir_bool(b, false);
   }
 }
 
-static void emit_phases_from(Turn *turn, const Phase *phase) {
-  Builder *b = turn->k->b;
-  const Recipe *recipe = turn->k->recipe;
-  const Tile *tile = &turn->tile;
+static void emit_phases_from(TaskLoop *t, const Phase *phase) {
+  Builder *b = t->k->b;
+  const Recipe *recipe = t->k->recipe;
+  const Tile *tile = &t->tile;
   if (phase->kind == PHASE_MAP_FIBERS)
     tile_map_fibers(tile, phase);
   phase = after_fiber_maps(phase);
   if (phase->kind == PHASE_MAP_ELEMENTS) {
     if (phase->writes)
-      emit_element_map(turn);
+      emit_element_map(t);
     return;
   }
 
-  Value round = turn->worker[ROUND];
+  Value round = t->worker[ROUND];
   int own_round = recipe_reduction_count(recipe, phase);
   Value needs = ir_bool(b, false);
-  IR_IF_ELSE(b, is_saved, ir_and(b, turn->merges, ir_with(b, ir_greater, round, own_round)),
+  IR_IF_ELSE(b, is_saved, ir_and(b, t->merges, ir_with(b, ir_greater, round, own_round)),
              CARRY(needs)) {
     if (is_saved.holds) {
-      needs = tile_merge_parts(tile, phase, turn->worker[PARTIALS]);
+      needs = tile_merge_parts(tile, phase, t->worker[PARTIALS]);
       continue;
     }
-    needs = tile_reduce(tile, phase, phase == recipe->phases ? turn->is_summed : ir_bool(b, false));
+    needs = tile_reduce(tile, phase, phase == recipe->phases ? t->is_reduced : ir_bool(b, false));
   }
-  IR_IF_ELSE(b, saves, ir_and(b, turn->merges, ir_with(b, ir_equal, round, own_round)),
-             carry_turn(turn)) {
+  IR_IF_ELSE(b, saves, ir_and(b, t->merges, ir_with(b, ir_equal, round, own_round)),
+             carry_reduced(t)) {
     if (saves.holds)
-      tile_save_part(tile, phase, turn->worker[PARTIALS]);
-    else if (has_prescale(turn->k->with_prescales, &phase->reduction))
-      emit_unless_prescaled(turn, phase, needs);
+      tile_save_part(tile, phase, t->worker[PARTIALS]);
+    else if (has_prescale(t->k->with_prescales, &phase->reduction))
+      emit_unless_prescaled(t, phase, needs);
     else
-      emit_phases_from(turn, phase + 1);
+      emit_phases_from(t, phase + 1);
   }
 }
 
-static void emit_tasks(CpuKernel *k, const Tasks *tasks,
+static void emit_tasks(CpuKernel *k, const Schedule *schedule,
                        const Value worker[WORKER_ARGUMENT_COUNT]) {
   Builder *b = k->b;
   SpareTables spare_tables = {.in_use = 0};
   k->spare_tables = &spare_tables;
-  Turn turn = {k, worker, is_merged(k, tasks)};
-  turn.is_last_round = ir_with(b, ir_equal, worker[ROUND], recipe_reduction_count(k->recipe, NULL));
+  TaskLoop t = {k, worker, is_merged(k, schedule)};
+  t.is_last_round = ir_with(b, ir_equal, worker[ROUND], recipe_reduction_count(k->recipe, NULL));
   if (worker[SUMS].ptr) {
     enter_sums(k, worker[SUMS], worker[THREAD]);
-    IR_IF(b, maps, turn.is_last_round)
+    IR_IF(b, maps, t.is_last_round)
       clear_sums(k);
   }
   stage_tensors(k);
-  turn.streams = can_stream(k, tasks);
+  t.streams = can_stream(k, schedule);
   k->prefetches = reaches(k, k->plan->prefetch_elements);
-  turn.looks_ahead =
-      k->plan->is_pipelined ? ir_with(b, ir_equal, turn.merges, 0) : ir_bool(b, false);
-  turn.own = split_range(b, tasks->count, tasks->threads, worker[THREAD], 1);
-  turn.is_summed = ir_bool(b, false);
+  t.looks_ahead = k->plan->is_pipelined ? ir_with(b, ir_equal, t.merges, 0) : ir_bool(b, false);
+  t.own = split_range(b, schedule->count, schedule->threads, worker[THREAD], 1);
+  t.is_reduced = ir_bool(b, false);
   const Phase *first = k->recipe->phases;
-  IR_FOR(b, loop, .end = turn.own.length, .carried = carry_turn(&turn)) {
-    turn.index = loop.index;
-    turn.tile = tile_for(k, tasks, ir_add(b, turn.own.start, loop.index));
+  IR_FOR(b, loop, .end = t.own.length, .carried = carry_reduced(&t)) {
+    t.index = loop.index;
+    t.tile = tile_for(k, schedule, ir_add(b, t.own.start, loop.index));
     if (first->kind == PHASE_MAP_FIBERS)
-      emit_unless_prescaled(&turn, first, first_map_needs_prescale(&turn.tile));
+      emit_unless_prescaled(&t, first, first_map_needs_prescale(&t.tile));
     else
-      emit_phases_from(&turn, first);
-    if (k->plan->structure == STRUCTURE_ROWS && k->plan->recent_sums) {
+      emit_phases_from(&t, first);
+    if (k->plan->structure == STRUCTURE_ROWS && k->plan->block_partials) {
       Value done = ir_with(b, ir_add, loop.index, 1);
-      Value is_last = ir_equal(b, done, turn.own.length);
-      IR_IF(b, maps, turn.is_last_round)
-        flush_recent_rows(&turn.tile, done, is_last, ir_add(b, turn.own.start, done));
+      Value is_last = ir_equal(b, done, t.own.length);
+      IR_IF(b, maps, t.is_last_round)
+        flush_row_partials(&t.tile, done, is_last, ir_add(b, t.own.start, done));
     }
   }
-  IR_IF(b, streamed, turn.streams)
+  IR_IF(b, streamed, t.streams)
     ir_x86_store_fence(b);
   k->spare_tables = NULL;
   fill_values(k->staged, MAX_TENSORS, NO_VALUE);
@@ -253,19 +251,20 @@ static MlirOperation emit_worker(const FunctionEmitter *e, const CpuKernel *call
   Helper h;
   helper_open(&h, e, caller, "worker", worker_argument_count(caller->recipe));
   int threads = e->machine->threads;
-  Tasks tasks = tasks_for(&h.k, threads ? ir_index(caller->b, threads) : h.own[AVAILABLE_THREADS]);
-  emit_tasks(&h.k, &tasks, h.own);
+  Schedule schedule =
+      schedule_for(&h.k, threads ? ir_index(caller->b, threads) : h.own[AVAILABLE_THREADS]);
+  emit_tasks(&h.k, &schedule, h.own);
   return helper_close(&h);
 }
 
-static void call_workers(FunctionEmitter *e, CpuKernel *k, const Tasks *tasks, Value available,
-                         Value sums) {
+static void call_workers(FunctionEmitter *e, CpuKernel *k, const Schedule *schedule,
+                         Value available, Value sums) {
   Builder *b = k->b;
   Value *worker = e->arguments + e->argument_count;
   Value zero = ir_index(b, 0);
-  Value merges = is_merged(k, tasks);
+  Value merges = is_merged(k, schedule);
   Value per_part = partials_per_part(b, k->recipe, kernel_count(k, k->recipe->kept));
-  Value size = ir_select(b, merges, ir_mul(b, per_part, tasks->parts), zero);
+  Value size = ir_select(b, merges, ir_mul(b, per_part, schedule->parts), zero);
   worker[AVAILABLE_THREADS] = available;
   Value last_round = ir_index(b, recipe_reduction_count(k->recipe, NULL));
   worker[THREAD] = zero;
@@ -277,7 +276,7 @@ static void call_workers(FunctionEmitter *e, CpuKernel *k, const Tasks *tasks, V
   MlirOperation function = emit_worker(e, k);
   int count = e->argument_count + worker_argument_count(k->recipe);
 
-  IR_IF_ELSE(b, alone, ir_with(b, ir_equal, tasks->threads, 1)) {
+  IR_IF_ELSE(b, alone, ir_with(b, ir_equal, schedule->threads, 1)) {
     if (alone.holds) {
       ir_call(b, function, e->arguments, count);
       continue;
@@ -285,7 +284,7 @@ static void call_workers(FunctionEmitter *e, CpuKernel *k, const Tasks *tasks, V
     Value first_round = ir_select(b, merges, zero, last_round);
     IR_FOR(b, round, first_round, ir_with(b, ir_add, last_round, 1)) {
       worker[ROUND] = round.index;
-      IR_FOR(b, threads, .end = tasks->threads, .is_parallel = true) {
+      IR_FOR(b, threads, .end = schedule->threads, .is_parallel = true) {
         worker[THREAD] = threads.index;
         ir_call(b, function, e->arguments, count);
       }
@@ -307,16 +306,16 @@ static void emit_plan(FunctionEmitter *e, CpuKernel *k, const Plan *plan) {
   Builder *b = k->b;
   k->plan = plan;
   Value available = available_threads(e, k, plan->elements_per_thread);
-  Tasks tasks = tasks_for(k, available);
-  Value sums = allocate_sums(k, tasks.threads);
-  if (static_value(tasks.threads) != 1) {
-    call_workers(e, k, &tasks, available, sums);
+  Schedule schedule = schedule_for(k, available);
+  Value sums = allocate_sums(k, schedule.threads);
+  if (static_value(schedule.threads) != 1) {
+    call_workers(e, k, &schedule, available, sums);
   } else {
     Value worker[WORKER_ARGUMENT_COUNT] = {[THREAD] = ir_index(b, 0), [SUMS] = sums};
     worker[ROUND] = ir_index(b, recipe_reduction_count(k->recipe, NULL));
-    emit_tasks(k, &tasks, worker);
+    emit_tasks(k, &schedule, worker);
   }
-  write_sums(k, sums, tasks.threads);
+  write_sums(k, sums, schedule.threads);
 }
 
 static Value suits(const CpuKernel *k, const Plan *plan) {
@@ -341,7 +340,7 @@ static void emit_plans(FunctionEmitter *e, CpuKernel *k, const Plan plans[MAX_PL
 }
 
 // Threads share the sample, or it would soon take longer than the rest of the kernel.
-static Value needs_extra_digits(FunctionEmitter *e, const CpuKernel *k, const Plan *plan) {
+static Value needs_extra_precision(FunctionEmitter *e, const CpuKernel *k, const Plan *plan) {
   Builder *b = k->b;
   int64_t per_thread = plan->elements_per_thread * TERMS_PER_SAMPLE;
   Value threads = available_threads(e, k, per_thread);
@@ -373,10 +372,10 @@ static Value needs_extra_digits(FunctionEmitter *e, const CpuKernel *k, const Pl
   return ir_with(b, ir_not_equal, ir_load(b, own[FOUND], first, 1), 0);
 }
 
-// If there is a `careful` function, it takes over the calls that need extra digits.
+// If there is a `precise` function, it takes over the calls that need extra digits.
 static MlirOperation emit_function(Builder *b, MlirSymbolTable symbols, const char *name,
                                    const Recipe *with_prescales, const CpuMachine *machine,
-                                   MlirOperation careful) {
+                                   MlirOperation precise) {
   const Recipe plain = recipe_without_prescales(with_prescales);
   const Recipe *recipe = &plain;
   MlirType types[MAX_KERNEL_ARGUMENTS];
@@ -398,10 +397,10 @@ static MlirOperation emit_function(Builder *b, MlirSymbolTable symbols, const ch
       write_sums(&k, NO_VALUE, NO_VALUE);
       continue;
     }
-    Value needs = careful.ptr ? needs_extra_digits(&e, &k, plans) : ir_bool(b, false);
+    Value needs = precise.ptr ? needs_extra_precision(&e, &k, plans) : ir_bool(b, false);
     IR_IF_ELSE(b, hands_over, needs) {
       if (hands_over.holds)
-        ir_call(b, careful, e.arguments, e.argument_count);
+        ir_call(b, precise, e.arguments, e.argument_count);
       else
         emit_plans(&e, &k, plans, count);
     }
@@ -413,11 +412,11 @@ static MlirOperation emit_function(Builder *b, MlirSymbolTable symbols, const ch
 
 MlirOperation emit_cpu_kernel(Builder *b, MlirSymbolTable symbols, const char *name,
                               const Recipe *recipe, const CpuMachine *machine) {
-  MlirOperation careful = {0};
+  MlirOperation precise = {0};
   if (has_unsafe_sums(recipe)) {
     const Recipe wide = recipe_widened(recipe);
-    careful = emit_function(b, symbols, describe("%s_careful", name).text, &wide, machine, careful);
+    precise = emit_function(b, symbols, describe("%s_precise", name).text, &wide, machine, precise);
   }
-  const Recipe plain = recipe_without_extra_digits(recipe);
-  return emit_function(b, symbols, name, &plain, machine, careful);
+  const Recipe plain = recipe_without_extra_precision(recipe);
+  return emit_function(b, symbols, name, &plain, machine, precise);
 }

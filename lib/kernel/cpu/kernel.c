@@ -5,12 +5,12 @@
 #include <string.h>
 
 // `jumps` has the strides that are not dense, or is null.
-static int add_layout(CpuKernel *k, AxisSet varies, const Value *jumps) {
+static int add_layout(CpuKernel *k, AxisSet varies, const Value *dynamic_strides) {
   Value *strides = k->strides[k->layout_count];
   int inner = NO_DIM;
   for (int dim = last_bit(varies); dim >= 0; dim = last_bit(varies & bits_below(dim))) {
-    if (jumps && jumps[dim].ptr)
-      strides[dim] = jumps[dim];
+    if (dynamic_strides && dynamic_strides[dim].ptr)
+      strides[dim] = dynamic_strides[dim];
     else
       strides[dim] =
           inner == NO_DIM ? ir_index(k->b, 1) : ir_mul(k->b, strides[inner], k->sizes[inner]);

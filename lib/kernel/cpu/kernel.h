@@ -5,13 +5,13 @@
 #include "lib/builder/control.h"
 #include "lib/kernel/arguments.h"
 #include "lib/kernel/cpu/plan.h"
-#include "lib/kernel/moments.h"
+#include "lib/kernel/reduction.h"
 
 // Dense tensors with the same strides share a layout, and so their offsets. The first is that of
 // one with an element for each fiber. Each view has its own.
 enum { FIBER_LAYOUT, MAX_LAYOUTS = 1 + MAX_TENSORS };
 
-enum { MAX_SPARE_TABLES = MAX_VARIABLES + 2 * MAX_SUMS };
+enum { MAX_SPARE_TABLES = MAX_VARIABLES + 2 * MAX_ACCUMULATORS };
 
 // The tables that one walk of a tile needs, and the next walk can have again.
 typedef struct {

@@ -10,9 +10,9 @@ LaneSums lane_sums_open(const Tile *tile, Value table, int lanes, double factor)
   LaneSums sums = {tile, table, factor};
   sums.lanes = lanes < MAX_WAITING_LANES ? lanes : MAX_WAITING_LANES;
   // Rows of a dynamic length may be too long for a tile to have several.
-  if (lanes > 1 && sums.lanes <= tile->tasks->capacity &&
+  if (lanes > 1 && sums.lanes <= tile->schedule->capacity &&
       recipe_count(recipe, recipe_reduced(recipe)) != DYNAMIC_SIZE)
-    sums.waiting = borrow_table(tile->k, tile->tasks->capacity * MAX_WAITING_LANES);
+    sums.waiting = borrow_table(tile->k, tile->schedule->capacity * MAX_WAITING_LANES);
   return sums;
 }
 

@@ -3,7 +3,7 @@
 #include "lib/builder/arith.h"
 #include "lib/builder/vector.h"
 #include "lib/kernel/cpu/access.h"
-#include "lib/kernel/cpu/tasks.h"
+#include "lib/kernel/cpu/schedule.h"
 
 enum {
   FEWEST_SAMPLES = 64,
@@ -110,10 +110,10 @@ static Value sample_is_patterned(const Weights *w, Position origin) {
               ir_constant(b, ir_lanes_type(ir_float_type(b, element), w->lanes), 0));
   IR_FOR(b, loop, .end = strata, .carried = {m, MEASURE_COUNT}) {
     Position at = vector_at(w, origin, w->dims, pick_in_stratum(b, loop.index, width));
-    Scope scope = empty_scope(k);
+    Env env = empty_env(k);
     load_tensors(k, BIT(w->tensor), (Place){&at, last_dim(w), &(Lanes){ir_index(b, 0), w->lanes}},
-                 &scope);
-    measure(b, ir_broadcast(b, ir_convert(b, scope.tensors[w->tensor], element), w->lanes), m);
+                 &env);
+    measure(b, ir_broadcast(b, ir_convert(b, env.tensors[w->tensor], element), w->lanes), m);
   }
   for (int i = 0; i < PREVIOUS && terms_per_vector(w) > 1; i++)
     m[i] = ir_lane_sum(b, m[i]);
@@ -149,7 +149,7 @@ static Value weights_are_patterned(Weights w) {
   const CpuKernel *k = w.k;
   Builder *b = k->b;
   Value size = k->sizes[last_dim(&w)];
-  bool has_gaps = HAS_BIT(k->recipe->tensors[w.tensor].jumps, last_dim(&w));
+  bool has_gaps = HAS_BIT(k->recipe->tensors[w.tensor].dynamic_strides, last_dim(&w));
   int lanes = has_gaps ? 1 : sweep_lanes(size, SAMPLE_LANES);
   Value found = ir_bool(b, false);
   IR_IF_ELSE(b, is_short, has_gaps ? found : ir_with(b, ir_less, size, lanes), CARRY(found)) {
@@ -191,7 +191,7 @@ bool has_unsafe_sums(const Recipe *recipe) {
   for (int i = list_sums(recipe, sums) - 1; i >= 0; i--) {
     int64_t length = recipe_count(recipe, sums[i].dims);
     if (length == DYNAMIC_SIZE || length > longest_safe(recipe, &sums[i]))
-      return recipe->needs_extra_digits;
+      return recipe->needs_extra_precision;
   }
   return false;
 }

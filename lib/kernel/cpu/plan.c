@@ -52,7 +52,7 @@ static bool needs_scalars(const Recipe *recipe) {
   for (const Phase *p = recipe->phases; p < recipe->phases + recipe->phase_count; p++) {
     int dim = p->kind == PHASE_MAP_FIBERS ? last_bit(recipe->kept) : recipe->rank - 1;
     FOR_EACH_BIT(tensor, p->reads | p->writes)
-      if (dim >= 0 && HAS_BIT(recipe->tensors[tensor].jumps, dim))
+      if (dim >= 0 && HAS_BIT(recipe->tensors[tensor].dynamic_strides, dim))
         return true;
   }
   return false;
@@ -63,7 +63,7 @@ static bool needs_scalars(const Recipe *recipe) {
 // must bear what noise.h lets pass.
 static void choose_chains(const Recipe *recipe, Plan *plan) {
   plan->chain_length = plan->block_length = 64;
-  if (recipe->needs_extra_digits) {
+  if (recipe->needs_extra_precision) {
     plan->chain_length = plan->block_length = recipe->is_widened ? 4096 : 8;
   } else if (recipe->weights) {
     plan->chain_length = 32;
@@ -72,8 +72,8 @@ static void choose_chains(const Recipe *recipe, Plan *plan) {
 }
 
 // A kernel with extra digits seldom runs, so it does without what only buys speed with more code.
-static bool is_kept_small(const Recipe *recipe) {
-  return recipe->needs_extra_digits;
+static bool favors_code_size(const Recipe *recipe) {
+  return recipe->needs_extra_precision;
 }
 
 static Plan common_plan(const Recipe *recipe, const CpuTarget *target) {
@@ -94,12 +94,12 @@ static Plan common_plan(const Recipe *recipe, const CpuTarget *target) {
   if (full && vector_bytes >= STREAM_ALIGNMENT && !recipe->is_in_place)
     plan.streaming_elements = (target->streaming_bytes + traffic - 1) / traffic;
   // Hardware keeps up with a plain stream while it comes from a cache that others share too.
-  bool is_foreseen = target->foresees_streams && !recipe_reduction_count(recipe, NULL);
+  bool is_foreseen = target->has_stream_prefetcher && !recipe_reduction_count(recipe, NULL);
   int64_t prefetch_bytes = is_foreseen ? target->streaming_bytes : target->last_level / 4;
   plan.prefetch_elements = plan.lanes > 1 ? prefetch_bytes / traffic : 0;
-  if (is_kept_small(recipe))
+  if (favors_code_size(recipe))
     plan.streaming_elements = plan.prefetch_elements = 0;
-  plan.unroll = plan.lanes == 1 ? 1 : is_kept_small(recipe) ? UNROLL / 2 : UNROLL;
+  plan.unroll = plan.lanes == 1 ? 1 : favors_code_size(recipe) ? UNROLL / 2 : UNROLL;
   return plan;
 }
 
@@ -109,7 +109,7 @@ static bool can_overlap_tiles(const Recipe *recipe) {
   const Phase *first = recipe->phases;
   return first->kind == PHASE_REDUCE && recipe_element_map(recipe)->writes &&
          !(first->defines & ~recipe->prescales & recipe_element_map(recipe)->uses) &&
-         !recipe->is_in_place && !is_kept_small(recipe);
+         !recipe->is_in_place && !favors_code_size(recipe);
 }
 
 // The summed tensors that vary along all of `along`, and along none of `across`.
@@ -121,7 +121,7 @@ static TensorSet sums_that_vary(const Recipe *recipe, AxisSet along, AxisSet acr
 }
 
 static void interleave_bf16(const Recipe *recipe, Plan *plan) {
-  if (recipe->tensors[0].element != ELEMENT_BF16 || plan->lanes == 1 || is_kept_small(recipe))
+  if (recipe->tensors[0].element != ELEMENT_BF16 || plan->lanes == 1 || favors_code_size(recipe))
     return;
   plan->interleaves = true;
   plan->lanes *= 2;
@@ -131,7 +131,7 @@ static void interleave_bf16(const Recipe *recipe, Plan *plan) {
 // The tables are on the stack, and a few rows don't pay for them.
 static TensorSet choose_staged(const Recipe *recipe, const Plan *plan) {
   int64_t length = last_size(recipe);
-  if (recipe->element != ELEMENT_F32 || plan->lanes == 1 || plan->maps_blocks ||
+  if (recipe->element != ELEMENT_F32 || plan->lanes == 1 || plan->maps_flat ||
       length == DYNAMIC_SIZE || length < plan->lanes ||
       !may_be_at_least(recipe_count(recipe, ALL_AXES(recipe->rank - 1)), 4))
     return 0;
@@ -151,34 +151,36 @@ static TensorSet choose_staged(const Recipe *recipe, const Plan *plan) {
 static void choose_blocks(const Recipe *recipe, Plan *plan) {
   int64_t length = recipe_count(recipe, plan->inner);
   bool has_reductions = recipe_reduction_count(recipe, NULL);
-  bool may_suit = plan->lanes > 1 && length != DYNAMIC_SIZE && length <= MAX_BLOCK_LENGTH &&
+  bool may_suit = plan->lanes > 1 && length != DYNAMIC_SIZE && length <= MAX_SHORT_ROW &&
                   !(has_reductions && plan->height) &&
                   may_be_at_least(recipe_count(recipe, recipe->kept & ~plan->outer), plan->lanes);
   FOR_EACH_BIT(tensor, recipe_tensors(recipe))
-    may_suit &= !(recipe->tensors[tensor].jumps & ~bits_below(plan->tile_dim));
+    may_suit &= !(recipe->tensors[tensor].dynamic_strides & ~bits_below(plan->tile_dim));
   if (!may_suit)
     return;
   int64_t most = (recipe->phases[0].reduction.is_centered ? 3 : 2) * (int64_t)plan->lanes;
-  plan->sums_blocks = has_reductions && length <= most;
-  plan->maps_blocks = !recipe_summed(recipe) && last_size(recipe) % plan->lanes != 0 &&
-                      2 * last_size(recipe) <= 3 * (int64_t)plan->lanes;
+  plan->transposes_rows = has_reductions && length <= most;
+  plan->maps_flat = !recipe_summed(recipe) && last_size(recipe) % plan->lanes != 0 &&
+                    2 * last_size(recipe) <= 3 * (int64_t)plan->lanes;
 }
 
 static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, bool is_threaded) {
   Plan plan = common_plan(recipe, target);
   plan.structure = STRUCTURE_ROWS;
   choose_blocks(recipe, &plan);
-  bool has_blocks = plan.sums_blocks || plan.maps_blocks;
+  bool has_blocks = plan.transposes_rows || plan.maps_flat;
   if (is_threaded)
     plan.split_dim = choose_split(recipe, plan.height | (has_blocks ? 0 : plan.inner));
   int last = recipe->rank - 1;
-  plan.absorbed = absorbable_within(recipe, plan.maps_blocks ? plan.inner : BIT(last));
+  plan.absorbed = absorbable_within(recipe, plan.maps_flat ? plan.inner : BIT(last));
   if (plan.split_dim == last)
     plan.split_granule = 64;
 
-  plan.saves_prelude = recipe->prelude.formula && recipe->prelude.copies && !recipe->is_in_place &&
-                       recipe->phases[0].kind == PHASE_REDUCE && !has_blocks;
-  TensorSet walked = read_by_reductions(recipe) | (plan.saves_prelude ? recipe->prelude.copies : 0);
+  plan.saves_prologue = recipe->prologue.formula && recipe->prologue.copies &&
+                        !recipe->is_in_place && recipe->phases[0].kind == PHASE_REDUCE &&
+                        !has_blocks;
+  TensorSet walked =
+      read_by_reductions(recipe) | (plan.saves_prologue ? recipe->prologue.copies : 0);
   plan.run = ALL_AXES(recipe->rank) & ~bits_below(last);
   for (int dim = last - 1;
        dim > plan.tile_dim && dim + 1 != plan.split_dim &&
@@ -191,7 +193,7 @@ static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, bool is_thr
 
   plan.staged = choose_staged(recipe, &plan);
   plan.register_sums = sums_that_vary(recipe, 0, ALL_AXES(recipe->rank) & ~bits_below(last));
-  plan.recent_sums =
+  plan.block_partials =
       plan.height ? 0 : sums_that_vary(recipe, plan.inner, recipe->kept & ~plan.outer);
 
   plan.tile_granule = 1;
@@ -204,7 +206,7 @@ static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, bool is_thr
     if (recipe_count(recipe, ALL_AXES(recipe->rank) & ~plan.outer) == DYNAMIC_SIZE &&
         may_be_at_most(span, plan.tile_elements / 2))
       plan.tile_elements *= 2;
-    plan.max_tile = plan.maps_blocks ? 128 : 64;
+    plan.max_tile = plan.maps_flat ? 128 : 64;
     // Hardware does not foresee the jumps down a height, and they leave cache lines part written.
     if (plan.height && plan.lanes > 1) {
       plan.prefetch_elements = target->level2 / traffic_of(recipe);
@@ -223,9 +225,9 @@ static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, bool is_thr
   } else {
     plan.tile_elements = plan.max_tile = 1024;
   }
-  if (plan.recent_sums && plan.max_tile > plan.chain_length)
+  if (plan.block_partials && plan.max_tile > plan.chain_length)
     plan.max_tile = plan.chain_length;
-  if (plan.maps_blocks)
+  if (plan.maps_flat)
     plan.streaming_elements = plan.prefetch_elements = 0;
   return plan;
 }
@@ -245,7 +247,7 @@ static Plan for_short_rows(Plan plan) {
 static bool streams_are_uniform(const Recipe *recipe, const Plan *plan, AxisSet dims) {
   const Phase *map = recipe_element_map(recipe);
   TensorSet mapped =
-      (map->reads | map->writes) & ~absorbed_tensors(map, plan->absorbed) & ~plan->recent_sums;
+      (map->reads | map->writes) & ~absorbed_tensors(map, plan->absorbed) & ~plan->block_partials;
   return recipe_is_uniform(recipe, read_by_reductions(recipe) | mapped, dims);
 }
 
@@ -264,15 +266,15 @@ static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, bool is_
     plan.split_dim = choose_split(recipe, plan.height);
   plan.tile_span = plan.inner;
   plan.tile_elements = plan.max_tile = most_columns(recipe);
-  plan.recent_sums =
+  plan.block_partials =
       plan.height ? sums_that_vary(recipe, (recipe->kept & ~plan.outer) | plan.inner, plan.height)
                   : 0;
 
   // Rows this short waste lanes. Columns pay for their tables once, so they need the height.
   plan.max_inner = 4 * plan.lanes - 1;
   // A second term needs more tables, which the longer of those rows don't pay for.
-  if (plan.max_inner >= MAX_BLOCK_LENGTH && count_terms(recipe) > 1)
-    plan.max_inner = MAX_BLOCK_LENGTH - 1;
+  if (plan.max_inner >= MAX_SHORT_ROW && count_terms(recipe) > 1)
+    plan.max_inner = MAX_SHORT_ROW - 1;
   plan.min_height = plan.inner ? 16 : 1;
   plan.max_inner_if_low = last_size(recipe) == DYNAMIC_SIZE ? plan.lanes - 1 : 0;
 
@@ -285,8 +287,8 @@ static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, bool is_
 
   plan.absorbed = plan.height ? absorbable_within(recipe, plan.height) : 0;
   // With vectors of a cache line, the second stream costs more than the loads that it saves.
-  plan.pairs_stripes =
-      !recipe->is_in_place && !is_kept_small(recipe) && target->vector_bits < 8 * CACHE_LINE_BYTES;
+  plan.pairs_stripes = !recipe->is_in_place && !favors_code_size(recipe) &&
+                       target->vector_bits < 8 * CACHE_LINE_BYTES;
   int above = plan.tile_dim - 1;
   plan.joins_stripes =
       plan.lanes > 1 && above >= 0 && HAS_BIT(plan.height, above) &&
@@ -311,7 +313,8 @@ int plan_kernel(const Recipe *recipe, const CpuTarget *target, bool is_threaded,
 
   Plan rows = plan_rows(recipe, target, is_threaded);
   // Where columns take nearly all the short rows, the few that are left need no plan of their own.
-  if (last_size(recipe) == DYNAMIC_SIZE && !may_suit && rows.lanes > 1 && !is_kept_small(recipe)) {
+  if (last_size(recipe) == DYNAMIC_SIZE && !may_suit && rows.lanes > 1 &&
+      !favors_code_size(recipe)) {
     plans[count++] = for_short_rows(rows);
     rows.fills_vector = true;
   }

@@ -33,7 +33,7 @@ enum {
   // The elements of all staged tensors together.
   MAX_STAGED = 8192,
   // The longest rows that go in blocks.
-  MAX_BLOCK_LENGTH = 32,
+  MAX_SHORT_ROW = 32,
 };
 
 typedef struct {
@@ -77,11 +77,11 @@ typedef struct {
   bool is_pipelined;
   // Rows: the tensors that every row reads, and that are widened and put in lane order just once.
   TensorSet staged;
-  // Rows: whether the first reduction writes the prelude's copy, which the map then reads.
-  bool saves_prelude;
+  // Rows: whether the first reduction writes the prologue's copy, which the map then reads.
+  bool saves_prologue;
   // Short rows: whether the reductions, and whether the map, take a block of rows at a time.
-  bool sums_blocks;
-  bool maps_blocks;
+  bool transposes_rows;
+  bool maps_flat;
   // How many of the map's absorbable tensors are merged into variables ahead of its inner loop.
   int absorbed;
   // Columns: whether neighbouring stripes can be joined.
@@ -93,7 +93,7 @@ typedef struct {
   // that stay put along the last dimension are added up in registers. And those that every row or
   // stripe adds to in the same places get plain adds, which are flushed now and then.
   TensorSet register_sums;
-  TensorSet recent_sums;
+  TensorSet block_partials;
 
   // The reduced dimension that threads share when there are too few tiles, or NO_DIM, and the
   // multiple that their parts start at.

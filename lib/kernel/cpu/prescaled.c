@@ -14,9 +14,9 @@ Value first_map_needs_prescale(const Tile *tile) {
     return needs;
   IR_SWEEP(b, sweep, tile->count, k->plan->lanes, .may_overlap = true, CARRY(needs)) {
     FOR_EACH_VECTOR(at, sweep) {
-      Scope scope = empty_scope(k);
-      load_tensors(k, map->reads, (Place){&tile->task.origin, k->plan->tile_dim, at}, &scope);
-      needs = ir_or(b, needs, ir_any_lane(b, map->needs_prescale(&scope)));
+      Env env = empty_env(k);
+      load_tensors(k, map->reads, (Place){&tile->task.origin, k->plan->tile_dim, at}, &env);
+      needs = ir_or(b, needs, ir_any_lane(b, map->needs_prescale(&env)));
     }
   }
   return needs;
@@ -26,7 +26,7 @@ typedef struct {
   // On the recipe with its prescales.
   const CpuKernel *k;
   Position start;
-  Scope scope;
+  Env env;
 } Fiber;
 
 #define IR_ELEMENTS(f, nest, ...)                                                                  \
@@ -37,7 +37,7 @@ static Value greatest_magnitude(const Fiber *f, const Phase *phase) {
   Builder *b = f->k->b;
   Value greatest = empty_sum(f->k, 1);
   IR_ELEMENTS(f, element, CARRY(greatest)) {
-    Value term = load_terms(f->k, phase, (Place){&element.at}, f->scope).terms[0].high;
+    Value term = load_terms(f->k, phase, (Place){&element.at}, f->env).terms[0].high;
     Value magnitude = ir_unary(b, "math.absf", term);
     greatest = ir_value(b, "arith.maximumf", OPERANDS(greatest, magnitude), RESULTS(type_of(term)));
   }
@@ -48,27 +48,28 @@ static Value greatest_magnitude(const Fiber *f, const Phase *phase) {
 static void take_moments(Fiber *f, const Phase *phase, Value prescale, Value pivot) {
   const CpuKernel *k = f->k;
   const Reduction *reduction = &phase->reduction;
-  int count = sum_count(reduction);
-  Value totals[2 * MAX_SUMS];
+  int count = accumulator_count(reduction);
+  Value totals[2 * MAX_ACCUMULATORS];
   fill_values(totals, COUNT_OF(totals), empty_sum(k, 1));
   IR_ELEMENTS(f, element, .carried = {totals, 2 * count}) {
-    Scope scope = load_terms(k, phase, (Place){&element.at}, f->scope);
-    scope.terms[0] = pair_scale(k->b, scope.terms[0], prescale, scope.style);
-    Value addends[MAX_SUMS];
-    fill_values(addends, MAX_SUMS, empty_sum(k, 1));
-    sums_add_terms(&scope, reduction, pivot, addends);
+    Env env = load_terms(k, phase, (Place){&element.at}, f->env);
+    env.terms[0] = pair_scale(k->b, env.terms[0], prescale, env.style);
+    Value addends[MAX_ACCUMULATORS];
+    fill_values(addends, MAX_ACCUMULATORS, empty_sum(k, 1));
+    sums_add_terms(&env, reduction, pivot, addends);
     for (int sum = 0; sum < count; sum++)
       add_to_total(k, phase, addends[sum], &totals[sum], &totals[count + sum]);
   }
-  Value share = share_of_one(k->b, kernel_count(k, recipe_reduced(k->recipe)), k->recipe->element);
-  set_moments(&f->scope, reduction, pivot, totals, (Pair){share});
+  Value share =
+      reciprocal_count(k->b, kernel_count(k, recipe_reduced(k->recipe)), k->recipe->element);
+  set_moments(&f->env, reduction, pivot, totals, (Pair){share});
 }
 
 // Lets a branch or a loop carry some variables. Those that have no value yet start at zero.
 static Carried gather(const Fiber *f, VariableSet variables, Value *values) {
   Carried carried = {values};
   FOR_EACH_BIT(variable, variables) {
-    Value value = f->scope.variables[variable];
+    Value value = f->env.variables[variable];
     values[carried.count++] = value.ptr ? value : empty_sum(f->k, 1);
   }
   return carried;
@@ -76,14 +77,14 @@ static Carried gather(const Fiber *f, VariableSet variables, Value *values) {
 
 static void scatter(Fiber *f, VariableSet variables, const Value *values) {
   FOR_EACH_BIT(variable, variables)
-    f->scope.variables[variable] = *values++;
+    f->env.variables[variable] = *values++;
 }
 
 // The pivot goes from zero to within a few units of the mean, and then to the float nearest it.
 static void find_moments(Fiber *f, const Phase *phase, Value prescale) {
   Builder *b = f->k->b;
   const Reduction *reduction = &phase->reduction;
-  Value *variables = f->scope.variables;
+  Value *variables = f->env.variables;
   Value values[MAX_VARIABLES];
   FOR_EACH_BIT(variable, phase->defines)
     variables[variable] = NO_VALUE;
@@ -106,7 +107,7 @@ static void mend_moments(Fiber *f, const Phase *phase) {
   Builder *b = f->k->b;
   Value values[MAX_VARIABLES];
   Carried carried = gather(f, phase->defines, values);
-  IR_IF(b, unsound, moments_need_prescale(b, &phase->reduction, f->scope.variables), carried) {
+  IR_IF(b, unsound, moments_need_prescale(b, &phase->reduction, f->env.variables), carried) {
     Value magnitude = greatest_magnitude(f, phase);
     IR_IF(b, finite, ir_with(b, ir_less, magnitude, INFINITY), carried) {
       find_moments(f, phase, prescale_for(b, &phase->reduction, magnitude));
@@ -127,18 +128,18 @@ static void run_phase(Fiber *f, const Phase *phase) {
                      : NO_VALUE);
   } else if (phase->kind == PHASE_MAP_FIBERS) {
     Place place = {&f->start, k->plan->tile_dim, &one};
-    Scope scope = f->scope;
-    evaluate_fiber_map(k, phase, place, &scope);
-    store_tensors(k, phase->writes, place, &scope);
+    Env env = f->env;
+    evaluate_fiber_map(k, phase, place, &env);
+    store_tensors(k, phase->writes, place, &env);
     FOR_EACH_BIT(variable, phase->defines)
-      f->scope.variables[variable] = scope.variables[variable];
+      f->env.variables[variable] = env.variables[variable];
   } else {
     // As the loops do, so that the rounding is the same.
     int absorbed = k->plan->absorbed;
     IR_ELEMENTS(f, element, NO_CARRY) {
       Place place = {&element.at, recipe->rank - 1, &one};
-      Scope scope = map_elements(k, absorbed, place, absorb_tensors(k, absorbed, place, f->scope));
-      add_to_sums(k, recipe_summed(recipe), place, &scope);
+      Env env = map_elements(k, absorbed, place, absorb_tensors(k, absorbed, place, f->env));
+      add_to_sums(k, recipe_summed(recipe), place, &env);
     }
   }
 }
@@ -153,9 +154,9 @@ void tile_finish_prescaled(const Tile *tile, const Phase *phase) {
   k.recipe = recipe;
   IR_FOR(k.b, fibers, tile->task.first_new, tile->count) {
     Fiber f = {&k, position_moved(&k, tile->task.origin, k.plan->tile_dim, fibers.index)};
-    f.scope = load_variables(&k, &tile->tables, known, fibers.index, 1);
+    f.env = load_variables(&k, &tile->tables, known, fibers.index, 1);
     FOR_EACH_BIT(variable, known & recipe->prescales)
-      f.scope.variables[variable] = ir_constant(k.b, ir_float_type(k.b, recipe->element), 1);
+      f.env.variables[variable] = ir_constant(k.b, ir_float_type(k.b, recipe->element), 1);
     if (first->kind == PHASE_REDUCE)
       mend_moments(&f, first);
     for (const Phase *each = next; each <= recipe_element_map(recipe); each++)

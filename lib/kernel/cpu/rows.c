@@ -44,11 +44,11 @@ static int sample_vectors(int64_t row_length, int lanes) {
 typedef struct {
   const Phase *phase;
   Position start;
-  Scope scope;
+  Env env;
 } Row;
 
 static Value first_term(const Tile *tile, const Row *row, Place place) {
-  return load_terms(tile->k, row->phase, place, row->scope).terms[0].high;
+  return load_terms(tile->k, row->phase, place, row->env).terms[0].high;
 }
 
 static Value sum_of_sample(const Tile *tile, const Row *row, Value length, int lanes, int vectors) {
@@ -77,10 +77,10 @@ static Value mean_of_run(const Tile *tile, const Row *row, Value length) {
     Value s = first_term(tile, row, (Place){&row->start, last_dim(tile), &(Lanes){loop.index, 1}});
     sum = ir_add(b, sum, ir_sub(b, s, first));
   }
-  return ir_fma(b, sum, share_of_one(b, length, k->recipe->element), first);
+  return ir_fma(b, sum, reciprocal_count(b, length, k->recipe->element), first);
 }
 
-static void estimate(const Tile *tile, const Phase *phase) {
+static void estimate_pivots(const Tile *tile, const Phase *phase) {
   Builder *b = tile->k->b;
   const Plan *plan = tile->k->plan;
   Value length = extent_of(tile, plan->run);
@@ -94,7 +94,7 @@ static void estimate(const Tile *tile, const Phase *phase) {
                                     : lane_sums_open(tile, pivots, lanes, 1.0 / (vectors * lanes));
     IR_FOR(b, rows, .end = tile->count) {
       Row row = {phase, row_start(tile, tile->task.origin, rows.index)};
-      row.scope = load_variables(tile->k, &tile->tables, phase->uses, rows.index, 1);
+      row.env = load_variables(tile->k, &tile->tables, phase->uses, rows.index, 1);
       lane_sums_put(&means, rows.index,
                     is_short.holds ? mean_of_run(tile, &row, length)
                                    : sum_of_sample(tile, &row, length, lanes, vectors));
@@ -122,28 +122,28 @@ typedef struct {
   AxisSet between_runs;
   int lanes;
 
-  // The row's variables are in the two scopes.
+  // The row's variables are in the two envs.
   bool maps;
-  Scope map_scope;
+  Env map_env;
 
   // Null unless the walk sums. `ahead` leads from a position in the mapped tile to that in this.
   const Tile *summed;
   const Phase *phase;
-  Scope sum_scope;
+  Env reduce_env;
   Position ahead;
   // Each chain has sums of its own, so that the adds of neighbouring vectors overlap.
   int chain_count;
-  int sum_count;
+  int accumulator_count;
   // Within a run, the plan's register sums follow the last chain.
-  Value chains[UNROLL * MAX_SUMS + MAX_TENSORS];
+  Value chains[UNROLL * MAX_ACCUMULATORS + MAX_TENSORS];
 } Walk;
 
 static Carried carry_chains(Walk *w) {
-  return (Carried){w->chains, w->chain_count * w->sum_count};
+  return (Carried){w->chains, w->chain_count * w->accumulator_count};
 }
 
 static Value *chain_sums(Walk *w, ptrdiff_t chain) {
-  return &w->chains[chain * w->sum_count];
+  return &w->chains[chain * w->accumulator_count];
 }
 
 static void clear_chains(Walk *w) {
@@ -153,7 +153,7 @@ static void clear_chains(Walk *w) {
 // Into the first chain.
 static void join_chains(Walk *w) {
   for (int half = w->chain_count / 2; half >= 1; half /= 2)
-    for (int i = 0; i < half * w->sum_count; i++)
+    for (int i = 0; i < half * w->accumulator_count; i++)
       w->chains[i] = ir_add(w->k->b, w->chains[i], chain_sums(w, half)[i]);
 }
 
@@ -167,22 +167,22 @@ static void add_vector(Walk *w, Place place, int chain) {
   Builder *b = w->k->b;
   const Reduction *reduction = &w->phase->reduction;
   const Lanes *at = place.lanes;
-  Scope scope = load_terms(w->k, w->phase, place, w->sum_scope);
+  Env env = load_terms(w->k, w->phase, place, w->reduce_env);
   if (w->phase == w->k->recipe->phases)
-    save_prelude(w->k, place, scope);
-  Value pivot = pivot_in(&scope, w->phase);
+    save_prologue(w->k, place, env);
+  Value pivot = pivot_in(&env, w->phase);
   // A lane with no element of its own holds the pivot or zero, which add nothing.
   for (int i = 0; (at->is_new.ptr || at->lanes < w->lanes) && i < reduction->term_count; i++) {
     Value filler =
         i == 0 && pivot.ptr ? ir_broadcast(b, pivot, w->lanes) : empty_sum(w->k, w->lanes);
-    Value *term = &scope.terms[i].high;
+    Value *term = &env.terms[i].high;
     *term = at->is_new.ptr ? ir_select(b, in_lane_order(w->k, place, at->is_new), *term, filler)
                            : ir_insert(b, *term, filler, 0);
   }
   for (int first = 0; first < at->lanes; first += w->lanes) {
-    Scope piece = scope;
+    Env piece = env;
     for (int i = 0; i < reduction->term_count; i++)
-      piece.terms[i].high = piece_of(w, scope.terms[i].high, first);
+      piece.terms[i].high = piece_of(w, env.terms[i].high, first);
     sums_add_terms(&piece, reduction, pivot, chain_sums(w, chain++ % w->chain_count));
   }
 }
@@ -195,12 +195,12 @@ static Value *register_of(Walk *w, int tensor) {
   return chain_sums(w, w->chain_count) + count_bits(register_sums(w) & bits_below(tensor));
 }
 
-static void add_terms_of_map(Walk *w, Place place, const Scope *scope) {
+static void add_terms_of_map(Walk *w, Place place, const Env *env) {
   const CpuKernel *k = w->k;
   Builder *b = k->b;
   const Lanes *at = place.lanes;
   FOR_EACH_BIT(tensor, register_sums(w)) {
-    Value term = ir_broadcast(b, scope->tensors[tensor], at->lanes);
+    Value term = ir_broadcast(b, env->tensors[tensor], at->lanes);
     Value zero = empty_sum(k, w->lanes);
     if (at->is_new.ptr)
       term = ir_select(b, in_lane_order(k, place, at->is_new), term, zero);
@@ -209,12 +209,13 @@ static void add_terms_of_map(Walk *w, Place place, const Scope *scope) {
     for (int first = 0; first < at->lanes; first += w->lanes)
       *register_of(w, tensor) = ir_add(b, *register_of(w, tensor), piece_of(w, term, first));
   }
-  FOR_EACH_BIT(tensor, k->plan->recent_sums) {
-    Recent recent = recent_in_scratch(k, tensor, place.start->offsets[k->layouts[tensor]]);
-    add_to_recent(k, recent, at, term_at(k, tensor, place, scope));
+  FOR_EACH_BIT(tensor, k->plan->block_partials) {
+    BlockPartials partials =
+        partials_in_scratch(k, tensor, place.start->offsets[k->layouts[tensor]]);
+    add_to_partials(k, partials, at, term_at(k, tensor, place, env));
   }
-  add_to_sums(k, recipe_summed(k->recipe) & ~register_sums(w) & ~k->plan->recent_sums, place,
-              scope);
+  add_to_sums(k, recipe_summed(k->recipe) & ~register_sums(w) & ~k->plan->block_partials, place,
+              env);
 }
 
 static void walk_run(Walk *w, Position start, Value length) {
@@ -223,27 +224,28 @@ static void walk_run(Walk *w, Position start, Value length) {
   int dim = last_dim(w->tile);
   Position summed = w->maps && w->summed ? position_sum(k, start, w->ahead) : start;
   int absorbed = w->maps ? k->plan->absorbed : 0;
-  Scope scope = absorb_tensors(k, absorbed, (Place){&start}, w->map_scope);
+  Env env = absorb_tensors(k, absorbed, (Place){&start}, w->map_env);
   TensorSet summed_tensors = w->summed ? w->phase->reads | saved_tensors(k) : 0;
   // A row that is summed is walked down its height, with jumps that no hardware foresees.
-  int jump_dim = w->summed ? last_bit(k->plan->height) : NO_DIM;
+  int prefetch_dim = w->summed ? last_bit(k->plan->height) : NO_DIM;
   Carried carried = carry_chains(w);
   carried.count += count_bits(register_sums(w));
   FOR_EACH_BIT(tensor, register_sums(w))
     *register_of(w, tensor) = empty_sum(k, w->lanes);
   IR_SWEEP(k->b, sweep, length, w->lanes, k->plan->unroll, .may_overlap = true,
            .fills_vector = k->plan->fills_vector, .carried = carried,
-           .joins = (w->maps && last->is_long) || (w->summed && w->phase->is_long)) {
-    prefetch_tensors(k, summed_tensors, &sweep, &summed, jump_dim, NO_VALUE);
+           .joins = (w->maps && last->has_transcendental) ||
+                    (w->summed && w->phase->has_transcendental)) {
+    prefetch_tensors(k, summed_tensors, &sweep, &summed, prefetch_dim, NO_VALUE);
     if (w->maps)
-      prefetch_tensors(k, (last->reads | last->writes) & ~summed_tensors, &sweep, &start, jump_dim,
-                       NO_VALUE);
+      prefetch_tensors(k, (last->reads | last->writes) & ~summed_tensors, &sweep, &start,
+                       prefetch_dim, NO_VALUE);
     FOR_EACH_VECTOR(at, sweep) {
       if (w->summed)
         add_vector(w, (Place){&summed, dim, at, true}, (int)(at - sweep.vectors));
       if (!w->maps)
         continue;
-      Scope mapped = map_elements(k, absorbed, (Place){&start, dim, at, true}, scope);
+      Env mapped = map_elements(k, absorbed, (Place){&start, dim, at, true}, env);
       add_terms_of_map(w, (Place){&start, dim, at, true}, &mapped);
     }
   }
@@ -262,11 +264,11 @@ static bool has_short_rows(const Walk *w) {
   return row / run * ((run - 1) / stride + 1) <= w->k->plan->chain_length;
 }
 
-// A sum's total is followed, `sum_count` places on, by what it has lost.
+// A sum's total is followed, `accumulator_count` places on, by what it has lost.
 static void flush_chains(Walk *w, Value *totals) {
   join_chains(w);
-  for (int sum = 0; sum < w->sum_count; sum++)
-    add_to_total(w->k, w->phase, w->chains[sum], &totals[sum], &totals[w->sum_count + sum]);
+  for (int sum = 0; sum < w->accumulator_count; sum++)
+    add_to_total(w->k, w->phase, w->chains[sum], &totals[sum], &totals[w->accumulator_count + sum]);
 }
 
 // In blocks, whose sums go into compensated totals. The last block of a run takes what is left, and
@@ -277,9 +279,9 @@ static void walk_long_row(Walk *w, Position row) {
   Value block = ir_index(b, k->plan->block_length * w->chain_count * w->lanes);
   Value leading_blocks = ir_with(b, ir_sub, ir_with(b, ir_max, ir_div(b, w->length, block), 1), 1);
   Value leading = ir_mul(b, leading_blocks, block);
-  Value totals[2 * MAX_SUMS];
+  Value totals[2 * MAX_ACCUMULATORS];
   fill_values(totals, COUNT_OF(totals), empty_sum(k, w->lanes));
-  Carried carried = {totals, 2 * w->sum_count};
+  Carried carried = {totals, 2 * w->accumulator_count};
   IR_NEST(k, runs, w->between_runs, w->tile->task.extents, row, carried) {
     IR_FOR(b, blocks, .end = leading, .step = static_value(block), .carried = carried) {
       clear_chains(w);
@@ -294,7 +296,7 @@ static void walk_long_row(Walk *w, Position row) {
     else
       join_chains(w);
   }
-  for (int sum = 0; sum < w->sum_count; sum++)
+  for (int sum = 0; sum < w->accumulator_count; sum++)
     w->chains[sum] = w->between_runs ? totals[sum] : ir_add(b, totals[sum], w->chains[sum]);
 }
 
@@ -334,30 +336,31 @@ static void walk_tile(const Tile *tile, bool maps, const Tile *summed, const Pha
   w.between_runs = recipe_reduced(k->recipe) & ~w.run & ~above_rows;
   if (summed) {
     w.ahead = position_difference(k, summed->task.origin, tile->task.origin);
-    w.sum_count = sum_count(&phase->reduction);
+    w.accumulator_count = accumulator_count(&phase->reduction);
     w.chain_count = count_chains(&w);
   }
   return_tables(k);
-  LaneSums sums[MAX_SUMS];
-  for (int sum = 0; sum < w.sum_count; sum++)
-    sums[sum] = lane_sums_open(tile, tile_sum_table(summed, phase, sum), w.lanes, 1);
+  LaneSums sums[MAX_ACCUMULATORS];
+  for (int sum = 0; sum < w.accumulator_count; sum++)
+    sums[sum] = lane_sums_open(tile, tile_accumulator_table(summed, phase, sum), w.lanes, 1);
   IR_NEST(k, above, above_rows, tile->task.extents, tile->task.origin) {
     IR_FOR(b, rows, maps ? tile->task.first_new : NO_VALUE, tile->count) {
       if (maps)
-        w.map_scope =
+        w.map_env =
             load_variables(k, &tile->tables, recipe_element_map(k->recipe)->uses, rows.index, 1);
       if (summed)
-        w.sum_scope = load_variables(k, &summed->tables, variables_to_add_up(phase), rows.index, 1);
+        w.reduce_env =
+            load_variables(k, &summed->tables, variables_to_reduce(phase), rows.index, 1);
       walk_row(&w, row_start(tile, above.at, rows.index));
-      for (int sum = 0; sum < w.sum_count; sum++)
+      for (int sum = 0; sum < w.accumulator_count; sum++)
         lane_sums_put(&sums[sum], rows.index, w.chains[sum]);
     }
   }
-  for (int sum = 0; sum < w.sum_count; sum++)
+  for (int sum = 0; sum < w.accumulator_count; sum++)
     lane_sums_close(&sums[sum]);
 }
 
-static void add_up(const Tile *tile, const Phase *phase) {
+static void reduce(const Tile *tile, const Phase *phase) {
   walk_tile(tile, false, tile, phase);
 }
 
@@ -366,24 +369,24 @@ static void map(const Tile *tile, const Tile *next) {
 }
 
 // The next task may add to another part of a tensor that varies along the outer dimensions.
-void flush_recent_rows(const Tile *tile, Value done, Value is_last, Value next) {
+void flush_row_partials(const Tile *tile, Value done, Value is_last, Value next) {
   const CpuKernel *k = tile->k;
   Builder *b = k->b;
-  const Tasks *tasks = tile->tasks;
-  Value period = ir_div(b, ir_index(b, k->plan->chain_length), tasks->rows);
+  const Schedule *schedule = tile->schedule;
+  Value period = ir_div(b, ir_index(b, k->plan->chain_length), schedule->rows);
   Value is_due = ir_or(b, is_last, ir_with(b, ir_equal, ir_rem(b, done, period), 0));
   if (k->plan->outer) {
-    Value left = ir_rem(b, next, ir_mul(b, tasks->tiles, tasks->parts));
+    Value left = ir_rem(b, next, ir_mul(b, schedule->tiles, schedule->parts));
     is_due = ir_or(b, is_due, ir_with(b, ir_equal, left, 0));
   }
   IR_IF(b, due, is_due) {
     Value length = kernel_count(k, k->plan->inner);
-    FOR_EACH_BIT(tensor, k->plan->recent_sums) {
+    FOR_EACH_BIT(tensor, k->plan->block_partials) {
       Value offset = tile->task.origin.offsets[k->layouts[tensor]];
       offset = ir_sub(b, offset, ir_rem(b, offset, length));
-      flush_recent(k, tensor, recent_in_scratch(k, tensor, offset), offset, length);
+      flush_partials(k, tensor, partials_in_scratch(k, tensor, offset), offset, length);
     }
   }
 }
 
-const Walker ROW_WALKER = {estimate, may_misjudge, add_up, map};
+const TileLoops ROW_LOOPS = {estimate_pivots, may_misjudge, reduce, map};

@@ -6,7 +6,7 @@
 #include "lib/builder/vector.h"
 
 // A thread has these arrays for each tensor in turn.
-typedef enum { TOTAL, LOST, RECENT } Part;
+typedef enum { TOTAL, COMPENSATION, BLOCK_PARTIALS } Part;
 
 static Value length_of(const CpuKernel *k, int tensor) {
   return kernel_count(k, k->recipe->tensors[tensor].varies);
@@ -22,7 +22,8 @@ static Value padded_length(const CpuKernel *k, int tensor) {
 }
 
 static int part_count(const CpuKernel *k, int tensor) {
-  return RECENT + (k->plan->structure == STRUCTURE_ROWS && HAS_BIT(k->plan->recent_sums, tensor));
+  return BLOCK_PARTIALS +
+         (k->plan->structure == STRUCTURE_ROWS && HAS_BIT(k->plan->block_partials, tensor));
 }
 
 // Within a thread's share. With MAX_TENSORS, it is the length of that.
@@ -75,8 +76,9 @@ static Value sum_of_threads(const CpuKernel *k, Value sums, Value threads, int t
     CpuKernel own = *k;
     enter_sums(&own, sums, thread.index);
     Value total = ir_load(b, sums, place_of(&own, tensor, TOTAL, at->offset), at->lanes);
-    Value lost = ir_load(b, sums, place_of(&own, tensor, LOST, at->offset), at->lanes);
-    sum = ir_add(b, sum, ir_add(b, total, lost));
+    Value compensation =
+        ir_load(b, sums, place_of(&own, tensor, COMPENSATION, at->offset), at->lanes);
+    sum = ir_add(b, sum, ir_add(b, total, compensation));
   }
   return sum;
 }
@@ -96,25 +98,25 @@ void write_sums(const CpuKernel *k, Value sums, Value threads) {
   }
 }
 
-Value term_at(const CpuKernel *k, int tensor, Place place, const Scope *scope) {
-  Value term = ir_broadcast(k->b, scope->tensors[tensor], place.lanes->lanes);
+Value term_at(const CpuKernel *k, int tensor, Place place, const Env *env) {
+  Value term = ir_broadcast(k->b, env->tensors[tensor], place.lanes->lanes);
   return only_new_lanes(k->b, place.lanes, in_memory_order(k, place, term));
 }
 
 void add_to_sum(const CpuKernel *k, int tensor, Value offset, Value term) {
   Builder *b = k->b;
   Value total_at = place_of(k, tensor, TOTAL, offset);
-  Value lost_at = place_of(k, tensor, LOST, offset);
+  Value compensation_at = place_of(k, tensor, COMPENSATION, offset);
   Value total = ir_load(b, k->sums, total_at, lanes_of(type_of(term)));
-  Value lost = ir_load(b, k->sums, lost_at, lanes_of(type_of(term)));
-  add_compensated(b, term, &total, &lost, true);
+  Value compensation = ir_load(b, k->sums, compensation_at, lanes_of(type_of(term)));
+  add_compensated(b, term, &total, &compensation, true);
   ir_store(b, total, k->sums, total_at);
-  ir_store(b, lost, k->sums, lost_at);
+  ir_store(b, compensation, k->sums, compensation_at);
 }
 
-void add_to_sums(const CpuKernel *k, TensorSet tensors, Place place, const Scope *scope) {
+void add_to_sums(const CpuKernel *k, TensorSet tensors, Place place, const Env *env) {
   FOR_EACH_BIT(tensor, tensors) {
-    Value term = term_at(k, tensor, place, scope);
+    Value term = term_at(k, tensor, place, env);
     if (HAS_BIT(k->recipe->tensors[tensor].varies, place.dim))
       add_to_sum(k, tensor, offset_at(k, tensor, place), term);
     else
@@ -122,24 +124,26 @@ void add_to_sums(const CpuKernel *k, TensorSet tensors, Place place, const Scope
   }
 }
 
-Recent recent_in_scratch(const CpuKernel *k, int tensor, Value offset) {
-  return (Recent){k->sums, place_of(k, tensor, RECENT, offset)};
+BlockPartials partials_in_scratch(const CpuKernel *k, int tensor, Value offset) {
+  return (BlockPartials){k->sums, place_of(k, tensor, BLOCK_PARTIALS, offset)};
 }
 
-void add_to_recent(const CpuKernel *k, Recent recent, const Lanes *at, Value term) {
+void add_to_partials(const CpuKernel *k, BlockPartials partials, const Lanes *at, Value term) {
   Builder *b = k->b;
-  Value offset = ir_add(b, recent.start, at->offset);
-  ir_store(b, ir_add(b, ir_load(b, recent.buffer, offset, at->lanes), term), recent.buffer, offset);
+  Value offset = ir_add(b, partials.start, at->offset);
+  ir_store(b, ir_add(b, ir_load(b, partials.buffer, offset, at->lanes), term), partials.buffer,
+           offset);
 }
 
 // Where vectors overlap, the second finds zeros.
-void flush_recent(const CpuKernel *k, int tensor, Recent recent, Value offset, Value length) {
+void flush_partials(const CpuKernel *k, int tensor, BlockPartials partials, Value offset,
+                    Value length) {
   Builder *b = k->b;
   IR_SWEEP(b, sweep, length, k->plan->lanes, .may_overlap = true) {
     FOR_EACH_VECTOR(at, sweep) {
-      Value own = ir_add(b, recent.start, at->offset);
-      Value term = ir_load(b, recent.buffer, own, at->lanes);
-      ir_store(b, zero(k, at->lanes), recent.buffer, own);
+      Value own = ir_add(b, partials.start, at->offset);
+      Value term = ir_load(b, partials.buffer, own, at->lanes);
+      ir_store(b, zero(k, at->lanes), partials.buffer, own);
       add_to_sum(k, tensor, ir_add(b, offset, at->offset), term);
     }
   }

@@ -13,21 +13,22 @@ void clear_sums(const CpuKernel *k);
 void write_sums(const CpuKernel *k, Value sums, Value threads);
 
 // What the place adds to a tensor, in the order of memory: zero in lanes that are not new.
-Value term_at(const CpuKernel *k, int tensor, Place place, const Scope *scope);
+Value term_at(const CpuKernel *k, int tensor, Place place, const Env *env);
 // `offset` is in the tensor.
 void add_to_sum(const CpuKernel *k, int tensor, Value offset, Value term);
-void add_to_sums(const CpuKernel *k, TensorSet tensors, Place place, const Scope *scope);
+void add_to_sums(const CpuKernel *k, TensorSet tensors, Place place, const Env *env);
 
 // Plain sums, which must be flushed before they are much longer than the plan's chains.
 typedef struct {
   Value buffer;
   Value start;
-} Recent;
+} BlockPartials;
 
 // For a plan of rows. It lies as the tensor does, from `offset` on.
-Recent recent_in_scratch(const CpuKernel *k, int tensor, Value offset);
-void add_to_recent(const CpuKernel *k, Recent recent, const Lanes *at, Value term);
+BlockPartials partials_in_scratch(const CpuKernel *k, int tensor, Value offset);
+void add_to_partials(const CpuKernel *k, BlockPartials partials, const Lanes *at, Value term);
 // Moves `length` of them to the tensor's totals at `offset`.
-void flush_recent(const CpuKernel *k, int tensor, Recent recent, Value offset, Value length);
+void flush_partials(const CpuKernel *k, int tensor, BlockPartials partials, Value offset,
+                    Value length);
 
 #endif

@@ -40,25 +40,25 @@ void stage_tensors(CpuKernel *k) {
     int64_t length = k->recipe->sizes[dim] / lanes * lanes;
     Value table = allocate_table(k, length);
     IR_FOR(k->b, loop, .end = ir_index(k->b, length), .step = lanes) {
-      Scope scope = empty_scope(k);
+      Env env = empty_env(k);
       Lanes at = {loop.index, lanes};
-      load_tensors(k, BIT(tensor), (Place){&origin, dim, &at, true}, &scope);
-      store_table(k, scope.tensors[tensor], table, &at);
+      load_tensors(k, BIT(tensor), (Place){&origin, dim, &at, true}, &env);
+      store_table(k, env.tensors[tensor], table, &at);
     }
     k->staged[tensor] = table;
   }
 }
 
-Scope load_variables(const CpuKernel *k, const Tables *tables, VariableSet variables, Value offset,
-                     int lanes) {
-  Scope scope = empty_scope(k);
+Env load_variables(const CpuKernel *k, const Tables *tables, VariableSet variables, Value offset,
+                   int lanes) {
+  Env env = empty_env(k);
   FOR_EACH_BIT(variable, variables)
-    scope.variables[variable] = load_table(k, tables->of[variable], offset, lanes);
-  return scope;
+    env.variables[variable] = load_table(k, tables->of[variable], offset, lanes);
+  return env;
 }
 
-void store_variables(const CpuKernel *k, const Scope *scope, VariableSet variables,
+void store_variables(const CpuKernel *k, const Env *env, VariableSet variables,
                      const Tables *tables, const Lanes *at) {
   FOR_EACH_BIT(variable, variables)
-    store_table(k, scope->variables[variable], tables->of[variable], at);
+    store_table(k, env->variables[variable], tables->of[variable], at);
 }

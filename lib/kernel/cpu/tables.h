@@ -21,9 +21,9 @@ typedef struct {
   Value of[MAX_VARIABLES];
 } Tables;
 
-Scope load_variables(const CpuKernel *k, const Tables *tables, VariableSet variables, Value offset,
-                     int lanes);
-void store_variables(const CpuKernel *k, const Scope *scope, VariableSet variables,
+Env load_variables(const CpuKernel *k, const Tables *tables, VariableSet variables, Value offset,
+                   int lanes);
+void store_variables(const CpuKernel *k, const Env *env, VariableSet variables,
                      const Tables *tables, const Lanes *at);
 
 #endif

@@ -76,7 +76,7 @@ void cpu_target_of_host(CpuTarget *target) {
 // Bypassing the caches saves reading the output in, but the next op would miss it there.
 static void describe_memory(CpuTarget *target) {
   bool is_zen5 = strcmp(target->cpu, "znver5") == 0;
-  target->foresees_streams = is_zen5;
+  target->has_stream_prefetcher = is_zen5;
   if (target->is_x86)
     target->streaming_bytes = is_zen5 ? target->last_level / 2 : target->last_level + 1;
   // One core of these writes more slowly past the caches than through them.

@@ -19,7 +19,7 @@ typedef struct {
   // Non-temporal stores pay once a kernel moves this many bytes. 0 for never.
   int64_t streaming_bytes;
   // Whether hardware alone keeps up with a kernel that reads its tensors once, short of streaming.
-  bool foresees_streams;
+  bool has_stream_prefetcher;
 } CpuTarget;
 
 // An empty triple is the host's. An empty CPU is the host's too, or the baseline of another triple.

@@ -30,21 +30,21 @@ static Tables allocate_tables(const CpuKernel *k, int64_t capacity) {
   return tables;
 }
 
-Tile tile_for(const CpuKernel *k, const Tasks *tasks, Value task_index) {
-  Tile tile = {k, tasks, task_at(k, tasks, task_index)};
+Tile tile_for(const CpuKernel *k, const Schedule *schedule, Value task_index) {
+  Tile tile = {k, schedule, task_at(k, schedule, task_index)};
   tile.count = tile.task.extents[k->plan->tile_dim];
-  tile.tables = allocate_tables(k, tasks->capacity);
+  tile.tables = allocate_tables(k, schedule->capacity);
   return tile;
 }
 
-Walker tile_walker(const Tile *tile) {
+TileLoops tile_loops(const Tile *tile) {
   const Plan *plan = tile->k->plan;
-  Walker walker = plan->structure == STRUCTURE_ROWS ? ROW_WALKER : COLUMN_WALKER;
-  if (plan->sums_blocks)
-    walker = (Walker){.add_up = add_up_blocks, .map = walker.map};
-  if (plan->maps_blocks)
-    walker.map = map_blocks;
-  return walker;
+  TileLoops loops = plan->structure == STRUCTURE_ROWS ? ROW_LOOPS : COLUMN_LOOPS;
+  if (plan->transposes_rows)
+    loops = (TileLoops){.reduce = reduce_short_rows, .map = loops.map};
+  if (plan->maps_flat)
+    loops.map = map_short_rows;
+  return loops;
 }
 
 Position tile_sample(const Tile *tile, Position from, AxisSet dims, Value index, Value count) {
@@ -58,16 +58,16 @@ Position tile_sample(const Tile *tile, Position from, AxisSet dims, Value index,
   return from;
 }
 
-VariableSet variables_to_add_up(const Phase *phase) {
+VariableSet variables_to_reduce(const Phase *phase) {
   return phase->uses | (phase->reduction.is_centered ? BIT(phase->reduction.pivot) : 0);
 }
 
-Value pivot_in(const Scope *scope, const Phase *phase) {
-  return phase->reduction.is_centered ? scope->variables[phase->reduction.pivot] : NO_VALUE;
+Value pivot_in(const Env *env, const Phase *phase) {
+  return phase->reduction.is_centered ? env->variables[phase->reduction.pivot] : NO_VALUE;
 }
 
-Value tile_sum_table(const Tile *tile, const Phase *phase, int sum) {
-  return tile->tables.of[variable_of_sum(&phase->reduction, sum)];
+Value tile_accumulator_table(const Tile *tile, const Phase *phase, int sum) {
+  return tile->tables.of[accumulator_variable(&phase->reduction, sum)];
 }
 
 Value empty_sum(const CpuKernel *k, int lanes) {
@@ -75,19 +75,20 @@ Value empty_sum(const CpuKernel *k, int lanes) {
 }
 
 // An infinite element makes centered moments NaN anyway.
-void add_to_total(const CpuKernel *k, const Phase *phase, Value term, Value *total, Value *lost) {
+void add_to_total(const CpuKernel *k, const Phase *phase, Value term, Value *total,
+                  Value *compensation) {
   if (k->recipe->is_widened)
     *total = ir_add(k->b, *total, term);
   else
-    add_compensated(k->b, term, total, lost, !phase->reduction.is_centered);
+    add_compensated(k->b, term, total, compensation, !phase->reduction.is_centered);
 }
 
 //===--- Reductions ---===//
 
-static Value any_needs_prescale(const CpuKernel *k, const Phase *phase, const Scope *scope) {
+static Value any_needs_prescale(const CpuKernel *k, const Phase *phase, const Env *env) {
   if (!has_prescale(k->with_prescales, &phase->reduction))
     return ir_bool(k->b, false);
-  return ir_any_lane(k->b, moments_need_prescale(k->b, &phase->reduction, scope->variables));
+  return ir_any_lane(k->b, moments_need_prescale(k->b, &phase->reduction, env->variables));
 }
 
 // What may hold for some fiber of a tile, once it has its moments.
@@ -95,28 +96,28 @@ enum { PIVOT_MOVED, NEEDS_PRESCALE, FINDING_COUNT };
 
 // Turns sums into moments. Where `may_move` holds, it moves each pivot that was far from its mean
 // onto it.
-static void settle(const Tile *tile, const Phase *phase, Value share, Value may_move,
-                   Value found[FINDING_COUNT]) {
+static void finalize_moments(const Tile *tile, const Phase *phase, Value share, Value may_move,
+                             Value found[FINDING_COUNT]) {
   const CpuKernel *k = tile->k;
   Builder *b = k->b;
   const Reduction *reduction = &phase->reduction;
   fill_values(found, FINDING_COUNT, ir_bool(b, false));
   Carried carried = {found, FINDING_COUNT};
   IR_FIBERS(tile, at, .carried = carried) {
-    Scope scope = load_variables(k, &tile->tables, phase->defines, at->offset, at->lanes);
-    Value pivot = pivot_in(&scope, phase);
-    Value sums[MAX_SUMS];
-    for (int sum = 0; sum < sum_count(reduction); sum++)
-      sums[sum] = scope.variables[variable_of_sum(reduction, sum)];
-    set_moments(&scope, reduction, pivot, sums, (Pair){share});
-    found[NEEDS_PRESCALE] = ir_or(b, found[NEEDS_PRESCALE], any_needs_prescale(k, phase, &scope));
+    Env env = load_variables(k, &tile->tables, phase->defines, at->offset, at->lanes);
+    Value pivot = pivot_in(&env, phase);
+    Value sums[MAX_ACCUMULATORS];
+    for (int sum = 0; sum < accumulator_count(reduction); sum++)
+      sums[sum] = env.variables[accumulator_variable(reduction, sum)];
+    set_moments(&env, reduction, pivot, sums, (Pair){share});
+    found[NEEDS_PRESCALE] = ir_or(b, found[NEEDS_PRESCALE], any_needs_prescale(k, phase, &env));
     if (static_value(may_move) != 0) {
-      Value is_far = ir_and(b, pivot_is_far(&scope, reduction, share), may_move);
-      Value mean = ir_add(b, pivot, scope.variables[reduction->means[0]]);
-      scope.variables[reduction->pivot] = ir_select(b, is_far, mean, pivot);
+      Value is_far = ir_and(b, pivot_is_far(&env, reduction, share), may_move);
+      Value mean = ir_add(b, pivot, env.variables[reduction->means[0]]);
+      env.variables[reduction->pivot] = ir_select(b, is_far, mean, pivot);
       found[PIVOT_MOVED] = ir_or(b, found[PIVOT_MOVED], ir_any_lane(b, is_far));
     }
-    store_variables(k, &scope, phase->defines, &tile->tables, at);
+    store_variables(k, &env, phase->defines, &tile->tables, at);
   }
 }
 
@@ -124,25 +125,25 @@ static void settle(const Tile *tile, const Phase *phase, Value share, Value may_
 Value tile_reduce(const Tile *tile, const Phase *phase, Value is_summed) {
   Builder *b = tile->k->b;
   const Recipe *recipe = tile->k->recipe;
-  Walker walker = tile_walker(tile);
-  Value share =
-      share_of_one(b, ir_product(b, tile->task.extents, recipe_reduced(recipe)), recipe->element);
+  TileLoops loops = tile_loops(tile);
+  Value share = reciprocal_count(b, ir_product(b, tile->task.extents, recipe_reduced(recipe)),
+                                 recipe->element);
   Value is_fresh = ir_with(b, ir_equal, is_summed, 0);
-  bool estimates = phase->reduction.is_centered && walker.estimate;
+  bool estimates = phase->reduction.is_centered && loops.estimate_pivots;
   if (estimates) {
     IR_IF(b, fresh, is_fresh)
-      walker.estimate(tile, phase);
+      loops.estimate_pivots(tile, phase);
   }
-  bool may_repeat = estimates && walker.may_misjudge(tile);
+  bool may_repeat = estimates && loops.may_misjudge(tile);
   Value found[FINDING_COUNT] = {[PIVOT_MOVED] = ir_bool(b, true)};
   found[NEEDS_PRESCALE] = ir_bool(b, false);
   Carried carried = {found, FINDING_COUNT};
   IR_FOR(b, pass, .end = ir_index(b, may_repeat ? 2 : 1), .carried = carried) {
     IR_IF(b, needed, found[PIVOT_MOVED], carried) {
       IR_IF(b, unsummed, ir_or(b, is_fresh, ir_with(b, ir_not_equal, pass.index, 0)))
-        walker.add_up(tile, phase);
-      settle(tile, phase, share,
-             may_repeat ? ir_with(b, ir_equal, pass.index, 0) : ir_bool(b, false), found);
+        loops.reduce(tile, phase);
+      finalize_moments(tile, phase, share,
+                       may_repeat ? ir_with(b, ir_equal, pass.index, 0) : ir_bool(b, false), found);
     }
   }
   return found[NEEDS_PRESCALE];
@@ -156,39 +157,39 @@ static Value partial_offset(const Tile *tile, Value part, int variable, const La
 
 void tile_save_part(const Tile *tile, const Phase *phase, Value partials) {
   IR_FIBERS(tile, at, NO_CARRY) {
-    Scope own = load_variables(tile->k, &tile->tables, phase->defines, at->offset, at->lanes);
+    Env own = load_variables(tile->k, &tile->tables, phase->defines, at->offset, at->lanes);
     FOR_EACH_BIT(variable, phase->defines)
       ir_store(tile->k->b, own.variables[variable], partials,
                partial_offset(tile, tile->task.part, variable, at));
   }
 }
 
-static Scope load_part(const Tile *tile, const Phase *phase, Value partials, Value part,
-                       const Lanes *at) {
-  Scope scope = empty_scope(tile->k);
+static Env load_part(const Tile *tile, const Phase *phase, Value partials, Value part,
+                     const Lanes *at) {
+  Env env = empty_env(tile->k);
   FOR_EACH_BIT(variable, phase->defines)
-    scope.variables[variable] =
+    env.variables[variable] =
         ir_load(tile->k->b, partials, partial_offset(tile, part, variable, at), at->lanes);
-  return scope;
+  return env;
 }
 
 // The moments of all parts together, each weighted by its length.
-static Scope merge_about(const Tile *tile, const Phase *phase, Value partials, Value pivot,
-                         const Lanes *at) {
+static Env merge_about(const Tile *tile, const Phase *phase, Value partials, Value pivot,
+                       const Lanes *at) {
   const CpuKernel *k = tile->k;
   Builder *b = k->b;
   const Reduction *reduction = &phase->reduction;
   Element element = k->recipe->element;
-  Value sums[MAX_SUMS];
-  fill_values(sums, MAX_SUMS,
+  Value sums[MAX_ACCUMULATORS];
+  fill_values(sums, MAX_ACCUMULATORS,
               ir_constant(b, ir_lanes_type(ir_float_type(b, element), at->lanes), 0));
-  IR_FOR(b, parts, .end = tile->tasks->parts, .carried = {sums, sum_count(reduction)}) {
-    Scope part = load_part(tile, phase, partials, parts.index, at);
-    Value weight = ir_index_to_float(b, part_range(k, tile->tasks, parts.index).length, element);
+  IR_FOR(b, parts, .end = tile->schedule->parts, .carried = {sums, accumulator_count(reduction)}) {
+    Env part = load_part(tile, phase, partials, parts.index, at);
+    Value weight = ir_index_to_float(b, part_range(k, tile->schedule, parts.index).length, element);
     sums_add_part(&part, reduction, pivot, weight, sums);
   }
-  Scope merged = empty_scope(k);
-  Value share = share_of_one(b, k->sizes[k->plan->split_dim], element);
+  Env merged = empty_env(k);
+  Value share = reciprocal_count(b, k->sizes[k->plan->split_dim], element);
   set_moments(&merged, reduction, pivot, sums, (Pair){share});
   return merged;
 }
@@ -198,25 +199,25 @@ Value tile_merge_parts(const Tile *tile, const Phase *phase, Value partials) {
   Builder *b = tile->k->b;
   Value needs = ir_bool(b, false);
   IR_FIBERS(tile, at, CARRY(needs)) {
-    Scope scope = load_part(tile, phase, partials, ir_index(b, 0), at);
-    Value pivot = pivot_in(&scope, phase);
+    Env env = load_part(tile, phase, partials, ir_index(b, 0), at);
+    Value pivot = pivot_in(&env, phase);
     if (pivot.ptr) {
-      scope = merge_about(tile, phase, partials, pivot, at);
-      pivot = ir_add(b, pivot, scope.variables[phase->reduction.means[0]]);
+      env = merge_about(tile, phase, partials, pivot, at);
+      pivot = ir_add(b, pivot, env.variables[phase->reduction.means[0]]);
     }
-    scope = merge_about(tile, phase, partials, pivot, at);
-    store_variables(tile->k, &scope, phase->defines, &tile->tables, at);
-    needs = ir_or(b, needs, any_needs_prescale(tile->k, phase, &scope));
+    env = merge_about(tile, phase, partials, pivot, at);
+    store_variables(tile->k, &env, phase->defines, &tile->tables, at);
+    needs = ir_or(b, needs, any_needs_prescale(tile->k, phase, &env));
   }
   return needs;
 }
 
 //===--- Maps of fibers ---===//
 
-void evaluate_fiber_map(const CpuKernel *k, const Phase *phase, Place place, Scope *scope) {
-  load_tensors(k, phase->reads, place, scope);
-  scope->fiber_length = kernel_count(k, recipe_reduced(k->recipe));
-  phase->formula(scope);
+void evaluate_fiber_map(const CpuKernel *k, const Phase *phase, Place place, Env *env) {
+  load_tensors(k, phase->reads, place, env);
+  env->fiber_length = kernel_count(k, recipe_reduced(k->recipe));
+  phase->formula(env);
 }
 
 void tile_map_fibers(const Tile *tile, const Phase *first) {
@@ -225,19 +226,19 @@ void tile_map_fibers(const Tile *tile, const Phase *first) {
   Phase all = phases_together(first, end);
   IR_FIBERS(tile, at, NO_CARRY) {
     Place place = {&tile->task.origin, k->plan->tile_dim, at};
-    Scope scope = load_variables(k, &tile->tables, all.uses & ~all.defines, at->offset, at->lanes);
+    Env env = load_variables(k, &tile->tables, all.uses & ~all.defines, at->offset, at->lanes);
     for (const Phase *phase = first; phase < end; phase++) {
       // All parts of a split reduction have the same values, so one of them writes.
       if (phase->writes) {
         IR_IF(k->b, first_part, ir_with(k->b, ir_equal, tile->task.part, 0)) {
-          Scope written = scope;
+          Env written = env;
           evaluate_fiber_map(k, phase, place, &written);
           store_tensors(k, phase->writes, place, &written);
         }
       }
       if (phase->defines)
-        evaluate_fiber_map(k, phase, place, &scope);
-      store_variables(k, &scope, phase->defines, &tile->tables, at);
+        evaluate_fiber_map(k, phase, place, &env);
+      store_variables(k, &env, phase->defines, &tile->tables, at);
     }
   }
 }
@@ -251,13 +252,13 @@ void map_empty_fibers(const CpuKernel *k) {
   Value nan = ir_constant(b, ir_float_type(b, recipe->element), NAN);
   IR_NEST(k, fiber, recipe->kept, k->sizes, position_origin(k)) {
     Place place = {&fiber.at, last_bit(recipe->kept), &(Lanes){ir_index(b, 0), 1}};
-    Scope scope = empty_scope(k);
-    FOR_EACH_BIT(variable, recipe_moments(recipe))
-      scope.variables[variable] = nan;
+    Env env = empty_env(k);
+    FOR_EACH_BIT(variable, recipe_reduced_variables(recipe))
+      env.variables[variable] = nan;
     for (const Phase *phase = recipe->phases; phase < end; phase++) {
       if (phase->kind == PHASE_MAP_FIBERS)
-        evaluate_fiber_map(k, phase, place, &scope);
-      store_tensors(k, phase->writes, place, &scope);
+        evaluate_fiber_map(k, phase, place, &env);
+      store_tensors(k, phase->writes, place, &env);
     }
   }
 }

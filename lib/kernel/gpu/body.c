@@ -3,7 +3,7 @@
 
 #include "lib/builder/arith.h"
 #include "lib/kernel/gpu/reduction.h"
-#include "lib/kernel/moments.h"
+#include "lib/kernel/reduction.h"
 
 static Value is_leader(const Team *t) {
   return ir_with(t->b, ir_equal, t->member, 0);
@@ -11,24 +11,24 @@ static Value is_leader(const Team *t) {
 
 // Runs those from `phase` on, and returns the phase after them.
 static const Phase *map_fibers(const Team *t, const Job *job, const Phase *phase, Value may_write,
-                               Scope *scope) {
+                               Env *env) {
   for (; phase->kind == PHASE_MAP_FIBERS; phase++) {
     if (phase->writes & job->writes) {
       IR_IF(t->b, leader, ir_and(t->b, may_write, is_leader(t))) {
-        Scope written = evaluate_phase(t, phase, *scope);
+        Env written = evaluate_phase(t, phase, *env);
         write_fibers(t, phase->writes & job->writes, &written);
       }
     }
     if (phase->defines)
-      *scope = evaluate_phase(t, phase, *scope);
+      *env = evaluate_phase(t, phase, *env);
   }
   return phase;
 }
 
-static void map_element(const Team *t, const Job *job, Scope scope) {
+static void map_element(const Team *t, const Job *job, Env env) {
   const Phase *map = recipe_element_map(t->recipe);
-  scope = evaluate_phase(t, map, scope);
-  write_elements(t, map->writes & job->writes, &scope);
+  env = evaluate_phase(t, map, env);
+  write_elements(t, map->writes & job->writes, &env);
 }
 
 static Value global_index(const Team *t) {
@@ -43,21 +43,21 @@ static void emit_packing(const Team *t, int tensor) {
     copy_into_pack(t, tensor, index);
 }
 
-static void emit_without_reduction(Team *t, const Job *job, Scope scope) {
+static void emit_without_reduction(Team *t, const Job *job, Env env) {
   Builder *b = t->b;
   AxisSet all = ALL_AXES(t->recipe->rank);
   Value index = global_index(t);
   Value count = ir_with(b, ir_div, ir_product(b, t->bound->arguments.sizes, all), t->width);
   IR_IF(b, in_range, ir_less(b, index, count)) {
     locate(t, all, index, t->width);
-    map_fibers(t, job, t->recipe->phases, ir_bool(b, false), &scope);
-    map_element(t, job, scope);
+    map_fibers(t, job, t->recipe->phases, ir_bool(b, false), &env);
+    map_element(t, job, env);
   }
 }
 
 // All invocations must reach the barriers of the reductions, so only what follows the last one
 // stands under the test for range.
-static void emit_with_reduction(Team *t, const Job *job, Scope scope) {
+static void emit_with_reduction(Team *t, const Job *job, Env env) {
   Builder *b = t->b;
   const Recipe *recipe = t->recipe;
   join_team(t, job->is_by_part ? t->geometry[GEOMETRY_PARTS] : ir_index(b, 1));
@@ -65,22 +65,22 @@ static void emit_with_reduction(Team *t, const Job *job, Scope scope) {
   const Phase *next = recipe->phases;
   VariableSet moments = 0;
   for (int i = 0; i < count; i++) {
-    next = map_fibers(t, job, next, t->is_in_range, &scope);
+    next = map_fibers(t, job, next, t->is_in_range, &env);
     moments = next->defines;
-    reduce_in_team(t, next++, i < job->merged, &scope);
+    reduce_in_team(t, next++, i < job->merged, &env);
   }
   IR_IF(b, in_range, t->is_in_range) {
     if (job->saves) {
       IR_IF(b, leader, is_leader(t))
-        write_part(t, moments, &scope);
+        write_part(t, moments, &env);
       continue;
     }
-    next = map_fibers(t, job, next, ir_bool(b, true), &scope);
+    next = map_fibers(t, job, next, ir_bool(b, true), &env);
     if (!(next->writes & job->writes))
       continue;
-    IR_SHARED_OUT(t, loop, part_length(t, t->part), NO_CARRY) {
+    IR_TEAM_STRIDED(t, loop, part_length(t, t->part), NO_CARRY) {
       locate_element(t, loop.index);
-      map_element(t, job, scope);
+      map_element(t, job, env);
     }
   }
 }
@@ -88,8 +88,8 @@ static void emit_with_reduction(Team *t, const Job *job, Scope scope) {
 int shared_memory_size(const Recipe *recipe, const Geometry *geometry) {
   int most_sums = 0;
   for (const Phase *phase = recipe->phases; phase < recipe_element_map(recipe); phase++)
-    if (phase->kind == PHASE_REDUCE && sum_count(&phase->reduction) > most_sums)
-      most_sums = sum_count(&phase->reduction);
+    if (phase->kind == PHASE_REDUCE && accumulator_count(&phase->reduction) > most_sums)
+      most_sums = accumulator_count(&phase->reduction);
   if (!most_sums || static_value(geometry->fields[GEOMETRY_TEAM_SIZE]) == 1)
     return 0;
   return geometry->target->workgroup_size * most_sums *
@@ -99,14 +99,14 @@ int shared_memory_size(const Recipe *recipe, const Geometry *geometry) {
 void emit_gpu_body(Builder *b, const Recipe *recipe, const Job *job, const Bindings *bindings,
                    Value shared_memory) {
   Team t = team_for(b, recipe, bindings, shared_memory);
-  Scope scope = {b, recipe,
-                 .style = {.expands_erf = true,
-                           .is_lax = true,
-                           .keeps_remainders = recipe->needs_extra_digits}};
+  Env env = {b, recipe,
+             .style = {.expands_erf = true,
+                       .may_reassociate = true,
+                       .is_double_word = recipe->needs_extra_precision}};
   if (job->packs)
     emit_packing(&t, last_bit(job->packs));
   else if (recipe_reduction_count(recipe, NULL))
-    emit_with_reduction(&t, job, scope);
+    emit_with_reduction(&t, job, env);
   else
-    emit_without_reduction(&t, job, scope);
+    emit_without_reduction(&t, job, env);
 }

@@ -4,7 +4,7 @@
 #include "lib/builder/buffer.h"
 #include "lib/builder/control.h"
 #include "lib/kernel/gpu/body.h"
-#include "lib/kernel/moments.h"
+#include "lib/kernel/reduction.h"
 #include "lib/kernel/summed.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"

@@ -6,14 +6,14 @@
 
 #include "lib/builder/arith.h"
 #include "lib/builder/vector.h"
-#include "lib/kernel/moments.h"
+#include "lib/kernel/reduction.h"
 
 // What the members of a team add up: the elements of their part, or the moments of all parts.
 typedef struct {
   Team *t;
   const Phase *phase;
   const Reduction *reduction;
-  const Scope *scope;
+  const Env *env;
   bool merges;
   Value count;
   Value zero;
@@ -21,9 +21,9 @@ typedef struct {
   Value prescale;
 } Items;
 
-// The scope with an element's terms, or with a part's moments, under the prescale.
-static Scope load_item(const Items *items, Value index) {
-  Scope item = *items->scope;
+// The env with an element's terms, or with a part's moments, under the prescale.
+static Env load_item(const Items *items, Value index) {
+  Env item = *items->env;
   if (!items->merges) {
     locate_element(items->t, index);
     item = evaluate_phase(items->t, items->phase, item);
@@ -39,7 +39,7 @@ static Scope load_item(const Items *items, Value index) {
 }
 
 // Where an item lies: an element's first term, or a part's pivot.
-static Value place_of(const Items *items, const Scope *item) {
+static Value place_of(const Items *items, const Env *item) {
   return items->merges ? item->variables[items->reduction->pivot] : item->terms[0].high;
 }
 
@@ -49,13 +49,13 @@ static Value find_origin(const Items *items) {
   int lanes = items->t->fiber_width;
   Value origin = ir_constant(b, ir_lanes_type(scalar_of(type_of(items->zero)), lanes), 0);
   IR_IF(b, has_items, ir_with(b, ir_not_equal, items->count, 0), CARRY(origin)) {
-    Scope first = load_item(items, ir_index(b, 0));
+    Env first = load_item(items, ir_index(b, 0));
     origin = lanes == 1 ? ir_extract(b, place_of(items, &first), 0) : place_of(items, &first);
   }
   return origin;
 }
 
-static Value magnitude_of(const Items *items, const Scope *item) {
+static Value magnitude_of(const Items *items, const Env *item) {
   Builder *b = items->t->b;
   return items->merges ? ir_inverse_power(b, item->variables[items->reduction->prescale])
                        : ir_unary(b, "math.absf", item->terms[0].high);
@@ -64,27 +64,28 @@ static Value magnitude_of(const Items *items, const Scope *item) {
 // What one member has found in a pass.
 typedef struct {
   // The words of the sums that were asked for, and then the greatest magnitude if that was.
-  Value values[2 * MAX_SUMS + 1];
-  int sum_count;
+  Value values[2 * MAX_ACCUMULATORS + 1];
+  int accumulator_count;
 } Pass;
 
 // Takes the words in a bit set, of the sums about `center` if the reduction is centered.
 static Pass run_pass(const Items *items, Value center, uint64_t wanted, bool finds_magnitude) {
   Team *t = items->t;
   Builder *b = t->b;
-  Pass pass = {.sum_count = count_bits(wanted)};
+  Pass pass = {.accumulator_count = count_bits(wanted)};
   fill_values(pass.values, COUNT_OF(pass.values), items->zero);
-  IR_SHARED_OUT(t, loop, items->count, .carried = {pass.values, pass.sum_count + finds_magnitude}) {
-    Scope item = load_item(items, loop.index);
-    Value *magnitude = &pass.values[pass.sum_count];
+  IR_TEAM_STRIDED(t, loop, items->count,
+                  .carried = {pass.values, pass.accumulator_count + finds_magnitude}) {
+    Env item = load_item(items, loop.index);
+    Value *magnitude = &pass.values[pass.accumulator_count];
     if (finds_magnitude)
       *magnitude = ir_max(b, *magnitude, magnitude_of(items, &item));
-    Value sums[2 * MAX_SUMS];
+    Value sums[2 * MAX_ACCUMULATORS];
     fill_values(sums, COUNT_OF(sums), items->zero);
     FOR_EACH_BIT(sum, wanted)
       sums[sum] = pass.values[count_bits(wanted & bits_below(sum))];
     // The search for a pivot wants no low words.
-    item.style.keeps_remainders = wanted >> sum_count(items->reduction);
+    item.style.is_double_word = wanted >> accumulator_count(items->reduction);
     if (items->merges) {
       Value weight = ir_index_to_float(b, part_length(t, loop.index), t->recipe->element);
       sums_add_part(&item, items->reduction, center, weight, sums);
@@ -98,18 +99,19 @@ static Pass run_pass(const Items *items, Value center, uint64_t wanted, bool fin
 }
 
 static uint64_t all_sums(const Items *items) {
-  return bits_below(sum_count(items->reduction) * (items->scope->style.keeps_remainders ? 2 : 1));
+  return bits_below(accumulator_count(items->reduction) *
+                    (items->env->style.is_double_word ? 2 : 1));
 }
 
 // The high words are first rounded to a grid that the team shares, so coarse that their sum is
 // exact.
 static void add_over_team(const Items *items, Value *sums) {
   Builder *b = items->t->b;
-  MathStyle style = items->scope->style;
-  int count = sum_count(items->reduction);
-  if (style.keeps_remainders) {
+  MathStyle style = items->env->style;
+  int count = accumulator_count(items->reduction);
+  if (style.is_double_word) {
     Value *lows = sums + count;
-    Value greatest[MAX_SUMS];
+    Value greatest[MAX_ACCUMULATORS];
     for (int i = 0; i < count; i++)
       greatest[i] = ir_unary(b, "math.absf", sums[i]);
     combine_over_team(items->t, ir_max, greatest, count);
@@ -147,7 +149,7 @@ static Value choose_prescale(const Items *items, Value magnitude) {
 static Pass run_prescaled_pass(Items *items) {
   Builder *b = items->t->b;
   Pass pass = items->merges ? run_pass(items, NO_VALUE, 0, true) : run_first_pass(items, true);
-  Value magnitude = pass.values[pass.sum_count];
+  Value magnitude = pass.values[pass.accumulator_count];
   combine_over_team(items->t, ir_max, &magnitude, 1);
   if (items->merges) {
     items->prescale = ir_inverse_power(b, magnitude);
@@ -155,34 +157,34 @@ static Pass run_prescaled_pass(Items *items) {
   }
   items->prescale = choose_prescale(items, magnitude);
   Value is_scaled = ir_combine_lanes(b, ir_or, ir_with(b, ir_not_equal, items->prescale, 1));
-  IR_IF(b, again, is_scaled, .carried = {pass.values, pass.sum_count})
+  IR_IF(b, again, is_scaled, .carried = {pass.values, pass.accumulator_count})
     pass = run_first_pass(items, false);
   return pass;
 }
 
-void reduce_in_team(Team *t, const Phase *phase, bool merges, Scope *scope) {
+void reduce_in_team(Team *t, const Phase *phase, bool merges, Env *env) {
   Builder *b = t->b;
   const Reduction *reduction = &phase->reduction;
   Element element = t->recipe->element;
-  Items items = {t, phase, reduction, scope, merges};
+  Items items = {t, phase, reduction, env, merges};
   items.count = merges ? t->geometry[GEOMETRY_PARTS] : part_length(t, t->part);
   items.zero = ir_constant(
       b, ir_lanes_type(ir_float_type(b, element), merges ? t->fiber_width : t->width), 0);
   Value weight = merges ? t->geometry[GEOMETRY_LENGTH]
                         : ir_with(b, ir_mul, items.count, (double)t->width / t->fiber_width);
-  Pair share = pair_reciprocal(b, ir_index_to_float(b, weight, element), scope->style);
+  Pair share = pair_reciprocal(b, ir_index_to_float(b, weight, element), env->style);
 
   Pass pass = has_prescale(t->recipe, reduction) ? run_prescaled_pass(&items)
                                                  : run_first_pass(&items, false);
   Value pivot = NO_VALUE;
   if (reduction->is_centered) {
-    combine_over_team(t, ir_add, pass.values, pass.sum_count);
-    pivot = ir_fence(b, ir_fma(b, pass.values[0], share.high, find_origin(&items)), scope->style);
+    combine_over_team(t, ir_add, pass.values, pass.accumulator_count);
+    pivot = ir_fence(b, ir_fma(b, pass.values[0], share.high, find_origin(&items)), env->style);
     pass = run_pass(&items, pivot, all_sums(&items), false);
   }
   add_over_team(&items, pass.values);
-  set_moments(scope, reduction, pivot, pass.values, share);
+  set_moments(env, reduction, pivot, pass.values, share);
   if (items.prescale.ptr)
-    scope->variables[reduction->prescale] = items.prescale;
-  name_variables(t, scope, phase->defines);
+    env->variables[reduction->prescale] = items.prescale;
+  name_variables(t, env, phase->defines);
 }

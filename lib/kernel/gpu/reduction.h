@@ -6,6 +6,6 @@
 
 // Sets the phase's variables from the elements of the team's part or, if it `merges`, from the
 // moments of all parts. Every invocation must get here.
-void reduce_in_team(Team *t, const Phase *phase, bool merges, Scope *scope);
+void reduce_in_team(Team *t, const Phase *phase, bool merges, Env *env);
 
 #endif

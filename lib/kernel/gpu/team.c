@@ -3,7 +3,7 @@
 #include "lib/builder/arith.h"
 #include "lib/builder/buffer.h"
 #include "lib/builder/vector.h"
-#include "lib/kernel/moments.h"
+#include "lib/kernel/reduction.h"
 #include "lib/support/inspect.h"
 
 static Value builtin(Builder *b, const char *name, const char *dimension) {
@@ -82,7 +82,7 @@ void copy_into_pack(const Team *t, int tensor, Value index) {
 }
 
 // At the located indices.
-static void read_tensors(const Team *t, TensorSet tensors, Scope *scope) {
+static void read_tensors(const Team *t, TensorSet tensors, Env *env) {
   FOR_EACH_BIT(tensor, tensors) {
     AxisSet dims = t->recipe->tensors[tensor].varies;
     int lanes = last_bit(dims) == t->recipe->rank - 1 ? t->width : 1;
@@ -90,14 +90,14 @@ static void read_tensors(const Team *t, TensorSet tensors, Scope *scope) {
     Value stored = HAS_BIT(t->bound->pack.tensors, tensor)
                        ? pack_load(t->b, t->bound->pack.buffer, in_pack(t, tensor, offset), lanes)
                        : load(t->b, t->bound->arguments.buffers[tensor], offset, lanes);
-    scope->tensors[tensor] = ir_widen(t->b, stored, scope->style);
+    env->tensors[tensor] = ir_widen(t->b, stored, env->style);
   }
 }
 
-static void write_tensors(const Team *t, TensorSet tensors, const Scope *scope, Value offset,
+static void write_tensors(const Team *t, TensorSet tensors, const Env *env, Value offset,
                           int lanes) {
   FOR_EACH_BIT(tensor, tensors) {
-    Value value = ir_broadcast(t->b, scope->tensors[tensor], lanes);
+    Value value = ir_broadcast(t->b, env->tensors[tensor], lanes);
     if (HAS_BIT(t->bound->pack.tensors, tensor))
       pack_store(t->b, value, t->bound->pack.buffer, in_pack(t, tensor, offset));
     else
@@ -105,14 +105,14 @@ static void write_tensors(const Team *t, TensorSet tensors, const Scope *scope, 
   }
 }
 
-void write_elements(const Team *t, TensorSet tensors, const Scope *scope) {
+void write_elements(const Team *t, TensorSet tensors, const Env *env) {
   Value offset = named(t, "offset", offset_along(t, ALL_AXES(t->recipe->rank)));
-  write_tensors(t, tensors, scope, offset, t->width);
+  write_tensors(t, tensors, env, offset, t->width);
 }
 
-void write_fibers(const Team *t, TensorSet tensors, const Scope *scope) {
+void write_fibers(const Team *t, TensorSet tensors, const Env *env) {
   Value offset = ir_with(t->b, ir_mul, t->fiber, t->fiber_width);
-  write_tensors(t, tensors, scope, offset, t->fiber_width);
+  write_tensors(t, tensors, env, offset, t->fiber_width);
 }
 
 static Value partial_offset(const Team *t, Value part, int variable) {
@@ -120,39 +120,38 @@ static Value partial_offset(const Team *t, Value part, int variable) {
   return ir_with(t->b, ir_mul, ir_add(t->b, start, t->fiber), t->fiber_width);
 }
 
-void read_part(const Team *t, Value part, VariableSet variables, Scope *scope) {
+void read_part(const Team *t, Value part, VariableSet variables, Env *env) {
   FOR_EACH_BIT(variable, variables)
-    scope->variables[variable] =
+    env->variables[variable] =
         load(t->b, t->bound->partials, partial_offset(t, part, variable), t->fiber_width);
 }
 
-void write_part(const Team *t, VariableSet variables, const Scope *scope) {
+void write_part(const Team *t, VariableSet variables, const Env *env) {
   FOR_EACH_BIT(variable, variables)
-    store(t->b, scope->variables[variable], t->bound->partials,
-          partial_offset(t, t->part, variable));
+    store(t->b, env->variables[variable], t->bound->partials, partial_offset(t, t->part, variable));
 }
 
 //===--- Phases ---===//
 
 // Each value gets the name of the first variable that has it.
-void name_variables(const Team *t, const Scope *scope, VariableSet variables) {
+void name_variables(const Team *t, const Env *env, VariableSet variables) {
   FOR_EACH_BIT(variable, variables) {
-    Value value = scope->variables[variable];
+    Value value = env->variables[variable];
     bool is_new = true;
     for (int earlier = 0; earlier < variable; earlier++)
-      is_new &= scope->variables[earlier].ptr != value.ptr;
+      is_new &= env->variables[earlier].ptr != value.ptr;
     if (is_new)
       named(t, t->recipe->variable_names[variable], value);
   }
 }
 
-Scope evaluate_phase(const Team *t, const Phase *phase, Scope scope) {
-  read_tensors(t, phase->reads, &scope);
+Env evaluate_phase(const Team *t, const Phase *phase, Env env) {
+  read_tensors(t, phase->reads, &env);
   if (phase->kind == PHASE_MAP_FIBERS)
-    scope.fiber_length = ir_product(t->b, t->bound->arguments.sizes, recipe_reduced(t->recipe));
-  phase->formula(&scope);
-  name_variables(t, &scope, phase->kind == PHASE_MAP_FIBERS ? phase->defines : 0);
-  return scope;
+    env.fiber_length = ir_product(t->b, t->bound->arguments.sizes, recipe_reduced(t->recipe));
+  phase->formula(&env);
+  name_variables(t, &env, phase->kind == PHASE_MAP_FIBERS ? phase->defines : 0);
+  return env;
 }
 
 //===--- Teams ---===//

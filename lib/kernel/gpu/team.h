@@ -54,7 +54,7 @@ void locate_element(Team *t, Value step);
 Value part_length(const Team *t, Value part);
 
 // The members take turns along `count` items.
-#define IR_SHARED_OUT(t, loop, count, ...)                                                         \
+#define IR_TEAM_STRIDED(t, loop, count, ...)                                                       \
   IR_FOR((t)->b, loop, (t)->member, count, .dynamic_step = (t)->geometry[GEOMETRY_TEAM_SIZE],      \
          __VA_ARGS__)
 // Gives each member the totals of the team's values, under an operation such as ir_add.
@@ -63,14 +63,14 @@ void combine_over_team(const Team *t, Value (*operation)(Builder *, Value, Value
 
 // From the tensor's own buffer, one element for each invocation.
 void copy_into_pack(const Team *t, int tensor, Value index);
-void write_elements(const Team *t, TensorSet tensors, const Scope *scope);
+void write_elements(const Team *t, TensorSet tensors, const Env *env);
 // At the team's fiber.
-void write_fibers(const Team *t, TensorSet tensors, const Scope *scope);
-void read_part(const Team *t, Value part, VariableSet variables, Scope *scope);
-void write_part(const Team *t, VariableSet variables, const Scope *scope);
+void write_fibers(const Team *t, TensorSet tensors, const Env *env);
+void read_part(const Team *t, Value part, VariableSet variables, Env *env);
+void write_part(const Team *t, VariableSet variables, const Env *env);
 
-void name_variables(const Team *t, const Scope *scope, VariableSet variables);
-// On the scope's variables, and the tensors at the located indices.
-Scope evaluate_phase(const Team *t, const Phase *phase, Scope scope);
+void name_variables(const Team *t, const Env *env, VariableSet variables);
+// On the env's variables, and the tensors at the located indices.
+Env evaluate_phase(const Team *t, const Phase *phase, Env env);
 
 #endif

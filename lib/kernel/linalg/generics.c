@@ -16,27 +16,27 @@ static void emit_maps(LinalgEmitter *e, const Phase *first, const Phase *end,
   PhaseOp op = {{.rank = e->recipe->rank}};
   phase_op_add_inputs(e, &op, all.reads, all.uses & ~all.defines);
   phase_op_add_outputs(e, &op, extents, needed, all.writes);
-  Scope scope = phase_op_open(e, &op);
-  scope.fiber_length = e->fiber_length;
+  Env env = phase_op_open(e, &op);
+  env.fiber_length = e->fiber_length;
   for (const Phase *map = first; map < end; map++)
-    map->formula(&scope);
-  phase_op_close(e, &op, &scope, needed, all.writes);
+    map->formula(&env);
+  phase_op_close(e, &op, &env, needed, all.writes);
 }
 
 // As an op of its own, which is how front ends write it and how --norm-raise knows it.
-static void emit_prelude(LinalgEmitter *e) {
-  const Prelude *prelude = &e->recipe->prelude;
+static void emit_prologue(LinalgEmitter *e) {
+  const Prologue *prologue = &e->recipe->prologue;
   PhaseOp op = {{.rank = e->recipe->rank}};
-  phase_op_add_inputs(e, &op, BIT(0) | prelude->reads, 0);
-  generic_output(&op.generic, ir_empty(e->b, &e->grid, ir_float_type(e->b, prelude->element)),
+  phase_op_add_inputs(e, &op, BIT(0) | prologue->reads, 0);
+  generic_output(&op.generic, ir_empty(e->b, &e->grid, ir_float_type(e->b, prologue->element)),
                  NULL);
-  Scope scope = phase_op_open(e, &op);
-  prelude->formula(&scope);
-  e->tensors[0] = ir_convert(e->b, scope.tensors[0], prelude->element);
+  Env env = phase_op_open(e, &op);
+  prologue->formula(&env);
+  e->tensors[0] = ir_convert(e->b, env.tensors[0], prologue->element);
   generic_close(e->b, &op.generic, &e->tensors[0]);
-  FOR_EACH_BIT(tensor, prelude->reads)
+  FOR_EACH_BIT(tensor, prologue->reads)
     e->tensors[tensor] = NO_VALUE;
-  FOR_EACH_BIT(tensor, prelude->copies)
+  FOR_EACH_BIT(tensor, prologue->copies)
     e->tensors[tensor] = e->tensors[0];
 }
 
@@ -44,7 +44,7 @@ static void emit_prelude(LinalgEmitter *e) {
 static void emit_sums(const LinalgEmitter *e) {
   Value tensors[MAX_TENSORS];
   memcpy(tensors, e->tensors, sizeof tensors);
-  FOR_EACH_BIT(variable, handed_on(e->recipe))
+  FOR_EACH_BIT(variable, saved_variables(e->recipe))
     tensors[tensor_of_variable(e->recipe, variable)] = e->variables[variable];
   for (TensorSet remaining = recipe_summed(e->recipe); remaining;) {
     Recipe sums = recipe_of_sums(e->recipe, &remaining);
@@ -60,14 +60,14 @@ void emit_linalg(Builder *b, const Recipe *recipe, Value tensors[MAX_TENSORS]) {
   if (recipe_reduction_count(recipe, NULL))
     e.fiber_length = ir_count(b, &e.grid, recipe_reduced(recipe));
   Phase map = *recipe_element_map(recipe);
-  if (recipe->prelude.formula && recipe->prelude.reads) {
-    emit_prelude(&e);
-    map.writes &= ~recipe->prelude.copies;
+  if (recipe->prologue.formula && recipe->prologue.reads) {
+    emit_prologue(&e);
+    map.writes &= ~recipe->prologue.copies;
   }
   e.first_op = after_fiber_maps(recipe->phases);
   for (const Phase *phase = e.first_op; phase->kind == PHASE_REDUCE;) {
     const Phase *end = after_fiber_maps(phase + 1);
-    emit_moments(&e, phase);
+    emit_reduction(&e, phase);
     emit_maps(&e, phase + 1, end, &e.fibers, recipe_used_from(recipe, end));
     phase = end;
   }

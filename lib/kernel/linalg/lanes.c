@@ -90,11 +90,11 @@ static void reduce_some(const LinalgEmitter *e, const LaneReduction *r, int firs
   Value start = ir_fill(b, ir_empty(b, &lanes, r->type), r->identity);
   int output = generic_output(&op.generic, start, loops);
 
-  Scope scope = phase_op_open(e, &op);
-  r->phase->formula(&scope);
+  Env env = phase_op_open(e, &op);
+  r->phase->formula(&env);
   LaneResults elements = lane_elements(&op, earlier_input, earlier->count);
   Pair values[MAX_LANE_RESULTS];
-  r->list_values(r->context, scope.terms, &elements, values);
+  r->list_values(r->context, env.terms, &elements, values);
   Pair picked = values[(int)choices[0]];
   for (int lane = 1; lane < count; lane++) {
     if (choices[lane] == choices[lane - 1])
@@ -107,7 +107,7 @@ static void reduce_some(const LinalgEmitter *e, const LaneReduction *r, int firs
   Value factor = generic_element(&op.generic, factor_input);
   if (!factor.ptr && factors[0] != 1)
     factor = ir_constant_like(b, picked.high, factors[0]);
-  picked = pair_scale(b, picked, factor, scope.style);
+  picked = pair_scale(b, picked, factor, env.style);
   Value value = r->convert ? r->convert(r->context, picked) : picked.high;
   value = ir_value(b, r->combiner, OPERANDS(value, generic_element(&op.generic, output)),
                    RESULTS(r->type));

@@ -21,17 +21,17 @@ void phase_op_add_inputs(const LinalgEmitter *e, PhaseOp *op, TensorSet reads, V
     op->variables[i] = broadcast_input(e, op, HAS_BIT(uses, i) ? e->variables[i] : NO_VALUE);
 }
 
-Scope phase_op_open(const LinalgEmitter *e, PhaseOp *op) {
+Env phase_op_open(const LinalgEmitter *e, PhaseOp *op) {
   generic_open(e->b, &op->generic);
-  Scope scope = {e->b, e->recipe, .style.keeps_remainders = e->recipe->needs_extra_digits};
+  Env env = {e->b, e->recipe, .style.is_double_word = e->recipe->needs_extra_precision};
   for (int i = 0; i < MAX_TENSORS; i++)
     if (op->tensors[i] >= 0)
-      scope.tensors[i] = ir_widen(e->b, generic_element(&op->generic, op->tensors[i]), scope.style);
+      env.tensors[i] = ir_widen(e->b, generic_element(&op->generic, op->tensors[i]), env.style);
   for (int i = 0; i < MAX_VARIABLES; i++)
-    scope.variables[i] = generic_element(&op->generic, op->variables[i]);
+    env.variables[i] = generic_element(&op->generic, op->variables[i]);
   for (const Phase *inlined = e->recipe->phases; inlined < e->first_op; inlined++)
-    inlined->formula(&scope);
-  return scope;
+    inlined->formula(&env);
+  return env;
 }
 
 static void add_output(const LinalgEmitter *e, PhaseOp *op, const Extents *extents,
@@ -47,14 +47,14 @@ void phase_op_add_outputs(const LinalgEmitter *e, PhaseOp *op, const Extents *ex
     add_output(e, op, extents, e->recipe->tensors[tensor].element);
 }
 
-void phase_op_close(LinalgEmitter *e, PhaseOp *op, const Scope *scope, VariableSet variables,
+void phase_op_close(LinalgEmitter *e, PhaseOp *op, const Env *env, VariableSet variables,
                     TensorSet tensors) {
   Value values[MAX_VARIABLES + MAX_TENSORS];
   Value *next = values;
   FOR_EACH_BIT(i, variables)
-    *next++ = ir_convert(e->b, scope->variables[i], e->recipe->element);
+    *next++ = ir_convert(e->b, env->variables[i], e->recipe->element);
   FOR_EACH_BIT(i, tensors)
-    *next++ = ir_convert(e->b, scope->tensors[i], e->recipe->tensors[i].element);
+    *next++ = ir_convert(e->b, env->tensors[i], e->recipe->tensors[i].element);
   generic_close(e->b, &op->generic, values);
   next = values;
   FOR_EACH_BIT(i, variables)

@@ -28,12 +28,12 @@ typedef struct {
 
 void phase_op_add_inputs(const LinalgEmitter *e, PhaseOp *op, TensorSet reads, VariableSet uses);
 // Gives the elements of the inputs.
-Scope phase_op_open(const LinalgEmitter *e, PhaseOp *op);
+Env phase_op_open(const LinalgEmitter *e, PhaseOp *op);
 
 // For an op without a reduction, whose outputs are some variables and then some tensors.
 void phase_op_add_outputs(const LinalgEmitter *e, PhaseOp *op, const Extents *extents,
                           VariableSet variables, TensorSet tensors);
-void phase_op_close(LinalgEmitter *e, PhaseOp *op, const Scope *scope, VariableSet variables,
+void phase_op_close(LinalgEmitter *e, PhaseOp *op, const Env *env, VariableSet variables,
                     TensorSet tensors);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include "lib/builder/arith.h"
 #include "lib/kernel/linalg/lanes.h"
-#include "lib/kernel/moments.h"
+#include "lib/kernel/reduction.h"
 
 #include <math.h>
 
@@ -22,7 +22,7 @@ enum {
   F64_BITS = 42,
 };
 
-_Static_assert(MAX_LANE_RESULTS + 2 * MAX_SUMS + 2 <= MAX_GENERIC_OPERANDS,
+_Static_assert(MAX_LANE_RESULTS + 2 * MAX_ACCUMULATORS + 2 <= MAX_GENERIC_OPERANDS,
                "one op can take every lane and give every moment");
 
 // The lanes that hold a sum's digits, from the highest.
@@ -46,7 +46,7 @@ typedef struct {
   LaneResults lanes;
   // Empty until they are found.
   Digits offset;
-  Digits sums[MAX_SUMS];
+  Digits sums[MAX_ACCUMULATORS];
 } FixedPoint;
 
 //===--- Bounds ---===//
@@ -66,12 +66,12 @@ static void list_bounds(const void *context, const Pair *terms, const LaneResult
 // The sums take (term 0 * prescale - origin) * gain, and each other term times its gain. Every
 // factor is a power of two, so no fusing of a multiplication changes a result.
 typedef struct {
-  Value magnitudes[MAX_TERMS];
+  Value magnitudes[MAX_REDUCTION_TERMS];
   Value prescale;
   // The middle of the range at first, and then the pivot. Null unless the reduction is centered.
   Value origin;
-  Value gains[MAX_TERMS];
-} Frame;
+  Value gains[MAX_REDUCTION_TERMS];
+} Scaling;
 
 static Pair sum_of_digits(const FixedPoint *f, const LaneResults *lanes, Digits digits,
                           MathStyle style) {
@@ -81,7 +81,7 @@ static Pair sum_of_digits(const FixedPoint *f, const LaneResults *lanes, Digits 
   for (int place = digits.count - 1; place >= 0; place--) {
     Value integer = lanes->values[digits.first + place];
     Pair digit = {0};
-    if (style.keeps_remainders) {
+    if (style.is_double_word) {
       Value low = ir_with(b, ir_and, integer, 0xfff);
       digit.low = ir_cast(b, "arith.sitofp", low, type);
       integer = ir_sub(b, integer, low);
@@ -94,32 +94,33 @@ static Pair sum_of_digits(const FixedPoint *f, const LaneResults *lanes, Digits 
   return sum;
 }
 
-static Frame frame_from(const FixedPoint *f, const LaneResults *lanes) {
+static Scaling scaling_from(const FixedPoint *f, const LaneResults *lanes) {
   Builder *b = f->b;
   const Reduction *reduction = f->reduction;
-  Frame frame = {0};
+  Scaling scaling = {0};
   for (int term = 0; term < reduction->term_count; term++)
-    frame.magnitudes[term] = lanes->values[term];
+    scaling.magnitudes[term] = lanes->values[term];
   for (int term = 1; term < reduction->term_count; term++)
-    frame.gains[term] = ir_inverse_magnitude(b, frame.magnitudes[term]);
+    scaling.gains[term] = ir_inverse_magnitude(b, scaling.magnitudes[term]);
   Value depth = reduction->is_centered ? lanes->values[reduction->term_count] : NO_VALUE;
   if (depth.ptr)
-    frame.magnitudes[0] = ir_max(b, frame.magnitudes[0], depth);
-  frame.prescale = prescale_for(b, reduction, frame.magnitudes[0]);
-  Value range = ir_mul(b, lanes->values[0], frame.prescale);
+    scaling.magnitudes[0] = ir_max(b, scaling.magnitudes[0], depth);
+  scaling.prescale = prescale_for(b, reduction, scaling.magnitudes[0]);
+  Value range = ir_mul(b, lanes->values[0], scaling.prescale);
   if (depth.ptr) {
-    depth = ir_mul(b, depth, frame.prescale);
-    frame.origin = ir_with(b, ir_mul, ir_sub(b, range, depth), 0.5);
+    depth = ir_mul(b, depth, scaling.prescale);
+    scaling.origin = ir_with(b, ir_mul, ir_sub(b, range, depth), 0.5);
     // Rounding may put the pivot just outside the range.
     range = ir_with(b, ir_mul, ir_add(b, range, depth), 1 + 0x1p-10);
   }
-  frame.gains[0] = ir_inverse_magnitude(b, range);
+  scaling.gains[0] = ir_inverse_magnitude(b, range);
   if (f->offset.count) {
     Value offset = sum_of_digits(f, lanes, f->offset, (MathStyle){0}).high;
     offset = ir_mul(b, offset, pair_reciprocal(b, f->count, (MathStyle){0}).high);
-    frame.origin = ir_add(b, frame.origin, ir_mul(b, offset, ir_inverse_power(b, frame.gains[0])));
+    scaling.origin =
+        ir_add(b, scaling.origin, ir_mul(b, offset, ir_inverse_power(b, scaling.gains[0])));
   }
-  return frame;
+  return scaling;
 }
 
 //===--- Sums ---===//
@@ -129,15 +130,16 @@ static void list_addends(const void *context, const Pair *terms, const LaneResul
                          Pair *values) {
   const FixedPoint *f = context;
   Builder *b = f->b;
-  Frame frame = frame_from(f, earlier);
-  Pair first = pair_scale(b, terms[0], frame.prescale, f->style);
-  first =
-      pair_scale(b, pair_sub(b, first, (Pair){frame.origin}, f->style), frame.gains[0], f->style);
-  for (int sum = 0; sum < sum_count(f->reduction); sum++) {
-    int index = term_of_sum(f->reduction, sum);
-    Pair term = index ? pair_scale(b, terms[index], frame.gains[index], f->style) : first;
-    values[sum] = sum_is_product(f->reduction, sum) ? pair_mul(b, first, term, f->style) : term;
-    if (f->style.keeps_remainders && !values[sum].low.ptr)
+  Scaling scaling = scaling_from(f, earlier);
+  Pair first = pair_scale(b, terms[0], scaling.prescale, f->style);
+  first = pair_scale(b, pair_sub(b, first, (Pair){scaling.origin}, f->style), scaling.gains[0],
+                     f->style);
+  for (int sum = 0; sum < accumulator_count(f->reduction); sum++) {
+    int index = accumulator_term(f->reduction, sum);
+    Pair term = index ? pair_scale(b, terms[index], scaling.gains[index], f->style) : first;
+    values[sum] =
+        accumulates_product(f->reduction, sum) ? pair_mul(b, first, term, f->style) : term;
+    if (f->style.is_double_word && !values[sum].low.ptr)
       values[sum] = pair_normalize(b, values[sum], f->style);
   }
 }
@@ -173,13 +175,14 @@ static Digits add_digit_lanes(const FixedPoint *f, LaneTable *table, int sum, in
 }
 
 // Integers can't hold what an infinity or a NaN would make of a sum.
-static Value unless_special(const FixedPoint *f, const Frame *frame, int sum, Value value) {
+static Value unless_special(const FixedPoint *f, const Scaling *scaling, int sum, Value value) {
   Builder *b = f->b;
-  int term = term_of_sum(f->reduction, sum);
+  int term = accumulator_term(f->reduction, sum);
   bool is_plain_square = !f->reduction->is_centered && !f->reduction->is_plain && term == 0;
-  Value special = is_plain_square ? frame->magnitudes[0] : ir_constant_like(b, value, NAN);
-  FOR_EACH_BIT(factor, (sum_is_product(f->reduction, sum) ? BIT(0) : 0) | BIT(term))
-    value = ir_select(b, ir_with(b, ir_less, frame->magnitudes[factor], INFINITY), value, special);
+  Value special = is_plain_square ? scaling->magnitudes[0] : ir_constant_like(b, value, NAN);
+  FOR_EACH_BIT(factor, (accumulates_product(f->reduction, sum) ? BIT(0) : 0) | BIT(term))
+    value =
+        ir_select(b, ir_with(b, ir_less, scaling->magnitudes[factor], INFINITY), value, special);
   return value;
 }
 
@@ -191,24 +194,24 @@ static void finish_moments(LinalgEmitter *e, const Phase *phase, const FixedPoin
   phase_op_add_outputs(e, &op, &e->fibers, phase->defines, 0);
   generic_open(b, &op.generic);
   LaneResults lanes = lane_elements(&op, input, f->lanes.count);
-  Frame frame = frame_from(f, &lanes);
-  Scope scope = {b, e->recipe, .style = f->style};
-  Value sums[2 * MAX_SUMS];
-  for (int sum = 0; sum < sum_count(reduction); sum++) {
+  Scaling scaling = scaling_from(f, &lanes);
+  Env env = {b, e->recipe, .style = f->style};
+  Value sums[2 * MAX_ACCUMULATORS];
+  for (int sum = 0; sum < accumulator_count(reduction); sum++) {
     Pair value = sum_of_digits(f, &lanes, f->sums[sum], f->style);
-    value = pair_scale(b, value, ir_inverse_power(b, frame.gains[term_of_sum(reduction, sum)]),
-                       f->style);
-    if (sum_is_product(reduction, sum))
-      value = pair_scale(b, value, ir_inverse_power(b, frame.gains[0]), f->style);
-    value.high = unless_special(f, &frame, sum, value.high);
-    set_sum(&scope, reduction, sums, sum, value);
+    value = pair_scale(
+        b, value, ir_inverse_power(b, scaling.gains[accumulator_term(reduction, sum)]), f->style);
+    if (accumulates_product(reduction, sum))
+      value = pair_scale(b, value, ir_inverse_power(b, scaling.gains[0]), f->style);
+    value.high = unless_special(f, &scaling, sum, value.high);
+    set_sum(&env, reduction, sums, sum, value);
   }
-  set_moments(&scope, reduction, frame.origin, sums, pair_reciprocal(b, f->count, f->style));
+  set_moments(&env, reduction, scaling.origin, sums, pair_reciprocal(b, f->count, f->style));
   if (has_prescale(e->recipe, reduction))
-    scope.variables[reduction->prescale] = frame.prescale;
+    env.variables[reduction->prescale] = scaling.prescale;
   else
-    rescale_moments(&scope, reduction, ir_inverse_power(b, frame.prescale));
-  phase_op_close(e, &op, &scope, phase->defines, 0);
+    rescale_moments(&env, reduction, ir_inverse_power(b, scaling.prescale));
+  phase_op_close(e, &op, &env, phase->defines, 0);
 }
 
 // A static length that is too long for i32 takes i64. A dynamic one fails a check.
@@ -226,15 +229,15 @@ static FixedPoint plan_digits(const LinalgEmitter *e, const Phase *phase) {
   int width = is_wide ? 64 : 32;
   f.integer = ir_integer_type(b, width);
   f.length_bits = longest > 1 ? last_bit(longest - 1) + 1 : 0;
-  f.style.keeps_remainders = e->recipe->needs_extra_digits;
+  f.style.is_double_word = e->recipe->needs_extra_precision;
   // An element then adds a digit of each of its two words.
-  f.digit_bits = width - 1 - f.length_bits - f.style.keeps_remainders;
+  f.digit_bits = width - 1 - f.length_bits - f.style.is_double_word;
   f.count = is_wide ? ir_index_to_float(b, length, f.element)
                     : ir_short_index_to_float(b, length, f.element);
   return f;
 }
 
-void emit_moments(LinalgEmitter *e, const Phase *phase) {
+void emit_reduction(LinalgEmitter *e, const Phase *phase) {
   const Reduction *reduction = &phase->reduction;
   FixedPoint f = plan_digits(e, phase);
   LaneReduction bounds = {phase,
@@ -259,10 +262,10 @@ void emit_moments(LinalgEmitter *e, const Phase *phase) {
     reduce_lanes(e, &pivot, &f.lanes);
     f.offset = offset;
   }
-  for (int sum = 0; sum < sum_count(reduction); sum++)
+  for (int sum = 0; sum < accumulator_count(reduction); sum++)
     f.sums[sum] =
         add_digit_lanes(&f, &sums.table, sum, f.element == ELEMENT_F64 ? F64_BITS : F32_BITS,
-                        sum_is_product(reduction, sum) || f.style.keeps_remainders);
+                        accumulates_product(reduction, sum) || f.style.is_double_word);
   reduce_lanes(e, &sums, &f.lanes);
   finish_moments(e, phase, &f);
 }

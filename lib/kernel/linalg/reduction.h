@@ -5,6 +5,6 @@
 #include "lib/kernel/linalg/phase_op.h"
 
 // Sets the emitter's tensors for the variables that the phase defines.
-void emit_moments(LinalgEmitter *e, const Phase *phase);
+void emit_reduction(LinalgEmitter *e, const Phase *phase);
 
 #endif

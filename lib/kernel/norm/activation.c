@@ -29,7 +29,7 @@ Value ir_activation(Builder *b, ActivationFunction function, Value x, MathStyle 
   // What the factor of x is computed from.
   Value v = x;
   double reach = reach_of(function.kind);
-  if (style.is_lax && reach > 0) {
+  if (style.may_reassociate && reach > 0) {
     x = ir_with(b, ir_max, x, -reach);
     v = ir_with(b, ir_min, x, reach);
   }
@@ -71,7 +71,7 @@ static Value gated_derivative(Builder *b, Value sigmoid, Value lean) {
 
 static Value smooth_derivative(Builder *b, Activation kind, Value x, MathStyle style) {
   // The tails of the GELUs multiply a tiny factor, which is not exact, by a power of x.
-  if (style.is_lax || kind == ACTIVATION_GELU || kind == ACTIVATION_GELU_TANH)
+  if (style.may_reassociate || kind == ACTIVATION_GELU || kind == ACTIVATION_GELU_TANH)
     x = clamp(b, x, -reach_of(kind), reach_of(kind));
   Value one = ir_constant_like(b, x, 1);
   Value square = ir_mul(b, x, x);

@@ -1,7 +1,7 @@
 #include "lib/kernel/norm/formulas.h"
 
 #include "lib/builder/arith.h"
-#include "lib/kernel/moments.h"
+#include "lib/kernel/reduction.h"
 
 #include <math.h>
 
@@ -54,8 +54,8 @@ Value formula_inverse_deviation(Builder *b, Value variance, double epsilon, Elem
 
 // The prescale times 2^exponent, as far as that shows beside a deviation: its least keeps a
 // constant row finite, and its most makes any row zero.
-static Value prescaled_power(const Scope *scope, Value prescale, int exponent) {
-  Builder *b = scope->b;
+static Value prescaled_power(const Env *env, Value prescale, int exponent) {
+  Builder *b = env->b;
   Element element = float_of(type_of(prescale));
   // The power may lie outside the type, and then takes two factors.
   double power = ldexp(1, exponent);
@@ -65,24 +65,23 @@ static Value prescaled_power(const Scope *scope, Value prescale, int exponent) {
   if (factor != power) {
     double rest = fmin(fmax(power / factor, 0x1p-100), 0x1p120);
     product = ir_with(b, ir_min, product, 0x1p120 / fmax(rest, 1));
-    product = ir_with(b, ir_mul, ir_fence(b, product, scope->style), rest);
+    product = ir_with(b, ir_mul, ir_fence(b, product, env->style), rest);
   }
   return ir_with(b, ir_max, product, sqrt(least_normal(element)));
 }
 
 // A prescale brings the elements into range, but not a large epsilon. That takes one more power of
 // two, which the numerator undoes.
-static Value prescaled_inverse_deviation(const Scope *scope, Statistics statistics,
-                                         double epsilon) {
-  Builder *b = scope->b;
+static Value prescaled_inverse_deviation(const Env *env, Statistics statistics, double epsilon) {
+  Builder *b = env->b;
   Value padded = statistics.variance;
   Value numerator = ir_constant_like(b, padded, 1);
   if (epsilon > 0) {
     int exponent = (int)floor(ilogb(epsilon) / 2.0);
-    Value root = prescaled_power(scope, statistics.prescale, exponent);
+    Value root = prescaled_power(env, statistics.prescale, exponent);
     if (epsilon > 1) {
       numerator = ir_inverse_power(b, ir_with(b, ir_max, root, 1));
-      padded = prescaled(scope, prescaled(scope, padded, numerator, NO_VALUE), numerator, NO_VALUE);
+      padded = prescaled(env, prescaled(env, padded, numerator, NO_VALUE), numerator, NO_VALUE);
       root = ir_with(b, ir_min, root, 1);
     }
     padded =
@@ -101,19 +100,19 @@ static Linear linear_with(Builder *b, Statistics statistics, Value slope, Elemen
   return linear;
 }
 
-Linear formula_normalizer(const Scope *scope, Statistics statistics, double epsilon) {
-  Builder *b = scope->b;
-  Element element = scope->recipe->element;
+Linear formula_normalizer(const Env *env, Statistics statistics, double epsilon) {
+  Builder *b = env->b;
+  Element element = env->recipe->element;
   Value slope = statistics.prescale.ptr
-                    ? prescaled_inverse_deviation(scope, statistics, epsilon)
+                    ? prescaled_inverse_deviation(env, statistics, epsilon)
                     : formula_inverse_deviation(b, statistics.variance, epsilon, element);
   return linear_with(b, statistics, slope, element);
 }
 
 // One step of Newton's method. It is skipped at the ends of the range, where it would not be small.
-Pair formula_refine_slope(const Scope *scope, Linear linear, Pair variance, double epsilon) {
-  Builder *b = scope->b;
-  MathStyle style = scope->style;
+Pair formula_refine_slope(const Env *env, Linear linear, Pair variance, double epsilon) {
+  Builder *b = env->b;
+  MathStyle style = env->style;
   Pair slope = {linear.slope};
   double root = fmin(sqrt(epsilon), element_largest(float_of(type_of(slope.high))));
   Pair padding =
@@ -191,10 +190,10 @@ Linear formula_absorb(Builder *b, Linear linear, Value scale, Value bias) {
   return linear;
 }
 
-Value formula_apply(const Scope *scope, Value s, Linear linear, Value scale, Value bias,
+Value formula_apply(const Env *env, Value s, Linear linear, Value scale, Value bias,
                     Value residual) {
-  Builder *b = scope->b;
-  Value deviation = prescaled(scope, s, linear.prescale, linear.shift);
+  Builder *b = env->b;
+  Value deviation = prescaled(env, s, linear.prescale, linear.shift);
   Value normalized = multiply_add(b, deviation, linear.slope, linear.intercept);
   return multiply_add(b, multiply_add(b, normalized, scale, bias), NO_VALUE, residual);
 }

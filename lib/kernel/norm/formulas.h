@@ -32,9 +32,9 @@ typedef struct {
 } Linear;
 
 // The map that normalizes, in the recipe's element type.
-Linear formula_normalizer(const Scope *scope, Statistics statistics, double epsilon);
+Linear formula_normalizer(const Env *env, Statistics statistics, double epsilon);
 // Its slope with a remainder, from a variance with one.
-Pair formula_refine_slope(const Scope *scope, Linear linear, Pair variance, double epsilon);
+Pair formula_refine_slope(const Env *env, Linear linear, Pair variance, double epsilon);
 // The same map from given statistics of any type. It has an intercept if the mean is wider than
 // that.
 Linear formula_given_normalizer(Builder *b, Value mean, Value variance, double epsilon,
@@ -45,7 +45,7 @@ Value formula_given_needs_prescale(Builder *b, Value mean, Value variance, doubl
 // A linear map followed by a scale and a bias.
 Linear formula_absorb(Builder *b, Linear linear, Value scale, Value bias);
 // The linear map of s, times scale, plus bias and residual: the activation's argument.
-Value formula_apply(const Scope *scope, Value s, Linear linear, Value scale, Value bias,
+Value formula_apply(const Env *env, Value s, Linear linear, Value scale, Value bias,
                     Value residual);
 
 // A batch norm's new running mean or variance, in the type of `old`. `count` is an index.

@@ -8,25 +8,25 @@
 #include "lib/kernel/norm/recipes.h"
 
 #include "lib/builder/arith.h"
-#include "lib/kernel/moments.h"
 #include "lib/kernel/norm/statistics.h"
+#include "lib/kernel/reduction.h"
 
 #include <math.h>
 #include <string.h>
 
-// A scale that is the same throughout a fiber is left out of u, and goes into the RATE.
+// A scale that is the same throughout a fiber is left out of u, and goes into the U_COEFFICIENT.
 enum {
   // The scale and the bias, where each is the same throughout a fiber.
-  GAIN = FIRST_FREE_VARIABLE,
-  BASE,
+  FIBER_SCALE = FIRST_FREE_VARIABLE,
+  FIBER_BIAS,
   // Of s and u, which a reduction has in place of MEAN_UH if it finds the statistics too.
   COVARIANCE,
   MEAN_UH,
   MEAN_U,
-  // ds = u * RATE + h * TILT + OFFSET + sum_grad
-  RATE,
-  TILT,
-  OFFSET,
+  // ds = u * U_COEFFICIENT + h * H_COEFFICIENT + OFFSET + sum_grad
+  U_COEFFICIENT,
+  H_COEFFICIENT,
+  CONSTANT_TERM,
 };
 static const char *const VARIABLE_NAMES[] = {"gain",   "base", "covariance", "mean_uh",
                                              "mean_u", "rate", "tilt",       "offset"};
@@ -36,51 +36,51 @@ static const char *const VARIABLE_NAMES[] = {"gain",   "base", "covariance", "me
 //===--- Formulas ---===//
 // Each computes what it can from the tensors and variables that its phase gives it.
 
-static bool is_per_fiber(const Scope *scope, Operand operand) {
-  return HAS_BIT((uint64_t)scope->recipe->settings[SETTING_PER_FIBER], operand);
+static bool is_per_fiber(const Env *env, Operand operand) {
+  return HAS_BIT((uint64_t)env->recipe->settings[SETTING_PER_FIBER], operand);
 }
 
-static Pair times(const Scope *scope, Pair x, Value y) {
-  return pair_mul(scope->b, x, (Pair){y}, scope->style);
+static Pair times(const Env *env, Pair x, Value y) {
+  return pair_mul(env->b, x, (Pair){y}, env->style);
 }
 
-static Pair find_h(const Scope *scope) {
-  Builder *b = scope->b;
-  if (!scope->tensors[OPERAND_INPUT].ptr)
+static Pair find_h(const Env *env) {
+  Builder *b = env->b;
+  if (!env->tensors[OPERAND_INPUT].ptr)
     return (Pair){0};
-  Pair s = {ir_convert(b, source_in(scope), scope->recipe->element)};
-  s = pair_scale(b, s, scope->variables[PRESCALE], scope->style);
-  s = pair_sub(b, s, pair_in(scope, SHIFT), scope->style);
-  return pair_fma(b, s, pair_in(scope, SLOPE), pair_in(scope, INTERCEPT), scope->style);
+  Pair s = {ir_convert(b, source_in(env), env->recipe->element)};
+  s = pair_scale(b, s, env->variables[PRESCALE], env->style);
+  s = pair_sub(b, s, pair_in(env, SHIFT), env->style);
+  return pair_fma(b, s, pair_in(env, SLOPE), pair_in(env, INTERCEPT), env->style);
 }
 
-static Pair find_v(const Scope *scope, Pair h) {
-  Value scale = is_per_fiber(scope, OPERAND_SCALE) ? scope->variables[GAIN]
-                                                   : operand_in(scope, OPERAND_SCALE);
+static Pair find_v(const Env *env, Pair h) {
+  Value scale = is_per_fiber(env, OPERAND_SCALE) ? env->variables[FIBER_SCALE]
+                                                 : operand_in(env, OPERAND_SCALE);
   Value bias =
-      is_per_fiber(scope, OPERAND_BIAS) ? scope->variables[BASE] : operand_in(scope, OPERAND_BIAS);
-  Pair v = pair_fma(scope->b, h, (Pair){scale}, (Pair){bias}, scope->style);
-  v = pair_add(scope->b, v, (Pair){operand_in(scope, OPERAND_RESIDUAL)}, scope->style);
-  return pair_normalize(scope->b, v, scope->style);
+      is_per_fiber(env, OPERAND_BIAS) ? env->variables[FIBER_BIAS] : operand_in(env, OPERAND_BIAS);
+  Pair v = pair_fma(env->b, h, (Pair){scale}, (Pair){bias}, env->style);
+  v = pair_add(env->b, v, (Pair){operand_in(env, OPERAND_RESIDUAL)}, env->style);
+  return pair_normalize(env->b, v, env->style);
 }
 
 // Null unless the gate is at that place.
-static Value find_g(const Scope *scope, GateAt place) {
-  if (!gates_at(scope, place))
+static Value find_g(const Env *env, GateAt place) {
+  if (!gates_at(env, place))
     return NO_VALUE;
-  return ir_activation(scope->b, activation_in(scope, SETTING_GATE_ACTIVATION),
-                       operand_in(scope, OPERAND_GATE), scope->style);
+  return ir_activation(env->b, activation_in(env, SETTING_GATE_ACTIVATION),
+                       operand_in(env, OPERAND_GATE), env->style);
 }
 
 // The gradient of an activation's argument, from that of its value.
-static Pair through(const Scope *scope, Setting which, Value argument, Pair gradient) {
-  Builder *b = scope->b;
-  ActivationFunction function = activation_in(scope, which);
-  if (!scope->style.keeps_remainders)
-    return (Pair){ir_activation_gradient(b, function, argument, gradient.high, scope->style)};
+static Pair backpropagate(const Env *env, Setting which, Value argument, Pair gradient) {
+  Builder *b = env->b;
+  ActivationFunction function = activation_in(env, which);
+  if (!env->style.is_double_word)
+    return (Pair){ir_activation_gradient(b, function, argument, gradient.high, env->style)};
   Value one = ir_constant_like(b, argument, 1);
-  Value derivative = ir_activation_gradient(b, function, argument, one, scope->style);
-  Pair product = times(scope, gradient, derivative);
+  Value derivative = ir_activation_gradient(b, function, argument, one, env->style);
+  Pair product = times(env, gradient, derivative);
   // Where a ReLU is flat, it stops even an infinite gradient.
   Value zero = ir_constant_like(b, one, 0);
   Value is_flat = ir_equal(b, derivative, zero);
@@ -89,123 +89,124 @@ static Pair through(const Scope *scope, Setting which, Value argument, Pair grad
   return product;
 }
 
-static Pair find_t(const Scope *scope, Pair h) {
-  Pair grad = {operand_in(scope, OPERAND_GRAD)};
-  grad = times(scope, grad, find_g(scope, GATE_AT_OUTPUT));
-  return activation_in(scope, SETTING_ACTIVATION).kind
-             ? through(scope, SETTING_ACTIVATION, find_v(scope, h).high, grad)
+static Pair find_t(const Env *env, Pair h) {
+  Pair grad = {operand_in(env, OPERAND_GRAD)};
+  grad = times(env, grad, find_g(env, GATE_AT_OUTPUT));
+  return activation_in(env, SETTING_ACTIVATION).kind
+             ? backpropagate(env, SETTING_ACTIVATION, find_v(env, h).high, grad)
              : grad;
 }
 
-static Pair find_u(const Scope *scope, Pair t) {
-  return is_per_fiber(scope, OPERAND_SCALE) ? t : times(scope, t, operand_in(scope, OPERAND_SCALE));
+static Pair find_u(const Env *env, Pair t) {
+  return is_per_fiber(env, OPERAND_SCALE) ? t : times(env, t, operand_in(env, OPERAND_SCALE));
 }
 
-static void hold_parameters(Scope *scope) {
-  scope->variables[GAIN] = operand_in(scope, OPERAND_SCALE);
-  scope->variables[BASE] = operand_in(scope, OPERAND_BIAS);
+static void hold_parameters(Env *env) {
+  env->variables[FIBER_SCALE] = operand_in(env, OPERAND_SCALE);
+  env->variables[FIBER_BIAS] = operand_in(env, OPERAND_BIAS);
 }
 
-static void measure_with_u(Scope *scope) {
-  scope->terms[0] = (Pair){ir_convert(scope->b, source_in(scope), scope->recipe->element)};
-  scope->terms[1] = find_u(scope, find_t(scope, (Pair){0}));
+static void measure_with_u(Env *env) {
+  env->terms[0] = (Pair){ir_convert(env->b, source_in(env), env->recipe->element)};
+  env->terms[1] = find_u(env, find_t(env, (Pair){0}));
 }
 
-static void average(Scope *scope) {
-  Pair h = find_h(scope);
-  scope->terms[1] = find_u(scope, find_t(scope, h));
-  Pair product = pair_mul(scope->b, scope->terms[1], h, scope->style);
-  scope->terms[0] = pair_normalize(scope->b, product, scope->style);
+static void average(Env *env) {
+  Pair h = find_h(env);
+  env->terms[1] = find_u(env, find_t(env, h));
+  Pair product = pair_mul(env->b, env->terms[1], h, env->style);
+  env->terms[0] = pair_normalize(env->b, product, env->style);
 }
 
-static Pair mean_uh(const Scope *scope) {
-  if (!scope->variables[COVARIANCE].ptr)
-    return pair_in(scope, MEAN_UH);
-  return pair_mul(scope->b, pair_in(scope, COVARIANCE), pair_in(scope, SLOPE), scope->style);
+static Pair mean_uh(const Env *env) {
+  if (!env->variables[COVARIANCE].ptr)
+    return pair_in(env, MEAN_UH);
+  return pair_mul(env->b, pair_in(env, COVARIANCE), pair_in(env, SLOPE), env->style);
 }
 
 // The gradient of a parameter that has one value for each fiber is a sum that is known already.
-static void report_sums(Scope *scope) {
-  Pair uh = pair_normalize(scope->b, mean_uh(scope), scope->style);
-  scope->tensors[GRADIENT(SCALE)] = sum_from_mean(scope, uh.high);
-  if (scope->variables[MEAN_U].ptr)
-    scope->tensors[GRADIENT(BIAS)] = sum_from_mean(scope, scope->variables[MEAN_U]);
+static void report_sums(Env *env) {
+  Pair uh = pair_normalize(env->b, mean_uh(env), env->style);
+  env->tensors[GRADIENT(SCALE)] = sum_from_mean(env, uh.high);
+  if (env->variables[MEAN_U].ptr)
+    env->tensors[GRADIENT(BIAS)] = sum_from_mean(env, env->variables[MEAN_U]);
 }
 
 // The slope is that of the prescaled s. For a constant fiber it need not be exact, but r must.
-static Pair find_r(const Scope *scope) {
-  Builder *b = scope->b;
-  const Value *variables = scope->variables;
-  Pair r = pair_scale(b, pair_in(scope, SLOPE), variables[PRESCALE], scope->style);
-  double epsilon = scope->recipe->settings[SETTING_EPSILON];
+static Pair find_r(const Env *env) {
+  Builder *b = env->b;
+  const Value *variables = env->variables;
+  Pair r = pair_scale(b, pair_in(env, SLOPE), variables[PRESCALE], env->style);
+  double epsilon = env->recipe->settings[SETTING_EPSILON];
   if (!variables[PRESCALE].ptr || !variables[VARIANCE].ptr || epsilon == 0)
     return r;
   Value most =
-      ir_constant_like(b, r.high, fmin(1 / sqrt(epsilon), element_largest(scope->recipe->element)));
+      ir_constant_like(b, r.high, fmin(1 / sqrt(epsilon), element_largest(env->recipe->element)));
   r.high = ir_select(b, ir_with(b, ir_equal, variables[VARIANCE], 0), most, r.high);
   return r;
 }
 
-static void find_slopes(Scope *scope) {
-  Builder *b = scope->b;
-  Pair r = find_r(scope);
-  Value gain = is_per_fiber(scope, OPERAND_SCALE) ? operand_in(scope, OPERAND_SCALE) : NO_VALUE;
-  set_pair(scope, RATE, times(scope, r, gain));
-  Pair uh = mean_uh(scope);
+static void find_coefficients(Env *env) {
+  Builder *b = env->b;
+  Pair r = find_r(env);
+  Value gain = is_per_fiber(env, OPERAND_SCALE) ? operand_in(env, OPERAND_SCALE) : NO_VALUE;
+  set_pair(env, U_COEFFICIENT, times(env, r, gain));
+  Pair uh = mean_uh(env);
   if (!uh.high.ptr)
     return;
-  Pair against = pair_negate(b, pair_in(scope, RATE));
-  set_pair(scope, TILT, pair_mul(b, against, uh, scope->style));
-  if (scope->variables[SHIFT].ptr)
-    set_pair(scope, OFFSET, pair_mul(b, against, pair_in(scope, MEAN_U), scope->style));
+  Pair against = pair_negate(b, pair_in(env, U_COEFFICIENT));
+  set_pair(env, H_COEFFICIENT, pair_mul(b, against, uh, env->style));
+  if (env->variables[SHIFT].ptr)
+    set_pair(env, CONSTANT_TERM, pair_mul(b, against, pair_in(env, MEAN_U), env->style));
 }
 
-static Pair find_ds(const Scope *scope, Pair h, Pair t) {
-  Builder *b = scope->b;
+static Pair find_ds(const Env *env, Pair h, Pair t) {
+  Builder *b = env->b;
   Pair correction = {0};
-  if (scope->variables[TILT].ptr)
-    correction = pair_fma(b, h, pair_in(scope, TILT), pair_in(scope, OFFSET), scope->style);
-  Pair ds = pair_fma(b, find_u(scope, t), pair_in(scope, RATE), correction, scope->style);
-  return pair_add(b, ds, (Pair){operand_in(scope, OPERAND_SUM_GRAD)}, scope->style);
+  if (env->variables[H_COEFFICIENT].ptr)
+    correction =
+        pair_fma(b, h, pair_in(env, H_COEFFICIENT), pair_in(env, CONSTANT_TERM), env->style);
+  Pair ds = pair_fma(b, find_u(env, t), pair_in(env, U_COEFFICIENT), correction, env->style);
+  return pair_add(b, ds, (Pair){operand_in(env, OPERAND_SUM_GRAD)}, env->style);
 }
 
-static Pair activated(const Scope *scope, Pair v) {
-  ActivationFunction function = activation_in(scope, SETTING_ACTIVATION);
-  Pair y = {ir_activation(scope->b, function, v.high, scope->style)};
+static Pair activated(const Env *env, Pair v) {
+  ActivationFunction function = activation_in(env, SETTING_ACTIVATION);
+  Pair y = {ir_activation(env->b, function, v.high, env->style)};
   if (v.low.ptr)
-    y.low = ir_activation_gradient(scope->b, function, v.high, v.low, scope->style);
+    y.low = ir_activation_gradient(env->b, function, v.high, v.low, env->style);
   return y;
 }
 
-static Pair gate_gradient(const Scope *scope, Pair h, Pair ds) {
-  Pair dg = gates_at(scope, GATE_AT_INPUT)
-                ? times(scope, ds, operand_in(scope, OPERAND_INPUT))
-                : times(scope, activated(scope, find_v(scope, h)), operand_in(scope, OPERAND_GRAD));
-  return through(scope, SETTING_GATE_ACTIVATION, operand_in(scope, OPERAND_GATE), dg);
+static Pair gate_gradient(const Env *env, Pair h, Pair ds) {
+  Pair dg = gates_at(env, GATE_AT_INPUT)
+                ? times(env, ds, operand_in(env, OPERAND_INPUT))
+                : times(env, activated(env, find_v(env, h)), operand_in(env, OPERAND_GRAD));
+  return backpropagate(env, SETTING_GATE_ACTIVATION, operand_in(env, OPERAND_GATE), dg);
 }
 
-static void set_gradient(Scope *scope, int tensor, Pair value) {
-  value = pair_normalize(scope->b, value, scope->style);
-  scope->tensors[tensor] = value.high;
-  if (scope->remainders)
-    scope->remainders[tensor] = value.low;
+static void set_gradient(Env *env, int tensor, Pair value) {
+  value = pair_normalize(env->b, value, env->style);
+  env->tensors[tensor] = value.high;
+  if (env->low_words)
+    env->low_words[tensor] = value.low;
 }
 
-static void differentiate(Scope *scope) {
-  if (!scope->tensors[OPERAND_GRAD].ptr)
+static void differentiate(Env *env) {
+  if (!env->tensors[OPERAND_GRAD].ptr)
     return;
   // Only the terms of a sum need the extra digits.
-  scope->style.keeps_remainders &= scope->remainders != NULL;
-  Pair h = find_h(scope);
-  Pair t = find_t(scope, h);
-  Pair ds = find_ds(scope, h, t);
-  set_gradient(scope, GRADIENT(INPUT), times(scope, ds, find_g(scope, GATE_AT_INPUT)));
-  set_gradient(scope, GRADIENT(SCALE), pair_mul(scope->b, t, h, scope->style));
-  set_gradient(scope, GRADIENT(BIAS), t);
-  set_gradient(scope, GRADIENT(RESIDUAL), t);
-  set_gradient(scope, GRADIENT(SKIP), ds);
-  if (scope->recipe->tensors[GRADIENT(GATE)].element)
-    set_gradient(scope, GRADIENT(GATE), gate_gradient(scope, h, ds));
+  env->style.is_double_word &= env->low_words != NULL;
+  Pair h = find_h(env);
+  Pair t = find_t(env, h);
+  Pair ds = find_ds(env, h, t);
+  set_gradient(env, GRADIENT(INPUT), times(env, ds, find_g(env, GATE_AT_INPUT)));
+  set_gradient(env, GRADIENT(SCALE), pair_mul(env->b, t, h, env->style));
+  set_gradient(env, GRADIENT(BIAS), t);
+  set_gradient(env, GRADIENT(RESIDUAL), t);
+  set_gradient(env, GRADIENT(SKIP), ds);
+  if (env->recipe->tensors[GRADIENT(GATE)].element)
+    set_gradient(env, GRADIENT(GATE), gate_gradient(env, h, ds));
 }
 
 //===--- Phases ---===//
@@ -288,9 +289,9 @@ static TensorSet read_for_v(const NormOp *op, const Needs *needs) {
   return (norm_op_stage(op, STAGE_SOURCE) | norm_op_stage(op, STAGE_OUTPUT)) & ~needs->per_fiber;
 }
 
-#define USED_FOR_V (LINEAR | BIT(PRESCALE) | BIT(GAIN) | BIT(BASE))
+#define USED_FOR_V (LINEAR | BIT(PRESCALE) | BIT(FIBER_SCALE) | BIT(FIBER_BIAS))
 
-static bool is_long(const NormOp *op) {
+static bool has_transcendental(const NormOp *op) {
   return is_smooth(op->activation) || is_smooth(op->gate_activation);
 }
 
@@ -299,7 +300,7 @@ static void add_statistics(Recipe *recipe, const NormOp *op, const Needs *needs)
     Phase measure = measuring_phase(op);
     if (needs->means && !op->activation) {
       measure.formula = measure_with_u;
-      measure.is_long = is_long(op);
+      measure.has_transcendental = has_transcendental(op);
       measure.reads |= read_for_u(op, needs);
       measure.reduction.term_count = 2;
       measure.reduction.products[1] = COVARIANCE;
@@ -312,8 +313,8 @@ static void add_statistics(Recipe *recipe, const NormOp *op, const Needs *needs)
 
 static void add_held_parameters(Recipe *recipe, const Needs *needs) {
   TensorSet held = needs->per_fiber & recipe_tensors(recipe);
-  VariableSet variables = (HAS_BIT(held, OPERAND_SCALE) ? BIT(GAIN) : 0) |
-                          (HAS_BIT(held, OPERAND_BIAS) ? BIT(BASE) : 0);
+  VariableSet variables = (HAS_BIT(held, OPERAND_SCALE) ? BIT(FIBER_SCALE) : 0) |
+                          (HAS_BIT(held, OPERAND_BIAS) ? BIT(FIBER_BIAS) : 0);
   if (held)
     recipe_add_phase(recipe, (Phase){"hold_parameters", PHASE_MAP_FIBERS, hold_parameters,
                                      .reads = held, .defines = variables});
@@ -324,23 +325,24 @@ static void add_average(Recipe *recipe, const NormOp *op, const Needs *needs) {
   Reduction means = {1 + wants_mean_u, .means = {MEAN_UH, MEAN_U}, .is_plain = true};
   recipe_add_phase(recipe, (Phase){"average", PHASE_REDUCE, average,
                                    .reads = read_for_u(op, needs) | read_for_v(op, needs),
-                                   .uses = USED_FOR_V, .is_long = is_long(op), .reduction = means});
+                                   .uses = USED_FOR_V, .has_transcendental = has_transcendental(op),
+                                   .reduction = means});
 }
 
-static void add_slopes(Recipe *recipe, const NormOp *op, const Needs *needs) {
+static void add_coefficients(Recipe *recipe, const NormOp *op, const Needs *needs) {
   TensorSet scale = needs->per_fiber & BIT(OPERAND_SCALE) & recipe_tensors(recipe);
-  VariableSet slopes = BIT(RATE) | (needs->means ? BIT(TILT) : 0) |
-                       (needs->means && op->subtract_mean ? BIT(OFFSET) : 0);
+  VariableSet slopes = BIT(U_COEFFICIENT) | (needs->means ? BIT(H_COEFFICIENT) : 0) |
+                       (needs->means && op->subtract_mean ? BIT(CONSTANT_TERM) : 0);
   if (op->kind != OP_SCALE_SHIFT || scale)
     recipe_add_phase(
-        recipe, (Phase){"find_slopes", PHASE_MAP_FIBERS, find_slopes, .reads = scale,
+        recipe, (Phase){"find_coefficients", PHASE_MAP_FIBERS, find_coefficients, .reads = scale,
                         .uses = BIT(VARIANCE) | BIT(SHIFT) | BIT(SLOPE) | BIT(PRESCALE) | MEANS,
-                        .defines = recipe_with_remainders(recipe, slopes)});
+                        .defines = recipe_with_low_words(recipe, slopes)});
 }
 
 static void add_element_map(Recipe *recipe, const NormOp *op, const Needs *needs) {
   Phase map = {"differentiate", PHASE_MAP_ELEMENTS, differentiate, .writes = needs->by_element,
-               .is_long = is_long(op)};
+               .has_transcendental = has_transcendental(op)};
   map.reads = needs->by_element ? read_for_t(op) : 0;
   if (needs->h) {
     map.reads |= norm_op_stage(op, STAGE_SOURCE);
@@ -353,7 +355,7 @@ static void add_element_map(Recipe *recipe, const NormOp *op, const Needs *needs
   if (needs->ds) {
     map.reads |= read_for_u(op, needs) | BIT(OPERAND_SUM_GRAD) | BIT(OPERAND_GATE);
     map.reads |= HAS_BIT(needs->by_element, GRADIENT(GATE)) ? BIT(OPERAND_INPUT) : 0;
-    map.uses |= BIT(RATE) | BIT(TILT) | BIT(OFFSET);
+    map.uses |= BIT(U_COEFFICIENT) | BIT(H_COEFFICIENT) | BIT(CONSTANT_TERM);
   }
   recipe_add_phase(recipe, map);
 }
@@ -361,11 +363,11 @@ static void add_element_map(Recipe *recipe, const NormOp *op, const Needs *needs
 Recipe gradient_recipe(const NormOp *op, const LayerView *view) {
   Recipe recipe = recipe_of_tensors(op, view);
   recipe.name = "backward";
-  recipe.prelude.formula = NULL;
+  recipe.prologue.formula = NULL;
   use_statistics_variables(&recipe, op);
   memcpy(recipe.variable_names + FIRST_FREE_VARIABLE, VARIABLE_NAMES, sizeof VARIABLE_NAMES);
   Needs needs = needs_of(&recipe, op);
-  recipe.needs_extra_digits = has_long_sums(&recipe, &needs);
+  recipe.needs_extra_precision = has_long_sums(&recipe, &needs);
   recipe.settings[SETTING_PER_FIBER] = (double)needs.per_fiber;
   FOR_EACH_BIT(tensor, needs.by_fiber)
     recipe.tensors[tensor].varies = recipe.kept;
@@ -383,13 +385,13 @@ Recipe gradient_recipe(const NormOp *op, const LayerView *view) {
     recipe_add_phase(&recipe, (Phase){"report_sums", PHASE_MAP_FIBERS, report_sums,
                                       .writes = needs.by_fiber, .uses = BIT(SLOPE) | MEANS});
   if (needs.ds)
-    add_slopes(&recipe, op, &needs);
+    add_coefficients(&recipe, op, &needs);
   add_element_map(&recipe, op, &needs);
 
   Phase all = phases_together(recipe.phases, recipe.phases + recipe.phase_count);
   FOR_EACH_BIT(unread, recipe_tensors(&recipe) & ~(all.reads | all.writes | BIT(OPERAND_INPUT)))
     recipe.tensors[unread] = (KernelTensor){0};
-  if (recipe.needs_extra_digits)
+  if (recipe.needs_extra_precision)
     recipe.weights = all.reads & (BIT(OPERAND_GRAD) | BIT(OPERAND_SUM_GRAD));
   return recipe;
 }

@@ -6,13 +6,13 @@
 #include "lib/kernel/norm/formulas.h"
 
 // The first variables of a recipe: the Statistics of s, and the Linear. They share PRESCALE.
-enum { HI, VARIANCE, LO, SHIFT, SLOPE, INTERCEPT, PRESCALE, FIRST_FREE_VARIABLE };
-#define STATISTICS (BIT(HI) | BIT(VARIANCE) | BIT(LO) | BIT(PRESCALE))
+enum { PIVOT, VARIANCE, MEAN_OFFSET, SHIFT, SLOPE, INTERCEPT, PRESCALE, FIRST_FREE_VARIABLE };
+#define STATISTICS (BIT(PIVOT) | BIT(VARIANCE) | BIT(MEAN_OFFSET) | BIT(PRESCALE))
 #define LINEAR (BIT(SHIFT) | BIT(SLOPE) | BIT(INTERCEPT))
 
-Statistics statistics_in(const Scope *scope);
-Linear linear_in(const Scope *scope);
-void set_linear(Scope *scope, Linear linear);
+Statistics statistics_in(const Env *env);
+Linear linear_in(const Env *env);
+void set_linear(Env *env, Linear linear);
 
 // Names them, and gives the recipe its prescale if it needs one.
 void use_statistics_variables(Recipe *recipe, const NormOp *op);

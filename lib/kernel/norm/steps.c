@@ -5,46 +5,46 @@
 
 _Static_assert(RESULT_TENSOR(RESULT_COUNT) <= MAX_TENSORS, "every operand and result has a row");
 
-Value operand_in(const Scope *scope, Operand operand) {
-  return ir_convert(scope->b, scope->tensors[operand], scope->recipe->element);
+Value operand_in(const Env *env, Operand operand) {
+  return ir_convert(env->b, env->tensors[operand], env->recipe->element);
 }
 
-ActivationFunction activation_in(const Scope *scope, Setting which) {
-  const double *settings = scope->recipe->settings;
+ActivationFunction activation_in(const Env *env, Setting which) {
+  const double *settings = env->recipe->settings;
   return (ActivationFunction){(Activation)settings[which], settings[SETTING_NEGATIVE_SLOPE]};
 }
 
-bool gates_at(const Scope *scope, GateAt place) {
-  return scope->tensors[OPERAND_GATE].ptr && scope->recipe->settings[SETTING_GATE_AT] == place;
+bool gates_at(const Env *env, GateAt place) {
+  return env->tensors[OPERAND_GATE].ptr && env->recipe->settings[SETTING_GATE_AT] == place;
 }
 
 // As separate ops would give it in the widest of the types, so every target and phase agrees.
-Value source_in(const Scope *scope) {
-  Builder *b = scope->b;
-  Value s = scope->tensors[OPERAND_INPUT];
-  Value skip = scope->tensors[OPERAND_SKIP];
-  Value gate = gates_at(scope, GATE_AT_INPUT) ? scope->tensors[OPERAND_GATE] : NO_VALUE;
+Value source_in(const Env *env) {
+  Builder *b = env->b;
+  Value s = env->tensors[OPERAND_INPUT];
+  Value skip = env->tensors[OPERAND_SKIP];
+  Value gate = gates_at(env, GATE_AT_INPUT) ? env->tensors[OPERAND_GATE] : NO_VALUE;
   if (!skip.ptr && !gate.ptr)
     return s;
-  const Prelude *prelude = &scope->recipe->prelude;
-  Element wide = element_for_arithmetic(prelude->element, ELEMENT_F32);
-  FOR_EACH_BIT(tensor, BIT(OPERAND_INPUT) | prelude->reads)
-    wide = element_for_arithmetic(wide, scope->recipe->tensors[tensor].element);
+  const Prologue *prologue = &env->recipe->prologue;
+  Element wide = element_for_arithmetic(prologue->element, ELEMENT_F32);
+  FOR_EACH_BIT(tensor, BIT(OPERAND_INPUT) | prologue->reads)
+    wide = element_for_arithmetic(wide, env->recipe->tensors[tensor].element);
   s = ir_convert(b, s, wide);
   if (gate.ptr) {
-    gate = ir_activation(b, activation_in(scope, SETTING_GATE_ACTIVATION),
-                         ir_convert(b, gate, wide), scope->style);
+    gate = ir_activation(b, activation_in(env, SETTING_GATE_ACTIVATION), ir_convert(b, gate, wide),
+                         env->style);
     s = ir_mul(b, s, gate);
   }
   if (skip.ptr) {
-    s = gate.ptr ? ir_fence(b, s, scope->style) : s;
+    s = gate.ptr ? ir_fence(b, s, env->style) : s;
     s = ir_add(b, s, ir_convert(b, skip, wide));
   }
-  return ir_round(b, s, prelude->element, scope->style);
+  return ir_round(b, s, prologue->element, env->style);
 }
 
-static void prelude(Scope *scope) {
-  scope->tensors[OPERAND_INPUT] = source_in(scope);
+static void prologue(Env *env) {
+  env->tensors[OPERAND_INPUT] = source_in(env);
 }
 
 //===--- The grid and the tensors ---===//
@@ -92,7 +92,7 @@ static void add_tensors(Recipe *recipe, const NormOp *op, const LayerView *view)
 // The widest of x, s and y, for which its gradient stands in, and f32 at least.
 static Element arithmetic_of(const Recipe *recipe) {
   Element element =
-      element_for_arithmetic(recipe->tensors[OPERAND_INPUT].element, recipe->prelude.element);
+      element_for_arithmetic(recipe->tensors[OPERAND_INPUT].element, recipe->prologue.element);
   element = element_for_arithmetic(element, recipe->tensors[OPERAND_GRAD].element);
   return element_for_arithmetic(element, recipe->tensors[RESULT_TENSOR(RESULT_OUTPUT)].element);
 }
@@ -112,9 +112,9 @@ Recipe recipe_of_tensors(const NormOp *op, const LayerView *view) {
     recipe.sizes[axis] = shape.sizes[axis];
   add_tensors(&recipe, op, view);
   TensorSet present = recipe_tensors(&recipe);
-  recipe.prelude = (Prelude){prelude, norm_op_source_element(op),
-                             present & norm_op_stage(op, STAGE_SOURCE) & ~BIT(OPERAND_INPUT),
-                             present & BIT(RESULT_TENSOR(RESULT_SUM))};
+  recipe.prologue = (Prologue){prologue, norm_op_source_element(op),
+                               present & norm_op_stage(op, STAGE_SOURCE) & ~BIT(OPERAND_INPUT),
+                               present & BIT(RESULT_TENSOR(RESULT_SUM))};
   recipe.element = arithmetic_of(&recipe);
   return recipe;
 }

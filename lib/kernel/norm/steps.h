@@ -22,16 +22,16 @@ typedef enum {
   SETTING_PER_FIBER,
 } Setting;
 
-// A recipe with the op's grid, tensors, settings and prelude, and no phases yet. Its dimensions are
-// the axes of the view.
+// A recipe with the op's grid, tensors, settings and prologue, and no phases yet. Its dimensions
+// are the axes of the view.
 Recipe recipe_of_tensors(const NormOp *op, const LayerView *view);
 
 // In the recipe's element type.
-Value operand_in(const Scope *scope, Operand operand);
+Value operand_in(const Env *env, Operand operand);
 // SETTING_ACTIVATION or SETTING_GATE_ACTIVATION.
-ActivationFunction activation_in(const Scope *scope, Setting which);
-bool gates_at(const Scope *scope, GateAt place);
+ActivationFunction activation_in(const Env *env, Setting which);
+bool gates_at(const Env *env, GateAt place);
 // s, as f32 or f64.
-Value source_in(const Scope *scope);
+Value source_in(const Env *env);
 
 #endif

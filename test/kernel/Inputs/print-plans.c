@@ -51,8 +51,8 @@ static void print_plan(const Recipe *recipe, const Plan *plan) {
   printf("%s%s%s%s", plan->is_pipelined ? " pipelined" : "",
          plan->interleaves ? " interleaved" : "", plan->joins_stripes ? " joined" : "",
          plan->fills_vector ? " full" : "");
-  printf("%s%s%s\n", plan->saves_prelude ? " saves" : "", plan->sums_blocks ? " sums-blocks" : "",
-         plan->maps_blocks ? " maps-blocks" : "");
+  printf("%s%s%s\n", plan->saves_prologue ? " saves" : "",
+         plan->transposes_rows ? " sums-blocks" : "", plan->maps_flat ? " maps-blocks" : "");
 }
 
 static MlirWalkResult print_op(MlirOperation operation, void *is_threaded) {

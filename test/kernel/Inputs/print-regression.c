@@ -9,7 +9,7 @@
 #include "lib/kernel/cpu/function.h"
 #include "lib/kernel/gpu/launches.h"
 #include "lib/kernel/linalg/generics.h"
-#include "lib/kernel/moments.h"
+#include "lib/kernel/reduction.h"
 
 #include <mlir-c/BuiltinTypes.h>
 #include <stdio.h>
@@ -36,20 +36,20 @@ enum {
 #define FIRST_MOMENTS (BIT(PIVOT) | BIT(XX) | BIT(X_MEAN) | BIT(XY) | BIT(Y_MEAN) | BIT(PRESCALE))
 #define FIT (BIT(BASE) | BIT(SHIFT) | BIT(SLOPE) | BIT(OFFSET) | BIT(PRESCALE))
 
-static Value minus(const Scope *s, Value x, Value y) {
+static Value minus(const Env *s, Value x, Value y) {
   return y.ptr ? ir_sub(s->b, x, y) : x;
 }
 
-static void square_level(Scope *s) {
+static void square_level(Env *s) {
   s->variables[BASE] = ir_mul(s->b, s->tensors[LEVEL], s->tensors[LEVEL]);
 }
 
-static void pair(Scope *s) {
+static void pair(Env *s) {
   s->terms[0].high = s->tensors[X];
   s->terms[1].high = minus(s, s->tensors[Y], s->variables[BASE]);
 }
 
-static void fit(Scope *s) {
+static void fit(Env *s) {
   Value *v = s->variables;
   Value one = prescaled(s, ir_constant_like(s->b, v[XX], 1), v[PRESCALE], NO_VALUE);
   v[SLOPE] = ir_div(s->b, v[XY], ir_add(s->b, v[XX], ir_mul(s->b, one, one)));
@@ -60,27 +60,27 @@ static void fit(Scope *s) {
   v[OFFSET] = ir_sub(s->b, v[Y_MEAN], ir_mul(s->b, v[SLOPE], v[X_MEAN]));
 }
 
-static Value residual(const Scope *s) {
+static Value residual(const Env *s) {
   const Value *v = s->variables;
   Value fitted = ir_mul(s->b, prescaled(s, s->tensors[X], v[PRESCALE], v[SHIFT]), v[SLOPE]);
   return minus(s, ir_sub(s->b, minus(s, s->tensors[Y], v[BASE]), fitted), v[OFFSET]);
 }
 
-static void squared_residual(Scope *s) {
+static void squared_residual(Env *s) {
   Value e = residual(s);
   s->terms[0].high = ir_mul(s->b, e, e);
 }
 
-static void gain(Scope *s) {
+static void gain(Env *s) {
   Value mean = ir_add(s->b, s->variables[E_PIVOT], s->variables[E_MEAN]);
   s->variables[GAIN] = ir_unary(s->b, "math.sqrt", ir_with(s->b, ir_add, mean, 1));
 }
 
-static void absorb(Scope *s) {
+static void absorb(Env *s) {
   s->variables[GAIN] = ir_mul(s->b, s->variables[GAIN], s->tensors[WEIGHT]);
 }
 
-static void scale(Scope *s) {
+static void scale(Env *s) {
   if (s->tensors[WEIGHT].ptr)
     absorb(s);
   s->tensors[RESIDUAL] = ir_mul(s->b, residual(s), s->variables[GAIN]);

@@ -2,8 +2,8 @@
 // reduction.
 //
 // These emit index arithmetic, which folds to constants where the sizes are static.
-#ifndef NORM_KERNEL_CPU_TASKS_H
-#define NORM_KERNEL_CPU_TASKS_H
+#ifndef NORM_KERNEL_CPU_SCHEDULE_H
+#define NORM_KERNEL_CPU_SCHEDULE_H
 
 #include "lib/kernel/cpu/kernel.h"
 
@@ -26,9 +26,9 @@ typedef struct {
   Value count;
   // No tile has more fibers.
   int64_t capacity;
-} Tasks;
+} Schedule;
 
-Tasks tasks_for(const CpuKernel *k, Value available_threads);
+Schedule schedule_for(const CpuKernel *k, Value available_threads);
 
 typedef struct {
   Position origin;
@@ -39,8 +39,8 @@ typedef struct {
   Value first_new;
 } Task;
 
-Task task_at(const CpuKernel *k, const Tasks *tasks, Value index);
+Task task_at(const CpuKernel *k, const Schedule *schedule, Value index);
 // How much of the split dimension a part covers.
-Range part_range(const CpuKernel *k, const Tasks *tasks, Value part);
+Range part_range(const CpuKernel *k, const Schedule *schedule, Value part);
 
 #endif

@@ -1,4 +1,4 @@
-#include "lib/kernel/cpu/tasks.h"
+#include "lib/kernel/cpu/schedule.h"
 
 #include "lib/builder/arith.h"
 
@@ -60,7 +60,7 @@ static Value count_rows(const CpuKernel *k, Value tiles, Value threads, Value ou
   return ir_select(b, ir_and(b, has_many, ir_with(b, ir_not_equal, whole, 0)), whole, rows);
 }
 
-static void cut_into_tiles(const CpuKernel *k, Tasks *tasks, Value outer) {
+static void cut_into_tiles(const CpuKernel *k, Schedule *schedule, Value outer) {
   Builder *b = k->b;
   const Plan *plan = k->plan;
   Value size = k->sizes[plan->tile_dim];
@@ -68,28 +68,29 @@ static void cut_into_tiles(const CpuKernel *k, Tasks *tasks, Value outer) {
   Value fitting = at_least_one(b, ir_div(b, ir_index(b, plan->tile_elements), span));
   Value tiles = ir_ceil_div(b, size, ir_with(b, ir_min, fitting, (double)plan->max_tile));
   if (plan->structure == STRUCTURE_COLUMNS) {
-    tasks->tiles = prefer_even_tiles(b, size, tiles, plan->tile_granule);
+    schedule->tiles = prefer_even_tiles(b, size, tiles, plan->tile_granule);
     return;
   }
   // Long rows give static tiles, however many rows there are.
-  tasks->rows = static_value(fitting) == 1 ? fitting : count_rows(k, tiles, tasks->threads, outer);
-  tasks->tiles = ir_ceil_div(b, size, tasks->rows);
+  schedule->rows =
+      static_value(fitting) == 1 ? fitting : count_rows(k, tiles, schedule->threads, outer);
+  schedule->tiles = ir_ceil_div(b, size, schedule->rows);
 }
 
 // Tiles of rows all have one size, so that loops over one serve the next too. The last may overlap
 // the one before it, and writes the same values there. In place it can't, and is shorter.
-static Range tile_range(const CpuKernel *k, const Tasks *tasks, Value tile) {
+static Range tile_range(const CpuKernel *k, const Schedule *schedule, Value tile) {
   Builder *b = k->b;
   Value size = k->sizes[k->plan->tile_dim];
   if (k->plan->structure == STRUCTURE_COLUMNS)
-    return split_range(b, size, tasks->tiles, tile, k->plan->tile_granule);
-  Range range = {ir_mul(b, tile, tasks->rows), tasks->rows};
-  if (static_value(ir_rem(b, size, tasks->rows)) == 0)
+    return split_range(b, size, schedule->tiles, tile, k->plan->tile_granule);
+  Range range = {ir_mul(b, tile, schedule->rows), schedule->rows};
+  if (static_value(ir_rem(b, size, schedule->rows)) == 0)
     return range;
   if (k->recipe->is_in_place)
     range.length = ir_min(b, range.length, ir_sub(b, size, range.start));
   else
-    range.start = ir_min(b, range.start, ir_sub(b, size, tasks->rows));
+    range.start = ir_min(b, range.start, ir_sub(b, size, schedule->rows));
   return range;
 }
 
@@ -107,38 +108,39 @@ static Value count_parts(const CpuKernel *k, Value threads, Value tiles) {
   return ir_select(b, ir_greater(b, idle, slots), parts, one);
 }
 
-static int64_t most_fibers(const CpuKernel *k, const Tasks *tasks) {
+static int64_t most_fibers(const CpuKernel *k, const Schedule *schedule) {
   const Plan *plan = k->plan;
   if (plan->structure == STRUCTURE_ROWS)
-    return static_value(tasks->rows) == DYNAMIC_SIZE ? plan->max_tile : static_value(tasks->rows);
+    return static_value(schedule->rows) == DYNAMIC_SIZE ? plan->max_tile
+                                                        : static_value(schedule->rows);
   int64_t size = k->recipe->sizes[plan->tile_dim];
-  int64_t tiles = static_value(tasks->tiles);
+  int64_t tiles = static_value(schedule->tiles);
   int64_t slack = 2 * (plan->tile_granule - 1);
   if (size == DYNAMIC_SIZE || tiles == DYNAMIC_SIZE)
     return plan->max_tile + slack;
   return tiles == 1 ? size : (size - 1) / tiles + 1 + slack;
 }
 
-Tasks tasks_for(const CpuKernel *k, Value available_threads) {
+Schedule schedule_for(const CpuKernel *k, Value available_threads) {
   Builder *b = k->b;
   const Plan *plan = k->plan;
-  Tasks tasks = {.threads = available_threads};
+  Schedule schedule = {.threads = available_threads};
   if (static_value(available_threads) != 1) {
     Value elements = kernel_count(k, ALL_AXES(k->recipe->rank));
     Value useful = at_least_one(b, ir_with(b, ir_div, elements, (double)plan->elements_per_thread));
-    tasks.threads = ir_min(b, available_threads, useful);
+    schedule.threads = ir_min(b, available_threads, useful);
   }
   Value outer = kernel_count(k, plan->outer);
-  cut_into_tiles(k, &tasks, outer);
-  Value all_tiles = ir_mul(b, outer, tasks.tiles);
-  tasks.parts = count_parts(k, tasks.threads, all_tiles);
-  tasks.count = ir_mul(b, all_tiles, tasks.parts);
-  tasks.capacity = most_fibers(k, &tasks);
-  return tasks;
+  cut_into_tiles(k, &schedule, outer);
+  Value all_tiles = ir_mul(b, outer, schedule.tiles);
+  schedule.parts = count_parts(k, schedule.threads, all_tiles);
+  schedule.count = ir_mul(b, all_tiles, schedule.parts);
+  schedule.capacity = most_fibers(k, &schedule);
+  return schedule;
 }
 
-Range part_range(const CpuKernel *k, const Tasks *tasks, Value part) {
-  return split_range(k->b, k->sizes[k->plan->split_dim], tasks->parts, part,
+Range part_range(const CpuKernel *k, const Schedule *schedule, Value part) {
+  return split_range(k->b, k->sizes[k->plan->split_dim], schedule->parts, part,
                      k->plan->split_granule);
 }
 
@@ -154,23 +156,23 @@ static void narrow_to(const CpuKernel *k, Task *task, int dim, Range range) {
   task->extents[dim] = range.length;
 }
 
-Task task_at(const CpuKernel *k, const Tasks *tasks, Value index) {
+Task task_at(const CpuKernel *k, const Schedule *schedule, Value index) {
   Builder *b = k->b;
   const Plan *plan = k->plan;
   Task task = {.origin = position_origin(k)};
   memcpy(task.extents, k->sizes, sizeof task.extents);
-  task.part = take_digit(b, &index, tasks->parts, false);
+  task.part = take_digit(b, &index, schedule->parts, false);
   if (plan->split_dim != NO_DIM)
-    narrow_to(k, &task, plan->split_dim, part_range(k, tasks, task.part));
-  Value tile = take_digit(b, &index, tasks->tiles, !plan->outer);
-  Range range = tile_range(k, tasks, tile);
+    narrow_to(k, &task, plan->split_dim, part_range(k, schedule, task.part));
+  Value tile = take_digit(b, &index, schedule->tiles, !plan->outer);
+  Range range = tile_range(k, schedule, tile);
   narrow_to(k, &task, plan->tile_dim, range);
   bool may_repeat = plan->structure == STRUCTURE_ROWS && recipe_summed(k->recipe) &&
                     !k->recipe->is_in_place &&
-                    static_value(ir_rem(b, k->sizes[plan->tile_dim], tasks->rows)) != 0 &&
-                    static_value(tasks->rows) != 1;
+                    static_value(ir_rem(b, k->sizes[plan->tile_dim], schedule->rows)) != 0 &&
+                    static_value(schedule->rows) != 1;
   task.first_new =
-      may_repeat ? ir_sub(b, ir_mul(b, tile, tasks->rows), range.start) : ir_index(b, 0);
+      may_repeat ? ir_sub(b, ir_mul(b, tile, schedule->rows), range.start) : ir_index(b, 0);
   for (int dim = last_bit(plan->outer); dim >= 0; dim--) {
     if (!HAS_BIT(plan->outer, dim))
       continue;
