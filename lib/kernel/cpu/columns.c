@@ -182,13 +182,6 @@ static void estimate_pivots(const Tile *tile, const Phase *phase) {
   reduce_to_fibers(&c, sums, ir_index(b, 1), share, tile->tables.of[phase->reduction.pivot]);
 }
 
-// A tile this low is sampled whole. But a third of a sum is rounded, and for a constant column one
-// unit in the last place is far.
-static bool may_misjudge(const Tile *tile) {
-  int64_t height = recipe_count(tile->k->recipe, tile->k->plan->height);
-  return height == DYNAMIC_SIZE || height > FEWEST_SAMPLE_STRIPES || height == 3;
-}
-
 // Some stripes that follow one another.
 typedef struct {
   Position start;
@@ -319,89 +312,52 @@ typedef struct {
   Value partials[MAX_TENSORS];
 } MapTables;
 
-static void map_columns(const Columns *c, const MapTables *tables, const Position *stripes,
-                        int count, const Lanes *at) {
+static void map_columns(const Columns *c, const MapTables *tables, Place place) {
   const CpuKernel *k = c->k;
+  const Lanes *at = place.lanes;
   Env env = load_variables(k, &tables->tables, tables->variables, at->offset, at->lanes);
-  Value terms[MAX_TENSORS] = {0};
-  for (int i = 0; i < count; i++) {
-    Place place = place_at(c, &stripes[i], at);
-    Env mapped = map_elements(k, k->plan->absorbed, place, env);
-    add_to_sums(k, recipe_summed(k->recipe) & ~k->plan->block_partials, place, &mapped);
-    FOR_EACH_BIT(tensor, k->plan->block_partials) {
-      Value term = term_at(k, tensor, place, &mapped);
-      terms[tensor] = i ? ir_add(c->b, terms[tensor], term) : term;
-    }
-  }
+  env = map_elements(k, k->plan->absorbed, place, env);
+  add_to_sums(k, recipe_summed(k->recipe) & ~k->plan->block_partials, place, &env);
   FOR_EACH_BIT(tensor, k->plan->block_partials)
     add_to_partials(k, (BlockPartials){tables->partials[tensor], ir_index(c->b, 0)}, at,
-                    terms[tensor]);
+                    term_at(k, tensor, place, &env));
 }
 
-// Maps each stripe of a stack and, if there is a `distance`, the one that many further on with it.
-static void map_stripes(const Columns *c, const MapTables *tables, Stack stack, Value distance) {
+static void map_stripes(const Columns *c, const MapTables *tables, Stack stack) {
   const CpuKernel *k = c->k;
   const Phase *phase = recipe_element_map(k->recipe);
   int64_t tiles = static_value(c->tile->schedule->tiles);
   int prefetch_dim = tiles != DYNAMIC_SIZE && tiles > 1 ? c->stripe_dim : NO_DIM;
-  int count = distance.ptr ? 2 : 1;
   IR_FOR(c->b, loop, .end = stack.stripes) {
-    Position stripes[2] = {stripe_after(c, stack.start, loop.index)};
-    stripes[1] = distance.ptr ? stripe_after(c, stripes[0], distance) : stripes[0];
+    Position stripe = stripe_after(c, stack.start, loop.index);
     IR_SWEEP(c->b, sweep, stack.width, k->plan->lanes, stack.unroll, .may_overlap = true,
              .joins = phase->has_transcendental) {
-      for (int i = 0; i < count; i++)
-        prefetch_tensors(k, phase->reads | phase->writes, &sweep, &stripes[i], prefetch_dim,
-                         NO_VALUE);
+      prefetch_tensors(k, phase->reads | phase->writes, &sweep, &stripe, prefetch_dim, NO_VALUE);
       FOR_EACH_VECTOR(at, sweep)
-        map_columns(c, tables, stripes, count, at);
+        map_columns(c, tables, place_at(c, &stripe, at));
     }
   }
 }
 
-static void flush_columns(const Columns *c, const MapTables *tables) {
+static void map_stack(const Columns *c, Stack stack, const void *state) {
   const CpuKernel *k = c->k;
-  IR_FOR(c->b, repeat, .end = c->joined) {
-    FOR_EACH_BIT(tensor, k->plan->block_partials)
-      flush_partials(
-          k, tensor,
-          (BlockPartials){tables->partials[tensor], ir_mul(c->b, repeat.index, c->width)},
-          c->tile->task.origin.offsets[k->layouts[tensor]], c->width);
-  }
-}
-
-static void map_in_blocks(const Columns *c, const MapTables *tables, Stack stack, Value distance) {
   Builder *b = c->b;
-  int64_t most = c->k->plan->chain_length;
+  const MapTables *tables = state;
+  if (!recipe_summed(k->recipe)) {
+    map_stripes(c, tables, stack);
+    return;
+  }
+  int64_t most = k->plan->chain_length;
   IR_FOR(b, first, .end = stack.stripes, .step = most) {
     Stack block = stack;
     block.start = stripe_after(c, stack.start, first.index);
     block.stripes = ir_with(b, ir_min, ir_sub(b, stack.stripes, first.index), (double)most);
-    map_stripes(c, tables, block, distance);
-    flush_columns(c, tables);
-  }
-}
-
-// A pair of stripes comes from the stack's two halves, so that each half is read in order. An odd
-// middle stripe is done twice, where that does no harm.
-static void map_stack(const Columns *c, Stack stack, const void *tables) {
-  Builder *b = c->b;
-  const Recipe *recipe = c->k->recipe;
-  // Non-temporal stores that take turns between two cache lines are many times slower.
-  bool pairs = c->k->plan->pairs_stripes && static_value(stack.stripes) != 1 && !c->k->is_streaming;
-  Value half = pairs ? ir_with(b, ir_div, stack.stripes, 2) : NO_VALUE;
-  Stack first = stack;
-  if (!recipe_summed(recipe)) {
-    first.stripes = pairs ? ir_sub(b, stack.stripes, half) : stack.stripes;
-    map_stripes(c, tables, first, half);
-    return;
-  }
-  first.stripes = pairs ? half : stack.stripes;
-  map_in_blocks(c, tables, first, half);
-  IR_IF(b, is_odd,
-        pairs ? ir_not_equal(b, ir_add(b, half, half), stack.stripes) : ir_bool(b, false)) {
-    Position last = stripe_after(c, stack.start, ir_add(b, half, half));
-    map_in_blocks(c, tables, (Stack){last, ir_index(b, 1), stack.width, 1}, NO_VALUE);
+    map_stripes(c, tables, block);
+    IR_FOR(b, repeat, .end = c->joined)
+      FOR_EACH_BIT(tensor, k->plan->block_partials)
+        flush_partials(k, tensor,
+                       (BlockPartials){tables->partials[tensor], ir_mul(b, repeat.index, c->width)},
+                       c->tile->task.origin.offsets[k->layouts[tensor]], c->width);
   }
 }
 
@@ -417,4 +373,4 @@ static void map(const Tile *tile, const Tile *next) {
   for_each_stack(&c, map_stack, &tables);
 }
 
-const TileLoops COLUMN_LOOPS = {estimate_pivots, may_misjudge, reduce, map};
+const TileLoops COLUMN_LOOPS = {estimate_pivots, reduce, map};

@@ -28,13 +28,6 @@ static TensorSet read_by_reductions(const Recipe *recipe) {
   return tensors;
 }
 
-static int count_terms(const Recipe *recipe) {
-  int terms = 0;
-  for (int i = 0; i < recipe->phase_count; i++)
-    terms += recipe->phases[i].kind == PHASE_REDUCE ? recipe->phases[i].reduction.term_count : 0;
-  return terms;
-}
-
 // The outermost dimension that leaves each of several threads a fair share, or else the longest.
 static int choose_split(const Recipe *recipe, AxisSet candidates) {
   int longest = NO_DIM;
@@ -272,8 +265,8 @@ static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, bool is_
 
   // Rows this short waste lanes. Columns pay for their tables once, so they need the height.
   plan.max_inner = 4 * plan.lanes - 1;
-  // A second term needs more tables, which the longer of those rows don't pay for.
-  if (plan.max_inner >= MAX_SHORT_ROW && count_terms(recipe) > 1)
+
+  if (plan.max_inner >= MAX_SHORT_ROW && recipe->weights && recipe_reduction_count(recipe, NULL))
     plan.max_inner = MAX_SHORT_ROW - 1;
   plan.min_height = plan.inner ? 16 : 1;
   plan.max_inner_if_low = last_size(recipe) == DYNAMIC_SIZE ? plan.lanes - 1 : 0;
@@ -286,9 +279,7 @@ static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, bool is_
   plan.tile_granule = plan.inner ? 1 : plan.lanes > 16 ? plan.lanes : 16;
 
   plan.absorbed = plan.height ? absorbable_within(recipe, plan.height) : 0;
-  // With vectors of a cache line, the second stream costs more than the loads that it saves.
-  plan.pairs_stripes = !recipe->is_in_place && !favors_code_size(recipe) &&
-                       target->vector_bits < 8 * CACHE_LINE_BYTES;
+
   int above = plan.tile_dim - 1;
   plan.joins_stripes =
       plan.lanes > 1 && above >= 0 && HAS_BIT(plan.height, above) &&

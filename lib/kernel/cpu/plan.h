@@ -86,8 +86,6 @@ typedef struct {
   int absorbed;
   // Columns: whether neighbouring stripes can be joined.
   bool joins_stripes;
-  // Columns: whether the map takes two stripes at a time, which share the loads from the tables.
-  bool pairs_stripes;
 
   // Summed tensors get a compensated add for each vector, but for two faster kinds. Rows: those
   // that stay put along the last dimension are added up in registers. And those that every row or

@@ -67,46 +67,25 @@ static Value sum_of_sample(const Tile *tile, const Row *row, Value length, int l
   return sum;
 }
 
-// About the first element, so that it is exact for a constant row, which may get no second pass.
-static Value mean_of_run(const Tile *tile, const Row *row, Value length) {
-  const CpuKernel *k = tile->k;
-  Builder *b = k->b;
-  Value first = first_term(tile, row, (Place){&row->start});
-  Value sum = empty_sum(k, 1);
-  IR_FOR(b, loop, .start = ir_index(b, 1), .end = length, CARRY(sum)) {
-    Value s = first_term(tile, row, (Place){&row->start, last_dim(tile), &(Lanes){loop.index, 1}});
-    sum = ir_add(b, sum, ir_sub(b, s, first));
-  }
-  return ir_fma(b, sum, reciprocal_count(b, length, k->recipe->element), first);
-}
-
 static void estimate_pivots(const Tile *tile, const Phase *phase) {
   Builder *b = tile->k->b;
   const Plan *plan = tile->k->plan;
   Value length = extent_of(tile, plan->run);
-  int lanes = sweep_lanes(length, plan->lanes);
-  int vectors = sample_vectors(longest_row(tile), lanes);
-  Value pivots = tile->tables.of[phase->reduction.pivot];
+  int widest = sweep_lanes(length, plan->lanes);
   IR_IF_ELSE(b, is_short,
-             plan->fills_vector ? ir_bool(b, false) : ir_with(b, ir_less, length, lanes)) {
+             plan->fills_vector ? ir_bool(b, false) : ir_with(b, ir_less, length, widest)) {
+    int lanes = is_short.holds ? 1 : widest;
+    int vectors = is_short.holds ? 4 : sample_vectors(longest_row(tile), lanes);
     return_tables(tile->k);
-    LaneSums means = is_short.holds ? lane_sums_open(tile, pivots, 1, 1)
-                                    : lane_sums_open(tile, pivots, lanes, 1.0 / (vectors * lanes));
+    LaneSums means = lane_sums_open(tile, tile->tables.of[phase->reduction.pivot], lanes,
+                                    1.0 / (vectors * lanes));
     IR_FOR(b, rows, .end = tile->count) {
       Row row = {phase, row_start(tile, tile->task.origin, rows.index)};
       row.env = load_variables(tile->k, &tile->tables, phase->uses, rows.index, 1);
-      lane_sums_put(&means, rows.index,
-                    is_short.holds ? mean_of_run(tile, &row, length)
-                                   : sum_of_sample(tile, &row, length, lanes, vectors));
+      lane_sums_put(&means, rows.index, sum_of_sample(tile, &row, length, lanes, vectors));
     }
     lane_sums_close(&means);
   }
-}
-
-static bool may_misjudge(const Tile *tile) {
-  int64_t longest = longest_row(tile);
-  int lanes = sweep_lanes(extent_of(tile, tile->k->plan->run), tile->k->plan->lanes);
-  return longest == DYNAMIC_SIZE || longest > 4 * (int64_t)lanes;
 }
 
 //===--- The walk ---===//
@@ -389,4 +368,4 @@ void flush_row_partials(const Tile *tile, Value done, Value is_last, Value next)
   }
 }
 
-const TileLoops ROW_LOOPS = {estimate_pivots, may_misjudge, reduce, map};
+const TileLoops ROW_LOOPS = {estimate_pivots, reduce, map};

@@ -34,7 +34,7 @@ static Value at_least_one(Builder *b, Value count) {
   return ir_with(b, ir_max, count, 1);
 }
 
-// Tiles of one size let loops be static, so a few more than are needed may be better.
+// Tiles of one width let the loops be static, so a few more than are needed may be better.
 static Value prefer_even_tiles(Builder *b, Value size, Value tiles, int64_t granule) {
   int64_t total = static_value(size);
   int64_t fewest = static_value(tiles);
@@ -52,12 +52,12 @@ static Value count_rows(const CpuKernel *k, Value tiles, Value threads, Value ou
   // Rows are shared out before any is split.
   Value per_outer = ir_ceil_div(b, threads, outer);
   tiles = ir_min(b, ir_mul(b, ir_ceil_div(b, tiles, per_outer), per_outer), size);
-  Value rows = ir_ceil_div(b, size, prefer_even_tiles(b, size, tiles, 1));
+
   // Whole vectors of fibers have no tail, and many tiles can afford the last one's overlap.
   Value most = ir_ceil_div(b, size, tiles);
   Value whole = ir_sub(b, most, ir_with(b, ir_rem, most, k->plan->lanes));
   Value has_many = ir_with(b, ir_greater, tiles, 16);
-  return ir_select(b, ir_and(b, has_many, ir_with(b, ir_not_equal, whole, 0)), whole, rows);
+  return ir_select(b, ir_and(b, has_many, ir_with(b, ir_not_equal, whole, 0)), whole, most);
 }
 
 static void cut_into_tiles(const CpuKernel *k, Schedule *schedule, Value outer) {

@@ -134,16 +134,16 @@ Value tile_reduce(const Tile *tile, const Phase *phase, Value is_summed) {
     IR_IF(b, fresh, is_fresh)
       loops.estimate_pivots(tile, phase);
   }
-  bool may_repeat = estimates && loops.may_misjudge(tile);
+
   Value found[FINDING_COUNT] = {[PIVOT_MOVED] = ir_bool(b, true)};
   found[NEEDS_PRESCALE] = ir_bool(b, false);
   Carried carried = {found, FINDING_COUNT};
-  IR_FOR(b, pass, .end = ir_index(b, may_repeat ? 2 : 1), .carried = carried) {
+  IR_FOR(b, pass, .end = ir_index(b, estimates ? 2 : 1), .carried = carried) {
     IR_IF(b, needed, found[PIVOT_MOVED], carried) {
       IR_IF(b, unsummed, ir_or(b, is_fresh, ir_with(b, ir_not_equal, pass.index, 0)))
         loops.reduce(tile, phase);
       finalize_moments(tile, phase, share,
-                       may_repeat ? ir_with(b, ir_equal, pass.index, 0) : ir_bool(b, false), found);
+                       estimates ? ir_with(b, ir_equal, pass.index, 0) : ir_bool(b, false), found);
     }
   }
   return found[NEEDS_PRESCALE];

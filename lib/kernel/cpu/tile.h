@@ -22,8 +22,7 @@ typedef struct {
   // Sets a centered reduction's pivots to the mean of a sample. Null if `add_up` does that, and
   // is never far off.
   void (*estimate_pivots)(const Tile *tile, const Phase *phase);
-  // Whether that can be far from the mean.
-  bool (*may_misjudge)(const Tile *tile);
+
   // Leaves a reduction's sums in the tables of its moments.
   void (*reduce)(const Tile *tile, const Phase *phase);
   // Runs the map of elements. In a pipelined plan, the same loops add up the first phase of `next`.
