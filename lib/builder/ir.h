@@ -14,10 +14,27 @@
 typedef MlirValue Value;
 #define NO_VALUE ((Value){0})
 
+// How a target wants float arithmetic spelled. All false leaves it to the math and arith dialects.
+typedef struct {
+  // Use polynomials in f32, where the op would become a scalar library call or has no counterpart.
+  bool expands_exp;
+  bool expands_erf;
+  // Every f64 stands in for an f32, so polynomials that are good to 1e-10 serve it too.
+  bool is_widened;
+  // Convert bf16 with integer ops. bf16.h explains `guards_nan`.
+  bool expands_bf16;
+  bool guards_nan;
+  // The target may reassociate float arithmetic, and may give any value for an overflow.
+  bool may_reassociate;
+  // The functions of pair.h keep their rounding errors in low words.
+  bool is_double_word;
+} MathStyle;
+
 typedef struct {
   MlirRewriterBase rewriter;
   MlirContext context;
   MlirLocation location;
+  MathStyle style;
 } Builder;
 
 // Emits before an op, at that op's location.

@@ -9,8 +9,8 @@ static bool is_f32(Value x) {
   return float_of(type_of(x)) == ELEMENT_F32;
 }
 
-static bool holds_f32(Value x, MathStyle style) {
-  return is_f32(x) || style.is_widened;
+static bool holds_f32(Builder *b, Value x) {
+  return is_f32(x) || b->style.is_widened;
 }
 
 static int exponent_bias(Element element) {
@@ -22,8 +22,8 @@ double least_normal(Element element) {
 }
 
 // The bits pass through an integer op, which changes only some NaNs, into another.
-Value ir_fence(Builder *b, Value x, MathStyle style) {
-  if (!style.may_reassociate)
+Value ir_fence(Builder *b, Value x) {
+  if (!b->style.may_reassociate)
     return x;
   int bytes = element_bytes(float_of(type_of(x)));
   int fraction_bits = element_info(float_of(type_of(x)))->fraction_bits;
@@ -72,16 +72,16 @@ static Exponential split_exp(Builder *b, Value x, double factor) {
   return (Exponential){fraction, ir_cast(b, "arith.bitcast", bits, scalar_of(type_of(x)))};
 }
 
-Value ir_scaled_exp(Builder *b, Value x, double factor, MathStyle style) {
-  if (!style.expands_exp || !holds_f32(x, style))
+Value ir_scaled_exp(Builder *b, Value x, double factor) {
+  if (!b->style.expands_exp || !holds_f32(b, x))
     return ir_unary(b, "math.exp", ir_with(b, ir_mul, x, factor));
   Exponential e = split_exp(b, x, factor);
   return ir_mul(b, e.fraction, e.power);
 }
 
-Value ir_one_plus_exp(Builder *b, Value x, double factor, MathStyle style) {
-  if (!style.expands_exp || !holds_f32(x, style))
-    return ir_with(b, ir_add, ir_scaled_exp(b, x, factor, style), 1);
+Value ir_one_plus_exp(Builder *b, Value x, double factor) {
+  if (!b->style.expands_exp || !holds_f32(b, x))
+    return ir_with(b, ir_add, ir_scaled_exp(b, x, factor), 1);
   Exponential e = split_exp(b, x, factor);
   return ir_fma(b, e.fraction, e.power, ir_constant_like(b, x, 1));
 }
@@ -98,7 +98,7 @@ static Value coarse_tail(Builder *b, Value x) {
 }
 
 // The form of their 26.2.17, with eight terms fitted to 1e-10.
-static Value fine_tail(Builder *b, Value x, MathStyle style) {
+static Value fine_tail(Builder *b, Value x) {
   static const double FIT[] = {-0.114548640164342, 0.523282172295973,  -0.705458098308031,
                                0.716962103449039,  -0.267932467896760, 0.189908999557230,
                                0.069305024317143,  0.088480906648061};
@@ -106,15 +106,15 @@ static Value fine_tail(Builder *b, Value x, MathStyle style) {
   Value magnitude = ir_unary(b, "math.absf", x);
   Value t = ir_div(b, one, ir_fma(b, magnitude, ir_constant_like(b, x, 0.21875), one));
   Value ratio = ir_mul(b, t, polynomial(b, t, FIT, COUNT_OF(FIT)));
-  return ir_mul(b, ratio, ir_scaled_exp(b, ir_mul(b, x, x), -0.5, style));
+  return ir_mul(b, ratio, ir_scaled_exp(b, ir_mul(b, x, x), -0.5));
 }
 
-Value ir_normal_cdf(Builder *b, Value x, MathStyle style) {
-  if (!style.expands_erf || !holds_f32(x, style)) {
+Value ir_normal_cdf(Builder *b, Value x) {
+  if (!b->style.expands_erf || !holds_f32(b, x)) {
     Value erf = ir_unary(b, "math.erf", ir_with(b, ir_mul, x, M_SQRT1_2));
     return ir_with(b, ir_mul, ir_with(b, ir_add, erf, 1), 0.5);
   }
-  Value tail = is_f32(x) ? coarse_tail(b, x) : fine_tail(b, x, style);
+  Value tail = is_f32(x) ? coarse_tail(b, x) : fine_tail(b, x);
   Value rest = ir_sub(b, ir_constant_like(b, x, 1), tail);
   return ir_select(b, ir_with(b, ir_less, x, 0), tail, rest);
 }
@@ -144,17 +144,17 @@ Value ir_inverse_power(Builder *b, Value power) {
   return mirror_exponent(b, power, 2 * exponent_bias(float_of(type_of(power))));
 }
 
-Value ir_widen(Builder *b, Value x, MathStyle style) {
+Value ir_widen(Builder *b, Value x) {
   Element element = float_of(type_of(x));
-  if (element == ELEMENT_BF16 && style.expands_bf16)
+  if (element == ELEMENT_BF16 && b->style.expands_bf16)
     return bf16_widen(b, x);
   return ir_convert(b, x, element_for_arithmetic(element, ELEMENT_F32));
 }
 
-Value ir_round(Builder *b, Value x, Element element, MathStyle style) {
-  if (element == ELEMENT_BF16 && style.expands_bf16)
-    return bf16_round(b, x, style.guards_nan);
+Value ir_round(Builder *b, Value x, Element element) {
+  if (element == ELEMENT_BF16 && b->style.expands_bf16)
+    return bf16_round(b, x, b->style.guards_nan);
   if (element == float_of(type_of(x)))
-    return ir_fence(b, x, style);
-  return ir_widen(b, ir_convert(b, x, element), style);
+    return ir_fence(b, x);
+  return ir_widen(b, ir_convert(b, x, element));
 }

@@ -7,7 +7,7 @@ Pair pair_in(const Env *env, int variable) {
 }
 
 void set_pair(Env *env, int variable, Pair value) {
-  value = pair_normalize(env->b, value, env->style);
+  value = pair_normalize(env->b, value);
   env->variables[variable] = value.high;
   env->variables[LOW_WORD + variable] = value.low;
 }

@@ -59,7 +59,7 @@ typedef struct {
   Value *low_words;
   // For a map of fibers: how many elements each has, as an index.
   Value fiber_length;
-  MathStyle style;
+
 } Env;
 
 Pair pair_in(const Env *env, int variable);

@@ -22,24 +22,24 @@ int accumulator_variable(const Reduction *reduction, int sum) {
 }
 
 Pair sum_in(const Env *env, const Reduction *reduction, const Value *sums, int sum) {
-  bool has_low = env->style.is_double_word;
+  bool has_low = env->b->style.is_double_word;
   return (Pair){sums[sum], has_low ? sums[accumulator_count(reduction) + sum] : NO_VALUE};
 }
 
 void set_sum(const Env *env, const Reduction *reduction, Value *sums, int sum, Pair value) {
   sums[sum] = value.high;
-  if (env->style.is_double_word)
+  if (env->b->style.is_double_word)
     sums[accumulator_count(reduction) + sum] = value.low;
 }
 
 void sums_add_terms(const Env *env, const Reduction *reduction, Value pivot, Value *sums) {
-  Pair first = pair_sub(env->b, env->terms[0], (Pair){pivot}, env->style);
+  Pair first = pair_sub(env->b, env->terms[0], (Pair){pivot});
   for (int sum = accumulator_count(reduction) - 1; sum >= 0; sum--) {
     int index = accumulator_term(reduction, sum);
     Pair term = index ? env->terms[index] : first;
     Pair total = sum_in(env, reduction, sums, sum);
-    total = accumulates_product(reduction, sum) ? pair_fma(env->b, first, term, total, env->style)
-                                                : pair_add(env->b, total, term, env->style);
+    total = accumulates_product(reduction, sum) ? pair_fma(env->b, first, term, total)
+                                                : pair_add(env->b, total, term);
     set_sum(env, reduction, sums, sum, total);
   }
 }
@@ -49,19 +49,18 @@ void sums_add_part(const Env *part, const Reduction *reduction, Value pivot, Val
   Builder *b = part->b;
   Pair first = {0};
   if (reduction->is_centered) {
-    first = pair_sub(b, pair_in(part, reduction->pivot), (Pair){pivot}, part->style);
-    first = pair_add(b, first, pair_in(part, reduction->means[0]), part->style);
+    first = pair_sub(b, pair_in(part, reduction->pivot), (Pair){pivot});
+    first = pair_add(b, first, pair_in(part, reduction->means[0]));
   }
   for (int sum = accumulator_count(reduction) - 1; sum >= 0; sum--) {
     int term = accumulator_term(reduction, sum);
     Pair moment = pair_in(part, accumulator_variable(reduction, sum));
     if (reduction->is_centered) {
       Pair mean = term ? pair_in(part, reduction->means[term]) : first;
-      moment = accumulates_product(reduction, sum) ? pair_fma(b, first, mean, moment, part->style)
-                                                   : mean;
+      moment = accumulates_product(reduction, sum) ? pair_fma(b, first, mean, moment) : mean;
     }
     Pair total = sum_in(part, reduction, sums, sum);
-    set_sum(part, reduction, sums, sum, pair_fma(b, moment, (Pair){weight}, total, part->style));
+    set_sum(part, reduction, sums, sum, pair_fma(b, moment, (Pair){weight}, total));
   }
 }
 
@@ -94,7 +93,7 @@ void set_moments(Env *env, const Reduction *reduction, Value pivot, const Value 
   Builder *b = env->b;
   for (int sum = 0; sum < accumulator_count(reduction); sum++)
     set_pair(env, accumulator_variable(reduction, sum),
-             pair_mul(b, sum_in(env, reduction, sums, sum), share, env->style));
+             pair_mul(b, sum_in(env, reduction, sums, sum), share));
   if (!reduction->is_centered)
     return;
   env->variables[reduction->pivot] = pivot;
@@ -103,8 +102,8 @@ void set_moments(Env *env, const Reduction *reduction, Value pivot, const Value 
     int product = reduction->products[term];
     // Not an fma, which LLVM would fuse in vectors and not in scalars. A fiber that two tiles share
     // must get the same bits from both, since two threads may write it.
-    Pair of_means = pair_mul(b, first, pair_in(env, reduction->means[term]), env->style);
-    set_pair(env, product, pair_sub(b, pair_in(env, product), of_means, env->style));
+    Pair of_means = pair_mul(b, first, pair_in(env, reduction->means[term]));
+    set_pair(env, product, pair_sub(b, pair_in(env, product), of_means));
     if (term == 0)
       env->variables[product] = ir_with(b, ir_max, env->variables[product], 0);
   }
@@ -152,21 +151,21 @@ Value prescale_for(Builder *b, const Reduction *reduction, Value magnitude) {
   return ir_inverse_magnitude(b, ir_with(b, ir_max, magnitude, sqrt(reduction->variance_floor)));
 }
 
-Value prescaled(const Env *env, Value x, Value prescale, Value pivot) {
-  Value result = prescale.ptr ? ir_mul(env->b, x, prescale) : x;
-  result = pivot.ptr ? ir_sub(env->b, result, pivot) : result;
-  return result.ptr == x.ptr ? x : ir_fence(env->b, result, env->style);
+Value prescaled(Builder *b, Value x, Value prescale, Value pivot) {
+  Value result = prescale.ptr ? ir_mul(b, x, prescale) : x;
+  result = pivot.ptr ? ir_sub(b, result, pivot) : result;
+  return result.ptr == x.ptr ? x : ir_fence(b, result);
 }
 
-Value unprescaled(const Env *env, Value moment, Value prescale) {
+Value unprescaled(Builder *b, Value moment, Value prescale) {
   if (!prescale.ptr)
     return moment;
-  Value inverse = ir_inverse_power(env->b, prescale);
-  return prescaled(env, moment, ir_convert(env->b, inverse, float_of(type_of(moment))), NO_VALUE);
+  Value inverse = ir_inverse_power(b, prescale);
+  return prescaled(b, moment, ir_convert(b, inverse, float_of(type_of(moment))), NO_VALUE);
 }
 
 static void rescale(Env *env, int variable, Value power) {
-  Pair scaled = pair_scale(env->b, pair_in(env, variable), power, env->style);
+  Pair scaled = pair_scale(env->b, pair_in(env, variable), power);
   env->variables[variable] = scaled.high;
   env->variables[LOW_WORD + variable] = scaled.low;
 }

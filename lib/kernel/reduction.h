@@ -43,9 +43,9 @@ Value moments_need_prescale(Builder *b, const Reduction *reduction, const Value 
 // A prescale under which neither happens, given the greatest magnitude of term 0.
 Value prescale_for(Builder *b, const Reduction *reduction, Value magnitude);
 // x * prescale - pivot, where either may be null, computed in that order on any target.
-Value prescaled(const Env *env, Value x, Value prescale, Value pivot);
+Value prescaled(Builder *b, Value x, Value prescale, Value pivot);
 // Divides a moment by the prescale, if there is one. A variance takes this twice.
-Value unprescaled(const Env *env, Value moment, Value prescale);
+Value unprescaled(Builder *b, Value moment, Value prescale);
 // Turns the env's moments into those of term 0 times a power of two.
 void rescale_moments(Env *env, const Reduction *reduction, Value power);
 

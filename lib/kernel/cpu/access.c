@@ -25,15 +25,7 @@ Value in_memory_order(const CpuKernel *k, Place place, Value vector) {
 }
 
 Env empty_env(const CpuKernel *k) {
-  const Recipe *recipe = k->recipe;
-  MathStyle style = {.expands_exp = true,
-                     .expands_erf = true,
-                     .is_widened = recipe->is_widened,
-                     .expands_bf16 = true};
-  // A NaN whose low bits are set could carry into the sign. Those that come of bf16 have none.
-  FOR_EACH_BIT(tensor, recipe_tensors(recipe) & ~recipe_written(recipe))
-    style.guards_nan |= recipe->tensors[tensor].element != ELEMENT_BF16;
-  return (Env){k->b, recipe, .style = style};
+  return (Env){k->b, k->recipe};
 }
 
 // Only a plan of scalars meets a stride other than 1 here.
@@ -45,12 +37,12 @@ Value offset_at(const CpuKernel *k, int tensor, Place place) {
   return ir_add(k->b, place.start->offsets[layout], steps);
 }
 
-static Value load(const CpuKernel *k, int tensor, Place place, MathStyle style) {
+static Value load(const CpuKernel *k, int tensor, Place place) {
   Builder *b = k->b;
   const KernelTensor *row = &k->recipe->tensors[tensor];
   Value buffer = k->buffers[tensor];
   if (!place.lanes || !HAS_BIT(row->varies, place.dim))
-    return ir_widen(b, ir_load(b, buffer, place.start->offsets[k->layouts[tensor]], 1), style);
+    return ir_widen(b, ir_load(b, buffer, place.start->offsets[k->layouts[tensor]], 1));
   Value offset = offset_at(k, tensor, place);
   if (k->staged[tensor].ptr && place.lanes->lanes >= k->plan->lanes && !place.lanes->is_new.ptr)
     return ir_load(b, k->staged[tensor],
@@ -60,20 +52,20 @@ static Value load(const CpuKernel *k, int tensor, Place place, MathStyle style) 
   int period = interleaved_lanes(k, place);
   if (period && row->element == ELEMENT_BF16)
     return bf16_widen_interleaved(b, stored, period);
-  return in_lane_order(k, place, ir_widen(b, stored, style));
+  return in_lane_order(k, place, ir_widen(b, stored));
 }
 
 void load_tensors(const CpuKernel *k, TensorSet tensors, Place place, Env *env) {
   FOR_EACH_BIT(tensor, tensors)
-    env->tensors[tensor] = load(k, tensor, place, env->style);
+    env->tensors[tensor] = load(k, tensor, place);
 }
 
 Value load_in_order(const CpuKernel *k, int tensor, const Position *from, Value offset, int lanes) {
   offset = ir_add(k->b, from->offsets[k->layouts[tensor]], offset);
-  return ir_widen(k->b, ir_load(k->b, k->buffers[tensor], offset, lanes), empty_env(k).style);
+  return ir_widen(k->b, ir_load(k->b, k->buffers[tensor], offset, lanes));
 }
 
-static Value narrow(const CpuKernel *k, Value value, int tensor, Place place, MathStyle style) {
+static Value narrow(const CpuKernel *k, Value value, int tensor, Place place) {
   Builder *b = k->b;
   const KernelTensor *row = &k->recipe->tensors[tensor];
   if (k->recipe->is_widened && row->element != ELEMENT_F64)
@@ -82,8 +74,8 @@ static Value narrow(const CpuKernel *k, Value value, int tensor, Place place, Ma
     return ir_convert(b, in_memory_order(k, place, value), row->element);
   Rounding rounding = HAS_BIT(k->recipe->prologue.copies, tensor) ? ALREADY_ROUNDED : TIES_TO_EVEN;
   int period = interleaved_lanes(k, place);
-  return period ? bf16_narrow_interleaved(b, value, period, rounding, style.guards_nan)
-                : bf16_narrow(b, value, rounding, style.guards_nan);
+  return period ? bf16_narrow_interleaved(b, value, period, rounding, b->style.guards_nan)
+                : bf16_narrow(b, value, rounding, b->style.guards_nan);
 }
 
 static bool is_streamed(const CpuKernel *k, int tensor) {
@@ -96,8 +88,7 @@ void store_tensors(const CpuKernel *k, TensorSet tensors, Place place, const Env
   FOR_EACH_BIT(tensor, tensors) {
     Element element = k->recipe->tensors[tensor].element;
     Value offset = offset_at(k, tensor, place);
-    Value value =
-        narrow(k, ir_broadcast(b, env->tensors[tensor], lanes), tensor, place, env->style);
+    Value value = narrow(k, ir_broadcast(b, env->tensors[tensor], lanes), tensor, place);
     // In place, the lanes that are done already were computed from their own results.
     if (k->recipe->is_in_place && place.lanes->is_new.ptr)
       value =
@@ -144,7 +135,7 @@ Env map_elements(const CpuKernel *k, int absorbed, Place place, Env env) {
   const Phase *map = recipe_element_map(k->recipe);
   TensorSet reads = map->reads & ~absorbed_tensors(map, absorbed);
   FOR_EACH_BIT(copy, saved_tensors(k)) {
-    env.tensors[0] = load(k, copy, place, env.style);
+    env.tensors[0] = load(k, copy, place);
     reads &= ~(BIT(0) | k->recipe->prologue.reads);
   }
   load_tensors(k, reads, place, &env);

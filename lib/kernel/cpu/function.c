@@ -372,12 +372,24 @@ static Value needs_extra_precision(FunctionEmitter *e, const CpuKernel *k, const
   return ir_with(b, ir_not_equal, ir_load(b, own[FOUND], first, 1), 0);
 }
 
+static MathStyle style_for(const Recipe *recipe) {
+  MathStyle style = {.expands_exp = true,
+                     .expands_erf = true,
+                     .is_widened = recipe->is_widened,
+                     .expands_bf16 = true};
+  // Rounding to bf16 could carry a NaN's low bits into its sign. A NaN that comes of bf16 has none.
+  FOR_EACH_BIT(tensor, recipe_tensors(recipe) & ~recipe_written(recipe))
+    style.guards_nan |= recipe->tensors[tensor].element != ELEMENT_BF16;
+  return style;
+}
+
 // If there is a `precise` function, it takes over the calls that need extra digits.
 static MlirOperation emit_function(Builder *b, MlirSymbolTable symbols, const char *name,
                                    const Recipe *with_prescales, const CpuMachine *machine,
                                    MlirOperation precise) {
   const Recipe plain = recipe_without_prescales(with_prescales);
   const Recipe *recipe = &plain;
+  b = &(Builder){b->rewriter, b->context, b->location, style_for(recipe)};
   MlirType types[MAX_KERNEL_ARGUMENTS];
   FunctionEmitter e = {symbols, name, machine,
                        .argument_count = kernel_argument_types(b, recipe, types)};

@@ -53,7 +53,7 @@ static void take_moments(Fiber *f, const Phase *phase, Value prescale, Value piv
   fill_values(totals, COUNT_OF(totals), empty_sum(k, 1));
   IR_ELEMENTS(f, element, .carried = {totals, 2 * count}) {
     Env env = load_terms(k, phase, (Place){&element.at}, f->env);
-    env.terms[0] = pair_scale(k->b, env.terms[0], prescale, env.style);
+    env.terms[0] = pair_scale(k->b, env.terms[0], prescale);
     Value addends[MAX_ACCUMULATORS];
     fill_values(addends, MAX_ACCUMULATORS, empty_sum(k, 1));
     sums_add_terms(&env, reduction, pivot, addends);

@@ -98,11 +98,12 @@ int shared_memory_size(const Recipe *recipe, const Geometry *geometry) {
 
 void emit_gpu_body(Builder *b, const Recipe *recipe, const Job *job, const Bindings *bindings,
                    Value shared_memory) {
+  MathStyle style = {.expands_erf = true,
+                     .may_reassociate = bindings->geometry.target->may_reassociate,
+                     .is_double_word = recipe->needs_extra_precision};
+  b = &(Builder){b->rewriter, b->context, b->location, style};
   Team t = team_for(b, recipe, bindings, shared_memory);
-  Env env = {b, recipe,
-             .style = {.expands_erf = true,
-                       .may_reassociate = true,
-                       .is_double_word = recipe->needs_extra_precision}};
+  Env env = {b, recipe};
   if (job->packs)
     emit_packing(&t, last_bit(job->packs));
   else if (recipe_reduction_count(recipe, NULL))

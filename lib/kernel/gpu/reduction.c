@@ -27,14 +27,14 @@ static Env load_item(const Items *items, Value index) {
   if (!items->merges) {
     locate_element(items->t, index);
     item = evaluate_phase(items->t, items->phase, item);
-    item.terms[0] = pair_scale(item.b, item.terms[0], items->prescale, item.style);
+    item.terms[0] = pair_scale(item.b, item.terms[0], items->prescale);
     return item;
   }
   read_part(items->t, index, items->phase->defines, &item);
   if (items->prescale.ptr)
     rescale_moments(
         &item, items->reduction,
-        unprescaled(&item, items->prescale, item.variables[items->reduction->prescale]));
+        unprescaled(item.b, items->prescale, item.variables[items->reduction->prescale]));
   return item;
 }
 
@@ -85,7 +85,9 @@ static Pass run_pass(const Items *items, Value center, uint64_t wanted, bool fin
     FOR_EACH_BIT(sum, wanted)
       sums[sum] = pass.values[count_bits(wanted & bits_below(sum))];
     // The search for a pivot wants no low words.
-    item.style.is_double_word = wanted >> accumulator_count(items->reduction);
+    Builder own = *b;
+    own.style.is_double_word = wanted >> accumulator_count(items->reduction);
+    item.b = &own;
     if (items->merges) {
       Value weight = ir_index_to_float(b, part_length(t, loop.index), t->recipe->element);
       sums_add_part(&item, items->reduction, center, weight, sums);
@@ -100,16 +102,16 @@ static Pass run_pass(const Items *items, Value center, uint64_t wanted, bool fin
 
 static uint64_t all_sums(const Items *items) {
   return bits_below(accumulator_count(items->reduction) *
-                    (items->env->style.is_double_word ? 2 : 1));
+                    (items->t->b->style.is_double_word ? 2 : 1));
 }
 
 // The high words are first rounded to a grid that the team shares, so coarse that their sum is
 // exact.
 static void add_over_team(const Items *items, Value *sums) {
   Builder *b = items->t->b;
-  MathStyle style = items->env->style;
+
   int count = accumulator_count(items->reduction);
-  if (style.is_double_word) {
+  if (b->style.is_double_word) {
     Value *lows = sums + count;
     Value greatest[MAX_ACCUMULATORS];
     for (int i = 0; i < count; i++)
@@ -118,10 +120,10 @@ static void add_over_team(const Items *items, Value *sums) {
     for (int i = 0; i < count; i++) {
       Value rounder = ir_with(b, ir_min, greatest[i], 0x1p110);
       rounder = ir_with(b, ir_mul, rounder, 2.0 * items->t->workgroup_size * items->t->width);
-      rounder = ir_fence(b, rounder, style);
-      Value coarse = ir_fence(b, ir_add(b, sums[i], rounder), style);
-      coarse = ir_fence(b, ir_sub(b, coarse, rounder), style);
-      lows[i] = ir_add(b, lows[i], ir_fence(b, ir_sub(b, sums[i], coarse), style));
+      rounder = ir_fence(b, rounder);
+      Value coarse = ir_fence(b, ir_add(b, sums[i], rounder));
+      coarse = ir_fence(b, ir_sub(b, coarse, rounder));
+      lows[i] = ir_add(b, lows[i], ir_fence(b, ir_sub(b, sums[i], coarse)));
       sums[i] = coarse;
     }
     combine_over_team(items->t, ir_add, lows, count);
@@ -172,14 +174,14 @@ void reduce_in_team(Team *t, const Phase *phase, bool merges, Env *env) {
       b, ir_lanes_type(ir_float_type(b, element), merges ? t->fiber_width : t->width), 0);
   Value weight = merges ? t->geometry[GEOMETRY_LENGTH]
                         : ir_with(b, ir_mul, items.count, (double)t->width / t->fiber_width);
-  Pair share = pair_reciprocal(b, ir_index_to_float(b, weight, element), env->style);
+  Pair share = pair_reciprocal(b, ir_index_to_float(b, weight, element));
 
   Pass pass = has_prescale(t->recipe, reduction) ? run_prescaled_pass(&items)
                                                  : run_first_pass(&items, false);
   Value pivot = NO_VALUE;
   if (reduction->is_centered) {
     combine_over_team(t, ir_add, pass.values, pass.accumulator_count);
-    pivot = ir_fence(b, ir_fma(b, pass.values[0], share.high, find_origin(&items)), env->style);
+    pivot = ir_fence(b, ir_fma(b, pass.values[0], share.high, find_origin(&items)));
     pass = run_pass(&items, pivot, all_sums(&items), false);
   }
   add_over_team(&items, pass.values);

@@ -6,4 +6,5 @@ const GpuTarget WEBGPU_TARGET = {
     .max_workgroups = WEBGPU_MAX_WORKGROUPS,
     .max_bindings = WEBGPU_MAX_BINDINGS,
     .vector_width = 4,
+    .may_reassociate = true,
 };

@@ -15,6 +15,8 @@ typedef struct {
   // Elements that one load can read, a power of two.
   int vector_width;
   bool has_f64;
+  // Whether its compiler may reassociate float arithmetic, and hide an overflow.
+  bool may_reassociate;
 } GpuTarget;
 
 // The limits that every WebGPU adapter has, for where a constant expression is needed.

@@ -90,7 +90,7 @@ static void read_tensors(const Team *t, TensorSet tensors, Env *env) {
     Value stored = HAS_BIT(t->bound->pack.tensors, tensor)
                        ? pack_load(t->b, t->bound->pack.buffer, in_pack(t, tensor, offset), lanes)
                        : load(t->b, t->bound->arguments.buffers[tensor], offset, lanes);
-    env->tensors[tensor] = ir_widen(t->b, stored, env->style);
+    env->tensors[tensor] = ir_widen(t->b, stored);
   }
 }
 

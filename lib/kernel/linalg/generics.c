@@ -55,6 +55,8 @@ static void emit_sums(const LinalgEmitter *e) {
 }
 
 void emit_linalg(Builder *b, const Recipe *recipe, Value tensors[MAX_TENSORS]) {
+  b = &(Builder){
+      b->rewriter, b->context, b->location, {.is_double_word = recipe->needs_extra_precision}};
   LinalgEmitter e = {b, recipe, tensors, ir_extents(b, tensors[0]), .first_op = recipe->phases};
   e.fibers = extents_reduced(&e.grid, recipe_reduced(recipe));
   if (recipe_reduction_count(recipe, NULL))

@@ -107,7 +107,7 @@ static void reduce_some(const LinalgEmitter *e, const LaneReduction *r, int firs
   Value factor = generic_element(&op.generic, factor_input);
   if (!factor.ptr && factors[0] != 1)
     factor = ir_constant_like(b, picked.high, factors[0]);
-  picked = pair_scale(b, picked, factor, env.style);
+  picked = pair_scale(b, picked, factor);
   Value value = r->convert ? r->convert(r->context, picked) : picked.high;
   value = ir_value(b, r->combiner, OPERANDS(value, generic_element(&op.generic, output)),
                    RESULTS(r->type));

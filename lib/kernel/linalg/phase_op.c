@@ -23,10 +23,10 @@ void phase_op_add_inputs(const LinalgEmitter *e, PhaseOp *op, TensorSet reads, V
 
 Env phase_op_open(const LinalgEmitter *e, PhaseOp *op) {
   generic_open(e->b, &op->generic);
-  Env env = {e->b, e->recipe, .style.is_double_word = e->recipe->needs_extra_precision};
+  Env env = {e->b, e->recipe};
   for (int i = 0; i < MAX_TENSORS; i++)
     if (op->tensors[i] >= 0)
-      env.tensors[i] = ir_widen(e->b, generic_element(&op->generic, op->tensors[i]), env.style);
+      env.tensors[i] = ir_widen(e->b, generic_element(&op->generic, op->tensors[i]));
   for (int i = 0; i < MAX_VARIABLES; i++)
     env.variables[i] = generic_element(&op->generic, op->variables[i]);
   for (const Phase *inlined = e->recipe->phases; inlined < e->first_op; inlined++)

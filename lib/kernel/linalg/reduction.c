@@ -39,7 +39,6 @@ typedef struct {
   // There are 2^length_bits elements at most, and a digit is below 2^digit_bits.
   int length_bits;
   int digit_bits;
-  MathStyle style;
   // The number of elements, as a float.
   Value count;
   // The first lanes are the bounds: a maximum for each term, and then that of minus term 0.
@@ -73,23 +72,22 @@ typedef struct {
   Value gains[MAX_REDUCTION_TERMS];
 } Scaling;
 
-static Pair sum_of_digits(const FixedPoint *f, const LaneResults *lanes, Digits digits,
-                          MathStyle style) {
-  Builder *b = f->b;
+static Pair sum_of_digits(Builder *b, const FixedPoint *f, const LaneResults *lanes,
+                          Digits digits) {
   MlirType type = ir_float_type(b, f->element);
   Pair sum = {0};
   for (int place = digits.count - 1; place >= 0; place--) {
     Value integer = lanes->values[digits.first + place];
     Pair digit = {0};
-    if (style.is_double_word) {
+    if (b->style.is_double_word) {
       Value low = ir_with(b, ir_and, integer, 0xfff);
       digit.low = ir_cast(b, "arith.sitofp", low, type);
       integer = ir_sub(b, integer, low);
     }
     digit.high = ir_cast(b, "arith.sitofp", integer, type);
-    sum = pair_add(b, sum, pair_normalize(b, digit, style), style);
+    sum = pair_add(b, sum, pair_normalize(b, digit));
     Value unit = ir_constant(b, type, ldexp(1, (place ? 0 : WHOLE_BITS) - f->digit_bits));
-    sum = pair_scale(b, sum, unit, style);
+    sum = pair_scale(b, sum, unit);
   }
   return sum;
 }
@@ -115,8 +113,9 @@ static Scaling scaling_from(const FixedPoint *f, const LaneResults *lanes) {
   }
   scaling.gains[0] = ir_inverse_magnitude(b, range);
   if (f->offset.count) {
-    Value offset = sum_of_digits(f, lanes, f->offset, (MathStyle){0}).high;
-    offset = ir_mul(b, offset, pair_reciprocal(b, f->count, (MathStyle){0}).high);
+    Builder single_word = {b->rewriter, b->context, b->location};
+    Value offset = sum_of_digits(&single_word, f, lanes, f->offset).high;
+    offset = ir_mul(b, offset, pair_reciprocal(&single_word, f->count).high);
     scaling.origin =
         ir_add(b, scaling.origin, ir_mul(b, offset, ir_inverse_power(b, scaling.gains[0])));
   }
@@ -131,16 +130,14 @@ static void list_addends(const void *context, const Pair *terms, const LaneResul
   const FixedPoint *f = context;
   Builder *b = f->b;
   Scaling scaling = scaling_from(f, earlier);
-  Pair first = pair_scale(b, terms[0], scaling.prescale, f->style);
-  first = pair_scale(b, pair_sub(b, first, (Pair){scaling.origin}, f->style), scaling.gains[0],
-                     f->style);
+  Pair first = pair_scale(b, terms[0], scaling.prescale);
+  first = pair_scale(b, pair_sub(b, first, (Pair){scaling.origin}), scaling.gains[0]);
   for (int sum = 0; sum < accumulator_count(f->reduction); sum++) {
     int index = accumulator_term(f->reduction, sum);
-    Pair term = index ? pair_scale(b, terms[index], scaling.gains[index], f->style) : first;
-    values[sum] =
-        accumulates_product(f->reduction, sum) ? pair_mul(b, first, term, f->style) : term;
-    if (f->style.is_double_word && !values[sum].low.ptr)
-      values[sum] = pair_normalize(b, values[sum], f->style);
+    Pair term = index ? pair_scale(b, terms[index], scaling.gains[index]) : first;
+    values[sum] = accumulates_product(f->reduction, sum) ? pair_mul(b, first, term) : term;
+    if (f->b->style.is_double_word && !values[sum].low.ptr)
+      values[sum] = pair_normalize(b, values[sum]);
   }
 }
 
@@ -195,18 +192,18 @@ static void finish_moments(LinalgEmitter *e, const Phase *phase, const FixedPoin
   generic_open(b, &op.generic);
   LaneResults lanes = lane_elements(&op, input, f->lanes.count);
   Scaling scaling = scaling_from(f, &lanes);
-  Env env = {b, e->recipe, .style = f->style};
+  Env env = {b, e->recipe};
   Value sums[2 * MAX_ACCUMULATORS];
   for (int sum = 0; sum < accumulator_count(reduction); sum++) {
-    Pair value = sum_of_digits(f, &lanes, f->sums[sum], f->style);
-    value = pair_scale(
-        b, value, ir_inverse_power(b, scaling.gains[accumulator_term(reduction, sum)]), f->style);
+    Pair value = sum_of_digits(b, f, &lanes, f->sums[sum]);
+    value =
+        pair_scale(b, value, ir_inverse_power(b, scaling.gains[accumulator_term(reduction, sum)]));
     if (accumulates_product(reduction, sum))
-      value = pair_scale(b, value, ir_inverse_power(b, scaling.gains[0]), f->style);
+      value = pair_scale(b, value, ir_inverse_power(b, scaling.gains[0]));
     value.high = unless_special(f, &scaling, sum, value.high);
     set_sum(&env, reduction, sums, sum, value);
   }
-  set_moments(&env, reduction, scaling.origin, sums, pair_reciprocal(b, f->count, f->style));
+  set_moments(&env, reduction, scaling.origin, sums, pair_reciprocal(b, f->count));
   if (has_prescale(e->recipe, reduction))
     env.variables[reduction->prescale] = scaling.prescale;
   else
@@ -229,9 +226,9 @@ static FixedPoint plan_digits(const LinalgEmitter *e, const Phase *phase) {
   int width = is_wide ? 64 : 32;
   f.integer = ir_integer_type(b, width);
   f.length_bits = longest > 1 ? last_bit(longest - 1) + 1 : 0;
-  f.style.is_double_word = e->recipe->needs_extra_precision;
+
   // An element then adds a digit of each of its two words.
-  f.digit_bits = width - 1 - f.length_bits - f.style.is_double_word;
+  f.digit_bits = width - 1 - f.length_bits - b->style.is_double_word;
   f.count = is_wide ? ir_index_to_float(b, length, f.element)
                     : ir_short_index_to_float(b, length, f.element);
   return f;
@@ -265,7 +262,7 @@ void emit_reduction(LinalgEmitter *e, const Phase *phase) {
   for (int sum = 0; sum < accumulator_count(reduction); sum++)
     f.sums[sum] =
         add_digit_lanes(&f, &sums.table, sum, f.element == ELEMENT_F64 ? F64_BITS : F32_BITS,
-                        accumulates_product(reduction, sum) || f.style.is_double_word);
+                        accumulates_product(reduction, sum) || e->b->style.is_double_word);
   reduce_lanes(e, &sums, &f.lanes);
   finish_moments(e, phase, &f);
 }

@@ -5,8 +5,8 @@
 #include <math.h>
 
 // x * sigmoid(gate * factor)
-static Value gated(Builder *b, Value x, Value gate, double factor, MathStyle style) {
-  return ir_div(b, x, ir_one_plus_exp(b, gate, -factor, style));
+static Value gated(Builder *b, Value x, Value gate, double factor) {
+  return ir_div(b, x, ir_one_plus_exp(b, gate, -factor));
 }
 
 static Value clamp(Builder *b, Value x, double least, double most) {
@@ -25,11 +25,11 @@ bool is_smooth(Activation kind) {
   return reach_of(kind) > 0;
 }
 
-Value ir_activation(Builder *b, ActivationFunction function, Value x, MathStyle style) {
+Value ir_activation(Builder *b, ActivationFunction function, Value x) {
   // What the factor of x is computed from.
   Value v = x;
   double reach = reach_of(function.kind);
-  if (style.may_reassociate && reach > 0) {
+  if (b->style.may_reassociate && reach > 0) {
     x = ir_with(b, ir_max, x, -reach);
     v = ir_with(b, ir_min, x, reach);
   }
@@ -45,16 +45,16 @@ Value ir_activation(Builder *b, ActivationFunction function, Value x, MathStyle 
     return ir_select(b, ir_with(b, ir_less, x, 0), leak, x);
   }
   case ACTIVATION_SIGMOID:
-    return gated(b, ir_constant_like(b, x, 1), v, 1, style);
+    return gated(b, ir_constant_like(b, x, 1), v, 1);
   case ACTIVATION_SILU:
-    return gated(b, x, v, 1, style);
+    return gated(b, x, v, 1);
   case ACTIVATION_GELU:
-    return ir_mul(b, x, ir_normal_cdf(b, v, style));
+    return ir_mul(b, x, ir_normal_cdf(b, v));
   case ACTIVATION_GELU_TANH: {
     // (1 + tanh(u)) / 2 is sigmoid(2u).
     Value cubic = ir_constant_like(b, v, GELU_TANH_CUBIC);
     Value factor = ir_fma(b, ir_mul(b, v, v), cubic, ir_constant_like(b, v, 1));
-    return gated(b, x, ir_mul(b, factor, v), 2 * GELU_TANH_SCALE, style);
+    return gated(b, x, ir_mul(b, factor, v), 2 * GELU_TANH_SCALE);
   }
   case ACTIVATION_NONE:
   case ACTIVATION_COUNT:
@@ -63,30 +63,30 @@ Value ir_activation(Builder *b, ActivationFunction function, Value x, MathStyle 
   return x;
 }
 
-// That of x * sigmoid(u), where `lean` is x times the derivative of u.
-static Value gated_derivative(Builder *b, Value sigmoid, Value lean) {
+// The derivative of x * sigmoid(u), where `x_du` is x times the derivative of u.
+static Value gated_derivative(Builder *b, Value sigmoid, Value x_du) {
   Value rest = ir_sub(b, ir_constant_like(b, sigmoid, 1), sigmoid);
-  return ir_fma(b, ir_mul(b, lean, rest), sigmoid, sigmoid);
+  return ir_fma(b, ir_mul(b, x_du, rest), sigmoid, sigmoid);
 }
 
-static Value smooth_derivative(Builder *b, Activation kind, Value x, MathStyle style) {
+static Value smooth_derivative(Builder *b, Activation kind, Value x) {
   // The tails of the GELUs multiply a tiny factor, which is not exact, by a power of x.
-  if (style.may_reassociate || kind == ACTIVATION_GELU || kind == ACTIVATION_GELU_TANH)
+  if (b->style.may_reassociate || kind == ACTIVATION_GELU || kind == ACTIVATION_GELU_TANH)
     x = clamp(b, x, -reach_of(kind), reach_of(kind));
   Value one = ir_constant_like(b, x, 1);
   Value square = ir_mul(b, x, x);
   if (kind == ACTIVATION_GELU) {
     Value weight = ir_with(b, ir_mul, x, M_2_SQRTPI * M_SQRT1_2 / 2);
-    Value bell = ir_scaled_exp(b, square, -0.5, style);
-    return ir_fma(b, weight, bell, ir_normal_cdf(b, x, style));
+    Value bell = ir_scaled_exp(b, square, -0.5);
+    return ir_fma(b, weight, bell, ir_normal_cdf(b, x));
   }
   if (kind == ACTIVATION_GELU_TANH) {
     Value cubic = ir_with(b, ir_mul, square, GELU_TANH_CUBIC);
-    Value sigmoid = gated(b, one, ir_fma(b, cubic, x, x), 2 * GELU_TANH_SCALE, style);
-    Value lean = ir_fma(b, ir_with(b, ir_mul, cubic, 3), x, x);
-    return gated_derivative(b, sigmoid, ir_with(b, ir_mul, lean, 2 * GELU_TANH_SCALE));
+    Value sigmoid = gated(b, one, ir_fma(b, cubic, x, x), 2 * GELU_TANH_SCALE);
+    Value x_du = ir_fma(b, ir_with(b, ir_mul, cubic, 3), x, x);
+    return gated_derivative(b, sigmoid, ir_with(b, ir_mul, x_du, 2 * GELU_TANH_SCALE));
   }
-  Value sigmoid = gated(b, one, x, 1, style);
+  Value sigmoid = gated(b, one, x, 1);
   return kind == ACTIVATION_SILU ? gated_derivative(b, sigmoid, x)
                                  : ir_mul(b, sigmoid, ir_sub(b, one, sigmoid));
 }
@@ -96,8 +96,7 @@ static Value zero_up_to(Builder *b, Value x, double least, Value inside) {
   return ir_select(b, ir_with(b, ir_at_most, x, least), ir_constant_like(b, inside, 0), inside);
 }
 
-Value ir_activation_gradient(Builder *b, ActivationFunction function, Value x, Value gradient,
-                             MathStyle style) {
+Value ir_activation_gradient(Builder *b, ActivationFunction function, Value x, Value gradient) {
   switch (function.kind) {
   case ACTIVATION_RELU:
     return zero_up_to(b, x, 0, gradient);
@@ -119,7 +118,7 @@ Value ir_activation_gradient(Builder *b, ActivationFunction function, Value x, V
   case ACTIVATION_SIGMOID:
   case ACTIVATION_GELU:
   case ACTIVATION_GELU_TANH:
-    return ir_mul(b, gradient, smooth_derivative(b, function.kind, x, style));
+    return ir_mul(b, gradient, smooth_derivative(b, function.kind, x));
   case ACTIVATION_NONE:
   case ACTIVATION_COUNT:
     break;

@@ -16,9 +16,8 @@ typedef struct {
 // Whether it takes an exponential, or as much work.
 bool is_smooth(Activation kind);
 
-Value ir_activation(Builder *b, ActivationFunction function, Value x, MathStyle style);
+Value ir_activation(Builder *b, ActivationFunction function, Value x);
 // `gradient` times the derivative at x. At a kink that is PyTorch's.
-Value ir_activation_gradient(Builder *b, ActivationFunction function, Value x, Value gradient,
-                             MathStyle style);
+Value ir_activation_gradient(Builder *b, ActivationFunction function, Value x, Value gradient);
 
 #endif

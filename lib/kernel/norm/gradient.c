@@ -4,7 +4,8 @@
 //   t = grad * activation'   u = t * scale
 //   ds = r * (u - mean(u) - h * mean(u * h)) + sum_grad
 //
-// With no activation, u doesn't depend on the statistics, and one reduction finds all the means.
+// With no activation, u doesn't depend on the statistics, so one pass finds them and both means.
+// The loop that writes ds also sums the gradients of the parameters.
 #include "lib/kernel/norm/recipes.h"
 
 #include "lib/builder/arith.h"
@@ -14,22 +15,23 @@
 #include <math.h>
 #include <string.h>
 
-// A scale that is the same throughout a fiber is left out of u, and goes into the U_COEFFICIENT.
+// A scale that is the same throughout a fiber is left out of u, and goes into the coefficients.
 enum {
   // The scale and the bias, where each is the same throughout a fiber.
   FIBER_SCALE = FIRST_FREE_VARIABLE,
   FIBER_BIAS,
-  // Of s and u, which a reduction has in place of MEAN_UH if it finds the statistics too.
+  // Of s and u. It stands in for MEAN_UH where one reduction finds the statistics too.
   COVARIANCE,
   MEAN_UH,
   MEAN_U,
-  // ds = u * U_COEFFICIENT + h * H_COEFFICIENT + OFFSET + sum_grad
+  // ds = u * U_COEFFICIENT + h * H_COEFFICIENT + CONSTANT_TERM + sum_grad
   U_COEFFICIENT,
   H_COEFFICIENT,
   CONSTANT_TERM,
 };
-static const char *const VARIABLE_NAMES[] = {"gain",   "base", "covariance", "mean_uh",
-                                             "mean_u", "rate", "tilt",       "offset"};
+static const char *const VARIABLE_NAMES[] = {"fiber_scale",   "fiber_bias",   "covariance",
+                                             "mean_uh",       "mean_u",       "u_coefficient",
+                                             "h_coefficient", "constant_term"};
 #define MEANS (BIT(COVARIANCE) | BIT(MEAN_UH) | BIT(MEAN_U))
 #define GRADIENT(operand) RESULT_TENSOR(RESULT_##operand##_GRAD)
 
@@ -41,7 +43,7 @@ static bool is_per_fiber(const Env *env, Operand operand) {
 }
 
 static Pair times(const Env *env, Pair x, Value y) {
-  return pair_mul(env->b, x, (Pair){y}, env->style);
+  return pair_mul(env->b, x, (Pair){y});
 }
 
 static Pair find_h(const Env *env) {
@@ -49,9 +51,9 @@ static Pair find_h(const Env *env) {
   if (!env->tensors[OPERAND_INPUT].ptr)
     return (Pair){0};
   Pair s = {ir_convert(b, source_in(env), env->recipe->element)};
-  s = pair_scale(b, s, env->variables[PRESCALE], env->style);
-  s = pair_sub(b, s, pair_in(env, SHIFT), env->style);
-  return pair_fma(b, s, pair_in(env, SLOPE), pair_in(env, INTERCEPT), env->style);
+  s = pair_scale(b, s, env->variables[PRESCALE]);
+  s = pair_sub(b, s, pair_in(env, SHIFT));
+  return pair_fma(b, s, pair_in(env, SLOPE), pair_in(env, INTERCEPT));
 }
 
 static Pair find_v(const Env *env, Pair h) {
@@ -59,27 +61,19 @@ static Pair find_v(const Env *env, Pair h) {
                                                  : operand_in(env, OPERAND_SCALE);
   Value bias =
       is_per_fiber(env, OPERAND_BIAS) ? env->variables[FIBER_BIAS] : operand_in(env, OPERAND_BIAS);
-  Pair v = pair_fma(env->b, h, (Pair){scale}, (Pair){bias}, env->style);
-  v = pair_add(env->b, v, (Pair){operand_in(env, OPERAND_RESIDUAL)}, env->style);
-  return pair_normalize(env->b, v, env->style);
-}
-
-// Null unless the gate is at that place.
-static Value find_g(const Env *env, GateAt place) {
-  if (!gates_at(env, place))
-    return NO_VALUE;
-  return ir_activation(env->b, activation_in(env, SETTING_GATE_ACTIVATION),
-                       operand_in(env, OPERAND_GATE), env->style);
+  Pair v = pair_fma(env->b, h, (Pair){scale}, (Pair){bias});
+  v = pair_add(env->b, v, (Pair){operand_in(env, OPERAND_RESIDUAL)});
+  return pair_normalize(env->b, v);
 }
 
 // The gradient of an activation's argument, from that of its value.
 static Pair backpropagate(const Env *env, Setting which, Value argument, Pair gradient) {
   Builder *b = env->b;
   ActivationFunction function = activation_in(env, which);
-  if (!env->style.is_double_word)
-    return (Pair){ir_activation_gradient(b, function, argument, gradient.high, env->style)};
+  if (!env->b->style.is_double_word)
+    return (Pair){ir_activation_gradient(b, function, argument, gradient.high)};
   Value one = ir_constant_like(b, argument, 1);
-  Value derivative = ir_activation_gradient(b, function, argument, one, env->style);
+  Value derivative = ir_activation_gradient(b, function, argument, one);
   Pair product = times(env, gradient, derivative);
   // Where a ReLU is flat, it stops even an infinite gradient.
   Value zero = ir_constant_like(b, one, 0);
@@ -91,7 +85,7 @@ static Pair backpropagate(const Env *env, Setting which, Value argument, Pair gr
 
 static Pair find_t(const Env *env, Pair h) {
   Pair grad = {operand_in(env, OPERAND_GRAD)};
-  grad = times(env, grad, find_g(env, GATE_AT_OUTPUT));
+  grad = times(env, grad, gate_in(env, GATE_AT_OUTPUT));
   return activation_in(env, SETTING_ACTIVATION).kind
              ? backpropagate(env, SETTING_ACTIVATION, find_v(env, h).high, grad)
              : grad;
@@ -114,29 +108,30 @@ static void measure_with_u(Env *env) {
 static void average(Env *env) {
   Pair h = find_h(env);
   env->terms[1] = find_u(env, find_t(env, h));
-  Pair product = pair_mul(env->b, env->terms[1], h, env->style);
-  env->terms[0] = pair_normalize(env->b, product, env->style);
+  Pair product = pair_mul(env->b, env->terms[1], h);
+  env->terms[0] = pair_normalize(env->b, product);
 }
 
 static Pair mean_uh(const Env *env) {
   if (!env->variables[COVARIANCE].ptr)
     return pair_in(env, MEAN_UH);
-  return pair_mul(env->b, pair_in(env, COVARIANCE), pair_in(env, SLOPE), env->style);
+  return pair_mul(env->b, pair_in(env, COVARIANCE), pair_in(env, SLOPE));
 }
 
 // The gradient of a parameter that has one value for each fiber is a sum that is known already.
 static void report_sums(Env *env) {
-  Pair uh = pair_normalize(env->b, mean_uh(env), env->style);
+  Pair uh = pair_normalize(env->b, mean_uh(env));
   env->tensors[GRADIENT(SCALE)] = sum_from_mean(env, uh.high);
   if (env->variables[MEAN_U].ptr)
     env->tensors[GRADIENT(BIAS)] = sum_from_mean(env, env->variables[MEAN_U]);
 }
 
-// The slope is that of the prescaled s. For a constant fiber it need not be exact, but r must.
+// r is the slope times the prescale. For a constant fiber the slope may have been clamped, so r is
+// then 1 / sqrt(epsilon) itself.
 static Pair find_r(const Env *env) {
   Builder *b = env->b;
   const Value *variables = env->variables;
-  Pair r = pair_scale(b, pair_in(env, SLOPE), variables[PRESCALE], env->style);
+  Pair r = pair_scale(b, pair_in(env, SLOPE), variables[PRESCALE]);
   double epsilon = env->recipe->settings[SETTING_EPSILON];
   if (!variables[PRESCALE].ptr || !variables[VARIANCE].ptr || epsilon == 0)
     return r;
@@ -155,26 +150,25 @@ static void find_coefficients(Env *env) {
   if (!uh.high.ptr)
     return;
   Pair against = pair_negate(b, pair_in(env, U_COEFFICIENT));
-  set_pair(env, H_COEFFICIENT, pair_mul(b, against, uh, env->style));
+  set_pair(env, H_COEFFICIENT, pair_mul(b, against, uh));
   if (env->variables[SHIFT].ptr)
-    set_pair(env, CONSTANT_TERM, pair_mul(b, against, pair_in(env, MEAN_U), env->style));
+    set_pair(env, CONSTANT_TERM, pair_mul(b, against, pair_in(env, MEAN_U)));
 }
 
 static Pair find_ds(const Env *env, Pair h, Pair t) {
   Builder *b = env->b;
   Pair correction = {0};
   if (env->variables[H_COEFFICIENT].ptr)
-    correction =
-        pair_fma(b, h, pair_in(env, H_COEFFICIENT), pair_in(env, CONSTANT_TERM), env->style);
-  Pair ds = pair_fma(b, find_u(env, t), pair_in(env, U_COEFFICIENT), correction, env->style);
-  return pair_add(b, ds, (Pair){operand_in(env, OPERAND_SUM_GRAD)}, env->style);
+    correction = pair_fma(b, h, pair_in(env, H_COEFFICIENT), pair_in(env, CONSTANT_TERM));
+  Pair ds = pair_fma(b, find_u(env, t), pair_in(env, U_COEFFICIENT), correction);
+  return pair_add(b, ds, (Pair){operand_in(env, OPERAND_SUM_GRAD)});
 }
 
 static Pair activated(const Env *env, Pair v) {
   ActivationFunction function = activation_in(env, SETTING_ACTIVATION);
-  Pair y = {ir_activation(env->b, function, v.high, env->style)};
+  Pair y = {ir_activation(env->b, function, v.high)};
   if (v.low.ptr)
-    y.low = ir_activation_gradient(env->b, function, v.high, v.low, env->style);
+    y.low = ir_activation_gradient(env->b, function, v.high, v.low);
   return y;
 }
 
@@ -186,7 +180,7 @@ static Pair gate_gradient(const Env *env, Pair h, Pair ds) {
 }
 
 static void set_gradient(Env *env, int tensor, Pair value) {
-  value = pair_normalize(env->b, value, env->style);
+  value = pair_normalize(env->b, value);
   env->tensors[tensor] = value.high;
   if (env->low_words)
     env->low_words[tensor] = value.low;
@@ -195,18 +189,20 @@ static void set_gradient(Env *env, int tensor, Pair value) {
 static void differentiate(Env *env) {
   if (!env->tensors[OPERAND_GRAD].ptr)
     return;
-  // Only the terms of a sum need the extra digits.
-  env->style.is_double_word &= env->low_words != NULL;
+  // Only the terms of a summed gradient need double words.
+  bool was_double_word = env->b->style.is_double_word;
+  env->b->style.is_double_word &= env->low_words != NULL;
   Pair h = find_h(env);
   Pair t = find_t(env, h);
   Pair ds = find_ds(env, h, t);
-  set_gradient(env, GRADIENT(INPUT), times(env, ds, find_g(env, GATE_AT_INPUT)));
-  set_gradient(env, GRADIENT(SCALE), pair_mul(env->b, t, h, env->style));
+  set_gradient(env, GRADIENT(INPUT), times(env, ds, gate_in(env, GATE_AT_INPUT)));
+  set_gradient(env, GRADIENT(SCALE), pair_mul(env->b, t, h));
   set_gradient(env, GRADIENT(BIAS), t);
   set_gradient(env, GRADIENT(RESIDUAL), t);
   set_gradient(env, GRADIENT(SKIP), ds);
   if (env->recipe->tensors[GRADIENT(GATE)].element)
     set_gradient(env, GRADIENT(GATE), gate_gradient(env, h, ds));
+  env->b->style.is_double_word = was_double_word;
 }
 
 //===--- Phases ---===//
@@ -242,7 +238,7 @@ static TensorSet known_from_means(const Recipe *recipe, const NormOp *op, const 
                            (BIT(GRADIENT(SCALE)) | (has_mean_u ? BIT(GRADIENT(BIAS)) : 0)))
     if (longer_than_one(recipe, recipe->tensors[tensor].varies ^ recipe->kept) == 0)
       known |= BIT(tensor);
-  // The gradient of the bias alone is not worth the statistics.
+  // For the bias alone, a summed tensor is cheaper than finding the statistics.
   return needs->ds || HAS_BIT(known, GRADIENT(SCALE)) ? known : 0;
 }
 
@@ -268,8 +264,8 @@ static bool may_be_long(const Recipe *recipe, AxisSet dims) {
   return count == DYNAMIC_SIZE || count > SHORT_SUM_LENGTH;
 }
 
-// A sum of n terms may be off by 1e-5 times the root of n, which is 21 roundings of each at n = 64.
-// The means count as sums, since they are multiplied by an h of up to that root.
+// The error bound of a sum of n terms is 1e-5 * sqrt(n), which at n = 64 allows 21 roundings of
+// each term. mean(u) and mean(u * h) count as sums, since an h of up to sqrt(n) multiplies them.
 static bool has_long_sums(const Recipe *recipe, const Needs *needs) {
   bool is_long = needs->means && may_be_long(recipe, recipe_reduced(recipe));
   FOR_EACH_BIT(tensor, needs->by_element)
@@ -291,16 +287,12 @@ static TensorSet read_for_v(const NormOp *op, const Needs *needs) {
 
 #define USED_FOR_V (LINEAR | BIT(PRESCALE) | BIT(FIBER_SCALE) | BIT(FIBER_BIAS))
 
-static bool has_transcendental(const NormOp *op) {
-  return is_smooth(op->activation) || is_smooth(op->gate_activation);
-}
-
 static void add_statistics(Recipe *recipe, const NormOp *op, const Needs *needs) {
   if (norm_op_computes_statistics(op)) {
     Phase measure = measuring_phase(op);
     if (needs->means && !op->activation) {
       measure.formula = measure_with_u;
-      measure.has_transcendental = has_transcendental(op);
+      measure.has_transcendental = has_smooth_activation(op);
       measure.reads |= read_for_u(op, needs);
       measure.reduction.term_count = 2;
       measure.reduction.products[1] = COVARIANCE;
@@ -323,10 +315,10 @@ static void add_held_parameters(Recipe *recipe, const Needs *needs) {
 static void add_average(Recipe *recipe, const NormOp *op, const Needs *needs) {
   bool wants_mean_u = op->subtract_mean || HAS_BIT(needs->by_fiber, GRADIENT(BIAS));
   Reduction means = {1 + wants_mean_u, .means = {MEAN_UH, MEAN_U}, .is_plain = true};
-  recipe_add_phase(recipe, (Phase){"average", PHASE_REDUCE, average,
-                                   .reads = read_for_u(op, needs) | read_for_v(op, needs),
-                                   .uses = USED_FOR_V, .has_transcendental = has_transcendental(op),
-                                   .reduction = means});
+  recipe_add_phase(
+      recipe, (Phase){"average", PHASE_REDUCE, average,
+                      .reads = read_for_u(op, needs) | read_for_v(op, needs), .uses = USED_FOR_V,
+                      .has_transcendental = has_smooth_activation(op), .reduction = means});
 }
 
 static void add_coefficients(Recipe *recipe, const NormOp *op, const Needs *needs) {
@@ -342,7 +334,7 @@ static void add_coefficients(Recipe *recipe, const NormOp *op, const Needs *need
 
 static void add_element_map(Recipe *recipe, const NormOp *op, const Needs *needs) {
   Phase map = {"differentiate", PHASE_MAP_ELEMENTS, differentiate, .writes = needs->by_element,
-               .has_transcendental = has_transcendental(op)};
+               .has_transcendental = has_smooth_activation(op)};
   map.reads = needs->by_element ? read_for_t(op) : 0;
   if (needs->h) {
     map.reads |= norm_op_stage(op, STAGE_SOURCE);

@@ -1,62 +1,179 @@
 #include "lib/kernel/norm/statistics.h"
 
 #include "lib/builder/arith.h"
-#include "lib/kernel/norm/steps.h"
+#include "lib/kernel/norm/formulas.h"
+#include "lib/kernel/reduction.h"
 
 #include <math.h>
 #include <string.h>
 
-Statistics statistics_in(const Env *env) {
-  return (Statistics){env->variables[PIVOT], env->variables[MEAN_OFFSET], env->variables[VARIANCE],
-                      env->variables[PRESCALE]};
+// The mean is `pivot + offset`. The offset goes into the intercept, where it keeps its digits.
+static void set_linear(Env *env, Value pivot, Value offset, Value slope) {
+  Builder *b = env->b;
+  env->variables[SHIFT] = pivot;
+  env->variables[SLOPE] = ir_convert(b, slope, env->recipe->element);
+  if (!offset.ptr)
+    return;
+  Value negated = ir_unary(b, "arith.negf", offset);
+  Value intercept = ir_mul(b, negated, ir_convert(b, slope, float_of(type_of(offset))));
+  env->variables[INTERCEPT] = ir_convert(b, intercept, env->recipe->element);
 }
 
-Linear linear_in(const Env *env) {
-  return (Linear){env->variables[SHIFT], env->variables[SLOPE], env->variables[INTERCEPT],
-                  env->variables[PRESCALE]};
-}
-
-void set_linear(Env *env, Linear linear) {
-  env->variables[SHIFT] = linear.shift;
-  env->variables[SLOPE] = linear.slope;
-  env->variables[INTERCEPT] = linear.intercept;
-  env->variables[PRESCALE] = linear.prescale;
-}
+//===--- Computed statistics ---===//
 
 static void measure(Env *env) {
   env->terms[0] = (Pair){ir_convert(env->b, source_in(env), env->recipe->element)};
 }
 
+// prescale * 2^exponent, clamped. The lower limit keeps a constant fiber finite, and at the upper
+// one every fiber normalizes to zero anyway.
+static Value prescaled_power(Builder *b, Value prescale, int exponent) {
+  Element element = float_of(type_of(prescale));
+  // The power may lie outside the type, and then takes two factors.
+  double power = ldexp(1, exponent);
+  double factor = fmin(fmax(power, least_normal(element)), element_largest(element) * 0x1p-18);
+  factor = ldexp(1, ilogb(factor));
+  Value product = ir_with(b, ir_mul, prescale, factor);
+  if (factor != power) {
+    double rest = fmin(fmax(power / factor, 0x1p-100), 0x1p120);
+    product = ir_with(b, ir_min, product, 0x1p120 / fmax(rest, 1));
+    product = ir_with(b, ir_mul, ir_fence(b, product), rest);
+  }
+  return ir_with(b, ir_max, product, sqrt(least_normal(element)));
+}
+
+// A prescale brings the elements into range, but not a large epsilon. That takes one more power of
+// two, which the numerator undoes.
+static Value prescaled_inverse_deviation(Builder *b, Value variance, Value prescale,
+                                         double epsilon) {
+  Value numerator = ir_constant_like(b, variance, 1);
+  if (epsilon > 0) {
+    int exponent = (int)floor(ilogb(epsilon) / 2.0);
+    Value root = prescaled_power(b, prescale, exponent);
+    if (epsilon > 1) {
+      numerator = ir_inverse_power(b, ir_with(b, ir_max, root, 1));
+      variance = prescaled(b, prescaled(b, variance, numerator, NO_VALUE), numerator, NO_VALUE);
+      root = ir_with(b, ir_min, root, 1);
+    }
+    Value padding = ir_with(b, ir_mul, ir_mul(b, root, root), ldexp(epsilon, -2 * exponent));
+    variance = ir_add(b, variance, padding);
+  }
+  return ir_div(b, numerator, ir_unary(b, "math.sqrt", variance));
+}
+
+// The slope as a double word, by one step of Newton's method. The step is skipped at the ends of
+// the type's range, where it would not be small.
+static Pair refine_slope(const Env *env, double epsilon) {
+  Builder *b = env->b;
+  Pair slope = {env->variables[SLOPE]};
+  double root = fmin(sqrt(epsilon), element_largest(env->recipe->element));
+  Pair padding =
+      pair_scale(b, (Pair){ir_constant_like(b, slope.high, root)}, env->variables[PRESCALE]);
+  Pair padded = pair_fma(b, padding, padding, pair_in(env, VARIANCE));
+  Pair product = pair_mul(b, pair_mul(b, padded, slope), slope);
+  Pair residual = pair_sub(b, (Pair){ir_constant_like(b, slope.high, 1)}, product);
+  Value step = ir_with(b, ir_mul, pair_normalize(b, residual).high, 0.5);
+  Value is_small = ir_with(b, ir_less, ir_unary(b, "math.absf", step), 0x1p-20);
+  slope.low = ir_mul(b, slope.high, ir_select(b, is_small, step, ir_constant_like(b, step, 0)));
+  return slope;
+}
+
 static void normalize_by_computed(Env *env) {
+  Builder *b = env->b;
+  const Value *v = env->variables;
   double epsilon = env->recipe->settings[SETTING_EPSILON];
-  set_linear(env, formula_normalizer(env, statistics_in(env), epsilon));
-  if (!env->style.is_double_word)
+  Value slope = v[PRESCALE].ptr
+                    ? prescaled_inverse_deviation(b, v[VARIANCE], v[PRESCALE], epsilon)
+                    : formula_inverse_deviation(b, v[VARIANCE], epsilon, env->recipe->element);
+  set_linear(env, v[PIVOT], v[MEAN_OFFSET], slope);
+  if (!b->style.is_double_word)
     return;
-  Pair slope = formula_refine_slope(env, linear_in(env), pair_in(env, VARIANCE), epsilon);
-  set_pair(env, SLOPE, slope);
-  if (env->variables[MEAN_OFFSET].ptr)
-    set_pair(env, INTERCEPT,
-             pair_mul(env->b, pair_negate(env->b, pair_in(env, MEAN_OFFSET)), slope, env->style));
+  Pair refined = refine_slope(env, epsilon);
+  set_pair(env, SLOPE, refined);
+  if (v[MEAN_OFFSET].ptr)
+    set_pair(env, INTERCEPT, pair_mul(b, pair_negate(b, pair_in(env, MEAN_OFFSET)), refined));
+}
+
+//===--- Given statistics ---===//
+
+static bool is_wider(const Recipe *recipe, Operand operand) {
+  return element_bytes(recipe->tensors[operand].element) > element_bytes(recipe->element);
+}
+
+static Value given_mean(const Env *env) {
+  return is_wider(env->recipe, OPERAND_MEAN) ? env->tensors[OPERAND_MEAN]
+                                             : operand_in(env, OPERAND_MEAN);
+}
+
+// Subtracting less than this from a finite number can't overflow, since it is below half a unit in
+// the last place of the largest.
+static double far_magnitude(Element element) {
+  return ldexp(element_largest(element), -element_info(element)->fraction_bits - 3);
+}
+
+// Whether s - mean may overflow for some finite s, or the slope may be subnormal.
+static Value given_needs_prescale(const Env *env) {
+  Builder *b = env->b;
+  double far = far_magnitude(env->recipe->element);
+  if (sqrt(env->recipe->settings[SETTING_EPSILON]) > far)
+    return ir_bool(b, true);
+  Value is_far = ir_with(b, ir_greater, ir_unary(b, "math.absf", given_mean(env)), far);
+  if (!is_wider(env->recipe, OPERAND_VARIANCE))
+    return is_far;
+  return ir_or(b, is_far, ir_with(b, ir_greater, env->tensors[OPERAND_VARIANCE], far * far));
+}
+
+// A prescale of 1/2 keeps s - mean from overflowing. A wider variance or a huge epsilon takes one
+// of 2^-24, under which the slope is subnormal only where the result is zero anyway.
+static Value prescale_given(const Env *env, Value *slope) {
+  const double small = 0x1p-24;
+  Builder *b = env->b;
+  Element element = env->recipe->element;
+  double epsilon = env->recipe->settings[SETTING_EPSILON];
+  Value variance = env->tensors[OPERAND_VARIANCE];
+  Value tiny = ir_constant_like(b, *slope, small);
+  if (sqrt(epsilon) > far_magnitude(element)) {
+    variance = ir_with(b, ir_mul, ir_convert(b, variance, float_of(type_of(tiny))), small * small);
+    *slope = formula_inverse_deviation(b, variance, epsilon * small * small, element);
+    return tiny;
+  }
+  Value prescale = ir_constant_like(b, tiny, 0.5);
+  if (is_wider(env->recipe, OPERAND_VARIANCE))
+    prescale = ir_select(b, ir_with(b, ir_greater, variance, 1), tiny, prescale);
+  // A prescale would round a subnormal s, so it is 1 where it isn't needed.
+  Value needs = given_needs_prescale(env);
+  prescale = ir_select(b, needs, prescale, ir_constant_like(b, tiny, 1));
+  *slope = ir_mul(b, *slope, ir_inverse_power(b, prescale));
+  return prescale;
 }
 
 static void normalize_by_given(Env *env) {
+  Builder *b = env->b;
   const Recipe *recipe = env->recipe;
-  set_linear(env, formula_given_normalizer(
-                      env->b, env->tensors[OPERAND_MEAN], env->tensors[OPERAND_VARIANCE],
-                      recipe->settings[SETTING_EPSILON], recipe->element, recipe->prescales != 0));
+  Value slope = formula_inverse_deviation(b, env->tensors[OPERAND_VARIANCE],
+                                          recipe->settings[SETTING_EPSILON], recipe->element);
+  Value mean = given_mean(env);
+  if (recipe->prescales) {
+    Value prescale = prescale_given(env, &slope);
+    mean = ir_mul(b, mean, ir_convert(b, prescale, float_of(type_of(mean))));
+    env->variables[PRESCALE] = ir_convert(b, prescale, recipe->element);
+  }
+  Value pivot = ir_convert(b, mean, recipe->element);
+  Value offset = NO_VALUE;
+  if (is_wider(env->recipe, OPERAND_MEAN)) {
+    pivot = ir_finite_or_zero(b, pivot);
+    offset = ir_sub(b, mean, ir_convert(b, pivot, ELEMENT_F64));
+  }
+  set_linear(env, pivot, offset, slope);
   // Before it was widened, the recipe may have counted on an intercept for an f64 mean.
   if (recipe->is_widened)
-    env->variables[INTERCEPT] = ir_constant_like(env->b, env->variables[SLOPE], -0.0);
+    env->variables[INTERCEPT] = ir_constant_like(b, env->variables[SLOPE], -0.0);
 }
 
-static Value given_needs_prescale(const Env *env) {
-  return formula_given_needs_prescale(env->b, env->tensors[OPERAND_MEAN],
-                                      env->tensors[OPERAND_VARIANCE],
-                                      env->recipe->settings[SETTING_EPSILON], env->recipe->element);
-}
+//===--- Phases ---===//
 
 void use_statistics_variables(Recipe *recipe, const NormOp *op) {
-  static const char *const NAMES[] = {"hi",    "variance",  "lo",      "shift",
+  static const char *const NAMES[] = {"pivot", "variance",  "mean_offset", "shift",
                                       "slope", "intercept", "prescale"};
   memcpy(recipe->variable_names, NAMES, sizeof NAMES);
   // Nothing that comes of f16 leaves the range of f32.
@@ -78,25 +195,18 @@ Phase measuring_phase(const NormOp *op) {
                  .reduction = moments};
 }
 
-static void add_given_statistics(Recipe *recipe, const NormOp *op) {
-  bool has_lo =
-      element_bytes(recipe->tensors[OPERAND_MEAN].element) > element_bytes(recipe->element);
-  recipe_add_phase(
-      recipe, (Phase){"normalize_by_given", PHASE_MAP_FIBERS, normalize_by_given,
-                      .reads = norm_op_stage(op, STAGE_STATISTIC),
-                      .defines = (has_lo ? LINEAR : LINEAR & ~BIT(INTERCEPT)) | recipe->prescales,
-                      .needs_prescale = given_needs_prescale});
-}
-
 void add_normalizer(Recipe *recipe, const NormOp *op) {
-  if (norm_op_computes_statistics(op))
-    recipe_add_phase(
-        recipe,
-        (Phase){
-            "normalize_by_computed", PHASE_MAP_FIBERS, normalize_by_computed, .uses = STATISTICS,
-            .defines = op->subtract_mean
-                           ? BIT(SHIFT) | recipe_with_low_words(recipe, BIT(SLOPE) | BIT(INTERCEPT))
-                           : recipe_with_low_words(recipe, BIT(SLOPE))});
-  else if (op->kind != OP_SCALE_SHIFT)
-    add_given_statistics(recipe, op);
+  if (norm_op_computes_statistics(op)) {
+    VariableSet linear = op->subtract_mean ? LINEAR : BIT(SLOPE);
+    linear |= recipe_with_low_words(recipe, linear & ~BIT(SHIFT));
+    recipe_add_phase(recipe, (Phase){"normalize_by_computed", PHASE_MAP_FIBERS,
+                                     normalize_by_computed, .uses = STATISTICS, .defines = linear});
+  } else if (op->kind != OP_SCALE_SHIFT) {
+    bool has_offset = is_wider(recipe, OPERAND_MEAN);
+    VariableSet linear = has_offset ? LINEAR : LINEAR & ~BIT(INTERCEPT);
+    recipe_add_phase(recipe, (Phase){"normalize_by_given", PHASE_MAP_FIBERS, normalize_by_given,
+                                     .reads = norm_op_stage(op, STAGE_STATISTIC),
+                                     .defines = linear | recipe->prescales,
+                                     .needs_prescale = given_needs_prescale});
+  }
 }

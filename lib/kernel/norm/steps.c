@@ -18,7 +18,19 @@ bool gates_at(const Env *env, GateAt place) {
   return env->tensors[OPERAND_GATE].ptr && env->recipe->settings[SETTING_GATE_AT] == place;
 }
 
-// As separate ops would give it in the widest of the types, so every target and phase agrees.
+Value gate_in(const Env *env, GateAt place) {
+  if (!gates_at(env, place))
+    return NO_VALUE;
+  return ir_activation(env->b, activation_in(env, SETTING_GATE_ACTIVATION),
+                       operand_in(env, OPERAND_GATE));
+}
+
+bool has_smooth_activation(const NormOp *op) {
+  return is_smooth(op->activation) || is_smooth(op->gate_activation);
+}
+
+// Rounded as separate ops in the widest of the types would round it, so that all phases and all
+// targets see the same s.
 Value source_in(const Env *env) {
   Builder *b = env->b;
   Value s = env->tensors[OPERAND_INPUT];
@@ -32,15 +44,14 @@ Value source_in(const Env *env) {
     wide = element_for_arithmetic(wide, env->recipe->tensors[tensor].element);
   s = ir_convert(b, s, wide);
   if (gate.ptr) {
-    gate = ir_activation(b, activation_in(env, SETTING_GATE_ACTIVATION), ir_convert(b, gate, wide),
-                         env->style);
+    gate = ir_activation(b, activation_in(env, SETTING_GATE_ACTIVATION), ir_convert(b, gate, wide));
     s = ir_mul(b, s, gate);
   }
   if (skip.ptr) {
-    s = gate.ptr ? ir_fence(b, s, env->style) : s;
+    s = gate.ptr ? ir_fence(b, s) : s;
     s = ir_add(b, s, ir_convert(b, skip, wide));
   }
-  return ir_round(b, s, prologue->element, env->style);
+  return ir_round(b, s, prologue->element);
 }
 
 static void prologue(Env *env) {
@@ -63,7 +74,7 @@ static Shape refined_shape(const NormOp *op, const LayerView *view) {
   return shape_is_within_limit(&shape) ? shape : view->shape;
 }
 
-// Those along which the Linear differs, once a scale_shift has absorbed its parameters.
+// The axes that the linear map of statistics.h varies along. A scale_shift's is its scale and bias.
 static AxisSet kept_axes(const NormOp *op, const LayerView *view) {
   if (norm_op_computes_statistics(op))
     return ALL_AXES(view->shape.rank) & ~view->reduced;
@@ -89,7 +100,7 @@ static void add_tensors(Recipe *recipe, const NormOp *op, const LayerView *view)
   }
 }
 
-// The widest of x, s and y, for which its gradient stands in, and f32 at least.
+// The widest of the types of x, s and y (or y's gradient), and f32 at least.
 static Element arithmetic_of(const Recipe *recipe) {
   Element element =
       element_for_arithmetic(recipe->tensors[OPERAND_INPUT].element, recipe->prologue.element);

@@ -31,7 +31,10 @@ Value operand_in(const Env *env, Operand operand);
 // SETTING_ACTIVATION or SETTING_GATE_ACTIVATION.
 ActivationFunction activation_in(const Env *env, Setting which);
 bool gates_at(const Env *env, GateAt place);
-// s, as f32 or f64.
+// The gate after its activation. Null unless the op gates at that place.
+Value gate_in(const Env *env, GateAt place);
+bool has_smooth_activation(const NormOp *op);
+// s, the input after its gate and skip, as f32 or f64.
 Value source_in(const Env *env);
 
 #endif

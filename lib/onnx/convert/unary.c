@@ -47,26 +47,25 @@ static Value evaluate(Builder *b, Function function, Value x, const Coefficients
   case RECIPROCAL:
     return ir_div(b, ir_constant_like(b, x, 1), x);
   case RELU:
-    return ir_activation(b, (ActivationFunction){ACTIVATION_RELU}, x, (MathStyle){0});
+    return ir_activation(b, (ActivationFunction){ACTIVATION_RELU}, x);
   case SIGMOID: {
     Value power = ir_unary(b, "math.exp", ir_unary(b, "arith.negf", x));
     return evaluate(b, RECIPROCAL, ir_with(b, ir_add, power, 1), c);
   }
   case SWISH:
-    return ir_div(b, x, ir_with(b, ir_add, ir_scaled_exp(b, x, -c->alpha, (MathStyle){0}), 1));
+    return ir_div(b, x, ir_with(b, ir_add, ir_scaled_exp(b, x, -c->alpha), 1));
   case GELU:
-    return ir_mul(b, x, ir_normal_cdf(b, x, (MathStyle){0}));
+    return ir_mul(b, x, ir_normal_cdf(b, x));
   case TANH_GELU:
     return tanh_gelu(b, x);
   case HARD_SWISH:
-    return ir_activation(b, (ActivationFunction){ACTIVATION_HARDSWISH}, x, (MathStyle){0});
+    return ir_activation(b, (ActivationFunction){ACTIVATION_HARDSWISH}, x);
   case HARD_SIGMOID: {
     Value line = ir_with(b, ir_add, ir_with(b, ir_mul, x, c->alpha), c->beta);
     return ir_with(b, ir_min, ir_with(b, ir_max, line, 0), 1);
   }
   case LEAKY_RELU:
-    return ir_activation(b, (ActivationFunction){ACTIVATION_LEAKY_RELU, c->alpha}, x,
-                         (MathStyle){0});
+    return ir_activation(b, (ActivationFunction){ACTIVATION_LEAKY_RELU, c->alpha}, x);
   case CLIP:
     return x;
   default:

@@ -53,11 +53,11 @@ static Value remaining_steps(Builder *b, const NormOp *op) {
   Value y = ir_convert(b, generic_element(&generic, input), arithmetic_of(op));
   if (op->operands[OPERAND_RESIDUAL].ptr)
     y = ir_add(b, y, ir_convert(b, generic_element(&generic, residual), arithmetic_of(op)));
-  y = ir_activation(b, (ActivationFunction){op->activation, op->negative_slope}, y, (MathStyle){0});
+  y = ir_activation(b, (ActivationFunction){op->activation, op->negative_slope}, y);
   if (op->operands[OPERAND_GATE].ptr) {
     ActivationFunction function = {op->gate_activation, op->negative_slope};
     Value factor = ir_convert(b, generic_element(&generic, gate), arithmetic_of(op));
-    y = ir_mul(b, y, ir_activation(b, function, factor, (MathStyle){0}));
+    y = ir_mul(b, y, ir_activation(b, function, factor));
   }
   y = ir_convert(b, y, op->output_element);
   generic_close(b, &generic, &y);

@@ -51,9 +51,9 @@ static void pair(Env *s) {
 
 static void fit(Env *s) {
   Value *v = s->variables;
-  Value one = prescaled(s, ir_constant_like(s->b, v[XX], 1), v[PRESCALE], NO_VALUE);
+  Value one = prescaled(s->b, ir_constant_like(s->b, v[XX], 1), v[PRESCALE], NO_VALUE);
   v[SLOPE] = ir_div(s->b, v[XY], ir_add(s->b, v[XX], ir_mul(s->b, one, one)));
-  s->tensors[SLOPE_OUT] = prescaled(s, v[SLOPE], v[PRESCALE], NO_VALUE);
+  s->tensors[SLOPE_OUT] = prescaled(s->b, v[SLOPE], v[PRESCALE], NO_VALUE);
   if (!v[PIVOT].ptr)
     return;
   v[SHIFT] = v[PIVOT];
@@ -62,7 +62,7 @@ static void fit(Env *s) {
 
 static Value residual(const Env *s) {
   const Value *v = s->variables;
-  Value fitted = ir_mul(s->b, prescaled(s, s->tensors[X], v[PRESCALE], v[SHIFT]), v[SLOPE]);
+  Value fitted = ir_mul(s->b, prescaled(s->b, s->tensors[X], v[PRESCALE], v[SHIFT]), v[SLOPE]);
   return minus(s, ir_sub(s->b, minus(s, s->tensors[Y], v[BASE]), fitted), v[OFFSET]);
 }
 
@@ -149,7 +149,8 @@ static void emit_linalg_function(Builder *b, const Recipe *recipe) {
 }
 
 static void emit(Builder *b, MlirOperation module, const char *back_end, const Recipe *recipe) {
-  static const GpuTarget SMALL_GPU = {"small", WEBGPU_WORKGROUP_SIZE, 5, 5, 1};
+  static const GpuTarget SMALL_GPU = {"small", WEBGPU_WORKGROUP_SIZE,  5, 5,
+                                      1,       .may_reassociate = true};
   MlirSymbolTable symbols = mlirSymbolTableCreate(module);
   CpuMachine machine = {
       {.vector_bits = 256, .level1 = 32 << 10, .level2 = 1 << 20, .last_level = 32 << 20},
