@@ -26,6 +26,10 @@ Value ir_constant(Builder *b, MlirType type, double value) {
                                            : mlirIntegerAttrGet(scalar, (int64_t)value));
 }
 
+Value ir_splat(Builder *b, Element element, int lanes, double value) {
+  return ir_constant(b, ir_lanes_type(ir_float_type(b, element), lanes), value);
+}
+
 Value ir_constant_like(Builder *b, Value model, double value) {
   return ir_constant(b, type_of(model), value);
 }
@@ -157,6 +161,10 @@ Value ir_max(Builder *b, Value x, Value y) {
   return ir_select(b, ir_greater(b, y, x), y, x);
 }
 
+Value ir_maximum(Builder *b, Value x, Value y) {
+  return binary(b, "arith.maximumf", NULL, x, y);
+}
+
 // The predicates' numbers in the arith dialect.
 enum { FLOAT_OEQ = 1, FLOAT_OGT = 2, FLOAT_OLT = 4, FLOAT_OLE = 5, FLOAT_UNE = 13 };
 enum { INTEGER_EQ = 0, INTEGER_NE = 1, INTEGER_ULT = 6, INTEGER_ULE = 7, INTEGER_UGT = 8 };
@@ -211,7 +219,7 @@ void ir_assert(Builder *b, Value condition, const char *message) {
   ir_op(b, "cf.assert", OPERANDS(condition), ATTRIBUTES({"msg", ir_string_attribute(b, message)}));
 }
 
-Value ir_with(Builder *b, Value (*operation)(Builder *, Value, Value), Value x, double number) {
+Value ir_with(Builder *b, BinaryOp operation, Value x, double number) {
   return operation(b, x, ir_constant_like(b, x, number));
 }
 
@@ -255,6 +263,8 @@ Value ir_convert(Builder *b, Value x, Element element) {
   Element from = x.ptr ? float_of(type_of(x)) : element;
   if (from == element)
     return x;
+  if (element_info(element)->kind == KIND_SIGNED)
+    return ir_cast(b, "arith.fptosi", x, ir_element_type(b, element));
   MlirType f32 = ir_float_type(b, ELEMENT_F32);
   if (from == ELEMENT_F64)
     x = element == ELEMENT_F32 ? ir_cast(b, "arith.truncf", x, f32) : ir_narrow_to_odd(b, x);

@@ -8,10 +8,13 @@
 
 #include "lib/builder/ir.h"
 
+typedef Value (*BinaryOp)(Builder *b, Value x, Value y);
+
 Value ir_index(Builder *b, int64_t value);
 Value ir_bool(Builder *b, bool value);
 // A scalar or vector, of floats or integers.
 Value ir_constant(Builder *b, MlirType type, double value);
+Value ir_splat(Builder *b, Element element, int lanes, double value);
 Value ir_constant_like(Builder *b, Value model, double value);
 // The value of a constant index or condition, and DYNAMIC_SIZE for any other.
 int64_t static_value(Value value);
@@ -32,6 +35,8 @@ Value ir_shift_right(Builder *b, Value x, Value y);
 // For floats these give x if either is NaN.
 Value ir_min(Builder *b, Value x, Value y);
 Value ir_max(Builder *b, Value x, Value y);
+// arith.maximumf, which is NaN if either is.
+Value ir_maximum(Builder *b, Value x, Value y);
 
 // False for NaN, but for ir_not_equal.
 Value ir_less(Builder *b, Value x, Value y);
@@ -46,7 +51,7 @@ Value ir_unlikely(Builder *b, Value condition);
 void ir_assert(Builder *b, Value condition, const char *message);
 
 // ir_with(b, ir_mul, x, 0.5) is x * 0.5.
-Value ir_with(Builder *b, Value (*operation)(Builder *, Value, Value), Value x, double number);
+Value ir_with(Builder *b, BinaryOp operation, Value x, double number);
 
 // x * y + z, fused where the target can.
 Value ir_fma(Builder *b, Value x, Value y, Value z);
@@ -54,7 +59,8 @@ Value ir_fma(Builder *b, Value x, Value y, Value z);
 Value ir_unary(Builder *b, const char *name, Value x);
 // A cast op, to the same number of lanes of another scalar type.
 Value ir_cast(Builder *b, const char *name, Value x, MlirType scalar);
-// Between float types, rounding once. Passes a null value on.
+// A float as another float, rounded once, or as an integer if it is a whole number in range. Passes
+// a null value on.
 Value ir_convert(Builder *b, Value x, Element element);
 // An f64 as f32, with an odd last bit if that is inexact, so that rounding it further to a half
 // type rounds the f64 correctly. Any other value as it is.

@@ -7,13 +7,34 @@
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 
+static Carried without_nulls(Carried carried) {
+  FOR_EACH_BIT(i, carried.picked)
+    carried.picked &= carried.values[i].ptr ? ~UINT64_C(0) : ~BIT(i);
+  return carried;
+}
+
+// Returns their number.
+static int list_carried(Carried carried, Value *list) {
+  FOR_EACH_BIT(i, carried.picked)
+    *list++ = carried.values[i];
+  return count_bits(carried.picked);
+}
+
+static int list_carried_types(Carried carried, MlirType *types) {
+  FOR_EACH_BIT(i, carried.picked)
+    *types++ = type_of(carried.values[i]);
+  return count_bits(carried.picked);
+}
+
 static void take_results(Carried carried, MlirOperation op) {
-  for (int i = 0; i < carried.count; i++)
-    carried.values[i] = mlirOperationGetResult(op, i);
+  int next = 0;
+  FOR_EACH_BIT(i, carried.picked)
+    carried.values[i] = mlirOperationGetResult(op, next++);
 }
 
 static void yield(Builder *b, const char *name, Carried carried) {
-  ir_op(b, name, .operands = carried.values, .operand_count = carried.count);
+  Value operands[MAX_CARRIED];
+  ir_op(b, name, .operands = operands, .operand_count = list_carried(carried, operands));
 }
 
 // Values at the top level of a function are valid affine symbols.
@@ -63,7 +84,7 @@ static MlirAttribute affine_bound(Builder *b, Value bound, Value *operands, int 
 
 static MlirOperation create_loop(Builder *b, const Loop *loop, const MlirType *types) {
   Value operands[3 + MAX_CARRIED] = {loop->start, loop->end};
-  int carried = loop->carried.count;
+  int carried = count_bits(loop->carried.picked);
   OpSpec spec = {
       .operands = operands, .results = types, .result_count = carried, .region_count = 1};
   Attribute attributes[4];
@@ -87,8 +108,7 @@ static MlirOperation create_loop(Builder *b, const Loop *loop, const MlirType *t
     attributes[0] = (Attribute)SEGMENTS(b, 1, 1, 1, 0);
     spec.attribute_count = loop->is_parallel;
   }
-  for (int i = 0; i < carried; i++)
-    operands[spec.operand_count++] = loop->carried.values[i];
+  spec.operand_count += list_carried(loop->carried, operands + spec.operand_count);
   return ir_create(b, &spec);
 }
 
@@ -106,13 +126,14 @@ Loop loop_open(Builder *b, Loop loop) {
   }
 
   MlirType types[1 + MAX_CARRIED] = {ir_index_type(b)};
-  for (int i = 0; i < loop.carried.count; i++)
-    types[1 + i] = type_of(loop.carried.values[i]);
+  loop.carried = without_nulls(loop.carried);
+  int count = list_carried_types(loop.carried, types + 1);
   loop.op = create_loop(b, &loop, types + 1);
-  MlirBlock body = ir_enter(b, loop.op, 0, types, 1 + loop.carried.count);
+  MlirBlock body = ir_enter(b, loop.op, 0, types, 1 + count);
   loop.index = mlirBlockGetArgument(body, 0);
-  for (int i = 0; i < loop.carried.count; i++)
-    loop.carried.values[i] = mlirBlockGetArgument(body, 1 + i);
+  int next = 1;
+  FOR_EACH_BIT(i, loop.carried.picked)
+    loop.carried.values[i] = mlirBlockGetArgument(body, next++);
   loop.is_open = true;
   return loop;
 }
@@ -135,12 +156,11 @@ Branch branch_open(Builder *b, Branch branch) {
     return branch;
 
   MlirType types[MAX_CARRIED];
-  for (int i = 0; i < branch.carried.count; i++) {
+  branch.carried = without_nulls(branch.carried);
+  FOR_EACH_BIT(i, branch.carried.picked)
     branch.before[i] = branch.carried.values[i];
-    types[i] = type_of(branch.before[i]);
-  }
   branch.op = ir_op(b, "scf.if", OPERANDS(branch.condition), .results = types,
-                    .result_count = branch.carried.count, .region_count = 2);
+                    .result_count = list_carried_types(branch.carried, types), .region_count = 2);
   ir_enter(b, branch.op, 0, NULL, 0);
   return branch;
 }
@@ -150,9 +170,9 @@ void branch_next(Builder *b, Branch *branch) {
   if (!branch->op.ptr)
     return;
   yield(b, "scf.yield", branch->carried);
-  if (branch->holds && (branch->has_else || branch->carried.count)) {
+  if (branch->holds && (branch->has_else || branch->carried.picked)) {
     ir_enter(b, branch->op, 1, NULL, 0);
-    for (int i = 0; i < branch->carried.count; i++)
+    FOR_EACH_BIT(i, branch->carried.picked)
       branch->carried.values[i] = branch->before[i];
     branch->holds = false;
     branch->is_open = branch->has_else;

@@ -11,15 +11,18 @@
 
 #include "lib/builder/ir.h"
 
-enum { MAX_CARRIED = 24 };
+enum { MAX_CARRIED = 64 };
 
+// The C variables that become a loop's iter_args or a branch's results: those of `values` that the
+// bit set picks, and that are not null when the block opens.
 typedef struct {
   Value *values;
-  int count;
+  uint64_t picked;
 } Carried;
 
-#define CARRY(variable) .carried = {&(variable), 1}
-#define NO_CARRY .carried = {0}
+// For a Value, or an array or struct of nothing but Values.
+#define CARRY(variable)                                                                            \
+  .carried = {(Value *)&(variable), ALL_AXES(sizeof(char[sizeof(variable)]) / sizeof(Value))}
 
 typedef struct {
   // From 0 and by 1 where these are left out.

@@ -80,6 +80,8 @@ MlirType type_of(Value value);
 MlirType ir_index_type(Builder *b);
 MlirType ir_integer_type(Builder *b, int bits);
 MlirType ir_float_type(Builder *b, Element element);
+// A float or a signless integer.
+MlirType ir_element_type(Builder *b, Element element);
 // The scalar itself for one lane.
 MlirType ir_lanes_type(MlirType scalar, int lanes);
 // 1 for a scalar.

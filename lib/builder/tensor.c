@@ -101,23 +101,29 @@ static MlirType subview_type(MlirType source, const Shape *offsets, const Shape 
       mlirMemRefTypeGetMemorySpace(source));
 }
 
-Value ir_part(Builder *b, Value shaped, const Extents *offsets, const Extents *sizes) {
+Value ir_part_as(Builder *b, Value shaped, const Extents *offsets, const Extents *sizes,
+                 MlirType type) {
   int rank = sizes->shape.rank;
   Value operands[1 + 2 * MAX_RANK] = {shaped};
   int offset_count = dynamic_sizes(offsets, operands + 1);
   int size_count = dynamic_sizes(sizes, operands + 1 + offset_count);
   Shape steps = shape_reduced(&sizes->shape, ALL_AXES(rank));
-  MlirType source = type_of(shaped);
-  bool is_tensor = mlirTypeIsATensor(source);
+
   return ir_value(
-      b, is_tensor ? "tensor.extract_slice" : "memref.subview", .operands = operands,
-      .operand_count = 1 + offset_count + size_count,
-      RESULTS(is_tensor ? shape_tensor_type(&sizes->shape, scalar_of(source))
-                        : subview_type(source, &offsets->shape, &sizes->shape)),
+      b, mlirTypeIsATensor(type) ? "tensor.extract_slice" : "memref.subview", .operands = operands,
+      .operand_count = 1 + offset_count + size_count, RESULTS(type),
       ATTRIBUTES({"static_offsets", mlirDenseI64ArrayGet(b->context, rank, offsets->shape.sizes)},
                  {"static_sizes", mlirDenseI64ArrayGet(b->context, rank, sizes->shape.sizes)},
                  {"static_strides", mlirDenseI64ArrayGet(b->context, rank, steps.sizes)},
                  SEGMENTS(b, 1, offset_count, size_count, 0)));
+}
+
+Value ir_part(Builder *b, Value shaped, const Extents *offsets, const Extents *sizes) {
+  MlirType source = type_of(shaped);
+  return ir_part_as(b, shaped, offsets, sizes,
+                    mlirTypeIsATensor(source)
+                        ? shape_tensor_type(&sizes->shape, scalar_of(source))
+                        : subview_type(source, &offsets->shape, &sizes->shape));
 }
 
 static Attribute reassociation(Builder *b, AxisSet starts, int rank) {

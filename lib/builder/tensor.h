@@ -24,7 +24,9 @@ Extents extents_without(const Extents *extents, AxisSet axes, int loops[MAX_RANK
 int dynamic_sizes(const Extents *extents, Value *sizes);
 
 Value ir_empty(Builder *b, const Extents *extents, MlirType element);
-// A tensor.extract_slice or a memref.subview, with steps of 1.
+// A tensor.extract_slice or a memref.subview, with steps of 1. The first takes its result type.
+Value ir_part_as(Builder *b, Value shaped, const Extents *offsets, const Extents *sizes,
+                 MlirType type);
 Value ir_part(Builder *b, Value shaped, const Extents *offsets, const Extents *sizes);
 
 // Which neighbouring axes of a reshape's longer shape are one axis of the shorter: `starts` has the

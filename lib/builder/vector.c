@@ -1,7 +1,5 @@
 #include "lib/builder/vector.h"
 
-#include "lib/builder/arith.h"
-
 Value ir_shuffle(Builder *b, Value x, Value y, const int64_t *positions, int count) {
   return ir_value(b, "vector.shuffle", OPERANDS(x, y),
                   RESULTS(ir_lanes_type(scalar_of(type_of(x)), count)),
@@ -53,21 +51,17 @@ Value ir_insert(Builder *b, Value scalar, Value vector, int lane) {
                   ATTRIBUTES(lane_position(b, lane)));
 }
 
-Value ir_combine_lanes(Builder *b, Value (*operation)(Builder *, Value, Value), Value x) {
-  for (int half = lanes_of(type_of(x)) / 2; half >= 1; half /= 2) {
+Value ir_combine_lanes(Builder *b, BinaryOp combine, Value x, int count) {
+  for (int half = lanes_of(type_of(x)) / 2; half >= count; half /= 2) {
     Value low = half == 1 ? ir_extract(b, x, 0) : ir_slice(b, x, x, 0, half);
     Value high = half == 1 ? ir_extract(b, x, 1) : ir_slice(b, x, x, half, half);
-    x = operation(b, low, high);
+    x = combine(b, low, high);
   }
   return x;
 }
 
-Value ir_lane_sum(Builder *b, Value x) {
-  return ir_combine_lanes(b, ir_add, x);
-}
-
-// Each step halves the lanes of every sum, and packs those of two vectors into one.
-Value ir_lane_sums(Builder *b, Value *vectors) {
+// Each step halves the lanes of every vector, and packs what is left of two into one.
+Value ir_combine_lanes_of_each(Builder *b, BinaryOp combine, Value *vectors) {
   int lanes = lanes_of(type_of(vectors[0]));
   for (int half = lanes / 2; half >= 1; half /= 2) {
     int64_t own[MAX_LANES];
@@ -78,7 +72,7 @@ Value ir_lane_sums(Builder *b, Value *vectors) {
     }
     for (int i = 0; i < half; i++) {
       Value term = ir_shuffle(b, vectors[i], vectors[i + half], own, lanes);
-      vectors[i] = ir_add(b, term, ir_shuffle(b, vectors[i], vectors[i + half], across, lanes));
+      vectors[i] = combine(b, term, ir_shuffle(b, vectors[i], vectors[i + half], across, lanes));
     }
   }
   return vectors[0];

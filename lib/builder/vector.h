@@ -2,7 +2,7 @@
 #ifndef NORM_BUILDER_VECTOR_H
 #define NORM_BUILDER_VECTOR_H
 
-#include "lib/builder/ir.h"
+#include "lib/builder/arith.h"
 
 enum { MAX_LANES = 64 };
 
@@ -16,12 +16,11 @@ Value ir_evens_then_odds(Builder *b, Value x, int period);
 Value ir_interleave_halves(Builder *b, Value x, int period);
 Value ir_extract(Builder *b, Value x, int lane);
 Value ir_insert(Builder *b, Value scalar, Value vector, int lane);
-// Combines a power of two of lanes pairwise.
-Value ir_combine_lanes(Builder *b, Value (*operation)(Builder *, Value, Value), Value x);
-Value ir_lane_sum(Builder *b, Value x);
-// Lane i is the ir_lane_sum of vector i, bit for bit, at a fraction of the cost. There are as many
-// vectors as each has lanes, and the list is overwritten.
-Value ir_lane_sums(Builder *b, Value *vectors);
+// Combines a power of two of lanes pairwise, until `count` are left.
+Value ir_combine_lanes(Builder *b, BinaryOp combine, Value x, int count);
+// Lane i combines all the lanes of vector i: the same bits as that gives, at a fraction of the
+// cost. There are as many vectors as each has lanes, and the list is overwritten.
+Value ir_combine_lanes_of_each(Builder *b, BinaryOp combine, Value *vectors);
 // Of a power of two of vectors, one after another. The list is overwritten.
 Value ir_concatenate(Builder *b, Value *vectors, int count);
 // Transposes each square that a power of two of vectors make side by side.

@@ -1,10 +1,8 @@
 #include "lib/kernel/arguments.h"
 
-#include "lib/builder/arith.h"
-
 MlirType kernel_buffer_type(Builder *b, const Recipe *recipe, int tensor) {
   const KernelTensor *row = &recipe->tensors[tensor];
-  return ir_flat_buffer_type(ir_float_type(b, row->element),
+  return ir_flat_buffer_type(ir_element_type(b, row->element),
                              row->is_view ? DYNAMIC_SIZE : recipe_count(recipe, row->varies));
 }
 

@@ -1,5 +1,5 @@
 // The function that stands for a kernel on buffers. It takes the recipe's tensors in their order,
-// as memrefs of rank 1, then its dynamic sizes, and then the offset and the jumps of each view.
+// as memrefs of rank 1, then its dynamic sizes, and then each view's offset and dynamic strides.
 #ifndef NORM_KERNEL_ARGUMENTS_H
 #define NORM_KERNEL_ARGUMENTS_H
 
@@ -12,7 +12,7 @@ typedef struct {
   Value buffers[MAX_TENSORS];
   // The static ones are constants.
   Value sizes[MAX_DIMS];
-  // In elements. Null but for a view, and its jumps.
+  // In elements. Null but for a view, and its dynamic strides.
   Value offsets[MAX_TENSORS];
   Value strides[MAX_TENSORS][MAX_DIMS];
 } KernelArguments;

@@ -1,5 +1,7 @@
 #include "lib/kernel/recipe.h"
 
+#include "lib/kernel/reduction.h"
+
 #include <inttypes.h>
 
 Pair pair_in(const Env *env, int variable) {
@@ -16,29 +18,19 @@ VariableSet recipe_with_low_words(const Recipe *recipe, VariableSet variables) {
   return recipe->needs_extra_precision ? variables | variables << LOW_WORD : variables;
 }
 
-static VariableSet moment_variables(const Recipe *recipe, const Reduction *reduction) {
-  VariableSet variables = 0;
-  for (int term = 0; term < reduction->term_count; term++)
-    variables |= (reduction->is_plain ? 0 : BIT(reduction->products[term])) |
-                 (reduction->is_centered || reduction->is_plain ? BIT(reduction->means[term]) : 0);
-  variables = recipe_with_low_words(recipe, variables);
-  return variables | (reduction->is_centered ? BIT(reduction->pivot) : 0);
-}
-
 void recipe_add_phase(Recipe *recipe, Phase phase) {
   TensorSet present = recipe_tensors(recipe);
   phase.reads &= present;
   phase.writes &= present;
-  phase.uses = recipe_with_low_words(recipe, phase.uses) &
-               phases_together(recipe->phases, recipe->phases + recipe->phase_count).defines;
-  if (phase.kind == PHASE_REDUCE)
-    phase.defines = moment_variables(recipe, &phase.reduction) |
-                    (recipe->prescales & BIT(phase.reduction.prescale));
-  int count = 0;
-  for (int i = 0; i < phase.absorbable_count; i++)
-    if (HAS_BIT(present, phase.absorbable[i].tensor))
-      phase.absorbable[count++] = phase.absorbable[i];
-  phase.absorbable_count = count;
+  phase.absorbable &= present;
+  phase.uses =
+      recipe_with_low_words(recipe, phase.uses) & phases_from(recipe, recipe->phases).defines;
+  Reduction *reduction = &phase.reduction;
+  reduction->combiner = reduction->combiner ? reduction->combiner : &COMBINE_SUM;
+  for (int i = 0; i < accumulator_count(reduction); i++)
+    phase.defines |= recipe_with_low_words(recipe, BIT(accumulator_variable(reduction, i)));
+  phase.defines |= reduction->is_centered ? BIT(reduction->pivot) : 0;
+  phase.defines |= has_prescale(recipe, reduction) ? BIT(reduction->prescale) : 0;
   recipe->phases[recipe->phase_count++] = phase;
 }
 
@@ -56,19 +48,12 @@ Recipe recipe_without_prescales(const Recipe *recipe) {
   return without_variables(recipe, recipe->prescales);
 }
 
-Recipe recipe_without_extra_precision(const Recipe *recipe) {
-  Recipe plain = without_variables(recipe, ~bits_below(LOW_WORD));
-  plain.needs_extra_precision = false;
-  return plain;
-}
-
-Recipe recipe_widened(const Recipe *recipe) {
-  Recipe wide = without_variables(recipe, ~bits_below(LOW_WORD));
-  if (wide.element == ELEMENT_F64)
-    return wide;
-  wide.element = ELEMENT_F64;
-  wide.is_widened = true;
-  return recipe_without_prescales(&wide);
+Recipe recipe_in_single_words(const Recipe *recipe, bool widens) {
+  Recipe single = without_variables(recipe, ~bits_below(LOW_WORD));
+  single.needs_extra_precision = widens;
+  single.is_widened = widens && recipe->element != ELEMENT_F64;
+  single.element = widens ? ELEMENT_F64 : recipe->element;
+  return single.is_widened ? recipe_without_prescales(&single) : single;
 }
 
 static bool are_alike(const Recipe *recipe, int a, int b) {
@@ -121,7 +106,7 @@ void recipe_describe(const Recipe *recipe, Text *text) {
     text_printf(text, "%" PRId64 "x", recipe->sizes[dim]);
   text_printf(text, "%s %s %" PRIx64, recipe->name, element_name(recipe->element), recipe->kept);
   text_printf(text, " %d%s", recipe->prologue.element, recipe->is_in_place ? " in place" : "");
-  text_printf(text, "%s", recipe->needs_extra_precision ? " extra digits" : "");
+  text_printf(text, "%s", recipe->needs_extra_precision ? " extra precision" : "");
   FOR_EACH_BIT(i, recipe_tensors(recipe)) {
     const KernelTensor *row = &recipe->tensors[i];
     text_printf(text, " %d:%s:%" PRIx64, i, element_name(row->element), row->varies);
@@ -139,6 +124,10 @@ AxisSet recipe_reduced(const Recipe *recipe) {
   return ALL_AXES(recipe->rank) & ~recipe->kept;
 }
 
+AxisSet dims_from(const Recipe *recipe, int first) {
+  return ALL_AXES(recipe->rank) & ~bits_below(first);
+}
+
 int64_t recipe_count(const Recipe *recipe, AxisSet dims) {
   int64_t count = 1;
   bool is_dynamic = false;
@@ -149,7 +138,7 @@ int64_t recipe_count(const Recipe *recipe, AxisSet dims) {
   return is_dynamic && count ? DYNAMIC_SIZE : count;
 }
 
-bool recipe_is_uniform(const Recipe *recipe, TensorSet tensors, AxisSet dims) {
+bool can_collapse(const Recipe *recipe, TensorSet tensors, AxisSet dims) {
   FOR_EACH_BIT(tensor, tensors) {
     AxisSet varies = recipe->tensors[tensor].varies & dims;
     if ((varies && varies != dims) ||
@@ -167,7 +156,7 @@ TensorSet recipe_tensors(const Recipe *recipe) {
 }
 
 TensorSet recipe_written(const Recipe *recipe) {
-  return phases_together(recipe->phases, recipe->phases + recipe->phase_count).writes;
+  return phases_from(recipe, recipe->phases).writes;
 }
 
 TensorSet recipe_summed(const Recipe *recipe) {
@@ -189,26 +178,17 @@ int recipe_reduction_count(const Recipe *recipe, const Phase *end) {
   return count;
 }
 
-VariableSet recipe_reduced_variables(const Recipe *recipe) {
-  VariableSet moments = 0;
-  for (int i = 0; i < recipe->phase_count; i++)
-    moments |= recipe->phases[i].kind == PHASE_REDUCE ? recipe->phases[i].defines : 0;
-  return moments;
-}
-
-VariableSet recipe_used_from(const Recipe *recipe, const Phase *first) {
-  return phases_together(first, recipe->phases + recipe->phase_count).uses;
-}
-
 const Phase *after_fiber_maps(const Phase *first) {
   while (first->kind == PHASE_MAP_FIBERS)
     first++;
   return first;
 }
 
-Phase phases_together(const Phase *first, const Phase *end) {
+static Phase unite(const Phase *first, const Phase *end, bool only_reductions) {
   Phase all = {0};
   for (const Phase *phase = first; phase < end; phase++) {
+    if (only_reductions && phase->kind != PHASE_REDUCE)
+      continue;
     all.reads |= phase->reads;
     all.writes |= phase->writes;
     all.uses |= phase->uses;
@@ -217,18 +197,14 @@ Phase phases_together(const Phase *first, const Phase *end) {
   return all;
 }
 
-int absorbable_within(const Recipe *recipe, AxisSet dims) {
-  const Phase *map = recipe_element_map(recipe);
-  int count = 0;
-  while (count < MAX_ABSORBED && count < map->absorbable_count &&
-         !(recipe->tensors[map->absorbable[count].tensor].varies & dims))
-    count++;
-  return count;
+Phase phases_together(const Phase *first, const Phase *end) {
+  return unite(first, end, false);
 }
 
-TensorSet absorbed_tensors(const Phase *phase, int count) {
-  TensorSet tensors = 0;
-  for (int i = 0; i < count; i++)
-    tensors |= BIT(phase->absorbable[i].tensor);
-  return tensors;
+Phase phases_from(const Recipe *recipe, const Phase *first) {
+  return unite(first, recipe->phases + recipe->phase_count, false);
+}
+
+Phase all_reductions(const Recipe *recipe) {
+  return unite(recipe->phases, recipe_element_map(recipe), true);
 }

@@ -3,10 +3,11 @@
 //
 // Each dimension of the grid is kept or reduced. A fiber is all the elements that have the same
 // index along the kept ones, such as a row of a layer norm. Phases hand each other variables, which
-// have one value for each fiber.
+// have one value for each fiber, such as its variance.
 #ifndef NORM_KERNEL_RECIPE_H
 #define NORM_KERNEL_RECIPE_H
 
+#include "lib/builder/arith.h"
 #include "lib/builder/pair.h"
 
 enum {
@@ -18,9 +19,8 @@ enum {
   MAX_VARIABLES = 2 * LOW_WORD,
   MAX_PHASES = 8,
   MAX_REDUCTION_TERMS = 2,
-  MAX_ABSORBED = 2,
   MAX_SETTINGS = 8,
-  // A sum of up to so many terms needs no extra digits.
+  // A sum of up to so many terms needs no extra precision.
   SHORT_SUM_LENGTH = 64,
   NO_DIM = -1,
 };
@@ -31,79 +31,84 @@ typedef uint64_t VariableSet;
 
 typedef struct {
   const char *name;
-  // ELEMENT_NONE in a row that the recipe leaves empty.
+  // ELEMENT_NONE in a row that the recipe leaves empty. A written tensor may be a signed integer.
   Element element;
   // It is broadcast along the other dimensions.
   AxisSet varies;
   // It starts at an offset into its buffer, which is known at run time. CPU kernels only.
   bool is_view;
-  // The dimensions of a view whose strides are known only at run time. Along the others it is
-  // dense: one step passes all of the next dimension that it varies along, or else one element.
+  // The dimensions of a view whose strides are kernel arguments. Its other strides are row-major.
   AxisSet dynamic_strides;
 } KernelTensor;
 
 typedef struct Recipe Recipe;
 
-// What a formula works on. Each value is a scalar or a vector, and is null where it is absent.
+// What a formula reads and sets. Each value is a scalar or a vector, and is null where it is
+// absent.
 typedef struct {
   Builder *b;
   const Recipe *recipe;
   // The back end loads those that the phase reads, exactly, as f32 or f64. The formula sets those
-  // that it writes, and the back end rounds them to their types.
+  // that it writes, and the back end converts them to their types as ir_convert does.
   Value tensors[MAX_TENSORS];
   // Likewise those that it uses and defines. A defined one has the recipe's element type.
   Value variables[MAX_VARIABLES];
   // What a reduction's formula sets, in the recipe's element type.
   Pair terms[MAX_REDUCTION_TERMS];
-  // Null, or where the map of elements leaves the low word of what it sets each tensor to.
+  // Null, or where the map of elements leaves the low word of each tensor that it sets.
   Value *low_words;
   // For a map of fibers: how many elements each has, as an index.
   Value fiber_length;
-
 } Env;
 
+// A variable with its low word. The second normalizes the value.
 Pair pair_in(const Env *env, int variable);
-// Normalizes it.
 void set_pair(Env *env, int variable, Pair value);
 
-// A back end may evaluate a formula for an element more than once, or only in part.
+// Emits the arithmetic of a phase. A back end may run it on an element more than once.
 typedef void (*Formula)(Env *env);
 
-// The first and second moments of a few terms over each fiber, and the variables that get them.
-//
-// Uncentered, `products[i]` is the mean of term i times term 0. Centered, it is their covariance,
-// `means[i]` is the mean of term i, and that of term 0 is counted from `pivot`. The pivot is a
-// float near that mean, so that the sums lose nothing to cancellation however large the mean is.
+// How a reduction folds its terms into one value. Any but the sum must be exact in every order.
+typedef struct {
+  // Emits a single op.
+  BinaryOp combine;
+  double identity;
+  // Whether a term enters as its absolute value.
+  bool takes_magnitude;
+} Combiner;
+
+extern const Combiner COMBINE_SUM, COMBINE_MAX, COMBINE_MAX_MAGNITUDE;
+
+// Reduces a few terms over each fiber, and names the variables that get the results.
 typedef struct {
   int term_count;
+  // Null stands for COMBINE_SUM.
+  const Combiner *combiner;
+  // The result for each term. A sum is divided by the fiber's length, and so is a mean.
+  int values[MAX_REDUCTION_TERMS];
+
+  // The rest is for sums that take second moments. `products[i]` gets the mean of term i times term
+  // 0, and unless the reduction is centered, it has no `values`.
+  bool has_products;
+  int products[MAX_REDUCTION_TERMS];
+  // Centered, the products are covariances, and `values[0]` is counted from `pivot`. The pivot is a
+  // float near the mean of term 0, so that nothing is lost to cancellation however large that is.
   bool is_centered;
   int pivot;
-  int products[MAX_REDUCTION_TERMS];
-  int means[MAX_REDUCTION_TERMS];
   // Errors in the variance of term 0 are judged against it plus this.
   double variance_floor;
   // If this is one of the recipe's prescales, the moments are those of term 0 times it.
   int prescale;
-  // It has no products and no pivot: `means[i]` is the mean of term i.
-  bool is_plain;
 } Reduction;
-
-// A tensor that can be merged into a variable ahead of the loop over the elements, as a scale can
-// into a slope. A back end may do so for the first few of a phase's list, if they don't vary within
-// its loop. It calls `absorb` with just those tensors, and then the formula without them.
-typedef struct {
-  int tensor;
-  int variable;
-} Absorbable;
 
 typedef enum {
   PHASE_REDUCE,
-  // Reads and writes tensors that vary along kept dimensions alone. It writes only if a reduction
-  // comes before it.
+  // Runs once for each fiber, on tensors that vary along kept dimensions alone. It writes only if a
+  // reduction comes before it.
   PHASE_MAP_FIBERS,
-  // The last phase, and no other. A tensor that it writes, but that doesn't vary along every
-  // dimension, is summed: it gets the sum of the formula's values along the others. That is no
-  // view.
+  // Runs once for each element. It is the last phase, and no other is. A tensor that it writes, but
+  // that doesn't vary along every dimension, is summed: it gets the sum of the formula's values
+  // along the others. A summed tensor is never a view.
   PHASE_MAP_ELEMENTS,
 } PhaseKind;
 
@@ -116,7 +121,6 @@ typedef struct {
   VariableSet uses;
   // No variable is defined twice.
   VariableSet defines;
-
   // Its formula is a long chain of dependent ops, as an exponential is.
   bool has_transcendental;
 
@@ -124,20 +128,22 @@ typedef struct {
   // For a map of fibers that defines a prescale, which only the first phase may do: whether a fiber
   // needs it, from the tensors that the phase reads.
   Value (*needs_prescale)(const Env *env);
+  // For the map of elements: tensors that `absorb` can fold into variables, as a scale into a
+  // slope. A back end may hoist that out of its inner loop for the first few, if they are
+  // loop-invariant. It calls `absorb` with just those tensors, and then the formula without them.
+  TensorSet absorbable;
   Formula absorb;
-  Absorbable absorbable[MAX_ABSORBED];
-  int absorbable_count;
 } Phase;
 
-// The part that all formulas have in common, if they all start by combining other tensors with
-// tensor 0. A back end may compute it once, and then run the phases on it without those tensors.
+// What every formula starts with, if they all first combine other tensors with tensor 0, such as a
+// skip connection's add. A back end may compute it once, and run the phases without those tensors.
 typedef struct {
   // Sets tensor 0, to a value that `element` holds. Null if some formula needs tensor 0 as it is.
   Formula formula;
   Element element;
-  // Besides tensor 0. Empty if there is no such part.
+  // Besides tensor 0. Empty if there is no prologue.
   TensorSet reads;
-  // Those that the map of elements writes that same value to.
+  // The results that the map of elements sets to the prologue's value.
   TensorSet copies;
 } Prologue;
 
@@ -149,10 +155,9 @@ struct Recipe {
   // The type of the arithmetic, f32 or f64.
   Element element;
   // Equal terms have equal rounding errors, which add up in a long sum even where the terms cancel.
-  // So the terms and moments need more digits than `element` has. A back end either widens the
-  // recipe, or runs its formulas in a style that keeps remainders.
+  // A back end avoids that by widening the recipe to f64, or by double-word arithmetic.
   bool needs_extra_precision;
-  // With extra digits: the tensors that the terms of all sums and means of a result are linear in.
+  // With extra precision: the tensors that the terms of all sums are linear in. See cpu/noise.h.
   TensorSet weights;
   // Its f64 stands in for f32.
   bool is_widened;
@@ -169,19 +174,18 @@ struct Recipe {
   int phase_count;
   // All else that the formulas depend on, such as an epsilon.
   double settings[MAX_SETTINGS];
-  // Null, or the recipe that lib/kernel/summed.h made this one of.
+  // Null, or the recipe that summed.h derived this one from.
   const Recipe *whole;
 };
 
-// A recipe has room for MAX_PHASES. Leaves the empty rows out of what the phase reads, writes and
-// absorbs, and the variables that no earlier phase defines out of what it uses. Fills in what a
-// reduction defines, and the remainders of what a phase uses.
+// Leaves the empty rows out of what the phase reads, writes and absorbs, and the variables that no
+// earlier phase defines out of what it uses. Fills in the low words of those, and what a reduction
+// defines.
 void recipe_add_phase(Recipe *recipe, Phase phase);
 Recipe recipe_without_prescales(const Recipe *recipe);
-// These two are for a back end that keeps no remainders. The first does without the extra digits.
-// The second turns f32 into f64, where nothing needs a prescale.
-Recipe recipe_without_extra_precision(const Recipe *recipe);
-Recipe recipe_widened(const Recipe *recipe);
+// For a back end without double words. It keeps f32 or, if it `widens`, computes in f64, where an
+// f32 needs no prescale.
+Recipe recipe_in_single_words(const Recipe *recipe, bool widens);
 // Drops the dimensions of size 1, and joins neighbours that every tensor treats alike, so that
 // equal work gives equal recipes. Sets `joined[d]` to the old dimensions that make up d.
 void recipe_simplify(Recipe *recipe, AxisSet joined[MAX_DIMS]);
@@ -190,11 +194,13 @@ void recipe_simplify(Recipe *recipe, AxisSet joined[MAX_DIMS]);
 void recipe_describe(const Recipe *recipe, Text *text);
 
 AxisSet recipe_reduced(const Recipe *recipe);
+// The dimensions from `first` on.
+AxisSet dims_from(const Recipe *recipe, int first);
 // The product of the sizes, or DYNAMIC_SIZE if that is not known.
 int64_t recipe_count(const Recipe *recipe, AxisSet dims);
-// Whether each of the tensors varies along all of `dims` or none, with no jump between them, so
-// that those can be walked as one.
-bool recipe_is_uniform(const Recipe *recipe, TensorSet tensors, AxisSet dims);
+// Whether one loop can walk all of `dims`: each of the tensors varies along none of them, or is
+// contiguous across them all.
+bool can_collapse(const Recipe *recipe, TensorSet tensors, AxisSet dims);
 
 TensorSet recipe_tensors(const Recipe *recipe);
 TensorSet recipe_written(const Recipe *recipe);
@@ -202,19 +208,14 @@ TensorSet recipe_summed(const Recipe *recipe);
 const Phase *recipe_element_map(const Recipe *recipe);
 // Of the phases before `end`, or of all if that is null.
 int recipe_reduction_count(const Recipe *recipe, const Phase *end);
-// Adds their remainders, if the recipe needs extra digits.
+// Adds their low words, if the recipe needs extra precision.
 VariableSet recipe_with_low_words(const Recipe *recipe, VariableSet variables);
-// All that the reductions define.
-VariableSet recipe_reduced_variables(const Recipe *recipe);
-// What the phases from `first` on use.
-VariableSet recipe_used_from(const Recipe *recipe, const Phase *first);
 // The first phase from `first` on that is no map of fibers.
 const Phase *after_fiber_maps(const Phase *first);
-// One that reads, writes, uses and defines all that those from `first` up to `end` do.
+// These give a phase that reads, writes, uses and defines all that several do: those from `first`
+// up to `end`, those from `first` on, and the reductions.
 Phase phases_together(const Phase *first, const Phase *end);
-// How many tensors the map of elements can absorb ahead of a loop over `dims`.
-int absorbable_within(const Recipe *recipe, AxisSet dims);
-// The tensors of the first `count` that a phase can absorb.
-TensorSet absorbed_tensors(const Phase *phase, int count);
+Phase phases_from(const Recipe *recipe, const Phase *first);
+Phase all_reductions(const Recipe *recipe);
 
 #endif

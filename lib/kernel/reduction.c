@@ -1,66 +1,107 @@
 #include "lib/kernel/reduction.h"
 
-#include "lib/builder/arith.h"
-
 #include <math.h>
+
+// Unlike a positive zero, a negative one changes no sum, so the first add folds away.
+const Combiner COMBINE_SUM = {ir_add, -0.0};
+const Combiner COMBINE_MAX = {ir_maximum, -INFINITY};
+const Combiner COMBINE_MAX_MAGNITUDE = {ir_maximum, 0, .takes_magnitude = true};
+
+Value accumulate(Builder *b, const Combiner *combiner, Value accumulator, Value term) {
+  term = combiner->takes_magnitude ? ir_unary(b, "math.absf", term) : term;
+  return accumulator.ptr ? combiner->combine(b, accumulator, term) : term;
+}
+
+bool is_sum(const Reduction *reduction) {
+  return reduction->combiner == &COMBINE_SUM;
+}
+
+//===--- Accumulators ---===//
 
 int accumulator_count(const Reduction *reduction) {
   return reduction->term_count * (reduction->is_centered ? 2 : 1);
 }
 
-int accumulator_term(const Reduction *reduction, int sum) {
-  return reduction->is_centered ? sum / 2 : sum;
+int accumulator_term(const Reduction *reduction, int i) {
+  return reduction->is_centered ? i / 2 : i;
 }
 
-bool accumulates_product(const Reduction *reduction, int sum) {
-  return !reduction->is_plain && (!reduction->is_centered || sum % 2 == 0);
+bool accumulates_product(const Reduction *reduction, int i) {
+  return reduction->has_products && (!reduction->is_centered || i % 2 == 0);
 }
 
-int accumulator_variable(const Reduction *reduction, int sum) {
-  int term = accumulator_term(reduction, sum);
-  return accumulates_product(reduction, sum) ? reduction->products[term] : reduction->means[term];
+int accumulator_variable(const Reduction *reduction, int i) {
+  int term = accumulator_term(reduction, i);
+  return accumulates_product(reduction, i) ? reduction->products[term] : reduction->values[term];
 }
 
-Pair sum_in(const Env *env, const Reduction *reduction, const Value *sums, int sum) {
-  bool has_low = env->b->style.is_double_word;
-  return (Pair){sums[sum], has_low ? sums[accumulator_count(reduction) + sum] : NO_VALUE};
+Accumulators start_accumulators(Builder *b, const Reduction *reduction, Element element, int lanes,
+                                bool wants_low_words) {
+  Accumulators all = {0};
+  for (int i = 0; i < accumulator_count(reduction); i++) {
+    all.high[i] = ir_splat(b, element, lanes, reduction->combiner->identity);
+    all.low[i] = wants_low_words && is_sum(reduction) ? all.high[i] : NO_VALUE;
+  }
+  return all;
 }
 
-void set_sum(const Env *env, const Reduction *reduction, Value *sums, int sum, Pair value) {
-  sums[sum] = value.high;
-  if (env->b->style.is_double_word)
-    sums[accumulator_count(reduction) + sum] = value.low;
+// Arithmetic on the way into accumulators keeps low words only if they do.
+static Builder builder_for(const Env *env, const Accumulators *into) {
+  Builder b = *env->b;
+  b.style.is_double_word = into->low[0].ptr != NULL;
+  return b;
 }
 
-void sums_add_terms(const Env *env, const Reduction *reduction, Value pivot, Value *sums) {
-  Pair first = pair_sub(env->b, env->terms[0], (Pair){pivot});
-  for (int sum = accumulator_count(reduction) - 1; sum >= 0; sum--) {
-    int index = accumulator_term(reduction, sum);
-    Pair term = index ? env->terms[index] : first;
-    Pair total = sum_in(env, reduction, sums, sum);
-    total = accumulates_product(reduction, sum) ? pair_fma(env->b, first, term, total)
-                                                : pair_add(env->b, total, term);
-    set_sum(env, reduction, sums, sum, total);
+// Folds `x` into accumulator i. A sum takes it times `factor`, unless that is absent.
+static void fold_in(Builder *b, const Reduction *reduction, Pair factor, Pair x, Accumulators *into,
+                    int i) {
+  Pair total = {into->high[i], into->low[i]};
+  if (total.high.ptr && is_sum(reduction))
+    total = factor.high.ptr ? pair_fma(b, factor, x, total) : pair_add(b, total, x);
+  else if (total.high.ptr)
+    total.high = accumulate(b, reduction->combiner, total.high, x.high);
+  into->high[i] = total.high;
+  into->low[i] = total.low;
+}
+
+void accumulate_terms(const Env *env, const Reduction *reduction, Value pivot, Accumulators *into) {
+  Builder b = builder_for(env, into);
+  Pair first = pair_sub(&b, env->terms[0], (Pair){pivot});
+  for (int i = accumulator_count(reduction) - 1; i >= 0; i--) {
+    int term = accumulator_term(reduction, i);
+    Pair factor = accumulates_product(reduction, i) ? first : (Pair){0};
+    fold_in(&b, reduction, factor, term ? env->terms[term] : first, into, i);
   }
 }
 
-void sums_add_part(const Env *part, const Reduction *reduction, Value pivot, Value weight,
-                   Value *sums) {
-  Builder *b = part->b;
+// Moves a centered part's moments from its own mean onto the pivot.
+void accumulate_part(const Env *part, const Reduction *reduction, Value pivot, Value length,
+                     Accumulators *into) {
+  Builder b = builder_for(part, into);
   Pair first = {0};
   if (reduction->is_centered) {
-    first = pair_sub(b, pair_in(part, reduction->pivot), (Pair){pivot});
-    first = pair_add(b, first, pair_in(part, reduction->means[0]));
+    first = pair_sub(&b, pair_in(part, reduction->pivot), (Pair){pivot});
+    first = pair_add(&b, first, pair_in(part, reduction->values[0]));
   }
-  for (int sum = accumulator_count(reduction) - 1; sum >= 0; sum--) {
-    int term = accumulator_term(reduction, sum);
-    Pair moment = pair_in(part, accumulator_variable(reduction, sum));
+  for (int i = accumulator_count(reduction) - 1; i >= 0; i--) {
+    int term = accumulator_term(reduction, i);
+    Pair result = pair_in(part, accumulator_variable(reduction, i));
     if (reduction->is_centered) {
-      Pair mean = term ? pair_in(part, reduction->means[term]) : first;
-      moment = accumulates_product(reduction, sum) ? pair_fma(b, first, mean, moment) : mean;
+      Pair mean = term ? pair_in(part, reduction->values[term]) : first;
+      result = accumulates_product(reduction, i) ? pair_fma(&b, first, mean, result) : mean;
     }
-    Pair total = sum_in(part, reduction, sums, sum);
-    set_sum(part, reduction, sums, sum, pair_fma(b, moment, (Pair){weight}, total));
+    fold_in(&b, reduction, (Pair){length}, result, into, i);
+  }
+}
+
+// An infinite element makes centered moments NaN anyway.
+void merge_accumulators(Builder *b, const Reduction *reduction, const Accumulators *from,
+                        Accumulators *into) {
+  for (int i = 0; i < accumulator_count(reduction); i++) {
+    if (into->low[i].ptr)
+      add_compensated(b, from->high[i], &into->high[i], &into->low[i], !reduction->is_centered);
+    else
+      into->high[i] = reduction->combiner->combine(b, into->high[i], from->high[i]);
   }
 }
 
@@ -78,7 +119,7 @@ Value reciprocal_count(Builder *b, Value count, Element element) {
   return ir_div(b, ir_constant_like(b, number, 1), number);
 }
 
-// In two halves, which even a target without i64 can convert.
+// The length is converted in two halves, which a target without i64 can do too.
 Value sum_from_mean(const Env *env, Value mean) {
   Builder *b = env->b;
   Element element = float_of(type_of(mean));
@@ -89,59 +130,65 @@ Value sum_from_mean(const Env *env, Value mean) {
   return ir_select(b, ir_with(b, ir_equal, length, 0), ir_constant_like(b, sum, 0), sum);
 }
 
-void set_moments(Env *env, const Reduction *reduction, Value pivot, const Value *sums, Pair share) {
+void finalize_reduction(Env *env, const Reduction *reduction, Value pivot, const Accumulators *from,
+                        Pair reciprocal) {
   Builder *b = env->b;
-  for (int sum = 0; sum < accumulator_count(reduction); sum++)
-    set_pair(env, accumulator_variable(reduction, sum),
-             pair_mul(b, sum_in(env, reduction, sums, sum), share));
+  for (int i = 0; i < accumulator_count(reduction); i++) {
+    Pair total = {from->high[i], from->low[i]};
+    set_pair(env, accumulator_variable(reduction, i),
+             is_sum(reduction) ? pair_mul(b, total, reciprocal) : total);
+  }
   if (!reduction->is_centered)
     return;
   env->variables[reduction->pivot] = pivot;
-  Pair first = pair_in(env, reduction->means[0]);
+  Pair first = pair_in(env, reduction->values[0]);
   for (int term = 0; term < reduction->term_count && term < MAX_REDUCTION_TERMS; term++) {
     int product = reduction->products[term];
     // Not an fma, which LLVM would fuse in vectors and not in scalars. A fiber that two tiles share
     // must get the same bits from both, since two threads may write it.
-    Pair of_means = pair_mul(b, first, pair_in(env, reduction->means[term]));
+    Pair of_means = pair_mul(b, first, pair_in(env, reduction->values[term]));
     set_pair(env, product, pair_sub(b, pair_in(env, product), of_means));
     if (term == 0)
       env->variables[product] = ir_with(b, ir_max, env->variables[product], 0);
   }
 }
 
-// The variance's rounding error grows by 1 + (mean - pivot)^2 / variance. That of a covariance
-// grows with the product of the two means. Summed over n elements, it must stay far below the root
-// of n, as it always does in a widened recipe.
-Value pivot_is_far(const Env *env, const Reduction *reduction, Value share) {
+// The variance's rounding error grows by 1 + (mean - pivot)^2 / variance, which may reach 4. A
+// covariance's error grows with the product of its two means, and enters a sum over n elements, so
+// that product must stay far below 1 / sqrt(n) deviations. A widened recipe has digits to spare.
+Value pivot_is_far(const Env *env, const Reduction *reduction, Value reciprocal) {
   Builder *b = env->b;
   const Value *variables = env->variables;
   Value floor = ir_with(b, ir_add, variables[reduction->products[0]], reduction->variance_floor);
   Value limit = ir_with(b, ir_mul, floor, 3);
-  Value distance = variables[reduction->means[0]];
+  Value distance = variables[reduction->values[0]];
   Value is_far = ir_greater(b, ir_mul(b, distance, distance), limit);
   if (env->recipe->is_widened)
     return is_far;
   for (int term = 1; term < reduction->term_count && term < MAX_REDUCTION_TERMS; term++) {
-    Value product = ir_mul(b, distance, variables[reduction->means[term]]);
-    limit = ir_mul(b, floor, ir_with(b, ir_mul, share, 100));
+    Value product = ir_mul(b, distance, variables[reduction->values[term]]);
+    limit = ir_mul(b, floor, ir_with(b, ir_mul, reciprocal, 100));
     is_far = ir_or(b, is_far, ir_greater(b, ir_mul(b, product, product), limit));
   }
   return is_far;
 }
 
+//===--- Prescales ---===//
+
 bool has_prescale(const Recipe *recipe, const Reduction *reduction) {
-  return HAS_BIT(recipe->prescales, reduction->prescale);
+  return reduction->has_products && HAS_BIT(recipe->prescales, reduction->prescale);
 }
 
-Value moments_need_prescale(Builder *b, const Reduction *reduction, const Value *variables) {
-  Value variance = variables[reduction->products[0]];
+Value moments_need_prescale(const Env *env, const Reduction *reduction) {
+  Builder *b = env->b;
+  Value variance = env->variables[reduction->products[0]];
   // Squares that are flushed to zero add up to less than the rounding error of this.
   double least = least_normal(float_of(type_of(variance))) * 0x1p36;
   Value is_sound = reduction->variance_floor < least ? ir_with(b, ir_greater, variance, least)
                                                      : ir_bool(b, true);
   for (int term = 0; term < reduction->term_count; term++) {
     Value product =
-        term ? ir_unary(b, "math.absf", variables[reduction->products[term]]) : variance;
+        term ? ir_unary(b, "math.absf", env->variables[reduction->products[term]]) : variance;
     is_sound = ir_and(b, is_sound, ir_with(b, ir_less, product, INFINITY));
   }
   return ir_with(b, ir_equal, is_sound, 0);
@@ -171,26 +218,28 @@ static void rescale(Env *env, int variable, Value power) {
 }
 
 void rescale_moments(Env *env, const Reduction *reduction, Value power) {
-  if (reduction->is_plain) {
-    rescale(env, reduction->means[0], power);
+  if (!reduction->has_products) {
+    rescale(env, reduction->values[0], power);
     return;
   }
   // The variance takes the power twice.
   rescale(env, reduction->products[0], power);
   VariableSet linear =
-      reduction->is_centered ? BIT(reduction->pivot) | BIT(reduction->means[0]) : 0;
+      reduction->is_centered ? BIT(reduction->pivot) | BIT(reduction->values[0]) : 0;
   for (int term = 0; term < reduction->term_count; term++)
     linear |= BIT(reduction->products[term]);
   FOR_EACH_BIT(variable, linear)
     rescale(env, variable, power);
 }
 
+//===--- Split reductions ---===//
+
 Value partials_per_part(Builder *b, const Recipe *recipe, Value fibers) {
-  return ir_with(b, ir_mul, fibers, count_bits(recipe_reduced_variables(recipe)));
+  return ir_with(b, ir_mul, fibers, count_bits(all_reductions(recipe).defines));
 }
 
 Value partials_start(Builder *b, const Recipe *recipe, Value fibers, Value part, int variable) {
-  VariableSet moments = recipe_reduced_variables(recipe);
-  Value first = ir_with(b, ir_mul, part, count_bits(moments));
-  return ir_mul(b, ir_with(b, ir_add, first, count_bits(moments & bits_below(variable))), fibers);
+  VariableSet results = all_reductions(recipe).defines;
+  Value first = ir_with(b, ir_mul, part, count_bits(results));
+  return ir_mul(b, ir_with(b, ir_add, first, count_bits(results & bits_below(variable))), fibers);
 }

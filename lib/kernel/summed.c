@@ -1,6 +1,5 @@
 #include "lib/kernel/summed.h"
 
-#include "lib/builder/arith.h"
 #include "lib/kernel/reduction.h"
 
 // With no reduction, the maps of fibers are cheaper to run again.
@@ -9,7 +8,7 @@ VariableSet saved_variables(const Recipe *recipe) {
   return is_needed ? recipe_element_map(recipe)->uses : 0;
 }
 
-// They take the empty rows in turn.
+// The saved variables take the recipe's empty rows in turn.
 int tensor_of_variable(const Recipe *recipe, int variable) {
   int row = 0;
   for (int earlier = count_bits(saved_variables(recipe) & bits_below(variable));
@@ -80,10 +79,6 @@ static void write_sums(Env *env) {
     env->tensors[tensor] = sum_from_mean(env, *mean++);
 }
 
-static void do_nothing(Env *env) {
-  (void)env;
-}
-
 Recipe recipe_of_sums(const Recipe *recipe, TensorSet *remaining) {
   const KernelTensor *first = recipe->tensors;
   while (!HAS_BIT(*remaining, first - recipe->tensors))
@@ -101,9 +96,9 @@ Recipe recipe_of_sums(const Recipe *recipe, TensorSet *remaining) {
   sums.prescales = 0;
   sums.prologue.formula = NULL;
   sums.phase_count = 0;
-  Reduction means = {count_bits(written), .is_plain = true};
+  Reduction means = {count_bits(written)};
   for (int term = 0; term < MAX_REDUCTION_TERMS; term++) {
-    means.means[term] = term;
+    means.values[term] = term;
     sums.variable_names[term] = "mean";
   }
   const Phase *map = recipe_element_map(recipe);
@@ -113,6 +108,6 @@ Recipe recipe_of_sums(const Recipe *recipe, TensorSet *remaining) {
                                   .reads = reads | variable_tensors(recipe), .reduction = means});
   recipe_add_phase(&sums, (Phase){"write", PHASE_MAP_FIBERS, write_sums, .writes = written,
                                   .uses = ALL_AXES(MAX_REDUCTION_TERMS)});
-  recipe_add_phase(&sums, (Phase){"nothing", PHASE_MAP_ELEMENTS, do_nothing});
+  recipe_add_phase(&sums, (Phase){"nothing", PHASE_MAP_ELEMENTS});
   return sums;
 }

@@ -1,5 +1,6 @@
-// For back ends that can't add to a sum from the map of elements. Each summed tensor is then a
-// reduction of its own, which evaluates the map's formula again.
+// Summed tensors on back ends that would need atomics to add to them from the map of elements. Each
+// becomes a reduction over its own dimensions, in a derived recipe that runs the map's formula
+// again.
 #ifndef NORM_KERNEL_SUMMED_H
 #define NORM_KERNEL_SUMMED_H
 

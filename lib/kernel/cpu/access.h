@@ -2,51 +2,35 @@
 #ifndef NORM_KERNEL_CPU_ACCESS_H
 #define NORM_KERNEL_CPU_ACCESS_H
 
-#include "lib/kernel/cpu/kernel.h"
 #include "lib/kernel/cpu/sweep.h"
 
-// A vector of elements that follow one another along `dim`, and on through the dimensions that the
-// plan walks as one with it. Without `lanes`, the one element at `start`.
+// A vector of elements, `at.offset` steps from `start` along `dim`. It runs on through the
+// dimensions that the plan collapses with that one. Without `at`, the one element at `start`.
 typedef struct {
   const Position *start;
   int dim;
-  const Lanes *lanes;
-  // Whether its lanes are interleaved if the plan's are.
-  bool may_interleave;
+  Lanes at;
 } Place;
 
-// Puts a vector that is in the order of memory into the order that the place's loads give.
-Value in_lane_order(const CpuKernel *k, Place place, Value vector);
-// Undoes that.
-Value in_memory_order(const CpuKernel *k, Place place, Value vector);
-// Where a tensor has the place's first element.
-Value offset_at(const CpuKernel *k, int tensor, Place place);
-
-// With no tensors and no variables.
-Env empty_env(const CpuKernel *k);
-// A tensor that is broadcast along the place gives a scalar.
+// Where a tensor has the place: in a single lane, if it is broadcast along it.
+Lanes lanes_in(const CpuKernel *k, int tensor, Place place);
 void load_tensors(const CpuKernel *k, TensorSet tensors, Place place, Env *env);
-// Elements that follow one another in the tensor, from `offset` past the position on, in the order
-// of memory.
-Value load_in_order(const CpuKernel *k, int tensor, const Position *from, Value offset, int lanes);
 void store_tensors(const CpuKernel *k, TensorSet tensors, Place place, const Env *env);
-
-// These take a env that has the variables which the phase uses.
-
-// Gives the env with a reduction's terms.
-Env load_terms(const CpuKernel *k, const Phase *phase, Place place, Env env);
-// What the first reduction writes, and how it does so with that env.
-TensorSet saved_tensors(const CpuKernel *k);
-void save_prologue(const CpuKernel *k, Place place, Env env);
-// Gives the env after the map of elements has absorbed its first `count` tensors.
-Env absorb_tensors(const CpuKernel *k, int count, Place place, Env env);
-// Runs that map on a env that has absorbed so many. Gives the env with the terms of the summed
-// tensors, which are left to the caller.
-Env map_elements(const CpuKernel *k, int absorbed, Place place, Env env);
-
 // For each cache line of a sweep, prefetches the one that is `steps` along `dim` ahead (one step if
-// null), or with NO_DIM a fixed way ahead in memory.
+// null), or with NO_DIM the schedule's distance ahead in memory.
 void prefetch_tensors(const CpuKernel *k, TensorSet tensors, const Sweep *sweep, const Position *at,
                       int dim, Value steps);
+
+// These take an Env with the variables that the phase uses, and give it back with more.
+
+// Loads what a phase reads, and runs its formula.
+Env evaluate_at(const CpuKernel *k, const Phase *phase, Place place, Env env);
+// What the first reduction stores, and how it does so once it has been evaluated.
+TensorSet saved_tensors(const CpuKernel *k);
+void save_prologue(const CpuKernel *k, Place place, Env env);
+// Folds some of the plan's absorbed tensors into the variables.
+Env absorb_tensors(const CpuKernel *k, TensorSet tensors, Place place, Env env);
+// After all of those, runs the map of elements and stores its results, but for the summed ones.
+Env map_elements(const CpuKernel *k, Place place, Env env);
 
 #endif

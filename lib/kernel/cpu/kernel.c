@@ -1,78 +1,55 @@
 #include "lib/kernel/cpu/kernel.h"
 
-#include "lib/builder/arith.h"
+#include "lib/kernel/arguments.h"
 
 #include <string.h>
 
-// `jumps` has the strides that are not dense, or is null.
-static int add_layout(CpuKernel *k, AxisSet varies, const Value *dynamic_strides) {
-  Value *strides = k->strides[k->layout_count];
-  int inner = NO_DIM;
+// Fills in the row-major strides, around the dynamic ones that are there already.
+static void set_strides(CpuKernel *k, int tensor, AxisSet varies) {
+  Value *strides = k->strides[tensor];
+  Value dense = ir_index(k->b, 1);
   for (int dim = last_bit(varies); dim >= 0; dim = last_bit(varies & bits_below(dim))) {
-    if (dynamic_strides && dynamic_strides[dim].ptr)
-      strides[dim] = dynamic_strides[dim];
-    else
-      strides[dim] =
-          inner == NO_DIM ? ir_index(k->b, 1) : ir_mul(k->b, strides[inner], k->sizes[inner]);
-    inner = dim;
+    strides[dim] = strides[dim].ptr ? strides[dim] : dense;
+    dense = ir_mul(k->b, strides[dim], k->sizes[dim]);
   }
-  return k->layout_count++;
 }
 
-static int dense_layout(CpuKernel *k, int tensor) {
-  const KernelTensor *rows = k->recipe->tensors;
-  if (rows[tensor].varies == k->recipe->kept)
-    return FIBER_LAYOUT;
-  FOR_EACH_BIT(earlier, recipe_tensors(k->recipe) & bits_below(tensor))
-    if (!rows[earlier].is_view && rows[earlier].varies == rows[tensor].varies)
-      return k->layouts[earlier];
-  return add_layout(k, rows[tensor].varies, NULL);
-}
-
-void kernel_init(CpuKernel *k, Builder *b, const Recipe *recipe, MlirBlock entry) {
-  *k = (CpuKernel){.b = b, .recipe = recipe, .entry = entry};
-  KernelArguments arguments = read_kernel_arguments(b, recipe, entry);
-  memcpy(k->buffers, arguments.buffers, sizeof k->buffers);
-  memcpy(k->sizes, arguments.sizes, sizeof k->sizes);
-  add_layout(k, recipe->kept, NULL);
+CpuKernel kernel_in(const CpuKernel *model, MlirBlock entry) {
+  const Recipe *recipe = model->recipe;
+  CpuKernel k = {model->b, recipe, model->with_prescales, model->plan, entry};
+  KernelArguments arguments = read_kernel_arguments(k.b, recipe, entry);
+  memcpy(k.buffers, arguments.buffers, sizeof arguments.buffers);
+  memcpy(k.sizes, arguments.sizes, sizeof arguments.sizes);
+  memcpy(k.strides, arguments.strides, sizeof arguments.strides);
+  Value zero = k.origin.offsets[FIBER_TENSOR] = ir_index(k.b, 0);
+  set_strides(&k, FIBER_TENSOR, recipe->kept);
   FOR_EACH_BIT(tensor, recipe_tensors(recipe)) {
-    const KernelTensor *row = &recipe->tensors[tensor];
-    k->layouts[tensor] = row->is_view ? add_layout(k, row->varies, arguments.strides[tensor])
-                                      : dense_layout(k, tensor);
-    k->starts[k->layouts[tensor]] = arguments.offsets[tensor];
+    k.origin.offsets[tensor] = recipe->tensors[tensor].is_view ? arguments.offsets[tensor] : zero;
+    set_strides(&k, tensor, recipe->tensors[tensor].varies);
   }
+  return k;
 }
 
 Value kernel_count(const CpuKernel *k, AxisSet dims) {
   return ir_product(k->b, k->sizes, dims);
 }
 
-Position position_origin(const CpuKernel *k) {
-  Position origin = {0};
-  Value zero = ir_index(k->b, 0);
-  for (int layout = 0; layout < k->layout_count; layout++)
-    origin.offsets[layout] = k->starts[layout].ptr ? k->starts[layout] : zero;
-  return origin;
+const PhasePlan *phase_plan(const CpuKernel *k, const Phase *phase) {
+  return &k->plan->phases[phase - k->recipe->phases];
 }
 
 Position position_moved(const CpuKernel *k, Position from, int dim, Value steps) {
-  for (int layout = 0; layout < k->layout_count; layout++)
-    if (k->strides[layout][dim].ptr)
-      from.offsets[layout] =
-          ir_add(k->b, from.offsets[layout], ir_mul(k->b, steps, k->strides[layout][dim]));
+  for (int i = 0; i <= FIBER_TENSOR; i++)
+    if (k->strides[i][dim].ptr)
+      from.offsets[i] = ir_add(k->b, from.offsets[i], ir_mul(k->b, steps, k->strides[i][dim]));
   return from;
 }
 
-Position position_sum(const CpuKernel *k, Position a, Position b) {
-  for (int layout = 0; layout < k->layout_count; layout++)
-    a.offsets[layout] = ir_add(k->b, a.offsets[layout], b.offsets[layout]);
-  return a;
-}
-
-Position position_difference(const CpuKernel *k, Position a, Position b) {
-  for (int layout = 0; layout < k->layout_count; layout++)
-    a.offsets[layout] = ir_sub(k->b, a.offsets[layout], b.offsets[layout]);
-  return a;
+Position position_shifted(const CpuKernel *k, Position at, const Position *from,
+                          const Position *to) {
+  FOR_EACH_BIT(i, recipe_tensors(k->recipe))
+    at.offsets[i] = ir_add(k->b, at.offsets[i], ir_sub(k->b, to->offsets[i], from->offsets[i]));
+  return at;
 }
 
 Nest nest_open(const CpuKernel *k, Nest nest) {

@@ -1,13 +1,12 @@
 #include "lib/kernel/cpu/noise.h"
 
-#include "lib/builder/arith.h"
 #include "lib/builder/vector.h"
 #include "lib/kernel/cpu/access.h"
 #include "lib/kernel/cpu/schedule.h"
 
 enum {
   FEWEST_SAMPLES = 64,
-  // A sum that is no result, and is at most this long, does harm only if many like it do.
+  // A mean over a fiber this short does harm only if many fibers have it, so few are sampled.
   SHORT_MEAN_LENGTH = 4096,
   SAMPLE_LANES = 16,
   // Noise passes five deviations less than once in a million sums.
@@ -36,7 +35,6 @@ static int terms_per_vector(const Weights *w) {
   return HAS_BIT(w->dims, last_dim(w)) ? w->lanes : 1;
 }
 
-// The last vector may overlap the one before it.
 static Value vectors_along(const Weights *w, int dim) {
   return ir_with(w->k->b, ir_ceil_div, w->k->sizes[dim], dim == last_dim(w) ? w->lanes : 1);
 }
@@ -53,16 +51,16 @@ static Position vector_at(const Weights *w, Position from, AxisSet dims, Value f
   for (int dim = last_bit(dims); dim >= 0; dim = last_bit(dims & bits_below(dim))) {
     Value steps = dims & bits_below(dim) ? ir_rem(b, flat, vectors_along(w, dim)) : flat;
     if (dim == last_dim(w) && w->lanes > 1)
-      steps = ir_min(b, ir_with(b, ir_mul, steps, w->lanes),
-                     ir_with(b, ir_sub, w->k->sizes[dim], w->lanes));
+      steps = cut_piece(b, REMAINDER_OVERLAP_ALWAYS, w->k->sizes[dim], ir_index(b, w->lanes), steps)
+                  .start;
     from = position_moved(w->k, from, dim, steps);
     flat = ir_div(b, flat, vectors_along(w, dim));
   }
   return from;
 }
 
-// An index in the given one of equal strata, whose width is in fixed point. Steps of the golden
-// ratio pick it, since they fall in with no period of the data.
+// The sum is cut into equal strata, whose width is in fixed point, and each gives one sample. Steps
+// of the golden ratio place it, so that the samples share no period with the data.
 static Value pick_in_stratum(Builder *b, Value stratum, Value width) {
   Value start = ir_with(b, ir_shift_right, ir_mul(b, stratum, width), FRACTION_BITS);
   Value share = ir_with(b, ir_and, ir_with(b, ir_mul, stratum, 40503), (1 << FRACTION_BITS) - 1);
@@ -106,21 +104,19 @@ static Value sample_is_patterned(const Weights *w, Position origin) {
   strata = ir_min(b, ir_with(b, ir_max, strata, fewest), vectors);
   Value width = ir_div(b, ir_with(b, ir_mul, vectors, 1 << FRACTION_BITS), strata);
   Value m[MEASURE_COUNT];
-  fill_values(m, MEASURE_COUNT,
-              ir_constant(b, ir_lanes_type(ir_float_type(b, element), w->lanes), 0));
-  IR_FOR(b, loop, .end = strata, .carried = {m, MEASURE_COUNT}) {
+  fill_values(m, MEASURE_COUNT, ir_splat(b, element, w->lanes, 0));
+  IR_FOR(b, loop, .end = strata, CARRY(m)) {
     Position at = vector_at(w, origin, w->dims, pick_in_stratum(b, loop.index, width));
-    Env env = empty_env(k);
-    load_tensors(k, BIT(w->tensor), (Place){&at, last_dim(w), &(Lanes){ir_index(b, 0), w->lanes}},
-                 &env);
+    Env env = {b, k->recipe};
+    load_tensors(k, BIT(w->tensor), (Place){&at, last_dim(w), {ir_index(b, 0), w->lanes}}, &env);
     measure(b, ir_broadcast(b, ir_convert(b, env.tensors[w->tensor], element), w->lanes), m);
   }
   for (int i = 0; i < PREVIOUS && terms_per_vector(w) > 1; i++)
-    m[i] = ir_lane_sum(b, m[i]);
+    m[i] = ir_combine_lanes(b, ir_add, m[i], 1);
   Value has_pattern = stands_out(b, m[SUM], m[SQUARES]);
   has_pattern = ir_or(b, has_pattern, stands_out(b, m[AGREEMENT], m[SQUARES]));
   has_pattern = ir_or(b, has_pattern, stands_out(b, m[REPEATS], m[REPEAT_SQUARES]));
-  // At worst, n terms of weight w are as far off as n * w^2 of weight 1, for their bound.
+  // Relative to its bound, a sum of n weights w is at worst as far off as one of n * w^2 ones.
   Value all_squares = ir_mul(b, m[SQUARES], ir_index_to_float(b, width, element));
   Value is_large = ir_with(b, ir_greater, all_squares, SHORT_SUM_LENGTH << FRACTION_BITS);
   return ir_any_lane(b, ir_and(b, has_pattern, is_large));
@@ -136,10 +132,10 @@ static Value any_sum_is_patterned(const Weights *w) {
                      ir_div(b, ir_index(b, 4 * (int64_t)SHORT_MEAN_LENGTH), length));
   Value found = ir_bool(b, false);
   Value count = ir_ceil_div(b, count_vectors(w, others), step);
-  Range own = split_range(b, count, w->pieces, w->piece, 1);
+  Piece own = even_piece(b, count, w->pieces, w->piece, 1);
   IR_FOR(b, loop, .end = own.length, CARRY(found)) {
     Value sum = ir_mul(b, ir_add(b, own.start, loop.index), step);
-    Position origin = vector_at(w, position_origin(w->k), others, sum);
+    Position origin = vector_at(w, w->k->origin, others, sum);
     found = ir_or(b, found, sample_is_patterned(w, origin));
   }
   return found;

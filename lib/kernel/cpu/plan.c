@@ -4,12 +4,13 @@ static bool may_be_at_least(int64_t size, int64_t least) {
   return size == DYNAMIC_SIZE || size >= least;
 }
 
+// DYNAMIC_SIZE is negative.
 static bool may_be_at_most(int64_t size, int64_t most) {
-  return size == DYNAMIC_SIZE || size <= most;
+  return size <= most;
 }
 
 static int64_t last_size(const Recipe *recipe) {
-  return recipe_count(recipe, ALL_AXES(recipe->rank) & ~bits_below(recipe->rank - 1));
+  return recipe_count(recipe, dims_from(recipe, recipe->rank - 1));
 }
 
 // The bytes that are read and written for each element of the grid.
@@ -21,26 +22,16 @@ static int traffic_of(const Recipe *recipe) {
   return bytes;
 }
 
-static TensorSet read_by_reductions(const Recipe *recipe) {
-  TensorSet tensors = 0;
-  for (int i = 0; i < recipe->phase_count; i++)
-    tensors |= recipe->phases[i].kind == PHASE_REDUCE ? recipe->phases[i].reads : 0;
-  return tensors;
+// A kernel with extra precision seldom runs, so it does without what only buys speed with more
+// code.
+static bool favors_code_size(const Recipe *recipe) {
+  return recipe->needs_extra_precision;
 }
 
-// The outermost dimension that leaves each of several threads a fair share, or else the longest.
-static int choose_split(const Recipe *recipe, AxisSet candidates) {
-  int longest = NO_DIM;
-  FOR_EACH_BIT(dim, candidates) {
-    if (may_be_at_least(recipe->sizes[dim], 32))
-      return dim;
-    if (longest == NO_DIM || recipe->sizes[dim] > recipe->sizes[longest])
-      longest = dim;
-  }
-  return longest;
-}
+//===--- Rows and columns alike ---===//
 
-// Vectors run along the last dimension, and in a map of fibers along the last kept one.
+// Vectors run along the last dimension, and in a map of fibers along the last kept one. A dynamic
+// stride there would take a gather.
 static bool needs_scalars(const Recipe *recipe) {
   for (const Phase *p = recipe->phases; p < recipe->phases + recipe->phase_count; p++) {
     int dim = p->kind == PHASE_MAP_FIBERS ? last_bit(recipe->kept) : recipe->rank - 1;
@@ -51,58 +42,90 @@ static bool needs_scalars(const Recipe *recipe) {
   return false;
 }
 
+static void choose_vectors(const Recipe *recipe, const CpuTarget *target, Plan *plan) {
+  int lanes = needs_scalars(recipe) ? 1 : target->vector_bits / 8 / element_bytes(recipe->element);
+  plan->vector.lanes = lanes;
+  plan->vector.unroll = lanes == 1 ? 1 : favors_code_size(recipe) ? UNROLL / 2 : UNROLL;
+  // An overlap is one more step on any CPU, and gives tiles of one size. In place, a row that was
+  // mapped twice would be read back as its own result.
+  plan->vector.remainders[LOOP_ELEMENTS] = plan->vector.remainders[LOOP_TABLES] = REMAINDER_OVERLAP;
+  plan->vector.remainders[LOOP_UPDATES] = REMAINDER_NARROW;
+  plan->vector.remainders[LOOP_ROWS] = recipe->is_in_place ? REMAINDER_NARROW : REMAINDER_OVERLAP;
+  // LLVM splits a wide vector into registers op by op, so the steps of their exponentials overlap.
+  for (int i = 0; i < recipe->phase_count; i++)
+    plan->phases[i].joins_vectors = recipe->phases[i].has_transcendental;
+}
+
+// A shift and a mask widen the even and the odd elements of a vector of bf16, with no shuffle.
+static void interleave_bf16(const Recipe *recipe, Plan *plan) {
+  if (recipe->tensors[0].element != ELEMENT_BF16 || plan->vector.lanes == 1 ||
+      favors_code_size(recipe))
+    return;
+  plan->vector.interleaves = true;
+  plan->vector.lanes *= 2;
+  plan->vector.unroll /= 2;
+}
+
 // A chain of n equal terms may be off by n / 3 roundings of each. A widened recipe has digits to
-// spare, and an f64 one that needs more can only keep its chains short. One that does without them
-// must bear what noise.h lets pass.
-static void choose_chains(const Recipe *recipe, Plan *plan) {
-  plan->chain_length = plan->block_length = 64;
+// spare, while an f64 one gets extra precision only from short chains. The f32 kernel of a recipe
+// with weights must bear a small mean that the sample of noise.h misses.
+static void choose_chain_lengths(const Recipe *recipe, Plan *plan) {
+  plan->reduce.chain_length = plan->reduce.block_length = 64;
   if (recipe->needs_extra_precision) {
-    plan->chain_length = plan->block_length = recipe->is_widened ? 4096 : 8;
+    plan->reduce.chain_length = plan->reduce.block_length = recipe->is_widened ? 4096 : 8;
   } else if (recipe->weights) {
-    plan->chain_length = 32;
-    plan->block_length = 16;
+    plan->reduce.chain_length = 32;
+    plan->reduce.block_length = 16;
   }
 }
 
-// A kernel with extra digits seldom runs, so it does without what only buys speed with more code.
-static bool favors_code_size(const Recipe *recipe) {
-  return recipe->needs_extra_precision;
+static void choose_memory_hints(const Recipe *recipe, const CpuTarget *target, Plan *plan) {
+  int traffic = traffic_of(recipe);
+  TensorSet full = recipe_element_map(recipe)->writes & ~recipe_summed(recipe);
+  int streamed = plan->memory.streamed_tensor = full ? next_bit(full, 0) : 0;
+  int vector_bytes = plan->vector.lanes * element_bytes(recipe->tensors[streamed].element);
+  if (full && vector_bytes >= STREAM_ALIGNMENT && !recipe->is_in_place)
+    plan->memory.streaming_elements = (target->streaming_bytes + traffic - 1) / traffic;
+  // Other cores share the last cache, so a tensor past a quarter of it is likely to miss. A stream
+  // prefetcher keeps up with a kernel that reads its tensors once, in order.
+  bool is_one_stream = target->has_stream_prefetcher && !recipe_reduction_count(recipe, NULL);
+  int64_t prefetch_bytes = is_one_stream ? target->streaming_bytes : target->last_level / 4;
+  plan->memory.prefetch_elements = plan->vector.lanes > 1 ? prefetch_bytes / traffic : 0;
 }
 
-static Plan common_plan(const Recipe *recipe, const CpuTarget *target) {
-  Plan plan = {.tile_dim = last_bit(recipe->kept), .split_dim = NO_DIM, .split_granule = 1};
-  plan.lanes = needs_scalars(recipe) ? 1 : target->vector_bits / 8 / element_bytes(recipe->element);
-  choose_chains(recipe, &plan);
-  AxisSet before = bits_below(plan.tile_dim);
-  plan.outer = recipe->kept & before;
-  plan.height = recipe_reduced(recipe) & before;
+static Plan common_plan(Structure structure, const Recipe *recipe, const CpuTarget *target) {
+  Plan plan = {structure, last_bit(recipe->kept), .tile.granule = 1};
+  plan.outer = recipe->kept & bits_below(plan.tile_dim);
+  plan.height = recipe_reduced(recipe) & bits_below(plan.tile_dim);
   plan.inner = recipe_reduced(recipe) & ~plan.height;
-
-  int traffic = traffic_of(recipe);
-  // Waking a thread takes about as long as moving this much within the caches.
-  plan.elements_per_thread = 96 * 1024 / traffic;
-  TensorSet full = recipe_element_map(recipe)->writes & ~recipe_summed(recipe);
-  plan.streamed_tensor = full ? next_bit(full, 0) : 0;
-  int vector_bytes = plan.lanes * element_bytes(recipe->tensors[plan.streamed_tensor].element);
-  if (full && vector_bytes >= STREAM_ALIGNMENT && !recipe->is_in_place)
-    plan.streaming_elements = (target->streaming_bytes + traffic - 1) / traffic;
-  // Hardware keeps up with a plain stream while it comes from a cache that others share too.
-  bool is_foreseen = target->has_stream_prefetcher && !recipe_reduction_count(recipe, NULL);
-  int64_t prefetch_bytes = is_foreseen ? target->streaming_bytes : target->last_level / 4;
-  plan.prefetch_elements = plan.lanes > 1 ? prefetch_bytes / traffic : 0;
-  if (favors_code_size(recipe))
-    plan.streaming_elements = plan.prefetch_elements = 0;
-  plan.unroll = plan.lanes == 1 ? 1 : favors_code_size(recipe) ? UNROLL / 2 : UNROLL;
+  choose_vectors(recipe, target, &plan);
+  choose_chain_lengths(recipe, &plan);
+  if (!favors_code_size(recipe))
+    choose_memory_hints(recipe, target, &plan);
+  // Waking a thread takes about as long as moving 96 KiB within the caches.
+  plan.threads.min_elements = 96 * 1024 / traffic_of(recipe);
   return plan;
 }
 
-// Summing the next tile overwrites the variables of the first phase. It needs tiles of one size
-// too, and in place the last is shorter.
-static bool can_overlap_tiles(const Recipe *recipe) {
-  const Phase *first = recipe->phases;
-  return first->kind == PHASE_REDUCE && recipe_element_map(recipe)->writes &&
-         !(first->defines & ~recipe->prescales & recipe_element_map(recipe)->uses) &&
-         !recipe->is_in_place && !favors_code_size(recipe);
+// The outermost dimension that leaves each of several threads a fair share, or else the longest.
+// Parts of the last one are whole vectors of any width.
+static void choose_split(const Recipe *recipe, AxisSet candidates, Plan *plan) {
+  int best = NO_DIM;
+  FOR_EACH_BIT(dim, candidates)
+    if (best == NO_DIM || (!may_be_at_least(recipe->sizes[best], 32) &&
+                           may_be_at_least(recipe->sizes[dim], recipe->sizes[best] + 1)))
+      best = dim;
+  plan->threads.split_dim = best;
+  plan->threads.split_granule = best != NO_DIM && best == recipe->rank - 1 ? 64 : 1;
+}
+
+// The first absorbable tensors, as long as they are invariant in a loop over `dims`.
+static TensorSet absorbable_within(const Recipe *recipe, AxisSet dims) {
+  TensorSet absorbable = recipe_element_map(recipe)->absorbable;
+  FOR_EACH_BIT(tensor, absorbable)
+    if (recipe->tensors[tensor].varies & dims)
+      return absorbable & bits_below(tensor);
+  return absorbable;
 }
 
 // The summed tensors that vary along all of `along`, and along none of `across`.
@@ -113,177 +136,208 @@ static TensorSet sums_that_vary(const Recipe *recipe, AxisSet along, AxisSet acr
   return tensors;
 }
 
-static void interleave_bf16(const Recipe *recipe, Plan *plan) {
-  if (recipe->tensors[0].element != ELEMENT_BF16 || plan->lanes == 1 || favors_code_size(recipe))
-    return;
-  plan->interleaves = true;
-  plan->lanes *= 2;
-  plan->unroll /= 2;
+//===--- Rows ---===//
+
+// A reduction along a row ends in combining lanes, and a map along it leaves lanes idle. Both cost
+// most on the shortest rows, which therefore go across the lanes.
+static bool choose_short_rows(const Recipe *recipe, Plan *plan) {
+  int64_t lanes = plan->vector.lanes;
+  int64_t length = recipe_count(recipe, plan->inner);
+  bool has_reductions = recipe_reduction_count(recipe, NULL);
+  bool may_suit = lanes > 1 && length != DYNAMIC_SIZE && length <= MAX_SHORT_ROW &&
+                  !(has_reductions && plan->height) &&
+                  may_be_at_least(recipe_count(recipe, recipe->kept & ~plan->outer), lanes);
+  FOR_EACH_BIT(tensor, recipe_tensors(recipe))
+    may_suit &= !(recipe->tensors[tensor].dynamic_strides & ~bits_below(plan->tile_dim));
+  int64_t longest = (recipe->phases[0].reduction.is_centered ? 3 : 2) * lanes;
+  plan->reduce.transposes_rows = may_suit && has_reductions && length <= longest;
+  plan->map.is_flat = may_suit && !recipe_summed(recipe) && last_size(recipe) % lanes != 0 &&
+                      2 * last_size(recipe) <= 3 * lanes;
+  return plan->reduce.transposes_rows || plan->map.is_flat;
 }
 
-// The tables are on the stack, and a few rows don't pay for them.
+// As many of the last dimensions as can be collapsed, so that short planes leave one remainder.
+static AxisSet choose_run(const Recipe *recipe, const Plan *plan) {
+  TensorSet walked =
+      all_reductions(recipe).reads | (plan->reduce.saves_prologue ? recipe->prologue.copies : 0);
+  int first = recipe->rank - 1;
+  while (first - 1 > plan->tile_dim && first != plan->threads.split_dim &&
+         can_collapse(recipe, walked, dims_from(recipe, first - 1)))
+    first--;
+  return dims_from(recipe, first);
+}
+
+// Parameters of a half type are widened, and others put in interleaved order, once and not for each
+// row. A few rows don't pay for that, and the tables may take 32 KiB of the stack.
 static TensorSet choose_staged(const Recipe *recipe, const Plan *plan) {
   int64_t length = last_size(recipe);
-  if (recipe->element != ELEMENT_F32 || plan->lanes == 1 || plan->maps_flat ||
-      length == DYNAMIC_SIZE || length < plan->lanes ||
+  if (recipe->element != ELEMENT_F32 || plan->vector.lanes == 1 || plan->map.is_flat ||
+      length < plan->vector.lanes ||
       !may_be_at_least(recipe_count(recipe, ALL_AXES(recipe->rank - 1)), 4))
     return 0;
   TensorSet staged = 0;
   FOR_EACH_BIT(tensor, recipe_element_map(recipe)->reads) {
     const KernelTensor *row = &recipe->tensors[tensor];
     int bytes = element_bytes(row->element);
-    if (row->varies == BIT(recipe->rank - 1) && (bytes == 2 || (bytes == 4 && plan->interleaves)) &&
-        (count_bits(staged) + 1) * length <= MAX_STAGED)
+    if (row->varies == BIT(recipe->rank - 1) &&
+        (bytes == 2 || (bytes == 4 && plan->vector.interleaves)) &&
+        (count_bits(staged) + 1) * length <= 8192)
       staged |= BIT(tensor);
   }
   return staged;
 }
 
-// A sum along a row ends in adding up lanes, and a map along it leaves lanes idle. Both cost most
-// on the shortest rows.
-static void choose_blocks(const Recipe *recipe, Plan *plan) {
-  int64_t length = recipe_count(recipe, plan->inner);
-  bool has_reductions = recipe_reduction_count(recipe, NULL);
-  bool may_suit = plan->lanes > 1 && length != DYNAMIC_SIZE && length <= MAX_SHORT_ROW &&
-                  !(has_reductions && plan->height) &&
-                  may_be_at_least(recipe_count(recipe, recipe->kept & ~plan->outer), plan->lanes);
-  FOR_EACH_BIT(tensor, recipe_tensors(recipe))
-    may_suit &= !(recipe->tensors[tensor].dynamic_strides & ~bits_below(plan->tile_dim));
-  if (!may_suit)
-    return;
-  int64_t most = (recipe->phases[0].reduction.is_centered ? 3 : 2) * (int64_t)plan->lanes;
-  plan->transposes_rows = has_reductions && length <= most;
-  plan->maps_flat = !recipe_summed(recipe) && last_size(recipe) % plan->lanes != 0 &&
-                    2 * last_size(recipe) <= 3 * (int64_t)plan->lanes;
+// Reducing the next tile overwrites the variables of the first phase, so the map can't use those.
+// It needs tiles of one size too.
+static bool can_pipeline(const Recipe *recipe, const Plan *plan) {
+  const Phase *first = recipe->phases;
+  const Phase *map = recipe_element_map(recipe);
+  return first->kind == PHASE_REDUCE && map->writes &&
+         !(first->defines & ~recipe->prescales & map->uses) &&
+         plan->vector.remainders[LOOP_ROWS] != REMAINDER_NARROW && !favors_code_size(recipe);
+}
+
+static void choose_row_tiles(const Recipe *recipe, const CpuTarget *target, bool are_short,
+                             Plan *plan) {
+  // Two tiles, the parameters and what is prefetched share the first cache.
+  plan->tile.span = plan->height | plan->inner;
+  plan->tile.elements = target->level1 / 4 / traffic_of(recipe);
+  plan->tile.max_fibers = plan->map.is_flat ? 128 : 64;
+  // Dynamic sizes cost more for each tile, unless that is one static row.
+  if (recipe_count(recipe, ALL_AXES(recipe->rank) & ~plan->outer) == DYNAMIC_SIZE &&
+      may_be_at_most(recipe_count(recipe, plan->tile.span), plan->tile.elements / 2))
+    plan->tile.elements *= 2;
+  // A pipeline reads and writes memory at the same time, as a copy does. It needs rows that fill
+  // the unrolled loop, and a few tiles to pay for its start.
+  bool fills_loop =
+      may_be_at_least(last_size(recipe), (int64_t)plan->vector.unroll * plan->vector.lanes);
+  plan->tile.is_pipelined =
+      can_pipeline(recipe, plan) && plan->vector.lanes > 1 && !are_short && fills_loop &&
+      may_be_at_least(recipe_count(recipe, recipe->kept), 4) &&
+      may_be_at_least(recipe_count(recipe, ALL_AXES(recipe->rank)), 4 * plan->tile.elements);
+  // Other rows spend their time in the maps of fibers, whose wide vectors need many fibers.
+  if (target->vector_bits >= 512 && !plan->height && !are_short && !fills_loop)
+    plan->tile.elements *= 4;
+  // No hardware prefetches the strides down a height, and they leave cache lines part written.
+  if (plan->height && plan->vector.lanes > 1) {
+    plan->memory.prefetch_elements = target->level2 / traffic_of(recipe);
+    plan->memory.streaming_elements = 0;
+  }
+}
+
+static void choose_row_reductions(const Recipe *recipe, Plan *plan) {
+  int64_t length = recipe_count(recipe, recipe_reduced(recipe));
+  if (plan->applies.max_inner && recipe_reduced(recipe) == BIT(recipe->rank - 1))
+    length = plan->applies.max_inner;
+  plan->reduce.longest_row = length;
+  // The mean of m of n values is within sqrt(n / m - 1) deviations of the mean of all, and one
+  // outlier moves it by less than sqrt(n) / m. Either seldom calls for a second pass.
+  plan->reduce.sample_size = length == DYNAMIC_SIZE ? 16
+                             : length <= 16         ? 4
+                             : length <= 192        ? 8
+                             : length <= 1024       ? 16
+                                                    : 32;
+  // Several chains hide the latency of an add. A pipeline has the map for that, and a second term
+  // has its own adds and needs the registers. Short rows overlap with one another.
+  for (int i = 0; i < recipe->phase_count; i++) {
+    int chains = plan->vector.unroll / (plan->tile.is_pipelined ? 2 : 1);
+    chains = chains > 1 && recipe->phases[i].reduction.term_count > 1 ? chains / 2 : chains;
+    while (chains > 1 && !may_be_at_least(length, (int64_t)4 * chains * plan->vector.lanes))
+      chains /= 2;
+    plan->phases[i].chains = chains;
+  }
 }
 
 static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, bool is_threaded) {
-  Plan plan = common_plan(recipe, target);
-  plan.structure = STRUCTURE_ROWS;
-  choose_blocks(recipe, &plan);
-  bool has_blocks = plan.transposes_rows || plan.maps_flat;
-  if (is_threaded)
-    plan.split_dim = choose_split(recipe, plan.height | (has_blocks ? 0 : plan.inner));
-  int last = recipe->rank - 1;
-  plan.absorbed = absorbable_within(recipe, plan.maps_flat ? plan.inner : BIT(last));
-  if (plan.split_dim == last)
-    plan.split_granule = 64;
-
-  plan.saves_prologue = recipe->prologue.formula && recipe->prologue.copies &&
-                        !recipe->is_in_place && recipe->phases[0].kind == PHASE_REDUCE &&
-                        !has_blocks;
-  TensorSet walked =
-      read_by_reductions(recipe) | (plan.saves_prologue ? recipe->prologue.copies : 0);
-  plan.run = ALL_AXES(recipe->rank) & ~bits_below(last);
-  for (int dim = last - 1;
-       dim > plan.tile_dim && dim + 1 != plan.split_dim &&
-       recipe_is_uniform(recipe, walked, ALL_AXES(recipe->rank) & ~bits_below(dim));
-       dim--)
-    plan.run = ALL_AXES(recipe->rank) & ~bits_below(dim);
-
-  if (!has_blocks)
+  Plan plan = common_plan(STRUCTURE_ROWS, recipe, target);
+  AxisSet last = dims_from(recipe, recipe->rank - 1);
+  bool are_short = choose_short_rows(recipe, &plan);
+  choose_split(recipe, is_threaded ? plan.height | (are_short ? 0 : plan.inner) : 0, &plan);
+  // A returned sum must be stored anyway, and the map then reads one tensor in place of several.
+  plan.reduce.saves_prologue = recipe->prologue.formula && recipe->prologue.copies &&
+                               !recipe->is_in_place && recipe->phases[0].kind == PHASE_REDUCE &&
+                               !are_short;
+  plan.reduce.run = choose_run(recipe, &plan);
+  if (!are_short)
     interleave_bf16(recipe, &plan);
 
-  plan.staged = choose_staged(recipe, &plan);
-  plan.register_sums = sums_that_vary(recipe, 0, ALL_AXES(recipe->rank) & ~bits_below(last));
-  plan.block_partials =
+  plan.map.absorbed = absorbable_within(recipe, plan.map.is_flat ? plan.inner : last);
+  plan.map.staged = choose_staged(recipe, &plan);
+  plan.map.register_sums = sums_that_vary(recipe, 0, last);
+  plan.map.block_partials =
       plan.height ? 0 : sums_that_vary(recipe, plan.inner, recipe->kept & ~plan.outer);
 
-  plan.tile_granule = 1;
-  if (recipe_reduction_count(recipe, NULL)) {
-    // Two tiles, the parameters and what is prefetched share the first cache.
-    plan.tile_span = plan.height | plan.inner;
-    plan.tile_elements = target->level1 / 4 / traffic_of(recipe);
-    // Dynamic sizes cost more for each tile, unless that is one static row.
-    int64_t span = recipe_count(recipe, plan.tile_span);
-    if (recipe_count(recipe, ALL_AXES(recipe->rank) & ~plan.outer) == DYNAMIC_SIZE &&
-        may_be_at_most(span, plan.tile_elements / 2))
-      plan.tile_elements *= 2;
-    plan.max_tile = plan.maps_flat ? 128 : 64;
-    // Hardware does not foresee the jumps down a height, and they leave cache lines part written.
-    if (plan.height && plan.lanes > 1) {
-      plan.prefetch_elements = target->level2 / traffic_of(recipe);
-      plan.streaming_elements = 0;
-    }
-    // A pipeline sweeps the last dimension alone, and needs a few tiles to pay for its start.
-    int64_t elements = recipe_count(recipe, ALL_AXES(recipe->rank));
-    plan.is_pipelined = can_overlap_tiles(recipe) && plan.lanes > 1 && !has_blocks &&
-                        may_be_at_least(last_size(recipe), (int64_t)plan.unroll * plan.lanes) &&
-                        may_be_at_least(recipe_count(recipe, recipe->kept), 4) &&
-                        may_be_at_least(elements, 4 * plan.tile_elements);
-    // Short rows are bound by the steps for each tile, whose wide vectors need many fibers.
-    if (target->vector_bits >= 512 && !plan.height && !has_blocks &&
-        !may_be_at_least(last_size(recipe), (int64_t)plan.unroll * plan.lanes))
-      plan.tile_elements *= 4;
-  } else {
-    plan.tile_elements = plan.max_tile = 1024;
-  }
-  if (plan.block_partials && plan.max_tile > plan.chain_length)
-    plan.max_tile = plan.chain_length;
-  if (plan.maps_flat)
-    plan.streaming_elements = plan.prefetch_elements = 0;
+  // With no reduction nothing is read twice, and a tile only bounds the tables.
+  plan.tile.elements = plan.tile.max_fibers = 1024;
+  if (recipe_reduction_count(recipe, NULL))
+    choose_row_tiles(recipe, target, are_short, &plan);
+  // Block partials are flushed between tiles, so a tile must fit in a chain.
+  if (plan.map.block_partials && plan.tile.max_fibers > plan.reduce.chain_length)
+    plan.tile.max_fibers = plan.reduce.chain_length;
+  // A flat map is bound by its shuffles.
+  if (plan.map.is_flat)
+    plan.memory.streaming_elements = plan.memory.prefetch_elements = 0;
+  choose_row_reductions(recipe, &plan);
   return plan;
 }
 
-// For a dynamic length that turns out to be under two vectors.
-static Plan for_short_rows(Plan plan) {
-  plan.max_inner = 2 * plan.lanes - 1;
-  plan.lanes /= 2;
-  plan.unroll = 1;
-  plan.is_pipelined = false;
-  plan.streaming_elements = 0;
-  plan.prefetch_elements = 0;
+// For a dynamic length that turns out to be under two vectors, which would mostly run in scalars.
+static Plan with_half_vectors(const Recipe *recipe, Plan plan) {
+  plan.applies.max_inner = 2 * plan.vector.lanes - 1;
+  plan.vector.lanes /= 2;
+  plan.vector.unroll = 1;
+  plan.tile.is_pipelined = false;
+  plan.memory.streaming_elements = plan.memory.prefetch_elements = 0;
+  choose_row_reductions(recipe, &plan);
   return plan;
 }
 
-// Whether every tensor that is read or written for each element can be walked as one across `dims`.
-static bool streams_are_uniform(const Recipe *recipe, const Plan *plan, AxisSet dims) {
+//===--- Columns ---===//
+
+// Whether one loop can walk the dimensions from `first` on, in all that it reads and writes.
+static bool can_collapse_from(const Recipe *recipe, const Plan *plan, int first) {
   const Phase *map = recipe_element_map(recipe);
-  TensorSet mapped =
-      (map->reads | map->writes) & ~absorbed_tensors(map, plan->absorbed) & ~plan->block_partials;
-  return recipe_is_uniform(recipe, read_by_reductions(recipe) | mapped, dims);
-}
-
-// The tables are on the stack. A tile narrower than a page would leave memory half read.
-static int64_t most_columns(const Recipe *recipe) {
-  VariableSet variables = phases_together(recipe->phases, recipe_element_map(recipe)).defines;
-  bool has_many_tables =
-      count_bits(variables & ~recipe->prescales) + count_bits(recipe_summed(recipe)) > 6;
-  return has_many_tables ? 4096 / element_bytes(recipe->element) : MAX_COLUMNS;
+  TensorSet mapped = (map->reads | map->writes) & ~plan->map.absorbed & ~plan->map.block_partials;
+  return can_collapse(recipe, all_reductions(recipe).reads | mapped, dims_from(recipe, first));
 }
 
 static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, bool is_threaded) {
-  Plan plan = common_plan(recipe, target);
-  plan.structure = STRUCTURE_COLUMNS;
-  if (is_threaded)
-    plan.split_dim = choose_split(recipe, plan.height);
-  plan.tile_span = plan.inner;
-  plan.tile_elements = plan.max_tile = most_columns(recipe);
-  plan.block_partials =
-      plan.height ? sums_that_vary(recipe, (recipe->kept & ~plan.outer) | plan.inner, plan.height)
-                  : 0;
+  Plan plan = common_plan(STRUCTURE_COLUMNS, recipe, target);
+  int lanes = plan.vector.lanes;
+  choose_split(recipe, is_threaded ? plan.height : 0, &plan);
+  // The tables are on the stack, but a tile narrower than a page would leave memory half read.
+  VariableSet variables = phases_from(recipe, recipe->phases).defines & ~recipe->prescales;
+  bool has_many_tables = count_bits(variables) + count_bits(recipe_summed(recipe)) > 6;
+  plan.tile.elements = plan.tile.max_fibers =
+      has_many_tables ? 4096 / element_bytes(recipe->element) : 1024;
+  plan.tile.span = plan.inner;
 
-  // Rows this short waste lanes. Columns pay for their tables once, so they need the height.
-  plan.max_inner = 4 * plan.lanes - 1;
-
-  if (plan.max_inner >= MAX_SHORT_ROW && recipe->weights && recipe_reduction_count(recipe, NULL))
-    plan.max_inner = MAX_SHORT_ROW - 1;
-  plan.min_height = plan.inner ? 16 : 1;
-  plan.max_inner_if_low = last_size(recipe) == DYNAMIC_SIZE ? plan.lanes - 1 : 0;
+  // Rows under four vectors waste lanes. A gradient has more tables, which the longer of those rows
+  // don't pay for. Columns fill their tables once for the whole height, so they need some.
+  plan.applies.max_inner = 4 * lanes - 1;
+  if (plan.applies.max_inner >= MAX_SHORT_ROW && recipe->weights &&
+      recipe_reduction_count(recipe, NULL))
+    plan.applies.max_inner = MAX_SHORT_ROW - 1;
+  plan.applies.min_height = plan.inner ? 16 : 1;
+  // But a dynamic row under one vector would run in scalars.
+  plan.applies.max_inner_if_low = last_size(recipe) == DYNAMIC_SIZE ? lanes - 1 : 0;
 
   // The tables are interleaved too, so every stripe must be whole vectors.
-  int64_t width = recipe_count(recipe, ALL_AXES(recipe->rank) & ~bits_below(plan.tile_dim));
-  if (plan.height && width != DYNAMIC_SIZE && width % (2 * (int64_t)plan.lanes) == 0 &&
-      (!plan.inner || width <= plan.tile_elements))
+  int64_t width = recipe_count(recipe, dims_from(recipe, plan.tile_dim));
+  if (plan.height && width != DYNAMIC_SIZE && width % (2 * (int64_t)lanes) == 0 &&
+      (!plan.inner || width <= plan.tile.elements))
     interleave_bf16(recipe, &plan);
-  plan.tile_granule = plan.inner ? 1 : plan.lanes > 16 ? plan.lanes : 16;
+  // Tiles start at whole vectors and cache lines.
+  plan.tile.granule = plan.inner ? 1 : plan.vector.lanes > 16 ? plan.vector.lanes : 16;
 
-  plan.absorbed = plan.height ? absorbable_within(recipe, plan.height) : 0;
-
+  if (plan.height) {
+    plan.map.absorbed = absorbable_within(recipe, plan.height);
+    plan.map.block_partials = sums_that_vary(recipe, dims_from(recipe, plan.tile_dim), plan.height);
+  }
+  // With few channels last, one vector can then span several pixels.
   int above = plan.tile_dim - 1;
-  plan.joins_stripes =
-      plan.lanes > 1 && above >= 0 && HAS_BIT(plan.height, above) &&
-      streams_are_uniform(recipe, &plan, ALL_AXES(recipe->rank) & ~ALL_AXES(above));
+  plan.vector.joins_stripes = lanes > 1 && above >= 0 && HAS_BIT(plan.height, above) &&
+                              can_collapse_from(recipe, &plan, above);
   return plan;
 }
 
@@ -292,22 +346,22 @@ int plan_kernel(const Recipe *recipe, const CpuTarget *target, bool is_threaded,
   Plan columns = plan_columns(recipe, target, is_threaded);
   int64_t members = recipe_count(recipe, columns.inner);
   int64_t height = recipe_count(recipe, columns.height);
-  bool may_suit =
-      columns.lanes > 1 && count_bits(columns.inner) <= 1 &&
-      may_be_at_most(members, columns.max_inner) && may_be_at_least(height, columns.min_height) &&
-      streams_are_uniform(recipe, &columns, ALL_AXES(recipe->rank) & ~bits_below(columns.tile_dim));
+  bool may_apply = columns.vector.lanes > 1 && count_bits(columns.inner) <= 1 &&
+                   may_be_at_most(members, columns.applies.max_inner) &&
+                   may_be_at_least(height, columns.applies.min_height) &&
+                   can_collapse_from(recipe, &columns, columns.tile_dim);
   int count = 0;
-  if (may_suit || !columns.inner)
+  if (may_apply || !columns.inner)
     plans[count++] = columns;
-  if (!columns.inner || (may_suit && members != DYNAMIC_SIZE && height != DYNAMIC_SIZE))
+  if (!columns.inner || (may_apply && members != DYNAMIC_SIZE && height != DYNAMIC_SIZE))
     return count;
 
   Plan rows = plan_rows(recipe, target, is_threaded);
   // Where columns take nearly all the short rows, the few that are left need no plan of their own.
-  if (last_size(recipe) == DYNAMIC_SIZE && !may_suit && rows.lanes > 1 &&
+  if (last_size(recipe) == DYNAMIC_SIZE && !may_apply && rows.vector.lanes > 1 &&
       !favors_code_size(recipe)) {
-    plans[count++] = for_short_rows(rows);
-    rows.fills_vector = true;
+    plans[count++] = with_half_vectors(recipe, rows);
+    rows.vector.remainders[LOOP_ELEMENTS] = REMAINDER_OVERLAP_ALWAYS;
   }
   plans[count++] = rows;
   return count;

@@ -1,114 +1,164 @@
-// How a CPU kernel walks its recipe. Planning is plain C, and emits nothing.
+// The planner makes every tuning decision of a CPU kernel, and the other files only emit what it
+// has decided. This half is plain C on static sizes. schedule.h decides what depends on run-time
+// sizes.
 //
-// The innermost kept dimension is cut into tiles. A kernel runs all phases on one tile, while that
-// is still in cache. Its dimensions are, in the order of memory,
+// The innermost kept dimension is cut into tiles. A kernel runs all phases on one tile, so that the
+// map finds the elements in cache where the reduction left them. The dimensions are, in memory
+// order,
 //
 //   outer and height, in any order | tile | inner
 //
-// where the outer ones are kept, and the height and the inner ones are reduced.
+// where the outer ones are kept, and the height and the inner ones are reduced. A layer norm has
+// only tile and inner dimensions, and an NCHW batch norm has N for its height.
 #ifndef NORM_KERNEL_CPU_PLAN_H
 #define NORM_KERNEL_CPU_PLAN_H
 
 #include "lib/kernel/cpu/target.h"
 #include "lib/kernel/recipe.h"
 
+// Vectors always run along memory, whichever dimensions are reduced.
 typedef enum {
-  // Vectors run along the inner dimensions, and all lanes belong to one fiber.
+  // All lanes belong to one fiber, which is a row.
   STRUCTURE_ROWS,
-  // Vectors run across the tile. Each fiber owns a few neighbouring columns, its members: one
-  // for each element of the inner dimension, if there is one.
+  // The lanes run across the tile. Each fiber owns a few neighbouring columns, its members: one for
+  // each element of the inner dimension, if there is one.
   STRUCTURE_COLUMNS,
 } Structure;
 
+// What a loop does with the elements that are left after its last whole vector. See sweep.c.
+typedef enum {
+  // Narrower vectors for a static length, and a scalar loop for a dynamic one.
+  REMAINDER_NARROW,
+  // One more whole vector, shifted back to end where the loop does. A loop under one vector
+  // narrows.
+  REMAINDER_OVERLAP,
+  // The same, for a loop that is known to be a vector or more.
+  REMAINDER_OVERLAP_ALWAYS,
+} Remainder;
+
+typedef enum {
+  // Over the elements of tensors.
+  LOOP_ELEMENTS,
+  // Over tables, with a body that may run twice on an entry, or with one that must run just once.
+  LOOP_TABLES,
+  LOOP_UPDATES,
+  // Over rows, in tiles or in vectors.
+  LOOP_ROWS,
+  LOOP_KIND_COUNT
+} LoopKind;
+
 enum {
   MAX_PLANS = 2,
-  // Vectors in flight, each with its own accumulators.
+  // Vectors in flight, which hides the latency of an add.
   UNROLL = 4,
   CACHE_LINE_BYTES = 64,
-  PREFETCH_BYTES = 2048,
   // The least size of a non-temporal store, and the alignment that it needs, in bytes.
   STREAM_ALIGNMENT = 16,
-  // The widest tile of columns, for a recipe with few tables.
-  MAX_COLUMNS = 1024,
-  // The elements of all staged tensors together.
-  MAX_STAGED = 8192,
-  // The longest rows that go in blocks.
+  // The longest static rows that short_rows.c takes, which it unrolls whole.
   MAX_SHORT_ROW = 32,
+  // The loads of a row's sample are unrolled too.
+  MAX_SAMPLE_LOADS = 8,
+  // The most rows whose lanes are combined together.
+  MAX_ROW_BATCH = 8,
 };
 
 typedef struct {
-  Structure structure;
-  // 1 where a tensor has gaps between the elements that a vector would hold.
-  int lanes;
-  int unroll;
-  // How many terms a lane adds before they go into a total.
-  int64_t chain_length;
-  // The same for the moments of columns, and of longer rows, whose last block may be twice as long.
-  int64_t block_length;
+  // Rows: a reduction's independent sets of accumulators, which neighbouring vectors take in turn.
+  int chains;
+  // Whether the unrolled vectors become one wide one.
+  bool joins_vectors;
+} PhasePlan;
 
+typedef struct {
+  Structure structure;
   int tile_dim;
   AxisSet outer;
   AxisSet height;
   AxisSet inner;
-  // Rows: the last of the inner dimensions, which are summed as one run.
-  AxisSet run;
 
-  // A tile has about `tile_elements` along `tile_span`, within `max_tile` fibers, and starts at
-  // a multiple of `tile_granule`.
-  AxisSet tile_span;
-  int64_t tile_elements;
-  int64_t max_tile;
-  int64_t tile_granule;
+  // The sizes that the plan is for. Dynamic ones are tested at run time.
+  struct {
+    // Of the last dimension, or 0 for any.
+    int64_t max_inner;
+    // Columns: the least height. Any above 1 will do for a last dimension up to `max_inner_if_low`.
+    int64_t min_height;
+    int64_t max_inner_if_low;
+  } applies;
 
-  // The plan is for a last dimension up to `max_inner` (0 for any) and, in columns, a height from
-  // `min_height`. Dynamic sizes are tested at run time.
-  int64_t max_inner;
-  int64_t min_height;
-  // Columns: any height above 1 will do up to this last dimension, which rows would walk in
-  // scalars.
-  int64_t max_inner_if_low;
-  // Rows: whether the last dimension is sure to be a vector or more.
-  bool fills_vector;
-  // For bf16: a vector fills two registers, with its even elements and then its odd ones, which
-  // convert with no shuffle.
-  bool interleaves;
-  // Rows: whether the loops that map a tile also sum the next, so that memory is read and written
-  // at once, as in a copy.
-  bool is_pipelined;
-  // Rows: the tensors that every row reads, and that are widened and put in lane order just once.
-  TensorSet staged;
-  // Rows: whether the first reduction writes the prologue's copy, which the map then reads.
-  bool saves_prologue;
-  // Short rows: whether the reductions, and whether the map, take a block of rows at a time.
-  bool transposes_rows;
-  bool maps_flat;
-  // How many of the map's absorbable tensors are merged into variables ahead of its inner loop.
-  int absorbed;
-  // Columns: whether neighbouring stripes can be joined.
-  bool joins_stripes;
+  struct {
+    int lanes;
+    int unroll;
+    // For bf16: a vector has its even elements and then its odd ones.
+    bool interleaves;
+    // Columns: whether one vector may span several positions of the height.
+    bool joins_stripes;
+    Remainder remainders[LOOP_KIND_COUNT];
+  } vector;
 
-  // Summed tensors get a compensated add for each vector, but for two faster kinds. Rows: those
-  // that stay put along the last dimension are added up in registers. And those that every row or
-  // stripe adds to in the same places get plain adds, which are flushed now and then.
-  TensorSet register_sums;
-  TensorSet block_partials;
+  // A tile has about `elements` along `span`, within `max_fibers`, and starts at a multiple of
+  // `granule`.
+  struct {
+    AxisSet span;
+    int64_t elements;
+    int64_t max_fibers;
+    int64_t granule;
+    // Rows: whether the loop that maps a tile also reduces the next one.
+    bool is_pipelined;
+  } tile;
 
-  // The reduced dimension that threads share when there are too few tiles, or NO_DIM, and the
-  // multiple that their parts start at.
-  int split_dim;
-  int64_t split_granule;
-  // A thread is worth starting for this many elements.
-  int64_t elements_per_thread;
+  struct {
+    // How many terms a lane adds before its sum goes into a compensated total. The second figure is
+    // for the moments of columns and of longer rows, whose last block may be twice as long.
+    int64_t chain_length;
+    int64_t block_length;
+    // The rest is for rows. The inner dimensions that one loop reduces, and a bound on the length
+    // of a row, or DYNAMIC_SIZE.
+    AxisSet run;
+    int64_t longest_row;
+    // The elements whose mean is the pivot.
+    int sample_size;
+    // Whether each lane takes a short row of its own.
+    bool transposes_rows;
+    // Whether the first reduction stores the prologue's result, which the map then reads.
+    bool saves_prologue;
+  } reduce;
 
-  // From this many elements, the map's first full tensor is written past the caches. 0 for never.
-  int streamed_tensor;
-  int64_t streaming_elements;
-  // From this many elements, memory is prefetched. 0 for never.
-  int64_t prefetch_elements;
+  struct {
+    // Folded into variables ahead of the inner loop.
+    TensorSet absorbed;
+    // Rows: converted once for each call, into a table that every row reads.
+    TensorSet staged;
+    // Whether short rows are mapped as one flat run of elements.
+    bool is_flat;
+    // Summed tensors take a compensated add for each vector, but for these two kinds. The first are
+    // summed in registers along a row. The second get plain adds in memory, and are flushed to
+    // their totals after each block of rows or stripes.
+    TensorSet register_sums;
+    TensorSet block_partials;
+  } map;
+
+  PhasePlan phases[MAX_PHASES];
+
+  struct {
+    // A thread is worth starting for this many elements.
+    int64_t min_elements;
+    // The reduced dimension that threads share when there are too few tiles, or NO_DIM, and the
+    // multiple that their parts start at.
+    int split_dim;
+    int64_t split_granule;
+  } threads;
+
+  // From so many elements, or never for 0, a kernel prefetches, and writes one result with
+  // non-temporal stores.
+  struct {
+    int64_t prefetch_elements;
+    int64_t streaming_elements;
+    int streamed_tensor;
+  } memory;
 } Plan;
 
-// Fills in the plans, and returns their number. A kernel follows the first that suits its sizes,
-// and the last suits any.
+// Fills in the plans, and returns their number. A kernel follows the first that applies to its
+// sizes, and the last applies to any.
 int plan_kernel(const Recipe *recipe, const CpuTarget *target, bool is_threaded,
                 Plan plans[MAX_PLANS]);
 

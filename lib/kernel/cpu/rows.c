@@ -1,9 +1,8 @@
-// Tiles whose vectors run along a reduced dimension. Each fiber is a row.
+// Tiles whose vectors run along a reduced dimension, so that each fiber is a row. A layer norm's
+// inner loop is in walk_run.
 #include "lib/kernel/cpu/tile.h"
 
-#include "lib/builder/arith.h"
 #include "lib/builder/vector.h"
-#include "lib/kernel/cpu/lane_sums.h"
 
 static int last_dim(const Tile *tile) {
   return tile->k->recipe->rank - 1;
@@ -13,127 +12,122 @@ static Position row_start(const Tile *tile, Position from, Value row) {
   return position_moved(tile->k, from, tile->k->plan->tile_dim, row);
 }
 
-static Value extent_of(const Tile *tile, AxisSet dims) {
-  return ir_product(tile->k->b, tile->task.extents, dims);
-}
+//===--- From lanes to rows ---===//
 
-// No row is longer than this. DYNAMIC_SIZE if there is no telling.
-static int64_t longest_row(const Tile *tile) {
-  const CpuKernel *k = tile->k;
-  AxisSet reduced = recipe_reduced(k->recipe);
-  int64_t known = static_value(extent_of(tile, reduced));
-  bool is_bounded = reduced == BIT(last_dim(tile)) && k->plan->max_inner;
-  return known == DYNAMIC_SIZE && is_bounded ? k->plan->max_inner : known;
-}
-
-//===--- The estimate ---===//
-
-// The mean of m of n values is within sqrt(n / m - 1) deviations of the mean of all, and one
-// outlier moves it by less than sqrt(n) / m.
-static int sample_vectors(int64_t row_length, int lanes) {
-  int wanted = 16;
-  if (row_length != DYNAMIC_SIZE && row_length <= 192)
-    wanted = row_length <= 4 * (int64_t)lanes ? lanes : 8;
-  else if (row_length > 1024)
-    wanted = 32;
-  int vectors = (wanted + lanes - 1) / lanes;
-  return vectors < 8 ? vectors : 8;
-}
-
-// A row whose pivot is wanted.
+// Combines the lanes of a vector from each row, into the row's entry of a table. The vectors may
+// wait in a buffer, to be combined `size` rows at a time.
 typedef struct {
-  const Phase *phase;
-  Position start;
-  Env env;
-} Row;
+  BinaryOp combine;
+  Value table;
+  int size;
+  Value buffer;
+} Batch;
 
-static Value first_term(const Tile *tile, const Row *row, Place place) {
-  return load_terms(tile->k, row->phase, place, row->env).terms[0].high;
+static Batch batch_open(const Tile *tile, const Combiner *combiner, Value table, int lanes) {
+  int size = rows_per_batch(tile->k, tile->schedule, lanes);
+  Value buffer = size > 1 ? borrow_table(tile->k, tile->schedule->capacity * MAX_ROW_BATCH) : table;
+  return (Batch){combiner->combine, table, size, buffer};
 }
 
-static Value sum_of_sample(const Tile *tile, const Row *row, Value length, int lanes, int vectors) {
+static Lanes in_batch(Builder *b, const Batch *batch, Value row) {
+  return (Lanes){ir_with(b, ir_mul, row, batch->size), batch->size};
+}
+
+static void batch_put(Builder *b, const Batch *batch, Value row, Value vector) {
+  vector = ir_combine_lanes(b, batch->combine, vector, batch->size);
+  store_lanes(b, vector, batch->buffer, in_batch(b, batch, row));
+}
+
+static void batch_close(const Tile *tile, const Batch *batch) {
+  Builder *b = tile->k->b;
+  if (batch->size == 1)
+    return;
+  IR_VECTORS(tile->k, at, LOOP_TABLES, tile->count, .lanes = batch->size) {
+    Value rows[MAX_ROW_BATCH] = {0};
+    for (int i = 0; i < at->count; i++)
+      rows[i] = load_lanes(b, batch->buffer, in_batch(b, batch, ir_with(b, ir_add, at->offset, i)));
+    Value results = at->count > 1 ? ir_combine_lanes_of_each(b, batch->combine, rows)
+                                  : ir_combine_lanes(b, batch->combine, rows[0], 1);
+    store_lanes(b, results, batch->table, *at);
+  }
+}
+
+//===--- The pivots ---===//
+
+// A vector whose lanes add up to the mean of a sample, which is spread evenly over the row.
+static Value sample_row(const Tile *tile, const Phase *phase, Value row, Value length, int lanes) {
   const CpuKernel *k = tile->k;
   Builder *b = k->b;
-  AxisSet between_runs = recipe_reduced(k->recipe) & ~k->plan->run;
-  Value count = ir_index(b, vectors);
-  Value slack = ir_with(b, ir_sub, ir_with(b, ir_div, length, lanes), 1);
-  Value sum = empty_sum(k, lanes);
-  for (int i = 0; i < vectors; i++) {
-    Position run = tile_sample(tile, row->start, between_runs, ir_index(b, i), count);
-    Value vector = ir_with(b, ir_div, ir_with(b, ir_mul, slack, 2 * i + 1), 2 * vectors);
-    Lanes at = {ir_with(b, ir_mul, vector, lanes), lanes};
-    sum = ir_add(b, sum, first_term(tile, row, (Place){&run, last_dim(tile), &at, true}));
+  int loads = (k->plan->reduce.sample_size + lanes - 1) / lanes;
+  loads = loads < MAX_SAMPLE_LOADS ? loads : MAX_SAMPLE_LOADS;
+  AxisSet between_runs = recipe_reduced(k->recipe) & ~k->plan->reduce.run;
+  Position start = row_start(tile, tile->task.origin, row);
+  Env env = load_variables(k, &tile->tables, phase->uses, one_lane(row));
+  Value count = ir_index(b, loads);
+  Value last = ir_with(b, ir_sub, ir_with(b, ir_div, length, lanes), 1);
+  Value sum = identity_of(k, &COMBINE_SUM, lanes);
+  for (int i = 0; i < loads; i++) {
+    Position run = tile_sample(tile, start, between_runs, ir_index(b, i), count);
+    Value vector = ir_with(b, ir_div, ir_with(b, ir_mul, last, 2 * i + 1), 2 * loads);
+    Place place = {&run, last_dim(tile), {ir_with(b, ir_mul, vector, lanes), lanes, true}};
+    sum = ir_add(b, sum, evaluate_at(k, phase, place, env).terms[0].high);
   }
-  return sum;
+  return ir_with(b, ir_mul, sum, 1.0 / (loads * lanes));
 }
 
 static void estimate_pivots(const Tile *tile, const Phase *phase) {
-  Builder *b = tile->k->b;
-  const Plan *plan = tile->k->plan;
-  Value length = extent_of(tile, plan->run);
-  int widest = sweep_lanes(length, plan->lanes);
-  IR_IF_ELSE(b, is_short,
-             plan->fills_vector ? ir_bool(b, false) : ir_with(b, ir_less, length, widest)) {
-    int lanes = is_short.holds ? 1 : widest;
-    int vectors = is_short.holds ? 4 : sample_vectors(longest_row(tile), lanes);
-    return_tables(tile->k);
-    LaneSums means = lane_sums_open(tile, tile->tables.of[phase->reduction.pivot], lanes,
-                                    1.0 / (vectors * lanes));
-    IR_FOR(b, rows, .end = tile->count) {
-      Row row = {phase, row_start(tile, tile->task.origin, rows.index)};
-      row.env = load_variables(tile->k, &tile->tables, phase->uses, rows.index, 1);
-      lane_sums_put(&means, rows.index, sum_of_sample(tile, &row, length, lanes, vectors));
-    }
-    lane_sums_close(&means);
+  const CpuKernel *k = tile->k;
+  Value length = ir_product(k->b, tile->task.extents, k->plan->reduce.run);
+  IR_IF_ELSE(k->b, is_short, is_under_a_vector(k, length)) {
+    int lanes = is_short.holds ? 1 : sweep_lanes(length, k->plan->vector.lanes);
+    return_tables(k);
+    Batch pivots = batch_open(tile, &COMBINE_SUM, tile->tables.of[phase->reduction.pivot], lanes);
+    IR_FOR(k->b, rows, .end = tile->count)
+      batch_put(k->b, &pivots, rows.index, sample_row(tile, phase, rows.index, length, lanes));
+    batch_close(tile, &pivots);
   }
 }
 
 //===--- The walk ---===//
 
-// One pass over a row, which maps the row of one tile, sums that of another, or does both.
+// One pass over a row, which maps the row of one tile, reduces that of another, or does both.
 typedef struct {
-  const Tile *tile;
   const CpuKernel *k;
-  // The dimensions that are swept as one, their length, and the reduced ones that lead from one
-  // such run to the next.
+  const Tile *tile;
+  bool maps;
+  // A walk that doesn't reduce has no such tile, and a phase without terms.
+  const Tile *reduced;
+  const Phase *phase;
+  // The row's variables, for the map and for the reduction.
+  Env map_env;
+  Env reduce_env;
+
+  // The dimensions that one loop sweeps, their length, and the reduced ones that lead from one such
+  // run to the next.
   AxisSet run;
   Value length;
   AxisSet between_runs;
   int lanes;
-
-  // The row's variables are in the two envs.
-  bool maps;
-  Env map_env;
-
-  // Null unless the walk sums. `ahead` leads from a position in the mapped tile to that in this.
-  const Tile *summed;
-  const Phase *phase;
-  Env reduce_env;
-  Position ahead;
-  // Each chain has sums of its own, so that the adds of neighbouring vectors overlap.
   int chain_count;
-  int accumulator_count;
-  // Within a run, the plan's register sums follow the last chain.
-  Value chains[UNROLL * MAX_ACCUMULATORS + MAX_TENSORS];
+  // What the inner loop carries.
+  struct {
+    Accumulators chains[UNROLL];
+    Value register_sums[MAX_TENSORS];
+  } live;
 } Walk;
 
-static Carried carry_chains(Walk *w) {
-  return (Carried){w->chains, w->chain_count * w->accumulator_count};
-}
-
-static Value *chain_sums(Walk *w, ptrdiff_t chain) {
-  return &w->chains[chain * w->accumulator_count];
-}
-
 static void clear_chains(Walk *w) {
-  fill_values(w->chains, COUNT_OF(w->chains), empty_sum(w->k, w->lanes));
+  for (int i = 0; i < w->chain_count; i++)
+    w->live.chains[i] = start_chain(w->k, w->phase, w->lanes);
 }
 
-// Into the first chain.
-static void join_chains(Walk *w) {
+// Into the first chain, which it returns.
+static Accumulators *merge_chains(Walk *w) {
+  Accumulators *chains = w->live.chains;
   for (int half = w->chain_count / 2; half >= 1; half /= 2)
-    for (int i = 0; i < half * w->accumulator_count; i++)
-      w->chains[i] = ir_add(w->k->b, w->chains[i], chain_sums(w, half)[i]);
+    for (int i = 0; i < half; i++)
+      merge_accumulators(w->k->b, &w->phase->reduction, &chains[half + i], &chains[i]);
+  return chains;
 }
 
 // One of the vectors that a sweep has joined.
@@ -142,217 +136,175 @@ static Value piece_of(const Walk *w, Value joined, int first) {
                                               : joined;
 }
 
-static void add_vector(Walk *w, Place place, int chain) {
-  Builder *b = w->k->b;
+static void reduce_vector(Walk *w, Place place, int chain) {
+  const CpuKernel *k = w->k;
   const Reduction *reduction = &w->phase->reduction;
-  const Lanes *at = place.lanes;
-  Env env = load_terms(w->k, w->phase, place, w->reduce_env);
-  if (w->phase == w->k->recipe->phases)
-    save_prologue(w->k, place, env);
+  Env env = evaluate_at(k, w->phase, place, w->reduce_env);
+  if (w->phase == k->recipe->phases)
+    save_prologue(k, place, env);
   Value pivot = pivot_in(&env, w->phase);
-  // A lane with no element of its own holds the pivot or zero, which add nothing.
-  for (int i = 0; (at->is_new.ptr || at->lanes < w->lanes) && i < reduction->term_count; i++) {
-    Value filler =
-        i == 0 && pivot.ptr ? ir_broadcast(b, pivot, w->lanes) : empty_sum(w->k, w->lanes);
-    Value *term = &env.terms[i].high;
-    *term = at->is_new.ptr ? ir_select(b, in_lane_order(w->k, place, at->is_new), *term, filler)
-                           : ir_insert(b, *term, filler, 0);
+  // An idle lane holds the identity, or the pivot, which leaves zero once it is subtracted.
+  for (int i = 0; i < reduction->term_count; i++) {
+    Value filler = i == 0 && pivot.ptr ? ir_broadcast(k->b, pivot, w->lanes)
+                                       : identity_of(k, reduction->combiner, w->lanes);
+    env.terms[i].high = fill_idle_lanes(k, place.at, env.terms[i].high, filler);
   }
-  for (int first = 0; first < at->lanes; first += w->lanes) {
+  for (int first = 0; first < place.at.count; first += w->lanes) {
     Env piece = env;
     for (int i = 0; i < reduction->term_count; i++)
       piece.terms[i].high = piece_of(w, env.terms[i].high, first);
-    sums_add_terms(&piece, reduction, pivot, chain_sums(w, chain++ % w->chain_count));
+    accumulate_terms(&piece, reduction, pivot, &w->live.chains[chain++ % w->chain_count]);
   }
 }
 
-static TensorSet register_sums(const Walk *w) {
-  return w->maps ? w->k->plan->register_sums : 0;
-}
-
-static Value *register_of(Walk *w, int tensor) {
-  return chain_sums(w, w->chain_count) + count_bits(register_sums(w) & bits_below(tensor));
-}
-
-static void add_terms_of_map(Walk *w, Place place, const Env *env) {
+static void map_vector(Walk *w, Place place, Env env) {
   const CpuKernel *k = w->k;
-  Builder *b = k->b;
-  const Lanes *at = place.lanes;
-  FOR_EACH_BIT(tensor, register_sums(w)) {
-    Value term = ir_broadcast(b, env->tensors[tensor], at->lanes);
-    Value zero = empty_sum(k, w->lanes);
-    if (at->is_new.ptr)
-      term = ir_select(b, in_lane_order(k, place, at->is_new), term, zero);
-    else if (at->lanes < w->lanes)
-      term = ir_insert(b, term, zero, 0);
-    for (int first = 0; first < at->lanes; first += w->lanes)
-      *register_of(w, tensor) = ir_add(b, *register_of(w, tensor), piece_of(w, term, first));
+  TensorSet in_registers = k->plan->map.register_sums;
+  TensorSet in_partials = k->plan->map.block_partials;
+  env = map_elements(k, place, env);
+  FOR_EACH_BIT(tensor, in_registers) {
+    Value *sum = &w->live.register_sums[tensor];
+    Value term =
+        fill_idle_lanes(k, place.at, env.tensors[tensor], identity_of(k, &COMBINE_SUM, w->lanes));
+    for (int first = 0; first < place.at.count; first += w->lanes)
+      *sum = ir_add(k->b, *sum, piece_of(w, term, first));
   }
-  FOR_EACH_BIT(tensor, k->plan->block_partials) {
-    BlockPartials partials =
-        partials_in_scratch(k, tensor, place.start->offsets[k->layouts[tensor]]);
-    add_to_partials(k, partials, at, term_at(k, tensor, place, env));
-  }
-  add_to_sums(k, recipe_summed(k->recipe) & ~register_sums(w) & ~k->plan->block_partials, place,
-              env);
+  FOR_EACH_BIT(tensor, in_partials)
+    add_to_partials(k, partials_in_scratch(k, tensor, place.start->offsets[tensor]), place.at,
+                    env.tensors[tensor]);
+  add_to_sums(k, recipe_summed(k->recipe) & ~in_registers & ~in_partials, place, &env);
 }
 
+// The inner loop, over `length` contiguous elements.
 static void walk_run(Walk *w, Position start, Value length) {
   const CpuKernel *k = w->k;
-  const Phase *last = recipe_element_map(k->recipe);
+  const Phase *map = recipe_element_map(k->recipe);
   int dim = last_dim(w->tile);
-  Position summed = w->maps && w->summed ? position_sum(k, start, w->ahead) : start;
-  int absorbed = w->maps ? k->plan->absorbed : 0;
-  Env env = absorb_tensors(k, absorbed, (Place){&start}, w->map_env);
-  TensorSet summed_tensors = w->summed ? w->phase->reads | saved_tensors(k) : 0;
-  // A row that is summed is walked down its height, with jumps that no hardware foresees.
-  int prefetch_dim = w->summed ? last_bit(k->plan->height) : NO_DIM;
-  Carried carried = carry_chains(w);
-  carried.count += count_bits(register_sums(w));
-  FOR_EACH_BIT(tensor, register_sums(w))
-    *register_of(w, tensor) = empty_sum(k, w->lanes);
-  IR_SWEEP(k->b, sweep, length, w->lanes, k->plan->unroll, .may_overlap = true,
-           .fills_vector = k->plan->fills_vector, .carried = carried,
-           .joins = (w->maps && last->has_transcendental) ||
-                    (w->summed && w->phase->has_transcendental)) {
-    prefetch_tensors(k, summed_tensors, &sweep, &summed, prefetch_dim, NO_VALUE);
-    if (w->maps)
-      prefetch_tensors(k, (last->reads | last->writes) & ~summed_tensors, &sweep, &start,
-                       prefetch_dim, NO_VALUE);
+  Position ahead = w->maps && w->reduced
+                       ? position_shifted(k, start, &w->tile->task.origin, &w->reduced->task.origin)
+                       : start;
+  Env env = absorb_tensors(k, w->maps ? k->plan->map.absorbed : 0, (Place){&start}, w->map_env);
+  TensorSet reduced = w->reduced ? w->phase->reads | saved_tensors(k) : 0;
+  TensorSet mapped = w->maps ? (map->reads | map->writes) & ~reduced : 0;
+  // A reduction goes down the height, so its next run is one step along that.
+  int next_dim = w->reduced ? last_bit(k->plan->height) : NO_DIM;
+  bool joins = (w->maps && phase_plan(k, map)->joins_vectors) ||
+               (w->reduced && phase_plan(k, w->phase)->joins_vectors);
+  TensorSet in_registers = w->maps ? k->plan->map.register_sums : 0;
+  FOR_EACH_BIT(tensor, in_registers)
+    w->live.register_sums[tensor] = identity_of(k, &COMBINE_SUM, w->lanes);
+  IR_SWEEP(k, sweep, LOOP_ELEMENTS, length, k->plan->vector.unroll, joins, CARRY(w->live)) {
+    prefetch_tensors(k, reduced, &sweep, &ahead, next_dim, NO_VALUE);
+    prefetch_tensors(k, mapped, &sweep, &start, next_dim, NO_VALUE);
     FOR_EACH_VECTOR(at, sweep) {
-      if (w->summed)
-        add_vector(w, (Place){&summed, dim, at, true}, (int)(at - sweep.vectors));
-      if (!w->maps)
-        continue;
-      Env mapped = map_elements(k, absorbed, (Place){&start, dim, at, true}, env);
-      add_terms_of_map(w, (Place){&start, dim, at, true}, &mapped);
+      if (w->reduced)
+        reduce_vector(w, (Place){&ahead, dim, *at}, (int)(at - sweep.vectors));
+      if (w->maps)
+        map_vector(w, (Place){&start, dim, *at}, env);
     }
   }
-  FOR_EACH_BIT(tensor, register_sums(w))
-    add_to_sum(k, tensor, start.offsets[k->layouts[tensor]],
-               ir_lane_sum(k->b, *register_of(w, tensor)));
+  FOR_EACH_BIT(tensor, in_registers)
+    add_to_sum(k, tensor, one_lane(start.offsets[tensor]), w->live.register_sums[tensor]);
 }
 
-// Whether no chain gets longer than the plan's if a row is summed in one go.
-static bool has_short_rows(const Walk *w) {
-  int64_t row = longest_row(w->tile);
+// Whether a whole row keeps every chain within the plan's length.
+static bool fits_chains(const Walk *w) {
+  int64_t row = w->k->plan->reduce.longest_row;
   if (row == DYNAMIC_SIZE)
     return false;
-  int64_t run = w->between_runs ? static_value(w->length) : row;
+  int64_t run = w->between_runs ? recipe_count(w->k->recipe, w->run) : row;
   int64_t stride = (int64_t)w->chain_count * w->lanes;
-  return row / run * ((run - 1) / stride + 1) <= w->k->plan->chain_length;
+  return row / run * ((run - 1) / stride + 1) <= w->k->plan->reduce.chain_length;
 }
 
-// A sum's total is followed, `accumulator_count` places on, by what it has lost.
-static void flush_chains(Walk *w, Value *totals) {
-  join_chains(w);
-  for (int sum = 0; sum < w->accumulator_count; sum++)
-    add_to_total(w->k, w->phase, w->chains[sum], &totals[sum], &totals[w->accumulator_count + sum]);
-}
-
-// In blocks, whose sums go into compensated totals. The last block of a run takes what is left, and
-// that of a lone run needs no flush. Leaves the sums in the first chain.
-static void walk_long_row(Walk *w, Position row) {
+// In blocks, whose chains go into totals. The last block of a run takes what is left.
+static Accumulators walk_long_row(Walk *w, Position row) {
   const CpuKernel *k = w->k;
   Builder *b = k->b;
-  Value block = ir_index(b, k->plan->block_length * w->chain_count * w->lanes);
+  const Reduction *reduction = &w->phase->reduction;
+  Value block = ir_index(b, k->plan->reduce.block_length * w->chain_count * w->lanes);
   Value leading_blocks = ir_with(b, ir_sub, ir_with(b, ir_max, ir_div(b, w->length, block), 1), 1);
   Value leading = ir_mul(b, leading_blocks, block);
-  Value totals[2 * MAX_ACCUMULATORS];
-  fill_values(totals, COUNT_OF(totals), empty_sum(k, w->lanes));
-  Carried carried = {totals, 2 * w->accumulator_count};
-  IR_NEST(k, runs, w->between_runs, w->tile->task.extents, row, carried) {
-    IR_FOR(b, blocks, .end = leading, .step = static_value(block), .carried = carried) {
+  Accumulators totals = start_totals(k, w->phase, w->lanes);
+  IR_NEST(k, runs, w->between_runs, w->tile->task.extents, row, CARRY(totals)) {
+    IR_FOR(b, blocks, .end = leading, .step = static_value(block), CARRY(totals)) {
       clear_chains(w);
       walk_run(w, position_moved(k, runs.at, last_dim(w->tile), blocks.index), block);
-      flush_chains(w, totals);
+      merge_accumulators(b, reduction, merge_chains(w), &totals);
     }
     clear_chains(w);
     Position rest = position_moved(k, runs.at, last_dim(w->tile), leading);
     walk_run(w, rest, ir_sub(b, w->length, leading));
-    if (w->between_runs)
-      flush_chains(w, totals);
-    else
-      join_chains(w);
+    // The very last add needs no compensation.
+    if (!w->between_runs)
+      fill_values(totals.low, MAX_ACCUMULATORS, NO_VALUE);
+    merge_accumulators(b, reduction, merge_chains(w), &totals);
   }
-  for (int sum = 0; sum < w->accumulator_count; sum++)
-    w->chains[sum] = w->between_runs ? totals[sum] : ir_add(b, totals[sum], w->chains[sum]);
+  return totals;
 }
 
-static void walk_row(Walk *w, Position row) {
-  if ((w->summed || register_sums(w)) && !has_short_rows(w)) {
-    walk_long_row(w, row);
-    return;
-  }
+static Accumulators walk_row(Walk *w, Position row) {
+  if ((w->reduced || w->k->plan->map.register_sums) && !fits_chains(w))
+    return walk_long_row(w, row);
   clear_chains(w);
-  IR_NEST(w->k, runs, w->between_runs, w->tile->task.extents, row, carry_chains(w))
+  IR_NEST(w->k, runs, w->between_runs, w->tile->task.extents, row, CARRY(w->live.chains))
     walk_run(w, runs.at, w->length);
-  join_chains(w);
+  return *merge_chains(w);
 }
 
-// Short rows overlap with one another, and a pipeline has other work to overlap with. So have
-// several terms, whose chains would not all fit in registers.
-static int count_chains(const Walk *w) {
-  int chains = w->k->plan->unroll / (w->k->plan->is_pipelined ? 2 : 1);
-  chains = chains > 1 && w->phase->reduction.term_count > 1 ? chains / 2 : chains;
-  int64_t row = longest_row(w->tile);
-  while (row != DYNAMIC_SIZE && chains > 1 && row < (int64_t)4 * chains * w->lanes)
-    chains /= 2;
-  return chains;
-}
-
-static void walk_tile(const Tile *tile, bool maps, const Tile *summed, const Phase *phase) {
+static void walk_tile(const Tile *tile, bool maps, const Tile *reduced, const Phase *phase) {
   const CpuKernel *k = tile->k;
   Builder *b = k->b;
-  // A pipeline sums in one order, whether or not it maps too, so that a row's result does not
+  const Phase *map = recipe_element_map(k->recipe);
+  Walk w = {k, tile, maps, reduced, reduced ? phase : map};
+  // A pipeline reduces in one order whether or not it maps too, so that a row's result does not
   // depend on its place.
-  AxisSet run = maps || k->plan->is_pipelined ? BIT(last_dim(tile)) : k->plan->run;
-  Walk w = {tile, k, run, .maps = maps, .summed = summed, .phase = phase, .chain_count = 1};
-  w.length = extent_of(tile, w.run);
-  w.lanes = sweep_lanes(w.length, k->plan->lanes);
-  // With nothing to sum, the walk can keep to the order of memory.
-  AxisSet above_rows = summed ? 0 : k->plan->height;
+  w.run = maps || k->plan->tile.is_pipelined ? BIT(last_dim(tile)) : k->plan->reduce.run;
+  w.length = ir_product(b, tile->task.extents, w.run);
+  w.lanes = sweep_lanes(w.length, k->plan->vector.lanes);
+  w.chain_count = reduced ? phase_plan(k, phase)->chains : 1;
+  // With nothing to reduce, the walk can keep to the order of memory.
+  AxisSet above_rows = reduced ? 0 : k->plan->height;
   w.between_runs = recipe_reduced(k->recipe) & ~w.run & ~above_rows;
-  if (summed) {
-    w.ahead = position_difference(k, summed->task.origin, tile->task.origin);
-    w.accumulator_count = accumulator_count(&phase->reduction);
-    w.chain_count = count_chains(&w);
-  }
+
   return_tables(k);
-  LaneSums sums[MAX_ACCUMULATORS];
-  for (int sum = 0; sum < w.accumulator_count; sum++)
-    sums[sum] = lane_sums_open(tile, tile_accumulator_table(summed, phase, sum), w.lanes, 1);
+  int count = reduced ? accumulator_count(&phase->reduction) : 0;
+  Batch batches[MAX_ACCUMULATORS];
+  for (int i = 0; i < count; i++)
+    batches[i] =
+        batch_open(tile, phase->reduction.combiner, accumulator_table(reduced, phase, i), w.lanes);
   IR_NEST(k, above, above_rows, tile->task.extents, tile->task.origin) {
     IR_FOR(b, rows, maps ? tile->task.first_new : NO_VALUE, tile->count) {
-      if (maps)
-        w.map_env =
-            load_variables(k, &tile->tables, recipe_element_map(k->recipe)->uses, rows.index, 1);
-      if (summed)
-        w.reduce_env =
-            load_variables(k, &summed->tables, variables_to_reduce(phase), rows.index, 1);
-      walk_row(&w, row_start(tile, above.at, rows.index));
-      for (int sum = 0; sum < w.accumulator_count; sum++)
-        lane_sums_put(&sums[sum], rows.index, w.chains[sum]);
+      Lanes row = one_lane(rows.index);
+      w.map_env = load_variables(k, &tile->tables, maps ? map->uses : 0, row);
+      if (reduced)
+        w.reduce_env = load_variables(k, &reduced->tables, variables_to_reduce(phase), row);
+      Accumulators totals = walk_row(&w, row_start(tile, above.at, rows.index));
+      for (int i = 0; i < count; i++)
+        batch_put(b, &batches[i], rows.index, totals.high[i]);
     }
   }
-  for (int sum = 0; sum < w.accumulator_count; sum++)
-    lane_sums_close(&sums[sum]);
+  for (int i = 0; i < count; i++)
+    batch_close(tile, &batches[i]);
 }
 
-static void reduce(const Tile *tile, const Phase *phase) {
+static void accumulate_rows(const Tile *tile, const Phase *phase) {
   walk_tile(tile, false, tile, phase);
 }
 
-static void map(const Tile *tile, const Tile *next) {
+static void map_rows(const Tile *tile, const Tile *next) {
   walk_tile(tile, true, next, tile->k->recipe->phases);
 }
 
-// The next task may add to another part of a tensor that varies along the outer dimensions.
+const TileLoops ROW_LOOPS = {estimate_pivots, accumulate_rows, map_rows};
+
+// It is due before a chain gets too long, and before a task with other outer indices, which may add
+// to another part of the tensor.
 void flush_row_partials(const Tile *tile, Value done, Value is_last, Value next) {
   const CpuKernel *k = tile->k;
   Builder *b = k->b;
   const Schedule *schedule = tile->schedule;
-  Value period = ir_div(b, ir_index(b, k->plan->chain_length), schedule->rows);
+  Value period = ir_div(b, ir_index(b, k->plan->reduce.chain_length), schedule->rows);
   Value is_due = ir_or(b, is_last, ir_with(b, ir_equal, ir_rem(b, done, period), 0));
   if (k->plan->outer) {
     Value left = ir_rem(b, next, ir_mul(b, schedule->tiles, schedule->parts));
@@ -360,12 +312,10 @@ void flush_row_partials(const Tile *tile, Value done, Value is_last, Value next)
   }
   IR_IF(b, due, is_due) {
     Value length = kernel_count(k, k->plan->inner);
-    FOR_EACH_BIT(tensor, k->plan->block_partials) {
-      Value offset = tile->task.origin.offsets[k->layouts[tensor]];
+    FOR_EACH_BIT(tensor, k->plan->map.block_partials) {
+      Value offset = tile->task.origin.offsets[tensor];
       offset = ir_sub(b, offset, ir_rem(b, offset, length));
       flush_partials(k, tensor, partials_in_scratch(k, tensor, offset), offset, length);
     }
   }
 }
-
-const TileLoops ROW_LOOPS = {estimate_pivots, reduce, map};

@@ -1,37 +1,38 @@
 #include "lib/kernel/cpu/schedule.h"
 
-#include "lib/builder/arith.h"
-
 #include <string.h>
 
-Range split_range(Builder *b, Value total, Value pieces, Value index, int64_t granule) {
-  if (static_value(pieces) == 1)
-    return (Range){ir_index(b, 0), total};
-  Value size = ir_index(b, granule);
-  Value granules = ir_div(b, total, size);
-  Value each = ir_div(b, granules, pieces);
-  Value start = ir_mul(b, index, each);
-  Value length = each;
-  // The first pieces take one granule more, and the last takes what is short of a granule.
-  Value longer = ir_rem(b, granules, pieces);
-  if (static_value(longer) != 0) {
-    start = ir_add(b, start, ir_min(b, index, longer));
-    Value one_more = ir_with(b, ir_add, each, 1);
-    length = ir_select(b, ir_less(b, index, longer), one_more, each);
-  }
-  Range range = {ir_mul(b, start, size)};
-  range.length = ir_mul(b, length, size);
-  Value left = ir_rem(b, total, size);
-  if (static_value(left) != 0) {
-    Value with_left = ir_add(b, range.length, left);
-    Value is_last = ir_equal(b, ir_with(b, ir_add, index, 1), pieces);
-    range.length = ir_select(b, is_last, with_left, range.length);
-  }
-  return range;
+static Value at_most(Builder *b, Value size, int64_t most) {
+  return ir_with(b, ir_less, size, (double)most + 1);
 }
 
-static Value at_least_one(Builder *b, Value count) {
-  return ir_with(b, ir_max, count, 1);
+static Value at_least(Builder *b, Value size, int64_t least) {
+  return ir_with(b, ir_greater, size, (double)least - 1);
+}
+
+Value plan_applies(const CpuKernel *k, const Plan *plan) {
+  Builder *b = k->b;
+  Value inner = k->sizes[k->recipe->rank - 1];
+  Value is_short = at_most(b, inner, plan->applies.max_inner);
+  if (plan->structure == STRUCTURE_ROWS)
+    return is_short;
+  Value height = kernel_count(k, plan->height);
+  Value is_high = at_least(b, height, plan->applies.min_height);
+  if (plan->applies.max_inner_if_low) {
+    Value is_tiny = at_most(b, inner, plan->applies.max_inner_if_low);
+    is_high = ir_or(b, is_high, ir_and(b, is_tiny, at_least(b, height, 2)));
+  }
+  return ir_and(b, is_short, is_high);
+}
+
+//===--- Tasks ---===//
+
+Value useful_threads(const CpuKernel *k, Value available, int64_t elements_for_each) {
+  if (static_value(available) == 1)
+    return available;
+  Value elements = kernel_count(k, ALL_AXES(k->recipe->rank));
+  Value shares = ir_with(k->b, ir_div, elements, (double)elements_for_each);
+  return ir_min(k->b, available, ir_with(k->b, ir_max, shares, 1));
 }
 
 // Tiles of one width let the loops be static, so a few more than are needed may be better.
@@ -49,135 +50,228 @@ static Value prefer_even_tiles(Builder *b, Value size, Value tiles, int64_t gran
 static Value count_rows(const CpuKernel *k, Value tiles, Value threads, Value outer) {
   Builder *b = k->b;
   Value size = k->sizes[k->plan->tile_dim];
-  // Rows are shared out before any is split.
+  // Every thread gets as many tiles, so that rows are shared out before any is split.
   Value per_outer = ir_ceil_div(b, threads, outer);
   tiles = ir_min(b, ir_mul(b, ir_ceil_div(b, tiles, per_outer), per_outer), size);
-
-  // Whole vectors of fibers have no tail, and many tiles can afford the last one's overlap.
+  // Whole vectors of fibers leave no remainder, and many tiles can afford an uneven last one.
   Value most = ir_ceil_div(b, size, tiles);
-  Value whole = ir_sub(b, most, ir_with(b, ir_rem, most, k->plan->lanes));
-  Value has_many = ir_with(b, ir_greater, tiles, 16);
+  Value whole = ir_sub(b, most, ir_with(b, ir_rem, most, k->plan->vector.lanes));
+  Value has_many = at_least(b, tiles, 17);
   return ir_select(b, ir_and(b, has_many, ir_with(b, ir_not_equal, whole, 0)), whole, most);
 }
 
-static void cut_into_tiles(const CpuKernel *k, Schedule *schedule, Value outer) {
+static void cut_into_tiles(const CpuKernel *k, Schedule *s, Value outer) {
   Builder *b = k->b;
   const Plan *plan = k->plan;
   Value size = k->sizes[plan->tile_dim];
-  Value span = kernel_count(k, plan->tile_span);
-  Value fitting = at_least_one(b, ir_div(b, ir_index(b, plan->tile_elements), span));
-  Value tiles = ir_ceil_div(b, size, ir_with(b, ir_min, fitting, (double)plan->max_tile));
-  if (plan->structure == STRUCTURE_COLUMNS) {
-    schedule->tiles = prefer_even_tiles(b, size, tiles, plan->tile_granule);
+  Value span = kernel_count(k, plan->tile.span);
+  Value fitting = ir_with(b, ir_max, ir_div(b, ir_index(b, plan->tile.elements), span), 1);
+  Value tiles = ir_ceil_div(b, size, ir_with(b, ir_min, fitting, (double)plan->tile.max_fibers));
+  if (plan->structure == STRUCTURE_ROWS) {
+    // Long rows give static tiles, however many rows there are.
+    s->rows = static_value(fitting) == 1 ? fitting : count_rows(k, tiles, s->threads, outer);
+    s->tiles = ir_ceil_div(b, size, s->rows);
+    s->capacity =
+        static_value(s->rows) == DYNAMIC_SIZE ? plan->tile.max_fibers : static_value(s->rows);
     return;
   }
-  // Long rows give static tiles, however many rows there are.
-  schedule->rows =
-      static_value(fitting) == 1 ? fitting : count_rows(k, tiles, schedule->threads, outer);
-  schedule->tiles = ir_ceil_div(b, size, schedule->rows);
+  s->tiles = prefer_even_tiles(b, size, tiles, plan->tile.granule);
+  int64_t even = static_value(ir_ceil_div(b, size, s->tiles));
+  int64_t slack = static_value(s->tiles) == 1 ? 0 : 2 * (plan->tile.granule - 1);
+  s->capacity = (even == DYNAMIC_SIZE ? plan->tile.max_fibers : even) + slack;
 }
 
-// Tiles of rows all have one size, so that loops over one serve the next too. The last may overlap
-// the one before it, and writes the same values there. In place it can't, and is shorter.
-static Range tile_range(const CpuKernel *k, const Schedule *schedule, Value tile) {
-  Builder *b = k->b;
-  Value size = k->sizes[k->plan->tile_dim];
-  if (k->plan->structure == STRUCTURE_COLUMNS)
-    return split_range(b, size, schedule->tiles, tile, k->plan->tile_granule);
-  Range range = {ir_mul(b, tile, schedule->rows), schedule->rows};
-  if (static_value(ir_rem(b, size, schedule->rows)) == 0)
-    return range;
-  if (k->recipe->is_in_place)
-    range.length = ir_min(b, range.length, ir_sub(b, size, range.start));
-  else
-    range.start = ir_min(b, range.start, ir_sub(b, size, schedule->rows));
-  return range;
-}
-
-// Splitting costs a second round of the threads, so it must spare them a long wait.
+// Splitting costs another round of the threads, so whole tiles must leave them idle for over a
+// fifth of the time.
 static Value count_parts(const CpuKernel *k, Value threads, Value tiles) {
   Builder *b = k->b;
-  const Plan *plan = k->plan;
+  int dim = k->plan->threads.split_dim;
   Value one = ir_index(b, 1);
-  if (plan->split_dim == NO_DIM || static_value(threads) == 1)
+  if (dim == NO_DIM || static_value(threads) == 1)
     return one;
   Value slots = ir_mul(b, ir_ceil_div(b, tiles, threads), threads);
   Value idle = ir_with(b, ir_mul, ir_sub(b, slots, tiles), 5);
-  Value most = ir_with(b, ir_div, k->sizes[plan->split_dim], (double)plan->split_granule);
-  Value parts = ir_min(b, threads, at_least_one(b, most));
+  Value most = ir_with(b, ir_div, k->sizes[dim], (double)k->plan->threads.split_granule);
+  Value parts = ir_min(b, threads, ir_with(b, ir_max, most, 1));
   return ir_select(b, ir_greater(b, idle, slots), parts, one);
 }
 
-static int64_t most_fibers(const CpuKernel *k, const Schedule *schedule) {
-  const Plan *plan = k->plan;
-  if (plan->structure == STRUCTURE_ROWS)
-    return static_value(schedule->rows) == DYNAMIC_SIZE ? plan->max_tile
-                                                        : static_value(schedule->rows);
-  int64_t size = k->recipe->sizes[plan->tile_dim];
-  int64_t tiles = static_value(schedule->tiles);
-  int64_t slack = 2 * (plan->tile_granule - 1);
-  if (size == DYNAMIC_SIZE || tiles == DYNAMIC_SIZE)
-    return plan->max_tile + slack;
-  return tiles == 1 ? size : (size - 1) / tiles + 1 + slack;
-}
-
 Schedule schedule_for(const CpuKernel *k, Value available_threads) {
-  Builder *b = k->b;
-  const Plan *plan = k->plan;
-  Schedule schedule = {.threads = available_threads};
-  if (static_value(available_threads) != 1) {
-    Value elements = kernel_count(k, ALL_AXES(k->recipe->rank));
-    Value useful = at_least_one(b, ir_with(b, ir_div, elements, (double)plan->elements_per_thread));
-    schedule.threads = ir_min(b, available_threads, useful);
+  Schedule s = {useful_threads(k, available_threads, k->plan->threads.min_elements)};
+  Value outer = kernel_count(k, k->plan->outer);
+  cut_into_tiles(k, &s, outer);
+  Value all_tiles = ir_mul(k->b, outer, s.tiles);
+  s.parts = count_parts(k, s.threads, all_tiles);
+  s.count = ir_mul(k->b, all_tiles, s.parts);
+  return s;
+}
+
+Piece even_piece(Builder *b, Value total, Value count, Value index, int64_t granule) {
+  if (static_value(count) == 1)
+    return (Piece){ir_index(b, 0), total};
+  Value size = ir_index(b, granule);
+  Value granules = ir_div(b, total, size);
+  Value each = ir_div(b, granules, count);
+  Value start = ir_mul(b, index, each);
+  Value length = each;
+  // The first pieces take one granule more, and the last takes what is short of a granule.
+  Value longer = ir_rem(b, granules, count);
+  if (static_value(longer) != 0) {
+    start = ir_add(b, start, ir_min(b, index, longer));
+    Value one_more = ir_with(b, ir_add, each, 1);
+    length = ir_select(b, ir_less(b, index, longer), one_more, each);
   }
-  Value outer = kernel_count(k, plan->outer);
-  cut_into_tiles(k, &schedule, outer);
-  Value all_tiles = ir_mul(b, outer, schedule.tiles);
-  schedule.parts = count_parts(k, schedule.threads, all_tiles);
-  schedule.count = ir_mul(b, all_tiles, schedule.parts);
-  schedule.capacity = most_fibers(k, &schedule);
-  return schedule;
+  Piece piece = {ir_mul(b, start, size)};
+  piece.length = ir_mul(b, length, size);
+  Value left = ir_rem(b, total, size);
+  if (static_value(left) != 0) {
+    Value with_left = ir_add(b, piece.length, left);
+    Value is_last = ir_equal(b, ir_with(b, ir_add, index, 1), count);
+    piece.length = ir_select(b, is_last, with_left, piece.length);
+  }
+  return piece;
 }
 
-Range part_range(const CpuKernel *k, const Schedule *schedule, Value part) {
-  return split_range(k->b, k->sizes[k->plan->split_dim], schedule->parts, part,
-                     k->plan->split_granule);
+Piece part_piece(const CpuKernel *k, const Schedule *schedule, Value part) {
+  return even_piece(k->b, k->sizes[k->plan->threads.split_dim], schedule->parts, part,
+                    k->plan->threads.split_granule);
 }
 
-// Takes the last digit, in base `base`, off a number.
+// Takes the last digit, in base `base`, off a number. The first digit needs no remainder taken.
 static Value take_digit(Builder *b, Value *number, Value base, bool is_first) {
   Value digit = is_first ? *number : ir_rem(b, *number, base);
   *number = ir_div(b, *number, base);
   return digit;
 }
 
-static void narrow_to(const CpuKernel *k, Task *task, int dim, Range range) {
-  task->origin = position_moved(k, task->origin, dim, range.start);
-  task->extents[dim] = range.length;
+static void narrow_to(const CpuKernel *k, Task *task, int dim, Piece piece) {
+  task->origin = position_moved(k, task->origin, dim, piece.start);
+  task->extents[dim] = piece.length;
 }
 
+// The digits of a task's index are its outer indices, its tile and its part.
 Task task_at(const CpuKernel *k, const Schedule *schedule, Value index) {
   Builder *b = k->b;
   const Plan *plan = k->plan;
-  Task task = {.origin = position_origin(k)};
+  Task task = {k->origin, .part = take_digit(b, &index, schedule->parts, false)};
   memcpy(task.extents, k->sizes, sizeof task.extents);
-  task.part = take_digit(b, &index, schedule->parts, false);
-  if (plan->split_dim != NO_DIM)
-    narrow_to(k, &task, plan->split_dim, part_range(k, schedule, task.part));
+  if (plan->threads.split_dim != NO_DIM)
+    narrow_to(k, &task, plan->threads.split_dim, part_piece(k, schedule, task.part));
   Value tile = take_digit(b, &index, schedule->tiles, !plan->outer);
-  Range range = tile_range(k, schedule, tile);
-  narrow_to(k, &task, plan->tile_dim, range);
-  bool may_repeat = plan->structure == STRUCTURE_ROWS && recipe_summed(k->recipe) &&
-                    !k->recipe->is_in_place &&
-                    static_value(ir_rem(b, k->sizes[plan->tile_dim], schedule->rows)) != 0 &&
-                    static_value(schedule->rows) != 1;
-  task.first_new =
-      may_repeat ? ir_sub(b, ir_mul(b, tile, schedule->rows), range.start) : ir_index(b, 0);
-  for (int dim = last_bit(plan->outer); dim >= 0; dim--) {
-    if (!HAS_BIT(plan->outer, dim))
-      continue;
+  Value size = k->sizes[plan->tile_dim];
+  Piece piece = plan->structure == STRUCTURE_ROWS
+                    ? cut_piece(b, plan->vector.remainders[LOOP_ROWS], size, schedule->rows, tile)
+                    : even_piece(b, size, schedule->tiles, tile, plan->tile.granule);
+  narrow_to(k, &task, plan->tile_dim, piece);
+  task.first_new = piece.repeated.ptr && recipe_summed(k->recipe) ? piece.repeated : ir_index(b, 0);
+  for (int dim = last_bit(plan->outer); dim >= 0; dim = last_bit(plan->outer & bits_below(dim))) {
     Value digit = take_digit(b, &index, k->sizes[dim], dim == next_bit(plan->outer, 0));
     task.origin = position_moved(k, task.origin, dim, digit);
   }
   return task;
+}
+
+//===--- Memory ---===//
+
+// A threshold of 0 elements is never reached.
+static Value reaches(const CpuKernel *k, int64_t threshold) {
+  Value elements = kernel_count(k, ALL_AXES(k->recipe->rank));
+  return threshold ? at_least(k->b, elements, threshold) : ir_bool(k->b, false);
+}
+
+Value should_prefetch(const CpuKernel *k) {
+  return reaches(k, k->plan->memory.prefetch_elements);
+}
+
+// 2 KiB covers the latency of memory. In a slice with short rows that is counted in whole rows, or
+// the prefetches would land in the gaps between them.
+Value prefetch_distance(const CpuKernel *k, int tensor) {
+  Builder *b = k->b;
+  const KernelTensor *row = &k->recipe->tensors[tensor];
+  Value elements = ir_index(b, 2048 / element_bytes(row->element));
+  int dim = last_bit(row->dynamic_strides);
+  if (dim == NO_DIM)
+    return elements;
+  Value length = kernel_count(k, row->varies & ~ALL_AXES(dim + 1));
+  Value across = ir_mul(b, ir_ceil_div(b, elements, length), k->strides[tensor][dim]);
+  return ir_select(b, ir_less(b, length, ir_with(b, ir_mul, elements, 8)), across, elements);
+}
+
+static Value is_aligned(Builder *b, Value bytes) {
+  return ir_with(b, ir_equal, ir_with(b, ir_rem, bytes, STREAM_ALIGNMENT), 0);
+}
+
+// Every non-temporal store must be aligned, so the start and all steps must be.
+Value should_stream(const CpuKernel *k, const Schedule *schedule) {
+  Builder *b = k->b;
+  const Plan *plan = k->plan;
+  Value is_large = reaches(k, plan->memory.streaming_elements);
+  if (static_value(is_large) == 0)
+    return is_large;
+  Value run = k->sizes[k->recipe->rank - 1];
+  if (plan->structure == STRUCTURE_COLUMNS && plan->inner) {
+    Value stripe = ir_mul(b, run, k->sizes[plan->tile_dim]);
+    run = ir_select(b, ir_with(b, ir_equal, schedule->tiles, 1), stripe, run);
+  }
+  int tensor = plan->memory.streamed_tensor;
+  const KernelTensor *row = &k->recipe->tensors[tensor];
+  Value steps = row->is_view ? ir_or(b, run, k->origin.offsets[tensor]) : run;
+  FOR_EACH_BIT(dim, row->dynamic_strides)
+    steps = ir_or(b, steps, k->strides[tensor][dim]);
+  Value stays_aligned = is_aligned(b, ir_with(b, ir_mul, steps, element_bytes(row->element)));
+  Value address = ir_value(b, "memref.extract_aligned_pointer_as_index",
+                           OPERANDS(k->buffers[tensor]), RESULTS(ir_index_type(b)));
+  Value starts_aligned = is_aligned(b, address);
+  return ir_and(b, ir_and(b, is_large, stays_aligned), starts_aligned);
+}
+
+//===--- Rows and columns ---===//
+
+// Combining the lanes of several rows at once takes a third of the shuffles. But rows of a dynamic
+// length may be too long for a tile to have several.
+int rows_per_batch(const CpuKernel *k, const Schedule *schedule, int lanes) {
+  int rows = lanes < MAX_ROW_BATCH ? lanes : MAX_ROW_BATCH;
+  bool is_static = recipe_count(k->recipe, recipe_reduced(k->recipe)) != DYNAMIC_SIZE;
+  return is_static && rows <= schedule->capacity ? rows : 1;
+}
+
+// The least power of two that makes whole vectors, and enough of them to unroll. The tables grow
+// with it, so the stripes must be narrow, and there must be many of them to pay for that.
+Value stripes_to_join(const CpuKernel *k) {
+  Builder *b = k->b;
+  const Plan *plan = k->plan;
+  int lanes = plan->vector.lanes;
+  Value width = kernel_count(k, dims_from(k->recipe, plan->tile_dim));
+  Value joined = ir_index(b, 1);
+  for (int64_t count = 1; plan->vector.joins_stripes && count < (int64_t)UNROLL * lanes;
+       count *= 2) {
+    Value joined_width = ir_with(b, ir_mul, width, (double)count);
+    Value is_ragged = ir_with(b, ir_not_equal, ir_with(b, ir_rem, joined_width, lanes), 0);
+    Value is_poor = ir_or(b, is_ragged, ir_with(b, ir_less, joined_width, UNROLL * lanes));
+    Value is_narrow = ir_with(b, ir_less, joined_width, (double)plan->tile.max_fibers / 4);
+    Value is_tall = at_least(b, k->sizes[last_bit(plan->height)], 16 * count);
+    Value doubles = ir_and(b, ir_and(b, is_poor, is_narrow), is_tall);
+    joined = ir_select(b, doubles, ir_index(b, 2 * count), joined);
+  }
+  return joined;
+}
+
+// 16 elements of each fiber, as for a row. They come from four stripes at least, since neighbours
+// tend to be alike.
+Value stripes_to_sample(const CpuKernel *k, Value height) {
+  Value members = kernel_count(k, k->plan->inner);
+  Value count = ir_ceil_div(k->b, ir_index(k->b, 16), members);
+  return ir_min(k->b, ir_with(k->b, ir_max, count, 4), height);
+}
+
+// A reduction goes down a block a few vectors at a time, so the block should stay in the first
+// cache, and yet have enough stripes to pay for updating the totals. Memory serves only so many
+// stripes at a time well, and a second term reads a second tensor.
+Value stripes_per_block(const CpuKernel *k, const Phase *phase, Value width) {
+  Builder *b = k->b;
+  if (phase->kind == PHASE_MAP_ELEMENTS)
+    return k->plan->map.block_partials ? ir_index(b, k->plan->reduce.chain_length) : NO_VALUE;
+  Value fitting = ir_div(b, ir_index(b, 2048), width);
+  Value enough = ir_with(b, ir_max, fitting, phase->reduction.term_count > 1 ? 6 : 16);
+  return ir_with(b, ir_min, enough, (double)k->plan->reduce.block_length);
 }

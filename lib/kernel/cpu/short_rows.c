@@ -1,11 +1,10 @@
-// Short static rows, a block at a time. A block has as many rows as a vector has lanes, and lies in
-// one piece in every tensor.
+// Short static rows, a group at a time. A group has as many rows as a vector has lanes, and is
+// contiguous in every tensor.
 //
-// A reduction transposes the block, so that each lane has a row of its own. The map goes through it
-// in the order of memory, and shuffles the rows' variables to match.
+// A reduction transposes the group in registers, so that each lane has a row of its own. The map
+// goes through it in the order of memory, and shuffles the rows' variables to match.
 #include "lib/kernel/cpu/tile.h"
 
-#include "lib/builder/arith.h"
 #include "lib/builder/vector.h"
 
 #include <string.h>
@@ -15,23 +14,23 @@ typedef struct {
   Position start;
   int rows;
   int length;
-  // All that a tensor has in the block, once it has been loaded.
+  // All that a tensor has in the group, once it has been loaded.
   Value whole[MAX_TENSORS];
 } Group;
 
-static Group group_at(const Tile *tile, const Lanes *at) {
+static Group group_at(const Tile *tile, Position origin, Lanes at) {
   const CpuKernel *k = tile->k;
-  Position start = position_moved(k, tile->task.origin, k->plan->tile_dim, at->offset);
-  return (Group){k, start, at->lanes, (int)recipe_count(k->recipe, k->plan->inner)};
+  Position start = position_moved(k, origin, k->plan->tile_dim, at.offset);
+  return (Group){k, start, at.count, (int)recipe_count(k->recipe, k->plan->inner)};
 }
 
-// Where a tensor has an element of the block, counted from where it has the first.
+// Where a tensor has an element of the group, counted from where it has the first.
 static int64_t offset_of(const Group *group, int tensor, int64_t element) {
   const CpuKernel *k = group->k;
   int64_t offset = 0;
   for (int dim = k->recipe->rank - 1; dim >= k->plan->tile_dim; dim--) {
     int64_t size = dim == k->plan->tile_dim ? group->rows : k->recipe->sizes[dim];
-    Value stride = k->strides[k->layouts[tensor]][dim];
+    Value stride = k->strides[tensor][dim];
     offset += stride.ptr ? element % size * static_value(stride) : 0;
     element /= size;
   }
@@ -39,14 +38,16 @@ static int64_t offset_of(const Group *group, int tensor, int64_t element) {
 }
 
 static Value load_piece(const Group *group, int tensor, int64_t offset, int lanes) {
-  return load_in_order(group->k, tensor, &group->start, ir_index(group->k->b, offset), lanes);
+  Builder *b = group->k->b;
+  Lanes at = lanes_after(b, (Lanes){ir_index(b, offset), lanes}, group->start.offsets[tensor]);
+  return ir_widen(b, load_lanes(b, group->k->buffers[tensor], at));
 }
 
 static int extent_of(const Group *group, int tensor) {
   return (int)offset_of(group, tensor, (int64_t)group->rows * group->length - 1) + 1;
 }
 
-// A vector of every `step`th element of the block, from `first` on.
+// A vector of every `step`th element of the group, from `first` on.
 static Value pick(Group *group, int tensor, int first, int step) {
   int64_t offsets[MAX_LANES] = {0};
   bool is_one = true;
@@ -66,7 +67,7 @@ static Value pick(Group *group, int tensor, int first, int step) {
 
 //===--- Reductions ---===//
 
-enum { MAX_SIDE = 4, MAX_SAMPLE = 8 };
+enum { MAX_SIDE = 4 };
 
 // Loads `side` columns from `first` on, as squares that each fill 128 bits of a vector.
 static void load_columns(Group *group, int tensor, int first, int side, Env *columns) {
@@ -105,12 +106,12 @@ static void find_terms(Group *group, const Phase *phase, Env env,
   }
 }
 
-// A sample of a quarter of the row can't be far from its mean. Adding in pairs makes the pivot of
-// a constant row exact.
+// The plan's sample is about a quarter of the row or more, so its mean can't be far from the row's,
+// and there is no second pass. Adding in pairs makes the pivot of a constant row exact.
 static Value find_pivot(const Group *group, Pair (*terms)[MAX_REDUCTION_TERMS]) {
   Builder *b = group->k->b;
-  int count = sweep_lanes(ir_index(b, group->length), group->length > 16 ? MAX_SAMPLE : 4);
-  Value sample[MAX_SAMPLE] = {0};
+  int count = sweep_lanes(ir_index(b, group->length), group->k->plan->reduce.sample_size);
+  Value sample[MAX_SHORT_ROW] = {0};
   for (int i = 0; i < count; i++)
     sample[i] = terms[i][0].high;
   for (int half = count / 2; half >= 1; half /= 2)
@@ -119,31 +120,27 @@ static Value find_pivot(const Group *group, Pair (*terms)[MAX_REDUCTION_TERMS]) 
   return ir_with(b, ir_mul, sample[0], 1.0 / count);
 }
 
-void reduce_short_rows(const Tile *tile, const Phase *phase) {
+static void accumulate_groups(const Tile *tile, const Phase *phase) {
   const CpuKernel *k = tile->k;
-  Builder *b = k->b;
   const Reduction *reduction = &phase->reduction;
-  IR_SWEEP(b, sweep, tile->count, k->plan->lanes, .may_overlap = true) {
-    FOR_EACH_VECTOR(at, sweep) {
-      Group group = group_at(tile, at);
-      Pair terms[MAX_SHORT_ROW][MAX_REDUCTION_TERMS] = {0};
-      Env env = load_variables(k, &tile->tables, phase->uses, at->offset, at->lanes);
-      find_terms(&group, phase, env, terms);
-      Value pivot = reduction->is_centered ? find_pivot(&group, terms) : NO_VALUE;
-      if (pivot.ptr)
-        store_table(k, pivot, tile->tables.of[reduction->pivot], at);
-      // Two chains, so that the adds overlap.
-      Value sums[2][MAX_ACCUMULATORS];
-      fill_values(sums[0], MAX_ACCUMULATORS, empty_sum(k, at->lanes));
-      fill_values(sums[1], MAX_ACCUMULATORS, empty_sum(k, at->lanes));
-      for (int column = 0; column < group.length; column++) {
-        memcpy(env.terms, terms[column], sizeof env.terms);
-        sums_add_terms(&env, reduction, pivot, sums[column / 4 % 2]);
-      }
-      for (int sum = 0; sum < accumulator_count(reduction); sum++)
-        store_table(k, ir_add(b, sums[0][sum], sums[1][sum]),
-                    tile_accumulator_table(tile, phase, sum), at);
+  IR_VECTORS(k, at, LOOP_TABLES, tile->count) {
+    Group group = group_at(tile, tile->task.origin, *at);
+    Pair terms[MAX_SHORT_ROW][MAX_REDUCTION_TERMS] = {0};
+    Env env = load_variables(k, &tile->tables, phase->uses, *at);
+    find_terms(&group, phase, env, terms);
+    Value pivot = reduction->is_centered ? find_pivot(&group, terms) : NO_VALUE;
+    if (pivot.ptr)
+      store_lanes(k->b, pivot, tile->tables.of[reduction->pivot], *at);
+    // Two chains, so that the adds overlap.
+    Accumulators chains[2] = {start_chain(k, phase, at->count)};
+    chains[1] = chains[0];
+    for (int column = 0; column < group.length; column++) {
+      memcpy(env.terms, terms[column], sizeof env.terms);
+      accumulate_terms(&env, reduction, pivot, &chains[column / 4 % 2]);
     }
+    merge_accumulators(k->b, reduction, &chains[1], &chains[0]);
+    for (int i = 0; i < accumulator_count(reduction); i++)
+      store_lanes(k->b, chains[0].high[i], accumulator_table(tile, phase, i), *at);
   }
 }
 
@@ -159,41 +156,38 @@ static Env spread_variables(const Group *group, Env env, int first) {
   return env;
 }
 
-static void map_group(const Tile *tile, Group group, const Lanes *at) {
-  const CpuKernel *k = tile->k;
+static void map_group(Group group, Env rows) {
+  const CpuKernel *k = group.k;
   const Phase *map = recipe_element_map(k->recipe);
-  Env rows = load_variables(k, &tile->tables, map->uses, at->offset, at->lanes);
-  rows = absorb_tensors(k, k->plan->absorbed, (Place){&tile->task.origin, k->plan->tile_dim, at},
-                        rows);
   for (int first = 0; first < group.rows * group.length; first += group.rows) {
     Env env = spread_variables(&group, rows, first);
-    FOR_EACH_BIT(tensor, map->reads & ~absorbed_tensors(map, k->plan->absorbed))
+    FOR_EACH_BIT(tensor, map->reads & ~k->plan->map.absorbed)
       env.tensors[tensor] = pick(&group, tensor, first, 1);
     map->formula(&env);
-    Lanes piece = {ir_index(k->b, first), group.rows};
-    store_tensors(k, map->writes, (Place){&group.start, k->recipe->rank - 1, &piece}, &env);
+    Place place = {&group.start, k->recipe->rank - 1, {ir_index(k->b, first), group.rows}};
+    store_tensors(k, map->writes, place, &env);
   }
 }
 
-void map_short_rows(const Tile *tile, const Tile *next) {
+static void map_groups(const Tile *tile, const Tile *next) {
   (void)next;
   const CpuKernel *k = tile->k;
   const Plan *plan = k->plan;
+  const Phase *map = recipe_element_map(k->recipe);
   IR_NEST(k, above, plan->height, tile->task.extents, tile->task.origin) {
-    Tile level = *tile;
-    level.task.origin = above.at;
     // What all rows share is loaded here, so that LLVM can take its shuffles out of the loop.
-    Group shared = group_at(&level, &(Lanes){ir_index(k->b, 0), 1});
-    FOR_EACH_BIT(tensor, recipe_element_map(k->recipe)->reads)
+    Group shared = group_at(tile, above.at, one_lane(ir_index(k->b, 0)));
+    FOR_EACH_BIT(tensor, map->reads)
       if (!HAS_BIT(k->recipe->tensors[tensor].varies, plan->tile_dim))
         shared.whole[tensor] = load_piece(&shared, tensor, 0, extent_of(&shared, tensor));
-    IR_SWEEP(k->b, sweep, tile->count, plan->lanes, .may_overlap = !k->recipe->is_in_place) {
-      FOR_EACH_VECTOR(at, sweep) {
-        Group group = shared;
-        group.start = group_at(&level, at).start;
-        group.rows = at->lanes;
-        map_group(&level, group, at);
-      }
+    IR_VECTORS(k, at, LOOP_ROWS, tile->count) {
+      Group group = group_at(tile, above.at, *at);
+      memcpy(group.whole, shared.whole, sizeof group.whole);
+      Env rows = load_variables(k, &tile->tables, map->uses, *at);
+      Place place = {&above.at, plan->tile_dim, *at};
+      map_group(group, absorb_tensors(k, plan->map.absorbed, place, rows));
     }
   }
 }
+
+const TileLoops SHORT_ROW_LOOPS = {NULL, accumulate_groups, map_groups};

@@ -1,49 +1,42 @@
 #include "lib/kernel/cpu/sums.h"
 
-#include "lib/builder/arith.h"
 #include "lib/builder/bf16.h"
 #include "lib/builder/buffer.h"
 #include "lib/builder/vector.h"
 
-// A thread has these arrays for each tensor in turn.
-typedef enum { TOTAL, COMPENSATION, BLOCK_PARTIALS } Part;
-
-static Value length_of(const CpuKernel *k, int tensor) {
-  return kernel_count(k, k->recipe->tensors[tensor].varies);
-}
+// A thread has these arrays for each tensor in turn. Only a plan of rows needs the last.
+typedef enum { TOTAL, COMPENSATION, BLOCK_PARTIALS } Array;
 
 // An odd number of cache lines, so that neighbouring arrays don't compete for the same sets.
 static Value padded_length(const CpuKernel *k, int tensor) {
   Builder *b = k->b;
   int per_line = CACHE_LINE_BYTES / element_bytes(k->recipe->element);
-  Value lines = ir_with(b, ir_ceil_div, length_of(k, tensor), per_line);
+  Value lines =
+      ir_with(b, ir_ceil_div, kernel_count(k, k->recipe->tensors[tensor].varies), per_line);
   Value odd = ir_with(b, ir_add, ir_sub(b, lines, ir_with(b, ir_rem, lines, 2)), 1);
   return ir_with(b, ir_mul, odd, per_line);
 }
 
-static int part_count(const CpuKernel *k, int tensor) {
-  return BLOCK_PARTIALS +
-         (k->plan->structure == STRUCTURE_ROWS && HAS_BIT(k->plan->block_partials, tensor));
-}
-
 // Within a thread's share. With MAX_TENSORS, it is the length of that.
 static Value start_of(const CpuKernel *k, int tensor) {
+  TensorSet with_partials = k->plan->structure == STRUCTURE_ROWS ? k->plan->map.block_partials : 0;
   Value start = ir_index(k->b, 0);
-  FOR_EACH_BIT(earlier, recipe_summed(k->recipe) & bits_below(tensor))
-    start = ir_add(k->b, start,
-                   ir_with(k->b, ir_mul, padded_length(k, earlier), part_count(k, earlier)));
+  FOR_EACH_BIT(earlier, recipe_summed(k->recipe) & bits_below(tensor)) {
+    int arrays = BLOCK_PARTIALS + HAS_BIT(with_partials, earlier);
+    start = ir_add(k->b, start, ir_with(k->b, ir_mul, padded_length(k, earlier), arrays));
+  }
   return start;
 }
 
-static Value place_of(const CpuKernel *k, int tensor, Part part, Value offset) {
+static Lanes in_array(const CpuKernel *k, int tensor, Array array, Lanes at) {
   Builder *b = k->b;
   Value start = start_of(k, tensor);
-  start = ir_add(b, start, ir_with(b, ir_mul, padded_length(k, tensor), part));
-  return ir_add(b, ir_add(b, k->own_sums, start), offset);
+  start = ir_add(b, start, ir_with(b, ir_mul, padded_length(k, tensor), array));
+  return lanes_after(b, at, ir_add(b, k->own_sums, start));
 }
 
 static Value zero(const CpuKernel *k, int lanes) {
-  return ir_constant(k->b, ir_lanes_type(ir_float_type(k->b, k->recipe->element), lanes), 0);
+  return ir_splat(k->b, k->recipe->element, lanes, 0);
 }
 
 Value allocate_sums(const CpuKernel *k, Value threads) {
@@ -59,92 +52,76 @@ void enter_sums(CpuKernel *k, Value sums, Value thread) {
 }
 
 void clear_sums(const CpuKernel *k) {
-  Builder *b = k->b;
-  int lanes = CACHE_LINE_BYTES / element_bytes(k->recipe->element);
-  lanes = k->plan->lanes < lanes ? k->plan->lanes : lanes;
-  IR_FOR(b, loop, .end = start_of(k, MAX_TENSORS), .step = lanes) {
-    Value offset = ir_add(b, k->own_sums, loop.index);
-    ir_store(b, zero(k, lanes), k->sums, offset);
+  int per_line = CACHE_LINE_BYTES / element_bytes(k->recipe->element);
+  IR_FOR(k->b, line, .end = start_of(k, MAX_TENSORS), .step = per_line) {
+    Value offset = ir_add(k->b, k->own_sums, line.index);
+    ir_store(k->b, zero(k, per_line), k->sums, offset);
   }
-}
-
-static Value sum_of_threads(const CpuKernel *k, Value sums, Value threads, int tensor,
-                            const Lanes *at) {
-  Builder *b = k->b;
-  Value sum = zero(k, at->lanes);
-  IR_FOR(b, thread, .end = threads, CARRY(sum)) {
-    CpuKernel own = *k;
-    enter_sums(&own, sums, thread.index);
-    Value total = ir_load(b, sums, place_of(&own, tensor, TOTAL, at->offset), at->lanes);
-    Value compensation =
-        ir_load(b, sums, place_of(&own, tensor, COMPENSATION, at->offset), at->lanes);
-    sum = ir_add(b, sum, ir_add(b, total, compensation));
-  }
-  return sum;
 }
 
 void write_sums(const CpuKernel *k, Value sums, Value threads) {
   Builder *b = k->b;
+  CpuKernel own = *k;
   FOR_EACH_BIT(tensor, recipe_summed(k->recipe)) {
-    Element element = k->recipe->tensors[tensor].element;
-    IR_SWEEP(b, sweep, length_of(k, tensor), sums.ptr ? k->plan->lanes : 1) {
-      FOR_EACH_VECTOR(at, sweep) {
-        Value sum = sums.ptr ? sum_of_threads(k, sums, threads, tensor, at) : zero(k, 1);
-        sum = element == ELEMENT_BF16 ? bf16_narrow(b, sum, TIES_TO_EVEN, true)
-                                      : ir_convert(b, sum, element);
-        ir_store(b, sum, k->buffers[tensor], at->offset);
+    const KernelTensor *row = &k->recipe->tensors[tensor];
+    IR_VECTORS(k, at, LOOP_UPDATES, kernel_count(k, row->varies)) {
+      Value sum = zero(k, at->count);
+      IR_FOR(b, thread, .end = threads, CARRY(sum)) {
+        enter_sums(&own, sums, thread.index);
+        Value total = load_lanes(b, sums, in_array(&own, tensor, TOTAL, *at));
+        Value compensation = load_lanes(b, sums, in_array(&own, tensor, COMPENSATION, *at));
+        sum = ir_add(b, sum, ir_add(b, total, compensation));
       }
+      sum = row->element == ELEMENT_BF16 ? bf16_narrow(b, sum, TIES_TO_EVEN, true)
+                                         : ir_convert(b, sum, row->element);
+      store_lanes(b, sum, k->buffers[tensor], *at);
     }
   }
 }
 
-Value term_at(const CpuKernel *k, int tensor, Place place, const Env *env) {
-  Value term = ir_broadcast(k->b, env->tensors[tensor], place.lanes->lanes);
-  return only_new_lanes(k->b, place.lanes, in_memory_order(k, place, term));
+void add_to_sum(const CpuKernel *k, int tensor, Lanes at, Value term) {
+  Builder *b = k->b;
+  term = ir_combine_lanes(b, ir_add, term, at.count);
+  Lanes total_at = in_array(k, tensor, TOTAL, at);
+  Lanes compensation_at = in_array(k, tensor, COMPENSATION, at);
+  Value total = load_lanes(b, k->sums, total_at);
+  Value compensation = load_lanes(b, k->sums, compensation_at);
+  add_compensated(b, term, &total, &compensation, true);
+  store_lanes(b, total, k->sums, total_at);
+  store_lanes(b, compensation, k->sums, compensation_at);
 }
 
-void add_to_sum(const CpuKernel *k, int tensor, Value offset, Value term) {
-  Builder *b = k->b;
-  Value total_at = place_of(k, tensor, TOTAL, offset);
-  Value compensation_at = place_of(k, tensor, COMPENSATION, offset);
-  Value total = ir_load(b, k->sums, total_at, lanes_of(type_of(term)));
-  Value compensation = ir_load(b, k->sums, compensation_at, lanes_of(type_of(term)));
-  add_compensated(b, term, &total, &compensation, true);
-  ir_store(b, total, k->sums, total_at);
-  ir_store(b, compensation, k->sums, compensation_at);
+// In the order of memory, and zero in the idle lanes.
+static Value addend_of(const CpuKernel *k, Lanes at, Value term) {
+  return in_memory_order(k, at, fill_idle_lanes(k, at, term, zero(k, at.count)));
 }
 
 void add_to_sums(const CpuKernel *k, TensorSet tensors, Place place, const Env *env) {
   FOR_EACH_BIT(tensor, tensors) {
-    Value term = term_at(k, tensor, place, env);
-    if (HAS_BIT(k->recipe->tensors[tensor].varies, place.dim))
-      add_to_sum(k, tensor, offset_at(k, tensor, place), term);
-    else
-      add_to_sum(k, tensor, place.start->offsets[k->layouts[tensor]], ir_lane_sum(k->b, term));
+    Value addend = addend_of(k, place.at, env->tensors[tensor]);
+    add_to_sum(k, tensor, lanes_in(k, tensor, place), addend);
   }
 }
 
 BlockPartials partials_in_scratch(const CpuKernel *k, int tensor, Value offset) {
-  return (BlockPartials){k->sums, place_of(k, tensor, BLOCK_PARTIALS, offset)};
+  return (BlockPartials){k->sums, in_array(k, tensor, BLOCK_PARTIALS, one_lane(offset)).offset};
 }
 
-void add_to_partials(const CpuKernel *k, BlockPartials partials, const Lanes *at, Value term) {
-  Builder *b = k->b;
-  Value offset = ir_add(b, partials.start, at->offset);
-  ir_store(b, ir_add(b, ir_load(b, partials.buffer, offset, at->lanes), term), partials.buffer,
-           offset);
+void add_to_partials(const CpuKernel *k, BlockPartials partials, Lanes at, Value term) {
+  Value addend = addend_of(k, at, term);
+  at = lanes_after(k->b, at, partials.start);
+  Value sum = ir_add(k->b, load_lanes(k->b, partials.buffer, at), addend);
+  store_lanes(k->b, sum, partials.buffer, at);
 }
 
-// Where vectors overlap, the second finds zeros.
+// Each is cleared as it is read, so that reading it twice does no harm.
 void flush_partials(const CpuKernel *k, int tensor, BlockPartials partials, Value offset,
                     Value length) {
   Builder *b = k->b;
-  IR_SWEEP(b, sweep, length, k->plan->lanes, .may_overlap = true) {
-    FOR_EACH_VECTOR(at, sweep) {
-      Value own = ir_add(b, partials.start, at->offset);
-      Value term = ir_load(b, partials.buffer, own, at->lanes);
-      ir_store(b, zero(k, at->lanes), partials.buffer, own);
-      add_to_sum(k, tensor, ir_add(b, offset, at->offset), term);
-    }
+  IR_VECTORS(k, at, LOOP_TABLES, length) {
+    Lanes own = lanes_after(b, *at, partials.start);
+    Value term = load_lanes(b, partials.buffer, own);
+    store_lanes(b, zero(k, at->count), partials.buffer, own);
+    add_to_sum(k, tensor, lanes_after(b, *at, offset), term);
   }
 }

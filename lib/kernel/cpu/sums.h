@@ -9,13 +9,12 @@
 Value allocate_sums(const CpuKernel *k, Value threads);
 void enter_sums(CpuKernel *k, Value sums, Value thread);
 void clear_sums(const CpuKernel *k);
-// Stores the summed tensors. With a null `sums`, they are zero.
+// Stores the summed tensors, which are zero for 0 threads.
 void write_sums(const CpuKernel *k, Value sums, Value threads);
 
-// What the place adds to a tensor, in the order of memory: zero in lanes that are not new.
-Value term_at(const CpuKernel *k, int tensor, Place place, const Env *env);
-// `offset` is in the tensor.
-void add_to_sum(const CpuKernel *k, int tensor, Value offset, Value term);
+// Adds a term to the totals at these lanes of the tensor. A single lane gets the sum of a vector.
+void add_to_sum(const CpuKernel *k, int tensor, Lanes at, Value term);
+// Adds what the map has set the tensors to.
 void add_to_sums(const CpuKernel *k, TensorSet tensors, Place place, const Env *env);
 
 // Plain sums, which must be flushed before they are much longer than the plan's chains.
@@ -24,9 +23,9 @@ typedef struct {
   Value start;
 } BlockPartials;
 
-// For a plan of rows. It lies as the tensor does, from `offset` on.
+// For a plan of rows, which keeps them beside the totals. `offset` is in the tensor.
 BlockPartials partials_in_scratch(const CpuKernel *k, int tensor, Value offset);
-void add_to_partials(const CpuKernel *k, BlockPartials partials, const Lanes *at, Value term);
+void add_to_partials(const CpuKernel *k, BlockPartials partials, Lanes at, Value term);
 // Moves `length` of them to the tensor's totals at `offset`.
 void flush_partials(const CpuKernel *k, int tensor, BlockPartials partials, Value offset,
                     Value length);

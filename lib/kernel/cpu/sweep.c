@@ -1,9 +1,65 @@
 #include "lib/kernel/cpu/sweep.h"
 
-#include "lib/builder/arith.h"
+#include "lib/builder/buffer.h"
 #include "lib/builder/vector.h"
 
-// A static length has the first and then STATIC_REST. A dynamic one has the first four.
+//===--- Lanes ---===//
+// The idle lanes of an overlapped vector are elements that the vector before it had. So any vector
+// can be loaded whole, and can be stored whole where it computes those elements again.
+
+Lanes one_lane(Value offset) {
+  return (Lanes){offset, 1};
+}
+
+Lanes lanes_after(Builder *b, Lanes at, Value start) {
+  at.offset = ir_add(b, start, at.offset);
+  return at;
+}
+
+Value load_lanes(Builder *b, Value buffer, Lanes at) {
+  return buffer.ptr ? ir_load(b, buffer, at.offset, at.count) : NO_VALUE;
+}
+
+MlirOperation store_lanes(Builder *b, Value value, Value buffer, Lanes at) {
+  return buffer.ptr ? ir_store(b, ir_broadcast(b, value, at.count), buffer, at.offset)
+                    : (MlirOperation){0};
+}
+
+MlirOperation store_active_lanes(Builder *b, Value value, Value buffer, Lanes at) {
+  value = at.active.ptr ? ir_select(b, at.active, value, load_lanes(b, buffer, at)) : value;
+  return store_lanes(b, value, buffer, at);
+}
+
+Value fill_idle_lanes(const CpuKernel *k, Lanes at, Value value, Value filler) {
+  if (at.active.ptr)
+    return ir_select(k->b, in_lane_order(k, at, at.active), value, filler);
+  return at.count == 1 ? ir_insert(k->b, value, filler, 0) : ir_broadcast(k->b, value, at.count);
+}
+
+bool is_whole(const CpuKernel *k, Lanes at) {
+  return at.count >= k->plan->vector.lanes && !at.active.ptr;
+}
+
+// A sweep may have narrowed the plan's vector, or joined several.
+int interleave_period(const CpuKernel *k, Lanes at) {
+  if (!at.may_interleave || !k->plan->vector.interleaves || at.count < 4)
+    return 0;
+  return at.count < k->plan->vector.lanes ? at.count : k->plan->vector.lanes;
+}
+
+Value in_lane_order(const CpuKernel *k, Lanes at, Value vector) {
+  int period = interleave_period(k, at);
+  return period ? ir_evens_then_odds(k->b, vector, period) : vector;
+}
+
+Value in_memory_order(const CpuKernel *k, Lanes at, Value vector) {
+  int period = interleave_period(k, at);
+  return period ? ir_interleave_halves(k->b, vector, period) : vector;
+}
+
+//===--- Loops ---===//
+
+// A static length has the first stage and then STATIC_REST. A dynamic one has the first four.
 enum { UNROLLED, SINGLE, OVERLAPPED, SCALARS, STATIC_REST, DONE };
 
 int sweep_lanes(Value length, int lanes) {
@@ -13,38 +69,39 @@ int sweep_lanes(Value length, int lanes) {
   return lanes;
 }
 
-Value only_new_lanes(Builder *b, const Lanes *at, Value value) {
-  return at->is_new.ptr ? ir_select(b, at->is_new, value, ir_constant_like(b, value, 0)) : value;
+Value is_under_a_vector(const CpuKernel *k, Value length) {
+  if (k->plan->vector.remainders[LOOP_ELEMENTS] == REMAINDER_OVERLAP_ALWAYS)
+    return ir_bool(k->b, false);
+  return ir_with(k->b, ir_less, length, sweep_lanes(length, k->plan->vector.lanes));
 }
 
 static Value round_down(Builder *b, Value length, int multiple) {
   return ir_sub(b, length, ir_with(b, ir_rem, length, multiple));
 }
 
-static void add_vector(Sweep *sweep, Value offset, int lanes) {
-  sweep->vectors[sweep->count++] = (Lanes){offset, lanes};
+static void add_vector(Sweep *sweep, Value offset, int lanes, Value active) {
+  sweep->vectors[sweep->count++] = (Lanes){offset, lanes, sweep->kind == LOOP_ELEMENTS, active};
 }
 
 static void add_overlapped_vector(Builder *b, Sweep *sweep) {
   Value left = ir_with(b, ir_rem, sweep->length, sweep->lanes);
-  Value covered = ir_sub(b, ir_index(b, sweep->lanes), left);
-  add_vector(sweep, ir_with(b, ir_sub, sweep->length, sweep->lanes), sweep->lanes);
-  sweep->vectors[sweep->count - 1].is_new = ir_lanes_from(b, covered, sweep->lanes);
+  Value active = ir_lanes_from(b, ir_sub(b, ir_index(b, sweep->lanes), left), sweep->lanes);
+  add_vector(sweep, ir_with(b, ir_sub, sweep->length, sweep->lanes), sweep->lanes, active);
 }
 
 static void open_loop(Builder *b, Sweep *sweep, Value start, Value end, int lanes, int count) {
   sweep->loop = loop_open(b, (Loop){start, end, (int64_t)lanes * count, sweep->carried});
   for (int i = 0; sweep->loop.is_open && i < count; i++)
-    add_vector(sweep, ir_with(b, ir_add, sweep->loop.index, i * lanes), lanes);
+    add_vector(sweep, ir_with(b, ir_add, sweep->loop.index, i * lanes), lanes, NO_VALUE);
 }
 
-static void open_static_rest(Builder *b, Sweep *sweep) {
+static void open_static_rest(Builder *b, Sweep *sweep, Remainder remainder) {
   int64_t length = static_value(sweep->length);
   int64_t done = length - length % ((int64_t)sweep->lanes * sweep->unroll);
   for (int lanes = sweep->lanes; done < length; lanes /= 2) {
     for (; length - done >= lanes; done += lanes)
-      add_vector(sweep, ir_index(b, done), lanes);
-    if (done < length && sweep->may_overlap) {
+      add_vector(sweep, ir_index(b, done), lanes, NO_VALUE);
+    if (done < length && remainder != REMAINDER_NARROW) {
       add_overlapped_vector(b, sweep);
       done = length;
     }
@@ -52,7 +109,7 @@ static void open_static_rest(Builder *b, Sweep *sweep) {
 }
 
 // Leaves no vectors if the stage has nothing to do.
-static void open_stage(Builder *b, Sweep *sweep) {
+static void open_stage(Builder *b, Sweep *sweep, Remainder remainder) {
   Value length = sweep->length;
   int lanes = sweep->lanes;
   Value unrolled_end = round_down(b, length, lanes * sweep->unroll);
@@ -60,27 +117,28 @@ static void open_stage(Builder *b, Sweep *sweep) {
   if (sweep->stage == UNROLLED) {
     open_loop(b, sweep, NO_VALUE, unrolled_end, lanes, sweep->unroll);
   } else if (sweep->stage == STATIC_REST) {
-    open_static_rest(b, sweep);
+    open_static_rest(b, sweep, remainder);
   } else if (sweep->stage == SINGLE && sweep->unroll > 1) {
     open_loop(b, sweep, unrolled_end, vector_end, lanes, 1);
-  } else if (sweep->stage == OVERLAPPED && sweep->may_overlap && lanes > 1) {
-    Value has_vector =
-        sweep->fills_vector ? ir_bool(b, true) : ir_with(b, ir_greater, length, lanes);
-    Value has_tail = ir_and(b, has_vector, ir_not_equal(b, length, vector_end));
-    sweep->branch = branch_open(b, (Branch){has_tail, sweep->carried});
+  } else if (sweep->stage == OVERLAPPED && lanes > 1 && remainder != REMAINDER_NARROW) {
+    Value overlaps = ir_not_equal(b, length, vector_end);
+    if (remainder == REMAINDER_OVERLAP)
+      overlaps = ir_and(b, ir_with(b, ir_greater, length, lanes), overlaps);
+    sweep->branch = branch_open(b, (Branch){overlaps, sweep->carried});
     add_overlapped_vector(b, sweep);
-  } else if (sweep->stage == SCALARS && lanes > 1 && !(sweep->may_overlap && sweep->fills_vector)) {
+  } else if (sweep->stage == SCALARS && lanes > 1 && remainder != REMAINDER_OVERLAP_ALWAYS) {
     Value start = vector_end;
-    if (sweep->may_overlap)
+    if (remainder == REMAINDER_OVERLAP)
       start = ir_select(b, ir_with(b, ir_less, length, lanes), vector_end, length);
     open_loop(b, sweep, start, length, 1, 1);
   }
 }
 
+// Into powers of two of whole vectors.
 static void join_vectors(Sweep *sweep) {
   int whole = 0;
-  while (whole < sweep->count && sweep->vectors[whole].lanes == sweep->lanes &&
-         !sweep->vectors[whole].is_new.ptr)
+  while (whole < sweep->count && sweep->vectors[whole].count == sweep->lanes &&
+         !sweep->vectors[whole].active.ptr)
     whole++;
   int count = 0;
   for (int next = 0; next < sweep->count;) {
@@ -88,7 +146,7 @@ static void join_vectors(Sweep *sweep) {
     while (next + 2 * together <= whole)
       together *= 2;
     sweep->vectors[count] = sweep->vectors[next];
-    sweep->vectors[count++].lanes *= together;
+    sweep->vectors[count++].count *= together;
     next += together;
   }
   sweep->count = count;
@@ -100,30 +158,40 @@ static int stage_after(const Sweep *sweep) {
   return static_value(sweep->length) == DYNAMIC_SIZE ? sweep->stage + 1 : STATIC_REST;
 }
 
-static void open_next_stage(Builder *b, Sweep *sweep) {
+static void open_next_stage(const CpuKernel *k, Sweep *sweep) {
   for (sweep->count = 0; sweep->stage != DONE; sweep->stage = stage_after(sweep)) {
-    open_stage(b, sweep);
+    open_stage(k->b, sweep, k->plan->vector.remainders[sweep->kind]);
     if (sweep->count)
       break;
   }
   if (sweep->joins && sweep->lanes > 1)
     join_vectors(sweep);
-  sweep->is_open = sweep->count > 0;
 }
 
-Sweep sweep_open(Builder *b, Sweep sweep) {
-  sweep.lanes = sweep_lanes(sweep.length, sweep.lanes);
+Sweep sweep_open(const CpuKernel *k, Sweep sweep) {
+  sweep.lanes = sweep_lanes(sweep.length, sweep.lanes ? sweep.lanes : k->plan->vector.lanes);
   sweep.unroll = sweep.unroll ? sweep.unroll : 1;
-  sweep.stage = UNROLLED;
-  open_next_stage(b, &sweep);
+  open_next_stage(k, &sweep);
   return sweep;
 }
 
-void sweep_next(Builder *b, Sweep *sweep) {
+void sweep_next(const CpuKernel *k, Sweep *sweep) {
   if (sweep->loop.is_open)
-    loop_close(b, &sweep->loop);
+    loop_close(k->b, &sweep->loop);
   if (sweep->branch.is_open)
-    branch_next(b, &sweep->branch);
+    branch_next(k->b, &sweep->branch);
   sweep->stage = stage_after(sweep);
-  open_next_stage(b, sweep);
+  open_next_stage(k, sweep);
+}
+
+Piece cut_piece(Builder *b, Remainder remainder, Value total, Value size, Value index) {
+  Value start = ir_mul(b, index, size);
+  if (static_value(ir_rem(b, total, size)) == 0)
+    return (Piece){start, size, ir_index(b, 0)};
+  if (remainder == REMAINDER_NARROW) {
+    Value length = ir_min(b, size, ir_sub(b, total, start));
+    return (Piece){start, length, ir_index(b, 0)};
+  }
+  Value shifted = ir_min(b, start, ir_sub(b, total, size));
+  return (Piece){shifted, size, ir_sub(b, start, shifted)};
 }

@@ -1,60 +1,86 @@
-// A walk in vectors over `length` contiguous elements:
+// Vector loops. This is the one file that carries out the plan's remainders.
 //
-//   IR_SWEEP(b, sweep, .length = n, .lanes = 8, .unroll = 4)
-//     FOR_EACH_VECTOR(at, sweep)
-//       ir_store(b, ir_load(b, from, at->offset, at->lanes), to, at->offset);
+//   IR_VECTORS(k, at, LOOP_TABLES, length)
+//     store_lanes(b, load_lanes(b, from, *at), to, *at);
 //
-// The C block runs several times while generating: for the unrolled loop, and for what is left
-// after it. No vector reaches past the end, and none needs a masked load or store.
+// The C block runs several times while generating: for the main loop, and for its remainder. It
+// sees only Lanes, and leaves those that are idle to the functions here.
 #ifndef NORM_KERNEL_CPU_SWEEP_H
 #define NORM_KERNEL_CPU_SWEEP_H
 
-#include "lib/builder/control.h"
+#include "lib/kernel/cpu/kernel.h"
 
-enum { MAX_SWEEP_VECTORS = 12 };
-
+// One vector of a loop.
 typedef struct {
   Value offset;
   // 1 for a scalar.
-  int lanes;
-  // Set for a last vector that overlaps the one before it: the lanes that are new.
-  Value is_new;
+  int count;
+  // Whether its lanes are in interleaved order if the plan's are.
+  bool may_interleave;
+  // Null, or the mask of the lanes that are not idle, in the order of memory.
+  Value active;
 } Lanes;
 
+Lanes one_lane(Value offset);
+Lanes lanes_after(Builder *b, Lanes at, Value start);
+// A null buffer gives a null value, and takes none. A scalar is broadcast.
+Value load_lanes(Builder *b, Value buffer, Lanes at);
+MlirOperation store_lanes(Builder *b, Value value, Value buffer, Lanes at);
+// For a value that is wrong in the idle lanes. They keep what the buffer holds.
+MlirOperation store_active_lanes(Builder *b, Value value, Value buffer, Lanes at);
+// Puts `filler` into the idle lanes, and into those that a scalar lacks beside it.
+Value fill_idle_lanes(const CpuKernel *k, Lanes at, Value value, Value filler);
+// Whether it is one or more of the plan's vectors, at a multiple of their length.
+bool is_whole(const CpuKernel *k, Lanes at);
+
+// Within how many lanes the even elements come before the odd ones, or 0.
+int interleave_period(const CpuKernel *k, Lanes at);
+Value in_lane_order(const CpuKernel *k, Lanes at, Value vector);
+Value in_memory_order(const CpuKernel *k, Lanes at, Value vector);
+
 typedef struct {
+  LoopKind kind;
   Value length;
-  int lanes;
   int unroll;
-  // Whether elements may be visited twice. If not, the tail takes narrower vectors or scalars.
-  bool may_overlap;
-  // Whether a dynamic length is known to be a vector or more.
-  bool fills_vector;
-  Carried carried;
-  // Whether neighbouring vectors become one wide one. LLVM splits that into registers again, op by
-  // op, so that their chains of dependent ops run side by side.
+  // Whether neighbouring vectors become one wide one.
   bool joins;
+  Carried carried;
+  // The plan's, unless it is given.
+  int lanes;
 
-  Lanes vectors[MAX_SWEEP_VECTORS];
+  Lanes vectors[3 * UNROLL];
   int count;
-  bool is_open;
-
   int stage;
   Loop loop;
   Branch branch;
 } Sweep;
 
-#define IR_SWEEP(b, sweep, ...)                                                                    \
-  for (Sweep sweep = sweep_open(b, (Sweep){__VA_ARGS__}); (sweep).is_open; sweep_next(b, &(sweep)))
+// The block runs for each stage, which has a few vectors.
+#define IR_SWEEP(k, sweep, ...)                                                                    \
+  for (Sweep sweep = sweep_open(k, (Sweep){__VA_ARGS__}); (sweep).count; sweep_next(k, &(sweep)))
 // NOLINTBEGIN(bugprone-macro-parentheses): `at` is declared here.
 #define FOR_EACH_VECTOR(at, sweep)                                                                 \
   for (const Lanes *at = (sweep).vectors; at < (sweep).vectors + (sweep).count; at++)
 // NOLINTEND(bugprone-macro-parentheses)
-Sweep sweep_open(Builder *b, Sweep sweep);
-void sweep_next(Builder *b, Sweep *sweep);
+#define IR_VECTORS(k, at, ...)                                                                     \
+  IR_SWEEP(k, sweep, __VA_ARGS__)                                                                  \
+    FOR_EACH_VECTOR(at, sweep)
+Sweep sweep_open(const CpuKernel *k, Sweep sweep);
+void sweep_next(const CpuKernel *k, Sweep *sweep);
 
 // The widest vector of a sweep, which a short static length narrows.
 int sweep_lanes(Value length, int lanes);
-// Zeroes the lanes that an earlier vector has covered.
-Value only_new_lanes(Builder *b, const Lanes *at, Value value);
+// Whether a loop over so many elements is too short even for that.
+Value is_under_a_vector(const CpuKernel *k, Value length);
+
+typedef struct {
+  Value start;
+  Value length;
+  // How many of its first elements the piece before has had.
+  Value repeated;
+} Piece;
+
+// Piece `index` of `total` elements, in pieces of `size` that is at most the total.
+Piece cut_piece(Builder *b, Remainder remainder, Value total, Value size, Value index);
 
 #endif

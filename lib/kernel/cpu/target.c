@@ -73,7 +73,8 @@ void cpu_target_of_host(CpuTarget *target) {
   read_host(target);
 }
 
-// Bypassing the caches saves reading the output in, but the next op would miss it there.
+// Non-temporal stores save reading the result in, but the next op then misses it in the caches. So
+// they pay only where it would not have stayed there: past the last level, or half of it on Zen 5.
 static void describe_memory(CpuTarget *target) {
   bool is_zen5 = strcmp(target->cpu, "znver5") == 0;
   target->has_stream_prefetcher = is_zen5;

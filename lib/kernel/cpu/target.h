@@ -18,7 +18,8 @@ typedef struct {
   int64_t last_level;
   // Non-temporal stores pay once a kernel moves this many bytes. 0 for never.
   int64_t streaming_bytes;
-  // Whether hardware alone keeps up with a kernel that reads its tensors once, short of streaming.
+  // Whether hardware alone prefetches well enough for a kernel that reads its tensors once, in
+  // order.
   bool has_stream_prefetcher;
 } CpuTarget;
 

@@ -1,7 +1,6 @@
 // The phases are emitted whether or not the job needs them. Cleaning up drops the rest.
 #include "lib/kernel/gpu/body.h"
 
-#include "lib/builder/arith.h"
 #include "lib/kernel/gpu/reduction.h"
 #include "lib/kernel/reduction.h"
 
@@ -78,7 +77,7 @@ static void emit_with_reduction(Team *t, const Job *job, Env env) {
     next = map_fibers(t, job, next, ir_bool(b, true), &env);
     if (!(next->writes & job->writes))
       continue;
-    IR_TEAM_STRIDED(t, loop, part_length(t, t->part), NO_CARRY) {
+    IR_TEAM_STRIDED(t, loop, part_length(t, t->part), .carried = {0}) {
       locate_element(t, loop.index);
       map_element(t, job, env);
     }

@@ -1,7 +1,5 @@
 #include "lib/kernel/gpu/geometry.h"
 
-#include "lib/builder/arith.h"
-
 enum {
   // An invocation is given about this many loads, and a reduction is split past the second figure.
   USUAL_STEPS = 4,

@@ -1,6 +1,5 @@
 #include "lib/kernel/gpu/launches.h"
 
-#include "lib/builder/arith.h"
 #include "lib/builder/buffer.h"
 #include "lib/builder/control.h"
 #include "lib/kernel/gpu/body.h"
@@ -245,7 +244,7 @@ static void launch_with_reduction(Launcher *l) {
   plan_geometry(b, l->recipe, l->all.arguments.sizes, geometry);
   Value workgroups = geometry_workgroups(b, geometry);
   // The kernels of a split reduction each bind fewer buffers.
-  Phase all = phases_together(l->recipe->phases, recipe_element_map(l->recipe) + 1);
+  Phase all = phases_from(l->recipe, l->recipe->phases);
   Value is_whole = can_bind(l, all.reads | all.writes)
                        ? ir_with(b, ir_equal, geometry->fields[GEOMETRY_PARTS], 1)
                        : ir_bool(b, false);

@@ -1,6 +1,5 @@
 #include "lib/kernel/gpu/pack.h"
 
-#include "lib/builder/arith.h"
 #include "lib/builder/buffer.h"
 #include "lib/builder/vector.h"
 

@@ -5,7 +5,7 @@
 #include "lib/kernel/gpu/team.h"
 
 // Sets the phase's variables from the elements of the team's part or, if it `merges`, from the
-// moments of all parts. Every invocation must get here.
+// results of all parts. Every invocation must get here.
 void reduce_in_team(Team *t, const Phase *phase, bool merges, Env *env);
 
 #endif

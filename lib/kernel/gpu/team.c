@@ -1,6 +1,5 @@
 #include "lib/kernel/gpu/team.h"
 
-#include "lib/builder/arith.h"
 #include "lib/builder/buffer.h"
 #include "lib/builder/vector.h"
 #include "lib/kernel/reduction.h"
@@ -36,7 +35,7 @@ Value named(const Team *t, const char *name, Value value) {
 
 static void mark_aligned(Builder *b, MlirOperation access, Value value) {
   int lanes = lanes_of(type_of(value));
-  int64_t bytes = (int64_t)lanes * element_bytes(float_of(type_of(value)));
+  int64_t bytes = (int64_t)lanes * element_bytes(element_of(type_of(value)));
   if (lanes > 1)
     mlirOperationSetAttributeByName(access, string_ref("alignment"),
                                     ir_integer_attribute(b, 64, bytes));
@@ -49,7 +48,7 @@ static Value load(Builder *b, Value buffer, Value offset, int lanes) {
 }
 
 static void store(Builder *b, Value value, Value buffer, Value offset) {
-  value = ir_convert(b, value, float_of(type_of(buffer)));
+  value = ir_convert(b, value, element_of(type_of(buffer)));
   mark_aligned(b, ir_store(b, value, buffer, offset), value);
 }
 
@@ -189,11 +188,10 @@ static Value shared_offset(const Team *t, int sum, Value invocation) {
 }
 
 // As a tree, in workgroup memory.
-void combine_over_team(const Team *t, Value (*operation)(Builder *, Value, Value), Value *values,
-                       int count) {
+void combine_over_team(const Team *t, const Combiner *combiner, Value *values, int count) {
   Builder *b = t->b;
   for (int i = 0; i < count && t->fiber_width == 1; i++)
-    values[i] = ir_combine_lanes(b, operation, values[i]);
+    values[i] = ir_combine_lanes(b, combiner->combine, values[i], 1);
   if (!t->shared.ptr)
     return;
   for (int i = 0; i < count; i++)
@@ -206,9 +204,9 @@ void combine_over_team(const Team *t, Value (*operation)(Builder *, Value, Value
       Value partner = ir_add(b, t->invocation, ir_mul(b, half, t->member_stride));
       for (int i = 0; i < count; i++) {
         Value own = shared_offset(t, i, t->invocation);
-        Value sum = load(b, t->shared, own, t->fiber_width);
-        sum = operation(b, sum, load(b, t->shared, shared_offset(t, i, partner), t->fiber_width));
-        store(b, sum, t->shared, own);
+        Value mine = load(b, t->shared, own, t->fiber_width);
+        Value theirs = load(b, t->shared, shared_offset(t, i, partner), t->fiber_width);
+        store(b, combiner->combine(b, mine, theirs), t->shared, own);
       }
     }
     ir_op(b, "gpu.barrier");
@@ -217,7 +215,7 @@ void combine_over_team(const Team *t, Value (*operation)(Builder *, Value, Value
       named(t, "leader", ir_sub(b, t->invocation, ir_mul(b, t->member, t->member_stride)));
   for (int i = 0; i < count; i++)
     values[i] = load(b, t->shared, shared_offset(t, i, leader), t->fiber_width);
-  // The next sum writes here again.
+  // The next reduction writes here again.
   ir_op(b, "gpu.barrier");
 }
 

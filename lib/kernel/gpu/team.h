@@ -1,4 +1,5 @@
-// The invocations that share a fiber: where each stands, what it reads and writes, and their sums.
+// A team is the invocations (threads) that share a fiber. This is where each of them stands, what
+// it reads and writes, and how their values are combined.
 #ifndef NORM_KERNEL_GPU_TEAM_H
 #define NORM_KERNEL_GPU_TEAM_H
 
@@ -53,13 +54,12 @@ void locate_element(Team *t, Value step);
 // In vectors.
 Value part_length(const Team *t, Value part);
 
-// The members take turns along `count` items.
+// A loop over `count` items, which starts at the member's index and steps by the team's size.
 #define IR_TEAM_STRIDED(t, loop, count, ...)                                                       \
   IR_FOR((t)->b, loop, (t)->member, count, .dynamic_step = (t)->geometry[GEOMETRY_TEAM_SIZE],      \
          __VA_ARGS__)
-// Gives each member the totals of the team's values, under an operation such as ir_add.
-void combine_over_team(const Team *t, Value (*operation)(Builder *, Value, Value), Value *values,
-                       int count);
+// An all-reduce: every member gets each value, combined over the team.
+void combine_over_team(const Team *t, const Combiner *combiner, Value *values, int count);
 
 // From the tensor's own buffer, one element for each invocation.
 void copy_into_pack(const Team *t, int tensor, Value index);
@@ -70,7 +70,7 @@ void read_part(const Team *t, Value part, VariableSet variables, Env *env);
 void write_part(const Team *t, VariableSet variables, const Env *env);
 
 void name_variables(const Team *t, const Env *env, VariableSet variables);
-// On the env's variables, and the tensors at the located indices.
+// Runs the formula on the variables of `env`, and the tensors at the located indices.
 Env evaluate_phase(const Team *t, const Phase *phase, Env env);
 
 #endif

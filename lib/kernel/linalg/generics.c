@@ -1,6 +1,5 @@
 #include "lib/kernel/linalg/generics.h"
 
-#include "lib/builder/arith.h"
 #include "lib/kernel/linalg/reduction.h"
 #include "lib/kernel/summed.h"
 
@@ -70,7 +69,7 @@ void emit_linalg(Builder *b, const Recipe *recipe, Value tensors[MAX_TENSORS]) {
   for (const Phase *phase = e.first_op; phase->kind == PHASE_REDUCE;) {
     const Phase *end = after_fiber_maps(phase + 1);
     emit_reduction(&e, phase);
-    emit_maps(&e, phase + 1, end, &e.fibers, recipe_used_from(recipe, end));
+    emit_maps(&e, phase + 1, end, &e.fibers, phases_from(recipe, end).uses);
     phase = end;
   }
   emit_sums(&e);

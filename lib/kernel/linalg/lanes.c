@@ -1,7 +1,5 @@
 #include "lib/kernel/linalg/lanes.h"
 
-#include "lib/builder/arith.h"
-
 void add_lane(LaneTable *table, int choice, double factor) {
   table->choices[table->count] = choice;
   table->factors[table->count++] = factor;
@@ -47,22 +45,12 @@ static Value lane_of(Builder *b, Value lanes, const Extents *fibers, int lane) {
   for (int axis = 0; axis < rank; axis++)
     if (fibers->shape.sizes[axis] == 0)
       return ir_empty(b, fibers, scalar_of(type_of(lanes)));
-  int64_t offsets[MAX_RANK] = {0};
-  int64_t strides[MAX_RANK];
-  Shape sizes = fibers->shape;
-  offsets[rank] = lane;
-  sizes.sizes[rank] = 1;
-  for (int axis = 0; axis <= rank; axis++)
-    strides[axis] = 1;
-  Value operands[1 + MAX_RANK] = {lanes};
-  int dynamic = dynamic_sizes(fibers, operands + 1);
-  return ir_value(
-      b, "tensor.extract_slice", .operands = operands, .operand_count = 1 + dynamic,
-      RESULTS(shape_tensor_type(&fibers->shape, scalar_of(type_of(lanes)))),
-      ATTRIBUTES({"static_offsets", mlirDenseI64ArrayGet(b->context, rank + 1, offsets)},
-                 {"static_sizes", mlirDenseI64ArrayGet(b->context, rank + 1, sizes.sizes)},
-                 {"static_strides", mlirDenseI64ArrayGet(b->context, rank + 1, strides)},
-                 SEGMENTS(b, 1, 0, dynamic, 0)));
+  Extents offsets = {.shape.rank = rank + 1};
+  offsets.shape.sizes[rank] = lane;
+  Extents sizes = *fibers;
+  sizes.shape.sizes[sizes.shape.rank++] = 1;
+  return ir_part_as(b, lanes, &offsets, &sizes,
+                    shape_tensor_type(&fibers->shape, scalar_of(type_of(lanes))));
 }
 
 // One op for `count` lanes from `first` on. A single lane needs no loop.
@@ -87,7 +75,7 @@ static void reduce_some(const LinalgEmitter *e, const LaneReduction *r, int firs
   int earlier_input = add_lane_inputs(e, &op, earlier);
   int choice_input = table_input(e, &op, choices, count);
   int factor_input = table_input(e, &op, factors, count);
-  Value start = ir_fill(b, ir_empty(b, &lanes, r->type), r->identity);
+  Value start = ir_fill(b, ir_empty(b, &lanes, r->type), r->combiner->identity);
   int output = generic_output(&op.generic, start, loops);
 
   Env env = phase_op_open(e, &op);
@@ -109,8 +97,7 @@ static void reduce_some(const LinalgEmitter *e, const LaneReduction *r, int firs
     factor = ir_constant_like(b, picked.high, factors[0]);
   picked = pair_scale(b, picked, factor);
   Value value = r->convert ? r->convert(r->context, picked) : picked.high;
-  value = ir_value(b, r->combiner, OPERANDS(value, generic_element(&op.generic, output)),
-                   RESULTS(r->type));
+  value = r->combiner->combine(b, value, generic_element(&op.generic, output));
   generic_close(b, &op.generic, &value);
   for (int lane = 0; lane < count; lane++)
     results[lane] = count > 1 ? lane_of(b, value, &fibers, lane) : value;

@@ -26,10 +26,9 @@ void add_lane(LaneTable *table, int choice, double factor);
 typedef struct {
   const Phase *phase;
   LaneTable table;
-  // The results' element type, their first value, and the op that combines two.
+  // The results' element type. `list_values` takes any magnitudes that the combiner asks for.
   MlirType type;
-  double identity;
-  const char *combiner;
+  const Combiner *combiner;
   // Sets the values that the lanes pick from, given the phase's terms and the earlier results.
   void (*list_values)(const void *context, const Pair *terms, const LaneResults *earlier,
                       Pair *values);

@@ -1,7 +1,5 @@
 #include "lib/kernel/linalg/phase_op.h"
 
-#include "lib/builder/arith.h"
-
 static int broadcast_input(const LinalgEmitter *e, PhaseOp *op, Value tensor) {
   Shape shape = tensor.ptr ? shape_of_value(tensor) : (Shape){0};
   int loops[MAX_RANK] = {0};
@@ -36,7 +34,7 @@ Env phase_op_open(const LinalgEmitter *e, PhaseOp *op) {
 
 static void add_output(const LinalgEmitter *e, PhaseOp *op, const Extents *extents,
                        Element element) {
-  generic_output(&op->generic, ir_empty(e->b, extents, ir_float_type(e->b, element)), NULL);
+  generic_output(&op->generic, ir_empty(e->b, extents, ir_element_type(e->b, element)), NULL);
 }
 
 void phase_op_add_outputs(const LinalgEmitter *e, PhaseOp *op, const Extents *extents,

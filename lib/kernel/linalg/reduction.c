@@ -1,10 +1,10 @@
-// A back end may add a reduction's terms in any order, and a chain of 2^24 floats can lose every
-// digit. But maxima and sums of integers are the same in any order. So a first pass bounds the
-// terms, and the later ones add them in fixed point: each term is cut into digits that are too
-// small for their sums to overflow. A centered reduction finds its pivot in the second pass.
+// A compiler may combine a linalg reduction's terms in any order. That suits a maximum, but a chain
+// of 2^24 float adds can lose every digit. Sums of integers are the same in any order, so a sum
+// first takes maxima that bound its terms, and then adds in fixed point: each term is cut into
+// digits that are too small for their sums to overflow. A centered reduction finds its pivot in
+// between.
 #include "lib/kernel/linalg/reduction.h"
 
-#include "lib/builder/arith.h"
 #include "lib/kernel/linalg/lanes.h"
 #include "lib/kernel/reduction.h"
 
@@ -41,7 +41,9 @@ typedef struct {
   int digit_bits;
   // The number of elements, as a float.
   Value count;
-  // The first lanes are the bounds: a maximum for each term, and then that of minus term 0.
+  // The first lanes are the bounds: the greatest magnitude of each term. For a centered term 0 it
+  // is
+  // the maximum, and that of its negative comes last.
   LaneResults lanes;
   // Empty until they are found.
   Digits offset;
@@ -50,16 +52,20 @@ typedef struct {
 
 //===--- Bounds ---===//
 
+// For a reduction that is no sum, these are its results.
+
 static void list_bounds(const void *context, const Pair *terms, const LaneResults *earlier,
                         Pair *values) {
   (void)earlier;
   const FixedPoint *f = context;
-  bool is_centered = f->reduction->is_centered;
-  for (int term = 0; term < f->reduction->term_count; term++)
-    values[term] = (Pair){term == 0 && is_centered ? terms[0].high
-                                                   : ir_unary(f->b, "math.absf", terms[term].high)};
-  if (is_centered)
-    values[f->reduction->term_count] = (Pair){ir_unary(f->b, "arith.negf", terms[0].high)};
+  const Reduction *reduction = f->reduction;
+  const Combiner *combiner = is_sum(reduction) ? &COMBINE_MAX_MAGNITUDE : reduction->combiner;
+  for (int term = 0; term < reduction->term_count; term++)
+    values[term] = (Pair){accumulate(f->b, combiner, NO_VALUE, terms[term].high)};
+  if (reduction->is_centered) {
+    values[0] = (Pair){terms[0].high};
+    values[reduction->term_count] = pair_negate(f->b, values[0]);
+  }
 }
 
 // The sums take (term 0 * prescale - origin) * gain, and each other term times its gain. Every
@@ -159,8 +165,9 @@ static Value first_digits(const void *context, Pair value) {
   return value.low.ptr ? ir_add(f->b, digit, first_digit(f, value.low)) : digit;
 }
 
-// One outlier among n elements sets the range, and leaves a variance n times below its square and a
-// deviation the root of n below. A sum of n terms takes that root again in extra digits.
+// One outlier among n elements sets the range. The variance is then n times below the range's
+// square, and the deviation sqrt(n) below the range, so those ratios are added to the bits that a
+// sum needs. Extra precision takes the larger ratio for every sum.
 static Digits add_digit_lanes(const FixedPoint *f, LaneTable *table, int sum, int accuracy_bits,
                               bool spans_length) {
   int bits =
@@ -175,7 +182,7 @@ static Digits add_digit_lanes(const FixedPoint *f, LaneTable *table, int sum, in
 static Value unless_special(const FixedPoint *f, const Scaling *scaling, int sum, Value value) {
   Builder *b = f->b;
   int term = accumulator_term(f->reduction, sum);
-  bool is_plain_square = !f->reduction->is_centered && !f->reduction->is_plain && term == 0;
+  bool is_plain_square = !f->reduction->is_centered && f->reduction->has_products && term == 0;
   Value special = is_plain_square ? scaling->magnitudes[0] : ir_constant_like(b, value, NAN);
   FOR_EACH_BIT(factor, (accumulates_product(f->reduction, sum) ? BIT(0) : 0) | BIT(term))
     value =
@@ -183,86 +190,83 @@ static Value unless_special(const FixedPoint *f, const Scaling *scaling, int sum
   return value;
 }
 
-static void finish_moments(LinalgEmitter *e, const Phase *phase, const FixedPoint *f) {
-  Builder *b = e->b;
+static void set_moments(Env *env, const FixedPoint *f, const LaneResults *lanes) {
+  Builder *b = f->b;
   const Reduction *reduction = f->reduction;
-  PhaseOp op = {{.rank = e->recipe->rank}};
-  int input = add_lane_inputs(e, &op, &f->lanes);
-  phase_op_add_outputs(e, &op, &e->fibers, phase->defines, 0);
-  generic_open(b, &op.generic);
-  LaneResults lanes = lane_elements(&op, input, f->lanes.count);
-  Scaling scaling = scaling_from(f, &lanes);
-  Env env = {b, e->recipe};
-  Value sums[2 * MAX_ACCUMULATORS];
-  for (int sum = 0; sum < accumulator_count(reduction); sum++) {
-    Pair value = sum_of_digits(b, f, &lanes, f->sums[sum]);
-    value =
-        pair_scale(b, value, ir_inverse_power(b, scaling.gains[accumulator_term(reduction, sum)]));
-    if (accumulates_product(reduction, sum))
-      value = pair_scale(b, value, ir_inverse_power(b, scaling.gains[0]));
-    value.high = unless_special(f, &scaling, sum, value.high);
-    set_sum(&env, reduction, sums, sum, value);
+  Scaling scaling = scaling_from(f, lanes);
+  Accumulators sums = {0};
+  for (int i = 0; i < accumulator_count(reduction); i++) {
+    Pair sum = sum_of_digits(b, f, lanes, f->sums[i]);
+    sum = pair_scale(b, sum, ir_inverse_power(b, scaling.gains[accumulator_term(reduction, i)]));
+    if (accumulates_product(reduction, i))
+      sum = pair_scale(b, sum, ir_inverse_power(b, scaling.gains[0]));
+    sums.high[i] = unless_special(f, &scaling, i, sum.high);
+    sums.low[i] = sum.low;
   }
-  set_moments(&env, reduction, scaling.origin, sums, pair_reciprocal(b, f->count));
-  if (has_prescale(e->recipe, reduction))
-    env.variables[reduction->prescale] = scaling.prescale;
+  finalize_reduction(env, reduction, scaling.origin, &sums, pair_reciprocal(b, f->count));
+  if (has_prescale(env->recipe, reduction))
+    env->variables[reduction->prescale] = scaling.prescale;
   else
-    rescale_moments(&env, reduction, ir_inverse_power(b, scaling.prescale));
-  phase_op_close(e, &op, &env, phase->defines, 0);
+    rescale_moments(env, reduction, ir_inverse_power(b, scaling.prescale));
 }
 
 // A static length that is too long for i32 takes i64. A dynamic one fails a check.
-static FixedPoint plan_digits(const LinalgEmitter *e, const Phase *phase) {
-  Builder *b = e->b;
-  FixedPoint f = {b, &phase->reduction, e->recipe->element};
-  Value length = e->fiber_length;
+static void plan_digits(FixedPoint *f, Value length) {
+  Builder *b = f->b;
   int64_t longest = static_value(length);
-  bool is_wide = f.element == ELEMENT_F64 || longest > (int64_t)BIT(MOST_LENGTH_BITS);
+  bool is_wide = f->element == ELEMENT_F64 || longest > (int64_t)BIT(MOST_LENGTH_BITS);
   if (longest == DYNAMIC_SIZE)
     longest = is_wide ? MAX_ELEMENTS : (int64_t)BIT(MOST_LENGTH_BITS);
   if (!is_wide && static_value(length) == DYNAMIC_SIZE)
     ir_assert(b, ir_with(b, ir_less, length, (double)longest + 1),
               "the linalg lowering can't reduce more than 2^26 elements of a dynamic size");
   int width = is_wide ? 64 : 32;
-  f.integer = ir_integer_type(b, width);
-  f.length_bits = longest > 1 ? last_bit(longest - 1) + 1 : 0;
+  f->integer = ir_integer_type(b, width);
+  f->length_bits = longest > 1 ? last_bit(longest - 1) + 1 : 0;
+  // With double words, each element adds two digits.
+  f->digit_bits = width - 1 - f->length_bits - b->style.is_double_word;
+  f->count = (is_wide ? ir_index_to_float : ir_short_index_to_float)(b, length, f->element);
+}
 
-  // An element then adds a digit of each of its two words.
-  f.digit_bits = width - 1 - f.length_bits - b->style.is_double_word;
-  f.count = is_wide ? ir_index_to_float(b, length, f.element)
-                    : ir_short_index_to_float(b, length, f.element);
-  return f;
+static void add_digits(const LinalgEmitter *e, const Phase *phase, FixedPoint *f) {
+  LaneReduction sums = {phase, .type = f->integer, &COMBINE_SUM, list_addends, first_digits, f};
+  if (f->reduction->is_centered) {
+    LaneReduction pivot = sums;
+    Digits offset = add_digit_lanes(f, &pivot.table, SUM_OF_FIRST_TERM, PIVOT_BITS, false);
+    reduce_lanes(e, &pivot, &f->lanes);
+    f->offset = offset;
+  }
+  int bits = f->element == ELEMENT_F64 ? F64_BITS : F32_BITS;
+  for (int i = 0; i < accumulator_count(f->reduction); i++)
+    f->sums[i] =
+        add_digit_lanes(f, &sums.table, i, bits,
+                        accumulates_product(f->reduction, i) || e->b->style.is_double_word);
+  reduce_lanes(e, &sums, &f->lanes);
 }
 
 void emit_reduction(LinalgEmitter *e, const Phase *phase) {
   const Reduction *reduction = &phase->reduction;
-  FixedPoint f = plan_digits(e, phase);
-  LaneReduction bounds = {phase,
-                          .type = ir_float_type(e->b, f.element),
-                          .identity = -INFINITY,
-                          .combiner = "arith.maximumf",
-                          .list_values = list_bounds,
+  FixedPoint f = {e->b, reduction, e->recipe->element};
+  if (is_sum(reduction))
+    plan_digits(&f, e->fiber_length);
+  LaneReduction bounds = {phase, .type = ir_float_type(e->b, f.element),
+                          is_sum(reduction) ? &COMBINE_MAX : reduction->combiner, list_bounds,
                           .context = &f};
   for (int bound = 0; bound < reduction->term_count + reduction->is_centered; bound++)
     add_lane(&bounds.table, bound, 1);
   reduce_lanes(e, &bounds, &f.lanes);
+  if (is_sum(reduction))
+    add_digits(e, phase, &f);
 
-  LaneReduction sums = {phase,
-                        .type = f.integer,
-                        .combiner = "arith.addi",
-                        .list_values = list_addends,
-                        .convert = first_digits,
-                        .context = &f};
-  if (reduction->is_centered) {
-    LaneReduction pivot = sums;
-    Digits offset = add_digit_lanes(&f, &pivot.table, SUM_OF_FIRST_TERM, PIVOT_BITS, false);
-    reduce_lanes(e, &pivot, &f.lanes);
-    f.offset = offset;
-  }
-  for (int sum = 0; sum < accumulator_count(reduction); sum++)
-    f.sums[sum] =
-        add_digit_lanes(&f, &sums.table, sum, f.element == ELEMENT_F64 ? F64_BITS : F32_BITS,
-                        accumulates_product(reduction, sum) || e->b->style.is_double_word);
-  reduce_lanes(e, &sums, &f.lanes);
-  finish_moments(e, phase, &f);
+  PhaseOp op = {{.rank = e->recipe->rank}};
+  int input = add_lane_inputs(e, &op, &f.lanes);
+  phase_op_add_outputs(e, &op, &e->fibers, phase->defines, 0);
+  generic_open(e->b, &op.generic);
+  LaneResults lanes = lane_elements(&op, input, f.lanes.count);
+  Env env = {e->b, e->recipe};
+  if (is_sum(reduction))
+    set_moments(&env, &f, &lanes);
+  for (int term = 0; !is_sum(reduction) && term < reduction->term_count; term++)
+    set_pair(&env, reduction->values[term], (Pair){lanes.values[term]});
+  phase_op_close(e, &op, &env, phase->defines, 0);
 }

@@ -3,7 +3,6 @@
 // elements.
 #include "lib/kernel/norm/recipes.h"
 
-#include "lib/builder/arith.h"
 #include "lib/kernel/norm/formulas.h"
 #include "lib/kernel/norm/statistics.h"
 #include "lib/kernel/reduction.h"
@@ -115,8 +114,7 @@ Recipe forward_recipe(const NormOp *op, const LayerView *view) {
       &recipe, (Phase){"apply", PHASE_MAP_ELEMENTS, is_given ? apply_given : apply,
                        .reads = norm_op_stage(op, STAGE_SOURCE) | norm_op_stage(op, STAGE_OUTPUT),
                        .writes = result_tensors(false), .uses = LINEAR | BIT(PRESCALE),
-                       .has_transcendental = has_smooth_activation(op), .absorb = absorb,
-                       .absorbable = {{OPERAND_SCALE, SLOPE}, {OPERAND_BIAS, INTERCEPT}},
-                       .absorbable_count = 2});
+                       .has_transcendental = has_smooth_activation(op),
+                       .absorbable = BIT(OPERAND_SCALE) | BIT(OPERAND_BIAS), .absorb = absorb});
   return recipe;
 }

@@ -8,7 +8,6 @@
 // The loop that writes ds also sums the gradients of the parameters.
 #include "lib/kernel/norm/recipes.h"
 
-#include "lib/builder/arith.h"
 #include "lib/kernel/norm/statistics.h"
 #include "lib/kernel/reduction.h"
 
@@ -296,7 +295,7 @@ static void add_statistics(Recipe *recipe, const NormOp *op, const Needs *needs)
       measure.reads |= read_for_u(op, needs);
       measure.reduction.term_count = 2;
       measure.reduction.products[1] = COVARIANCE;
-      measure.reduction.means[1] = MEAN_U;
+      measure.reduction.values[1] = MEAN_U;
     }
     recipe_add_phase(recipe, measure);
   }
@@ -314,7 +313,7 @@ static void add_held_parameters(Recipe *recipe, const Needs *needs) {
 
 static void add_average(Recipe *recipe, const NormOp *op, const Needs *needs) {
   bool wants_mean_u = op->subtract_mean || HAS_BIT(needs->by_fiber, GRADIENT(BIAS));
-  Reduction means = {1 + wants_mean_u, .means = {MEAN_UH, MEAN_U}, .is_plain = true};
+  Reduction means = {1 + wants_mean_u, .values = {MEAN_UH, MEAN_U}};
   recipe_add_phase(
       recipe, (Phase){"average", PHASE_REDUCE, average,
                       .reads = read_for_u(op, needs) | read_for_v(op, needs), .uses = USED_FOR_V,
@@ -380,7 +379,7 @@ Recipe gradient_recipe(const NormOp *op, const LayerView *view) {
     add_coefficients(&recipe, op, &needs);
   add_element_map(&recipe, op, &needs);
 
-  Phase all = phases_together(recipe.phases, recipe.phases + recipe.phase_count);
+  Phase all = phases_from(&recipe, recipe.phases);
   FOR_EACH_BIT(unread, recipe_tensors(&recipe) & ~(all.reads | all.writes | BIT(OPERAND_INPUT)))
     recipe.tensors[unread] = (KernelTensor){0};
   if (recipe.needs_extra_precision)

@@ -1,6 +1,5 @@
 #include "lib/kernel/norm/statistics.h"
 
-#include "lib/builder/arith.h"
 #include "lib/kernel/norm/formulas.h"
 #include "lib/kernel/reduction.h"
 
@@ -184,8 +183,14 @@ void use_statistics_variables(Recipe *recipe, const NormOp *op) {
 Phase measuring_phase(const NormOp *op) {
   // A large epsilon would hide an error in the variance from the output, but not from a returned
   // variance.
-  Reduction moments = {
-      1, op->subtract_mean, PIVOT, {VARIANCE}, {MEAN_OFFSET}, fmin(op->epsilon, 1e-5), PRESCALE};
+  Reduction moments = {1,
+                       .values = {MEAN_OFFSET},
+                       .has_products = true,
+                       {VARIANCE},
+                       .is_centered = op->subtract_mean,
+                       PIVOT,
+                       fmin(op->epsilon, 1e-5),
+                       PRESCALE};
   return (Phase){"measure",
                  PHASE_REDUCE,
                  measure,

@@ -1,7 +1,6 @@
 #include "lib/kernel/norm/steps.h"
 
 #include "dialect/sizes.h"
-#include "lib/builder/arith.h"
 
 _Static_assert(RESULT_TENSOR(RESULT_COUNT) <= MAX_TENSORS, "every operand and result has a row");
 

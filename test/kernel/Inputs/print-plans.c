@@ -38,21 +38,22 @@ static void print_plan(const Recipe *recipe, const Plan *plan) {
   bool is_rows = plan->structure == STRUCTURE_ROWS;
   printf("%s", is_rows ? "rows" : "columns");
   print_dims(recipe, plan);
-  printf(" vectors=%dx%d", plan->unroll, plan->lanes);
-  print_if("tile", plan->tile_elements);
-  print_if("run", is_rows ? count_bits(plan->run) : 0);
-  print_if("max-inner", is_rows || plan->inner ? plan->max_inner : 0);
-  print_if("absorbed", is_rows ? 0 : plan->absorbed);
-  print_if("staged", count_bits(plan->staged));
-  print_if("stream", plan->streaming_elements);
-  print_if("prefetch", plan->prefetch_elements);
-  if (plan->split_dim != NO_DIM)
-    printf(" split=%d/%" PRId64, plan->split_dim, plan->split_granule);
-  printf("%s%s%s%s", plan->is_pipelined ? " pipelined" : "",
-         plan->interleaves ? " interleaved" : "", plan->joins_stripes ? " joined" : "",
-         plan->fills_vector ? " full" : "");
-  printf("%s%s%s\n", plan->saves_prologue ? " saves" : "",
-         plan->transposes_rows ? " sums-blocks" : "", plan->maps_flat ? " maps-blocks" : "");
+  printf(" vectors=%dx%d", plan->vector.unroll, plan->vector.lanes);
+  print_if("tile", plan->tile.elements);
+  print_if("run", is_rows ? count_bits(plan->reduce.run) : 0);
+  print_if("max-inner", is_rows || plan->inner ? plan->applies.max_inner : 0);
+  print_if("absorbed", is_rows ? 0 : count_bits(plan->map.absorbed));
+  print_if("staged", count_bits(plan->map.staged));
+  print_if("stream", plan->memory.streaming_elements);
+  print_if("prefetch", plan->memory.prefetch_elements);
+  if (plan->threads.split_dim != NO_DIM)
+    printf(" split=%d/%" PRId64, plan->threads.split_dim, plan->threads.split_granule);
+  printf("%s%s%s%s", plan->tile.is_pipelined ? " pipelined" : "",
+         plan->vector.interleaves ? " interleaved" : "",
+         plan->vector.joins_stripes ? " joined" : "",
+         plan->vector.remainders[LOOP_ELEMENTS] == REMAINDER_OVERLAP_ALWAYS ? " full" : "");
+  printf("%s%s%s\n", plan->reduce.saves_prologue ? " saves" : "",
+         plan->reduce.transposes_rows ? " transposed" : "", plan->map.is_flat ? " flat" : "");
 }
 
 static MlirWalkResult print_op(MlirOperation operation, void *is_threaded) {

@@ -93,17 +93,18 @@ static void add_phases(Recipe *r, const char *variant) {
     recipe_add_phase(
         r, (Phase){"level", PHASE_MAP_FIBERS, square_level, BIT(LEVEL), .defines = BIT(BASE)});
   recipe_add_phase(
-      r, (Phase){"pair", PHASE_REDUCE, pair, both, .uses = BIT(BASE),
-                 .reduction = {2, is_centered, PIVOT, {XX, XY}, {X_MEAN, Y_MEAN}, 1, PRESCALE}});
+      r,
+      (Phase){"pair", PHASE_REDUCE, pair, both, .uses = BIT(BASE),
+              .reduction = {
+                  2, .values = {X_MEAN, Y_MEAN}, true, {XX, XY}, is_centered, PIVOT, 1, PRESCALE}});
   recipe_add_phase(r, (Phase){"fit", PHASE_MAP_FIBERS, fit, 0, BIT(SLOPE_OUT), FIRST_MOMENTS,
                               is_centered ? BIT(SHIFT) | BIT(SLOPE) | BIT(OFFSET) : BIT(SLOPE)});
   recipe_add_phase(r, (Phase){"spread", PHASE_REDUCE, squared_residual, both, .uses = FIT,
-                              .reduction = {1, true, E_PIVOT, {EE}, {E_MEAN}}});
+                              .reduction = {1, .values = {E_MEAN}, true, {EE}, true, E_PIVOT}});
   recipe_add_phase(r, (Phase){"gain", PHASE_MAP_FIBERS, gain, .uses = BIT(E_PIVOT) | BIT(E_MEAN),
                               .defines = BIT(GAIN)});
   recipe_add_phase(r, (Phase){"scale", PHASE_MAP_ELEMENTS, scale, both | BIT(WEIGHT), BIT(RESIDUAL),
-                              FIT | BIT(GAIN), .absorb = absorb, .absorbable = {{WEIGHT, GAIN}},
-                              .absorbable_count = 1});
+                              FIT | BIT(GAIN), .absorbable = BIT(WEIGHT), .absorb = absorb});
 }
 
 static Recipe regression(Element input, const char *variant, char **dims, int rank) {

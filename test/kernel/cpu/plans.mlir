@@ -145,16 +145,16 @@ func.func @given_statistics(%x: tensor<8x64x56x56xf32>, %p: tensor<64xf32>) {
   return
 }
 
-// Short static rows are summed in blocks, and mapped so too if they would leave lanes idle.
+// Short static rows are transposed for their sums, and mapped flat if they would leave lanes idle.
 // CHECK: @rows_of_3
-// CHECK-NEXT: rows ?t 3i vectors=4x8 tile=2048 run=1 sums-blocks maps-blocks
+// CHECK-NEXT: rows ?t 3i vectors=4x8 tile=2048 run=1 transposed flat
 func.func @rows_of_3(%x: tensor<?x3xf32>) {
   %y = norm.layer_norm %x : (tensor<?x3xf32>) -> tensor<?x3xf32>
   return
 }
 
 // CHECK: @rows_of_24
-// CHECK-NEXT: rows 100t 24i vectors=4x8 tile=1024 run=1 stream=4194305 prefetch=1048576 sums-blocks
+// CHECK-NEXT: rows 100t 24i vectors=4x8 tile=1024 run=1 stream=4194305 prefetch=1048576 transposed
 // CHECK-NEXT: @rows_of_24
 // CHECK-NEXT: rows 100t 24i vectors=4x8 tile=1024 run=1 stream=4194305 prefetch=1048576
 func.func @rows_of_24(%x: tensor<100x24xf32>) {

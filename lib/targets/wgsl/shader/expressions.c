@@ -136,7 +136,7 @@ static const struct {
 } FUNCTIONS[] = {
     {"math.sqrt", "sqrt"},  {"math.rsqrt", "inverseSqrt"}, {"math.exp", "exp"},
     {"math.absf", "abs"},   {"math.fma", "fma"},           {"vector.fma", "fma"},
-    {"arith.minui", "min"}, {"arith.maxui", "max"},
+    {"arith.minui", "min"}, {"arith.maxui", "max"},        {"arith.maximumf", "max"},
 };
 
 static bool print_operator(Printer *p, MlirOperation op, const char *symbol, Precedence level) {
