@@ -14,13 +14,13 @@ static Value bits_of(Builder *b, Value x) {
 }
 
 // The upper half of the result is the bf16.
-static Value rounded_bits(Builder *b, Value x, Rounding rounding, bool guards_nan) {
+static Value rounded_bits(Builder *b, Value x, Rounding rounding) {
   x = ir_narrow_to_odd(b, x);
   Value bits = bits_of(b, x);
   if (rounding == ALREADY_ROUNDED)
     return bits;
   // Before the rounding: LLVM would make a last select one of bf16, and then do it lane by lane.
-  if (guards_nan)
+  if (b->style.guards_nan)
     bits = ir_select(b, ir_not_equal(b, x, x), ir_constant_like(b, bits, 0x7fc00000), bits);
   Value is_odd = ir_with(b, ir_and, ir_with(b, ir_shift_right, bits, 16), 1);
   return ir_add(b, ir_with(b, ir_add, bits, 0x7fff), is_odd);
@@ -32,14 +32,14 @@ Value bf16_widen(Builder *b, Value x) {
   return as_f32(b, ir_with(b, ir_shift_left, bits, 16));
 }
 
-Value bf16_narrow(Builder *b, Value x, Rounding rounding, bool guards_nan) {
-  Value bits = ir_with(b, ir_shift_right, rounded_bits(b, x, rounding, guards_nan), 16);
+Value bf16_narrow(Builder *b, Value x, Rounding rounding) {
+  Value bits = ir_with(b, ir_shift_right, rounded_bits(b, x, rounding), 16);
   Value half = ir_cast(b, "arith.trunci", bits, ir_integer_type(b, 16));
   return ir_cast(b, "arith.bitcast", half, ir_float_type(b, ELEMENT_BF16));
 }
 
-Value bf16_round(Builder *b, Value x, bool guards_nan) {
-  return as_f32(b, ir_with(b, ir_and, rounded_bits(b, x, TIES_TO_EVEN, guards_nan), UPPER_HALF));
+Value bf16_round(Builder *b, Value x) {
+  return as_f32(b, ir_with(b, ir_and, rounded_bits(b, x, TIES_TO_EVEN), UPPER_HALF));
 }
 
 // Both targets are little-endian, so an even element is the low half of a pair. The shuffles only
@@ -76,14 +76,14 @@ static Value join_halves(Builder *b, Value evens, Value odds, bool takes_high) {
 }
 
 // Rounds in 16-bit lanes, which takes half the instructions.
-Value bf16_narrow_interleaved(Builder *b, Value x, int period, Rounding rounding, bool guards_nan) {
+Value bf16_narrow_interleaved(Builder *b, Value x, int period, Rounding rounding) {
   Value bits = bits_of(b, ir_narrow_to_odd(b, x));
   Value evens = halves(b, bits, period, 0);
   Value odds = halves(b, bits, period, 1);
   Value high = join_halves(b, evens, odds, true);
   if (rounding == TIES_TO_EVEN) {
     // Leaves a NaN of either sign room for the carry.
-    if (guards_nan) {
+    if (b->style.guards_nan) {
       Value most = ir_constant_like(b, high, 0x7ffe);
       high = ir_value(b, "arith.minsi", OPERANDS(high, most), RESULTS(type_of(high)));
       high = ir_with(b, ir_min, high, -2);

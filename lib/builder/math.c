@@ -153,7 +153,7 @@ Value ir_widen(Builder *b, Value x) {
 
 Value ir_round(Builder *b, Value x, Element element) {
   if (element == ELEMENT_BF16 && b->style.expands_bf16)
-    return bf16_round(b, x, b->style.guards_nan);
+    return bf16_round(b, x);
   if (element == float_of(type_of(x)))
     return ir_fence(b, x);
   return ir_widen(b, ir_convert(b, x, element));

@@ -7,9 +7,10 @@
 
 #include <string.h>
 
+// The axes whose unknown strides the first, second or third kernel takes for row-major.
 static AxisSet assumed_by(int choice, const View *view) {
   AxisSet innermost = view->axes & ~bits_below(last_bit(view->axes));
-  return view->unknown & (AxisSet[MAX_CHOICES]){~view->likely, innermost, 0}[choice];
+  return view->unknown & (AxisSet[MAX_CHOICES]){~view->likely_strided, innermost, 0}[choice];
 }
 
 bool find_kernels(KernelChoices *all, KernelCache *cache, MlirOperation module,
@@ -23,7 +24,7 @@ bool find_kernels(KernelChoices *all, KernelCache *cache, MlirOperation module,
       const View *view = &all->views[tensor];
       choice->assumed[tensor] = assumed_by(i, view);
       choice->recipe.tensors[tensor].dynamic_strides =
-          view->sure | (view->unknown & ~choice->assumed[tensor]);
+          view->strided | (view->unknown & ~choice->assumed[tensor]);
       assumes |= choice->assumed[tensor] != 0;
     }
     if (all->count && memcmp(choice->assumed, choice[-1].assumed, sizeof choice->assumed) == 0)

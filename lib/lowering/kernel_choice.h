@@ -21,7 +21,7 @@ typedef struct {
 } KernelChoice;
 
 typedef struct {
-  // Not simplified, and with no jumps.
+  // Not simplified, and with no dynamic strides.
   Recipe recipe;
   View views[MAX_TENSORS];
   // The last assumes nothing.

@@ -77,7 +77,7 @@ static int inner_axis(const View *view, int axis) {
   return next_bit(view->axes, axis + 1);
 }
 
-// Whether the axis is the groups of a dimension whose members follow.
+// Whether the axis and the next come of one dimension, as a group norm's groups and channels do.
 static bool is_split(const View *view, int axis) {
   int inner = inner_axis(view, axis);
   return inner != NO_DIM && view->dimensions[inner] == view->dimensions[axis];
@@ -114,10 +114,10 @@ static void classify_strides(View *view, Value shaped) {
         is_buffer && strides[own] != DYNAMIC_SIZE &&
         (inner == NO_DIM || (strides[inner] != DYNAMIC_SIZE && shape.sizes[inner] != DYNAMIC_SIZE &&
                              !__builtin_mul_overflow(strides[inner], shape.sizes[inner], &dense)));
-    view->sure |= is_known && strides[own] != dense ? BIT(axis) : 0;
+    view->strided |= is_known && strides[own] != dense ? BIT(axis) : 0;
     view->unknown |= is_known ? 0 : BIT(axis);
     AxisSet passed = ALL_AXES(inner == NO_DIM ? shape.rank : inner + 1) & ~ALL_AXES(own + 1);
-    view->likely |= !is_known && narrowed_dimensions(shaped) & passed ? BIT(axis) : 0;
+    view->likely_strided |= !is_known && narrowed_dimensions(shaped) & passed ? BIT(axis) : 0;
   }
 }
 

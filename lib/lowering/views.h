@@ -5,7 +5,7 @@
 #include "dialect/view.h"
 #include "lib/kernel/recipe.h"
 
-// The memref that casts have hidden the layout of. A tensor stays as it is.
+// The memref before any casts that hide its layout. A tensor stays as it is.
 Value before_buffer_casts(Value shaped);
 // For a tensor, what bufferization may make of it. A wrong "no" costs a copy, and a wrong "yes"
 // only code. With `dense_arguments`, what comes from outside the block is taken for dense.
@@ -18,11 +18,11 @@ typedef struct {
   // The axes that it varies along, but for those of size 1, and its own dimension for each.
   AxisSet axes;
   int dimensions[MAX_DIMS];
-  // Where its type proves that it jumps, where only its strides at run time tell, and where it
-  // probably does among those.
-  AxisSet sure;
+  // The axes whose strides are not row-major by its type, those where only run time can tell, and
+  // among the second, those where a slice makes that likely.
+  AxisSet strided;
   AxisSet unknown;
-  AxisSet likely;
+  AxisSet likely_strided;
 
   // Set by ir_measure_view. The span reaches from the start of its buffer to its last element.
   Value offset;
@@ -35,7 +35,7 @@ View view_of(const NormOp *op, const LayerView *layer, const Recipe *recipe, int
              Value shaped);
 // `sizes` are those of the grid.
 void ir_measure_view(Builder *b, View *view, Value buffer, const Value *sizes);
-// Whether it has no jump along any of the axes.
+// Whether its strides along the axes are row-major.
 Value ir_is_dense_along(Builder *b, const View *view, AxisSet axes, const Value *sizes);
 
 #endif

@@ -43,8 +43,8 @@ static Value narrow(const CpuKernel *k, Value value, int tensor, Lanes at) {
     return ir_convert(b, in_memory_order(k, at, value), element);
   Rounding rounding = HAS_BIT(k->recipe->prologue.copies, tensor) ? ALREADY_ROUNDED : TIES_TO_EVEN;
   int period = interleave_period(k, at);
-  return period ? bf16_narrow_interleaved(b, value, period, rounding, b->style.guards_nan)
-                : bf16_narrow(b, value, rounding, b->style.guards_nan);
+  return period ? bf16_narrow_interleaved(b, value, period, rounding)
+                : bf16_narrow(b, value, rounding);
 }
 
 static bool is_streamed(const CpuKernel *k, int tensor) {

@@ -269,7 +269,8 @@ static void map_block(const Columns *c, Block block) {
   const Phase *map = c->phase;
   TensorSet in_partials = k->plan->map.block_partials;
   // The stripes of a lone tile follow one another in memory.
-  int next_dim = static_value(c->tile->schedule->tiles) > 1 ? c->stripe_dim : NO_DIM;
+  int64_t tiles = static_value(c->tile->schedule->tiles);
+  int next_dim = tiles != DYNAMIC_SIZE && tiles > 1 ? c->stripe_dim : NO_DIM;
   IR_FOR(b, loop, .end = block.stripes) {
     Position stripe = stripe_after(c, block.start, loop.index);
     IR_SWEEP(k, sweep, LOOP_ELEMENTS, block.width, block.unroll,

@@ -1,4 +1,6 @@
-// A recipe as a function of affine loops and vector ops.
+// A recipe as a function of affine loops and vector ops. plan.h decides how, function.c shares the
+// tiles among threads, tile.c runs the phases on one, and rows.c and columns.c have the inner
+// loops.
 #ifndef NORM_KERNEL_CPU_FUNCTION_H
 #define NORM_KERNEL_CPU_FUNCTION_H
 

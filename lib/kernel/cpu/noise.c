@@ -155,56 +155,49 @@ static Value weights_are_patterned(Weights w) {
   return found;
 }
 
-typedef struct {
-  AxisSet dims;
-  bool is_result;
-} SumKind;
-
-// Those over a fiber, and those that give the written tensors.
-static int list_sums(const Recipe *recipe, SumKind sums[1 + MAX_TENSORS]) {
-  int count = 0;
-  if (recipe_reduction_count(recipe, NULL))
-    sums[count++] = (SumKind){recipe_reduced(recipe)};
-  FOR_EACH_BIT(tensor, recipe_written(recipe)) {
-    AxisSet dims = ALL_AXES(recipe->rank) & ~recipe->tensors[tensor].varies;
-    int i = 0;
-    while (i < count && sums[i].dims != dims)
-      i++;
-    sums[i] = (SumKind){dims, .is_result = true};
-    count += i == count;
-  }
-  return count;
+// A chain this short keeps its sum within the bound, whatever the terms. A sum over a fiber may be
+// a covariance, which has the errors of two.
+static int64_t longest_safe(const Recipe *recipe, AxisSet dims) {
+  return dims == recipe_reduced(recipe) ? 128 : 256;
 }
 
-// The plan's short chains keep such a sum within its bound, whatever its terms. A covariance has
-// the errors of two sums.
-static int64_t longest_safe(const Recipe *recipe, const SumKind *sum) {
-  return sum->dims == recipe_reduced(recipe) ? 128 : 256;
+// The dimensions of the sums that give a written tensor, or for FIBER_TENSOR those of the
+// reductions.
+static AxisSet summed_dims(const Recipe *recipe, int tensor) {
+  return ALL_AXES(recipe->rank) &
+         ~(tensor == FIBER_TENSOR ? recipe->kept : recipe->tensors[tensor].varies);
+}
+
+// One tensor for each set of dimensions whose sums may be too long.
+static TensorSet unsafe_sums(const Recipe *recipe) {
+  TensorSet sums =
+      recipe_written(recipe) | (recipe_reduction_count(recipe, NULL) ? BIT(FIBER_TENSOR) : 0);
+  FOR_EACH_BIT(tensor, sums) {
+    AxisSet dims = summed_dims(recipe, tensor);
+    int64_t length = recipe_count(recipe, dims);
+    bool is_needless = length != DYNAMIC_SIZE && length <= longest_safe(recipe, dims);
+    FOR_EACH_BIT(earlier, sums & bits_below(tensor))
+      is_needless |= summed_dims(recipe, earlier) == dims;
+    sums ^= is_needless ? BIT(tensor) : 0;
+  }
+  return sums;
 }
 
 bool has_unsafe_sums(const Recipe *recipe) {
-  SumKind sums[1 + MAX_TENSORS];
-  for (int i = list_sums(recipe, sums) - 1; i >= 0; i--) {
-    int64_t length = recipe_count(recipe, sums[i].dims);
-    if (length == DYNAMIC_SIZE || length > longest_safe(recipe, &sums[i]))
-      return recipe->needs_extra_precision;
-  }
-  return false;
+  return recipe->needs_extra_precision && unsafe_sums(recipe);
 }
 
 Value errors_may_add_up(const CpuKernel *k, Value pieces, Value piece) {
   Builder *b = k->b;
-  SumKind sums[1 + MAX_TENSORS];
-  int count = list_sums(k->recipe, sums);
   Value may = ir_bool(b, false);
-  for (const SumKind *sum = sums; sum < sums + count; sum++) {
-    Value safe = ir_index(b, longest_safe(k->recipe, sum));
-    IR_IF(b, sampled, ir_greater(b, kernel_count(k, sum->dims), safe), CARRY(may)) {
-      FOR_EACH_BIT(tensor, k->recipe->weights) {
-        Weights w = {k, tensor, sum->dims, sum->is_result, .pieces = pieces, .piece = piece};
-        may = ir_or(b, may, weights_are_patterned(w));
-      }
-    }
+  FOR_EACH_BIT(sum, unsafe_sums(k->recipe)) {
+    AxisSet dims = summed_dims(k->recipe, sum);
+    Value safe = ir_index(b, longest_safe(k->recipe, dims));
+    IR_IF(b, sampled, ir_greater(b, kernel_count(k, dims), safe), CARRY(may))
+      FOR_EACH_BIT(tensor, k->recipe->weights)
+        may = ir_or(b, may,
+                    weights_are_patterned(
+                        (Weights){k, tensor, dims, sum != FIBER_TENSOR, 0, pieces, piece}));
   }
   return may;
 }

@@ -4,9 +4,8 @@ static bool may_be_at_least(int64_t size, int64_t least) {
   return size == DYNAMIC_SIZE || size >= least;
 }
 
-// DYNAMIC_SIZE is negative.
 static bool may_be_at_most(int64_t size, int64_t most) {
-  return size <= most;
+  return size == DYNAMIC_SIZE || size <= most;
 }
 
 static int64_t last_size(const Recipe *recipe) {
@@ -172,7 +171,7 @@ static AxisSet choose_run(const Recipe *recipe, const Plan *plan) {
 static TensorSet choose_staged(const Recipe *recipe, const Plan *plan) {
   int64_t length = last_size(recipe);
   if (recipe->element != ELEMENT_F32 || plan->vector.lanes == 1 || plan->map.is_flat ||
-      length < plan->vector.lanes ||
+      length == DYNAMIC_SIZE || length < plan->vector.lanes ||
       !may_be_at_least(recipe_count(recipe, ALL_AXES(recipe->rank - 1)), 4))
     return 0;
   TensorSet staged = 0;

@@ -60,6 +60,7 @@ void clear_sums(const CpuKernel *k) {
 }
 
 void write_sums(const CpuKernel *k, Value sums, Value threads) {
+
   Builder *b = k->b;
   CpuKernel own = *k;
   FOR_EACH_BIT(tensor, recipe_summed(k->recipe)) {
@@ -72,7 +73,7 @@ void write_sums(const CpuKernel *k, Value sums, Value threads) {
         Value compensation = load_lanes(b, sums, in_array(&own, tensor, COMPENSATION, *at));
         sum = ir_add(b, sum, ir_add(b, total, compensation));
       }
-      sum = row->element == ELEMENT_BF16 ? bf16_narrow(b, sum, TIES_TO_EVEN, true)
+      sum = row->element == ELEMENT_BF16 ? bf16_narrow(b, sum, TIES_TO_EVEN)
                                          : ir_convert(b, sum, row->element);
       store_lanes(b, sum, k->buffers[tensor], *at);
     }

@@ -1,7 +1,7 @@
-// The phases are emitted whether or not the job needs them. Cleaning up drops the rest.
+// A job emits every phase up to its last one, and dead code elimination drops what it has no use
+// for.
 #include "lib/kernel/gpu/body.h"
 
-#include "lib/kernel/gpu/reduction.h"
 #include "lib/kernel/reduction.h"
 
 static Value is_leader(const Team *t) {
@@ -30,25 +30,19 @@ static void map_element(const Team *t, const Job *job, Env env) {
   write_elements(t, map->writes & job->writes, &env);
 }
 
-static Value global_index(const Team *t) {
-  Value first = ir_with(t->b, ir_mul, workgroup_index(t->b), t->workgroup_size);
-  return ir_add(t->b, first, t->invocation);
-}
-
-static void emit_packing(const Team *t, int tensor) {
-  Value index = global_index(t);
-  Value count = ir_product(t->b, t->bound->arguments.sizes, t->recipe->tensors[tensor].varies);
-  IR_IF(t->b, in_range, ir_less(t->b, index, count))
-    copy_into_pack(t, tensor, index);
-}
-
+// Each invocation copies one element into the pack, or maps one vector.
 static void emit_without_reduction(Team *t, const Job *job, Env env) {
   Builder *b = t->b;
-  AxisSet all = ALL_AXES(t->recipe->rank);
-  Value index = global_index(t);
-  Value count = ir_with(b, ir_div, ir_product(b, t->bound->arguments.sizes, all), t->width);
+  int tensor = job->packs ? last_bit(job->packs) : 0;
+  AxisSet dims = t->recipe->tensors[tensor].varies;
+  Value index = ir_add(b, ir_with(b, ir_mul, workgroup_index(b), t->workgroup_size), t->invocation);
+  Value count = ir_with(b, ir_div, ir_product(b, t->bound->arguments.sizes, dims), t->width);
   IR_IF(b, in_range, ir_less(b, index, count)) {
-    locate(t, all, index, t->width);
+    if (job->packs) {
+      copy_into_pack(t, tensor, index);
+      continue;
+    }
+    locate(t, dims, index, t->width);
     map_fibers(t, job, t->recipe->phases, ir_bool(b, false), &env);
     map_element(t, job, env);
   }
@@ -62,16 +56,16 @@ static void emit_with_reduction(Team *t, const Job *job, Env env) {
   join_team(t, job->is_by_part ? t->geometry[GEOMETRY_PARTS] : ir_index(b, 1));
   int count = job->saves ? job->merged + 1 : recipe_reduction_count(recipe, NULL);
   const Phase *next = recipe->phases;
-  VariableSet moments = 0;
+
   for (int i = 0; i < count; i++) {
     next = map_fibers(t, job, next, t->is_in_range, &env);
-    moments = next->defines;
+
     reduce_in_team(t, next++, i < job->merged, &env);
   }
   IR_IF(b, in_range, t->is_in_range) {
     if (job->saves) {
       IR_IF(b, leader, is_leader(t))
-        write_part(t, moments, &env);
+        write_part(t, next[-1].defines, &env);
       continue;
     }
     next = map_fibers(t, job, next, ir_bool(b, true), &env);
@@ -85,14 +79,13 @@ static void emit_with_reduction(Team *t, const Job *job, Env env) {
 }
 
 int shared_memory_size(const Recipe *recipe, const Geometry *geometry) {
-  int most_sums = 0;
+  int most = 0;
   for (const Phase *phase = recipe->phases; phase < recipe_element_map(recipe); phase++)
-    if (phase->kind == PHASE_REDUCE && accumulator_count(&phase->reduction) > most_sums)
-      most_sums = accumulator_count(&phase->reduction);
-  if (!most_sums || static_value(geometry->fields[GEOMETRY_TEAM_SIZE]) == 1)
+    most =
+        accumulator_count(&phase->reduction) > most ? accumulator_count(&phase->reduction) : most;
+  if (!most || static_value(geometry->fields[GEOMETRY_TEAM_SIZE]) == 1)
     return 0;
-  return geometry->target->workgroup_size * most_sums *
-         (keeps_last_dim(recipe) ? geometry->width : 1);
+  return geometry->target->workgroup_size * most * (keeps_last_dim(recipe) ? geometry->width : 1);
 }
 
 void emit_gpu_body(Builder *b, const Recipe *recipe, const Job *job, const Bindings *bindings,
@@ -103,9 +96,7 @@ void emit_gpu_body(Builder *b, const Recipe *recipe, const Job *job, const Bindi
   b = &(Builder){b->rewriter, b->context, b->location, style};
   Team t = team_for(b, recipe, bindings, shared_memory);
   Env env = {b, recipe};
-  if (job->packs)
-    emit_packing(&t, last_bit(job->packs));
-  else if (recipe_reduction_count(recipe, NULL))
+  if (recipe_reduction_count(recipe, NULL) && !job->packs)
     emit_with_reduction(&t, job, env);
   else
     emit_without_reduction(&t, job, env);

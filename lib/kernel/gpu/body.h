@@ -9,9 +9,9 @@ typedef struct {
   const char *name;
   // It leaves out the recipe's other stores.
   TensorSet writes;
-  // How many reductions it takes from the moments that earlier jobs saved for each part.
+  // How many reductions it takes from the results that earlier jobs saved for each part.
   int merged;
-  // Whether it ends by saving the moments of its own part of the next reduction.
+  // Whether it ends by saving the results of its own part of the next reduction.
   bool saves;
   // Whether there is a team for each part of a fiber, and not one for the whole.
   bool is_by_part;

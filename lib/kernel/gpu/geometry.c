@@ -1,14 +1,15 @@
 #include "lib/kernel/gpu/geometry.h"
 
 enum {
-  // An invocation is given about this many loads, and a reduction is split past the second figure.
+  // A team grows until each member has about USUAL_STEPS loads. Past MOST_STEPS, the fiber is
+  // split.
   USUAL_STEPS = 4,
   MOST_STEPS = 256,
-  // With fewer workgroups than this a GPU is idle, so they split sooner.
+  // Fewer workgroups than BUSY_WORKGROUPS leave a GPU idle, so they split past IDLE_STEPS.
   BUSY_WORKGROUPS = 64,
   IDLE_STEPS = 32,
   MAX_PARTS = 1024,
-  // Neighbouring teams read neighbouring memory where the last dimension is kept.
+  // Where the last dimension is kept, so many teams side by side make a coalesced load.
   COALESCED_TEAMS = 16,
 };
 

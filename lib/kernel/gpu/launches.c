@@ -26,7 +26,8 @@ typedef struct {
   const char *prefix;
 } Launcher;
 
-// Each value of the host's that a kernel takes, and where the kernel's own goes.
+// A kernel's arguments: each value on the host, and the field of the kernel's Bindings that gets
+// it.
 typedef struct {
   int count;
   Value values[MAX_ARGUMENTS];
@@ -124,9 +125,8 @@ static MlirOperation emit_kernel(Launcher *l, const Job *job, Arguments *argumen
     arguments->values[count++] = arguments->values[i];
   }
   arguments->count = count;
-  mlirOperationSetAttributeByName(
-      kernel, string_ref("function_type"),
-      mlirTypeAttrGet(mlirFunctionTypeGet(b->context, count, types, 0, NULL)));
+  op_set_attribute(kernel, "function_type",
+                   mlirTypeAttrGet(mlirFunctionTypeGet(b->context, count, types, 0, NULL)));
   return kernel;
 }
 
@@ -172,8 +172,8 @@ static TensorSet read_for_map(const Recipe *recipe) {
   return reads;
 }
 
-// Leaves room to bind one result, and the partials of a reduction. The variables that the sums need
-// are written straight into the pack.
+// Copies into the pack the inputs that can't be bound beside one result and a reduction's partials.
+// The variables that summed.h saves are in the pack too, and their kernel writes them there.
 static void launch_packing(Launcher *l, const Recipe *whole) {
   Builder *b = l->b;
   const Recipe *recipe = l->recipe;

@@ -11,8 +11,7 @@ typedef struct {
   Value buffer;
 } Pack;
 
-// Adds to `packed` those of `reads` that must go, so that they need no more than `bindings` with
-// it.
+// Adds tensors of `reads` to `packed`, until the pack and the others need `bindings` at most.
 TensorSet tensors_to_pack(const Recipe *recipe, TensorSet reads, TensorSet packed, int bindings);
 // `sizes` are those of the grid. With MAX_TENSORS, it gives the pack's length.
 Value pack_start(Builder *b, const Recipe *recipe, const Value *sizes, TensorSet packed,

@@ -4,7 +4,7 @@
 // An overflow may give any value on a GPU, and so can't be seen afterwards. The first pass
 // therefore finds the greatest magnitude too, and runs again under a prescale if that is huge or
 // tiny.
-#include "lib/kernel/gpu/reduction.h"
+#include "lib/kernel/gpu/team.h"
 
 #include "lib/builder/vector.h"
 #include "lib/kernel/reduction.h"

@@ -37,8 +37,7 @@ static void mark_aligned(Builder *b, MlirOperation access, Value value) {
   int lanes = lanes_of(type_of(value));
   int64_t bytes = (int64_t)lanes * element_bytes(element_of(type_of(value)));
   if (lanes > 1)
-    mlirOperationSetAttributeByName(access, string_ref("alignment"),
-                                    ir_integer_attribute(b, 64, bytes));
+    op_set_attribute(access, "alignment", ir_integer_attribute(b, 64, bytes));
 }
 
 static Value load(Builder *b, Value buffer, Value offset, int lanes) {
@@ -187,7 +186,8 @@ static Value shared_offset(const Team *t, int sum, Value invocation) {
                  t->fiber_width);
 }
 
-// As a tree, in workgroup memory.
+// The lanes first, and then the members, as a tree in workgroup memory with a barrier for each
+// level.
 void combine_over_team(const Team *t, const Combiner *combiner, Value *values, int count) {
   Builder *b = t->b;
   for (int i = 0; i < count && t->fiber_width == 1; i++)

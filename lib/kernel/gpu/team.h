@@ -61,6 +61,10 @@ Value part_length(const Team *t, Value part);
 // An all-reduce: every member gets each value, combined over the team.
 void combine_over_team(const Team *t, const Combiner *combiner, Value *values, int count);
 
+// In reduction.c. Sets the phase's variables from the elements of the team's part or, if it
+// `merges`, from the results of all parts. Every invocation must get here.
+void reduce_in_team(Team *t, const Phase *phase, bool merges, Env *env);
+
 // From the tensor's own buffer, one element for each invocation.
 void copy_into_pack(const Team *t, int tensor, Value index);
 void write_elements(const Team *t, TensorSet tensors, const Env *env);

@@ -1,6 +1,6 @@
 #include "lib/kernel/linalg/generics.h"
 
-#include "lib/kernel/linalg/reduction.h"
+#include "lib/kernel/linalg/phase_op.h"
 #include "lib/kernel/summed.h"
 
 #include <string.h>

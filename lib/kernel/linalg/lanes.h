@@ -5,7 +5,7 @@
 
 #include "lib/kernel/linalg/phase_op.h"
 
-// Two centered terms of a dynamic length take this many.
+// The most that reduction.c needs, for two centered terms of a dynamic length.
 enum { MAX_LANE_RESULTS = 56 };
 
 // Tensors with an element for each fiber and no reduced axes, or their elements in an op's body.

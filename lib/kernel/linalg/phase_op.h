@@ -36,4 +36,7 @@ void phase_op_add_outputs(const LinalgEmitter *e, PhaseOp *op, const Extents *ex
 void phase_op_close(LinalgEmitter *e, PhaseOp *op, const Env *env, VariableSet variables,
                     TensorSet tensors);
 
+// In reduction.c. Emits the ops that give the variables which a reduction defines.
+void emit_reduction(LinalgEmitter *e, const Phase *phase);
+
 #endif

@@ -3,10 +3,9 @@
 // first takes maxima that bound its terms, and then adds in fixed point: each term is cut into
 // digits that are too small for their sums to overflow. A centered reduction finds its pivot in
 // between.
-#include "lib/kernel/linalg/reduction.h"
 
-#include "lib/kernel/linalg/lanes.h"
 #include "lib/kernel/reduction.h"
+#include "lib/kernel/linalg/lanes.h"
 
 #include <math.h>
 
