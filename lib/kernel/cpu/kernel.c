@@ -53,6 +53,9 @@ Position position_shifted(const CpuKernel *k, Position at, const Position *from,
 }
 
 Nest nest_open(const CpuKernel *k, Nest nest) {
+  FOR_EACH_BIT(dim, nest.dims)
+    if (static_value(nest.extents[dim]) == 0)
+      return nest;
   FOR_EACH_BIT(dim, nest.dims) {
     nest.loops[dim] = loop_open(k->b, (Loop){.end = nest.extents[dim], .carried = nest.carried});
     nest.at = position_moved(k, nest.at, dim, nest.loops[dim].index);

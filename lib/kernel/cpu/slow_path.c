@@ -123,7 +123,7 @@ void tile_finish_prescaled(const Tile *tile, const Phase *phase) {
 void map_empty_fibers(const CpuKernel *k) {
   const Recipe *recipe = k->recipe;
   const Phase *end = recipe_element_map(recipe);
-  if (!phases_together(recipe->phases, end).writes || recipe_count(recipe, recipe->kept) == 0)
+  if (!phases_together(recipe->phases, end).writes)
     return;
   IR_NEST(k, fiber, recipe->kept, k->sizes, k->origin) {
     Fiber f = {k, fiber.at, {k->b, recipe}};
