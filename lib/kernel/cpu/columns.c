@@ -263,7 +263,8 @@ static void accumulate_columns(const Tile *tile, const Phase *phase) {
 
 //===--- The map ---===//
 
-static void map_block(const Columns *c, Block block) {
+// Maps each stripe of a block together with those at the same place in the next `count - 1` blocks.
+static void map_stripes(const Columns *c, Block block, int count) {
   const CpuKernel *k = c->k;
   Builder *b = c->b;
   const Phase *map = c->phase;
@@ -272,24 +273,44 @@ static void map_block(const Columns *c, Block block) {
   int64_t tiles = static_value(c->tile->schedule->tiles);
   int next_dim = tiles != DYNAMIC_SIZE && tiles > 1 ? c->stripe_dim : NO_DIM;
   IR_FOR(b, loop, .end = block.stripes) {
-    Position stripe = stripe_after(c, block.start, loop.index);
+    Position stripes[2] = {stripe_after(c, block.start, loop.index)};
+    stripes[1] = stripe_after(c, stripes[0], block.stripes);
     IR_SWEEP(k, sweep, LOOP_ELEMENTS, block.width, block.unroll,
              phase_plan(k, map)->joins_vectors) {
-      prefetch_tensors(k, map->reads | map->writes, &sweep, &stripe, next_dim, NO_VALUE);
+      for (int i = 0; i < count; i++)
+        prefetch_tensors(k, map->reads | map->writes, &sweep, &stripes[i], next_dim, NO_VALUE);
       FOR_EACH_VECTOR(at, sweep) {
-        Place place = place_at(c, &stripe, *at);
-        Env env = map_elements(k, place, load_variables(k, &c->variables, ALL_VARIABLES, *at));
-        add_to_sums(k, recipe_summed(k->recipe) & ~in_partials, place, &env);
+        Env variables = load_variables(k, &c->variables, ALL_VARIABLES, *at);
+        Value terms[MAX_TENSORS] = {0};
+        for (int i = 0; i < count; i++) {
+          Place place = place_at(c, &stripes[i], *at);
+          Env env = map_elements(k, place, variables);
+          add_to_sums(k, recipe_summed(k->recipe) & ~in_partials, place, &env);
+          FOR_EACH_BIT(tensor, in_partials)
+            terms[tensor] = accumulate(b, &COMBINE_SUM, terms[tensor], env.tensors[tensor]);
+        }
         FOR_EACH_BIT(tensor, in_partials)
           add_to_partials(k, (BlockPartials){c->partials[tensor], ir_index(b, 0)}, *at,
-                          env.tensors[tensor]);
+                          terms[tensor]);
       }
     }
   }
-  FOR_EACH_BIT(tensor, in_partials) {
+}
+
+static void map_block(const Columns *c, Block block) {
+  Builder *b = c->b;
+  int count = static_value(block.stripes) == 1 ? 1 : stripes_together(c->k);
+  Block share = block;
+  share.stripes = ir_with(b, ir_div, block.stripes, count);
+  map_stripes(c, share, count);
+  IR_IF(b, is_odd, ir_with(b, ir_not_equal, ir_with(b, ir_rem, block.stripes, count), 0)) {
+    Position last = stripe_after(c, block.start, ir_with(b, ir_sub, block.stripes, 1));
+    map_stripes(c, (Block){last, ir_index(b, 1), block.width, 1}, 1);
+  }
+  FOR_EACH_BIT(tensor, c->k->plan->map.block_partials) {
     IR_FOR(b, stripe, .end = c->joined) {
       BlockPartials partials = {c->partials[tensor], ir_mul(b, stripe.index, c->width)};
-      flush_partials(k, tensor, partials, c->tile->task.origin.offsets[tensor], c->width);
+      flush_partials(c->k, tensor, partials, c->tile->task.origin.offsets[tensor], c->width);
     }
   }
 }

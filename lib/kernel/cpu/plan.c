@@ -333,6 +333,9 @@ static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, bool is_
     plan.map.absorbed = absorbable_within(recipe, plan.height);
     plan.map.block_partials = sums_that_vary(recipe, dims_from(recipe, plan.tile_dim), plan.height);
   }
+  // Two stripes share the loads from the tables. With vectors of a cache line, the second stream of
+  // memory costs more than that saves.
+  plan.map.pairs_stripes = target->vector_bits < 8 * CACHE_LINE_BYTES && !favors_code_size(recipe);
   // With few channels last, one vector can then span several pixels.
   int above = plan.tile_dim - 1;
   plan.vector.joins_stripes = lanes > 1 && above >= 0 && HAS_BIT(plan.height, above) &&

@@ -130,6 +130,8 @@ typedef struct {
     TensorSet staged;
     // Whether short rows are mapped as one flat run of elements.
     bool is_flat;
+    // Columns: whether it takes two stripes at a time.
+    bool pairs_stripes;
     // Summed tensors take a compensated add for each vector, but for these two kinds. The first are
     // summed in registers along a row. The second get plain adds in memory, and are flushed to
     // their totals after each block of rows or stripes.

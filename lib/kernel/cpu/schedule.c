@@ -264,13 +264,20 @@ Value stripes_to_sample(const CpuKernel *k, Value height) {
   return ir_min(k->b, ir_with(k->b, ir_max, count, 4), height);
 }
 
+// Non-temporal stores that take turns between two cache lines are many times slower.
+int stripes_together(const CpuKernel *k) {
+  return k->plan->map.pairs_stripes && !k->is_streaming ? 2 : 1;
+}
+
 // A reduction goes down a block a few vectors at a time, so the block should stay in the first
 // cache, and yet have enough stripes to pay for updating the totals. Memory serves only so many
 // stripes at a time well, and a second term reads a second tensor.
 Value stripes_per_block(const CpuKernel *k, const Phase *phase, Value width) {
   Builder *b = k->b;
   if (phase->kind == PHASE_MAP_ELEMENTS)
-    return k->plan->map.block_partials ? ir_index(b, k->plan->reduce.chain_length) : NO_VALUE;
+    return k->plan->map.block_partials
+               ? ir_index(b, k->plan->reduce.chain_length * stripes_together(k))
+               : NO_VALUE;
   Value fitting = ir_div(b, ir_index(b, 2048), width);
   Value enough = ir_with(b, ir_max, fitting, phase->reduction.term_count > 1 ? 6 : 16);
   return ir_with(b, ir_min, enough, (double)k->plan->reduce.block_length);

@@ -50,5 +50,7 @@ int rows_per_batch(const CpuKernel *k, const Schedule *schedule, int lanes);
 Value stripes_to_join(const CpuKernel *k);
 Value stripes_to_sample(const CpuKernel *k, Value height);
 Value stripes_per_block(const CpuKernel *k, const Phase *phase, Value width);
+// How many stripes the map takes at a time, 1 or 2.
+int stripes_together(const CpuKernel *k);
 
 #endif

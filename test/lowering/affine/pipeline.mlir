@@ -6,6 +6,7 @@
 
 // Only the first row is summed on its own, and one that follows the slow path.
 // CHECK: affine.for %[[ROW:.*]] = 0 to 2048 iter_args(%[[IS_SUMMED:.*]] = %false)
+// CHECK-NEXT: %[[THIS_X:.*]] = arith.muli %[[ROW]], %c1024
 // CHECK: %[[IS_FRESH:.*]] = arith.cmpi eq, %[[IS_SUMMED]], %false
 // CHECK-NEXT: scf.if %[[IS_FRESH]] {
 
@@ -20,7 +21,7 @@
 // CHECK: %[[AHEAD:.*]] = arith.addi %[[NEXT:.*]], %c512
 // CHECK-NEXT: %[[AT:.*]] = arith.addi %[[AHEAD]], %[[I]]
 // CHECK-NEXT: memref.prefetch %arg0[%[[AT]]], read
-// CHECK: %[[AHEAD:.*]] = arith.addi %[[THIS:.*]], %c512
+// CHECK: %[[AHEAD:.*]] = arith.addi %{{.*}}, %c512
 // CHECK-NEXT: %[[AT:.*]] = arith.addi %[[AHEAD]], %[[I]]
 // CHECK-NEXT: memref.prefetch %arg1[%[[AT]]], write
 // CHECK: %[[AT:.*]] = arith.addi %[[NEXT]], %[[I]]
@@ -28,7 +29,7 @@
 // CHECK-NEXT: %[[PIECE:.*]] = vector.shuffle %[[X]], %[[X]] [0, 1, 2, 3, 4, 5, 6, 7]
 // CHECK-NEXT: vector.fma %[[PIECE]], %[[PIECE]], %[[SUM]]
 // CHECK-COUNT-3: vector.fma
-// CHECK-NEXT: %[[AT:.*]] = arith.addi %[[THIS]], %[[I]]
+// CHECK-NEXT: %[[AT:.*]] = arith.addi %[[THIS_X]], %[[I]]
 // CHECK-NEXT: vector.load %arg0[%[[AT]]]
 // CHECK: vector.store %{{.*}}, %arg1[
 // CHECK: scf.yield %true
