@@ -43,8 +43,7 @@ typedef struct {
 
 typedef struct Recipe Recipe;
 
-// What a formula reads and sets. Each value is a scalar or a vector, and is null where it is
-// absent.
+// What a formula reads and sets. Each value is a scalar or a vector, or is null for an absent one.
 typedef struct {
   Builder *b;
   const Recipe *recipe;

@@ -13,8 +13,7 @@ int tensor_of_variable(const Recipe *recipe, int variable);
 // All those rows.
 TensorSet variable_tensors(const Recipe *recipe);
 
-// The results refer to `recipe`. The first writes the variables' tensors, and all else but the
-// sums.
+// Both results refer to `recipe`. The first writes the saved variables, and all but the sums.
 Recipe recipe_before_sums(const Recipe *recipe);
 // Writes some of the summed tensors in `remaining`, and takes them out of it.
 Recipe recipe_of_sums(const Recipe *recipe, TensorSet *remaining);

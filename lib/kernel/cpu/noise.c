@@ -161,8 +161,7 @@ static int64_t longest_safe(const Recipe *recipe, AxisSet dims) {
   return dims == recipe_reduced(recipe) ? 128 : 256;
 }
 
-// The dimensions of the sums that give a written tensor, or for FIBER_TENSOR those of the
-// reductions.
+// What a written tensor is summed over, or for FIBER_TENSOR what the reductions run over.
 static AxisSet summed_dims(const Recipe *recipe, int tensor) {
   return ALL_AXES(recipe->rank) &
          ~(tensor == FIBER_TENSOR ? recipe->kept : recipe->tensors[tensor].varies);

@@ -21,8 +21,7 @@ static int traffic_of(const Recipe *recipe) {
   return bytes;
 }
 
-// A kernel with extra precision seldom runs, so it does without what only buys speed with more
-// code.
+// A kernel with extra precision seldom runs, so it does without what buys speed with more code.
 static bool favors_code_size(const Recipe *recipe) {
   return recipe->needs_extra_precision;
 }

@@ -29,8 +29,7 @@ typedef enum {
 typedef enum {
   // Narrower vectors for a static length, and a scalar loop for a dynamic one.
   REMAINDER_NARROW,
-  // One more whole vector, shifted back to end where the loop does. A loop under one vector
-  // narrows.
+  // One more whole vector, shifted back to end where the loop does. A shorter loop narrows.
   REMAINDER_OVERLAP,
   // The same, for a loop that is known to be a vector or more.
   REMAINDER_OVERLAP_ALWAYS,

@@ -243,13 +243,15 @@ Value stripes_to_join(const CpuKernel *k) {
   int lanes = plan->vector.lanes;
   Value width = kernel_count(k, dims_from(k->recipe, plan->tile_dim));
   Value joined = ir_index(b, 1);
-  for (int64_t count = 1; plan->vector.joins_stripes && count < (int64_t)UNROLL * lanes;
-       count *= 2) {
+  if (!plan->vector.joins_stripes)
+    return joined;
+  for (int64_t count = 1; count < (int64_t)UNROLL * lanes; count *= 2) {
     Value joined_width = ir_with(b, ir_mul, width, (double)count);
     Value is_ragged = ir_with(b, ir_not_equal, ir_with(b, ir_rem, joined_width, lanes), 0);
     Value is_poor = ir_or(b, is_ragged, ir_with(b, ir_less, joined_width, UNROLL * lanes));
     Value is_narrow = ir_with(b, ir_less, joined_width, (double)plan->tile.max_fibers / 4);
-    Value is_tall = at_least(b, k->sizes[last_bit(plan->height)], 16 * count);
+    Value is_tall =
+        at_least(b, kernel_count(k, plan->height & ~bits_below(plan->tile_dim - 1)), 16 * count);
     Value doubles = ir_and(b, ir_and(b, is_poor, is_narrow), is_tall);
     joined = ir_select(b, doubles, ir_index(b, 2 * count), joined);
   }

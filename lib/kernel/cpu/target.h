@@ -18,8 +18,7 @@ typedef struct {
   int64_t last_level;
   // Non-temporal stores pay once a kernel moves this many bytes. 0 for never.
   int64_t streaming_bytes;
-  // Whether hardware alone prefetches well enough for a kernel that reads its tensors once, in
-  // order.
+  // Whether hardware alone prefetches well enough for a kernel that reads its tensors once.
   bool has_stream_prefetcher;
 } CpuTarget;
 

@@ -1,5 +1,4 @@
-// A job emits every phase up to its last one, and dead code elimination drops what it has no use
-// for.
+// A job emits every phase up to its last one, and dead code elimination drops what it doesn't use.
 #include "lib/kernel/gpu/body.h"
 
 #include "lib/kernel/reduction.h"
@@ -56,16 +55,18 @@ static void emit_with_reduction(Team *t, const Job *job, Env env) {
   join_team(t, job->is_by_part ? t->geometry[GEOMETRY_PARTS] : ir_index(b, 1));
   int count = job->saves ? job->merged + 1 : recipe_reduction_count(recipe, NULL);
   const Phase *next = recipe->phases;
+  VariableSet results = 0;
 
   for (int i = 0; i < count; i++) {
     next = map_fibers(t, job, next, t->is_in_range, &env);
 
+    results = next->defines;
     reduce_in_team(t, next++, i < job->merged, &env);
   }
   IR_IF(b, in_range, t->is_in_range) {
     if (job->saves) {
       IR_IF(b, leader, is_leader(t))
-        write_part(t, next[-1].defines, &env);
+        write_part(t, results, &env);
       continue;
     }
     next = map_fibers(t, job, next, ir_bool(b, true), &env);

@@ -1,8 +1,7 @@
 #include "lib/kernel/gpu/geometry.h"
 
 enum {
-  // A team grows until each member has about USUAL_STEPS loads. Past MOST_STEPS, the fiber is
-  // split.
+  // A team grows until each member has about USUAL_STEPS loads. Past MOST_STEPS, a fiber splits.
   USUAL_STEPS = 4,
   MOST_STEPS = 256,
   // Fewer workgroups than BUSY_WORKGROUPS leave a GPU idle, so they split past IDLE_STEPS.

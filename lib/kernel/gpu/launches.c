@@ -26,8 +26,7 @@ typedef struct {
   const char *prefix;
 } Launcher;
 
-// A kernel's arguments: each value on the host, and the field of the kernel's Bindings that gets
-// it.
+// A kernel's arguments: each value on the host, and the field of its Bindings that gets it.
 typedef struct {
   int count;
   Value values[MAX_ARGUMENTS];

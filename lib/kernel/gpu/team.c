@@ -186,8 +186,7 @@ static Value shared_offset(const Team *t, int sum, Value invocation) {
                  t->fiber_width);
 }
 
-// The lanes first, and then the members, as a tree in workgroup memory with a barrier for each
-// level.
+// The lanes first, and then the members: a tree in workgroup memory, with a barrier at each level.
 void combine_over_team(const Team *t, const Combiner *combiner, Value *values, int count) {
   Builder *b = t->b;
   for (int i = 0; i < count && t->fiber_width == 1; i++)

@@ -41,8 +41,7 @@ typedef struct {
   // The number of elements, as a float.
   Value count;
   // The first lanes are the bounds: the greatest magnitude of each term. For a centered term 0 it
-  // is
-  // the maximum, and that of its negative comes last.
+  // is the maximum, and that of its negative comes last.
   LaneResults lanes;
   // Empty until they are found.
   Digits offset;
@@ -265,7 +264,8 @@ void emit_reduction(LinalgEmitter *e, const Phase *phase) {
   Env env = {e->b, e->recipe};
   if (is_sum(reduction))
     set_moments(&env, &f, &lanes);
-  for (int term = 0; !is_sum(reduction) && term < reduction->term_count; term++)
+  for (int term = 0;
+       !is_sum(reduction) && term < reduction->term_count && term < MAX_REDUCTION_TERMS; term++)
     set_pair(&env, reduction->values[term], (Pair){lanes.values[term]});
   phase_op_close(e, &op, &env, phase->defines, 0);
 }
