@@ -3,7 +3,6 @@
 #include "dialect/attributes.h"
 #include "dialect/sizes.h"
 #include "lib/bridge/bridge.h"
-#include "lib/builder/arith.h"
 #include "lib/support/inspect.h"
 
 #include <string.h>
@@ -118,7 +117,7 @@ void ir_norm_op(Builder *b, NormOp *op) {
   op->operation = created;
   memcpy(op->results, op->destinations, sizeof op->results);
   for (int i = 0; i < spec.result_count; i++)
-    op->results[results.items[i]] = mlirOperationGetResult(created, i);
+    op->results[results.items[i]] = op_result(created, i);
 }
 
 void ir_replace_norm_op(Builder *b, const NormOp *op, const Value results[RESULT_COUNT]) {

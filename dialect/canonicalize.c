@@ -35,12 +35,6 @@ static bool are_duplicates(const NormOp *a, const NormOp *b) {
          have_same_foreign_attributes(b->operation, a->operation);
 }
 
-// Whether `earlier` comes before `op`, or before an op that holds it, in one block.
-static bool precedes(MlirOperation earlier, MlirOperation op) {
-  op = ancestor_in(mlirOperationGetBlock(earlier), op);
-  return op.ptr && op.ptr != earlier.ptr && mlirOperationIsBeforeInBlock(earlier, op);
-}
-
 // --cse can't do this: the properties of ops defined in IRDL never compare equal.
 static bool merge_duplicate(Builder *b, const NormOp *op, const void *options) {
   (void)options;
@@ -48,7 +42,7 @@ static bool merge_duplicate(Builder *b, const NormOp *op, const void *options) {
     MlirOperation user = mlirOpOperandGetOwner(use);
     NormOp other;
     if (mlirStringRefEqual(op_name(user), op_name(op->operation)) &&
-        precedes(user, op->operation) && norm_op_match_any(user, &other) &&
+        op_precedes(user, op->operation) && norm_op_match_any(user, &other) &&
         are_duplicates(op, &other)) {
       ir_replace_norm_op(b, op, other.results);
       return true;
@@ -60,11 +54,11 @@ static bool merge_duplicate(Builder *b, const NormOp *op, const void *options) {
 // A size of a result is that of an operand, so asking for it keeps no norm alive.
 static bool resolve_dim(Builder *b, MlirOperation dim, const void *options) {
   (void)options;
-  Value tensor = mlirOperationGetOperand(dim, 0);
-  int64_t axis = static_value(mlirOperationGetOperand(dim, 1));
+  Value tensor = op_operand(dim, 0);
+  int64_t axis = static_value(op_operand(dim, 1));
   NormOp op;
   if (!norm_op_match_any(defining_op(tensor), &op) || norm_op_is_dps(&op) ||
-      !has_shape(type_of(tensor)) || axis < 0 || axis >= shape_of_value(tensor).rank ||
+      !has_shape(type_of(tensor)) || axis < 0 || axis >= rank_of(tensor) ||
       shape_of_value(tensor).sizes[axis] != DYNAMIC_SIZE)
     return false;
   Result result = RESULT_OUTPUT;
@@ -73,11 +67,9 @@ static bool resolve_dim(Builder *b, MlirOperation dim, const void *options) {
   Value source = op.operands[norm_op_result_source(&op, result).operand];
   // In a graph region, such as a module's body, ops may form a cycle, and this would never end.
   MlirOperation producer = defining_op(source);
-  if (producer.ptr && (producer.ptr == op.operation.ptr || precedes(op.operation, producer)))
+  if (producer.ptr && (producer.ptr == op.operation.ptr || op_precedes(op.operation, producer)))
     return false;
-  Value size = ir_dim(b, source, (int)axis);
-  mlirRewriterBaseReplaceOpWithValues(b->rewriter, dim, 1, &size);
-  return true;
+  return ir_replace_op(b, dim, ir_dim(b, source, (int)axis));
 }
 
 static bool drop_unused_gradients(Builder *b, const NormOp *op, const void *options) {
@@ -101,7 +93,7 @@ static bool drop_unused_gradients(Builder *b, const NormOp *op, const void *opti
 static Value before_cast(Value tensor) {
   if (!tensor.ptr || !op_is(defining_op(tensor), "tensor.cast"))
     return tensor;
-  Value source = mlirOperationGetOperand(defining_op(tensor), 0);
+  Value source = op_operand(defining_op(tensor), 0);
   if (!has_shape(type_of(source)))
     return tensor;
   Shape known = shape_of_value(source);

@@ -179,7 +179,7 @@ static bool is_analysis_note(MlirStringRef name) {
 }
 
 static bool read_attributes(NormOp *op) {
-  MlirType input = mlirValueGetType(op->operands[OPERAND_INPUT]);
+  MlirType input = type_of(op->operands[OPERAND_INPUT]);
   int rank = has_shape(input) ? shape_of(input).rank : -1;
   int64_t axes[ATTRIBUTE_COUNT];
   for (OpAttribute attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++)
@@ -248,7 +248,7 @@ static bool check_dps_counts(MlirOperation operation, int operands, int results)
   if (mlirOperationGetNumOperands(operation) != operands + results)
     return op_error(operation, "has %" PRIdPTR " operands, but its segments count %d and %d outs",
                     mlirOperationGetNumOperands(operation), operands, results);
-  if (!mlirTypeIsATensor(mlirValueGetType(mlirOperationGetOperand(operation, 0))))
+  if (!mlirTypeIsATensor(type_of(op_operand(operation, 0))))
     return !mlirOperationGetNumResults(operation) ||
            op_error(operation, "returns nothing on memrefs");
   return mlirOperationGetNumResults(operation) == results ||
@@ -294,25 +294,24 @@ static bool read_gradient_results(NormOp *op) {
 
 bool norm_op_decode(MlirOperation operation, NormOp *op) {
   OpName name = read_op_name(op_name(operation));
-  *op = norm_op_defaults(name.kind, mlirOperationGetOperand(operation, 0));
+  *op = norm_op_defaults(name.kind, op_operand(operation, 0));
   op->is_gradient = name.is_gradient;
   op->operation = operation;
-  intptr_t end = read_segments(operation, OPERAND_SEGMENTS, name.info->operands,
-                               mlirOperationGetOperand, 0, op->operands);
+  intptr_t end =
+      read_segments(operation, OPERAND_SEGMENTS, name.info->operands, op_operand, 0, op->operands);
   if (name.is_dps)
-    read_segments(operation, RESULT_SEGMENTS, name.info->results, mlirOperationGetOperand, end,
+    read_segments(operation, RESULT_SEGMENTS, name.info->results, op_operand, end,
                   op->destinations);
   if (mlirOperationGetNumResults(operation))
-    read_segments(operation, RESULT_SEGMENTS, name.info->results, mlirOperationGetResult, 0,
-                  op->results);
+    read_segments(operation, RESULT_SEGMENTS, name.info->results, op_result, 0, op->results);
   else
     memcpy(op->results, op->destinations, sizeof op->results);
   if (op->is_gradient)
     return read_attributes(op) && read_gradient_results(op);
   op->return_statistics = op->results[RESULT_VARIANCE].ptr;
-  op->output_element = float_of(mlirValueGetType(op->results[RESULT_OUTPUT]));
+  op->output_element = float_in(op->results[RESULT_OUTPUT]);
   if (op->results[RESULT_SUM].ptr)
-    op->sum_element = float_of(mlirValueGetType(op->results[RESULT_SUM]));
+    op->sum_element = float_in(op->results[RESULT_SUM]);
   return read_attributes(op);
 }
 

@@ -45,10 +45,9 @@ static bool is_dead_temporary(Value tensor, MlirBlock block) {
       return false;
     if (is_any_norm_op(op) && !read_op_name(op_name(op)).is_dps)
       return true;
-    intptr_t first_output = mlirOperationGetNumOperands(op) - mlirOperationGetNumResults(op);
-    if (!(op_is_of(op, "linalg") && mlirOperationGetNumRegions(op)) || first_output < 0)
+    if (!(op_is_of(op, "linalg") && mlirOperationGetNumRegions(op)) || tied_operand(tensor) < 0)
       return false;
-    tensor = mlirOperationGetOperand(op, first_output + mlirOpResultGetResultNumber(tensor));
+    tensor = op_operand(op, tied_operand(tensor));
   }
   return false;
 }

@@ -107,10 +107,9 @@ bool norm_op_has_source_operands(const NormOp *op) {
 
 Element norm_op_source_element(const NormOp *op) {
   if (op->operands[OPERAND_SUM_GRAD].ptr)
-    return float_of(mlirValueGetType(op->operands[OPERAND_SUM_GRAD]));
-  return op->return_sum && op->sum_element
-             ? op->sum_element
-             : float_of(mlirValueGetType(op->operands[OPERAND_INPUT]));
+    return float_in(op->operands[OPERAND_SUM_GRAD]);
+  return op->return_sum && op->sum_element ? op->sum_element
+                                           : float_in(op->operands[OPERAND_INPUT]);
 }
 
 bool norm_op_uses_activation(const NormOp *op, Activation activation) {
@@ -145,7 +144,7 @@ int segment_sizes(uint64_t possible, uint64_t present, int32_t *segments) {
 }
 
 NormOp norm_op_defaults(OpKind kind, MlirValue input) {
-  int rank = input.ptr && has_shape(mlirValueGetType(input)) ? shape_of_value(input).rank : 0;
+  int rank = input.ptr && has_shape(type_of(input)) ? rank_of(input) : 0;
   NormOp op = {.kind = kind, .operands[OPERAND_INPUT] = input};
   set_default_attributes(&op, rank);
   op.subtract_mean &= kind != OP_RMS_NORM;
@@ -169,12 +168,12 @@ bool norm_op_is_dps(const NormOp *op) {
 }
 
 bool norm_op_is_on_buffers(const NormOp *op) {
-  return mlirTypeIsAMemRef(mlirValueGetType(op->operands[OPERAND_INPUT]));
+  return mlirTypeIsAMemRef(type_of(op->operands[OPERAND_INPUT]));
 }
 
 bool norm_op_is_ranked(const NormOp *op) {
   for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
-    if (op->operands[operand].ptr && !has_shape(mlirValueGetType(op->operands[operand])))
+    if (op->operands[operand].ptr && !has_shape(type_of(op->operands[operand])))
       return false;
   return true;
 }
@@ -195,7 +194,7 @@ AxisSet norm_op_reduced_axes(const NormOp *op) {
   if (!norm_op_has_channels(op))
     return op->axes;
   AxisSet kept = BIT(op->channel_axis) | (op->kind == OP_BATCH_NORM ? 0 : BIT(0));
-  return ALL_AXES(shape_of_value(op->operands[OPERAND_INPUT]).rank) & ~kept;
+  return ALL_AXES(rank_of(op->operands[OPERAND_INPUT])) & ~kept;
 }
 
 ResultList norm_op_results(const NormOp *op) {
@@ -219,7 +218,7 @@ uint64_t result_set(ResultList list) {
 int norm_op_parameter_axis(const NormOp *op, int parameter_rank, int dimension) {
   if (parameter_rank == 1 && norm_op_has_channels(op))
     return op->channel_axis;
-  return shape_of_value(op->operands[OPERAND_INPUT]).rank - parameter_rank + dimension;
+  return rank_of(op->operands[OPERAND_INPUT]) - parameter_rank + dimension;
 }
 
 int norm_op_result_axis(const NormOp *op, Result result, int dimension) {
@@ -231,7 +230,7 @@ int norm_op_result_axis(const NormOp *op, Result result, int dimension) {
   }
   if (!info->is_statistic)
     return dimension;
-  int axis = norm_op_parameter_axis(op, shape_of_value(op->results[result]).rank, dimension);
+  int axis = norm_op_parameter_axis(op, rank_of(op->results[result]), dimension);
   return HAS_BIT(norm_op_reduced_axes(op), axis) ? NO_AXIS : axis;
 }
 

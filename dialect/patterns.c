@@ -83,11 +83,6 @@ static bool apply(void (*driver)(MlirOperation, MlirFrozenRewritePatternSet), Ml
 
 bool patterns_apply_once(MlirOperation root, const Pattern *patterns, int count,
                          const void *options, size_t options_size) {
-  return apply(mlirWalkAndApplyPatterns, root, patterns, count, options, options_size);
-}
-
-bool patterns_apply_everywhere(MlirOperation root, const Pattern *patterns, int count,
-                               const void *options, size_t options_size) {
   return apply(bridge_apply_patterns_everywhere, root, patterns, count, options, options_size);
 }
 

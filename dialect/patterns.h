@@ -29,13 +29,10 @@ typedef struct {
 bool patterns_add(MlirRewritePatternSet set, MlirContext context, const Pattern *patterns,
                   int count, const void *options, size_t options_size);
 
-// Offers each op under `root` to the patterns once, folding nothing.
+// Offers each op under `root` to the patterns once, folding nothing. It visits unreachable blocks
+// too, since a lowering must leave no op behind.
 bool patterns_apply_once(MlirOperation root, const Pattern *patterns, int count,
                          const void *options, size_t options_size);
-
-// The same, but in unreachable blocks too, since a lowering must leave no op behind.
-bool patterns_apply_everywhere(MlirOperation root, const Pattern *patterns, int count,
-                               const void *options, size_t options_size);
 
 // Applies the patterns, in program order, until none applies. It folds nothing, but erases dead
 // ops.

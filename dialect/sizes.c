@@ -33,8 +33,7 @@ SizeRequirements norm_op_size_requirements(const NormOp *op) {
   }
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++) {
     Value destination = op->destinations[result];
-    for (int dimension = 0; destination.ptr && dimension < shape_of_value(destination).rank;
-         dimension++) {
+    for (int dimension = 0; destination.ptr && dimension < rank_of(destination); dimension++) {
       int axis = norm_op_result_axis(op, result, dimension);
       SizeRequirement required = {OPERAND_COUNT, "outs", destination,
                                   dimension,     axis,   groups_along(op, axis)};
@@ -61,7 +60,7 @@ ResultSource norm_op_result_source(const NormOp *op, Result result) {
 
 Element norm_op_result_element(const NormOp *op, Result result) {
   ResultSource source = norm_op_result_source(op, result);
-  Element element = float_of(type_of(op->operands[source.operand]));
+  Element element = float_in(op->operands[source.operand]);
   if (result == RESULT_SUM)
     return norm_op_source_element(op);
   if (result == RESULT_OUTPUT && op->output_element)
@@ -69,7 +68,7 @@ Element norm_op_result_element(const NormOp *op, Result result) {
   if (!source.is_computed_statistic)
     return element;
   Value old = op->results[result];
-  return element_for_arithmetic(element, old.ptr ? float_of(type_of(old)) : ELEMENT_F32);
+  return element_for_arithmetic(element, old.ptr ? float_in(old) : ELEMENT_F32);
 }
 
 MlirType norm_op_result_type(const NormOp *op, Result result) {

@@ -73,8 +73,7 @@ static bool is_whole(const Tiler *t, const BridgeBox *loops, int axis) {
     return known(size) == shape_of_value(t->input).sizes[axis];
   MlirOperation dim = defining_op(size.value);
   return (op_is(dim, "tensor.dim") || op_is(dim, "memref.dim")) &&
-         mlirValueEqual(mlirOperationGetOperand(dim, 0), t->input) &&
-         static_value(mlirOperationGetOperand(dim, 1)) == axis;
+         mlirValueEqual(op_operand(dim, 0), t->input) && static_value(op_operand(dim, 1)) == axis;
 }
 
 static bool divides(int64_t factor, int64_t number) {
@@ -92,15 +91,15 @@ static bool is_multiple(BridgeIndex index, int64_t factor) {
   }
   if (op.ptr)
     return false;
-  MlirOperation loop = mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(index.value));
+  MlirOperation loop = owner_of(index.value);
   intptr_t position = mlirBlockArgumentGetArgNumber(index.value);
   if (op_is(loop, "scf.forall"))
     return divides(factor,
                    mlirDenseI64ArrayGetElement(op_attribute(loop, "staticLowerBound"), position)) &&
            divides(factor, mlirDenseI64ArrayGetElement(op_attribute(loop, "staticStep"), position));
   return op_is(loop, "scf.for") && position == 0 &&
-         divides(factor, static_value(mlirOperationGetOperand(loop, 0))) &&
-         divides(factor, static_value(mlirOperationGetOperand(loop, 2)));
+         divides(factor, static_value(op_operand(loop, 0))) &&
+         divides(factor, static_value(op_operand(loop, 2)));
 }
 
 // The channels of one group, or 0 if that is not a static, positive number.
@@ -123,8 +122,8 @@ static bool has_whole_groups(const Tiler *t, const BridgeBox *loops) {
 
 // The axes that a result has no dimension along, so that every tile would write the same elements.
 static AxisSet shared_axes(const NormOp *op, Result result) {
-  AxisSet axes = ALL_AXES(shape_of_value(op->operands[OPERAND_INPUT]).rank);
-  for (int dimension = 0; dimension < shape_of_value(op->results[result]).rank; dimension++) {
+  AxisSet axes = ALL_AXES(rank_of(op->operands[OPERAND_INPUT]));
+  for (int dimension = 0; dimension < rank_of(op->results[result]); dimension++) {
     int axis = loop_of(op, (Role){OPERAND_COUNT, result}, dimension);
     axes &= axis == NO_AXIS ? axes : ~BIT(axis);
   }
@@ -161,7 +160,7 @@ static AxisSet cut_axes(const Tiler *t, const BridgeBox *loops) {
 // Consumer fusion passes the tile itself with the loops of the whole op, so this must not compare
 // the loops with the op's own sizes.
 static BridgeBox part_for(Tiler *t, Role role, const BridgeBox *loops) {
-  BridgeBox part = {shape_of_value(tensor_of(&t->op, role)).rank};
+  BridgeBox part = {rank_of(tensor_of(&t->op, role))};
   for (int dimension = 0; dimension < part.rank; dimension++) {
     int axis = loop_of(&t->op, role, dimension);
     part.sizes[dimension] = axis == NO_AXIS ? (BridgeIndex){1} : loops->sizes[axis];
@@ -187,7 +186,7 @@ static void make_whole(Tiler *t, BridgeBox *loops, AxisSet axes) {
 }
 
 static BridgeBox loops_for(Tiler *t, Role role, const BridgeBox *part) {
-  BridgeBox loops = {shape_of_value(t->input).rank};
+  BridgeBox loops = {rank_of(t->input)};
   AxisSet unset = ALL_AXES(loops.rank);
   for (int dimension = 0; dimension < part->rank; dimension++) {
     int axis = loop_of(&t->op, role, dimension);
@@ -243,7 +242,7 @@ static Value slice(Tiler *t, Value tensor, const BridgeBox *part) {
 static Value take_part(Tiler *t, Role role, Value tensor, const BridgeBox *loops,
                        BridgeTile *tile) {
   bool is_cut = role.operand == OPERAND_INPUT || role.operand == OPERAND_COUNT;
-  for (int dimension = 0; dimension < shape_of_value(tensor).rank; dimension++) {
+  for (int dimension = 0; dimension < rank_of(tensor); dimension++) {
     int axis = loop_of(&t->op, role, dimension);
     is_cut |= axis != NO_AXIS && !is_whole(t, loops, axis);
   }
@@ -305,7 +304,7 @@ void tiling_all_loops(MlirRewriterBase rewriter, MlirOperation operation, Bridge
   // Upstream asks this once before it builds the loops. A tile's slices always agree, so the tile
   // would not see that the whole operands don't.
   ir_check_sizes(&t.b, &t.op);
-  loops->rank = shape_of_value(t.input).rank;
+  loops->rank = rank_of(t.input);
   make_whole(&t, loops, ALL_AXES(loops->rank));
 }
 
@@ -349,7 +348,7 @@ bool tiling_tile(MlirRewriterBase rewriter, MlirOperation operation, const Bridg
                     axis);
   emit_tile(&t, loops, true, tile);
   for (intptr_t i = 0; i < mlirOperationGetNumResults(tile->op); i++)
-    tile->results[i] = mlirOperationGetResult(tile->op, i);
+    tile->results[i] = op_result(tile->op, i);
   return true;
 }
 

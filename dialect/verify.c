@@ -4,6 +4,7 @@
 
 #include "dialect/attributes.h"
 #include "dialect/sizes.h"
+#include "lib/builder/buffer.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 
@@ -11,20 +12,18 @@
 #include <mlir-c/BuiltinTypes.h>
 
 static Description describe_value(MlirValue value) {
-  return describe_type(mlirValueGetType(value));
+  return describe_type(type_of(value));
 }
 
 // C17
 static const char *dps_type_problem(MlirOperation operation, MlirType type) {
-  int64_t strides[MAX_RANK];
-  int64_t offset = 0;
-  bool is_on_tensors = mlirTypeIsATensor(mlirValueGetType(mlirOperationGetOperand(operation, 0)));
+
+  bool is_on_tensors = mlirTypeIsATensor(type_of(op_operand(operation, 0)));
   if (!(mlirTypeIsARankedTensor(type) || mlirTypeIsAMemRef(type)) || float_of(type) == ELEMENT_NONE)
     return "be a ranked tensor or memref of f16, bf16, f32 or f64";
   if (mlirTypeIsATensor(type) != is_on_tensors)
     return is_on_tensors ? "be a tensor, as the input is" : "be a memref, as the input is";
-  if (!is_on_tensors && has_shape(type) &&
-      mlirLogicalResultIsFailure(mlirMemRefTypeGetStridesAndOffset(type, strides, &offset)))
+  if (!is_on_tensors && has_shape(type) && !has_strides(type))
     return "have a strided layout";
   return NULL;
 }
@@ -48,24 +47,24 @@ static const char *type_problem(MlirOperation operation, MlirType type) {
 
 static bool verify_tensor(MlirOperation operation, const char *role, intptr_t position,
                           MlirValue value) {
-  const char *problem = type_problem(operation, mlirValueGetType(value));
+  const char *problem = type_problem(operation, type_of(value));
   return !problem || op_error(operation, "%s #%" PRIdPTR " must %s, but is %s", role, position,
                               problem, describe_value(value).text);
 }
 
 static bool verify_tensors(MlirOperation operation) {
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(operation); i++)
-    if (!verify_tensor(operation, "operand", i, mlirOperationGetOperand(operation, i)))
+    if (!verify_tensor(operation, "operand", i, op_operand(operation, i)))
       return false;
   for (intptr_t i = 0; i < mlirOperationGetNumResults(operation); i++)
-    if (!verify_tensor(operation, "result", i, mlirOperationGetResult(operation, i)))
+    if (!verify_tensor(operation, "result", i, op_result(operation, i)))
       return false;
   return true;
 }
 
 // C2. A group norm decomposes into a layer norm of one more axis.
 static bool verify_rank(MlirOperation operation) {
-  MlirType input = mlirValueGetType(mlirOperationGetOperand(operation, 0));
+  MlirType input = type_of(op_operand(operation, 0));
   if (!has_shape(input))
     return true;
   OpKind kind = read_op_name(op_name(operation)).kind;
@@ -92,7 +91,7 @@ static bool verify_group_count(const NormOp *op) {
     return true;
   if (op->num_groups <= 0)
     return op_error(op->operation, "num_groups %" PRId64 " must be positive", op->num_groups);
-  MlirType input = mlirValueGetType(op->operands[OPERAND_INPUT]);
+  MlirType input = type_of(op->operands[OPERAND_INPUT]);
   Shape grouped = has_shape(input) ? shape_of(input) : (Shape){.rank = 2};
   grouped.sizes[op->channel_axis] = op->num_groups;
   return shape_is_within_limit(&grouped) ||
@@ -135,7 +134,7 @@ static bool verify_given_statistics(const NormOp *op) {
 // A DPS op's may know other sizes than `expected` does, since canonicalization folds casts into it
 // one by one. The size requirements compare them.
 static bool has_type(const NormOp *op, Result result, MlirType expected) {
-  MlirType type = mlirValueGetType(op->results[result]);
+  MlirType type = type_of(op->results[result]);
   if (!norm_op_is_dps(op))
     return mlirTypeEqual(type, expected);
   Shape shape = shape_of(type);
@@ -195,8 +194,8 @@ static bool verify_results(const NormOp *op) {
 // C15
 static bool verify_computed_statistic(const NormOp *op, Result result) {
   const char *name = result == RESULT_MEAN ? "mean" : "variance";
-  MlirType type = mlirValueGetType(op->results[result]);
-  MlirType input = mlirValueGetType(op->operands[OPERAND_INPUT]);
+  MlirType type = type_of(op->results[result]);
+  MlirType input = type_of(op->operands[OPERAND_INPUT]);
   Element least = element_for_arithmetic(float_of(input), ELEMENT_F32);
   if (element_bytes(float_of(type)) < element_bytes(least))
     return op_error(op->operation, "the %s result must be at least %s, but is %s", name,
@@ -294,19 +293,18 @@ static bool verify_requirements(const NormOp *op) {
 }
 
 static bool verify_shapes(const NormOp *op) {
-  if (!has_shape(mlirValueGetType(op->operands[OPERAND_INPUT])))
+  if (!has_shape(type_of(op->operands[OPERAND_INPUT])))
     return true;
   // C7
   if ((op->kind == OP_INSTANCE_NORM || op->kind == OP_GROUP_NORM) && op->channel_axis == 0)
     return op_error(op->operation, "channel_axis must not be 0, which is the batch");
   // C9
-  int rank = shape_of_value(op->operands[OPERAND_INPUT]).rank;
+  int rank = rank_of(op->operands[OPERAND_INPUT]);
   for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++) {
     MlirValue tensor = op->operands[operand];
-    if (tensor.ptr && has_shape(mlirValueGetType(tensor)) && shape_of_value(tensor).rank > rank)
+    if (tensor.ptr && has_shape(type_of(tensor)) && rank_of(tensor) > rank)
       return op_error(op->operation, "%s %s has rank %d, more than the input's %d",
-                      operand_name(operand), describe_value(tensor).text,
-                      shape_of_value(tensor).rank, rank);
+                      operand_name(operand), describe_value(tensor).text, rank_of(tensor), rank);
   }
   // The destinations have their turn once their ranks are known to be right.
   NormOp without_destinations = *op;

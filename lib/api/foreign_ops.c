@@ -33,15 +33,13 @@ static MlirAttribute kind_of(MlirOperation op) {
 static void explain_refusal(MlirOperation op) {
   Text types = {0};
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
-    text_printf(&types, "%s%s", i ? ", " : "",
-                describe_type(mlirValueGetType(mlirOperationGetOperand(op, i))).text);
+    text_printf(&types, "%s%s", i ? ", " : "", describe_type(type_of(op_operand(op, i))).text);
   text_printf(&types, ") -> (");
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
-    text_printf(&types, "%s%s", i ? ", " : "",
-                describe_type(mlirValueGetType(mlirOperationGetResult(op, i))).text);
+    text_printf(&types, "%s%s", i ? ", " : "", describe_type(type_of(op_result(op, i))).text);
   bool lacks_shape = false;
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
-    lacks_shape |= mlirTypeIsAUnrankedTensor(mlirValueGetType(mlirOperationGetOperand(op, i)));
+    lacks_shape |= mlirTypeIsAUnrankedTensor(type_of(op_operand(op, i)));
   remark_at(mlirOperationGetLocation(op),
             "%s has a conversion, but not for the types (%s) or for this node's attributes. %s",
             describe_attribute(kind_of(op)).text, text_string(&types),

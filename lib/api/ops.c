@@ -7,7 +7,6 @@
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 
-#include <mlir-c/BuiltinTypes.h>
 #include <string.h>
 
 _Static_assert((int)NormScaleShift == OP_SCALE_SHIFT && (int)NormBatchNorm == OP_BATCH_NORM,

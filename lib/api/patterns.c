@@ -1,7 +1,6 @@
 // Adds each pass's patterns to a caller's set.
 #include <norm/norm.h>
 
-#include "dialect/patterns.h"
 #include "lib/api/options.h"
 #include "lib/onnx/convert/pass.h"
 #include "lib/support/diagnostics.h"

@@ -7,6 +7,7 @@
 #include "lib/onnx/extract.h"
 #include "lib/onnx/read/import.h"
 #include "lib/support/diagnostics.h"
+#include "lib/support/passes.h"
 #include "lib/support/source.h"
 
 #include <stdlib.h>
@@ -35,12 +36,6 @@ typedef struct {
 
 // Gives the module, or reports and gives null.
 typedef MlirModule (*Loader)(const Input *input);
-
-static MlirModule kept_if(bool ok, MlirModule module) {
-  if (!ok && module.ptr)
-    mlirModuleDestroy(module);
-  return ok ? module : (MlirModule){0};
-}
 
 static MlirLocation place_in(const Input *input, int line, int column) {
   return mlirLocationFileLineColGet(mlirLocationGetContext(input->nowhere), string_ref(input->name),
@@ -88,7 +83,7 @@ static MlirModule read_onnx(const Input *input, OnnxSource source) {
   source.data_files = input->data_files;
   source.location = place_in(input, 0, 0);
   MlirModule module = onnx_import(&source);
-  return kept_if(!input->data_files->failed || error_out_of_memory(input->nowhere), module);
+  return module_if(!input->data_files->failed || error_out_of_memory(input->nowhere), module);
 }
 
 static MlirModule extract(const Input *input, bool fuses) {
@@ -97,10 +92,10 @@ static MlirModule extract(const Input *input, bool fuses) {
     return model;
   MlirModule norms = extract_norms(model, fuses);
   mlirModuleDestroy(model);
-  return kept_if(norms.ptr &&
-                     (mlirBlockGetFirstOperation(mlirModuleGetBody(norms)).ptr ||
-                      error_at(input->nowhere, "found no norm layer in '%s'", input->name)),
-                 norms);
+  return module_if(norms.ptr &&
+                       (mlirBlockGetFirstOperation(mlirModuleGetBody(norms)).ptr ||
+                        error_at(input->nowhere, "found no norm layer in '%s'", input->name)),
+                   norms);
 }
 #else
 static MlirModule read_onnx(const Input *input, OnnxSource source) {
@@ -154,7 +149,7 @@ static MlirModule load_any(const Input *input) {
     name_module(module, input);
   else if (!has_been_converted && has_tm_tensor_ops(input->bytes))
     error_at(input->nowhere, TM_TENSOR_ADVICE, input->name);
-  return kept_if(ok, module);
+  return module_if(ok, module);
 }
 
 static MlirLogicalResult report_diagnostic(MlirDiagnostic diagnostic, void *data) {

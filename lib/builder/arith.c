@@ -5,10 +5,14 @@
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 
+Value ir_attribute_constant(Builder *b, MlirAttribute value) {
+  return ir_value(b, "arith.constant", RESULTS(mlirAttributeGetType(value)),
+                  ATTRIBUTES({"value", value}));
+}
+
 static Value constant(Builder *b, MlirType type, MlirAttribute scalar) {
-  MlirAttribute value =
-      mlirTypeIsAShaped(type) ? mlirDenseElementsAttrSplatGet(type, scalar) : scalar;
-  return ir_value(b, "arith.constant", RESULTS(type), ATTRIBUTES({"value", value}));
+  return ir_attribute_constant(
+      b, mlirTypeIsAShaped(type) ? mlirDenseElementsAttrSplatGet(type, scalar) : scalar);
 }
 
 Value ir_index(Builder *b, int64_t value) {
@@ -244,7 +248,7 @@ Value ir_cast(Builder *b, const char *name, Value x, MlirType scalar) {
 }
 
 Value ir_narrow_to_odd(Builder *b, Value x) {
-  if (float_of(type_of(x)) != ELEMENT_F64)
+  if (float_in(x) != ELEMENT_F64)
     return x;
   MlirType f32 = ir_float_type(b, ELEMENT_F32);
   MlirType i32 = ir_integer_type(b, 32);
@@ -260,7 +264,7 @@ Value ir_narrow_to_odd(Builder *b, Value x) {
 
 // Every conversion passes through f32, the only one that targets have instructions for.
 Value ir_convert(Builder *b, Value x, Element element) {
-  Element from = x.ptr ? float_of(type_of(x)) : element;
+  Element from = x.ptr ? float_in(x) : element;
   if (from == element)
     return x;
   if (element_info(element)->kind == KIND_SIGNED)

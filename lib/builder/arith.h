@@ -10,6 +10,7 @@
 
 typedef Value (*BinaryOp)(Builder *b, Value x, Value y);
 
+Value ir_attribute_constant(Builder *b, MlirAttribute value);
 Value ir_index(Builder *b, int64_t value);
 Value ir_bool(Builder *b, bool value);
 // A scalar or vector, of floats or integers.

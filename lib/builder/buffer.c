@@ -29,18 +29,44 @@ Value ir_alloc_flat(Builder *b, Value size, MlirType element) {
   return ir_alloc(b, &(Extents){{1, {static_value(size)}}, {size}}, element);
 }
 
+// Appends the values whose entry in `known` is dynamic, and returns how many those are.
+static int append_dynamic(Value *list, int *count, const Value *values, const int64_t *known,
+                          int length) {
+  int before = *count;
+  for (int i = 0; i < length; i++)
+    if (known[i] == DYNAMIC_SIZE)
+      list[(*count)++] = values[i];
+  return *count - before;
+}
+
+Value ir_reinterpret(Builder *b, Value buffer, MlirType type, Value offset, const Value *sizes,
+                     const Value *strides) {
+  Shape shape = shape_of(type);
+  int64_t known_strides[MAX_RANK];
+  int64_t known_offset = 0;
+  mlirMemRefTypeGetStridesAndOffset(type, known_strides, &known_offset);
+  Value operands[2 + 2 * MAX_RANK] = {buffer};
+  int count = 1;
+  int offset_count = append_dynamic(operands, &count, &offset, &known_offset, 1);
+  int size_count = append_dynamic(operands, &count, sizes, shape.sizes, shape.rank);
+  int stride_count = append_dynamic(operands, &count, strides, known_strides, shape.rank);
+  return ir_value(
+      b, "memref.reinterpret_cast", .operands = operands, .operand_count = count, RESULTS(type),
+      ATTRIBUTES({"static_offsets", mlirDenseI64ArrayGet(b->context, 1, &known_offset)},
+                 {"static_sizes", mlirDenseI64ArrayGet(b->context, shape.rank, shape.sizes)},
+                 {"static_strides", mlirDenseI64ArrayGet(b->context, shape.rank, known_strides)},
+                 SEGMENTS(b, 1, offset_count, size_count, stride_count)));
+}
+
 Value ir_flatten(Builder *b, Value buffer, MlirType type, Value size) {
-  int64_t known = mlirShapedTypeGetDimSize(type, 0);
   if (mlirTypeEqual(type, type_of(buffer)))
     return buffer;
-  int is_dynamic = known == DYNAMIC_SIZE;
-  return ir_value(
-      b, "memref.reinterpret_cast", .operands = (Value[]){buffer, size},
-      .operand_count = 1 + is_dynamic, RESULTS(type),
-      ATTRIBUTES({"static_offsets", mlirDenseI64ArrayGet(b->context, 1, (int64_t[]){0})},
-                 {"static_sizes", mlirDenseI64ArrayGet(b->context, 1, &known)},
-                 {"static_strides", mlirDenseI64ArrayGet(b->context, 1, (int64_t[]){1})},
-                 SEGMENTS(b, 1, 0, is_dynamic, 0)));
+  return ir_reinterpret(b, buffer, type, NO_VALUE, (Value[MAX_RANK]){size}, (Value[MAX_RANK]){0});
+}
+
+bool has_strides(MlirType memref) {
+  return mlirLogicalResultIsSuccess(
+      mlirMemRefTypeGetStridesAndOffset(memref, (int64_t[MAX_RANK]){0}, &(int64_t){0}));
 }
 
 bool has_identity_layout(Value buffer) {
@@ -52,7 +78,7 @@ bool has_identity_layout(Value buffer) {
 MlirOperation ir_metadata(Builder *b, Value buffer) {
   MlirType types[2 + 2 * MAX_RANK] = {mlirMemRefTypeContiguousGet(
       scalar_of(type_of(buffer)), 0, NULL, mlirMemRefTypeGetMemorySpace(type_of(buffer)))};
-  int count = 2 + 2 * shape_of_value(buffer).rank;
+  int count = 2 + 2 * rank_of(buffer);
   for (int i = 1; i < count; i++)
     types[i] = ir_index_type(b);
   return ir_op(b, "memref.extract_strided_metadata", OPERANDS(buffer), .results = types,
@@ -63,12 +89,21 @@ Value ir_offset_and_strides(Builder *b, Value buffer, Value *strides) {
   int64_t known[MAX_RANK];
   int64_t offset = 0;
   mlirMemRefTypeGetStridesAndOffset(type_of(buffer), known, &offset);
-  int rank = shape_of_value(buffer).rank;
+  int rank = rank_of(buffer);
   MlirOperation metadata = ir_metadata(b, buffer);
   for (int axis = 0; axis < rank; axis++)
-    strides[axis] = known[axis] == DYNAMIC_SIZE ? mlirOperationGetResult(metadata, 2 + rank + axis)
+    strides[axis] = known[axis] == DYNAMIC_SIZE ? op_result(metadata, 2 + rank + axis)
                                                 : ir_index(b, known[axis]);
-  return offset == DYNAMIC_SIZE ? mlirOperationGetResult(metadata, 1) : ir_index(b, offset);
+  return offset == DYNAMIC_SIZE ? op_result(metadata, 1) : ir_index(b, offset);
+}
+
+Value ir_to_tensor(Builder *b, Value buffer, bool is_writable) {
+  Shape shape = shape_of_value(buffer);
+  MlirAttribute unit = ir_unit_attribute(b);
+  return ir_value(
+      b, "bufferization.to_tensor", OPERANDS(buffer),
+      RESULTS(shape_tensor_type(&shape, scalar_of(type_of(buffer)))),
+      ATTRIBUTES({"restrict", unit}, {"writable", is_writable ? unit : (MlirAttribute){0}}));
 }
 
 Value ir_to_buffer(Builder *b, Value tensor, bool is_strided) {

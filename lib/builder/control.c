@@ -29,7 +29,7 @@ static int list_carried_types(Carried carried, MlirType *types) {
 static void take_results(Carried carried, MlirOperation op) {
   int next = 0;
   FOR_EACH_BIT(i, carried.picked)
-    carried.values[i] = mlirOperationGetResult(op, next++);
+    carried.values[i] = op_result(op, next++);
 }
 
 static void yield(Builder *b, const char *name, Carried carried) {
@@ -53,10 +53,9 @@ static bool hoist(Builder *b, Value value) {
   bool divides = op_is(op, "arith.divui") || op_is(op, "arith.remui");
   bool can_move = op_is(op, "arith.constant") || op_is(op, "arith.addi") ||
                   op_is(op, "arith.subi") || op_is(op, "arith.muli") || op_is(op, "arith.cmpi") ||
-                  op_is(op, "arith.select") ||
-                  (divides && static_value(mlirOperationGetOperand(op, 1)) > 0);
+                  op_is(op, "arith.select") || (divides && static_value(op_operand(op, 1)) > 0);
   for (intptr_t i = 0; can_move && i < mlirOperationGetNumOperands(op); i++)
-    can_move = hoist(b, mlirOperationGetOperand(op, i));
+    can_move = hoist(b, op_operand(op, i));
   MlirOperation outermost = op;
   while (can_move && !op_is(mlirOperationGetParentOperation(outermost), "func.func"))
     outermost = mlirOperationGetParentOperation(outermost);

@@ -44,13 +44,26 @@ void ir_leave(Builder *b, MlirOperation op) {
   mlirRewriterBaseSetInsertionPointAfter(b->rewriter, op);
 }
 
+void ir_set_operand(Builder *b, MlirOperation op, intptr_t index, Value value) {
+  mlirRewriterBaseStartOpModification(b->rewriter, op);
+  mlirOperationSetOperand(op, index, value);
+  mlirRewriterBaseFinalizeOpModification(b->rewriter, op);
+}
+
+void ir_set_attribute(Builder *b, MlirOperation op, const char *name, MlirAttribute value) {
+  mlirRewriterBaseStartOpModification(b->rewriter, op);
+  op_set_attribute(op, name, value);
+  mlirRewriterBaseFinalizeOpModification(b->rewriter, op);
+}
+
+bool ir_replace_op(Builder *b, MlirOperation op, Value value) {
+  mlirRewriterBaseReplaceOpWithValues(b->rewriter, op, 1, &value);
+  return true;
+}
+
 void fill_values(Value *values, int count, Value value) {
   for (int i = 0; i < count; i++)
     values[i] = value;
-}
-
-MlirType type_of(Value value) {
-  return mlirValueGetType(value);
 }
 
 MlirType ir_index_type(Builder *b) {
@@ -73,14 +86,6 @@ MlirType ir_element_type(Builder *b, Element element) {
 
 MlirType ir_lanes_type(MlirType scalar, int lanes) {
   return lanes == 1 ? scalar : mlirVectorTypeGet(1, (int64_t[]){lanes}, scalar);
-}
-
-int lanes_of(MlirType type) {
-  return mlirTypeIsAVector(type) ? (int)mlirShapedTypeGetDimSize(type, 0) : 1;
-}
-
-MlirType scalar_of(MlirType type) {
-  return mlirTypeIsAShaped(type) ? mlirShapedTypeGetElementType(type) : type;
 }
 
 MlirType ir_flat_buffer_type(MlirType element, int64_t size) {

@@ -5,6 +5,7 @@
 #ifndef NORM_BUILDER_IR_H
 #define NORM_BUILDER_IR_H
 
+#include "lib/support/inspect.h"
 #include "lib/support/shape.h"
 #include "lib/support/text.h"
 
@@ -66,7 +67,7 @@ typedef struct {
 
 // ir_op(b, "arith.negf", OPERANDS(x), RESULTS(type)) gives the op, and ir_value its first result.
 #define ir_op(b, ...) ir_create(b, &(OpSpec){.name = __VA_ARGS__})
-#define ir_value(b, ...) mlirOperationGetResult(ir_op(b, __VA_ARGS__), 0)
+#define ir_value(b, ...) op_result(ir_op(b, __VA_ARGS__), 0)
 MlirOperation ir_create(Builder *b, const OpSpec *spec);
 
 // Gives a region of an op its block, and goes on emitting in there.
@@ -74,9 +75,13 @@ MlirBlock ir_enter(Builder *b, MlirOperation op, int region, const MlirType *arg
 // Goes on emitting after the op.
 void ir_leave(Builder *b, MlirOperation op);
 
+// These tell the pattern driver of the change. The last returns true, as a pattern then does.
+void ir_set_operand(Builder *b, MlirOperation op, intptr_t index, Value value);
+void ir_set_attribute(Builder *b, MlirOperation op, const char *name, MlirAttribute value);
+bool ir_replace_op(Builder *b, MlirOperation op, Value value);
+
 void fill_values(Value *values, int count, Value value);
 
-MlirType type_of(Value value);
 MlirType ir_index_type(Builder *b);
 MlirType ir_integer_type(Builder *b, int bits);
 MlirType ir_float_type(Builder *b, Element element);
@@ -84,10 +89,7 @@ MlirType ir_float_type(Builder *b, Element element);
 MlirType ir_element_type(Builder *b, Element element);
 // The scalar itself for one lane.
 MlirType ir_lanes_type(MlirType scalar, int lanes);
-// 1 for a scalar.
-int lanes_of(MlirType type);
-// The element type of a shaped type, or the type itself.
-MlirType scalar_of(MlirType type);
+
 // A memref of rank 1.
 MlirType ir_flat_buffer_type(MlirType element, int64_t size);
 

@@ -6,7 +6,7 @@
 #include <math.h>
 
 static bool is_f32(Value x) {
-  return float_of(type_of(x)) == ELEMENT_F32;
+  return float_in(x) == ELEMENT_F32;
 }
 
 static bool holds_f32(Builder *b, Value x) {
@@ -25,8 +25,8 @@ double least_normal(Element element) {
 Value ir_fence(Builder *b, Value x) {
   if (!b->style.may_reassociate)
     return x;
-  int bytes = element_bytes(float_of(type_of(x)));
-  int fraction_bits = element_info(float_of(type_of(x)))->fraction_bits;
+  int bytes = element_bytes(float_in(x));
+  int fraction_bits = element_info(float_in(x))->fraction_bits;
   Value bits = ir_cast(b, "arith.bitcast", x, ir_integer_type(b, 8 * bytes));
   Value negative_nan = ir_constant_like(b, bits, -ldexp(1, fraction_bits - 1));
   bits = ir_value(b, "arith.minui", OPERANDS(bits, negative_nan), RESULTS(type_of(bits)));
@@ -55,8 +55,8 @@ static Exponential split_exp(Builder *b, Value x, double factor) {
   static const double FINE[] = {1.5303699001e-5,   1.54697291407e-4,   1.333347848089e-3,
                                 9.618025613598e-3, 5.5504109063177e-2, 0.240226512134954,
                                 0.693147180556834, 0.999999999959562};
-  const ElementInfo *info = element_info(float_of(type_of(x)));
-  int bias = exponent_bias(float_of(type_of(x)));
+  const ElementInfo *info = element_info(float_in(x));
+  int bias = exponent_bias(float_in(x));
   double rate = factor * M_LOG2E;
   x = ir_with(b, ir_max, x, (rate > 0 ? -60 : bias + 1) / rate);
   x = ir_with(b, ir_min, x, (rate > 0 ? bias + 1 : -60) / rate);
@@ -126,7 +126,7 @@ Value ir_finite_or_zero(Builder *b, Value x) {
 
 // The float whose exponent field is that of x subtracted from `total`.
 static Value mirror_exponent(Builder *b, Value x, int total) {
-  const ElementInfo *info = element_info(float_of(type_of(x)));
+  const ElementInfo *info = element_info(float_in(x));
   Value bits = ir_cast(b, "arith.bitcast", x, ir_integer_type(b, 8 * info->bytes));
   double all_ones = ldexp(1, info->exponent_bits) - 1;
   Value field = ir_with(b, ir_and, bits, ldexp(all_ones, info->fraction_bits));
@@ -135,17 +135,17 @@ static Value mirror_exponent(Builder *b, Value x, int total) {
 }
 
 Value ir_inverse_magnitude(Builder *b, Value x) {
-  Element element = float_of(type_of(x));
+  Element element = float_in(x);
   Value magnitude = ir_with(b, ir_max, x, 2 * least_normal(element));
   return mirror_exponent(b, magnitude, 2 * exponent_bias(element) + 1);
 }
 
 Value ir_inverse_power(Builder *b, Value power) {
-  return mirror_exponent(b, power, 2 * exponent_bias(float_of(type_of(power))));
+  return mirror_exponent(b, power, 2 * exponent_bias(float_in(power)));
 }
 
 Value ir_widen(Builder *b, Value x) {
-  Element element = float_of(type_of(x));
+  Element element = float_in(x);
   if (element == ELEMENT_BF16 && b->style.expands_bf16)
     return bf16_widen(b, x);
   return ir_convert(b, x, element_for_arithmetic(element, ELEMENT_F32));
@@ -154,7 +154,7 @@ Value ir_widen(Builder *b, Value x) {
 Value ir_round(Builder *b, Value x, Element element) {
   if (element == ELEMENT_BF16 && b->style.expands_bf16)
     return bf16_round(b, x);
-  if (element == float_of(type_of(x)))
+  if (element == float_in(x))
     return ir_fence(b, x);
   return ir_widen(b, ir_convert(b, x, element));
 }

@@ -39,5 +39,5 @@ Value ir_openmp_threads(Builder *b, MlirSymbolTable symbols) {
                             SEGMENTS(b, 0, 0)));
   else
     return ir_index(b, 1);
-  return ir_cast(b, "arith.index_cast", mlirOperationGetResult(call, 0), ir_index_type(b));
+  return ir_cast(b, "arith.index_cast", op_result(call, 0), ir_index_type(b));
 }

@@ -25,7 +25,7 @@ static Pair two_sum(Builder *b, Value x, Value y) {
 
 // The high word keeps half of the digits, so that the product of two is exact.
 static Pair split(Builder *b, Pair x) {
-  const ElementInfo *info = element_info(float_of(type_of(x.high)));
+  const ElementInfo *info = element_info(float_in(x.high));
   Value whole = ir_fence(b, x.high);
   Value bits = ir_cast(b, "arith.bitcast", whole, ir_integer_type(b, 8 * info->bytes));
   int dropped = info->fraction_bits / 2 + 1;

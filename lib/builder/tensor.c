@@ -14,15 +14,14 @@ Value ir_dim(Builder *b, Value shaped, int axis) {
   MlirOperation op = defining_op(shaped);
   for (int depth = 0; depth < 2 && (op_is(op, "linalg.generic") || op_is(op, "linalg.fill"));
        depth++) {
-    intptr_t first_output = mlirOperationGetNumOperands(op) - mlirOperationGetNumResults(op);
-    shaped = mlirOperationGetOperand(op, first_output + mlirOpResultGetResultNumber(shaped));
+    shaped = op_operand(op, tied_operand(shaped));
     op = defining_op(shaped);
   }
   if (op_is(op, "tensor.empty")) {
     intptr_t position = 0;
     for (int before = 0; before < axis; before++)
       position += mlirShapedTypeIsDynamicDim(type_of(shaped), before);
-    return mlirOperationGetOperand(op, position);
+    return op_operand(op, position);
   }
   return ir_dim_op(b, shaped, axis);
 }
@@ -74,6 +73,16 @@ int dynamic_sizes(const Extents *extents, Value *sizes) {
   for (int axis = 0; axis < extents->shape.rank; axis++)
     if (extents->shape.sizes[axis] == DYNAMIC_SIZE)
       sizes[count++] = extents->sizes[axis];
+  return count;
+}
+
+int ir_mixed_list(Builder *b, MlirOperation op, const char *name, int *next, Value *values) {
+  MlirAttribute list = op_attribute(op, name);
+  int count = (int)mlirDenseArrayGetNumElements(list);
+  for (int i = 0; i < count; i++) {
+    int64_t number = mlirDenseI64ArrayGetElement(list, i);
+    values[i] = number == DYNAMIC_SIZE ? op_operand(op, (*next)++) : ir_index(b, number);
+  }
   return count;
 }
 
@@ -141,7 +150,7 @@ static Attribute reassociation(Builder *b, AxisSet starts, int rank) {
 
 Value ir_expand(Builder *b, Value tensor, const Extents *expanded, AxisSet starts) {
   const Shape *shape = &expanded->shape;
-  if (shape->rank == shape_of_value(tensor).rank)
+  if (shape->rank == rank_of(tensor))
     return tensor;
   Value operands[1 + MAX_RANK] = {tensor};
   int count = 1 + dynamic_sizes(expanded, operands + 1);
@@ -153,7 +162,7 @@ Value ir_expand(Builder *b, Value tensor, const Extents *expanded, AxisSet start
 }
 
 Value ir_collapse(Builder *b, Value tensor, const Shape *collapsed, AxisSet starts) {
-  int rank = shape_of_value(tensor).rank;
+  int rank = rank_of(tensor);
   if (collapsed->rank == rank)
     return tensor;
   return ir_value(b, "tensor.collapse_shape", OPERANDS(tensor),
@@ -223,6 +232,11 @@ void generic_open(Builder *b, Generic *generic) {
   generic->body = ir_enter(b, generic->op, 0, elements, generic->count);
 }
 
+void generic_open_empty(Builder *b, Generic *generic, const Extents *extents, MlirType element) {
+  generic_output(generic, ir_empty(b, extents, element), NULL);
+  generic_open(b, generic);
+}
+
 Value generic_element(const Generic *generic, int handle) {
   return handle < 0 ? NO_VALUE : mlirBlockGetArgument(generic->body, handle);
 }
@@ -234,34 +248,51 @@ void generic_close(Builder *b, Generic *generic, Value *values) {
   // An op on memrefs has no results.
   for (intptr_t i = 0; i < mlirOperationGetNumResults(generic->op); i++)
     // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): there is a value for each output.
-    values[i] = mlirOperationGetResult(generic->op, i);
+    values[i] = op_result(generic->op, i);
+}
+
+Value generic_yield(Builder *b, Generic *generic, Value value) {
+  generic_close(b, generic, &value);
+  return value;
 }
 
 Value generic_open_map(Builder *b, Generic *generic, Value tensor, Element element) {
   Extents extents = ir_extents(b, tensor);
   *generic = (Generic){.rank = extents.shape.rank};
   int handle = generic_input(generic, tensor, NULL);
-  generic_output(generic, ir_empty(b, &extents, ir_float_type(b, element)), NULL);
-  generic_open(b, generic);
+  generic_open_empty(b, generic, &extents, ir_float_type(b, element));
   return generic_element(generic, handle);
 }
 
 Value ir_convert_tensor(Builder *b, Value tensor, Element element) {
-  if (float_of(type_of(tensor)) == element)
+  if (float_in(tensor) == element)
     return tensor;
   Generic cast;
-  Value result = ir_convert(b, generic_open_map(b, &cast, tensor, element), element);
-  generic_close(b, &cast, &result);
-  return result;
+  return generic_yield(b, &cast,
+                       ir_convert(b, generic_open_map(b, &cast, tensor, element), element));
+}
+
+Value ir_add_tensors(Builder *b, Value x, Value y, const Extents *extents, Element element) {
+  Generic add = {.rank = extents->shape.rank};
+  generic_input(&add, x, NULL);
+  generic_broadcast_input(&add, y);
+  generic_open_empty(b, &add, extents, ir_float_type(b, element));
+  Value first = ir_convert(b, generic_element(&add, 0), element);
+  return generic_yield(b, &add, ir_add(b, first, ir_convert(b, generic_element(&add, 1), element)));
+}
+
+Value ir_named_copy(Builder *b, const char *name, Value source, Value destination,
+                    Attribute attribute) {
+  MlirType element = scalar_of(type_of(destination));
+  MlirOperation op = ir_op(b, name, OPERANDS(source, destination), RESULTS(type_of(destination)),
+                           ATTRIBUTES(attribute), .region_count = 1);
+  MlirBlock body = ir_enter(b, op, 0, (MlirType[]){element, element}, 2);
+  ir_op(b, "linalg.yield", OPERANDS(mlirBlockGetArgument(body, 0)));
+  ir_leave(b, op);
+  return op_result(op, 0);
 }
 
 Value ir_fill(Builder *b, Value tensor, double value) {
-  MlirType element = scalar_of(type_of(tensor));
-  Value scalar = ir_constant(b, element, value);
-  MlirOperation fill = ir_op(b, "linalg.fill", OPERANDS(scalar, tensor), RESULTS(type_of(tensor)),
-                             ATTRIBUTES(SEGMENTS(b, 1, 1)), .region_count = 1);
-  MlirBlock body = ir_enter(b, fill, 0, (MlirType[]){element, element}, 2);
-  ir_op(b, "linalg.yield", OPERANDS(mlirBlockGetArgument(body, 0)));
-  ir_leave(b, fill);
-  return mlirOperationGetResult(fill, 0);
+  Value scalar = ir_constant(b, scalar_of(type_of(tensor)), value);
+  return ir_named_copy(b, "linalg.fill", scalar, tensor, (Attribute)SEGMENTS(b, 1, 1));
 }

@@ -22,6 +22,8 @@ Extents extents_reduced(const Extents *extents, AxisSet axes);
 Extents extents_without(const Extents *extents, AxisSet axes, int loops[MAX_RANK]);
 // Copies out the sizes that the shape leaves dynamic, and returns their number.
 int dynamic_sizes(const Extents *extents, Value *sizes);
+// Reads a list of numbers whose dynamic ones are the operands from `next` on. Returns its length.
+int ir_mixed_list(Builder *b, MlirOperation op, const char *name, int *next, Value *values);
 
 Value ir_empty(Builder *b, const Extents *extents, MlirType element);
 // A tensor.extract_slice or a memref.subview, with steps of 1. The first takes its result type.
@@ -58,15 +60,24 @@ int generic_output(Generic *generic, Value tensor, const int *loops);
 // An input that broadcasts as in NumPy.
 int generic_broadcast_input(Generic *generic, Value tensor);
 void generic_open(Builder *b, Generic *generic);
+// First adds an empty tensor as the only output.
+void generic_open_empty(Builder *b, Generic *generic, const Extents *extents, MlirType element);
 // The body's argument for an operand, or null for a skipped one.
 Value generic_element(const Generic *generic, int handle);
 // Yields `values`, one for each output, and replaces them with the op's results.
 void generic_close(Builder *b, Generic *generic, Value *values);
+// The same, for one output.
+Value generic_yield(Builder *b, Generic *generic, Value value);
 
 // Opens an elementwise op from one tensor to one of `element`, and returns the body's argument.
 Value generic_open_map(Builder *b, Generic *generic, Value tensor, Element element);
 
 Value ir_convert_tensor(Builder *b, Value tensor, Element element);
+// `y` broadcasts onto `x`, which has those extents.
+Value ir_add_tensors(Builder *b, Value x, Value y, const Extents *extents, Element element);
+// A named linalg op whose body yields its input.
+Value ir_named_copy(Builder *b, const char *name, Value source, Value destination,
+                    Attribute attribute);
 Value ir_fill(Builder *b, Value tensor, double value);
 
 #endif

@@ -116,8 +116,6 @@ Value ir_lanes_from(Builder *b, Value first, int lanes) {
   int32_t ordinals[MAX_LANES];
   for (int lane = 0; lane < lanes; lane++)
     ordinals[lane] = lane + 1;
-  Value ordinal =
-      ir_value(b, "arith.constant", RESULTS(type),
-               ATTRIBUTES({"value", mlirDenseElementsAttrInt32Get(type, lanes, ordinals)}));
+  Value ordinal = ir_attribute_constant(b, mlirDenseElementsAttrInt32Get(type, lanes, ordinals));
   return ir_greater(b, ordinal, ir_cast(b, "arith.index_cast", first, i32));
 }

@@ -122,7 +122,7 @@ Value reciprocal_count(Builder *b, Value count, Element element) {
 // The length is converted in two halves, which a target without i64 can do too.
 Value sum_from_mean(const Env *env, Value mean) {
   Builder *b = env->b;
-  Element element = float_of(type_of(mean));
+  Element element = float_in(mean);
   Value length = env->fiber_length;
   Value high = ir_short_index_to_float(b, ir_with(b, ir_div, length, 0x1p24), element);
   Value low = ir_short_index_to_float(b, ir_with(b, ir_rem, length, 0x1p24), element);
@@ -183,7 +183,7 @@ Value moments_need_prescale(const Env *env, const Reduction *reduction) {
   Builder *b = env->b;
   Value variance = env->variables[reduction->products[0]];
   // Squares that are flushed to zero add up to less than the rounding error of this.
-  double least = least_normal(float_of(type_of(variance))) * 0x1p36;
+  double least = least_normal(float_in(variance)) * 0x1p36;
   Value is_sound = reduction->variance_floor < least ? ir_with(b, ir_greater, variance, least)
                                                      : ir_bool(b, true);
   for (int term = 0; term < reduction->term_count; term++) {
@@ -208,7 +208,7 @@ Value unprescaled(Builder *b, Value moment, Value prescale) {
   if (!prescale.ptr)
     return moment;
   Value inverse = ir_inverse_power(b, prescale);
-  return prescaled(b, moment, ir_convert(b, inverse, float_of(type_of(moment))), NO_VALUE);
+  return prescaled(b, moment, ir_convert(b, inverse, float_in(moment)), NO_VALUE);
 }
 
 static void rescale(Env *env, int variable, Value power) {

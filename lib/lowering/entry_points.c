@@ -2,9 +2,9 @@
 // runs on tensors to protect the inputs, and again on buffers to check the results' sizes.
 #include "lib/lowering/lowering.h"
 
-#include "dialect/patterns.h"
 #include "lib/builder/arith.h"
 #include "lib/builder/buffer.h"
+#include "lib/builder/dialects.h"
 #include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinTypes.h>
@@ -13,7 +13,7 @@
 // --buffer-results-to-out-params puts the caller's buffer in place of a returned allocation,
 // whatever its sizes. These assertions then compare that buffer's with the ones that were wanted.
 static void check_result_sizes(MlirRewriterBase rewriter, MlirOperation end, intptr_t index) {
-  Value result = mlirOperationGetOperand(end, index);
+  Value result = op_operand(end, index);
   if (!mlirTypeIsAMemRef(type_of(result)) || !has_shape(type_of(result)) ||
       mlirShapedTypeHasStaticShape(type_of(result)) || !has_identity_layout(result))
     return;
@@ -29,10 +29,8 @@ static void check_result_sizes(MlirRewriterBase rewriter, MlirOperation end, int
   Shape shape = shape_of_value(result);
   for (int axis = 0, next = 0; axis < shape.rank; axis++)
     if (shape.sizes[axis] == DYNAMIC_SIZE)
-      ir_assert(
-          &b,
-          ir_equal(&b, ir_dim_op(&b, result, axis), mlirOperationGetOperand(allocation, next++)),
-          "a result's buffer must have the sizes of the result");
+      ir_assert(&b, ir_equal(&b, ir_dim_op(&b, result, axis), op_operand(allocation, next++)),
+                "a result's buffer must have the sizes of the result");
 }
 
 static bool run(MlirOperation module, const void *values) {

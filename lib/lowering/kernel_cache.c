@@ -39,18 +39,14 @@ static void enter_module(KernelCache *cache, MlirOperation module) {
     remember(cache, op);
 }
 
-// FNV-1a. Null if memory runs out.
+// Null if memory runs out.
 static MlirAttribute hash_of(Builder *b, const Recipe *recipe, const BackEnd *back_end) {
   Text text = {0};
   text_printf(&text, NORM_VERSION " ");
   recipe_describe(recipe, &text);
   back_end->describe(back_end->options, &text);
-  uint64_t hash = UINT64_C(0xcbf29ce484222325);
-  for (size_t i = 0; i < text.length; i++)
-    hash = (hash ^ (unsigned char)text.data[i]) * UINT64_C(0x100000001b3);
-  char digits[17];
-  snprintf(digits, sizeof digits, "%016" PRIx64, hash);
-  MlirAttribute attribute = text.failed ? (MlirAttribute){0} : ir_string_attribute(b, digits);
+  Description digits = describe("%016" PRIx64, hash_bytes(text.data, text.length));
+  MlirAttribute attribute = text.failed ? (MlirAttribute){0} : ir_string_attribute(b, digits.text);
   text_deinit(&text);
   return attribute;
 }

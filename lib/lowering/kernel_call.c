@@ -185,18 +185,17 @@ static Value hand_over(const KernelCall *call, Result result, KernelPass *pass) 
   Builder *b = call->b;
   Value own = call->op->results[result];
   Value tensor = call->tensors[result];
-  Value replacement =
-      ir_allocation_as_tensor(b, call->allocations[RESULT_TENSOR(result)], type_of(tensor));
+  Value replacement = ir_allocation_as_tensor(b, call->allocations[RESULT_TENSOR(result)]);
   if (tensor.ptr == own.ptr)
     return replacement;
   mlirRewriterBaseReplaceAllUsesWith(b->rewriter, tensor, replacement);
-  for (; tensor.ptr != own.ptr; tensor = mlirOperationGetOperand(defining_op(tensor), 0))
+  for (; tensor.ptr != own.ptr; tensor = op_operand(defining_op(tensor), 0))
     leave_over(pass, defining_op(tensor));
   return placeholder_for(b, own, pass);
 }
 
 static MlirWalkResult leave_if_unused(MlirOperation op, void *pass) {
-  if (op_is(op, "arith.constant") && !is_used(mlirOperationGetResult(op, 0)))
+  if (op_is(op, "arith.constant") && !is_used(op_result(op, 0)))
     leave_over(pass, op);
   return MlirWalkResultAdvance;
 }
@@ -244,7 +243,7 @@ bool replace_with_kernel_call(Builder *b, const NormOp *op, const BackEnd *back_
 bool run_kernel_pass(MlirOperation module, KernelPass *pass, const Pattern *pattern,
                      const void *options, size_t options_size) {
   pass->pins_reads = has_writable_buffer_as_tensor(module);
-  bool applied = patterns_apply_everywhere(module, pattern, 1, options, options_size);
+  bool applied = patterns_apply_once(module, pattern, 1, options, options_size);
   for (size_t i = 0; !pass->failed && i < pass->leftovers.count; i++)
     mlirOperationDestroy(pass->leftovers.ops[i]);
   op_list_deinit(&pass->leftovers);

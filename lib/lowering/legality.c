@@ -2,14 +2,15 @@
 #include "lib/lowering/lowering.h"
 
 #include "lib/support/diagnostics.h"
+#include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinTypes.h>
 
 MlirValue in_memory_space(const NormOp *op) {
   for (intptr_t i = 0; norm_op_is_on_buffers(op) && i < mlirOperationGetNumOperands(op->operation);
        i++) {
-    MlirValue buffer = mlirOperationGetOperand(op->operation, i);
-    if (mlirMemRefTypeGetMemorySpace(mlirValueGetType(buffer)).ptr)
+    MlirValue buffer = op_operand(op->operation, i);
+    if (mlirMemRefTypeGetMemorySpace(type_of(buffer)).ptr)
       return buffer;
   }
   return (MlirValue){0};
@@ -22,13 +23,12 @@ static MlirWalkResult check_op(MlirOperation operation, void *are_lowerable) {
   if (in_memory_space(&op).ptr)
     *(bool *)are_lowerable =
         op_error(operation, "can't be lowered: %s is not in the default memory space",
-                 describe_type(mlirValueGetType(in_memory_space(&op))).text);
+                 describe_type(type_of(in_memory_space(&op))).text);
   for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++) {
     MlirValue value = op.operands[operand];
-    if (value.ptr && !has_shape(mlirValueGetType(value))) {
-      *(bool *)are_lowerable =
-          op_error(operation, "can't be lowered: its %s is unranked (%s)", operand_name(operand),
-                   describe_type(mlirValueGetType(value)).text);
+    if (value.ptr && !has_shape(type_of(value))) {
+      *(bool *)are_lowerable = op_error(operation, "can't be lowered: its %s is unranked (%s)",
+                                        operand_name(operand), describe_type(type_of(value)).text);
       break;
     }
   }

@@ -12,14 +12,10 @@ static void set_string(MlirOperation op, const char *attribute, const char *valu
                    mlirStringAttrGet(mlirOperationGetContext(op), string_ref(value)));
 }
 
-static void set_symbol_is_public(MlirOperation op, bool is_public) {
-  set_string(op, "sym_visibility", is_public ? "public" : "private");
-}
-
 bool isolate_function(MlirModule module, MlirOperation function) {
   FOR_EACH_OP(op, mlirModuleGetBody(module))
     if (is_defined_function(op))
-      set_symbol_is_public(op, mlirOperationEqual(op, function));
+      set_string(op, "sym_visibility", mlirOperationEqual(op, function) ? "public" : "private");
   return run_passes(module, "symbol-dce");
 }
 
@@ -27,10 +23,6 @@ MlirStringRef export_name(MlirOperation function) {
   MlirStringRef name = symbol_name(function);
   return mlirStringRefCreate(name.data + strlen(EXPORT_PREFIX),
                              name.length - strlen(EXPORT_PREFIX));
-}
-
-static bool is_identifier_character(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
 }
 
 // Whether a function before this one has been given the name.
@@ -50,7 +42,7 @@ static void append_export_name(Text *name, MlirOperation function, MlirSymbolTab
   size_t start = name->length;
   bool changed = false;
   for (size_t i = 0; i < old.length; i++) {
-    bool is_kept = is_identifier_character(old.data[i]);
+    bool is_kept = is_word_character(old.data[i]);
     text_append(name, is_kept ? &old.data[i] : "_", 1);
     changed |= !is_kept;
   }

@@ -3,27 +3,20 @@
 
 #include "dialect/build.h"
 #include "dialect/sizes.h"
+#include "lib/builder/buffer.h"
 #include "lib/kernel/linalg/generics.h"
 #include "lib/kernel/norm/recipes.h"
 #include "lib/lowering/views.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/transforms.h"
 
-#include <mlir-c/BuiltinTypes.h>
-
 // Has the op that computes a result write it to the destination, in place of an empty tensor.
 static void direct_to(Builder *b, Value result, Value destination) {
   MlirOperation op = defining_op(result);
-  if (!destination.ptr || !op_is(op, "linalg.generic") ||
-      !mlirTypeEqual(type_of(result), type_of(destination)))
-    return;
-  intptr_t output = mlirOperationGetNumOperands(op) - mlirOperationGetNumResults(op) +
-                    mlirOpResultGetResultNumber(result);
-  if (!op_is(defining_op(mlirOperationGetOperand(op, output)), "tensor.empty"))
-    return;
-  mlirRewriterBaseStartOpModification(b->rewriter, op);
-  mlirOperationSetOperand(op, output, destination);
-  mlirRewriterBaseFinalizeOpModification(b->rewriter, op);
+  if (destination.ptr && op_is(op, "linalg.generic") &&
+      mlirTypeEqual(type_of(result), type_of(destination)) &&
+      op_is(defining_op(op_operand(op, tied_operand(result))), "tensor.empty"))
+    ir_set_operand(b, op, tied_operand(result), destination);
 }
 
 // A gradient comes with the input's rank, and so with leading axes of size 1 that its operand
@@ -62,13 +55,9 @@ static Value as_tensor(Builder *b, Value buffer) {
     return buffer;
   buffer = before_buffer_casts(buffer);
   FOR_EACH_OP(op, mlirRewriterBaseGetInsertionBlock(b->rewriter))
-    if (op_is(op, "bufferization.to_tensor") && mlirOperationGetOperand(op, 0).ptr == buffer.ptr)
-      return mlirOperationGetResult(op, 0);
-  Shape shape = shape_of_value(buffer);
-  return ir_value(
-      b, "bufferization.to_tensor", OPERANDS(buffer),
-      RESULTS(shape_tensor_type(&shape, scalar_of(type_of(buffer)))),
-      ATTRIBUTES({"restrict", ir_unit_attribute(b)}, {"writable", ir_unit_attribute(b)}));
+    if (op_is(op, "bufferization.to_tensor") && op_operand(op, 0).ptr == buffer.ptr)
+      return op_result(op, 0);
+  return ir_to_tensor(b, buffer, true);
 }
 
 // Casts a buffer's tensor back to the sizes that the op knows, since a size of 1 would broadcast.
@@ -134,7 +123,7 @@ bool add_to_linalg_patterns(MlirRewritePatternSet set, MlirContext context) {
 
 static bool run(MlirOperation root, const void *values) {
   (void)values;
-  return check_lowerable(root) && patterns_apply_everywhere(root, &PATTERN, 1, NULL, 0);
+  return check_lowerable(root) && patterns_apply_once(root, &PATTERN, 1, NULL, 0);
 }
 
 const BridgePass TO_LINALG_PASS = {

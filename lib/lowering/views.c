@@ -14,20 +14,13 @@ static bool is_slice(MlirOperation op) {
   return op_is(op, "tensor.extract_slice") || op_is(op, "memref.subview");
 }
 
-static Value first_operand(MlirOperation op) {
-  return mlirOperationGetOperand(op, 0);
-}
-
 Value before_buffer_casts(Value shaped) {
   for (int steps = 0; steps < MAX_STEPS; steps++) {
     MlirOperation op = defining_op(shaped);
-    int64_t strides[MAX_RANK];
-    int64_t offset = 0;
-    if (!op_is(op, "memref.cast") || !has_shape(type_of(first_operand(op))) ||
-        mlirLogicalResultIsFailure(
-            mlirMemRefTypeGetStridesAndOffset(type_of(first_operand(op)), strides, &offset)))
+    if (!op_is(op, "memref.cast") || !has_shape(type_of(op_operand(op, 0))) ||
+        !has_strides(type_of(op_operand(op, 0))))
       break;
-    shaped = first_operand(op);
+    shaped = op_operand(op, 0);
   }
   return shaped;
 }
@@ -35,13 +28,13 @@ Value before_buffer_casts(Value shaped) {
 // The operand whose buffer a tensor gets, or null.
 static Value buffer_source(Value tensor) {
   MlirOperation op = defining_op(tensor);
-  intptr_t first_output = mlirOperationGetNumOperands(op) - mlirOperationGetNumResults(op);
+
   if (reshape_kind(op) != RESHAPE_NONE || op_is(op, "bufferization.to_tensor"))
-    return first_operand(op);
+    return op_operand(op, 0);
   if (op_is(op, "tensor.insert_slice"))
-    return mlirOperationGetOperand(op, 1);
+    return op_operand(op, 1);
   if (op_is_of(op, "linalg") && mlirOperationGetNumRegions(op))
-    return mlirOperationGetOperand(op, first_output + mlirOpResultGetResultNumber(tensor));
+    return op_operand(op, tied_operand(tensor));
   return NO_VALUE;
 }
 
@@ -65,10 +58,10 @@ Value viewed_source(Value shaped) {
     MlirOperation op = defining_op(shaped);
     bool is_view = is_slice(op) || reshape_kind(op) != RESHAPE_NONE || op_is(op, "memref.cast") ||
                    op_is(op, "memref.reinterpret_cast");
-    if (!is_view || !has_shape(type_of(first_operand(op))) ||
-        (mlirTypeIsATensor(type_of(shaped)) && !is_plain_tensor(first_operand(op))))
+    if (!is_view || !has_shape(type_of(op_operand(op, 0))) ||
+        (mlirTypeIsATensor(type_of(shaped)) && !is_plain_tensor(op_operand(op, 0))))
       break;
-    shaped = first_operand(op);
+    shaped = op_operand(op, 0);
   }
   return shaped;
 }
@@ -87,9 +80,9 @@ static bool is_split(const View *view, int axis) {
 static AxisSet narrowed_dimensions(Value shaped) {
   MlirOperation op = defining_op(shaped);
   Shape part = shape_of_value(shaped);
-  if (!is_slice(op) || !has_shape(type_of(first_operand(op))))
+  if (!is_slice(op) || !has_shape(type_of(op_operand(op, 0))))
     return 0;
-  Shape whole = shape_of_value(first_operand(op));
+  Shape whole = shape_of_value(op_operand(op, 0));
   AxisSet narrowed = 0;
   for (int dimension = 0; part.rank == whole.rank && dimension < part.rank; dimension++)
     narrowed |= part.sizes[dimension] != whole.sizes[dimension] ? BIT(dimension) : 0;
@@ -124,7 +117,7 @@ static void classify_strides(View *view, Value shaped) {
 View view_of(const NormOp *op, const LayerView *layer, const Recipe *recipe, int tensor,
              Value shaped) {
   View view = {0};
-  int rank = shape_of_value(shaped).rank;
+  int rank = rank_of(shaped);
   FOR_EACH_BIT(axis, recipe->tensors[tensor].varies) {
     view.axes |= recipe->sizes[axis] != 1 ? BIT(axis) : 0;
     for (int dimension = 0; dimension < rank; dimension++)

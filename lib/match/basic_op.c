@@ -9,8 +9,8 @@ static bool combines_inputs(MlirValue value, const char *name, MlirBlock body) {
   MlirOperation op = defining_op(value);
   if (!op_is(op, name))
     return false;
-  MlirValue x = mlirOperationGetOperand(op, 0);
-  MlirValue y = mlirOperationGetOperand(op, 1);
+  MlirValue x = op_operand(op, 0);
+  MlirValue y = op_operand(op, 1);
   return (is_body_argument(x, body, 0) && is_body_argument(y, body, 1)) ||
          (is_body_argument(x, body, 1) && is_body_argument(y, body, 0));
 }
@@ -22,8 +22,8 @@ static bool accumulates_product(MlirValue yielded, MlirBlock body) {
   if (!op_is(sum, "arith.addf") || mlirBlockGetNumArguments(body) != 3)
     return false;
   for (int side = 0; side < 2; side++)
-    if (is_body_argument(mlirOperationGetOperand(sum, side), body, 2) &&
-        combines_inputs(mlirOperationGetOperand(sum, 1 - side), "arith.mulf", body))
+    if (is_body_argument(op_operand(sum, side), body, 2) &&
+        combines_inputs(op_operand(sum, 1 - side), "arith.mulf", body))
       return true;
   return false;
 }
@@ -33,7 +33,7 @@ static BasicKind kind_of(MlirBlock body, int input_count) {
   // An op that the result does not come from could have an effect that depends on the elements.
   FOR_EACH_OP(op, body)
     if (!op_is(op, "linalg.yield") &&
-        (mlirOperationGetNumResults(op) != 1 || !is_used(mlirOperationGetResult(op, 0))))
+        (mlirOperationGetNumResults(op) != 1 || !is_used(op_result(op, 0))))
       return BASIC_OTHER_MAP;
   if (input_count == 2)
     return accumulates_product(yielded, body)             ? BASIC_PRODUCT
@@ -42,7 +42,7 @@ static BasicKind kind_of(MlirBlock body, int input_count) {
   if (is_body_argument(yielded, body, 0))
     return BASIC_COPY;
   MlirOperation last = defining_op(yielded);
-  return op_is(last, "arith.truncf") && is_body_argument(mlirOperationGetOperand(last, 0), body, 0)
+  return op_is(last, "arith.truncf") && is_body_argument(op_operand(last, 0), body, 0)
              ? BASIC_TRUNCATE
              : BASIC_OTHER_MAP;
 }
@@ -56,7 +56,7 @@ static bool read_operand(IndexedOperand *operand, const LinalgOp *linalg, int in
       operand->loops[axis] = COMPOUND_INDEX;
     seen |= loop >= 0 ? BIT(loop) : 0;
   }
-  MlirType type = mlirValueGetType(operand->value);
+  MlirType type = type_of(operand->value);
   return !mlirTypeIsAShaped(type) ||
          (mlirTypeIsARankedTensor(type) && !mlirRankedTensorTypeGetEncoding(type).ptr);
 }

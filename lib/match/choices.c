@@ -50,7 +50,7 @@ static Polynomial clamp(Symbols *table, MlirOperation op, Polynomial x) {
 static Polynomial comparison(Symbols *table, MlirOperation op, const Polynomial *sides) {
   int64_t predicate = op_is(op, "tosa.greater") ? OGT : OGE;
   if (op_is(op, "arith.cmpf"))
-    predicate = mlirIntegerAttrGetValueInt(op_attribute(op, "predicate"));
+    predicate = op_integer(op, "predicate");
   int64_t ordered = predicate >= UGT ? predicate - UGT + OGT : predicate;
   if (ordered < OGT || ordered > OLE)
     return INVALID_POLYNOMIAL;
@@ -88,7 +88,7 @@ static Polynomial choice_as_written(Symbols *table, MlirOperation op, const Poly
   case FUNCTION_MINIMUM:
   case FUNCTION_MINIMUM_NUMBER:
     // Infinity is no polynomial.
-    if (function == FUNCTION_MINIMUM && constant_of_value(mlirOperationGetOperand(op, 1), &bound) &&
+    if (function == FUNCTION_MINIMUM && constant_of_value(op_operand(op, 1), &bound) &&
         bound.splat == INFINITY)
       return arguments[0];
     return extremum(table, arguments[0], arguments[1], false, function == FUNCTION_MINIMUM);
@@ -133,7 +133,7 @@ static bool is_size(const Symbols *table, const Polynomial *value) {
 
 Polynomial choice_of(Symbols *table, MlirOperation op, const Polynomial *arguments) {
   Polynomial choice = choice_as_written(table, op, arguments);
-  Element element = float_of(mlirValueGetType(mlirOperationGetResult(op, 0)));
+  Element element = float_in(op_result(op, 0));
   Bound bound = element ? bound_of(table, &choice) : (Bound){0};
   // ONNX's Clip bounds a variance by the type's largest number, which only changes an overflow.
   if (bound.is_minimum && bound.limit >= element_largest(element) &&

@@ -1,13 +1,10 @@
 #include "lib/match/gather.h"
 
-#include "lib/builder/ir.h"
 #include "lib/match/integer_step.h"
 #include "lib/match/structured_op.h"
 #include "lib/match/walk.h"
 #include "lib/support/constants.h"
 #include "lib/support/inspect.h"
-
-#include <mlir-c/BuiltinTypes.h>
 
 // Each index is computed on its own. Values are kept so small that no integer type that is followed
 // could wrap around.
@@ -40,7 +37,7 @@ static int64_t compute(MlirOperation op, const int64_t *x, int count) {
       return FAILED;
   if (op_is(op, "arith.select") || op_is(op, "tosa.select"))
     return x[0] ? x[1] : x[2];
-  if (!count || integer_element(mlirOperationGetOperand(op, 0)) == ELEMENT_I1)
+  if (!count || integer_element(op_operand(op, 0)) == ELEMENT_I1)
     return FAILED;
   StepKind kind;
   int left = 0;
@@ -48,7 +45,7 @@ static int64_t compute(MlirOperation op, const int64_t *x, int count) {
   if (binary_step_read(op, &kind, &left) && (kind <= STEP_MULTIPLY || kind == STEP_LESS) && !x[2])
     return bounded(evaluate_binary_step(kind, x[left], x[!left]));
   bool is_cast = op_is(op, "arith.index_cast") || op_is(op, "tosa.cast");
-  return is_cast && integer_element(mlirOperationGetResult(op, 0)) != ELEMENT_I1 ? x[0] : FAILED;
+  return is_cast && integer_element(op_result(op, 0)) != ELEMENT_I1 ? x[0] : FAILED;
 }
 
 static int64_t flatten(const Shape *shape, const int64_t *indices) {
@@ -79,10 +76,10 @@ static int64_t element_by_indices(MlirValue tensor, const int64_t *indices, int 
 static int64_t tosa_element(MlirOperation op, int64_t *indices, int *steps) {
   intptr_t count = mlirOperationGetNumOperands(op);
   if (op_is(op, "tosa.concat") || op_is(op, "tosa.reduce_sum")) {
-    int64_t *along = &indices[mlirIntegerAttrGetValueInt(op_attribute(op, "axis"))];
+    int64_t *along = &indices[op_integer(op, "axis")];
     int64_t sum = 0;
-    for (intptr_t i = 0; i < count && static_count(mlirOperationGetOperand(op, i)) > 0; i++) {
-      MlirValue operand = mlirOperationGetOperand(op, i);
+    for (intptr_t i = 0; i < count && static_count(op_operand(op, i)) > 0; i++) {
+      MlirValue operand = op_operand(op, i);
       int64_t size = shape_of_value(operand).sizes[along - indices];
       if (op_is(op, "tosa.concat") && *along < size)
         return element_by_indices(operand, indices, steps);
@@ -99,12 +96,12 @@ static int64_t tosa_element(MlirOperation op, int64_t *indices, int *steps) {
     return FAILED;
   }
   int64_t x[3] = {0};
-  int rank = shape_of_value(mlirOperationGetResult(op, 0)).rank;
+  int rank = rank_of(op_result(op, 0));
   bool keeps_indices = is_elementwise(op) && !op_is(op, "tosa.transpose");
   for (intptr_t i = 0; i < count && i < COUNT_OF(x); i++) {
-    MlirValue operand = mlirOperationGetOperand(op, i);
-    bool is_aligned = static_count(operand) == 1 ||
-                      (static_count(operand) > 0 && shape_of_value(operand).rank == rank);
+    MlirValue operand = op_operand(op, i);
+    bool is_aligned =
+        static_count(operand) == 1 || (static_count(operand) > 0 && rank_of(operand) == rank);
     x[i] = is_aligned && keeps_indices ? element_by_indices(operand, indices, steps) : FAILED;
   }
   return count <= COUNT_OF(x) ? compute(op, x, (int)count) : FAILED;
@@ -124,7 +121,7 @@ static int64_t element_at(MlirValue tensor, int64_t flat, int *steps) {
   if (!integer_element(tensor) || mlirOperationGetNumResults(op) != 1)
     return FAILED;
   if (is_plain_reshape(op)) {
-    MlirValue source = mlirOperationGetOperand(op, 0);
+    MlirValue source = op_operand(op, 0);
     return static_count(source) == static_count(tensor) ? element_at(source, flat, steps) : FAILED;
   }
   Shape shape = shape_of_value(tensor);
@@ -143,7 +140,7 @@ static int64_t scalar_at(MlirValue scalar, LoopPoint *point) {
   if (op.ptr) {
     int count = (int)mlirOperationGetNumOperands(op);
     for (int i = 0; i < count && i < COUNT_OF(x); i++)
-      x[i] = scalar_at(mlirOperationGetOperand(op, i), point);
+      x[i] = scalar_at(op_operand(op, i), point);
     return count <= COUNT_OF(x) ? compute(op, x, count) : FAILED;
   }
   if (!mlirBlockEqual(mlirBlockArgumentGetOwner(scalar), point->structured->body))
@@ -161,11 +158,11 @@ static int64_t scalar_at(MlirValue scalar, LoopPoint *point) {
 
 // The flat index that an extract reads at a point.
 static int64_t extracted_at(MlirOperation extract, LoopPoint *point) {
-  Shape shape = shape_of_value(mlirOperationGetOperand(extract, 0));
+  Shape shape = shape_of_value(op_operand(extract, 0));
   int64_t indices[MAX_RANK] = {0};
   *point->steps = 0;
   for (int axis = 0; axis < shape.rank; axis++) {
-    indices[axis] = scalar_at(mlirOperationGetOperand(extract, 1 + axis), point);
+    indices[axis] = scalar_at(op_operand(extract, 1 + axis), point);
     if (indices[axis] < 0 || indices[axis] >= shape.sizes[axis])
       return FAILED;
   }
@@ -178,7 +175,7 @@ bool is_extract_in_order(MlirOperation op, AxisSet *loops, Shape *shape) {
   if (!op_is(op, "tensor.extract") || !op_is(generic, "linalg.generic") ||
       !structured_op_read(&structured, generic) || structured.reduced)
     return false;
-  int64_t count = static_count(mlirOperationGetOperand(op, 0));
+  int64_t count = static_count(op_operand(op, 0));
   LoopPoint point = {&structured, .steps = &(int){0}};
   if (count <= 1 || count > MAX_INDICES || extracted_at(op, &point) != 0)
     return false;
@@ -205,11 +202,11 @@ bool is_extract_in_order(MlirOperation op, AxisSet *loops, Shape *shape) {
 bool is_identity_gather(MlirOperation op) {
   if (!op_is(op, "tosa.gather"))
     return false;
-  MlirValue source = mlirOperationGetOperand(op, 0);
-  MlirValue indices = mlirOperationGetOperand(op, 1);
+  MlirValue source = op_operand(op, 0);
+  MlirValue indices = op_operand(op, 1);
   int64_t count = static_count(indices);
   bool is_identity = count > 0 && count <= MAX_INDICES && static_count(source) > 0 &&
-                     mlirTypeEqual(type_of(source), type_of(mlirOperationGetResult(op, 0)));
+                     mlirTypeEqual(type_of(source), type_of(op_result(op, 0)));
   for (int64_t flat = 0; is_identity && flat < count; flat++)
     is_identity = element_at(indices, flat, &(int){0}) == flat % shape_of_value(indices).sizes[1];
   return is_identity;

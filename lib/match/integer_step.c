@@ -2,8 +2,6 @@
 
 #include "lib/support/inspect.h"
 
-#include <mlir-c/BuiltinAttributes.h>
-
 static bool can_divide(int64_t a, int64_t b) {
   return b != 0 && (a != INT64_MIN || b != -1);
 }
@@ -79,9 +77,7 @@ static const struct {
 };
 
 bool binary_step_read(MlirOperation op, StepKind *kind, int *left) {
-  int64_t predicate = op_is(op, "arith.cmpi")
-                          ? mlirIntegerAttrGetValueInt(op_attribute(op, "predicate"))
-                          : ANY_PREDICATE;
+  int64_t predicate = op_is(op, "arith.cmpi") ? op_integer(op, "predicate") : ANY_PREDICATE;
   for (int i = 0; i < COUNT_OF(BINARY_OPS); i++) {
     if (BINARY_OPS[i].predicate == predicate && op_is(op, BINARY_OPS[i].name)) {
       *kind = BINARY_OPS[i].kind;
@@ -103,7 +99,7 @@ bool keeps_integer(MlirOperation op) {
   bool is_unsigned = op_is(op, "arith.index_castui") || op_is(op, "arith.extui");
   if (!is_unsigned && !op_is(op, "arith.index_cast") && !op_is(op, "arith.extsi"))
     return false;
-  Element to = element_of(mlirValueGetType(mlirOperationGetResult(op, 0)));
-  Element from = element_of(mlirValueGetType(mlirOperationGetOperand(op, 0)));
+  Element to = element_of(type_of(op_result(op, 0)));
+  Element from = element_of(type_of(op_operand(op, 0)));
   return (to == ELEMENT_I32 || to == ELEMENT_I64) && (is_unsigned || from != ELEMENT_I1);
 }

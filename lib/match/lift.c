@@ -1,13 +1,13 @@
 #include "lib/match/lift.h"
 
 #include "dialect/op.h"
-#include "lib/builder/ir.h"
 #include "lib/match/choices.h"
 #include "lib/match/placement.h"
 #include "lib/support/constants.h"
 #include "lib/support/inspect.h"
 
 #include <math.h>
+#include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,9 +37,7 @@ static Polynomial blocked(Lifter *l, const char *obstacle) {
 }
 
 static Polynomial blocked_by(Lifter *l, MlirOperation op) {
-  MlirStringRef name = op_name(op);
-  return blocked(l,
-                 describe("it has an op that no norm has: %.*s", (int)name.length, name.data).text);
+  return blocked(l, describe("it has an op that no norm has: %s", op_name(op).data).text);
 }
 
 //===--- What has been lifted ---===//
@@ -99,15 +97,14 @@ static bool loses_digits(const Lifter *l, const Polynomial *value, Element eleme
   int alone = polynomial_as_symbol(value);
   // A gradient op reads each tensor as it is, so a rounded one is another tensor.
   if (l->mode == LIFT_BACKWARD && alone >= 0 && l->table.symbols[alone].tensor.ptr)
-    return !element_holds(element, float_of(type_of(l->table.symbols[alone].tensor)));
-  bool holds_input = element_holds(element, float_of(type_of(l->basis.input)));
+    return !element_holds(element, float_in(l->table.symbols[alone].tensor));
+  bool holds_input = element_holds(element, float_in(l->basis.input));
   if (l->mode != LIFT_NEIGHBOURS || depends_on_input(l, value))
     return polynomial_symbols(value) && !holds_input;
   FOR_EACH_BIT(index, symbols_within(&l->table, value)) {
     const Symbol *symbol = &l->table.symbols[index];
-    bool is_held =
-        symbol->kind >= SYMBOL_SQRT ||
-        (symbol->tensor.ptr && element_holds(element, float_of(type_of(symbol->tensor))));
+    bool is_held = symbol->kind >= SYMBOL_SQRT ||
+                   (symbol->tensor.ptr && element_holds(element, float_in(symbol->tensor)));
     if (!is_held && (l->keeps_roundings || !holds_input))
       return true;
   }
@@ -116,7 +113,7 @@ static bool loses_digits(const Lifter *l, const Polynomial *value, Element eleme
 
 static Polynomial apply(Lifter *l, ScalarFunction function, const Polynomial *arguments, int arity,
                         MlirValue result) {
-  Element element = float_of(type_of(result));
+  Element element = float_in(result);
   for (int i = 0; i < arity; i++)
     if (!arguments[i].is_valid)
       return INVALID_POLYNOMIAL;
@@ -147,12 +144,11 @@ static Polynomial equals_variance(Lifter *l, const Polynomial *sides) {
 static Polynomial choose(Lifter *l, MlirOperation op, const Polynomial *arguments) {
   enum { ORDERED_EQUAL = 1 };
   if (l->mode == LIFT_BACKWARD && op_is(op, "arith.cmpf") &&
-      mlirIntegerAttrGetValueInt(op_attribute(op, "predicate")) == ORDERED_EQUAL)
+      op_integer(op, "predicate") == ORDERED_EQUAL)
     return equals_variance(l, arguments);
   // Integers compare in their own way.
-  MlirValue last = mlirOperationGetOperand(op, mlirOperationGetNumOperands(op) - 1);
-  Polynomial value =
-      float_of(type_of(last)) ? choice_of(&l->table, op, arguments) : INVALID_POLYNOMIAL;
+  MlirValue last = op_operand(op, mlirOperationGetNumOperands(op) - 1);
+  Polynomial value = float_in(last) ? choice_of(&l->table, op, arguments) : INVALID_POLYNOMIAL;
   return value.is_valid ? value : blocked_by(l, op);
 }
 
@@ -161,7 +157,7 @@ static Polynomial apply_op(Lifter *l, MlirOperation op, const Polynomial *argume
                            int splat_count) {
   int arity = 0;
   ScalarFunction function = function_of(op, &arity);
-  MlirValue result = mlirOperationGetResult(op, 0);
+  MlirValue result = op_result(op, 0);
   l->ignores_nan |= function == FUNCTION_MAXIMUM_NUMBER || function == FUNCTION_MINIMUM_NUMBER ||
                     (function == FUNCTION_CLAMP && ignores_nan(op));
   if (function >= FUNCTION_MAXIMUM)
@@ -200,7 +196,7 @@ static Polynomial lift_operand(Lifter *l, BodyScope scope, intptr_t index) {
 
 static Polynomial lift_extract(Lifter *l, MlirOperation op, BodyScope scope) {
   if (is_scalar_step(op)) {
-    MlirValue tensor = mlirOperationGetOperand(op, 0);
+    MlirValue tensor = op_operand(op, 0);
     Polynomial value = lift_tensor(l, tensor, &ONLY_ELEMENT);
     // A tensor that is defined inside a body can't be a parameter.
     return polynomial_symbols(&value) && is_in_linalg_body(defining_op(tensor)) ? blocked_by(l, op)
@@ -217,17 +213,17 @@ static Polynomial lift_extract(Lifter *l, MlirOperation op, BodyScope scope) {
 }
 
 static Polynomial lift_scalar_op(Lifter *l, MlirOperation op, BodyScope scope) {
-  MlirValue result = mlirOperationGetResult(op, 0);
+  MlirValue result = op_result(op, 0);
   int64_t integer = 0;
   if (as_integer_constant(result, &integer))
     return polynomial_constant((double)integer);
   if (op_is(op, "arith.constant") && mlirAttributeIsAFloat(op_attribute(op, "value")))
     return symbols_constant(&l->table, mlirFloatAttrGetValueDouble(op_attribute(op, "value")),
-                            float_of(type_of(result)));
+                            float_in(result));
   if (op_is(op, "tensor.extract"))
     return lift_extract(l, op, scope);
   if (op_is(op, "arith.sitofp") || op_is(op, "arith.uitofp")) {
-    MlirValue source = mlirOperationGetOperand(op, 0);
+    MlirValue source = op_operand(op, 0);
     Polynomial value = symbols_size(&l->table, basis_integer(&l->basis, source));
     if (!value.is_valid && op_is(op, "arith.sitofp"))
       value = lift_scalar(l, source, scope);
@@ -239,10 +235,10 @@ static Polynomial lift_scalar_op(Lifter *l, MlirOperation op, BodyScope scope) {
   Polynomial arguments[3] = {0};
   int splat_count = l->splat_count;
   for (int i = 0; i < arity; i++) {
-    arguments[i] = lift_scalar(l, mlirOperationGetOperand(op, i), scope);
+    arguments[i] = lift_scalar(l, op_operand(op, i), scope);
     // The arm that is not taken may be NaN, as where JAX's variance has no elements.
     if (i == 0 && op_is(op, "arith.select") && polynomial_is_constant(arguments, &(double){0}))
-      return lift_scalar(l, mlirOperationGetOperand(op, arguments[0].count ? 1 : 2), scope);
+      return lift_scalar(l, op_operand(op, arguments[0].count ? 1 : 2), scope);
   }
   return apply_op(l, op, arguments, splat_count);
 }
@@ -288,12 +284,12 @@ static Polynomial lift_summand(Lifter *l, BodyScope scope, int result) {
   if (!count || mlirBlockGetNumArguments(structured->body) != structured->operand_count)
     return blocked(l, "a reduction is not a sum");
   MlirValue total = mlirBlockGetArgument(structured->body, structured->input_count + result);
-  bool is_total_first = count == 1 && mlirOperationGetOperand(add, 0).ptr == total.ptr;
-  if (!is_total_first && mlirOperationGetOperand(add, count).ptr != total.ptr)
+  bool is_total_first = count == 1 && op_operand(add, 0).ptr == total.ptr;
+  if (!is_total_first && op_operand(add, count).ptr != total.ptr)
     return blocked(l, "a reduction is not a sum");
   Polynomial factors[2];
   for (int i = 0; i < count; i++)
-    factors[i] = lift_scalar(l, mlirOperationGetOperand(add, i + is_total_first), scope);
+    factors[i] = lift_scalar(l, op_operand(add, i + is_total_first), scope);
   return count == 1 ? factors[0] : apply(l, FUNCTION_MULTIPLY, factors, 2, total);
 }
 
@@ -320,7 +316,7 @@ static Polynomial lift_sum(Lifter *l, const StructuredOp *structured, int result
   }
   terms[1] = structured->body.ptr ? lift_summand(l, scope, result) : lift_function(l, scope);
   terms[1] = symbols_sum(&l->table, terms[1], &summed);
-  return apply(l, FUNCTION_ADD, terms, 2, mlirOperationGetResult(structured->op, result));
+  return apply(l, FUNCTION_ADD, terms, 2, op_result(structured->op, result));
 }
 
 // Two norms whose outputs are added share the sum of their gradient, so one may find that sum in
@@ -355,12 +351,12 @@ static Polynomial lift_producer(Lifter *l, MlirValue tensor, const ElementIndex 
   MlirOperation op = defining_op(tensor);
   Constant constant;
   if (constant_of_value(tensor, &constant) && (!constant.bytes || element_count(tensor) == 1))
-    return symbols_constant(&l->table, constant_at(&constant, 0), float_of(type_of(tensor)));
+    return symbols_constant(&l->table, constant_at(&constant, 0), float_in(tensor));
   if (is_scalar_step(op))
-    return lift_scalar(l, mlirOperationGetOperand(op, 0), OUTSIDE_BODIES);
+    return lift_scalar(l, op_operand(op, 0), OUTSIDE_BODIES);
   if (is_plain_reshape(op)) {
     ElementIndex source = place_source(&l->basis, op, at);
-    Polynomial value = lift_tensor(l, mlirOperationGetOperand(op, 0), &source);
+    Polynomial value = lift_tensor(l, op_operand(op, 0), &source);
     return value.is_valid || !source.is_lost ? value : blocked(l, "a reshape can't be followed");
   }
   NormOp norm;
@@ -420,7 +416,7 @@ static Polynomial look_into(Lifter *l, MlirValue tensor, const ElementIndex *at,
   l->depth++;
   Polynomial value = lift_producer(l, tensor, at);
   l->depth--;
-  l->splat_count += polynomial_is_constant(&value, &(double){0}) && shape_of_value(tensor).rank > 0;
+  l->splat_count += polynomial_is_constant(&value, &(double){0}) && rank_of(tensor) > 0;
   if (is_worth_keeping(l, &value))
     return remember(l, tensor, &(Lifted){*at, .value = value});
 
@@ -451,10 +447,9 @@ static Polynomial lift_tensor(Lifter *l, MlirValue tensor, const ElementIndex *a
   if (!known && has_room(l) && tensor.ptr != l->gate.ptr && tensor.ptr != l->leaf.ptr)
     value = look_into(l, tensor, at, &parameter.argument);
   // A root that is a parameter would only fill the table.
-  if (value.is_valid || l->depth == 0 || !float_of(type_of(tensor)) ||
-      !parts_of_index(&parameter.parts, at))
+  if (value.is_valid || l->depth == 0 || !float_in(tensor) || !parts_of_index(&parameter.parts, at))
     return value;
-  parameter.sizes = index_sizes(at, shape_of_value(tensor).rank);
+  parameter.sizes = index_sizes(at, rank_of(tensor));
   return symbols_intern(&l->table, &parameter);
 }
 
@@ -489,7 +484,7 @@ MlirOperation root_op(MlirValue root) {
 }
 
 MlirValue root_tensor(MlirValue root) {
-  return mlirTypeIsAShaped(type_of(root)) ? root : mlirOperationGetResult(root_op(root), 0);
+  return mlirTypeIsAShaped(type_of(root)) ? root : op_result(root_op(root), 0);
 }
 
 Polynomial lift_along(Lifter *l, MlirValue root, const AxisParts *parts) {

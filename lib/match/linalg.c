@@ -42,8 +42,7 @@ bool linalg_read(LinalgOp *linalg, MlirOperation op) {
 
 IndexedOperand linalg_operand(const LinalgOp *linalg, int index) {
   MlirAffineMap map = map_of(linalg, index);
-  IndexedOperand operand = {mlirOperationGetOperand(linalg->op, index),
-                            (int)mlirAffineMapGetNumResults(map)};
+  IndexedOperand operand = {op_operand(linalg->op, index), (int)mlirAffineMapGetNumResults(map)};
   for (int axis = 0; axis < operand.rank; axis++) {
     MlirAffineExpr expression = mlirAffineMapGetResult(map, axis);
     if (mlirAffineExprIsADim(expression))
@@ -56,10 +55,8 @@ IndexedOperand linalg_operand(const LinalgOp *linalg, int index) {
 
 MlirValue linalg_destination(MlirValue result) {
   LinalgOp linalg;
-  if (!linalg_read(&linalg, defining_op(result)))
-    return (MlirValue){0};
-  return mlirOperationGetOperand(linalg.op,
-                                 linalg.input_count + mlirOpResultGetResultNumber(result));
+  return linalg_read(&linalg, defining_op(result)) ? op_operand(linalg.op, tied_operand(result))
+                                                   : (MlirValue){0};
 }
 
 bool is_in_linalg_body(MlirOperation op) {
@@ -70,17 +67,17 @@ bool is_in_linalg_body(MlirOperation op) {
 int loop_of_index(MlirValue index, MlirBlock body) {
   MlirOperation op = defining_op(index);
   return op_is(op, "linalg.index") && mlirBlockEqual(mlirOperationGetBlock(op), body)
-             ? (int)mlirIntegerAttrGetValueInt(op_attribute(op, "dim"))
+             ? (int)op_integer(op, "dim")
              : COMPOUND_INDEX;
 }
 
 MlirValue yielded_value(MlirBlock body, int result) {
-  return mlirOperationGetOperand(mlirBlockGetTerminator(body), result);
+  return op_operand(mlirBlockGetTerminator(body), result);
 }
 
 bool is_body_argument(MlirValue value, MlirBlock body, int index) {
   MlirOperation op = defining_op(value);
   if (op_is(op, "arith.extf"))
-    value = mlirOperationGetOperand(op, 0);
+    value = op_operand(op, 0);
   return mlirValueEqual(value, mlirBlockGetArgument(body, index));
 }

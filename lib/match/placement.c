@@ -20,7 +20,7 @@ bool place_tensor(const SizeBasis *basis, MlirValue tensor, const AxisParts *par
 ElementIndex place_source(const SizeBasis *basis, MlirOperation reshape, const ElementIndex *at) {
   if (reshape_kind(reshape) == RESHAPE_CAST)
     return *at;
-  MlirValue source = mlirOperationGetOperand(reshape, 0);
+  MlirValue source = op_operand(reshape, 0);
   RelativeSizes sizes = basis_sizes(basis, source);
   // One dynamic size is what the static ones leave, even if a cast knows it as a number.
   for (int axis = 0; axis < sizes.rank; axis++)
@@ -75,7 +75,7 @@ static void follow_producer(LoopTrail *trail, MlirValue tensor, RelativeSize str
   MlirOperation op = defining_op(tensor);
   StructuredOp structured;
   if (is_plain_reshape(op))
-    extend_trail(trail, mlirOperationGetOperand(op, 0), stride);
+    extend_trail(trail, op_operand(op, 0), stride);
   if (precedes_basis(trail->basis, op) || !structured_op_read(&structured, op))
     return;
   RelativeSizes sizes = basis_sizes(trail->basis, tensor);

@@ -101,13 +101,13 @@ static RelativeSize size_in_basis(SizeQuery *query, SizeOrigin size) {
 }
 
 static RelativeSize operand_size(SizeQuery *query, MlirOperation op, int index) {
-  return resolve(query, size_of_scalar(mlirOperationGetOperand(op, index)));
+  return resolve(query, size_of_scalar(op_operand(op, index)));
 }
 
 static RelativeSize computed_size(SizeQuery *query, MlirOperation op) {
   // PyTorch's reshape asks of each size whether it is negative, which a known one never is.
   bool is_select = op_is(op, "arith.select");
-  MlirOperation step = is_select ? defining_op(mlirOperationGetOperand(op, 0)) : op;
+  MlirOperation step = is_select ? defining_op(op_operand(op, 0)) : op;
   StepKind kind;
   int left = 0;
   if (!binary_step_read(step, &kind, &left))
@@ -115,7 +115,7 @@ static RelativeSize computed_size(SizeQuery *query, MlirOperation op) {
   RelativeSize a = operand_size(query, step, left);
   if (is_select)
     return kind == STEP_LESS && size_is_known(a) &&
-                   size_of_scalar(mlirOperationGetOperand(step, !left)).number == 0
+                   size_of_scalar(op_operand(step, !left)).number == 0
                ? operand_size(query, op, 2)
                : UNKNOWN_SIZE;
   if (kind == STEP_MULTIPLY)
@@ -139,8 +139,8 @@ static RelativeSize reshaped_size(SizeQuery *query, const Reshape *reshape, int 
   if (reshape->kind == RESHAPE_COLLAPSE)
     return count_of(query, reshape->source, reshape->groups[axis]);
   int group = reshape_group_of(reshape, axis);
-  AxisSet from = group >= 0 ? BIT(group) : ALL_AXES(shape_of_value(reshape->source).rank);
-  AxisSet to = group >= 0 ? reshape->groups[group] : ALL_AXES(shape_of_value(reshape->result).rank);
+  AxisSet from = group >= 0 ? BIT(group) : ALL_AXES(rank_of(reshape->source));
+  AxisSet to = group >= 0 ? reshape->groups[group] : ALL_AXES(rank_of(reshape->result));
   if (reshape->kind == RESHAPE_CAST || (dynamic_axes(reshape->result) & to & ~BIT(axis)))
     return UNKNOWN_SIZE;
   RelativeSize whole = count_of(query, reshape->source, from);
@@ -211,7 +211,7 @@ static RelativeSize ask(const SizeBasis *basis, SizeOrigin size) {
 }
 
 RelativeSizes basis_sizes(const SizeBasis *basis, MlirValue tensor) {
-  RelativeSizes sizes = {.rank = shape_of_value(tensor).rank};
+  RelativeSizes sizes = {.rank = rank_of(tensor)};
   for (int axis = 0; axis < sizes.rank; axis++)
     sizes.sizes[axis] = ask(basis, size_of_axis(tensor, axis));
   return sizes;

@@ -21,9 +21,8 @@ static const struct {
 
 ReshapeKind reshape_kind(MlirOperation op) {
   for (int i = 0; i < COUNT_OF(RESHAPES); i++)
-    if (op_is(op, RESHAPES[i].name) &&
-        has_shape(mlirValueGetType(mlirOperationGetOperand(op, 0))) &&
-        has_shape(mlirValueGetType(mlirOperationGetResult(op, 0))))
+    if (op_is(op, RESHAPES[i].name) && has_shape(type_of(op_operand(op, 0))) &&
+        has_shape(type_of(op_result(op, 0))))
       return RESHAPES[i].kind;
   return RESHAPE_NONE;
 }
@@ -36,8 +35,8 @@ bool reshape_read(Reshape *reshape, MlirOperation op) {
   *reshape = (Reshape){reshape_kind(op)};
   if (!reshape->kind)
     return false;
-  reshape->source = mlirOperationGetOperand(op, 0);
-  reshape->result = mlirOperationGetResult(op, 0);
+  reshape->source = op_operand(op, 0);
+  reshape->result = op_result(op, 0);
   if (!reshape_has_groups(reshape))
     return true;
   MlirAttribute groups = op_attribute(op, "reassociation");
@@ -62,7 +61,7 @@ Shape reshape_other_shape(const Reshape *reshape, MlirValue end) {
 }
 
 bool is_plain_tensor(MlirValue value) {
-  MlirType type = mlirValueGetType(value);
+  MlirType type = type_of(value);
   return mlirTypeIsARankedTensor(type) && has_shape(type) &&
          !mlirRankedTensorTypeGetEncoding(type).ptr &&
          shape_is_within_limit((Shape[]){shape_of(type)});
@@ -74,6 +73,6 @@ int64_t element_count(MlirValue tensor) {
 }
 
 bool is_plain_reshape(MlirOperation op) {
-  return reshape_kind(op) && is_plain_tensor(mlirOperationGetOperand(op, 0)) &&
-         is_plain_tensor(mlirOperationGetResult(op, 0));
+  return reshape_kind(op) && is_plain_tensor(op_operand(op, 0)) &&
+         is_plain_tensor(op_result(op, 0));
 }

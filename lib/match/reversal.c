@@ -1,10 +1,10 @@
 #include "lib/match/reversal.h"
 
-#include "lib/builder/ir.h"
 #include "lib/match/reshape.h"
 #include "lib/support/inspect.h"
 
 #include <mlir-c/AffineMap.h>
+#include <mlir-c/BuiltinAttributes.h>
 
 // A loop's index, or with `is_reversed`, `last` less that index.
 typedef struct {
@@ -17,8 +17,8 @@ static AxisIndex index_in_body(MlirValue value, MlirBlock body) {
   AxisIndex index = {0};
   MlirOperation op = defining_op(value);
   index.is_reversed =
-      op_is(op, "arith.subi") && as_integer_constant(mlirOperationGetOperand(op, 0), &index.last);
-  index.loop = loop_of_index(index.is_reversed ? mlirOperationGetOperand(op, 1) : value, body);
+      op_is(op, "arith.subi") && as_integer_constant(op_operand(op, 0), &index.last);
+  index.loop = loop_of_index(index.is_reversed ? op_operand(op, 1) : value, body);
   return index;
 }
 
@@ -59,17 +59,17 @@ static bool read_linalg(Reversal *reversal, const LinalgOp *linalg) {
   MlirValue yielded = yielded_value(linalg->body, 0);
   MlirOperation extract = defining_op(yielded);
   if (op_is(extract, "tensor.extract"))
-    reversal->source.value = mlirOperationGetOperand(extract, 0);
+    reversal->source.value = op_operand(extract, 0);
   else if (linalg->input_count == 1 && is_body_argument(yielded, linalg->body, 0))
-    reversal->source.value = mlirOperationGetOperand(linalg->op, 0);
+    reversal->source.value = op_operand(linalg->op, 0);
   if (!reversal->source.value.ptr || !is_plain_tensor(reversal->source.value) ||
       reversal->output.rank != linalg->loop_count ||
       operand_loops(&reversal->output) != ALL_AXES(linalg->loop_count))
     return false;
   MlirAffineMap map = mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(linalg->maps, 0));
-  for (int axis = 0; axis < shape_of_value(reversal->source.value).rank; axis++) {
+  for (int axis = 0; axis < rank_of(reversal->source.value); axis++) {
     AxisIndex index = op_is(extract, "tensor.extract")
-                          ? index_in_body(mlirOperationGetOperand(extract, 1 + axis), linalg->body)
+                          ? index_in_body(op_operand(extract, 1 + axis), linalg->body)
                           : index_in_map(mlirAffineMapGetResult(map, axis));
     if (!follow(reversal, axis, index))
       return false;
@@ -78,14 +78,14 @@ static bool read_linalg(Reversal *reversal, const LinalgOp *linalg) {
 }
 
 static bool read_tosa(Reversal *reversal, MlirOperation op) {
-  IndexedOperand source = {mlirOperationGetOperand(op, 0)};
+  IndexedOperand source = {op_operand(op, 0)};
   if (!is_plain_tensor(source.value))
     return false;
-  for (; source.rank < shape_of_value(source.value).rank; source.rank++)
+  for (; source.rank < rank_of(source.value); source.rank++)
     source.loops[source.rank] = (int8_t)source.rank;
-  int64_t axis = mlirIntegerAttrGetValueInt(op_attribute(op, "axis"));
+  int64_t axis = op_integer(op, "axis");
   *reversal = (Reversal){source.rank, source, source, BIT(axis)};
-  reversal->output.value = mlirOperationGetResult(op, 0);
+  reversal->output.value = op_result(op, 0);
   return true;
 }
 

@@ -1,7 +1,6 @@
 #include "lib/match/size_origin.h"
 
 #include "dialect/sizes.h"
-#include "lib/builder/ir.h"
 #include "lib/match/integer_step.h"
 #include "lib/match/linalg.h"
 #include "lib/match/reshape.h"
@@ -66,27 +65,26 @@ static const struct {
 
 static SizeOrigin size_from_operands(MlirOperation op, intptr_t first, SizeOrigin size) {
   intptr_t count = mlirOperationGetNumOperands(op);
-  if (first < count && mlirTypeIsAShaped(type_of(mlirOperationGetOperand(op, first))))
-    return size_of_axis(mlirOperationGetOperand(op, first), size.axis);
+  if (first < count && mlirTypeIsAShaped(type_of(op_operand(op, first))))
+    return size_of_axis(op_operand(op, first), size.axis);
   first += count_bits(dynamic_axes(size.value) & ALL_AXES(size.axis));
-  return first < count ? size_of_scalar(mlirOperationGetOperand(op, first)) : NO_SOURCE;
+  return first < count ? size_of_scalar(op_operand(op, first)) : NO_SOURCE;
 }
 
 static SizeOrigin integer_source(MlirOperation op) {
   int64_t axis = 0;
-  if (keeps_integer(op) && element_bytes(element_of(type_of(mlirOperationGetOperand(op, 0)))) >= 4)
-    return size_of_scalar(mlirOperationGetOperand(op, 0));
-  return op_is(op, "tensor.dim") && as_integer_constant(mlirOperationGetOperand(op, 1), &axis) &&
-                 axis >= 0 && axis < MAX_RANK
-             ? size_of_axis(mlirOperationGetOperand(op, 0), (int)axis)
+  if (keeps_integer(op) && element_bytes(element_of(type_of(op_operand(op, 0)))) >= 4)
+    return size_of_scalar(op_operand(op, 0));
+  return op_is(op, "tensor.dim") && as_integer_constant(op_operand(op, 1), &axis) && axis >= 0 &&
+                 axis < MAX_RANK
+             ? size_of_axis(op_operand(op, 0), (int)axis)
              : NO_SOURCE;
 }
 
 static SizeOrigin reshape_source(const Reshape *reshape, MlirOperation op, int axis) {
   if (reshape->kind == RESHAPE_TO_LIST) {
-    MlirOperation list = defining_op(mlirOperationGetOperand(op, 1));
-    return op_is(list, "tensor.from_elements") ? size_of_scalar(mlirOperationGetOperand(list, axis))
-                                               : NO_SOURCE;
+    MlirOperation list = defining_op(op_operand(op, 1));
+    return op_is(list, "tensor.from_elements") ? size_of_scalar(op_operand(list, axis)) : NO_SOURCE;
   }
   AxisSet parts = reshape->kind == RESHAPE_COLLAPSE ? reshape->groups[axis] : 0;
   FOR_EACH_BIT(part, parts)

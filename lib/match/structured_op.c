@@ -1,10 +1,10 @@
 #include "lib/match/structured_op.h"
 
-#include "lib/builder/ir.h"
 #include "lib/match/integer_step.h"
 #include "lib/match/walk.h"
 #include "lib/support/inspect.h"
 
+#include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <string.h>
 
@@ -57,15 +57,15 @@ static bool read_function(StructuredOp *structured, MlirOperation op) {
   if (!structured->function)
     return false;
   structured->operand_count = structured->input_count + 1;
-  MlirValue result = mlirOperationGetResult(op, 0);
+  MlirValue result = op_result(op, 0);
   if (!is_plain_tensor(result))
     return false;
-  structured->loop_count = shape_of_value(result).rank;
+  structured->loop_count = rank_of(result);
   MlirAttribute order =
       op_is(op, "tosa.transpose") ? op_attribute(op, "perms") : (MlirAttribute){0};
   for (int i = 0; i < structured->operand_count; i++) {
     IndexedOperand *operand = &structured->operands[i];
-    operand->value = i < structured->input_count ? mlirOperationGetOperand(op, i) : result;
+    operand->value = i < structured->input_count ? op_operand(op, i) : result;
     Shape shape = is_plain_tensor(operand->value) ? shape_of_value(operand->value) : (Shape){-1};
     if (shape.rank != structured->loop_count)
       return false;
@@ -78,8 +78,7 @@ static bool read_function(StructuredOp *structured, MlirOperation op) {
   if (op_is(op, "tosa.tile"))
     return is_broadcast(structured->operands[0].value, result);
   // A dynamic size would hide the reduced axis.
-  return !op_is(op, "tosa.reduce_sum") ||
-         shape_of_value(result).sizes[mlirIntegerAttrGetValueInt(op_attribute(op, "axis"))] == 1;
+  return !op_is(op, "tosa.reduce_sum") || shape_of_value(result).sizes[op_integer(op, "axis")] == 1;
 }
 
 static bool is_arithmetic(MlirOperation op) {
@@ -87,12 +86,12 @@ static bool is_arithmetic(MlirOperation op) {
 }
 
 static bool gives_shaped_value(MlirOperation op) {
-  return mlirTypeIsAShaped(type_of(mlirOperationGetResult(op, 0)));
+  return mlirTypeIsAShaped(type_of(op_result(op, 0)));
 }
 
 bool is_scalar_step(MlirOperation op) {
   if (op_is(op, "tensor.extract")) {
-    MlirValue tensor = mlirOperationGetOperand(op, 0);
+    MlirValue tensor = op_operand(op, 0);
     return is_plain_tensor(tensor) && element_count(tensor) == 1;
   }
   return op_is(op, "tensor.splat") ||
@@ -126,7 +125,7 @@ const IndexedOperand *structured_result(const StructuredOp *structured, MlirValu
 
 static bool is_integer(MlirOperation op, int operand, int64_t number) {
   int64_t constant = 0;
-  return as_integer_constant(mlirOperationGetOperand(op, operand), &constant) && constant == number;
+  return as_integer_constant(op_operand(op, operand), &constant) && constant == number;
 }
 
 // Takes `size == 1 ? 0 : index` apart.
@@ -134,19 +133,19 @@ static MlirValue unguarded_index(MlirValue index, MlirValue *size) {
   MlirOperation select = defining_op(index);
   if (!op_is(select, "arith.select") || !is_integer(select, 1, 0))
     return index;
-  MlirOperation compare = defining_op(mlirOperationGetOperand(select, 0));
+  MlirOperation compare = defining_op(op_operand(select, 0));
   StepKind kind;
   if (!binary_step_read(compare, &kind, &(int){0}) || kind != STEP_EQUAL ||
       !is_integer(compare, 1, 1))
     return index;
-  *size = mlirOperationGetOperand(compare, 0);
-  return mlirOperationGetOperand(select, 2);
+  *size = op_operand(compare, 0);
+  return op_operand(select, 2);
 }
 
 bool broadcast_extract_read(BroadcastExtract *extract, MlirOperation op) {
   if (!op_is(op, "tensor.extract") || !is_in_linalg_body(op))
     return false;
-  *extract = (BroadcastExtract){{mlirOperationGetOperand(op, 0)}};
+  *extract = (BroadcastExtract){{op_operand(op, 0)}};
   IndexedOperand *source = &extract->source;
   if (!is_plain_tensor(source->value) || is_in_linalg_body(defining_op(source->value)))
     return false;
@@ -154,8 +153,7 @@ bool broadcast_extract_read(BroadcastExtract *extract, MlirOperation op) {
   for (int axis = 0; axis < shape.rank; axis++) {
     int loop = CONSTANT_INDEX;
     if (shape.sizes[axis] != 1) {
-      MlirValue index =
-          unguarded_index(mlirOperationGetOperand(op, 1 + axis), &extract->guards[axis]);
+      MlirValue index = unguarded_index(op_operand(op, 1 + axis), &extract->guards[axis]);
       loop = loop_of_index(index, mlirOperationGetBlock(op));
     }
     if (loop == COMPOUND_INDEX || loop >= MAX_RANK || operand_axis(source, loop) >= 0)
@@ -178,7 +176,7 @@ static bool yields_its_input(MlirBlock body) {
   MlirValue yielded = yielded_value(body, 0);
   MlirOperation last = defining_op(yielded);
   bool is_converted = function_of(last, &(int){0}) == FUNCTION_CAST;
-  return is_body_argument(is_converted ? mlirOperationGetOperand(last, 0) : yielded, body, 0);
+  return is_body_argument(is_converted ? op_operand(last, 0) : yielded, body, 0);
 }
 
 // Whether the op gives the elements of its one float tensor, in any order and of any float type.
@@ -187,8 +185,8 @@ static bool read_copy(StructuredOp *copy, MlirOperation op) {
     return false;
   const IndexedOperand *input = &copy->operands[0], *output = &copy->operands[1];
   return input->rank == output->rank && operand_loops(input) == operand_loops(output) &&
-         mlirTypeIsATensor(type_of(input->value)) && float_of(type_of(input->value)) &&
-         float_of(type_of(output->value)) &&
+         mlirTypeIsATensor(type_of(input->value)) && float_in(input->value) &&
+         float_in(output->value) &&
          (copy->body.ptr ? yields_its_input(copy->body) : copy->function == FUNCTION_CAST);
 }
 
@@ -208,12 +206,11 @@ bool transpose_read(MlirOperation op, int source_axes[MAX_RANK]) {
   const IndexedOperand *input = &copy.operands[0], *output = &copy.operands[1];
   for (int axis = 0; axis < output->rank; axis++)
     source_axes[axis] = operand_axis(input, output->loops[axis]);
-  return float_of(type_of(input->value)) == float_of(type_of(output->value));
+  return float_in(input->value) == float_in(output->value);
 }
 
 static bool only_widens(MlirOperation op) {
-  return is_cast(op) && element_holds(float_of(type_of(mlirOperationGetResult(op, 0))),
-                                      float_of(type_of(mlirOperationGetOperand(op, 0))));
+  return is_cast(op) && element_holds(float_in(op_result(op, 0)), float_in(op_operand(op, 0)));
 }
 
 MlirValue source_of(MlirValue tensor) {
@@ -221,7 +218,7 @@ MlirValue source_of(MlirValue tensor) {
     MlirOperation op = defining_op(tensor);
     if (!is_plain_reshape(op) && !only_widens(op))
       break;
-    tensor = mlirOperationGetOperand(op, 0);
+    tensor = op_operand(op, 0);
   }
   return tensor;
 }

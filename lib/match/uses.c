@@ -10,8 +10,7 @@ static MlirValue value_after(MlirOpOperand use, bool *is_read) {
   *is_read = !op_is(user, "tensor.dim");
   if (op_is(user, "linalg.yield")) {
     MlirOperation parent = mlirOperationGetParentOperation(user);
-    return index < mlirOperationGetNumResults(parent) ? mlirOperationGetResult(parent, index)
-                                                      : (MlirValue){0};
+    return index < mlirOperationGetNumResults(parent) ? op_result(parent, index) : (MlirValue){0};
   }
   if (structured_op_read(&structured, user) && structured.body.ptr) {
     MlirValue argument = index < mlirBlockGetNumArguments(structured.body)
@@ -21,7 +20,7 @@ static MlirValue value_after(MlirOpOperand use, bool *is_read) {
     *is_read = is_used(argument) || (structured.reduced && index >= structured.input_count);
     return argument;
   }
-  return mlirOperationGetNumResults(user) == 1 ? mlirOperationGetResult(user, 0) : (MlirValue){0};
+  return mlirOperationGetNumResults(user) == 1 ? op_result(user, 0) : (MlirValue){0};
 }
 
 MlirOpOperand only_reading_use(MlirValue tensor) {

@@ -48,10 +48,7 @@ bool is_defined_before(MlirValue value, MlirOperation op) {
 
 bool is_defined_after(MlirValue value, MlirValue other) {
   MlirOperation op = defining_op(value), before = defining_op(other);
-  if (!before.ptr)
-    return op.ptr;
-  op = ancestor_in(mlirOperationGetBlock(before), op);
-  return op.ptr && !is_no_later(op, before);
+  return before.ptr ? op_precedes(before, op) : op.ptr != NULL;
 }
 
 //===--- Ancestors ---===//
@@ -70,7 +67,7 @@ bool is_reduced_value(MlirValue value) {
 static MlirWalkResult add_operands(MlirOperation op, void *data) {
   ValueSet *set = data;
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
-    value_set_add(set, mlirOperationGetOperand(op, i));
+    value_set_add(set, op_operand(op, i));
   return set->count < MAX_WALK ? MlirWalkResultAdvance : MlirWalkResultInterrupt;
 }
 
@@ -85,10 +82,10 @@ static bool is_wide_map(MlirOperation op) {
 static void add_parents(ValueSet *set, MlirValue value, Reach reach) {
   MlirOperation op = defining_op(value);
   if (!op.ptr) {
-    MlirOperation owner = mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value));
+    MlirOperation owner = owner_of(value);
     intptr_t index = mlirBlockArgumentGetArgNumber(value);
     if (op_is_of(owner, "linalg") && index < mlirOperationGetNumOperands(owner))
-      value_set_add(set, mlirOperationGetOperand(owner, index));
+      value_set_add(set, op_operand(owner, index));
     return;
   }
   BroadcastExtract extract;
@@ -123,23 +120,25 @@ bool may_depend_on(MlirValue value, MlirValue source) {
 
 // The floats inside a linalg.generic come before its results.
 static void add_values_of(ValueSet *set, MlirOperation op, Reach reach) {
-  if (!op.ptr || mlirOperationGetNumResults(op) == 0)
+  if (!op.ptr || mlirOperationGetNumResults(op) == 0 || value_set_has(set, op_result(op, 0)))
     return;
-  MlirValue first = mlirOperationGetResult(op, 0);
-  if (value_set_has(set, first) ||
-      !(is_elementwise(op) || (reach == THROUGH_REDUCTIONS && is_reduced_value(first))))
+  MlirValue first = op_result(op, 0);
+  bool is_followed =
+      reach == THROUGH_RESHAPES
+          ? source_of(first).ptr != first.ptr
+          : is_elementwise(op) || (reach == THROUGH_REDUCTIONS && is_reduced_value(first));
+  if (!is_followed)
     return;
   if (reach == THROUGH_ELEMENTWISE_OPS && op_is(op, "linalg.generic")) {
     FOR_EACH_OP(inner, op_body(op, 0)) {
-      MlirValue value =
-          mlirOperationGetNumResults(inner) == 1 ? mlirOperationGetResult(inner, 0) : NO_VALUE;
-      if (value.ptr && float_of(type_of(value)) && !mlirTypeIsAShaped(type_of(value)) &&
+      MlirValue value = mlirOperationGetNumResults(inner) == 1 ? op_result(inner, 0) : NO_VALUE;
+      if (value.ptr && float_in(value) && !mlirTypeIsAShaped(type_of(value)) &&
           !op_is(only_user(value), "linalg.yield"))
         value_set_add(set, value);
     }
   }
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
-    value_set_add(set, mlirOperationGetResult(op, i));
+    value_set_add(set, op_result(op, i));
 }
 
 static int compare_places(const void *a, const void *b) {
@@ -197,7 +196,7 @@ static bool move_cut_back(Cut *cut) {
   MlirOperation op = defining_op(cut->values[last]);
   cut->values[last] = cut->values[--cut->count];
   if (is_plain_reshape(op))
-    return add_to_cut(cut, mlirOperationGetOperand(op, 0));
+    return add_to_cut(cut, op_operand(op, 0));
   StructuredOp structured;
   bool moved = structured_op_read(&structured, op) && !structured.reduced;
   for (int i = 0; moved && i < structured.input_count; i++)
@@ -214,7 +213,7 @@ ValueSet sole_sources_of(const MlirValue *values, int count) {
     moved = moved && add_to_cut(&cut, values[i]);
   ValueSet sources = {0};
   for (int i = 0; moved && cut.count && i < MAX_WALK && sources.count < MAX_SOURCES; i++) {
-    if (cut.count == 1 && float_of(type_of(cut.values[0])))
+    if (cut.count == 1 && float_in(cut.values[0]))
       value_set_add(&sources, cut.values[0]);
     moved = move_cut_back(&cut);
   }

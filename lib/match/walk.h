@@ -30,6 +30,8 @@ bool is_defined_before(MlirValue value, MlirOperation op);
 bool is_defined_after(MlirValue value, MlirValue other);
 
 typedef enum {
+  // Reshapes, and casts to a wider type, for descendants.
+  THROUGH_RESHAPES,
   // Elementwise ops with their bodies, broadcasts, reshapes and scalar ops.
   THROUGH_ELEMENTWISE_OPS,
   // Those and reductions, for descendants.
@@ -51,8 +53,8 @@ bool surely_depends_on(MlirValue value, MlirValue source, Reach reach);
 bool may_depend_on(MlirValue value, MlirValue source);
 
 // The values of a block that follow from `start`. THROUGH_ELEMENTWISE_OPS lists the nearest first,
-// from the start's own op on, and with the scalars in bodies. THROUGH_REDUCTIONS lists only the
-// results of ops, in program order.
+// from the start's own op on, and with the scalars in bodies. The others list only the results
+// of ops, in program order.
 ValueSet descendants_of(MlirValue start, MlirBlock block, Reach reach);
 
 // The tensors that all of `values` are an elementwise function of, with no other input than splats

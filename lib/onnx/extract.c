@@ -1,7 +1,6 @@
 #include "lib/onnx/extract.h"
 
 #include "dialect/op.h"
-#include "lib/match/walk.h"
 #include "lib/onnx/function.h"
 #include "lib/onnx/missed_norms.h"
 #include "lib/onnx/names.h"
@@ -21,13 +20,6 @@ typedef struct {
   bool failed;
 } Survey;
 
-static bool is_defined_within(MlirValue value, MlirOperation root) {
-  MlirOperation owner = defining_op(value);
-  if (!owner.ptr)
-    owner = mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value));
-  return ancestor_in(mlirOperationGetBlock(root), owner).ptr == root.ptr;
-}
-
 // An op's inputs are its operands and the values that its regions capture.
 typedef struct {
   MlirOperation root;
@@ -39,7 +31,8 @@ typedef struct {
 static MlirWalkResult visit_operands(MlirOperation op, void *data) {
   InputWalk *walk = data;
   for (intptr_t i = 0; walk->ok && i < mlirOperationGetNumOperands(op); i++)
-    if (!is_defined_within(mlirOperationGetOperand(op, i), walk->root))
+    if (ancestor_in(mlirOperationGetBlock(walk->root), owner_of(op_operand(op, i))).ptr !=
+        walk->root.ptr)
       walk->ok = walk->visit(walk->state, op, i);
   return walk->ok ? MlirWalkResultAdvance : MlirWalkResultInterrupt;
 }
@@ -61,7 +54,7 @@ static uint64_t constant_position(const Survey *survey, MlirValue value) {
 }
 
 static bool is_constant_input(void *survey, MlirOperation user, intptr_t operand) {
-  return constant_position(survey, mlirOperationGetOperand(user, operand)) != 0;
+  return constant_position(survey, op_operand(user, operand)) != 0;
 }
 
 static MlirWalkResult survey_op(MlirOperation op, void *data) {
@@ -92,14 +85,14 @@ typedef struct {
 
 static bool provide_input(void *data, MlirOperation user, intptr_t operand) {
   Layer *layer = data;
-  MlirValue value = mlirOperationGetOperand(user, operand);
+  MlirValue value = op_operand(user, operand);
   MlirLocation location = mlirOperationGetLocation(user);
   if (!constant_position(layer->survey, value))
     return pointer_map_get(&layer->copies, value.ptr) ||
-           pointer_map_set(&layer->copies, value.ptr,
-                           mlirBlockAddArgument(layer->body, mlirValueGetType(value),
-                                                mlirValueGetLocation(value))
-                               .ptr) ||
+           pointer_map_set(
+               &layer->copies, value.ptr,
+               mlirBlockAddArgument(layer->body, type_of(value), mlirValueGetLocation(value))
+                   .ptr) ||
            error_out_of_memory(location);
   MlirOperation op = defining_op(value);
   if (pointer_map_get(&layer->is_needed, op.ptr))
@@ -109,7 +102,7 @@ static bool provide_input(void *data, MlirOperation user, intptr_t operand) {
 }
 
 static bool use_copy(void *layer, MlirOperation user, intptr_t operand) {
-  MlirValue original = mlirOperationGetOperand(user, operand);
+  MlirValue original = op_operand(user, operand);
   MlirValue copy = {pointer_map_get(&((Layer *)layer)->copies, original.ptr)};
   mlirOperationSetOperand(user, operand, copy);
   return true;
@@ -120,8 +113,7 @@ static bool append_copy(Layer *layer, MlirOperation op) {
   mlirBlockAppendOwnedOperation(layer->body, copy);
   for_each_input(copy, use_copy, layer);
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
-    if (!pointer_map_set(&layer->copies, mlirOperationGetResult(op, i).ptr,
-                         mlirOperationGetResult(copy, i).ptr))
+    if (!pointer_map_set(&layer->copies, op_result(op, i).ptr, op_result(copy, i).ptr))
       return error_out_of_memory(mlirOperationGetLocation(op));
   return true;
 }
@@ -154,7 +146,7 @@ static void append_return(const Layer *layer, MlirOperation norm) {
   Value results[RESULT_COUNT];
   int count = (int)mlirOperationGetNumResults(norm);
   for (int i = 0; i < count; i++)
-    results[i].ptr = pointer_map_get(&layer->copies, mlirOperationGetResult(norm, i).ptr);
+    results[i].ptr = pointer_map_get(&layer->copies, op_result(norm, i).ptr);
   Builder b = builder_at_end(layer->survey->rewriter, layer->body, mlirOperationGetLocation(norm));
   ir_op(&b, "func.return", .operands = results, .operand_count = count);
 }
@@ -188,7 +180,7 @@ static bool append_layer(Survey *survey, MlirOperation norm, MlirModule layers) 
 static MlirWalkResult keep_alive(MlirOperation op, void *rewriter) {
   if (is_norm_op(op) && mlirOperationGetNextInBlock(op).ptr) {
     Builder b = builder_before(*(MlirRewriterBase *)rewriter, mlirOperationGetNextInBlock(op));
-    ir_op(&b, "onnx.Keep", OPERANDS(mlirOperationGetResult(op, 0)));
+    ir_op(&b, "onnx.Keep", OPERANDS(op_result(op, 0)));
   }
   return MlirWalkResultAdvance;
 }
@@ -197,7 +189,7 @@ static MlirWalkResult keep_alive(MlirOperation op, void *rewriter) {
 static MlirWalkResult release_if_read(MlirOperation op, void *unused) {
   (void)unused;
   if (op_is(op, "onnx.Keep") && mlirOperationGetNumOperands(op) == 1 &&
-      mlirOperationGetNumResults(op) == 0 && !only_user(mlirOperationGetOperand(op, 0)).ptr)
+      mlirOperationGetNumResults(op) == 0 && !only_user(op_operand(op, 0)).ptr)
     mlirOperationDestroy(op);
   return MlirWalkResultAdvance;
 }
@@ -222,8 +214,5 @@ MlirModule extract_norms(MlirModule model, bool fuses) {
   op_list_deinit(&survey.norms);
   pointer_map_deinit(&survey.positions);
   pointer_map_deinit(&survey.function_names);
-  if (ok && mlirOperationVerify(mlirModuleGetOperation(layers)))
-    return layers;
-  mlirModuleDestroy(layers);
-  return (MlirModule){0};
+  return module_if(ok && mlirOperationVerify(mlirModuleGetOperation(layers)), layers);
 }

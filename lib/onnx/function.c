@@ -24,9 +24,9 @@ bool set_function_type(MlirOperation function) {
   if (!types)
     return error_out_of_memory(mlirOperationGetLocation(function));
   for (intptr_t i = 0; i < arguments; i++)
-    types[i] = mlirValueGetType(mlirBlockGetArgument(body, i));
+    types[i] = type_of(mlirBlockGetArgument(body, i));
   for (intptr_t i = 0; i < results; i++)
-    types[arguments + i] = mlirValueGetType(mlirOperationGetOperand(terminator, i));
+    types[arguments + i] = type_of(op_operand(terminator, i));
   MlirType type = mlirFunctionTypeGet(mlirOperationGetContext(function), arguments, types, results,
                                       types + arguments);
   op_set_attribute(function, "function_type", mlirTypeAttrGet(type));

@@ -8,7 +8,6 @@
 #include "lib/transforms/raise/square_root.h"
 
 #include <mlir-c/BuiltinAttributes.h>
-#include <mlir-c/BuiltinTypes.h>
 #include <mlir-c/Diagnostics.h>
 
 static bool is_node(MlirOperation op) {
@@ -17,8 +16,8 @@ static bool is_node(MlirOperation op) {
 
 static bool lacks_input_shape(MlirOperation op) {
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++) {
-    MlirValue input = mlirOperationGetOperand(op, i);
-    if (!has_shape(mlirValueGetType(input)) && !op_is(defining_op(input), "onnx.NoValue"))
+    MlirValue input = op_operand(op, i);
+    if (!has_shape(type_of(input)) && !op_is(defining_op(input), "onnx.NoValue"))
       return true;
   }
   return false;
@@ -54,7 +53,7 @@ static bool is_shapeless_statistic(MlirOperation op) {
   if (!op_is(op, "onnx.ReduceMean") || mlirOperationGetNumResults(op) == 0 ||
       !lacks_input_shape(op))
     return false;
-  FOR_EACH_USE(use, mlirOperationGetResult(op, 0))
+  FOR_EACH_USE(use, op_result(op, 0))
     if (op_is(mlirOpOperandGetOwner(use), "onnx.Sub") ||
         op_is(mlirOpOperandGetOwner(use), "onnx.Add"))
       return true;
@@ -80,7 +79,7 @@ static bool takes_root(MlirOperation op) {
 
 static bool reduces(MlirOperation op) {
   if (!is_node(op))
-    return mlirOperationGetNumResults(op) > 0 && is_reduced_value(mlirOperationGetResult(op, 0));
+    return mlirOperationGetNumResults(op) > 0 && is_reduced_value(op_result(op, 0));
   return starts_with(onnx_op_type(op), "Reduce") || op_is(op, "onnx.GlobalAveragePool");
 }
 
@@ -93,7 +92,7 @@ static MlirOperation find_reduction(MlirOperation op, int depth_left, MlirOperat
                  !op_is(op, "tensor.dim") && !op_is(op, "onnx.Shape");
   for (intptr_t i = 0;
        goes_on && !found.ptr && i < MOST_OPERANDS && i < mlirOperationGetNumOperands(op); i++)
-    found = find_reduction(defining_op(mlirOperationGetOperand(op, i)), depth_left - 1, obstacle);
+    found = find_reduction(defining_op(op_operand(op, i)), depth_left - 1, obstacle);
   if (found.ptr && !obstacle->ptr && is_node(op))
     *obstacle = op;
   return found;

@@ -5,14 +5,6 @@
 
 enum { MAX_STEM_LENGTH = 200 };
 
-static bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
-
-static bool is_word_character(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_';
-}
-
 bool is_empty(const char *name) {
   return !name || name[0] == '\0';
 }
@@ -43,7 +35,7 @@ static void append_stem(Text *stem, MlirStringRef name, const char *fallback) {
   for (size_t i = 0; i < name.length && stem->length < MAX_STEM_LENGTH; i++) {
     if (!is_word_character(name.data[i]))
       continue;
-    if (stem->length == 0 && is_digit(name.data[i]))
+    if (stem->length == 0 && name.data[i] >= '0' && name.data[i] <= '9')
       text_printf(stem, "%s_", fallback);
     else if (stem->length > 0 && i > 0 && !is_word_character(name.data[i - 1]))
       text_append(stem, "_", 1);

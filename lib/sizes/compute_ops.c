@@ -46,7 +46,7 @@ typedef struct {
 // The axes that run along one loop must agree.
 static void add_axis(TracedValues *values, MlirOperation op, int operand, int axis,
                      LoopSize *loop) {
-  int step = size_step(values, mlirOperationGetOperand(op, operand), axis);
+  int step = size_step(values, op_operand(op, operand), axis);
   if (step == NO_STEP)
     return;
   if (!loop->is_set)
@@ -58,7 +58,7 @@ static void add_axis(TracedValues *values, MlirOperation op, int operand, int ax
 }
 
 static bool is_ranked_tensor(MlirValue value) {
-  return mlirTypeIsARankedTensor(mlirValueGetType(value));
+  return mlirTypeIsARankedTensor(type_of(value));
 }
 
 static void trace_linalg_op(TracedValues *values, const LinalgOp *linalg) {
@@ -76,26 +76,26 @@ static void trace_linalg_op(TracedValues *values, const LinalgOp *linalg) {
     for (int axis = 0; axis < destination.rank; axis++)
       if (destination.loops[axis] >= 0 && loops[destination.loops[axis]].is_set)
         sizes[axis] = loops[destination.loops[axis]].step;
-    define_sizes(values, mlirOperationGetResult(linalg->op, i - linalg->input_count), sizes);
+    define_sizes(values, op_result(linalg->op, i - linalg->input_count), sizes);
   }
 }
 
 static bool is_tensor_arithmetic(MlirOperation op) {
   return (op_is_of(op, "arith") || op_is_of(op, "math")) && mlirOperationGetNumResults(op) > 0 &&
-         is_ranked_tensor(mlirOperationGetResult(op, 0));
+         is_ranked_tensor(op_result(op, 0));
 }
 
 static void trace_elementwise_op(TracedValues *values, MlirOperation op) {
   int sizes[MAX_RANK];
-  for (int axis = 0; axis < shape_of_value(mlirOperationGetResult(op, 0)).rank; axis++) {
+  for (int axis = 0; axis < rank_of(op_result(op, 0)); axis++) {
     LoopSize loop = {.step = NO_STEP};
     for (int i = 0; i < mlirOperationGetNumOperands(op); i++)
-      if (is_ranked_tensor(mlirOperationGetOperand(op, i)))
+      if (is_ranked_tensor(op_operand(op, i)))
         add_axis(values, op, i, axis, &loop);
     sizes[axis] = loop.step;
   }
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
-    define_sizes(values, mlirOperationGetResult(op, i), sizes);
+    define_sizes(values, op_result(op, i), sizes);
 }
 
 bool trace_compute_op(TracedValues *values, MlirOperation op) {

@@ -8,7 +8,7 @@
 #include <mlir-c/BuiltinTypes.h>
 
 static Element element_of_value(MlirValue value) {
-  return element_of(mlirValueGetType(value));
+  return element_of(type_of(value));
 }
 
 //===--- Arithmetic ---===//
@@ -60,7 +60,7 @@ static const struct {
 
 // Steps have 64 bits, so a size may pass through i32 but nothing is computed at that width.
 static int read_arithmetic(TracedValues *values, MlirOperation op) {
-  Element element = element_of_value(mlirOperationGetOperand(op, 0));
+  Element element = element_of_value(op_operand(op, 0));
   int sides[] = {operand_step(values, op, 0), operand_step(values, op, 1)};
   StepKind kind;
   int left = 0;
@@ -83,14 +83,14 @@ static bool read_position(const TracedValues *values, MlirOperation op, int64_t 
 }
 
 static int read_scalar(TracedValues *values, MlirOperation op) {
-  MlirValue result = mlirOperationGetResult(op, 0);
+  MlirValue result = op_result(op, 0);
   int64_t number = 0;
   if (as_integer_constant(result, &number))
     return step_constant(&values->steps,
                          element_of_value(result) == ELEMENT_I1 ? number != 0 : number);
   if (mlirOperationGetNumOperands(op) != 2)
     return NO_STEP;
-  MlirValue first = mlirOperationGetOperand(op, 0);
+  MlirValue first = op_operand(op, 0);
   if (op_is(op, "tensor.dim") || op_is(op, "memref.dim"))
     return read_position(values, op, &number) ? size_step(values, first, (int)number) : NO_STEP;
   if (op_is(op, "tensor.extract"))
@@ -103,7 +103,7 @@ static int read_scalar(TracedValues *values, MlirOperation op) {
 static int read_element(TracedValues *values, MlirOperation op, int index) {
   if (op_is(op, "tensor.from_elements"))
     return operand_step(values, op, index);
-  MlirType element = mlirShapedTypeGetElementType(mlirValueGetType(mlirOperationGetResult(op, 0)));
+  MlirType element = mlirShapedTypeGetElementType(type_of(op_result(op, 0)));
   if (element_of(element) == ELEMENT_I1)
     return NO_STEP;
   MlirAttribute list = op_attribute(op, "value");
@@ -118,17 +118,17 @@ static int read_element(TracedValues *values, MlirOperation op, int index) {
 bool trace_integer_op(TracedValues *values, MlirOperation op) {
   if (mlirOperationGetNumResults(op) != 1)
     return false;
-  MlirValue result = mlirOperationGetResult(op, 0);
-  bool is_scalar = !mlirTypeIsAShaped(mlirValueGetType(result));
+  MlirValue result = op_result(op, 0);
+  bool is_scalar = !mlirTypeIsAShaped(type_of(result));
   if (!is_scalar && !is_integer_list(result))
     return false;
   TracedValue traced = unknown_value();
   if (keeps_integer(op))
-    traced = traced_value(values, mlirOperationGetOperand(op, 0));
+    traced = traced_value(values, op_operand(op, 0));
   else if (is_scalar)
     traced.steps[0] = read_scalar(values, op);
   else if (op_is(op, "tensor.from_elements") || op_is(op, "arith.constant"))
-    for (int i = 0; i < mlirShapedTypeGetDimSize(mlirValueGetType(result), 0); i++)
+    for (int i = 0; i < mlirShapedTypeGetDimSize(type_of(result), 0); i++)
       traced.steps[i] = read_element(values, op, i);
   else
     return false;

@@ -6,19 +6,14 @@
 #include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinAttributes.h>
-#include <mlir-c/BuiltinTypes.h>
 
 static const char WRONG_STATIC_SIZE[] =
     "a cast or reshape gives an axis a static size that it doesn't have";
 static const char WRONG_COUNT[] = "a reshape must keep the number of elements";
 
-static MlirValue result_of(MlirOperation op) {
-  return mlirOperationGetResult(op, 0);
-}
-
 // Empty for an unranked result.
 static Shape result_shape(MlirOperation op) {
-  return has_shape(mlirValueGetType(result_of(op))) ? shape_of_value(result_of(op)) : (Shape){0};
+  return has_shape(type_of(op_result(op, 0))) ? shape_of_value(op_result(op, 0)) : (Shape){0};
 }
 
 // Each dynamic number is the operand at `next`, which then moves on.
@@ -50,28 +45,28 @@ static void define_checked(TracedValues *values, MlirOperation op, const int *si
     require_sizes(values, op, CONSTRAINT_EQUAL,
                   op_axis(op, is_cast ? "source" : "result", axis, sizes[axis]), fixed, summary);
   }
-  define_sizes(values, result_of(op), sizes);
+  define_sizes(values, op_result(op, 0), sizes);
 }
 
 void trace_by_origin(TracedValues *values, MlirOperation op) {
-  if (mlirOperationGetNumResults(op) != 1 || !has_shape(mlirValueGetType(result_of(op))))
+  if (mlirOperationGetNumResults(op) != 1 || !has_shape(type_of(op_result(op, 0))))
     return;
   TracedValue traced = unknown_value();
-  FOR_EACH_BIT(axis, dynamic_axes(result_of(op))) {
-    SizeOrigin size = size_of_axis(result_of(op), axis);
+  FOR_EACH_BIT(axis, dynamic_axes(op_result(op, 0))) {
+    SizeOrigin size = size_of_axis(op_result(op, 0), axis);
     if (size_step_back(&size))
       traced.steps[axis] = !size.value.ptr           ? step_constant(&values->steps, size.number)
                            : size.axis == IS_INTEGER ? traced_value(values, size.value).steps[0]
                                                      : size_step(values, size.value, size.axis);
   }
-  define_value(values, result_of(op), traced);
+  define_value(values, op_result(op, 0), traced);
 }
 
 //===--- Casts ---===//
 
 static void trace_cast(TracedValues *values, MlirOperation op, int source) {
   int sizes[MAX_RANK];
-  size_steps(values, mlirOperationGetOperand(op, source), sizes);
+  size_steps(values, op_operand(op, source), sizes);
   define_checked(values, op, sizes, WRONG_STATIC_SIZE);
 }
 
@@ -111,13 +106,13 @@ static void trace_reshape(TracedValues *values, MlirOperation op, const Reshape 
   if (reshape->kind == RESHAPE_EXPAND) {
     read_mixed(values, op, static_list(op, "static_output_shape"), (int[]){1}, result.steps);
     require_even_split(values, op, reshape, source);
-  } else if (is_integer_list(mlirOperationGetOperand(op, 1))) {
-    result = traced_value(values, mlirOperationGetOperand(op, 1));
+  } else if (is_integer_list(op_operand(op, 1))) {
+    result = traced_value(values, op_operand(op, 1));
   }
   // Where the type has a static size, the lowering ignores what the operands say.
   define_sizes(values, reshape->result, result.steps);
   size_steps(values, reshape->result, result.steps);
-  int before = step_product(steps, source, ALL_AXES(shape_of_value(reshape->source).rank));
+  int before = step_product(steps, source, ALL_AXES(rank_of(reshape->source)));
   int after = step_product(steps, result.steps, ALL_AXES(result_shape(op).rank));
   require_true(values, op, step_binary(steps, STEP_EQUAL, before, after), WRONG_COUNT);
 }
@@ -125,12 +120,12 @@ static void trace_reshape(TracedValues *values, MlirOperation op, const Reshape 
 //===--- Joining and slicing ---===//
 
 static void trace_concat(TracedValues *values, MlirOperation op, int first) {
-  int64_t joined = mlirIntegerAttrGetValueInt(op_attribute(op, "dim"));
+  int64_t joined = op_integer(op, "dim");
   int sizes[MAX_RANK];
-  size_steps(values, mlirOperationGetOperand(op, first), sizes);
+  size_steps(values, op_operand(op, first), sizes);
   for (int axis = 0; axis < result_shape(op).rank; axis++) {
     for (int i = first + 1; i < mlirOperationGetNumOperands(op); i++) {
-      int size = size_step(values, mlirOperationGetOperand(op, i), axis);
+      int size = size_step(values, op_operand(op, i), axis);
       if (axis == joined)
         sizes[axis] = step_binary(&values->steps, STEP_ADD, sizes[axis], size);
       else
@@ -146,7 +141,7 @@ static void trace_pad(TracedValues *values, MlirOperation op, int source) {
   Steps *steps = &values->steps;
   static const char *const ENDS[] = {"static_low", "static_high"};
   int sizes[MAX_RANK];
-  size_steps(values, mlirOperationGetOperand(op, source), sizes);
+  size_steps(values, op_operand(op, source), sizes);
   int next = source + 1;
   for (int end = 0; end < COUNT_OF(ENDS); end++) {
     Shape list = static_list(op, ENDS[end]);
@@ -179,7 +174,7 @@ static int check_slice(TracedValues *values, MlirOperation op, int whole) {
   int is_empty = step_constant(steps, 0);
   int is_inside = step_constant(steps, 1);
   for (int axis = 0; axis < static_offsets.rank; axis++) {
-    int limit = size_step(values, mlirOperationGetOperand(op, whole), axis);
+    int limit = size_step(values, op_operand(op, whole), axis);
     int span = step_binary(steps, STEP_MULTIPLY, step_with(steps, STEP_SUBTRACT, sizes[axis], 1),
                            strides[axis]);
     int ends[] = {offsets[axis], step_binary(steps, STEP_ADD, offsets[axis], span)};
@@ -199,7 +194,7 @@ static void trace_extract_slice(TracedValues *values, MlirOperation op, int whol
 }
 
 static void trace_insert_slice(TracedValues *values, MlirOperation op, int whole) {
-  MlirValue source = mlirOperationGetOperand(op, 0);
+  MlirValue source = op_operand(op, 0);
   Shape shape = shape_of_value(source);
   int sizes[MAX_RANK];
   read_mixed(values, op, shape, (int[]){check_slice(values, op, whole)}, sizes);

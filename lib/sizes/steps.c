@@ -35,30 +35,17 @@ static int append_step(Steps *steps, SizeStep step) {
   return steps->failed ? NO_STEP : steps->rules->step_count - 1;
 }
 
-static bool are_equal(const SizeStep *a, const SizeStep *b) {
-  return a->kind == b->kind && a->constant == b->constant && a->argument == b->argument &&
-         a->axis == b->axis && memcmp(a->operands, b->operands, sizeof a->operands) == 0;
-}
-
-static uint64_t hash_step(const SizeStep *step) {
-  const int64_t fields[] = {step->kind,     step->operands[0], step->operands[1], step->operands[2],
-                            step->constant, step->argument,    step->axis};
-  uint64_t hash = 0;
-  for (int i = 0; i < COUNT_OF(fields); i++)
-    hash = (hash ^ (uint64_t)fields[i]) * UINT64_C(0x100000001b3);
-  return hash;
-}
-
-// The map has each step's number plus one, under its hash or the next that was free.
+// The map has each step's number plus one, under its hash or the next that was free. A step has no
+// padding.
 static int intern(Steps *steps, SizeStep step) {
-  for (uint64_t hash = hash_step(&step);; hash++) {
+  for (uint64_t hash = hash_bytes(&step, sizeof step);; hash++) {
     int index = (int)pointer_map_get_number(&steps->known_steps, key_of(hash)) - 1;
     if (index == NO_STEP) {
       index = append_step(steps, step);
       steps->failed |= !pointer_map_set_number(&steps->known_steps, key_of(hash), index + 1U);
       return index;
     }
-    if (are_equal(&steps->rules->steps[index], &step))
+    if (memcmp(&steps->rules->steps[index], &step, sizeof step) == 0)
       return index;
   }
 }

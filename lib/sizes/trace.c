@@ -9,7 +9,7 @@
 #include <mlir-c/BuiltinTypes.h>
 
 static TracedValue traced_operand(const SizeTrace *trace, MlirOperation op, intptr_t index) {
-  return traced_value(&trace->values, mlirOperationGetOperand(op, index));
+  return traced_value(&trace->values, op_operand(op, index));
 }
 
 static TracedValue select_value(SizeTrace *trace, int condition, TracedValue if_true,
@@ -85,7 +85,7 @@ static bool trace_through(SizeTrace *trace, MlirOperation op, MlirBlock entry) {
   if (!trace_region(trace, entry, step_constant(&trace->values.steps, 1)))
     return false;
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
-    define_value(&trace->values, mlirOperationGetResult(op, i), region_result(trace, entry, i));
+    define_value(&trace->values, op_result(op, i), region_result(trace, entry, i));
   return true;
 }
 
@@ -108,7 +108,7 @@ static bool trace_if(SizeTrace *trace, MlirOperation op) {
       !trace_region(trace, op_body(op, 1), step_with(&trace->values.steps, STEP_EQUAL, holds, 0)))
     return false;
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
-    define_value(&trace->values, mlirOperationGetResult(op, i),
+    define_value(&trace->values, op_result(op, i),
                  select_value(trace, holds, region_result(trace, op_body(op, 0), i),
                               region_result(trace, op_body(op, 1), i)));
   return true;
@@ -116,8 +116,8 @@ static bool trace_if(SizeTrace *trace, MlirOperation op) {
 
 // Where data picks one of two tensors, a size is known on the condition that both have it.
 static int assume_same_size(TracedValues *values, MlirOperation select, int axis) {
-  int first = size_step(values, mlirOperationGetOperand(select, 1), axis);
-  int second = size_step(values, mlirOperationGetOperand(select, 2), axis);
+  int first = size_step(values, op_operand(select, 1), axis);
+  int second = size_step(values, op_operand(select, 2), axis);
   SizeConstraint same =
       relate_sizes(values, select, CONSTRAINT_EQUAL, op_axis(select, "operand 2", axis, second),
                    its_axis("operand 1", axis, first), NULL);
@@ -126,15 +126,14 @@ static int assume_same_size(TracedValues *values, MlirOperation select, int axis
 
 static bool trace_select(SizeTrace *trace, MlirOperation op) {
   TracedValues *values = &trace->values;
-  MlirValue result = mlirOperationGetResult(op, 0);
-  if (mlirTypeIsAShaped(mlirValueGetType(mlirOperationGetOperand(op, 0)))) {
+  MlirValue result = op_result(op, 0);
+  if (mlirTypeIsAShaped(type_of(op_operand(op, 0)))) {
     trace_compute_op(values, op);
     return true;
   }
   TracedValue chosen = select_value(trace, operand_step(values, op, 0),
                                     traced_operand(trace, op, 1), traced_operand(trace, op, 2));
-  bool may_assume =
-      has_shape(mlirValueGetType(result)) && (!trace->is_simplified || is_written_select(op));
+  bool may_assume = has_shape(type_of(result)) && (!trace->is_simplified || is_written_select(op));
   Shape shape = may_assume ? shape_of_value(result) : (Shape){0};
   for (int axis = 0; axis < shape.rank; axis++)
     if (shape.sizes[axis] == DYNAMIC_SIZE && chosen.steps[axis] == NO_STEP)
@@ -153,8 +152,7 @@ static bool trace_assert(SizeTrace *trace, MlirOperation op) {
 //===--- Loops ---===//
 
 static TracedValue initial_value(const SizeTrace *trace, MlirOperation loop, intptr_t result) {
-  intptr_t first = mlirOperationGetNumOperands(loop) - mlirOperationGetNumResults(loop);
-  return traced_operand(trace, loop, first + result);
+  return traced_operand(trace, loop, tied_operand(op_result(loop, result)));
 }
 
 typedef enum { NO_ITERATION, ONE_ITERATION, ANY_ITERATIONS } TripCount;
@@ -180,7 +178,7 @@ static void assume_kept(SizeTrace *trace, MlirOperation loop) {
     FOR_EACH_BIT(step, pointer_map_get_number(&trace->changing, carried_value(loop, i).ptr))
       kept.steps[step] = NO_STEP;
     define_value(&trace->values, carried_value(loop, i), kept);
-    define_value(&trace->values, mlirOperationGetResult(loop, i), kept);
+    define_value(&trace->values, op_result(loop, i), kept);
   }
 }
 
@@ -227,7 +225,7 @@ static bool trace_forall(SizeTrace *trace, MlirOperation loop) {
     TracedValue shared = initial_value(trace, loop, i);
     define_value(&trace->values,
                  mlirBlockGetArgument(body, mlirBlockGetNumArguments(body) - count + i), shared);
-    define_value(&trace->values, mlirOperationGetResult(loop, i), shared);
+    define_value(&trace->values, op_result(loop, i), shared);
   }
   return trace_region(trace, body, NO_STEP);
 }
@@ -279,19 +277,19 @@ static const struct {
 };
 
 static bool exceeds_rank(MlirValue value) {
-  MlirType type = mlirValueGetType(value);
+  MlirType type = type_of(value);
   return mlirTypeIsAShaped(type) && mlirShapedTypeHasRank(type) && !has_shape(type);
 }
 
 static bool apply_rule(SizeTrace *trace, MlirOperation op) {
   bool is_traceable = true;
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
-    is_traceable &= !exceeds_rank(mlirOperationGetOperand(op, i));
+    is_traceable &= !exceeds_rank(op_operand(op, i));
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++) {
-    is_traceable &= !exceeds_rank(mlirOperationGetResult(op, i));
+    is_traceable &= !exceeds_rank(op_result(op, i));
     // The ops of a loop or a callee are traced many times.
-    if (record_map_find(&trace->values.records, mlirOperationGetResult(op, i).ptr))
-      define_value(&trace->values, mlirOperationGetResult(op, i), unknown_value());
+    if (record_map_find(&trace->values.records, op_result(op, i).ptr))
+      define_value(&trace->values, op_result(op, i), unknown_value());
   }
   if (!is_traceable)
     return true;

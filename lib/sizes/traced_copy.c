@@ -31,8 +31,8 @@ static MlirWalkResult edit_op(MlirOperation op, void *data) {
     return MlirWalkResultAdvance;
   Builder b = builder_before(editor->rewriter, next);
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
-    if (mlirTypeIsATensor(type_of(mlirOperationGetResult(op, i))))
-      editor->edit(&b, op, mlirOperationGetResult(op, i));
+    if (mlirTypeIsATensor(type_of(op_result(op, i))))
+      editor->edit(&b, op, op_result(op, i));
   return MlirWalkResultAdvance;
 }
 
@@ -45,12 +45,6 @@ static void edit_tensors(MlirModule module, void (*edit)(Builder *, MlirOperatio
 // Any op with effects would do.
 static void keep_alive(Builder *b, Value tensor) {
   ir_op(b, "bufferization.dealloc_tensor", OPERANDS(tensor));
-}
-
-static MlirModule keep_if(bool ok, MlirModule copy) {
-  if (!ok)
-    mlirModuleDestroy(copy);
-  return ok ? copy : (MlirModule){0};
 }
 
 //===--- As written ---===//
@@ -70,13 +64,9 @@ static bool lower(MlirModule copy, const char *passes) {
   return patterns_apply_repeatedly(mlirModuleGetOperation(copy), &(Pattern){0}, 0, NULL, 0);
 }
 
-static MlirModule clone(MlirModule module) {
-  return mlirModuleFromOperation(mlirOperationClone(mlirModuleGetOperation(module)));
-}
-
 MlirModule copy_as_written(MlirModule module) {
-  MlirModule copy = clone(module);
-  return keep_if(lower(copy, LOWER_TOSA ",lower-affine,sccp"), copy);
+  MlirModule copy = clone_module(module);
+  return module_if(lower(copy, LOWER_TOSA ",lower-affine,sccp"), copy);
 }
 
 //===--- Simplified ---===//
@@ -114,21 +104,20 @@ static void ask_for_sizes(Builder *b, MlirOperation op, Value tensor) {
   // If a loop's result had one use left, upstream would take a static size that the loop starts
   // with to hold on every iteration.
   keep_alive(b, copied);
-  for (MlirOpOperand use = mlirValueGetFirstUse(tensor), next; use.ptr; use = next) {
-    next = mlirOpOperandGetNextUse(use);
+  FOR_EACH_USE_FROM(use, mlirValueGetFirstUse(tensor)) {
     MlirOperation user = mlirOpOperandGetOwner(use);
     if (user.ptr != defining_op(copied).ptr && !reads_sizes(user, type))
-      mlirOperationSetOperand(user, mlirOpOperandGetOperandNumber(use), copied);
+      set_use(use, copied);
   }
 }
 
 MlirModule copy_simplified(MlirModule module) {
-  MlirModule copy = clone(module);
+  MlirModule copy = clone_module(module);
   if (!lower(copy, "inline{default-pipeline=}," LOWER_TOSA))
-    return keep_if(false, copy);
+    return module_if(false, copy);
   edit_tensors(copy, ask_for_sizes);
   // Canonicalization brings out more sizes to resolve.
-  return keep_if(run_passes(copy, RESOLVE_SIZES RESOLVE_SIZES "lower-affine"), copy);
+  return module_if(run_passes(copy, RESOLVE_SIZES RESOLVE_SIZES "lower-affine"), copy);
 }
 
 bool is_written_select(MlirOperation select) {

@@ -30,17 +30,17 @@ static bool is_open(MlirType type, int axis) {
 void define_sizes(TracedValues *values, MlirValue shaped, const int *sizes) {
   TracedValue traced = unknown_value();
   for (int axis = 0; axis < MAX_RANK; axis++)
-    if (is_open(mlirValueGetType(shaped), axis))
+    if (is_open(type_of(shaped), axis))
       traced.steps[axis] = sizes[axis];
   define_value(values, shaped, traced);
 }
 
 int operand_step(const TracedValues *values, MlirOperation op, intptr_t index) {
-  return traced_value(values, mlirOperationGetOperand(op, index)).steps[0];
+  return traced_value(values, op_operand(op, index)).steps[0];
 }
 
 int size_step(TracedValues *values, MlirValue shaped, int axis) {
-  MlirType type = mlirValueGetType(shaped);
+  MlirType type = type_of(shaped);
   if (is_open(type, axis))
     return traced_value(values, shaped).steps[axis];
   return has_shape(type) && axis < mlirShapedTypeGetRank(type)
@@ -54,7 +54,7 @@ void size_steps(TracedValues *values, MlirValue shaped, int *sizes) {
 }
 
 bool is_integer_list(MlirValue value) {
-  MlirType type = mlirValueGetType(value);
+  MlirType type = type_of(value);
   if (!mlirTypeIsARankedTensor(type) || mlirShapedTypeGetRank(type) != 1 ||
       !mlirShapedTypeHasStaticShape(type) || mlirShapedTypeGetDimSize(type, 0) > MAX_RANK)
     return false;
@@ -65,8 +65,7 @@ bool is_integer_list(MlirValue value) {
 //===--- Constraints ---===//
 
 Side op_axis(MlirOperation op, const char *operand, int axis, int step) {
-  MlirStringRef name = op_name(op);
-  return (Side){step, describe("axis %d of %.*s's %s", axis, (int)name.length, name.data, operand)};
+  return (Side){step, describe("axis %d of %s's %s", axis, op_name(op).data, operand)};
 }
 
 Side its_axis(const char *operand, int axis, int step) {

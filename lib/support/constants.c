@@ -105,14 +105,19 @@ static void free_resource(void *bytes, const void *data, size_t size, size_t ali
   free(bytes);
 }
 
+MlirAttribute resource_attribute(MlirType type, MlirStringRef name, void *bytes, size_t size,
+                                 size_t alignment) {
+  return mlirUnmanagedDenseResourceElementsAttrGet(type, name, bytes, size, alignment, false,
+                                                   free_resource, bytes);
+}
+
 MlirAttribute constant_buffer_finish(ConstantBuffer *buffer, MlirType type,
                                      MlirStringRef resource_name) {
   size_t alignment = (size_t)element_bytes(buffer->format);
   size_t size = (size_t)buffer->count * alignment;
   MlirAttribute attribute;
   if (resource_name.length && buffer->count >= MIN_RESOURCE_ELEMENTS) {
-    attribute = mlirUnmanagedDenseResourceElementsAttrGet(
-        type, resource_name, buffer->bytes, size, alignment, false, free_resource, buffer->bytes);
+    attribute = resource_attribute(type, resource_name, buffer->bytes, size, alignment);
     buffer->bytes = NULL;
   } else {
     attribute = mlirDenseElementsAttrRawBufferGet(type, size, buffer->bytes);

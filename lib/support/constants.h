@@ -26,6 +26,10 @@ double constant_at(const Constant *constant, int64_t index);
 // narrower width. False for any other.
 bool constant_integer_at(MlirAttribute attribute, int64_t index, int64_t *value);
 
+// A dense_resource, which takes over bytes from malloc.
+MlirAttribute resource_attribute(MlirType type, MlirStringRef name, void *bytes, size_t size,
+                                 size_t alignment);
+
 // The elements of a constant in the making.
 typedef struct {
   MlirType element;

@@ -24,9 +24,8 @@ bool error_at(MlirLocation location, const char *format, ...) {
 }
 
 bool op_error(MlirOperation op, const char *format, ...) {
-  MlirStringRef name = mlirIdentifierStr(mlirOperationGetName(op));
   Text message = {0};
-  text_printf(&message, "'%.*s' op ", (int)name.length, name.data);
+  text_printf(&message, "'%s' op ", mlirIdentifierStr(mlirOperationGetName(op)).data);
   va_list arguments;
   va_start(arguments, format);
   emit(mlirEmitError, mlirOperationGetLocation(op), &message, format, arguments);

@@ -36,20 +36,28 @@ int element_bytes(Element element) {
   return ELEMENTS[element].bytes;
 }
 
-static MlirType scalar_type(MlirType type) {
+MlirType type_of(MlirValue value) {
+  return mlirValueGetType(value);
+}
+
+MlirType scalar_of(MlirType type) {
   return mlirTypeIsAShaped(type) ? mlirShapedTypeGetElementType(type) : type;
 }
 
 Element float_of(MlirType type) {
-  type = scalar_type(type);
+  type = scalar_of(type);
   for (Element element = ELEMENT_NONE; element < ELEMENT_COUNT; element++)
     if (ELEMENTS[element].is_type && ELEMENTS[element].is_type(type))
       return element;
   return ELEMENT_NONE;
 }
 
+Element float_in(MlirValue value) {
+  return float_of(mlirValueGetType(value));
+}
+
 Element element_of(MlirType type) {
-  type = scalar_type(type);
+  type = scalar_of(type);
   if (mlirTypeIsAIndex(type))
     return ELEMENT_I64;
   if (!mlirTypeIsAInteger(type))

@@ -44,10 +44,14 @@ const ElementInfo *element_info(Element element);
 const char *element_name(Element element);
 int element_bytes(Element element);
 
+MlirType type_of(MlirValue value);
+// The element type of a shaped type, or the type itself.
+MlirType scalar_of(MlirType type);
 // Of a scalar type, or of a shaped type's elements. Signless integers and index count as signed.
 Element element_of(MlirType type);
 // The same, but ELEMENT_NONE unless it is a float.
 Element float_of(MlirType type);
+Element float_in(MlirValue value);
 // Two bytes of float mean f16.
 Element element_with(ElementKind kind, int bytes);
 

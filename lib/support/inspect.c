@@ -1,6 +1,7 @@
 #include "lib/support/inspect.h"
 
 #include "lib/support/diagnostics.h"
+#include "lib/support/element.h"
 #include "lib/support/grow.h"
 
 #include <mlir-c/BuiltinAttributes.h>
@@ -22,6 +23,18 @@ bool op_is_of(MlirOperation op, const char *dialect) {
          memcmp(name.data, dialect, length) == 0;
 }
 
+MlirValue op_operand(MlirOperation op, intptr_t index) {
+  return mlirOperationGetOperand(op, index);
+}
+
+MlirValue op_result(MlirOperation op, intptr_t index) {
+  return mlirOperationGetResult(op, index);
+}
+
+int64_t op_integer(MlirOperation op, const char *name) {
+  return mlirIntegerAttrGetValueInt(op_attribute(op, name));
+}
+
 MlirAttribute op_attribute(MlirOperation op, const char *name) {
   return mlirOperationGetAttributeByName(op, string_ref(name));
 }
@@ -34,6 +47,11 @@ MlirOperation ancestor_in(MlirBlock block, MlirOperation op) {
   while (op.ptr && !mlirBlockEqual(mlirOperationGetBlock(op), block))
     op = mlirOperationGetParentOperation(op);
   return op;
+}
+
+bool op_precedes(MlirOperation earlier, MlirOperation op) {
+  op = ancestor_in(mlirOperationGetBlock(earlier), op);
+  return op.ptr && op.ptr != earlier.ptr && mlirOperationIsBeforeInBlock(earlier, op);
 }
 
 MlirBlock op_body(MlirOperation op, int region) {
@@ -66,6 +84,17 @@ MlirOperation defining_op(MlirValue value) {
   return mlirValueIsAOpResult(value) ? mlirOpResultGetOwner(value) : (MlirOperation){0};
 }
 
+MlirOperation owner_of(MlirValue value) {
+  MlirOperation op = defining_op(value);
+  return op.ptr ? op : mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value));
+}
+
+intptr_t tied_operand(MlirValue result) {
+  MlirOperation op = defining_op(result);
+  return mlirOperationGetNumOperands(op) - mlirOperationGetNumResults(op) +
+         mlirOpResultGetResultNumber(result);
+}
+
 MlirOperation only_user(MlirValue value) {
   MlirOpOperand use = mlirValueGetFirstUse(value);
   if (!use.ptr || mlirOpOperandGetNextUse(use).ptr)
@@ -86,7 +115,7 @@ bool as_integer_constant(MlirValue value, int64_t *result) {
   if (!op_is(op, "arith.constant"))
     return false;
   MlirAttribute constant = op_attribute(op, "value");
-  MlirType type = mlirValueGetType(value);
+  MlirType type = type_of(value);
   if (!mlirAttributeIsAInteger(constant) ||
       (mlirTypeIsAInteger(type) && mlirIntegerTypeGetWidth(type) > 64))
     return false;
@@ -133,4 +162,8 @@ bool op_list_collect(OpList *list, MlirOperation root, bool (*matches)(MlirOpera
 void op_list_deinit(OpList *list) {
   free(list->ops);
   *list = (OpList){0};
+}
+
+MlirModule clone_module(MlirModule module) {
+  return mlirModuleFromOperation(mlirOperationClone(mlirModuleGetOperation(module)));
 }

@@ -16,17 +16,24 @@
   for (MlirOpOperand use = (first), next_use;                                                      \
        (use).ptr && (next_use = mlirOpOperandGetNextUse(use), true); (use) = next_use)
 
+// Its characters end in a zero.
 MlirStringRef op_name(MlirOperation op);
 // False for a null op.
 bool op_is(MlirOperation op, const char *name);
 bool op_is_of(MlirOperation op, const char *dialect);
+MlirValue op_operand(MlirOperation op, intptr_t index);
+MlirValue op_result(MlirOperation op, intptr_t index);
 // Inherent or discardable. Null where the op has none.
 MlirAttribute op_attribute(MlirOperation op, const char *name);
+// Of an attribute that the op must have.
+int64_t op_integer(MlirOperation op, const char *name);
 void op_set_attribute(MlirOperation op, const char *name, MlirAttribute value);
 // The first block of a region.
 MlirBlock op_body(MlirOperation op, int region);
 // The op itself or the one around it that lies in the block. Null if there is none.
 MlirOperation ancestor_in(MlirBlock block, MlirOperation op);
+// Whether `earlier` comes before `op`, or before an op that holds it, in one block.
+bool op_precedes(MlirOperation earlier, MlirOperation op);
 // The first matching op in or under `root`, or null.
 MlirOperation find_op(MlirOperation root, bool (*matches)(MlirOperation));
 
@@ -39,12 +46,18 @@ MlirOperation function_named(MlirModule module, MlirStringRef name);
 
 // Null for a block argument.
 MlirOperation defining_op(MlirValue value);
+// That op, or the one that has the argument's block.
+MlirOperation owner_of(MlirValue value);
+// The position of a result's destination, in an op whose last operands are those.
+intptr_t tied_operand(MlirValue result);
 // Null unless the value has exactly one use.
 MlirOperation only_user(MlirValue value);
 bool is_used(MlirValue value);
 void set_use(MlirOpOperand use, MlirValue value);
 // Whether an arith.constant gives the value as an integer or index.
 bool as_integer_constant(MlirValue value, int64_t *result);
+
+MlirModule clone_module(MlirModule module);
 
 typedef struct {
   MlirOperation *ops;

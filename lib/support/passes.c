@@ -25,3 +25,9 @@ static bool build_from_text(MlirOpPassManager manager, const void *text, MlirStr
 bool run_passes(MlirModule module, const char *passes) {
   return run_pipeline(module, &(BridgePipeline){.build = build_from_text}, passes);
 }
+
+MlirModule module_if(bool ok, MlirModule module) {
+  if (!ok && module.ptr)
+    mlirModuleDestroy(module);
+  return ok ? module : (MlirModule){0};
+}

@@ -9,4 +9,7 @@ bool run_pipeline(MlirModule module, const BridgePipeline *pipeline, const void 
 // Takes them as text, without the enclosing "builtin.module(...)".
 bool run_passes(MlirModule module, const char *passes);
 
+// Unless `ok`, destroys the module, which may be null, and gives a null one.
+MlirModule module_if(bool ok, MlirModule module);
+
 #endif

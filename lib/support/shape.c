@@ -18,7 +18,15 @@ Shape shape_of(MlirType type) {
 }
 
 Shape shape_of_value(MlirValue value) {
-  return shape_of(mlirValueGetType(value));
+  return shape_of(type_of(value));
+}
+
+int rank_of(MlirValue value) {
+  return (int)mlirShapedTypeGetRank(type_of(value));
+}
+
+int lanes_of(MlirType type) {
+  return mlirTypeIsAVector(type) ? (int)mlirShapedTypeGetDimSize(type, 0) : 1;
 }
 
 bool shape_equal(const Shape *a, const Shape *b) {

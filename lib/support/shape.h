@@ -53,6 +53,9 @@ typedef struct {
 bool has_shape(MlirType type);
 Shape shape_of(MlirType type);
 Shape shape_of_value(MlirValue value);
+int rank_of(MlirValue value);
+// Of a vector of rank 1, or 1 for a scalar.
+int lanes_of(MlirType type);
 bool shape_equal(const Shape *a, const Shape *b);
 // DYNAMIC_SIZE if any of the axes is. It stops at INT64_MAX: only norm ops have limited sizes.
 int64_t shape_count(const Shape *shape, AxisSet axes);

@@ -104,3 +104,14 @@ MlirStringRef text_ref(const Text *text) {
 bool starts_with(MlirStringRef string, const char *prefix) {
   return string.length >= strlen(prefix) && memcmp(string.data, prefix, strlen(prefix)) == 0;
 }
+
+bool is_word_character(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+}
+
+uint64_t hash_bytes(const void *bytes, size_t length) {
+  uint64_t hash = UINT64_C(0xcbf29ce484222325);
+  for (size_t i = 0; i < length; i++)
+    hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
+  return hash;
+}

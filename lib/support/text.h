@@ -41,5 +41,9 @@ MlirStringRef string_ref(const char *string);
 MlirStringRef text_ref(const Text *text);
 bool string_is(MlirStringRef string, const char *expected);
 bool starts_with(MlirStringRef string, const char *prefix);
+// Of a C identifier. <ctype.h> would follow the locale.
+bool is_word_character(char c);
+// FNV-1a.
+uint64_t hash_bytes(const void *bytes, size_t length);
 
 #endif

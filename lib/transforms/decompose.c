@@ -15,7 +15,7 @@
 
 // For each of an operand's dimensions, the first one that it becomes in the view.
 static AxisSet starts_in_view(const NormOp *op, const LayerView *view, Operand operand) {
-  int rank = shape_of_value(op->operands[operand]).rank;
+  int rank = rank_of(op->operands[operand]);
   AxisSet starts = 0;
   for (int dimension = 0, next = 0; dimension < rank; dimension++) {
     starts |= BIT(next);
@@ -27,7 +27,7 @@ static AxisSet starts_in_view(const NormOp *op, const LayerView *view, Operand o
 // Splits the operand's channels as the view does, and pads it with axes of size 1.
 static Value operand_in_view(Builder *b, const NormOp *op, const LayerView *view, Operand operand) {
   Value tensor = op->operands[operand];
-  int rank = shape_of_value(tensor).rank;
+  int rank = rank_of(tensor);
   Extents expanded = {.shape = layer_view_operand_shape(view, op, operand)};
   if (expanded.shape.rank == rank)
     return tensor;
@@ -49,7 +49,7 @@ static Value operand_in_view(Builder *b, const NormOp *op, const LayerView *view
 static Value result_out_of_view(Builder *b, const NormOp *op, const LayerView *view,
                                 Operand operand, Value result) {
   Shape shape = shape_of_value(op->operands[operand]);
-  if (shape_of_value(result).rank == shape.rank)
+  if (rank_of(result) == shape.rank)
     return result;
   return ir_collapse(b, result, &shape, starts_in_view(op, view, operand));
 }
@@ -58,8 +58,8 @@ static bool keeps_result_shapes(const NormOp *op, const LayerView *view) {
   bool keeps = !op->return_statistics;
   FOR_EACH_BIT(result, result_set(norm_op_results(op))) {
     Operand operand = norm_op_result_source(op, result).operand;
-    keeps = keeps && layer_view_operand_shape(view, op, operand).rank ==
-                         shape_of_value(op->operands[operand]).rank;
+    keeps =
+        keeps && layer_view_operand_shape(view, op, operand).rank == rank_of(op->operands[operand]);
   }
   return keeps;
 }
@@ -110,19 +110,17 @@ static Value update_running(Builder *b, const NormOp *op, Result which, Value st
   Generic update = {.rank = rank};
   int old_handle = generic_input(&update, old, NULL);
   int new_handle = generic_input(&update, statistic, loops);
-  generic_output(&update, ir_empty(b, &extents, scalar_of(type_of(old))), NULL);
-  generic_open(b, &update);
+  generic_open_empty(b, &update, &extents, scalar_of(type_of(old)));
   Value updated = generic_element(&update, new_handle);
   if (count.ptr) {
     RunningRule rule = {op->momentum, op->unbiased};
-    Element element = element_for_arithmetic(float_of(type_of(old)), float_of(type_of(updated)));
+    Element element = element_for_arithmetic(float_in(old), float_in(updated));
     Value share = formula_batch_share(b, rule, which, ir_convert(b, updated, element), count);
     for (int i = 0; i < 2 && prescale != 1; i++)
       share = ir_with(b, ir_div, share, prescale);
     updated = formula_add_share(b, rule, generic_element(&update, old_handle), share, count);
   }
-  generic_close(b, &update, &updated);
-  return updated;
+  return generic_yield(b, &update, updated);
 }
 
 void decompose_with(Builder *b, const NormOp *op, void (*emit)(Builder *b, NormOp *layer),

@@ -129,7 +129,7 @@ Value ir_reshape(Builder *b, const InputSpace *space, Value tensor, RelativeSize
     tensor = cast_to(b, tensor, sizes_shape(&(RelativeSizes){1, {sizes_count(sizes, UINT64_MAX)}}));
     starts = BIT(0);
   }
-  if (shape_of_value(tensor).rank == sizes->rank)
+  if (rank_of(tensor) == sizes->rank)
     return tensor;
   Extents extents = ir_space_extents(b, space, sizes);
   return ir_expand(b, tensor, &extents, starts);

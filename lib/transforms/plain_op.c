@@ -1,7 +1,6 @@
 #include "lib/transforms/plain_op.h"
 
 #include "dialect/attributes.h"
-#include "lib/builder/ir.h"
 
 bool is_plain_op(const NormOp *op, uint64_t operands) {
   FOR_EACH_BIT(operand, ALL_AXES(OPERAND_COUNT) & ~(operands | BIT(OPERAND_INPUT)))
@@ -20,12 +19,12 @@ bool has_gate_at(const NormOp *op, GateAt place) {
 }
 
 void keep_source_element(NormOp *op, Element element) {
-  op->return_sum |= element != float_of(type_of(op->operands[OPERAND_INPUT]));
+  op->return_sum |= element != float_in(op->operands[OPERAND_INPUT]);
   op->sum_element = element;
 }
 
 Element arithmetic_of(const NormOp *op) {
-  Element input = float_of(type_of(op->operands[OPERAND_INPUT]));
+  Element input = float_in(op->operands[OPERAND_INPUT]);
   return element_for_arithmetic(element_for_arithmetic(input, norm_op_source_element(op)),
                                 op->output_element ? op->output_element : input);
 }

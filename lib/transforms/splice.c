@@ -3,17 +3,14 @@
 #include "lib/support/constants.h"
 #include "lib/support/inspect.h"
 
-#include <mlir-c/BuiltinTypes.h>
-
 // torch-mlir guards a reciprocal with this. A norm op divides by zero as IEEE 754 does.
 static bool is_check_for_zero(MlirOperation op) {
   enum { ORDERED_NOT_EQUAL = 6 };
   MlirOperation compare =
-      op_is(op, "cf.assert") ? defining_op(mlirOperationGetOperand(op, 0)) : (MlirOperation){0};
+      op_is(op, "cf.assert") ? defining_op(op_operand(op, 0)) : (MlirOperation){0};
   Constant other;
-  return op_is(compare, "arith.cmpf") &&
-         mlirIntegerAttrGetValueInt(op_attribute(compare, "predicate")) == ORDERED_NOT_EQUAL &&
-         constant_of_value(mlirOperationGetOperand(compare, 1), &other) && other.splat == 0;
+  return op_is(compare, "arith.cmpf") && op_integer(compare, "predicate") == ORDERED_NOT_EQUAL &&
+         constant_of_value(op_operand(compare, 1), &other) && other.splat == 0;
 }
 
 static bool is_pure_scalar_op(MlirOperation op) {
@@ -32,7 +29,7 @@ static bool is_erasable(MlirOperation op) {
           is_pure_scalar_op(inner) || is_check_for_zero(inner) || op_is(inner, "linalg.yield");
   }
   for (intptr_t i = 0; is_pure && i < mlirOperationGetNumResults(op); i++)
-    is_pure = !is_used(mlirOperationGetResult(op, i));
+    is_pure = !is_used(op_result(op, i));
   return is_pure;
 }
 
@@ -46,7 +43,7 @@ static void add_pending(OpList *pending, MlirOperation op) {
 
 static void add_producers(OpList *pending, MlirOperation op) {
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
-    add_pending(pending, defining_op(mlirOperationGetOperand(op, i)));
+    add_pending(pending, defining_op(op_operand(op, i)));
   BroadcastExtract extract;
   if (op_is(op, "linalg.generic")) {
     FOR_EACH_OP(inner, op_body(op, 0))
@@ -77,10 +74,10 @@ void erase_unused_producers(Builder *b, const Value *values, int count) {
 // A check for zero goes with the division that it guarded.
 static bool is_unused_scalar_op(MlirOperation op) {
   if (is_check_for_zero(op)) {
-    MlirOperation compare = defining_op(mlirOperationGetOperand(op, 0));
-    return only_user(mlirOperationGetOperand(compare, 0)).ptr == compare.ptr;
+    MlirOperation compare = defining_op(op_operand(op, 0));
+    return only_user(op_operand(compare, 0)).ptr == compare.ptr;
   }
-  return is_pure_scalar_op(op) && !is_used(mlirOperationGetResult(op, 0));
+  return is_pure_scalar_op(op) && !is_used(op_result(op, 0));
 }
 
 static void erase_unused_scalars(Builder *b, MlirBlock body) {
@@ -160,13 +157,7 @@ Value ir_stand_in_for_output(Builder *b, const NormOp *op) {
 }
 
 void ask_sizes_of(Builder *b, Value from, Value to) {
-  for (MlirOpOperand use = mlirValueGetFirstUse(from), next; use.ptr; use = next) {
-    next = mlirOpOperandGetNextUse(use);
-    MlirOperation user = mlirOpOperandGetOwner(use);
-    if (!op_is(user, "tensor.dim"))
-      continue;
-    mlirRewriterBaseStartOpModification(b->rewriter, user);
-    mlirOperationSetOperand(user, 0, to);
-    mlirRewriterBaseFinalizeOpModification(b->rewriter, user);
-  }
+  FOR_EACH_USE_FROM(use, mlirValueGetFirstUse(from))
+    if (op_is(mlirOpOperandGetOwner(use), "tensor.dim"))
+      ir_set_operand(b, mlirOpOperandGetOwner(use), 0, to);
 }

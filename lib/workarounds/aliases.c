@@ -49,7 +49,7 @@ static int count_uses(Value value) {
 
 void aliases_note_uses(Aliases *aliases, MlirOperation op) {
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++) {
-    int number = number_of(aliases, mlirOperationGetOperand(op, i));
+    int number = number_of(aliases, op_operand(op, i));
     if (number != UNKNOWN)
       aliases->nodes[root_of(aliases, number)].uses_to_come--;
   }
@@ -94,15 +94,15 @@ static void join(Value source, bool is_written, void *data) {
 
 static void follow_operands(const Aliases *aliases, Alias *alias, MlirOperation op, int step) {
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++) {
-    int number = number_of(aliases, mlirOperationGetOperand(op, i));
-    if (number != UNKNOWN && mlirTypeIsATensor(type_of(mlirOperationGetOperand(op, i))))
+    int number = number_of(aliases, op_operand(op, i));
+    if (number != UNKNOWN && mlirTypeIsATensor(type_of(op_operand(op, i))))
       follow(alias, aliases->nodes[number].alias, step);
   }
 }
 
 // What a loop carries counts as a buffer of its own, but the chain goes on through it.
 static Alias of_argument(const Aliases *aliases, Value argument) {
-  MlirOperation owner = mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(argument));
+  MlirOperation owner = owner_of(argument);
   Alias alias = {.is_written = op_is(owner, "scf.for") || op_is(owner, "scf.while")};
   follow_operands(aliases, &alias, owner, REGION_LENGTH);
   return alias;
@@ -112,7 +112,7 @@ static Alias of_result(const Aliases *aliases, MlirOperation op) {
   Alias alias = {.is_view = op_is(op, "tensor.extract_slice"),
                  .is_read_only = op_is(op, "arith.constant")};
   if (op_is(op, "bufferization.to_tensor")) {
-    Value buffer = mlirOperationGetOperand(op, 0);
+    Value buffer = op_operand(op, 0);
     alias.is_view = has_shape(type_of(buffer)) && !has_identity_layout(buffer);
     // A kernel's result is not marked writable, but nothing else reads its memory.
     bool is_new = op_is(defining_op(buffer), "memref.alloc") &&

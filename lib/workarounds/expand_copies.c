@@ -13,12 +13,12 @@ static bool is_contiguous(Value buffer) {
 
 static bool expand_copy(Builder *b, MlirOperation copy, const void *options) {
   (void)options;
-  Value source = mlirOperationGetOperand(copy, 0);
-  Value target = mlirOperationGetOperand(copy, 1);
+  Value source = op_operand(copy, 0);
+  Value target = op_operand(copy, 1);
   if (!has_shape(type_of(source)) || !has_shape(type_of(target)) ||
       (is_contiguous(source) && is_contiguous(target)))
     return false;
-  Generic loops = {.rank = shape_of_value(source).rank};
+  Generic loops = {.rank = rank_of(source)};
   int handle = generic_input(&loops, source, NULL);
   generic_output(&loops, target, NULL);
   generic_open(b, &loops);

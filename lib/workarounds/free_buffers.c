@@ -30,7 +30,7 @@ static bool is_number(MlirType type) {
 // Whether a buffer may live on, under another name, after this user.
 static bool may_pass_on(MlirOperation user) {
   for (intptr_t i = 0; i < mlirOperationGetNumResults(user); i++)
-    if (!is_number(type_of(mlirOperationGetResult(user, i))))
+    if (!is_number(type_of(op_result(user, i))))
       return true;
   return mlirOperationEqual(user, mlirBlockGetTerminator(mlirOperationGetBlock(user))) ||
          op_is(user, "memref.dealloc") || op_is(user, "memref.extract_aligned_pointer_as_index");
@@ -41,7 +41,7 @@ static bool is_unclaimed_allocation(MlirOperation op) {
 }
 
 static Value yielded_by(MlirOperation branch, int arm) {
-  return mlirOperationGetOperand(mlirBlockGetTerminator(op_body(branch, arm)), 0);
+  return op_operand(mlirBlockGetTerminator(op_body(branch, arm)), 0);
 }
 
 static bool is_defined_in(MlirBlock block, Value value) {
@@ -82,7 +82,7 @@ static MlirOperation last_user(MlirOperation allocation) {
   OpList views = {0};
   bool is_plain = op_list_append(&views, allocation);
   for (size_t i = 0; is_plain && i < views.count; i++) {
-    FOR_EACH_USE(use, mlirOperationGetResult(views.ops[i], 0)) {
+    FOR_EACH_USE(use, op_result(views.ops[i], 0)) {
       MlirOperation user = mlirOpOperandGetOwner(use);
       MlirOperation outer = ancestor_in(mlirOperationGetBlock(allocation), user);
       MlirOperation alias = alias_through(user, outer);
@@ -102,13 +102,12 @@ static void free_after(Builder b, MlirOperation owner, MlirOperation last) {
                    ir_unit_attribute(&b));
   ir_leave(&b, last);
   if (arm >= 0) {
-    MlirOperation branch =
-        ir_op(&b, "scf.if", OPERANDS(mlirOperationGetOperand(owner, 0)), .region_count = 2);
+    MlirOperation branch = ir_op(&b, "scf.if", OPERANDS(op_operand(owner, 0)), .region_count = 2);
     ir_enter(&b, branch, !arm, NULL, 0);
     ir_op(&b, "scf.yield");
     ir_enter(&b, branch, arm, NULL, 0);
   }
-  ir_op(&b, "memref.dealloc", OPERANDS(mlirOperationGetResult(owner, 0)),
+  ir_op(&b, "memref.dealloc", OPERANDS(op_result(owner, 0)),
         ATTRIBUTES({MANUAL, ir_unit_attribute(&b)}));
   if (arm >= 0)
     ir_op(&b, "scf.yield");

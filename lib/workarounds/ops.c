@@ -17,14 +17,14 @@ void ir_prefetch(Builder *b, Value buffer, Value offset, bool is_write) {
 
 void ir_touch_buffer(Builder *b, Value buffer) {
   Value operands[1 + MAX_RANK] = {buffer};
-  int rank = shape_of_value(buffer).rank;
+  int rank = rank_of(buffer);
   fill_values(operands + 1, rank, rank ? ir_index(b, 0) : NO_VALUE);
   prefetch(b, operands, 1 + rank, false);
 }
 
 // Nothing folds through a view of another shape. An empty slice is one, and a scalar gets an axis.
 void ir_pin_read(Builder *b, Value tensor) {
-  Extents zeros = {.shape.rank = shape_of_value(tensor).rank};
+  Extents zeros = {.shape.rank = rank_of(tensor)};
   Value view = zeros.shape.rank ? ir_part(b, tensor, &zeros, &zeros)
                                 : ir_expand(b, tensor, &(Extents){.shape = {1, {1}}}, 0);
   ir_touch_buffer(b, ir_to_buffer(b, view, true));
@@ -48,10 +48,10 @@ static MlirWalkResult separate(MlirOperation loop, void *builder) {
   intptr_t end = mlirOperationGetNumOperands(loop);
   intptr_t first = end - mlirOperationGetNumResults(loop);
   for (intptr_t i = end - 1; i > first; i--) {
-    Value start = mlirOperationGetOperand(loop, i);
+    Value start = op_operand(loop, i);
     bool is_shared = false;
     for (intptr_t other = first; other < i; other++)
-      is_shared |= mlirValueEqual(start, mlirOperationGetOperand(loop, other));
+      is_shared |= mlirValueEqual(start, op_operand(loop, other));
     if (is_shared)
       mlirOperationSetOperand(
           loop, i,
@@ -80,9 +80,8 @@ MlirOperation ir_enter_pinned_region(Builder *b) {
   return region;
 }
 
-Value ir_allocation_as_tensor(Builder *b, Value allocation, MlirType type) {
-  return ir_value(b, "bufferization.to_tensor", OPERANDS(allocation), RESULTS(type),
-                  ATTRIBUTES({"restrict", ir_unit_attribute(b)}));
+Value ir_allocation_as_tensor(Builder *b, Value allocation) {
+  return ir_to_tensor(b, allocation, false);
 }
 
 Value ir_copy_tensor(Builder *b, Value tensor) {

@@ -30,7 +30,7 @@ void separate_carried_values(Builder *b, MlirOperation function);
 
 // Canonicalization hands a later kernel the allocation itself, and bufferization, which can't see
 // that read, would let an op in between overwrite it. So the tensor is not marked writable.
-Value ir_allocation_as_tensor(Builder *b, Value allocation, MlirType type);
+Value ir_allocation_as_tensor(Builder *b, Value allocation);
 
 // A copy in a new buffer, for where bufferization needs one and doesn't know it.
 Value ir_copy_tensor(Builder *b, Value tensor);

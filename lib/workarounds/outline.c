@@ -42,19 +42,12 @@ static MlirWalkResult count_operands(MlirOperation op, void *count) {
   return MlirWalkResultAdvance;
 }
 
-static bool is_inside(MlirBlock body, Value value) {
-  MlirOperation op = defining_op(value);
-  return ancestor_in(body,
-                     op.ptr ? op : mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value)))
-      .ptr;
-}
-
 static Value bring_inside(Boundary *boundary, Value value) {
   MlirOperation op = defining_op(value);
   if (boundary->copies_globals ? is_constant_or_global(op) : op_is(op, "arith.constant")) {
     MlirOperation copy = mlirOperationClone(op);
     mlirBlockInsertOwnedOperation(boundary->body, 0, copy);
-    return mlirOperationGetResult(copy, 0);
+    return op_result(copy, 0);
   }
   add_crossing(boundary, value);
   return mlirBlockAddArgument(boundary->body, type_of(value), mlirValueGetLocation(value));
@@ -63,8 +56,8 @@ static Value bring_inside(Boundary *boundary, Value value) {
 static MlirWalkResult capture_operands(MlirOperation op, void *data) {
   Boundary *boundary = data;
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++) {
-    Value value = mlirOperationGetOperand(op, i);
-    if (is_inside(boundary->body, value))
+    Value value = op_operand(op, i);
+    if (ancestor_in(boundary->body, owner_of(value)).ptr)
       continue;
     Value inner = {pointer_map_get(&boundary->inner, value.ptr)};
     if (!inner.ptr) {
@@ -120,8 +113,8 @@ static int fill(Builder *b, MlirOperation function, Boundary *boundary) {
   int arguments = boundary->count;
   FOR_EACH_OP(op, boundary->body)
     for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
-      if (is_used_outside(boundary->body, mlirOperationGetResult(op, i)))
-        add_crossing(boundary, mlirOperationGetResult(op, i));
+      if (is_used_outside(boundary->body, op_result(op, i)))
+        add_crossing(boundary, op_result(op, i));
   int results = boundary->count - arguments;
   ir_op(b, "func.return", .operands = boundary->values + arguments, .operand_count = results);
   MlirType type = mlirFunctionTypeGet(b->context, arguments, boundary->types, results,
@@ -155,7 +148,7 @@ static void move_and_call(Outliner *outliner, MlirOperation first, MlirOperation
   for (int i = arguments; i < boundary->count; i++)
     FOR_EACH_USE_FROM(use, mlirValueGetFirstUse(boundary->values[i]))
       if (!ancestor_in(boundary->body, mlirOpOperandGetOwner(use)).ptr)
-        set_use(use, mlirOperationGetResult(call, i - arguments));
+        set_use(use, op_result(call, i - arguments));
   if (!mlirOperationEqual(callee, function))
     mlirOperationDestroy(function);
 }

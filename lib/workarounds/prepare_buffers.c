@@ -19,28 +19,25 @@
 // --convert-elementwise-to-linalg would map over both.
 static bool branch_for_select(Builder *b, MlirOperation op, const void *options) {
   (void)options;
-  Value condition = mlirOperationGetOperand(op, 0);
-  Value chosen = mlirOperationGetOperand(op, 1);
+  Value condition = op_operand(op, 0);
+  Value chosen = op_operand(op, 1);
   if (mlirTypeIsAShaped(type_of(condition)) || !mlirTypeIsATensor(type_of(chosen)) ||
       mlirShapedTypeHasStaticShape(type_of(chosen)))
     return false;
   IR_IF_ELSE(b, branch, condition, CARRY(chosen))
-    chosen = mlirOperationGetOperand(op, branch.holds ? 1 : 2);
-  mlirRewriterBaseReplaceOpWithValues(b->rewriter, op, 1, &chosen);
-  return true;
+    chosen = op_operand(op, branch.holds ? 1 : 2);
+  return ir_replace_op(b, op, chosen);
 }
 
 // --lift-cf-to-scf leaves these for values that are never read, and they can't be bufferized.
 static bool empty_for_poison(Builder *b, MlirOperation op, const void *options) {
   (void)options;
-  MlirType type = type_of(mlirOperationGetResult(op, 0));
+  MlirType type = type_of(op_result(op, 0));
   if (!mlirTypeIsATensor(type) || !has_shape(type))
     return false;
   Extents extents = {shape_of(type)};
   fill_values(extents.sizes, extents.shape.rank, ir_index(b, 0));
-  Value empty = ir_empty(b, &extents, scalar_of(type));
-  mlirRewriterBaseReplaceOpWithValues(b->rewriter, op, 1, &empty);
-  return true;
+  return ir_replace_op(b, op, ir_empty(b, &extents, scalar_of(type)));
 }
 
 // Bufferization takes a destination that a linalg body doesn't use for overwritten, though its map
@@ -69,19 +66,17 @@ static bool hide_partial_write(Builder *b, MlirOperation op, const void *options
   (void)options;
   MlirAffineMap map = mlirAffineMapAttrGetValue(op_attribute(op, "permutation_map"));
   if (!mlirOperationGetNumResults(op) || mlirAffineMapIsIdentity(map) ||
-      static_value(mlirOperationGetOperand(op, 2)) != 0)
+      static_value(op_operand(op, 2)) != 0)
     return false;
-  Value zero = mlirOperationGetOperand(op, 2);
+  Value zero = op_operand(op, 2);
   Value hidden = ir_value(b, "arith.addi", OPERANDS(zero, zero), RESULTS(type_of(zero)));
-  mlirRewriterBaseStartOpModification(b->rewriter, op);
-  mlirOperationSetOperand(op, 2, hidden);
-  mlirRewriterBaseFinalizeOpModification(b->rewriter, op);
+  ir_set_operand(b, op, 2, hidden);
   return true;
 }
 
 static bool is_returned_earlier(MlirOperation op, intptr_t index) {
   for (intptr_t i = 0; i < index; i++)
-    if (mlirValueEqual(mlirOperationGetOperand(op, i), mlirOperationGetOperand(op, index)))
+    if (mlirValueEqual(op_operand(op, i), op_operand(op, index)))
       return true;
   return false;
 }
@@ -93,13 +88,11 @@ static bool guard_results(Builder *b, MlirOperation op, const void *options) {
   (void)options;
   bool is_changed = false;
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++) {
-    Value buffer = mlirOperationGetOperand(op, i);
+    Value buffer = op_operand(op, i);
     if (!mlirTypeIsAMemRef(type_of(buffer)) || !is_returned_earlier(op, i))
       continue;
     Value hidden = ir_value(b, "memref.cast", OPERANDS(buffer), RESULTS(type_of(buffer)));
-    mlirRewriterBaseStartOpModification(b->rewriter, op);
-    mlirOperationSetOperand(op, i, hidden);
-    mlirRewriterBaseFinalizeOpModification(b->rewriter, op);
+    ir_set_operand(b, op, i, hidden);
     is_changed = true;
   }
   return is_changed;
@@ -116,16 +109,6 @@ static bool splits_into_dynamic_sizes(const Reshape *reshape, const Shape *shape
   return false;
 }
 
-// Appends the values whose entry in `known` is dynamic, and returns how many those are.
-static int append_dynamic(Value *list, int *count, const Value *values, const int64_t *known,
-                          int length) {
-  int before = *count;
-  for (int i = 0; i < length; i++)
-    if (known[i] == DYNAMIC_SIZE)
-      list[(*count)++] = values[i];
-  return *count - before;
-}
-
 // --expand-strided-metadata crashes where one axis becomes several dynamic ones.
 static bool spell_out_expansion(Builder *b, MlirOperation op, const void *options) {
   (void)options;
@@ -134,42 +117,24 @@ static bool spell_out_expansion(Builder *b, MlirOperation op, const void *option
     return false;
   MlirType type = type_of(reshape.result);
   Shape shape = shape_of(type);
-  int64_t known_strides[MAX_RANK];
-  int64_t known_offset = 0;
-  if (!splits_into_dynamic_sizes(&reshape, &shape) ||
-      mlirLogicalResultIsFailure(
-          mlirMemRefTypeGetStridesAndOffset(type, known_strides, &known_offset)))
+  if (!splits_into_dynamic_sizes(&reshape, &shape) || !has_strides(type))
     return false;
 
   Value sizes[MAX_RANK] = {0};
-  for (int axis = 0, next = 1; axis < shape.rank; axis++) {
-    int64_t size = mlirDenseI64ArrayGetElement(op_attribute(op, "static_output_shape"), axis);
-    sizes[axis] = size == DYNAMIC_SIZE ? mlirOperationGetOperand(op, next++) : ir_index(b, size);
-  }
-  MlirOperation metadata = ir_metadata(b, mlirOperationGetOperand(op, 0));
-  Value offset = mlirOperationGetResult(metadata, 1);
+  ir_mixed_list(b, op, "static_output_shape", (int[]){1}, sizes);
+  MlirOperation metadata = ir_metadata(b, op_operand(op, 0));
+  Value offset = op_result(metadata, 1);
   Value strides[MAX_RANK] = {0};
   intptr_t source_stride = mlirOperationGetNumResults(metadata);
   for (int axis = shape.rank; axis-- > 0;) {
     bool ends_group = axis + 1 == shape.rank ||
                       reshape_group_of(&reshape, axis) != reshape_group_of(&reshape, axis + 1);
-    strides[axis] = ends_group ? mlirOperationGetResult(metadata, --source_stride)
+    strides[axis] = ends_group ? op_result(metadata, --source_stride)
                                : ir_mul(b, strides[axis + 1], sizes[axis + 1]);
   }
 
-  Value operands[2 + 2 * MAX_RANK] = {mlirOperationGetResult(metadata, 0)};
-  int count = 1;
-  int offset_count = append_dynamic(operands, &count, &offset, &known_offset, 1);
-  int size_count = append_dynamic(operands, &count, sizes, shape.sizes, shape.rank);
-  int stride_count = append_dynamic(operands, &count, strides, known_strides, shape.rank);
-  Value view = ir_value(
-      b, "memref.reinterpret_cast", .operands = operands, .operand_count = count, RESULTS(type),
-      ATTRIBUTES({"static_offsets", mlirDenseI64ArrayGet(b->context, 1, &known_offset)},
-                 {"static_sizes", mlirDenseI64ArrayGet(b->context, shape.rank, shape.sizes)},
-                 {"static_strides", mlirDenseI64ArrayGet(b->context, shape.rank, known_strides)},
-                 SEGMENTS(b, 1, offset_count, size_count, stride_count)));
-  mlirRewriterBaseReplaceOpWithValues(b->rewriter, op, 1, &view);
-  return true;
+  return ir_replace_op(b, op,
+                       ir_reinterpret(b, op_result(metadata, 0), type, offset, sizes, strides));
 }
 
 // The region around a kernel's call matters only to passes that run before bufferization, and would
@@ -210,15 +175,12 @@ static bool mend_identity(Builder *b, MlirOperation constant, const void *option
   (void)options;
   MlirAttribute value = op_attribute(constant, "value");
   if (!op_is(mlirOperationGetParentOperation(constant), "omp.declare_reduction") ||
-      !op_is(only_user(mlirOperationGetResult(constant, 0)), "omp.yield") ||
-      !mlirAttributeIsAFloat(value))
+      !op_is(only_user(op_result(constant, 0)), "omp.yield") || !mlirAttributeIsAFloat(value))
     return false;
   double start = mlirFloatAttrGetValueDouble(value);
   double identity = start == 0 ? -0.0 : start == 1 ? 1 : copysign(INFINITY, start);
-  mlirRewriterBaseStartOpModification(b->rewriter, constant);
-  op_set_attribute(constant, "value",
+  ir_set_attribute(b, constant, "value",
                    mlirFloatAttrDoubleGet(b->context, mlirAttributeGetType(value), identity));
-  mlirRewriterBaseFinalizeOpModification(b->rewriter, constant);
   return true;
 }
 
@@ -228,9 +190,7 @@ static bool restrict_tensor(Builder *b, MlirOperation op, const void *options) {
   (void)options;
   if (op_attribute(op, "restrict").ptr || op_attribute(op, "writable").ptr)
     return false;
-  mlirRewriterBaseStartOpModification(b->rewriter, op);
-  op_set_attribute(op, "restrict", mlirUnitAttrGet(b->context));
-  mlirRewriterBaseFinalizeOpModification(b->rewriter, op);
+  ir_set_attribute(b, op, "restrict", mlirUnitAttrGet(b->context));
   return true;
 }
 

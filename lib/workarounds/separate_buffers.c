@@ -35,9 +35,7 @@ static Value cut_chain(Builder *b, Value tensor, bool copies, bool is_view) {
   MlirOpOperand first_use = mlirValueGetFirstUse(tensor);
   Value buffer = ir_to_buffer(b, copies ? ir_copy_tensor(b, tensor) : tensor, is_view && !copies);
   mlirOperationRemoveAttributeByName(defining_op(buffer), string_ref("read_only"));
-  MlirAttribute unit = ir_unit_attribute(b);
-  Value fresh = ir_value(b, "bufferization.to_tensor", OPERANDS(buffer), RESULTS(type_of(tensor)),
-                         ATTRIBUTES({"restrict", unit}, {"writable", unit}));
+  Value fresh = ir_to_tensor(b, buffer, true);
   FOR_EACH_USE_FROM(use, first_use)
     set_use(use, fresh);
   return fresh;
@@ -76,7 +74,7 @@ static void separate_yields(Pass *pass, MlirOperation yield, int block_start) {
   int since = op_is(loop, "scf.for") ? 0 : block_start;
   Builder b = builder_before(pass->rewriter, yield);
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(yield); i++) {
-    Value tensor = mlirOperationGetOperand(yield, i);
+    Value tensor = op_operand(yield, i);
     if (mlirTypeIsARankedTensor(type_of(tensor)) &&
         !aliases_claim(&pass->aliases, tensor, yield, since))
       mlirOperationSetOperand(yield, i, ir_copy_tensor(&b, tensor));
@@ -87,14 +85,13 @@ static void separate_yields(Pass *pass, MlirOperation yield, int block_start) {
 // that tensor in the loop's body, which then destroys what the loop carries.
 static void separate_starts(Pass *pass, MlirOperation loop, int body_start) {
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(loop); i++) {
-    Value tensor = mlirOperationGetOperand(loop, i);
+    Value tensor = op_operand(loop, i);
     if (!aliases_is_written(&pass->aliases, tensor, body_start))
       continue;
     Builder b = builder_before(pass->rewriter, loop);
-    Value own =
-        op_is(defining_op(tensor), "tensor.empty")
-            ? mlirOperationGetResult(mlirRewriterBaseClone(b.rewriter, defining_op(tensor)), 0)
-            : ir_copy_tensor(&b, tensor);
+    Value own = op_is(defining_op(tensor), "tensor.empty")
+                    ? op_result(mlirRewriterBaseClone(b.rewriter, defining_op(tensor)), 0)
+                    : ir_copy_tensor(&b, tensor);
     aliases_define(&pass->aliases, own);
     mlirOperationSetOperand(loop, i, own);
   }
@@ -105,12 +102,11 @@ static void separate_inserts(Pass *pass, MlirOperation in_parallel) {
   Builder b = builder_before(pass->rewriter, in_parallel);
   MlirBlock inserts = op_body(in_parallel, 0);
   FOR_EACH_OP(insert, inserts) {
-    Value source = mlirOperationGetOperand(insert, 0);
+    Value source = op_operand(insert, 0);
     bool is_overwritten = false;
     for (MlirOperation earlier = mlirBlockGetFirstOperation(inserts); earlier.ptr != insert.ptr;
          earlier = mlirOperationGetNextInBlock(earlier))
-      is_overwritten |=
-          aliases_may_share(&pass->aliases, source, mlirOperationGetOperand(earlier, 1));
+      is_overwritten |= aliases_may_share(&pass->aliases, source, op_operand(earlier, 1));
     if (is_overwritten && op_is(insert, "tensor.parallel_insert_slice"))
       mlirOperationSetOperand(insert, 0, ir_copy_tensor(&b, source));
   }
@@ -123,8 +119,7 @@ static bool visit_block(Pass *pass, MlirBlock block);
 static bool visit_regions(Pass *pass, MlirOperation op) {
   bool yields_tensor = false;
   for (intptr_t i = 0; mlirOperationGetNumRegions(op) && i < mlirOperationGetNumResults(op); i++)
-    yields_tensor |=
-        op_is_of(op, "scf") && mlirTypeIsATensor(type_of(mlirOperationGetResult(op, i)));
+    yields_tensor |= op_is_of(op, "scf") && mlirTypeIsATensor(type_of(op_result(op, i)));
   bool is_while = yields_tensor && op_is(op, "scf.while");
   int start = aliases_now(&pass->aliases);
   pass->depth += yields_tensor;
@@ -157,7 +152,7 @@ static bool visit_block(Pass *pass, MlirBlock block) {
     if (!visit_regions(pass, op))
       return false;
     for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
-      define(pass, mlirOperationGetResult(op, i), next, start);
+      define(pass, op_result(op, i), next, start);
   }
   return true;
 }

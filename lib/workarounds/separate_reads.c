@@ -30,8 +30,7 @@ static void separate_reads(Builder b, Value tensor, bool is_read_only) {
   Value buffer = ir_to_buffer(&b, is_read_only ? tensor : ir_copy_tensor(&b, tensor), false);
   FOR_EACH_USE_FROM(use, first_use) {
     b = builder_before(b.rewriter, mlirOpOperandGetOwner(use));
-    set_use(use, ir_value(&b, "bufferization.to_tensor", OPERANDS(buffer), RESULTS(type),
-                          ATTRIBUTES({"restrict", ir_unit_attribute(&b)})));
+    set_use(use, ir_to_tensor(&b, buffer, false));
   }
 }
 
@@ -39,9 +38,9 @@ static void separate_reads(Builder b, Value tensor, bool is_read_only) {
 static void separate_writes(Builder b, MlirOperation empty) {
   Value shared = NO_VALUE;
   int count = 0;
-  FOR_EACH_USE_FROM(use, mlirValueGetFirstUse(mlirOperationGetResult(empty, 0))) {
+  FOR_EACH_USE_FROM(use, mlirValueGetFirstUse(op_result(empty, 0))) {
     if (++count % MANY_USES == 0)
-      shared = mlirOperationGetResult(mlirRewriterBaseClone(b.rewriter, empty), 0);
+      shared = op_result(mlirRewriterBaseClone(b.rewriter, empty), 0);
     if (shared.ptr)
       set_use(use, shared);
   }
@@ -63,8 +62,8 @@ static void separate_in(MlirRewriterBase rewriter, MlirOperation function) {
                    mlirBlockGetArgument(body, i), true);
   FOR_EACH_OP(op, body)
     for (intptr_t i = 0; !op_is_of(op, "bufferization") && i < mlirOperationGetNumResults(op); i++)
-      separate_reads(builder_before(rewriter, mlirOperationGetNextInBlock(op)),
-                     mlirOperationGetResult(op, i), op_is(op, "arith.constant"));
+      separate_reads(builder_before(rewriter, mlirOperationGetNextInBlock(op)), op_result(op, i),
+                     op_is(op, "arith.constant"));
 }
 
 static bool run(MlirOperation module, const void *values) {

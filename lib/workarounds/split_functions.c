@@ -27,7 +27,7 @@ static void erase_unused_constants(MlirBlock block) {
   for (MlirOperation next = mlirBlockGetFirstOperation(block); next.ptr;) {
     MlirOperation op = next;
     next = mlirOperationGetNextInBlock(op);
-    if (is_constant_or_global(op) && !is_used(mlirOperationGetResult(op, 0)))
+    if (is_constant_or_global(op) && !is_used(op_result(op, 0)))
       mlirOperationDestroy(op);
   }
 }

@@ -35,7 +35,7 @@ static void choose(Builder *b, const Switch *s, int first, int end) {
   }
   ir_leave(b, chosen);
   for (int i = 0; i < s->result_count; i++)
-    s->results[i] = mlirOperationGetResult(chosen, i);
+    s->results[i] = op_result(chosen, i);
 }
 
 static Value taken_region(Builder *b, MlirOperation op) {
@@ -43,7 +43,7 @@ static Value taken_region(Builder *b, MlirOperation op) {
   Value taken = ir_index(b, 0);
   for (intptr_t i = 0; i < mlirDenseArrayGetNumElements(cases); i++) {
     Value label = ir_index(b, mlirDenseI64ArrayGetElement(cases, i));
-    Value matches = ir_equal(b, mlirOperationGetOperand(op, 0), label);
+    Value matches = ir_equal(b, op_operand(op, 0), label);
     taken = ir_select(b, matches, ir_index(b, i + 1), taken);
   }
   return taken;
@@ -57,7 +57,7 @@ bool switch_to_branches(Builder *b, MlirOperation op, const void *options) {
   bool ok = (s.types && s.results) || error_out_of_memory(b->location);
   if (ok) {
     for (int i = 0; i < count; i++)
-      s.types[i] = type_of(mlirOperationGetResult(op, i));
+      s.types[i] = type_of(op_result(op, i));
     s.taken = taken_region(b, op);
     choose(b, &s, 0, (int)mlirOperationGetNumRegions(op));
     mlirRewriterBaseReplaceOpWithValues(b->rewriter, op, count, s.results);

@@ -138,10 +138,8 @@ def check_int8_norm(t, _variant):
     centered = x - t.mean(x)
     v = centered / np.sqrt(t.mean(centered**2)) * weight
     scale = t.max(np.abs(v)) / 127
-    has_i8 = "gpu" not in t.back_end
-    steps, found = t.run("int8_norm", "-" if has_i8 else "f", [x, weight], (v, scale))
-    assert steps.dtype == (np.int8 if has_i8 else np.float32)
-    np.testing.assert_array_equal(steps, steps.astype(np.int8))
+    steps, found = t.run("int8_norm", "-", [x, weight], (v, scale))
+    assert steps.dtype == np.int8
     np.testing.assert_allclose(found, scale, rtol=1e-5)
     np.testing.assert_allclose(steps, v / scale, rtol=0, atol=0.5 + 127e-5)
 

@@ -47,18 +47,13 @@ void array_deinit(Array *array) {
 
 //===--- Integers ---===//
 
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "an integer starts with its low bytes");
+
 // Extended to 64 bits by the type's signedness.
 static uint64_t get_integer(const Array *array, int64_t index) {
   const ElementInfo *info = element_info(array->element);
   uint64_t bits = 0;
-  if (info->bytes == 1)
-    bits = ((const uint8_t *)array->data)[index];
-  else if (info->bytes == 2)
-    bits = ((const uint16_t *)array->data)[index];
-  else if (info->bytes == 4)
-    bits = ((const uint32_t *)array->data)[index];
-  else
-    bits = ((const uint64_t *)array->data)[index];
+  memcpy(&bits, (const char *)array->data + index * info->bytes, (size_t)info->bytes);
   if (info->kind == KIND_BOOL)
     return bits & 1;
   uint64_t sign = info->kind == KIND_SIGNED ? BIT(8 * info->bytes - 1) : 0;
@@ -66,15 +61,8 @@ static uint64_t get_integer(const Array *array, int64_t index) {
 }
 
 static void set_integer(Array *array, int64_t index, uint64_t bits) {
-  int bytes = element_info(array->element)->bytes;
-  if (bytes == 1)
-    ((uint8_t *)array->data)[index] = (uint8_t)bits;
-  else if (bytes == 2)
-    ((uint16_t *)array->data)[index] = (uint16_t)bits;
-  else if (bytes == 4)
-    ((uint32_t *)array->data)[index] = (uint32_t)bits;
-  else
-    ((uint64_t *)array->data)[index] = bits;
+  int bytes = element_bytes(array->element);
+  memcpy((char *)array->data + index * bytes, &bits, (size_t)bytes);
 }
 
 //===--- Elements ---===//

@@ -11,7 +11,6 @@ enum { VERSION_BYTES = 2, HEADER_ALIGNMENT = 64 };
 
 static const char KIND_CODES[] = {
     [KIND_FLOAT] = 'f', [KIND_BOOL] = 'b', [KIND_SIGNED] = 'i', [KIND_UNSIGNED] = 'u'};
-#define HOST_ORDER (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? '>' : '<')
 
 //===--- The header, a Python dictionary ---===//
 
@@ -63,7 +62,7 @@ static bool parse_type(Header *header) {
     return false;
   MlirStringRef code = type;
   if (code.length > 0 && code.data[0] && strchr("<>|=", code.data[0])) {
-    header->is_swapped = strchr("<>", code.data[0]) && code.data[0] != HOST_ORDER;
+    header->is_swapped = code.data[0] == '>';
     code = mlirStringRefCreate(code.data + 1, code.length - 1);
   }
   header->element = ELEMENT_NONE;
@@ -238,7 +237,7 @@ bool npy_write_header(const Array *array, Text *header) {
   text_append(header, VERSION_AND_LENGTH, sizeof VERSION_AND_LENGTH);
   size_t start = header->length;
   text_printf(header, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (",
-              info->bytes == 1 ? '|' : HOST_ORDER, KIND_CODES[info->kind], info->bytes);
+              info->bytes == 1 ? '|' : '<', KIND_CODES[info->kind], info->bytes);
   for (int axis = 0; axis < array->shape.rank; axis++)
     text_printf(header, "%s%" PRId64, axis ? ", " : "", array->shape.sizes[axis]);
   text_printf(header, "%s), }", array->shape.rank == 1 ? "," : "");

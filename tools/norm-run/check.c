@@ -273,8 +273,8 @@ static void watch(Checker *checker, NormOp op) {
   for (int slot = 0; slot < SLOT_COUNT; slot++) {
     MlirValue value = slot_value(&op, slot);
     if (value.ptr) {
-      watched->elements[slot] = element_of(mlirValueGetType(value));
-      watched->ranks[slot] = shape_of_value(value).rank;
+      watched->elements[slot] = element_of(type_of(value));
+      watched->ranks[slot] = rank_of(value);
     }
   }
 }
@@ -307,10 +307,10 @@ static bool append_results(MlirOperation terminator, const MlirValue *values, in
   bool ok = results && types;
   if (ok) {
     for (intptr_t i = 0; i < argument_count; i++)
-      types[i] = mlirValueGetType(mlirBlockGetArgument(body, i));
+      types[i] = type_of(mlirBlockGetArgument(body, i));
     for (intptr_t i = 0; i < result_count; i++) {
-      results[i] = i < own_count ? mlirOperationGetOperand(terminator, i) : values[i - own_count];
-      types[argument_count + i] = mlirValueGetType(results[i]);
+      results[i] = i < own_count ? op_operand(terminator, i) : values[i - own_count];
+      types[argument_count + i] = type_of(results[i]);
     }
     mlirOperationSetOperands(terminator, result_count, results);
     MlirType type = mlirFunctionTypeGet(mlirOperationGetContext(function), argument_count, types,

@@ -85,7 +85,7 @@ static bool run_with_added_results(MlirModule module, const Call *call, Checker 
 
 static bool run_checked(MlirModule module, const Call *call, const RunFlags *flags) {
   const Device *device = DEVICES[flags->device];
-  MlirModule copy = mlirModuleFromOperation(mlirOperationClone(mlirModuleGetOperation(module)));
+  MlirModule copy = clone_module(module);
   Checker *checker = checker_create(copy, call->signature->name, device);
   bool ok = checker &&
             (device->has_callbacks ? compile_and_run(copy, call, checker, flags)

@@ -62,7 +62,7 @@ static bool complete_shapes(const Call *call, MlirModule module) {
   int64_t **sizes = allocate((size_t)call->argument_count, sizeof *sizes);
   for (int i = 0; sizes && i < call->argument_count; i++)
     sizes[i] = call->arguments[i].shape.sizes;
-  MlirModule copy = mlirModuleFromOperation(mlirOperationClone(mlirModuleGetOperation(module)));
+  MlirModule copy = clone_module(module);
   Call strict = {0};
   bool ok = sizes && forbid_dynamic_broadcasts(copy) &&
             call_init(&strict, copy, call->signature->name) &&
@@ -105,7 +105,7 @@ static MlirValue forwarded_value(MlirOpOperand use, MlirModule module) {
     return mlirBlockGetArgument(op_body(callee, 0), mlirOpOperandGetOperandNumber(use));
   for (int i = 0; i < COUNT_OF(FORWARDERS); i++)
     if (op_is(user, FORWARDERS[i]))
-      return mlirOperationGetResult(user, 0);
+      return op_result(user, 0);
   return (MlirValue){0};
 }
 

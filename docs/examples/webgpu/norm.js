@@ -3,7 +3,7 @@
 const MANIFEST_VERSION = 1;
 const ALIGNMENT = 16;
 const MAX_ELEMENTS = 0x7fffffff;
-const STORAGE = { f32: Float32Array, f16: Uint16Array, bf16: Uint16Array };
+const STORAGE = { f32: Float32Array, f16: Uint16Array, bf16: Uint16Array, i8: Int8Array };
 
 const product = (sizes) => sizes.reduce((a, b) => a * b, 1);
 const padded = (bytes) => Math.max(Math.ceil(bytes / ALIGNMENT), 1) * ALIGNMENT;
@@ -40,15 +40,16 @@ function decodeHalf({ fractionBits, minExponent, infinity }, bits) {
   return sign * (magnitude - (binade << fractionBits)) * 2 ** (binade + minExponent - fractionBits);
 }
 
-/** Numbers as a tensor's `data`: a Float32Array, or a Uint16Array of bits. Ties round to even. */
+/** Numbers as a tensor's `data`: a typed array, of bits for a half type. Ties round to even. */
 export function encode(type, values) {
-  if (type === "f32") return Float32Array.from(values);
+  if (!(type in HALVES)) return STORAGE[type].from(values);
   return Uint16Array.from(values, (value) => encodeHalf(HALVES[type], value));
 }
 
 /** A tensor's `data` as a Float32Array. */
 export function decode(type, data) {
-  return type === "f32" ? data : Float32Array.from(data, (bits) => decodeHalf(HALVES[type], bits));
+  if (!(type in HALVES)) return type === "f32" ? data : Float32Array.from(data);
+  return Float32Array.from(data, (bits) => decodeHalf(HALVES[type], bits));
 }
 
 // ---- Sizes ----

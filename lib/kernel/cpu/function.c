@@ -12,7 +12,6 @@
 #include "lib/kernel/arguments.h"
 #include "lib/kernel/cpu/noise.h"
 #include "lib/kernel/cpu/slow_path.h"
-#include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "lib/workarounds/ops.h"
 

@@ -7,7 +7,7 @@ Value allocate_table(const CpuKernel *k, int64_t size) {
       b, "memref.alloca", RESULTS(ir_flat_buffer_type(ir_float_type(b, k->recipe->element), size)),
       ATTRIBUTES({"alignment", ir_integer_attribute(b, 64, CACHE_LINE_BYTES)}, SEGMENTS(b, 0, 0)));
   mlirRewriterBaseMoveOpBefore(b->rewriter, table, mlirBlockGetFirstOperation(k->entry));
-  return mlirOperationGetResult(table, 0);
+  return op_result(table, 0);
 }
 
 Value borrow_table(const CpuKernel *k, int64_t size) {

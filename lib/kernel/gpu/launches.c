@@ -5,7 +5,6 @@
 #include "lib/kernel/gpu/body.h"
 #include "lib/kernel/reduction.h"
 #include "lib/kernel/summed.h"
-#include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinTypes.h>

@@ -34,8 +34,7 @@ static int table_input(const LinalgEmitter *e, PhaseOp *op, const double *number
   if (!varies)
     return -1;
   MlirType type = shape_tensor_type(&(Shape){1, {count}}, element);
-  Value table = ir_value(b, "arith.constant", RESULTS(type),
-                         ATTRIBUTES({"value", mlirDenseElementsAttrGet(type, count, entries)}));
+  Value table = ir_attribute_constant(b, mlirDenseElementsAttrGet(type, count, entries));
   return generic_input(&op->generic, table, &e->recipe->rank);
 }
 

@@ -8,7 +8,7 @@
 // Near either end of the type's range, the sum is taken at another scale: it might overflow, and
 // some hosts flush a subnormal epsilon to zero.
 Value formula_inverse_deviation(Builder *b, Value variance, double epsilon, Element element) {
-  Element own = element_for_arithmetic(float_of(type_of(variance)), element);
+  Element own = element_for_arithmetic(float_in(variance), element);
   variance = ir_convert(b, variance, own);
   double boost = 1;
   Value is_boosted = ir_bool(b, true);
@@ -34,7 +34,7 @@ Value formula_inverse_deviation(Builder *b, Value variance, double epsilon, Elem
 
 Value formula_batch_share(Builder *b, RunningRule rule, Result which, Value statistic,
                           Value count) {
-  Element wide = float_of(type_of(statistic));
+  Element wide = float_in(statistic);
   if (which == RESULT_VARIANCE && rule.unbiased) {
     // In f32 the correction is 1 long before the count needs i64, which a target may lack.
     Value n = wide == ELEMENT_F32
@@ -48,7 +48,7 @@ Value formula_batch_share(Builder *b, RunningRule rule, Result which, Value stat
 }
 
 Value formula_add_share(Builder *b, RunningRule rule, Value old, Value share, Value count) {
-  Value kept = ir_with(b, ir_mul, ir_convert(b, old, float_of(type_of(share))), rule.momentum);
-  Value updated = ir_convert(b, ir_add(b, kept, share), float_of(type_of(old)));
+  Value kept = ir_with(b, ir_mul, ir_convert(b, old, float_in(share)), rule.momentum);
+  Value updated = ir_convert(b, ir_add(b, kept, share), float_in(old));
   return ir_select(b, ir_with(b, ir_equal, count, 0), old, updated);
 }

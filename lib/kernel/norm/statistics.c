@@ -14,7 +14,7 @@ static void set_linear(Env *env, Value pivot, Value offset, Value slope) {
   if (!offset.ptr)
     return;
   Value negated = ir_unary(b, "arith.negf", offset);
-  Value intercept = ir_mul(b, negated, ir_convert(b, slope, float_of(type_of(offset))));
+  Value intercept = ir_mul(b, negated, ir_convert(b, slope, float_in(offset)));
   env->variables[INTERCEPT] = ir_convert(b, intercept, env->recipe->element);
 }
 
@@ -27,7 +27,7 @@ static void measure(Env *env) {
 // prescale * 2^exponent, clamped. The lower limit keeps a constant fiber finite, and at the upper
 // one every fiber normalizes to zero anyway.
 static Value prescaled_power(Builder *b, Value prescale, int exponent) {
-  Element element = float_of(type_of(prescale));
+  Element element = float_in(prescale);
   // The power may lie outside the type, and then takes two factors.
   double power = ldexp(1, exponent);
   double factor = fmin(fmax(power, least_normal(element)), element_largest(element) * 0x1p-18);
@@ -132,7 +132,7 @@ static Value prescale_given(const Env *env, Value *slope) {
   Value variance = env->tensors[OPERAND_VARIANCE];
   Value tiny = ir_constant_like(b, *slope, small);
   if (sqrt(epsilon) > far_magnitude(element)) {
-    variance = ir_with(b, ir_mul, ir_convert(b, variance, float_of(type_of(tiny))), small * small);
+    variance = ir_with(b, ir_mul, ir_convert(b, variance, float_in(tiny)), small * small);
     *slope = formula_inverse_deviation(b, variance, epsilon * small * small, element);
     return tiny;
   }
@@ -154,7 +154,7 @@ static void normalize_by_given(Env *env) {
   Value mean = given_mean(env);
   if (recipe->prescales) {
     Value prescale = prescale_given(env, &slope);
-    mean = ir_mul(b, mean, ir_convert(b, prescale, float_of(type_of(mean))));
+    mean = ir_mul(b, mean, ir_convert(b, prescale, float_in(mean)));
     env->variables[PRESCALE] = ir_convert(b, prescale, recipe->element);
   }
   Value pivot = ir_convert(b, mean, recipe->element);

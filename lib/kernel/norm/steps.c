@@ -85,8 +85,8 @@ static AxisSet kept_axes(const NormOp *op, const LayerView *view) {
 static void add_tensors(Recipe *recipe, const NormOp *op, const LayerView *view) {
   for (Operand which = OPERAND_INPUT; which < OPERAND_COUNT; which++)
     if (layer_view_uses(op, which))
-      recipe->tensors[which] = (KernelTensor){
-          operand_name(which), float_of(type_of(op->operands[which])), view->varies[which]};
+      recipe->tensors[which] =
+          (KernelTensor){operand_name(which), float_in(op->operands[which]), view->varies[which]};
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++) {
     const ResultInfo *info = result_info(result);
     if (!op->results[result].ptr)

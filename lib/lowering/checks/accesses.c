@@ -10,16 +10,16 @@ static const char OUTSIDE[] = "an index must lie inside its tensor";
 
 // A load's buffer is its first operand, and a store's its second. The indices follow it.
 static int buffer_operand(MlirOperation op) {
-  return mlirTypeIsAMemRef(type_of(operand(op, 0))) ? 0 : 1;
+  return mlirTypeIsAMemRef(type_of(op_operand(op, 0))) ? 0 : 1;
 }
 
 // The indices of the `open` axes may lie past the end.
 static void check_indices(Builder *b, MlirOperation op, AxisSet open) {
   int first = buffer_operand(op);
-  Value buffer = operand(op, first);
+  Value buffer = op_operand(op, first);
   Value all = ir_bool(b, true);
-  for (int axis = 0; axis < shape_of_value(buffer).rank; axis++) {
-    Value index = operand(op, first + 1 + axis);
+  for (int axis = 0; axis < rank_of(buffer); axis++) {
+    Value index = op_operand(op, first + 1 + axis);
     all = ir_and(b, all,
                  HAS_BIT(open, axis) ? is_size(b, index) : is_index_of(b, index, buffer, axis));
   }
@@ -32,7 +32,7 @@ static void check_access(Builder *b, MlirOperation op) {
 
 // Its mask has an axis for each of `axes`, in their order. `ends` says how many lanes fit.
 static void check_mask(Builder *b, MlirOperation op, AxisSet axes, const Value *ends) {
-  Value mask = operand(op, (int)mlirOperationGetNumOperands(op) - 1);
+  Value mask = op_operand(op, (int)mlirOperationGetNumOperands(op) - 1);
   Value sizes[MAX_RANK];
   int count = 0;
   FOR_EACH_BIT(axis, axes)
@@ -48,7 +48,7 @@ static void check_mask(Builder *b, MlirOperation op, AxisSet axes, const Value *
 // A transfer looks for the end of an axis itself, unless it is told that it is in bounds.
 static void check_transfer(Builder *b, MlirOperation op) {
   int first = buffer_operand(op);
-  Shape lanes = shape_of_value(first ? operand(op, 0) : mlirOperationGetResult(op, 0));
+  Shape lanes = shape_of_value(first ? op_operand(op, 0) : op_result(op, 0));
   MlirAffineMap map = mlirAffineMapAttrGetValue(op_attribute(op, "permutation_map"));
   bool is_masked = mlirDenseI32ArrayGetElement(op_attribute(op, "operandSegmentSizes"), 3);
   AxisSet open = 0;
@@ -61,12 +61,12 @@ static void check_transfer(Builder *b, MlirOperation op) {
     ends[axis] = ir_index(b, lanes.sizes[i]);
     if (!mlirBoolAttrGetValue(mlirArrayAttrGetElement(op_attribute(op, "in_bounds"), i)))
       continue;
-    Value start = operand(op, first + 1 + axis);
+    Value start = op_operand(op, first + 1 + axis);
     Value last = ir_with(b, ir_add, start, (double)lanes.sizes[i] - 1);
     if (is_masked)
-      ends[axis] = ir_sub(b, ir_dim(b, operand(op, first), axis), start);
+      ends[axis] = ir_sub(b, ir_dim(b, op_operand(op, first), axis), start);
     else
-      assert_that(b, is_index_of(b, last, operand(op, first), axis), OUTSIDE);
+      assert_that(b, is_index_of(b, last, op_operand(op, first), axis), OUTSIDE);
   }
   check_indices(b, op, open);
   if (is_masked)
@@ -75,17 +75,17 @@ static void check_transfer(Builder *b, MlirOperation op) {
 
 // A lane's offset counts on from the indices, through all the buffer's rows.
 static void check_gather(Builder *b, MlirOperation op) {
-  Extents extents = all_sizes(b, operand(op, 0));
+  Extents extents = all_sizes(b, op_operand(op, 0));
   int rank = extents.shape.rank;
   Value start = ir_index(b, 0);
   for (int axis = 0; axis < rank; axis++)
-    start = ir_add(b, ir_mul(b, start, extents.sizes[axis]), operand(op, 1 + axis));
-  Value offsets = as_lanes(b, operand(op, 1 + rank));
+    start = ir_add(b, ir_mul(b, start, extents.sizes[axis]), op_operand(op, 1 + axis));
+  Value offsets = as_lanes(b, op_operand(op, 1 + rank));
   if (!mlirTypeIsAIndex(scalar_of(type_of(offsets))))
     offsets = ir_cast(b, "arith.index_cast", offsets, ir_index_type(b));
   Value places = ir_add(b, offsets, start);
   Value is_outside = ir_at_most(b, ir_count(b, &extents, ALL_AXES(rank)), places);
-  assert_that(b, no_lane(b, ir_and(b, as_lanes(b, operand(op, 2 + rank)), is_outside)), OUTSIDE);
+  assert_that(b, no_lane(b, ir_and(b, as_lanes(b, op_operand(op, 2 + rank)), is_outside)), OUTSIDE);
 }
 
 const Check ACCESS_CHECKS[] = {
@@ -181,9 +181,7 @@ static void check_window(Builder *b, const Window *window) {
 }
 
 void check_linalg(Builder *b, const LinalgOp *linalg) {
-  MlirStringRef name = op_name(linalg->op);
-  Description message =
-      describe("the sizes of %.*s's operands must agree", (int)name.length, name.data);
+  Description message = describe("the sizes of %s's operands must agree", op_name(linalg->op).data);
   Value loops[MAX_RANK] = {0};
   assert_that(b, loops_agree(b, linalg, loops), message.text);
   for (int i = 0; i < linalg->operand_count; i++) {

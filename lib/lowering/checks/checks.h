@@ -33,8 +33,4 @@ Extents all_sizes(Builder *b, Value shaped);
 Value as_lanes(Builder *b, Value value);
 Value no_lane(Builder *b, Value condition);
 
-static inline Value operand(MlirOperation op, int index) {
-  return mlirOperationGetOperand(op, index);
-}
-
 #endif

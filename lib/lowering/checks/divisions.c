@@ -5,17 +5,17 @@
 #include <mlir-c/BuiltinTypes.h>
 
 static void check_division(Builder *b, MlirOperation op, bool is_signed) {
-  MlirType type = scalar_of(type_of(operand(op, 1)));
+  MlirType type = scalar_of(type_of(op_operand(op, 1)));
   int64_t known = 0;
-  if (as_integer_constant(operand(op, 1), &known) && known > 0)
+  if (as_integer_constant(op_operand(op, 1), &known) && known > 0)
     return;
-  Value divisor = as_lanes(b, operand(op, 1));
+  Value divisor = as_lanes(b, op_operand(op, 1));
   assert_that(b, no_lane(b, ir_with(b, ir_equal, divisor, 0)),
               "an integer must not be divided by zero");
   int bits = mlirTypeIsAIndex(type) ? 64 : (int)mlirIntegerTypeGetWidth(type);
   if (!is_signed || bits > 64)
     return;
-  Value is_least = ir_with(b, ir_equal, as_lanes(b, operand(op, 0)), -ldexp(1, bits - 1));
+  Value is_least = ir_with(b, ir_equal, as_lanes(b, op_operand(op, 0)), -ldexp(1, bits - 1));
   assert_that(b, no_lane(b, ir_and(b, is_least, ir_with(b, ir_equal, divisor, -1))),
               "the quotient of two integers must fit their type");
 }

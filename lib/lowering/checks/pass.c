@@ -3,7 +3,7 @@
 // would check each load in our kernels too, and prints the whole op into each message.
 #include "lib/lowering/lowering.h"
 
-#include "dialect/patterns.h"
+#include "lib/builder/dialects.h"
 #include "lib/lowering/checks/checks.h"
 
 #include <mlir-c/BuiltinTypes.h>
@@ -14,8 +14,7 @@ static bool needs_check(MlirOperation op) {
   intptr_t operands = mlirOperationGetNumOperands(op);
   bool is_dynamic = false;
   for (intptr_t i = 0; i < operands + mlirOperationGetNumResults(op); i++) {
-    MlirType type =
-        type_of(i < operands ? operand(op, (int)i) : mlirOperationGetResult(op, i - operands));
+    MlirType type = type_of(i < operands ? op_operand(op, (int)i) : op_result(op, i - operands));
     if (mlirTypeIsAShaped(type) && !has_shape(type))
       return op_is(op, "memref.cast") || op_is(op, "memref.dim");
     MlirType scalar = mlirTypeIsAVector(type) ? scalar_of(type) : type;

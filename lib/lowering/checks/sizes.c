@@ -3,25 +3,12 @@
 
 #include "lib/match/reshape.h"
 
-#include <mlir-c/BuiltinTypes.h>
-
 static Value has_sizes(Builder *b, Value buffer, const Value *sizes) {
   Value all = ir_bool(b, true);
-  for (int axis = 0; axis < shape_of_value(buffer).rank; axis++)
+  for (int axis = 0; axis < rank_of(buffer); axis++)
     if (sizes[axis].ptr)
       all = ir_and(b, all, ir_equal(b, ir_dim(b, buffer, axis), sizes[axis]));
   return all;
-}
-
-// A list of numbers whose dynamic ones are the operands from `next` on. Returns its length.
-static int read_mixed(Builder *b, MlirOperation op, const char *name, int *next, Value *values) {
-  MlirAttribute list = op_attribute(op, name);
-  int count = (int)mlirDenseArrayGetNumElements(list);
-  for (int i = 0; i < count; i++) {
-    int64_t number = mlirDenseI64ArrayGetElement(list, i);
-    values[i] = number == DYNAMIC_SIZE ? operand(op, (*next)++) : ir_index(b, number);
-  }
-  return count;
 }
 
 // In f64, where the product can't wrap around.
@@ -41,7 +28,7 @@ static void require_sizes(Builder *b, const Value *sizes, int rank) {
 
 // Whether the sizes agree with those that the op's result has as static.
 static Value fits_result(Builder *b, MlirOperation op, const Value *sizes) {
-  Shape shape = shape_of_value(mlirOperationGetResult(op, 0));
+  Shape shape = shape_of_value(op_result(op, 0));
   Value all = ir_bool(b, true);
   for (int axis = 0; axis < shape.rank; axis++)
     if (shape.sizes[axis] != DYNAMIC_SIZE)
@@ -52,15 +39,14 @@ static Value fits_result(Builder *b, MlirOperation op, const Value *sizes) {
 //===--- Tensors ---===//
 
 static void check_concatenation(Builder *b, MlirOperation op) {
-  int joined =
-      (int)mlirIntegerAttrGetValueInt(op_attribute(op, op_is_of(op, "tosa") ? "axis" : "dim"));
-  Extents extents = all_sizes(b, operand(op, 0));
+  int joined = (int)op_integer(op, op_is_of(op, "tosa") ? "axis" : "dim");
+  Extents extents = all_sizes(b, op_operand(op, 0));
   Value length = ir_index(b, 0);
   Value all = ir_bool(b, true);
   extents.sizes[joined] = NO_VALUE;
   for (int i = 0; i < mlirOperationGetNumOperands(op); i++) {
-    all = ir_and(b, all, has_sizes(b, operand(op, i), extents.sizes));
-    length = ir_add(b, length, ir_dim(b, operand(op, i), joined));
+    all = ir_and(b, all, has_sizes(b, op_operand(op, i), extents.sizes));
+    length = ir_add(b, length, ir_dim(b, op_operand(op, i), joined));
   }
   extents.sizes[joined] = length;
   assert_that(b, ir_and(b, all, fits_result(b, op, extents.sizes)),
@@ -71,11 +57,11 @@ static void check_padding(Builder *b, MlirOperation op) {
   Value low[MAX_RANK];
   Value sizes[MAX_RANK];
   int next = 1;
-  read_mixed(b, op, "static_low", &next, low);
-  int rank = read_mixed(b, op, "static_high", &next, sizes);
+  ir_mixed_list(b, op, "static_low", &next, low);
+  int rank = ir_mixed_list(b, op, "static_high", &next, sizes);
   for (int axis = 0; axis < rank; axis++) {
     Value padding = ir_add(b, low[axis], sizes[axis]);
-    sizes[axis] = ir_add(b, padding, ir_dim(b, operand(op, 0), axis));
+    sizes[axis] = ir_add(b, padding, ir_dim(b, op_operand(op, 0), axis));
   }
   assert_that(b, fits_result(b, op, sizes), "a padded tensor must have the sizes of its type");
 }
@@ -90,19 +76,19 @@ const Check TENSOR_SIZE_CHECKS[] = {
 //===--- Buffers ---===//
 
 static void check_allocation(Builder *b, MlirOperation op) {
-  Shape shape = shape_of_value(mlirOperationGetResult(op, 0));
+  Shape shape = shape_of_value(op_result(op, 0));
   Value sizes[MAX_RANK];
   for (int axis = 0, next = 0; axis < shape.rank; axis++)
     sizes[axis] =
-        shape.sizes[axis] == DYNAMIC_SIZE ? operand(op, next++) : ir_index(b, shape.sizes[axis]);
+        shape.sizes[axis] == DYNAMIC_SIZE ? op_operand(op, next++) : ir_index(b, shape.sizes[axis]);
   require_sizes(b, sizes, shape.rank);
 }
 
 static void check_cast(Builder *b, MlirOperation op) {
-  if (!has_shape(type_of(mlirOperationGetResult(op, 0))))
+  if (!has_shape(type_of(op_result(op, 0))))
     return;
-  Value source = operand(op, 0);
-  int rank = shape_of_value(mlirOperationGetResult(op, 0)).rank;
+  Value source = op_operand(op, 0);
+  int rank = rank_of(op_result(op, 0));
   if (!has_shape(type_of(source))) {
     Value own = ir_value(b, "memref.rank", OPERANDS(source), RESULTS(ir_index_type(b)));
     assert_that(b, ir_with(b, ir_equal, own, rank),
@@ -116,10 +102,10 @@ static void check_cast(Builder *b, MlirOperation op) {
 }
 
 static void check_axis(Builder *b, MlirOperation op) {
-  if (has_shape(type_of(operand(op, 0))) && static_value(operand(op, 1)) != DYNAMIC_SIZE)
+  if (has_shape(type_of(op_operand(op, 0))) && static_value(op_operand(op, 1)) != DYNAMIC_SIZE)
     return;
-  Value rank = ir_value(b, "memref.rank", OPERANDS(operand(op, 0)), RESULTS(ir_index_type(b)));
-  assert_that(b, is_below(b, operand(op, 1), rank), "an axis must be below its tensor's rank");
+  Value rank = ir_value(b, "memref.rank", OPERANDS(op_operand(op, 0)), RESULTS(ir_index_type(b)));
+  assert_that(b, is_below(b, op_operand(op, 1), rank), "an axis must be below its tensor's rank");
 }
 
 static void require_count(Builder *b, Value keeps_count) {
@@ -130,7 +116,7 @@ static void check_expansion(Builder *b, MlirOperation op) {
   Reshape reshape;
   reshape_read(&reshape, op);
   Value sizes[MAX_RANK];
-  require_sizes(b, sizes, read_mixed(b, op, "static_output_shape", (int[]){1}, sizes));
+  require_sizes(b, sizes, ir_mixed_list(b, op, "static_output_shape", (int[]){1}, sizes));
   Value products[MAX_RANK] = {0};
   for (int group = 0; group < reshape.group_count; group++)
     products[group] = ir_product(b, sizes, reshape.groups[group]);
@@ -145,10 +131,10 @@ static Value count_of(Builder *b, Value buffer) {
 // A reshape touches no element, so the check may follow it.
 static void check_reshape(Builder *b, MlirOperation op) {
   ir_leave(b, op);
-  Extents extents = all_sizes(b, mlirOperationGetResult(op, 0));
+  Extents extents = all_sizes(b, op_result(op, 0));
   require_sizes(b, extents.sizes, extents.shape.rank);
-  Value before = count_of(b, operand(op, 0));
-  require_count(b, ir_equal(b, before, count_of(b, mlirOperationGetResult(op, 0))));
+  Value before = count_of(b, op_operand(op, 0));
+  require_count(b, ir_equal(b, before, count_of(b, op_result(op, 0))));
 }
 
 static void check_subview(Builder *b, MlirOperation op) {
@@ -156,9 +142,9 @@ static void check_subview(Builder *b, MlirOperation op) {
   Value sizes[MAX_RANK];
   Value strides[MAX_RANK];
   int next = 1;
-  int rank = read_mixed(b, op, "static_offsets", &next, offsets);
-  read_mixed(b, op, "static_sizes", &next, sizes);
-  read_mixed(b, op, "static_strides", &next, strides);
+  int rank = ir_mixed_list(b, op, "static_offsets", &next, offsets);
+  ir_mixed_list(b, op, "static_sizes", &next, sizes);
+  ir_mixed_list(b, op, "static_strides", &next, strides);
   Value is_empty = ir_bool(b, false);
   Value all = ir_bool(b, true);
   for (int axis = 0; axis < rank; axis++) {
@@ -167,15 +153,15 @@ static void check_subview(Builder *b, MlirOperation op) {
     all = ir_and(b, all, is_size(b, sizes[axis]));
     if (static_value(strides[axis]) != 1)
       all = ir_and(b, all, product_is_size(b, (Value[]){steps, strides[axis]}, 2));
-    all = ir_and(b, all, is_index_of(b, offsets[axis], operand(op, 0), axis));
-    all = ir_and(b, all, is_index_of(b, last, operand(op, 0), axis));
+    all = ir_and(b, all, is_index_of(b, offsets[axis], op_operand(op, 0), axis));
+    all = ir_and(b, all, is_index_of(b, last, op_operand(op, 0), axis));
     is_empty = ir_or(b, is_empty, ir_with(b, ir_equal, sizes[axis], 0));
   }
   assert_that(b, ir_or(b, is_empty, all), "a slice must lie inside its tensor");
 }
 
 static void check_copy(Builder *b, MlirOperation op) {
-  assert_that(b, has_sizes(b, operand(op, 1), all_sizes(b, operand(op, 0)).sizes),
+  assert_that(b, has_sizes(b, op_operand(op, 1), all_sizes(b, op_operand(op, 0)).sizes),
               "a tensor must have the sizes of the place that it is put in");
 }
 

@@ -68,7 +68,7 @@ static void assume(Node *node, int index, MlirType type) {
 static void hide_results(Node *node) {
   mlirRewriterBaseSetInsertionPointAfter(node->b->rewriter, node->op);
   for (intptr_t i = 0; i < mlirOperationGetNumResults(node->op); i++) {
-    Value result = mlirOperationGetResult(node->op, i);
+    Value result = op_result(node->op, i);
     if (!is_used(result))
       continue;
     Value hidden = cast(node->b, result, type_of(result));
@@ -84,14 +84,14 @@ static void assume_for(Node *node, const Signature *signature) {
   if (!x.ptr || !is_ranked(scale) || mlirOperationGetNumResults(node->op) == 0 ||
       !(lacks_shape(x) || lacks_shape(skip)))
     return;
-  Value y = mlirOperationGetResult(node->op, 0);
+  Value y = op_result(node->op, 0);
   Value model = is_ranked(x) ? x : is_ranked(y) ? y : NO_VALUE;
   Shape shape = model.ptr ? shape_of_value(model)
                           : usual_shape(node, signature->layout, (Shape[]){shape_of_value(scale)});
-  Value typed = element_in(x) ? x : skip.ptr && element_in(skip) ? skip : element_in(y) ? y : scale;
-  if (shape.rank == 0 || !element_in(typed))
+  Value typed = float_in(x) ? x : skip.ptr && float_in(skip) ? skip : float_in(y) ? y : scale;
+  if (shape.rank == 0 || !float_in(typed))
     return;
-  MlirType type = float_tensor_type(node, shape, element_in(typed));
+  MlirType type = float_tensor_type(node, shape, float_in(typed));
   if (!model.ptr) {
     remark_at(node->b->location, "no shape is recorded for this norm's input, so it takes a %s",
               describe_type(type).text);

@@ -58,7 +58,7 @@ static void emit_saved_statistics(Builder *b, const NormOp *batch, Value *saved)
   for (int i = 0; i < 2; i++) {
     Value running = batch->operands[i == 0 ? OPERAND_MEAN : OPERAND_VARIANCE];
     Value own = layer.results[i == 0 ? RESULT_MEAN : RESULT_VARIANCE];
-    saved[i] = flatten_from(b, ir_convert_tensor(b, own, element_in(running)), 0);
+    saved[i] = flatten_from(b, ir_convert_tensor(b, own, float_in(running)), 0);
     saved[i] = ir_cast_tensor(b, saved[i], type_of(running));
   }
 }

@@ -6,8 +6,6 @@
 #include "lib/onnx/convert/ranks.h"
 #include "lib/onnx/convert/regroup.h"
 
-#include <mlir-c/BuiltinTypes.h>
-
 typedef enum { ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, MAXIMUM, MINIMUM } Operation;
 
 static Value apply(Builder *b, Operation operation, Value x, Value y) {
@@ -26,18 +24,16 @@ static Value emit_binary(Node *node, Aligned operands[2], const Shape *shape, El
       loops[axis] = operands[i].shape.sizes[axis] == 1 ? CONSTANT_ZERO : operands[i].first + axis;
     generic_input(&map, operands[i].tensor, loops);
   }
-  generic_output(&map, ir_empty(b, &extents, ir_float_type(b, element)), NULL);
-  generic_open(b, &map);
-  Element wide = element_for_arithmetic(element, float_of(type_of(operands[1].tensor)));
+  generic_open_empty(b, &map, &extents, ir_float_type(b, element));
+  Element wide = element_for_arithmetic(element, float_in(operands[1].tensor));
   Value x = ir_convert(b, generic_element(&map, 0), wide);
   Value y = ir_convert(b, generic_element(&map, 1), wide);
-  Value result = ir_convert(b, apply(b, (Operation)node->kind->form, x, y), element);
-  generic_close(b, &map, &result);
-  return result;
+  return generic_yield(b, &map,
+                       ir_convert(b, apply(b, (Operation)node->kind->form, x, y), element));
 }
 
 static Shape broadcast_pair(Node *node, Aligned operands[2], Value x, Value y) {
-  int ranks[] = {shape_of_value(x).rank, shape_of_value(y).rank};
+  int ranks[] = {rank_of(x), rank_of(y)};
   Shape shape = {.rank = ranks[ranks[0] < ranks[1]]};
   operands[0] = align(x, shape.rank);
   operands[1] = align(y, shape.rank);
@@ -68,7 +64,7 @@ static bool convert_binary(Node *node) {
   return (is_at_end && (operation == ADD || operation == MULTIPLY) &&
           mlirTypeEqual(scalar_of(type_of(x)), scalar_of(type_of(y))) &&
           absorb_into_group_norm(node, operation == ADD ? OPERAND_BIAS : OPERAND_SCALE)) ||
-         node_replace_with(node, emit_binary(node, operands, &shape, float_of(type_of(x))));
+         node_replace_with(node, emit_binary(node, operands, &shape, float_in(x)));
 }
 
 static bool convert_variadic(Node *node) {
@@ -82,7 +78,7 @@ static bool convert_variadic(Node *node) {
       return false;
   if (!node_finish_with(node, count, shape_tensor_type(&whole, scalar_of(type_of(total)))))
     return false;
-  Element element = float_of(type_of(total));
+  Element element = float_in(total);
   // Only the whole sum is rounded to a half type.
   Element partial =
       node->kind->form == ADD ? element_for_arithmetic(element, ELEMENT_F32) : element;
@@ -97,18 +93,18 @@ static bool convert_variadic(Node *node) {
 // An integer exponent must be one constant.
 static bool convert_pow(Node *node) {
   Value exponent = node_operand(node, 1);
-  if (!exponent.ptr || float_of(type_of(exponent)))
+  if (!exponent.ptr || float_in(exponent))
     return convert_binary(node);
   int64_t values[MAX_RANK];
   Value x = node_floats(node, 0, "X", false);
   if (node_constant_integers(node, 1, values) != 1 || node->failed ||
-      shape_of_value(exponent).rank > shape_of_value(x).rank)
+      rank_of(exponent) > rank_of(x))
     return false;
   if (!node_finish_with(node, 2, type_of(x)))
     return false;
   // In f32, a large exponent would be even.
   double power = (double)values[0];
-  Element element = float_of(type_of(x));
+  Element element = float_in(x);
   Element wide = element_for_arithmetic(element, (float)power == power ? ELEMENT_F32 : ELEMENT_F64);
   Value scalar =
       ir_constant(node->b, shape_tensor_type(&(Shape){0}, ir_float_type(node->b, wide)), power);

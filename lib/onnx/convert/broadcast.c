@@ -62,18 +62,17 @@ static bool are_equal(Node *node, SizeOrigin a, SizeOrigin b) {
 static Value repeated_copy(Builder *b, Value tensor, const Extents *own, const Extents *full,
                            AxisSet axes) {
   Generic copy = {.rank = own->shape.rank};
-  generic_output(&copy, ir_empty(b, full, scalar_of(type_of(tensor))), NULL);
-  generic_open(b, &copy);
+  generic_open_empty(b, &copy, full, scalar_of(type_of(tensor)));
   Value operands[1 + MAX_RANK] = {tensor};
   for (int axis = 0; axis < copy.rank; axis++) {
     Value index = ir_loop_index(b, axis);
     operands[1 + axis] =
         HAS_BIT(axes, axis) ? ir_min(b, index, ir_with(b, ir_sub, own->sizes[axis], 1)) : index;
   }
-  Value element = ir_value(b, "tensor.extract", .operands = operands,
-                           .operand_count = 1 + copy.rank, RESULTS(scalar_of(type_of(tensor))));
-  generic_close(b, &copy, &element);
-  return element;
+  return generic_yield(b, &copy,
+                       ir_value(b, "tensor.extract", .operands = operands,
+                                .operand_count = 1 + copy.rank,
+                                RESULTS(scalar_of(type_of(tensor)))));
 }
 
 // `wanted` has a size for each of the result's axes along which the operand may have to repeat.
@@ -145,7 +144,7 @@ bool broadcasts_onto(Value operand, Value x) {
 Value broadcast_onto(Node *node, Value operand, Value x) {
   if (!operand.ptr)
     return operand;
-  int rank = shape_of_value(x).rank;
+  int rank = rank_of(x);
   Aligned aligned = align(operand, rank);
   Value wanted[MAX_RANK] = {0};
   for (int axis = aligned.first; axis < rank; axis++)
@@ -164,9 +163,8 @@ bool forbid_dynamic_broadcasts(MlirModule module) {
     MlirOperation branch = branches.ops[i];
     Builder b = builder_before(rewriter, branch);
     mlirContextGetOrLoadDialect(b.context, string_ref("cf"));
-    ir_assert(&b, mlirOperationGetOperand(branch, 0),
-              "on this device, a dynamic size of 1 is not broadcast");
-    Value operand = mlirOperationGetOperand(mlirBlockGetTerminator(op_body(branch, 0)), 0);
+    ir_assert(&b, op_operand(branch, 0), "on this device, a dynamic size of 1 is not broadcast");
+    Value operand = op_operand(mlirBlockGetTerminator(op_body(branch, 0)), 0);
     mlirRewriterBaseReplaceOpWithValues(rewriter, branch, 1, &operand);
   }
   mlirIRRewriterDestroy(rewriter);

@@ -54,11 +54,9 @@ static Value convert_integers(Builder *b, Value x, MlirType to) {
       is_size ? ir_cast(b, "arith.index_cast", ir_size(b, size.items[0]), scalar_of(type_of(x)))
               : NO_VALUE;
   int handle = generic_input(&map, is_size ? NO_VALUE : x, NULL);
-  generic_output(&map, ir_empty(b, &extents, to), NULL);
-  generic_open(b, &map);
-  Value value = convert_integer(b, is_size ? scalar : generic_element(&map, handle), to);
-  generic_close(b, &map, &value);
-  return value;
+  generic_open_empty(b, &map, &extents, to);
+  return generic_yield(b, &map,
+                       convert_integer(b, is_size ? scalar : generic_element(&map, handle), to));
 }
 
 static bool convert_cast(Node *node) {

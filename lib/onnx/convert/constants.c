@@ -1,6 +1,7 @@
 // Constant and ConstantOfShape, as arith.constant.
 #include "lib/onnx/convert/node_kinds.h"
 
+#include "lib/builder/arith.h"
 #include "lib/support/constants.h"
 
 #include <mlir-c/BuiltinTypes.h>
@@ -20,8 +21,7 @@ static bool is_arith_elements(MlirAttribute value) {
 static bool replace_with_constant(Node *node, MlirAttribute value, int operands) {
   MlirType type = mlirAttributeGetType(value);
   return node_finish_with(node, operands, type) &&
-         node_replace_with(node, ir_value(node->b, "arith.constant", RESULTS(type),
-                                          ATTRIBUTES({"value", value})));
+         node_replace_with(node, ir_attribute_constant(node->b, value));
 }
 
 // value_float, value_floats, value_int and value_ints as elements. Null if the node has none.

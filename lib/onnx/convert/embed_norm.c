@@ -5,8 +5,6 @@
 #include "lib/onnx/convert/norm_node.h"
 #include "lib/onnx/convert/sizes.h"
 
-#include <mlir-c/BuiltinTypes.h>
-
 enum { WORDS, POSITIONS, SEGMENTS, EMBEDDING_COUNT };
 enum { SCALE_INPUT = 5, BIAS_INPUT, MASK_INPUT, INPUT_COUNT = 9 };
 enum { MASK_INDEX_OUTPUT = 1, SUM_OUTPUT, OUTPUT_COUNT };
@@ -35,7 +33,7 @@ static Value read_ids(Node *node, int index, const char *name, Value model) {
 
 // In f32 at least.
 static Value emit_sum(Builder *b, const Embedding *embeddings, const Extents *extents) {
-  Element element = element_for_arithmetic(element_in(embeddings[WORDS].table), ELEMENT_F32);
+  Element element = element_for_arithmetic(float_in(embeddings[WORDS].table), ELEMENT_F32);
   Generic sum = {.rank = 3};
   int handles[EMBEDDING_COUNT];
   for (int i = 0; i < EMBEDDING_COUNT; i++) {
@@ -43,8 +41,7 @@ static Value emit_sum(Builder *b, const Embedding *embeddings, const Extents *ex
     int loops[] = {own.sizes[0] == 1 ? CONSTANT_ZERO : 0, own.sizes[1] == 1 ? CONSTANT_ZERO : 1};
     handles[i] = generic_input(&sum, embeddings[i].ids, loops);
   }
-  generic_output(&sum, ir_empty(b, extents, ir_float_type(b, element)), NULL);
-  generic_open(b, &sum);
+  generic_open_empty(b, &sum, extents, ir_float_type(b, element));
   Value column = ir_loop_index(b, 2);
   Value total = NO_VALUE;
   for (int i = 0; i < EMBEDDING_COUNT && embeddings[i].table.ptr; i++) {
@@ -57,8 +54,7 @@ static Value emit_sum(Builder *b, const Embedding *embeddings, const Extents *ex
     term = ir_convert(b, term, element);
     total = total.ptr ? ir_add(b, total, term) : term;
   }
-  generic_close(b, &sum, &total);
-  return total;
+  return generic_yield(b, &sum, total);
 }
 
 // The number of ones in each row of the mask, or zeros without a mask.
@@ -73,9 +69,8 @@ static Value emit_mask_index(Builder *b, Value mask, Extents rows) {
   generic_output(&count, counts, NULL);
   generic_open(b, &count);
   Value is_one = ir_with(b, ir_equal, generic_element(&count, 0), 1);
-  counts = ir_add(b, generic_element(&count, 1), ir_cast(b, "arith.extui", is_one, i32));
-  generic_close(b, &count, &counts);
-  return counts;
+  return generic_yield(
+      b, &count, ir_add(b, generic_element(&count, 1), ir_cast(b, "arith.extui", is_one, i32)));
 }
 
 // The tables are indexed by hand, so their width must be static.
@@ -119,7 +114,7 @@ static bool convert_embed_layer_norm(Node *node) {
   shape.sizes[shape.rank++] = width;
   if (!shape_is_within_limit(&shape))
     return node_fail(node, "must give 2^48 elements at most");
-  MlirType type = float_tensor_type(node, shape, element_in(embeddings[WORDS].table));
+  MlirType type = float_tensor_type(node, shape, float_in(embeddings[WORDS].table));
   Builder *b = node->b;
   node_expect(node, 0, type);
   node_expect(node, MASK_INDEX_OUTPUT,

@@ -1,5 +1,4 @@
 // InstanceNormalization, GroupNormalization and ONNX Runtime's GroupNorm and SkipGroupNorm.
-#include "lib/onnx/convert/broadcast.h"
 #include "lib/onnx/convert/node_kinds.h"
 #include "lib/onnx/convert/norm_node.h"
 #include "lib/onnx/convert/regroup.h"
@@ -70,7 +69,7 @@ static bool convert_group_norm(Node *node) {
   // A dynamic size would mean one value for each channel.
   FOR_EACH_BIT(operand, per_group) {
     MlirType type =
-        float_tensor_type(node, (Shape){1, {op.num_groups}}, element_in(op.operands[operand]));
+        float_tensor_type(node, (Shape){1, {op.num_groups}}, float_in(op.operands[operand]));
     op.operands[operand] = ir_cast_tensor(node->b, op.operands[operand], type);
   }
   return replace_with_norm(node, &op);

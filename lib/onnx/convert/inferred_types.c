@@ -3,9 +3,7 @@
 // needs only its input's element type and rank, so the rules leave most sizes dynamic.
 #include "lib/onnx/convert/broadcast.h"
 #include "lib/onnx/convert/node_kinds.h"
-#include "lib/onnx/convert/norm_node.h"
 #include "lib/onnx/convert/sizes.h"
-#include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinTypes.h>
 

@@ -31,14 +31,13 @@ static const Variant VARIANTS[] = {
 static Value map_tensor(Builder *b, Value variance, Element element,
                         Value (*formula)(Builder *, Value, double), double epsilon) {
   Generic map;
-  Value value =
-      ir_convert(b, formula(b, generic_open_map(b, &map, variance, element), epsilon), element);
-  generic_close(b, &map, &value);
-  return value;
+  return generic_yield(
+      b, &map,
+      ir_convert(b, formula(b, generic_open_map(b, &map, variance, element), epsilon), element));
 }
 
 static Value inverse_deviation(Builder *b, Value variance, double epsilon) {
-  return formula_inverse_deviation(b, variance, epsilon, float_of(type_of(variance)));
+  return formula_inverse_deviation(b, variance, epsilon, float_in(variance));
 }
 
 static int most(int a, int b) {
@@ -54,8 +53,7 @@ static bool wants(const Node *node, int result) {
 static bool takes_scale_type(const Node *node) {
   Value x = node_operand(node, 0);
   return node->opset && node->opset < 17 && x.ptr &&
-         !(node_wants(node, 0) &&
-           float_of(type_of(mlirOperationGetResult(node->op, 0))) == element_in(x));
+         !(node_wants(node, 0) && float_in(op_result(node->op, 0)) == float_in(x));
 }
 
 static bool convert_variant(Node *node) {
@@ -79,7 +77,7 @@ static bool convert_variant(Node *node) {
   if (node->failed)
     return false;
 
-  Element output = element_in(v.takes_scale_type ? op.operands[OPERAND_SCALE] : x);
+  Element output = float_in(v.takes_scale_type ? op.operands[OPERAND_SCALE] : x);
   node_expect(node, 0, float_tensor_type(node, shape, output));
   for (int result = 1; result <= most(v.inverse_deviation, v.sum); result++)
     node_expect(node, result,
@@ -90,9 +88,9 @@ static bool convert_variant(Node *node) {
     return false;
 
   Builder *b = node->b;
-  if (output != element_in(x))
+  if (output != float_in(x))
     op.operands[OPERAND_INPUT] =
-        ir_convert_tensor(b, x, element_for_arithmetic(output, element_in(x)));
+        ir_convert_tensor(b, x, element_for_arithmetic(output, float_in(x)));
   op.return_sum = wants(node, v.sum);
   if (has_skip)
     set_skip(node, &op, skip, skip_bias);
@@ -124,7 +122,7 @@ static bool convert_variant(Node *node) {
 // What turns 1 / sqrt(variance + INNER_EPSILON) into 1 / (sqrt(variance) + epsilon).
 static Value moved_epsilon(Builder *b, Value variance, double epsilon) {
   // A variance that has overflowed must give 1, and not inf / inf.
-  variance = ir_with(b, ir_min, variance, element_largest(float_of(type_of(variance))));
+  variance = ir_with(b, ir_min, variance, element_largest(float_in(variance)));
   Value inside = ir_unary(b, "math.sqrt", ir_with(b, ir_add, variance, INNER_EPSILON));
   return ir_div(b, inside, ir_with(b, ir_add, ir_unary(b, "math.sqrt", variance), epsilon));
 }
@@ -146,14 +144,14 @@ static bool convert_mean_variance_norm(Node *node) {
     return false;
 
   op.epsilon = INNER_EPSILON;
-  op.output_element = element_for_arithmetic(element_in(x), ELEMENT_F32);
+  op.output_element = element_for_arithmetic(float_in(x), ELEMENT_F32);
   op.return_statistics = true;
   ir_norm_op(node->b, &op);
   Value variance = op.results[RESULT_VARIANCE];
   NormOp correction = norm_op_defaults(OP_SCALE_SHIFT, op.results[RESULT_OUTPUT]);
   correction.operands[OPERAND_SCALE] =
-      map_tensor(node->b, variance, element_in(variance), moved_epsilon, epsilon);
-  correction.output_element = element_in(x);
+      map_tensor(node->b, variance, float_in(variance), moved_epsilon, epsilon);
+  correction.output_element = float_in(x);
   ir_norm_op(node->b, &correction);
   node_replace(node, correction.results);
   return true;

@@ -114,9 +114,9 @@ AxisSet node_axes(Node *node, const int64_t *axes, int count, int rank) {
 Value node_operand(const Node *node, int index) {
   if (index >= mlirOperationGetNumOperands(node->op))
     return NO_VALUE;
-  Value value = mlirOperationGetOperand(node->op, index);
+  Value value = op_operand(node->op, index);
   if (op_is(defining_op(value), "tensor.cast") && !has_shape(type_of(value)))
-    value = mlirOperationGetOperand(defining_op(value), 0);
+    value = op_operand(defining_op(value), 0);
   return op_is(defining_op(value), "onnx.NoValue") ? NO_VALUE : value;
 }
 
@@ -182,7 +182,7 @@ int node_integer_list(Node *node, const char *name, int index, int64_t values[MA
 bool node_wants(const Node *node, int result) {
   if (result >= mlirOperationGetNumResults(node->op))
     return false;
-  Value value = mlirOperationGetResult(node->op, result);
+  Value value = op_result(node->op, result);
   return is_used(value) || !mlirTypeIsANone(type_of(value));
 }
 
@@ -232,8 +232,7 @@ static bool is_compatible(MlirType declared, MlirType computed) {
 }
 
 void node_expect(Node *node, int result, MlirType type) {
-  MlirType declared =
-      node_wants(node, result) ? type_of(mlirOperationGetResult(node->op, result)) : type;
+  MlirType declared = node_wants(node, result) ? type_of(op_result(node->op, result)) : type;
   if (!is_compatible(declared, type))
     node_fail(node, "output %d is %s, but is declared as %s", result, describe_type(type).text,
               describe_type(declared).text);
@@ -260,7 +259,7 @@ static bool needs_declared_type(Value result, Value replacement) {
 void node_replace(Node *node, const Value *values) {
   Builder *b = node->b;
   for (int i = 0; i < MAX_NODE_RESULTS && i < mlirOperationGetNumResults(node->op); i++) {
-    Value result = mlirOperationGetResult(node->op, i);
+    Value result = op_result(node->op, i);
     if (!is_used(result))
       continue;
     Value value = needs_declared_type(result, values[i])
@@ -279,7 +278,7 @@ bool node_replace_with(Node *node, Value value) {
 bool node_record_type(Node *node, MlirType type) {
   if (!node_wants(node, 0))
     return false;
-  Value result = mlirOperationGetResult(node->op, 0);
+  Value result = op_result(node->op, 0);
   MlirType declared = type_of(result);
   if (!mlirTypeIsANone(declared) && !(mlirTypeIsAUnrankedTensor(declared) && has_shape(type) &&
                                       mlirTypeEqual(scalar_of(declared), scalar_of(type))))

@@ -1,6 +1,5 @@
 #include "lib/onnx/convert/norm_node.h"
 
-#include "lib/builder/arith.h"
 #include "lib/onnx/convert/broadcast.h"
 #include "lib/onnx/convert/sizes.h"
 #include "lib/transforms/plain_op.h"
@@ -42,7 +41,7 @@ Value read_shaped(Node *node, int index, const char *name, const int64_t *sizes,
   }
   if (value.ptr && !agrees)
     node_fail(node, "input %s must be %s, but is %s", name,
-              describe_type(float_tensor_type(node, expected, element_in(value))).text,
+              describe_type(float_tensor_type(node, expected, float_in(value))).text,
               describe_type(type_of(value)).text);
   return value;
 }
@@ -66,26 +65,16 @@ Element read_stash_type(Node *node, bool is_returned) {
 Value add_unrounded(Node *node, Value x, Value y) {
   if (!y.ptr)
     return x;
-  Builder *b = node->b;
   y = broadcast_onto(node, y, x);
-  Extents extents = ir_origin_extents(b, x);
-  Element element = element_for_arithmetic(element_in(x), element_in(y));
-  Generic add = {.rank = extents.shape.rank};
-  int x_handle = generic_input(&add, x, NULL);
-  int y_handle = generic_broadcast_input(&add, y);
-  generic_output(&add, ir_empty(b, &extents, ir_float_type(b, element)), NULL);
-  generic_open(b, &add);
-  Value sum = ir_convert(b, generic_element(&add, x_handle), element);
-  sum = ir_add(b, sum, ir_convert(b, generic_element(&add, y_handle), element));
-  generic_close(b, &add, &sum);
-  return sum;
+  Extents extents = ir_origin_extents(node->b, x);
+  return ir_add_tensors(node->b, x, y, &extents, element_for_arithmetic(float_in(x), float_in(y)));
 }
 
 void set_skip(Node *node, NormOp *op, Value skip, Value bias) {
   Value x = op->operands[OPERAND_INPUT];
-  Element wide = element_for_arithmetic(element_in(x), ELEMENT_F32);
-  op->output_element = element_in(x);
-  if (bias.ptr && wide != element_in(x)) {
+  Element wide = element_for_arithmetic(float_in(x), ELEMENT_F32);
+  op->output_element = float_in(x);
+  if (bias.ptr && wide != float_in(x)) {
     // An input in f32 keeps the sum in f32, so the op need not store it for that.
     op->operands[OPERAND_INPUT] = add_unrounded(node, x, skip);
     op->operands[OPERAND_SKIP] = broadcast_onto(node, bias, x);
@@ -98,7 +87,7 @@ void set_skip(Node *node, NormOp *op, Value skip, Value bias) {
 Value emit_rounded_sum(Node *node, const NormOp *op) {
   Value sum = op->results[RESULT_SUM];
   // A norm op runs on every back end, but the extraction would take it for a layer.
-  if (element_in(sum) == op->output_element || node->options->is_for_extraction)
+  if (float_in(sum) == op->output_element || node->options->is_for_extraction)
     return ir_convert_tensor(node->b, sum, op->output_element);
   NormOp rounding = norm_op_defaults(OP_SCALE_SHIFT, sum);
   rounding.output_element = op->output_element;

@@ -5,14 +5,6 @@
 #include "dialect/build.h"
 #include "lib/onnx/convert/node.h"
 
-static inline Element element_in(Value tensor) {
-  return float_of(type_of(tensor));
-}
-
-static inline int rank_of(Value tensor) {
-  return shape_of_value(tensor).rank;
-}
-
 MlirType float_tensor_type(const Node *node, Shape shape, Element element);
 
 double read_epsilon(Node *node, double otherwise);

@@ -124,7 +124,7 @@ bool add_from_onnx_patterns(MlirRewritePatternSet set, MlirContext context) {
 
 static MlirWalkResult erase_if_unused(MlirOperation op, void *name) {
   if (op_is(op, *(const char **)name) && mlirOperationGetNumResults(op) == 1 &&
-      !is_used(mlirOperationGetResult(op, 0)))
+      !is_used(op_result(op, 0)))
     mlirOperationDestroy(op);
   return MlirWalkResultAdvance;
 }
@@ -143,8 +143,7 @@ static bool erase_bypassed_ops(MlirOperation root) {
   OpList ops = {0};
   bool ok = op_list_collect(&ops, root, may_be_bypassed);
   for (size_t i = ops.count; ok && i-- > 0;)
-    if (!is_used(mlirOperationGetResult(ops.ops[i], 0)) &&
-        mlirOperationGetNumResults(ops.ops[i]) == 1)
+    if (!is_used(op_result(ops.ops[i], 0)) && mlirOperationGetNumResults(ops.ops[i]) == 1)
       mlirOperationDestroy(ops.ops[i]);
   op_list_deinit(&ops);
   return ok;

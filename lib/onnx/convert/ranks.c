@@ -30,11 +30,11 @@ static bool leads_to_rank(Value value, int rank) {
   for (int step = 0; count > 0 && step < MAX_STEPS; step++) {
     value = pending[--count];
     if (has_shape(type_of(value)))
-      return shape_of_value(value).rank == rank;
+      return rank_of(value) == rank;
     FOR_EACH_USE(use, value) {
       MlirOperation user = mlirOpOperandGetOwner(use);
       if (keeps_or_raises_rank(user) && count < COUNT_OF(pending))
-        pending[count++] = mlirOperationGetResult(user, 0);
+        pending[count++] = op_result(user, 0);
     }
   }
   return false;
@@ -43,7 +43,7 @@ static bool leads_to_rank(Value value, int rank) {
 bool node_infer_rank(Node *node, Value ranked) {
   if (mlirOperationGetNumResults(node->op) != 1)
     return false;
-  Value result = mlirOperationGetResult(node->op, 0);
+  Value result = op_result(node->op, 0);
   Shape shape = shape_of_value(ranked);
   if (!mlirTypeIsAUnrankedTensor(type_of(result)) || !leads_to_rank(result, shape.rank))
     return false;

@@ -9,7 +9,7 @@ enum { SQUARES = 1, DIVIDES = 2, TAKES_ROOT = 4 };
 
 // linalg adds the terms in one long chain, which in f32 would lose digits as it grows.
 static Value emit_reduction(Builder *b, Value x, AxisSet axes, bool keeps_axes, int steps) {
-  Element element = float_of(type_of(x));
+  Element element = float_in(x);
   Element wide = ELEMENT_F64;
   Extents extents = ir_origin_extents(b, x);
   int loops[MAX_RANK];
@@ -20,25 +20,22 @@ static Value emit_reduction(Builder *b, Value x, AxisSet axes, bool keeps_axes, 
   generic_open(b, &reduction);
   Value term = ir_convert(b, generic_element(&reduction, 0), wide);
   term = steps & SQUARES ? ir_mul(b, term, term) : term;
-  Value sum = ir_add(b, generic_element(&reduction, 1), term);
-  generic_close(b, &reduction, &sum);
+  Value sum = generic_yield(b, &reduction, ir_add(b, generic_element(&reduction, 1), term));
 
   Value count =
       steps & DIVIDES ? ir_index_to_float(b, ir_count(b, &extents, axes), wide) : NO_VALUE;
   Extents result = keeps_axes ? extents_reduced(&extents, axes) : kept;
   Generic finish = {.rank = result.shape.rank};
   generic_input(&finish, sum, keeps_axes ? loops : NULL);
-  generic_output(&finish, ir_empty(b, &result, ir_float_type(b, element)), NULL);
-  generic_open(b, &finish);
+  generic_open_empty(b, &finish, &result, ir_float_type(b, element));
   Value value = generic_element(&finish, 0);
   value = count.ptr ? ir_div(b, value, count) : value;
   value = steps & TAKES_ROOT ? ir_unary(b, "math.sqrt", value) : value;
   // In two plain steps: rounding to a half type at once takes bit operations, which hide a norm
   // from --norm-raise.
-  value =
-      ir_convert(b, ir_convert(b, value, element_for_arithmetic(element, ELEMENT_F32)), element);
-  generic_close(b, &finish, &value);
-  return value;
+  return generic_yield(
+      b, &finish,
+      ir_convert(b, ir_convert(b, value, element_for_arithmetic(element, ELEMENT_F32)), element));
 }
 
 static bool replace_with_reduction(Node *node, int operands, Value x, AxisSet axes,
@@ -62,7 +59,7 @@ static bool convert_reduce(Node *node) {
   bool empty_means_none = node_flag(node, "noop_with_empty_axes", false);
   if (node->failed)
     return false;
-  int rank = shape_of_value(x).rank;
+  int rank = rank_of(x);
   AxisSet axes = count > 0          ? node_axes(node, list, count, rank)
                  : empty_means_none ? 0
                                     : ALL_AXES(rank);
@@ -71,8 +68,7 @@ static bool convert_reduce(Node *node) {
 
 static bool convert_global_pool(Node *node) {
   Value x = node_floats(node, 0, "X", false);
-  return x.ptr &&
-         replace_with_reduction(node, 1, x, ALL_AXES(shape_of_value(x).rank) & ~ALL_AXES(2), true);
+  return x.ptr && replace_with_reduction(node, 1, x, ALL_AXES(rank_of(x)) & ~ALL_AXES(2), true);
 }
 
 const NodeKind REDUCTION_NODES[] = {

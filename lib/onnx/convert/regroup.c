@@ -1,23 +1,22 @@
 #include "lib/onnx/convert/regroup.h"
 
+#include "dialect/build.h"
 #include "lib/match/reshape.h"
-#include "lib/onnx/convert/norm_node.h"
+#include "lib/match/size_origin.h"
+#include "lib/match/walk.h"
 #include "lib/onnx/convert/reshapes.h"
-#include "lib/onnx/convert/sizes.h"
 #include "lib/support/constants.h"
 #include "lib/support/inspect.h"
 
 static const char SUPERSEDED[] = "onnx.superseded";
-// One node becomes a collapse, a cast, an expansion and a cast to its declared type.
-enum { MAX_RESHAPE_OPS = 4 };
 
 // The input of the node that reshaped it, whose ops all have that node's location.
 static Value before_reshape(Value value) {
   MlirLocation node = mlirValueGetLocation(value);
-  for (int step = 0; step < MAX_RESHAPE_OPS && is_plain_reshape(defining_op(value)) &&
+  for (int step = 0; step < MAX_WALK && is_plain_reshape(defining_op(value)) &&
                      mlirLocationEqual(mlirValueGetLocation(value), node);
        step++)
-    value = mlirOperationGetOperand(defining_op(value), 0);
+    value = op_operand(defining_op(value), 0);
   return value;
 }
 
@@ -53,15 +52,17 @@ Value emit_as_group_norm(Builder *b, const NormOp *instance) {
 }
 
 // Whether no op reads its elements but `reader`.
-static bool is_read_only_by(Value value, MlirOperation reader, int depth_left) {
-  FOR_EACH_USE(use, value) {
-    MlirOperation user = mlirOpOperandGetOwner(use);
-    if (!mlirOperationEqual(user, reader) &&
-        !(depth_left > 0 && is_plain_reshape(user) &&
-          is_read_only_by(mlirOperationGetResult(user, 0), reader, depth_left - 1)))
-      return false;
-  }
-  return true;
+static bool is_read_only_by(Value value, MlirOperation reader) {
+  ValueSet forms = descendants_of(value, mlirOperationGetBlock(reader), THROUGH_RESHAPES);
+  value_set_add(&forms, value);
+  for (const Value *form = forms.values; form < forms.values + forms.count; form++)
+    FOR_EACH_USE(use, *form) {
+      MlirOperation user = mlirOpOperandGetOwner(use);
+      if (user.ptr != reader.ptr &&
+          !(is_plain_reshape(user) && value_set_has(&forms, op_result(user, 0))))
+        return false;
+    }
+  return forms.count < MAX_WALK;
 }
 
 static bool runs_along_channels(Value parameter, const Shape *full) {
@@ -81,7 +82,7 @@ bool absorb_into_group_norm(Node *node, Operand operand) {
       op.return_sum || op.channel_axis != 1 || op.activation || op.operands[operand].ptr ||
       op.operands[OPERAND_BIAS].ptr || op.operands[OPERAND_RESIDUAL].ptr ||
       !runs_along_channels(parameter, (Shape[]){shape_of_value(y)}) ||
-      !is_read_only_by(y, node->op, MAX_RESHAPE_OPS))
+      !is_read_only_by(y, node->op))
     return false;
   Builder *b = node->b;
   MlirOperation old = op.operation;
@@ -89,9 +90,7 @@ bool absorb_into_group_norm(Node *node, Operand operand) {
   op.operands[operand] =
       ir_collapse(b, parameter, &(Shape){1, {shape_of_value(y).sizes[1]}}, BIT(0));
   ir_norm_op(b, &op);
-  mlirRewriterBaseStartOpModification(b->rewriter, old);
-  op_set_attribute(old, SUPERSEDED, ir_unit_attribute(b));
-  mlirRewriterBaseFinalizeOpModification(b->rewriter, old);
+  ir_set_attribute(b, old, SUPERSEDED, ir_unit_attribute(b));
   return node_replace_with(node, op.results[RESULT_OUTPUT]);
 }
 

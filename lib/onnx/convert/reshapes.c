@@ -10,7 +10,7 @@
 static const SizeOrigin REST = {-1};
 
 static SizeList sizes_of_tensor(Value tensor) {
-  SizeList sizes = {1, shape_of_value(tensor).rank};
+  SizeList sizes = {1, rank_of(tensor)};
   for (int axis = 0; axis < sizes.count; axis++)
     sizes.items[axis] = origin_of_axis(tensor, axis);
   return sizes;
@@ -132,7 +132,7 @@ static Value emit_reshape(Builder *b, Value tensor, const ReshapePlan *plan) {
       return ir_cast_tensor(b, earlier, shape_tensor_type(&plan->shape, element));
     if (!is_plain_reshape(defining_op(earlier)))
       break;
-    earlier = mlirOperationGetOperand(defining_op(earlier), 0);
+    earlier = op_operand(defining_op(earlier), 0);
   }
   Extents target = emit_target_extents(b, plan);
   Shape source = shape_of_value(tensor);
@@ -163,9 +163,7 @@ Value ir_reshape_like(Builder *b, Value tensor, Value model) {
 // Null unless it is a ranked tensor of floats or signless integers.
 static Value read_data(Node *node) {
   Value x = node_operand(node, 0);
-  return x.ptr && is_plain_tensor(x) && (float_of(type_of(x)) || has_signless_integers(x))
-             ? x
-             : NO_VALUE;
+  return x.ptr && is_plain_tensor(x) && (float_in(x) || has_signless_integers(x)) ? x : NO_VALUE;
 }
 
 // Whether the node is sound, and the reshape fits it.
@@ -194,7 +192,7 @@ static void assert_is_size(Builder *b, Value item) {
 }
 
 static bool is_reduced(const Node *node) {
-  FOR_EACH_USE(use, mlirOperationGetResult(node->op, 0))
+  FOR_EACH_USE(use, op_result(node->op, 0))
     for (const NodeKind *kind = REDUCTION_NODES; kind->name; kind++)
       if (op_is(mlirOpOperandGetOwner(use), describe("onnx.%s", kind->name).text))
         return true;
@@ -218,7 +216,7 @@ static void resolve_zeros(Node *node, Value x, SizeList *target, AxisSet items, 
     Value item = ir_size(b, given.items[axis]);
     Value own = ir_size(b, origin_of_axis(x, axis));
     Value size = ir_select(b, ir_with(b, ir_equal, item, 0), own, item);
-    bool is_checked = is_zero_only_with(given.items[axis], x, ALL_AXES(shape_of_value(x).rank)) &&
+    bool is_checked = is_zero_only_with(given.items[axis], x, ALL_AXES(rank_of(x))) &&
                       (is_reduced(node) || !(has_rest || is_repeated(&given, axis)));
     if (is_checked)
       ir_assert(b, ir_equal(b, size, item),
@@ -256,7 +254,7 @@ static bool convert_reshape(Node *node) {
   SizeList target;
   if (!x.ptr || !size_list_read(&target, node_operand(node, 1)) || target.rank != 1)
     return false;
-  int rank = shape_of_value(x).rank;
+  int rank = rank_of(x);
   bool copies_zeros = !node_flag(node, "allowzero", false);
   // The computed items that may stand for another size.
   AxisSet zeros = 0, negatives = 0;
@@ -305,9 +303,9 @@ static bool convert_unsqueeze(Node *node) {
   Value x = read_data(node);
   int64_t list[MAX_RANK];
   int count = node_integer_list(node, "axes", 1, list);
-  if (!x.ptr || count < 0 || shape_of_value(x).rank + count > MAX_RANK)
+  if (!x.ptr || count < 0 || rank_of(x) + count > MAX_RANK)
     return false;
-  SizeList target = {1, shape_of_value(x).rank + count};
+  SizeList target = {1, rank_of(x) + count};
   AxisSet added = node_axes(node, list, count, target.count);
   for (int axis = 0, own = 0; !node->failed && axis < target.count; axis++)
     target.items[axis] = HAS_BIT(added, axis) ? (SizeOrigin){1} : origin_of_axis(x, own++);
@@ -347,18 +345,15 @@ static bool replace_with_copy(Node *node, int operands, Value x, const SizeList 
       assert_is_size(node->b, extents.sizes[axis]);
   Generic copy = {.rank = shape.rank};
   generic_input(&copy, x, loops);
-  generic_output(&copy, ir_empty(node->b, &extents, element), NULL);
-  generic_open(node->b, &copy);
-  Value value = generic_element(&copy, 0);
-  generic_close(node->b, &copy, &value);
-  return node_replace_with(node, value);
+  generic_open_empty(node->b, &copy, &extents, element);
+  return node_replace_with(node, generic_yield(node->b, &copy, generic_element(&copy, 0)));
 }
 
 static bool convert_transpose(Node *node) {
   Value x = read_data(node);
   if (!x.ptr)
     return false;
-  SizeList sizes = {1, shape_of_value(x).rank};
+  SizeList sizes = {1, rank_of(x)};
   int64_t order[MAX_RANK];
   for (int axis = 0; axis < sizes.count; axis++)
     order[axis] = sizes.count - 1 - axis;

@@ -1,6 +1,5 @@
 #include "lib/onnx/convert/size_lists.h"
 
-#include "lib/builder/arith.h"
 #include "lib/match/integer_step.h"
 #include "lib/onnx/convert/node_kinds.h"
 
@@ -23,7 +22,7 @@ static bool convert_shape(Node *node) {
   Value x = node_operand(node, 0);
   if (!x.ptr || !has_shape(type_of(x)))
     return false;
-  int rank = shape_of_value(x).rank;
+  int rank = rank_of(x);
   int end = clamp_position(node_integer(node, "end", rank), rank);
   SizeList list = {.rank = 1};
   for (int axis = clamp_position(node_integer(node, "start", 0), rank); axis < end; axis++)

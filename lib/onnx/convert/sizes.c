@@ -15,7 +15,7 @@ static bool is_result_of(SizeOrigin size, const char *name) {
 }
 
 static SizeOrigin operand_origin(SizeOrigin size, int index) {
-  return origin_of_integer(mlirOperationGetOperand(defining_op(size.value), index));
+  return origin_of_integer(op_operand(defining_op(size.value), index));
 }
 
 static bool is_never_negative(SizeOrigin item, int depth) {
@@ -110,7 +110,7 @@ bool size_list_read(SizeList *list, Value tensor) {
   *list = (SizeList){shape.rank, shape.rank ? (int)shape.sizes[0] : 1};
   for (int i = 0; i < list->count; i++) {
     if (!is_constant)
-      list->items[i] = origin_of_integer(mlirOperationGetOperand(op, i));
+      list->items[i] = origin_of_integer(op_operand(op, i));
     else if (!constant_integer_at(op_attribute(op, "value"), i, &list->items[i].number) ||
              list->items[i].number == DYNAMIC_SIZE)
       return false;
@@ -131,8 +131,7 @@ Value ir_size_list(Builder *b, const SizeList *list, MlirType element) {
     numbers[i] = mlirIntegerAttrGet(element, is_constant ? list->items[i].number : 0);
   }
   if (is_constant)
-    return ir_value(b, "arith.constant", RESULTS(type),
-                    ATTRIBUTES({"value", mlirDenseElementsAttrGet(type, list->count, numbers)}));
+    return ir_attribute_constant(b, mlirDenseElementsAttrGet(type, list->count, numbers));
   Value items[MAX_RANK];
   for (int i = 0; i < list->count; i++)
     items[i] = ir_cast(b, "arith.index_cast", ir_size(b, list->items[i]), element);

@@ -76,7 +76,7 @@ static Value evaluate(Builder *b, Function function, Value x, const Coefficients
 static bool replace_with_function(Node *node, Function function, Value x, Value bias,
                                   const Coefficients *c) {
   Builder *b = node->b;
-  Element element = element_in(x), wide = element_for_arithmetic(element, ELEMENT_F32);
+  Element element = float_in(x), wide = element_for_arithmetic(element, ELEMENT_F32);
   x = add_unrounded(node, x, bias);
   Extents extents = ir_origin_extents(b, x);
   Generic map = {.rank = extents.shape.rank};
@@ -84,16 +84,13 @@ static bool replace_with_function(Node *node, Function function, Value x, Value 
   int bounds[2];
   for (int i = 0; i < 2; i++)
     bounds[i] = generic_input(&map, c->bounds[i], (const int[]){CONSTANT_ZERO});
-  generic_output(&map, ir_empty(b, &extents, ir_float_type(b, element)), NULL);
-  generic_open(b, &map);
+  generic_open_empty(b, &map, &extents, ir_float_type(b, element));
   Value value = evaluate(b, function, ir_convert(b, generic_element(&map, 0), wide), c);
   for (int i = 0; i < 2; i++)
     if (c->bounds[i].ptr)
       value =
           (i ? ir_min : ir_max)(b, value, ir_convert(b, generic_element(&map, bounds[i]), wide));
-  value = ir_convert(b, value, element);
-  generic_close(b, &map, &value);
-  return node_replace_with(node, value);
+  return node_replace_with(node, generic_yield(b, &map, ir_convert(b, value, element)));
 }
 
 // ONNX Runtime's activations may add a bias first, which is their second input.
@@ -114,7 +111,7 @@ static bool convert_clip(Node *node) {
   if (!x.ptr)
     return false;
   Coefficients c = {0};
-  double limit = element_largest(element_in(x));
+  double limit = element_largest(float_in(x));
   if (node->opset >= 6 && node->opset < 11)
     limit = fmin(limit, element_largest(ELEMENT_F32));
   double numbers[2] = {-limit, limit};
@@ -128,7 +125,7 @@ static bool convert_clip(Node *node) {
   }
   if (!node_finish_with(node, 3, type_of(x)))
     return false;
-  MlirType scalar = ir_float_type(node->b, element_for_arithmetic(element_in(x), ELEMENT_F32));
+  MlirType scalar = ir_float_type(node->b, element_for_arithmetic(float_in(x), ELEMENT_F32));
   for (int i = 0; i < 2; i++)
     if (!c.bounds[i].ptr)
       c.bounds[i] = ir_constant(node->b, shape_tensor_type(&(Shape){0}, scalar), numbers[i]);

@@ -42,8 +42,7 @@ static bool read_initializers(GraphScope *scope, Onnx__GraphProto *graph, MlirLo
 
 // Some exporters write "?" or "None" for every size that they don't know.
 static bool record_size_names(ModelReader *reader, MlirValue input, const Onnx__TypeProto *type) {
-  if (!has_shape(mlirValueGetType(input)) ||
-      type->value_case != ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE)
+  if (!has_shape(type_of(input)) || type->value_case != ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE)
     return true;
   const Onnx__TensorShapeProto *shape = type->tensor_type->shape;
   MlirAttribute names[MAX_RANK];

@@ -7,6 +7,7 @@
 #include "lib/onnx/read/graph.h"
 #include "lib/onnx/read/wire_check.h"
 #include "lib/support/inspect.h"
+#include "lib/support/passes.h"
 
 #include <stdlib.h>
 
@@ -27,11 +28,11 @@ static Onnx__ModelProto *unpack(const OnnxSource *source) {
 // An output that the file gives no shape takes the one that the conversion has computed.
 static void drop_casts_to_unranked(MlirOperation terminator) {
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(terminator); i++) {
-    MlirValue result = mlirOperationGetOperand(terminator, i);
+    MlirValue result = op_operand(terminator, i);
     MlirOperation cast = defining_op(result);
-    if (!op_is(cast, "tensor.cast") || !mlirTypeIsAUnrankedTensor(mlirValueGetType(result)))
+    if (!op_is(cast, "tensor.cast") || !mlirTypeIsAUnrankedTensor(type_of(result)))
       continue;
-    mlirOperationSetOperand(terminator, i, mlirOperationGetOperand(cast, 0));
+    mlirOperationSetOperand(terminator, i, op_operand(cast, 0));
     if (!is_used(result))
       mlirOperationDestroy(cast);
   }
@@ -96,8 +97,5 @@ MlirModule onnx_import(const OnnxSource *source) {
   ok = ok && (!source->check_nodes || source->check_nodes(module)) &&
        convert(module, (ConversionOptions){&reader.size_names, source->is_for_extraction});
   pointer_map_deinit(&reader.size_names);
-  if (ok)
-    return module;
-  mlirModuleDestroy(module);
-  return (MlirModule){0};
+  return module_if(ok, module);
 }

@@ -203,8 +203,7 @@ static bool append_node(GraphScope *scope, PendingOp *node, const char *name) {
     mlirRegionTakeBody(mlirOperationGetRegion(op, (intptr_t)i), node->regions[i]);
   for (size_t i = 0; i < proto->n_output; i++)
     if (!is_empty(proto->output[i]) &&
-        !scope_define(scope, proto->output[i], mlirOperationGetResult(op, (intptr_t)i),
-                      node->location))
+        !scope_define(scope, proto->output[i], op_result(op, (intptr_t)i), node->location))
       return false;
   return true;
 }

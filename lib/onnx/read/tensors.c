@@ -1,6 +1,7 @@
 #include "lib/onnx/read/tensors.h"
 
 #include "lib/onnx/read/types.h"
+#include "lib/support/constants.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -190,11 +191,6 @@ static MlirAttribute read_dense(ModelReader *reader, const TensorReader *tensor)
   return elements;
 }
 
-static void free_resource(void *owned, const void *data, size_t size, size_t alignment) {
-  (void)data, (void)size, (void)alignment;
-  free(owned);
-}
-
 static MlirAttribute read_resource(ModelReader *reader, const TensorReader *tensor) {
   const char *given = tensor->proto->name ? tensor->proto->name : "";
   MlirStringRef name =
@@ -204,8 +200,7 @@ static MlirAttribute read_resource(ModelReader *reader, const TensorReader *tens
   if (!bytes)
     return mlirAttributeGetNull();
   size_t alignment = tensor->element.bits < 64 ? (size_t)tensor->element.bits / 8 : 8;
-  return mlirUnmanagedDenseResourceElementsAttrGet(tensor->type, name, bytes, tensor->size,
-                                                   alignment, false, free_resource, bytes);
+  return resource_attribute(tensor->type, name, bytes, tensor->size, alignment);
 }
 
 static MlirAttribute without_data(const TensorReader *tensor, MlirType type) {

@@ -311,20 +311,13 @@ static void write_descriptor_types(Text *out, const Interfaces *interfaces) {
   }
 }
 
-// FNV-1a. Headers with the same file name then still have different guards.
-static uint64_t hash_text(const Text *text) {
-  uint64_t hash = UINT64_C(0xcbf29ce484222325);
-  for (size_t i = 0; i < text->length; i++)
-    hash = (hash ^ (unsigned char)text->data[i]) * UINT64_C(0x100000001b3);
-  return hash;
-}
-
 bool write_c_header(const Interfaces *interfaces, MlirLocation location, Text *header) {
   Text functions = {0};
   bool ok = true;
   for (int i = 0; ok && i < interfaces->count; i++)
     ok = write_function(&functions, &interfaces->functions[i]);
-  uint64_t guard = hash_text(&functions);
+  // Headers with the same file name then still have different guards.
+  uint64_t guard = hash_bytes(functions.data, functions.length);
   text_printf(header,
               "%s#ifndef NORM_HEADER_%016" PRIX64 "\n#define NORM_HEADER_%016" PRIX64 "\n\n",
               INTRODUCTION, guard, guard);

@@ -325,7 +325,7 @@ static LLVMModuleRef build_for_any_cpu(Codegen *codegen, MlirModule source, ToLl
     snprintf(options.cpu.cpu, sizeof options.cpu.cpu, "%s", cpu_of_level(level));
     if (!create_machine(codegen, &options.cpu))
       return NULL;
-    MlirModule copy = mlirModuleFromOperation(mlirOperationClone(mlirModuleGetOperation(source)));
+    MlirModule copy = clone_module(source);
     modules[level] = build_module(codegen, copy, &options, context, object);
     mlirModuleDestroy(copy);
     if (!modules[level])

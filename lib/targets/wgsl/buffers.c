@@ -5,18 +5,15 @@
 #include "lib/support/diagnostics.h"
 #include "lib/support/grow.h"
 #include "lib/support/inspect.h"
+#include "lib/targets/wgsl/shader/shader.h"
 
 #include <inttypes.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <string.h>
 
-static MlirValue result_of(MlirOperation op) {
-  return mlirOperationGetResult(op, 0);
-}
-
 bool is_buffer_type(MlirType type) {
-  if (!has_shape(type) || float_of(type) == ELEMENT_NONE || float_of(type) == ELEMENT_F64)
+  if (!has_shape(type) || !is_buffer_element(element_of(type)))
     return false;
   Shape shape = shape_of(type);
   if (!shape_is_within_limit(&shape))
@@ -28,7 +25,7 @@ bool is_buffer_type(MlirType type) {
 }
 
 static bool is_flattening(MlirOperation op) {
-  return op_is(op, "memref.reinterpret_cast") && shape_of_value(result_of(op)).rank == 1 &&
+  return op_is(op, "memref.reinterpret_cast") && rank_of(op_result(op, 0)) == 1 &&
          mlirDenseI64ArrayGetElement(op_attribute(op, "static_offsets"), 0) == 0 &&
          mlirDenseI64ArrayGetElement(op_attribute(op, "static_strides"), 0) == 1;
 }
@@ -55,10 +52,10 @@ static void set_buffer(TracedValues *values, MlirValue value, int buffer) {
 bool add_buffer(WgslFunction *function, TracedValues *values, MlirValue value,
                 WgslBufferKind kind) {
   Steps *steps = &values->steps;
-  WgslBuffer buffer = {kind, element_of(mlirValueGetType(value)), mlirValueGetLocation(value)};
+  WgslBuffer buffer = {kind, element_of(type_of(value)), mlirValueGetLocation(value)};
   int sizes[MAX_RANK];
   size_steps(values, value, sizes);
-  int elements = step_product(steps, sizes, ALL_AXES(shape_of_value(value).rank));
+  int elements = step_product(steps, sizes, ALL_AXES(rank_of(value)));
   int64_t known = 0;
   if (step_is_known(steps, elements, &known) && (known < 0 || known > WGSL_MAX_ELEMENTS))
     return error_at(buffer.location,
@@ -79,7 +76,7 @@ bool add_buffer(WgslFunction *function, TracedValues *values, MlirValue value,
 }
 
 static bool add_constant(WgslFunction *function, TracedValues *values, MlirOperation op) {
-  MlirValue result = result_of(op);
+  MlirValue result = op_result(op, 0);
   Shape shape = shape_of_value(result);
   int64_t count = shape_count(&shape, ALL_AXES(shape.rank));
   Constant constant;
@@ -88,7 +85,7 @@ static bool add_constant(WgslFunction *function, TracedValues *values, MlirOpera
   if (!add_buffer(function, values, result, WGSL_BUFFER_CONSTANT))
     return false;
   ConstantBuffer copy;
-  if (!constant_buffer_init(&copy, mlirShapedTypeGetElementType(mlirValueGetType(result)), count))
+  if (!constant_buffer_init(&copy, mlirShapedTypeGetElementType(type_of(result)), count))
     return error_out_of_memory(mlirOperationGetLocation(op));
   WgslBuffer *buffer = &function->buffers[function->buffer_count - 1];
   buffer->data = copy.bytes;
@@ -102,9 +99,9 @@ static bool add_constant(WgslFunction *function, TracedValues *values, MlirOpera
 
 bool assign_buffer(WgslFunction *function, TracedValues *values, MlirOperation op) {
   if (is_allocation(op))
-    return add_buffer(function, values, result_of(op), WGSL_BUFFER_SCRATCH);
+    return add_buffer(function, values, op_result(op, 0), WGSL_BUFFER_SCRATCH);
   if (!is_view(op))
     return add_constant(function, values, op);
-  set_buffer(values, result_of(op), traced_value(values, mlirOperationGetOperand(op, 0)).buffer);
+  set_buffer(values, op_result(op, 0), traced_value(values, op_operand(op, 0)).buffer);
   return true;
 }

@@ -81,8 +81,8 @@ static bool add_dispatch(Host *host, MlirOperation launch) {
     dispatch.workgroup_steps[axis] = operand_step(values, launch, FIRST_GRID_SIZE + axis);
   intptr_t next = FIRST_KERNEL_OPERAND;
   for (int i = 0; i < entry->binding_count; i++)
-    dispatch.bindings[i] = (WgslBinding){
-        traced_value(values, mlirOperationGetOperand(launch, next++)).buffer, entry->is_written[i]};
+    dispatch.bindings[i] = (WgslBinding){traced_value(values, op_operand(launch, next++)).buffer,
+                                         entry->is_written[i]};
   for (int i = 0; i < entry->uniform_count; i++)
     dispatch.uniform_steps[i] = operand_step(values, launch, next++);
   if (!check_writes(host, launch, &dispatch))
@@ -123,8 +123,8 @@ static bool are_known(const int *steps, int64_t count) {
 // A host has buffers, and numbers that follow from the arguments' sizes.
 static bool visit_value_op(Host *host, MlirOperation op) {
   TracedValues *values = &host->trace.values;
-  MlirValue result = mlirOperationGetResult(op, 0);
-  MlirType type = mlirValueGetType(result);
+  MlirValue result = op_result(op, 0);
+  MlirType type = type_of(result);
   if (is_buffer_type(type))
     return is_buffer_op(op)
                ? trace_op(&host->trace, op) && assign_buffer(host->function, values, op)
@@ -147,7 +147,7 @@ static bool visit_op(SizeTrace *trace, MlirOperation op) {
       op_is(op, "memref.prefetch"))
     return true;
   // A model may keep an initializer of any type that no node reads.
-  if (op_is(op, "arith.constant") && !is_used(mlirOperationGetResult(op, 0)))
+  if (op_is(op, "arith.constant") && !is_used(op_result(op, 0)))
     return true;
   if (op_is(op, "gpu.launch_func"))
     return add_dispatch(host, op);
@@ -164,8 +164,8 @@ static bool visit_op(SizeTrace *trace, MlirOperation op) {
 static bool check_port(MlirOperation op, const char *role, intptr_t index, MlirType type) {
   return (mlirTypeIsATensor(type) && is_buffer_type(type)) ||
          error_at(mlirOperationGetLocation(op),
-                  "for WebGPU, %s %d must be a ranked tensor of f32, f16 or bf16, but is %s", role,
-                  (int)index, describe_type(type).text);
+                  "for WebGPU, %s %d must be a ranked tensor of f32, f16, bf16 or i8, but is %s",
+                  role, (int)index, describe_type(type).text);
 }
 
 static bool check_signature(MlirOperation op) {
@@ -184,7 +184,7 @@ static bool record_results(const Host *host, MlirOperation terminator) {
   if (!function->result_buffers)
     return error_out_of_memory(function->interface.location);
   for (int i = 0; i < function->interface.result_count; i++) {
-    int buffer = traced_value(&host->trace.values, mlirOperationGetOperand(terminator, i)).buffer;
+    int buffer = traced_value(&host->trace.values, op_operand(terminator, i)).buffer;
     function->result_buffers[i] = buffer;
     if (function->buffers[buffer].kind == WGSL_BUFFER_SCRATCH)
       function->buffers[buffer].kind = WGSL_BUFFER_RESULT;

@@ -45,7 +45,7 @@ typedef struct {
 // uniform buffer at @binding(binding_count). The entry point uses every binding, so an automatic
 // pipeline layout fits.
 typedef struct {
-  WgslName entry_point;
+  Description entry_point;
   MlirLocation location;
   // The dispatch is skipped where this is 0.
   int condition_step;

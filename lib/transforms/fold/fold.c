@@ -16,7 +16,7 @@
 // A scale_shift has no channel axis, so an operand of rank 1 must say where it lies.
 static Value broadcast_as_in_numpy(Builder *b, const NormOp *op, Operand operand) {
   Value tensor = op->operands[operand];
-  if (!tensor.ptr || shape_of_value(tensor).rank != 1)
+  if (!tensor.ptr || rank_of(tensor) != 1)
     return tensor;
   LayerView view = layer_view(op);
   Extents expanded = ir_extents(b, tensor);
@@ -48,8 +48,7 @@ static Value remaining_steps(Builder *b, const NormOp *op) {
   int input = generic_input(&generic, x, NULL);
   int residual = parameter_input(&generic, op, OPERAND_RESIDUAL, 0);
   int gate = parameter_input(&generic, op, OPERAND_GATE, 0);
-  generic_output(&generic, ir_empty(b, &extents, ir_float_type(b, op->output_element)), NULL);
-  generic_open(b, &generic);
+  generic_open_empty(b, &generic, &extents, ir_float_type(b, op->output_element));
   Value y = ir_convert(b, generic_element(&generic, input), arithmetic_of(op));
   if (op->operands[OPERAND_RESIDUAL].ptr)
     y = ir_add(b, y, ir_convert(b, generic_element(&generic, residual), arithmetic_of(op)));
@@ -59,14 +58,12 @@ static Value remaining_steps(Builder *b, const NormOp *op) {
     Value factor = ir_convert(b, generic_element(&generic, gate), arithmetic_of(op));
     y = ir_mul(b, y, ir_activation(b, function, factor));
   }
-  y = ir_convert(b, y, op->output_element);
-  generic_close(b, &generic, &y);
-  return y;
+  return generic_yield(b, &generic, ir_convert(b, y, op->output_element));
 }
 
 static void remove_norm(Builder *b, NormOp op) {
   // The input may have come from the add of a bias, which is gone.
-  op.operands[OPERAND_INPUT] = mlirOperationGetOperand(op.operation, 0);
+  op.operands[OPERAND_INPUT] = op_operand(op.operation, 0);
   ir_replace_norm_op(b, &op, (Value[RESULT_COUNT]){remaining_steps(b, &op)});
 }
 

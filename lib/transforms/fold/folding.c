@@ -10,7 +10,7 @@ bool has_given_statistics(const NormOp *op) {
 }
 
 static int input_rank(const NormOp *op) {
-  return shape_of_value(op->operands[OPERAND_INPUT]).rank;
+  return rank_of(op->operands[OPERAND_INPUT]);
 }
 
 // The axes of a parameter that broadcasts as in NumPy, and varies along `varying`.
@@ -181,7 +181,7 @@ static void compute_linear(Builder *b, const NormOp *op, Value linear[2]) {
   FOR_EACH_BIT(operand, NORM_PARAMETERS)
     if (op->operands[operand].ptr) {
       varying |= view.varies[operand];
-      wide = element_for_arithmetic(wide, float_of(type_of(op->operands[operand])));
+      wide = element_for_arithmetic(wide, float_in(op->operands[operand]));
     }
   // An epsilon that f32 would lose must still keep a channel without variance finite.
   if (op->epsilon > 0 && !isnormal((float)op->epsilon))
@@ -196,7 +196,6 @@ static void compute_linear(Builder *b, const NormOp *op, Value linear[2]) {
     handles[operand] = parameter_input(&generic, op, operand, first_axis);
   for (int i = 0; i < 2; i++)
     generic_output(&generic, ir_empty(b, &extents, ir_float_type(b, arithmetic_of(op))), NULL);
-
   generic_open(b, &generic);
   Value at[OPERAND_COUNT] = {0};
   FOR_EACH_BIT(operand, NORM_PARAMETERS)

@@ -168,7 +168,7 @@ static bool resolve(Value value, KnownTensor *known, int depth) {
   bool is_copy = basic_op_read(&copy, op) && copy.kind == BASIC_COPY;
   if (!is_copy && !is_followed_reshape(op) && !op_is(op, "tosa.transpose"))
     return false;
-  if (!resolve(mlirOperationGetOperand(op, 0), known, depth + 1))
+  if (!resolve(op_operand(op, 0), known, depth + 1))
     return false;
   if (is_copy)
     return known_to_loops(known, &copy.inputs[0], copy.loop_count) &&

@@ -1,5 +1,6 @@
 #include "lib/transforms/fold/table.h"
 
+#include "lib/builder/arith.h"
 #include "lib/support/inspect.h"
 
 #include <inttypes.h>
@@ -84,7 +85,7 @@ bool known_reshape_or_copy(KnownTensor *known, Table *storage, MlirOperation op,
   if (known_reshape(known, &reshape, to))
     return true;
   Shape source = reshape_other_shape(&reshape, to);
-  if (reshape.kind == RESHAPE_TOSA || source.rank <= shape_of_value(to).rank)
+  if (reshape.kind == RESHAPE_TOSA || source.rank <= rank_of(to))
     return false;
   AxisSet merged = 0;
   for (int group = 0; group < reshape.group_count; group++)
@@ -99,29 +100,23 @@ bool known_reshape_or_copy(KnownTensor *known, Table *storage, MlirOperation op,
   return known_reshape(known, &reshape, to);
 }
 
-// Tells apart the folds of one shared resource, for which MLIR would otherwise count up from 1 each
-// time, in whatever order threads arrive. This is FNV-1a over the first bytes.
-static uint32_t fingerprint(const ConstantBuffer *buffer) {
-  uint32_t hash = 2166136261U;
-  for (int64_t i = 0; i < buffer->count && i < 4096; i++)
-    hash = (hash ^ ((const unsigned char *)buffer->bytes)[i]) * 16777619U;
-  return hash;
-}
-
 Value ir_table(Builder *b, Table *table, AxisSet axes, const KnownTensor *origin) {
   Shape shape = {0};
   FOR_EACH_BIT(axis, axes)
     shape.sizes[shape.rank++] = table->known.shape.sizes[axis];
   MlirType type = shape_tensor_type(&shape, table->buffer.element);
   Text name = {0};
+  // A hash tells apart the folds of one shared resource, which MLIR would number in whatever order
+  // threads arrive.
   if (origin && origin->constant.resource_name.length) {
-    text_append(&name, origin->constant.resource_name.data, origin->constant.resource_name.length);
-    text_printf(&name, "_folded_%08" PRIx32, fingerprint(&table->buffer));
+    size_t hashed = table->buffer.count < 4096 ? (size_t)table->buffer.count : 4096;
+    text_callback(origin->constant.resource_name, &name);
+    text_printf(&name, "_folded_%08" PRIx32, (uint32_t)hash_bytes(table->buffer.bytes, hashed));
   }
   MlirAttribute value =
       constant_buffer_finish(&table->buffer, type, string_ref(text_string(&name)));
   text_deinit(&name);
-  return ir_value(b, "arith.constant", RESULTS(type), ATTRIBUTES({"value", value}));
+  return ir_attribute_constant(b, value);
 }
 
 // Reusing the destination of a fill or broadcast lets that op die, which asking for its sizes would
@@ -153,14 +148,9 @@ Value ir_table_like(Builder *b, Table *table, Value model, const KnownTensor *or
   if (!added_count)
     return ir_cast_tensor(b, source, type_of(model));
 
-  MlirType element = scalar_of(type_of(model));
-  MlirType type = shape_tensor_type(&sized, element);
+  MlirType type = shape_tensor_type(&sized, scalar_of(type_of(model)));
   Value destination = ir_cast_tensor(b, destination_like(b, model), type);
-  MlirOperation broadcast =
-      ir_op(b, "linalg.broadcast", OPERANDS(source, destination), RESULTS(type), .region_count = 1,
-            ATTRIBUTES({"dimensions", mlirDenseI64ArrayGet(b->context, added_count, added)}));
-  MlirBlock body = ir_enter(b, broadcast, 0, (MlirType[]){element, element}, 2);
-  ir_op(b, "linalg.yield", OPERANDS(mlirBlockGetArgument(body, 0)));
-  ir_leave(b, broadcast);
-  return ir_cast_tensor(b, mlirOperationGetResult(broadcast, 0), type_of(model));
+  Attribute dimensions = {"dimensions", mlirDenseI64ArrayGet(b->context, added_count, added)};
+  Value broadcast = ir_named_copy(b, "linalg.broadcast", source, destination, dimensions);
+  return ir_cast_tensor(b, broadcast, type_of(model));
 }

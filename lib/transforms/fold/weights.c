@@ -20,7 +20,7 @@ static const char FAR_MEAN[] = "its rounding errors would grow too much with the
 enum { HALF_HEADROOM = 16 };
 
 static bool is_half(Value value) {
-  return !element_holds(float_of(type_of(value)), ELEMENT_F32);
+  return !element_holds(float_in(value), ELEMENT_F32);
 }
 
 static bool linear_to_loops(KnownLinear *linear, const IndexedOperand *operand, int loop_count) {
@@ -53,7 +53,7 @@ static bool cross_link(KnownLinear *linear, Table *storage, MlirOperation op, Va
 }
 
 static bool is_less_precise(Value x, Value y) {
-  return !element_holds(float_of(type_of(x)), float_of(type_of(y)));
+  return !element_holds(float_in(x), float_in(y));
 }
 
 static bool fits(const KnownTensor *known, Value tensor) {
@@ -151,7 +151,7 @@ static const char *plan_start(FoldPlan *plan, const KnownTensor *slope,
     is_finite = table_compute(&plan->start, scalar_of(type_of(start)), mapped);
   } else {
     MlirType wide = element_type(mlirValueGetContext(start),
-                                 element_for_arithmetic(float_of(type_of(start)), ELEMENT_F32));
+                                 element_for_arithmetic(float_in(start), ELEMENT_F32));
     is_finite = table_compute(&plan->intercept, wide, (TableSpec){first_term, {intercept}}) &&
                 (!slope || table_compute(&plan->slope, wide, (TableSpec){first_term, {slope}}));
   }
@@ -177,15 +177,12 @@ static Value map_start_at_run_time(Builder *b, FoldPlan *plan) {
   int old = generic_input(&map, start, NULL);
   int slope = table_input(b, &map, &plan->slope);
   int intercept = table_input(b, &map, &plan->intercept);
-  generic_output(&map, ir_empty(b, &extents, scalar_of(type_of(start))), NULL);
-  generic_open(b, &map);
+  generic_open_empty(b, &map, &extents, scalar_of(type_of(start)));
   Value mapped = ir_convert(b, generic_element(&map, old), wide);
   if (generic_element(&map, slope).ptr)
     mapped = ir_mul(b, mapped, generic_element(&map, slope));
   mapped = ir_add(b, mapped, generic_element(&map, intercept));
-  mapped = ir_convert(b, mapped, float_of(type_of(start)));
-  generic_close(b, &map, &mapped);
-  return mapped;
+  return generic_yield(b, &map, ir_convert(b, mapped, float_in(start)));
 }
 
 // The old weights and start are left as they are, for whoever shares them.
@@ -197,10 +194,8 @@ static void carry_out(const Builder *at_norm, const NormOp *op, FoldPlan *plan) 
   Value start = plan->start.buffer.bytes
                     ? ir_table_like(&b, &plan->start, product->output.value, &plan->old_start)
                     : map_start_at_run_time(&b, plan);
-  mlirRewriterBaseStartOpModification(b.rewriter, product->operation);
-  mlirOperationSetOperand(product->operation, plan->weights_index, weights);
-  mlirOperationSetOperand(product->operation, product->input_count, start);
-  mlirRewriterBaseFinalizeOpModification(b.rewriter, product->operation);
+  ir_set_operand(&b, product->operation, plan->weights_index, weights);
+  ir_set_operand(&b, product->operation, product->input_count, start);
   mlirRewriterBaseSetInsertionPointBefore(b.rewriter, op->operation);
 }
 
@@ -250,7 +245,7 @@ static bool climb(Ascent *ascent, Table *storage) {
     return climb_add(ascent, &add, &storage[PART_INTERCEPT]);
   if (!is_link(op, true))
     return false;
-  ascent->value = mlirOperationGetOperand(op, 0);
+  ascent->value = op_operand(op, 0);
   if (!ascent->obstacle && !cross_link(&ascent->linear, storage, op, ascent->value))
     ascent->obstacle = WRONG_AXIS;
   return true;
@@ -307,10 +302,8 @@ WeightFold fold_into_producer(Builder *b, const NormOp *op, KnownLinear linear) 
   }
   if (has_folded(fold)) {
     carry_out(b, op, &plan);
-    for (int i = 0; i < ascent.add_count; i++) {
-      Value summand = mlirOperationGetOperand(ascent.adds[i], ascent.summand_indices[i]);
-      mlirRewriterBaseReplaceOpWithValues(b->rewriter, ascent.adds[i], 1, &summand);
-    }
+    for (int i = 0; i < ascent.add_count; i++)
+      ir_replace_op(b, ascent.adds[i], op_operand(ascent.adds[i], ascent.summand_indices[i]));
   }
   plan_deinit(&plan);
   return fold;
@@ -332,7 +325,7 @@ static int find_consumer(Value value, KnownLinear *linear, FoldPlan *plan, const
     bool pads = op_is(user, "tensor.pad");
     if (!pads && !is_link(user, false))
       return -1;
-    value = mlirOperationGetResult(user, 0);
+    value = op_result(user, 0);
     if (pads)
       *obstacle = "its padding would get the norm's bias too";
     else if (!*obstacle && !cross_link(linear, plan->parts, user, value))

@@ -36,16 +36,13 @@ static Value emit_combination(const EpilogueOperands *o,
         loops);
   }
   Extents extents = ir_space_extents(b, &o->space, &sizes);
-  generic_output(&map, ir_empty(b, &extents, ir_float_type(b, element)), NULL);
-  generic_open(b, &map);
+  generic_open_empty(b, &map, &extents, ir_float_type(b, element));
   Value values[2];
   for (int i = 0; i < 2; i++)
     values[i] = terms[i]->tensor.ptr
                     ? ir_convert(b, generic_element(&map, handles[i]), element)
                     : ir_constant(b, ir_float_type(b, element), terms[i]->constant);
-  Value result = operation(b, values[0], values[1]);
-  generic_close(b, &map, &result);
-  return result;
+  return generic_yield(b, &map, operation(b, values[0], values[1]));
 }
 
 // Fails where the combination would be as large as the input, and so cost what fusing saves.

@@ -162,7 +162,7 @@ static ActivationFunction find_piecewise(const Lifter *lifter, const Polynomial 
 
 ActivationFunction strip_activation(const Lifter *lifter, int variable, Polynomial *value) {
   const Symbols *table = &lifter->table;
-  Element element = float_of(type_of(table->symbols[variable].tensor));
+  Element element = float_in(table->symbols[variable].tensor);
   Factored f = {table, variable, .tolerance = element_info(element)->constant_tolerance};
   ActivationFunction found = find_piecewise(lifter, value, variable, element);
   Polynomial argument = polynomial_symbol(variable, 1);

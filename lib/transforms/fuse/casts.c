@@ -6,21 +6,18 @@
 #include "lib/transforms/plain_op.h"
 #include "lib/transforms/splice.h"
 
-// How many reshapes may lie between the op and the cast after it.
-enum { MAX_RESHAPES = 4 };
-
 // The result of the cast that alone reads the tensor, maybe after reshapes. Null if there is none.
 static Value only_cast_of(Value tensor) {
-  for (int i = 0; i <= MAX_RESHAPES; i++) {
+  for (int i = 0; i < MAX_WALK; i++) {
     MlirOpOperand use = only_reading_use(tensor);
     if (!use.ptr || mlirOpOperandGetOperandNumber(use) != 0)
       break;
     MlirOperation user = mlirOpOperandGetOwner(use);
     if (is_cast(user))
-      return mlirOperationGetResult(user, 0);
+      return op_result(user, 0);
     if (!is_plain_reshape(user))
       break;
-    tensor = mlirOperationGetResult(user, 0);
+    tensor = op_result(user, 0);
   }
   return NO_VALUE;
 }
@@ -37,10 +34,10 @@ static uint64_t widened_operands(const NormOp *op) {
   uint64_t widened = 0;
   FOR_EACH_BIT(operand, op_info(op->kind)->operands & ~kept) {
     Value tensor = op->operands[operand];
-    if (!tensor.ptr || float_of(type_of(tensor)) != ELEMENT_F32)
+    if (!tensor.ptr || float_in(tensor) != ELEMENT_F32)
       continue;
     Value source = source_of(tensor);
-    if (float_of(type_of(source)) != ELEMENT_F32 && sizes_follow_from(tensor, source))
+    if (float_in(source) != ELEMENT_F32 && sizes_follow_from(tensor, source))
       widened |= BIT(operand);
   }
   return widened;
@@ -52,8 +49,7 @@ static Value narrowed_output(const NormOp *op) {
   Value cast = op->output_element == ELEMENT_F32 && arithmetic_of(op) == ELEMENT_F32
                    ? only_cast_of(output)
                    : NO_VALUE;
-  return cast.ptr && !element_holds(float_of(type_of(cast)), ELEMENT_F32) &&
-                 sizes_follow_from(cast, output)
+  return cast.ptr && !element_holds(float_in(cast), ELEMENT_F32) && sizes_follow_from(cast, output)
              ? cast
              : NO_VALUE;
 }
@@ -71,12 +67,12 @@ bool fuse_casts(Builder *b, const NormOp *op, const void *options) {
     Value wide = op->operands[operand];
     fused.operands[operand] = ir_in_shape_of(b, source_of(wide), wide);
     if (is_cast(defining_op(wide)))
-      ask_sizes_of(b, wide, mlirOperationGetOperand(defining_op(wide), 0));
+      ask_sizes_of(b, wide, op_operand(defining_op(wide), 0));
   }
   if (norm_op_has_source_operands(op))
     keep_source_element(&fused, norm_op_source_element(op));
   if (cast.ptr)
-    fused.output_element = float_of(type_of(cast));
+    fused.output_element = float_in(cast);
   Value stand_in = cast.ptr ? ir_stand_in_for_output(b, op) : NO_VALUE;
   ir_norm_op(b, &fused);
   if (cast.ptr) {

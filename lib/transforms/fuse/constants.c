@@ -1,5 +1,6 @@
 #include "lib/transforms/fuse/patterns.h"
 
+#include "lib/builder/arith.h"
 #include "lib/match/walk.h"
 #include "lib/support/constants.h"
 #include "lib/support/inspect.h"
@@ -32,8 +33,7 @@ static bool compute_sum(Builder *b, Value sum) {
     constant_buffer_set(&buffer, i, constant_at(&weight, i) + offset);
   MlirAttribute value = constant_buffer_finish(&buffer, type_of(sum), weight.resource_name);
   mlirRewriterBaseSetInsertionPointBefore(b->rewriter, defining_op(sum));
-  Value constant =
-      ir_value(b, "arith.constant", RESULTS(type_of(sum)), ATTRIBUTES({"value", value}));
+  Value constant = ir_attribute_constant(b, value);
   mlirRewriterBaseReplaceAllUsesWith(b->rewriter, sum, constant);
   erase_unused_producers(b, &sum, 1);
   return true;

@@ -83,7 +83,7 @@ static bool read_epilogue(Lifter *l, const NormOp *op, Value root, Epilogue *epi
 
 static const char *obstacle_to(const Lifter *l, const NormOp *op, const Epilogue *epilogue) {
   InputSpace space = space_of(op);
-  if (float_of(type_of(epilogue->root)) != op->output_element)
+  if (float_in(epilogue->root) != op->output_element)
     return "the op after it gives another type";
   if (!space_has_whole_axes(&space, &epilogue->factor) ||
       !space_has_whole_axes(&space, &epilogue->addends[0]))

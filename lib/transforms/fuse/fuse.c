@@ -86,7 +86,7 @@ static bool fuse_epilogue(Builder *b, const NormOp *op, const void *options) {
   fused.results[RESULT_OUTPUT] = stand_in;
   ir_replace_norm_op(b, op, fused.results);
   if (is_norm_op(root_op(epilogue.root)))
-    mlirRewriterBaseReplaceOpWithValues(b->rewriter, root_op(epilogue.root), 1, &output);
+    ir_replace_op(b, root_op(epilogue.root), output);
   else
     ir_replace_root(b, &o.space, epilogue.root, output);
   return true;
@@ -140,7 +140,7 @@ static bool fuse_prologue(Builder *b, const NormOp *op, const void *options) {
   }
   fused.return_sum |= prologue.is_shared;
   keep_source_element(&fused, op->operands[OPERAND_SKIP].ptr ? norm_op_source_element(op)
-                                                             : float_of(type_of(prologue.sum)));
+                                                             : float_in(prologue.sum));
   ir_norm_op(b, &fused);
   Value sum = fused.results[RESULT_SUM];
   if (prologue.is_shared)

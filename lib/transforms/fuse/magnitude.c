@@ -2,7 +2,6 @@
 
 #include "lib/match/structured_op.h"
 #include "lib/support/constants.h"
-#include "lib/support/inspect.h"
 #include "lib/transforms/plain_op.h"
 
 #include <math.h>

@@ -23,8 +23,8 @@ static bool match_gate(Lifter *l, const NormOp *op, Value root, Product *product
          parameter_of(l, &slope, 1, &product->factor) &&
          parameter_of(l, &intercept, 0, &product->addend) &&
          parts_fill(&product->factor.parts, &l->sizes) &&
-         !needs_ceiling(l, function.kind, float_of(type_of(l->gate))) &&
-         can_take_slope(op, function) && root_consumes_steps_from(l, root, l->gate);
+         !needs_ceiling(l, function.kind, float_in(l->gate)) && can_take_slope(op, function) &&
+         root_consumes_steps_from(l, root, l->gate);
 }
 
 bool match_gated_product(Lifter *l, const NormOp *op, Value root, const Polynomial *value,

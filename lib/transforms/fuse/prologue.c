@@ -9,12 +9,8 @@
 // x lies no further back than in (x * z) * sigmoid(z) + skip.
 enum { MAX_PROLOGUE_DEPTH = 3 };
 
-static Element element_in(Value tensor) {
-  return float_of(type_of(tensor));
-}
-
 static bool is_widened(Value tensor) {
-  return element_in(source_of(tensor)) != element_in(tensor);
+  return float_in(source_of(tensor)) != float_in(tensor);
 }
 
 bool is_other_use(const NormOp *op, const Prologue *prologue, int link, MlirOpOperand use) {
@@ -35,9 +31,9 @@ static void add_link(const NormOp *op, Prologue *prologue, Value link) {
 // What a tensor of a half type was cast from, if that is f32. Else null.
 static Value f32_source(Value tensor) {
   MlirOperation cast = defining_op(tensor);
-  Value source = is_cast(cast) ? mlirOperationGetOperand(cast, 0) : NO_VALUE;
-  return source.ptr && element_in(source) == ELEMENT_F32 &&
-                 !element_holds(element_in(tensor), ELEMENT_F32)
+  Value source = is_cast(cast) ? op_operand(cast, 0) : NO_VALUE;
+  return source.ptr && float_in(source) == ELEMENT_F32 &&
+                 !element_holds(float_in(tensor), ELEMENT_F32)
              ? source
              : NO_VALUE;
 }
@@ -45,7 +41,7 @@ static Value f32_source(Value tensor) {
 // Rounding an RMS norm's input changes its result about as much as rounding that result does.
 static bool can_drop_rounding(const NormOp *op, const Prologue *prologue) {
   return op->kind == OP_RMS_NORM && !op->return_statistics && !op->operands[OPERAND_SKIP].ptr &&
-         !prologue->is_shared && op->output_element == element_in(prologue->sum);
+         !prologue->is_shared && op->output_element == float_in(prologue->sum);
 }
 
 // Gives the sum as it is computed, before any cast to a half type.
@@ -53,7 +49,7 @@ static Value find_sum(const NormOp *op, Prologue *prologue) {
   add_link(op, prologue, op->operands[OPERAND_INPUT]);
   while (is_plain_reshape(defining_op(prologue->sum)) &&
          prologue->link_count < MAX_PROLOGUE_LINKS - 1)
-    add_link(op, prologue, mlirOperationGetOperand(defining_op(prologue->sum), 0));
+    add_link(op, prologue, op_operand(defining_op(prologue->sum), 0));
   Value wide = f32_source(prologue->sum);
   if (wide.ptr && only_reading_use(wide).ptr)
     return wide;
@@ -71,7 +67,7 @@ static void add_inputs_of(ValueSet *candidates, Value tensor) {
   Shape shape = shape_of_value(tensor);
   for (int i = 0; i < structured.input_count; i++) {
     Value input = structured.operands[i].value;
-    if (is_plain_tensor(input) && element_in(input) &&
+    if (is_plain_tensor(input) && float_in(input) &&
         mlirTypeEqual(type_of(input), shape_tensor_type(&shape, scalar_of(type_of(input)))))
       value_set_add(candidates, input);
   }
@@ -90,15 +86,15 @@ static ValueSet candidates_before(Value sum) {
 // An operand that is more precise than the sum would change how the sum rounds.
 static bool suits_sum(const InputSpace *space, Value sum, const LiftedParameter *term) {
   return !term->is_present ||
-         (term->tensor.ptr && element_holds(element_in(sum), element_in(term->tensor)) &&
+         (term->tensor.ptr && element_holds(float_in(sum), float_in(term->tensor)) &&
           space_has_whole_axes(space, term));
 }
 
 static bool match_input(Lifter *l, const NormOp *op, Value sum, const InputSpace *space,
                         Product *product) {
   Value x = space->input;
-  if (!element_holds(element_in(sum), element_in(x)) ||
-      (element_in(sum) == ELEMENT_F64 && element_in(x) != ELEMENT_F64) ||
+  if (!element_holds(float_in(sum), float_in(x)) ||
+      (float_in(sum) == ELEMENT_F64 && float_in(x) != ELEMENT_F64) ||
       !sizes_are_known(&space->sizes))
     return false;
   Polynomial value = lift_anew(l, x, sum);
@@ -130,7 +126,7 @@ static int merit(const Prologue *prologue) {
     small += term->is_present && !parts_fill(&term->parts, &prologue->space.sizes);
   }
   return 8 * steps + 2 * small +
-         (element_in(source_of(prologue->space.input)) == element_in(prologue->sum));
+         (float_in(source_of(prologue->space.input)) == float_in(prologue->sum));
 }
 
 bool find_prologue(const NormOp *op, Prologue *prologue) {

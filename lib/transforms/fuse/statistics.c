@@ -80,8 +80,7 @@ static bool can_move_users(const NormOp *op, Value tensor, ValueSet *users) {
     FOR_EACH_USE(use, i < 0 ? tensor : users->values[i]) {
       MlirOperation user = ancestor_in(block, mlirOpOperandGetOwner(use));
       if (is_no_later(user, op->operation) &&
-          (mlirOperationGetNumResults(user) == 0 ||
-           !value_set_has(users, mlirOperationGetResult(user, 0))))
+          (mlirOperationGetNumResults(user) == 0 || !value_set_has(users, op_result(user, 0))))
         return false;
     }
   }
@@ -94,12 +93,11 @@ static void replace_statistic(Builder *b, const StatisticSearch *s, Value tensor
   fused.return_statistics = true;
   ir_norm_op(b, &fused);
   Value value = fused.results[which];
-  Element element = float_of(type_of(tensor));
+  Element element = float_in(tensor);
   if (fabs(share - 1) > ROUNDING_TOLERANCE) {
     Generic map;
     value = ir_with(b, ir_mul, generic_open_map(b, &map, value, element), share);
-    value = ir_convert(b, value, element);
-    generic_close(b, &map, &value);
+    value = generic_yield(b, &map, ir_convert(b, value, element));
   }
   RelativeSizes sizes = s->space.sizes;
   FOR_EACH_BIT(axis, fused.axes)
@@ -119,7 +117,7 @@ static bool fuse_last_statistic(Builder *b, StatisticSearch *s, bool remarks) {
   Element precision = element_for_arithmetic(norm_op_source_element(op), ELEMENT_F32);
   for (int i = s->tensors.count - 1; i >= 0; i--) {
     Value tensor = s->tensors.values[i];
-    if (!is_used(tensor) || !element_holds(precision, float_of(type_of(tensor))))
+    if (!is_used(tensor) || !element_holds(precision, float_in(tensor)))
       continue;
     Polynomial value = lift_statistic(s, tensor);
     for (Result which = RESULT_MEAN; which <= RESULT_VARIANCE; which++) {
@@ -214,7 +212,7 @@ static bool are_shares(const Blend *blend, double share, RelativeSize count, boo
 // Sets the op's running values and how it updates them.
 static bool read_update(const Blend blends[2], RelativeSize count, NormOp *op) {
   double share = blends[0].shares[0];
-  double unit = ldexp(1, -element_info(float_of(type_of(blends[0].old)))->fraction_bits);
+  double unit = ldexp(1, -element_info(float_in(blends[0].old))->fraction_bits);
   // Try f32's tolerance first: in a half type, n / (n - 1) for a long batch would pass for 1.
   bool fits[2] = {0};
   for (int pass = 0; pass < 2 && !fits[0] && !fits[1]; pass++)
@@ -238,7 +236,7 @@ static bool find_blends(StatisticSearch *s, Blend blends[2]) {
     Polynomial value = lift_statistic(s, blend.updated);
     for (int which = 0; which < 2; which++)
       if (!blends[which].old.ptr && read_blend(s, &value, which, &blend) &&
-          shape_of_value(blend.updated).rank == 1)
+          rank_of(blend.updated) == 1)
         blends[which] = blend;
   }
   for (int which = 0; which < 2; which++) {

@@ -46,7 +46,7 @@ static bool move_operand(const NormOp *op, Operand operand, const InputSpace *sp
   }
   moved->parts = parts_of_axes(&space->sizes, axes);
   if (is_transposed) {
-    moved->tensor = mlirOperationGetOperand(defining_op(tensor), 0);
+    moved->tensor = op_operand(defining_op(tensor), 0);
     moved->sizes = space->sizes;
   }
   return true;
@@ -70,7 +70,7 @@ bool fuse_transposes(Builder *b, const NormOp *op, const void *options) {
   if (!use.ptr || !transpose_read(defining_op(transposed), order) ||
       !transpose_read(mlirOpOperandGetOwner(use), back))
     return false;
-  Value x = mlirOperationGetOperand(defining_op(transposed), 0);
+  Value x = op_operand(defining_op(transposed), 0);
   if (!is_undone(x, order, back) || !can_move(op, x, order))
     return false;
   InputSpace space = {x, sizes_of(x, x)};
@@ -78,8 +78,7 @@ bool fuse_transposes(Builder *b, const NormOp *op, const void *options) {
   uint64_t moving = 0;
   FOR_EACH_BIT(operand, KNOWN_OPERANDS) {
     // On an op with channels, an operand of rank 1 follows them.
-    if (!op->operands[operand].ptr ||
-        shape_of_value(op->operands[operand]).rank <= norm_op_has_channels(op))
+    if (!op->operands[operand].ptr || rank_of(op->operands[operand]) <= norm_op_has_channels(op))
       continue;
     if (!move_operand(op, operand, &space, order, &parameters[operand]))
       return false;
@@ -97,7 +96,7 @@ bool fuse_transposes(Builder *b, const NormOp *op, const void *options) {
     fused.operands[operand] = ir_parameter(b, &space, &fused, &parameters[operand]);
   Value stand_in = ir_stand_in_for_output(b, op);
   ir_norm_op(b, &fused);
-  Value root = mlirOperationGetResult(mlirOpOperandGetOwner(use), 0);
+  Value root = op_result(mlirOpOperandGetOwner(use), 0);
   Value output = ir_cast_tensor(b, fused.results[RESULT_OUTPUT], type_of(root));
   mlirRewriterBaseReplaceAllUsesWith(b->rewriter, root, output);
   erase_unused_producers(b, &root, 1);

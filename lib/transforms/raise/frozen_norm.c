@@ -1,5 +1,6 @@
 #include "lib/transforms/raise/frozen_norm.h"
 
+#include "lib/builder/arith.h"
 #include "lib/match/uses.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/fold/known.h"
@@ -49,9 +50,8 @@ static bool match_map(Lifter *l, Value x, Value root, SpelledNorm *norm, Polynom
   Polynomial intercept;
   AxisParts channels = {0};
   AxisSet axes = 0;
-  if (float_of(type_of(root)) != float_of(type_of(x)) ||
-      !polynomial_split(&y, INPUT_SYMBOL, 1, slope, &intercept) || !slope->count ||
-      polynomial_equal(slope, (Polynomial[]){polynomial_constant(1)}, 0))
+  if (float_in(root) != float_in(x) || !polynomial_split(&y, INPUT_SYMBOL, 1, slope, &intercept) ||
+      !slope->count || polynomial_equal(slope, (Polynomial[]){polynomial_constant(1)}, 0))
     return false;
   Polynomial bias = polynomial_add(intercept, polynomial_multiply(mean, *slope));
   LiftedParameter *parameters = norm->parameters;
@@ -73,7 +73,7 @@ static bool match_map(Lifter *l, Value x, Value root, SpelledNorm *norm, Polynom
 // The slope becomes the inverse deviation, so that folding sees how much the mean will cancel. The
 // scale is left with the sign, and with what the variance can't hold.
 static bool split_slope(const Lifter *l, const Polynomial *slope, FrozenNorm *frozen) {
-  Element element = element_for_arithmetic(float_of(type_of(l->basis.input)), ELEMENT_F32);
+  Element element = element_for_arithmetic(float_in(l->basis.input), ELEMENT_F32);
   MlirType type = element_type(mlirValueGetContext(l->basis.input), element);
   int64_t count = (int64_t)frozen->norm.parameters[OPERAND_SCALE].sizes.sizes[0].factor;
   bool ok = constant_buffer_init(&frozen->variance, type, count) &&
@@ -89,8 +89,8 @@ static bool split_slope(const Lifter *l, const Polynomial *slope, FrozenNorm *fr
 }
 
 static bool find_after(Lifter *l, MlirOperation op, Value x, FrozenNorm *frozen) {
-  ValueSet later = descendants_of(mlirOperationGetResult(op, 0), mlirOperationGetBlock(op),
-                                  THROUGH_ELEMENTWISE_OPS);
+  ValueSet later =
+      descendants_of(op_result(op, 0), mlirOperationGetBlock(op), THROUGH_ELEMENTWISE_OPS);
   const Value *roots = later.values;
   Polynomial slope;
   bool found = false;
@@ -116,7 +116,7 @@ static Value only_variable(const StructuredOp *structured) {
     Value input = structured->operands[i].value;
     if (known_of_value(input, &(KnownTensor){0}))
       continue;
-    if (x.ptr || !structured->operands[i].rank || !float_of(type_of(input)))
+    if (x.ptr || !structured->operands[i].rank || !float_in(input))
       return NO_VALUE;
     x = input;
   }
@@ -144,7 +144,7 @@ void frozen_norm_deinit(FrozenNorm *frozen) {
 static Value ir_vector(Builder *b, ConstantBuffer *buffer) {
   MlirType type = shape_tensor_type(&(Shape){1, {buffer->count}}, buffer->element);
   MlirAttribute value = constant_buffer_finish(buffer, type, string_ref(""));
-  return ir_value(b, "arith.constant", RESULTS(type), ATTRIBUTES({"value", value}));
+  return ir_attribute_constant(b, value);
 }
 
 void ir_frozen_parameters(Builder *b, FrozenNorm *frozen) {

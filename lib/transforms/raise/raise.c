@@ -37,7 +37,7 @@ static void replace_with_op(Builder *b, RaisedNorm *m, const OptimizeOptions *op
   if (!m->norm.subtract_mean && m->norm.epsilon == 0)
     warning_at(b->location, "this RMS norm has an epsilon of 0, so a row of zeros gives NaN; "
                             "torch-mlir exports nn.RMSNorm like this unless it is given an eps");
-  Element element = float_of(type_of(m->norm.root));
+  Element element = float_in(m->norm.root);
   Value input = ir_convert_tensor(b, m->norm.input, m->norm.needs_f64 ? ELEMENT_F64 : element);
   m->op.operands[OPERAND_INPUT] =
       ir_reshape(b, &m->space, input, sizes_of(m->norm.input, m->norm.input), &m->space.sizes);
@@ -52,11 +52,9 @@ static void replace_with_op(Builder *b, RaisedNorm *m, const OptimizeOptions *op
 
 // A gather that reads its tensor in order becomes a reshape.
 static bool simplify_gather(Builder *b, MlirOperation op) {
-  Value source = mlirOperationGetOperand(op, 0);
-  if (is_identity_gather(op)) {
-    mlirRewriterBaseReplaceOpWithValues(b->rewriter, op, 1, &source);
-    return true;
-  }
+  Value source = op_operand(op, 0);
+  if (is_identity_gather(op))
+    return ir_replace_op(b, op, source);
   AxisSet loops = 0;
   Shape shape;
   if (!is_extract_in_order(op, &loops, &shape))
@@ -73,7 +71,7 @@ static bool simplify_gather(Builder *b, MlirOperation op) {
   }
   MlirAffineMap map = mlirAffineMapGet(b->context, structured.loop_count, 0, shape.rank, indices);
   Value reshaped = ir_reshape(b, &(InputSpace){source}, source, sizes_of(source, source), &sizes);
-  ir_replace_scalar(b, mlirOperationGetResult(op, 0), reshaped, mlirAffineMapAttrGet(map));
+  ir_replace_scalar(b, op_result(op, 0), reshaped, mlirAffineMapAttrGet(map));
   return true;
 }
 

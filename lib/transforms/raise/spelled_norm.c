@@ -25,12 +25,12 @@ static void add_inputs_of(ValueSet *inputs, MlirOperation op, int depth) {
     return;
   for (int i = 0; i < structured.input_count; i++) {
     Value value = structured.operands[i].value;
-    if (!structured.operands[i].rank || !float_of(type_of(value)))
+    if (!structured.operands[i].rank || !float_in(value))
       continue;
     value = source_of(value);
-    if (shape_of_value(value).rank)
+    if (rank_of(value))
       value_set_add(inputs, value);
-    if (shape_of_value(value).rank && depth > 0)
+    if (rank_of(value) && depth > 0)
       add_inputs_of(inputs, defining_op(value), depth - 1);
   }
 }
@@ -109,8 +109,8 @@ static bool is_improvement(const Lifter *l, const SpelledNorm *longer, const Spe
         longer->parameters[operand].tensor.ptr != norm->parameters[operand].tensor.ptr &&
         parts_fill(&longer->parameters[operand].parts, &l->sizes))
       return false;
-  Element own = float_of(type_of(norm->input));
-  bool widens = float_of(type_of(norm->root)) == own && float_of(type_of(longer->root)) != own;
+  Element own = float_in(norm->input);
+  bool widens = float_in(norm->root) == own && float_in(longer->root) != own;
   return !widens && (root_consumes(l, longer->root, norm->root) ||
                      (serves_backward_pass(norm) && is_forward_pass(longer)));
 }
@@ -158,10 +158,11 @@ static Description search(NormSearch *s, SpelledNorm *norm) {
     return describe(
         "it adds a term that is computed from its mean, which may correct the mean's rounding");
   bool needs_f64 =
-      float_of(type_of(norm->root)) == ELEMENT_F64 || (square_root->is_f64 && norm->reduced.count);
+      float_in(norm->root) == ELEMENT_F64 || (square_root->is_f64 && norm->reduced.count);
   extend(s, first, norm);
   norm->needs_f64 = needs_f64;
-  return serves_backward_pass(norm) && has_norm_op(norm->input)
+  return serves_backward_pass(norm) &&
+                 has_norm_op(norm->input, mlirOperationGetBlock(square_root->op))
              ? describe("it serves the backward pass of a norm that is an op already")
              : (Description){0};
 }

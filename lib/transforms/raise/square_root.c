@@ -11,7 +11,7 @@ static bool takes_sqrt(const StructuredOp *structured, MlirOperation op) {
   ScalarFunction function = function_of(op, &(int){0});
   if (function != FUNCTION_POWER || op_is(op, "math.fpowi"))
     return function == FUNCTION_SQRT || function == FUNCTION_RSQRT;
-  Value exponent = mlirOperationGetOperand(op, 1);
+  Value exponent = op_operand(op, 1);
   if (!defining_op(exponent).ptr &&
       mlirBlockEqual(mlirBlockArgumentGetOwner(exponent), structured->body))
     exponent = structured->operands[mlirBlockArgumentGetArgNumber(exponent)].value;
@@ -22,14 +22,14 @@ static bool takes_sqrt(const StructuredOp *structured, MlirOperation op) {
 static bool add_root(SquareRoot *s, const StructuredOp *structured, MlirOperation op) {
   if (!takes_sqrt(structured, op))
     return false;
-  Value radicand = mlirOperationGetOperand(op, 0);
-  s->is_f64 |= float_of(type_of(radicand)) == ELEMENT_F64;
+  Value radicand = op_operand(op, 0);
+  s->is_f64 |= float_in(radicand) == ELEMENT_F64;
   ValueSet ancestors = ancestors_of(radicand, THROUGH_ELEMENTWISE_OPS);
   for (int i = 0; i < ancestors.count && s->sum_count < MAX_RADICAND_SUMS; i++) {
     Value sum = ancestors.values[i];
     // One reduction may hold several sums side by side, as in our own linalg lowering.
     if (op_is(defining_op(sum), "tensor.extract_slice"))
-      sum = mlirOperationGetOperand(defining_op(sum), 0);
+      sum = op_operand(defining_op(sum), 0);
     if (!is_reduced_value(sum))
       continue;
     s->statistic = s->sum_count ? s->statistic : ancestors.values[i];
@@ -48,7 +48,7 @@ bool square_root_read(SquareRoot *s, MlirOperation op) {
     FOR_EACH_OP(inner, structured.body)
       found |= add_root(s, &structured, inner);
   }
-  Value result = mlirOperationGetResult(op, 0);
+  Value result = op_result(op, 0);
   if (found && !structured.reduced && (!is_plain_tensor(result) || element_count(result) != 0))
     s->roots = descendants_of(result, mlirOperationGetBlock(op), THROUGH_ELEMENTWISE_OPS);
   return found;
@@ -98,8 +98,7 @@ static bool is_large_reduction(const SquareRoot *s, MlirOperation op) {
 }
 
 Description describe_unfollowed(const char *start, MlirOperation op) {
-  MlirStringRef name = op_name(op);
-  return describe("%s %.*s%s", start, (int)name.length, name.data,
+  return describe("%s %s%s", start, op_name(op).data,
                   op_is(op, "func.call") ? "; run --inline first" : "");
 }
 
@@ -114,7 +113,7 @@ Description unknown_norm_around(const SquareRoot *s) {
       MlirOperation user = ancestor_in(mlirOperationGetBlock(s->op), mlirOpOperandGetOwner(use));
       is_in_reduction |= is_large_reduction(s, user);
       if (user.ptr && mlirOperationGetNumResults(user) > 0 && !is_elementwise(user) &&
-          is_as_large_as_summed(s, mlirOperationGetResult(user, 0)))
+          is_as_large_as_summed(s, op_result(user, 0)))
         unfollowed = user;
     }
   }
@@ -129,7 +128,7 @@ bool takes_sqrt_on_buffers(MlirOperation op) {
   ScalarFunction function = function_of(op, &(int){0});
   if (function != FUNCTION_SQRT && function != FUNCTION_RSQRT)
     return false;
-  ValueSet ancestors = ancestors_of(mlirOperationGetOperand(op, 0), THROUGH_ELEMENTWISE_OPS);
+  ValueSet ancestors = ancestors_of(op_operand(op, 0), THROUGH_ELEMENTWISE_OPS);
   for (const Value *value = ancestors.values; value < ancestors.values + ancestors.count; value++)
     if (mlirTypeIsAMemRef(type_of(*value)) || op_is(defining_op(*value), "memref.load") ||
         op_is(defining_op(*value), "affine.load"))

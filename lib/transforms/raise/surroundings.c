@@ -15,7 +15,7 @@ bool is_centred(Lifter *l, const SpelledNorm *norm) {
     return false;
   for (int i = 0; i < structured.input_count; i++) {
     Value operand = structured.operands[i].value;
-    if (!structured.operands[i].rank || !float_of(type_of(operand)))
+    if (!structured.operands[i].rank || !float_in(operand))
       continue;
     lift_anew(l, source_of(operand), norm->input);
     FOR_EACH_BIT(index, polynomial_symbols(&l->subtracted)) {
@@ -55,7 +55,7 @@ static bool adds_correction(const Lifter *l, const SpelledNorm *norm, Value late
   if (function != FUNCTION_ADD && function != FUNCTION_SUBTRACT && function != FUNCTION_FMA)
     return false;
   for (int i = 0; i < arity; i++)
-    if (is_correction(l, norm, mlirOperationGetOperand(op, i)))
+    if (is_correction(l, norm, op_operand(op, i)))
       return surely_depends_on(sum, norm->root, THROUGH_ELEMENTWISE_OPS);
   return false;
 }
@@ -74,9 +74,8 @@ bool corrects_its_mean(Lifter *l, const SquareRoot *square_root, const SpelledNo
   // A correction comes within a few ops of the norm.
   enum { LOOK_AHEAD = 24 };
   Value given = norm->parameters[OPERAND_MEAN].tensor;
-  bool is_rounded = given.ptr
-                        ? !element_holds(float_of(type_of(norm->input)), float_of(type_of(given)))
-                        : norm->subtract_mean && norm->reduced.count;
+  bool is_rounded = given.ptr ? !element_holds(float_in(norm->input), float_in(given))
+                              : norm->subtract_mean && norm->reduced.count;
   if (!is_rounded)
     return false;
   lift_anew(l, norm->input, norm->root);
@@ -124,7 +123,7 @@ bool is_read_by_backward_pass(Value tensor) {
     StructuredOp product;
     if (!read_with_others(&product, use, 1) || !structured_op_applies(&product, FUNCTION_MULTIPLY))
       continue;
-    if (product.reduced || is_summed(mlirOperationGetResult(product.op, 0)))
+    if (product.reduced || is_summed(op_result(product.op, 0)))
       return true;
   }
   return false;
@@ -138,23 +137,14 @@ bool is_made_of_sums(Value tensor) {
   return false;
 }
 
-static bool reaches_norm_op(Value value, Value tensor, int depth) {
-  FOR_EACH_USE(use, value) {
-    MlirOperation user = mlirOpOperandGetOwner(use);
-    NormOp op;
-    if (mlirOpOperandGetOperandNumber(use) != 0 || mlirOperationGetNumResults(user) == 0)
-      continue;
-    Value result = mlirOperationGetResult(user, 0);
-    if (norm_op_match(user, &op) ? norm_op_computes_statistics(&op)
-                                 : depth > 0 && source_of(result).ptr == tensor.ptr &&
-                                       reaches_norm_op(result, tensor, depth - 1))
-      return true;
-  }
+bool has_norm_op(Value tensor, MlirBlock block) {
+  ValueSet forms = descendants_of(tensor, block, THROUGH_RESHAPES);
+  value_set_add(&forms, tensor);
+  NormOp op;
+  for (const Value *form = forms.values; form < forms.values + forms.count; form++)
+    FOR_EACH_USE(use, *form)
+      if (norm_op_match(mlirOpOperandGetOwner(use), &op) && norm_op_computes_statistics(&op) &&
+          source_of(op.operands[OPERAND_INPUT]).ptr == source_of(tensor).ptr)
+        return true;
   return false;
-}
-
-bool has_norm_op(Value tensor) {
-  // Raising puts at most so many casts and reshapes before an op.
-  enum { MAX_RESHAPES = 4 };
-  return reaches_norm_op(tensor, tensor, MAX_RESHAPES);
 }

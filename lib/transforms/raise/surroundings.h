@@ -17,7 +17,7 @@ bool is_read_by_backward_pass(Value tensor);
 bool is_summed(Value tensor);
 // Whether only elementwise ops lead from some sum to the tensor.
 bool is_made_of_sums(Value tensor);
-// Whether a norm op takes statistics of the tensor, in any shape or type.
-bool has_norm_op(Value tensor);
+// Whether a norm op takes statistics of the tensor, in any shape or type that the block gives it.
+bool has_norm_op(Value tensor, MlirBlock block);
 
 #endif

@@ -1,8 +1,5 @@
-// A layer norm with weights, as i8 with a scale for each fiber. The variant (f) stores the same
-// whole numbers as f32.
+// A layer norm with weights, as i8 with a scale for each fiber.
 #include "recipes.h"
-
-#include <string.h>
 
 enum { X, WEIGHT, QUANTIZED, SCALE_OUT };
 enum { PIVOT, OFFSET, VARIANCE, PRESCALE, SHIFT, SLOPE, INTERCEPT, GREATEST, INVERSE_SCALE };
@@ -44,11 +41,10 @@ static void quantize(Env *env) {
   env->tensors[QUANTIZED] = ir_with(b, ir_sub, shifted, 0x1.8p23);
 }
 
-void write_int8_norm(Recipe *r, const char *variant) {
+void write_int8_norm(Recipe *r) {
   r->prescales = BIT(PRESCALE);
   r->tensors[WEIGHT] = (KernelTensor){"weight", ELEMENT_F32, dims_from(r, r->rank - 1)};
-  r->tensors[QUANTIZED] = (KernelTensor){
-      "quantized", strchr(variant, 'f') ? ELEMENT_F32 : ELEMENT_I8, ALL_AXES(r->rank)};
+  r->tensors[QUANTIZED] = (KernelTensor){"quantized", ELEMENT_I8, ALL_AXES(r->rank)};
   r->tensors[SCALE_OUT] = (KernelTensor){"scale", ELEMENT_F32, r->kept};
   Reduction moments = {
       1,     .values = {OFFSET},  .has_products = true, {VARIANCE}, .is_centered = true,

@@ -24,7 +24,7 @@ static Recipe recipe_for(const char *name, Element input, const char *variant, c
   if (strcmp(name, "softmax") == 0)
     write_softmax(&r, variant);
   else if (strcmp(name, "int8_norm") == 0)
-    write_int8_norm(&r, variant);
+    write_int8_norm(&r);
   else
     write_regression(&r, variant);
   return r;

@@ -8,6 +8,6 @@
 // reads, and then those that it writes. The letters of `variant` are its options.
 void write_regression(Recipe *r, const char *variant);
 void write_softmax(Recipe *r, const char *variant);
-void write_int8_norm(Recipe *r, const char *variant);
+void write_int8_norm(Recipe *r);
 
 #endif

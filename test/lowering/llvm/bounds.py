@@ -1,3 +1,5 @@
+# The Python package needs an interpreter that was built with the sanitizers.
+# UNSUPPORTED: sanitizers
 # RUN: %python %s
 """A wrong size, index or divisor stops the call, also where no check before the call sees it."""
 

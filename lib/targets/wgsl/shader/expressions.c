@@ -14,37 +14,32 @@
 
 static const char LANE_LETTERS[] = "xyzw";
 
-static MlirValue result_of(MlirOperation op) {
-  return mlirOperationGetResult(op, 0);
-}
-
 static MlirType result_type(MlirOperation op) {
-  return mlirValueGetType(result_of(op));
+  return type_of(op_result(op, 0));
 }
 
 static MlirType operand_type(MlirOperation op, intptr_t index) {
-  return mlirValueGetType(mlirOperationGetOperand(op, index));
+  return type_of(op_operand(op, index));
 }
 
 // It has only the 32 bits of an index here.
 static bool is_i64(MlirType type) {
-  MlirType scalar = mlirTypeIsAShaped(type) ? mlirShapedTypeGetElementType(type) : type;
-  return element_of(type) == ELEMENT_I64 && !mlirTypeIsAIndex(scalar);
+  return element_of(type) == ELEMENT_I64 && !mlirTypeIsAIndex(scalar_of(type));
 }
 
 //===--- Constants ---===//
 
 // The fewest digits that read back as the same f32.
-static WgslName float_literal(float value) {
+static Description float_literal(float value) {
   if (!isfinite(value))
-    return name_printf("from_bits(%s)", isnan(value) ? "0x7fc00000u"
-                                        : value > 0  ? "0x7f800000u"
-                                                     : "0xff800000u");
+    return describe("from_bits(%s)", isnan(value) ? "0x7fc00000u"
+                                     : value > 0  ? "0x7f800000u"
+                                                  : "0xff800000u");
   if (value == truncf(value) && fabsf(value) < 1e9F)
-    return name_printf("%s%ld.0f", signbit(value) ? "-" : "", (long)fabsf(value));
-  WgslName digits = {0};
+    return describe("%s%ld.0f", signbit(value) ? "-" : "", (long)fabsf(value));
+  Description digits = {0};
   for (int precision = 1; precision <= DBL_DECIMAL_DIG; precision++) {
-    digits = name_printf("%.*g", precision, value);
+    digits = describe("%.*g", precision, value);
     if (strtof(digits.text, NULL) == value && fabs(strtod(digits.text, NULL)) <= FLT_MAX)
       break;
   }
@@ -52,40 +47,40 @@ static WgslName float_literal(float value) {
   char *comma = strchr(digits.text, ',');
   if (comma)
     *comma = '.';
-  return name_printf("%sf", digits.text);
+  return describe("%sf", digits.text);
 }
 
 // Of a scalar or a splat. Empty if it is neither, or out of range.
-static WgslName literal_of(MlirOperation op) {
+static Description literal_of(MlirOperation op) {
   MlirAttribute value = op_attribute(op, "value");
   if (mlirAttributeIsADenseElements(value) && mlirDenseElementsAttrIsSplat(value))
     value = mlirDenseElementsAttrGetSplatValue(value);
   if (mlirAttributeIsAFloat(value))
     return float_literal((float)mlirFloatAttrGetValueDouble(value));
   if (!mlirAttributeIsAInteger(value))
-    return (WgslName){0};
+    return (Description){0};
   int64_t integer = mlirIntegerAttrGetValueInt(value);
   if (element_of(result_type(op)) == ELEMENT_I1)
-    return name_printf("%s", integer ? "true" : "false");
+    return describe("%s", integer ? "true" : "false");
   integer = element_of(result_type(op)) == ELEMENT_I32 ? (uint32_t)integer : integer;
   int64_t most = is_i64(result_type(op)) ? INT32_MAX : UINT32_MAX;
-  return integer >= 0 && integer <= most ? name_printf("%" PRId64 "u", integer) : (WgslName){0};
+  return integer >= 0 && integer <= most ? describe("%" PRId64 "u", integer) : (Description){0};
 }
 
 static void define_splat(Printer *p, MlirOperation op, const char *scalar) {
   Expression splat = {.precedence = scalar[0] == '-' ? UNARY : PRIMARY, .is_constant = true};
-  int lanes = lane_count(result_type(op));
+  int lanes = lanes_of(result_type(op));
   if (lanes == 1) {
     snprintf(splat.text, sizeof splat.text, "%.100s", scalar);
   } else {
     snprintf(splat.text, sizeof splat.text, "vec%d(%.100s)", lanes, scalar);
     splat.precedence = PRIMARY;
   }
-  set_expression(p, result_of(op), splat);
+  set_expression(p, op_result(op, 0), splat);
 }
 
 static bool print_constant(Printer *p, MlirOperation op) {
-  WgslName literal = literal_of(op);
+  Description literal = literal_of(op);
   if (!literal.text[0])
     return refuse(op, "a constant must be a scalar or a splat, and an integer must fit in u32");
   define_splat(p, op, literal.text);
@@ -104,14 +99,14 @@ static void avoid_constant_errors(Printer *p, MlirOperation op) {
   intptr_t count = mlirOperationGetNumOperands(op);
   bool are_all_constant = count > 0;
   for (intptr_t i = 0; i < count; i++)
-    are_all_constant &= expression_of(p, mlirOperationGetOperand(op, i)).is_constant;
+    are_all_constant &= expression_of(p, op_operand(op, i)).is_constant;
   int64_t right = 0;
-  bool is_undefined = count == 2 && as_integer_constant(mlirOperationGetOperand(op, 1), &right) &&
+  bool is_undefined = count == 2 && as_integer_constant(op_operand(op, 1), &right) &&
                       (op_is(op, "arith.divui") || op_is(op, "arith.remui")
                            ? right == 0
                            : right >= 32 && (op_is(op, "arith.shli") || op_is(op, "arith.shrui")));
   if (are_all_constant || is_undefined)
-    make_variable(p, mlirOperationGetOperand(op, count - 1));
+    make_variable(p, op_operand(op, count - 1));
 }
 
 //===--- Arithmetic ---===//
@@ -191,7 +186,7 @@ static const char *const FLOAT_PREDICATES[] = {NULL, "==",  ">",  ">=",  "<",  "
                                                NULL, "!<=", "!<", "!>=", "!>", "!==", NULL, NULL};
 
 static bool print_comparison(Printer *p, MlirOperation op) {
-  int64_t predicate = mlirIntegerAttrGetValueInt(op_attribute(op, "predicate"));
+  int64_t predicate = op_integer(op, "predicate");
   bool is_float = op_is(op, "arith.cmpf");
   const char *symbol = (is_float ? FLOAT_PREDICATES : INTEGER_PREDICATES)[predicate];
   if (!symbol || (element_of(operand_type(op, 0)) == ELEMENT_I1 && predicate > 1))
@@ -219,7 +214,7 @@ static bool print_select(Printer *p, MlirOperation op) {
 static bool print_same(Printer *p, MlirOperation op) {
   Expression same = operand_of(p, op, 0, NON_ASSOCIATIVE);
   if (same.is_constant || is_name(&same))
-    set_expression(p, result_of(op), same);
+    set_expression(p, op_result(op, 0), same);
   else
     define(p, op, same.precedence, "%s", same.text);
   return true;
@@ -234,7 +229,12 @@ static bool print_bitcast(Printer *p, MlirOperation op) {
   if (element_bytes(element_of(result_type(op))) != 4)
     return refuse(op, "it must be between f32 and i32");
   avoid_constant_errors(p, op);
-  return print_call(p, op, name_printf("bitcast<%s>", type_name(result_type(op)).text).text);
+  return print_call(p, op, describe("bitcast<%s>", type_name(result_type(op)).text).text);
+}
+
+static Description signed_type(MlirOperation op) {
+  int lanes = lanes_of(result_type(op));
+  return lanes == 1 ? describe("i32") : describe("vec%d<i32>", lanes);
 }
 
 static bool print_to_float(Printer *p, MlirOperation op) {
@@ -243,43 +243,50 @@ static bool print_to_float(Printer *p, MlirOperation op) {
   if (!is_integer(from) || (!is_signed && is_i64(from)) || float_of(result_type(op)) != ELEMENT_F32)
     return refuse(op, "it must be from i32, or from a signed i64, to f32");
   avoid_constant_errors(p, op);
-  WgslName type = type_name(result_type(op));
+  Description type = type_name(result_type(op));
   if (!is_signed)
     return print_call(p, op, type.text);
-  int lanes = lane_count(from);
-  WgslName integer = lanes == 1 ? name_printf("i32") : name_printf("vec%d<i32>", lanes);
-  define(p, op, PRIMARY, "%s(%s(%s))", type.text, integer.text,
+  define(p, op, PRIMARY, "%s(%s(%s))", type.text, signed_type(op).text,
+         operand_of(p, op, 0, ADDITIVE).text);
+  return true;
+}
+
+static bool print_to_byte(Printer *p, MlirOperation op) {
+  if (element_of(result_type(op)) != ELEMENT_I8)
+    return refuse(op, "it must be to i8");
+  avoid_constant_errors(p, op);
+  define(p, op, PRIMARY, "%s(%s(%s))", type_name(result_type(op)).text, signed_type(op).text,
          operand_of(p, op, 0, ADDITIVE).text);
   return true;
 }
 
 static bool print_truncation(Printer *p, MlirOperation op) {
-  int lanes = lane_count(result_type(op));
+  int lanes = lanes_of(result_type(op));
   if (op_attribute(op, "roundingmode").ptr || (lanes != 1 && lanes != 4))
     return refuse(op, "it must round 1 or 4 elements in the default way");
   // A store rounds as it packs.
-  if (is_store(only_user(result_of(op))))
+  if (is_store(only_user(op_result(op, 0))))
     return print_same(p, op);
   const char *element = element_name(float_of(result_type(op)));
-  return print_call(p, op, name_printf("round_to_%s%s", element, lanes == 4 ? "x4" : "").text);
+  return print_call(p, op, describe("round_to_%s%s", element, lanes == 4 ? "x4" : "").text);
 }
 
 //===--- Vectors ---===//
 
 static bool print_broadcast(Printer *p, MlirOperation op) {
-  if (lane_count(operand_type(op, 0)) == lane_count(result_type(op)))
+  if (lanes_of(operand_type(op, 0)) == lanes_of(result_type(op)))
     return print_same(p, op);
   Expression scalar = operand_of(p, op, 0, NON_ASSOCIATIVE);
   if (scalar.is_constant)
     define_splat(p, op, scalar.text);
   else
-    define(p, op, PRIMARY, "vec%d(%s)", lane_count(result_type(op)), scalar.text);
+    define(p, op, PRIMARY, "vec%d(%s)", lanes_of(result_type(op)), scalar.text);
   return true;
 }
 
 static bool print_extract(Printer *p, MlirOperation op) {
   MlirAttribute position = op_attribute(op, "static_position");
-  int lanes = lane_count(operand_type(op, 0));
+  int lanes = lanes_of(operand_type(op, 0));
   if (lanes == 1 || mlirDenseArrayGetNumElements(position) == 0)
     return print_same(p, op);
   int64_t lane = mlirDenseI64ArrayGetElement(position, 0);
@@ -292,10 +299,10 @@ static bool print_extract(Printer *p, MlirOperation op) {
 
 static bool print_shuffle(Printer *p, MlirOperation op) {
   MlirAttribute mask = op_attribute(op, "mask");
-  int lanes[] = {lane_count(operand_type(op, 0)), lane_count(operand_type(op, 1))};
+  int lanes[] = {lanes_of(operand_type(op, 0)), lanes_of(operand_type(op, 1))};
   Expression sources[2];
   for (int i = 0; i < 2; i++) {
-    MlirValue source = mlirOperationGetOperand(op, i);
+    MlirValue source = op_operand(op, i);
     sources[i] = expression_of(p, source);
     if (!is_name(&sources[i]))
       sources[i] = hold(p, source, sources[i].text);
@@ -303,7 +310,7 @@ static bool print_shuffle(Printer *p, MlirOperation op) {
   // Each run of lanes from one operand is a swizzle.
   Text parts = {0};
   int part_count = 0;
-  for (int i = 0, previous = -1; i < lane_count(result_type(op)); i++) {
+  for (int i = 0, previous = -1; i < lanes_of(result_type(op)); i++) {
     int64_t lane = mlirDenseI64ArrayGetElement(mask, i);
     int source = lane >= lanes[0];
     lane = lane < 0 ? 0 : lane - (source ? lanes[0] : 0);
@@ -317,7 +324,7 @@ static bool print_shuffle(Printer *p, MlirOperation op) {
   if (part_count == 1)
     define(p, op, PRIMARY, "%s", text_string(&parts));
   else
-    define(p, op, PRIMARY, "vec%d(%s)", lane_count(result_type(op)), text_string(&parts));
+    define(p, op, PRIMARY, "vec%d(%s)", lanes_of(result_type(op)), text_string(&parts));
   p->is_out_of_memory |= parts.failed;
   text_deinit(&parts);
   return true;
@@ -334,7 +341,7 @@ static bool print_builtin(Printer *p, MlirOperation op) {
   Expression builtin = {0};
   snprintf(builtin.text, sizeof builtin.text, "%s.%c", name,
            dimension.text[strlen(dimension.text) - 2]);
-  set_expression(p, result_of(op), builtin);
+  set_expression(p, op_result(op, 0), builtin);
   return true;
 }
 
@@ -349,7 +356,7 @@ bool print_expression(Printer *p, MlirOperation op) {
       {"vector.broadcast", print_broadcast}, {"vector.extract", print_extract},
       {"vector.shuffle", print_shuffle},     {"gpu.thread_id", print_builtin},
       {"gpu.block_id", print_builtin},       {"gpu.grid_dim", print_builtin},
-      {"arith.bitcast", print_bitcast},
+      {"arith.bitcast", print_bitcast},      {"arith.fptosi", print_to_byte},
   };
   for (int i = 0; i < COUNT_OF(SPECIAL); i++)
     if (op_is(op, SPECIAL[i].op))

@@ -65,6 +65,22 @@ fn pack_bf16(x: f32) -> u32 {
   return select((bits + 0x7fffu + ((bits >> 16u) & 1u)) >> 16u, 0x7fc0u, is_nan);
 }
 
+fn pack_i8x4(x: vec4<u32>) -> u32 {
+  return pack_i8(x.x) | (pack_i8(x.y) << 8u) | (pack_i8(x.z) << 16u) | (x.w << 24u);
+}
+
+fn pack_i8(x: u32) -> u32 {
+  return x & 0xffu;
+}
+
+fn other_byte(index: u32) -> u32 {
+  return ~(0xffu << byte_shift(index));
+}
+
+fn byte_shift(index: u32) -> u32 {
+  return (index & 3u) * 8u;
+}
+
 // The bits of a 16-bit element's neighbour, which another invocation may be writing.
 fn other_half(index: u32) -> u32 {
   return 0xffff0000u >> half_shift(index);

@@ -8,7 +8,6 @@
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { MAX_WORKGROUP_FLOATS = 4096 };
 
@@ -21,16 +20,16 @@ typedef struct {
   Text taken;
 } Kernel;
 
-static WgslName claim(Kernel *k, WgslName wanted) {
-  WgslName stem = wanted;
+static Description claim(Kernel *k, Description wanted) {
+  Description stem = wanted;
   for (int copy = 2; mentions(text_string(&k->taken), stem.text); copy++)
-    stem = name_printf("%.80s_%d", wanted.text, copy);
+    stem = describe("%.80s_%d", wanted.text, copy);
   text_printf(&k->taken, "%s ", stem.text);
   return stem;
 }
 
-static WgslName claim_global(Kernel *k, WgslName wanted) {
-  return name_printf("%s_%d", claim(k, wanted).text, k->number);
+static Description claim_global(Kernel *k, Description wanted) {
+  return describe("%s_%d", claim(k, wanted).text, k->number);
 }
 
 static bool add_memory(Kernel *k, MlirValue memref, Memory *memory) {
@@ -63,15 +62,15 @@ static bool declare_uniforms(Kernel *k, MlirBlock body, int first, int end) {
   if (end - first > WGSL_MAX_UNIFORMS)
     return refuse(k->printer.kernel, "it takes more than 64 indices");
   k->entry->uniform_count = end - first;
-  WgslName type = claim_global(k, name_printf("Sizes"));
-  WgslName variable = claim_global(k, name_printf("sizes"));
+  Description type = claim_global(k, describe("Sizes"));
+  Description variable = claim_global(k, describe("sizes"));
   text_printf(k->text, "@group(0) @binding(%d) var<uniform> %s: %s;\nstruct %s {\n", first,
               variable.text, type.text, type.text);
   for (int i = first; i < end; i++) {
     MlirValue index = mlirBlockGetArgument(body, i);
-    if (!mlirTypeIsAIndex(mlirValueGetType(index)))
+    if (!mlirTypeIsAIndex(type_of(index)))
       return refuse(k->printer.kernel, "its arguments must be memrefs and then indices");
-    WgslName member = claim(k, identifier_at(mlirValueGetLocation(index), "size"));
+    Description member = claim(k, identifier_at(mlirValueGetLocation(index), "size"));
     text_printf(k->text, "  %s: u32,\n", member.text);
     Expression use = {0};
     snprintf(use.text, sizeof use.text, "%.32s.%.64s", variable.text, member.text);
@@ -95,7 +94,7 @@ static bool declare_workgroup_memory(Kernel *k, MlirBlock body, int first) {
     Memory memory;
     if (!add_memory(k, memref, &memory))
       return false;
-    int64_t size = mlirShapedTypeGetDimSize(mlirValueGetType(memref), 0);
+    int64_t size = mlirShapedTypeGetDimSize(type_of(memref), 0);
     if (memory.element != ELEMENT_F32 || size < 1 || size > room)
       return refuse(kernel, "its workgroup memory must be f32 of a static size, 16 KiB at most");
     room -= size;
@@ -137,9 +136,9 @@ bool print_kernel(MlirOperation kernel, int number, Text *text, EntryPoint *entr
               number,
               text,
               entry};
-  WgslName module = identifier_for(symbol_name(mlirOperationGetParentOperation(kernel)), "gpu");
-  WgslName own = identifier_for(symbol_name(kernel), "kernel");
-  entry->name = claim_global(&k, name_printf("%s_%s", module.text, own.text));
+  Description module = identifier_for(symbol_name(mlirOperationGetParentOperation(kernel)), "gpu");
+  Description own = identifier_for(symbol_name(kernel), "kernel");
+  entry->name = claim_global(&k, describe("%s_%s", module.text, own.text));
   text_printf(text, "\n// ---- %s ----\n\n", entry->name.text);
   MlirBlock body = op_body(kernel, 0);
   bool ok = declare_arguments(&k, body) && print_block(&k.printer, body);

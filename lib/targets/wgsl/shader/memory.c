@@ -1,4 +1,4 @@
-// Loads and stores. Halves are packed in pairs into u32, so no kernel needs shader-f16.
+// Loads and stores. Halves and bytes are packed into u32, so no kernel needs shader-f16.
 #include "lib/targets/wgsl/shader/printer.h"
 
 #include "lib/support/diagnostics.h"
@@ -17,25 +17,27 @@ bool is_store(MlirOperation op) {
 
 static bool is_aligned_vector(MlirOperation access, MlirType type, Element element) {
   MlirAttribute alignment = op_attribute(access, "alignment");
-  return type_name(type).text[0] && lane_count(type) == 4 && alignment.ptr &&
+  return type_name(type).text[0] && lanes_of(type) == 4 && alignment.ptr &&
          mlirIntegerAttrGetValueInt(alignment) >= INT64_C(4) * element_bytes(element);
 }
 
 bool read_memory(MlirValue memref, Memory *memory) {
-  MlirType type = mlirValueGetType(memref);
-  memory->element = float_of(type);
+  MlirType type = type_of(memref);
+  memory->element = element_of(type);
   if (!mlirTypeIsAMemRef(type) || mlirShapedTypeGetRank(type) != 1 ||
-      memory->element == ELEMENT_NONE || memory->element == ELEMENT_F64 ||
+      !is_buffer_element(memory->element) ||
       !mlirAffineMapIsIdentity(mlirMemRefTypeGetAffineMap(type)))
     return error_at(mlirValueGetLocation(memref),
-                    "a WGSL kernel takes flat memrefs of f32, f16 or bf16 and then indices, not %s",
+                    "a WGSL kernel takes flat memrefs of f32, f16, bf16 or i8 and then indices, "
+                    "not %s",
                     describe_type(type).text);
   FOR_EACH_USE(use, memref) {
     MlirOperation access = mlirOpOperandGetOwner(use);
     if (!is_load(access) && !is_store(access))
       return refuse(access, "a kernel can only load from a memref and store to it");
-    MlirType moved = mlirValueGetType(is_load(access) ? mlirOperationGetResult(access, 0)
-                                                      : mlirOperationGetOperand(access, 0));
+    if (is_load(access) && memory->element == ELEMENT_I8)
+      return refuse(access, "an i8 can only be stored");
+    MlirType moved = type_of(is_load(access) ? op_result(access, 0) : op_operand(access, 0));
     int lanes = mlirTypeIsAVector(moved) ? 4 : 1;
     if (lanes == 4 && !is_aligned_vector(access, moved, memory->element))
       return refuse(access, "a vector in memory must have 4 elements, and be aligned to its size");
@@ -48,7 +50,7 @@ bool read_memory(MlirValue memref, Memory *memory) {
   return true;
 }
 
-// A lone half shares its word with one that another invocation may be storing.
+// A lone half or byte shares its word with one that another invocation may be storing.
 static bool is_atomic(const Memory *memory) {
   return memory->element != ELEMENT_F32 && memory->lanes == 1 && memory->is_written;
 }
@@ -56,12 +58,14 @@ static bool is_atomic(const Memory *memory) {
 const char *array_element_type(const Memory *memory) {
   if (memory->element == ELEMENT_F32)
     return memory->lanes == 4 ? "vec4<f32>" : "f32";
-  return memory->lanes == 4 ? "vec2<u32>" : is_atomic(memory) ? "atomic<u32>" : "u32";
+  if (memory->lanes == 4 && memory->element != ELEMENT_I8)
+    return "vec2<u32>";
+  return is_atomic(memory) ? "atomic<u32>" : "u32";
 }
 
 // The memref is operand `first`, and the index follows it.
 static const Memory *memory_of(const Printer *p, MlirOperation op, int first) {
-  return record_map_find(&p->memories, mlirOperationGetOperand(op, first).ptr);
+  return record_map_find(&p->memories, op_operand(op, first).ptr);
 }
 
 // Of f32 or of a vector, which fill an element of the array.
@@ -84,12 +88,12 @@ bool print_load(Printer *p, MlirOperation op) {
     append_place(&code, p, op, 0);
     text_printf(&code, ")");
   } else {
-    Expression index = repeatable(p, mlirOperationGetOperand(op, 1));
+    Expression index = repeatable(p, op_operand(op, 1));
     text_printf(&code, "unpack_%s(%s%s[%s / 2u]%s, %s)", element,
                 is_atomic(memory) ? "atomicLoad(&" : "", memory->name.text, index.text,
                 is_atomic(memory) ? ")" : "", index.text);
   }
-  MlirValue result = mlirOperationGetResult(op, 0);
+  MlirValue result = op_result(op, 0);
   if (memory->is_written)
     set_expression(p, result, hold(p, result, text_string(&code)));
   else
@@ -104,11 +108,13 @@ bool print_store(Printer *p, MlirOperation op) {
   const char *element = element_name(memory->element);
   Expression value = operand_of(p, op, 0, ADDITIVE);
   if (is_atomic(memory)) {
-    Expression index = repeatable(p, mlirOperationGetOperand(op, 2));
-    print_line(p, "atomicAnd(&%s[%s / 2u], other_half(%s));", memory->name.text, index.text,
-               index.text);
-    print_line(p, "atomicOr(&%s[%s / 2u], pack_%s(%s) << half_shift(%s));", memory->name.text,
-               index.text, element, value.text, index.text);
+    Expression index = repeatable(p, op_operand(op, 2));
+    const char *part = memory->element == ELEMENT_I8 ? "byte" : "half";
+    Description word = describe("&%s[%s / %du]", memory->name.text, index.text,
+                                4 / element_bytes(memory->element));
+    print_line(p, "atomicAnd(%s, other_%s(%s));", word.text, part, index.text);
+    print_line(p, "atomicOr(%s, pack_%s(%s) << %s_shift(%s));", word.text, element, value.text,
+               part, index.text);
     return true;
   }
   Text place = {0};

@@ -23,15 +23,6 @@ static const char RESERVED[] =
     "throw trait try type typedef typeid typename typeof union unless unorm unsafe unsized use "
     "using varying virtual volatile wgsl where with writeonly yield";
 
-// <ctype.h> would follow the locale.
-static bool is_letter(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
-static bool is_word_character(char c) {
-  return is_letter(c) || (c >= '0' && c <= '9') || c == '_';
-}
-
 bool mentions(const char *code, const char *identifier) {
   for (const char *at = strstr(code, identifier); at; at = strstr(at + 1, identifier))
     if ((at == code || !is_word_character(at[-1])) && !is_word_character(at[strlen(identifier)]))
@@ -39,33 +30,24 @@ bool mentions(const char *code, const char *identifier) {
   return false;
 }
 
-WgslName name_printf(const char *format, ...) {
-  WgslName name;
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(name.text, sizeof name.text, format, arguments);
-  va_end(arguments);
-  return name;
-}
-
-WgslName identifier_for(MlirStringRef name, const char *fallback) {
-  WgslName result = {0};
+Description identifier_for(MlirStringRef name, const char *fallback) {
+  Description result = {0};
   int length = 0;
   bool follows_gap = false;
   for (size_t i = 0; i < name.length && length < MAX_STEM - 1; i++) {
     char c = name.data[i];
-    bool is_kept = length ? c != '_' && is_word_character(c) : is_letter(c);
+    bool is_kept = is_word_character(c) && c != '_' && (length || c > '9');
     if (is_kept && follows_gap && length)
       result.text[length++] = '_';
     if (is_kept)
       result.text[length++] = c;
     follows_gap = !is_kept;
   }
-  return length && !mentions(RESERVED, result.text) ? result : name_printf("%s", fallback);
+  return length && !mentions(RESERVED, result.text) ? result : describe("%s", fallback);
 }
 
-WgslName identifier_at(MlirLocation location, const char *fallback) {
+Description identifier_at(MlirLocation location, const char *fallback) {
   return mlirLocationIsAName(location)
              ? identifier_for(mlirIdentifierStr(mlirLocationNameGetName(location)), fallback)
-             : name_printf("%s", fallback);
+             : describe("%s", fallback);
 }

@@ -4,16 +4,11 @@
 
 #include "lib/support/text.h"
 
-typedef struct {
-  char text[96];
-} WgslName;
-
 // The name's ASCII letters and digits, with one '_' for each run of other characters. It is short
 // enough to take suffixes, and is `fallback` where that leaves no identifier.
-WgslName identifier_for(MlirStringRef name, const char *fallback);
+Description identifier_for(MlirStringRef name, const char *fallback);
 // Likewise for a NameLoc. Any other location gives the fallback.
-WgslName identifier_at(MlirLocation location, const char *fallback);
-WgslName name_printf(const char *format, ...) PRINTF_LIKE(1, 2);
+Description identifier_at(MlirLocation location, const char *fallback);
 // Whether WGSL code holds the identifier as a whole word.
 bool mentions(const char *code, const char *identifier);
 

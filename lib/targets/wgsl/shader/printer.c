@@ -10,10 +10,6 @@
 // Longer code gets a line of its own.
 enum { MAX_INLINE_LENGTH = 56 };
 
-int lane_count(MlirType type) {
-  return mlirTypeIsAVector(type) ? (int)mlirShapedTypeGetDimSize(type, 0) : 1;
-}
-
 static const char *scalar_name(MlirType type) {
   switch (element_of(type)) {
   case ELEMENT_F16:
@@ -22,6 +18,7 @@ static const char *scalar_name(MlirType type) {
     return "f32";
   case ELEMENT_I1:
     return "bool";
+  case ELEMENT_I8:
   case ELEMENT_I32:
   case ELEMENT_I64:
     return "u32";
@@ -34,14 +31,14 @@ bool is_integer(MlirType type) {
   return element_of(type) == ELEMENT_I32 || element_of(type) == ELEMENT_I64;
 }
 
-WgslName type_name(MlirType type) {
+Description type_name(MlirType type) {
   const char *scalar = scalar_name(type);
   bool is_short_vector = mlirTypeIsAVector(type) && !mlirVectorTypeIsScalable(type) &&
                          mlirShapedTypeGetRank(type) == 1 && mlirShapedTypeGetDimSize(type, 0) <= 4;
   if (!scalar[0] || (mlirTypeIsAShaped(type) && !is_short_vector))
-    return (WgslName){0};
-  return lane_count(type) == 1 ? name_printf("%s", scalar)
-                               : name_printf("vec%d<%s>", lane_count(type), scalar);
+    return (Description){0};
+  return lanes_of(type) == 1 ? describe("%s", scalar)
+                             : describe("vec%d<%s>", lanes_of(type), scalar);
 }
 
 bool refuse(MlirOperation op, const char *reason) {
@@ -65,7 +62,7 @@ Expression expression_of(const Printer *p, MlirValue value) {
 }
 
 Expression operand_of(const Printer *p, MlirOperation op, intptr_t index, Precedence loosest) {
-  Expression inner = expression_of(p, mlirOperationGetOperand(op, index));
+  Expression inner = expression_of(p, op_operand(op, index));
   if (inner.precedence <= loosest)
     return inner;
   Expression outer = {.is_constant = inner.is_constant};
@@ -75,7 +72,7 @@ Expression operand_of(const Printer *p, MlirOperation op, intptr_t index, Preced
 
 Expression new_local(Printer *p, MlirValue value, const char *fallback) {
   MlirLocation location = mlirValueGetLocation(value);
-  WgslName own = {0};
+  Description own = {0};
   if (!mlirLocationEqual(location, mlirOperationGetLocation(p->kernel)))
     own = identifier_at(location, "");
   Expression local = {0};
@@ -90,11 +87,11 @@ void set_expression(Printer *p, MlirValue value, Expression expression) {
 }
 
 Expression hold(Printer *p, MlirValue value, const char *code) {
-  Element scalar = element_of(mlirValueGetType(value));
+  Element scalar = element_of(type_of(value));
   Expression local = new_local(p, value,
-                               scalar == ELEMENT_I1                  ? "is"
-                               : is_integer(mlirValueGetType(value)) ? "n"
-                                                                     : "v");
+                               scalar == ELEMENT_I1         ? "is"
+                               : is_integer(type_of(value)) ? "n"
+                                                            : "v");
   print_line(p, "let %s = %s;", local.text, code);
   return local;
 }
@@ -110,7 +107,7 @@ Expression repeatable(Printer *p, MlirValue value) {
 
 // Code that sank into a loop would run again on every turn.
 static bool has_one_use_nearby(MlirOperation op) {
-  MlirOperation user = only_user(mlirOperationGetResult(op, 0));
+  MlirOperation user = only_user(op_result(op, 0));
   return user.ptr && mlirBlockEqual(mlirOperationGetBlock(user), mlirOperationGetBlock(op));
 }
 
@@ -120,7 +117,7 @@ void define(Printer *p, MlirOperation op, Precedence precedence, const char *for
   va_start(arguments, format);
   text_vprintf(&code, format, arguments);
   va_end(arguments);
-  MlirValue result = mlirOperationGetResult(op, 0);
+  MlirValue result = op_result(op, 0);
   Expression expression = {.precedence = precedence};
   if (code.length <= MAX_INLINE_LENGTH && has_one_use_nearby(op))
     snprintf(expression.text, sizeof expression.text, "%s", text_string(&code));

@@ -6,7 +6,7 @@
 #ifndef NORM_TARGETS_WGSL_SHADER_PRINTER_H
 #define NORM_TARGETS_WGSL_SHADER_PRINTER_H
 
-#include "lib/support/element.h"
+#include "lib/support/shape.h"
 #include "lib/targets/wgsl/shader/shader.h"
 
 // From the tightest binding. WGSL lets no operator of the last kind take another without brackets.
@@ -21,7 +21,7 @@ typedef struct {
 
 // A memref argument or workgroup attribution.
 typedef struct {
-  WgslName name;
+  Description name;
   Element element;
   // How many elements every access moves: 1 or 4.
   int lanes;
@@ -59,12 +59,10 @@ const char *array_element_type(const Memory *memory);
 bool print_load(Printer *p, MlirOperation op);
 bool print_store(Printer *p, MlirOperation op);
 
-// 1 for a scalar. A vector of one element is printed as that element.
-int lane_count(MlirType type);
 // Whether its elements are i32, i64 or indices.
 bool is_integer(MlirType type);
-// Empty for a type that WGSL can't hold.
-WgslName type_name(MlirType type);
+// Empty for a type that WGSL can't hold. A vector of one element is printed as that element.
+Description type_name(MlirType type);
 // `reason` completes "can't be translated to WGSL: ".
 bool refuse(MlirOperation op, const char *reason);
 

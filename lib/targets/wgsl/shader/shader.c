@@ -3,7 +3,6 @@
 #include "lib/support/diagnostics.h"
 #include "lib/targets/wgsl/shader/printer.h"
 
-#include <stdio.h>
 #include <string.h>
 
 // Functions with a blank line after each but the last. One calls only those after it.
@@ -34,9 +33,7 @@ const EntryPoint *shader_entry_point(Shader *shader, MlirOperation kernel) {
 
 static bool is_called(const char *helper, const Text *callers) {
   const char *name = strstr(helper, "fn ") + strlen("fn ");
-  WgslName callee;
-  snprintf(callee.text, sizeof callee.text, "%.*s", (int)strcspn(name, "("), name);
-  return mentions(text_string(callers), callee.text);
+  return mentions(text_string(callers), describe("%.*s", (int)strcspn(name, "("), name).text);
 }
 
 bool shader_finish(const Shader *shader, Text *text) {

@@ -3,6 +3,7 @@
 #define NORM_TARGETS_WGSL_SHADER_SHADER_H
 
 #include "lib/kernel/gpu/target.h"
+#include "lib/support/element.h"
 #include "lib/support/record_map.h"
 #include "lib/targets/wgsl/shader/names.h"
 
@@ -10,7 +11,7 @@ enum { WGSL_MAX_UNIFORMS = 64 };
 
 // What a launch must know of its kernel, whose arguments are the bindings and then the uniforms.
 typedef struct {
-  WgslName name;
+  Description name;
   bool is_written[WEBGPU_MAX_BINDINGS];
   int binding_count;
   int uniform_count;
@@ -21,6 +22,10 @@ typedef struct {
   // Of EntryPoint, by gpu.func.
   RecordMap entry_points;
 } Shader;
+
+static inline bool is_buffer_element(Element element) {
+  return element == ELEMENT_I8 || (element >= ELEMENT_F16 && element <= ELEMENT_F32);
+}
 
 Shader shader_make(void);
 void shader_deinit(Shader *shader);

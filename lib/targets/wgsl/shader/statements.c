@@ -8,7 +8,7 @@
 enum { LOWER_BOUND, UPPER_BOUND, STEP, FIRST_INITIAL_VALUE };
 
 static Expression variable_of(const Printer *p, MlirOperation op, intptr_t result) {
-  return expression_of(p, mlirOperationGetResult(op, result));
+  return expression_of(p, op_result(op, result));
 }
 
 // A loop's variables all change at once, so a new value that reads an earlier one is taken first.
@@ -20,7 +20,7 @@ static bool print_yield(Printer *p, MlirOperation yield) {
     Expression value = operand_of(p, yield, i, NON_ASSOCIATIVE);
     for (intptr_t earlier = 0; earlier < i; earlier++)
       if (mentions(value.text, variable_of(p, parent, earlier).text))
-        value = hold(p, mlirOperationGetOperand(yield, i), value.text);
+        value = hold(p, op_operand(yield, i), value.text);
     text_printf(&assignments, "%*s%s = %s;\n", 2 * p->depth, "", variable_of(p, parent, i).text,
                 value.text);
   }
@@ -33,15 +33,15 @@ static bool print_yield(Printer *p, MlirOperation yield) {
 static bool print_for(Printer *p, MlirOperation op) {
   MlirBlock body = op_body(op, 0);
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++) {
-    MlirValue result = mlirOperationGetResult(op, i);
+    MlirValue result = op_result(op, i);
     Expression variable = new_local(p, result, "carried");
     print_line(p, "var %s = %s;", variable.text,
                operand_of(p, op, FIRST_INITIAL_VALUE + i, NON_ASSOCIATIVE).text);
     set_expression(p, result, variable);
     set_expression(p, mlirBlockGetArgument(body, 1 + i), variable);
   }
-  Expression end = repeatable(p, mlirOperationGetOperand(op, UPPER_BOUND));
-  Expression step = repeatable(p, mlirOperationGetOperand(op, STEP));
+  Expression end = repeatable(p, op_operand(op, UPPER_BOUND));
+  Expression step = repeatable(p, op_operand(op, STEP));
   Expression index = new_local(p, mlirBlockGetArgument(body, 0), "k");
   set_expression(p, mlirBlockGetArgument(body, 0), index);
   const char *type = op_attribute(op, "unsignedCmp").ptr ? "u32" : "i32";
@@ -55,9 +55,9 @@ static bool print_for(Printer *p, MlirOperation op) {
 
 static bool print_if(Printer *p, MlirOperation op) {
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++) {
-    MlirValue result = mlirOperationGetResult(op, i);
+    MlirValue result = op_result(op, i);
     Expression variable = new_local(p, result, "chosen");
-    print_line(p, "var %s: %s;", variable.text, type_name(mlirValueGetType(result)).text);
+    print_line(p, "var %s: %s;", variable.text, type_name(type_of(result)).text);
     set_expression(p, result, variable);
   }
   print_line(p, "if (%s) {", operand_of(p, op, 0, NON_ASSOCIATIVE).text);
@@ -73,8 +73,9 @@ static bool print_if(Printer *p, MlirOperation op) {
 static bool print_op(Printer *p, MlirOperation op) {
   p->held_value = (MlirValue){0};
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++) {
-    MlirType type = mlirValueGetType(mlirOperationGetResult(op, i));
-    if (!type_name(type).text[0])
+    MlirType type = type_of(op_result(op, i));
+    // An i8 is a u32 here, and would not wrap around as it must.
+    if (!type_name(type).text[0] || (element_of(type) == ELEMENT_I8 && !op_is(op, "arith.fptosi")))
       return op_error(op, "can't be translated to WGSL, which has no type for %s",
                       describe_type(type).text);
   }

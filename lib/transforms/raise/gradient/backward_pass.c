@@ -162,17 +162,16 @@ static bool match_input_gradient(Attempt *a, SpelledGradient *gradient) {
 
 // A reshape or a narrowing cast of a gradient is still that gradient, and may spare the op a cast.
 static bool keeps_gradient(MlirOperation user, Value gradient) {
-  Element from = float_of(type_of(gradient));
-  return is_plain_reshape(user) ||
-         (is_cast(user) && from != ELEMENT_F64 &&
-          element_holds(from, float_of(type_of(mlirOperationGetResult(user, 0)))));
+  Element from = float_in(gradient);
+  return is_plain_reshape(user) || (is_cast(user) && from != ELEMENT_F64 &&
+                                    element_holds(from, float_in(op_result(user, 0))));
 }
 
 static void find_input_gradients(Attempt *a) {
   for (int i = 0; i < a->tensors.count; i++) {
     MlirOperation op = defining_op(a->tensors.values[i]);
     for (intptr_t operand = 0; operand < mlirOperationGetNumOperands(op); operand++) {
-      int from = value_set_find(&a->tensors, mlirOperationGetOperand(op, operand));
+      int from = value_set_find(&a->tensors, op_operand(op, operand));
       a->facts[i].is_later |=
           from >= 0 &&
           (a->facts[from].is_later || a->facts[from].has_addends ||
@@ -246,7 +245,7 @@ static uint64_t keep_needed_gradients(Attempt *a) {
     FOR_EACH_USE(use, tensor) {
       MlirOperation op = ancestor_in(a->block, mlirOpOperandGetOwner(use));
       int user = op.ptr && mlirOperationGetNumResults(op) == 1
-                     ? value_set_find(&a->tensors, mlirOperationGetResult(op, 0))
+                     ? value_set_find(&a->tensors, op_result(op, 0))
                      : -1;
       a->facts[i].is_needed |=
           user < 0 || (a->facts[user].is_needed && !a->facts[user].is_gradient);

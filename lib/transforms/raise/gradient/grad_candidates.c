@@ -28,11 +28,11 @@ static Value step_back(const Lifter *l, const SpelledNorm *norm, Value tensor, E
   const IndexedOperand *inputs[MAX_STRUCTURED_OPERANDS];
   if (is_plain_reshape(op)) {
     *at = place_source(&l->basis, op, at);
-    return mlirOperationGetOperand(op, 0);
+    return op_operand(op, 0);
   }
   if (!structured_op_read(&structured, op) || structured.reduced ||
       large_inputs(norm, &structured, inputs) != 1 ||
-      !element_holds(float_of(type_of(tensor)), float_of(type_of(inputs[0]->value))))
+      !element_holds(float_in(tensor), float_in(inputs[0]->value)))
     return NO_VALUE;
   ElementIndex loops = index_of_loops(at, structured_result(&structured, tensor));
   *at = index_of_operand(&loops, inputs[0]);
@@ -52,14 +52,13 @@ static void add_with_sources(const Lifter *l, const SpelledNorm *norm, const Ind
   Value tensor = factor->value;
   for (int step = 0; tensor.ptr && step < MAX_SOURCES; step++) {
     bool is_new = list->count < MAX_GRAD_CANDIDATES && tensor.ptr != norm->input.ptr &&
-                  float_of(type_of(tensor)) &&
-                  index_is_in_order(&at, sizes_count(&l->sizes, UINT64_MAX));
+                  float_in(tensor) && index_is_in_order(&at, sizes_count(&l->sizes, UINT64_MAX));
     for (int i = 0; i < list->count; i++)
       is_new &= list->tensors[i].tensor.ptr != tensor.ptr;
     if (!is_new)
       return;
     list->tensors[list->count++] =
-        (LiftedParameter){true, tensor, .sizes = index_sizes(&at, shape_of_value(tensor).rank)};
+        (LiftedParameter){true, tensor, .sizes = index_sizes(&at, rank_of(tensor))};
     tensor = step_back(l, norm, tensor, &at);
   }
 }

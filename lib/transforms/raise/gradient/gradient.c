@@ -1,7 +1,6 @@
 #include "lib/transforms/raise/gradient/gradient.h"
 
 #include "dialect/build.h"
-#include "lib/builder/arith.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "lib/transforms/raise/choose_op.h"
@@ -21,10 +20,10 @@ static bool has_gradient(const BackwardPass *pass, Operand of) {
 
 // A gradient has its operand's type, so the operand must be as wide as what the program gives.
 static Value ir_widened(Builder *b, const BackwardPass *pass, Operand of, Value operand) {
-  Element element = float_of(type_of(operand));
+  Element element = float_in(operand);
   for (const SpelledGradient *gradient = pass->gradients;
        gradient < pass->gradients + pass->gradient_count; gradient++) {
-    Element wanted = float_of(type_of(gradient->tensor));
+    Element wanted = float_in(gradient->tensor);
     if ((gradient->of == of || (of == OPERAND_INPUT && wanted == ELEMENT_F64)) &&
         !element_holds(element, wanted))
       element = element_for_arithmetic(element, wanted);
@@ -36,25 +35,14 @@ static Value ir_in_space(Builder *b, const InputSpace *space, const LiftedParame
   return ir_reshape(b, space, full->tensor, full->sizes, &space->sizes);
 }
 
-static Value ir_add_tensors(Builder *b, Value sum, Value addend) {
-  Generic generic = {.rank = shape_of_value(sum).rank};
-  Extents extents = ir_extents(b, sum);
-  int left = generic_input(&generic, sum, NULL);
-  int right = generic_input(&generic, addend, NULL);
-  generic_output(&generic, ir_empty(b, &extents, scalar_of(type_of(sum))), NULL);
-  generic_open(b, &generic);
-  Value result = ir_add(b, generic_element(&generic, left), generic_element(&generic, right));
-  generic_close(b, &generic, &result);
-  return result;
-}
-
 // The op's result, in the shape and type of the tensor that it replaces.
 static Value ir_replacement(Builder *b, const InputSpace *space, const NormOp *op,
                             const SpelledGradient *gradient) {
   Value result = op->results[GRADIENT_OF[gradient->of]];
   for (int i = 0; i < gradient->addend_count; i++) {
     Value addend = ir_in_space(b, space, &gradient->addends[i]);
-    result = ir_add_tensors(b, result, ir_convert_tensor(b, addend, float_of(type_of(result))));
+    Extents extents = ir_extents(b, result);
+    result = ir_add_tensors(b, result, addend, &extents, float_in(result));
   }
   RelativeSizes own = space->sizes;
   if (gradient->of != OPERAND_INPUT) {
@@ -64,7 +52,7 @@ static Value ir_replacement(Builder *b, const InputSpace *space, const NormOp *o
       if (!size_is_known(own.sizes[axis]))
         own.sizes[axis] = space->sizes.sizes[norm_op_parameter_axis(op, own.rank, axis)];
   }
-  result = ir_convert_tensor(b, result, float_of(type_of(gradient->tensor)));
+  result = ir_convert_tensor(b, result, float_in(gradient->tensor));
   return ir_cast_tensor(b, ir_reshape(b, space, result, own, &gradient->sizes),
                         type_of(gradient->tensor));
 }
