@@ -8,8 +8,6 @@
 #include <mlir-c/BuiltinTypes.h>
 #include <stdio.h>
 
-#define HASH_ATTRIBUTE "norm.kernel"
-
 void kernel_cache_deinit(KernelCache *cache) {
   if (cache->symbols.ptr)
     mlirSymbolTableDestroy(cache->symbols);
@@ -24,7 +22,7 @@ static const void *key_of(MlirAttribute hash, MlirAttribute type) {
 
 // A kernel that the map has no room for is only emitted again.
 static void remember(KernelCache *cache, MlirOperation function) {
-  MlirAttribute hash = op_attribute(function, HASH_ATTRIBUTE);
+  MlirAttribute hash = op_attribute(function, KERNEL_ATTRIBUTE);
   if (hash.ptr && is_defined_function(function))
     pointer_map_set(&cache->kernels, key_of(hash, op_attribute(function, "function_type")),
                     function.ptr);
@@ -76,7 +74,7 @@ static MlirOperation find_or_emit(KernelCache *cache, Builder *b, MlirAttribute 
   function = back_end->emit(b, cache->symbols, name.failed ? "norm_kernel" : text_string(&name),
                             recipe, back_end->options);
   text_deinit(&name);
-  op_set_attribute(function, HASH_ATTRIBUTE, hash);
+  op_set_attribute(function, KERNEL_ATTRIBUTE, hash);
   remember(cache, function);
   return function;
 }

@@ -62,6 +62,10 @@ bool is_defined_function(MlirOperation op) {
   return op_is(op, "func.func") && op_body(op, 0).ptr;
 }
 
+bool is_kernel(MlirOperation op) {
+  return op_attribute(op, KERNEL_ATTRIBUTE).ptr;
+}
+
 bool is_public_function(MlirOperation op) {
   if (!is_defined_function(op))
     return false;

@@ -40,6 +40,9 @@ MlirOperation find_op(MlirOperation root, bool (*matches)(MlirOperation));
 // A func.func with a body.
 bool is_defined_function(MlirOperation op);
 bool is_public_function(MlirOperation op);
+// Marks a kernel and the functions that it calls, which need no checks or work-arounds.
+#define KERNEL_ATTRIBUTE "norm.kernel"
+bool is_kernel(MlirOperation op);
 MlirStringRef symbol_name(MlirOperation op);
 // Null unless the module defines a function of that name.
 MlirOperation function_named(MlirModule module, MlirStringRef name);

@@ -22,7 +22,7 @@ static bool is_long(MlirBlock block) {
 }
 
 static bool is_candidate(MlirOperation op) {
-  return is_defined_function(op) && !op_attribute(op, "norm.kernel").ptr;
+  return is_defined_function(op) && !is_kernel(op);
 }
 
 static bool is_sequential(MlirOperation op) {

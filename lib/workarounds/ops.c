@@ -36,7 +36,7 @@ static bool is_writable_buffer(MlirOperation op) {
 
 bool has_writable_buffer_as_tensor(MlirOperation module) {
   FOR_EACH_OP(op, op_body(module, 0))
-    if (!op_attribute(op, "norm.kernel").ptr && find_op(op, is_writable_buffer).ptr)
+    if (!is_kernel(op) && find_op(op, is_writable_buffer).ptr)
       return true;
   return false;
 }

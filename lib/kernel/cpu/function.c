@@ -183,6 +183,7 @@ typedef struct {
 static void close_function(Builder *b, MlirOperation function) {
   ir_function_close(b, function);
   separate_carried_values(b, function);
+  op_set_attribute(function, KERNEL_ATTRIBUTE, ir_unit_attribute(b));
 }
 
 // A function of the first `count` arguments in `e`.
