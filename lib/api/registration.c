@@ -1,9 +1,11 @@
 // Makes the dialect and its passes known to MLIR.
 #include "lib/api/registration.h"
 
+#include "lib/builder/dialects.h"
 #include "lib/lowering/lowering.h"
 #include "lib/onnx/convert/pass.h"
 #include "lib/support/text.h"
+#include "lib/targets/iree/pass.h"
 #include "lib/transforms/transforms.h"
 #include "lib/workarounds/passes.h"
 
@@ -19,6 +21,7 @@ static const BridgePass *const PASSES[] = {&FROM_ONNX_PASS,
                                            &TO_LINALG_PASS,
                                            &TO_AFFINE_PASS,
                                            &TO_GPU_PASS,
+                                           &TO_IREE_PASS,
                                            &MARK_ENTRY_POINTS_PASS,
                                            &PREPARE_BUFFERS_PASS,
                                            &EXPAND_COPIES_PASS,
@@ -54,8 +57,7 @@ MlirDialectHandle mlirGetDialectHandle__norm__(void) {
 void normRegisterDialects(MlirDialectRegistry registry) {
   if (mlirDialectRegistryIsNull(registry))
     return;
-  mlirRegisterAllDialects(registry);
-  bridge_register_all_extensions(registry);
+  insert_upstream_dialects(registry);
   insert_dialect(registry);
 }
 

@@ -116,6 +116,8 @@ typedef struct {
 
 // Upstream's interface implementations, which inlining, lowering and translating to LLVM rely on.
 void bridge_register_all_extensions(MlirDialectRegistry registry);
+// Has a context that gets the registry take ops of unknown dialects. A running pass can't ask that.
+void bridge_allow_unregistered_dialects(MlirDialectRegistry registry);
 
 // What an op prints between <{ and }>, or null.
 MlirAttribute bridge_properties(MlirOperation op);

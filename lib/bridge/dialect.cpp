@@ -1,6 +1,7 @@
 #include "lib/bridge/models.h"
 
 #include <mlir/CAPI/Registration.h>
+#include <mlir/IR/BuiltinDialect.h>
 #include <mlir/IR/ExtensibleDialect.h>
 #include <mlir/IR/OpImplementation.h>
 #include <mlir/InitAllExtensions.h>
@@ -163,6 +164,11 @@ MlirDialect bridge_load_dialect(MlirContext context, const BridgeDialect *dialec
 void bridge_register_all_extensions(MlirDialectRegistry registry) {
   registerAllExtensions(*unwrap(registry));
   registerAllToLLVMIRTranslations(*unwrap(registry));
+}
+
+void bridge_allow_unregistered_dialects(MlirDialectRegistry registry) {
+  unwrap(registry)->addExtension(
+      +[](MLIRContext *context, BuiltinDialect *) { context->allowUnregisteredDialects(); });
 }
 
 void bridge_emit_warning(MlirLocation location, const char *message) {

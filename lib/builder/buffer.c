@@ -64,6 +64,13 @@ Value ir_flatten(Builder *b, Value buffer, MlirType type, Value size) {
   return ir_reinterpret(b, buffer, type, NO_VALUE, (Value[MAX_RANK]){size}, (Value[MAX_RANK]){0});
 }
 
+Value ir_view(Builder *b, Value bytes, Value start, Value length, MlirType element) {
+  int64_t known = static_value(length);
+  return ir_value(b, "memref.view", .operands = (Value[]){bytes, start, length},
+                  .operand_count = known == DYNAMIC_SIZE ? 3 : 2,
+                  RESULTS(ir_flat_buffer_type(element, known)));
+}
+
 bool has_strides(MlirType memref) {
   return mlirLogicalResultIsSuccess(
       mlirMemRefTypeGetStridesAndOffset(memref, (int64_t[MAX_RANK]){0}, &(int64_t){0}));

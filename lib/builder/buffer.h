@@ -18,6 +18,9 @@ Value ir_reinterpret(Builder *b, Value buffer, MlirType type, Value offset, cons
 // rank 1.
 Value ir_flatten(Builder *b, Value buffer, MlirType type, Value size);
 
+// `length` elements of a flat buffer of bytes, from the byte `start` on.
+Value ir_view(Builder *b, Value bytes, Value start, Value length, MlirType element);
+
 bool has_strides(MlirType memref);
 bool has_identity_layout(Value buffer);
 // Its results are the base, the offset, the sizes and the strides.

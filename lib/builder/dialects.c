@@ -1,5 +1,6 @@
 #include "lib/builder/dialects.h"
 
+#include "lib/bridge/bridge.h"
 #include "lib/support/text.h"
 
 #include <mlir-c/Dialect/Affine.h>
@@ -15,6 +16,7 @@
 #include <mlir-c/Dialect/SCF.h>
 #include <mlir-c/Dialect/Tensor.h>
 #include <mlir-c/Dialect/Vector.h>
+#include <mlir-c/RegisterEverything.h>
 
 typedef MlirDialectHandle (*HandleGetter)(void);
 
@@ -53,4 +55,9 @@ void load_gpu_dialects(MlirContext context) {
   for (int i = 0; i < COUNT_OF(BUFFER_DIALECTS); i++)
     mlirDialectHandleLoadDialect(BUFFER_DIALECTS[i](), context);
   mlirDialectHandleLoadDialect(mlirGetDialectHandle__gpu__(), context);
+}
+
+void insert_upstream_dialects(MlirDialectRegistry registry) {
+  mlirRegisterAllDialects(registry);
+  bridge_register_all_extensions(registry);
 }

@@ -12,4 +12,7 @@ void insert_gpu_dialects(MlirDialectRegistry registry);
 void load_tensor_dialects(MlirContext context);
 void load_gpu_dialects(MlirContext context);
 
+// All that MLIR has, with their interfaces.
+void insert_upstream_dialects(MlirDialectRegistry registry);
+
 #endif

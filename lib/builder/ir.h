@@ -27,6 +27,8 @@ typedef struct {
   bool guards_nan;
   // The target may reassociate float arithmetic, and may give any value for an overflow.
   bool may_reassociate;
+  // The target may fuse a multiply with an add, and drop a rounding that is widened again.
+  bool may_contract;
   // The functions of pair.h keep their rounding errors in low words.
   bool is_double_word;
 } MathStyle;

@@ -22,15 +22,17 @@ double least_normal(Element element) {
 }
 
 // The bits pass through an integer op, which changes only some NaNs, into another.
-Value ir_fence(Builder *b, Value x) {
-  if (!b->style.may_reassociate)
-    return x;
+static Value through_integer(Builder *b, Value x) {
   int bytes = element_bytes(float_in(x));
   int fraction_bits = element_info(float_in(x))->fraction_bits;
   Value bits = ir_cast(b, "arith.bitcast", x, ir_integer_type(b, 8 * bytes));
   Value negative_nan = ir_constant_like(b, bits, -ldexp(1, fraction_bits - 1));
   bits = ir_value(b, "arith.minui", OPERANDS(bits, negative_nan), RESULTS(type_of(bits)));
   return ir_cast(b, "arith.bitcast", bits, scalar_of(type_of(x)));
+}
+
+Value ir_fence(Builder *b, Value x) {
+  return b->style.may_reassociate ? through_integer(b, x) : x;
 }
 
 // The coefficients start with the highest power's.
@@ -154,6 +156,10 @@ Value ir_widen(Builder *b, Value x) {
 Value ir_round(Builder *b, Value x, Element element) {
   if (element == ELEMENT_BF16 && b->style.expands_bf16)
     return bf16_round(b, x);
+  if (b->style.may_contract) {
+    Value rounded = through_integer(b, ir_convert(b, x, element));
+    return element == float_in(x) ? rounded : ir_widen(b, rounded);
+  }
   if (element == float_in(x))
     return ir_fence(b, x);
   return ir_widen(b, ir_convert(b, x, element));

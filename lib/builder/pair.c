@@ -100,3 +100,12 @@ Pair pair_normalize(Builder *b, Pair x) {
     return (Pair){x.high, ir_constant_like(b, x.high, 0)};
   return two_sum(b, x.high, ir_finite_or_zero(b, x.low));
 }
+
+// Adding a larger number and taking it off again rounds to that number's last place.
+Pair pair_align(Builder *b, Pair x, Value bound) {
+  Value rounder = ir_with(b, ir_min, bound, element_largest(float_in(bound)) * 0x1p-8);
+  rounder = ir_with(b, ir_mul, rounder, 4);
+  Value whole = plus(b, x.high, x.low.ptr ? ir_finite_or_zero(b, x.low) : NO_VALUE);
+  Value high = fenced_sub(b, ir_fence(b, ir_add(b, ir_fence(b, whole), rounder)), rounder);
+  return (Pair){high, plus(b, fenced_sub(b, x.high, high), x.low)};
+}

@@ -27,4 +27,8 @@ Pair pair_reciprocal(Builder *b, Value x);
 // other functions leave the high word only near it.
 Pair pair_normalize(Builder *b, Pair x);
 
+// The same number with a multiple of one power of two as its high word, such that high words add up
+// exactly in any order while their magnitudes add up to `bound` at most.
+Pair pair_align(Builder *b, Pair x, Value bound);
+
 #endif

@@ -58,7 +58,7 @@ Extents extents_reduced(const Extents *extents, AxisSet axes) {
   return reduced;
 }
 
-Extents extents_without(const Extents *extents, AxisSet axes, int loops[MAX_RANK]) {
+Extents extents_without(const Extents *extents, AxisSet axes, int *loops) {
   Extents left = {0};
   FOR_EACH_BIT(axis, ALL_AXES(extents->shape.rank) & ~axes) {
     loops[left.shape.rank] = axis;
@@ -87,14 +87,14 @@ int ir_mixed_list(Builder *b, MlirOperation op, const char *name, int *next, Val
 }
 
 Value ir_empty(Builder *b, const Extents *extents, MlirType element) {
-  Value sizes[MAX_RANK];
+  Value sizes[MAX_LOOPS];
   int count = dynamic_sizes(extents, sizes);
   return ir_value(b, "tensor.empty", .operands = sizes, .operand_count = count,
                   RESULTS(shape_tensor_type(&extents->shape, element)));
 }
 
 static MlirType subview_type(MlirType source, const Shape *offsets, const Shape *sizes) {
-  int64_t strides[MAX_RANK];
+  int64_t strides[MAX_LOOPS];
   int64_t offset = 0;
   mlirMemRefTypeGetStridesAndOffset(source, strides, &offset);
   for (int axis = 0; axis < offsets->rank && offset != DYNAMIC_SIZE; axis++) {
@@ -110,36 +110,44 @@ static MlirType subview_type(MlirType source, const Shape *offsets, const Shape 
       mlirMemRefTypeGetMemorySpace(source));
 }
 
-Value ir_part_as(Builder *b, Value shaped, const Extents *offsets, const Extents *sizes,
-                 MlirType type) {
+// `operands` has the tensors or the memref, and room for the offsets and sizes.
+static Value slice_op(Builder *b, const char *name, Value *operands, int count,
+                      const Extents *offsets, const Extents *sizes, MlirType type) {
   int rank = sizes->shape.rank;
-  Value operands[1 + 2 * MAX_RANK] = {shaped};
-  int offset_count = dynamic_sizes(offsets, operands + 1);
-  int size_count = dynamic_sizes(sizes, operands + 1 + offset_count);
+  int offset_count = dynamic_sizes(offsets, operands + count);
+  int size_count = dynamic_sizes(sizes, operands + count + offset_count);
+  int32_t segments[] = {1, 1, offset_count, size_count, 0};
   Shape steps = shape_reduced(&sizes->shape, ALL_AXES(rank));
-
   return ir_value(
-      b, mlirTypeIsATensor(type) ? "tensor.extract_slice" : "memref.subview", .operands = operands,
-      .operand_count = 1 + offset_count + size_count, RESULTS(type),
+      b, name, .operands = operands, .operand_count = count + offset_count + size_count,
+      RESULTS(type),
       ATTRIBUTES({"static_offsets", mlirDenseI64ArrayGet(b->context, rank, offsets->shape.sizes)},
                  {"static_sizes", mlirDenseI64ArrayGet(b->context, rank, sizes->shape.sizes)},
                  {"static_strides", mlirDenseI64ArrayGet(b->context, rank, steps.sizes)},
-                 SEGMENTS(b, 1, offset_count, size_count, 0)));
+                 {"operandSegmentSizes",
+                  mlirDenseI32ArrayGet(b->context, count + 3, segments + 2 - count)}));
 }
 
 Value ir_part(Builder *b, Value shaped, const Extents *offsets, const Extents *sizes) {
   MlirType source = type_of(shaped);
-  return ir_part_as(b, shaped, offsets, sizes,
-                    mlirTypeIsATensor(source)
-                        ? shape_tensor_type(&sizes->shape, scalar_of(source))
-                        : subview_type(source, &offsets->shape, &sizes->shape));
+  Value operands[1 + 2 * MAX_LOOPS] = {shaped};
+  if (mlirTypeIsATensor(source))
+    return slice_op(b, "tensor.extract_slice", operands, 1, offsets, sizes,
+                    shape_tensor_type(&sizes->shape, scalar_of(source)));
+  return slice_op(b, "memref.subview", operands, 1, offsets, sizes,
+                  subview_type(source, &offsets->shape, &sizes->shape));
+}
+
+Value ir_insert_part(Builder *b, Value part, Value tensor, const Extents *sizes) {
+  Value operands[2 + MAX_LOOPS] = {part, tensor};
+  return slice_op(b, "tensor.insert_slice", operands, 2, &(Extents){0}, sizes, type_of(tensor));
 }
 
 static Attribute reassociation(Builder *b, AxisSet starts, int rank) {
-  MlirAttribute groups[MAX_RANK];
+  MlirAttribute groups[MAX_LOOPS];
   int group_count = 0;
   FOR_EACH_BIT(start, starts) {
-    MlirAttribute axes[MAX_RANK];
+    MlirAttribute axes[MAX_LOOPS];
     int count = 0;
     for (int axis = start; axis < rank && (axis == start || !HAS_BIT(starts, axis)); axis++)
       axes[count++] = ir_integer_attribute(b, 64, axis);
@@ -152,7 +160,7 @@ Value ir_expand(Builder *b, Value tensor, const Extents *expanded, AxisSet start
   const Shape *shape = &expanded->shape;
   if (shape->rank == rank_of(tensor))
     return tensor;
-  Value operands[1 + MAX_RANK] = {tensor};
+  Value operands[1 + MAX_LOOPS] = {tensor};
   int count = 1 + dynamic_sizes(expanded, operands + 1);
   MlirAttribute sizes = mlirDenseI64ArrayGet(b->context, shape->rank, shape->sizes);
   return ir_value(
@@ -181,7 +189,7 @@ int generic_output(Generic *generic, Value tensor, const int *loops) {
     return -1;
   MlirContext context = mlirValueGetContext(tensor);
   Shape own = shape_of_value(tensor);
-  MlirAffineExpr results[MAX_RANK];
+  MlirAffineExpr results[MAX_LOOPS];
   for (int axis = 0; axis < own.rank; axis++) {
     int loop = loops ? loops[axis] : axis;
     results[axis] = loop == CONSTANT_ZERO ? mlirAffineConstantExprGet(context, 0)
@@ -201,7 +209,7 @@ int generic_input(Generic *generic, Value tensor, const int *loops) {
 
 int generic_broadcast_input(Generic *generic, Value tensor) {
   Shape shape = tensor.ptr ? shape_of_value(tensor) : (Shape){0};
-  int loops[MAX_RANK] = {0};
+  int loops[MAX_LOOPS] = {0};
   for (int axis = 0; axis < shape.rank; axis++)
     loops[axis] = shape.sizes[axis] == 1 ? CONSTANT_ZERO : generic->rank - shape.rank + axis;
   return generic_input(generic, tensor, loops);
@@ -210,7 +218,7 @@ int generic_broadcast_input(Generic *generic, Value tensor) {
 void generic_open(Builder *b, Generic *generic) {
   MlirAttribute parallel = ir_parse_attribute(b, "#linalg.iterator_type<parallel>");
   MlirAttribute reduction = ir_parse_attribute(b, "#linalg.iterator_type<reduction>");
-  MlirAttribute iterators[MAX_RANK];
+  MlirAttribute iterators[MAX_LOOPS];
   for (int loop = 0; loop < generic->rank; loop++)
     iterators[loop] = HAS_BIT(generic->reduced, loop) ? reduction : parallel;
 

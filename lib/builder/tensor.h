@@ -7,7 +7,7 @@
 // A shape with the values of its dynamic sizes.
 typedef struct {
   Shape shape;
-  Value sizes[MAX_RANK];
+  Value sizes[MAX_LOOPS];
 } Extents;
 
 // Of a tensor or memref.
@@ -19,17 +19,17 @@ Value ir_count(Builder *b, const Extents *extents, AxisSet axes);
 // With size 1 on the axes.
 Extents extents_reduced(const Extents *extents, AxisSet axes);
 // Without the axes. Sets `loops` to those that are left.
-Extents extents_without(const Extents *extents, AxisSet axes, int loops[MAX_RANK]);
+Extents extents_without(const Extents *extents, AxisSet axes, int *loops);
 // Copies out the sizes that the shape leaves dynamic, and returns their number.
 int dynamic_sizes(const Extents *extents, Value *sizes);
 // Reads a list of numbers whose dynamic ones are the operands from `next` on. Returns its length.
 int ir_mixed_list(Builder *b, MlirOperation op, const char *name, int *next, Value *values);
 
 Value ir_empty(Builder *b, const Extents *extents, MlirType element);
-// A tensor.extract_slice or a memref.subview, with steps of 1. The first takes its result type.
-Value ir_part_as(Builder *b, Value shaped, const Extents *offsets, const Extents *sizes,
-                 MlirType type);
+// A tensor.extract_slice or a memref.subview, with steps of 1.
 Value ir_part(Builder *b, Value shaped, const Extents *offsets, const Extents *sizes);
+// A tensor.insert_slice at the start of a tensor.
+Value ir_insert_part(Builder *b, Value part, Value tensor, const Extents *sizes);
 
 // Which neighbouring axes of a reshape's longer shape are one axis of the shorter: `starts` has the
 // first axis of each group.

@@ -119,14 +119,19 @@ Value reciprocal_count(Builder *b, Value count, Element element) {
   return ir_div(b, ir_constant_like(b, number, 1), number);
 }
 
-// The length is converted in two halves, which a target without i64 can do too.
-Value sum_from_mean(const Env *env, Value mean) {
-  Builder *b = env->b;
-  Element element = float_in(mean);
-  Value length = env->fiber_length;
+// A dynamic one is converted in two halves, which a target without i64 can do too.
+Value length_as_float(Builder *b, Value length, Element element) {
+  if (static_value(length) != DYNAMIC_SIZE)
+    return ir_splat(b, element, 1, (double)static_value(length));
   Value high = ir_short_index_to_float(b, ir_with(b, ir_div, length, 0x1p24), element);
   Value low = ir_short_index_to_float(b, ir_with(b, ir_rem, length, 0x1p24), element);
-  Value sum = ir_mul(b, mean, ir_add(b, ir_with(b, ir_mul, high, 0x1p24), low));
+  return ir_add(b, ir_with(b, ir_mul, high, 0x1p24), low);
+}
+
+Value sum_from_mean(const Env *env, Value mean) {
+  Builder *b = env->b;
+  Value length = env->fiber_length;
+  Value sum = ir_mul(b, mean, length_as_float(b, length, float_in(mean)));
   return ir_select(b, ir_with(b, ir_equal, length, 0), ir_constant_like(b, sum, 0), sum);
 }
 
@@ -179,13 +184,22 @@ bool has_prescale(const Recipe *recipe, const Reduction *reduction) {
   return reduction->has_products && HAS_BIT(recipe->prescales, reduction->prescale);
 }
 
+// Squares that are flushed to zero add up to less than the rounding error of this.
+static double least_sound_variance(Element element) {
+  return least_normal(element) * 0x1p36;
+}
+
+bool underflow_matters(const Reduction *reduction, Element element) {
+  return reduction->variance_floor < least_sound_variance(element);
+}
+
 Value moments_need_prescale(const Env *env, const Reduction *reduction) {
   Builder *b = env->b;
   Value variance = env->variables[reduction->products[0]];
-  // Squares that are flushed to zero add up to less than the rounding error of this.
-  double least = least_normal(float_in(variance)) * 0x1p36;
-  Value is_sound = reduction->variance_floor < least ? ir_with(b, ir_greater, variance, least)
-                                                     : ir_bool(b, true);
+  Element element = float_in(variance);
+  Value is_sound = underflow_matters(reduction, element)
+                       ? ir_with(b, ir_greater, variance, least_sound_variance(element))
+                       : ir_bool(b, true);
   for (int term = 0; term < reduction->term_count; term++) {
     Value product =
         term ? ir_unary(b, "math.absf", env->variables[reduction->products[term]]) : variance;

@@ -43,6 +43,7 @@ void add_compensated(Builder *b, Value term, Value *total, Value *compensation,
 void finalize_reduction(Env *env, const Reduction *reduction, Value pivot, const Accumulators *from,
                         Pair reciprocal);
 
+Value length_as_float(Builder *b, Value length, Element element);
 // One over an index.
 Value reciprocal_count(Builder *b, Value count, Element element);
 // In a map of fibers. It is zero for a fiber with no elements.
@@ -51,6 +52,8 @@ Value sum_from_mean(const Env *env, Value mean);
 Value pivot_is_far(const Env *env, const Reduction *reduction, Value reciprocal);
 
 bool has_prescale(const Recipe *recipe, const Reduction *reduction);
+// Whether squares that underflow can matter beside the variance's floor.
+bool underflow_matters(const Reduction *reduction, Element element);
 // Whether moments that were taken with no prescale may have overflowed, or underflowed where that
 // matters beside the variance's floor. It holds for a fiber with an infinity or a NaN too.
 Value moments_need_prescale(const Env *env, const Reduction *reduction);

@@ -37,28 +37,32 @@ static void enter_module(KernelCache *cache, MlirOperation module) {
     remember(cache, op);
 }
 
-// Null if memory runs out.
-static MlirAttribute hash_of(Builder *b, const Recipe *recipe, const BackEnd *back_end) {
+// Empty if memory runs out.
+static Description hash_of(const Recipe *recipe, const BackEnd *back_end) {
   Text text = {0};
   text_printf(&text, NORM_VERSION " ");
   recipe_describe(recipe, &text);
   back_end->describe(back_end->options, &text);
-  Description digits = describe("%016" PRIx64, hash_bytes(text.data, text.length));
-  MlirAttribute attribute = text.failed ? (MlirAttribute){0} : ir_string_attribute(b, digits.text);
+  Description digits = {""};
+  if (!text.failed)
+    digits = describe("%016" PRIx64, hash_bytes(text.data, text.length));
   text_deinit(&text);
-  return attribute;
+  return digits;
 }
 
-// Such as norm_kernel_Dx768xf32, for a profile's reader.
-static void name_kernel(const Recipe *recipe, Text *name) {
-  text_printf(name, "norm_kernel_");
-  for (int dim = 0; dim < recipe->rank; dim++) {
-    if (recipe->sizes[dim] == DYNAMIC_SIZE)
-      text_printf(name, "Dx");
-    else
-      text_printf(name, "%" PRId64 "x", recipe->sizes[dim]);
-  }
-  text_printf(name, "%s", element_name(recipe->tensors[0].element));
+// Such as norm_kernel_Dx768xf32, for a profile's reader. A high rank cuts it short.
+static Description name_of(const Recipe *recipe) {
+  Description name = {"norm_kernel_"};
+  for (int dim = 0; dim < recipe->rank; dim++)
+    name = recipe->sizes[dim] == DYNAMIC_SIZE
+               ? describe("%.128sDx", name.text)
+               : describe("%.128s%" PRId64 "x", name.text, recipe->sizes[dim]);
+  return describe("%s%s", name.text, element_name(recipe->tensors[0].element));
+}
+
+Description unique_kernel_name(const Recipe *recipe, const BackEnd *back_end) {
+  Description hash = hash_of(recipe, back_end);
+  return hash.text[0] ? describe("%s_%s", name_of(recipe).text, hash.text) : hash;
 }
 
 static MlirOperation find_or_emit(KernelCache *cache, Builder *b, MlirAttribute hash,
@@ -69,11 +73,7 @@ static MlirOperation find_or_emit(KernelCache *cache, Builder *b, MlirAttribute 
   MlirOperation function = {(void *)pointer_map_get(&cache->kernels, key_of(hash, type))};
   if (function.ptr)
     return function;
-  Text name = {0};
-  name_kernel(recipe, &name);
-  function = back_end->emit(b, cache->symbols, name.failed ? "norm_kernel" : text_string(&name),
-                            recipe, back_end->options);
-  text_deinit(&name);
+  function = back_end->emit(b, cache->symbols, name_of(recipe).text, recipe, back_end->options);
   op_set_attribute(function, KERNEL_ATTRIBUTE, hash);
   remember(cache, function);
   return function;
@@ -85,10 +85,10 @@ MlirOperation kernel_for(KernelCache *cache, MlirOperation module, const Recipe 
   MlirContext context = mlirOperationGetContext(module);
   // A kernel is cleaned up as it is emitted, which a pattern driver's rewriter must not hear of.
   Builder b = {mlirIRRewriterCreate(context), context, location};
-  MlirAttribute hash = hash_of(&b, recipe, back_end);
+  Description hash = hash_of(recipe, back_end);
   MlirOperation function = {0};
-  if (hash.ptr)
-    function = find_or_emit(cache, &b, hash, recipe, back_end);
+  if (hash.text[0])
+    function = find_or_emit(cache, &b, ir_string_attribute(&b, hash.text), recipe, back_end);
   else
     error_at(location, "out of memory");
   mlirIRRewriterDestroy(b.rewriter);

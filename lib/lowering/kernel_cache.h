@@ -21,6 +21,9 @@ typedef struct {
   bool dense_arguments;
 } BackEnd;
 
+// A name that ends in the hash. Empty if memory runs out.
+Description unique_kernel_name(const Recipe *recipe, const BackEnd *back_end);
+
 // Start from `KernelCache cache = {0}`. It is valid while nobody else changes the modules' symbols.
 typedef struct {
   MlirOperation module;

@@ -31,6 +31,14 @@ MlirOperation enclosing_module(MlirOperation op) {
   return op;
 }
 
+NormOp without_unused_sum(const NormOp *op) {
+  NormOp stored = *op;
+  Value sum = op->results[RESULT_SUM];
+  if (sum.ptr && !norm_op_is_on_buffers(op) && !is_used(sum))
+    stored.results[RESULT_SUM] = NO_VALUE;
+  return stored;
+}
+
 // A kernel's buffers are flat, so it can read what a dense operand was reshaped from. Upstream's
 // affine passes would not see that the two are the same memory.
 static Value before_reshapes(Value tensor) {
@@ -204,11 +212,8 @@ bool replace_with_kernel_call(Builder *b, const NormOp *op, const BackEnd *back_
                               KernelPass *pass) {
   if (in_memory_space(op).ptr)
     return false;
-  // An op may return its sum only to say which type that is rounded to.
-  NormOp stored = *op;
+  NormOp stored = without_unused_sum(op);
   Value sum = op->results[RESULT_SUM];
-  bool drops_sum = sum.ptr && !norm_op_is_on_buffers(op) && !is_used(sum);
-  stored.results[RESULT_SUM] = drops_sum ? NO_VALUE : sum;
   KernelCall call = {b, &stored, layer_view(op)};
   call.kernels.recipe = recipe_of_op(&stored, &call.view);
   describe_tensors(&call, back_end);
@@ -230,7 +235,7 @@ bool replace_with_kernel_call(Builder *b, const NormOp *op, const BackEnd *back_
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
     if (call.tensors[result].ptr)
       results[result] = hand_over(&call, result, pass);
-  if (drops_sum)
+  if (sum.ptr != stored.results[RESULT_SUM].ptr)
     results[RESULT_SUM] = placeholder_for(b, sum, pass);
   // Folding index arithmetic leaves unused constants behind.
   for (MlirOperation next = first; next.ptr != op->operation.ptr;

@@ -21,6 +21,9 @@ typedef struct {
 // The builtin.module or gpu.module that an op's kernel goes into. Null if there is none.
 MlirOperation enclosing_module(MlirOperation op);
 
+// An op may return its sum only to say which type that is rounded to.
+NormOp without_unused_sum(const NormOp *op);
+
 // For an op in a module. `pass` may be null.
 bool replace_with_kernel_call(Builder *b, const NormOp *op, const BackEnd *back_end,
                               KernelPass *pass);

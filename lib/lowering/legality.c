@@ -16,6 +16,15 @@ MlirValue in_memory_space(const NormOp *op) {
   return (MlirValue){0};
 }
 
+bool has_f64(MlirOperation op) {
+  bool found = false;
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
+    found |= float_in(op_operand(op, i)) == ELEMENT_F64;
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
+    found |= float_in(op_result(op, i)) == ELEMENT_F64;
+  return found;
+}
+
 static MlirWalkResult check_op(MlirOperation operation, void *are_lowerable) {
   NormOp op;
   if (!is_any_norm_op(operation) || !norm_op_decode(operation, &op))

@@ -4,6 +4,8 @@
 
 #include "dialect/op.h"
 #include "lib/bridge/bridge.h"
+#include "lib/kernel/cpu/target.h"
+#include "lib/support/text.h"
 
 extern const BridgePass TO_LINALG_PASS;
 extern const BridgePass TO_AFFINE_PASS;
@@ -31,11 +33,18 @@ extern const BridgeOption VECTOR_BITS_OPTION;
 extern const BridgeOption TARGET_OPTION;
 extern const BridgeOption CPU_OPTION;
 
+// Reports options that are wrong.
+bool cpu_machine_init(CpuMachine *machine, const CpuOptions *options, MlirLocation location);
+// As a BackEnd's `describe`.
+void describe_cpu_machine(const void *machine, Text *text);
+
 // Reports each norm op under `root` that has an unranked operand, which no lowering can take, or a
 // buffer in a memory space of its own.
 bool check_lowerable(MlirOperation root);
 // Such a buffer of an op's, or null.
 MlirValue in_memory_space(const NormOp *op);
+// In an operand or a result.
+bool has_f64(MlirOperation op);
 
 bool add_to_linalg_patterns(MlirRewritePatternSet set, MlirContext context);
 // These add kernels to the module around each op. The first reports options that are wrong.

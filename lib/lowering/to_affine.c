@@ -28,17 +28,17 @@ static MlirOperation emit(Builder *b, MlirSymbolTable symbols, const char *name,
   return emit_cpu_kernel(b, symbols, name, recipe, machine);
 }
 
-static void describe_options(const void *options, Text *text) {
-  const CpuMachine *machine = options;
-  const CpuTarget *target = &machine->target;
-  text_printf(text, " cpu %d %s %s %d %" PRId64 " %" PRId64 " %" PRId64, machine->threads,
+void describe_cpu_machine(const void *machine, Text *text) {
+  const CpuMachine *own = machine;
+  const CpuTarget *target = &own->target;
+  text_printf(text, " cpu %d %s %s %d %" PRId64 " %" PRId64 " %" PRId64, own->threads,
               target->triple, target->cpu, target->vector_bits, target->level1, target->level2,
               target->last_level);
 }
 
 static bool lower(Builder *b, const NormOp *op, const void *values) {
   const AffineRewrite *options = values;
-  BackEnd back_end = {emit, describe_options, &options->machine, .takes_views = true,
+  BackEnd back_end = {emit, describe_cpu_machine, &options->machine, .takes_views = true,
                       options->dense_arguments};
   return enclosing_module(op->operation).ptr && !(options->skip_dps && norm_op_is_dps(op)) &&
          replace_with_kernel_call(b, op, &back_end, options->pass);
@@ -47,7 +47,7 @@ static bool lower(Builder *b, const NormOp *op, const void *values) {
 static const Pattern PATTERN = {
     .kinds = ALL_KINDS, .rewrite_norm = lower, .takes_dps = true, .takes_gradients = true};
 
-static bool machine_init(CpuMachine *machine, const CpuOptions *options, MlirLocation location) {
+bool cpu_machine_init(CpuMachine *machine, const CpuOptions *options, MlirLocation location) {
   int bits = options->vector_bits;
   if (options->threads < 0 || options->threads > MAX_THREADS)
     return error_at(location, "threads must be 0 to %d, not %d", MAX_THREADS, options->threads);
@@ -64,7 +64,7 @@ static bool machine_init(CpuMachine *machine, const CpuOptions *options, MlirLoc
 bool add_to_affine_patterns(MlirRewritePatternSet set, MlirContext context,
                             const CpuOptions *options, bool dense_arguments) {
   AffineRewrite values = {.dense_arguments = dense_arguments};
-  return machine_init(&values.machine, options, mlirLocationUnknownGet(context)) &&
+  return cpu_machine_init(&values.machine, options, mlirLocationUnknownGet(context)) &&
          patterns_add(set, context, &PATTERN, 1, &values, sizeof values);
 }
 
@@ -73,7 +73,7 @@ static bool run(MlirOperation module, const void *fields) {
   AffineRewrite values = {.dense_arguments = options->dense_arguments,
                           options->skip_dps,
                           &(KernelPass){.failed = false}};
-  return machine_init(&values.machine, &options->cpu, mlirOperationGetLocation(module)) &&
+  return cpu_machine_init(&values.machine, &options->cpu, mlirOperationGetLocation(module)) &&
          check_lowerable(module) &&
          run_kernel_pass(module, values.pass, &PATTERN, &values, sizeof values);
 }

@@ -20,12 +20,7 @@ static void describe_options(const void *target, Text *text) {
 }
 
 static bool has_types_of(MlirOperation op, const GpuTarget *target) {
-  bool has_f64 = false;
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
-    has_f64 |= float_in(op_operand(op, i)) == ELEMENT_F64;
-  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
-    has_f64 |= float_in(op_result(op, i)) == ELEMENT_F64;
-  return target->has_f64 || !has_f64;
+  return target->has_f64 || !has_f64(op);
 }
 
 static bool can_launch(MlirOperation op) {

@@ -21,7 +21,8 @@ static const char TO_BUFFERS[] =
     "norm-check-nested-calls,norm-mark-entry-points,norm-prepare-buffers,"
     "convert-elementwise-to-linalg,norm-separate-reads,norm-separate-buffers,"
     "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
-    "function-boundary-type-conversion=identity-layout-map},norm-check-bounds,canonicalize,";
+    "function-boundary-type-conversion=identity-layout-map buffer-alignment=%d},"
+    "norm-check-bounds,canonicalize,";
 
 // Each result is computed straight into the caller's buffer, and every other buffer is freed. The
 // kernels for strides that turned out not to occur are dead by now.
@@ -83,7 +84,8 @@ static bool build(MlirOpPassManager manager, const void *values, MlirStringCallb
     append_simd_path(&text, &options->cpu, "dense-arguments skip-into ");
   else
     text_printf(&text, "convert-norm-to-linalg,");
-  text_printf(&text, "%s", TO_BUFFERS);
+  // Aligning a pointer hides from LLVM that it is new, and it then won't vectorize a reduction.
+  text_printf(&text, TO_BUFFERS, is_simd ? 64 : 0);
   // Only bufferization can tell whether an op may write to its destination.
   if (is_simd)
     append_simd_path(&text, &options->cpu, "");

@@ -7,7 +7,8 @@
 
 #include <stdint.h>
 
-enum { MAX_RANK = 32 };
+// The rank of an op's tensors. The linalg lowering cuts one of their axes in three.
+enum { MAX_RANK = 32, MAX_LOOPS = MAX_RANK + 2 };
 // Small enough that no byte offset, nor a size times a count of tiles or threads, overflows.
 #define MAX_ELEMENTS (INT64_C(1) << 48)
 // MLIR's own marker.
@@ -46,7 +47,7 @@ static inline int count_bits(uint64_t set) {
 
 typedef struct {
   int rank;
-  int64_t sizes[MAX_RANK];
+  int64_t sizes[MAX_LOOPS];
 } Shape;
 
 // Whether shape_of can take the type: ranked, and within MAX_RANK.

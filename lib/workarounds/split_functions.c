@@ -7,20 +7,28 @@
 #include "lib/workarounds/long_blocks.h"
 #include "lib/workarounds/outline.h"
 
-static bool share_loops(MlirBlock block, void *outliner) {
-  bool ok = true;
-  for (MlirOperation next = mlirBlockGetFirstOperation(block); ok && next.ptr;) {
-    MlirOperation op = next;
-    next = mlirOperationGetNextInBlock(op);
-    if (op_is_of(op, "linalg") && next.ptr)
-      ok = outline(outliner, op, next, false);
-  }
-  return ok;
-}
-
 // Memory on the stack would not outlive the part that allocates it.
 static bool must_stay(MlirOperation op) {
   return has_alloca(op) || !mlirOperationGetNextInBlock(op).ptr;
+}
+
+// A loop goes with the allocations before it, so that LLVM still sees that it writes new buffers.
+static bool share_loops(MlirBlock block, void *outliner) {
+  bool ok = true;
+  MlirOperation first = {0};
+  for (MlirOperation next = mlirBlockGetFirstOperation(block); ok && next.ptr;) {
+    MlirOperation op = next;
+    next = mlirOperationGetNextInBlock(op);
+    if (must_stay(op)) {
+      first.ptr = NULL;
+    } else if (op_is_of(op, "linalg") && !op_is(op, "linalg.fill")) {
+      ok = outline(outliner, first.ptr ? first : op, next, false);
+      first.ptr = NULL;
+    } else if (!first.ptr && op_is(op, "memref.alloc")) {
+      first = op;
+    }
+  }
+  return ok;
 }
 
 static void erase_unused_constants(MlirBlock block) {
@@ -66,9 +74,8 @@ static bool run(MlirOperation module, const void *shares_loops) {
   return ok;
 }
 
-static const BridgeOption SHARE_LOOPS = {
-    "share-loops", "Compile equal linalg ops once, though LLVM then knows less of their buffers",
-    BRIDGE_BOOL, 0};
+static const BridgeOption SHARE_LOOPS = {"share-loops", "Compile equal linalg ops once",
+                                         BRIDGE_BOOL, 0};
 
 const BridgePass SPLIT_FUNCTIONS_PASS = {
     .name = "norm-split-functions",

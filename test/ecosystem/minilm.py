@@ -19,3 +19,5 @@ assert programs.count_norm_ops(optimized) == {"layer_norm": 13}, ops
 assert all(f" {role}(" in op for op in ops for role in ("scale", "bias", "skip")), ops
 assert "math.rsqrt" not in optimized
 model.assert_matches_pytorch()
+model.assert_matches_pytorch_in_iree("convert-norm-to-iree")
+model.assert_matches_pytorch_in_iree("convert-norm-to-linalg")

@@ -30,3 +30,4 @@ assert sum('activation = "relu"' in op for op in ops) == 17, ops
 assert sum('activation = "relu"' in op and "residual(" in op for op in ops) == 8, ops
 assert "arith.select" not in fused
 model.assert_matches_pytorch()
+model.assert_matches_pytorch_in_iree("convert-norm-to-iree")

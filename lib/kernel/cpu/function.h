@@ -1,20 +1,13 @@
 // A recipe as a function of affine loops and vector ops. plan.h decides how, function.c shares the
-// tiles among threads, tile.c runs the phases on one, and rows.c and columns.c have the inner
-// loops.
+// tiles among threads, tasks.c is each one's loop, tile.c runs the phases on one, and rows.c and
+// columns.c have the inner loops.
 #ifndef NORM_KERNEL_CPU_FUNCTION_H
 #define NORM_KERNEL_CPU_FUNCTION_H
 
-#include "lib/kernel/cpu/target.h"
-#include "lib/kernel/recipe.h"
+#include "lib/kernel/cpu/plan.h"
 
-typedef struct {
-  CpuTarget target;
-  // 0 asks OpenMP at run time.
-  int threads;
-} CpuMachine;
-
-// Adds a private function, with the arguments of lib/kernel/arguments.h, to the symbol table's
-// module. The recipe must be simplified.
+// Adds a private function, with the arguments of lib/kernel/arguments.h and then any Workgroup, to
+// the symbol table's module. The recipe must be simplified.
 MlirOperation emit_cpu_kernel(Builder *b, MlirSymbolTable symbols, const char *name,
                               const Recipe *recipe, const CpuMachine *machine);
 

@@ -13,6 +13,11 @@
 // fixed share of the terms detects such a mean equally well for every n.
 enum { TERMS_PER_SAMPLE = 32 };
 
+// A thread is worth starting for the sample of this many elements.
+static inline int64_t sampler_share(const Plan *plan) {
+  return plan->threads.min_elements * TERMS_PER_SAMPLE;
+}
+
 // False if all sums are short enough for any weights.
 bool has_unsafe_sums(const Recipe *recipe);
 // Samples the weights of one of so many pieces of the sums. The grid must have elements.

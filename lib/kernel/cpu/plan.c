@@ -1,5 +1,16 @@
 #include "lib/kernel/cpu/plan.h"
 
+Parallelism parallelism_of(const CpuMachine *machine) {
+  if (machine->threads == 0 && machine->has_workgroups)
+    return OVERSUBSCRIBED;
+  return machine->threads == 1 ? SERIAL : THREADED;
+}
+
+// More than 32 cores seldom get more out of memory.
+int most_threads(const CpuMachine *machine) {
+  return parallelism_of(machine) == OVERSUBSCRIBED ? 32 : machine->threads;
+}
+
 static bool may_be_at_least(int64_t size, int64_t least) {
   return size == DYNAMIC_SIZE || size >= least;
 }
@@ -100,16 +111,20 @@ static Plan common_plan(Structure structure, const Recipe *recipe, const CpuTarg
   choose_chain_lengths(recipe, &plan);
   if (!favors_code_size(recipe))
     choose_memory_hints(recipe, target, &plan);
-  // Waking a thread takes about as long as moving 96 KiB within the caches.
-  plan.threads.min_elements = 96 * 1024 / traffic_of(recipe);
   return plan;
 }
 
-// The outermost dimension that leaves each of several threads a fair share, or else the longest.
-// Parts of the last one are whole vectors of any width.
-static void choose_split(const Recipe *recipe, AxisSet candidates, Plan *plan) {
+// The split is along the outermost dimension that leaves each of several threads a fair share, or
+// else the longest. Parts of the last one are whole vectors of any width.
+static void choose_threads(const Recipe *recipe, Parallelism parallelism, AxisSet candidates,
+                           Plan *plan) {
+  // Waking a thread takes about as long as moving 96 KiB within the caches. A worker that may share
+  // its core with others must cost next to nothing.
+  plan->threads.are_oversubscribed = parallelism == OVERSUBSCRIBED;
+  plan->threads.min_elements =
+      (parallelism == OVERSUBSCRIBED ? 512 : 96) * 1024 / traffic_of(recipe);
   int best = NO_DIM;
-  FOR_EACH_BIT(dim, candidates)
+  FOR_EACH_BIT(dim, parallelism == SERIAL ? 0 : candidates)
     if (best == NO_DIM || (!may_be_at_least(recipe->sizes[best], 32) &&
                            may_be_at_least(recipe->sizes[dim], recipe->sizes[best] + 1)))
       best = dim;
@@ -246,11 +261,11 @@ static void choose_row_reductions(const Recipe *recipe, Plan *plan) {
   }
 }
 
-static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, bool is_threaded) {
+static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, Parallelism parallelism) {
   Plan plan = common_plan(STRUCTURE_ROWS, recipe, target);
   AxisSet last = dims_from(recipe, recipe->rank - 1);
   bool are_short = choose_short_rows(recipe, &plan);
-  choose_split(recipe, is_threaded ? plan.height | (are_short ? 0 : plan.inner) : 0, &plan);
+  choose_threads(recipe, parallelism, plan.height | (are_short ? 0 : plan.inner), &plan);
   // A returned sum must be stored anyway, and the map then reads one tensor in place of several.
   plan.reduce.saves_prologue = recipe->prologue.formula && recipe->prologue.copies &&
                                !recipe->is_in_place && recipe->phases[0].kind == PHASE_REDUCE &&
@@ -299,10 +314,10 @@ static bool can_collapse_from(const Recipe *recipe, const Plan *plan, int first)
   return can_collapse(recipe, all_reductions(recipe).reads | mapped, dims_from(recipe, first));
 }
 
-static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, bool is_threaded) {
+static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, Parallelism parallelism) {
   Plan plan = common_plan(STRUCTURE_COLUMNS, recipe, target);
   int lanes = plan.vector.lanes;
-  choose_split(recipe, is_threaded ? plan.height : 0, &plan);
+  choose_threads(recipe, parallelism, plan.height, &plan);
   // The tables are on the stack, but a tile narrower than a page would leave memory half read.
   VariableSet variables = phases_from(recipe, recipe->phases).defines & ~recipe->prescales;
   bool has_many_tables = count_bits(variables) + count_bits(recipe_summed(recipe)) > 6;
@@ -342,9 +357,9 @@ static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, bool is_
   return plan;
 }
 
-int plan_kernel(const Recipe *recipe, const CpuTarget *target, bool is_threaded,
+int plan_kernel(const Recipe *recipe, const CpuTarget *target, Parallelism parallelism,
                 Plan plans[MAX_PLANS]) {
-  Plan columns = plan_columns(recipe, target, is_threaded);
+  Plan columns = plan_columns(recipe, target, parallelism);
   int64_t members = recipe_count(recipe, columns.inner);
   int64_t height = recipe_count(recipe, columns.height);
   bool may_apply = columns.vector.lanes > 1 && count_bits(columns.inner) <= 1 &&
@@ -357,7 +372,7 @@ int plan_kernel(const Recipe *recipe, const CpuTarget *target, bool is_threaded,
   if (!columns.inner || (may_apply && members != DYNAMIC_SIZE && height != DYNAMIC_SIZE))
     return count;
 
-  Plan rows = plan_rows(recipe, target, is_threaded);
+  Plan rows = plan_rows(recipe, target, parallelism);
   // Where columns take nearly all the short rows, the few that are left need no plan of their own.
   if (last_size(recipe) == DYNAMIC_SIZE && !may_apply && rows.vector.lanes > 1 &&
       !favors_code_size(recipe)) {

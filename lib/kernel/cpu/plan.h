@@ -16,6 +16,13 @@
 #include "lib/kernel/cpu/target.h"
 #include "lib/kernel/recipe.h"
 
+// With OVERSUBSCRIBED, the workers probably outnumber the cores, and a runtime shares them out.
+typedef enum { SERIAL, THREADED, OVERSUBSCRIBED } Parallelism;
+
+Parallelism parallelism_of(const CpuMachine *machine);
+// 0 if only run time can tell.
+int most_threads(const CpuMachine *machine);
+
 // Vectors always run along memory, whichever dimensions are reduced.
 typedef enum {
   // All lanes belong to one fiber, which is a row.
@@ -143,6 +150,7 @@ typedef struct {
   struct {
     // A thread is worth starting for this many elements.
     int64_t min_elements;
+    bool are_oversubscribed;
     // The reduced dimension that threads share when there are too few tiles, or NO_DIM, and the
     // multiple that their parts start at.
     int split_dim;
@@ -160,7 +168,7 @@ typedef struct {
 
 // Fills in the plans, and returns their number. A kernel follows the first that applies to its
 // sizes, and the last applies to any.
-int plan_kernel(const Recipe *recipe, const CpuTarget *target, bool is_threaded,
+int plan_kernel(const Recipe *recipe, const CpuTarget *target, Parallelism parallelism,
                 Plan plans[MAX_PLANS]);
 
 #endif

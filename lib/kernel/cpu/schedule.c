@@ -82,7 +82,7 @@ static void cut_into_tiles(const CpuKernel *k, Schedule *s, Value outer) {
 }
 
 // Splitting costs another round of the threads, so whole tiles must leave them idle for over a
-// fifth of the time.
+// fifth of the time. Where threads outnumber cores, idle ones cost nothing, and 3 in 4 may be.
 static Value count_parts(const CpuKernel *k, Value threads, Value tiles) {
   Builder *b = k->b;
   int dim = k->plan->threads.split_dim;
@@ -93,11 +93,19 @@ static Value count_parts(const CpuKernel *k, Value threads, Value tiles) {
   Value idle = ir_with(b, ir_mul, ir_sub(b, slots, tiles), 5);
   Value most = ir_with(b, ir_div, k->sizes[dim], (double)k->plan->threads.split_granule);
   Value parts = ir_min(b, threads, ir_with(b, ir_max, most, 1));
-  return ir_select(b, ir_greater(b, idle, slots), parts, one);
+  Value splits = k->plan->threads.are_oversubscribed
+                     ? ir_less(b, ir_with(b, ir_mul, ir_with(b, ir_sub, tiles, 1), 4), threads)
+                     : ir_greater(b, idle, slots);
+  return ir_select(b, splits, parts, one);
 }
 
 Schedule schedule_for(const CpuKernel *k, Value available_threads) {
   Schedule s = {useful_threads(k, available_threads, k->plan->threads.min_elements)};
+  // Each thread clears sums of its own, which must stay small beside its share of the elements.
+  FOR_EACH_BIT(tensor, k->plan->threads.are_oversubscribed ? recipe_summed(k->recipe) : 0) {
+    Value terms = kernel_count(k, ALL_AXES(k->recipe->rank) & ~k->recipe->tensors[tensor].varies);
+    s.threads = ir_min(k->b, s.threads, ir_with(k->b, ir_ceil_div, terms, 32));
+  }
   Value outer = kernel_count(k, k->plan->outer);
   cut_into_tiles(k, &s, outer);
   Value all_tiles = ir_mul(k->b, outer, s.tiles);

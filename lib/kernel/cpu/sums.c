@@ -39,11 +39,8 @@ static Value zero(const CpuKernel *k, int lanes) {
   return ir_splat(k->b, k->recipe->element, lanes, 0);
 }
 
-Value allocate_sums(const CpuKernel *k, Value threads) {
-  if (!recipe_summed(k->recipe))
-    return NO_VALUE;
-  Value length = ir_mul(k->b, threads, start_of(k, MAX_TENSORS));
-  return ir_alloc_flat(k->b, length, ir_float_type(k->b, k->recipe->element));
+Value sums_length(const CpuKernel *k, Value threads) {
+  return ir_mul(k->b, threads, start_of(k, MAX_TENSORS));
 }
 
 void enter_sums(CpuKernel *k, Value sums, Value thread) {
@@ -60,7 +57,6 @@ void clear_sums(const CpuKernel *k) {
 }
 
 void write_sums(const CpuKernel *k, Value sums, Value threads) {
-
   Builder *b = k->b;
   CpuKernel own = *k;
   FOR_EACH_BIT(tensor, recipe_summed(k->recipe)) {

@@ -5,8 +5,8 @@
 
 #include "lib/kernel/cpu/access.h"
 
-// Null if the recipe sums nothing.
-Value allocate_sums(const CpuKernel *k, Value threads);
+// Of the scratch buffer, in whole cache lines.
+Value sums_length(const CpuKernel *k, Value threads);
 void enter_sums(CpuKernel *k, Value sums, Value thread);
 void clear_sums(const CpuKernel *k);
 // Stores the summed tensors, which are zero for 0 threads.

@@ -22,6 +22,14 @@ typedef struct {
   bool has_stream_prefetcher;
 } CpuTarget;
 
+typedef struct {
+  CpuTarget target;
+  // 0 asks OpenMP at run time, or leaves the number of workgroups to the planner.
+  int threads;
+  // Whether the caller runs the workers, as workgroups.h describes.
+  bool has_workgroups;
+} CpuMachine;
+
 // An empty triple is the host's. An empty CPU is the host's too, or the baseline of another triple.
 // Registers LLVM's targets. Reports a triple or CPU that LLVM does not know.
 bool cpu_target_init(CpuTarget *target, const char *triple, const char *cpu, MlirLocation location);

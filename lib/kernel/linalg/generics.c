@@ -9,24 +9,22 @@
 static void emit_maps(LinalgEmitter *e, const Phase *first, const Phase *end,
                       const Extents *extents, VariableSet needed) {
   Phase all = phases_together(first, end);
-  needed &= all.defines;
-  if (!needed && !all.writes)
+  all.uses &= ~all.defines;
+  all.defines &= needed;
+  if (!all.defines && !all.writes)
     return;
-  PhaseOp op = {{.rank = e->recipe->rank}};
-  phase_op_add_inputs(e, &op, all.reads, all.uses & ~all.defines);
-  phase_op_add_outputs(e, &op, extents, needed, all.writes);
-  Env env = phase_op_open(e, &op);
-  env.fiber_length = e->fiber_length;
+  PhaseOp op;
+  Env env = map_open(e, &op, extents, &all);
   for (const Phase *map = first; map < end; map++)
     map->formula(&env);
-  phase_op_close(e, &op, &env, needed, all.writes);
+  map_close(e, &op, &env, &all);
 }
 
-// As an op of its own, which is how front ends write it and how --norm-raise knows it.
+// As an op of its own, so that the later ones read one tensor.
 static void emit_prologue(LinalgEmitter *e) {
   const Prologue *prologue = &e->recipe->prologue;
-  PhaseOp op = {{.rank = e->recipe->rank}};
-  phase_op_add_inputs(e, &op, BIT(0) | prologue->reads, 0);
+  Domain domain = domain_of(e, &e->grid, BIT(0) | prologue->reads, 0);
+  PhaseOp op = phase_op_over(&domain, 0);
   generic_output(&op.generic, ir_empty(e->b, &e->grid, ir_float_type(e->b, prologue->element)),
                  NULL);
   Env env = phase_op_open(e, &op);
@@ -54,8 +52,8 @@ static void emit_sums(const LinalgEmitter *e) {
 }
 
 void emit_linalg(Builder *b, const Recipe *recipe, Value tensors[MAX_TENSORS]) {
-  b = &(Builder){
-      b->rewriter, b->context, b->location, {.is_double_word = recipe->needs_extra_precision}};
+  MathStyle style = {.may_contract = true, .is_double_word = recipe->needs_extra_precision};
+  b = &(Builder){b->rewriter, b->context, b->location, style};
   LinalgEmitter e = {b, recipe, tensors, ir_extents(b, tensors[0]), .first_op = recipe->phases};
   e.fibers = extents_reduced(&e.grid, recipe_reduced(recipe));
   if (recipe_reduction_count(recipe, NULL))

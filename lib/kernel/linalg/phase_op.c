@@ -1,32 +1,45 @@
 #include "lib/kernel/linalg/phase_op.h"
 
-static int broadcast_input(const LinalgEmitter *e, PhaseOp *op, Value tensor) {
-  Shape shape = tensor.ptr ? shape_of_value(tensor) : (Shape){0};
-  int loops[MAX_RANK] = {0};
+// It broadcasts as in NumPy.
+static Input broadcast_input(const Extents *loops, Value tensor) {
+  Shape shape = shape_of_value(tensor);
+  Input input = {tensor};
   for (int axis = 0; axis < shape.rank; axis++) {
-    int dim = e->recipe->rank - shape.rank + axis;
-    loops[axis] = shape.sizes[axis] == 1 && e->grid.shape.sizes[dim] != 1 ? CONSTANT_ZERO : dim;
+    int loop = loops->shape.rank - shape.rank + axis;
+    bool repeats = shape.sizes[axis] == 1 && loops->shape.sizes[loop] != 1;
+    input.loops[axis] = repeats ? CONSTANT_ZERO : loop;
   }
-  return generic_input(&op->generic, tensor, loops);
+  return input;
 }
 
-void phase_op_add_inputs(const LinalgEmitter *e, PhaseOp *op, TensorSet reads, VariableSet uses) {
-  for (const Phase *inlined = e->recipe->phases; inlined < e->first_op; inlined++)
-    reads |= inlined->reads;
-  for (int i = 0; i < MAX_TENSORS; i++)
-    op->tensors[i] = broadcast_input(e, op, HAS_BIT(reads, i) ? e->tensors[i] : NO_VALUE);
-  for (int i = 0; i < MAX_VARIABLES; i++)
-    op->variables[i] = broadcast_input(e, op, HAS_BIT(uses, i) ? e->variables[i] : NO_VALUE);
+Domain domain_of(const LinalgEmitter *e, const Extents *loops, TensorSet reads, VariableSet uses) {
+  Domain domain = {*loops, recipe_reduced(e->recipe)};
+  FOR_EACH_BIT(i, reads | phases_together(e->recipe->phases, e->first_op).reads)
+    if (e->tensors[i].ptr)
+      domain.inputs[i] = broadcast_input(loops, e->tensors[i]);
+  FOR_EACH_BIT(i, uses)
+    if (e->variables[i].ptr)
+      domain.inputs[FIRST_VARIABLE + i] = rank_of(e->variables[i]) == e->recipe->rank
+                                              ? broadcast_input(loops, e->variables[i])
+                                              : input_along(e->variables[i], e->recipe->kept);
+  return domain;
+}
+
+PhaseOp phase_op_over(const Domain *domain, AxisSet reduced) {
+  PhaseOp op = {{.rank = domain->loops.shape.rank, .reduced = reduced}};
+  for (int i = 0; i < INPUT_COUNT; i++)
+    op.handles[i] = generic_input(&op.generic, domain->inputs[i].tensor, domain->inputs[i].loops);
+  return op;
 }
 
 Env phase_op_open(const LinalgEmitter *e, PhaseOp *op) {
   generic_open(e->b, &op->generic);
-  Env env = {e->b, e->recipe};
+  Env env = {e->b, e->recipe, .fiber_length = e->fiber_length};
   for (int i = 0; i < MAX_TENSORS; i++)
-    if (op->tensors[i] >= 0)
-      env.tensors[i] = ir_widen(e->b, generic_element(&op->generic, op->tensors[i]));
+    if (op->handles[i] >= 0)
+      env.tensors[i] = ir_widen(e->b, generic_element(&op->generic, op->handles[i]));
   for (int i = 0; i < MAX_VARIABLES; i++)
-    env.variables[i] = generic_element(&op->generic, op->variables[i]);
+    env.variables[i] = generic_element(&op->generic, op->handles[FIRST_VARIABLE + i]);
   for (const Phase *inlined = e->recipe->phases; inlined < e->first_op; inlined++)
     inlined->formula(&env);
   return env;
@@ -37,26 +50,27 @@ static void add_output(const LinalgEmitter *e, PhaseOp *op, const Extents *exten
   generic_output(&op->generic, ir_empty(e->b, extents, ir_element_type(e->b, element)), NULL);
 }
 
-void phase_op_add_outputs(const LinalgEmitter *e, PhaseOp *op, const Extents *extents,
-                          VariableSet variables, TensorSet tensors) {
-  for (int i = count_bits(variables); i > 0; i--)
-    add_output(e, op, extents, e->recipe->element);
-  FOR_EACH_BIT(tensor, tensors)
-    add_output(e, op, extents, e->recipe->tensors[tensor].element);
+Env map_open(const LinalgEmitter *e, PhaseOp *op, const Extents *loops, const Phase *phase) {
+  Domain domain = domain_of(e, loops, phase->reads, phase->uses);
+  *op = phase_op_over(&domain, 0);
+  for (int i = count_bits(phase->defines); i > 0; i--)
+    add_output(e, op, loops, e->recipe->element);
+  FOR_EACH_BIT(tensor, phase->writes)
+    add_output(e, op, loops, e->recipe->tensors[tensor].element);
+  return phase_op_open(e, op);
 }
 
-void phase_op_close(LinalgEmitter *e, PhaseOp *op, const Env *env, VariableSet variables,
-                    TensorSet tensors) {
+void map_close(LinalgEmitter *e, PhaseOp *op, const Env *env, const Phase *phase) {
   Value values[MAX_VARIABLES + MAX_TENSORS];
   Value *next = values;
-  FOR_EACH_BIT(i, variables)
+  FOR_EACH_BIT(i, phase->defines)
     *next++ = ir_convert(e->b, env->variables[i], e->recipe->element);
-  FOR_EACH_BIT(i, tensors)
+  FOR_EACH_BIT(i, phase->writes)
     *next++ = ir_convert(e->b, env->tensors[i], e->recipe->tensors[i].element);
   generic_close(e->b, &op->generic, values);
   next = values;
-  FOR_EACH_BIT(i, variables)
+  FOR_EACH_BIT(i, phase->defines)
     e->variables[i] = *next++;
-  FOR_EACH_BIT(i, tensors)
+  FOR_EACH_BIT(i, phase->writes)
     e->tensors[i] = *next++;
 }

@@ -47,7 +47,7 @@ Value source_in(const Env *env) {
     s = ir_mul(b, s, gate);
   }
   if (skip.ptr) {
-    s = gate.ptr ? ir_fence(b, s) : s;
+    s = gate.ptr ? ir_round(b, s, wide) : s;
     s = ir_add(b, s, ir_convert(b, skip, wide));
   }
   return ir_round(b, s, prologue->element);

@@ -71,6 +71,13 @@ static bool is_plain_loop(MlirOperation op) {
          op_is_of(op, "scf");
 }
 
+static bool has_plain_loops(MlirModule module) {
+  FOR_EACH_OP(op, mlirModuleGetBody(module))
+    if (!is_kernel(op) && find_op(op, is_plain_loop).ptr)
+      return true;
+  return false;
+}
+
 static bool is_unlowered(MlirOperation op) {
   return !op_is_of(op, "llvm") && !op_is_of(op, "omp") && !op_is_of(op, "builtin");
 }
@@ -185,8 +192,8 @@ static void make_internal(LLVMValueRef global) {
     LLVMSetLinkage(global, LLVMInternalLinkage);
 }
 
-static void always_inline(LLVMValueRef function) {
-  unsigned kind = LLVMGetEnumAttributeKindForName("alwaysinline", strlen("alwaysinline"));
+static void add_attribute(LLVMValueRef function, const char *name) {
+  unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
   LLVMContextRef context = LLVMGetModuleContext(LLVMGetGlobalParent(function));
   LLVMAddAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
                           LLVMCreateEnumAttribute(context, kind, 0));
@@ -198,8 +205,9 @@ static bool choose_exports(const Codegen *codegen, LLVMModuleRef module) {
   // Backwards, because packed entries are appended.
   for (LLVMValueRef function = LLVMGetLastFunction(module); function;
        function = LLVMGetPreviousFunction(function)) {
+    // LLVM knows that an argument is not a new buffer, and can't always tell of a loaded pointer.
     if (starts_with(name_of(function), EXPORT_PREFIX))
-      always_inline(function);
+      add_attribute(function, codegen->has_plain_loops ? "noinline" : "alwaysinline");
     if (!starts_with(name_of(function), C_INTERFACE_PREFIX EXPORT_PREFIX))
       make_internal(function);
     else if (!export_function(codegen, function))
@@ -343,8 +351,7 @@ bool compile_to_object(MlirModule module, const ToLlvmOptions *options, Exports 
   Codegen codegen = {.exports = exports,
                      .uses_linalg = uses_linalg,
                      .location = mlirLocationUnknownGet(mlirModuleGetContext(module)),
-                     .has_plain_loops =
-                         uses_linalg || find_op(mlirModuleGetOperation(module), is_plain_loop).ptr};
+                     .has_plain_loops = uses_linalg || has_plain_loops(module)};
   LLVMContextRef context = LLVMContextCreate();
   LLVMContextSetDiagnosticHandler(context, forward_diagnostic, &codegen);
   LLVMModuleRef built = NULL;

@@ -9,7 +9,7 @@
 
 from dataclasses import replace
 
-from support.cases.random_cases import EVERYTHING, WEBGPU_DOMAIN, random_case
+from support.cases.random_cases import EVERYTHING, IREE_DOMAIN, WEBGPU_DOMAIN, random_case
 from support.running import harness
 
 parser = harness.argument_parser(__doc__)
@@ -25,6 +25,7 @@ parser.add_argument(
 parser.add_argument("--forward", action="store_true", help="draw the forward ops instead")
 options = parser.parse_args()
 domain = WEBGPU_DOMAIN if "webgpu" in options.paths else EVERYTHING
+domain = IREE_DOMAIN if harness.IREE_PATHS.keys() & options.paths else domain
 domain = replace(domain, patterned_elements=options.patterned)
 cases = [
     random_case(options.seed, index, domain, not options.forward, repeat)

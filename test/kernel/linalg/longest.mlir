@@ -1,11 +1,10 @@
 // REQUIRES: full
-// RUN: norm-run %s --lowering linalg --function static | FileCheck %s --check-prefix STATIC
-// RUN: not norm-run %s --lowering linalg --function dynamic 2>&1 \
-// RUN:   | FileCheck %s --check-prefix DYNAMIC
+// RUN: norm-run %s --lowering linalg --function static | FileCheck %s
+// RUN: norm-run %s --lowering linalg --function dynamic | FileCheck %s
 
-// Past 2^26 elements, the sums of a static size are i64, and a dynamic size is an error.
+// The levels of a dynamic size are planned for 2^24 elements, and take more.
 
-// STATIC: 1xf32 = [9]
+// CHECK: 1xf32 = [9]
 func.func @static() -> tensor<1xf32> {
   %three = arith.constant 3.0 : f16
   %x = tensor.splat %three : tensor<67108865xf16>
@@ -13,7 +12,6 @@ func.func @static() -> tensor<1xf32> {
   return %square : tensor<1xf32>
 }
 
-// DYNAMIC: can't reduce more than 2^26 elements of a dynamic size
 func.func @dynamic() -> tensor<1xf32> {
   %three = arith.constant 3.0 : f16
   %length = func.call @length() : () -> index

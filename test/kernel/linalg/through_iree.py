@@ -1,45 +1,16 @@
 # REQUIRES: full
-# RUN: %python %s --paths linalg
-"""IREE compiles the linalg lowering with its default flags, and meets the accuracy table."""
+# RUN: %python %s --paths iree-linalg --flags=--iree-llvmcpu-target-cpu=generic
+# RUN: %python %S/../gradient/differential.py --paths iree-linalg --forward --seed 11 --count 12
+# RUN: %python %S/../gradient/hard.py --paths iree-linalg --without tail --every 3
+"""IREE compiles the linalg lowering with default flags, and meets the accuracy table."""
 
-import re
-import tempfile
-from pathlib import Path
-
-import ml_dtypes
 import numpy as np
-from iree import compiler, runtime
 
 from support.cases import extreme_data
 from support.cases.case import Case, Tensor
-from support.cases.element_types import STORAGE, encode
+from support.cases.gradient_cases import gradient_case
 from support.cases.hard_data import LAYOUTS, layer_norms
 from support.running import harness
-from support.running.runners import RunError, run_tool
-
-ARRAY_TYPES = {**STORAGE, "bf16": ml_dtypes.bfloat16}
-
-
-class IreeRunner:
-    def __init__(self, source, _path, folder, _options):
-        module = Path(tempfile.mkdtemp(dir=folder)) / "module.mlir"
-        module.write_text(source)
-        run_tool("norm-opt", module, "--convert-norm-to-linalg", "-o", module)
-        assert not re.search(r"[fi]64\b", module.read_text())
-        try:
-            binary = compiler.compile_file(str(module), target_backends=["llvm-cpu"])
-        except compiler.CompilerToolError as error:
-            raise RunError(str(error)[:3000]) from None
-        self._module = runtime.load_vm_flatbuffer(binary, driver="local-sync")
-
-    def run(self, function, case):
-        inputs = [
-            encode(tensor.values, tensor.type.element).view(ARRAY_TYPES[tensor.type.element])
-            for tensor in case.operands.values()
-        ]
-        results = self._module[function](*inputs)
-        results = results if isinstance(results, tuple) else [results]
-        return [result.to_host().astype(np.float64) for result in results]
 
 
 def every_op(rng, is_dynamic):
@@ -60,12 +31,22 @@ def every_op(rng, is_dynamic):
     yield Case("scale and shift", "scale_shift", x, scale=tensor(half), residual=x)
 
 
+def roundings(rng):
+    """IREE would fuse the gate's multiply with the add, and skip the rounding of the sum."""
+    x, skip, gate = rng.standard_normal((3, 4, 300))
+    yield Case("gated", "rms_norm", x, skip=skip, gate=gate, gate_at="input", return_sum=True)
+    yield gradient_case(rng, "rms", x, "bf16", skip=Tensor(skip, "bf16"))
+
+
 def cases():
     rng = np.random.default_rng(0)
     yield from layer_norms(rng, LAYOUTS)
     yield from layer_norms(rng, {name: LAYOUTS[name] for name in ("rows", "columns")}, "f32", True)
     for is_dynamic in (False, True):
         yield from every_op(rng, is_dynamic)
+    yield from roundings(rng)
+    x = rng.normal(1e3, 1, (3, 6, 17, 10))
+    yield gradient_case(rng, "group", x, dynamic=range(4), grad=1.1)
     yield Case("longest", "layer_norm", rng.normal(1e6, 1, 2**24), statistics=True)
     special = rng.standard_normal((3, 768))
     special[:2, 5] = np.nan, np.inf
@@ -78,5 +59,4 @@ def cases():
     yield from extreme_data.with_given_statistics(rng, "f32")
 
 
-harness.load = IreeRunner
 harness.main(__doc__, cases)

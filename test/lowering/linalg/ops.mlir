@@ -8,18 +8,28 @@
 !x = tensor<2x6x5xf32>
 !channel = tensor<6xf32>
 
+// The first elements, the pivots, and then the sums about them.
 // CHECK-LABEL: @layer
-// CHECK: iterator_types = ["parallel", "parallel", "reduction", "parallel"]
-// CHECK: arith.maximumf
-// CHECK: iterator_types = ["parallel", "parallel", "reduction"]
-// CHECK: arith.addi {{.*}} : i32
-// CHECK: iterator_types = ["parallel", "parallel", "reduction"{{.*}}]
-// CHECK: arith.addi {{.*}} : i32
+// CHECK-COUNT-3: iterator_types = ["parallel", "parallel", "reduction"]
 // CHECK-NOT: "reduction"
 // CHECK: return
 func.func @layer(%x: !x) -> !x {
   %y = norm.layer_norm %x : (!x) -> !x
   return %y : !x
+}
+
+// No op adds more than 64 terms, and the lanes stay parallel.
+// CHECK-LABEL: @long_rows
+// CHECK: tensor.expand_shape {{.*}} into tensor<2x64x64x16xf32>
+// CHECK: iterator_types = ["parallel", "parallel", "reduction", "parallel"]
+// CHECK: tensor.expand_shape {{.*}} into tensor<2x32x32xf32>
+// CHECK: iterator_types = ["parallel", "parallel", "reduction"]
+// CHECK: iterator_types = ["parallel", "reduction"]} ins({{.*}} : tensor<2x32xf32>
+// CHECK-NOT: "reduction"
+// CHECK: return
+func.func @long_rows(%x: tensor<2x65536xf32>) -> tensor<2x65536xf32> {
+  %y = norm.rms_norm %x : (tensor<2x65536xf32>) -> tensor<2x65536xf32>
+  return %y : tensor<2x65536xf32>
 }
 
 // CHECK-LABEL: @rms_over_a_middle_axis
@@ -37,7 +47,7 @@ func.func @instance_with_channels_last(%x: !x) -> !x {
 }
 
 // CHECK-LABEL: @group
-// CHECK: iterator_types = ["parallel", "parallel", "reduction", "reduction"]
+// CHECK: iterator_types = ["parallel", "parallel", "reduction"]} ins({{.*}} : tensor<2x2x15xf32>
 func.func @group(%x: !x) -> !x {
   %y = norm.group_norm %x {num_groups = 2} : (!x) -> !x
   return %y : !x
@@ -51,7 +61,8 @@ func.func @batch_in_training(%x: !x) -> !x {
 }
 
 // CHECK-LABEL: @dynamic_batch
-// CHECK: cf.assert {{.*}} more than 2^26 elements
+// CHECK-NOT: cf.assert
+// CHECK: return
 func.func @dynamic_batch(%x: tensor<?x6xbf16>, %m: !channel, %v: !channel) -> !channel {
   %y:3 = norm.batch_norm %x mean(%m) variance(%v) {training = true, unbiased = true}
       : (tensor<?x6xbf16>, !channel, !channel) -> (tensor<?x6xbf16>, !channel, !channel)

@@ -6,9 +6,9 @@
 // LINALG-NOT: %arg{{[01][, ]}}
 // LINALG: return %{{.*}}, %[[SUM]] :
 
-// Raising can't read sums in fixed point, and leaves them.
+// Raising can't follow the guard against overflow, and leaves the ops as they are.
 // CHECK-NOT: norm.rms_norm
-// CHECK: arith.addi
+// CHECK: math.sqrt
 // CHECK-NOT: norm.rms_norm
 !x = tensor<2x8xf32>
 func.func @with_skip(%x: !x, %skip: !x) -> (!x, !x) {

@@ -54,6 +54,7 @@ class Domain:
 
 
 EVERYTHING = Domain()
+IREE_DOMAIN = Domain(("f16", "bf16", "f32"))
 WEBGPU_DOMAIN = Domain(("f16", "bf16", "f32"), 100)
 
 

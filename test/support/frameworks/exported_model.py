@@ -7,6 +7,8 @@ import torch
 
 from support.frameworks import torch_export
 from support.ir import programs
+from support.running import iree_runner
+from support.running.runners import run_tool
 
 # Times 1 + |y|. Both sides sum thousands of f32 products in each layer, in different orders.
 _BOUND = 1e-4
@@ -32,6 +34,16 @@ class ExportedModel:
     def assert_matches_pytorch(self):
         """Runs the result of the last `optimize`."""
         actual = programs.run(self._optimized, self._inputs)
+        problem = programs.mismatch("the result", actual, self._expected, _BOUND)
+        assert not problem, problem
+
+    def assert_matches_pytorch_in_iree(self, conversion):
+        """The same, through the plugin's pass of that name."""
+        module = Path(self._folder.name, "iree.mlir")
+        passes = f"--pass-pipeline=builtin.module({conversion})"
+        plugin = f"--load-dialect-plugin={self._plugin}"
+        run_tool("mlir-opt", plugin, passes, self._optimized, "-o", module)
+        actual = iree_runner.load(module).main(*self._inputs).to_host()
         problem = programs.mismatch("the result", actual, self._expected, _BOUND)
         assert not problem, problem
 

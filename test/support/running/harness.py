@@ -1,6 +1,7 @@
 """Runs cases along the paths that the command line picks, and judges them by the reference."""
 
 import argparse
+import re
 import shlex
 import sys
 import tempfile
@@ -16,16 +17,20 @@ from support.running.runners import (
 )
 
 PATHS = ("simd", "linalg", "decomposed-simd", "decomposed-linalg")
+IREE_PATHS = {"iree-linalg": "--convert-norm-to-linalg", "iree-simd": "--convert-norm-to-iree"}
 
 
 def argument_parser(description):
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--paths", nargs="+", choices=(*PATHS, "webgpu"), default=PATHS)
+    parser.add_argument(
+        "--paths", nargs="+", choices=(*PATHS, *IREE_PATHS, "webgpu"), default=PATHS
+    )
     parser.add_argument(
         "--tool", choices=("norm-compile", "norm-run", "qemu-aarch64"), default="norm-compile"
     )
     parser.add_argument("--flags", default="", help="further flags for the tool: --flags='...'")
     parser.add_argument("--vector-bits", type=int, help="of the SIMD path; default: this CPU's")
+    parser.add_argument("--iree-options", default="", help="of --convert-norm-to-iree")
     parser.add_argument("--guard", choices=("after", "before"), default="after")
     parser.add_argument("--only", metavar="NAME", help="run just the cases of this name")
     parser.add_argument("--without", metavar="START", help="leave out names that start so")
@@ -39,6 +44,12 @@ def load(source, path, folder, options):
     module.write_text(source)
     if path == "webgpu":
         return NormRunRunner(module, ["--device", "webgpu", *shlex.split(options.flags)])
+    if path in IREE_PATHS:
+        # Only the full tests have IREE.
+        from support.running.iree_runner import IreeRunner
+
+        conversion = IREE_PATHS[path] + (options.iree_options and f"={options.iree_options}")
+        return IreeRunner(module, conversion, shlex.split(options.flags))
     passes = ["--norm-decompose", "--canonicalize"] if path.startswith("decomposed-") else []
     if options.vector_bits and path.endswith("simd"):
         # LLVM splits vectors that are too wide for this CPU, so every width runs anywhere.
@@ -96,6 +107,9 @@ def check(cases, options):
     cases = [case for case in cases if options.only in (None, case.name)]
     if options.without:
         cases = [case for case in cases if not case.name.startswith(options.without)]
+    if IREE_PATHS.keys() & options.paths:
+        # IREE narrows f64.
+        cases = [case for case in cases if not re.search("[x<]f64", case.function(""))]
     functions = set(list(dict.fromkeys(case.function("") for case in cases))[:: options.every])
     cases = [case for case in cases if case.function("") in functions]
     if not cases:
