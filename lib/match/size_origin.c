@@ -117,7 +117,7 @@ static SizeOrigin axis_source(MlirOperation op, SizeOrigin size) {
   return NO_SOURCE;
 }
 
-bool size_step_back(SizeOrigin *size) {
+static bool step_over_op(SizeOrigin *size) {
   MlirOperation op = size->value.ptr ? defining_op(size->value) : (MlirOperation){0};
   if (!op.ptr)
     return false;
@@ -125,6 +125,34 @@ bool size_step_back(SizeOrigin *size) {
   bool is_found = !origins_are_equal(source, NO_SOURCE);
   *size = is_found ? source : *size;
   return is_found;
+}
+
+static SizeOrigin before_ops(SizeOrigin size) {
+  for (int step = 0; step < MAX_WALK && step_over_op(&size); step++)
+    continue;
+  return size;
+}
+
+// A tensor that an scf.for carries keeps its first size, if the body yields that size or its own.
+static bool step_out_of_loop(SizeOrigin *size) {
+  enum { BOUND_COUNT = 3 };
+  MlirOperation loop = size->value.ptr ? owner_of(size->value) : (MlirOperation){0};
+  if (!op_is(loop, "scf.for") || size->axis == IS_INTEGER)
+    return false;
+  intptr_t index = defining_op(size->value).ptr ? mlirOpResultGetResultNumber(size->value)
+                                                : mlirBlockArgumentGetArgNumber(size->value) - 1;
+  MlirBlock body = op_body(loop, 0);
+  SizeOrigin first = size_of_axis(op_operand(loop, BOUND_COUNT + index), size->axis);
+  SizeOrigin next = before_ops(size_of_axis(yielded_value(body, (int)index), size->axis));
+  bool is_kept =
+      origins_are_equal(next, size_of_axis(mlirBlockGetArgument(body, 1 + index), size->axis)) ||
+      origins_are_equal(next, before_ops(first));
+  *size = is_kept ? first : *size;
+  return is_kept;
+}
+
+bool size_step_back(SizeOrigin *size) {
+  return step_over_op(size) || step_out_of_loop(size);
 }
 
 //===--- Many steps ---===//

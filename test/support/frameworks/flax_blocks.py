@@ -13,8 +13,16 @@ import numpy as np
 _OPT = Path(sys.executable).with_name("torch-mlir-opt")
 
 
+def to_linalg(stablehlo):
+    """The route of docs/pytorch.md."""
+    passes = ["--iree-stablehlo-input-transformation-pipeline", "--inline", "--canonicalize"]
+    return subprocess.check_output(
+        [_OPT.with_name("iree-opt"), *passes], input=stablehlo, text=True
+    )
+
+
 def export(function, inputs, named_ops=False):
-    """Gives MLIR text."""
+    """Gives MLIR text, by StableHLO's own passes."""
     # Unlike `lower`, this leaves no CHLO ops.
     stablehlo = jax.export.export(jax.jit(function))(*inputs).mlir_module()
     options = "=enable-primitive-ops" if named_ops else ""
