@@ -1,15 +1,22 @@
-# Finds MLIR 22 and lists, in NORM_MLIR_LIBRARIES, what a user of its C API links.
+# Finds MLIR 22 or 23 and lists, in NORM_MLIR_LIBRARIES, what a user of its C API links.
 
-find_package(MLIR CONFIG QUIET HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+# find_package would look elsewhere, and find an MLIR that the user's host doesn't have.
+if(MLIR_DIR AND NOT EXISTS "${MLIR_DIR}/MLIRConfig.cmake")
+  message(FATAL_ERROR
+    "MLIR_DIR is ${MLIR_DIR}, which has no MLIRConfig.cmake. Pass -DMLIR_DIR=<prefix>/lib/cmake/mlir.")
+endif()
+find_package(MLIR CONFIG QUIET
+  HINTS /usr/lib/llvm-22/lib/cmake/mlir /usr/lib/llvm-23/lib/cmake/mlir)
 if(NOT MLIR_FOUND)
   message(FATAL_ERROR
-    "norm needs MLIR 22 and found none. Run tools/dev build, which installs it on Debian, "
-    "or pass -DMLIR_DIR=<prefix>/lib/cmake/mlir.")
+    "norm needs MLIR 22 or 23 and found none. Run tools/dev build, which installs it on Debian. "
+    "Elsewhere, install it from your system's packages or from github.com/llvm/llvm-project, "
+    "and pass -DMLIR_DIR=<prefix>/lib/cmake/mlir.")
 endif()
-if(NOT LLVM_VERSION MATCHES "^22\\.")
+if(NOT LLVM_VERSION MATCHES "^2[23]\\.")
   message(FATAL_ERROR
-    "norm needs MLIR 22, but ${MLIR_DIR} holds version ${LLVM_VERSION}. "
-    "Pass -DMLIR_DIR=<prefix>/lib/cmake/mlir of an MLIR 22.")
+    "norm needs MLIR 22 or 23, but ${MLIR_DIR} holds version ${LLVM_VERSION}. "
+    "Pass -DMLIR_DIR=<prefix>/lib/cmake/mlir of one of those.")
 endif()
 if(NOT TARGET MLIR OR NOT TARGET LLVM)
   message(FATAL_ERROR

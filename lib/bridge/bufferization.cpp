@@ -1,6 +1,7 @@
 // An op or a DPS op on tensors becomes the DPS form on memrefs.
 #include "lib/bridge/models.h"
 
+#include <llvm/Config/llvm-config.h>
 #include <mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h>
 #include <mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h>
 
@@ -62,7 +63,11 @@ std::optional<Value> allocate(RewriterBase &rewriter, OpResult result,
                                  .result_size(wrap(&rewriter), wrap(result.getOwner()),
                                               static_cast<int>(result.getResultNumber()), axis)
                                  .value));
+#if LLVM_VERSION_MAJOR == 22
   return options.createAlloc(rewriter, result.getLoc(), memref, sizes);
+#else
+  return options.allocationFn(rewriter, result.getLoc(), memref, sizes, options.bufferAlignment);
+#endif
 }
 
 struct Bufferizable : BufferizableOpInterface::ExternalModel<Bufferizable, AnyOp> {
@@ -123,7 +128,11 @@ struct Bufferizable : BufferizableOpInterface::ExternalModel<Bufferizable, AnyOp
     if (Value source = bufferSource(cast<OpResult>(value)))
       return bufferization::getBufferType(source, options, state, stack);
     auto type = cast<TensorType>(value.getType());
+#if LLVM_VERSION_MAJOR == 22
     std::optional<Attribute> space = options.defaultMemorySpaceFn(type);
+#else
+    std::optional<Attribute> space = options.defaultMemorySpaceFn(cast<TensorLikeType>(type));
+#endif
     if (!space)
       return op->emitOpError("could not infer the memory space of its results");
     return cast<BufferLikeType>(getMemRefTypeWithStaticIdentityLayout(type, *space));

@@ -86,6 +86,12 @@ void checkSizesBeforeLoops(OpOperand &fused, OpBuilder &builder) {
 
 // An op with an unranked operand has no loops.
 struct Tiling : TilingInterface::ExternalModel<Tiling, AnyOp> {
+  // MLIR 23 has overloads with hints, whose defaults call the ones here.
+  using ExternalModel::generateResultTileValue;
+  using ExternalModel::getIterationDomainTileFromOperandTiles;
+  using ExternalModel::getTiledImplementation;
+  using ExternalModel::getTiledImplementationFromOperandTiles;
+
   SmallVector<utils::IteratorType> getLoopIteratorTypes(Operation *op) const {
     uint64_t reductions = 0;
     int count = isRanked(op) ? hooksOf(op).loops(wrap(op), &reductions) : 0;

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/LLJIT.h>
+#include <llvm/Config/llvm-config.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -142,7 +143,8 @@ static bool load_openmp(Jit *jit) {
     library = dlopen(PATHS[i], RTLD_NOW | RTLD_GLOBAL);
   if (!library)
     return error_at(jit->location,
-                    "threads need LLVM's OpenMP library (libomp-22-dev on Debian): %s", dlerror());
+                    "threads need LLVM's OpenMP library (libomp-%d-dev on Debian): %s",
+                    LLVM_VERSION_MAJOR, dlerror());
   // The code starts its threads in the first copy in the process, which may be the host's. GCC's
   // libgomp may come earlier still, and has "omp_" functions that know nothing of those threads.
   Dl_info first;

@@ -87,6 +87,13 @@ static bool print_constant(Printer *p, MlirOperation op) {
   return true;
 }
 
+// Any value will do. Canonicalization puts one where a loop's first value is never read.
+static bool print_poison(Printer *p, MlirOperation op) {
+  Element element = element_of(result_type(op));
+  define_splat(p, op, element == ELEMENT_I1 ? "false" : float_in(op_result(op, 0)) ? "0.0f" : "0u");
+  return true;
+}
+
 // For the current op alone: the value's later uses may be outside this block.
 static void make_variable(Printer *p, MlirValue value) {
   p->held = hold(p, value, expression_of(p, value).text);
@@ -357,6 +364,7 @@ bool print_expression(Printer *p, MlirOperation op) {
       {"vector.shuffle", print_shuffle},     {"gpu.thread_id", print_builtin},
       {"gpu.block_id", print_builtin},       {"gpu.grid_dim", print_builtin},
       {"arith.bitcast", print_bitcast},      {"arith.fptosi", print_to_byte},
+      {"ub.poison", print_poison},
   };
   for (int i = 0; i < COUNT_OF(SPECIAL); i++)
     if (op_is(op, SPECIAL[i].op))
