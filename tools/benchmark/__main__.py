@@ -11,11 +11,11 @@ from .cases import Case
 from .data import Data
 from .networks import NETWORKS
 from .peers import PEERS
-from .suites import ACCURACY, DEFAULT_SUITES, SUITES
+from .suites import ACCURACY, COMPILER_SUITES, DEFAULT_SUITES, SUITES
 from .timing import keep_freed_memory
 
 Suites = Mapping[str, list[Case]]
-DEFAULT_PARTS = ("speed", "accuracy", "compile", "growth", "models")
+DEFAULT_PARTS = ("speed", "accuracy", "compilers", "compile", "growth", "models")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -28,9 +28,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="only these, or none")
     add("--threads", nargs="+", type=int, default=[1, 2])
     add("--rounds", type=int, default=11, help="how many times each contender is timed")
-    add(
-        "--variants", action="store_true", help="also time linalg, dynamic sizes and f32 for halves"
-    )
+    add("--variants", action="store_true", help="also time dynamic sizes and f32 for halves")
     add("--norms", nargs="+", type=int, default=[1000, 4000], help="how many, for `compile`")
     add("--chains", nargs="+", type=int, default=[100, 1000], help="their lengths, for `growth`")
     add("--baseline", metavar="PATH", help="another build's norm-compile, to time")
@@ -46,6 +44,11 @@ def progress(suite: str, cases: list[Case]) -> Iterator[Case]:
     for number, case in enumerate(cases, 1):
         print(f"[{suite} {number}/{len(cases)}] {case.name}", file=sys.stderr)
         yield case
+
+
+def chosen(suites: Suites, options: argparse.Namespace) -> Suites:
+    found = {name: [c for c in cases if options.filter in c.name] for name, cases in suites.items()}
+    return {name: cases for name, cases in found.items() if cases}
 
 
 def speed(suites: Suites, options: argparse.Namespace) -> Iterator[str]:
@@ -65,6 +68,15 @@ def speed(suites: Suites, options: argparse.Namespace) -> Iterator[str]:
     yield report.summary_table(found)
     for (name, threads), timings in found.items():
         yield report.speed_table(name, threads, timings)
+
+
+def compilers(options: argparse.Namespace) -> Iterator[str]:
+    timings = {
+        name: [measure.time_compilers(Data(case), options.rounds) for case in progress(name, cases)]
+        for name, cases in chosen(COMPILER_SUITES, options).items()
+    }
+    if timings:
+        yield report.compilers_tables(timings)
 
 
 def models(options: argparse.Namespace) -> Iterator[str]:
@@ -89,6 +101,8 @@ def sections(suites: Suites, options: argparse.Namespace) -> Iterator[str]:
         errors = {case: measure.errors(case, options.peers) for case in cases}
         chart.draw_errors(errors, options.output / "accuracy.png")
         yield report.accuracy_table(errors)
+    if "compilers" in options.parts:
+        yield from compilers(options)
     if "compile" in options.parts:
         print("Compile times", file=sys.stderr)
         yield report.compile_table(
@@ -106,12 +120,8 @@ def sections(suites: Suites, options: argparse.Namespace) -> Iterator[str]:
 
 def main() -> None:
     options = parse_arguments()
-    suites = {
-        name: cases
-        for name in options.suites
-        if (cases := [case for case in SUITES[name] if options.filter in case.name])
-    }
-    if not suites and list(options.parts) != ["models"]:
+    suites = chosen({name: SUITES[name] for name in options.suites}, options)
+    if not suites and not {"models", "compilers"}.issuperset(options.parts):
         sys.exit(f"no case has '{options.filter}' in its name")
     keep_freed_memory()
     options.output.mkdir(parents=True, exist_ok=True)

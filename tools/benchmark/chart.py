@@ -1,5 +1,6 @@
 """Draws times and errors."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -39,7 +40,7 @@ def draw_errors(errors: Mapping[Case, Mapping[str, Sequence[float]]], path: Path
     for case, axes in zip(cases, panels, strict=True):
         for name, marker in MARKERS.items():
             found = errors[case].get(name, [float("nan")] * len(MEANS))
-            means = [f"{mean:,.0f}" for mean in MEANS]
+            means = [f"$10^{{{math.log10(mean):.0f}}}$" if mean else "0" for mean in MEANS]
             axes.plot(means, found, label=name, marker=marker, lw=3 if name == "norm" else 1)
         axes.set(title=case.name, xlabel="mean of the data, in deviations", yscale="log")
         axes.grid(axis="y", alpha=0.25)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from . import in_iree
 from .cases import Case, Gate
 from .compiled import CompileError, compile_text, compiled, copy
 from .data import Contender, Data
@@ -46,7 +47,7 @@ class Timing:
 
 
 def _check(name: str, contender: Contender, data: Data) -> None:
-    bound = PEER_BOUND if name in PEERS else OWN_BOUND
+    bound = PEER_BOUND if name in (*PEERS, "IREE") else OWN_BOUND
     error = data.error(contender)
     if error > bound:
         sys.exit(f"{name} is wrong on {data.case.name}: error {error:.3g}, bound {bound:.3g}")
@@ -68,7 +69,6 @@ def _variants(data: Data) -> Iterator[tuple[str, Contender, Data]]:
     case = data.case
     yield "dyn batch", compiled(data, 1, dynamic=[0]), data
     yield "dyn all", compiled(data, 1, dynamic=range(len(case.shape))), data
-    yield "linalg", compiled(data, 1, "linalg"), data
     if case.element != "f32":
         wide = Data(replace(case, element="f32"))
         yield "f32", compiled(wide, 1), wide
@@ -100,6 +100,21 @@ def time_case(data: Data, threads: int, how: Settings) -> Timing:
             sys.exit(f"the copy is wrong on {data.case.name}")
     runs = {name: contender.run for name, contender in contenders.items()}
     return Timing(data.case, median_times(runs, how.rounds, threads))
+
+
+def time_compilers(data: Data, rounds: int) -> Timing:
+    """On one thread."""
+    contenders = {
+        "norm": compiled(data, 1),
+        "linalg": compiled(data, 1, "linalg"),
+        "IREE": in_iree.spelled_out(data, 1),
+        "linalg in IREE": in_iree.lowered(data, 1, "linalg"),
+        "norm in IREE": in_iree.lowered(data, 1, "iree"),
+    }
+    for name, contender in contenders.items():
+        _check(name, contender, data)
+    runs = {name: contender.run for name, contender in contenders.items()}
+    return Timing(data.case, median_times(runs, rounds, 1))
 
 
 def errors(case: Case, peers: list[str]) -> dict[str, list[float]]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import torch
 
+from . import in_iree
 from .cases import Case
 from .growth import Cost
 from .measure import MEANS, Timing
@@ -24,6 +25,9 @@ RATIOS = [
     ("norm", "residual"),
     ("norm", "baseline"),
 ]
+
+
+COMPILER_RATIOS = [("linalg", "norm"), ("linalg in IREE", "IREE"), ("IREE", "norm in IREE")]
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -75,7 +79,7 @@ def summary_table(suites: Mapping[tuple[str, int], Sequence[Timing]]) -> str:
 def speed_table(suite: str, threads: int, timings: Sequence[Timing]) -> str:
     """Times in microseconds, and the ratios that were measured."""
     measured = {name for timing in timings for name in timing.seconds}
-    columns = [name for name in ("norm", *PEERS, "linalg", "copy") if name in measured]
+    columns = [name for name in ("norm", *PEERS, "copy") if name in measured]
     ratios = [pair for pair in RATIOS if measured.issuperset(pair)]
 
     def row(timing: Timing) -> list[str]:
@@ -88,6 +92,26 @@ def speed_table(suite: str, threads: int, timings: Sequence[Timing]) -> str:
 
     header = ["case (µs)", *columns, "lead", *(f"{a} / {b}" for a, b in ratios)]
     return f"{suite.capitalize()}, {_threads(threads)}:\n\n{_table(header, map(row, timings))}"
+
+
+def compilers_tables(suites: Mapping[str, Sequence[Timing]]) -> str:
+    """The geometric means of each suite, and then each case."""
+    ratios = [f"{above} / {below}" for above, below in COMPILER_RATIOS]
+    means = [
+        [name, *(_mean(t.ratio(*pair) for t in timings) for pair in COMPILER_RATIOS)]
+        for name, timings in suites.items()
+    ]
+    timings = [timing for suite in suites.values() for timing in suite]
+    rows = [
+        [
+            t.case.name,
+            *map(_microseconds, t.seconds.values()),
+            *(_ratio(t.ratio(*pair)) for pair in COMPILER_RATIOS),
+        ]
+        for t in timings
+    ]
+    summary = _table([f"IREE {in_iree.version()}", *ratios], means)
+    return f"{summary}\n{_table(['case (µs)', *timings[0].seconds, *ratios], rows)}"
 
 
 def webgpu_table(suite: str, timings: Sequence[DeviceTiming]) -> str:

@@ -172,6 +172,41 @@ SUITES = {
 }
 DEFAULT_SUITES = [name for name in SUITES if name != "awkward"]
 
+_FOUR_NORMS = [
+    Case("layer", (512, 768)),
+    Case("layer", (3136, 96)),
+    Case("rms", (128, 2048)),
+    Case("rms", (512, 4096)),
+    Case("group", (1, 320, 32, 32)),
+    Case("group", (2, 1280, 16, 16)),
+    Case("instance", (1, 128, 64, 64)),
+    Case("instance", (8, 512, 7, 7)),
+]
+
+# For the linalg lowering and IREE.
+COMPILER_SUITES = {
+    "forward": _FOUR_NORMS,
+    "odd sizes and half types": [
+        Case("layer", (500, 1001)),
+        Case("rms", (300, 2047)),
+        Case("layer", (197, 768), "f16"),
+        Case("rms", (512, 2048), "bf16"),
+    ],
+    "channels last": [
+        Case("instance", (1, 64, 64, 128), channels_last=True),
+        Case("group", (1, 32, 32, 640), channels_last=True),
+        Case("batch_train", (16, 14, 14, 256), channels_last=True),
+    ],
+    "dynamic sizes": [
+        Case("layer", (512, 768), dynamic=(0,)),
+        Case("layer", (1500, 384), dynamic=(0, 1)),
+        Case("rms", (512, 2048), dynamic=(0, 1)),
+        Case("group", (2, 320, 32, 32), dynamic=(0, 2, 3)),
+        Case("instance", (2, 64, 64, 64), dynamic=(0, 2, 3)),
+    ],
+    "gradients": [replace(case, gradient=True) for case in _FOUR_NORMS[::2]],
+}
+
 ACCURACY = [
     replace(case, gradient=gradient)
     for gradient in (False, True)

@@ -25,6 +25,13 @@ func.func @main(%x: !x, %scale: tensor<?xf32>, %turns: tensor<i32>) -> (!x, !x) 
   return %first, %last : !x, !x
 }
 """
+CONSTANT = """
+func.func @main() -> tensor<3xf32> {
+  %x = arith.constant dense<[1.0, 2.0, 3.0]> : tensor<3xf32>
+  %y = norm.rms_norm %x : (tensor<3xf32>) -> tensor<3xf32>
+  return %y : tensor<3xf32>
+}
+"""
 HALF = """
 func.func @main(%x: tensor<4x8xbf16>) -> tensor<4x8xbf16> {
   %y = norm.rms_norm %x : (tensor<4x8xbf16>) -> tensor<4x8xbf16>
@@ -56,6 +63,11 @@ class Programs(unittest.TestCase):
             np.testing.assert_allclose(first.to_host(), rms(2 * x), 1e-5, 1e-5)
             expected = rms(rms(rms(2 * x)) * scale) * scale
             np.testing.assert_allclose(last.to_host(), expected, 1e-5, 1e-5)
+
+    def test_a_norm_of_a_constant(self):
+        """IREE evaluates what it can as it compiles."""
+        found = load(CONSTANT, "--iree-opt-level=O3", "--iree-llvmcpu-target-cpu=host").main()
+        np.testing.assert_allclose(found.to_host(), rms(np.array([1, 2, 3])), 1e-5)
 
     def test_an_empty_batch(self):
         x, scale = np.ones((0, 5), np.float32), np.ones(5, np.float32)
