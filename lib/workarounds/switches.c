@@ -54,7 +54,7 @@ bool switch_to_branches(Builder *b, MlirOperation op, const void *options) {
   int count = (int)mlirOperationGetNumResults(op);
   Switch s = {op, .result_count = count, calloc(count + 1, sizeof(MlirType)),
               calloc(count + 1, sizeof(Value))};
-  bool ok = (s.types && s.results) || error_out_of_memory(b->location);
+  bool ok = s.types && s.results;
   if (ok) {
     for (int i = 0; i < count; i++)
       s.types[i] = type_of(op_result(op, i));
@@ -64,5 +64,5 @@ bool switch_to_branches(Builder *b, MlirOperation op, const void *options) {
   }
   free(s.types);
   free(s.results);
-  return ok;
+  return ok || error_out_of_memory(b->location);
 }

@@ -263,7 +263,7 @@ static void reduce_dynamic_loop(Level *level, int loop, int lanes, int64_t longe
 
 // A dynamic loop may be short, as a batch often is, so a static one with lanes goes before it.
 static int longest_loop(const Domain *domain) {
-  int chosen = -1;
+  int chosen = 0;
   int64_t longest = 0;
   FOR_EACH_BIT(loop, domain->reduced) {
     int64_t size = domain->loops.shape.sizes[loop];

@@ -52,7 +52,7 @@ Value ir_slice_axis(Builder *b, Value tensor, int axis, Value start, Value lengt
 Value ir_split_axis(Builder *b, Value tensor, int axis, const Extents *factors) {
   Extents extents = ir_extents(b, tensor);
   extents = with_factors(&extents, axis, factors);
-  AxisSet added = ALL_AXES(factors->shape.rank - 1) << (axis + 1);
+  AxisSet added = bits_below(axis + factors->shape.rank) & ~bits_below(axis + 1);
   return ir_expand(b, tensor, &extents, ALL_AXES(extents.shape.rank) & ~added);
 }
 
@@ -83,9 +83,11 @@ static int axis_of(const Input *input, int loop) {
   return -1;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `input` is declared here.
 #define FOR_EACH_INPUT(input, domain)                                                              \
   for (Input *input = (domain)->inputs; (input) < (domain)->inputs + INPUT_COUNT; (input)++)       \
     if ((input)->tensor.ptr)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void join_input(Builder *b, Input *input, AxisSet loop_starts) {
   AxisSet starts = 0;

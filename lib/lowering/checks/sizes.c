@@ -94,7 +94,7 @@ static void check_cast(Builder *b, MlirOperation op) {
     assert_that(b, ir_with(b, ir_equal, own, rank),
                 "a cast gives a tensor a rank that it doesn't have");
   }
-  Value sizes[MAX_RANK];
+  Value sizes[MAX_RANK] = {0};
   for (int axis = 0; axis < rank; axis++)
     sizes[axis] = ir_dim_op(b, source, axis);
   assert_that(b, fits_result(b, op, sizes),

@@ -41,6 +41,7 @@ static int visit_library(struct dl_phdr_info *library, size_t size, void *data) 
              search->address_in_library - library->dlpi_addr - segment->p_vaddr < segment->p_memsz;
   for (const Segment *segment = library->dlpi_phdr; found && segment < end; segment++)
     if (segment->p_type == PT_NOTE)
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives an address as an integer.
       read_notes((const char *)(library->dlpi_addr + segment->p_vaddr), segment, search);
   return found;
 }

@@ -54,7 +54,7 @@ def _is_shadowed(cls: Any, name: str) -> bool:
 def _find_tensor(module: Any, name: str) -> Any:
     """As getattr, whose way through Module.__getattr__ takes as long as a small kernel."""
     own = module.__dict__
-    if name not in own and not _is_shadowed(type(module), name):
+    if name not in own and not _is_shadowed(type(module), name):  # type: ignore[arg-type]
         if name in own["_parameters"]:
             return own["_parameters"][name]
         if name in own["_buffers"]:
@@ -96,7 +96,7 @@ def set_class(module: nn.Module, cls: type) -> None:
 
 
 def put_in_front(front: Any, module: Any) -> None:
-    set_class(module, _patched_class(front, type(module)))
+    set_class(module, _patched_class(front, type(module)))  # type: ignore[arg-type]
 
 
 def is_in_front(module: nn.Module) -> bool:

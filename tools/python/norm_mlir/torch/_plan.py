@@ -72,7 +72,7 @@ def is_supported(layer: Layer, tensors: Tensors) -> bool:
         fibers = 0 if layer.kind == "given" else each if layer.kind == "batch" else each * len(x)
         fits = x.numel() > fibers
     if layer.kind == "group":
-        fits = fits and isinstance(layer.extent, Integral) and layer.extent > 0
+        fits = fits and isinstance(layer.extent, Integral) and int(layer.extent) > 0
         fits = fits and shape[0] % layer.extent == 0
     if layer.kind == "given":
         fits = fits and all(

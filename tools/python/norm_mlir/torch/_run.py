@@ -31,7 +31,7 @@ def _gradients_in_pytorch(
     keeps_graph = is_grad_enabled()
     with torch.enable_grad():
         # One operand may come of another, or be passed twice.
-        own = tuple(t if t is None else t.view_as(t) for t in tensors)
+        own: Tensors = tuple(t if t is None else t.view_as(t) for t in tensors)
         # A parameter may have been frozen since the forward pass.
         for i in layer.wrt:
             own[i].requires_grad_()
