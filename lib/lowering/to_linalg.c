@@ -10,6 +10,8 @@
 #include "lib/support/inspect.h"
 #include "lib/transforms/transforms.h"
 
+#include <mlir-c/BuiltinTypes.h>
+
 // Has the op that computes a result write it to the destination, in place of an empty tensor.
 static void direct_to(Builder *b, Value result, Value destination) {
   MlirOperation op = defining_op(result);
@@ -121,9 +123,21 @@ bool add_to_linalg_patterns(MlirRewritePatternSet set, MlirContext context) {
   return patterns_add(set, context, &PATTERN, 1, NULL, 0);
 }
 
+// Folding index arithmetic leaves these behind.
+static MlirWalkResult erase_unused_constant(MlirOperation op, void *unused) {
+  (void)unused;
+  if (op_is(op, "arith.constant") && mlirTypeIsAIndex(type_of(op_result(op, 0))) &&
+      !is_used(op_result(op, 0)))
+    mlirOperationDestroy(op);
+  return MlirWalkResultAdvance;
+}
+
 static bool run(MlirOperation root, const void *values) {
   (void)values;
-  return check_lowerable(root) && patterns_apply_once(root, &PATTERN, 1, NULL, 0);
+  if (!check_lowerable(root) || !patterns_apply_once(root, &PATTERN, 1, NULL, 0))
+    return false;
+  mlirOperationWalk(root, erase_unused_constant, NULL, MlirWalkPostOrder);
+  return true;
 }
 
 const BridgePass TO_LINALG_PASS = {
