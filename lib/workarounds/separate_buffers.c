@@ -66,17 +66,16 @@ static void define(Pass *pass, Value tensor, MlirOperation next, int block_start
 //===--- Loops ---===//
 
 // Upstream takes each tensor that a loop carries to have a buffer of its own, which it may write.
-// It copies one that comes from outside an scf.for, but not from outside an scf.while.
+// It doesn't copy one that comes from outside an scf.while, nor every view from outside an scf.for.
 static void separate_yields(Pass *pass, MlirOperation yield, int block_start) {
   MlirOperation loop = mlirOperationGetParentOperation(yield);
   if (!op_is(loop, "scf.for") && !op_is(loop, "scf.while"))
     return;
-  int since = op_is(loop, "scf.for") ? 0 : block_start;
   Builder b = builder_before(pass->rewriter, yield);
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(yield); i++) {
     Value tensor = op_operand(yield, i);
     if (mlirTypeIsARankedTensor(type_of(tensor)) &&
-        !aliases_claim(&pass->aliases, tensor, yield, since))
+        !aliases_claim(&pass->aliases, tensor, yield, block_start))
       mlirOperationSetOperand(yield, i, ir_copy_tensor(&b, tensor));
   }
 }

@@ -34,6 +34,21 @@ CASES = {
             %b = tensor.collapse_shape %q [[0, 1]] : tensor<2x2xf32> into {T}""",
         (8 * X, 4 * X),
     ),
+    "a loop yields a view from outside": (
+        f"""%both = tensor.expand_shape %x [[0, 1]] output_shape [2, 2] : {T} into tensor<2x2xf32>
+            %last = scf.for %i = %c0 to %n step %c1 iter_args(%u = %square) -> tensor<2x2xf32> {{
+              %s = linalg.add ins(%u, %u : tensor<2x2xf32>, tensor<2x2xf32>)
+                  outs(%u : tensor<2x2xf32>) -> tensor<2x2xf32>
+              %e = tensor.extract %s[%c0, %c0] : tensor<2x2xf32>
+              %fine = arith.cmpf ord, %e, %e : f32
+              cf.assert %fine, "a use of the sum"
+              scf.yield %both : tensor<2x2xf32>
+            }}
+            %changed = tensor.insert %second into %both[%c0, %c0] : tensor<2x2xf32>
+            %a = tensor.collapse_shape %changed [[0, 1]] : tensor<2x2xf32> into {T}
+            %b = arith.negf %x : {T}""",
+        ([2, 2, 4, 8], -X),
+    ),
     "a while loop yields an input": (
         f"""%i, %a = scf.while (%j = %c0, %u = %x) : (index, {T}) -> (index, {T}) {{
               %s = {double("%u")}
