@@ -39,6 +39,14 @@ NormOp without_unused_sum(const NormOp *op) {
   return stored;
 }
 
+Extents ir_grid_extents(Builder *b, const NormOp *op, const LayerView *view, const Recipe *recipe) {
+  Extents extents = ir_view_extents(b, op, view);
+  for (int dim = 0; dim < recipe->rank; dim++)
+    if (recipe->sizes[dim] != DYNAMIC_SIZE)
+      extents.sizes[dim] = ir_index(b, recipe->sizes[dim]);
+  return extents;
+}
+
 // A kernel's buffers are flat, so it can read what a dense operand was reshaped from. Upstream's
 // affine passes would not see that the two are the same memory.
 static Value before_reshapes(Value tensor) {
@@ -152,10 +160,7 @@ static Value buffer_for(const KernelCall *call, int tensor, const BackEnd *back_
 static void emit_call(KernelCall *call, const BackEnd *back_end, bool pins_reads) {
   Builder *b = call->b;
   const Recipe *recipe = &call->kernels.recipe;
-  Extents extents = ir_view_extents(b, call->op, &call->view);
-  for (int dim = 0; dim < recipe->rank; dim++)
-    if (recipe->sizes[dim] != DYNAMIC_SIZE)
-      extents.sizes[dim] = ir_index(b, recipe->sizes[dim]);
+  Extents extents = ir_grid_extents(b, call->op, &call->view, recipe);
   if (!norm_op_is_on_buffers(call->op))
     allocate_results(call);
   else

@@ -4,6 +4,7 @@
 #define NORM_LOWERING_KERNEL_CALL_H
 
 #include "dialect/patterns.h"
+#include "dialect/sizes.h"
 #include "lib/lowering/kernel_cache.h"
 #include "lib/support/inspect.h"
 
@@ -23,6 +24,8 @@ MlirOperation enclosing_module(MlirOperation op);
 
 // An op may return its sum only to say which type that is rounded to.
 NormOp without_unused_sum(const NormOp *op);
+// The sizes of a recipe that is not yet simplified, with constants for the static ones.
+Extents ir_grid_extents(Builder *b, const NormOp *op, const LayerView *view, const Recipe *recipe);
 
 // For an op in a module. `pass` may be null.
 bool replace_with_kernel_call(Builder *b, const NormOp *op, const BackEnd *back_end,

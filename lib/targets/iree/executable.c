@@ -86,6 +86,7 @@ static void emit_entry(Builder *b, const IreeKernel *kernel, bool has_scratch) {
   values[count++] = mlirBlockGetArgument(body, 0);
   values[count++] = ir_value(b, "stream.dispatch.workgroup.id", RESULTS(ir_index_type(b)),
                              ATTRIBUTES({"dimension", mlirIntegerAttrGet(ir_index_type(b), 0)}));
+  // A kernel that needs no scratch never touches it, so any binding will do.
   values[count++] = has_scratch ? bytes_of(b, mlirBlockGetArgument(body, next)) : values[0];
 
   for (int i = 0; i < count; i++)

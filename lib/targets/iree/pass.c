@@ -115,10 +115,7 @@ static bool lower(Builder *b, const NormOp *given, const void *conversion) {
   LayerView view = layer_view(&op);
   Recipe recipe = recipe_of_op(&op, &view);
   ir_check_sizes(b, given);
-  Extents grid = ir_view_extents(b, &op, &view);
-  for (int dim = 0; dim < recipe.rank; dim++)
-    if (recipe.sizes[dim] != DYNAMIC_SIZE)
-      grid.sizes[dim] = ir_index(b, recipe.sizes[dim]);
+  Extents grid = ir_grid_extents(b, &op, &view, &recipe);
   AxisSet joined[MAX_DIMS];
   recipe_simplify(&recipe, joined);
 
