@@ -8,18 +8,21 @@
 
 #define CHOICES(names) .choices = (names), .choice_count = COUNT_OF(names)
 
-_Static_assert(sizeof(Activation) == sizeof(int) && sizeof(GateAt) == sizeof(int),
+_Static_assert(sizeof(Activation) == sizeof(int) && sizeof(GateAt) == sizeof(int) &&
+                   sizeof(EpsilonAt) == sizeof(int),
                "a choice is stored as an int");
 
 static const char *const ACTIVATIONS[ACTIVATION_COUNT] = {
     NULL, "relu", "silu", "gelu", "gelu_tanh", "relu6", "hardswish", "sigmoid", "leaky_relu"};
 static const char *const GATE_PLACES[GATE_AT_COUNT] = {"output", "input"};
+static const char *const EPSILON_PLACES[EPSILON_AT_COUNT] = {"variance", "deviation", "floor"};
 
 static const AttributeInfo ATTRIBUTES[ATTRIBUTE_COUNT] = {
     [ATTRIBUTE_ACTIVATION] = {FIELD(activation, FORM_CHOICE), CHOICES(ACTIVATIONS)},
     [ATTRIBUTE_AXES] = {FIELD(axes, FORM_AXES)},
     [ATTRIBUTE_CHANNEL_AXIS] = {FIELD(channel_axis, FORM_AXIS), 1},
     [ATTRIBUTE_EPSILON] = {FIELD(epsilon, FORM_REAL), 1e-5, 0, INFINITY, "finite and zero or more"},
+    [ATTRIBUTE_EPSILON_AT] = {FIELD(epsilon_at, FORM_CHOICE), CHOICES(EPSILON_PLACES)},
     [ATTRIBUTE_GATE_ACTIVATION] = {FIELD(gate_activation, FORM_CHOICE), CHOICES(ACTIVATIONS)},
     [ATTRIBUTE_GATE_AT] = {FIELD(gate_at, FORM_CHOICE), CHOICES(GATE_PLACES)},
     [ATTRIBUTE_MOMENTUM] = {FIELD(momentum, FORM_REAL), 0.9, 0, 1, "between 0 and 1"},

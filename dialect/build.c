@@ -9,7 +9,7 @@
 
 static MlirAttribute real_attribute(Builder *b, double value) {
   Element element = (double)(float)value == value ? ELEMENT_F32 : ELEMENT_F64;
-  return mlirFloatAttrDoubleGet(b->context, ir_float_type(b, element), value);
+  return mlirFloatAttrDoubleGet(b->context, ir_element_type(b, element), value);
 }
 
 static MlirAttribute axes_attribute(Builder *b, AxisSet axes) {

@@ -309,7 +309,7 @@ bool norm_op_decode(MlirOperation operation, NormOp *op) {
   if (op->is_gradient)
     return read_attributes(op) && read_gradient_results(op);
   op->return_statistics = op->results[RESULT_VARIANCE].ptr;
-  op->output_element = float_in(op->results[RESULT_OUTPUT]);
+  op->output_element = element_in(op->results[RESULT_OUTPUT]);
   if (op->results[RESULT_SUM].ptr)
     op->sum_element = float_in(op->results[RESULT_SUM]);
   return read_attributes(op);

@@ -40,11 +40,13 @@ static int dialect_keywords(MlirStringRef op_name, const char **keywords) {
   return count;
 }
 
-// Format 0.1 has the operands up to the skip, and no gradients.
-static int dialect_first_segment_count(MlirStringRef op_name) {
+// Format 0.1 has the operands up to the skip and the results up to the sum, and no gradients.
+static BridgeSegmentCounts dialect_segment_counts(MlirStringRef op_name, bool of_results) {
   OpName name = read_op_name(op_name);
-  int last = name.is_gradient ? OPERAND_SUM_GRAD : OPERAND_SKIP;
-  return count_bits(name.info->operands & bits_below(last + 1));
+  uint64_t all = of_results ? name.info->results : name.info->operands;
+  uint64_t first =
+      name.is_gradient ? all : all & ALL_AXES(of_results ? RESULT_SUM + 1 : OPERAND_SKIP + 1);
+  return (BridgeSegmentCounts){count_bits(first), count_bits(all)};
 }
 
 // C21. The verifier compares the count with wrt.
@@ -58,7 +60,8 @@ static int gradient_result_segments(const OpInfo *info, MlirLocation location, i
 
 // C13
 static int dialect_result_segments(MlirStringRef op_name, MlirLocation location,
-                                   MlirAttribute attributes, int count, int32_t *segments) {
+                                   MlirAttribute attributes, MlirType output, int count,
+                                   int32_t *segments) {
   OpName parsed = read_op_name(op_name);
   if (parsed.is_gradient)
     return gradient_result_segments(parsed.info, location, count, segments);
@@ -66,12 +69,21 @@ static int dialect_result_segments(MlirStringRef op_name, MlirLocation location,
       attributes, string_ref(attribute_name(ATTRIBUTE_RETURN_SUM)));
   bool return_sum = flag.ptr && mlirAttributeIsABool(flag) && mlirBoolAttrGetValue(flag);
   NormOp op = {parsed.kind, .return_sum = return_sum};
+  int quant_scale = count_bits(parsed.info->operands & bits_below(OPERAND_QUANT_SCALE));
+  MlirAttribute operands =
+      mlirDictionaryAttrGetElementByName(attributes, string_ref(OPERAND_SEGMENTS));
+  if (output.ptr && !mlirDenseI32ArrayGetElement(operands, quant_scale))
+    op.output_element = element_of(output);
   int fewest = norm_op_results(&op).count;
   op.return_statistics = true;
   int most = norm_op_results(&op).count;
-  op.return_statistics = count != fewest;
-  if (count == fewest || count == most)
-    return segment_sizes(parsed.info->results, result_set(norm_op_results(&op)), segments);
+  // The verifier can tell better why a scale is missing.
+  bool lacks_scale = norm_op_finds_scale(&op) && count != fewest && count != most;
+  op.return_statistics = count + lacks_scale != fewest;
+  uint64_t present =
+      result_set(norm_op_results(&op)) & ~(lacks_scale ? BIT(RESULT_QUANT_SCALE) : 0);
+  if (count == count_bits(present))
+    return segment_sizes(parsed.info->results, present, segments);
 
   const char *name = parsed.info->name;
   const char *sum = return_sum ? "with" : "without";
@@ -88,7 +100,7 @@ const BridgeDialect NORM_DIALECT = {
     .name = "norm",
     .load = dialect_load,
     .keywords = dialect_keywords,
-    .first_segment_count = dialect_first_segment_count,
+    .segment_counts = dialect_segment_counts,
     .result_segments = dialect_result_segments,
     .verify = dialect_verify,
     .add_canonicalizations = add_canonicalization_patterns,

@@ -14,15 +14,20 @@ irdl.dialect @norm {
     %residual = irdl.any
     %skip = irdl.any
     %gate = irdl.any
+    %quant_scale = irdl.any
+    %zero_point = irdl.any
     %output = irdl.any
     %computed_mean = irdl.any
     %computed_variance = irdl.any
     %sum = irdl.any
+    %found_scale = irdl.any
     irdl.operands(input: %input, scale: optional %scale, bias: optional %bias, mean: optional %mean,
                   variance: optional %variance, residual: optional %residual, skip: optional %skip,
-                  gate: optional %gate)
+                  gate: optional %gate,
+                  quant_scale: optional %quant_scale, zero_point: optional %zero_point)
     irdl.results(output: %output, computed_mean: optional %computed_mean,
-                 computed_variance: optional %computed_variance, sum: optional %sum)
+                 computed_variance: optional %computed_variance, sum: optional %sum,
+                 found_scale: optional %found_scale)
   }
 
   // Divides by the root of the mean of squares over a set of axes.
@@ -33,12 +38,17 @@ irdl.dialect @norm {
     %residual = irdl.any
     %skip = irdl.any
     %gate = irdl.any
+    %quant_scale = irdl.any
+    %zero_point = irdl.any
     %output = irdl.any
     %mean_square = irdl.any
     %sum = irdl.any
+    %found_scale = irdl.any
     irdl.operands(input: %input, scale: optional %scale, bias: optional %bias,
-                  residual: optional %residual, skip: optional %skip, gate: optional %gate)
-    irdl.results(output: %output, mean_square: optional %mean_square, sum: optional %sum)
+                  residual: optional %residual, skip: optional %skip, gate: optional %gate,
+                  quant_scale: optional %quant_scale, zero_point: optional %zero_point)
+    irdl.results(output: %output, mean_square: optional %mean_square, sum: optional %sum,
+                 found_scale: optional %found_scale)
   }
 
   // Normalizes each channel of each sample.
@@ -49,11 +59,16 @@ irdl.dialect @norm {
     %residual = irdl.any
     %skip = irdl.any
     %gate = irdl.any
+    %quant_scale = irdl.any
+    %zero_point = irdl.any
     %output = irdl.any
     %sum = irdl.any
+    %found_scale = irdl.any
     irdl.operands(input: %input, scale: optional %scale, bias: optional %bias,
-                  residual: optional %residual, skip: optional %skip, gate: optional %gate)
-    irdl.results(output: %output, sum: optional %sum)
+                  residual: optional %residual, skip: optional %skip, gate: optional %gate,
+                  quant_scale: optional %quant_scale, zero_point: optional %zero_point)
+    irdl.results(output: %output, sum: optional %sum,
+                 found_scale: optional %found_scale)
   }
 
   // Normalizes each group of channels of each sample.
@@ -64,11 +79,16 @@ irdl.dialect @norm {
     %residual = irdl.any
     %skip = irdl.any
     %gate = irdl.any
+    %quant_scale = irdl.any
+    %zero_point = irdl.any
     %output = irdl.any
     %sum = irdl.any
+    %found_scale = irdl.any
     irdl.operands(input: %input, scale: optional %scale, bias: optional %bias,
-                  residual: optional %residual, skip: optional %skip, gate: optional %gate)
-    irdl.results(output: %output, sum: optional %sum)
+                  residual: optional %residual, skip: optional %skip, gate: optional %gate,
+                  quant_scale: optional %quant_scale, zero_point: optional %zero_point)
+    irdl.results(output: %output, sum: optional %sum,
+                 found_scale: optional %found_scale)
   }
 
   // Normalizes each channel, with running statistics or, in training, the batch's own.
@@ -81,15 +101,20 @@ irdl.dialect @norm {
     %residual = irdl.any
     %skip = irdl.any
     %gate = irdl.any
+    %quant_scale = irdl.any
+    %zero_point = irdl.any
     %output = irdl.any
     %running_mean = irdl.any
     %running_variance = irdl.any
     %sum = irdl.any
+    %found_scale = irdl.any
     irdl.operands(input: %input, scale: optional %scale, bias: optional %bias, mean: optional %mean,
                   variance: optional %variance, residual: optional %residual, skip: optional %skip,
-                  gate: optional %gate)
+                  gate: optional %gate,
+                  quant_scale: optional %quant_scale, zero_point: optional %zero_point)
     irdl.results(output: %output, running_mean: optional %running_mean,
-                 running_variance: optional %running_variance, sum: optional %sum)
+                 running_variance: optional %running_variance, sum: optional %sum,
+                 found_scale: optional %found_scale)
   }
 
   // The elementwise part of a norm alone.
@@ -100,11 +125,16 @@ irdl.dialect @norm {
     %residual = irdl.any
     %skip = irdl.any
     %gate = irdl.any
+    %quant_scale = irdl.any
+    %zero_point = irdl.any
     %output = irdl.any
     %sum = irdl.any
+    %found_scale = irdl.any
     irdl.operands(input: %input, scale: optional %scale, bias: optional %bias,
-                  residual: optional %residual, skip: optional %skip, gate: optional %gate)
-    irdl.results(output: %output, sum: optional %sum)
+                  residual: optional %residual, skip: optional %skip, gate: optional %gate,
+                  quant_scale: optional %quant_scale, zero_point: optional %zero_point)
+    irdl.results(output: %output, sum: optional %sum,
+                 found_scale: optional %found_scale)
   }
 
   // The gradients. Each has a result for each name in its `wrt`, in that order.

@@ -10,14 +10,16 @@
 #include <string.h>
 
 #define GIVEN_STATISTICS (BIT(OPERAND_MEAN) | BIT(OPERAND_VARIANCE))
+#define QUANTIZATION (BIT(OPERAND_QUANT_SCALE) | BIT(OPERAND_ZERO_POINT))
 #define OPERANDS (ALL_AXES(OPERAND_GRAD) & ~GIVEN_STATISTICS)
-#define RESULTS (BIT(RESULT_OUTPUT) | BIT(RESULT_SUM))
+#define RESULTS (BIT(RESULT_OUTPUT) | BIT(RESULT_SUM) | BIT(RESULT_QUANT_SCALE))
 #define STATISTICS (BIT(RESULT_MEAN) | BIT(RESULT_VARIANCE))
 #define ELEMENTWISE                                                                                \
   (BIT(ATTRIBUTE_ACTIVATION) | BIT(ATTRIBUTE_NEGATIVE_SLOPE) | BIT(ATTRIBUTE_GATE_AT) |            \
    BIT(ATTRIBUTE_GATE_ACTIVATION) | BIT(ATTRIBUTE_RETURN_SUM))
-#define OVER_AXES (ELEMENTWISE | BIT(ATTRIBUTE_EPSILON) | BIT(ATTRIBUTE_AXES))
-#define BY_CHANNEL (ELEMENTWISE | BIT(ATTRIBUTE_EPSILON) | BIT(ATTRIBUTE_CHANNEL_AXIS))
+#define NORMALIZING (ELEMENTWISE | BIT(ATTRIBUTE_EPSILON) | BIT(ATTRIBUTE_EPSILON_AT))
+#define OVER_AXES (NORMALIZING | BIT(ATTRIBUTE_AXES))
+#define BY_CHANNEL (NORMALIZING | BIT(ATTRIBUTE_CHANNEL_AXIS))
 
 #define GRADIENTS (ALL_AXES(RESULT_COUNT) & ~ALL_AXES(RESULT_INPUT_GRAD))
 
@@ -25,8 +27,8 @@
 #define PAIR(name, operands, results, attributes)                                                  \
   {                                                                                                \
     {name, operands, results, attributes}, {                                                       \
-      name "_grad", (operands) | BIT(OPERAND_GRAD) | BIT(OPERAND_SUM_GRAD), GRADIENTS,             \
-          (attributes) | BIT(ATTRIBUTE_WRT)                                                        \
+      name "_grad", ((operands) & ~QUANTIZATION) | BIT(OPERAND_GRAD) | BIT(OPERAND_SUM_GRAD),      \
+          GRADIENTS, (attributes) | BIT(ATTRIBUTE_WRT)                                             \
     }                                                                                              \
   }
 
@@ -80,6 +82,8 @@ static const struct {
     [OPERAND_RESIDUAL] = {"residual", STAGE_OUTPUT},
     [OPERAND_SKIP] = {"skip", STAGE_SOURCE},
     [OPERAND_GATE] = {"gate", STAGE_OUTPUT},
+    [OPERAND_QUANT_SCALE] = {"quant_scale", STAGE_QUANTIZATION},
+    [OPERAND_ZERO_POINT] = {"zero_point", STAGE_QUANTIZATION},
     [OPERAND_GRAD] = {"grad", STAGE_GRADIENT},
     [OPERAND_SUM_GRAD] = {"sum_grad", STAGE_GRADIENT},
 };
@@ -122,6 +126,7 @@ const ResultInfo *result_info(Result result) {
       [RESULT_MEAN] = {"new_mean", .is_statistic = true},
       [RESULT_VARIANCE] = {"new_variance", .is_statistic = true},
       [RESULT_SUM] = {"sum"},
+      [RESULT_QUANT_SCALE] = {"found_scale", .is_statistic = true},
       [RESULT_INPUT_GRAD] = {"input_grad", .is_gradient = true, OPERAND_INPUT},
       [RESULT_SCALE_GRAD] = {"scale_grad", .is_gradient = true, OPERAND_SCALE},
       [RESULT_BIAS_GRAD] = {"bias_grad", .is_gradient = true, OPERAND_BIAS},
@@ -188,6 +193,11 @@ bool norm_op_computes_statistics(const NormOp *op) {
   return op->kind != OP_SCALE_SHIFT && !op->operands[OPERAND_MEAN].ptr;
 }
 
+bool norm_op_finds_scale(const NormOp *op) {
+  return !op->is_gradient && is_quantized(op->output_element) &&
+         !op->operands[OPERAND_QUANT_SCALE].ptr;
+}
+
 AxisSet norm_op_reduced_axes(const NormOp *op) {
   if (!norm_op_computes_statistics(op))
     return 0;
@@ -201,7 +211,8 @@ ResultList norm_op_results(const NormOp *op) {
   if (op->is_gradient)
     return op->wrt;
   uint64_t wanted = BIT(RESULT_OUTPUT) | (op->return_statistics ? STATISTICS : 0) |
-                    (op->return_sum ? BIT(RESULT_SUM) : 0);
+                    (op->return_sum ? BIT(RESULT_SUM) : 0) |
+                    (norm_op_finds_scale(op) ? BIT(RESULT_QUANT_SCALE) : 0);
   ResultList list = {0};
   FOR_EACH_BIT(result, wanted & norm_op_info(op)->results)
     list.items[list.count++] = result;
@@ -259,11 +270,18 @@ AxisSet norm_op_summed_axes(const NormOp *op, Result result) {
 // Statistics are written before the operands of the later stages are read, and so are some sums.
 bool may_overwrite(const NormOp *op, Result result, Operand operand) {
   if (result_info(result)->is_statistic)
-    return OPERAND_TABLE[operand].stage == STAGE_STATISTIC;
+    return result != RESULT_QUANT_SCALE && OPERAND_TABLE[operand].stage == STAGE_STATISTIC;
   return !norm_op_summed_axes(op, result);
 }
 
 bool norm_op_is_per_group(const NormOp *op, Operand operand) {
   Shape shape = shape_of_value(op->operands[operand]);
   return op->kind == OP_GROUP_NORM && shape.rank == 1 && shape.sizes[0] == op->num_groups;
+}
+
+int norm_op_group_dimension(const NormOp *op, Result result) {
+  if (result == RESULT_QUANT_SCALE && op->kind == OP_GROUP_NORM)
+    return op->channel_axis;
+  const ResultInfo *info = result_info(result);
+  return info->is_gradient && norm_op_is_per_group(op, info->of) ? 0 : NO_AXIS;
 }

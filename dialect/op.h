@@ -25,6 +25,8 @@ typedef enum {
   OPERAND_RESIDUAL,
   OPERAND_SKIP,
   OPERAND_GATE,
+  OPERAND_QUANT_SCALE,
+  OPERAND_ZERO_POINT,
   OPERAND_GRAD,
   OPERAND_SUM_GRAD,
   OPERAND_COUNT
@@ -36,6 +38,8 @@ typedef enum {
   RESULT_MEAN,
   RESULT_VARIANCE,
   RESULT_SUM,
+  // The scale that an op finds for a quantized output.
+  RESULT_QUANT_SCALE,
   RESULT_INPUT_GRAD,
   RESULT_SCALE_GRAD,
   RESULT_BIAS_GRAD,
@@ -68,12 +72,20 @@ typedef enum {
 
 typedef enum { GATE_AT_OUTPUT, GATE_AT_INPUT, GATE_AT_COUNT } GateAt;
 
+typedef enum {
+  EPSILON_AT_VARIANCE,
+  EPSILON_AT_DEVIATION,
+  EPSILON_AT_FLOOR,
+  EPSILON_AT_COUNT
+} EpsilonAt;
+
 // dialect/attributes.c has a row for each.
 typedef enum {
   ATTRIBUTE_ACTIVATION,
   ATTRIBUTE_AXES,
   ATTRIBUTE_CHANNEL_AXIS,
   ATTRIBUTE_EPSILON,
+  ATTRIBUTE_EPSILON_AT,
   ATTRIBUTE_GATE_ACTIVATION,
   ATTRIBUTE_GATE_AT,
   ATTRIBUTE_MOMENTUM,
@@ -117,6 +129,8 @@ typedef enum {
   STAGE_STATISTIC,
   // It is applied to the normalized value.
   STAGE_OUTPUT,
+  // It takes the output to 8 bits.
+  STAGE_QUANTIZATION,
   // It is the gradient of a result.
   STAGE_GRADIENT,
 } OperandStage;
@@ -163,6 +177,7 @@ typedef struct {
   Activation activation;
   Activation gate_activation;
   GateAt gate_at;
+  EpsilonAt epsilon_at;
   // Of the output and the sum. ELEMENT_NONE stands for the input's.
   Element output_element;
   Element sum_element;
@@ -210,6 +225,8 @@ bool norm_op_is_ranked(const NormOp *op);
 bool norm_op_has_channels(const NormOp *op);
 // False where the statistics are given, and for scale_shift.
 bool norm_op_computes_statistics(const NormOp *op);
+// Whether the output is quantized, and no scale is given for that.
+bool norm_op_finds_scale(const NormOp *op);
 // The axes of a ranked input that the op's own statistics are taken over. For group_norm these
 // leave out the channels within a group.
 AxisSet norm_op_reduced_axes(const NormOp *op);
@@ -232,5 +249,7 @@ bool may_overwrite(const NormOp *op, Result result, Operand operand);
 AxisSet norm_op_summed_axes(const NormOp *op, Result result);
 // Whether a parameter of group_norm has one value per group, and not one per channel.
 bool norm_op_is_per_group(const NormOp *op, Operand operand);
+// The dimension along which a result has one value per group, or NO_AXIS.
+int norm_op_group_dimension(const NormOp *op, Result result);
 
 #endif

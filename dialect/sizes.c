@@ -38,7 +38,7 @@ SizeRequirements norm_op_size_requirements(const NormOp *op) {
       SizeRequirement required = {OPERAND_COUNT, "outs", destination,
                                   dimension,     axis,   groups_along(op, axis)};
       const ResultInfo *info = result_info(result);
-      if (info->is_gradient && norm_op_is_per_group(op, info->of))
+      if (dimension == norm_op_group_dimension(op, result))
         required = (SizeRequirement){OPERAND_COUNT, "outs",  destination,
                                      dimension,     NO_AXIS, op->num_groups};
       if (axis != NO_AXIS || info->is_gradient)
@@ -51,16 +51,18 @@ SizeRequirements norm_op_size_requirements(const NormOp *op) {
 ResultSource norm_op_result_source(const NormOp *op, Result result) {
   if (result_info(result)->is_gradient)
     return (ResultSource){result_info(result)->of};
-  if (result != RESULT_MEAN && result != RESULT_VARIANCE)
+  if (!result_info(result)->is_statistic)
     return (ResultSource){OPERAND_INPUT};
-  if (op->kind == OP_BATCH_NORM)
+  if (op->kind == OP_BATCH_NORM && result != RESULT_QUANT_SCALE)
     return (ResultSource){result == RESULT_MEAN ? OPERAND_MEAN : OPERAND_VARIANCE};
-  return (ResultSource){OPERAND_INPUT, .is_computed_statistic = true, .reduced = op->axes};
+  return (ResultSource){OPERAND_INPUT, .is_computed_statistic = true};
 }
 
 Element norm_op_result_element(const NormOp *op, Result result) {
   ResultSource source = norm_op_result_source(op, result);
   Element element = float_in(op->operands[source.operand]);
+  if (result == RESULT_QUANT_SCALE)
+    return ELEMENT_F32;
   if (result == RESULT_SUM)
     return norm_op_source_element(op);
   if (result == RESULT_OUTPUT && op->output_element)
@@ -69,6 +71,14 @@ Element norm_op_result_element(const NormOp *op, Result result) {
     return element;
   Value old = op->results[result];
   return element_for_arithmetic(element, old.ptr ? float_in(old) : ELEMENT_F32);
+}
+
+static Shape result_shape(const NormOp *op, Result result) {
+  ResultSource source = norm_op_result_source(op, result);
+  Shape shape = shape_of_value(op->operands[source.operand]);
+  if (source.is_computed_statistic && op->kind == OP_GROUP_NORM)
+    shape.sizes[op->channel_axis] = op->num_groups;
+  return shape_reduced(&shape, source.is_computed_statistic ? norm_op_reduced_axes(op) : 0);
 }
 
 MlirType norm_op_result_type(const NormOp *op, Result result) {
@@ -80,9 +90,7 @@ MlirType norm_op_result_type(const NormOp *op, Result result) {
   MlirType scalar = element_type(mlirTypeGetContext(type), element);
   if (!has_shape(type))
     return mlirUnrankedTensorTypeGet(scalar);
-  Shape shape = shape_of(type);
-  Shape reduced = shape_reduced(&shape, source.reduced);
-  return shape_tensor_type(&reduced, scalar);
+  return shape_tensor_type((Shape[]){result_shape(op, result)}, scalar);
 }
 
 static bool needs_check(const NormOp *op, const SizeRequirement *required) {
@@ -141,9 +149,9 @@ void ir_check_sizes(Builder *b, const NormOp *op) {
 Extents ir_result_extents(Builder *b, const NormOp *op, Result result) {
   if (op->destinations[result].ptr)
     return ir_extents(b, op->destinations[result]);
-  ResultSource source = norm_op_result_source(op, result);
-  Extents extents = ir_extents(b, op->operands[source.operand]);
-  return extents_reduced(&extents, source.reduced);
+  Extents extents = ir_extents(b, op->operands[norm_op_result_source(op, result).operand]);
+  extents.shape = result_shape(op, result);
+  return extents;
 }
 
 Extents ir_view_extents(Builder *b, const NormOp *op, const LayerView *view) {

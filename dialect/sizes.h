@@ -28,11 +28,11 @@ typedef struct {
 // operand may have a higher rank.
 SizeRequirements norm_op_size_requirements(const NormOp *op);
 
-// A result has the shape of an operand, but a computed statistic has size 1 on the reduced axes.
+// A result has the shape of an operand, but a computed statistic has size 1 on the reduced axes,
+// and on a group norm one value for each group.
 typedef struct {
   Operand operand;
   bool is_computed_statistic;
-  AxisSet reduced;
 } ResultSource;
 
 ResultSource norm_op_result_source(const NormOp *op, Result result);

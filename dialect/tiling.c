@@ -35,8 +35,15 @@ static Operand operand_of(Role role) {
   return role.operand == OPERAND_COUNT && info->is_gradient ? info->of : role.operand;
 }
 
+// The dimension that has one value per group, or NO_AXIS.
+static int group_dimension(const NormOp *op, Role role) {
+  if (role.operand == OPERAND_COUNT)
+    return norm_op_group_dimension(op, role.result);
+  return norm_op_is_per_group(op, role.operand) ? 0 : NO_AXIS;
+}
+
 static bool is_per_group(const NormOp *op, Role role) {
-  return operand_of(role) != OPERAND_COUNT && norm_op_is_per_group(op, operand_of(role));
+  return group_dimension(op, role) != NO_AXIS;
 }
 
 // NO_AXIS where every tile has the dimension's one element. A size of 1 is no broadcast where the
@@ -166,15 +173,15 @@ static BridgeBox part_for(Tiler *t, Role role, const BridgeBox *loops) {
     part.sizes[dimension] = axis == NO_AXIS ? (BridgeIndex){1} : loops->sizes[axis];
     part.offsets[dimension] = axis == NO_AXIS ? (BridgeIndex){0} : loops->offsets[axis];
   }
-  if (!is_per_group(&t->op, role))
+  int dimension = group_dimension(&t->op, role);
+  if (dimension == NO_AXIS)
     return part;
   int64_t members = group_size(t);
-  if (!members)
-    return (BridgeBox){1, .sizes = {{t->op.num_groups}}};
-  part.sizes[0] = (BridgeIndex){known(part.sizes[0]) / members};
-  part.offsets[0].number /= members;
-  if (part.offsets[0].value.ptr)
-    part.offsets[0].value = ir_with(&t->b, ir_div, part.offsets[0].value, (double)members);
+  BridgeIndex *offset = &part.offsets[dimension], *size = &part.sizes[dimension];
+  *size = (BridgeIndex){members ? known(*size) / members : t->op.num_groups};
+  *offset = members ? (BridgeIndex){offset->number / members, offset->value} : (BridgeIndex){0};
+  if (offset->value.ptr)
+    offset->value = ir_with(&t->b, ir_div, offset->value, (double)members);
   return part;
 }
 
@@ -190,7 +197,7 @@ static BridgeBox loops_for(Tiler *t, Role role, const BridgeBox *part) {
   AxisSet unset = ALL_AXES(loops.rank);
   for (int dimension = 0; dimension < part->rank; dimension++) {
     int axis = loop_of(&t->op, role, dimension);
-    if (axis == NO_AXIS || is_per_group(&t->op, role))
+    if (axis == NO_AXIS || dimension == group_dimension(&t->op, role))
       continue;
     loops.offsets[axis] = part->offsets[dimension];
     loops.sizes[axis] = part->sizes[dimension];

@@ -16,10 +16,9 @@ static Description describe_value(MlirValue value) {
 }
 
 // C17
-static const char *dps_type_problem(MlirOperation operation, MlirType type) {
-
+static const char *dps_type_problem(MlirOperation operation, MlirType type, bool has_element) {
   bool is_on_tensors = mlirTypeIsATensor(type_of(op_operand(operation, 0)));
-  if (!(mlirTypeIsARankedTensor(type) || mlirTypeIsAMemRef(type)) || float_of(type) == ELEMENT_NONE)
+  if (!(mlirTypeIsARankedTensor(type) || mlirTypeIsAMemRef(type)) || !has_element)
     return "be a ranked tensor or memref of f16, bf16, f32 or f64";
   if (mlirTypeIsATensor(type) != is_on_tensors)
     return is_on_tensors ? "be a tensor, as the input is" : "be a memref, as the input is";
@@ -28,13 +27,21 @@ static const char *dps_type_problem(MlirOperation operation, MlirType type) {
   return NULL;
 }
 
-// C1, C2
+// An si8 is not among them.
+static bool has_quantized_element(MlirType type) {
+  Element element = element_of(type);
+  return is_quantized(element) &&
+         mlirTypeEqual(scalar_of(type), element_type(mlirTypeGetContext(type), element));
+}
+
+// C1, C2. verify_quantization sees to it that only the right tensors have 8 bits.
 static const char *type_problem(MlirOperation operation, MlirType type) {
   bool is_dps = read_op_name(op_name(operation)).is_dps;
-  const char *problem = is_dps ? dps_type_problem(operation, type) : NULL;
+  bool has_element = float_of(type) || has_quantized_element(type);
+  const char *problem = is_dps ? dps_type_problem(operation, type, has_element) : NULL;
   if (problem)
     return problem;
-  if (!is_dps && (!mlirTypeIsATensor(type) || float_of(type) == ELEMENT_NONE))
+  if (!is_dps && (!mlirTypeIsATensor(type) || !has_element))
     return "be a tensor of f16, bf16, f32 or f64";
   if (mlirTypeIsAUnrankedTensor(type))
     return NULL;
@@ -48,8 +55,12 @@ static const char *type_problem(MlirOperation operation, MlirType type) {
 static bool verify_tensor(MlirOperation operation, const char *role, intptr_t position,
                           MlirValue value) {
   const char *problem = type_problem(operation, type_of(value));
-  return !problem || op_error(operation, "%s #%" PRIdPTR " must %s, but is %s", role, position,
-                              problem, describe_value(value).text);
+  MlirType type = type_of(value);
+  bool may_be_meant = mlirTypeIsAShaped(type) && !float_of(type) && !has_quantized_element(type);
+  return !problem ||
+         op_error(operation, "%s #%" PRIdPTR " must %s, but is %s%s", role, position, problem,
+                  describe_type(type).text,
+                  may_be_meant ? "; a quantized output may be i8, ui8, f8E4M3FN or f8E5M2" : "");
 }
 
 static bool verify_tensors(MlirOperation operation) {
@@ -131,6 +142,52 @@ static bool verify_given_statistics(const NormOp *op) {
          op_error(op->operation, "returns no statistics when mean and variance are given");
 }
 
+// C1
+static bool verify_float(const NormOp *op, const char *name, Value tensor) {
+  return !tensor.ptr || float_in(tensor) ||
+         op_error(op->operation,
+                  "%s must be a tensor of f16, bf16, f32 or f64, but is %s; only a forward op's "
+                  "output and its zero_point can have 8 bits",
+                  name, describe_value(tensor).text);
+}
+
+static bool verify_quantization(const NormOp *op) {
+  FOR_EACH_BIT(operand, ALL_AXES(OPERAND_COUNT) & ~BIT(OPERAND_ZERO_POINT))
+    if (!verify_float(op, operand_name(operand), op->operands[operand]))
+      return false;
+  for (Result result = RESULT_OUTPUT + 1; result < RESULT_COUNT; result++)
+    if (!verify_float(op, describe("the result %s", result_info(result)->name).text,
+                      op->results[result]))
+      return false;
+  // C23
+  const char *output = element_name(op->output_element);
+  Value zero_point = op->operands[OPERAND_ZERO_POINT];
+  FOR_EACH_BIT(operand, norm_op_stage(op, STAGE_QUANTIZATION))
+    if (op->operands[operand].ptr && !is_quantized(op->output_element))
+      return op_error(op->operation,
+                      "has %s, so its output must be i8, ui8, f8E4M3FN or f8E5M2, but is %s",
+                      operand_name(operand), output);
+  if (zero_point.ptr && element_in(zero_point) != op->output_element)
+    return op_error(op->operation, "zero_point must have the output's element type %s, but is %s",
+                    output, describe_value(zero_point).text);
+  // C24
+  if (!norm_op_finds_scale(op))
+    return !op->results[RESULT_QUANT_SCALE].ptr ||
+           op_error(op->operation, "returns a scale only for an 8-bit output without quant_scale");
+  if (!norm_op_computes_statistics(op))
+    return op_error(op->operation,
+                    "needs quant_scale(...): it computes no statistics, and so can find no scale");
+  if (op->output_element == ELEMENT_UI8 || zero_point.ptr)
+    return op_error(op->operation,
+                    "needs quant_scale(...) for %s: a scale that it finds is symmetric about zero",
+                    zero_point.ptr ? "a zero_point" : "an output of ui8");
+  return op->results[RESULT_QUANT_SCALE].ptr ||
+         op_error(op->operation,
+                  "needs quant_scale(...) for an output of %s, or a last result for the scale that "
+                  "it finds",
+                  output);
+}
+
 // A DPS op's may know other sizes than `expected` does, since canonicalization folds casts into it
 // one by one. The size requirements compare them.
 static bool has_type(const NormOp *op, Result result, MlirType expected) {
@@ -138,7 +195,7 @@ static bool has_type(const NormOp *op, Result result, MlirType expected) {
   if (!norm_op_is_dps(op))
     return mlirTypeEqual(type, expected);
   Shape shape = shape_of(type);
-  bool fits = float_of(type) == float_of(expected) && shape.rank == shape_of(expected).rank;
+  bool fits = element_of(type) == element_of(expected) && shape.rank == shape_of(expected).rank;
   for (int dimension = 0; fits && dimension < shape.rank; dimension++)
     fits = shape.sizes[dimension] == 1 || op->is_gradient ||
            norm_op_result_axis(op, result, dimension) != NO_AXIS;
@@ -243,6 +300,18 @@ static bool verify_running_statistic(const NormOp *op, Result result) {
                   describe_value(op->operands[OPERAND_INPUT]).text);
 }
 
+// C25
+static bool verify_found_scale(const NormOp *op) {
+  Value scale = op->results[RESULT_QUANT_SCALE];
+  if (!scale.ptr)
+    return true;
+  MlirType expected = norm_op_result_type(op, RESULT_QUANT_SCALE);
+  return (has_shape(expected) ? has_type(op, RESULT_QUANT_SCALE, expected)
+                              : float_in(scale) == ELEMENT_F32) ||
+         op_error(op->operation, "the scale that it finds must be %s, but is %s",
+                  describe_type(expected).text, describe_value(scale).text);
+}
+
 static bool verify_statistics(const NormOp *op) {
   for (Result result = RESULT_MEAN; result <= RESULT_VARIANCE; result++)
     if (op->results[result].ptr && !(norm_op_result_source(op, result).is_computed_statistic
@@ -334,7 +403,8 @@ bool dialect_verify(MlirOperation operation) {
   NormOp op;
   return norm_op_check_segments(operation) && verify_tensors(operation) && verify_rank(operation) &&
          norm_op_decode(operation, &op) && verify_required_attributes(&op) &&
-         verify_dependent_attributes(&op) && verify_given_statistics(&op) && verify_shapes(&op) &&
-         verify_group_count(&op) && verify_results(&op) && verify_statistics(&op) &&
+         verify_dependent_attributes(&op) && verify_given_statistics(&op) &&
+         verify_quantization(&op) && verify_shapes(&op) && verify_group_count(&op) &&
+         verify_results(&op) && verify_statistics(&op) && verify_found_scale(&op) &&
          verify_destinations(&op);
 }

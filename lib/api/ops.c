@@ -12,9 +12,11 @@
 _Static_assert((int)NormScaleShift == OP_SCALE_SHIFT && (int)NormBatchNorm == OP_BATCH_NORM,
                "the kinds agree");
 _Static_assert((int)NormActivationLeakyReLU == ACTIVATION_LEAKY_RELU &&
-                   (int)NormGateAtInput == GATE_AT_INPUT,
+                   (int)NormGateAtInput == GATE_AT_INPUT &&
+                   (int)NormEpsilonAtFloor == EPSILON_AT_FLOOR,
                "the choices agree");
-_Static_assert(sizeof(NormActivation) == sizeof(Activation) && sizeof(NormGateAt) == sizeof(GateAt),
+_Static_assert(sizeof(NormActivation) == sizeof(int) && sizeof(NormGateAt) == sizeof(int) &&
+                   sizeof(NormEpsilonAt) == sizeof(int),
                "choices are copied as bytes");
 
 _Static_assert(RESULT_INPUT_GRAD + NormOperandGate == RESULT_GATE_GRAD, "the gradients agree");
@@ -29,6 +31,8 @@ static const size_t OPERAND_FIELDS[OPERAND_COUNT] = {
     [OPERAND_RESIDUAL] = offsetof(NormOpSpec, residual),
     [OPERAND_SKIP] = offsetof(NormOpSpec, skip),
     [OPERAND_GATE] = offsetof(NormOpSpec, gate),
+    [OPERAND_QUANT_SCALE] = offsetof(NormOpSpec, quantScale),
+    [OPERAND_ZERO_POINT] = offsetof(NormOpSpec, zeroPoint),
 };
 
 // Where it has the attributes whose fields have the types of NormOp's. That leaves out axes, which
@@ -36,6 +40,7 @@ static const size_t OPERAND_FIELDS[OPERAND_COUNT] = {
 static const size_t ATTRIBUTE_FIELDS[ATTRIBUTE_COUNT] = {
     [ATTRIBUTE_ACTIVATION] = offsetof(NormOpSpec, activation),
     [ATTRIBUTE_EPSILON] = offsetof(NormOpSpec, epsilon),
+    [ATTRIBUTE_EPSILON_AT] = offsetof(NormOpSpec, epsilonAt),
     [ATTRIBUTE_GATE_ACTIVATION] = offsetof(NormOpSpec, gateActivation),
     [ATTRIBUTE_GATE_AT] = offsetof(NormOpSpec, gateAt),
     [ATTRIBUTE_MOMENTUM] = offsetof(NormOpSpec, momentum),
@@ -77,8 +82,14 @@ static bool check_fields(const NormOpSpec *spec, MlirLocation location) {
       return error_at(location, "unknown NormActivation %d", (int)activations[i]);
   if ((unsigned)spec->gateAt >= GATE_AT_COUNT)
     return error_at(location, "unknown NormGateAt %d", (int)spec->gateAt);
-  if ((unsigned)spec->outputType > NormElementF64 || (unsigned)spec->sumType > NormElementF64)
-    return error_at(location, "outputType and sumType must be float types, or the default");
+  if ((unsigned)spec->epsilonAt >= EPSILON_AT_COUNT)
+    return error_at(location, "unknown NormEpsilonAt %d", (int)spec->epsilonAt);
+  bool is_byte =
+      (unsigned)spec->outputType < ELEMENT_COUNT && is_quantized((Element)spec->outputType);
+  if (((unsigned)spec->outputType > NormElementF64 && !is_byte) ||
+      (unsigned)spec->sumType > NormElementF64)
+    return error_at(location, "outputType and sumType must be float types, or the default; "
+                              "outputType may also have 8 bits");
   if (spec->sumType && !spec->returnSum)
     return error_at(location, "sumType is set, but returnSum is not");
   const char *name = op_info((OpKind)spec->kind)->name;
@@ -112,6 +123,8 @@ static bool check_spec(const NormOpSpec *spec, const NormOp *op, const MlirValue
   FOR_EACH_BIT(operand, ALL_AXES(OPERAND_COUNT) & ~info->operands)
     if (op->operands[operand].ptr)
       return error_at(location, "'%s' op has no operand '%s'", info->name, operand_name(operand));
+  if (norm_op_finds_scale(op) && !has_shape(type_of(spec->input)))
+    return error_at(location, "'%s' op needs a ranked input to find a scale", info->name);
   if (!op->return_statistics)
     return true;
   if (!HAS_BIT(info->results, RESULT_VARIANCE))
@@ -151,6 +164,8 @@ static NormOp op_of_spec(const NormOpSpec *spec) {
 
 static MlirOperation create(const NormOpSpec *spec, NormOp op, const MlirValue *outs,
                             MlirLocation location) {
+  if (outs && outs[0].ptr && !op.is_gradient)
+    op.output_element = element_in(outs[0]);
   ResultList results = norm_op_results(&op);
   for (int i = 0; outs && i < results.count; i++)
     op.destinations[results.items[i]] = outs[i];

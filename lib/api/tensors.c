@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 _Static_assert((int)NormElementF16 == ELEMENT_F16 && (int)NormElementI1 == ELEMENT_I1 &&
-                   (int)NormElementUI64 == ELEMENT_UI64,
+                   (int)NormElementF8E5M2 == ELEMENT_F8E5M2,
                "the element types agree");
 _Static_assert(NORM_DYNAMIC_SIZE == DYNAMIC_SIZE, // NOLINT(misc-redundant-expression)
                "the markers agree");

@@ -78,6 +78,12 @@ void bridge_for_each_aliased(MlirValue result, BridgeAliasCallback callback, voi
 
 #define BRIDGE_DPS_SUFFIX ".into"
 
+// When the op was first released, and now.
+typedef struct {
+  int first;
+  int current;
+} BridgeSegmentCounts;
+
 // Hooks for a dialect defined in IRDL. Its ops are free of side effects, may be inlined, and read
 //   name %first keyword(%optional)... {attributes} : (operand types) -> result types
 // with one operand segment for %first and one for each keyword.
@@ -91,13 +97,13 @@ typedef struct {
   bool (*load)(MlirContext context);
   // Fills in the keywords and returns their number.
   int (*keywords)(MlirStringRef op_name, const char **keywords);
-  // How many operand segments the op had when it was first released. An op that is read or created
-  // with at least so many gets empty ones for the operands that were added since.
-  int (*first_segment_count)(MlirStringRef op_name);
+  // An op that is read or created with at least the first count of segments gets empty ones for
+  // the operands or results that were added since.
+  BridgeSegmentCounts (*segment_counts)(MlirStringRef op_name, bool of_results);
   // Spreads `count` parsed results over the result segments and returns the number of segments,
-  // or reports and returns 0.
+  // or reports and returns 0. `first` is the type of the first result, or null.
   int (*result_segments)(MlirStringRef op_name, MlirLocation location, MlirAttribute attributes,
-                         int count, int32_t *segments);
+                         MlirType first, int count, int32_t *segments);
   bool (*verify)(MlirOperation op);
   void (*add_canonicalizations)(MlirRewritePatternSet patterns, MlirContext context);
   const BridgeInterfaces *interfaces;

@@ -59,14 +59,15 @@ ParseResult parseOp(const BridgeDialect &hooks, OpAsmParser &parser, OperationSt
     return failure();
   state.addTypes(type.getResults());
 
-  int32_t results[BRIDGE_MAX_SEGMENTS];
-  Attribute attributes = state.attributes.getDictionary(parser.getContext());
-  size_t written =
-      isDps(state.name) ? operands.size() - llvm::count(segments, 1) : type.getNumResults();
-  int count = hooks.result_segments(nameForHooks(state.name), wrap(state.location),
-                                    wrap(attributes), static_cast<int>(written), results);
   Builder &builder = parser.getBuilder();
   state.attributes.set(operandSegments, builder.getDenseI32ArrayAttr(segments));
+  int32_t results[BRIDGE_MAX_SEGMENTS];
+  Attribute attributes = state.attributes.getDictionary(parser.getContext());
+  ArrayRef<Type> written =
+      isDps(state.name) ? type.getInputs().drop_front(llvm::count(segments, 1)) : type.getResults();
+  int count = hooks.result_segments(
+      nameForHooks(state.name), wrap(state.location), wrap(attributes),
+      wrap(written.empty() ? Type() : written.front()), static_cast<int>(written.size()), results);
   state.attributes.set(resultSegments, builder.getDenseI32ArrayAttr(ArrayRef(results, count)));
   return success(count > 0);
 }
@@ -86,12 +87,16 @@ void printOp(const BridgeDialect &hooks, Operation *op, OpAsmPrinter &printer) {
 }
 
 void padSegments(const BridgeDialect &hooks, OperationName name, NamedAttrList &attributes) {
-  auto given = dyn_cast_or_null<DenseI32ArrayAttr>(attributes.get(operandSegments));
-  if (!given || given.size() < hooks.first_segment_count(nameForHooks(name)))
-    return;
-  SmallVector<int32_t> segments(given.asArrayRef());
-  segments.resize(std::max(segments.size(), 1 + keywordsOf(hooks, name).size()));
-  attributes.set(operandSegments, DenseI32ArrayAttr::get(given.getContext(), segments));
+  for (bool ofResults : {false, true}) {
+    StringRef key = ofResults ? resultSegments : operandSegments;
+    BridgeSegmentCounts counts = hooks.segment_counts(nameForHooks(name), ofResults);
+    auto given = dyn_cast_or_null<DenseI32ArrayAttr>(attributes.get(key));
+    if (!given || given.size() < counts.first || given.size() >= counts.current)
+      continue;
+    SmallVector<int32_t> segments(given.asArrayRef());
+    segments.resize(counts.current);
+    attributes.set(key, DenseI32ArrayAttr::get(given.getContext(), segments));
+  }
 }
 
 DynamicOpDefinition &definitionOf(OperationName name) {

@@ -1,5 +1,7 @@
 #include "lib/builder/arith.h"
 
+#include "lib/builder/quantize.h"
+
 #include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinAttributes.h>
@@ -31,7 +33,7 @@ Value ir_constant(Builder *b, MlirType type, double value) {
 }
 
 Value ir_splat(Builder *b, Element element, int lanes, double value) {
-  return ir_constant(b, ir_lanes_type(ir_float_type(b, element), lanes), value);
+  return ir_constant(b, ir_lanes_type(ir_element_type(b, element), lanes), value);
 }
 
 Value ir_constant_like(Builder *b, Value model, double value) {
@@ -169,6 +171,16 @@ Value ir_maximum(Builder *b, Value x, Value y) {
   return binary(b, "arith.maximumf", NULL, x, y);
 }
 
+// Magnitudes are ordered as their bits are, and a NaN's come last.
+Value ir_max_magnitude(Builder *b, Value x, Value y) {
+  if (!b->style.orders_by_bits)
+    return ir_maximum(b, x, y);
+  MlirType integer = ir_integer_type(b, 8 * element_bytes(float_in(x)));
+  Value bits = ir_cast(b, "arith.bitcast", x, integer);
+  bits = binary(b, NULL, "arith.maxui", bits, ir_cast(b, "arith.bitcast", y, integer));
+  return ir_cast(b, "arith.bitcast", bits, scalar_of(type_of(x)));
+}
+
 // The predicates' numbers in the arith dialect.
 enum { FLOAT_OEQ = 1, FLOAT_OGT = 2, FLOAT_OLT = 4, FLOAT_OLE = 5, FLOAT_UNE = 13 };
 enum { INTEGER_EQ = 0, INTEGER_NE = 1, INTEGER_ULT = 6, INTEGER_ULE = 7, INTEGER_UGT = 8 };
@@ -250,7 +262,7 @@ Value ir_cast(Builder *b, const char *name, Value x, MlirType scalar) {
 Value ir_narrow_to_odd(Builder *b, Value x) {
   if (float_in(x) != ELEMENT_F64)
     return x;
-  MlirType f32 = ir_float_type(b, ELEMENT_F32);
+  MlirType f32 = ir_element_type(b, ELEMENT_F32);
   MlirType i32 = ir_integer_type(b, 32);
   Value nearest = ir_cast(b, "arith.truncf", x, f32);
   Value magnitude = ir_unary(b, "math.absf", x);
@@ -264,12 +276,12 @@ Value ir_narrow_to_odd(Builder *b, Value x) {
 
 // Every conversion passes through f32, the only one that targets have instructions for.
 Value ir_convert(Builder *b, Value x, Element element) {
-  Element from = x.ptr ? float_in(x) : element;
+  Element from = x.ptr ? element_in(x) : element;
   if (from == element)
     return x;
-  if (element_info(element)->kind == KIND_SIGNED)
-    return ir_cast(b, "arith.fptosi", x, ir_element_type(b, element));
-  MlirType f32 = ir_float_type(b, ELEMENT_F32);
+  if (is_quantized(from))
+    return ir_convert(b, ir_widen_byte(b, x), element);
+  MlirType f32 = ir_element_type(b, ELEMENT_F32);
   if (from == ELEMENT_F64)
     x = element == ELEMENT_F32 ? ir_cast(b, "arith.truncf", x, f32) : ir_narrow_to_odd(b, x);
   else if (from != ELEMENT_F32)
@@ -277,14 +289,14 @@ Value ir_convert(Builder *b, Value x, Element element) {
   if (element == ELEMENT_F32)
     return x;
   return ir_cast(b, element == ELEMENT_F64 ? "arith.extf" : "arith.truncf", x,
-                 ir_float_type(b, element));
+                 ir_element_type(b, element));
 }
 
 static Value to_float(Builder *b, Value index, int bits, const char *cast, Element element) {
   if (static_value(index) != DYNAMIC_SIZE)
-    return ir_constant(b, ir_float_type(b, element), (double)static_value(index));
+    return ir_constant(b, ir_element_type(b, element), (double)static_value(index));
   Value integer = ir_cast(b, "arith.index_cast", index, ir_integer_type(b, bits));
-  return ir_cast(b, cast, integer, ir_float_type(b, element));
+  return ir_cast(b, cast, integer, ir_element_type(b, element));
 }
 
 Value ir_index_to_float(Builder *b, Value index, Element element) {

@@ -38,6 +38,8 @@ Value ir_min(Builder *b, Value x, Value y);
 Value ir_max(Builder *b, Value x, Value y);
 // arith.maximumf, which is NaN if either is.
 Value ir_maximum(Builder *b, Value x, Value y);
+// The same, of floats whose sign bits are clear.
+Value ir_max_magnitude(Builder *b, Value x, Value y);
 
 // False for NaN, but for ir_not_equal.
 Value ir_less(Builder *b, Value x, Value y);
@@ -60,8 +62,7 @@ Value ir_fma(Builder *b, Value x, Value y, Value z);
 Value ir_unary(Builder *b, const char *name, Value x);
 // A cast op, to the same number of lanes of another scalar type.
 Value ir_cast(Builder *b, const char *name, Value x, MlirType scalar);
-// A float as another float, rounded once, or as an integer if it is a whole number in range. Passes
-// a null value on.
+// A float or an 8-bit integer as one of the four floats, rounded once. Passes a null value on.
 Value ir_convert(Builder *b, Value x, Element element);
 // An f64 as f32, with an odd last bit if that is inexact, so that rounding it further to a half
 // type rounds the f64 correctly. Any other value as it is.

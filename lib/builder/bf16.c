@@ -6,7 +6,7 @@
 enum { UPPER_HALF = -0x10000 };
 
 static Value as_f32(Builder *b, Value bits) {
-  return ir_cast(b, "arith.bitcast", bits, ir_float_type(b, ELEMENT_F32));
+  return ir_cast(b, "arith.bitcast", bits, ir_element_type(b, ELEMENT_F32));
 }
 
 static Value bits_of(Builder *b, Value x) {
@@ -35,7 +35,7 @@ Value bf16_widen(Builder *b, Value x) {
 Value bf16_narrow(Builder *b, Value x, Rounding rounding) {
   Value bits = ir_with(b, ir_shift_right, rounded_bits(b, x, rounding), 16);
   Value half = ir_cast(b, "arith.trunci", bits, ir_integer_type(b, 16));
-  return ir_cast(b, "arith.bitcast", half, ir_float_type(b, ELEMENT_BF16));
+  return ir_cast(b, "arith.bitcast", half, ir_element_type(b, ELEMENT_BF16));
 }
 
 Value bf16_round(Builder *b, Value x) {
@@ -94,5 +94,5 @@ Value bf16_narrow_interleaved(Builder *b, Value x, int period, Rounding rounding
     low = ir_sub(b, ir_max(b, low, is_even), is_even);
     high = ir_add(b, high, ir_with(b, ir_shift_right, low, 15));
   }
-  return ir_cast(b, "arith.bitcast", high, ir_float_type(b, ELEMENT_BF16));
+  return ir_cast(b, "arith.bitcast", high, ir_element_type(b, ELEMENT_BF16));
 }

@@ -74,14 +74,8 @@ MlirType ir_integer_type(Builder *b, int bits) {
   return mlirIntegerTypeGet(b->context, (unsigned)bits);
 }
 
-MlirType ir_float_type(Builder *b, Element element) {
-  return element_type(b->context, element);
-}
-
 MlirType ir_element_type(Builder *b, Element element) {
-  const ElementInfo *info = element_info(element);
-  return info->kind == KIND_SIGNED ? ir_integer_type(b, 8 * info->bytes)
-                                   : ir_float_type(b, element);
+  return element_type(b->context, element);
 }
 
 MlirType ir_lanes_type(MlirType scalar, int lanes) {

@@ -25,6 +25,8 @@ typedef struct {
   // Convert bf16 with integer ops. bf16.h explains `guards_nan`.
   bool expands_bf16;
   bool guards_nan;
+  // Compare magnitudes as integers, where arith.maximumf is slow or drops a NaN.
+  bool orders_by_bits;
   // The target may reassociate float arithmetic, and may give any value for an overflow.
   bool may_reassociate;
   // The target may fuse a multiply with an add, and drop a rounding that is widened again.
@@ -86,9 +88,8 @@ void fill_values(Value *values, int count, Value value);
 
 MlirType ir_index_type(Builder *b);
 MlirType ir_integer_type(Builder *b, int bits);
-MlirType ir_float_type(Builder *b, Element element);
-// A float or a signless integer.
 MlirType ir_element_type(Builder *b, Element element);
+
 // The scalar itself for one lane.
 MlirType ir_lanes_type(MlirType scalar, int lanes);
 

@@ -21,7 +21,7 @@ Value ir_finite_or_zero(Builder *b, Value x);
 Value ir_inverse_magnitude(Builder *b, Value x);
 // One over such a power, exactly on any target. It is finite for 0.
 Value ir_inverse_power(Builder *b, Value power);
-// Any float, exactly, as f32 or f64.
+// Any float or 8-bit integer, exactly, as f32 or f64.
 Value ir_widen(Builder *b, Value x);
 // Rounds to `element`, and widens the result.
 Value ir_round(Builder *b, Value x, Element element);

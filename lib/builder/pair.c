@@ -83,13 +83,23 @@ Pair pair_scale(Builder *b, Pair x, Value power) {
   return (Pair){high, has_low ? ir_fence(b, ir_mul(b, x.low, power)) : NO_VALUE};
 }
 
-Pair pair_reciprocal(Builder *b, Value x) {
-  Pair one = {ir_constant_like(b, x, 1)};
-  Pair guess = {ir_div(b, one.high, x)};
+Pair pair_reciprocal(Builder *b, Pair x) {
+  Pair one = {ir_constant_like(b, x.high, 1)};
+  Pair guess = {ir_div(b, one.high, x.high)};
   if (!b->style.is_double_word)
     return guess;
-  Pair residual = pair_sub(b, one, pair_mul(b, guess, (Pair){x}));
+  Pair residual = pair_sub(b, one, pair_mul(b, guess, x));
   return (Pair){guess.high, ir_mul(b, guess.high, ir_add(b, residual.high, residual.low))};
+}
+
+Pair pair_sqrt(Builder *b, Pair x) {
+  Pair guess = {ir_unary(b, "math.sqrt", x.high)};
+  if (!b->style.is_double_word)
+    return guess;
+  Pair residual = pair_sub(b, x, pair_mul(b, guess, guess));
+  Value twice =
+      ir_with(b, ir_max, ir_add(b, guess.high, guess.high), least_normal(float_in(x.high)));
+  return (Pair){guess.high, ir_div(b, ir_add(b, residual.high, residual.low), twice)};
 }
 
 // The low word of an infinity is NaN, and must not spread to the high one.

@@ -22,7 +22,8 @@ Pair pair_mul(Builder *b, Pair x, Pair y);
 Pair pair_fma(Builder *b, Pair x, Pair y, Pair z);
 // Times a power of two, which may be null.
 Pair pair_scale(Builder *b, Pair x, Value power);
-Pair pair_reciprocal(Builder *b, Value x);
+Pair pair_reciprocal(Builder *b, Pair x);
+Pair pair_sqrt(Builder *b, Pair x);
 // The same number with the nearest float as its high word, and a low word that is not null. The
 // other functions leave the high word only near it.
 Pair pair_normalize(Builder *b, Pair x);

@@ -184,6 +184,16 @@ Value ir_cast_tensor(Builder *b, Value tensor, MlirType type) {
   return ir_value(b, "tensor.cast", OPERANDS(tensor), RESULTS(type));
 }
 
+Value ir_bitcast_tensor(Builder *b, Value tensor, Element element) {
+  MlirType type = shape_tensor_type((Shape[]){shape_of_value(tensor)}, ir_element_type(b, element));
+  MlirOperation op = defining_op(tensor);
+  if (op_is(op, "tensor.bitcast") && mlirTypeEqual(type_of(op_operand(op, 0)), type))
+    return op_operand(op, 0);
+  return mlirTypeEqual(type_of(tensor), type)
+             ? tensor
+             : ir_value(b, "tensor.bitcast", OPERANDS(tensor), RESULTS(type));
+}
+
 int generic_output(Generic *generic, Value tensor, const int *loops) {
   if (!tensor.ptr)
     return -1;
@@ -268,7 +278,7 @@ Value generic_open_map(Builder *b, Generic *generic, Value tensor, Element eleme
   Extents extents = ir_extents(b, tensor);
   *generic = (Generic){.rank = extents.shape.rank};
   int handle = generic_input(generic, tensor, NULL);
-  generic_open_empty(b, generic, &extents, ir_float_type(b, element));
+  generic_open_empty(b, generic, &extents, ir_element_type(b, element));
   return generic_element(generic, handle);
 }
 
@@ -280,11 +290,18 @@ Value ir_convert_tensor(Builder *b, Value tensor, Element element) {
                        ir_convert(b, generic_open_map(b, &cast, tensor, element), element));
 }
 
+Value ir_multiply_tensor(Builder *b, Value tensor, double factor, Element element) {
+  Generic map;
+  Value own = generic_open_map(b, &map, tensor, element);
+  own = element_holds(element, float_in(own)) ? ir_convert(b, own, element) : own;
+  return generic_yield(b, &map, ir_convert(b, ir_with(b, ir_mul, own, factor), element));
+}
+
 Value ir_add_tensors(Builder *b, Value x, Value y, const Extents *extents, Element element) {
   Generic add = {.rank = extents->shape.rank};
   generic_input(&add, x, NULL);
   generic_broadcast_input(&add, y);
-  generic_open_empty(b, &add, extents, ir_float_type(b, element));
+  generic_open_empty(b, &add, extents, ir_element_type(b, element));
   Value first = ir_convert(b, generic_element(&add, 0), element);
   return generic_yield(b, &add, ir_add(b, first, ir_convert(b, generic_element(&add, 1), element)));
 }

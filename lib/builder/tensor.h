@@ -37,6 +37,8 @@ Value ir_expand(Builder *b, Value tensor, const Extents *expanded, AxisSet start
 Value ir_collapse(Builder *b, Value tensor, const Shape *collapsed, AxisSet starts);
 // A tensor.cast, unless the tensor has that type.
 Value ir_cast_tensor(Builder *b, Value tensor, MlirType type);
+// A tensor.bitcast of a ranked tensor, unless that changes nothing or undoes another.
+Value ir_bitcast_tensor(Builder *b, Value tensor, Element element);
 
 enum { MAX_GENERIC_OPERANDS = 80, CONSTANT_ZERO = -1 };
 
@@ -73,6 +75,8 @@ Value generic_yield(Builder *b, Generic *generic, Value value);
 Value generic_open_map(Builder *b, Generic *generic, Value tensor, Element element);
 
 Value ir_convert_tensor(Builder *b, Value tensor, Element element);
+// The product is taken in the tensor's type, or in `element` if that is wider.
+Value ir_multiply_tensor(Builder *b, Value tensor, double factor, Element element);
 // `y` broadcasts onto `x`, which has those extents.
 Value ir_add_tensors(Builder *b, Value x, Value y, const Extents *extents, Element element);
 // A named linalg op whose body yields its input.

@@ -19,7 +19,7 @@ enum {
   MAX_VARIABLES = 2 * LOW_WORD,
   MAX_PHASES = 8,
   MAX_REDUCTION_TERMS = 2,
-  MAX_SETTINGS = 8,
+  MAX_SETTINGS = 9,
   // A sum of up to so many terms needs no extra precision.
   SHORT_SUM_LENGTH = 64,
   NO_DIM = -1,
@@ -31,7 +31,7 @@ typedef uint64_t VariableSet;
 
 typedef struct {
   const char *name;
-  // ELEMENT_NONE in a row that the recipe leaves empty. A written tensor may be a signed integer.
+  // ELEMENT_NONE in a row that the recipe leaves empty.
   Element element;
   // It is broadcast along the other dimensions.
   AxisSet varies;
@@ -48,7 +48,8 @@ typedef struct {
   Builder *b;
   const Recipe *recipe;
   // The back end loads those that the phase reads, exactly, as f32 or f64. The formula sets those
-  // that it writes, and the back end converts them to their types as ir_convert does.
+  // that it writes, and the back end converts them to their types as ir_convert does. It
+  // must quantize an 8-bit one itself.
   Value tensors[MAX_TENSORS];
   // Likewise those that it uses and defines. A defined one has the recipe's element type.
   Value variables[MAX_VARIABLES];
@@ -69,7 +70,7 @@ typedef void (*Formula)(Env *env);
 
 // How a reduction folds its terms into one value. Any but the sum must be exact in every order.
 typedef struct {
-  // Emits a single op.
+  // For linalg it emits a single op, which compilers know as a reduction.
   BinaryOp combine;
   double identity;
   // Whether a term enters as its absolute value.

@@ -5,7 +5,7 @@
 // Unlike a positive zero, a negative one changes no sum, so the first add folds away.
 const Combiner COMBINE_SUM = {ir_add, -0.0};
 const Combiner COMBINE_MAX = {ir_maximum, -INFINITY};
-const Combiner COMBINE_MAX_MAGNITUDE = {ir_maximum, 0, .takes_magnitude = true};
+const Combiner COMBINE_MAX_MAGNITUDE = {ir_max_magnitude, 0, .takes_magnitude = true};
 
 Value accumulate(Builder *b, const Combiner *combiner, Value accumulator, Value term) {
   term = combiner->takes_magnitude ? ir_unary(b, "math.absf", term) : term;

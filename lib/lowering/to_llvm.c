@@ -19,7 +19,8 @@ static const char TO_TENSOR_DIALECTS[] = CANONICALIZE
 // The checks come before canonicalization, which drops a view that starts at its source's start.
 static const char TO_BUFFERS[] =
     "norm-check-nested-calls,norm-mark-entry-points,norm-prepare-buffers,"
-    "convert-elementwise-to-linalg,norm-separate-reads,norm-separate-buffers,"
+    "convert-elementwise-to-linalg,norm-expand-byte-casts,norm-separate-reads,norm-separate-"
+    "buffers,"
     "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
     "function-boundary-type-conversion=identity-layout-map buffer-alignment=%d},"
     "norm-check-bounds,canonicalize,";

@@ -6,9 +6,9 @@
 #include <math.h>
 #include <mlir-c/BuiltinAttributes.h>
 
-// The predicates of arith.cmpf that order two numbers. The same four follow from UGT on, and those
+// The predicates of arith.cmpf that we read. The same four orders follow from UGT on, and those
 // hold for NaN.
-enum { OGT = 2, OGE = 3, OLT = 4, OLE = 5, UGT = 9 };
+enum { OEQ = 1, OGT = 2, OGE = 3, OLT = 4, OLE = 5, UGT = 9 };
 
 //===--- As symbols ---===//
 
@@ -48,9 +48,16 @@ static Polynomial clamp(Symbols *table, MlirOperation op, Polynomial x) {
 }
 
 static Polynomial comparison(Symbols *table, MlirOperation op, const Polynomial *sides) {
-  int64_t predicate = op_is(op, "tosa.greater") ? OGT : OGE;
+  int64_t predicate = op_is(op, "tosa.greater") ? OGT : op_is(op, "tosa.equal") ? OEQ : OGE;
   if (op_is(op, "arith.cmpf"))
     predicate = op_integer(op, "predicate");
+  // Two numbers are equal if minus their distance is zero or more.
+  Polynomial apart[] = {polynomial_constant(0), polynomial_subtract(sides[0], sides[1])};
+  if (predicate == OEQ) {
+    apart[1] = symbols_function(table, SYMBOL_ABS, apart[1]);
+    sides = apart;
+    predicate = OGE;
+  }
   int64_t ordered = predicate >= UGT ? predicate - UGT + OGT : predicate;
   if (ordered < OGT || ordered > OLE)
     return INVALID_POLYNOMIAL;
@@ -126,6 +133,18 @@ static Bound bound_of(const Symbols *table, const Polynomial *value) {
   return polynomial_is_constant(&choice->arms[!arm], &bound.limit) ? bound : (Bound){0};
 }
 
+Interval strip_clamps(const Symbols *table, Polynomial *value) {
+  Interval clamp = {-INFINITY, INFINITY};
+  for (Bound bound = bound_of(table, value); bound.is_maximum || bound.is_minimum;
+       bound = bound_of(table, value)) {
+    // An inner bound is itself clamped by the outer ones.
+    double limit = fmin(fmax(bound.limit, clamp.least), clamp.most);
+    *(bound.is_maximum ? &clamp.least : &clamp.most) = limit;
+    *value = bound.value;
+  }
+  return clamp;
+}
+
 static bool is_size(const Symbols *table, const Polynomial *value) {
   return value->count == 1 && value->terms[0].coefficient > 0 &&
          !(polynomial_symbols(value) & ~symbols_of_kind(table, SYMBOL_SIZE));
@@ -169,7 +188,9 @@ double value_at(const Symbols *table, const Polynomial *value, int variable, dou
   FOR_EACH_BIT(index, symbols_within(table, value)) {
     const Symbol *symbol = &table->symbols[index];
     const Polynomial *arm = arm_of(symbol, polynomial_evaluate(&symbol->argument, values));
-    values[index] = index == variable ? x : arm ? polynomial_evaluate(arm, values) : NAN;
+    double other =
+        symbol->kind == SYMBOL_ABS ? fabs(polynomial_evaluate(&symbol->argument, values)) : NAN;
+    values[index] = index == variable ? x : arm ? polynomial_evaluate(arm, values) : other;
   }
   return polynomial_evaluate(value, values);
 }

@@ -9,7 +9,16 @@
 // Invalid for any other op. Every spelling of a ReLU gives the choice that max(x, 0) does.
 Polynomial choice_of(Symbols *table, MlirOperation op, const Polynomial *arguments);
 
-// With the symbol `variable` at x. NaN if another symbol than that and choices occurs.
+typedef struct {
+  double least;
+  double most;
+} Interval;
+
+// Takes the constant bounds off a value, and gives what they clamp it to. They need not keep NaN:
+// torch-mlir's selects don't, though PyTorch's clamp does.
+Interval strip_clamps(const Symbols *table, Polynomial *value);
+
+// With the symbol `variable` at x. NaN if another symbol than that, choices and magnitudes occurs.
 double value_at(const Symbols *table, const Polynomial *value, int variable, double x);
 
 // Where some choice changes sides.

@@ -21,7 +21,7 @@ typedef struct {
 static int64_t element_at(MlirValue tensor, int64_t flat, int *steps);
 
 static Element integer_element(MlirValue value) {
-  Element element = element_of(type_of(value));
+  Element element = element_in(value);
   return element == ELEMENT_I1 || element == ELEMENT_I32 || element == ELEMENT_I64 ? element
                                                                                    : ELEMENT_NONE;
 }
@@ -112,7 +112,7 @@ static int64_t element_at(MlirValue tensor, int64_t flat, int *steps) {
   if (!op.ptr || ++*steps > MAX_WALK)
     return FAILED;
   int64_t value = 0;
-  bool is_shift = element_of(type_of(tensor)) == ELEMENT_I8;
+  bool is_shift = element_in(tensor) == ELEMENT_I8;
   if ((op_is(op, "arith.constant") || op_is(op, "tosa.const")) &&
       (integer_element(tensor) || is_shift)) {
     MlirAttribute elements = op_attribute(op, op_is(op, "tosa.const") ? "values" : "value");

@@ -6,6 +6,7 @@
 #include "lib/support/constants.h"
 #include "lib/support/inspect.h"
 
+#include "lib/match/rounding.h"
 #include <math.h>
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
@@ -160,15 +161,16 @@ static Polynomial apply_op(Lifter *l, MlirOperation op, const Polynomial *argume
   MlirValue result = op_result(op, 0);
   l->ignores_nan |= function == FUNCTION_MAXIMUM_NUMBER || function == FUNCTION_MINIMUM_NUMBER ||
                     (function == FUNCTION_CLAMP && ignores_nan(op));
+  if (function == FUNCTION_ROUNDING_STEP || (function == FUNCTION_ROUND && !l->quantizes_to))
+    return blocked_by(l, op);
   if (function >= FUNCTION_MAXIMUM)
     return choose(l, op, arguments);
   if (l->mode != LIFT_SPLAT_ROOTS || l->splat_count == splat_count ||
       (function != FUNCTION_SQRT && function != FUNCTION_RSQRT) ||
       !polynomial_is_constant(arguments, &(double){0}))
     return apply(l, function, arguments, arity, result);
-  Polynomial root = symbols_function(&l->table, SYMBOL_SQRT, arguments[0]);
-  return apply(l, function == FUNCTION_SQRT ? FUNCTION_CAST : FUNCTION_RECIPROCAL, &root, 1,
-               result);
+  Polynomial root[3] = {symbols_function(&l->table, SYMBOL_SQRT, arguments[0])};
+  return apply(l, function == FUNCTION_SQRT ? FUNCTION_CAST : FUNCTION_RECIPROCAL, root, 1, result);
 }
 
 //===--- Scalars ---===//
@@ -225,13 +227,21 @@ static Polynomial lift_scalar_op(Lifter *l, MlirOperation op, BodyScope scope) {
   if (op_is(op, "arith.sitofp") || op_is(op, "arith.uitofp")) {
     MlirValue source = op_operand(op, 0);
     Polynomial value = symbols_size(&l->table, basis_integer(&l->basis, source));
-    if (!value.is_valid && op_is(op, "arith.sitofp"))
+    bool is_zero_point = l->quantizes_to && element_in(source) == ELEMENT_I8;
+    // A byte has the sign of the type that it is the zero point of.
+    if (is_zero_point && op_is(op, "arith.sitofp") != (l->quantizes_to == ELEMENT_I8))
+      return blocked_by(l, op);
+    if (!value.is_valid && (is_zero_point || op_is(op, "arith.sitofp")))
       value = lift_scalar(l, source, scope);
     return apply(l, FUNCTION_CAST, &value, 1, result);
   }
   int arity = 0;
   if (!function_of(op, &arity))
     return blocked_by(l, op);
+  // A quantizer gives a NaN the zero point.
+  if (l->quantizes_to && element_info(l->quantizes_to)->kind != KIND_FLOAT &&
+      replaces_nan_before_rounding(op))
+    return lift_scalar(l, op_operand(op, 1), scope);
   Polynomial arguments[3] = {0};
   int splat_count = l->splat_count;
   for (int i = 0; i < arity; i++) {
@@ -293,10 +303,13 @@ static Polynomial lift_summand(Lifter *l, BodyScope scope, int result) {
   return count == 1 ? factors[0] : apply(l, FUNCTION_MULTIPLY, factors, 2, total);
 }
 
-static Polynomial lift_sum(Lifter *l, const StructuredOp *structured, int result,
-                           ElementIndex *loops) {
+static Polynomial lift_reduction(Lifter *l, const StructuredOp *structured, int result,
+                                 ElementIndex *loops) {
   BodyScope scope = {structured, loops};
-  Polynomial terms[2] = {structured->body.ptr
+  MlirValue maximized = l->quantizes_to ? maximized_value(structured, result) : (MlirValue){0};
+  if (!maximized.ptr && op_is(structured->op, "tosa.reduce_max"))
+    return blocked(l, "a reduction is not a sum");
+  Polynomial terms[2] = {structured->body.ptr && !maximized.ptr
                              ? lift_operand(l, scope, structured->input_count + result)
                              : polynomial_constant(0)};
   AxisParts summed = {0};
@@ -314,7 +327,11 @@ static Polynomial lift_sum(Lifter *l, const StructuredOp *structured, int result
       return INVALID_POLYNOMIAL;
     loops->digits[loops->count++] = (Digit){range.low, size_over(range.high, range.low), loop};
   }
-  terms[1] = structured->body.ptr ? lift_summand(l, scope, result) : lift_function(l, scope);
+  terms[1] = !structured->body.ptr ? lift_function(l, scope)
+             : maximized.ptr       ? lift_scalar(l, maximized, scope)
+                                   : lift_summand(l, scope, result);
+  if (maximized.ptr)
+    return symbols_greatest(&l->table, &terms[1], summed);
   terms[1] = symbols_sum(&l->table, terms[1], &summed);
   return apply(l, FUNCTION_ADD, terms, 2, op_result(structured->op, result));
 }
@@ -359,6 +376,9 @@ static Polynomial lift_producer(Lifter *l, MlirValue tensor, const ElementIndex 
     Polynomial value = lift_tensor(l, op_operand(op, 0), &source);
     return value.is_valid || !source.is_lost ? value : blocked(l, "a reshape can't be followed");
   }
+  MlirValue rounded = l->quantizes_to ? rounded_to_even(tensor) : (MlirValue){0};
+  if (rounded.ptr)
+    return symbols_function(&l->table, SYMBOL_ROUND, lift_tensor(l, rounded, at));
   NormOp norm;
   if (l->mode == LIFT_BACKWARD && op.ptr && norm_op_match_any(op, &norm) &&
       norm.results[RESULT_BIAS_GRAD].ptr == tensor.ptr)
@@ -370,7 +390,7 @@ static Polynomial lift_producer(Lifter *l, MlirValue tensor, const ElementIndex 
   ElementIndex loops = index_of_loops(at, structured_result(&structured, tensor));
   BodyScope scope = {&structured, &loops};
   if (structured.reduced)
-    return lift_sum(l, &structured, result, &loops);
+    return lift_reduction(l, &structured, result, &loops);
   return structured.body.ptr ? lift_scalar(l, yielded_value(structured.body, result), scope)
                              : lift_function(l, scope);
 }
@@ -447,7 +467,8 @@ static Polynomial lift_tensor(Lifter *l, MlirValue tensor, const ElementIndex *a
   if (!known && has_room(l) && tensor.ptr != l->gate.ptr && tensor.ptr != l->leaf.ptr)
     value = look_into(l, tensor, at, &parameter.argument);
   // A root that is a parameter would only fill the table.
-  if (value.is_valid || l->depth == 0 || !float_in(tensor) || !parts_of_index(&parameter.parts, at))
+  bool is_number = float_in(tensor) || (l->quantizes_to && is_quantized(element_in(tensor)));
+  if (value.is_valid || l->depth == 0 || !is_number || !parts_of_index(&parameter.parts, at))
     return value;
   parameter.sizes = index_sizes(at, rank_of(tensor));
   return symbols_intern(&l->table, &parameter);
@@ -479,7 +500,7 @@ void lifter_start(Lifter *l, MlirValue input) {
 }
 
 MlirOperation root_op(MlirValue root) {
-  MlirOperation op = defining_op(root);
+  MlirOperation op = mlirTypeIsAShaped(type_of(root)) ? defining_op(root) : owner_of(root);
   return is_in_linalg_body(op) ? mlirOperationGetParentOperation(op) : op;
 }
 

@@ -45,6 +45,8 @@ typedef struct {
   // Whether a tensor that mixes the input with another as large, but for the gradient, is a
   // parameter. Such a tensor, as a residual sum, starts the next layer.
   bool ends_at_next_layer;
+  // If set, roundings, greatest magnitudes and parameters of this 8-bit type are followed too.
+  Element quantizes_to;
 
   SizeBasis basis;
   RelativeSizes sizes;

@@ -22,6 +22,10 @@ typedef enum {
   FUNCTION_ERF,
   FUNCTION_TANH,
   FUNCTION_SIGMOID,
+  // To nearest even.
+  FUNCTION_ROUND,
+  // A step of TOSA's spellings of a rounding, which rounding.h reads.
+  FUNCTION_ROUNDING_STEP,
   // The rest are choices. A maximum keeps NaN, and a maximum number gives the other operand for it.
   FUNCTION_MAXIMUM,
   FUNCTION_MAXIMUM_NUMBER,

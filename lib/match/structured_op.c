@@ -4,6 +4,7 @@
 #include "lib/match/walk.h"
 #include "lib/support/inspect.h"
 
+#include "lib/support/constants.h"
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <string.h>
@@ -78,7 +79,8 @@ static bool read_function(StructuredOp *structured, MlirOperation op) {
   if (op_is(op, "tosa.tile"))
     return is_broadcast(structured->operands[0].value, result);
   // A dynamic size would hide the reduced axis.
-  return !op_is(op, "tosa.reduce_sum") || shape_of_value(result).sizes[op_integer(op, "axis")] == 1;
+  return !starts_with(op_name(op), "tosa.reduce_") ||
+         shape_of_value(result).sizes[op_integer(op, "axis")] == 1;
 }
 
 static bool is_arithmetic(MlirOperation op) {
@@ -121,6 +123,26 @@ bool structured_op_read(StructuredOp *structured, MlirOperation op) {
 
 const IndexedOperand *structured_result(const StructuredOp *structured, MlirValue result) {
   return &structured->operands[structured->input_count + mlirOpResultGetResultNumber(result)];
+}
+
+MlirValue maximized_value(const StructuredOp *structured, int result) {
+  if (!structured->body.ptr)
+    return op_is(structured->op, "tosa.reduce_max") && !ignores_nan(structured->op)
+               ? op_operand(structured->op, 0)
+               : (MlirValue){0};
+  MlirOperation maximum = defining_op(yielded_value(structured->body, result));
+  int index = structured->input_count + result;
+  MlirValue start = structured->operands[index].value;
+  Constant first;
+  if (op_is(defining_op(start), "linalg.fill"))
+    start = op_operand(defining_op(start), 0);
+  if (!op_is(maximum, "arith.maximumf") || !constant_of_value(start, &first) || first.bytes ||
+      !(first.splat <= 0))
+    return (MlirValue){0};
+  for (int side = 0; side < 2; side++)
+    if (is_body_argument(op_operand(maximum, side), structured->body, index))
+      return op_operand(maximum, !side);
+  return (MlirValue){0};
 }
 
 static bool is_integer(MlirOperation op, int operand, int64_t number) {

@@ -19,7 +19,7 @@ typedef struct {
   // The loops that the first result does not follow, but for those of size 1.
   AxisSet reduced;
   // Null for TOSA, and for arith and math on tensors, where the op is `function` of its inputs,
-  // summed over `reduced`.
+  // reduced over `reduced`.
   MlirBlock body;
   ScalarFunction function;
 } StructuredOp;
@@ -31,6 +31,9 @@ bool structured_op_read(StructuredOp *structured, MlirOperation op);
 const IndexedOperand *structured_result(const StructuredOp *structured, MlirValue result);
 // Whether the op is the function, or its body has an op that is.
 bool structured_op_applies(const StructuredOp *structured, ScalarFunction function);
+
+// The operand of a maximum that keeps NaN and starts at zero or below. Null for another reduction.
+MlirValue maximized_value(const StructuredOp *structured, int result);
 
 // A tensor.extract in a linalg body whose indices are the loops'. Front ends broadcast to a dynamic
 // size this way, with `size == 1 ? 0 : index` for each axis that may have to repeat.

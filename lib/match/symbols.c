@@ -203,6 +203,8 @@ static Polynomial apply(Symbols *table, ScalarFunction function, const Polynomia
     return symbols_function(table, SYMBOL_ERF, x);
   case FUNCTION_TANH:
     return symbols_function(table, SYMBOL_TANH, x);
+  case FUNCTION_ROUND:
+    return symbols_function(table, SYMBOL_ROUND, x);
   case FUNCTION_SIGMOID:
     x = symbols_function(table, SYMBOL_EXP, polynomial_scale(x, -1));
     return invert(table, polynomial_add(x, polynomial_constant(1)));
@@ -291,6 +293,18 @@ Polynomial symbols_sum(Symbols *table, Polynomial value, const AxisParts *parts)
   for (const StrideRange *range = parts->ranges; range < parts->ranges + parts->count; range++)
     sum = polynomial_multiply(sum, symbols_size(table, size_over(range->high, range->low)));
   return sum;
+}
+
+Polynomial symbols_greatest(Symbols *table, const Polynomial *value, AxisParts parts) {
+  int index = polynomial_as_symbol(value);
+  const Symbol *inner = index < 0 ? NULL : &table->symbols[index];
+  bool is_known = inner && (inner->kind == SYMBOL_ABS || inner->kind == SYMBOL_GREATEST) &&
+                  polynomial_as_symbol(&inner->argument) == INPUT_SYMBOL;
+  for (int i = 0; is_known && i < inner->parts.count; i++)
+    is_known = parts_add(&parts, inner->parts.ranges[i]);
+  return is_known ? symbols_intern(table, &(Symbol){SYMBOL_GREATEST, .parts = parts,
+                                                    .argument = inner->argument})
+                  : INVALID_POLYNOMIAL;
 }
 
 void symbols_statistics(Symbols *table, const AxisParts *parts, bool subtract_mean,

@@ -17,6 +17,8 @@ typedef enum {
   SYMBOL_MEAN,
   SYMBOL_MEAN_SQUARE,
   SYMBOL_MEAN_PRODUCT,
+  // The input's greatest magnitude over some parts.
+  SYMBOL_GREATEST,
   // Functions of an argument.
   SYMBOL_SQRT,
   SYMBOL_INVERSE,
@@ -24,6 +26,7 @@ typedef enum {
   SYMBOL_EXP,
   SYMBOL_ERF,
   SYMBOL_TANH,
+  SYMBOL_ROUND,
   // One of two arms, by the argument's sign.
   SYMBOL_CHOICE,
 } SymbolKind;
@@ -77,6 +80,8 @@ Polynomial symbols_apply(Symbols *table, ScalarFunction function, const Polynomi
                          Element element);
 Polynomial symbols_mean(Symbols *table, Polynomial value, const AxisParts *parts);
 Polynomial symbols_sum(Symbols *table, Polynomial value, const AxisParts *parts);
+// The maximum of the input's magnitude, or of such a maximum. Invalid for any other value.
+Polynomial symbols_greatest(Symbols *table, const Polynomial *value, AxisParts parts);
 // The input's mean and variance, as a norm has them. An RMS norm has 0 and the mean square.
 void symbols_statistics(Symbols *table, const AxisParts *parts, bool subtract_mean,
                         Polynomial *mean, Polynomial *variance);

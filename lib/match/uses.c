@@ -35,6 +35,26 @@ MlirOpOperand only_reading_use(MlirValue tensor) {
   return found;
 }
 
+bool is_read_only_for(MlirValue tensor, const MlirValue *ends, int count) {
+  ValueSet reached = {0};
+  for (int i = 0; i < count; i++)
+    value_set_add(&reached, ends[i]);
+  value_set_add(&reached, tensor);
+  for (int i = count; i < reached.count && reached.count < MAX_WALK; i++) {
+    FOR_EACH_USE(use, reached.values[i]) {
+      bool is_read = true;
+      value_after(use, &is_read);
+      MlirOperation user = mlirOpOperandGetOwner(use);
+      if (is_read && !is_plain_reshape(user) &&
+          (!structured_op_read(&(StructuredOp){0}, user) || !mlirOperationGetNumResults(user)))
+        return false;
+      for (intptr_t result = 0; is_read && result < mlirOperationGetNumResults(user); result++)
+        value_set_add(&reached, op_result(user, result));
+    }
+  }
+  return reached.count < MAX_WALK;
+}
+
 static bool consumes(const Lifter *l, MlirValue root, MlirValue start, bool may_have_other_users) {
   ValueSet path = {0};
   value_set_add(&path, start);

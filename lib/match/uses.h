@@ -8,6 +8,9 @@
 // none or several.
 MlirOpOperand only_reading_use(MlirValue tensor);
 
+// Whether the elements of `tensor` reach nothing but through the `ends`.
+bool is_read_only_for(MlirValue tensor, const MlirValue *ends, int count);
+
 // After lifting the root: whether `value` is read only on the way to it.
 bool root_consumes(const Lifter *lifter, MlirValue root, MlirValue value);
 // The same for each step that the lifting took from `value`, which itself may have other users.

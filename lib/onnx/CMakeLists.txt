@@ -2,7 +2,7 @@ norm_add_layer(norm_onnx_convert
   standard.c convert/assumed_shapes.c convert/batch_norm.c convert/binary.c convert/broadcast.c
   convert/casts.c convert/constants.c convert/embed_norm.c convert/group_norms.c
   convert/inferred_types.c convert/layer_norms.c convert/node.c convert/norm_node.c convert/pass.c
-  convert/ranks.c convert/reductions.c convert/regroup.c convert/reshapes.c convert/size_lists.c
+  convert/quantization.c convert/ranks.c convert/reductions.c convert/regroup.c convert/reshapes.c convert/size_lists.c
   convert/sizes.c convert/unary.c
   USES norm_kernel norm_match norm_transforms)
 

@@ -8,7 +8,7 @@
 #include <mlir-c/BuiltinTypes.h>
 
 static Element element_of_value(MlirValue value) {
-  return element_of(type_of(value));
+  return element_in(value);
 }
 
 //===--- Arithmetic ---===//

@@ -17,7 +17,8 @@ static const char *read_port(MlirType type, bool is_result, Port *port) {
   for (int axis = 0; axis < MAX_RANK; axis++)
     port->size_steps[axis] = NO_STEP;
   if (port->scalar == ELEMENT_NONE)
-    return "hold f16, bf16, f32, f64, index, or integers of 1, 8, 16, 32 or 64 bits";
+    return "hold f16, bf16, f32, f64, f8E4M3FN, f8E5M2, index, or integers of 1, 8, 16, 32 or 64 "
+           "bits";
   if (port->is_by_value && is_result)
     return "be a tensor (rank 0 will do)";
   if (port->is_by_value)

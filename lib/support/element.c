@@ -22,6 +22,10 @@ static const ElementInfo ELEMENTS[ELEMENT_COUNT] = {
     [ELEMENT_UI16] = {"ui16", "uint16_t", KIND_UNSIGNED, 2},
     [ELEMENT_UI32] = {"ui32", "uint32_t", KIND_UNSIGNED, 4},
     [ELEMENT_UI64] = {"ui64", "uint64_t", KIND_UNSIGNED, 8},
+    [ELEMENT_F8E4M3FN] = {"f8E4M3FN", "uint8_t", KIND_FLOAT, 1, 3, 4, mlirTypeIsAFloat8E4M3FN,
+                          mlirFloat8E4M3FNTypeGet},
+    [ELEMENT_F8E5M2] = {"f8E5M2", "uint8_t", KIND_FLOAT, 1, 2, 5, mlirTypeIsAFloat8E5M2,
+                        mlirFloat8E5M2TypeGet},
 };
 
 const ElementInfo *element_info(Element element) {
@@ -44,12 +48,23 @@ MlirType scalar_of(MlirType type) {
   return mlirTypeIsAShaped(type) ? mlirShapedTypeGetElementType(type) : type;
 }
 
-Element float_of(MlirType type) {
-  type = scalar_of(type);
-  for (Element element = ELEMENT_NONE; element < ELEMENT_COUNT; element++)
-    if (ELEMENTS[element].is_type && ELEMENTS[element].is_type(type))
+static Element find_float(MlirType scalar, Element last) {
+  for (Element element = ELEMENT_NONE; element <= last; element++)
+    if (ELEMENTS[element].is_type && ELEMENTS[element].is_type(scalar))
       return element;
   return ELEMENT_NONE;
+}
+
+Element float_of(MlirType type) {
+  return find_float(scalar_of(type), ELEMENT_F64);
+}
+
+Element element_in(MlirValue value) {
+  return element_of(type_of(value));
+}
+
+bool is_quantized(Element element) {
+  return ELEMENTS[element].bytes == 1 && element != ELEMENT_I1;
 }
 
 Element float_in(MlirValue value) {
@@ -61,7 +76,7 @@ Element element_of(MlirType type) {
   if (mlirTypeIsAIndex(type))
     return ELEMENT_I64;
   if (!mlirTypeIsAInteger(type))
-    return float_of(type);
+    return find_float(type, ELEMENT_COUNT - 1);
   int bits = (int)mlirIntegerTypeGetWidth(type);
   if (bits % 8 != 0)
     return bits == 1 ? ELEMENT_I1 : ELEMENT_NONE;
@@ -76,7 +91,11 @@ Element element_with(ElementKind kind, int bytes) {
 }
 
 MlirType element_type(MlirContext context, Element element) {
-  return ELEMENTS[element].get_type(context);
+  const ElementInfo *info = &ELEMENTS[element];
+  if (info->get_type)
+    return info->get_type(context);
+  return (info->kind == KIND_UNSIGNED ? mlirIntegerTypeUnsignedGet : mlirIntegerTypeGet)(
+      context, element == ELEMENT_I1 ? 1 : 8 * info->bytes);
 }
 
 Element element_for_arithmetic(Element a, Element b) {
@@ -85,7 +104,17 @@ Element element_for_arithmetic(Element a, Element b) {
 
 double element_largest(Element element) {
   const ElementInfo *info = &ELEMENTS[element];
+  if (info->kind != KIND_FLOAT)
+    return ldexp(1, 8 * info->bytes - (info->kind == KIND_SIGNED)) - 1;
+  // It has no infinity, and uses all but one code of that binade.
+  if (element == ELEMENT_F8E4M3FN)
+    return 448;
   return ldexp(2 - ldexp(1, -info->fraction_bits), (1 << info->exponent_bits) / 2 - 1);
+}
+
+double element_lowest(Element element) {
+  ElementKind kind = ELEMENTS[element].kind;
+  return kind == KIND_UNSIGNED ? 0 : -element_largest(element) - (kind == KIND_SIGNED);
 }
 
 double element_ulp(Element element, double value) {
@@ -101,7 +130,8 @@ double element_round(Element element, double value) {
     return value;
   double ulp = element_ulp(element, value);
   double rounded = nearbyint(value / ulp) * ulp;
-  return fabs(rounded) > element_largest(element) ? copysign(INFINITY, value) : rounded;
+  double overflow = element == ELEMENT_F8E4M3FN ? NAN : copysign(INFINITY, value);
+  return fabs(rounded) > element_largest(element) ? overflow : rounded;
 }
 
 bool element_holds(Element wide, Element narrow) {
@@ -111,44 +141,26 @@ bool element_holds(Element wide, Element narrow) {
 
 //===--- Floats in memory ---===//
 
-enum { HALF_SIGN = 0x8000 };
-
-// The layout of a 16-bit float.
-typedef struct {
-  int fraction_bits;
-  int min_exponent;
-  int infinity;
-} Half;
-
-static Half half_of(Element format) {
-  const ElementInfo *info = element_info(format);
-  int exponents = 1 << info->exponent_bits;
-  return (Half){info->fraction_bits, 2 - exponents / 2, (exponents - 1) << info->fraction_bits};
+// These two are for the floats of one or two bytes. Subnormals have the spacing of the first normal
+// binade.
+static double decode(Element element, int bits) {
+  const ElementInfo *info = &ELEMENTS[element];
+  int sign = 1 << (8 * info->bytes - 1), code = bits & ~sign;
+  int binade = code >> info->fraction_bits ? (code >> info->fraction_bits) - 1 : 0;
+  double value = ldexp((code - (binade << info->fraction_bits)) * element_ulp(element, 0), binade);
+  if (value > element_largest(element))
+    value = code % (1 << info->fraction_bits) ? NAN : INFINITY;
+  return bits & sign ? -value : value;
 }
 
-static double decode_half(Half half, uint16_t bits) {
-  int magnitude = bits & ~HALF_SIGN;
-  double value = magnitude == half.infinity ? INFINITY : NAN;
-  if (magnitude < half.infinity) {
-    // Subnormals have the spacing of the first normal binade.
-    int field = magnitude >> half.fraction_bits;
-    int binade = field ? field - 1 : 0;
-    value = ldexp(magnitude - (binade << half.fraction_bits),
-                  binade + half.min_exponent - half.fraction_bits);
-  }
-  return bits & HALF_SIGN ? -value : value;
-}
-
-static uint16_t encode_half(Half half, double value) {
-  int magnitude = isnan(value) ? half.infinity | 1 << (half.fraction_bits - 1) : half.infinity;
-  if (isfinite(value)) {
-    int exponent = fabs(value) < ldexp(1, half.min_exponent) ? half.min_exponent : ilogb(value);
-    // A significand that rounds up to the next power of two carries into the exponent.
-    int rounded = ((exponent - half.min_exponent) << half.fraction_bits) +
-                  (int)nearbyint(ldexp(fabs(value), half.fraction_bits - exponent));
-    magnitude = rounded < half.infinity ? rounded : half.infinity;
-  }
-  return (uint16_t)(magnitude | (signbit(value) ? HALF_SIGN : 0));
+static int encode(Element element, double value) {
+  const ElementInfo *info = &ELEMENTS[element];
+  int sign = 1 << (8 * info->bytes - 1);
+  double magnitude = fabs(element_round(element, value)), ulp = element_ulp(element, magnitude);
+  int code = isnan(magnitude) ? sign - 1 : sign - (1 << info->fraction_bits);
+  if (isfinite(magnitude))
+    code = (ilogb(ulp / element_ulp(element, 0)) << info->fraction_bits) + (int)(magnitude / ulp);
+  return code | (signbit(value) ? sign : 0);
 }
 
 // A resource may be aligned to less than its elements, hence memcpy.
@@ -161,7 +173,8 @@ double element_load(Element element, const void *array, int64_t index) {
     return *(double *)memcpy(&wide, at, sizeof wide);
   if (element == ELEMENT_F32)
     return *(float *)memcpy(&single, at, sizeof single);
-  return decode_half(half_of(element), *(uint16_t *)memcpy(&bits, at, sizeof bits));
+  return decode(element, is_quantized(element) ? *(const uint8_t *)at
+                                               : *(uint16_t *)memcpy(&bits, at, sizeof bits));
 }
 
 void element_store(Element element, void *array, int64_t index, double value) {
@@ -169,6 +182,8 @@ void element_store(Element element, void *array, int64_t index, double value) {
     ((double *)array)[index] = value;
   else if (element == ELEMENT_F32)
     ((float *)array)[index] = (float)value;
+  else if (is_quantized(element))
+    ((uint8_t *)array)[index] = (uint8_t)encode(element, value);
   else
-    ((uint16_t *)array)[index] = encode_half(half_of(element), value);
+    ((uint16_t *)array)[index] = (uint16_t)encode(element, value);
 }

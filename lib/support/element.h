@@ -1,5 +1,5 @@
-// The element types: the four floats of the ops, and the integers that a compiled function may take
-// or return as well.
+// The element types: the four floats of the ops, the 8-bit types of their quantized results, and
+// the other integers that a compiled function may take or return.
 #ifndef NORM_SUPPORT_ELEMENT_H
 #define NORM_SUPPORT_ELEMENT_H
 
@@ -20,6 +20,8 @@ typedef enum {
   ELEMENT_UI16,
   ELEMENT_UI32,
   ELEMENT_UI64,
+  ELEMENT_F8E4M3FN,
+  ELEMENT_F8E5M2,
   ELEMENT_COUNT
 } Element;
 
@@ -49,20 +51,27 @@ MlirType type_of(MlirValue value);
 MlirType scalar_of(MlirType type);
 // Of a scalar type, or of a shaped type's elements. Signless integers and index count as signed.
 Element element_of(MlirType type);
-// The same, but ELEMENT_NONE unless it is a float.
+// The same, but ELEMENT_NONE unless it is one of the four floats.
 Element float_of(MlirType type);
 Element float_in(MlirValue value);
+Element element_in(MlirValue value);
+// Whether it is i8, ui8 or an 8-bit float.
+bool is_quantized(Element element);
 // Two bytes of float mean f16.
 Element element_with(ElementKind kind, int bytes);
 
-// These take floats.
+// A signed integer's is signless.
 MlirType element_type(MlirContext context, Element element);
+// These two take the 8-bit types too.
+double element_largest(Element element);
+double element_lowest(Element element);
+
+// These take floats.
 // What arithmetic on the two is done in: f64 if either is, else f32.
 Element element_for_arithmetic(Element a, Element b);
-double element_largest(Element element);
 // The spacing of its values around this one.
 double element_ulp(Element element, double value);
-// To nearest even, and past the largest number to infinity.
+// To nearest even, and past the largest number to infinity, or to NaN in a type without one.
 double element_round(Element element, double value);
 double element_load(Element element, const void *array, int64_t index);
 // Rounds as element_round does.

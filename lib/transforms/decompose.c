@@ -45,13 +45,12 @@ static Value operand_in_view(Builder *b, const NormOp *op, const LayerView *view
   return ir_expand(b, tensor, &expanded, starts);
 }
 
-// The way back, for a result that has an operand's shape.
-static Value result_out_of_view(Builder *b, const NormOp *op, const LayerView *view,
-                                Operand operand, Value result) {
-  Shape shape = shape_of_value(op->operands[operand]);
-  if (rank_of(result) == shape.rank)
-    return result;
-  return ir_collapse(b, result, &shape, starts_in_view(op, view, operand));
+// The way back, for any result but a running value.
+static Value result_out_of_view(Builder *b, const NormOp *op, const LayerView *view, Result which,
+                                Value result) {
+  Shape shape = shape_of(norm_op_result_type(op, which));
+  return ir_collapse(b, result, &shape,
+                     starts_in_view(op, view, norm_op_result_source(op, which).operand));
 }
 
 static bool keeps_result_shapes(const NormOp *op, const LayerView *view) {
@@ -146,11 +145,9 @@ void decompose_with(Builder *b, const NormOp *op, void (*emit)(Builder *b, NormO
 
   Value results[RESULT_COUNT] = {0};
   FOR_EACH_BIT(result, result_set(norm_op_results(op)))
-    results[result] =
-        result_info(result)->is_statistic
-            ? layer.results[result]
-            : result_out_of_view(b, op, &view, norm_op_result_source(op, result).operand,
-                                 layer.results[result]);
+    results[result] = result == RESULT_MEAN || result == RESULT_VARIANCE
+                          ? layer.results[result]
+                          : result_out_of_view(b, op, &view, result, layer.results[result]);
   if (has_running_values(op)) {
     Value count = NO_VALUE;
     if (!layer.training) {

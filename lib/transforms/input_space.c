@@ -44,6 +44,17 @@ LiftedParameter parameter_of_operand(const NormOp *op, Operand operand) {
   return parameter;
 }
 
+bool fiber_of(const NormOp *op, const RelativeSizes *sizes, AxisParts *parts) {
+  *parts = parts_of_axes(sizes, norm_op_reduced_axes(op));
+  if (op->kind != OP_GROUP_NORM)
+    return norm_op_computes_statistics(op);
+  RelativeSize stride = sizes_count(sizes, ~ALL_AXES(op->channel_axis + 1));
+  RelativeSize members =
+      size_over(sizes->sizes[op->channel_axis], (RelativeSize){(double)op->num_groups});
+  return size_is_unit(members) ||
+         parts_add(parts, (StrideRange){stride, size_times(stride, members)});
+}
+
 bool space_has_whole_axes(const InputSpace *space, const LiftedParameter *parameter) {
   return parts_axes(&parameter->parts, &space->sizes, &(AxisSet){0});
 }
@@ -150,7 +161,7 @@ Value ir_parameter(Builder *b, const InputSpace *space, const NormOp *op,
   if (!parameter->is_present)
     return NO_VALUE;
   if (!parameter->tensor.ptr) {
-    return ir_constant(b, shape_tensor_type(&(Shape){0}, ir_float_type(b, arithmetic_of(op))),
+    return ir_constant(b, shape_tensor_type(&(Shape){0}, ir_element_type(b, arithmetic_of(op))),
                        parameter->constant);
   }
   AxisSet axes = 0;

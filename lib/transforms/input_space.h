@@ -32,6 +32,9 @@ typedef struct {
 
 // The shape of the op's input.
 InputSpace space_of(const NormOp *op);
+// The parts that an op takes its statistics over, given the sizes of its input. False if it takes
+// none.
+bool fiber_of(const NormOp *op, const RelativeSizes *sizes, AxisParts *parts);
 bool space_has_whole_axes(const InputSpace *space, const LiftedParameter *parameter);
 Extents ir_space_extents(Builder *b, const InputSpace *space, const RelativeSizes *sizes);
 // To other sizes with as many elements.

@@ -11,7 +11,8 @@ bool is_plain_op(const NormOp *op, uint64_t operands) {
                    BIT(ATTRIBUTE_GATE_ACTIVATION) | BIT(ATTRIBUTE_GATE_AT) |
                    BIT(ATTRIBUTE_RETURN_SUM);
   NormOp usual = norm_op_defaults(op->kind, op->operands[OPERAND_INPUT]);
-  return !(differing_attributes(op, &usual) & op_info(OP_SCALE_SHIFT)->attributes & ~known);
+  return (!is_quantized(op->output_element) || HAS_BIT(operands, OPERAND_QUANT_SCALE)) &&
+         !(differing_attributes(op, &usual) & op_info(OP_SCALE_SHIFT)->attributes & ~known);
 }
 
 bool has_gate_at(const NormOp *op, GateAt place) {

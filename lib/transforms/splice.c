@@ -147,6 +147,18 @@ void ir_replace_root(Builder *b, const InputSpace *space, Value root, Value resu
   }
 }
 
+MlirOperation place_for_fused_op(const NormOp *op, MlirOperation last, const Value *operands,
+                                 int count) {
+  bool is_needed_sooner = false;
+  FOR_EACH_BIT(result, result_set(norm_op_results(op)) & ~BIT(RESULT_OUTPUT))
+    FOR_EACH_USE(use, op->results[result])
+      is_needed_sooner |= is_no_later(mlirOpOperandGetOwner(use), last);
+  bool can_stay = true;
+  for (int i = 0; i < count; i++)
+    can_stay &= is_defined_before(operands[i], op->operation);
+  return !is_needed_sooner ? last : can_stay ? op->operation : (MlirOperation){0};
+}
+
 Value ir_stand_in_for_output(Builder *b, const NormOp *op) {
   Value input = op->operands[OPERAND_INPUT];
   MlirType type = type_of(op->results[RESULT_OUTPUT]);

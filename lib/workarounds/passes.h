@@ -7,6 +7,7 @@
 // Their files say what each avoids.
 extern const BridgePass CHECK_NESTED_CALLS_PASS;
 extern const BridgePass PREPARE_BUFFERS_PASS;
+extern const BridgePass EXPAND_BYTE_CASTS_PASS;
 extern const BridgePass EXPAND_COPIES_PASS;
 extern const BridgePass SEPARATE_READS_PASS;
 extern const BridgePass SEPARATE_BUFFERS_PASS;

@@ -29,7 +29,12 @@ static void unreadable_fields(Fixture *f) {
   REFUSED(NormLayerNorm, s.gateActivation = (NormActivation)9, "unknown NormActivation 9");
   REFUSED(NormLayerNorm, s.gateAt = (NormGateAt)2, "unknown NormGateAt 2");
   REFUSED(NormLayerNorm, s.gateAt = NormGateAtInput, "no gate operand");
-  REFUSED(NormLayerNorm, s.outputType = NormElementI8, "must be float types");
+  REFUSED(NormLayerNorm, s.outputType = NormElementI16, "must be float types");
+  REFUSED(NormLayerNorm, s.outputType = NormElementUI8,
+          "needs quant_scale(...) for an output of ui8");
+  REFUSED(NormLayerNorm, s.quantScale = s.input, "has quant_scale, so its output must be i8");
+  REFUSED(NormLayerNorm, s.epsilonAt = (NormEpsilonAt)3, "unknown NormEpsilonAt 3");
+  REFUSED(NormScaleShift, s.epsilonAt = NormEpsilonAtFloor, "has no attribute 'epsilon_at'");
   REFUSED(NormLayerNorm, s.sumType = NormElementF16, "returnSum is not");
   REFUSED(NormLayerNorm, s = normOpSpecDefaults(s.kind, (MlirValue){0}), "needs an input");
   REFUSED(NormLayerNorm, s.numAxes = 1, "as many axes as numAxes");

@@ -3,7 +3,7 @@
 // Each function is named after the constraint of docs/ops.md that it breaks.
 
 func.func @c3_misspelt(%x: tensor<4xf32>) {
-  // expected-error @below {{has unknown attribute 'epsilom'; it takes activation, axes, epsilon, gate_activation, gate_at, negative_slope, return_sum, subtract_mean}}
+  // expected-error @below {{has unknown attribute 'epsilom'; it takes activation, axes, epsilon, epsilon_at, gate_activation, gate_at, negative_slope, return_sum, subtract_mean}}
   %y = norm.layer_norm %x {epsilom = 0.1} : (tensor<4xf32>) -> tensor<4xf32>
   return
 }

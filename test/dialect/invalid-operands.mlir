@@ -138,7 +138,7 @@ func.func @generic_without_segments(%x: tensor<4xf32>) {
 // -----
 
 func.func @generic_with_too_few_segments(%x: tensor<4xf32>) {
-  // expected-error @below {{must have 6 elements, but got 1}}
+  // expected-error @below {{must have 8 elements, but got 1}}
   %y = "norm.rms_norm"(%x)
       {operandSegmentSizes = array<i32: 1>, resultSegmentSizes = array<i32: 1, 0, 0>}
       : (tensor<4xf32>) -> tensor<4xf32>

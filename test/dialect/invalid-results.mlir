@@ -36,7 +36,7 @@ func.func @c13_sum_missing(%x: tensor<2x4xf32>, %skip: tensor<2x4xf32>) {
 // -----
 
 func.func @c13_generic_segments(%x: tensor<4xf32>) {
-  // expected-error @below {{has results that don't match return_sum = false: resultSegmentSizes is array<i32: 1, 1>}}
+  // expected-error @below {{has results that don't match return_sum = false: resultSegmentSizes is array<i32: 1, 1, 0>}}
   %r:2 = "norm.scale_shift"(%x, %x)
       {operandSegmentSizes = array<i32: 1, 0, 0, 0, 1>, resultSegmentSizes = array<i32: 1, 1>}
       : (tensor<4xf32>, tensor<4xf32>) -> (tensor<4xf32>, tensor<4xf32>)
@@ -56,7 +56,7 @@ func.func @generic_segments_absent(%x: tensor<2x4xf32>) {
 // -----
 
 func.func @generic_segments_no_array(%x: tensor<2x4xf32>) {
-  // expected-error @below {{but is 1 : i64}}
+  // expected-error @below {{is expected to be a dense i32 array}}
   %y = "norm.instance_norm"(%x)
       {operandSegmentSizes = array<i32: 1, 0, 0, 0, 0>, resultSegmentSizes = 1}
       : (tensor<2x4xf32>) -> tensor<2x4xf32>
@@ -66,7 +66,7 @@ func.func @generic_segments_no_array(%x: tensor<2x4xf32>) {
 // -----
 
 func.func @generic_segments_too_few(%x: tensor<2x4xf32>) {
-  // expected-error @below {{but is array<i32: 1>}}
+  // expected-error @below {{must have 3 elements, but got 1}}
   %y = "norm.instance_norm"(%x)
       {operandSegmentSizes = array<i32: 1, 0, 0, 0, 0>, resultSegmentSizes = array<i32: 1>}
       : (tensor<2x4xf32>) -> tensor<2x4xf32>
@@ -76,7 +76,7 @@ func.func @generic_segments_too_few(%x: tensor<2x4xf32>) {
 // -----
 
 func.func @generic_segments_too_many_results(%x: tensor<2x4xf32>) {
-  // expected-error @below {{but is array<i32: 1, 1>}}
+  // expected-error @below {{must be equal to the number of results}}
   %y = "norm.instance_norm"(%x)
       {operandSegmentSizes = array<i32: 1, 0, 0, 0, 0>, resultSegmentSizes = array<i32: 1, 1>}
       : (tensor<2x4xf32>) -> tensor<2x4xf32>

@@ -11,7 +11,7 @@ func.func @c1_integer_input(%x: tensor<4xi32>) {
 // -----
 
 func.func @c1_other_float(%x: tensor<4xf8E5M2>) {
-  // expected-error @below {{operand #0 must be a tensor of f16, bf16, f32 or f64, but is tensor<4xf8E5M2>}}
+  // expected-error @below {{input must be a tensor of f16, bf16, f32 or f64, but is tensor<4xf8E5M2>}}
   %y = norm.rms_norm %x : (tensor<4xf8E5M2>) -> tensor<4xf8E5M2>
   return
 }
@@ -35,8 +35,8 @@ func.func @c1_scalar_parameter(%x: tensor<4xf32>, %scale: f32) {
 // -----
 
 func.func @c1_integer_result(%x: tensor<4xf32>) {
-  // expected-error @below {{result #0 must be a tensor of f16, bf16, f32 or f64, but is tensor<4xi8>}}
-  %y = norm.layer_norm %x : (tensor<4xf32>) -> tensor<4xi8>
+  // expected-error @below {{result #0 must be a tensor of f16, bf16, f32 or f64, but is tensor<4xi16>; a quantized output may be i8, ui8}}
+  %y = norm.layer_norm %x : (tensor<4xf32>) -> tensor<4xi16>
   return
 }
 

@@ -33,8 +33,8 @@ func.func @defaults(%x: !x, %mean: !channel, %variance: !channel) {
 // CHECK-NEXT: %arg0 scale(%arg1) bias(%arg2) mean(%arg3) variance(%arg4) residual(%arg5) skip(%arg6) :
 // CHECK-NEXT: %arg0 bias(%arg2) skip(%arg6) :
 // GENERIC-LABEL: sym_name = "operands"
-// GENERIC: "norm.layer_norm"({{.*}}operandSegmentSizes = array<i32: 1, 1, 1, 1, 1, 1, 1, 0>
-// GENERIC: "norm.rms_norm"({{.*}}operandSegmentSizes = array<i32: 1, 0, 1, 0, 1, 0>
+// GENERIC: "norm.layer_norm"({{.*}}operandSegmentSizes = array<i32: 1, 1, 1, 1, 1, 1, 1, 0, 0, 0>
+// GENERIC: "norm.rms_norm"({{.*}}operandSegmentSizes = array<i32: 1, 0, 1, 0, 1, 0, 0, 0>
 func.func @operands(%x: !x, %g: !row, %b: !row, %m: !row, %v: !row, %r: !x, %s: !x) {
   %0 = norm.layer_norm %x scale(%g) bias(%b) mean(%m) variance(%v) residual(%r) skip(%s)
       : (!x, !row, !row, !row, !row, !x, !x) -> !x
@@ -48,10 +48,10 @@ func.func @operands(%x: !x, %g: !row, %b: !row, %m: !row, %v: !row, %r: !x, %s: 
 // CHECK-NEXT: %{{.*}}:2 = norm.rms_norm %arg0 skip(%arg0) {return_sum = true}
 // CHECK-NEXT: %{{.*}}:3 = norm.batch_norm {{.*}} {momentum = 7.500000e-01 : f32, training = true, unbiased = true}
 // GENERIC-LABEL: sym_name = "results"
-// GENERIC: "norm.layer_norm"({{.*}}resultSegmentSizes = array<i32: 1, 1, 1, 1>
-// GENERIC: "norm.rms_norm"({{.*}}resultSegmentSizes = array<i32: 1, 1, 0>
-// GENERIC: "norm.rms_norm"({{.*}}resultSegmentSizes = array<i32: 1, 0, 1>
-// GENERIC: "norm.batch_norm"({{.*}}resultSegmentSizes = array<i32: 1, 1, 1, 0>
+// GENERIC: "norm.layer_norm"({{.*}}resultSegmentSizes = array<i32: 1, 1, 1, 1, 0>
+// GENERIC: "norm.rms_norm"({{.*}}resultSegmentSizes = array<i32: 1, 1, 0, 0>
+// GENERIC: "norm.rms_norm"({{.*}}resultSegmentSizes = array<i32: 1, 0, 1, 0>
+// GENERIC: "norm.batch_norm"({{.*}}resultSegmentSizes = array<i32: 1, 1, 1, 0, 0>
 func.func @results(%x: !x, %old: !channel) {
   %0:4 = norm.layer_norm %x skip(%x) {return_sum = true}
       : (!x, !x) -> (!x, tensor<2x4x1xf32>, tensor<2x4x1xf64>, !x)

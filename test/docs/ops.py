@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from support.cases.element_types import STORAGE
 from support.running.runners import run_tool
 
 PAGE = Path(__file__).parents[2] / "docs" / "ops.md"
@@ -21,8 +22,9 @@ def check(example, folder):
     before, after = example.split("func.func")
     (folder / "example.mlir").write_text(example)
     flags = []
-    for index, values in enumerate(values_in(before)):
-        np.save(folder / f"in{index}.npy", values)
+    elements = re.findall(r"%\w+: tensor<[\dx]*(\w+)>", after)
+    for index, (values, element) in enumerate(zip(values_in(before), elements, strict=True)):
+        np.save(folder / f"in{index}.npy", values.astype(STORAGE[element]))
         flags += ["--input", folder / f"in{index}.npy"]
     results = {folder / f"out{index}.npy": v for index, v in enumerate(values_in(after))}
     assert results, example

@@ -77,16 +77,13 @@ def check_remarks():
     a = node("Relu", ["x"], ["a"])
     outside = [node("Add", ["root", "e"], ["sum"]), node("Div", ["a", "sum"], ["out"])]
     for nodes, remark in [
-        ([node("LpNormalization", ["x"], ["out"])], '"LpNormalization" is left out: it has no'),
+        ([node("LpNormalization", ["unranked"], ["out"])], '"LpNormalization" is left out'),
         ([node("LRN", ["x"], ["out"])], '"LRN" is left out'),
         ([node("GatedRMSNorm", [*"xgx"], ["out"], domain=RUNTIME)], '"GatedRMSNorm" is left out'),
         ([node("MeanVarianceNormalization", ["unranked"], ["out"])], "left out: the shape of an"),
-        ([a, *rms(last=outside)], '"root": remark: not raised: its epsilon is added outside'),
+        ([a, *rms(last=outside)], '"root": remark: not raised: it has an epsilon both under'),
         ([a, *rms(padded=node("Softplus", ["mean"], ["padded"]))], 'its "Softplus" stays generic'),
-        (
-            [a, *rms(padded=node("Clip", ["mean", "e"], ["padded"]))],
-            "its epsilon is a bound on the divisor",
-        ),
+        ([a, *rms(padded=node("Min", ["mean", "e"], ["padded"]))], "its divisor is none of"),
         ([a, *rms(last=[node("Other", ["a", "root"], ["out"])])], '"root": remark: not raised'),
     ]:
         functions, remarks = extract(*nodes)

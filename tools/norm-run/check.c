@@ -6,6 +6,7 @@
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "tools/common/report.h"
+#include "tools/norm-run/indexing.h"
 #include "tools/norm-run/reference.h"
 
 #include <inttypes.h>
@@ -19,7 +20,8 @@
 // An op's operands and then its results, and how many of those one op can have.
 enum {
   SLOT_COUNT = OPERAND_COUNT + RESULT_COUNT,
-  MAX_SLOTS = OPERAND_COUNT + MAX_RESULTS,
+  // A gradient op has the most, and lacks quant_scale and zero_point.
+  MAX_SLOTS = OPERAND_COUNT - 2 + MAX_RESULTS,
   MAX_REPORTED_OPS = 5
 };
 
@@ -69,6 +71,8 @@ static double slack_of(const ReferenceOutput *reference, Result result, int64_t 
     return array_get(&reference->gradient_slack[result], i);
   if (!reference->sum_slack.data)
     return 0;
+  if (result == RESULT_QUANT_SCALE)
+    return array_get(&reference->found_scale_slack, i);
   if (result == RESULT_OUTPUT || result == RESULT_SUM)
     return array_get(result == RESULT_SUM ? &reference->sum_slack : &reference->output_slack, i);
   double slack = array_get(&reference->mean_slack, i);
@@ -85,6 +89,8 @@ static double allowed_error(const WatchedOp *watched, const ReferenceOutput *ref
     return slack;
   double expected = array_get(&reference->results[result], i);
   double size = result == RESULT_MEAN ? 1 + array_get(&reference->deviation, i) : 1;
+  if (result == RESULT_QUANT_SCALE)
+    size = 1 / element_largest(watched->op.output_element);
   if (result_info(result)->is_gradient)
     size = array_get(&reference->gradient_size[result], i);
   Element arithmetic = ELEMENT_F32;
@@ -94,13 +100,12 @@ static double allowed_error(const WatchedOp *watched, const ReferenceOutput *ref
   Element stored = watched->elements[OPERAND_COUNT + result];
   double relative = arithmetic == ELEMENT_F64 ? 1e-12 : watched->checker->device->f32_bound;
   double bound = slack + relative * (size + fabs(expected));
-  bool is_narrower = stored != arithmetic && stored != ELEMENT_F64;
+  bool is_narrower = stored != arithmetic && stored != ELEMENT_F64 && !is_quantized(stored);
   return is_narrower ? bound + element_ulp(stored, expected) : bound;
 }
 
 static bool is_right(Checker *checker, double actual, double expected, double bound,
                      Element stored) {
-  checker->value_count++;
   if (!isfinite(actual) || !isfinite(expected)) {
     checker->not_finite_count++;
     return isnan(expected) ? isnan(actual) : actual == element_round(stored, expected);
@@ -113,14 +118,21 @@ static bool is_right(Checker *checker, double actual, double expected, double bo
   return error <= bound;
 }
 
-static void append_coordinates(Text *text, const Shape *shape, int64_t index) {
-  for (int axis = 0; axis < shape->rank; axis++)
-    text_printf(text, "%s%" PRId64, axis ? ", " : "",
-                index / shape_count(shape, ~ALL_AXES(axis + 1)) % shape->sizes[axis]);
+// An 8-bit value is right if a number within the bound quantizes to it.
+static bool is_quantized_right(Checker *checker, double actual, double exact, double bound,
+                               Quantization how) {
+  double expected = reference_quantize(how, exact);
+  checker->not_finite_count += !isfinite(exact);
+  if (actual == expected || isnan(actual) || isnan(expected) || !isfinite(exact))
+    return actual == expected || (isnan(actual) && isnan(expected));
+  double low = reference_quantize(how, exact - bound),
+         high = reference_quantize(how, exact + bound);
+  return actual >= fmin(low, high) && actual <= fmax(low, high);
 }
 
-static bool compare_result(const WatchedOp *watched, Result result, const Array *actual,
+static bool compare_result(const WatchedOp *watched, Result result, const Array *arrays,
                            const ReferenceOutput *reference) {
+  const Array *actual = &arrays[OPERAND_COUNT + result];
   static const char *const NAMES[RESULT_COUNT] = {"y", "mean", "variance", "sum"};
   const Array *expected = &reference->results[result];
   Text first_wrong = {0};
@@ -128,11 +140,23 @@ static bool compare_result(const WatchedOp *watched, Result result, const Array 
   for (int64_t i = 0; i < actual->count; i++) {
     double value = array_get(expected, i);
     double bound = allowed_error(watched, reference, result, i);
-    if (is_right(watched->checker, array_get(actual, i), value, bound, actual->element) ||
-        wrong_count++ > 0)
+    bool is_sound = false;
+    if (is_quantized(actual->element)) {
+      Quantization how =
+          quantization_at(&watched->op, arrays, &arrays[OPERAND_COUNT + RESULT_QUANT_SCALE], i);
+      is_sound = is_quantized_right(watched->checker, array_get(actual, i), value, bound, how);
+      value = reference_quantize(how, value);
+      bound = NAN;
+    } else {
+      is_sound = is_right(watched->checker, array_get(actual, i), value, bound, actual->element);
+    }
+    watched->checker->value_count++;
+    if (is_sound || wrong_count++ > 0)
       continue;
     text_printf(&first_wrong, "%s[", NAMES[result] ? NAMES[result] : result_info(result)->name);
-    append_coordinates(&first_wrong, &actual->shape, i);
+    for (int axis = 0; axis < actual->shape.rank; axis++)
+      text_printf(&first_wrong, "%s%" PRId64, axis ? ", " : "",
+                  cursor_at(actual, i).coordinates[axis]);
     text_printf(&first_wrong, "] is %.17g, but should be %.17g", array_get(actual, i), value);
     if (isfinite(bound))
       text_printf(&first_wrong, " within %.3g", bound);
@@ -151,7 +175,7 @@ static void compare_op(WatchedOp *watched, const Array *arrays) {
   bool ok = (watched->op.is_gradient ? reference_differentiate : reference_evaluate)(
       &watched->op, arrays, gate_error, &reference);
   for (Result result = RESULT_OUTPUT; ok && result < RESULT_COUNT; result++)
-    ok = compare_result(watched, result, &arrays[OPERAND_COUNT + result], &reference);
+    ok = compare_result(watched, result, arrays, &reference);
   reference_output_deinit(&reference);
   watched->checker->run_count += !watched->has_run;
   watched->checker->failed_count += !ok;
@@ -273,7 +297,7 @@ static void watch(Checker *checker, NormOp op) {
   for (int slot = 0; slot < SLOT_COUNT; slot++) {
     MlirValue value = slot_value(&op, slot);
     if (value.ptr) {
-      watched->elements[slot] = element_of(type_of(value));
+      watched->elements[slot] = element_in(value);
       watched->ranks[slot] = rank_of(value);
     }
   }

@@ -133,12 +133,23 @@ static void find_means(const Differentiation *d) {
 }
 
 static double r_at(const Differentiation *d, const Cursor *at) {
-  if (d->means)
-    return 1 /
-           hypot(array_get(&d->forward.deviation, place_of(at, &d->fibers)), sqrt(d->op->epsilon));
-  if (d->op->kind == OP_SCALE_SHIFT)
-    return 1;
-  return (double)(1 / sqrtl((long double)operand_or(d, OPERAND_VARIANCE, at, 0) + d->op->epsilon));
+  long double variance = d->means
+                             ? powl(array_get(&d->forward.deviation, place_of(at, &d->fibers)), 2)
+                             : operand_or(d, OPERAND_VARIANCE, at, 0);
+  return d->op->kind == OP_SCALE_SHIFT ? 1 : (double)(1 / reference_divisor(d->op, variance));
+}
+
+static Rough k_at(const Differentiation *d, int64_t fiber) {
+  double deviation = array_get(&d->forward.deviation, fiber);
+  double moved = array_get(&d->forward.mean_slack, fiber);
+  double epsilon = d->op->epsilon;
+  if (d->op->epsilon_at == EPSILON_AT_VARIANCE)
+    return (Rough){1};
+  if (d->op->epsilon_at == EPSILON_AT_FLOOR)
+    return (Rough){deviation >= epsilon,
+                   fabs(deviation - epsilon) <= moved + 10 * d->rounding * epsilon};
+  return deviation > 0 ? (Rough){1 + epsilon / deviation, epsilon / deviation * moved / deviation}
+                       : (Rough){0};
 }
 
 static Rough ds_at(const Differentiation *d, const Cursor *at, Upstream e, double r) {
@@ -146,9 +157,10 @@ static Rough ds_at(const Differentiation *d, const Cursor *at, Upstream e, doubl
   if (d->means) {
     int64_t fiber = place_of(at, &d->fibers);
     const Means *m = &d->means[fiber];
-    ds.value = r * (double)(e.u.value - m->u - e.h.value * m->uh);
-    ds.slack +=
-        r * (double)(m->du + fabs(e.h.value) * (m->du_h + m->u_dh) + e.h.slack * fabsl(m->uh));
+    Rough k = k_at(d, fiber);
+    ds.value = r * (double)(e.u.value - m->u - k.value * e.h.value * m->uh);
+    long double of_product = fabs(e.h.value) * (m->du_h + m->u_dh) + e.h.slack * fabsl(m->uh);
+    ds.slack += r * (double)(m->du + k.value * of_product + k.slack * fabsl(e.h.value * m->uh));
     ds.slack += fabs(ds.value) * r * array_get(&d->forward.mean_slack, fiber);
   }
   ds.value += operand_or(d, OPERAND_SUM_GRAD, at, 0);

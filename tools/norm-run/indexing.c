@@ -10,6 +10,13 @@ Mapping map_onto(const Shape *input, const Shape *places) {
   return mapping;
 }
 
+Cursor cursor_at(const Array *input, int64_t index) {
+  Cursor at = {input, index};
+  for (int axis = input->shape.rank - 1; axis >= 0; index /= input->shape.sizes[axis--])
+    at.coordinates[axis] = index % input->shape.sizes[axis];
+  return at;
+}
+
 bool is_inside(const Cursor *at) {
   return at->index < at->input->count;
 }

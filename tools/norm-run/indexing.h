@@ -25,6 +25,7 @@ typedef struct {
   int64_t coordinates[MAX_RANK];
 } Cursor;
 
+Cursor cursor_at(const Array *input, int64_t index);
 bool is_inside(const Cursor *at);
 void advance(Cursor *at);
 int64_t place_of(const Cursor *at, const Mapping *mapping);

@@ -109,14 +109,15 @@ static MlirValue forwarded_value(MlirOpOperand use, MlirModule module) {
   return (MlirValue){0};
 }
 
-static bool is_variance(MlirValue value, MlirModule module, int depth_left) {
+static bool must_be_positive(MlirValue value, MlirModule module, int depth_left) {
   if (!value.ptr || depth_left == 0)
     return false;
   FOR_EACH_USE(use, value) {
     NormOp op;
     if (norm_op_match_any(mlirOpOperandGetOwner(use), &op)
-            ? mlirValueEqual(op.operands[OPERAND_VARIANCE], value)
-            : is_variance(forwarded_value(use, module), module, depth_left - 1))
+            ? mlirValueEqual(op.operands[OPERAND_VARIANCE], value) ||
+                  mlirValueEqual(op.operands[OPERAND_QUANT_SCALE], value)
+            : must_be_positive(forwarded_value(use, module), module, depth_left - 1))
       return true;
   }
   return false;
@@ -144,7 +145,7 @@ bool make_random_arguments(const Call *call, MlirOperation function, WordList sh
     ok = array_init(argument, (Element)call->signature->arguments[i].elementType, &shape);
     MlirValue value = mlirBlockGetArgument(op_body(function, 0), i);
     if (ok)
-      fill(argument, is_variance(value, module, MAX_FORWARDERS), &state);
+      fill(argument, must_be_positive(value, module, MAX_FORWARDERS), &state);
   }
   return ok;
 }

@@ -52,6 +52,14 @@ double reference_activate(const NormOp *op, Activation activation, double y) {
   }
 }
 
+long double reference_divisor(const NormOp *op, long double variance) {
+  if (op->epsilon_at == EPSILON_AT_VARIANCE)
+    return sqrtl(variance + op->epsilon);
+  if (op->epsilon_at == EPSILON_AT_DEVIATION)
+    return sqrtl(variance) + op->epsilon;
+  return sqrtl(variance) < op->epsilon ? op->epsilon : sqrtl(variance);
+}
+
 static bool gates_at(const Evaluation *evaluation, GateAt place) {
   return has(evaluation, OPERAND_GATE) && evaluation->op->gate_at == place;
 }
@@ -204,7 +212,7 @@ static bool normalize_by_own_statistics(const Evaluation *evaluation) {
   for (Cursor at = first_element(evaluation); is_inside(&at); advance(&at)) {
     const Statistics *own = &all[place_of(&at, &mapping)];
     double *y = &values_of(evaluation, RESULT_OUTPUT)[at.index];
-    long double deviation = sqrtl(own->moments[MOMENT_VARIANCE] + op->epsilon);
+    long double deviation = reference_divisor(op, own->moments[MOMENT_VARIANCE]);
     *y = (double)(deviation_of(*y, own) / deviation);
     // The mean and the deviation each move by no more than the root mean square of the slack.
     if (output->sum_slack.data)
@@ -226,8 +234,7 @@ static void finish_output(const Evaluation *evaluation, bool has_given_statistic
   for (Cursor at = first_element(evaluation); is_inside(&at); advance(&at)) {
     long double y = values_of(evaluation, RESULT_OUTPUT)[at.index];
     if (has_given_statistics) {
-      long double deviation = sqrtl((long double)operand_at(evaluation, OPERAND_VARIANCE, &at) +
-                                    evaluation->op->epsilon);
+      long double deviation = reference_divisor(op, operand_at(evaluation, OPERAND_VARIANCE, &at));
       y = (y - operand_at(evaluation, OPERAND_MEAN, &at)) / deviation;
       scale_slack(evaluation, &at, (double)(1 / deviation));
     }
@@ -244,6 +251,52 @@ static void finish_output(const Evaluation *evaluation, bool has_given_statistic
         gate_at(evaluation, GATE_AT_OUTPUT, &at);
     scale_slack(evaluation, &at, steepest);
   }
+}
+
+static bool find_scales(const Evaluation *evaluation) {
+  ReferenceOutput *output = evaluation->output;
+  Array *scales = &output->results[RESULT_QUANT_SCALE];
+  const Shape *shape = &output->deviation.shape;
+  if (!array_init(scales, ELEMENT_F64, shape) ||
+      !array_init(&output->found_scale_slack, ELEMENT_F64, shape))
+    return false;
+  Mapping mapping = map_onto(&evaluation->operands[OPERAND_INPUT].shape, shape);
+  double largest = element_largest(evaluation->op->output_element);
+  for (Cursor at = first_element(evaluation); is_inside(&at); advance(&at)) {
+    int64_t i = place_of(&at, &mapping);
+    double scale = fabs(values_of(evaluation, RESULT_OUTPUT)[at.index]) / largest;
+    if (isnan(scale) || scale > array_get(scales, i))
+      array_set(scales, i, scale);
+    double slack = output->output_slack.data ? array_get(&output->output_slack, at.index) : 0;
+    array_set(&output->found_scale_slack, i,
+              fmax(array_get(&output->found_scale_slack, i), slack / largest));
+  }
+  for (int64_t i = 0; i < scales->count; i++)
+    array_set(scales, i, array_get(scales, i) == 0 ? 1 : array_get(scales, i));
+  return true;
+}
+
+Quantization quantization_at(const NormOp *op, const Array *operands, const Array *found,
+                             int64_t i) {
+  const Array *input = &operands[OPERAND_INPUT], *scale = &operands[OPERAND_QUANT_SCALE],
+              *zero_point = &operands[OPERAND_ZERO_POINT];
+  Cursor at = cursor_at(input, i);
+  Mapping scales = found->element ? map_onto(&input->shape, &found->shape)
+                                  : map_parameter(op, &input->shape, &scale->shape);
+  Mapping zero_points = map_parameter(op, &input->shape, &zero_point->shape);
+  return (Quantization){
+      op->output_element, array_get(found->element ? found : scale, place_of(&at, &scales)),
+      zero_point->element ? array_get(zero_point, place_of(&at, &zero_points)) : 0};
+}
+
+double reference_quantize(Quantization how, double v) {
+  bool is_float = element_info(how.element)->kind == KIND_FLOAT;
+  double steps = v / how.scale;
+  if (isnan(steps + how.zero_point))
+    return is_float ? NAN : how.zero_point;
+  steps = (is_float ? steps : nearbyint(steps)) + how.zero_point;
+  steps = fmin(fmax(steps, element_lowest(how.element)), element_largest(how.element));
+  return is_float ? element_round(how.element, steps) : steps;
 }
 
 bool reference_evaluate(const NormOp *op, const Array *operands, double gate_error,
@@ -266,7 +319,7 @@ bool reference_evaluate(const NormOp *op, const Array *operands, double gate_err
       !normalize_by_own_statistics(&evaluation))
     return false;
   finish_output(&evaluation, has_given_statistics);
-  return true;
+  return !norm_op_finds_scale(op) || find_scales(&evaluation);
 }
 
 void reference_output_deinit(ReferenceOutput *output) {
@@ -279,4 +332,5 @@ void reference_output_deinit(ReferenceOutput *output) {
   array_deinit(&output->sum_slack);
   array_deinit(&output->output_slack);
   array_deinit(&output->mean_slack);
+  array_deinit(&output->found_scale_slack);
 }

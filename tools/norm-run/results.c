@@ -49,8 +49,9 @@ void summarize_results(const Call *call, FILE *stream) {
   }
 }
 
-static bool widen_bf16(Array *array) {
-  if (array->element != ELEMENT_BF16)
+static bool widen_for_npy(Array *array) {
+  if (array->element != ELEMENT_BF16 && array->element != ELEMENT_F8E4M3FN &&
+      array->element != ELEMENT_F8E5M2)
     return true;
   Array narrow = *array;
   bool ok = array_init(array, ELEMENT_F32, &narrow.shape);
@@ -66,7 +67,7 @@ bool write_results(const Call *call, WordList paths) {
   bool ok = headers && files;
   for (int i = 0; ok && i < paths.count; i++) {
     Array *result = &call->results[i];
-    ok = widen_bf16(result) && npy_write_header(result, &headers[i]);
+    ok = widen_for_npy(result) && npy_write_header(result, &headers[i]);
     files[i] = (OutputFile){paths.words[i], result->data, array_bytes(result), headers[i].data,
                             headers[i].length};
   }

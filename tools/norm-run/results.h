@@ -9,7 +9,7 @@
 
 // One line for each.
 void summarize_results(const Call *call, FILE *stream);
-// Writes all of the .npy files or none. Turns bf16 results into f32.
+// Writes all of the .npy files or none. Turns bf16 and 8-bit floats into f32.
 bool write_results(const Call *call, WordList paths);
 
 #endif

@@ -95,7 +95,7 @@ static ParseOutcome parse_flags(int argc, char **argv, TranslateFlags *flags) {
            .is_set = &flags->imports_onnx},
           {"--extract", NULL, "Write one runnable function for each norm layer",
            .is_set = &flags->extracts},
-          {"--fuse", NULL, "Extract each norm with its gate, adds and activation",
+          {"--fuse", NULL, "Extract each norm with its gate, adds, activation and quantization",
            .is_set = &flags->fuses},
           {"--mlir-to-wgsl", NULL, "Write WebGPU compute shaders", .is_set = &flags->prints_wgsl},
           {"--manifest", "OUT.json", "Also write how to run the shaders", .word = &flags->manifest},

@@ -61,6 +61,12 @@ typedef enum NormActivation {
 
 typedef enum NormGateAt { NormGateAtOutput, NormGateAtInput } NormGateAt;
 
+typedef enum NormEpsilonAt {
+  NormEpsilonAtVariance,
+  NormEpsilonAtDeviation,
+  NormEpsilonAtFloor,
+} NormEpsilonAt;
+
 // An i1 takes one byte, which is 0 or 1. An index is an i64.
 typedef enum NormElementType {
   // Allowed only in a field whose comment gives it a meaning.
@@ -78,6 +84,8 @@ typedef enum NormElementType {
   NormElementUI16,
   NormElementUI32,
   NormElementUI64,
+  NormElementF8E4M3FN,
+  NormElementF8E5M2,
 } NormElementType;
 
 // The operands and attributes of docs/ops.md. It is an error to change one that the op lacks.
@@ -99,7 +107,8 @@ typedef struct NormOpSpec {
   bool training;
   bool unbiased;
 
-  // The results after the output: first the computed or running statistics, and then the sum.
+  // The results after the output: first the computed or running statistics, then the sum, and then
+  // the scale that the op finds for an 8-bit output without a `quantScale`.
   bool returnStatistics;
   bool returnSum;
   // Null, or a destination for each result. The op is then the .into form, on tensors or memrefs.
@@ -110,9 +119,13 @@ typedef struct NormOpSpec {
   NormActivation gateActivation;
   // Read only if one of the two activations is NormActivationLeakyReLU.
   double negativeSlope;
-  // Float types, or NormElementDefault for the input's. With `outs`, the destinations' types count
-  // instead.
+  // Float types, or NormElementDefault for the input's. The output may have an 8-bit type too. With
+  // `outs`, the destinations' types count instead.
   NormElementType outputType, sumType;
+
+  NormEpsilonAt epsilonAt;
+  // For an 8-bit output. Null where absent.
+  MlirValue quantScale, zeroPoint;
 } NormOpSpec;
 
 NormOpSpec normOpSpecDefaults(NormOpKind kind, MlirValue input);

@@ -91,7 +91,7 @@ static Value is_alone_in(Builder *b, const FunctionEmitter *e, Value step) {
 // A buffer that all workers see. In the scratch of workgroups it starts at that byte.
 static Value shared_buffer(const FunctionEmitter *e, const CpuKernel *k, Value start,
                            Value length) {
-  MlirType element = ir_float_type(k->b, k->recipe->element);
+  MlirType element = ir_element_type(k->b, k->recipe->element);
   int64_t known = static_value(length);
   if (e->workgroup.step.ptr && known != 0)
     return ir_view(k->b, e->workgroup.scratch, start, length, element);
@@ -163,7 +163,7 @@ static void emit_plan(FunctionEmitter *e, const CpuKernel *k) {
 
 static void emit_sampler(CpuKernel k, const Value *worker) {
   Value found = errors_may_add_up(&k, worker[THREADS], worker[THREAD]);
-  Value flag = ir_cast(k.b, "arith.uitofp", found, ir_float_type(k.b, k.recipe->element));
+  Value flag = ir_cast(k.b, "arith.uitofp", found, ir_element_type(k.b, k.recipe->element));
   ir_store(k.b, flag, worker[SCRATCH], worker[THREAD]);
 }
 
@@ -185,7 +185,8 @@ static MathStyle style_for(const Recipe *recipe) {
   MathStyle style = {.expands_exp = true,
                      .expands_erf = true,
                      .is_widened = recipe->is_widened,
-                     .expands_bf16 = true};
+                     .expands_bf16 = true,
+                     .orders_by_bits = true};
   // Rounding to bf16 could carry a NaN's low bits into its sign. A NaN that comes of bf16 has none.
   FOR_EACH_BIT(tensor, recipe_tensors(recipe) & ~recipe_written(recipe))
     style.guards_nan |= recipe->tensors[tensor].element != ELEMENT_BF16;

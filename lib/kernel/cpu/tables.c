@@ -4,7 +4,8 @@
 Value allocate_table(const CpuKernel *k, int64_t size) {
   Builder *b = k->b;
   MlirOperation table = ir_op(
-      b, "memref.alloca", RESULTS(ir_flat_buffer_type(ir_float_type(b, k->recipe->element), size)),
+      b, "memref.alloca",
+      RESULTS(ir_flat_buffer_type(ir_element_type(b, k->recipe->element), size)),
       ATTRIBUTES({"alignment", ir_integer_attribute(b, 64, CACHE_LINE_BYTES)}, SEGMENTS(b, 0, 0)));
   mlirRewriterBaseMoveOpBefore(b->rewriter, table, mlirBlockGetFirstOperation(k->entry));
   return op_result(table, 0);

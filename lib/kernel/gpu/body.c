@@ -92,6 +92,7 @@ int shared_memory_size(const Recipe *recipe, const Geometry *geometry) {
 void emit_gpu_body(Builder *b, const Recipe *recipe, const Job *job, const Bindings *bindings,
                    Value shared_memory) {
   MathStyle style = {.expands_erf = true,
+                     .orders_by_bits = true,
                      .may_reassociate = bindings->geometry.target->may_reassociate,
                      .is_double_word = recipe->needs_extra_precision};
   b = &(Builder){b->rewriter, b->context, b->location, style};

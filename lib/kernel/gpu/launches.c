@@ -103,7 +103,7 @@ static MlirOperation emit_kernel(Launcher *l, const Job *job, Arguments *argumen
   Value shared = NO_VALUE;
   if (shared_size) {
     MlirType type = mlirMemRefTypeContiguousGet(
-        ir_float_type(b, l->recipe->element), 1, (int64_t[]){shared_size},
+        ir_element_type(b, l->recipe->element), 1, (int64_t[]){shared_size},
         ir_parse_attribute(b, "#gpu.address_space<workgroup>"));
     shared = mlirBlockAddArgument(
         body, type, mlirLocationNameGet(b->context, string_ref("team_sums"), b->location));
@@ -183,7 +183,7 @@ static void launch_packing(Launcher *l, const Recipe *whole) {
   if (!pack->tensors)
     return;
   pack->buffer = ir_alloc_flat(b, pack_start(b, recipe, sizes, pack->tensors, MAX_TENSORS),
-                               ir_float_type(b, recipe->element));
+                               ir_element_type(b, recipe->element));
   FOR_EACH_BIT(tensor, pack->tensors & ~variable_tensors(whole)) {
     Value count = ir_product(b, sizes, recipe->tensors[tensor].varies);
     launch(l, &(Job){describe("pack_%s", recipe->tensors[tensor].name).text, .packs = BIT(tensor)},
@@ -224,7 +224,8 @@ static void launch_in_parts(Launcher *l, Value workgroups) {
   Value parts = l->all.geometry.fields[GEOMETRY_PARTS];
   Value per_part =
       partials_per_part(b, recipe, ir_product(b, l->all.arguments.sizes, recipe->kept));
-  l->all.partials = ir_alloc_flat(b, ir_mul(b, per_part, parts), ir_float_type(b, recipe->element));
+  l->all.partials =
+      ir_alloc_flat(b, ir_mul(b, per_part, parts), ir_element_type(b, recipe->element));
   Value all_parts = ir_mul(b, workgroups, parts);
   int merged = 0;
   for (const Phase *phase = recipe->phases; phase < map; phase++)

@@ -155,7 +155,7 @@ void reduce_in_team(Team *t, const Phase *phase, bool merges, Env *env) {
   items.count = merges ? t->geometry[GEOMETRY_PARTS] : part_length(t, t->part);
   Value length = merges ? t->geometry[GEOMETRY_LENGTH]
                         : ir_with(b, ir_mul, items.count, (double)t->width / t->fiber_width);
-  Pair reciprocal = pair_reciprocal(b, ir_index_to_float(b, length, t->recipe->element));
+  Pair reciprocal = pair_reciprocal(b, (Pair){ir_index_to_float(b, length, t->recipe->element)});
 
   Accumulators totals = has_prescale(t->recipe, reduction)
                             ? run_prescaled_pass(&items)

@@ -35,7 +35,7 @@ Value named(const Team *t, const char *name, Value value) {
 
 static void mark_aligned(Builder *b, MlirOperation access, Value value) {
   int lanes = lanes_of(type_of(value));
-  int64_t bytes = (int64_t)lanes * element_bytes(element_of(type_of(value)));
+  int64_t bytes = (int64_t)lanes * element_bytes(element_in(value));
   if (lanes > 1)
     op_set_attribute(access, "alignment", ir_integer_attribute(b, 64, bytes));
 }
@@ -47,7 +47,7 @@ static Value load(Builder *b, Value buffer, Value offset, int lanes) {
 }
 
 static void store(Builder *b, Value value, Value buffer, Value offset) {
-  value = ir_convert(b, value, element_of(type_of(buffer)));
+  value = ir_convert(b, value, element_in(buffer));
   mark_aligned(b, ir_store(b, value, buffer, offset), value);
 }
 

@@ -103,7 +103,7 @@ static void fold_from_identity(const Level *level, const Domain *domain, AxisSet
   Builder *b = level->e.b;
   int loops[MAX_LOOPS];
   Extents extents = extents_without(&domain->loops, reduced, loops);
-  MlirType type = ir_float_type(b, level->e.recipe->element);
+  MlirType type = ir_element_type(b, level->e.recipe->element);
   // One tensor for each, or bufferization would copy it. Compilers know a sum by its positive zero.
   FOR_EACH_BIT(i, words_of(level, outputs))
     outputs->sums[i] =

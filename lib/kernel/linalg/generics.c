@@ -25,7 +25,7 @@ static void emit_prologue(LinalgEmitter *e) {
   const Prologue *prologue = &e->recipe->prologue;
   Domain domain = domain_of(e, &e->grid, BIT(0) | prologue->reads, 0);
   PhaseOp op = phase_op_over(&domain, 0);
-  generic_output(&op.generic, ir_empty(e->b, &e->grid, ir_float_type(e->b, prologue->element)),
+  generic_output(&op.generic, ir_empty(e->b, &e->grid, ir_element_type(e->b, prologue->element)),
                  NULL);
   Env env = phase_op_open(e, &op);
   prologue->formula(&env);

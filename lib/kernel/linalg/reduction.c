@@ -170,6 +170,6 @@ void emit_reduction(LinalgEmitter *e, const Phase *phase) {
     totals.low[i] = env.variables[LOW_WORD + accumulator_variable(reduction, i)];
   }
   Value length = length_as_float(b, e->fiber_length, e->recipe->element);
-  finalize_reduction(&env, reduction, NO_VALUE, &totals, pair_reciprocal(b, length));
+  finalize_reduction(&env, reduction, NO_VALUE, &totals, pair_reciprocal(b, (Pair){length}));
   map_close(e, &op, &env, &map);
 }

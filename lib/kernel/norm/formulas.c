@@ -5,11 +5,18 @@
 
 #include <math.h>
 
+double least_divisor(Epsilon epsilon) {
+  return epsilon.at == EPSILON_AT_VARIANCE ? sqrt(epsilon.value) : epsilon.value;
+}
+
+Value formula_outer_divisor(Builder *b, Value variance, Value epsilon, EpsilonAt at) {
+  return (at == EPSILON_AT_FLOOR ? ir_max : ir_add)(b, ir_unary(b, "math.sqrt", variance), epsilon);
+}
+
 // Near either end of the type's range, the sum is taken at another scale: it might overflow, and
 // some hosts flush a subnormal epsilon to zero.
-Value formula_inverse_deviation(Builder *b, Value variance, double epsilon, Element element) {
-  Element own = element_for_arithmetic(float_in(variance), element);
-  variance = ir_convert(b, variance, own);
+static Value inverse_root(Builder *b, Value variance, double epsilon, Element element) {
+  Element own = float_in(variance);
   double boost = 1;
   Value is_boosted = ir_bool(b, true);
   if (epsilon > element_largest(own) * 0x1p-28)
@@ -30,6 +37,18 @@ Value formula_inverse_deviation(Builder *b, Value variance, double epsilon, Elem
     variance = ir_mul(b, variance, factor);
   }
   return ir_div(b, root, ir_unary(b, "math.sqrt", ir_add(b, variance, padding)));
+}
+
+Value formula_inverse_divisor(Builder *b, Value variance, Epsilon epsilon, Element element) {
+  Element own = element_for_arithmetic(float_in(variance), element);
+  variance = ir_convert(b, variance, own);
+  if (epsilon.at == EPSILON_AT_VARIANCE || epsilon.value == 0)
+    return inverse_root(b, variance, epsilon.value, element);
+  // The lower limit leaves the slope of a constant fiber room for a scale.
+  double least = fmin(fmax(epsilon.value, least_normal(element) * 0x1p13), element_largest(own));
+  Value divisor =
+      formula_outer_divisor(b, variance, ir_constant_like(b, variance, least), epsilon.at);
+  return ir_div(b, ir_constant_like(b, variance, 1), divisor);
 }
 
 Value formula_batch_share(Builder *b, RunningRule rule, Result which, Value statistic,

@@ -5,8 +5,17 @@
 #include "dialect/op.h"
 #include "lib/builder/ir.h"
 
-// 1 / sqrt(variance + epsilon), in the type that holds both the variance and `element`.
-Value formula_inverse_deviation(Builder *b, Value variance, double epsilon, Element element);
+typedef struct {
+  double value;
+  EpsilonAt at;
+} Epsilon;
+
+// What a constant fiber is divided by.
+double least_divisor(Epsilon epsilon);
+// One over an op's divisor, in the type that holds both the variance and `element`.
+Value formula_inverse_divisor(Builder *b, Value variance, Epsilon epsilon, Element element);
+// The divisor for an epsilon that enters outside the root.
+Value formula_outer_divisor(Builder *b, Value variance, Value epsilon, EpsilonAt at);
 
 typedef struct {
   double momentum;

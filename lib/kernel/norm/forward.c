@@ -1,11 +1,29 @@
 // The recipe of the six forward ops. A layer norm has three phases: `measure` reduces each fiber to
 // its moments, `normalize_by_computed` turns those into a linear map, and `apply` maps the
-// elements.
+// elements. An op that finds a scale for its output has two more before the last.
 #include "lib/kernel/norm/recipes.h"
 
+#include "lib/builder/math.h"
+#include "lib/builder/quantize.h"
 #include "lib/kernel/norm/formulas.h"
 #include "lib/kernel/norm/statistics.h"
 #include "lib/kernel/reduction.h"
+
+#include <string.h>
+
+enum {
+  // Of the output's magnitudes, and one over the scale that is found from it.
+  GREATEST = FIRST_FREE_VARIABLE,
+  INVERSE_SCALE,
+  // The operands, where each is the same throughout a fiber.
+  QUANT_SCALE,
+  ZERO_POINT,
+};
+
+static const char *const VARIABLE_NAMES[] = {"greatest", "inverse_scale", "quant_scale",
+                                             "zero_point"};
+
+#define OUTPUT RESULT_TENSOR(RESULT_OUTPUT)
 
 //===--- Formulas ---===//
 
@@ -59,20 +77,60 @@ static void absorb(Env *env) {
   v[INTERCEPT] = v[INTERCEPT].ptr ? multiply_add(env->b, v[INTERCEPT], scale, bias) : bias;
 }
 
-// The body of a forward norm's inner loop.
-static void apply(Env *env) {
+// Before it is rounded or quantized.
+static Value output_of(const Env *env, Value s) {
   Builder *b = env->b;
   const Value *v = env->variables;
-  Value s = source_in(env);
   Value scale = operand_in(env, OPERAND_SCALE);
   Value y = prescaled(b, ir_convert(b, s, env->recipe->element), v[PRESCALE], v[SHIFT]);
   y = multiply_add(b, y, v[SLOPE], v[INTERCEPT]);
   y = multiply_add(b, y, scale, operand_in(env, OPERAND_BIAS));
   y = multiply_add(b, y, NO_VALUE, operand_in(env, OPERAND_RESIDUAL));
   y = ir_activation(b, activation_in(env, SETTING_ACTIVATION), y);
-  env->tensors[RESULT_TENSOR(RESULT_OUTPUT)] =
-      multiply_add(b, y, gate_in(env, GATE_AT_OUTPUT), NO_VALUE);
-  env->tensors[RESULT_TENSOR(RESULT_SUM)] = s;
+  return multiply_add(b, y, gate_in(env, GATE_AT_OUTPUT), NO_VALUE);
+}
+
+static void bound(Env *env) {
+  env->terms[0] = (Pair){output_of(env, source_in(env))};
+}
+
+// The scale is never subnormal, so that its inverse is finite. That is taken of the scale as it is
+// returned.
+static void find_scale(Env *env) {
+  Builder *b = env->b;
+  Value greatest = env->variables[GREATEST];
+  Value one = ir_constant_like(b, greatest, 1);
+  Value scale = ir_with(b, ir_div, greatest, element_largest(env->recipe->tensors[OUTPUT].element));
+  scale = ir_with(b, ir_max, scale, least_normal(ELEMENT_F32));
+  scale = ir_round(b, ir_select(b, ir_with(b, ir_equal, greatest, 0), one, scale), ELEMENT_F32);
+  env->tensors[RESULT_TENSOR(RESULT_QUANT_SCALE)] = scale;
+  env->variables[INVERSE_SCALE] = ir_div(b, one, ir_convert(b, scale, env->recipe->element));
+}
+
+static void hold_quantization(Env *env) {
+  env->variables[QUANT_SCALE] = operand_in(env, OPERAND_QUANT_SCALE);
+  env->variables[ZERO_POINT] = operand_in(env, OPERAND_ZERO_POINT);
+}
+
+static Value held_or_read(const Env *env, int variable, Operand operand) {
+  return env->variables[variable].ptr ? env->variables[variable] : operand_in(env, operand);
+}
+
+// A given scale divides, so that a tie is one here exactly where it is in ONNX.
+static Value quantized(const Env *env, Value y, Element element) {
+  Builder *b = env->b;
+  Value inverse = env->variables[INVERSE_SCALE];
+  y = inverse.ptr ? ir_mul(b, y, inverse)
+                  : ir_div(b, y, held_or_read(env, QUANT_SCALE, OPERAND_QUANT_SCALE));
+  return ir_quantize(b, y, held_or_read(env, ZERO_POINT, OPERAND_ZERO_POINT), element);
+}
+
+// The body of a forward norm's inner loop.
+static void apply(Env *env) {
+  Element element = env->recipe->tensors[OUTPUT].element;
+  Value s = env->tensors[RESULT_TENSOR(RESULT_SUM)] = source_in(env);
+  Value y = output_of(env, s);
+  env->tensors[OUTPUT] = is_quantized(element) ? quantized(env, y, element) : y;
 }
 
 // Given statistics don't bound the normalized value, which may overflow where a small scale would
@@ -86,35 +144,58 @@ static void apply_given(Env *env) {
 
 //===--- Phases ---===//
 
-static TensorSet result_tensors(bool are_statistics) {
-  TensorSet tensors = 0;
-  for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++)
-    if (result_info(result)->is_statistic == are_statistics)
-      tensors |= BIT(RESULT_TENSOR(result));
-  return tensors;
+static Phase element_map(const NormOp *op) {
+  bool is_given = op->kind != OP_SCALE_SHIFT && !norm_op_computes_statistics(op);
+  return (Phase){"apply",
+                 PHASE_MAP_ELEMENTS,
+                 is_given ? apply_given : apply,
+                 .reads = norm_op_stage(op, STAGE_SOURCE) | norm_op_stage(op, STAGE_OUTPUT),
+                 .writes = BIT(OUTPUT) | BIT(RESULT_TENSOR(RESULT_SUM)),
+                 .uses = LINEAR | BIT(PRESCALE),
+                 .has_transcendental = has_smooth_activation(op),
+                 .absorbable = BIT(OPERAND_SCALE) | BIT(OPERAND_BIAS),
+                 .absorb = absorb};
+}
+
+// Adds the phases that a quantized output needs, and has the map use what they define.
+static void add_quantization(Recipe *recipe, const NormOp *op, Phase *map) {
+  if (norm_op_finds_scale(op)) {
+    recipe_add_phase(recipe, (Phase){"bound", PHASE_REDUCE, bound, map->reads, .uses = map->uses,
+                                     .has_transcendental = map->has_transcendental,
+                                     .reduction = {1, &COMBINE_MAX_MAGNITUDE, {GREATEST}}});
+    recipe_add_phase(recipe, (Phase){"find_scale", PHASE_MAP_FIBERS, find_scale,
+                                     .writes = BIT(RESULT_TENSOR(RESULT_QUANT_SCALE)),
+                                     .uses = BIT(GREATEST), .defines = BIT(INVERSE_SCALE)});
+  }
+  TensorSet given = norm_op_stage(op, STAGE_QUANTIZATION) & recipe_tensors(recipe);
+  TensorSet held = per_fiber_among(recipe, given);
+  if (held)
+    recipe_add_phase(recipe, (Phase){"hold_quantization", PHASE_MAP_FIBERS, hold_quantization, held,
+                                     .defines = held >> OPERAND_QUANT_SCALE << QUANT_SCALE});
+  map->reads |= given & ~held;
+  map->uses |= BIT(INVERSE_SCALE) | BIT(QUANT_SCALE) | BIT(ZERO_POINT);
 }
 
 Recipe forward_recipe(const NormOp *op, const LayerView *view) {
   Recipe recipe = recipe_of_tensors(op, view);
   use_statistics_variables(&recipe, op);
+  memcpy(recipe.variable_names + FIRST_FREE_VARIABLE, VARIABLE_NAMES, sizeof VARIABLE_NAMES);
   recipe.name = "normalize";
   if (norm_op_computes_statistics(op))
     recipe_add_phase(&recipe, measuring_phase(op));
   if (op->return_statistics)
-    recipe_add_phase(&recipe, (Phase){"report", PHASE_MAP_FIBERS, report,
-                                      .reads = norm_op_stage(op, STAGE_STATISTIC),
-                                      .writes = result_tensors(true), .uses = STATISTICS});
+    recipe_add_phase(
+        &recipe,
+        (Phase){"report", PHASE_MAP_FIBERS, report, .reads = norm_op_stage(op, STAGE_STATISTIC),
+                .writes = BIT(RESULT_TENSOR(RESULT_MEAN)) | BIT(RESULT_TENSOR(RESULT_VARIANCE)),
+                .uses = STATISTICS});
   if (op->return_statistics && op->training) {
     recipe.settings[SETTING_MOMENTUM] = op->momentum;
     recipe.settings[SETTING_UNBIASED] = op->unbiased;
   }
   add_normalizer(&recipe, op);
-  bool is_given = op->kind != OP_SCALE_SHIFT && !norm_op_computes_statistics(op);
-  recipe_add_phase(
-      &recipe, (Phase){"apply", PHASE_MAP_ELEMENTS, is_given ? apply_given : apply,
-                       .reads = norm_op_stage(op, STAGE_SOURCE) | norm_op_stage(op, STAGE_OUTPUT),
-                       .writes = result_tensors(false), .uses = LINEAR | BIT(PRESCALE),
-                       .has_transcendental = has_smooth_activation(op),
-                       .absorbable = BIT(OPERAND_SCALE) | BIT(OPERAND_BIAS), .absorb = absorb});
+  Phase map = element_map(op);
+  add_quantization(&recipe, op, &map);
+  recipe_add_phase(&recipe, map);
   return recipe;
 }

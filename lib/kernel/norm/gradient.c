@@ -2,7 +2,7 @@
 //
 //   h = (s - mean) * r       v = h * scale + bias + residual
 //   t = grad * activation'   u = t * scale
-//   ds = r * (u - mean(u) - h * mean(u * h)) + sum_grad
+//   ds = r * (u - mean(u) - k * h * mean(u * h)) + sum_grad
 //
 // With no activation, u doesn't depend on the statistics, so one pass finds them and both means.
 // The loop that writes ds also sums the gradients of the parameters.
@@ -126,18 +126,37 @@ static void report_sums(Env *env) {
 }
 
 // r is the slope times the prescale. For a constant fiber the slope may have been clamped, so r is
-// then 1 / sqrt(epsilon) itself.
+// then taken from epsilon alone.
 static Pair find_r(const Env *env) {
   Builder *b = env->b;
   const Value *variables = env->variables;
   Pair r = pair_scale(b, pair_in(env, SLOPE), variables[PRESCALE]);
-  double epsilon = env->recipe->settings[SETTING_EPSILON];
-  if (!variables[PRESCALE].ptr || !variables[VARIANCE].ptr || epsilon == 0)
+  double least = least_divisor(epsilon_in(env));
+  if (!variables[PRESCALE].ptr || !variables[VARIANCE].ptr || least == 0)
     return r;
-  Value most =
-      ir_constant_like(b, r.high, fmin(1 / sqrt(epsilon), element_largest(env->recipe->element)));
+  Value most = ir_constant_like(b, r.high, fmin(1 / least, element_largest(env->recipe->element)));
   r.high = ir_select(b, ir_with(b, ir_equal, variables[VARIANCE], 0), most, r.high);
   return r;
+}
+
+// k follows from the deviation over the divisor, which no prescale changes. It is 0 where that
+// ratio is, and h with it, and where the floor holds the divisor still.
+static Pair find_k(const Env *env) {
+  Builder *b = env->b;
+  Element element = env->recipe->element;
+  EpsilonAt at = epsilon_in(env).at;
+  if (at == EPSILON_AT_VARIANCE)
+    return (Pair){0};
+  Pair ratio = pair_mul(b, pair_sqrt(b, pair_in(env, VARIANCE)), pair_in(env, SLOPE));
+  ratio = pair_normalize(b, ratio);
+  double least = at == EPSILON_AT_FLOOR ? 1 - 16 * element_ulp(element, 1) : 0x1p-60;
+  Value counts = ir_with(b, ir_greater, ratio.high, least);
+  Value one = ir_constant_like(b, ratio.high, 1);
+  Pair k = {ir_select(b, counts, one, ir_constant_like(b, one, 0))};
+  if (at == EPSILON_AT_FLOOR)
+    return k;
+  ratio.high = ir_select(b, counts, ratio.high, one);
+  return pair_mul(b, pair_reciprocal(b, ratio), k);
 }
 
 static void find_coefficients(Env *env) {
@@ -148,6 +167,7 @@ static void find_coefficients(Env *env) {
   Pair uh = mean_uh(env);
   if (!uh.high.ptr)
     return;
+  uh = pair_mul(b, uh, find_k(env));
   Pair against = pair_negate(b, pair_in(env, U_COEFFICIENT));
   set_pair(env, H_COEFFICIENT, pair_mul(b, against, uh));
   if (env->variables[SHIFT].ptr)
@@ -220,12 +240,6 @@ typedef struct {
   bool h;
 } Needs;
 
-static AxisSet longer_than_one(const Recipe *recipe, AxisSet dims) {
-  FOR_EACH_BIT(dim, dims)
-    dims &= recipe->sizes[dim] == 1 ? ~BIT(dim) : ~(AxisSet)0;
-  return dims;
-}
-
 static TensorSet known_from_means(const Recipe *recipe, const NormOp *op, const Needs *needs) {
   TensorSet known = 0;
   // With fibers of one element, a gradient may be written over an operand, and so must come last.
@@ -235,7 +249,7 @@ static TensorSet known_from_means(const Recipe *recipe, const NormOp *op, const 
   bool has_mean_u = op->subtract_mean || op->activation;
   FOR_EACH_BIT(tensor, recipe_tensors(recipe) &
                            (BIT(GRADIENT(SCALE)) | (has_mean_u ? BIT(GRADIENT(BIAS)) : 0)))
-    if (longer_than_one(recipe, recipe->tensors[tensor].varies ^ recipe->kept) == 0)
+    if (recipe_count(recipe, recipe->tensors[tensor].varies ^ recipe->kept) == 1)
       known |= BIT(tensor);
   // For the bias alone, a summed tensor is cheaper than finding the statistics.
   return needs->ds || HAS_BIT(known, GRADIENT(SCALE)) ? known : 0;
@@ -244,10 +258,7 @@ static TensorSet known_from_means(const Recipe *recipe, const NormOp *op, const 
 static Needs needs_of(const Recipe *recipe, const NormOp *op) {
   TensorSet wanted = recipe_tensors(recipe) & ~bits_below(OPERAND_COUNT);
   TensorSet of_output_gate = op->gate_at == GATE_AT_OUTPUT ? wanted & BIT(GRADIENT(GATE)) : 0;
-  Needs needs = {0};
-  FOR_EACH_BIT(operand, BIT(OPERAND_SCALE) | BIT(OPERAND_BIAS))
-    needs.per_fiber |=
-        longer_than_one(recipe, recipe->tensors[operand].varies & ~recipe->kept) ? 0 : BIT(operand);
+  Needs needs = {per_fiber_among(recipe, BIT(OPERAND_SCALE) | BIT(OPERAND_BIAS))};
   needs.ds =
       wanted & ~of_output_gate & (BIT(GRADIENT(INPUT)) | BIT(GRADIENT(SKIP)) | BIT(GRADIENT(GATE)));
   needs.by_fiber = known_from_means(recipe, op, &needs);

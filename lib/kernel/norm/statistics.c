@@ -43,8 +43,7 @@ static Value prescaled_power(Builder *b, Value prescale, int exponent) {
 
 // A prescale brings the elements into range, but not a large epsilon. That takes one more power of
 // two, which the numerator undoes.
-static Value prescaled_inverse_deviation(Builder *b, Value variance, Value prescale,
-                                         double epsilon) {
+static Value prescaled_inverse_root(Builder *b, Value variance, Value prescale, double epsilon) {
   Value numerator = ir_constant_like(b, variance, 1);
   if (epsilon > 0) {
     int exponent = (int)floor(ilogb(epsilon) / 2.0);
@@ -60,15 +59,43 @@ static Value prescaled_inverse_deviation(Builder *b, Value variance, Value presc
   return ir_div(b, numerator, ir_unary(b, "math.sqrt", variance));
 }
 
+static Value prescaled_inverse_divisor(Builder *b, Value variance, Value prescale,
+                                       Epsilon epsilon) {
+  if (epsilon.at == EPSILON_AT_VARIANCE || epsilon.value == 0)
+    return prescaled_inverse_root(b, variance, prescale, epsilon.value);
+  int exponent = ilogb(epsilon.value);
+  Value least =
+      ir_with(b, ir_mul, prescaled_power(b, prescale, exponent), ldexp(epsilon.value, -exponent));
+  Value divisor = formula_outer_divisor(b, variance, least, epsilon.at);
+  return ir_div(b, ir_constant_like(b, variance, 1), divisor);
+}
+
+static Pair squared_divisor(const Env *env) {
+  Builder *b = env->b;
+  Epsilon epsilon = epsilon_in(env);
+  Pair variance = pair_in(env, VARIANCE);
+  double limited = fmin(least_divisor(epsilon), element_largest(env->recipe->element));
+  Pair least =
+      pair_scale(b, (Pair){ir_constant_like(b, variance.high, limited)}, env->variables[PRESCALE]);
+  if (epsilon.at == EPSILON_AT_VARIANCE)
+    return pair_fma(b, least, least, variance);
+  Pair divisor = pair_sqrt(b, variance);
+  if (epsilon.at == EPSILON_AT_DEVIATION) {
+    divisor = pair_add(b, divisor, least);
+  } else {
+    Value is_low = ir_less(b, divisor.high, least.high);
+    divisor.high = ir_select(b, is_low, least.high, divisor.high);
+    divisor.low = ir_select(b, is_low, ir_constant_like(b, divisor.low, 0), divisor.low);
+  }
+  return pair_mul(b, divisor, divisor);
+}
+
 // The slope as a double word, by one step of Newton's method. The step is skipped at the ends of
 // the type's range, where it would not be small.
-static Pair refine_slope(const Env *env, double epsilon) {
+static Pair refine_slope(const Env *env) {
   Builder *b = env->b;
   Pair slope = {env->variables[SLOPE]};
-  double root = fmin(sqrt(epsilon), element_largest(env->recipe->element));
-  Pair padding =
-      pair_scale(b, (Pair){ir_constant_like(b, slope.high, root)}, env->variables[PRESCALE]);
-  Pair padded = pair_fma(b, padding, padding, pair_in(env, VARIANCE));
+  Pair padded = squared_divisor(env);
   Pair product = pair_mul(b, pair_mul(b, padded, slope), slope);
   Pair residual = pair_sub(b, (Pair){ir_constant_like(b, slope.high, 1)}, product);
   Value step = ir_with(b, ir_mul, pair_normalize(b, residual).high, 0.5);
@@ -80,14 +107,14 @@ static Pair refine_slope(const Env *env, double epsilon) {
 static void normalize_by_computed(Env *env) {
   Builder *b = env->b;
   const Value *v = env->variables;
-  double epsilon = env->recipe->settings[SETTING_EPSILON];
-  Value slope = v[PRESCALE].ptr
-                    ? prescaled_inverse_deviation(b, v[VARIANCE], v[PRESCALE], epsilon)
-                    : formula_inverse_deviation(b, v[VARIANCE], epsilon, env->recipe->element);
+  Value slope =
+      v[PRESCALE].ptr
+          ? prescaled_inverse_divisor(b, v[VARIANCE], v[PRESCALE], epsilon_in(env))
+          : formula_inverse_divisor(b, v[VARIANCE], epsilon_in(env), env->recipe->element);
   set_linear(env, v[PIVOT], v[MEAN_OFFSET], slope);
   if (!b->style.is_double_word)
     return;
-  Pair refined = refine_slope(env, epsilon);
+  Pair refined = refine_slope(env);
   set_pair(env, SLOPE, refined);
   if (v[MEAN_OFFSET].ptr)
     set_pair(env, INTERCEPT, pair_mul(b, pair_negate(b, pair_in(env, MEAN_OFFSET)), refined));
@@ -114,7 +141,7 @@ static double far_magnitude(Element element) {
 static Value given_needs_prescale(const Env *env) {
   Builder *b = env->b;
   double far = far_magnitude(env->recipe->element);
-  if (sqrt(env->recipe->settings[SETTING_EPSILON]) > far)
+  if (least_divisor(epsilon_in(env)) > far)
     return ir_bool(b, true);
   Value is_far = ir_with(b, ir_greater, ir_unary(b, "math.absf", given_mean(env)), far);
   if (!is_wider(env->recipe, OPERAND_VARIANCE))
@@ -128,12 +155,13 @@ static Value prescale_given(const Env *env, Value *slope) {
   const double small = 0x1p-24;
   Builder *b = env->b;
   Element element = env->recipe->element;
-  double epsilon = env->recipe->settings[SETTING_EPSILON];
+  Epsilon epsilon = epsilon_in(env);
   Value variance = env->tensors[OPERAND_VARIANCE];
   Value tiny = ir_constant_like(b, *slope, small);
-  if (sqrt(epsilon) > far_magnitude(element)) {
+  if (least_divisor(epsilon) > far_magnitude(element)) {
     variance = ir_with(b, ir_mul, ir_convert(b, variance, float_in(tiny)), small * small);
-    *slope = formula_inverse_deviation(b, variance, epsilon * small * small, element);
+    epsilon.value *= epsilon.at == EPSILON_AT_VARIANCE ? small * small : small;
+    *slope = formula_inverse_divisor(b, variance, epsilon, element);
     return tiny;
   }
   Value prescale = ir_constant_like(b, tiny, 0.5);
@@ -149,8 +177,8 @@ static Value prescale_given(const Env *env, Value *slope) {
 static void normalize_by_given(Env *env) {
   Builder *b = env->b;
   const Recipe *recipe = env->recipe;
-  Value slope = formula_inverse_deviation(b, env->tensors[OPERAND_VARIANCE],
-                                          recipe->settings[SETTING_EPSILON], recipe->element);
+  Value slope =
+      formula_inverse_divisor(b, env->tensors[OPERAND_VARIANCE], epsilon_in(env), recipe->element);
   Value mean = given_mean(env);
   if (recipe->prescales) {
     Value prescale = prescale_given(env, &slope);
@@ -180,16 +208,21 @@ void use_statistics_variables(Recipe *recipe, const NormOp *op) {
     recipe->prescales = BIT(PRESCALE);
 }
 
+// A large epsilon would hide an error in the variance from the output, but not from a returned
+// variance. One that is added to the deviation hides only the root of that error.
+static double variance_floor(const NormOp *op) {
+  double floor = op->epsilon_at == EPSILON_AT_VARIANCE ? op->epsilon : op->epsilon * op->epsilon;
+  return fmin(floor, 1e-5) * (op->epsilon_at == EPSILON_AT_DEVIATION ? 0x1p-20 : 1);
+}
+
 Phase measuring_phase(const NormOp *op) {
-  // A large epsilon would hide an error in the variance from the output, but not from a returned
-  // variance.
   Reduction moments = {1,
                        .values = {MEAN_OFFSET},
                        .has_products = true,
                        {VARIANCE},
                        .is_centered = op->subtract_mean,
                        PIVOT,
-                       fmin(op->epsilon, 1e-5),
+                       variance_floor(op),
                        PRESCALE};
   return (Phase){"measure",
                  PHASE_REDUCE,

@@ -8,6 +8,11 @@ Value operand_in(const Env *env, Operand operand) {
   return ir_convert(env->b, env->tensors[operand], env->recipe->element);
 }
 
+Epsilon epsilon_in(const Env *env) {
+  const double *settings = env->recipe->settings;
+  return (Epsilon){settings[SETTING_EPSILON], (EpsilonAt)settings[SETTING_EPSILON_AT]};
+}
+
 ActivationFunction activation_in(const Env *env, Setting which) {
   const double *settings = env->recipe->settings;
   return (ActivationFunction){(Activation)settings[which], settings[SETTING_NEGATIVE_SLOPE]};
@@ -26,6 +31,13 @@ Value gate_in(const Env *env, GateAt place) {
 
 bool has_smooth_activation(const NormOp *op) {
   return is_smooth(op->activation) || is_smooth(op->gate_activation);
+}
+
+TensorSet per_fiber_among(const Recipe *recipe, TensorSet tensors) {
+  FOR_EACH_BIT(tensor, tensors)
+    if (recipe_count(recipe, recipe->tensors[tensor].varies & ~recipe->kept) != 1)
+      tensors &= ~BIT(tensor);
+  return tensors;
 }
 
 // Rounded as separate ops in the widest of the types would round it, so that all phases and all
@@ -86,7 +98,7 @@ static void add_tensors(Recipe *recipe, const NormOp *op, const LayerView *view)
   for (Operand which = OPERAND_INPUT; which < OPERAND_COUNT; which++)
     if (layer_view_uses(op, which))
       recipe->tensors[which] =
-          (KernelTensor){operand_name(which), float_in(op->operands[which]), view->varies[which]};
+          (KernelTensor){operand_name(which), element_in(op->operands[which]), view->varies[which]};
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++) {
     const ResultInfo *info = result_info(result);
     if (!op->results[result].ptr)
@@ -113,6 +125,7 @@ Recipe recipe_of_tensors(const NormOp *op, const LayerView *view) {
       .rank = shape.rank,
       .kept = kept_axes(op, view),
       .settings = {[SETTING_EPSILON] = op->epsilon,
+                   [SETTING_EPSILON_AT] = op->epsilon_at,
                    [SETTING_ACTIVATION] = op->activation,
                    [SETTING_GATE_ACTIVATION] = op->gate_activation,
                    [SETTING_NEGATIVE_SLOPE] = op->negative_slope,

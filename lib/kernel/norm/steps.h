@@ -4,6 +4,7 @@
 
 #include "dialect/view.h"
 #include "lib/kernel/norm/activation.h"
+#include "lib/kernel/norm/formulas.h"
 #include "lib/kernel/recipe.h"
 
 // In an op's recipe, the tensor of an operand has the number of its Operand, and the results
@@ -12,6 +13,7 @@
 
 typedef enum {
   SETTING_EPSILON,
+  SETTING_EPSILON_AT,
   SETTING_ACTIVATION,
   SETTING_GATE_ACTIVATION,
   SETTING_NEGATIVE_SLOPE,
@@ -28,12 +30,15 @@ Recipe recipe_of_tensors(const NormOp *op, const LayerView *view);
 
 // In the recipe's element type.
 Value operand_in(const Env *env, Operand operand);
+Epsilon epsilon_in(const Env *env);
 // SETTING_ACTIVATION or SETTING_GATE_ACTIVATION.
 ActivationFunction activation_in(const Env *env, Setting which);
 bool gates_at(const Env *env, GateAt place);
 // The gate after its activation. Null unless the op gates at that place.
 Value gate_in(const Env *env, GateAt place);
 bool has_smooth_activation(const NormOp *op);
+// Those of the tensors that are the same throughout a fiber, or absent.
+TensorSet per_fiber_among(const Recipe *recipe, TensorSet tensors);
 // s, the input after its gate and skip, as f32 or f64.
 Value source_in(const Env *env);
 

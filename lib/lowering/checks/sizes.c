@@ -13,7 +13,7 @@ static Value has_sizes(Builder *b, Value buffer, const Value *sizes) {
 
 // In f64, where the product can't wrap around.
 static Value product_is_size(Builder *b, const Value *factors, int count) {
-  Value product = ir_constant(b, ir_float_type(b, ELEMENT_F64), 1);
+  Value product = ir_constant(b, ir_element_type(b, ELEMENT_F64), 1);
   for (int i = 0; i < count; i++)
     product = ir_mul(b, product, ir_index_to_float(b, factors[i], ELEMENT_F64));
   return ir_with(b, ir_at_most, ir_unary(b, "math.absf", product), (double)MAX_ELEMENTS);

@@ -24,7 +24,7 @@ static Value emit_binary(Node *node, Aligned operands[2], const Shape *shape, El
       loops[axis] = operands[i].shape.sizes[axis] == 1 ? CONSTANT_ZERO : operands[i].first + axis;
     generic_input(&map, operands[i].tensor, loops);
   }
-  generic_open_empty(b, &map, &extents, ir_float_type(b, element));
+  generic_open_empty(b, &map, &extents, ir_element_type(b, element));
   Element wide = element_for_arithmetic(element, float_in(operands[1].tensor));
   Value x = ir_convert(b, generic_element(&map, 0), wide);
   Value y = ir_convert(b, generic_element(&map, 1), wide);
@@ -107,7 +107,7 @@ static bool convert_pow(Node *node) {
   Element element = float_in(x);
   Element wide = element_for_arithmetic(element, (float)power == power ? ELEMENT_F32 : ELEMENT_F64);
   Value scalar =
-      ir_constant(node->b, shape_tensor_type(&(Shape){0}, ir_float_type(node->b, wide)), power);
+      ir_constant(node->b, shape_tensor_type(&(Shape){0}, ir_element_type(node->b, wide)), power);
   Aligned operands[2];
   Shape shape = broadcast_pair(node, operands, x, scalar);
   return node_replace_with(node, emit_binary(node, operands, &shape, element));

@@ -37,7 +37,7 @@ static Value convert_integer(Builder *b, Value x, MlirType to) {
                    : width == 1                        ? "arith.extui"
                                                        : "arith.extsi",
                    x, to);
-  MlirType wide = ir_float_type(b, element == ELEMENT_F32 ? ELEMENT_F32 : ELEMENT_F64);
+  MlirType wide = ir_element_type(b, element == ELEMENT_F32 ? ELEMENT_F32 : ELEMENT_F64);
   return ir_convert(b, ir_cast(b, width == 1 ? "arith.uitofp" : "arith.sitofp", x, wide), element);
 }
 

@@ -27,7 +27,7 @@ static bool replace_with_constant(Node *node, MlirAttribute value, int operands)
 // value_float, value_floats, value_int and value_ints as elements. Null if the node has none.
 static MlirAttribute read_plain_constant(Node *node) {
   Builder *b = node->b;
-  MlirType f32 = ir_float_type(b, ELEMENT_F32);
+  MlirType f32 = ir_element_type(b, ELEMENT_F32);
   MlirType i64 = ir_integer_type(b, 64);
   int64_t integers[MAX_RANK] = {node_integer(node, "value_int", 0)};
   int count = node_integers(node, "value_ints", integers);
@@ -55,7 +55,20 @@ static MlirAttribute read_plain_constant(Node *node) {
 static bool convert_constant(Node *node) {
   MlirAttribute value = node_attribute(node, "value");
   value = value.ptr ? value : read_plain_constant(node);
-  return is_arith_elements(value) && replace_with_constant(node, value, 0);
+  if (!value.ptr || !mlirAttributeIsADenseElements(value) ||
+      element_of(mlirAttributeGetType(value)) != ELEMENT_UI8 ||
+      !has_shape(mlirAttributeGetType(value)))
+    return is_arith_elements(value) && replace_with_constant(node, value, 0);
+  // A zero point, for one, is the bits of a signless constant.
+  Shape shape = shape_of(mlirAttributeGetType(value));
+  size_t bytes =
+      mlirDenseElementsAttrIsSplat(value) ? 1 : (size_t)shape_count(&shape, ALL_AXES(shape.rank));
+  MlirAttribute bits =
+      mlirDenseElementsAttrRawBufferGet(shape_tensor_type(&shape, ir_integer_type(node->b, 8)),
+                                        bytes, mlirDenseElementsAttrGetRawData(value));
+  return node_finish_with(node, 0, mlirAttributeGetType(value)) &&
+         node_replace_with(
+             node, ir_bitcast_tensor(node->b, ir_attribute_constant(node->b, bits), ELEMENT_UI8));
 }
 
 static bool convert_constant_of_shape(Node *node) {
@@ -70,8 +83,9 @@ static bool convert_constant_of_shape(Node *node) {
                       mlirDenseElementsAttrIsSplat(value))))
     return false;
   MlirAttribute element =
-      value.ptr ? mlirDenseElementsAttrGetSplatValue(value)
-                : mlirFloatAttrDoubleGet(node->b->context, ir_float_type(node->b, ELEMENT_F32), 0);
+      value.ptr
+          ? mlirDenseElementsAttrGetSplatValue(value)
+          : mlirFloatAttrDoubleGet(node->b->context, ir_element_type(node->b, ELEMENT_F32), 0);
   MlirType type = shape_tensor_type(&shape, mlirAttributeGetType(element));
   return replace_with_constant(node, mlirDenseElementsAttrSplatGet(type, element), 1);
 }

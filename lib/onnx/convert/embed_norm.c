@@ -21,7 +21,7 @@ static Value read_ids(Node *node, int index, const char *name, Value model) {
   Value ids = node_operand(node, index);
   if (!ids.ptr || !node_knows_shape(node, ids, name))
     return NO_VALUE;
-  if (!has_signless_integers(ids) || element_of(type_of(ids)) != ELEMENT_I32 || rank_of(ids) != 2)
+  if (!has_signless_integers(ids) || element_in(ids) != ELEMENT_I32 || rank_of(ids) != 2)
     node_fail(node, "input %s must be a matrix of i32, but is %s", name,
               describe_type(type_of(ids)).text);
   else if (model.ptr && !broadcasts_onto(ids, model))
@@ -41,7 +41,7 @@ static Value emit_sum(Builder *b, const Embedding *embeddings, const Extents *ex
     int loops[] = {own.sizes[0] == 1 ? CONSTANT_ZERO : 0, own.sizes[1] == 1 ? CONSTANT_ZERO : 1};
     handles[i] = generic_input(&sum, embeddings[i].ids, loops);
   }
-  generic_open_empty(b, &sum, extents, ir_float_type(b, element));
+  generic_open_empty(b, &sum, extents, ir_element_type(b, element));
   Value column = ir_loop_index(b, 2);
   Value total = NO_VALUE;
   for (int i = 0; i < EMBEDDING_COUNT && embeddings[i].table.ptr; i++) {

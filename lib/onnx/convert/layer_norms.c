@@ -28,16 +28,11 @@ static const Variant VARIANTS[] = {
                          .inverse_deviation = 2, .sum = 3},
 };
 
-static Value map_tensor(Builder *b, Value variance, Element element,
-                        Value (*formula)(Builder *, Value, double), double epsilon) {
+static Value inverse_deviation(Builder *b, Value variance, double epsilon, Element element) {
   Generic map;
-  return generic_yield(
-      b, &map,
-      ir_convert(b, formula(b, generic_open_map(b, &map, variance, element), epsilon), element));
-}
-
-static Value inverse_deviation(Builder *b, Value variance, double epsilon) {
-  return formula_inverse_deviation(b, variance, epsilon, float_in(variance));
+  Value own = generic_open_map(b, &map, variance, element);
+  Value inverse = formula_inverse_divisor(b, own, (Epsilon){epsilon}, float_in(own));
+  return generic_yield(b, &map, ir_convert(b, inverse, element));
 }
 
 static int most(int a, int b) {
@@ -107,7 +102,7 @@ static bool convert_variant(Node *node) {
     results[v.mean] = ir_convert_tensor(b, op.results[RESULT_MEAN], stash);
   if (wants(node, v.inverse_deviation))
     results[v.inverse_deviation] =
-        map_tensor(b, op.results[RESULT_VARIANCE], stash, inverse_deviation, op.epsilon);
+        inverse_deviation(b, op.results[RESULT_VARIANCE], op.epsilon, stash);
   if (wants(node, v.sum))
     results[v.sum] = emit_rounded_sum(node, &op);
   node_replace(node, results);
@@ -115,17 +110,6 @@ static bool convert_variant(Node *node) {
 }
 
 //===--- MeanVarianceNormalization ---===//
-
-// Any epsilon would do that keeps a constant input finite.
-#define INNER_EPSILON 0x1p-100
-
-// What turns 1 / sqrt(variance + INNER_EPSILON) into 1 / (sqrt(variance) + epsilon).
-static Value moved_epsilon(Builder *b, Value variance, double epsilon) {
-  // A variance that has overflowed must give 1, and not inf / inf.
-  variance = ir_with(b, ir_min, variance, element_largest(float_in(variance)));
-  Value inside = ir_unary(b, "math.sqrt", ir_with(b, ir_add, variance, INNER_EPSILON));
-  return ir_div(b, inside, ir_with(b, ir_add, ir_unary(b, "math.sqrt", variance), epsilon));
-}
 
 static bool convert_mean_variance_norm(Node *node) {
   Value x = node_floats(node, 0, "X", false);
@@ -143,18 +127,10 @@ static bool convert_mean_variance_norm(Node *node) {
   if (!node_finish_with(node, 1, type_of(x)))
     return false;
 
-  op.epsilon = INNER_EPSILON;
-  op.output_element = element_for_arithmetic(float_in(x), ELEMENT_F32);
-  op.return_statistics = true;
+  op.epsilon = epsilon;
+  op.epsilon_at = EPSILON_AT_DEVIATION;
   ir_norm_op(node->b, &op);
-  Value variance = op.results[RESULT_VARIANCE];
-  NormOp correction = norm_op_defaults(OP_SCALE_SHIFT, op.results[RESULT_OUTPUT]);
-  correction.operands[OPERAND_SCALE] =
-      map_tensor(node->b, variance, float_in(variance), moved_epsilon, epsilon);
-  correction.output_element = float_in(x);
-  ir_norm_op(node->b, &correction);
-  node_replace(node, correction.results);
-  return true;
+  return node_replace_with(node, op.results[RESULT_OUTPUT]);
 }
 
 const NodeKind LAYER_NORM_NODES[] = {

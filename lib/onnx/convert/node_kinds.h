@@ -10,6 +10,7 @@ extern const NodeKind LAYER_NORM_NODES[];
 extern const NodeKind EMBEDDING_NORM_NODES[];
 extern const NodeKind CONSTANT_NODES[];
 extern const NodeKind CAST_NODES[];
+extern const NodeKind QUANTIZATION_NODES[];
 extern const NodeKind UNARY_NODES[];
 extern const NodeKind BINARY_NODES[];
 extern const NodeKind REDUCTION_NODES[];

@@ -8,7 +8,7 @@
 #include <math.h>
 
 MlirType float_tensor_type(const Node *node, Shape shape, Element element) {
-  return shape_tensor_type(&shape, ir_float_type(node->b, element));
+  return shape_tensor_type(&shape, ir_element_type(node->b, element));
 }
 
 double read_epsilon(Node *node, double otherwise) {

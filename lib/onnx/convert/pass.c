@@ -16,10 +16,10 @@
 
 // A node goes to each list in turn, until one converts it. A norm that can't be converted is an
 // error, and any other node just stays.
-static const NodeKind *const LISTS[] = {BATCH_NORM_NODES,     GROUP_NORM_NODES, LAYER_NORM_NODES,
-                                        EMBEDDING_NORM_NODES, CONSTANT_NODES,   CAST_NODES,
-                                        UNARY_NODES,          SIZE_LIST_NODES,  BINARY_NODES,
-                                        REDUCTION_NODES,      RESHAPE_NODES,    INFERRED_NODES};
+static const NodeKind *const LISTS[] = {
+    BATCH_NORM_NODES, GROUP_NORM_NODES,   LAYER_NORM_NODES, EMBEDDING_NORM_NODES, CONSTANT_NODES,
+    CAST_NODES,       UNARY_NODES,        SIZE_LIST_NODES,  BINARY_NODES,         REDUCTION_NODES,
+    RESHAPE_NODES,    QUANTIZATION_NODES, INFERRED_NODES};
 enum { NORM_LIST_COUNT = 4 };
 
 typedef struct {
@@ -136,7 +136,7 @@ void erase_unused_onnx_ops(MlirOperation root, const char *name) {
 // A node looks through the reshapes and the lists of sizes that the nodes before it became.
 static bool may_be_bypassed(MlirOperation op) {
   return reshape_kind(op) || is_superseded(op) || op_is(op, "tensor.from_elements") ||
-         op_is(op, "arith.index_cast") || op_is(op, "tensor.dim");
+         op_is(op, "tensor.bitcast") || op_is(op, "arith.index_cast") || op_is(op, "tensor.dim");
 }
 
 static bool erase_bypassed_ops(MlirOperation root) {

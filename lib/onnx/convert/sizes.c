@@ -103,7 +103,7 @@ bool size_list_read(SizeList *list, Value tensor) {
   if (!(is_constant || op_is(op, "tensor.from_elements")) || !is_plain_tensor(tensor))
     return false;
   Shape shape = shape_of_value(tensor);
-  Element element = element_of(type_of(tensor));
+  Element element = element_in(tensor);
   if (shape.rank > 1 || (shape.rank == 1 && shape.sizes[0] > MAX_RANK) ||
       (element != ELEMENT_I32 && element != ELEMENT_I64))
     return false;

@@ -84,7 +84,7 @@ static bool replace_with_function(Node *node, Function function, Value x, Value 
   int bounds[2];
   for (int i = 0; i < 2; i++)
     bounds[i] = generic_input(&map, c->bounds[i], (const int[]){CONSTANT_ZERO});
-  generic_open_empty(b, &map, &extents, ir_float_type(b, element));
+  generic_open_empty(b, &map, &extents, ir_element_type(b, element));
   Value value = evaluate(b, function, ir_convert(b, generic_element(&map, 0), wide), c);
   for (int i = 0; i < 2; i++)
     if (c->bounds[i].ptr)
@@ -125,7 +125,7 @@ static bool convert_clip(Node *node) {
   }
   if (!node_finish_with(node, 3, type_of(x)))
     return false;
-  MlirType scalar = ir_float_type(node->b, element_for_arithmetic(float_in(x), ELEMENT_F32));
+  MlirType scalar = ir_element_type(node->b, element_for_arithmetic(float_in(x), ELEMENT_F32));
   for (int i = 0; i < 2; i++)
     if (!c.bounds[i].ptr)
       c.bounds[i] = ir_constant(node->b, shape_tensor_type(&(Shape){0}, scalar), numbers[i]);

@@ -30,8 +30,12 @@ static bool is_flattening(MlirOperation op) {
          mlirDenseI64ArrayGetElement(op_attribute(op, "static_strides"), 0) == 1;
 }
 
+static bool is_byte_cast(MlirOperation op) {
+  return op_is(op, "tensor.bitcast") && is_quantized(element_in(op_result(op, 0)));
+}
+
 static bool is_view(MlirOperation op) {
-  return reshape_kind(op) || is_flattening(op) || op_is(op, "memref.cast") ||
+  return reshape_kind(op) || is_flattening(op) || op_is(op, "memref.cast") || is_byte_cast(op) ||
          op_is(op, "bufferization.to_buffer") || op_is(op, "bufferization.to_tensor");
 }
 
@@ -52,7 +56,7 @@ static void set_buffer(TracedValues *values, MlirValue value, int buffer) {
 bool add_buffer(WgslFunction *function, TracedValues *values, MlirValue value,
                 WgslBufferKind kind) {
   Steps *steps = &values->steps;
-  WgslBuffer buffer = {kind, element_of(type_of(value)), mlirValueGetLocation(value)};
+  WgslBuffer buffer = {kind, element_in(value), mlirValueGetLocation(value)};
   int sizes[MAX_RANK];
   size_steps(values, value, sizes);
   int elements = step_product(steps, sizes, ALL_AXES(rank_of(value)));

@@ -5,7 +5,7 @@
 #include "lib/sizes/values.h"
 #include "lib/targets/wgsl/program.h"
 
-// Whether the type is a contiguous tensor or memref of f32, f16, bf16 or i8.
+// Whether the type is a contiguous tensor or memref of f32, f16, bf16 or an 8-bit type.
 bool is_buffer_type(MlirType type);
 // Whether the op's result is a new buffer, or its first operand's under other sizes.
 bool is_buffer_op(MlirOperation op);

@@ -131,8 +131,10 @@ static bool visit_value_op(Host *host, MlirOperation op) {
                : refuse_op(op);
   bool is_list = mlirTypeIsAShaped(type);
   if (is_list && (!has_shape(type) || float_of(type) != ELEMENT_NONE))
-    return op_error(op, "can't be translated to WGSL: %s is no ranked tensor of f32, f16 or bf16",
-                    describe_type(type).text);
+    return op_error(
+        op,
+        "can't be translated to WGSL: %s is no ranked tensor of f32, f16, bf16 or an 8-bit type",
+        describe_type(type).text);
   if (mlirOperationGetNumRegions(op) > 0 || (is_list && !is_integer_list(result)))
     return refuse_op(op);
   return trace_op(&host->trace, op) &&
@@ -164,7 +166,8 @@ static bool visit_op(SizeTrace *trace, MlirOperation op) {
 static bool check_port(MlirOperation op, const char *role, intptr_t index, MlirType type) {
   return (mlirTypeIsATensor(type) && is_buffer_type(type)) ||
          error_at(mlirOperationGetLocation(op),
-                  "for WebGPU, %s %d must be a ranked tensor of f32, f16, bf16 or i8, but is %s",
+                  "for WebGPU, %s %d must be a ranked tensor of f32, f16, bf16 or an 8-bit type, "
+                  "but is %s",
                   role, (int)index, describe_type(type).text);
 }
 

@@ -48,7 +48,7 @@ static Value remaining_steps(Builder *b, const NormOp *op) {
   int input = generic_input(&generic, x, NULL);
   int residual = parameter_input(&generic, op, OPERAND_RESIDUAL, 0);
   int gate = parameter_input(&generic, op, OPERAND_GATE, 0);
-  generic_open_empty(b, &generic, &extents, ir_float_type(b, op->output_element));
+  generic_open_empty(b, &generic, &extents, ir_element_type(b, op->output_element));
   Value y = ir_convert(b, generic_element(&generic, input), arithmetic_of(op));
   if (op->operands[OPERAND_RESIDUAL].ptr)
     y = ir_add(b, y, ir_convert(b, generic_element(&generic, residual), arithmetic_of(op)));

@@ -2,6 +2,7 @@
 
 #include "dialect/view.h"
 #include "lib/builder/arith.h"
+#include "lib/kernel/norm/formulas.h"
 
 #include <math.h>
 
@@ -47,9 +48,14 @@ static bool known_parameter(const NormOp *op, Operand operand, KnownTensor *know
   return known_move_axes(known, axes, input_rank(op));
 }
 
-// The terms are a number, the variance and epsilon.
+// The terms are a number, the variance, epsilon and its EpsilonAt.
 static double over_deviation(const double *terms) {
-  return terms[0] / sqrt(terms[1] + terms[2]);
+  if (terms[3] == EPSILON_AT_VARIANCE)
+    return terms[0] / sqrt(terms[1] + terms[2]);
+  double deviation = sqrt(terms[1]);
+  if (terms[3] == EPSILON_AT_DEVIATION)
+    return terms[0] / (deviation + terms[2]);
+  return terms[0] / (deviation < terms[2] ? terms[2] : deviation);
 }
 
 // The terms are the bias, the mean and the slope.
@@ -60,10 +66,11 @@ static double intercept_formula(const double *terms) {
 static bool mean_is_near(Folding *folding, MlirType f64, const KnownTensor *parameters,
                          const KnownTensor *epsilon, double max_mean) {
   Table distances = {0};
-  bool is_finite = table_compute(
-      &distances, f64,
-      (TableSpec){over_deviation,
-                  {&parameters[OPERAND_MEAN], &parameters[OPERAND_VARIANCE], epsilon}});
+  bool is_finite =
+      table_compute(&distances, f64,
+                    (TableSpec){over_deviation,
+                                {&parameters[OPERAND_MEAN], &parameters[OPERAND_VARIANCE], epsilon,
+                                 epsilon + 1}});
   double farthest = 0;
   for (int64_t i = 0; is_finite && i < distances.buffer.count; i++)
     farthest = fmax(farthest, fabs(constant_at(&distances.known.constant, i)));
@@ -127,11 +134,12 @@ bool folding_init(Folding *folding, const NormOp *op, double max_mean) {
       known |= BIT(operand);
   MlirContext context = mlirOperationGetContext(op->operation);
   MlirType f64 = element_type(context, ELEMENT_F64);
-  KnownTensor epsilon = known_splat(input_rank(op), op->epsilon);
+  KnownTensor epsilon[] = {known_splat(input_rank(op), op->epsilon),
+                           known_splat(input_rank(op), op->epsilon_at)};
   if (!HAS_BIT(known, OPERAND_MEAN) || !HAS_BIT(known, OPERAND_VARIANCE))
     return isinf(max_mean) ||
            refuse(folding, "its statistics are not constant, so its mean may exceed max-mean");
-  if (!mean_is_near(folding, f64, parameters, &epsilon, max_mean))
+  if (!mean_is_near(folding, f64, parameters, epsilon, max_mean))
     return false;
   folding->is_known = known == NORM_PARAMETERS;
   if (!folding->is_known)
@@ -140,12 +148,14 @@ bool folding_init(Folding *folding, const NormOp *op, double max_mean) {
   MlirType rounded = element_type(context, arithmetic_of(op));
   const KnownTensor *slope = &folding->slope.known;
   const KnownTensor *intercept = &folding->intercept.known;
-  TableSpec slope_spec = {over_deviation,
-                          {&parameters[OPERAND_SCALE], &parameters[OPERAND_VARIANCE], &epsilon}};
+  TableSpec slope_spec = {
+      over_deviation,
+      {&parameters[OPERAND_SCALE], &parameters[OPERAND_VARIANCE], epsilon, epsilon + 1}};
   TableSpec intercept_spec = {intercept_formula,
                               {&parameters[OPERAND_BIAS], &parameters[OPERAND_MEAN], slope}};
   KnownTensor one = known_splat(input_rank(op), 1);
-  TableSpec inverse_spec = {over_deviation, {&one, &parameters[OPERAND_VARIANCE], &epsilon}};
+  TableSpec inverse_spec = {over_deviation,
+                            {&one, &parameters[OPERAND_VARIANCE], epsilon, epsilon + 1}};
   if (!table_compute(&folding->slope, f64, slope_spec) ||
       !table_compute(&folding->intercept, f64, intercept_spec) ||
       !table_compute(&folding->inverse_deviation, f64, inverse_spec) ||
@@ -195,12 +205,15 @@ static void compute_linear(Builder *b, const NormOp *op, Value linear[2]) {
   FOR_EACH_BIT(operand, NORM_PARAMETERS)
     handles[operand] = parameter_input(&generic, op, operand, first_axis);
   for (int i = 0; i < 2; i++)
-    generic_output(&generic, ir_empty(b, &extents, ir_float_type(b, arithmetic_of(op))), NULL);
+    generic_output(&generic, ir_empty(b, &extents, ir_element_type(b, arithmetic_of(op))), NULL);
   generic_open(b, &generic);
   Value at[OPERAND_COUNT] = {0};
   FOR_EACH_BIT(operand, NORM_PARAMETERS)
     at[operand] = ir_convert(b, generic_element(&generic, handles[operand]), wide);
-  Value deviation = ir_unary(b, "math.sqrt", ir_with(b, ir_add, at[OPERAND_VARIANCE], op->epsilon));
+  Value epsilon = ir_constant_like(b, at[OPERAND_VARIANCE], op->epsilon);
+  Value deviation = op->epsilon_at == EPSILON_AT_VARIANCE
+                        ? ir_unary(b, "math.sqrt", ir_add(b, at[OPERAND_VARIANCE], epsilon))
+                        : formula_outer_divisor(b, at[OPERAND_VARIANCE], epsilon, op->epsilon_at);
   Value scale = at[OPERAND_SCALE].ptr ? at[OPERAND_SCALE] : ir_constant_like(b, deviation, 1);
   Value slope = ir_div(b, scale, deviation);
   Value shift = ir_mul(b, at[OPERAND_MEAN], slope);

@@ -36,12 +36,12 @@ static Value emit_combination(const EpilogueOperands *o,
         loops);
   }
   Extents extents = ir_space_extents(b, &o->space, &sizes);
-  generic_open_empty(b, &map, &extents, ir_float_type(b, element));
+  generic_open_empty(b, &map, &extents, ir_element_type(b, element));
   Value values[2];
   for (int i = 0; i < 2; i++)
     values[i] = terms[i]->tensor.ptr
                     ? ir_convert(b, generic_element(&map, handles[i]), element)
-                    : ir_constant(b, ir_float_type(b, element), terms[i]->constant);
+                    : ir_constant(b, ir_element_type(b, element), terms[i]->constant);
   return generic_yield(b, &map, operation(b, values[0], values[1]));
 }
 

@@ -57,7 +57,7 @@ static Value narrowed_output(const NormOp *op) {
 bool fuse_casts(Builder *b, const NormOp *op, const void *options) {
   uint64_t widened = widened_operands(op);
   Value cast = narrowed_output(op);
-  if ((!widened && !cast.ptr) || !is_plain_op(op, KNOWN_OPERANDS))
+  if ((!widened && !cast.ptr) || !is_plain_op(op, WITH_QUANTIZATION))
     return false;
   if (((const OptimizeOptions *)options)->remarks)
     remark_at(b->location, "fused the casts around %s", op_info(op->kind)->name);

@@ -9,13 +9,15 @@
 
 #include <stdlib.h>
 
-// The number that the root adds to the weight, or 0 if that is not all that it does.
-static double offset_from(Value weight, Value root) {
+// Whether the root is the weight times a number, plus another.
+static bool read_line(Value weight, Value root, double *slope, double *offset) {
   Lifter *lifter = lifter_create(LIFT_USUAL);
   Polynomial value = lifter ? lift_anew(lifter, weight, root) : INVALID_POLYNOMIAL;
   free(lifter);
-  Polynomial rest = polynomial_without_constant(value);
-  return polynomial_as_symbol(&rest) == INPUT_SYMBOL ? polynomial_constant_term(&value) : 0;
+  Polynomial with, without;
+  return polynomial_split(&value, INPUT_SYMBOL, 1, &with, &without) &&
+         polynomial_is_constant(&with, slope) && polynomial_is_constant(&without, offset) &&
+         (*slope != 1 || *offset != 0);
 }
 
 static bool compute_sum(Builder *b, Value sum) {
@@ -25,12 +27,13 @@ static bool compute_sum(Builder *b, Value sum) {
   if (!source.ptr || !constant_of_value(source, &weight) ||
       element_count(sum) != element_count(source))
     return false;
-  double offset = offset_from(source, sum);
+  double slope = 1, offset = 0;
   ConstantBuffer buffer;
-  if (offset == 0 || !constant_buffer_init(&buffer, scalar_of(type_of(sum)), element_count(sum)))
+  if (!read_line(source, sum, &slope, &offset) ||
+      !constant_buffer_init(&buffer, scalar_of(type_of(sum)), element_count(sum)))
     return false;
   for (int64_t i = 0; i < buffer.count; i++)
-    constant_buffer_set(&buffer, i, constant_at(&weight, i) + offset);
+    constant_buffer_set(&buffer, i, constant_at(&weight, i) * slope + offset);
   MlirAttribute value = constant_buffer_finish(&buffer, type_of(sum), weight.resource_name);
   mlirRewriterBaseSetInsertionPointBefore(b->rewriter, defining_op(sum));
   Value constant = ir_attribute_constant(b, value);

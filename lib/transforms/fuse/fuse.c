@@ -1,4 +1,4 @@
-// --norm-fuse: the adds, multiplies, activations and casts next to a norm op, as its operands.
+// --norm-fuse: the adds, multiplies, activations, casts and quantizations next to a norm op.
 #include "lib/transforms/transforms.h"
 
 #include "dialect/patterns.h"
@@ -8,28 +8,9 @@
 #include "lib/transforms/fuse/magnitude.h"
 #include "lib/transforms/fuse/patterns.h"
 #include "lib/transforms/fuse/prologue.h"
+#include "lib/transforms/fuse/quantizer.h"
 #include "lib/transforms/plain_op.h"
 #include "lib/transforms/splice.h"
-
-//===--- Where the fused op can stand ---===//
-
-// Before the epilogue's root, unless the op's other results are needed sooner. Null if there is
-// nowhere.
-static MlirOperation place_for_epilogue(const NormOp *op, const Epilogue *epilogue) {
-  bool is_needed_sooner = false;
-  FOR_EACH_BIT(result, op_info(op->kind)->results & ~BIT(RESULT_OUTPUT)) {
-    if (op->results[result].ptr) {
-      FOR_EACH_USE(use, op->results[result])
-        is_needed_sooner |= is_no_later(mlirOpOperandGetOwner(use), root_op(epilogue->root));
-    }
-  }
-  if (!is_needed_sooner)
-    return root_op(epilogue->root);
-  bool can_stay = is_defined_before(epilogue->factor.tensor, op->operation);
-  for (int i = 0; i < COUNT_OF(epilogue->addends); i++)
-    can_stay &= is_defined_before(epilogue->addends[i].tensor, op->operation);
-  return can_stay ? op->operation : (MlirOperation){0};
-}
 
 //===--- Epilogues ---===//
 
@@ -46,7 +27,9 @@ static MlirOperation match_epilogue(const NormOp *op, Epilogue *epilogue, const 
     if (may_cancel_input(op, operand, &epilogue->factor, epilogue->factor_offset))
       return (MlirOperation){0};
   *why_not = "its other results are needed before the operands of the op after it";
-  return place_for_epilogue(op, epilogue);
+  Value operands[] = {epilogue->factor.tensor, epilogue->addends[0].tensor,
+                      epilogue->addends[1].tensor};
+  return place_for_fused_op(op, root_op(epilogue->root), operands, COUNT_OF(operands));
 }
 
 static void report_epilogue(const NormOp *op, const Epilogue *epilogue, uint64_t changed) {
@@ -157,16 +140,19 @@ static bool fuse_prologue(Builder *b, const NormOp *op, const void *options) {
 
 //===--- The pass ---===//
 
-// In the order in which they are tried. An epilogue goes before the statistics, whose users move
-// behind the op, and a prologue after them, since it changes what they are taken of.
+// In the order in which they are tried. A quantization goes before an epilogue, which would take
+// its scale. An epilogue goes before the statistics, whose users move behind the op, and a prologue
+// after them, since it changes what they are taken of.
 static const Pattern PATTERNS[] = {
     {.kinds = ALL_KINDS, .rewrite_norm = fuse_transposes},
+    {.kinds = ALL_KINDS, .rewrite_norm = fuse_quantization},
     {.kinds = ALL_KINDS, .rewrite_norm = fuse_epilogue},
     {.kinds = BIT(OP_BATCH_NORM), .rewrite_norm = fuse_running_update},
     {.kinds = ALL_KINDS & ~BIT(OP_BATCH_NORM), .rewrite_norm = fuse_statistics},
     {.kinds = ALL_KINDS, .rewrite_norm = fuse_prologue},
     {.kinds = ALL_KINDS, .rewrite_norm = fuse_casts},
     {.kinds = ALL_KINDS, .rewrite_norm = fuse_constants},
+    {.kinds = ALL_KINDS, .rewrite_norm = fuse_inverted_quantization},
 };
 
 bool add_fuse_patterns(MlirRewritePatternSet set, MlirContext context,
@@ -184,6 +170,10 @@ static MlirWalkResult report_near_misses(MlirOperation operation, void *unused) 
     return MlirWalkResultAdvance;
   if (!match_epilogue(&op, &epilogue, &why_not).ptr && why_not)
     remark_at(mlirOperationGetLocation(operation), "not fused: %s", why_not);
+  Quantizer quantizer;
+  if (find_quantizer(&op, &quantizer, &why_not) || why_not)
+    remark_at(mlirOperationGetLocation(operation), "not fused: %s",
+              why_not ? why_not : "its other results are needed before the scale after it");
   if (find_prologue(&op, &prologue))
     remark_at(mlirOperationGetLocation(operation),
               "not fused: the sum before it is needed before its other operands");
@@ -196,7 +186,8 @@ static bool run(MlirOperation root, const void *options) {
 
 const BridgePass FUSE_PASS = {
     .name = "norm-fuse",
-    .description = "Fuse neighbouring adds, multiplies, activations and casts into norm ops",
+    .description =
+        "Fuse neighbouring adds, multiplies, activations, casts and quantizations into norm ops",
     .options = {(const BridgeOption *const[]){&REMARKS_OPTION, NULL}, &(const OptimizeOptions){0},
                 sizeof(OptimizeOptions)},
     .insert_dependent_dialects = insert_tensor_dialects,

@@ -132,7 +132,7 @@ static int merit(const Prologue *prologue) {
 bool find_prologue(const NormOp *op, Prologue *prologue) {
   *prologue = (Prologue){0};
   // A widened input must lose its cast first, so that the sum keeps its own type.
-  if (!is_plain_op(op, KNOWN_OPERANDS) || has_gate_at(op, GATE_AT_INPUT) ||
+  if (!is_plain_op(op, WITH_QUANTIZATION) || has_gate_at(op, GATE_AT_INPUT) ||
       is_widened(op->operands[OPERAND_INPUT]))
     return false;
   Value sum = find_sum(op, prologue);

@@ -29,19 +29,9 @@ static bool search_init(StatisticSearch *s, const NormOp *op, LiftMode mode) {
   Value x = source_of(op->operands[OPERAND_INPUT]);
   *s = (StatisticSearch){op, .space = {x, sizes_of(op->operands[OPERAND_INPUT], x)}};
   const RelativeSizes *sizes = &s->space.sizes;
-  if (!norm_op_computes_statistics(op) || norm_op_has_source_operands(op) ||
-      !is_plain_op(op, SCALE_AND_BIAS | BIT(OPERAND_RESIDUAL) | BIT(OPERAND_GATE)) ||
-      !sizes_are_known(sizes))
+  if (norm_op_has_source_operands(op) || !is_plain_op(op, WITH_QUANTIZATION) ||
+      !sizes_are_known(sizes) || !fiber_of(op, sizes, &s->reduced))
     return false;
-  s->reduced = parts_of_axes(sizes, norm_op_reduced_axes(op));
-  if (op->kind == OP_GROUP_NORM) {
-    RelativeSize stride = sizes_count(sizes, ~ALL_AXES(op->channel_axis + 1));
-    RelativeSize members =
-        size_over(sizes->sizes[op->channel_axis], (RelativeSize){(double)op->num_groups});
-    if (!size_is_unit(members) &&
-        !parts_add(&s->reduced, (StrideRange){stride, size_times(stride, members)}))
-      return false;
-  }
   s->kept = parts_complement(&s->reduced, sizes);
   s->tensors = descendants_of(x, mlirOperationGetBlock(op->operation), THROUGH_REDUCTIONS);
   for (int i = 0; s->reduced.count && !s->lifter && i < s->tensors.count; i++)
@@ -94,11 +84,8 @@ static void replace_statistic(Builder *b, const StatisticSearch *s, Value tensor
   ir_norm_op(b, &fused);
   Value value = fused.results[which];
   Element element = float_in(tensor);
-  if (fabs(share - 1) > ROUNDING_TOLERANCE) {
-    Generic map;
-    value = ir_with(b, ir_mul, generic_open_map(b, &map, value, element), share);
-    value = generic_yield(b, &map, ir_convert(b, value, element));
-  }
+  if (fabs(share - 1) > ROUNDING_TOLERANCE)
+    value = ir_multiply_tensor(b, value, share, element);
   RelativeSizes sizes = s->space.sizes;
   FOR_EACH_BIT(axis, fused.axes)
     sizes.sizes[axis] = UNIT_SIZE;

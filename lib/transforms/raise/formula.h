@@ -12,6 +12,11 @@ typedef struct {
   AxisParts reduced;
   bool subtract_mean;
   double epsilon;
+  EpsilonAt epsilon_at;
+  // Whether the divisor is a multiple of an op's, as that of an L2 norm is. The op then needs the
+  // scale's tensor times `gain`.
+  bool is_rescaled;
+  double gain;
   // Those of NORM_PARAMETERS.
   LiftedParameter parameters[OPERAND_COUNT];
   // Whether the program normalizes in f64, whatever the root's type.
@@ -33,8 +38,8 @@ typedef struct {
 // Returns false. An empty `why` is no miss.
 bool miss(Miss *furthest, MissDepth depth, const char *why);
 
-// Whether the root is (input - mean) / sqrt(variance + epsilon) * scale + bias, for the input that
-// the lifter has started with.
+// Whether the root is (input - mean) / divisor * scale + bias, for the input that the
+// lifter has started with.
 bool match_formula(Lifter *lifter, Value root, SpelledNorm *norm, Miss *furthest);
 
 #endif

@@ -42,6 +42,11 @@ static void replace_with_op(Builder *b, RaisedNorm *m, const OptimizeOptions *op
   m->op.operands[OPERAND_INPUT] =
       ir_reshape(b, &m->space, input, sizes_of(m->norm.input, m->norm.input), &m->space.sizes);
   m->op.epsilon = m->norm.epsilon;
+  m->op.epsilon_at = m->norm.epsilon_at;
+  Value *scale = &m->norm.parameters[OPERAND_SCALE].tensor;
+  if (m->norm.is_rescaled && m->norm.gain != 1)
+    *scale = ir_multiply_tensor(b, *scale, m->norm.gain,
+                                element_for_arithmetic(float_in(input), float_in(*scale)));
   m->op.subtract_mean = m->norm.subtract_mean;
   FOR_EACH_BIT(operand, NORM_PARAMETERS)
     m->op.operands[operand] = ir_parameter(b, &m->space, &m->op, &m->norm.parameters[operand]);

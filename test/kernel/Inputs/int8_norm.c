@@ -1,4 +1,5 @@
 // A layer norm with weights, as i8 with a scale for each fiber.
+#include "lib/builder/quantize.h"
 #include "recipes.h"
 
 enum { X, WEIGHT, QUANTIZED, SCALE_OUT };
@@ -33,12 +34,10 @@ static void find_scale(Env *env) {
   env->variables[INVERSE_SCALE] = ir_div(env->b, ir_constant_like(env->b, greatest, 127), greatest);
 }
 
-// Adding 1.5 * 2^23 rounds an f32 to a whole number.
 static void quantize(Env *env) {
   Builder *b = env->b;
   Value steps = ir_mul(b, normalized(env), env->variables[INVERSE_SCALE]);
-  Value shifted = ir_fence(b, ir_with(b, ir_add, steps, 0x1.8p23));
-  env->tensors[QUANTIZED] = ir_with(b, ir_sub, shifted, 0x1.8p23);
+  env->tensors[QUANTIZED] = ir_quantize(b, steps, NO_VALUE, ELEMENT_I8);
 }
 
 void write_int8_norm(Recipe *r) {

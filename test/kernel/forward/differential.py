@@ -4,11 +4,15 @@
 # RUN: %python %s --seed 4 --count %{cases 12} --paths decomposed-linalg --guard before
 """Random ops against the f64 reference, on buffers that touch a guard page."""
 
-from support.cases.random_cases import random_case
+from support.cases.element_types import TYPES
+from support.cases.random_cases import IREE_DOMAIN, Domain, random_case
 from support.running import harness
 
 parser = harness.argument_parser(__doc__)
 parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--count", type=int, default=50)
+parser.add_argument("--quantized", type=float, default=Domain.quantized_share, metavar="SHARE")
 options = parser.parse_args()
-harness.check((random_case(options.seed, index) for index in range(options.count)), options)
+has_f64 = not {"webgpu", *harness.IREE_PATHS} & set(options.paths)
+domain = Domain(TYPES if has_f64 else IREE_DOMAIN.types, quantized_share=options.quantized)
+harness.check((random_case(options.seed, index, domain) for index in range(options.count)), options)

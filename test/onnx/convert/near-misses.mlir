@@ -8,7 +8,7 @@
 !i = tensor<2xi64>
 
 func.func @other_ops(%x: !x, %p: !row) -> !x {
-  %0 = "onnx.LpNormalization"(%x) <{p = 2 : si64}> : (!x) -> !x
+  %0 = "onnx.LpNormalization"(%x) <{p = 1 : si64}> : (!x) -> !x
   %1 = "other.LayerNormalization"(%0, %p) : (!x, !row) -> !x
   %2 = "onnx.Custom"(%1, %p) {domain_name = "org.example", function_name = "LayerNormalization"} : (!x, !row) -> !x
   %3 = "onnx.Custom"(%2, %x, %p) {domain_name = "org.example", function_name = "SkipLayerNormalization"} : (!x, !x, !row) -> !x
@@ -51,10 +51,10 @@ func.func @shapes_that_disagree(%x: !x, %y: tensor<3xf32>) -> (!x, !x, !row) {
   return %0, %1, %2 : !x, !x, !row
 }
 
-func.func @other_element_types(%x: !x) -> (tensor<2x4xf8E4M3FN>, tensor<2xui8>) {
+func.func @other_element_types(%x: !x) -> (tensor<2x4xf8E4M3FN>, tensor<2xui16>) {
   %0 = "onnx.Cast"(%x) {to = 17 : si64} : (!x) -> tensor<2x4xf8E4M3FN>
-  %1 = "onnx.Constant"() {value = dense<1> : tensor<2xui8>} : () -> tensor<2xui8>
-  return %0, %1 : tensor<2x4xf8E4M3FN>, tensor<2xui8>
+  %1 = "onnx.Constant"() {value = dense<1> : tensor<2xui16>} : () -> tensor<2xui16>
+  return %0, %1 : tensor<2x4xf8E4M3FN>, tensor<2xui16>
 }
 
 func.func @reshapes_that_are_not_known(%x: !x, %d: tensor<?x1xf32>, %i: !i) -> (tensor<?x?xf32>, tensor<?xf32>, tensor<?x4xf32>) {

@@ -55,8 +55,8 @@ func.func @rms_takes_the_type_of_the_scale(%x: tensor<2x6x4xf16>, %s: !row) -> !
 }
 
 // CHECK-LABEL: @mean_variance
-// CHECK: %[[R:.*]]:3 = norm.layer_norm %arg0 {axes = array<i64: 0, 2, 3>
-// CHECK: norm.scale_shift %[[R]]#0 scale(
+// CHECK-NEXT: norm.layer_norm %arg0 {axes = array<i64: 0, 2, 3>, epsilon = 9.99999971E-10 : f32, epsilon_at = "deviation"}
+// CHECK-NEXT: return
 func.func @mean_variance(%x: tensor<2x3x4x5xf32>) -> tensor<2x3x4x5xf32> {
   %y = "onnx.MeanVarianceNormalization"(%x) : (tensor<2x3x4x5xf32>) -> tensor<2x3x4x5xf32>
   return %y : tensor<2x3x4x5xf32>

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from support.cases.element_types import arithmetic_type, round_to
+from support.cases.element_types import QUANTIZED, arithmetic_type, round_to
 
 OPERAND_ORDER = (
     "x",
@@ -15,6 +15,8 @@ OPERAND_ORDER = (
     "residual",
     "skip",
     "gate",
+    "quant_scale",
+    "zero_point",
     "grad",
     "sum_grad",
 )
@@ -88,6 +90,21 @@ class Case:
         self.sum_type = sum_type or self.x.type.element
         self.arithmetic = arithmetic_type(self.x.type.element, self.output_type, self.sum_type)
 
+    def finds_scale(self):
+        return self.output_type in QUANTIZED and "quant_scale" not in self.operands
+
+    def _found_scale_type(self):
+        x, attributes = self.x.type, self.attributes
+        rank = len(x.shape)
+        channel = attributes.get("channel_axis", 1) % rank
+        kept = {channel} if self.op == "batch_norm" else {0, channel}
+        if self.op in ("layer_norm", "rms_norm"):
+            kept = set(range(rank)) - {axis % rank for axis in attributes.get("axes", [-1])}
+        shape = [n if axis in kept else 1 for axis, n in enumerate(x.shape)]
+        if self.op == "group_norm":
+            shape[channel], kept = attributes["num_groups"], {0}
+        return TensorType(tuple(shape), "f32", x.dynamic & kept)
+
     def differentiated_roles(self):
         return ["x" if name == "input" else name for name in self.attributes.get("wrt", ["input"])]
 
@@ -109,6 +126,8 @@ class Case:
             types += [statistic] * (2 if self.op == "layer_norm" else 1)
         if self.attributes.get("return_sum"):
             types.append(replace(x, element=self.sum_type))
+        if self.finds_scale():
+            types.append(self._found_scale_type())
         return types
 
     def operation(self, outs=()):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from support.cases.case import Case, Tensor, TypedFloat
-from support.cases.element_types import TYPES
+from support.cases.element_types import QUANTIZED, RANGES, TYPES
 from support.cases.hard_data import patterned
 
 OPS = ("layer_norm", "rms_norm", "instance_norm", "group_norm", "batch_norm", "scale_shift")
@@ -51,6 +51,7 @@ class Domain:
     most_elements: int = MAX_ELEMENTS
     # If set, `x` and the gradients repeat their values, and one axis grows up to so many elements.
     patterned_elements: int = 0
+    quantized_share: float = 0.15
 
 
 EVERYTHING = Domain()
@@ -263,6 +264,25 @@ def _gradient_keywords(draw, operands, keywords):
         keywords["wrt"] = draw.sample(names, draw.randint(1, len(names)))
 
 
+def _quantization_keywords(draw, op, operands, keywords):
+    has_statistics = op != "scale_shift" and ("mean" not in keywords or "training" in keywords)
+    if has_statistics and draw.chance(0.5):
+        return {"output_type": draw.choice(("i8", "i8", "f8E4M3FN", "f8E5M2"))}
+    element = draw.choice([*QUANTIZED, "i8"])
+    least, most = RANGES[element]
+
+    def operand(role, low, high, element):
+        shape, axes = ([], []) if draw.chance(0.5) else operands.broadcast(role)
+        return Tensor(draw.data.uniform(low, high, shape), element, operands.dynamic(axes))
+
+    # Some of the values saturate.
+    step = 4 / (most - least)
+    added = {"quant_scale": operand("quant_scale", step, 3 * step, draw.element(TYPES))}
+    if element == "ui8" or draw.chance(0.4):
+        added["zero_point"] = operand("zero_point", least * 0.7, most * 0.7, element)
+    return added | {"output_type": element}
+
+
 def random_case(seed, index, domain=EVERYTHING, is_gradient=False, repeat=0):
     """A case depends on nothing but these arguments, and `repeat` changes only its data."""
     draw = _Draw(seed, index, domain, repeat)
@@ -295,4 +315,8 @@ def random_case(seed, index, domain=EVERYTHING, is_gradient=False, repeat=0):
             keywords[result] = draw.element(TYPES)
     if is_gradient:
         _gradient_keywords(draw, operands, keywords)
+    if op != "scale_shift" and draw.chance(0.3):
+        keywords["epsilon_at"] = draw.choice(("variance", *["deviation", "floor"] * 2))
+    if not is_gradient and draw.chance(draw.domain.quantized_share):
+        keywords |= _quantization_keywords(draw, op, operands, keywords)
     return Case(f"random-{seed}-{index}", op, operands.x, **keywords)

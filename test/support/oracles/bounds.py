@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from support.cases.element_types import arithmetic_type, round_to, unit_in_last_place
+from support.cases.element_types import QUANTIZED, arithmetic_type, round_to, unit_in_last_place
+from support.oracles.reference import quantize
 
 RELATIVE_BOUND = {"f32": 1e-5, "f64": 1e-12}
 WEBGPU_BOUND = {"f32": 1e-4}
@@ -17,7 +18,7 @@ def allowed_error(result, element, input_element, relative=RELATIVE_BOUND):
     bound = result.slack + relative[arithmetic] * (
         result.size + np.abs(result.values) + result.deviation
     )
-    if element not in (arithmetic, "f64"):
+    if element not in (arithmetic, "f64", *QUANTIZED):
         bound = bound + unit_in_last_place(result.values, element)
     return bound
 
@@ -45,16 +46,27 @@ def _overflowed(values, element):
     return np.where(np.isinf(rounded), rounded, values)
 
 
+def _quantized_range(case, exact, bound, found_scale):
+    """Gives the middle and the half width of what the values within the bound quantize to."""
+    bound = np.where(np.isfinite(exact), bound, 0)
+    low, high = (quantize(case, exact + side * bound, found_scale) for side in (-1, 1))
+    return (low + high) / 2, np.abs(high - low) / 2
+
+
 def mismatches(case, actual_results, reference_results, relative=RELATIVE_BOUND):
     """Lists how a case's results miss the reference, or its literal values."""
     found = []
     results = zip(actual_results, reference_results, case.result_types(), strict=True)
     for index, (actual, reference, result_type) in enumerate(results):
         bound = allowed_error(reference, result_type.element, case.arithmetic, relative)
-        expected = _overflowed(reference.values, result_type.element)
+        if result_type.element in QUANTIZED:
+            expected, bound = _quantized_range(case, reference.values, bound, actual_results[-1])
+        else:
+            expected = _overflowed(reference.values, result_type.element)
         found.append(describe_mismatch(reference.name, actual, expected, bound))
         if index < len(case.literal):
             literal = np.broadcast_to(np.asarray(case.literal[index], float), result_type.shape)
             name = f"literal {reference.name}"
+            bound = 0 if result_type.element in QUANTIZED else bound
             found.append(describe_mismatch(name, actual, literal, bound + LITERAL_ROUNDING))
     return [message for message in found if message]

@@ -47,6 +47,20 @@ def _sum_onto(case, role, terms):
     return sums.reshape(own.shape).astype(float)
 
 
+def _k(case, s, moved):
+    """Gives k and its slack, where the deviation may have `moved` so far."""
+    epsilon, place = reference.epsilon_of(case)
+    if place == "variance":
+        return 1.0, 0.0
+    deviation = reference.fiber_deviation(case, reference.with_range(s))
+    if place == "floor":
+        reach = moved + 10 * reference.GATE_ERROR[case.arithmetic] * epsilon
+        return 1.0 * (deviation >= epsilon), 1.0 * (np.abs(deviation - epsilon) <= reach)
+    # Past 1e200, the term that k multiplies is far below any bound.
+    share = np.where(deviation > 0, np.minimum(epsilon / deviation, 1e200), 0)
+    return (deviation > 0) + share, np.nan_to_num(share * moved / deviation)
+
+
 def _terms(case):
     """For each role: the terms of its gradient, their slack and their size."""
 
@@ -76,11 +90,13 @@ def _terms(case):
     if reference.computes_statistics(case):
         mean_u = fiber_mean(case, u) if reference.subtracts_mean(case) else 0
         mean_uh = fiber_mean(case, u * h)
-        ds = r * (u - mean_u - h * mean_uh)
+        moved = np.sqrt(fiber_mean(case, np.square(s_slack)))
+        k, k_slack = _k(case, s, moved)
+        ds = r * (u - mean_u - k * h * mean_uh)
         of_mean_uh = fiber_mean(case, u_slack * np.abs(h) + np.abs(u) * h_slack)
-        of_means = fiber_mean(case, u_slack) + np.abs(h) * of_mean_uh + h_slack * np.abs(mean_uh)
-        of_r = np.abs(ds) * np.sqrt(fiber_mean(case, np.square(s_slack)))
-        ds_slack = ds_slack + r * (of_means + of_r)
+        of_product = np.abs(h) * of_mean_uh + h_slack * np.abs(mean_uh)
+        of_means = fiber_mean(case, u_slack) + k * of_product + k_slack * np.abs(h * mean_uh)
+        ds_slack = ds_slack + r * (of_means + np.abs(ds) * moved)
     ds = ds + operand("sum_grad", 0)
 
     x, size, g = case.x.values, np.maximum(1, r), reference.gate_factor(case, "input")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from support.cases.element_types import arithmetic_type, round_to
+from support.cases.element_types import RANGES, arithmetic_type, round_to
 
 _ACTIVATIONS = {
     None: lambda y: y,
@@ -153,14 +153,33 @@ def subtracts_mean(case):
     return case.attributes.get("subtract_mean", case.op != "rms_norm")
 
 
+def epsilon_of(case):
+    """Gives its value and its place."""
+    attributes = case.attributes
+    return float(attributes.get("epsilon", 1e-5)), attributes.get("epsilon_at", "variance")
+
+
+def _divisor(case, variance):
+    epsilon, place = epsilon_of(case)
+    if place == "variance":
+        return np.sqrt(variance + epsilon)
+    return (np.add if place == "deviation" else np.maximum)(np.sqrt(variance), epsilon)
+
+
+def fiber_deviation(case, s):
+    """Gives each element the deviation of all that share its statistics."""
+    grouped, axes = _grouping(case)
+    variance = _center(s.reshape(grouped), axes, subtracts_mean(case))[2]
+    return np.broadcast_to(np.sqrt(variance), grouped).reshape(s.shape).astype(float)
+
+
 def normalize(case, s):
     """Gives the normalized input, 1 / its deviation, and the statistics that the case asks for."""
-    epsilon = float(case.attributes.get("epsilon", 1e-5))
     if case.op == "scale_shift":
         return s, 1.0, []
     if has_given_statistics(case):
         mean, variance = (with_range(parameter(case, role)) for role in ("mean", "variance"))
-        deviation = np.sqrt(variance + epsilon)
+        deviation = _divisor(case, variance)
         return (s - mean) / deviation, 1 / deviation, []
 
     grouped, axes = _grouping(case)
@@ -172,7 +191,7 @@ def normalize(case, s):
     elif case.statistics:
         results = [Result("mean", mean, np.sqrt(variance))] * (case.op == "layer_norm")
         results.append(Result("variance", variance))
-    deviation = np.broadcast_to(np.sqrt(variance + epsilon), grouped)
+    deviation = np.broadcast_to(_divisor(case, variance), grouped)
     return (centered / deviation).reshape(s.shape), (1 / deviation).reshape(s.shape), results
 
 
@@ -218,8 +237,37 @@ def before_activation(case, normalized):
     return normalized.astype(float, copy=False)
 
 
+def _found_scale(case, y):
+    grouped, axes = _grouping(case)
+    largest = RANGES[case.output_type][1]
+
+    def greatest(values):
+        values = np.abs(np.broadcast_to(values, y.values.shape)).reshape(grouped)
+        return values.max(tuple(axes), initial=0).reshape(case.result_types()[-1].shape)
+
+    scale = np.where(greatest(y.values) == 0, 1, greatest(y.values) / largest)
+    return Result("found scale", scale, slack=greatest(y.slack) / largest, size=1 / largest)
+
+
+def quantize(case, v, found_scale=None):
+    """By the case's own operands, or by the scale that the op has found."""
+    shape = case.x.values.shape
+    if case.finds_scale():
+        grouped, axes = _grouping(case)
+        kept = [1 if axis in axes else n for axis, n in enumerate(grouped)]
+        scale = np.broadcast_to(found_scale.reshape(kept), grouped).reshape(shape)
+    else:
+        scale = parameter(case, "quant_scale")
+    zero = parameter(case, "zero_point") if "zero_point" in case.operands else 0
+    with np.errstate(all="ignore"):
+        steps, limits = v / scale, RANGES[case.output_type]
+        if case.output_type.startswith("f8"):
+            return round_to(np.clip(steps + zero, *limits), case.output_type)
+        return np.clip(np.where(np.isnan(steps), 0, np.rint(steps)) + zero, *limits)
+
+
 def evaluate(case):
-    """Gives a forward op's results, unrounded."""
+    """Gives a forward op's results, neither rounded nor quantized."""
     with np.errstate(all="ignore"):
         s, slack = source(case)
         normalized, inverse, statistics = normalize(case, with_range(s))
@@ -232,4 +280,4 @@ def evaluate(case):
         if np.any(slack):
             y.slack = _pass_on_slack(case, s, slack, normalized, inverse, statistics)
     sums = [Result("sum", s, slack=slack)] if case.attributes.get("return_sum") else []
-    return [y, *statistics, *sums]
+    return [y, *statistics, *sums, *([_found_scale(case, y)] if case.finds_scale() else [])]

@@ -107,8 +107,8 @@ def check(cases, options):
     cases = [case for case in cases if options.only in (None, case.name)]
     if options.without:
         cases = [case for case in cases if not case.name.startswith(options.without)]
-    if IREE_PATHS.keys() & options.paths:
-        # IREE narrows f64.
+    if {*IREE_PATHS, "webgpu"} & set(options.paths):
+        # IREE narrows f64, and WebGPU has none.
         cases = [case for case in cases if not re.search("[x<]f64", case.function(""))]
     functions = set(list(dict.fromkeys(case.function("") for case in cases))[:: options.every])
     cases = [case for case in cases if case.function("") in functions]

@@ -7,7 +7,11 @@ from iree import compiler, runtime
 from support.cases.element_types import STORAGE, encode
 from support.running.runners import RunError, run_tool
 
-ARRAY_TYPES = {**STORAGE, "bf16": ml_dtypes.bfloat16}
+ARRAY_TYPES = STORAGE | {
+    "bf16": ml_dtypes.bfloat16,
+    "f8E4M3FN": ml_dtypes.float8_e4m3fn,
+    "f8E5M2": ml_dtypes.float8_e5m2,
+}
 runtime.flags.parse_flags("--task_topology_group_count=3")
 
 

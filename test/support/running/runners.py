@@ -120,8 +120,8 @@ class NormRunRunner:
         folder = self._module.parent
         files = []
         for role, tensor in case.operands.items():
-            # .npy has no bf16, and norm-run converts exactly from f32.
-            element = tensor.type.element.replace("bf16", "f32")
+            # .npy has neither bf16 nor 8-bit floats, and norm-run converts exactly from f32.
+            element = re.sub("bf16|f8.*", "f32", tensor.type.element)
             np.save(folder / f"{role}.npy", encode(tensor.values, element))
             files += ["--input", folder / f"{role}.npy"]
         outputs = [folder / f"result{i}.npy" for i in range(len(case.result_types()))]

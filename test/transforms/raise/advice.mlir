@@ -10,16 +10,16 @@
 !x = tensor<4x4xf32>
 !v = tensor<4xf32>
 
-func.func @l2_normalize(%x: !x) -> !x {
+func.func @upper_bound(%x: !x) -> !x {
   %zeros = arith.constant dense<0.0> : !v
   %epsilon = arith.constant dense<1.0e-12> : !v
   %two = arith.constant dense<2.0> : !x
   %magnitude = math.absf %x : !x
   %square = math.powf %magnitude, %two : !x
   %sum = linalg.reduce { arith.addf } ins(%square : !x) outs(%zeros : !v) dimensions = [1]
-  // expected-remark @below {{not raised: its epsilon is a bound on the divisor, as in PyTorch's F.normalize}}
+  // expected-remark @below {{not raised: its divisor is none of sqrt(variance + epsilon), sqrt(variance) + epsilon and max(}}
   %length = math.sqrt %sum : !v
-  %divisor = arith.maximumf %length, %epsilon : !v
+  %divisor = arith.minimumf %length, %epsilon : !v
   %wide = linalg.broadcast ins(%divisor : !v) outs(%x : !x) dimensions = [1]
   %y = arith.divf %x, %wide : !x
   return %y : !x

@@ -25,7 +25,7 @@ func.func @exponent(%x: !x) -> !x {
   return %y : !x
 }
 
-func.func @epsilon_outside_the_root(%x: !x) -> !x {
+func.func @epsilon_taken_from_the_root(%x: !x) -> !x {
   %shift = "tosa.const"() <{values = dense<0> : !shift}> : () -> !shift
   %quarter = "tosa.const"() <{values = dense<0.25> : !one}> : () -> !one
   %two = "tosa.const"() <{values = dense<2.0> : !one}> : () -> !one
@@ -37,18 +37,18 @@ func.func @epsilon_outside_the_root(%x: !x) -> !x {
   %square = tosa.pow %d, %two : (!x, !one) -> !x
   %squares = tosa.reduce_sum %square {axis = 1 : i32} : (!x) -> !col
   %variance = tosa.mul %squares, %quarter, %shift : (!col, !one, !shift) -> !col
-  // expected-remark @below {{not raised: its epsilon is added outside the root}}
+  // expected-remark @below {{not raised: its epsilon is negative}}
   %root = tosa.pow %variance, %half : (!col, !one) -> !col
-  %padded = tosa.add %root, %epsilon : (!col, !one) -> !col
+  %padded = tosa.sub %root, %epsilon : (!col, !one) -> !col
   %inverse = tosa.reciprocal %padded : (!col) -> !col
   %y = tosa.mul %d, %inverse, %shift : (!x, !col, !shift) -> !x
   return %y : !x
 }
 
-func.func @unbiased(%x: !x) -> !x {
+func.func @divided_by_one_more(%x: !x) -> !x {
   %shift = "tosa.const"() <{values = dense<0> : !shift}> : () -> !shift
   %quarter = "tosa.const"() <{values = dense<0.25> : !one}> : () -> !one
-  %share = "tosa.const"() <{values = dense<0.333333343> : !one}> : () -> !one
+  %share = "tosa.const"() <{values = dense<0.2> : !one}> : () -> !one
   %two = "tosa.const"() <{values = dense<2.0> : !one}> : () -> !one
   %epsilon = "tosa.const"() <{values = dense<0.125> : !one}> : () -> !one
   %sum = tosa.reduce_sum %x {axis = 1 : i32} : (!x) -> !col
@@ -144,7 +144,7 @@ func.func @input_in_the_place_of_the_mean(%x: !x) -> !x {
   %mean = linalg.broadcast ins(%flat : tensor<4xf32>) outs(%empty : !x) dimensions = [1]
   %variance = tosa.reduce_max %x {axis = 1 : i32} : (!x) -> !col
   %padded = tosa.add %variance, %epsilon : (!col, !one) -> !col
-  // expected-remark @below {{not raised: its variance depends on its input in another way}}
+  // expected-remark @below {{not raised: a reduction is not a sum}}
   %inverse = tosa.rsqrt %padded : (!col) -> !col
   %d = tosa.sub %x, %mean : (!x, !x) -> !x
   %y = tosa.mul %d, %inverse, %shift : (!x, !col, !shift) -> !x

@@ -17,6 +17,9 @@ from . import _native
 # By NormElementType, as both NumPy and PyTorch name them.
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 _ELEMENTS = ["", "float16", "bfloat16", "float32", "float64", "bool", *_INTEGERS]
+_ELEMENTS += ["float8_e4m3fn", "float8_e5m2"]
+# NumPy has these only through ml_dtypes. They cross from PyTorch as integers of their size.
+_BITS = {"bfloat16": "int16", "float8_e4m3fn": "int8", "float8_e5m2": "int8"}
 
 # An exit or a fork would pull LLVM's state from under a thread that is compiling.
 compiling = threading.RLock()
@@ -51,8 +54,8 @@ def _as_array(value: Any, index: int, wanted: str, torch: Any) -> tuple[str, NDA
     name = ""
     if torch and isinstance(value, torch.Tensor):
         _check_tensor(value, index, torch)
-        if value.dtype == torch.bfloat16:
-            name, value = "bfloat16", value.detach().resolve_neg().view(torch.int16)
+        if (own := str(value.dtype).removeprefix("torch.")) in _BITS:
+            name, value = own, value.detach().resolve_neg().view(getattr(torch, _BITS[own]))
         value = value.numpy(force=True)
     elif type(value) in (bool, int, float) and (type(value) is not float or "float" in wanted):
         value = np.asarray(value, wanted)
@@ -96,10 +99,12 @@ class Function:
         results = []
         for _, element, rank in self._results:
             name, shape = _ELEMENTS[element], tuple(next(sizes) for _ in range(rank))
-            if name == "bfloat16" and not torch and "ml_dtypes" not in sys.modules:
-                raise TypeError("NumPy has no type for a bf16 result until ml_dtypes is imported")
+            if name in _BITS and not torch and "ml_dtypes" not in sys.modules:
+                raise TypeError(
+                    f"NumPy has no type for a {name} result until ml_dtypes is imported"
+                )
             types.append((name, shape))
-            results.append(np.empty(shape, "int16" if torch and name == "bfloat16" else name))
+            results.append(np.empty(shape, _BITS.get(name, name) if torch else name))
         self._native.call(pack_types(types), *(data for _, data in given), *results)
         if torch:
             pairs = zip(results, types[len(given) :], strict=True)

@@ -23,6 +23,10 @@ static MlirType operand_type(MlirOperation op, intptr_t index) {
 }
 
 // It has only the 32 bits of an index here.
+static bool is_byte(MlirType type) {
+  return is_quantized(element_of(type));
+}
+
 static bool is_i64(MlirType type) {
   return element_of(type) == ELEMENT_I64 && !mlirTypeIsAIndex(scalar_of(type));
 }
@@ -55,14 +59,15 @@ static Description literal_of(MlirOperation op) {
   MlirAttribute value = op_attribute(op, "value");
   if (mlirAttributeIsADenseElements(value) && mlirDenseElementsAttrIsSplat(value))
     value = mlirDenseElementsAttrGetSplatValue(value);
-  if (mlirAttributeIsAFloat(value))
+  if (mlirAttributeIsAFloat(value) && !is_byte(result_type(op)))
     return float_literal((float)mlirFloatAttrGetValueDouble(value));
   if (!mlirAttributeIsAInteger(value))
     return (Description){0};
   int64_t integer = mlirIntegerAttrGetValueInt(value);
   if (element_of(result_type(op)) == ELEMENT_I1)
     return describe("%s", integer ? "true" : "false");
-  integer = element_of(result_type(op)) == ELEMENT_I32 ? (uint32_t)integer : integer;
+  if (element_of(result_type(op)) != ELEMENT_I64)
+    integer &= (int64_t)ALL_AXES(8 * element_bytes(element_of(result_type(op))));
   int64_t most = is_i64(result_type(op)) ? INT32_MAX : UINT32_MAX;
   return integer >= 0 && integer <= most ? describe("%" PRId64 "u", integer) : (Description){0};
 }
@@ -171,8 +176,8 @@ static bool print_call(Printer *p, MlirOperation op, const char *name) {
 static bool print_arithmetic(Printer *p, MlirOperation op) {
   if (float_of(result_type(op)) == ELEMENT_F16 || float_of(result_type(op)) == ELEMENT_BF16)
     return refuse(op, "f16 and bf16 can only be loaded, stored, selected and converted");
-  if (is_i64(result_type(op)))
-    return refuse(op, "there is no arithmetic on i64");
+  if (is_i64(result_type(op)) || is_byte(result_type(op)))
+    return refuse(op, "there is no arithmetic on i64 or on an 8-bit type");
   if (op_is(op, "arith.negf")) {
     define(p, op, UNARY, "-%s", operand_of(p, op, 0, PRIMARY).text);
     return true;
@@ -196,7 +201,8 @@ static bool print_comparison(Printer *p, MlirOperation op) {
   int64_t predicate = op_integer(op, "predicate");
   bool is_float = op_is(op, "arith.cmpf");
   const char *symbol = (is_float ? FLOAT_PREDICATES : INTEGER_PREDICATES)[predicate];
-  if (!symbol || (element_of(operand_type(op, 0)) == ELEMENT_I1 && predicate > 1))
+  if (!symbol || (is_float && is_byte(operand_type(op, 0))) ||
+      (element_of(operand_type(op, 0)) == ELEMENT_I1 && predicate > 1))
     return refuse(op, is_float ? "its predicate needs a test for NaN, which WGSL lacks"
                                : "an index compares as unsigned, and an i1 only for equality");
   Expression left = operand_of(p, op, 0, ADDITIVE);
@@ -233,8 +239,10 @@ static bool print_index_cast(Printer *p, MlirOperation op) {
 }
 
 static bool print_bitcast(Printer *p, MlirOperation op) {
-  if (element_bytes(element_of(result_type(op))) != 4)
-    return refuse(op, "it must be between f32 and i32");
+  if (is_byte(operand_type(op, 0)) && is_byte(result_type(op)))
+    return print_same(p, op);
+  if (!op_is(op, "arith.bitcast") || element_bytes(element_of(result_type(op))) != 4)
+    return refuse(op, "it must be between f32 and i32, or between 8-bit types");
   avoid_constant_errors(p, op);
   return print_call(p, op, describe("bitcast<%s>", type_name(result_type(op)).text).text);
 }
@@ -247,27 +255,35 @@ static Description signed_type(MlirOperation op) {
 static bool print_to_float(Printer *p, MlirOperation op) {
   MlirType from = operand_type(op, 0);
   bool is_signed = op_is(op, "arith.sitofp");
-  if (!is_integer(from) || (!is_signed && is_i64(from)) || float_of(result_type(op)) != ELEMENT_F32)
-    return refuse(op, "it must be from i32, or from a signed i64, to f32");
+  if (!(is_integer(from) || is_byte(from)) || (!is_signed && is_i64(from)) ||
+      float_of(result_type(op)) != ELEMENT_F32)
+    return refuse(op, "it must be from i8, i32 or a signed i64, to f32");
   avoid_constant_errors(p, op);
   Description type = type_name(result_type(op));
   if (!is_signed)
     return print_call(p, op, type.text);
-  define(p, op, PRIMARY, "%s(%s(%s))", type.text, signed_type(op).text,
-         operand_of(p, op, 0, ADDITIVE).text);
+  define(p, op, PRIMARY, is_byte(from) ? "%s(extractBits(%s(%s), 0u, 8u))" : "%s(%s(%s))",
+         type.text, signed_type(op).text, operand_of(p, op, 0, ADDITIVE).text);
   return true;
 }
 
+// The upper bits of a byte's u32 are always clear.
 static bool print_to_byte(Printer *p, MlirOperation op) {
-  if (element_of(result_type(op)) != ELEMENT_I8)
-    return refuse(op, "it must be to i8");
-  avoid_constant_errors(p, op);
-  define(p, op, PRIMARY, "%s(%s(%s))", type_name(result_type(op)).text, signed_type(op).text,
-         operand_of(p, op, 0, ADDITIVE).text);
+  if (element_of(result_type(op)) != ELEMENT_I8 || !is_integer(operand_type(op, 0)))
+    return refuse(op, "it must be from i32 to i8");
+  define(p, op, PRIMARY, "extractBits(%s, 0u, 8u)", operand_of(p, op, 0, ADDITIVE).text);
   return true;
+}
+
+static bool print_extension(Printer *p, MlirOperation op) {
+  bool is_known =
+      op_is(op, "arith.extf") ? float_in(op_operand(op, 0)) : is_byte(operand_type(op, 0));
+  return is_known ? print_same(p, op) : refuse(op, "it must be from f16, bf16 or i8");
 }
 
 static bool print_truncation(Printer *p, MlirOperation op) {
+  if (is_byte(result_type(op)))
+    return refuse(op, "it must be to f16 or bf16");
   int lanes = lanes_of(result_type(op));
   if (op_attribute(op, "roundingmode").ptr || (lanes != 1 && lanes != 4))
     return refuse(op, "it must round 1 or 4 elements in the default way");
@@ -357,13 +373,14 @@ bool print_expression(Printer *p, MlirOperation op) {
     const char *op;
     bool (*print)(Printer *p, MlirOperation op);
   } SPECIAL[] = {
-      {"arith.constant", print_constant},    {"arith.extf", print_same},
+      {"arith.constant", print_constant},    {"arith.extf", print_extension},
+      {"arith.extui", print_extension},      {"vector.bitcast", print_bitcast},
       {"arith.truncf", print_truncation},    {"arith.index_cast", print_index_cast},
       {"arith.sitofp", print_to_float},      {"arith.uitofp", print_to_float},
       {"vector.broadcast", print_broadcast}, {"vector.extract", print_extract},
       {"vector.shuffle", print_shuffle},     {"gpu.thread_id", print_builtin},
       {"gpu.block_id", print_builtin},       {"gpu.grid_dim", print_builtin},
-      {"arith.bitcast", print_bitcast},      {"arith.fptosi", print_to_byte},
+      {"arith.bitcast", print_bitcast},      {"arith.trunci", print_to_byte},
       {"ub.poison", print_poison},
   };
   for (int i = 0; i < COUNT_OF(SPECIAL); i++)

@@ -65,12 +65,16 @@ fn pack_bf16(x: f32) -> u32 {
   return select((bits + 0x7fffu + ((bits >> 16u) & 1u)) >> 16u, 0x7fc0u, is_nan);
 }
 
-fn pack_i8x4(x: vec4<u32>) -> u32 {
-  return pack_i8(x.x) | (pack_i8(x.y) << 8u) | (pack_i8(x.z) << 16u) | (x.w << 24u);
+fn pack_u8x4(x: vec4<u32>) -> u32 {
+  return x.x | (x.y << 8u) | (x.z << 16u) | (x.w << 24u);
 }
 
-fn pack_i8(x: u32) -> u32 {
-  return x & 0xffu;
+fn unpack_u8x4(word: u32) -> vec4<u32> {
+  return vec4(word, word >> 8u, word >> 16u, word >> 24u) & vec4(0xffu);
+}
+
+fn unpack_u8(word: u32, index: u32) -> u32 {
+  return (word >> byte_shift(index)) & 0xffu;
 }
 
 fn other_byte(index: u32) -> u32 {

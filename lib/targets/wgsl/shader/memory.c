@@ -27,16 +27,16 @@ bool read_memory(MlirValue memref, Memory *memory) {
   if (!mlirTypeIsAMemRef(type) || mlirShapedTypeGetRank(type) != 1 ||
       !is_buffer_element(memory->element) ||
       !mlirAffineMapIsIdentity(mlirMemRefTypeGetAffineMap(type)))
-    return error_at(mlirValueGetLocation(memref),
-                    "a WGSL kernel takes flat memrefs of f32, f16, bf16 or i8 and then indices, "
-                    "not %s",
-                    describe_type(type).text);
+    return error_at(
+        mlirValueGetLocation(memref),
+        "a WGSL kernel takes flat memrefs of f32, f16, bf16 or an 8-bit type and then indices, "
+        "not %s",
+        describe_type(type).text);
   FOR_EACH_USE(use, memref) {
     MlirOperation access = mlirOpOperandGetOwner(use);
     if (!is_load(access) && !is_store(access))
       return refuse(access, "a kernel can only load from a memref and store to it");
-    if (is_load(access) && memory->element == ELEMENT_I8)
-      return refuse(access, "an i8 can only be stored");
+
     MlirType moved = type_of(is_load(access) ? op_result(access, 0) : op_operand(access, 0));
     int lanes = mlirTypeIsAVector(moved) ? 4 : 1;
     if (lanes == 4 && !is_aligned_vector(access, moved, memory->element))
@@ -58,9 +58,14 @@ static bool is_atomic(const Memory *memory) {
 const char *array_element_type(const Memory *memory) {
   if (memory->element == ELEMENT_F32)
     return memory->lanes == 4 ? "vec4<f32>" : "f32";
-  if (memory->lanes == 4 && memory->element != ELEMENT_I8)
+  if (memory->lanes == 4 && !is_quantized(memory->element))
     return "vec2<u32>";
   return is_atomic(memory) ? "atomic<u32>" : "u32";
+}
+
+// What the names of its helpers end in.
+static const char *packing_of(const Memory *memory) {
+  return is_quantized(memory->element) ? "u8" : element_name(memory->element);
 }
 
 // The memref is operand `first`, and the index follows it.
@@ -79,7 +84,7 @@ static void append_place(Text *code, const Printer *p, MlirOperation op, int fir
 
 bool print_load(Printer *p, MlirOperation op) {
   const Memory *memory = memory_of(p, op, 0);
-  const char *element = element_name(memory->element);
+  const char *element = packing_of(memory);
   Text code = {0};
   if (memory->element == ELEMENT_F32) {
     append_place(&code, p, op, 0);
@@ -89,9 +94,9 @@ bool print_load(Printer *p, MlirOperation op) {
     text_printf(&code, ")");
   } else {
     Expression index = repeatable(p, op_operand(op, 1));
-    text_printf(&code, "unpack_%s(%s%s[%s / 2u]%s, %s)", element,
+    text_printf(&code, "unpack_%s(%s%s[%s / %du]%s, %s)", element,
                 is_atomic(memory) ? "atomicLoad(&" : "", memory->name.text, index.text,
-                is_atomic(memory) ? ")" : "", index.text);
+                4 / element_bytes(memory->element), is_atomic(memory) ? ")" : "", index.text);
   }
   MlirValue result = op_result(op, 0);
   if (memory->is_written)
@@ -105,16 +110,17 @@ bool print_load(Printer *p, MlirOperation op) {
 
 bool print_store(Printer *p, MlirOperation op) {
   const Memory *memory = memory_of(p, op, 1);
-  const char *element = element_name(memory->element);
+  const char *element = packing_of(memory);
   Expression value = operand_of(p, op, 0, ADDITIVE);
   if (is_atomic(memory)) {
     Expression index = repeatable(p, op_operand(op, 2));
-    const char *part = memory->element == ELEMENT_I8 ? "byte" : "half";
+    const char *part = is_quantized(memory->element) ? "byte" : "half";
     Description word = describe("&%s[%s / %du]", memory->name.text, index.text,
                                 4 / element_bytes(memory->element));
     print_line(p, "atomicAnd(%s, other_%s(%s));", word.text, part, index.text);
-    print_line(p, "atomicOr(%s, pack_%s(%s) << %s_shift(%s));", word.text, element, value.text,
-               part, index.text);
+    Description bits = is_quantized(memory->element) ? describe("(%s)", value.text)
+                                                     : describe("pack_%s(%s)", element, value.text);
+    print_line(p, "atomicOr(%s, %s << %s_shift(%s));", word.text, bits.text, part, index.text);
     return true;
   }
   Text place = {0};

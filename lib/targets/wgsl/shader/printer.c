@@ -19,6 +19,9 @@ static const char *scalar_name(MlirType type) {
   case ELEMENT_I1:
     return "bool";
   case ELEMENT_I8:
+  case ELEMENT_UI8:
+  case ELEMENT_F8E4M3FN:
+  case ELEMENT_F8E5M2:
   case ELEMENT_I32:
   case ELEMENT_I64:
     return "u32";
@@ -87,7 +90,7 @@ void set_expression(Printer *p, MlirValue value, Expression expression) {
 }
 
 Expression hold(Printer *p, MlirValue value, const char *code) {
-  Element scalar = element_of(type_of(value));
+  Element scalar = element_in(value);
   Expression local = new_local(p, value,
                                scalar == ELEMENT_I1         ? "is"
                                : is_integer(type_of(value)) ? "n"

@@ -1,8 +1,9 @@
 // Prints one gpu.func. kernel.c has its declarations, statements.c its control flow, memory.c its
 // loads and stores, expressions.c its arithmetic, and printer.c the values that they share.
 //
-// An integer is a u32, and an f16 or bf16 is the f32 of the same value. Every name at module scope
-// ends in the kernel's number after a '_', and no local name does.
+// An integer or the byte of an 8-bit float is a u32, and an f16 or bf16 is the f32 of the same
+// value. Every name at module scope ends in the kernel's number after a '_', and no local name
+// does.
 #ifndef NORM_TARGETS_WGSL_SHADER_PRINTER_H
 #define NORM_TARGETS_WGSL_SHADER_PRINTER_H
 

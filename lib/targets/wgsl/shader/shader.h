@@ -24,7 +24,7 @@ typedef struct {
 } Shader;
 
 static inline bool is_buffer_element(Element element) {
-  return element == ELEMENT_I8 || (element >= ELEMENT_F16 && element <= ELEMENT_F32);
+  return is_quantized(element) || (element >= ELEMENT_F16 && element <= ELEMENT_F32);
 }
 
 Shader shader_make(void);

@@ -74,8 +74,7 @@ static bool print_op(Printer *p, MlirOperation op) {
   p->held_value = (MlirValue){0};
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++) {
     MlirType type = type_of(op_result(op, i));
-    // An i8 is a u32 here, and would not wrap around as it must.
-    if (!type_name(type).text[0] || (element_of(type) == ELEMENT_I8 && !op_is(op, "arith.fptosi")))
+    if (!type_name(type).text[0])
       return op_error(op, "can't be translated to WGSL, which has no type for %s",
                       describe_type(type).text);
   }

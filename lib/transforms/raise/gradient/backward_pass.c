@@ -320,7 +320,8 @@ static int attempt(Attempt *a, const LiftedParameter *grad, const char **why_not
 
 bool find_backward_pass(const SpelledNorm *norm, BackwardPass *pass, const char **why_not) {
   SpelledNorm whole = *norm;
-  Attempt a = {norm->reduced.count ? lifter_create(LIFT_BACKWARD) : NULL, &whole,
+  bool is_usual = norm->reduced.count && !norm->epsilon_at && !norm->is_rescaled;
+  Attempt a = {is_usual ? lifter_create(LIFT_BACKWARD) : NULL, &whole,
                mlirOperationGetBlock(root_op(norm->root))};
   *why_not = NULL;
   if (!a.lifter)

@@ -1,0 +1,109 @@
+#include "lib/builder/quantize.h"
+
+#include "lib/builder/arith.h"
+#include "lib/builder/math.h"
+
+#include <math.h>
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+
+enum { F32_FRACTION_BITS = 23, F32_BIAS = 127, F8_SIGN = 0x80, F8_NAN = 0x7f };
+
+static Value bits_of(Builder *b, Value x) {
+  return ir_cast(b, "arith.bitcast", x, ir_integer_type(b, 8 * element_bytes(float_in(x))));
+}
+
+static Value as_f32(Builder *b, Value bits) {
+  return ir_cast(b, "arith.bitcast", bits, ir_element_type(b, ELEMENT_F32));
+}
+
+// Arith has no unsigned types, and IREE takes no unrealized cast.
+Value ir_reinterpret_byte(Builder *b, Value x, Element element) {
+  Element from = element_in(x);
+  MlirType scalar = ir_element_type(b, element);
+  if (from == element || (from != ELEMENT_UI8 && element != ELEMENT_UI8))
+    return from == element ? x : ir_cast(b, "arith.bitcast", x, scalar);
+  if (mlirTypeIsAVector(type_of(x)))
+    return ir_cast(b, "vector.bitcast", x, scalar);
+  const int64_t one = 1, zero = 0;
+  x = ir_value(b, "vector.broadcast", OPERANDS(x), RESULTS(mlirVectorTypeGet(1, &one, type_of(x))));
+  x = ir_value(b, "vector.bitcast", OPERANDS(x), RESULTS(mlirVectorTypeGet(1, &one, scalar)));
+  return ir_value(b, "vector.extract", OPERANDS(x), RESULTS(scalar),
+                  ATTRIBUTES({"static_position", mlirDenseI64ArrayGet(b->context, 1, &zero)}));
+}
+
+static Value low_byte(Builder *b, Value bits, Element element) {
+  return ir_reinterpret_byte(b, ir_cast(b, "arith.trunci", bits, ir_integer_type(b, 8)), element);
+}
+
+// Adding a large number rounds to a whole one, and leaves that in the low bits.
+static Value to_integer(Builder *b, Value x, Value zero_point, Element element) {
+  double rounder = ldexp(1.5, element_info(float_in(x))->fraction_bits);
+  x = ir_select(b, ir_equal(b, x, x), x, ir_constant_like(b, x, 0));
+  x = ir_fence(b, ir_with(b, ir_add, x, rounder));
+  x = zero_point.ptr ? ir_add(b, x, zero_point) : x;
+  x = ir_with(b, ir_max, x, rounder + element_lowest(element));
+  return low_byte(b, bits_of(b, ir_with(b, ir_min, x, rounder + element_largest(element))),
+                  element);
+}
+
+static int f8_bias(Element element) {
+  return (1 << (element_info(element)->exponent_bits - 1)) - 1;
+}
+
+// The rounder's last place is a step of the 8-bit type at x, and its low bits hold the code at
+// which those steps start.
+static Value to_float(Builder *b, Value x, double limit, Element element) {
+  int dropped = F32_FRACTION_BITS - element_info(element)->fraction_bits;
+  double least_field = ldexp(F32_BIAS + 1 - f8_bias(element), F32_FRACTION_BITS);
+  x = ir_narrow_to_odd(b, x);
+  Value magnitude = ir_with(b, ir_min, ir_unary(b, "math.absf", x), limit);
+  Value field =
+      ir_with(b, ir_max, ir_with(b, ir_and, bits_of(b, magnitude), 0x7f800000), least_field);
+  Value rounder = ir_add(b, field, ir_with(b, ir_shift_right, field, dropped));
+  rounder =
+      ir_with(b, ir_add, rounder, ldexp(dropped, F32_FRACTION_BITS) - ldexp(least_field, -dropped));
+  Value code = bits_of(b, ir_add(b, magnitude, as_f32(b, rounder)));
+  code = ir_or(b, code, ir_with(b, ir_and, ir_with(b, ir_shift_right, bits_of(b, x), 24), F8_SIGN));
+  Value nan = ir_constant_like(b, code, F8_NAN);
+  return low_byte(b, ir_select(b, ir_equal(b, x, x), code, nan), element);
+}
+
+Value ir_quantize(Builder *b, Value x, Value zero_point, Element element) {
+  if (element_info(element)->kind != KIND_FLOAT)
+    return to_integer(b, x, zero_point, element);
+  return to_float(b, zero_point.ptr ? ir_add(b, x, zero_point) : x, element_largest(element),
+                  element);
+}
+
+// The code after the largest number's is an infinity, or NaN in a type that has none.
+Value ir_narrow_to_f8(Builder *b, Value x, Element element) {
+  double largest = element_largest(element);
+  return to_float(b, ir_widen(b, x), largest + element_ulp(element, largest), element);
+}
+
+static Value widen_float(Builder *b, Value byte, Element element) {
+  int fraction_bits = element_info(element)->fraction_bits;
+  MlirType f32 = ir_element_type(b, ELEMENT_F32);
+  Value code = ir_with(b, ir_and, byte, F8_NAN);
+  Value normal = ir_with(b, ir_shift_left, code, F32_FRACTION_BITS - fraction_bits);
+  normal =
+      as_f32(b, ir_with(b, ir_add, normal, ldexp(F32_BIAS - f8_bias(element), F32_FRACTION_BITS)));
+  Value subnormal =
+      ir_with(b, ir_mul, ir_cast(b, "arith.sitofp", code, f32), element_ulp(element, 0));
+  Value bits =
+      bits_of(b, ir_select(b, ir_with(b, ir_less, code, 1 << fraction_bits), subnormal, normal));
+  Value special = ir_with(b, ir_or, bits, 0x7f800000);
+  bits = ir_select(b, ir_with(b, ir_greater, normal, element_largest(element)), special, bits);
+  return as_f32(b,
+                ir_or(b, bits, ir_with(b, ir_shift_left, ir_with(b, ir_and, byte, F8_SIGN), 24)));
+}
+
+Value ir_widen_byte(Builder *b, Value x) {
+  Element element = element_of(type_of(x));
+  x = ir_reinterpret_byte(b, x, ELEMENT_I8);
+  if (element_info(element)->kind == KIND_FLOAT)
+    return widen_float(b, ir_cast(b, "arith.extui", x, ir_integer_type(b, 32)), element);
+  return ir_cast(b, element == ELEMENT_I8 ? "arith.sitofp" : "arith.uitofp", x,
+                 ir_element_type(b, ELEMENT_F32));
+}
