@@ -9,6 +9,9 @@ Shape = tuple[int, ...]
 EPSILON = 1e-5
 GROUPS = 32
 NEGATIVE_SLOPE = 0.01
+# The largest value of each quantized type, and a given scale at which none of the data saturates.
+LARGEST = {"i8": 127, "f8E4M3FN": 448}
+QUANT_SCALE = 0.11
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Case:
     parameter_element: str | None = None  # if not that of x
     parameter_shape: Shape | None = None  # if not one value for each channel
     result_element: str | None = None  # if not that of x
+    finds_scale: bool = False  # for each row of a quantized result, which else is given one
     sliced_from: Shape | None = None  # x is the start of a tensor of this shape
     gradient: bool = False  # the backward pass of the bare norm
     model: str = ""
@@ -51,6 +55,7 @@ class Case:
             self.op + ("_grad" if self.gradient else ""),
             "x".join(map(str, self.shape)),
             self.element + (f" to {self.result_element}" if self.result_element else ""),
+            "per-row" if self.finds_scale else None,
             self.parameter_element and f"{self.parameter_element}-params",
             "nhwc" if self.channels_last else None,
             "slice" if self.sliced_from else None,
@@ -66,9 +71,13 @@ class Case:
         return self.op not in ("layer", "rms")
 
     @property
+    def is_quantized(self) -> bool:
+        return self.result_element in LARGEST
+
+    @property
     def needs_framework(self) -> bool:
         """Whether it is one of the layers that only PyTorch and Inductor are given."""
-        return bool(self.gate or self.parameter_shape or self.sliced_from)
+        return bool(self.gate or self.parameter_shape or self.sliced_from or self.finds_scale)
 
     @property
     def parameter_axis(self) -> int:
@@ -108,6 +117,8 @@ class Case:
             found["skip"] = full
         if self.gate:
             found["gate"] = Tensor(self.gate.shape or self.shape, self.element)
+        if self.is_quantized and not self.finds_scale:
+            found["quant_scale"] = Tensor((), "f32")
         if self.gradient:
             found["grad"] = full
         return found
@@ -116,5 +127,9 @@ class Case:
     def results(self) -> dict[str, Tensor]:
         if self.gradient:
             return {f"d{name}": self.operands[name] for name in ("x", *self.parameters)}
-        y = Tensor(self.shape, self.result_element or self.element)
-        return {"y": y, "s": self.operands["skip"]} if self.skip else {"y": y}
+        found = {"y": Tensor(self.shape, self.result_element or self.element)}
+        if self.skip:
+            found["s"] = self.operands["skip"]
+        if self.finds_scale:
+            found["quant_scale"] = Tensor((*self.shape[:-1], 1), "f32")
+        return found

@@ -16,7 +16,7 @@ from .reference import Array
 
 # From dnnl_types.h and dnnl_common_types.h.
 CPU, IN_ORDER, UNIMPLEMENTED, QUERY_ARGUMENT = 1, 1, 3, 255
-DATA_TYPES = {"f16": 1, "bf16": 2, "f32": 3}
+DATA_TYPES = {"f16": 1, "bf16": 2, "f32": 3, "i8": 5}
 TRAINING, INFERENCE, BACKWARD = 64, 96, 128
 GLOBAL_STATISTICS, SCALE, SHIFT, RMS = 0x1, 0x2, 0x4, 0x20
 ADD = 0x1FFF0
@@ -24,6 +24,7 @@ ARGUMENTS = {
     **{"x": 1, "addend": 2, "y": 17, "mean": 49, "variance": 50, "scale": 51, "bias": 52},
     **{"dx": 129, "grad": 145, "dscale": 255, "dbias": 256},
     "residual": 32768 | 2,  # the addend of the first post-op
+    "quant_scale": 4096 | 17,  # the scales of y
 }
 # The algorithm, alpha and beta.
 ELTWISE: dict[Activation, tuple[int, float, float]] = {
@@ -86,6 +87,11 @@ class _Step:
         for index, (name, array) in enumerate(arrays.items()):
             role = ARGUMENTS[name]
             layout = _library().dnnl_primitive_desc_query_md(descriptor, QUERY_ARGUMENT, role)
+            if name == "quant_scale":
+                one = (c_int64 * 12)(1)
+                layout = _create(
+                    "memory_desc_create_with_strides", 1, one, DATA_TYPES["f32"], one
+                ).value
             address = c_void_p(array.ctypes.data)
             memory = _create("memory_create", c_void_p(layout), _engine(), address)
             arguments[index] = _Argument(role, memory)
@@ -140,6 +146,8 @@ def _post_ops(data: Data, with_residual: bool) -> c_void_p:
         algorithm, *constants = ELTWISE[data.case.activation]
         _call("post_ops_append_eltwise", post_ops, algorithm, *map(c_float, constants))
     _call("primitive_attr_set_post_ops", attributes, post_ops)
+    if data.case.is_quantized:
+        _call("primitive_attr_set_scales_mask", attributes, ARGUMENTS["y"], 0)
     return attributes
 
 
@@ -153,7 +161,7 @@ def _forward(data: Data, is_fused: bool) -> list[_Step]:
     arrays = {"x": x, "y": y, **_parameters(data, training)}
     kind = TRAINING if training else INFERENCE
     if is_fused:
-        arrays |= {"residual": data.operands["residual"]} if case.residual else {}
+        arrays |= {n: a for n, a in data.operands.items() if n in ("residual", "quant_scale")}
         return [*steps, _Step(_norm(data, kind, _post_ops(data, case.residual)), arrays)]
     steps.append(_Step(_norm(data, kind), arrays))
     if case.residual:
@@ -193,7 +201,8 @@ def forms(data: Data, threads: int) -> list[Contender]:
         return []
     _library().omp_set_num_threads(threads)
     found = []
-    for is_fused in (False, True) if case.activation or case.residual else (False,):
+    fusions = (False, True) if case.activation or case.residual else (False,)
+    for is_fused in (True,) if case.is_quantized else fusions:
         with contextlib.suppress(NotImplementedError):
             steps = _backward(data) if case.gradient else _forward(data, is_fused)
             found.append(_contender(data, steps))

@@ -106,7 +106,7 @@ def _contender(data: Data, norm: Callable[..., Node], threads: int) -> Contender
 
 def forms(data: Data, threads: int) -> list[Contender]:
     case = data.case
-    if case.needs_framework or case.gradient:
+    if case.needs_framework or case.gradient or case.is_quantized:
         return []
     norms = [_in_place_axes, *([_group_op] if case.op in ("group", "instance") else [])]
     return [_contender(data, norm, threads) for norm in norms]

@@ -26,7 +26,9 @@ def function_text(case: Case, name: str, dynamic: Sequence[int] = (), repeats: i
 
     def type_of(tensor: Tensor) -> str:
         rank = len(tensor.shape)
-        axes = [case.parameter_axis] if rank == 1 else range(len(case.shape))[-rank:]
+        axes = (
+            [case.parameter_axis] if rank == 1 else range(len(case.shape) - rank, len(case.shape))
+        )
         sizes = [
             "?" if axis in dynamic and size == case.shape[axis] and not case.sliced_from else size
             for axis, size in zip(axes, tensor.shape, strict=True)

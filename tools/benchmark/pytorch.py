@@ -3,13 +3,14 @@
 import functools
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import torch
 from torch.nn import functional
 
-from .cases import EPSILON, NEGATIVE_SLOPE, Activation, Case
+from .cases import EPSILON, LARGEST, NEGATIVE_SLOPE, QUANT_SCALE, Activation, Case
 from .data import Contender, Data
 from .reference import Array
 
@@ -17,7 +18,13 @@ Tensors = dict[str, torch.Tensor]
 Layer = Callable[[Tensors], Sequence[torch.Tensor]]
 
 aten = torch.ops.aten
-DTYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
+DTYPES = {
+    "f32": torch.float32,
+    "f16": torch.float16,
+    "bf16": torch.bfloat16,
+    "i8": torch.int8,
+    "f8E4M3FN": torch.float8_e4m3fn,
+}
 IN_PLACE: dict[Activation, Callable[[torch.Tensor], torch.Tensor]] = {
     "relu": torch.relu_,
     "relu6": functools.partial(functional.relu6, inplace=True),
@@ -48,6 +55,19 @@ def _norm(case: Case, x: torch.Tensor, t: Tensors) -> torch.Tensor:
     return torch.addcmul(t["bias"], y, t["scale"]) if "bias" in t else y.mul_(t["scale"])
 
 
+def _quantize(
+    case: Case, y: torch.Tensor, scale: torch.Tensor | None
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """Up to the cast. A found scale leaves nothing to clamp."""
+    element = case.results["y"].element
+    largest = LARGEST[element]
+    if scale is None:
+        scale = y.abs().amax(-1, keepdim=True).float() / largest
+    y = y.float().mul_(1 / scale)
+    y = y.round_() if element == "i8" else y
+    return y if case.finds_scale else y.clamp_(-largest, largest), scale
+
+
 def _forward(case: Case, t: Tensors) -> Sequence[torch.Tensor]:
     s, gate = t["x"], t.get("gate")
     if case.sliced_from:
@@ -65,8 +85,16 @@ def _forward(case: Case, t: Tensors) -> Sequence[torch.Tensor]:
         y = IN_PLACE[case.activation](y)
     if case.gate and case.gate.at == "output":
         y = y.mul_(gate)
-    y = y.to(DTYPES[case.result_element or case.element])
-    return (y, s) if case.skip else (y,)
+    found = {"s": s}
+    if case.is_quantized:
+        y, found["quant_scale"] = _quantize(case, y, t.get("quant_scale"))
+    found["y"] = y.to(DTYPES[case.results["y"].element])
+    return [found[name] for name in case.results]
+
+
+def _to_quantized_tensor(case: Case, t: Tensors) -> Sequence[torch.Tensor]:
+    y, *others = _forward(replace(case, result_element="f32"), t)
+    return torch.quantize_per_tensor(y, QUANT_SCALE, 0, torch.qint8), *others
 
 
 def _group_sizes(case: Case, x: torch.Tensor) -> tuple[int, ...]:
@@ -114,7 +142,7 @@ def _backward(case: Case, t: Tensors) -> Any:
 
 
 def _share(array: Array, element: str, channels_last: bool) -> torch.Tensor:
-    tensor = torch.from_numpy(array.view(np.uint8)).view(DTYPES[element])
+    tensor = torch.from_numpy(array.view(f"i{array.itemsize}")).view(DTYPES[element])
     return tensor.movedim(-1, 1) if channels_last and array.ndim > 1 else tensor
 
 
@@ -135,14 +163,17 @@ def prepare(data: Data, threads: int) -> tuple[Layer, Tensors]:
 def contender(case: Case, run: Callable[[], Sequence[torch.Tensor]]) -> Contender:
     def results() -> list[Array]:
         moved = (y.movedim(1, -1) if case.channels_last and y.ndim > 1 else y for y in run())
-        return [y.float().numpy() for y in moved]
+        return [(y.int_repr() if y.is_quantized else y).float().numpy() for y in moved]
 
     return Contender(run, results)
 
 
 def forms(data: Data, threads: int) -> list[Contender]:
     layer, tensors = prepare(data, threads)
-    return [contender(data.case, functools.partial(layer, tensors))]
+    runs = [functools.partial(layer, tensors)]
+    if "quant_scale" in tensors and data.case.result_element == "i8":
+        runs.append(functools.partial(_to_quantized_tensor, data.case, tensors))
+    return [contender(data.case, run) for run in runs]
 
 
 def version() -> str:

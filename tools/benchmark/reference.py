@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from .cases import EPSILON, NEGATIVE_SLOPE, Activation, Case
+from .cases import EPSILON, LARGEST, NEGATIVE_SLOPE, Activation, Case
 
 Array = NDArray[Any]
 
@@ -59,7 +59,11 @@ def _forward(case: Case, wide: Mapping[str, Array], sum_type: Any) -> dict[str, 
         s = s * gate.get("input", 1) + wide.get("skip", 0)
         s = s.astype(np.float32).astype(sum_type).astype(np.float64)
     v = _normalize(case, s, wide)[0] * wide["scale"] + wide.get("bias", 0) + wide.get("residual", 0)
-    return {"y": ACTIVATIONS[case.activation](v) * gate.get("output", 1), "s": s}
+    found = {"y": ACTIVATIONS[case.activation](v) * gate.get("output", 1), "s": s}
+    if case.finds_scale:
+        greatest = np.abs(found["y"]).max(-1, keepdims=True)
+        found["quant_scale"] = greatest / LARGEST[case.results["y"].element]
+    return found
 
 
 def _backward(case: Case, wide: Mapping[str, Array]) -> dict[str, Array]:

@@ -107,6 +107,24 @@ FUSED = [
     Case("rms", (512, 4096), gate=Gate("output")),
 ]
 
+QUANTIZED = [
+    replace(case, element=element, result_element=case.result_element or "i8", finds_scale=per_row)
+    for case, element, per_row in (
+        (Case("layer", (4096, 768)), "f32", True),
+        (Case("layer", (197, 1024)), "bf16", True),
+        (Case("rms", (128, 2048)), "f32", True),
+        (Case("rms", (512, 4096)), "bf16", True),
+        (Case("rms", (512, 3072), skip=True), "bf16", True),
+        (Case("rms", (512, 4096), result_element="f8E4M3FN"), "bf16", True),
+        (Case("layer", (4096, 768)), "f32", False),
+        (Case("layer", (3136, 96)), "f32", False),
+        (Case("layer", (1500, 384)), "bf16", False),
+        (Case("rms", (512, 4096)), "f32", False),
+        (Case("rms", (128, 2048)), "bf16", False),
+        (Case("group", (1, 32, 32, 640), channels_last=True), "f32", False),
+    )
+]
+
 GRADIENTS = [
     replace(case, gradient=True)
     for case in (
@@ -167,6 +185,7 @@ SUITES = {
     "short": SHORT,
     "activations": ACTIVATIONS,
     "fused": FUSED,
+    "quantized": QUANTIZED,
     "gradients": GRADIENTS,
     "awkward": AWKWARD,
 }
