@@ -36,15 +36,31 @@ static Value low_byte(Builder *b, Value bits, Element element) {
   return ir_reinterpret_byte(b, ir_cast(b, "arith.trunci", bits, ir_integer_type(b, 8)), element);
 }
 
-// Adding a large number rounds to a whole one, and leaves that in the low bits.
-static Value to_integer(Builder *b, Value x, Value zero_point, Element element) {
-  double rounder = ldexp(1.5, element_info(float_in(x))->fraction_bits);
-  x = ir_select(b, ir_equal(b, x, x), x, ir_constant_like(b, x, 0));
-  x = ir_fence(b, ir_with(b, ir_add, x, rounder));
-  x = zero_point.ptr ? ir_add(b, x, zero_point) : x;
-  x = ir_with(b, ir_max, x, rounder + element_lowest(element));
-  return low_byte(b, bits_of(b, ir_with(b, ir_min, x, rounder + element_largest(element))),
-                  element);
+static Value signed_bound(Builder *b, const char *name, Value x, double bound) {
+  Value other = ir_constant_like(b, x, bound);
+  return ir_value(b, name, OPERANDS(x, other), RESULTS(type_of(x)));
+}
+
+// Adding a large number rounds to a whole one, and leaves that in the low bits. The bits of a sum
+// that is not negative grow with it, so large values saturate too. LLVM makes the last clamp a
+// CPU's own saturating narrow.
+static Value to_integer(Builder *b, Value x, const Quantization *q) {
+  Value rounder = ir_constant_like(b, x, ldexp(1.5, element_info(float_in(x))->fraction_bits));
+  Value sum = q->factor.ptr ? ir_fma(b, x, q->factor, rounder) : ir_add(b, x, rounder);
+  if (!q->fits) {
+    Value zero = ir_constant_like(b, x, 0);
+    sum = ir_max(b, ir_select(b, ir_equal(b, sum, sum), zero, rounder), sum);
+  }
+  Value origin = bits_of(b, q->zero_point.ptr ? ir_sub(b, rounder, q->zero_point) : rounder);
+  Value steps = ir_sub(b, bits_of(b, sum), origin);
+  if (q->fits) {
+    Value all = ir_constant(b, scalar_of(type_of(steps)), -1);
+    Value none = ir_constant_like(b, all, 0);
+    steps = ir_and(b, steps, ir_select(b, ir_with(b, ir_greater, q->factor, 0), all, none));
+  }
+  steps = signed_bound(b, "arith.maxsi", steps, element_lowest(q->element));
+  steps = signed_bound(b, "arith.minsi", steps, element_largest(q->element));
+  return low_byte(b, steps, q->element);
 }
 
 static int f8_bias(Element element) {
@@ -69,11 +85,12 @@ static Value to_float(Builder *b, Value x, double limit, Element element) {
   return low_byte(b, ir_select(b, ir_equal(b, x, x), code, nan), element);
 }
 
-Value ir_quantize(Builder *b, Value x, Value zero_point, Element element) {
-  if (element_info(element)->kind != KIND_FLOAT)
-    return to_integer(b, x, zero_point, element);
-  return to_float(b, zero_point.ptr ? ir_add(b, x, zero_point) : x, element_largest(element),
-                  element);
+Value ir_quantize(Builder *b, Value x, Quantization q) {
+  if (element_info(q.element)->kind != KIND_FLOAT)
+    return to_integer(b, x, &q);
+  x = q.factor.ptr ? ir_mul(b, x, q.factor) : x;
+  x = q.zero_point.ptr ? ir_add(b, x, q.zero_point) : x;
+  return to_float(b, x, element_largest(q.element), q.element);
 }
 
 // The code after the largest number's is an infinity, or NaN in a type that has none.

@@ -32,6 +32,7 @@ static const struct {
     {{"tosa.sigmoid"}, FUNCTION_SIGMOID, 1},
     {{"math.roundeven"}, FUNCTION_ROUND, 1},
     {{"tosa.floor", "tosa.ceil"}, FUNCTION_ROUNDING_STEP, 1},
+    {{"arith.fptosi", "arith.fptoui"}, FUNCTION_ROUNDING_STEP, 1},
     {{"tosa.logical_and", "tosa.logical_or"}, FUNCTION_ROUNDING_STEP, 2},
     {{"tosa.equal"}, FUNCTION_COMPARE, 2},
     {{"arith.minimumf", "tosa.minimum"}, FUNCTION_MINIMUM, 2},

@@ -24,7 +24,7 @@ typedef enum {
   FUNCTION_SIGMOID,
   // To nearest even.
   FUNCTION_ROUND,
-  // A step of TOSA's spellings of a rounding, which rounding.h reads.
+  // A cast to integers, or a step of TOSA's spellings of a rounding, which rounding.h reads.
   FUNCTION_ROUNDING_STEP,
   // The rest are choices. A maximum keeps NaN, and a maximum number gives the other operand for it.
   FUNCTION_MAXIMUM,

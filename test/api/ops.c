@@ -81,6 +81,22 @@ static void gates_and_types(Fixture *f) {
   EXPECT_OP(op, "-> (tensor<4x8xf16>, tensor<4x8xf32>)");
 }
 
+static void quantization(Fixture *f) {
+  NormOpSpec spec = normOpSpecDefaults(NormRMSNorm, value(f, "tensor<?x8xbf16>"));
+  spec.epsilonAt = NormEpsilonAtFloor;
+  spec.outputType = NormElementF8E4M3FN;
+  EXPECT_OP(
+      create(f, &spec),
+      "epsilon_at = \"floor\"} : (tensor<?x8xbf16>) -> (tensor<?x8xf8E4M3FN>, tensor<?x1xf32>)");
+
+  spec.outputType = NormElementUI8;
+  spec.quantScale = value(f, "tensor<f32>");
+  spec.zeroPoint = value(f, "tensor<8xui8>");
+  MlirOperation op = create(f, &spec);
+  expect_operands(op, 3, (MlirValue[]){spec.input, spec.quantScale, spec.zeroPoint});
+  EXPECT_OP(op, "-> tensor<?x8xui8>");
+}
+
 static void gradients(Fixture *f) {
   NormOpSpec forward = normOpSpecDefaults(NormGroupNorm, value(f, "tensor<2x4xf16>"));
   forward.numGroups = 2;
@@ -163,6 +179,7 @@ int main(void) {
   layer_norm(f);
   rms_norm(f);
   gates_and_types(f);
+  quantization(f);
   gradients(f);
   channel_norms(f);
   scale_shift(f);

@@ -99,16 +99,26 @@ void prefetch_tensors(const CpuKernel *k, TensorSet tensors, const Sweep *sweep,
 
 //===--- Formulas ---===//
 
+TensorSet saved_tensors(const CpuKernel *k) {
+  return k->plan->reduce.saves_prologue ? k->recipe->prologue.copies : 0;
+}
+
+// After the first phase, what that has saved stands in for the prologue.
+static void load_reads(const CpuKernel *k, const Phase *phase, TensorSet reads, Place place,
+                       Env *env) {
+  FOR_EACH_BIT(copy, phase != k->recipe->phases && HAS_BIT(reads, 0) ? saved_tensors(k) : 0) {
+    env->tensors[0] = load(k, copy, place);
+    reads &= ~(BIT(0) | k->recipe->prologue.reads);
+  }
+  load_tensors(k, reads, place, env);
+}
+
 Env evaluate_at(const CpuKernel *k, const Phase *phase, Place place, Env env) {
-  load_tensors(k, phase->reads, place, &env);
+  load_reads(k, phase, phase->reads, place, &env);
   if (phase->kind == PHASE_MAP_FIBERS)
     env.fiber_length = kernel_count(k, recipe_reduced(k->recipe));
   phase->formula(&env);
   return env;
-}
-
-TensorSet saved_tensors(const CpuKernel *k) {
-  return k->plan->reduce.saves_prologue ? k->recipe->prologue.copies : 0;
 }
 
 void save_prologue(const CpuKernel *k, Place place, Env env) {
@@ -130,12 +140,7 @@ Env absorb_tensors(const CpuKernel *k, TensorSet tensors, Place place, Env env) 
 
 Env map_elements(const CpuKernel *k, Place place, Env env) {
   const Phase *map = recipe_element_map(k->recipe);
-  TensorSet reads = map->reads & ~k->plan->map.absorbed;
-  FOR_EACH_BIT(copy, saved_tensors(k)) {
-    env.tensors[0] = load(k, copy, place);
-    reads &= ~(BIT(0) | k->recipe->prologue.reads);
-  }
-  load_tensors(k, reads, place, &env);
+  load_reads(k, map, map->reads & ~k->plan->map.absorbed, place, &env);
   map->formula(&env);
   store_tensors(k, map->writes & ~recipe_summed(k->recipe) & ~saved_tensors(k), place, &env);
   return env;

@@ -37,6 +37,13 @@ static bool favors_code_size(const Recipe *recipe) {
   return recipe->needs_extra_precision;
 }
 
+static bool writes_bytes(const Recipe *recipe, const Phase *phase) {
+  FOR_EACH_BIT(tensor, phase->writes)
+    if (is_quantized(recipe->tensors[tensor].element))
+      return true;
+  return false;
+}
+
 //===--- Rows and columns alike ---===//
 
 // Vectors run along the last dimension, and in a map of fibers along the last kept one. A dynamic
@@ -61,8 +68,10 @@ static void choose_vectors(const Recipe *recipe, const CpuTarget *target, Plan *
   plan->vector.remainders[LOOP_UPDATES] = REMAINDER_NARROW;
   plan->vector.remainders[LOOP_ROWS] = recipe->is_in_place ? REMAINDER_NARROW : REMAINDER_OVERLAP;
   // LLVM splits a wide vector into registers op by op, so the steps of their exponentials overlap.
+  // And it narrows four registers to one of bytes in four steps, where each alone takes as many.
   for (int i = 0; i < recipe->phase_count; i++)
-    plan->phases[i].joins_vectors = recipe->phases[i].has_transcendental;
+    plan->phases[i].joins_vectors =
+        recipe->phases[i].has_transcendental || writes_bytes(recipe, &recipe->phases[i]);
 }
 
 // A shift and a mask widen the even and the odd elements of a vector of bf16, with no shuffle.
@@ -348,8 +357,10 @@ static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, Parallel
     plan.map.block_partials = sums_that_vary(recipe, dims_from(recipe, plan.tile_dim), plan.height);
   }
   // Two stripes share the loads from the tables. With vectors of a cache line, the second stream of
-  // memory costs more than that saves.
-  plan.map.pairs_stripes = target->vector_bits < 8 * CACHE_LINE_BYTES && !favors_code_size(recipe);
+  // memory costs more than that saves, and a wide vector of bytes needs the registers.
+  plan.map.pairs_stripes = target->vector_bits < 8 * CACHE_LINE_BYTES &&
+                           !favors_code_size(recipe) &&
+                           !writes_bytes(recipe, recipe_element_map(recipe));
   // With few channels last, one vector can then span several pixels.
   int above = plan.tile_dim - 1;
   plan.vector.joins_stripes = lanes > 1 && above >= 0 && HAS_BIT(plan.height, above) &&

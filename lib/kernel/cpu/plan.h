@@ -125,7 +125,7 @@ typedef struct {
     int sample_size;
     // Whether each lane takes a short row of its own.
     bool transposes_rows;
-    // Whether the first reduction stores the prologue's result, which the map then reads.
+    // Whether the first reduction stores the prologue's result, which later phases then read.
     bool saves_prologue;
   } reduce;
 

@@ -12,16 +12,14 @@
 #include <string.h>
 
 enum {
-  // Of the output's magnitudes, and one over the scale that is found from it.
+  // Of the output's magnitudes.
   GREATEST = FIRST_FREE_VARIABLE,
+  // For a quantization that is the same throughout a fiber.
   INVERSE_SCALE,
-  // The operands, where each is the same throughout a fiber.
-  QUANT_SCALE,
   ZERO_POINT,
 };
 
-static const char *const VARIABLE_NAMES[] = {"greatest", "inverse_scale", "quant_scale",
-                                             "zero_point"};
+static const char *const VARIABLE_NAMES[] = {"greatest", "inverse_scale", "zero_point"};
 
 #define OUTPUT RESULT_TENSOR(RESULT_OUTPUT)
 
@@ -108,21 +106,19 @@ static void find_scale(Env *env) {
 }
 
 static void hold_quantization(Env *env) {
-  env->variables[QUANT_SCALE] = operand_in(env, OPERAND_QUANT_SCALE);
+  Value scale = operand_in(env, OPERAND_QUANT_SCALE);
+  if (scale.ptr)
+    env->variables[INVERSE_SCALE] = ir_div(env->b, ir_constant_like(env->b, scale, 1), scale);
   env->variables[ZERO_POINT] = operand_in(env, OPERAND_ZERO_POINT);
 }
 
-static Value held_or_read(const Env *env, int variable, Operand operand) {
-  return env->variables[variable].ptr ? env->variables[variable] : operand_in(env, operand);
-}
-
-// A given scale divides, so that a tie is one here exactly where it is in ONNX.
 static Value quantized(const Env *env, Value y, Element element) {
-  Builder *b = env->b;
-  Value inverse = env->variables[INVERSE_SCALE];
-  y = inverse.ptr ? ir_mul(b, y, inverse)
-                  : ir_div(b, y, held_or_read(env, QUANT_SCALE, OPERAND_QUANT_SCALE));
-  return ir_quantize(b, y, held_or_read(env, ZERO_POINT, OPERAND_ZERO_POINT), element);
+  const Value *v = env->variables;
+  Quantization q = {element, v[INVERSE_SCALE],
+                    v[ZERO_POINT].ptr ? v[ZERO_POINT] : operand_in(env, OPERAND_ZERO_POINT),
+                    .fits = !env->recipe->tensors[OPERAND_QUANT_SCALE].element};
+  y = q.factor.ptr ? y : ir_div(env->b, y, operand_in(env, OPERAND_QUANT_SCALE));
+  return ir_quantize(env->b, y, q);
 }
 
 // The body of a forward norm's inner loop.
@@ -169,11 +165,15 @@ static void add_quantization(Recipe *recipe, const NormOp *op, Phase *map) {
   }
   TensorSet given = norm_op_stage(op, STAGE_QUANTIZATION) & recipe_tensors(recipe);
   TensorSet held = per_fiber_among(recipe, given);
+  // The inverse of a scale is faster. But where the value may be exact, a tie should be one just as
+  // it is in ONNX. And an inverse that overflows would make NaN of a zero in a float type.
+  if (!norm_op_computes_statistics(op) || element_info(op->output_element)->kind == KIND_FLOAT)
+    held &= ~BIT(OPERAND_QUANT_SCALE);
   if (held)
     recipe_add_phase(recipe, (Phase){"hold_quantization", PHASE_MAP_FIBERS, hold_quantization, held,
-                                     .defines = held >> OPERAND_QUANT_SCALE << QUANT_SCALE});
+                                     .defines = held >> OPERAND_QUANT_SCALE << INVERSE_SCALE});
   map->reads |= given & ~held;
-  map->uses |= BIT(INVERSE_SCALE) | BIT(QUANT_SCALE) | BIT(ZERO_POINT);
+  map->uses |= BIT(INVERSE_SCALE) | BIT(ZERO_POINT);
 }
 
 Recipe forward_recipe(const NormOp *op, const LayerView *view) {

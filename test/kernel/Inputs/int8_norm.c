@@ -35,9 +35,8 @@ static void find_scale(Env *env) {
 }
 
 static void quantize(Env *env) {
-  Builder *b = env->b;
-  Value steps = ir_mul(b, normalized(env), env->variables[INVERSE_SCALE]);
-  env->tensors[QUANTIZED] = ir_quantize(b, steps, NO_VALUE, ELEMENT_I8);
+  Quantization quantization = {ELEMENT_I8, env->variables[INVERSE_SCALE]};
+  env->tensors[QUANTIZED] = ir_quantize(env->b, normalized(env), quantization);
 }
 
 void write_int8_norm(Recipe *r) {

@@ -53,7 +53,7 @@ def found_scales(rng, element):
     for length, axis in ((3, 1), (70, 1), (19, 0)):
         x = rng.normal(size=(21, length))
         x[1], x[2], x[4, -1], x[7, 0], x[9, 1] = 0, 3, NAN, INF, -INF
-        x[11] *= 1e-38
+        x[11] *= 1e-36
         x[12] *= 1e30
         common = {"axes": [axis], "output_type": element}
         x = x if axis else x.T

@@ -26,26 +26,42 @@ def activate(case, attribute, v):
     return getattr(functional, name)(v)
 
 
+def divide(case, centered, deviation, epsilon):
+    place = case.attributes.get("epsilon_at", "variance")
+    if place == "variance":
+        return centered / torch.sqrt(deviation**2 + epsilon)
+    return centered / (
+        deviation + epsilon if place == "deviation" else deviation.clamp(min=epsilon)
+    )
+
+
+def normalize_rows(case, rows, epsilon):
+    """PyTorch has a layer only for epsilon at the variance."""
+    is_centered = reference.subtracts_mean(case)
+    if case.attributes.get("epsilon_at", "variance") == "variance":
+        norm = functional.layer_norm if is_centered else functional.rms_norm
+        return norm(rows, rows.shape[-1:], eps=epsilon)
+    rows = rows - rows.mean(-1, keepdim=True) * is_centered
+    return divide(case, rows, rows.norm(dim=-1, keepdim=True) / rows.shape[-1] ** 0.5, epsilon)
+
+
 def normalize(case, s, spread):
     epsilon = float(case.attributes.get("epsilon", 1e-5))
     if case.op == "scale_shift":
         return s
     if reference.has_given_statistics(case):
-        return (s - spread("mean")) / torch.sqrt(spread("variance") + epsilon)
+        return divide(case, s - spread("mean"), spread("variance").sqrt(), epsilon)
     if case.op in ("layer_norm", "rms_norm"):
         axes = [axis % s.ndim for axis in case.attributes.get("axes", [-1])]
         last = list(range(s.ndim - len(axes), s.ndim))
-        rows = s.movedim(axes, last)[..., None]
-        norm = functional.layer_norm if reference.subtracts_mean(case) else functional.rms_norm
-        return norm(rows, rows.shape[-len(axes) - 1 :], eps=epsilon)[..., 0].movedim(last, axes)
-    channel = case.attributes.get("channel_axis", 1) % s.ndim
-    if case.op == "batch_norm":
-        first = s.movedim(channel, 0)[None].contiguous()
-        h = torch.batch_norm(first, None, None, None, None, True, 0.0, epsilon, False)
-        return h[0].movedim(0, channel)
-    first = s.movedim(channel, 1).contiguous()
-    groups = case.attributes.get("num_groups", first.shape[1])
-    return torch.group_norm(first, groups, None, None, epsilon).movedim(1, channel)
+        moved = s.movedim(axes, last)
+        rows = moved.reshape(*moved.shape[: s.ndim - len(axes)], -1)
+        return normalize_rows(case, rows, epsilon).reshape(moved.shape).movedim(last, axes)
+    channel, place = case.attributes.get("channel_axis", 1) % s.ndim, int(case.op != "batch_norm")
+    moved = s.movedim(channel, place)
+    groups = case.attributes.get("num_groups", moved.shape[place])
+    rows = moved.reshape(*moved.shape[:place], groups, -1)
+    return normalize_rows(case, rows, epsilon).reshape(moved.shape).movedim(place, channel)
 
 
 def autograd(case):

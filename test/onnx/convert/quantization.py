@@ -11,6 +11,7 @@ import numpy as np
 import onnx
 import onnxruntime
 from onnx import TensorProto, helper
+from onnx.reference import ReferenceEvaluator
 
 from support.ir import programs
 from support.running.runners import run_tool
@@ -55,12 +56,13 @@ def qdq(norm, element, axis=None, more_outputs=(), **attributes):
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)], ir_version=10)
 
 
-def problem(name, model, fuses):
+def problem(name, model, fuses, evaluator=None):
     x = rng.normal(1, 2, SHAPE).astype(np.float32)
     x[0, 0] = 0
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    expected = onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, {"x": x})
+    evaluator = evaluator or onnxruntime.InferenceSession(model.SerializeToString(), options)
+    expected = evaluator.run(None, {"x": x})
     with tempfile.TemporaryDirectory() as folder:
         path, optimized = Path(folder, "model.onnx"), Path(folder, "optimized.mlir")
         onnx.save(model, path)
@@ -74,7 +76,7 @@ def problem(name, model, fuses):
             actual = programs.run_all(program, [x], len(expected))[0]
             others = ~np.isclose(actual, expected[0], rtol=1e-6, atol=0, equal_nan=True)
             # One may lie so near a tie that rounding errors decide.
-            if others.sum() > 1 or (np.abs(actual - expected[0])[others] > 0.4).any():
+            if others.sum() > 1 or (np.abs(actual[others] - expected[0][others]) > 0.4).any():
                 return f"{name} has {others.sum()} other values in {program.name}"
     return None
 
@@ -93,5 +95,8 @@ found = [
     )
 ]
 found.append(problem("read twice", qdq(NORMS[0], TensorProto.UINT8, more_outputs=["y"]), False))
-found.append(problem("no saturation", qdq(NORMS[0], TensorProto.FLOAT8E5M2, saturate=0), False))
+# Without saturation, ONNX Runtime departs from the specification just past the largest value.
+for element in (TensorProto.FLOAT8E4M3FN, TensorProto.FLOAT8E5M2):
+    model = qdq(NORMS[0], element, saturate=0)
+    found.append(problem(f"no saturation, type {element}", model, False, ReferenceEvaluator(model)))
 sys.exit("\n".join(filter(None, found)) or None)

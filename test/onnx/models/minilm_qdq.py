@@ -1,8 +1,7 @@
 # REQUIRES: full
 # RUN: %python %s
-"""ONNX Runtime quantizes MiniLM, and each of its layer norms takes its QuantizeLinear along."""
+"""ONNX Runtime quantizes MiniLM, and each spelled-out layer norm takes its QuantizeLinear along."""
 
-import re
 import tempfile
 from pathlib import Path
 
@@ -37,20 +36,27 @@ with tempfile.TemporaryDirectory() as folder:
         path,
         Calibration(),
         activation_type=quantization.QuantType.QUInt8,
-        op_types_to_quantize=["MatMul", "LayerNormalization"],
+        op_types_to_quantize=["MatMul"],
     )
     run_tool("norm-translate", "--import-onnx", "--extract", "--fuse", path, "-o", layers)
-    functions = layers.read_text().split("func.func @")[1:]
-    assert len(functions) == 13 and all("zero_point(" in each for each in functions)
+    # The last one gives the model's output, which stays a float.
+    functions = layers.read_text().split("func.func @")[1:-1]
+    assert len(functions) == 12 and all("zero_point(" in each for each in functions)
 
     model = onnx.load(path)
-    norms = [node for node in model.graph.node if node.op_type == "LayerNormalization"]
-    readers = {node.input[0]: node for node in model.graph.node if node.op_type == "QuantizeLinear"}
-    names = [name for n in norms for name in (n.input[0], readers[n.output[0]].output[0])]
-    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
-    values = onnxruntime.InferenceSession(model.SerializeToString()).run(names, feed)
-    for function, x, expected in zip(functions, values[::2], values[1::2], strict=True):
-        text = "func.func @" + function.split("\n  }\n")[0] + "}"
-        layers.write_text(text + "".join(re.findall(r"(?s)\{-#.*#-\}", functions[-1])))
-        apart = np.abs(programs.run(layers, [x]).astype(int) - expected)
-        assert apart.max() <= 1 and apart.mean() < 1e-3, (text[:80], apart.max(), apart.mean())
+    writers = {node.output[0]: node for node in model.graph.node}
+    sums = [writers[writers[n.input[0]].input[0]] for n in model.graph.node if n.op_type == "Pow"]
+    quantizers = [
+        node
+        for node in model.graph.node
+        if node.op_type == "QuantizeLinear" and node.input[0].endswith("LayerNorm/Add_1_output_0")
+    ]
+    names = [[*s.input, q.output[0]] for s, q in zip(sums[:-1], quantizers, strict=True)]
+    model.graph.output.extend(onnx.ValueInfoProto(name=name) for each in names for name in each)
+    session = onnxruntime.InferenceSession(model.SerializeToString())
+    for function, own in zip(functions, names, strict=True):
+        *addends, expected = session.run(own, feed)
+        addends = [x[0] if len(x) == 1 else x for x in addends]
+        name = function.split("(")[0].strip('"')
+        apart = np.abs(programs.run_all(layers, addends, 1, "--function", name)[0] - 1.0 * expected)
+        assert apart.max() <= 1 and apart.mean() < 1e-3, (name, apart.max(), apart.mean())

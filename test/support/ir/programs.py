@@ -74,9 +74,9 @@ def run(module, inputs):
     return run_all(module, inputs, 1)[0]
 
 
-def run_all(module, inputs, result_count):
+def run_all(module, inputs, result_count, *flags):
     with tempfile.TemporaryDirectory() as folder:
-        flags = []
+        flags = list(flags)
         for index, array in enumerate(inputs):
             flags += ["--input", Path(folder, f"input{index}.npy")]
             np.save(flags[-1], array)

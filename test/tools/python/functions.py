@@ -153,6 +153,20 @@ class Values(unittest.TestCase):
         for own, right in zip(actual, expected, strict=True):
             assert_same(own, right)
 
+    def test_compiled_function_gives_8_bits(self):
+        x = torch.tensor([[1.0, -7.0]])
+        for element, dtype, expected in (
+            ("i8", torch.int8, [18, -127]),
+            ("f8E4M3FN", torch.float8_e4m3fn, [64, -448]),
+            ("f8E5M2", torch.float8_e5m2, [8192, -57344]),
+        ):
+            types = f"tensor<1x2x{element}>, tensor<1x1xf32>"
+            y, scale = norm_mlir.compile(f"""func.func @f(%x: tensor<1x2xf32>) -> ({types}) {{
+              %y, %s = norm.rms_norm %x : (tensor<1x2xf32>) -> ({types})
+              return %y, %s : {types} }}""")(x)
+            self.assertEqual((y.dtype, y.float().tolist()), (dtype, [expected]))
+            self.assertAlmostEqual(scale.item() * expected[1], -1.4, 5)
+
     def test_compiled_function_takes_tensors(self):
         type = "tensor<?x8xbf16>"
         f = norm_mlir.compile(f"""func.func @f(%x: {type}) -> {type} {{

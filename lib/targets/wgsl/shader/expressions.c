@@ -173,6 +173,18 @@ static bool print_call(Printer *p, MlirOperation op, const char *name) {
   return true;
 }
 
+static Description signed_type(MlirOperation op) {
+  int lanes = lanes_of(result_type(op));
+  return lanes == 1 ? describe("i32") : describe("vec%d<i32>", lanes);
+}
+
+static bool print_signed_call(Printer *p, MlirOperation op, const char *name) {
+  Description type = signed_type(op);
+  define(p, op, PRIMARY, "%s(%s(%s(%s), %s(%s)))", type_name(result_type(op)).text, name, type.text,
+         operand_of(p, op, 0, ADDITIVE).text, type.text, operand_of(p, op, 1, ADDITIVE).text);
+  return true;
+}
+
 static bool print_arithmetic(Printer *p, MlirOperation op) {
   if (float_of(result_type(op)) == ELEMENT_F16 || float_of(result_type(op)) == ELEMENT_BF16)
     return refuse(op, "f16 and bf16 can only be loaded, stored, selected and converted");
@@ -182,6 +194,9 @@ static bool print_arithmetic(Printer *p, MlirOperation op) {
     define(p, op, UNARY, "-%s", operand_of(p, op, 0, PRIMARY).text);
     return true;
   }
+  if ((op_is(op, "arith.minsi") || op_is(op, "arith.maxsi")) &&
+      element_of(result_type(op)) == ELEMENT_I32)
+    return print_signed_call(p, op, op_is(op, "arith.minsi") ? "min" : "max");
   for (int i = 0; i < COUNT_OF(OPERATORS); i++)
     if (op_is(op, OPERATORS[i].op))
       return print_operator(p, op, OPERATORS[i].symbol, OPERATORS[i].precedence);
@@ -245,11 +260,6 @@ static bool print_bitcast(Printer *p, MlirOperation op) {
     return refuse(op, "it must be between f32 and i32, or between 8-bit types");
   avoid_constant_errors(p, op);
   return print_call(p, op, describe("bitcast<%s>", type_name(result_type(op)).text).text);
-}
-
-static Description signed_type(MlirOperation op) {
-  int lanes = lanes_of(result_type(op));
-  return lanes == 1 ? describe("i32") : describe("vec%d<i32>", lanes);
 }
 
 static bool print_to_float(Printer *p, MlirOperation op) {
