@@ -13,6 +13,11 @@ static const struct {
              {'>', "tosa.greater", 2}, {'=', "tosa.equal", 2},      {'-', "tosa.sub", 2},
              {'*', "tosa.mul", 2},     {'f', "tosa.floor", 1},      {'c', "tosa.ceil", 1}};
 
+static bool is_number(MlirValue value, double number) {
+  Constant constant;
+  return constant_of_value(value, &constant) && !constant.bytes && constant.splat == number;
+}
+
 // The leaves are x, and the numbers 0, 2 and a half.
 static bool matches(MlirValue value, const char **pattern, MlirValue *x) {
   char letter = *(*pattern)++;
@@ -29,9 +34,7 @@ static bool matches(MlirValue value, const char **pattern, MlirValue *x) {
       is_match = matches(op_operand(op, operand), pattern, x);
     return is_match;
   }
-  Constant constant;
-  return constant_of_value(value, &constant) && !constant.bytes &&
-         constant.splat == (letter == 'h' ? 0.5 : letter - '0');
+  return is_number(value, letter == 'h' ? 0.5 : letter - '0');
 }
 
 static MlirValue operand_of(MlirValue tensor, const char *pattern) {
@@ -54,7 +57,6 @@ bool replaces_nan_before_rounding(MlirOperation op) {
       op_is(op, "arith.select") ? defining_op(op_operand(op, 0)) : (MlirOperation){0};
   return op_is(test, "arith.cmpf") && op_integer(test, "predicate") == ORDERED_EQUAL &&
          op_operand(test, 0).ptr == op_operand(op, 1).ptr &&
-         op_operand(test, 1).ptr == op_operand(op, 1).ptr &&
-         matches(op_operand(op, 2), &(const char *){"0"}, NULL) &&
+         op_operand(test, 1).ptr == op_operand(op, 1).ptr && is_number(op_operand(op, 2), 0) &&
          op_is(only_user(op_result(op, 0)), "math.roundeven");
 }

@@ -8,7 +8,8 @@ from support import guide
 
 page = (guide.DOCS / "passes.md").read_text()
 examples = re.findall(r"^```mlir\n// (\S+)\n(.*?)^// (--.*?)\n(.*?)^```", page, re.S | re.M)
-assert len(examples) == page.count("```mlir") == page.count("\n## --")
+assert len(examples) == page.count("```mlir")
+assert all("```mlir" in section for section in page.split("\n## --")[1:])
 for name, before, flags, after in examples:
     path = guide.DOCS / "examples" / name
     guide.expect_lines(before.splitlines(), path.read_text())

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-import torch.ao.quantization.fx._decomposed  # noqa: F401 (it defines the ops)
+import torch.ao.quantization.fx._decomposed
 import torch.nn.functional as F
 
 from support.frameworks.torch_export import Function, export
