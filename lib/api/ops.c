@@ -1,5 +1,5 @@
 // Builds ops for the library's users, whose specifications may be anything.
-#include <norm/norm.h>
+#include "lib/api/ops.h"
 
 #include "dialect/attributes.h"
 #include "dialect/build.h"
@@ -52,15 +52,30 @@ static const size_t ATTRIBUTE_FIELDS[ATTRIBUTE_COUNT] = {
     [ATTRIBUTE_UNBIASED] = offsetof(NormOpSpec, unbiased),
 };
 
-NormOpSpec normOpSpecDefaults(NormOpKind kind, MlirValue input) {
-  NormOp op = norm_op_defaults((OpKind)kind, NO_VALUE);
-  NormOpSpec spec = {kind, input, .channelAxis = op.channel_axis};
+NormOpSpec spec_of(const NormOp *op) {
+  NormOpSpec spec = {(NormOpKind)op->kind, op->operands[OPERAND_INPUT],
+                     .channelAxis = op->channel_axis};
   for (OpAttribute attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++) {
     const AttributeInfo *info = attribute_info(attribute);
     if (ATTRIBUTE_FIELDS[attribute])
-      memcpy((char *)&spec + ATTRIBUTE_FIELDS[attribute], (char *)&op + info->offset, info->size);
+      memcpy((char *)&spec + ATTRIBUTE_FIELDS[attribute], (const char *)op + info->offset,
+             info->size);
   }
   return spec;
+}
+
+NormOpSpec normOpSpecDefaults(NormOpKind kind, MlirValue input) {
+  NormOpSpec spec = spec_of((NormOp[]){norm_op_defaults((OpKind)kind, NO_VALUE)});
+  spec.input = input;
+  return spec;
+}
+
+Operand dialect_operand(NormOperand operand) {
+  static const Operand OPERANDS[NormNumOperands] = {
+      OPERAND_INPUT,       OPERAND_SCALE,      OPERAND_BIAS, OPERAND_RESIDUAL,
+      OPERAND_SKIP,        OPERAND_GATE,       OPERAND_MEAN, OPERAND_VARIANCE,
+      OPERAND_QUANT_SCALE, OPERAND_ZERO_POINT, OPERAND_GRAD, OPERAND_SUM_GRAD};
+  return OPERANDS[operand];
 }
 
 // As a bit set of OpAttribute.
@@ -231,4 +246,17 @@ MlirOperation normGradOpCreate(const NormOpSpec *forward, const NormGradSpec *sp
   NormOp op = op_of_spec(forward);
   return add_gradient(&op, spec, location) ? create(forward, op, spec->outs, location)
                                            : (MlirOperation){0};
+}
+
+MlirOperation create_layer_op(const NormLayer *layer, const MlirValue operands[OPERAND_COUNT],
+                              MlirLocation location) {
+  NormOpSpec spec = layer->op;
+  spec.outs = NULL;
+  for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++)
+    if (OPERAND_FIELDS[operand])
+      memcpy((char *)&spec + OPERAND_FIELDS[operand], &operands[operand], sizeof(Value));
+  NormGradSpec grad = {operands[OPERAND_GRAD], operands[OPERAND_SUM_GRAD], layer->wrt,
+                       layer->numWrt};
+  return grad.grad.ptr || grad.sumGrad.ptr || grad.wrt ? normGradOpCreate(&spec, &grad, location)
+                                                       : normOpCreate(&spec, location);
 }

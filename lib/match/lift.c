@@ -530,3 +530,9 @@ Polynomial lift_anew(Lifter *l, MlirValue input, MlirValue root) {
   lifter_start(l, input);
   return lift(l, root);
 }
+
+bool lift_line(Lifter *l, MlirValue input, MlirValue root, double *slope, double *offset) {
+  Polynomial value = lift_anew(l, input, root), with, without;
+  return polynomial_split(&value, INPUT_SYMBOL, 1, &with, &without) &&
+         polynomial_is_constant(&with, slope) && polynomial_is_constant(&without, offset);
+}

@@ -82,6 +82,8 @@ void lifter_start(Lifter *lifter, MlirValue input);
 Polynomial lift(Lifter *lifter, MlirValue root);
 // Calls lifter_start first.
 Polynomial lift_anew(Lifter *lifter, MlirValue input, MlirValue root);
+// The same, for a root that is the input times a number, plus another. False if it is not.
+bool lift_line(Lifter *lifter, MlirValue input, MlirValue root, double *slope, double *offset);
 // For a root that runs along some parts of the input, such as a statistic.
 Polynomial lift_along(Lifter *lifter, MlirValue root, const AxisParts *parts);
 

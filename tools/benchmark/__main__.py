@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from . import chart, growth, measure, patching, report, webgpu
+from . import chart, growth, layers, measure, patching, report, webgpu
 from .cases import Case
 from .data import Data
 from .networks import NETWORKS
@@ -15,7 +15,7 @@ from .suites import ACCURACY, COMPILER_SUITES, DEFAULT_SUITES, SUITES
 from .timing import keep_freed_memory
 
 Suites = Mapping[str, list[Case]]
-DEFAULT_PARTS = ("speed", "accuracy", "compilers", "compile", "growth", "models")
+DEFAULT_PARTS = ("speed", "accuracy", "compilers", "compile", "growth", "layers", "models")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -89,7 +89,14 @@ def models(options: argparse.Namespace) -> Iterator[str]:
             )
     if timings:
         yield report.models_table(timings)
-    yield report.small_call_table(patching.time_small_call(options.rounds))
+
+
+def lone_layers(options: argparse.Namespace) -> Iterator[str]:
+    yield report.layers_table(
+        dict(layers.time_layer(each, options.rounds) for each in layers.LAYERS)
+    )
+    shapes = (1, 256), (64, 512), (2048, 768)
+    yield report.functions_table({s: layers.time_functions(s, options.rounds) for s in shapes})
 
 
 def sections(suites: Suites, options: argparse.Namespace) -> Iterator[str]:
@@ -111,6 +118,8 @@ def sections(suites: Suites, options: argparse.Namespace) -> Iterator[str]:
     if "growth" in options.parts:
         print("Growth", file=sys.stderr)
         yield report.growth_table(growth.costs(options.chains))
+    if "layers" in options.parts:
+        yield from lone_layers(options)
     if "models" in options.parts:
         yield from models(options)
     for name, suite in suites.items() if "webgpu" in options.parts else ():
@@ -121,7 +130,7 @@ def sections(suites: Suites, options: argparse.Namespace) -> Iterator[str]:
 def main() -> None:
     options = parse_arguments()
     suites = chosen({name: SUITES[name] for name in options.suites}, options)
-    if not suites and not {"models", "compilers"}.issuperset(options.parts):
+    if not suites and not {"layers", "models", "compilers"}.issuperset(options.parts):
         sys.exit(f"no case has '{options.filter}' in its name")
     keep_freed_memory()
     options.output.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Whole models, with random weights, for norm_mlir.torch.patch."""
+"""Whole models, with random weights. Inductor would choose channels last, so all get that."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -20,9 +20,10 @@ class Network(NamedTuple):
     drive: Driver
 
 
-def _training(*shape: int) -> Driver:
+def _training(*shape: int, layout: torch.memory_format = torch.channels_last) -> Driver:
     def drive(model: Any) -> Callable[[], Tensor]:
-        x, labels = torch.randn(shape), torch.randint(10, shape[:1])
+        x, labels = torch.randn(shape).to(memory_format=layout), torch.randint(10, shape[:1])
+        model.to(memory_format=layout)
         # So small a rate keeps every contender's weights alike, however many steps it takes.
         optimizer = torch.optim.SGD(model.train().parameters(), lr=1e-9)
 
@@ -40,7 +41,8 @@ def _training(*shape: int) -> Driver:
 
 def _inference(*shapes: tuple[int, ...]) -> Driver:
     def drive(model: Any) -> Callable[[], Tensor]:
-        inputs, model = [torch.randn(shape) for shape in shapes], model.eval()
+        inputs = [torch.randn(shape).to(memory_format=torch.channels_last) for shape in shapes]
+        model.eval().to(memory_format=torch.channels_last)
         step: Callable[[], Tensor] = torch.no_grad()(lambda: model(*inputs))
         return step
 
@@ -91,6 +93,16 @@ NETWORKS = [
         "EfficientNet-B0, training on 8x3x96x96",
         lambda: timm.create_model("efficientnet_b0", num_classes=10),
         _training(8, 3, 96, 96),
+    ),
+    Network(
+        "ResNet-18, training on 2x3x32x32 with channels first",
+        lambda: torchvision.models.resnet18(num_classes=10),
+        _training(2, 3, 32, 32, layout=torch.contiguous_format),
+    ),
+    Network(
+        "EfficientNet-B0, 4x3x224x224",
+        lambda: timm.create_model("efficientnet_b0"),
+        _inference((4, 3, 224, 224)),
     ),
     Network("Llama of 8 layers of 512, one token", lambda: _decoder("llama", 512, 8), _decoding),
     Network("Qwen3 of 8 layers of 256, one token", lambda: _decoder("qwen3", 256, 8), _decoding),

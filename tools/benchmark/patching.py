@@ -1,4 +1,4 @@
-"""Times whole models before and after norm_mlir.torch.patch, and one small call."""
+"""Times whole models before and after norm_mlir.torch.patch, and under torch.compile."""
 
 import copy
 import operator
@@ -7,29 +7,52 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from unittest import mock
 
 import norm_mlir.torch
 import torch
-from norm_mlir.torch import _cache, _run
-from torch import Tensor, nn
+from norm_mlir import _cache
+from norm_mlir.torch import _run
+from torch import Tensor
 
 from .networks import Network
-from .timing import median_times, sample_times
+from .timing import sample_times
 
 
 class ModelTiming(NamedTuple):
     name: str
     layers: int
     eager_seconds: float
-    # Eager's time over another's: by the number of threads, and "patched", "compiled" or "both".
+    # Eager's time over another's: by the number of threads, and "patched", "compiled" or "backend".
     gains: dict[tuple[int, str], float]
+    # The bytes that autograd holds after a patched forward pass, over eager's. None in inference.
+    memory: float | None
     # What the first step takes beyond a later one, with an empty cache and with a full one.
     first_step: tuple[float, float]
 
 
-def _seconds_of_first(step: Callable[[], Tensor]) -> float:
+def _saved_bytes(step: Callable[[], Tensor]) -> int:
+    sizes = {}
+
+    def note(node: Any, seen: set[Any]) -> None:
+        saved = [getattr(node, name) for name in dir(node) if name.startswith("_saved_")]
+        for t in (*saved, *getattr(node, "saved_tensors", ())):
+            if isinstance(t, Tensor):
+                sizes[t.untyped_storage().data_ptr()] = t.untyped_storage().nbytes()
+        for earlier in {each for each, _ in node.next_functions if each} - seen:
+            seen.add(earlier)
+            note(earlier, seen)
+
+    with mock.patch.object(Tensor, "backward", lambda loss: note(loss.grad_fn, set())):
+        step()
+    return sum(sizes.values())
+
+
+def _seconds_of_first(model: Any, step: Callable[[], Tensor]) -> float:
     """As in a new process."""
+    norm_mlir.torch.unpatch(model)
+    norm_mlir.torch.patch(model)
     _cache.load_kernel.cache_clear()
     _run.plans.clear()
     start = time.perf_counter()
@@ -46,7 +69,7 @@ def time_network(network: Network, threads: list[int], rounds: int, compiles: bo
     if compiles:
         torch.compiler.reset()
         models["compiled"] = torch.compile(copy.deepcopy(models["eager"]))
-        models["both"] = torch.compile(copy.deepcopy(models["patched"]))
+        models["backend"] = torch.compile(copy.deepcopy(models["eager"]), backend="norm")
     steps, results = {}, {}
     torch.set_num_threads(threads[0])
     with tempfile.TemporaryDirectory() as cache:
@@ -59,7 +82,7 @@ def time_network(network: Network, threads: list[int], rounds: int, compiles: bo
                 results[name] = steps[name]()
             torch.testing.assert_close(results[name], results["eager"], rtol=1e-3, atol=1e-3)
         os.environ["NORM_CACHE_DIR"] = os.path.join(cache, "empty")
-        cold, warm = (_seconds_of_first(steps["patched"]) for _ in range(2))
+        cold, warm = (_seconds_of_first(models["patched"], steps["patched"]) for _ in range(2))
     samples = {}
     for count in threads:
         torch.set_num_threads(count)
@@ -74,22 +97,6 @@ def time_network(network: Network, threads: list[int], rounds: int, compiles: bo
         if name != "eager"
     }
     eager, later = (statistics.median(samples[threads[0]][n]) for n in ("eager", "patched"))
-    return ModelTiming(network.name, layers, eager, gains, (cold - later, warm - later))
-
-
-def time_small_call(rounds: int) -> dict[str, dict[str, float]]:
-    """Gives PyTorch's seconds and ours, for each way to call a layer norm on 1x256."""
-    torch.set_grad_enabled(True)
-    torch.set_num_threads(1)
-    x, layer = torch.randn(1, 256), nn.LayerNorm(256)
-    patched = copy.deepcopy(layer)
-    norm_mlir.torch.patch(patched)
-    operands = x, (256,), layer.weight, layer.bias
-    theirs, ours = nn.functional.layer_norm, norm_mlir.torch.layer_norm
-    functions = {"eager": lambda: theirs(*operands), "patched": lambda: ours(*operands)}
-    modules = {"eager": lambda: layer(x), "patched": lambda: patched(x)}
-    torch.testing.assert_close([ours(*operands), patched(x)], [layer(x)] * 2)
-    with torch.no_grad():
-        found = {"function": median_times(functions, rounds, 1)}
-        found["module"] = median_times(modules, rounds, 1)
-    return found | {"function, recording for autograd": median_times(functions, rounds, 1)}
+    before, after = (_saved_bytes(steps[name]) for name in ("eager", "patched"))
+    memory = after / before if before else None
+    return ModelTiming(network.name, layers, eager, gains, memory, (cold - later, warm - later))

@@ -126,7 +126,7 @@ def webgpu_table(suite: str, timings: Sequence[DeviceTiming]) -> str:
 
 
 def models_table(timings: Sequence[ModelTiming]) -> str:
-    names = {"compiled": "torch.compile", "both": "patch and torch.compile"}
+    names = {"compiled": "Inductor", "backend": 'backend="norm"'}
     gains = [names.get(name, f"patch, {_threads(count)}") for count, name in timings[0].gains]
     ratios = [list(timing.gains.values()) for timing in timings]
     rows = [
@@ -134,19 +134,41 @@ def models_table(timings: Sequence[ModelTiming]) -> str:
             timing.name,
             str(timing.layers),
             f"{timing.eager_seconds * 1e3:.1f}",
-            *map(_ratio, row),
+            *map(_ratio, [*row, timing.memory]),
             *(f"{max(seconds, 0):.2f}" for seconds in timing.first_step),
         ]
         for timing, row in zip(timings, ratios, strict=True)
     ]
-    rows.append(["geometric mean", "", "", *map(_mean, zip(*ratios, strict=True)), "", ""])
-    header = ["model", "norms", "eager (ms)", *gains, "first call (s)", "from the cache (s)"]
+    rows.append(["geometric mean", "", "", *map(_mean, zip(*ratios, strict=True)), "", "", ""])
+    header = [
+        "model",
+        "norms",
+        "eager (ms)",
+        *gains,
+        "memory",
+        "first call (s)",
+        "from the cache (s)",
+    ]
     return _table(header, rows)
 
 
-def small_call_table(times: Mapping[str, Mapping[str, float]]) -> str:
-    rows = ([how, *(f"{s * 1e6:.2f}" for s in seconds.values())] for how, seconds in times.items())
-    return _table(["layer norm of 1x256 (µs)", "PyTorch", "norm"], rows)
+def layers_table(layers: Mapping[str, Sequence[Mapping[str, float]]]) -> str:
+    leads = {name: [t["eager"] / t["patched"] for t in times] for name, times in layers.items()}
+    rows = [
+        [name, *(_microseconds(t["patched"]) for t in times), *map(_ratio, leads[name])]
+        for name, times in layers.items()
+    ]
+    columns = list(zip(*leads.values(), strict=True))
+    rows.append(["geometric mean", "", "", *map(_mean, columns)])
+    rows.append(["least", "", "", *(_ratio(min(column)) for column in columns)])
+    return _table(["patched layer", "forward (µs)", "with backward", "lead", "with backward"], rows)
+
+
+def functions_table(times: Mapping[tuple[int, ...], Mapping[str, float]]) -> str:
+    rows = (
+        ["x".join(map(str, shape)), *map(_microseconds, t.values())] for shape, t in times.items()
+    )
+    return _table(["layer_norm (µs)", *next(iter(times.values()))], rows)
 
 
 def accuracy_table(errors: Mapping[Case, Mapping[str, Sequence[float]]]) -> str:

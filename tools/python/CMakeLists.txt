@@ -18,7 +18,7 @@ target_link_options(norm PRIVATE LINKER:--build-id=sha1)
 
 set(package ${PROJECT_BINARY_DIR}/python/norm_mlir)
 add_library(norm_python MODULE native/build_id.c native/function.c native/guards.c
-  native/module.c native/plans.c native/running.c native/state.c native/threads.c native/torch.c)
+  native/layers.c native/module.c native/plans.c native/state.c native/threads.c native/torch.c)
 set_target_properties(norm_python PROPERTIES
   PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package})
 target_include_directories(norm_python SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
@@ -26,6 +26,12 @@ target_link_libraries(norm_python PRIVATE norm_settings $<TARGET_FILE:norm>)
 set_target_properties(norm_python PROPERTIES BUILD_RPATH $<TARGET_FILE_DIR:norm>)
 add_dependencies(norm_python norm)
 norm_export_only(norm_python PyInit__native)
+
+# torch.compile finds the back end by this, as it does in an installed wheel.
+set(metadata ${package}-${PROJECT_VERSION}.dist-info)
+file(WRITE ${metadata}/METADATA "Metadata-Version: 2.1\nName: norm-mlir\nVersion: ${PROJECT_VERSION}\n")
+file(WRITE ${metadata}/entry_points.txt
+  "[torch_dynamo_backends]\nnorm = norm_mlir.torch._backend:compile_graph\n")
 
 file(MAKE_DIRECTORY ${package})
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/norm_mlir norm_mlir/*)

@@ -134,7 +134,7 @@ NormOpSpec normOpSpecDefaults(NormOpKind kind, MlirValue input);
 // dialect, which must already be loaded if a pass is running in the context.
 MlirOperation normOpCreate(const NormOpSpec *spec, MlirLocation location);
 
-// The operands that have a gradient.
+// The first six have a gradient.
 typedef enum NormOperand {
   NormOperandInput,
   NormOperandScale,
@@ -142,6 +142,13 @@ typedef enum NormOperand {
   NormOperandResidual,
   NormOperandSkip,
   NormOperandGate,
+  NormOperandMean,
+  NormOperandVariance,
+  NormOperandQuantScale,
+  NormOperandZeroPoint,
+  NormOperandGrad,
+  NormOperandSumGrad,
+  NormNumOperands
 } NormOperand;
 
 // What a _grad op has beyond its forward op.
@@ -287,7 +294,7 @@ typedef struct NormTensor {
   NormElementType elementType;
   intptr_t rank;
   const int64_t *sizes;
-  // In elements, or null for contiguous and row-major. This release refuses any other layout. The
+  // In elements, or null for contiguous and row-major, which is all that a function takes. The
   // stride of an axis of size 1 may be anything, and so may those of an empty tensor.
   const int64_t *strides;
   // Aligned to the element's size. It may be null if the tensor is empty. An argument's is only
@@ -423,6 +430,71 @@ NormError *normFunctionCall(const NormFunction *function, const NormTensor *argu
 NormError *normWriteCode(MlirModule module, const NormCompileOptions *options,
                          MlirStringCallback write, void *writeData);
 void normDescribeHost(MlirStringCallback write, void *writeData);
+
+//===--- Layers ---===//
+
+// One op on the caller's tensors, with no MLIR to write.
+typedef struct NormLayer {
+  // Its values and `outs` are not read.
+  NormOpSpec op;
+  // By NormOperand. An absent one is all zeros. With a grad, the layer is the op's gradient.
+  NormTensor operands[NormNumOperands];
+  // As in NormGradSpec.
+  const NormOperand *wrt;
+  intptr_t numWrt;
+} NormLayer;
+
+NormLayer normLayerDefaults(NormOpKind kind, NormTensor input);
+
+// Keeps the kernels of layers. One thread at a time may use it. Null options are the defaults, and
+// what others point to must outlive it.
+typedef struct NormLayerCache NormLayerCache;
+
+NormError *normLayerCacheCreate(const NormCompileOptions *options, NormLayerCache **cache);
+void normLayerCacheDestroy(NormLayerCache *cache);
+
+// Runs a layer, and compiles its kernel on the first use. One kernel serves all sizes but those
+// that a layer or RMS norm reduces. The input's axes may lie in memory in any order, as with
+// channels last, and every tensor must be dense in that order. Only new running values may overlap
+// an operand, by being the old ones.
+NormError *normLayerCall(NormLayerCache *cache, const NormLayer *layer, const NormTensor *results,
+                         intptr_t numResults);
+
+// The same in steps, for a caller that repeats a call or has yet to allocate. Only the library
+// makes a plan. It never changes, and needs no cache.
+typedef struct NormLayerPlan {
+  // The types, sizes and strides of the operands that are present, in the order of NormOperand, and
+  // then of the results.
+  const NormTensor *tensors;
+  intptr_t numOperands;
+  intptr_t numResults;
+  // The kernel as MLIR text, for a caller that compiles it itself.
+  const char *source;
+} NormLayerPlan;
+
+// Looks at no data, and at no strides but the input's.
+NormError *normLayerPlanCreate(NormLayerCache *cache, const NormLayer *layer, NormLayerPlan **plan);
+void normLayerPlanDestroy(NormLayerPlan *plan);
+// The cache owns the kernel.
+NormError *normLayerPlanCompile(NormLayerCache *cache, const NormLayerPlan *plan,
+                                const NormFunction **kernel);
+// `data` has the address of each of the plan's tensors. Any number of threads may call this at
+// once.
+NormError *normLayerPlanRun(const NormLayerPlan *plan, const NormFunction *kernel,
+                            void *const *data);
+
+// An operand is argument * factor + offset, reshaped. For a constant, the argument is -1.
+typedef struct NormOrigin {
+  intptr_t argument;
+  double factor;
+  double offset;
+} NormOrigin;
+
+// Finds the one layer that a function of static shapes computes, as normOptimize does. If there is
+// none, the error says why. `source` is MLIR text, which may have ONNX ops, and `origins` has room
+// for NormNumOperands. The layer points into the cache, until that is next used.
+NormError *normLayerMatch(NormLayerCache *cache, const char *source, NormLayer *layer,
+                          NormOrigin *origins);
 
 //===--- Compiling ahead of time ---===//
 

@@ -12,12 +12,9 @@
 // Whether the root is the weight times a number, plus another.
 static bool read_line(Value weight, Value root, double *slope, double *offset) {
   Lifter *lifter = lifter_create(LIFT_USUAL);
-  Polynomial value = lifter ? lift_anew(lifter, weight, root) : INVALID_POLYNOMIAL;
+  bool is_line = lifter && lift_line(lifter, weight, root, slope, offset);
   free(lifter);
-  Polynomial with, without;
-  return polynomial_split(&value, INPUT_SYMBOL, 1, &with, &without) &&
-         polynomial_is_constant(&with, slope) && polynomial_is_constant(&without, offset) &&
-         (*slope != 1 || *offset != 0);
+  return is_line && (*slope != 1 || *offset != 0);
 }
 
 static bool compute_sum(Builder *b, Value sum) {

@@ -157,8 +157,9 @@ static Description search(NormSearch *s, SpelledNorm *norm) {
   if (corrects_its_mean(s->lifter, square_root, norm))
     return describe(
         "it adds a term that is computed from its mean, which may correct the mean's rounding");
-  bool needs_f64 =
-      float_in(norm->root) == ELEMENT_F64 || (square_root->is_f64 && norm->reduced.count);
+  // Nothing cancels in a sum of squares, so its f64 is lost once the root is narrowed.
+  bool keeps_f64 = square_root->is_f64 && (norm->subtract_mean || !square_root->is_narrowed);
+  bool needs_f64 = float_in(norm->root) == ELEMENT_F64 || (keeps_f64 && norm->reduced.count);
   extend(s, first, norm);
   norm->needs_f64 = needs_f64;
   return serves_backward_pass(norm) &&

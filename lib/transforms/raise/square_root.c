@@ -24,6 +24,7 @@ static bool add_root(SquareRoot *s, const StructuredOp *structured, MlirOperatio
     return false;
   Value radicand = op_operand(op, 0);
   s->is_f64 |= float_in(radicand) == ELEMENT_F64;
+  s->is_narrowed |= op_is(only_user(op_result(op, 0)), "arith.truncf");
   ValueSet ancestors = ancestors_of(radicand, THROUGH_ELEMENTWISE_OPS);
   for (int i = 0; i < ancestors.count && s->sum_count < MAX_RADICAND_SUMS; i++) {
     Value sum = ancestors.values[i];

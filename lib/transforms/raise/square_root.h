@@ -9,8 +9,9 @@ enum { MAX_RADICAND_SUMS = 4 };
 
 typedef struct {
   MlirOperation op;
-  // Whether the root is taken in f64.
+  // Whether the root is taken in f64, and whether it is at once rounded to a narrower type.
   bool is_f64;
+  bool is_narrowed;
   // The reductions from which only elementwise ops lead to the root.
   MlirOperation sums[MAX_RADICAND_SUMS];
   int sum_count;

@@ -2,7 +2,6 @@
 
 import copy
 from contextlib import contextmanager
-from unittest import mock
 
 import torch
 from norm_mlir.torch import _run, patch
@@ -11,26 +10,34 @@ from torch.testing import assert_close
 HAS_TORCHSCRIPT = hasattr(torch.jit, "script")
 
 
+_plan_kernel, _open_lists = _run.plan_kernel, []
+
+
+def _plan_with_spy(layer, tensors):
+    plan = _plan_kernel(layer, tensors)
+    if not isinstance(plan, _run.Plan):
+        return plan
+    (allocate, like), *rest = plan.results
+
+    def spy(tensor):
+        for layers in _open_lists:
+            layers.append(layer)
+        return allocate(tensor)
+
+    return plan._replace(results=((spy, like), *rest))
+
+
+_run.plan_kernel = _plan_with_spy
+
+
 @contextmanager
 def kernel_calls():
     """Lists the layer of each kernel that runs. Values alone would also pass on PyTorch's ops."""
-    layers, plan_kernel = [], _run.plan_kernel
-
-    def plan_with_spy(layer, tensors):
-        plan = plan_kernel(layer, tensors)
-        (allocate, like), *rest = plan.results
-
-        def spy(tensor):
-            layers.append(layer)
-            return allocate(tensor)
-
-        return plan._replace(results=((spy, like), *rest))
-
-    with (
-        mock.patch.object(_run, "plan_kernel", plan_with_spy),
-        mock.patch.dict(_run.plans, clear=True),
-    ):
-        yield layers
+    _open_lists.append([])
+    try:
+        yield _open_lists[-1]
+    finally:
+        _open_lists.pop()
 
 
 def randomize(model):

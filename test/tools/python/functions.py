@@ -14,6 +14,7 @@ import torch
 import torch.nn.functional as F
 from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import make_fx
+from torch.overrides import BaseTorchFunctionMode
 
 from support.frameworks.torch_checks import assert_same, freed, kernel_calls, negated
 
@@ -88,8 +89,8 @@ class Values(unittest.TestCase):
             actual = with_gradients(compute, tensors)
         self.assertEqual(len(layers), 2)
         self.assertEqual(actual[0].dtype, dtype)
-        # Any mode sends the call to PyTorch's ops.
-        with torch.device("cpu"), kernel_calls() as layers:
+        # A mode sends the call to PyTorch's ops.
+        with BaseTorchFunctionMode(), kernel_calls() as layers:
             fallback = with_gradients(compute, tensors)
         self.assertEqual(layers, [])
         for own, other, right in zip(actual, fallback, expected, strict=True):
@@ -114,7 +115,10 @@ class Values(unittest.TestCase):
             for view in (*views, dense[:1].expand(3, -1, -1, -1), dense[:0]):
                 if view.numel() or name != "instance":
                     with self.subTest(name, strides=view.stride()):
-                        assert_same(norm(ours, view, w, b), norm(F, view, w, b))
+                        expected = norm(F, view, w, b)
+                        if name == "instance" and view is last:
+                            expected = expected.contiguous(memory_format=torch.channels_last)
+                        assert_same(norm(ours, view, w, b), expected)
 
     def test_autocast(self):
         x, w, b = torch.randn(3, 6, 5, 6), torch.randn(6), torch.randn(6)
@@ -191,7 +195,7 @@ class Values(unittest.TestCase):
     def test_running_statistics_of_another_type(self):
         x = torch.randn(4, 6, 5, dtype=torch.float64) + 1e3
         expected = F.batch_norm(x, *(right := torch.ones(2, 6).double()), training=True)
-        for mode in (nullcontext(), torch.device("cpu")):
+        for mode in (nullcontext(), BaseTorchFunctionMode()):
             with mode:
                 assert_same(
                     ours.batch_norm(x, *(running := torch.ones(2, 6)), training=True), expected

@@ -11,6 +11,8 @@ from unittest import mock
 import timm.layers
 import torch
 import torch.nn.functional as F
+import torchvision
+import transformers
 from norm_mlir.torch import patch
 from torch import nn
 from transformers.models.convnext.modeling_convnext import ConvNextLayerNorm
@@ -64,7 +66,8 @@ class Replaced(unittest.TestCase):
             (nn.GroupNorm(2, 8), "group_norm", last.transpose(2, 3)),
             (nn.BatchNorm2d(8), "batch_norm", last[:, :, 1:]),
             (nn.BatchNorm3d(8), "batch_norm", X[..., None]),
-            (nn.InstanceNorm2d(8), "instance_norm", last),
+            (nn.InstanceNorm2d(8), "instance_norm", X),
+            (nn.SyncBatchNorm(8), "batch_norm", X),
             (
                 nn.InstanceNorm1d(8, affine=True, track_running_stats=True),
                 "instance_norm",
@@ -96,7 +99,10 @@ class Replaced(unittest.TestCase):
         self.check(timm.layers.GroupNormAct(8, 2), "group_norm", X, "relu")
         self.check(timm.layers.LayerNormAct2d(8), "layer_norm", X, "relu")
         dropping = timm.layers.BatchNormAct2d(8, drop_layer=nn.Dropout)
-        self.check(dropping, "batch_norm")
+        model, twin, _ = with_patched_twin(randomize(dropping))
+        for trains, activation in ((True, None), (False, "relu")):
+            layers = assert_same_step(model.train(trains), twin.train(trains), X)
+            self.assertEqual([layer.activation for layer in layers], [activation] * 2)
 
     def test_activation_in_a_sequence(self):
         for module, name in (
@@ -119,54 +125,105 @@ class Replaced(unittest.TestCase):
         self.check(sequence, "group_norm with relu", X, "relu")
 
 
-class NearMisses(unittest.TestCase):
-    def test_left(self):
-        def mean_square(x, axis=-1):
-            return x.pow(2).mean(axis, keepdim=True)
+def mean_square(x, axis=-1):
+    return x.pow(2).mean(axis, keepdim=True)
 
+
+def spelled_layer_norm(m, x):
+    centred = x - x.mean(-1, keepdim=True)
+    return centred * torch.rsqrt(mean_square(centred) + 1e-5) * m.weight + m.bias
+
+
+def in_place(m, x):
+    y = x * torch.rsqrt(mean_square(x) + 0.1)
+    y *= m.weight
+    return y.relu_()
+
+
+def through_a_view(m, x):
+    y = F.rms_norm(x, [8])
+    y.view(-1).mul_(2)
+    return y
+
+
+def grouped(m, x):
+    *front, last = x.shape
+    rows = x.view(*front, 2, last // 2)
+    return m.weight * (rows * torch.rsqrt(mean_square(rows) + 0.1)).view(x.shape)
+
+
+class NearMisses(unittest.TestCase):
+    def test_spelled_out(self):
         for layer in (
+            subclass(nn.LayerNorm, spelled_layer_norm, 8),
             subclass(nn.LayerNorm, lambda m, x: 2 * nn.LayerNorm.forward(m, x), 8),
             subclass(nn.LayerNorm, lambda m, x: F.layer_norm(x, [8], m.weight + 1), 8),
+            subclass(nn.LayerNorm, lambda m, x: F.layer_norm(x, [8], eps=factor), 8),
+            subclass(nn.BatchNorm2d, lambda m, x: nn.BatchNorm2d.forward(m, x) + x, 8),
+            own_rms(lambda m, x: (x - x.mean(-1, True)) / (x.std(-1, keepdim=True) + 0.1)),
+            own_rms(lambda m, x: m.weight * x / (mean_square(x).sqrt() + 0.1)),
+            own_rms(lambda m, x: m.weight * x * torch.rsqrt(mean_square(x, 1) + 0.1)),
+            own_rms(lambda m, x: x * torch.rsqrt(mean_square(x) + 0.1) + m.weight),
+            own_rms(lambda m, x: F.normalize(x, dim=1) * m.weight[:, None, None]),
+            own_rms(lambda m, x: (lambda: F.rms_norm(x, [8], m.weight, factor))()),
+            own_rms(in_place),
+            own_rms(grouped),
+            torchvision.ops.FrozenBatchNorm2d(8),
+        ):
+            model, twin, report = with_patched_twin(randomize(layer))
+            self.assertTrue(report.replaced, (layer.forward.__code__, report))
+            for x in (X, X[:1], X.repeat(1, 1, 2, 1), X.to(memory_format=torch.channels_last)):
+                with self.subTest(layer.forward.__code__, shape=x.shape, strides=x.stride()):
+                    assert_same_step(model, twin, x)
+            self.assertGreaterEqual(report.calls()[""].kernel, 3, layer.forward.__code__)
+
+    def test_left(self):
+        for layer in (
             subclass(nn.LayerNorm, lambda m, x: F.layer_norm(x.half(), [8]).float(), 8),
             subclass(nn.LayerNorm, lambda m, x: F.layer_norm(x.detach(), [8], m.weight), 8),
             subclass(nn.LayerNorm, lambda m, x: F.layer_norm(x, [8]) if len(x) < 2 else x * 2, 8),
             subclass(nn.LayerNorm, lambda m, x: F.layer_norm(x, [8]) if x.max() < 2 else x * 2, 8),
-            subclass(nn.LayerNorm, lambda m, x: F.layer_norm(x, [8], eps=factor), 8),
-            subclass(nn.BatchNorm2d, lambda m, x: nn.BatchNorm2d.forward(m, x) + x, 8),
-            subclass(nn.InstanceNorm2d, lambda m, x: -nn.InstanceNorm2d.forward(m, x), 8),
-            own_rms(lambda m, x: m.weight * x / (mean_square(x).sqrt() + 0.1)),
-            own_rms(lambda m, x: m.weight * x * torch.rsqrt(mean_square(x, 1) + 0.1)),
-            own_rms(lambda m, x: m.weight * x * x * torch.rsqrt(mean_square(x) + 0.1)),
             own_rms(lambda m, x: m.weight * m.weight * x * torch.rsqrt(mean_square(x) + 0.1)),
-            own_rms(lambda m, x: x * torch.rsqrt(mean_square(x) + 0.1) + m.weight),
             own_rms(lambda m, x: x * torch.rsqrt(x.pow(4).mean(-1, keepdim=True) + 0.1)),
+            own_rms(lambda m, x: F.rms_norm(F.rms_norm(x, [8]).tanh(), [8])),
+            own_rms(lambda m, x: F.rms_norm(x, [8]).transpose(1, -1)),
             own_rms(
-                lambda m, x: F.rms_norm(
-                    x, [8], m.weight if isinstance(m.weight, nn.Parameter) else None
-                )
+                lambda m, x: F.rms_norm(x, [8], None if m.__class__.dump_patches else m.weight)
             ),
-            own_rms(
-                lambda m, x: F.rms_norm(x, [8], m.weight if m.__class__.dump_patches else None)
-            ),
-            own_rms(lambda m, x: (lambda: F.rms_norm(x, [8], m.weight, factor))()),
             own_rms(lambda m, x: F.rms_norm(x, [8]).to(torch.get_default_dtype())),
             own_rms(lambda m, x: F.rms_norm(x, [8], eps=float(torch.backends.mkldnn.enabled))),
+            own_rms(lambda m, x: F.dropout(F.rms_norm(x, [8]))),
+            own_rms(through_a_view),
             nn.LocalResponseNorm(2),
         ):
-            model, twin, report = with_patched_twin(randomize(layer))
-            self.assertEqual((report.replaced, [*report.left]), ({}, [""]))
-            self.assertEqual(assert_same_step(model, twin, X), [])
+            with self.subTest(layer.forward.__code__):
+                model, twin, report = with_patched_twin(randomize(layer))
+                self.assertEqual((report.replaced, [*report.left]), ({}, [""]))
+                self.assertEqual(assert_same_step(model, twin, X), [])
+
+    def test_blocks_are_no_norms(self):
+        config = transformers.Wav2Vec2Config(
+            num_hidden_layers=1, hidden_size=48, intermediate_size=48, conv_dim=[8] * 7
+        )
+        self.assertEqual(patch(transformers.Wav2Vec2Model(config)).left, {})
+        config = transformers.ConvNextV2Config(hidden_sizes=[8] * 4, depths=[1] * 4)
+        left = patch(transformers.ConvNextV2Model(config)).left
+        self.assertEqual([name.split(".")[-1] for name in left], ["grn"] * 4)
 
     def test_reasons(self):
         wrapped = nn.LayerNorm(8)
         wrapped.forward = lambda x: x
-        report = patch(nn.ModuleList([nn.LazyBatchNorm2d(), wrapped, nn.SyncBatchNorm(8)]))
+        report = patch(nn.ModuleList([nn.LazyBatchNorm2d(), wrapped, nn.LocalResponseNorm(2)]))
         self.assertRegex(str(report), "(?s)left: 3.*0: it is lazy.*1: .*replaced its forward.*2: ")
 
     def test_second_argument(self):
-        model, twin, _ = with_patched_twin(randomize(Mamba2RMSNormGated(8, 8)))
-        torch.testing.assert_close(twin(X, X.cos()), model(X, X.cos()))
-        assert_same_step(model, twin, X)
+        for dtype, size in ((torch.float32, 1), (torch.bfloat16, 1), (torch.float16, 400)):
+            model, twin, report = with_patched_twin(randomize(Mamba2RMSNormGated(8, 8)).to(dtype))
+            x, gate = (X * size).to(dtype), (X.cos() * size).to(dtype)
+            assert_same(twin(x, gate), model(x, gate))
+            assert_same(twin(gate=gate, hidden_states=x), model(x, gate))
+            assert_same_step(model, twin, x)
+            self.assertEqual(report.calls()[""], (3, 0, {}))
 
     def test_integers(self):
         for layer in (nn.BatchNorm2d(8), nn.InstanceNorm2d(8, affine=True), nn.LayerNorm(8)):
@@ -260,7 +317,9 @@ class ReplacedCode(unittest.TestCase):
         model, twin, _ = with_patched_twin(own_rms(forward))
         assert_same_step(model, twin, X)
         forward.__code__ = (lambda m, x: F.layer_norm(x, [8])).__code__
-        self.assertEqual([layer.kind for layer in assert_same_step(model, twin, X)], ["layer"] * 2)
+        self.assertEqual(
+            [layer.kind for layer in assert_same_step(model, twin, X)], ["layer_norm"] * 2
+        )
 
     def test_class_in_front_of_ours(self):
         for name in ("forward", "weight"):

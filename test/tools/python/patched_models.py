@@ -58,10 +58,13 @@ class Ordinary(unittest.TestCase):
         self.assert_runs_kernels(self.twin)
 
     def test_patching_twice_and_undoing(self):
-        self.assertEqual(patch(self.twin).replaced, {})
+        self.assertEqual([*patch(self.twin).replaced], ["1", "4", "7"])
+        self.assertEqual([*map(type, self.twin.modules())], [*map(type, self.model.modules())])
         self.assert_runs_kernels(self.twin)
         unpatch(self.twin)
-        self.assertEqual([*map(type, self.twin.modules())], [*map(type, self.model.modules())])
+        self.assertEqual(
+            *([set(vars(m)) for m in each.modules()] for each in (self.twin, self.model))
+        )
         self.assert_runs_kernels(self.twin, 0)
 
     def test_copies(self):
@@ -118,10 +121,17 @@ class Ordinary(unittest.TestCase):
         ):
             xs = [X.clone().requires_grad_() for _ in range(2)]
             for each, x in zip((self.twin, self.model), xs, strict=True):
-                y = checkpoint(each, x, use_reentrant=reenters)
-                with mode():
-                    y.sin().sum().backward()
+                with kernel_calls() as layers:
+                    y = checkpoint(each, x, use_reentrant=reenters)
+                    with mode():
+                        y.sin().sum().backward()
+                self.assertEqual(len(layers) == 9, each is self.twin and mode is nullcontext)
             assert_same(*(x.grad for x in xs))
+
+    def test_default_device(self):
+        with torch.device("cpu"):
+            self.setUp()
+            self.assert_runs_kernels(self.twin)
 
     def test_parametrization(self):
         for each in (self.model, self.twin):
@@ -189,23 +199,31 @@ class Ordinary(unittest.TestCase):
 class Failures(unittest.TestCase):
     def test_interrupted_patch_changes_nothing(self):
         model = nn.Sequential(nn.BatchNorm1d(4), nn.ReLU(), nn.LayerNorm(4))
-        classes = [*map(type, model.modules())]
+        attributes = [set(vars(m)) for m in model.modules()]
         with (
-            mock.patch.object(_patch, "find_formula", side_effect=KeyboardInterrupt),
+            mock.patch.object(_patch, "is_follower", side_effect=KeyboardInterrupt),
             self.assertRaises(KeyboardInterrupt),
         ):
             patch(model)
-        self.assertEqual([*map(type, model.modules())], classes)
+        self.assertEqual([set(vars(m)) for m in model.modules()], attributes)
 
-    def test_layer_that_cannot_be_replaced_is_left(self):
-        class Final(type):
-            def __init__(cls, name, bases, attributes):
-                if any(isinstance(base, Final) for base in bases):
-                    raise TypeError("no subclasses")
 
-        report = patch(nn.Sequential(Final("Own", (nn.LayerNorm,), {})(4), nn.LayerNorm(4)))
-        self.assertEqual([*report.replaced], ["1"])
-        self.assertIn("no subclasses", report.left["0"])
+class Reports(unittest.TestCase):
+    def test_calls(self):
+        model = nn.ModuleList([nn.LayerNorm(6), nn.LayerNorm(6)])
+        report = patch(model)
+        model[0](X)
+        torch.vmap(model[0])(X)
+        calls = report.calls()
+        self.assertEqual([each[:2] for each in calls.values()], [(1, 1), (0, 0)])
+        self.assertRegex(str(calls), "0: 1 on our kernel.*torch.func.*\n1: never called")
+
+    def test_profiler(self):
+        patch(model := nn.LayerNorm(6))
+        with torch.profiler.profile() as profile:
+            model(X).sum().backward()
+        names = [event.name for event in profile.events() if "layer_norm" in event.name]
+        self.assertEqual(names, ["norm_mlir::layer_norm", "norm_mlir::layer_norm_grad"])
 
 
 def misaligned(tensor):
@@ -277,7 +295,7 @@ class SameAsPyTorch(unittest.TestCase):
         shrunk = torch.ones(2, 8)
         shrunk.untyped_storage().resize_(60)
         for tensor in (shrunk, torch._efficientzerotensor((2, 8))[1]):
-            self.assertIsNone(_run.run(("layer", (8,), 1e-5), (tensor, *[None] * 7)))
+            self.assertIsInstance(_run.run_layer(("layer_norm", (8,), 1e-5), (tensor,)), str)
 
     def test_parameter_that_changes_before_the_backward_pass(self):
         def step(model, norm, x, change, name):
@@ -313,9 +331,11 @@ class SameAsPyTorch(unittest.TestCase):
 
     def test_parent_that_bypasses_its_norms(self):
         layer = nn.TransformerEncoderLayer(6, 2, 8, batch_first=True)
-        model, twin, _ = with_patched_twin(randomize(layer).eval())
+        model, twin, report = with_patched_twin(randomize(layer).eval())
+        assert_same(twin(X[0]), model(X[0]))
         with torch.no_grad():
             assert_same(twin(X[0]), model(X[0]))
+        self.assertRegex(str(report), "norm1: 1 on our kernel, 1 in PyTorch.*bypasses it")
 
 
 unittest.main()

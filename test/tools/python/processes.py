@@ -16,8 +16,8 @@ import norm_mlir.torch as ours
 import numpy as np
 import torch
 import torch.nn.functional as F
-from norm_mlir import _native
-from norm_mlir.torch import _cache, _run
+from norm_mlir import _cache, _native
+from norm_mlir.torch import _run
 
 from support.frameworks.torch_checks import assert_same
 
@@ -75,7 +75,7 @@ class Cache(unittest.TestCase):
         _run.plans.clear()
         with mock.patch.object(_native, "kernel", wraps=_native.kernel) as kernel:
             work() if work else assert_same(ours.layer_norm(X, [256]), F.layer_norm(X, [256]))
-        return sum(len(call.args) == 1 for call in kernel.call_args_list)
+        return sum(len(call.args) == 2 for call in kernel.call_args_list)
 
     def test_sizes_compile_nothing(self):
         def work():

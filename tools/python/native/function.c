@@ -7,20 +7,19 @@ typedef struct {
   const NormFunction *function;
 } Function;
 
-// The tensors of a call. Most calls need no allocation.
-typedef struct {
-  NormTensor *tensors;
-  Py_ssize_t count;
-  NormTensor few[MAX_TENSORS];
-} Call;
+const NormFunction *function_of(const State *state, PyObject *object) {
+  if (object && (PyObject *)Py_TYPE(object) == state->function_type)
+    return ((Function *)object)->function;
+  PyErr_Format(PyExc_TypeError, "expected a compiled function");
+  return NULL;
+}
 
-static void call_deinit(const Call *call) {
+void call_deinit(const Call *call) {
   if (call->tensors != call->few)
     PyMem_Free(call->tensors);
 }
 
-// `types` has each tensor's element type, rank and sizes. Deinitialize even after a failure.
-static bool call_init(Call *call, PyObject *types) {
+bool call_init(Call *call, PyObject *types) {
   call->tensors = call->few;
   call->count = 0;
   const int64_t *words = (const int64_t *)PyBytes_AsString(types);
@@ -53,18 +52,8 @@ static bool run(const Function *self, const Call *call, Py_ssize_t count) {
   return !error || raise_error(self->state, error);
 }
 
-bool function_call_at(PyObject *self, PyObject *types, const Addresses *addresses) {
-  Call call;
-  bool ok = call_init(&call, types);
-  for (int i = 0; i < addresses->count && i < call.count; i++)
-    call.tensors[i].data = addresses->of[i];
-  ok = ok && run((Function *)self, &call, addresses->count);
-  call_deinit(&call);
-  return ok;
-}
-
-static bool attach(PyObject *array, bool is_written, NormTensor *tensor, Py_buffer *buffer) {
-  if (PyObject_GetBuffer(array, buffer, is_written ? PyBUF_WRITABLE : PyBUF_SIMPLE) != 0)
+bool attach_array(PyObject *array, int flags, NormTensor *tensor, Py_buffer *buffer) {
+  if (PyObject_GetBuffer(array, buffer, flags) != 0)
     return false;
   tensor->data = buffer->buf;
   size_t bytes = normElementBytes(tensor->elementType);
@@ -75,15 +64,16 @@ static bool attach(PyObject *array, bool is_written, NormTensor *tensor, Py_buff
                       buffer->len, bytes);
 }
 
-static bool run_on_arrays(const Function *self, const Call *call, PyObject *const *arrays,
-                          Py_ssize_t count) {
+static bool call_on_arrays(const Function *self, const Call *call, PyObject *const *arrays,
+                           Py_ssize_t count) {
   Py_buffer *buffers = PyMem_Calloc((size_t)count, sizeof *buffers);
   if (!buffers)
     return PyErr_NoMemory();
   Py_ssize_t arguments = normFunctionSignature(self->function)->numArguments;
   bool ok = true;
   for (Py_ssize_t i = 0; ok && i < count && i < call->count; i++)
-    ok = attach(arrays[i], i >= arguments, &call->tensors[i], &buffers[i]);
+    ok = attach_array(arrays[i], i < arguments ? PyBUF_SIMPLE : PyBUF_WRITABLE, &call->tensors[i],
+                      &buffers[i]);
   ok = ok && run(self, call, count);
   for (Py_ssize_t i = 0; i < count; i++)
     PyBuffer_Release(&buffers[i]);
@@ -94,7 +84,7 @@ static bool run_on_arrays(const Function *self, const Call *call, PyObject *cons
 static PyObject *call_function(PyObject *self, PyObject *const *objects, Py_ssize_t count) {
   Call call;
   bool ok = call_init(&call, count ? objects[0] : Py_None) &&
-            run_on_arrays((Function *)self, &call, objects + 1, count - 1);
+            call_on_arrays((Function *)self, &call, objects + 1, count - 1);
   call_deinit(&call);
   return ok ? Py_NewRef(Py_None) : NULL;
 }

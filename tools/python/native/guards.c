@@ -1,36 +1,50 @@
-// Checks the guards of _guards.py, which would take Python longer than a small kernel.
+// Checks a traced layer's guards and fetches its tensors, which would take Python longer than a
+// small kernel.
 #include "tools/python/native/methods.h"
 
-// -1 after an exception.
-static int guard_holds(PyObject *guard, PyObject *attributes) {
-  PyObject *expected = PyTuple_GetItem(guard, 2);
-  if (!expected)
-    return -1;
-  PyObject *owner = PyTuple_GetItem(guard, 0);
-  PyObject *name = PyTuple_GetItem(guard, 1);
-  owner = owner == Py_None ? attributes : owner;
-  PyObject *found = PyDict_CheckExact(owner) ? Py_XNewRef(PyDict_GetItemWithError(owner, name))
-                                             : PyObject_GetAttr(owner, name);
+// A place starts with an owner and a name. What is missing is None.
+static PyObject *fetch(PyObject *place) {
+  PyObject *name = PyTuple_GetItem(place, 1);
+  if (!name)
+    return NULL;
+  PyObject *owner = PyTuple_GetItem(place, 0);
+  PyObject *found = PyDict_Check(owner) ? Py_XNewRef(PyDict_GetItemWithError(owner, name))
+                                        : PyObject_GetAttr(owner, name);
   if (!found && PyErr_ExceptionMatches(PyExc_AttributeError))
     PyErr_Clear();
-  if (!found)
-    return PyErr_Occurred() ? -1 : expected == Py_None;
+  return found || PyErr_Occurred() ? found : Py_NewRef(Py_None);
+}
+
+// -1 after an exception.
+static int guard_holds(PyObject *guard) {
+  PyObject *expected = PyTuple_GetItem(guard, 2);
+  PyObject *found = expected ? fetch(guard) : NULL;
   // Each read of a class method makes a new object, which is equal to the last.
-  int holds = PyObject_RichCompareBool(found, expected, Py_EQ);
-  Py_DECREF(found);
+  int holds = found ? PyObject_RichCompareBool(found, expected, Py_EQ) : -1;
+  Py_XDECREF(found);
   return holds;
 }
 
-PyObject *guards_hold(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+PyObject *gather(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
   (void)module;
-  if (count != 2 || !PyTuple_Check(arguments[0]))
-    return PyErr_Format(PyExc_TypeError, "expected guards and a module's attributes");
+  if (count != 3 || !PyTuple_Check(arguments[0]) || !PyTuple_Check(arguments[1]) ||
+      !PyTuple_Check(arguments[2]))
+    return PyErr_Format(PyExc_TypeError, "expected tuples of guards, places and arguments");
   int hold = 1;
   for (Py_ssize_t i = 0, size = PyTuple_Size(arguments[0]); hold > 0 && i < size; i++)
-    hold = guard_holds(PyTuple_GetItem(arguments[0], i), arguments[1]);
-  if (hold < 0 && !PyErr_ExceptionMatches(PyExc_Exception))
-    return NULL;
+    hold = guard_holds(PyTuple_GetItem(arguments[0], i));
   // A value that can't be read or compared has changed.
-  PyErr_Clear();
-  return PyBool_FromLong(hold > 0);
+  if (hold < 0 && PyErr_ExceptionMatches(PyExc_Exception))
+    PyErr_Clear();
+  if (hold <= 0)
+    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+  Py_ssize_t given = PyTuple_Size(arguments[2]), total = given + PyTuple_Size(arguments[1]);
+  PyObject *tensors = PyTuple_New(total);
+  for (Py_ssize_t i = 0; tensors && i < total; i++) {
+    PyObject *item = i < given ? Py_NewRef(PyTuple_GetItem(arguments[2], i))
+                               : fetch(PyTuple_GetItem(arguments[1], i - given));
+    if (!item || PyTuple_SetItem(tensors, i, item) != 0)
+      Py_CLEAR(tensors);
+  }
+  return tensors;
 }

@@ -5,11 +5,12 @@
 #include "tools/python/native/state.h"
 
 PyObject *build_id(PyObject *module, PyObject *unused);
-PyObject *guards_hold(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+PyObject *gather(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 PyObject *use_torch(PyObject *module, PyObject *arguments);
 PyObject *copy_bytes(PyObject *module, PyObject *object);
-PyObject *blend(PyObject *module, PyObject *arguments);
-PyObject *is_watched(PyObject *module, PyObject *unused);
+PyObject *plan_layer(PyObject *module, PyObject *arguments);
+PyObject *match_layer(PyObject *module, PyObject *arguments);
+PyObject *run_on_arrays(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 PyObject *run_layer(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 PyObject *compute_plan(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 

@@ -90,19 +90,20 @@ static PyObject *compile(PyObject *module, PyObject *arguments) {
   return Py_BuildValue("NN", function, text);
 }
 
-// Writes the code of a kernel for PyTorch's threads, or loads it if it is given.
+// Writes the code of a kernel, or loads it if it is given.
 static PyObject *kernel(PyObject *module, PyObject *arguments) {
   const State *state = PyModule_GetState(module);
   NormSource source = normSourceDefaults();
   NormCompileOptions options = normCompileOptionsDefaults();
   const char *text = NULL;
   PyObject *given = NULL;
-  if (!PyArg_ParseTuple(arguments, "s|S", &text, &given))
+  int is_for_torch = false;
+  if (!PyArg_ParseTuple(arguments, "si|Sp", &text, &options.lowering.threads, &given,
+                        &is_for_torch))
     return NULL;
   source.bytes = text;
   source.size = strlen(text);
-  options.lowering.threads = 0;
-  options.threadPool = state->torch.exchange ? &state->torch_threads : &state->own_threads;
+  options.threadPool = is_for_torch ? &state->torch_threads : &state->own_threads;
   if (given) {
     options.code = PyBytes_AsString(given);
     options.codeSize = (size_t)PyBytes_Size(given);
@@ -142,10 +143,14 @@ static int fill_module(PyObject *module) {
       PyExc_RuntimeError, NULL);
   bool ok = PyModule_AddObjectRef(module, "Error", state->error) == 0 && threads_init(state) &&
             PyModule_AddStringConstant(module, "version", normVersion()) == 0;
-  state->requires_grad = ok ? PyUnicode_InternFromString("requires_grad") : NULL;
-  state->current_level = state->requires_grad ? PyUnicode_InternFromString("_current_level") : NULL;
-  state->cdata = state->current_level ? PyUnicode_InternFromString("_cdata") : NULL;
-  state->function_type = state->cdata ? function_type_create(module) : NULL;
+  static const char *const NAMES[NAME_COUNT] = {
+      "requires_grad", "_current_level", "_cdata", "_is_profiler_enabled",
+      "an argument or a parameter is not a plain tensor with elements in a CPU's memory"};
+  for (int i = 0; ok && i < NAME_COUNT; i++)
+    ok = (state->names[i] = PyUnicode_InternFromString(NAMES[i])) != NULL;
+  NormError *error = ok ? normLayerCacheCreate(NULL, &state->layers) : NULL;
+  ok = ok && (!error || raise_error(state, error));
+  state->function_type = ok ? function_type_create(module) : NULL;
   return state->function_type ? PyModule_AddObjectRef(module, "Function", state->function_type)
                               : -1;
 }
@@ -159,10 +164,11 @@ PyMODINIT_FUNC PyInit__native(void) {
       {"build_id", build_id, METH_NOARGS},
       {"after_fork", after_fork, METH_NOARGS},
       {"use_torch", use_torch, METH_VARARGS},
-      {"blend", blend, METH_VARARGS},
+      {"plan_layer", plan_layer, METH_VARARGS},
+      {"match_layer", match_layer, METH_VARARGS},
+      {"run_on_arrays", (PyCFunction)(void (*)(void))run_on_arrays, METH_FASTCALL},
       {"copy_bytes", copy_bytes, METH_O},
-      {"guards_hold", (PyCFunction)(void (*)(void))guards_hold, METH_FASTCALL},
-      {"is_watched", is_watched, METH_NOARGS},
+      {"gather", (PyCFunction)(void (*)(void))gather, METH_FASTCALL},
       {"run", (PyCFunction)(void (*)(void))run_layer, METH_FASTCALL},
       {"compute", (PyCFunction)(void (*)(void))compute_plan, METH_FASTCALL},
       {0},

@@ -43,12 +43,13 @@ typedef struct {
   PyObject *types[2];
   PyObject *is_neg;
   PyObject *is_grad_enabled;
-  // A tuple of functions, which tell whether anything records PyTorch's ops.
+  // A tuple of functions, which tell whether anything records PyTorch's ops, and what to call then.
   PyObject *watchers;
-  // The globals of its forward-mode AD.
+  PyObject *run_watched;
+  // The globals of its forward-mode AD and of its profiler, and the class of the latter's events.
   PyObject *forward_ad;
-  PyObject *plans;
-  PyObject *make_plan;
+  PyObject *profiler;
+  PyObject *event_type;
   const DlExchange *exchange;
   // A handle points to an at::Tensor, which is one pointer: a tensor's `_cdata`.
   int32_t (*get_storage_offset)(void *handle, int64_t *elements);
@@ -59,13 +60,13 @@ typedef struct {
                           void (*work)(int64_t begin, int64_t end, void *context), void *context);
 } Torch;
 
+enum { REQUIRES_GRAD, CURRENT_LEVEL, CDATA, IS_PROFILER_ENABLED, NOT_PLAIN, NAME_COUNT };
+
 typedef struct {
   PyObject *error;
   PyObject *function_type;
-  // Names.
-  PyObject *requires_grad;
-  PyObject *current_level;
-  PyObject *cdata;
+  PyObject *names[NAME_COUNT];
+  NormLayerCache *layers;
   Torch torch;
   NormThreadPool *own_pool;
   // Executables keep these, which lead to whichever threads are there at the time of a call.

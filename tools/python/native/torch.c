@@ -10,11 +10,11 @@ PyObject *use_torch(PyObject *module, PyObject *arguments) {
   Torch torch = {0};
   PyObject *capsule = NULL;
   unsigned long long addresses[4] = {0};
-  if (!PyArg_ParseTuple(arguments, "(OO)O(KKKK)OOO!O!O!O", &torch.types[0], &torch.types[1],
+  if (!PyArg_ParseTuple(arguments, "(OO)O(KKKK)OOO!OO!O!O", &torch.types[0], &torch.types[1],
                         &capsule, &addresses[0], &addresses[1], &addresses[2], &addresses[3],
                         &torch.is_neg, &torch.is_grad_enabled, &PyTuple_Type, &torch.watchers,
-                        &PyDict_Type, &torch.forward_ad, &PyDict_Type, &torch.plans,
-                        &torch.make_plan))
+                        &torch.run_watched, &PyDict_Type, &torch.forward_ad, &PyDict_Type,
+                        &torch.profiler, &torch.event_type))
     return NULL;
   torch.exchange = PyCapsule_GetPointer(capsule, "dlpack_exchange_api");
   if (!torch.exchange)
@@ -61,7 +61,7 @@ static bool is_lazily_negated(const State *state, PyObject *object) {
 
 // A storage can be freed or shrunk under its views, and that of a lazy zero has a size but no data.
 static bool lies_in_storage(const State *state, PyObject *object, const DlTensor *tensor) {
-  PyObject *address = PyObject_GetAttr(object, state->cdata);
+  PyObject *address = PyObject_GetAttr(object, state->names[CDATA]);
   void *implementation = address ? PyLong_AsVoidPtr(address) : NULL;
   Py_XDECREF(address);
   if (!implementation) {

@@ -20,41 +20,50 @@ def compile(
     """Also gives the warnings."""
 
 @overload
-def kernel(text: str, /) -> bytes:
-    """Gives code that runs on PyTorch's threads."""
-
+def kernel(text: str, threads: int, /) -> bytes: ...
 @overload
-def kernel(text: str, code: bytes, /) -> Function: ...
+def kernel(text: str, threads: int, code: bytes, is_for_torch: bool, /) -> Function: ...
 def describe_host() -> bytes: ...
 def build_id() -> bytes | None:
     """The linker's hash of the loaded libnorm, if it has one."""
 
 def after_fork() -> None: ...
-def use_torch(
-    plain_types: tuple[type, type],
-    exchange: object,
-    c_functions: tuple[int, ...],
-    is_neg: Callable[[Any], bool],
-    is_grad_enabled: Callable[[], bool],
-    watchers: tuple[Callable[[], object], ...],
-    forward_ad: dict[str, Any],
-    plans: dict[Any, Any],
-    make_plan: Callable[[Any, Any], object],
+
+_Sizes = tuple[int, ...]
+
+def plan_layer(
+    kind: int,
+    fields: dict[str, Any],
+    axes: bytes | None,
+    wrt: bytes,
+    types: bytes,
+    strides: bytes,
     /,
-) -> None: ...
-def blend(running: object, kept: float, latest: object, weight: float, /) -> bool:
-    """Sets running to kept * running + weight * latest, if both are dense vectors of f32."""
+) -> tuple[object, str, list[tuple[int, _Sizes, _Sizes]]]:
+    """Gives a NormLayerPlan, its source, and the type, sizes and strides of each of its tensors."""
+
+def match_layer(text: str, /) -> tuple[dict[str, Any], _Sizes, list[Any]]:
+    """Gives the fields, the axes, and None or each operand's argument, factor, offset and sizes."""
+
+def run_on_arrays(plan: object, kernel: Function, /, *arrays: object) -> None: ...
+def use_torch(*parts: object) -> None:
+    """Takes the fields of a Torch in state.h."""
 
 def copy_bytes(tensor: object, /) -> bytes | None:
     """Its elements, if it is contiguous and a kernel could read it."""
 
-def guards_hold(guards: tuple[Any, ...], attributes: dict[str, Any] | None, /) -> bool: ...
-def is_watched() -> bool:
-    """Whether something records or transforms PyTorch's ops, and would not see a kernel."""
+def gather(guards: Any, places: Any, arguments: Any, /) -> tuple[Any, ...] | None:
+    """The arguments and then what is at the places, or None if a guard fails."""
 
-def run(layer: tuple[Any, ...], tensors: tuple[Any, ...], /) -> tuple[Any, ...] | None:
-    """Follows the Plan for the first fields of a Layer. Gives y, any statistics and any sum, or
-    None where no kernel serves."""
+def run(
+    plans: dict[Any, Any],
+    make_plan: Callable[[Any, Any], object],
+    key: object,
+    tensors: Any,
+    ignores_modes: bool = ...,
+    /,
+) -> list[Any] | str:
+    """Follows the Plan for the key and such tensors. Gives its results, or why there is none."""
 
-def compute(plan: tuple[Any, ...], tensors: tuple[Any, ...], /) -> tuple[Any, ...]:
+def compute(plan: tuple[Any, ...], tensors: Any, /) -> list[Any]:
     """Allocates the results and calls the kernel, without the plan's detour."""

@@ -16,8 +16,8 @@ from . import _native
 
 # By NormElementType, as both NumPy and PyTorch name them.
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
-_ELEMENTS = ["", "float16", "bfloat16", "float32", "float64", "bool", *_INTEGERS]
-_ELEMENTS += ["float8_e4m3fn", "float8_e5m2"]
+ELEMENTS = ["", "float16", "bfloat16", "float32", "float64", "bool", *_INTEGERS]
+ELEMENTS += ["float8_e4m3fn", "float8_e5m2"]
 # NumPy has these only through ml_dtypes. They cross from PyTorch as integers of their size.
 _BITS = {"bfloat16": "int16", "float8_e4m3fn": "int8", "float8_e5m2": "int8"}
 
@@ -29,8 +29,8 @@ os.register_at_fork(
 )
 
 
-def pack_types(types: Iterable[tuple[str, Sequence[int]]]) -> bytes:
-    words = [word for name, shape in types for word in (_ELEMENTS.index(name), len(shape), *shape)]
+def pack_types(types: Iterable[tuple[int, Sequence[int]]]) -> bytes:
+    words = [word for element, shape in types for word in (element, len(shape), *shape)]
     return array("q", words).tobytes()
 
 
@@ -63,7 +63,7 @@ def _as_array(value: Any, index: int, wanted: str, torch: Any) -> tuple[str, NDA
     if not (value.flags.c_contiguous and value.flags.aligned and value.dtype.isnative):
         value = value.astype(value.dtype.newbyteorder("="), order="C")
     name = name or value.dtype.name
-    if name not in _ELEMENTS:
+    if name not in ELEMENTS:
         raise TypeError(f"argument {index} has elements of {name}, and must have {wanted}")
     return name, value
 
@@ -89,26 +89,28 @@ class Function:
             raise TypeError(f"{self!r} got the wrong number of arguments: {len(arguments)}")
         torch = sys.modules.get("torch")
         given = [
-            _as_array(value, index, _ELEMENTS[self._arguments[index][1]], torch)
+            _as_array(value, index, ELEMENTS[self._arguments[index][1]], torch)
             for index, value in enumerate(arguments)
         ]
-        types = [(name, data.shape) for name, data in given]
+        types = [(ELEMENTS.index(name), data.shape) for name, data in given]
         sizes = iter(array("q", self._native.result_sizes(pack_types(types))))
         if not (torch and any(isinstance(value, torch.Tensor) for value in arguments)):
             torch = None
         results = []
         for _, element, rank in self._results:
-            name, shape = _ELEMENTS[element], tuple(next(sizes) for _ in range(rank))
+            name, shape = ELEMENTS[element], tuple(next(sizes) for _ in range(rank))
             if name in _BITS and not torch and "ml_dtypes" not in sys.modules:
                 raise TypeError(
                     f"NumPy has no type for a {name} result until ml_dtypes is imported"
                 )
-            types.append((name, shape))
+            types.append((element, shape))
             results.append(np.empty(shape, _BITS.get(name, name) if torch else name))
         self._native.call(pack_types(types), *(data for _, data in given), *results)
         if torch:
             pairs = zip(results, types[len(given) :], strict=True)
-            results = [torch.from_numpy(data).view(getattr(torch, t[0])) for data, t in pairs]
+            results = [
+                torch.from_numpy(data).view(getattr(torch, ELEMENTS[t[0]])) for data, t in pairs
+            ]
         return results[0] if len(results) == 1 else tuple(results)
 
 

@@ -1,4 +1,4 @@
-"""Notices when the Python code that a layer runs is replaced, as by a monkey patch or a reload."""
+"""Notices when the code or the attributes that a layer was traced with change."""
 
 import dis
 import functools
@@ -11,14 +11,20 @@ from typing import Any, NamedTuple
 import torch
 import torch.nn.functional as F
 
-from .._native import guards_hold
+from ._tracer import Unknown
 
-# An owner, a name and its value, which is None if it is missing. The owner is a dict, any other
-# object, or None for the module's own __dict__.
-Guard = tuple[Any, str, Any]
+# Their code is trusted to keep no state that guards can't see.
+_LIBRARIES = "torch", "math", "timm", "transformers", "diffusers", "torchvision"
+_BUILTINS = "super float int len list range tuple isinstance hasattr getattr min max".split()
+# A formula is kept for each state of these, or is not used under them.
+_KNOWN_MODES = (
+    *("is_grad_enabled", "is_autocast_enabled", "get_autocast_dtype", "is_floating_point"),
+    *("is_scripting", "is_tracing", "is_compiling", "is_dynamo_compiling", "is_exporting"),
+)
+SETTINGS = int, float, str, tuple, torch.dtype, torch.memory_format, type(None)
 
 
-class Use(NamedTuple):
+class _Use(NamedTuple):
     """A function's use of a global or a closure's variable, such as F.layer_norm."""
 
     function: FunctionType
@@ -49,90 +55,104 @@ def _dotted_names(code: CodeType) -> list[tuple[str, ...]]:
             paths[-1] += (op.argval,)
         elif op.opname != "EXTENDED_ARG":
             goes_on = False
-    return paths
+    inner = [each for each in code.co_consts if isinstance(each, CodeType)]
+    return paths + [
+        p for each in inner for p in _dotted_names(each) if p[0] not in code.co_cellvars
+    ]
+
+
+def _check_use(use: _Use) -> None:
+    """Refuses state that could change with no guard noticing."""
+    name, value = use.path[-1], use.value
+    # The tracer knows F.layer_norm by its name, and does not see the op that it calls.
+    if use.function.__globals__ is vars(F):
+        if not isinstance(value, BuiltinFunctionType) or value.__name__ != name:
+            raise Unknown(f"uses a torch.{name} that has been replaced")
+    # super() needs the class.
+    elif package_of(use.function) not in _LIBRARIES and name != "__class__":
+        is_plain = isinstance(value, (*SETTINGS, FunctionType)) or package_of(value) in _LIBRARIES
+        is_query = (
+            name.startswith(("is_", "get_", "are_"))
+            and callable(value)
+            and name not in _KNOWN_MODES
+        )
+        if (
+            is_query
+            or package_of(value) == "random"
+            or not (value is not None if use.path[1:] else is_plain)
+        ):
+            raise Unknown(f"depends on the global {'.'.join(use.path)}")
 
 
 class Guards:
     """Reads names, and notes what each gave."""
 
     def __init__(self) -> None:
-        self._guards: dict[tuple[int, str], Guard] = {}
-        self.followed: list[FunctionType] = []
-
-    def finish(self) -> tuple[Guard, ...]:
-        return tuple(self._guards.values())
-
-    def note(self, owner: Any, name: str, value: Any) -> None:
-        self._guards[id(owner), name] = owner, name, value
+        # An owner, a name and its value, which is None if it is missing. The owner is a dict, or
+        # any other object.
+        self.notes: dict[tuple[int, str], tuple[Any, str, Any]] = {}
+        self._followed: set[FunctionType] = set()
 
     def read(self, owner: Any, name: str) -> Any:
         # A Python module's __getattr__ may import or warn.
         owner = vars(owner) if inspect.ismodule(owner) else owner
         value = owner.get(name) if isinstance(owner, dict) else getattr(owner, name, None)
-        self.note(owner, name, value)
+        self.notes[id(owner), name] = owner, name, value.copy() if type(value) is list else value
         return value
 
-    def _resolve(self, function: FunctionType, path: tuple[str, ...]) -> Iterator[Use]:
+    def is_empty(self, owner: Any, name: str) -> bool:
+        """For a dict that is changed in place."""
+        is_empty = not owner.get(name)
+        self.notes[id(owner), name] = owner, name, {} if is_empty else dict(owner[name])
+        return is_empty
+
+    def _resolve(self, function: FunctionType, path: tuple[str, ...]) -> Iterator[_Use]:
         cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
         if path[0] in cells:
             value = self.read(cells[path[0]], "cell_contents")
         elif path[0] in function.__globals__:
             value = self.read(function.__globals__, path[0])
         else:
+            is_harmless = path[0] in _BUILTINS or path[0].endswith("Error")
+            if not is_harmless and package_of(function) not in _LIBRARIES:
+                raise Unknown(f"calls {path[0]}, which can't be traced")
             return
         for length in range(1, len(path) + 1):
-            yield Use(function, path[:length], value)
+            yield _Use(function, path[:length], value)
             if length == len(path) or not (inspect.ismodule(value) or inspect.isclass(value)):
                 break
             value = self.read(value, path[length])
 
-    def follow(self, function: FunctionType) -> Iterator[Use]:
-        """Gives the uses of a function, and of those that it may call."""
-        if function in self.followed:
-            return
-        self.followed.append(function)
+    def follow(self, function: Any) -> None:
+        """Guards a function and those that it may call, or raises Unknown."""
+        if not isinstance(function, FunctionType):
+            raise Unknown("is no plain function")
         for name in ("__defaults__", "__kwdefaults__"):
             if getattr(function, name):
                 self.read(function, name)
-        for path in _dotted_names(self.read(function, "__code__")):
+        code = self.read(function, "__code__")
+        if package_of(function) not in _LIBRARIES:
+            for op in dis.get_instructions(code):
+                if (
+                    op.opname in ("IMPORT_NAME", "STORE_GLOBAL")
+                    or op.argval == "__class__" != op.opname[-4:] == "ATTR"
+                ):
+                    raise Unknown("imports, sets a global or looks at its class")
+        self._followed.add(function)
+        for path in _dotted_names(code):
             for use in self._resolve(function, path):
-                yield use
-                if isinstance(use.value, FunctionType):
-                    yield from self._follow_callee(use.value)
+                _check_use(use)
+                if isinstance(use.value, FunctionType) and use.value not in self._followed:
+                    self._follow_callee(use.value)
 
-    def _follow_callee(self, function: FunctionType) -> Iterator[Use]:
+    def _follow_callee(self, function: FunctionType) -> None:
         """Stays out of Python's and PyTorch's insides, which would make for hundreds of guards."""
         if package_of(function) in sys.stdlib_module_names:
             return
         if package_of(function) != "torch" or "." in function.__code__.co_qualname:
-            yield from self.follow(function)
+            self.follow(function)
         # F.layer_norm and its kin check their arguments, and call the op of the same name.
         elif function.__globals__ is vars(F) and (name := function.__name__) in vars(torch):
-            yield Use(function, ("torch", name), self.read(torch, name))
-
-
-def is_stock(use: Use) -> bool:
-    """False for an op, such as F.relu, that is not the one which PyTorch gave that name."""
-    if use.path[0] not in ("F", "torch") or len(use.path) != 2 or not callable(use.value):
-        return True
-    is_plain = isinstance(use.value, FunctionType | BuiltinFunctionType | type)
-    return is_plain and package_of(use.value) == "torch" and use.value.__name__ == use.path[1]
-
-
-_verdicts: dict[tuple[type, str], tuple[tuple[Guard, ...], str]] = {}
-
-
-def stock_method(cls: type, name: str = "forward") -> str:
-    """Gives a name such as "ReLU.forward", or "" if the method is not PyTorch's or timm's own, or
-    anything that it calls has been replaced."""
-    verdict = _verdicts.get((cls, name))
-    if not verdict or not guards_hold(verdict[0], None):
-        guards = Guards()
-        method, found = guards.read(cls, name), ""
-        is_library = isinstance(method, FunctionType) and package_of(method) in ("torch", "timm")
-        if is_library and all(map(is_stock, guards.follow(method))):
-            found = method.__code__.co_qualname
-        if found not in (f"{base.__name__}.{name}" for base in cls.__mro__):
-            found = ""
-        verdict = _verdicts[cls, name] = guards.finish(), found
-    return verdict[1]
+            _check_use(_Use(function, ("torch", name), self.read(torch, name)))
+        elif function.__name__ == "is_initialized":
+            self.read(torch.distributed.GroupMember, "WORLD")

@@ -1,7 +1,5 @@
 """Decides, once for each layer and set of shapes, how a kernel computes it."""
 
-import json
-import math
 from collections.abc import Callable
 from functools import partial
 from numbers import Integral
@@ -9,197 +7,145 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch._prims_common import is_expandable_to, suggest_memory_format
+from torch._prims_common import suggest_memory_format
 
 from .. import _native
-from .._program import compiling, pack_types
-from ._cache import load_kernel
-from ._layer import (
-    FLOATS,
-    GATE,
-    MEAN,
-    PARAMETERS,
-    ROLES,
-    VARIANCE,
-    Layer,
-    Tensors,
-    row_shape,
-    sum_type,
-)
+from .._layer import MEAN, VARIANCE, Layer, Planned, Shape, full_strides, plan_layer, strides_of
+from ._fallback import Tensors, epsilon_of, sum_type, views_of
 
-_OPS = {"rms": "rms_norm", "group": "group_norm", "given": "batch_norm"}
+# A kernel's results, or the reason why PyTorch must run the call.
+Outcome = list[Any] | str
 
 
 class Plan(NamedTuple):
     """The native module reads all but the last."""
 
     # What to call in place of the kernel, with the plan and the tensors.
-    detour: Callable[["Plan", Tensors], Tensors | None] | None
-    kernel: _native.Function | None
-    types: bytes
-    # For each, what allocates it, and the position of the tensor to call that with.
-    results: tuple[tuple[Callable[[Tensor], Tensor], int], ...]
-    layer: Layer
+    detour: Callable[["Plan", Tensors], Outcome] | None
+    # Where each operand is among the tensors of a call, if they are not just those.
+    picks: bytes | None = None
+    native: object = None
+    kernel: _native.Function | None = None
+    # For each, what allocates it, and the operand to call that with. None updates that operand.
+    results: tuple[tuple[Callable[[Tensor], Tensor] | None, int], ...] = ()
+    event: str = ""
+    # For the detour.
+    details: Any = None
 
 
-class _Port(NamedTuple):
-    """A tensor as the kernel sees it. A negative size is dynamic."""
-
-    dtype: torch.dtype
-    sizes: tuple[int, ...]
-
-    def __str__(self) -> str:
-        sizes = "".join("?x" if size < 0 else f"{size}x" for size in self.sizes)
-        return f"tensor<{sizes}{FLOATS[self.dtype]}>"
-
-
-def is_supported(layer: Layer, tensors: Tensors) -> bool:
-    """PyTorch gets the rest, and so raises its own errors."""
-    x = tensors[0]
-    if x is None or x.numel() == 0 or (layer.dtype or x.dtype) not in FLOATS:
-        return False
-    if layer.kind in ("layer", "rms"):
-        shape = row_shape(layer, x)
-        fits = len(shape) > 0 and all(isinstance(size, Integral) for size in shape)
-        fits = fits and x.shape[-len(shape) :] == shape
-        # Its result would be in an order that no kernel of rows writes.
-        fits = fits and (layer.kind == "layer" or x.stride(-1) == 1 or x.is_contiguous())
-    elif x.ndim < 2:
-        return False
-    else:
-        shape = (x.shape[1],)
-        each = layer.extent if layer.kind == "group" else x.shape[1]
-        fibers = 0 if layer.kind == "given" else each if layer.kind == "batch" else each * len(x)
-        fits = x.numel() > fibers
-    if layer.kind == "group":
-        fits = fits and isinstance(layer.extent, Integral) and int(layer.extent) > 0
-        fits = fits and shape[0] % layer.extent == 0
-    if layer.kind == "given":
-        fits = fits and all(
-            t is not None and not t.requires_grad for t in (tensors[MEAN], tensors[VARIANCE])
-        )
-    eps = 0 if layer.eps is None and layer.kind == "rms" else layer.eps
-    fits = fits and isinstance(eps, int | float) and 0 <= eps < math.inf
-    fits = fits and abs(layer.negative_slope) <= torch.finfo(torch.float32).max
-    # Some versions of PyTorch refuse this.
-    fits = fits and (eps > 0 or layer.kind not in ("batch", "given"))
-    return fits and all(
-        t.dtype in FLOATS
-        and (t.shape == shape if i in PARAMETERS else is_expandable_to(t.shape, x.shape))
-        for i, t in enumerate(tensors)
-        if t is not None
-    )
+def why_not(layer: Layer, views: Tensors) -> str:
+    """PyTorch's own rules, so that it raises its own errors. The library knows the rest."""
+    x, running = views[0], [t for t in views[MEAN : VARIANCE + 1] if t is not None]
+    if layer.axis is None and not layer.has_channels:
+        shape = layer.extent
+        if (
+            not shape
+            or not all(isinstance(n, Integral) for n in shape)
+            or x.shape[-len(shape) :] != shape
+        ):
+            return "the input does not have the normalized shape"
+        if layer.kind == "rms_norm" and layer.order is None and x.stride(-1) != 1 != x.shape[-1]:
+            return "the last axis of an RMS norm is not the innermost in memory"
+    elif layer.has_channels:
+        channels = x.shape[layer.channel_axis(x.ndim)] if x.ndim > 1 else 0
+        each = layer.extent if layer.kind == "group_norm" else channels
+        if (
+            not channels
+            or not isinstance(each, Integral)
+            or any(t.shape != (channels,) for t in running)
+        ):
+            return "the channels don't fit"
+        if layer.training and x.numel() <= int(each) * (
+            1 if layer.kind == "batch_norm" else len(x)
+        ):
+            return "a statistic has just one value"
+        # Some versions of PyTorch refuse this.
+        if layer.epsilon == 0 and (layer.kind == "batch_norm" or not layer.training):
+            return "its epsilon is 0"
+    if any(t.requires_grad for t in running):
+        return "a running value needs a gradient"
+    return "" if isinstance(epsilon_of(layer, x.dtype), int | float) else "its epsilon is no number"
 
 
-def _lay_out_input(layer: Layer, x: Tensor) -> Tensor:
-    """In the layout of PyTorch's own result, since a view() may follow."""
-    if layer.kind == "rms" and type(layer.extent) is int:
-        leading = sorted(range(x.ndim - layer.extent), key=x.stride, reverse=True)
-        order = (*leading, *range(len(leading), x.ndim))
-        if x.permute(order).is_contiguous():
-            return x
-        if (dense := x.clone()).permute(order).is_contiguous():
-            return dense
-    if layer.kind in ("group", "batch", "given") and not x.is_contiguous():
-        return x.contiguous(memory_format=suggest_memory_format(x))
-    return x.contiguous()
+def order_of(x: Tensor) -> Shape:
+    """Its axes, from the outermost in memory."""
+    return tuple(sorted(range(x.ndim), key=x.stride, reverse=True))
 
 
-def _lay_out_like(x: Tensor, t: Tensor) -> Tensor:
-    steps = zip(x.shape, x.stride(), t.stride(), strict=False)
-    if t.shape == x.shape and all(size == 1 or own == its for size, own, its in steps):
-        return t
-    return torch.empty_like(x, dtype=t.dtype).copy_(t)
+def _result_order(layer: Layer, x: Tensor) -> Shape:
+    """That of PyTorch's own result, since a view() may follow."""
+    if layer.order is not None:
+        return layer.order or order_of(x)
+    is_last = layer.has_channels and suggest_memory_format(x) != torch.contiguous_format
+    return (0, *range(2, x.ndim), 1) if is_last and not x.is_contiguous() else tuple(range(x.ndim))
 
 
-def lay_out(layer: Layer, tensors: Tensors) -> Tensors:
-    """Copies those that are not dense, or not in the input's shape and order."""
-    x = _lay_out_input(layer, tensors[0])
-    return x, *(
-        t if t is None else t.contiguous() if i in PARAMETERS else _lay_out_like(x, t)
-        for i, t in enumerate(tensors[1:], 1)
-    )
+def in_order(x: Tensor, order: Shape) -> Tensor:
+    if order == tuple(range(x.ndim)):
+        return x.contiguous()
+    return x.permute(order).contiguous().permute(sorted(range(x.ndim), key=order.__getitem__))
 
 
-def _geometry(layer: Layer, x: Tensor) -> tuple[tuple[int, ...], tuple[int, ...], dict[str, Any]]:
-    """Gives the sizes of the input and of a parameter, and the attributes that name axes. All but a
-    row's length are dynamic, so that a model needs few kernels."""
-    if layer.kind in ("layer", "rms"):
-        length = math.prod(row_shape(layer, x))
-        return (-(x.numel() // length), length), (length,), {}
-    batch, channels, plane = -len(x), -x.shape[1], -math.prod(x.shape[2:])
-    is_last = plane == -1 or not x.is_contiguous()
-    sizes = (batch, plane, channels) if is_last else (batch, channels, plane)
-    if layer.kind in _OPS:
-        groups = {"num_groups": int(layer.extent)} if layer.kind == "group" else {}
-        return sizes, (channels,), {"channel_axis": 2 if is_last else 1, **groups}
-    axes = [0] * (layer.kind == "batch") + [1 if is_last else 2]
-    return sizes, (channels,) if is_last else (channels, 1), {"axes": axes}
+def _with_strides(t: Tensor, strides: Shape) -> Tensor:
+    if strides == tuple(sorted(strides, reverse=True)):
+        return t.contiguous()
+    return t.new_empty_strided(t.shape, full_strides(t.shape, strides)).copy_(t)
 
 
-def _attributes(layer: Layer, tensors: Tensors, of_axes: dict[str, Any]) -> str:
-    eps = layer.eps
-    if eps is None:
-        eps = torch.finfo(torch.promote_types(tensors[0].dtype, torch.float32)).eps
-    values = {"epsilon": float(eps), "activation": layer.activation, **of_axes}
-    if tensors[GATE] is not None:
-        values |= {"gate_at": layer.gate_at, "gate_activation": layer.gate_activation}
-    if "leaky_relu" in values.values():
-        values["negative_slope"] = float(layer.negative_slope)
-    values |= {"return_sum": layer.return_sum, "wrt": [ROLES[i] for i in layer.wrt]}
-
-    def spell(name: str, value: Any) -> str:
-        if name == "axes":
-            return f"array<i64: {', '.join(map(str, value))}>"
-        return f"{value:.17e}" if isinstance(value, float) else json.dumps(value)
-
-    given = {name: v for name, v in values.items() if v or isinstance(v, float)}
-    return ", ".join(f"{name} = {spell(name, value)}" for name, value in given.items())
+def _allocator(result: tuple[str, Shape, Shape], like: Tensor | None) -> Callable[[Tensor], Tensor]:
+    name, shape, strides = result
+    dtype = getattr(torch, name)
+    if like is None:
+        return lambda x: x.new_empty_strided(shape, strides, dtype=dtype)
+    return torch.empty_like if like.dtype == dtype else partial(torch.empty_like, dtype=dtype)
 
 
-def _program(layer: Layer, attributes: str, operands: dict[str, _Port], ports: list[_Port]) -> str:
-    op = _OPS.get(layer.kind, "layer_norm") + "_grad" * bool(layer.wrt)
-    named = " ".join(f"{role}(%{role})" for role in operands if role != "input")
-    arguments = ", ".join(f"%{role}: {port}" for role, port in operands.items())
-    results = ", ".join(map(str, ports))
-    values = ", ".join(f"%{i}" for i in range(len(ports)))
-    return f"""
-      func.func @kernel({arguments}) -> ({results}) {{
-        {values} = norm.{op} %input {named} {{{attributes}}}
-            : ({", ".join(map(str, operands.values()))}) -> ({results})
-        return {values} : {results}
-      }}"""
-
-
-def _allocator(dtype: torch.dtype, like: int | tuple[int, ...], tensors: Tensors) -> Any:
-    if isinstance(like, tuple):
-        return lambda x: x.new_empty(like, dtype=dtype), 0
-    is_alike = tensors[like].dtype == dtype
-    return torch.empty_like if is_alike else partial(torch.empty_like, dtype=dtype), like
-
-
-def plan_kernel(layer: Layer, tensors: Tensors) -> Plan:
-    """For tensors that are supported and laid out."""
-    x = tensors[0]
-    full, parameter, of_axes = _geometry(layer, x)
-    operands = {
-        ROLES[i]: _Port(t.dtype, parameter if i in PARAMETERS else full)
-        for i, t in enumerate(tensors)
-        if t is not None
-    }
-    results: list[tuple[_Port, Any]] = [(operands[ROLES[i]], i) for i in layer.wrt]
+def _ways(layer: Layer, tensors: Tensors, planned: Planned) -> tuple[Any, ...]:
+    # The operand that each result is shaped like.
+    roles: list[int | None] = [*layer.wrt]
     if not layer.wrt:
-        results.append((_Port(layer.dtype or x.dtype, full), 0))
-        if "axes" in of_axes and layer.extent:
-            sizes = tuple(1 if axis in of_axes["axes"] else n for axis, n in enumerate(full))
-            shape = (len(x),) * (layer.kind == "instance") + (x.shape[1],)
-            results += [(_Port(torch.promote_types(x.dtype, torch.float32), sizes), shape)] * 2
-        if layer.return_sum:
-            results.append((_Port(sum_type(layer, tensors), full), 0))
-    ports = [port for port, _ in results]
-    with compiling:
-        kernel = load_kernel(_program(layer, _attributes(layer, tensors, of_axes), operands, ports))
-    everything = *operands.values(), *ports
-    types = [(str(p.dtype).removeprefix("torch."), [*map(abs, p.sizes)]) for p in everything]
-    allocators = tuple(_allocator(port.dtype, like, tensors) for port, like in results)
-    return Plan(None, kernel, pack_types(types), allocators, layer)
+        updates = layer.training and len(tensors) > MEAN and tensors[MEAN] is not None
+        statistics = [MEAN, VARIANCE] if updates else [None] * 2 * layer.return_statistics
+        roles = [0, *statistics, *[0] * layer.return_sum, None]
+    return tuple(
+        (None, role)
+        if role in (MEAN, VARIANCE)
+        else (_allocator(result, None if role is None else tensors[role]), role or 0)
+        for role, result in zip(roles, planned.results, strict=False)
+    )
+
+
+# For each operand that a kernel can't read as it is, what copies it.
+Copies = dict[int, Callable[[Tensor], Tensor]]
+
+
+def plan_kernel(layer: Layer, tensors: Tensors) -> Plan | Copies | str:
+    """May raise the library's Error."""
+    x, views = tensors[0], views_of(layer, tensors)
+    if reason := why_not(layer, views):
+        return reason
+    if not x.permute(order := _result_order(layer, x)).is_contiguous():
+        return {0: Tensor.clone if layer.order == () else partial(in_order, order=order)}
+    if views[0].data_ptr() != x.data_ptr():
+        return "it reshapes its input across the order of memory"
+    exact = layer._replace(epsilon=epsilon_of(layer, x.dtype))
+    planned = plan_layer(exact, views, views[0].stride(), sum_type(layer, views))
+    copies: Copies = {}
+    for role, strides in planned.strides.items():
+        t, view = tensors[role], views[role]
+        if view.data_ptr() == t.data_ptr() and strides_of(view.shape, view.stride()) == strides:
+            continue
+        if role in (MEAN, VARIANCE) and layer.training:
+            return "a running value is not dense"
+        if view is t:
+            copies[role] = partial(_with_strides, strides=strides)
+        elif t.shape == x.shape and not t.permute(order).is_contiguous():
+            copies[role] = partial(in_order, order=order)
+        elif t.shape != x.shape and not t.is_contiguous():
+            copies[role] = Tensor.contiguous
+        else:
+            return "it reshapes an operand across the order of memory"
+    event = f"norm_mlir::{layer.kind}{'_grad' if layer.wrt else ''}"
+    return copies or Plan(
+        None, None, planned.native, planned.load(0, True), _ways(layer, tensors, planned), event
+    )

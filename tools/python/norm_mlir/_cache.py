@@ -14,7 +14,7 @@ import stat
 import warnings
 from pathlib import Path
 
-from .. import _native
+from . import _native
 
 MAX_BYTES = 64 << 20
 _HOST, _BUILD = _native.describe_host(), _native.build_id()
@@ -95,11 +95,11 @@ def _evict(folder: int) -> None:
                 os.unlink(name, dir_fd=folder)
 
 
-def _read_or_compile(folder: int, text: str) -> bytes:
-    name = hashlib.sha256(repr((_HOST, _BUILD, text)).encode()).hexdigest() + ".kernel"
+def _read_or_compile(folder: int, text: str, threads: int) -> bytes:
+    name = hashlib.sha256(repr((_HOST, _BUILD, text, threads)).encode()).hexdigest() + ".kernel"
     if code := _read(folder, name):
         return code
-    code = _native.kernel(text)
+    code = _native.kernel(text, threads)
     # A cache that can't be written only costs time.
     with contextlib.suppress(OSError):
         try:
@@ -110,10 +110,10 @@ def _read_or_compile(folder: int, text: str) -> bytes:
 
 
 @functools.lru_cache(maxsize=1024)
-def load_kernel(text: str) -> _native.Function:
+def load_kernel(text: str, threads: int, is_for_torch: bool) -> _native.Function:
     if (folder := _open_folder()) is None:
-        return _native.kernel(text, _native.kernel(text))
+        return _native.kernel(text, threads, _native.kernel(text, threads), is_for_torch)
     try:
-        return _native.kernel(text, _read_or_compile(folder, text))
+        return _native.kernel(text, threads, _read_or_compile(folder, text, threads), is_for_torch)
     finally:
         os.close(folder)

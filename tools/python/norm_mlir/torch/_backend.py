@@ -1,0 +1,287 @@
+"""The back end "norm" of torch.compile: it puts our op in place of each norm, and calls Inductor."""
+
+import ast
+import functools
+import operator
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch._inductor.compile_fx import compile_fx
+from torch._subclasses import FakeTensor
+from torch.fx import GraphModule, Node, map_arg
+
+from .._layer import GRAD, MEAN, SKIP, Layer, gates_input, name_of
+from .._native import Error
+from ._fallback import views_of
+from ._plan import in_order, why_not
+from ._run import plan_call, plans, run, update_running, without_modes, without_running
+from ._tracer import (
+    AVERAGES,
+    CASTS,
+    OPS,
+    PERMUTES,
+    RESHAPES,
+    RUNNING,
+    SUMS,
+    Formula,
+    Tracer,
+    Unknown,
+    name_of_op,
+)
+
+# ---- The op, which Inductor may give any layout ----
+
+
+@functools.cache
+def _read(text: str) -> Layer:
+    layer = Layer(*ast.literal_eval(text))
+    return layer._replace(dtype=layer.dtype and getattr(torch, layer.dtype))
+
+
+def _call(layer: Layer, operands: Any) -> list[Tensor]:
+    text = repr(tuple(layer._replace(dtype=layer.dtype and name_of(layer.dtype))))
+    return torch.ops.norm_mlir.layer(text, list(operands))  # type: ignore[no-any-return]
+
+
+def _on_cpu(text: str, operands: list[Any]) -> list[Tensor]:
+    results = run(plans, plan_call, _read(text), tuple(operands), True)
+    if isinstance(results, str):
+        raise Error(f"error: a compiled norm can't run, as {results}")
+    shape = operands[0].shape
+    return (
+        results
+        if len(results) == 1 and results[0].shape == shape
+        else [t if t.shape == shape else t.contiguous() for t in results]
+    )
+
+
+def _on_fakes(text: str, operands: list[Any]) -> list[Tensor]:
+    layer, x = _read(text), operands[0]
+    if layer.wrt:
+        like = [operands[role] for role in layer.wrt]
+        return [
+            torch.empty_like(x, dtype=t.dtype) if t.shape == x.shape else t.new_empty(t.shape)
+            for t in like
+        ]
+    sizes = [1 if axis in layer.reduced_axes(x.ndim) else n for axis, n in enumerate(x.shape)]
+    wide = torch.promote_types(x.dtype, torch.float32)
+    statistics = [x.new_empty(sizes, dtype=wide) for _ in range(2 * layer.return_statistics)]
+    return [
+        torch.empty_like(x, dtype=layer.dtype),
+        *statistics,
+        *[torch.empty_like(x)][: layer.return_sum],
+    ]
+
+
+_LIBRARY = torch.library.Library("norm_mlir", "DEF")
+_LIBRARY.define("layer(str text, Tensor?[] operands) -> Tensor[]", tags=[torch.Tag.flexible_layout])
+_LIBRARY.impl("layer", _on_cpu, "CPU")
+torch.library.register_fake("norm_mlir::layer", _on_fakes, lib=_LIBRARY)
+
+
+class _Differentiable(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, layer: Layer, *operands: Any) -> tuple[Tensor, ...]:
+        results, ctx.layer = _call(layer, operands), layer
+        ctx.save_for_backward(*operands)
+        ctx.mark_non_differentiable(*results[1 : 1 + 2 * layer.return_statistics])
+        return tuple(results)
+
+    @staticmethod
+    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
+        wrt = tuple(role for role, is_needed in enumerate(ctx.needs_input_grad[1:]) if is_needed)
+        layer = ctx.layer._replace(wrt=wrt, return_statistics=False)
+        found = _call(layer, (*ctx.saved_tensors, grads[0], *grads[-1:] * layer.return_sum))
+        return None, *map(dict(zip(wrt, found, strict=True)).get, range(GRAD))
+
+
+def _normalize(formula: Formula, has_skip: bool, *tensors: Tensor) -> tuple[Tensor, Tensor]:
+    """Gives y and the sum. A skip is the last of the tensors."""
+    layer = formula.layer
+    operands = [each and each.of(tensors) for each in formula.origins]
+    shape, operands[0] = (
+        operands[0].shape,
+        in_order(operands[0], layer.order) if layer.order else operands[0],
+    )
+    operands = views_of(layer, operands)
+    operands[SKIP] = tensors[-1] if has_skip else operands[SKIP]
+    own = layer._replace(shapes=(), order=())
+    if updates := layer.training and operands[MEAN] is not None:
+        own, given = without_running(own, operands)
+    results = list(_Differentiable.apply(own, *(given if updates else operands)))  # type: ignore[no-untyped-call]
+    results = update_running(layer, operands, results) if updates else results
+    return results[0].reshape(shape), results[-1]
+
+
+# ---- Finding the norms ----
+
+
+def _example(node: Any) -> Any:
+    return node.meta.get("example_value") if isinstance(node, Node) else None
+
+
+def _op_of(node: Node) -> tuple[str, bool]:
+    """Its name, if it gives a plain float tensor on the CPU, and whether it works in place."""
+    if node.op not in ("call_function", "call_method") or not hasattr(
+        _function_of(node), "__name__"
+    ):
+        return "", False
+    (name, is_in_place), value = name_of_op(_function_of(node)), _example(node)
+    is_plain = type(value) is FakeTensor and value.is_cpu and value.is_floating_point()
+    # Without a tensor for a result, it may switch a mode or write to its argument.
+    has_effect = is_in_place or node.kwargs.get("inplace") or "out" in node.kwargs
+    return name if is_plain else "", bool(has_effect) and is_plain or value is None
+
+
+def _function_of(node: Node) -> Any:
+    return getattr(Tensor, node.target, None) if isinstance(node.target, str) else node.target
+
+
+def _regions(anchor: Node) -> Iterator[tuple[Node, list[Node]]]:
+    """Each is a tensor and ops that follow from it, of which only the last has other users. The
+    largest come first."""
+    starts = anchor.all_input_nodes[:1]
+    steps = *CASTS, *RESHAPES, *PERMUTES, "pow", "square", "mul"
+    while (
+        len(starts) < 5 and _op_of(starts[-1])[0] in steps and len(starts[-1].all_input_nodes) == 1
+    ):
+        starts += starts[-1].all_input_nodes
+    for start in reversed(starts):
+        later, pending = set(), [start]
+        while pending and len(later) < 32:
+            users = [
+                user
+                for user in pending.pop(0).users
+                if user not in later and _op_of(user)[0] in OPS
+            ]
+            later.update(users)
+            pending += users
+        for end in sorted(later, reverse=True):
+            region = {end}
+            for node in sorted(later, reverse=True):
+                region |= {node} if not region.isdisjoint(node.users) else set()
+            if (
+                anchor in region
+                and all(region.issuperset(n.users) for n in region - {end})
+                and _is_undisturbed(region, min(region), end)
+            ):
+                yield start, sorted(region)
+
+
+def _is_undisturbed(region: set[Node], node: Node, end: Node) -> bool:
+    """Whether its ops may all wait until its end."""
+    while node is not end and (node in region or not _op_of(node)[1]):
+        node = node.next
+    return node is end
+
+
+def _hint(size: Any) -> Any:
+    return size.node.hint if isinstance(size, torch.SymInt) else size
+
+
+def _trace(start: Node, region: list[Node], leaves: list[Node]) -> Formula | None:
+    tracer, values = Tracer(_example(start).dtype), {}
+    is_symbolic = False
+    try:
+        for index, leaf in enumerate(leaves):
+            if type(fake := _example(leaf)) is not FakeTensor or not fake.is_cpu:
+                return None
+            sizes, strides = ([*map(_hint, each)] for each in (fake.shape, fake.stride()))
+            varies = not all(type(size) is int for size in fake.shape)
+            real = torch.empty_strided(sizes, strides, dtype=fake.dtype)
+            values[leaf] = tracer.stand_in(real, index, varies or leaf is start)
+            is_symbolic |= varies
+        with tracer:
+            for node in region:
+                args, kwargs = map_arg((node.args, node.kwargs), values.__getitem__)
+                values[node] = _function_of(node)(*args, **kwargs)
+        formula = tracer.formula(values[region[-1]])
+    except (Unknown, Exception):
+        return None
+    if (
+        isinstance(formula, str)
+        or (formula.is_sized and is_symbolic)
+        or values[region[-1]].dtype != _example(region[-1]).dtype
+    ):
+        return None
+    operands = [each and each.of([values[leaf] for leaf in leaves]) for each in formula.origins]
+    is_empty = any(values[leaf].numel() == 0 for leaf in leaves)
+    return (
+        None if is_empty or why_not(formula.layer, views_of(formula.layer, operands)) else formula
+    )
+
+
+def _addends(formula: Formula, leaves: list[Node], region: list[Node]) -> list[Node]:
+    """Those of an add that gives the op's input, if that can become its skip. The full one is first."""
+    origins: Any = (*formula.origins, *[None] * GRAD)
+    add = leaves[origins[0].index]
+    if add.target not in (operator.add, torch.add) or add.kwargs or len(add.all_input_nodes) != 2:
+        return []
+    is_taken = (
+        origins[SKIP]
+        or gates_input(formula.layer, origins)
+        or formula.layer.shapes
+        or origins[0].is_computed
+    )
+    is_needed_sooner = any(user not in region and user < region[-1] for user in add.users)
+    is_needed_sooner |= (
+        sum(each is not None and each.index == origins[0].index for each in origins) > 1
+    )
+    total, parts = _example(add), add.all_input_nodes
+    fits = all(type(t := _example(part)) is FakeTensor and t.dtype == total.dtype for part in parts)
+    if (
+        is_taken
+        or is_needed_sooner
+        or not fits
+        or not _is_undisturbed(set(region), add, region[-1])
+    ):
+        return []
+    for x, skip in (parts, parts[::-1]):
+        if [*map(str, _example(x).shape)] == [*map(str, total.shape)]:
+            return [x, skip]
+    return []
+
+
+def _replace(formula: Formula, leaves: list[Node], region: list[Node]) -> None:
+    graph, end, position = region[-1].graph, region[-1], formula.origins[0].index  # type: ignore[union-attr]
+    add, addends = leaves[position], _addends(formula, leaves, region)
+    returns_sum = bool(addends) and not set(add.users) <= set(region)
+    if addends:
+        leaves[position] = addends[0]
+        formula = formula._replace(layer=formula.layer._replace(return_sum=returns_sum))
+
+    def norm(*tensors: Tensor) -> tuple[Tensor, Tensor]:
+        return _normalize(formula, bool(addends), *tensors)
+
+    with graph.inserting_before(end):
+        call = graph.call_function(norm, (*leaves, *addends[1:]))
+        for index, old in enumerate([end, add][: 1 + returns_sum]):
+            new = graph.call_function(operator.getitem, (call, index))
+            new.meta = old.meta
+            old.replace_all_uses_with(new, lambda user: user not in region)
+    for node in [*reversed(region), add][: len(region) + bool(addends)]:
+        graph.erase_node(node)
+
+
+def compile_graph(module: GraphModule, inputs: list[Any], **options: Any) -> Any:
+    """Takes Inductor's `mode` and `options`."""
+    with without_modes(), torch.no_grad():
+        for anchor in list(module.graph.nodes):
+            if anchor._erased or _op_of(anchor)[0] not in (*AVERAGES, *SUMS, *RUNNING):
+                continue
+            for start, region in _regions(anchor):
+                leaves = [
+                    *dict.fromkeys(
+                        n for node in region for n in node.all_input_nodes if n not in region
+                    )
+                ]
+                if formula := _trace(start, region, leaves):
+                    _replace(formula, leaves, region)
+                    break
+    module.recompile()
+    patches = torch._inductor.list_mode_options(options.get("mode", "default")) | (
+        options.get("options") or {}
+    )
+    return compile_fx(module, inputs, config_patches=patches)
