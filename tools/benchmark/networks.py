@@ -95,9 +95,9 @@ NETWORKS = [
         _training(8, 3, 96, 96),
     ),
     Network(
-        "ResNet-18, training on 2x3x32x32 with channels first",
+        "ResNet-18, training on 2x3x64x64 with channels first",
         lambda: torchvision.models.resnet18(num_classes=10),
-        _training(2, 3, 32, 32, layout=torch.contiguous_format),
+        _training(2, 3, 64, 64, layout=torch.contiguous_format),
     ),
     Network(
         "EfficientNet-B0, 4x3x224x224",

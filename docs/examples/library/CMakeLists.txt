@@ -12,5 +12,8 @@ endif()
 add_executable(example example.c)
 target_link_libraries(example PRIVATE Norm::norm)
 
+add_executable(layer layer.c)
+target_link_libraries(layer PRIVATE Norm::norm)
+
 add_executable(compile compile.c)
 target_link_libraries(compile PRIVATE Norm::norm)

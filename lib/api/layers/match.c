@@ -12,6 +12,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 // Keeps the last remark that tells of a near miss.
 static MlirLogicalResult keep_reason(MlirDiagnostic diagnostic, void *reason) {
@@ -19,8 +20,9 @@ static MlirLogicalResult keep_reason(MlirDiagnostic diagnostic, void *reason) {
     return mlirLogicalResultFailure();
   Text message = {0};
   mlirDiagnosticPrint(diagnostic, text_callback, &message);
-  if (starts_with(text_ref(&message), "not "))
-    *(Description *)reason = describe("%s", text_string(&message));
+  const char *colon = strchr(text_string(&message), ':');
+  if (starts_with(text_ref(&message), "not ") && colon)
+    *(Description *)reason = describe("%s", colon + 2);
   text_deinit(&message);
   return mlirLogicalResultSuccess();
 }

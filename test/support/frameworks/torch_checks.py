@@ -4,30 +4,34 @@ import copy
 from contextlib import contextmanager
 
 import torch
-from norm_mlir.torch import _run, patch
+from norm_mlir.torch import _functional, _run, _site, patch
 from torch.testing import assert_close
 
 HAS_TORCHSCRIPT = hasattr(torch.jit, "script")
 
 
-_plan_kernel, _open_lists = _run.plan_kernel, []
+_plan_call, _open_lists = _run.plan_call, []
 
 
-def _plan_with_spy(layer, tensors):
-    plan = _plan_kernel(layer, tensors)
-    if not isinstance(plan, _run.Plan):
+class _SpySteps(tuple):
+    is_spy = True
+
+
+def _plan_with_spy(fields, tensors, *steps):
+    plan = _plan_call(fields, tensors, *steps)
+    # A plan with copies comes through here twice.
+    if isinstance(plan, str) or hasattr(plan.steps, "is_spy"):
         return plan
-    (allocate, like), *rest = plan.results
 
-    def spy(tensor):
+    def spy(x):
         for layers in _open_lists:
-            layers.append(layer)
-        return allocate(tensor)
+            layers.append(_run.Layer(*fields))
+        return x
 
-    return plan._replace(results=((spy, like), *rest))
+    return plan._replace(steps=_SpySteps((*plan.steps, (0, spy))))
 
 
-_run.plan_kernel = _plan_with_spy
+_run.plan_call = _site.plan_call = _functional.plan_call = _plan_with_spy
 
 
 @contextmanager

@@ -6,6 +6,7 @@
 import random
 import unittest
 from contextlib import nullcontext
+from functools import partial
 from itertools import product
 
 import norm_mlir
@@ -156,6 +157,58 @@ class Values(unittest.TestCase):
         )
         for own, right in zip(actual, expected, strict=True):
             assert_same(own, right)
+
+    def test_weights_that_broadcast(self):
+        for name, shape in (
+            ("layer", (3, 1, 1, 6)),
+            ("rms", ()),
+            ("group", (3, 6, 1, 1)),
+            ("batch", (1, 6, 5, 1)),
+        ):
+            tensors = {
+                "x": torch.randn(3, 6, 5, 6),
+                "w": torch.randn(shape),
+                "b": torch.randn(shape),
+            }
+            norm, has_bias = NORMS[name], name != "rms"
+            expected = with_gradients(
+                lambda x, w, b, n=norm, k=has_bias: n(F, x, None, None) * w + b * k, tensors
+            )
+            for mode, count in ((nullcontext(), 2), (BaseTorchFunctionMode(), 0)):
+                with mode, kernel_calls() as layers:
+                    actual = with_gradients(partial(norm, ours), tensors)
+                self.assertEqual(len(layers), count)
+                for own, right in zip(actual[: 3 + has_bias], expected, strict=False):
+                    assert_same(own, right)
+
+    def test_kernels_agree_with_pytorchs_ops_on_epsilon_and_quantization(self):
+        x, w, b = torch.randn(3, 6, 5, 6), torch.randn(6), torch.randn(6)
+        x[0] = 0
+        for name, options in product(
+            ("layer", "rms", "group", "instance", "batch"),
+            (
+                {"epsilon_at": "deviation"},
+                {"epsilon_at": "floor", "dtype": torch.int8},
+                {"dtype": torch.float8_e4m3fn, "skip": x, "return_sum": True},
+                {"dtype": torch.uint8, "quant_scale": 0.01, "zero_point": 100},
+            ),
+        ):
+            found = []
+            for mode, count in ((nullcontext(), 1), (BaseTorchFunctionMode(), 0)):
+                with mode, kernel_calls() as layers:
+                    results = NORMS[name](ours, x, w, b, **options)
+                self.assertEqual(len(layers), count)
+                found.append(
+                    [t.float() for t in (results if type(results) is tuple else [results])]
+                )
+            with self.subTest(name, options=[*options]):
+                torch.testing.assert_close(*found, rtol=1e-5, atol=1e-5)
+        y, scale = ours.rms_norm(
+            torch.tensor([[1.0, -7.0]]), [2], w[:2].requires_grad_() ** 0, dtype=torch.int8
+        )
+        self.assertEqual((y.tolist(), round(scale.item() * 127, 5)), ([[18, -127]], 1.4))
+        with self.assertRaisesRegex(ValueError, "zero_point must be a value of torch.uint8"):
+            ours.layer_norm(x, [6], dtype=torch.uint8, quant_scale=1, zero_point=-1)
 
     def test_compiled_function_gives_8_bits(self):
         x = torch.tensor([[1.0, -7.0]])

@@ -76,10 +76,11 @@ class Ordinary(unittest.TestCase):
         self.assert_runs_kernels(loaded)
         assert_same(self.twin[:3](X), self.model[:3](X))
 
-    def test_pickle_of_release_0_2(self):
-        model = torch.load(Path(__file__).parent / "Inputs" / "patched-0.2.pt", weights_only=False)
-        unpatch(plain := copy.deepcopy(model))
-        self.assertEqual(len(assert_same_step(plain, model, X)), 6)
+    def test_pickles_of_releases(self):
+        for name in ("patched-0.2.pt", "patched-0.3.pt"):
+            model = torch.load(Path(__file__).parent / "Inputs" / name, weights_only=False)
+            unpatch(plain := copy.deepcopy(model))
+            self.assertEqual(len(assert_same_step(plain, model, X)), 6)
 
     def test_hooks(self):
         for index in (1, 2):
@@ -127,6 +128,7 @@ class Ordinary(unittest.TestCase):
                         y.sin().sum().backward()
                 self.assertEqual(len(layers) == 9, each is self.twin and mode is nullcontext)
             assert_same(*(x.grad for x in xs))
+            assert_same(self.twin[1].running_var, self.model[1].running_var)
 
     def test_default_device(self):
         with torch.device("cpu"):
@@ -295,7 +297,9 @@ class SameAsPyTorch(unittest.TestCase):
         shrunk = torch.ones(2, 8)
         shrunk.untyped_storage().resize_(60)
         for tensor in (shrunk, torch._efficientzerotensor((2, 8))[1]):
-            self.assertIsInstance(_run.run_layer(("layer_norm", (8,), 1e-5), (tensor,)), str)
+            self.assertIsInstance(
+                _run.run({}, _run.plan_call, ("layer_norm", (8,), 1e-5), (tensor,)), str
+            )
 
     def test_parameter_that_changes_before_the_backward_pass(self):
         def step(model, norm, x, change, name):

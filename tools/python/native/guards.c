@@ -1,6 +1,10 @@
 // Checks a traced layer's guards and fetches its tensors, which would take Python longer than a
 // small kernel.
 #include "tools/python/native/methods.h"
+#include "tools/python/native/plans.h"
+
+// The fields of a Site.
+enum { GUARDS, PLACES, PLANS, MAKE_PLAN };
 
 // A place starts with an owner and a name. What is missing is None.
 static PyObject *fetch(PyObject *place) {
@@ -25,26 +29,62 @@ static int guard_holds(PyObject *guard) {
   return holds;
 }
 
-PyObject *gather(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-  (void)module;
-  if (count != 3 || !PyTuple_Check(arguments[0]) || !PyTuple_Check(arguments[1]) ||
-      !PyTuple_Check(arguments[2]))
-    return PyErr_Format(PyExc_TypeError, "expected tuples of guards, places and arguments");
-  int hold = 1;
-  for (Py_ssize_t i = 0, size = PyTuple_Size(arguments[0]); hold > 0 && i < size; i++)
-    hold = guard_holds(PyTuple_GetItem(arguments[0], i));
+static int guards_hold(PyObject *guards) {
+  int hold = guards ? 1 : -1;
+  for (Py_ssize_t i = 0, size = guards ? PyTuple_Size(guards) : 0; hold > 0 && i < size; i++)
+    hold = guard_holds(PyTuple_GetItem(guards, i));
   // A value that can't be read or compared has changed.
-  if (hold < 0 && PyErr_ExceptionMatches(PyExc_Exception))
-    PyErr_Clear();
-  if (hold <= 0)
-    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
-  Py_ssize_t given = PyTuple_Size(arguments[2]), total = given + PyTuple_Size(arguments[1]);
+  if (hold >= 0 || !PyErr_ExceptionMatches(PyExc_Exception))
+    return hold;
+  PyErr_Clear();
+  return 0;
+}
+
+// The arguments, and then what is at the places.
+static PyObject *gather(PyObject *places, PyObject *arguments) {
+  Py_ssize_t given = PyTuple_Size(arguments), total = given + PyTuple_Size(places);
   PyObject *tensors = PyTuple_New(total);
   for (Py_ssize_t i = 0; tensors && i < total; i++) {
-    PyObject *item = i < given ? Py_NewRef(PyTuple_GetItem(arguments[2], i))
-                               : fetch(PyTuple_GetItem(arguments[1], i - given));
+    PyObject *item = i < given ? Py_NewRef(PyTuple_GetItem(arguments, i))
+                               : fetch(PyTuple_GetItem(places, i - given));
     if (!item || PyTuple_SetItem(tensors, i, item) != 0)
       Py_CLEAR(tensors);
   }
   return tensors;
+}
+
+// What else a trace depends on: the state of autocast, and whether a checkpoint is on.
+static PyObject *find_modes(const State *state) {
+  int casts = ask(state->torch.is_autocasting);
+  int checkpoints = casts < 0                        ? -1
+                    : state->torch.is_grad_enabled() ? ask(state->torch.is_checkpointed)
+                                                     : 0;
+  return checkpoints < 0        ? NULL
+         : casts || checkpoints ? PyObject_CallNoArgs(state->torch.describe_modes)
+                                : Py_NewRef(Py_None);
+}
+
+static PyObject *run_site(const State *state, PyObject *site, PyObject *arguments) {
+  PyObject *make_plan = PyTuple_GetItem(site, MAKE_PLAN);
+  PyObject *tensors = make_plan ? gather(PyTuple_GetItem(site, PLACES), arguments) : NULL;
+  PyObject *modes = tensors ? find_modes(state) : NULL;
+  PyObject *outcome =
+      modes ? dispatch(state, PyTuple_GetItem(site, PLANS), make_plan, modes, tensors) : NULL;
+  Py_XDECREF(modes);
+  Py_XDECREF(tensors);
+  return outcome;
+}
+
+PyObject *run_sites(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+  const State *state = PyModule_GetState(module);
+  if (!state->torch.exchange || count != 2 || !PyTuple_Check(arguments[0]) ||
+      !PyTuple_Check(arguments[1]))
+    return PyErr_Format(PyExc_TypeError, "expected tuples of sites and of arguments");
+  for (Py_ssize_t i = 0; i < PyTuple_Size(arguments[0]); i++) {
+    PyObject *site = PyTuple_GetItem(arguments[0], i);
+    int hold = guards_hold(PyTuple_GetItem(site, GUARDS));
+    if (hold)
+      return hold < 0 ? NULL : run_site(state, site, arguments[1]);
+  }
+  return Py_NewRef(Py_None);
 }

@@ -5,13 +5,13 @@
 #include "tools/python/native/state.h"
 
 PyObject *build_id(PyObject *module, PyObject *unused);
-PyObject *gather(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+PyObject *run_sites(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 PyObject *use_torch(PyObject *module, PyObject *arguments);
-PyObject *copy_bytes(PyObject *module, PyObject *object);
 PyObject *plan_layer(PyObject *module, PyObject *arguments);
 PyObject *match_layer(PyObject *module, PyObject *arguments);
 PyObject *run_on_arrays(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 PyObject *run_layer(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
-PyObject *compute_plan(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+PyObject *forward(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+PyObject *backward(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 
 #endif

@@ -144,7 +144,13 @@ static int fill_module(PyObject *module) {
   bool ok = PyModule_AddObjectRef(module, "Error", state->error) == 0 && threads_init(state) &&
             PyModule_AddStringConstant(module, "version", normVersion()) == 0;
   static const char *const NAMES[NAME_COUNT] = {
-      "requires_grad", "_current_level", "_cdata", "_is_profiler_enabled",
+      "requires_grad",
+      "_current_level",
+      "_cdata",
+      "_is_profiler_enabled",
+      "to_save",
+      "saved_tensors",
+      "notes",
       "an argument or a parameter is not a plain tensor with elements in a CPU's memory"};
   for (int i = 0; ok && i < NAME_COUNT; i++)
     ok = (state->names[i] = PyUnicode_InternFromString(NAMES[i])) != NULL;
@@ -167,10 +173,10 @@ PyMODINIT_FUNC PyInit__native(void) {
       {"plan_layer", plan_layer, METH_VARARGS},
       {"match_layer", match_layer, METH_VARARGS},
       {"run_on_arrays", (PyCFunction)(void (*)(void))run_on_arrays, METH_FASTCALL},
-      {"copy_bytes", copy_bytes, METH_O},
-      {"gather", (PyCFunction)(void (*)(void))gather, METH_FASTCALL},
+      {"run_sites", (PyCFunction)(void (*)(void))run_sites, METH_FASTCALL},
       {"run", (PyCFunction)(void (*)(void))run_layer, METH_FASTCALL},
-      {"compute", (PyCFunction)(void (*)(void))compute_plan, METH_FASTCALL},
+      {"forward", (PyCFunction)(void (*)(void))forward, METH_FASTCALL},
+      {"backward", (PyCFunction)(void (*)(void))backward, METH_FASTCALL},
       {0},
   };
   static const PyModuleDef_Slot SLOTS[] = {{Py_mod_exec, (void *)fill_module}, {0}};

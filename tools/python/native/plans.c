@@ -1,22 +1,21 @@
 // The way from a layer and PyTorch's tensors to a kernel's results. On a small tensor, these steps
 // would take Python longer than all of PyTorch's own op.
+#include "tools/python/native/plans.h"
 #include "tools/python/native/function.h"
 #include "tools/python/native/layers.h"
 #include "tools/python/native/methods.h"
 #include "tools/python/native/torch.h"
 
-enum { MAX_WORDS = 256, NO_PICK = 255 };
-// The first fields of a Plan.
-enum { DETOUR, PICKS, NATIVE, KERNEL, RESULTS, EVENT };
+enum { MAX_WORDS = 256 };
 
-// These two give -1 after an exception.
-static int ask(PyObject *function) {
+int ask(PyObject *function) {
   PyObject *answer = PyObject_CallNoArgs(function);
   int holds = answer ? PyObject_IsTrue(answer) : -1;
   Py_XDECREF(answer);
   return holds;
 }
 
+// -1 after an exception.
 static int find_watcher(const State *state) {
   const Torch *torch = &state->torch;
   PyObject *level = PyDict_GetItem(torch->forward_ad, state->names[CURRENT_LEVEL]);
@@ -29,14 +28,16 @@ static int find_watcher(const State *state) {
 // Tells apart types, sizes, strides and which need gradients. None if one is neither None nor a
 // tensor that a kernel can read.
 static PyObject *fingerprint(const State *state, PyObject *tensors) {
-  int records = ask(state->torch.is_grad_enabled);
+  bool records = state->torch.is_grad_enabled();
   int64_t words[MAX_WORDS];
   words[0] = records;
   Py_ssize_t used = 1;
-  for (Py_ssize_t i = 0; records >= 0 && i < PyTuple_Size(tensors); i++) {
+  for (Py_ssize_t i = 0; i < PyTuple_Size(tensors); i++) {
     PyObject *object = PyTuple_GetItem(tensors, i);
     DlTensor tensor = {0};
-    bool is_usable = object == Py_None || read_torch_tensor(state, object, &tensor);
+    bool is_usable = object == Py_None ||
+
+                     read_torch_tensor(state, object, &tensor);
     if (!is_usable || used + 1 + 2 * (Py_ssize_t)tensor.rank > MAX_WORDS)
       return Py_NewRef(Py_None);
     for (int axis = 0; axis < tensor.rank; axis++) {
@@ -52,9 +53,7 @@ static PyObject *fingerprint(const State *state, PyObject *tensors) {
         tensor.rank << 17 | (requires_grad == Py_True) << 16 | tensor.code << 8 | tensor.bits;
     Py_DECREF(requires_grad);
   }
-  return records < 0
-             ? NULL
-             : PyBytes_FromStringAndSize((const char *)words, used * (Py_ssize_t)sizeof *words);
+  return PyBytes_FromStringAndSize((const char *)words, used * (Py_ssize_t)sizeof *words);
 }
 
 // Gives a plan, or the reason why there is none.
@@ -76,43 +75,50 @@ static PyObject *find_plan(const State *state, PyObject *plans, PyObject *make_p
   return plan;
 }
 
-static PyObject *pick(PyObject *picks, PyObject *tensors) {
-  if (!picks || picks == Py_None)
-    return picks ? Py_NewRef(tensors) : NULL;
-  const unsigned char *indices = (const unsigned char *)PyBytes_AsString(picks);
-  PyObject *picked = indices ? PyTuple_New(PyBytes_Size(picks)) : NULL;
-  for (Py_ssize_t i = 0; picked && i < PyBytes_Size(picks); i++) {
-    PyObject *item = indices[i] == NO_PICK ? Py_None : PyTuple_GetItem(tensors, indices[i]);
-    if (!item || PyTuple_SetItem(picked, i, Py_NewRef(item)) != 0)
-      Py_CLEAR(picked);
-  }
+PyObject *pick(PyObject *picks, PyObject *tensors) {
+  const unsigned char *indices = picks ? (const unsigned char *)PyBytes_AsString(picks) : NULL;
+  Py_ssize_t count = indices ? PyBytes_Size(picks) : 0, available = PyTuple_Size(tensors);
+  PyObject *picked = indices ? PyTuple_New(count) : NULL;
+  for (Py_ssize_t i = 0; picked && i < count; i++)
+    PyTuple_SetItem(
+        picked, i,
+        Py_NewRef(indices[i] < available ? PyTuple_GetItem(tensors, indices[i]) : Py_None));
   return picked;
 }
 
 typedef struct {
+  const NormLayerPlan *plan;
   void *of[MAX_TENSORS];
   int count;
 } Addresses;
 
-// For a new result, or a tensor that `fingerprint` has just accepted. None has no address.
+// For a new tensor, or one that `fingerprint` has just accepted. None has no address.
 static bool add_address(const State *state, PyObject *object, Addresses *addresses) {
+  const NormLayerPlan *plan = addresses->plan;
   DlTensor tensor;
   if (object == Py_None)
     return true;
-  if (addresses->count == MAX_TENSORS || !describe_torch_tensor(state, object, &tensor))
+  if (addresses->count == plan->numOperands + plan->numResults ||
+      !describe_torch_tensor(state, object, &tensor))
     return PyErr_Format(PyExc_TypeError, "a kernel needs plain tensors on the CPU");
+  const NormTensor *planned = &plan->tensors[addresses->count];
+  int64_t has = tensor.bits / 8, needs = (int64_t)normElementBytes(planned->elementType);
+  for (int axis = 0; axis < tensor.rank; axis++)
+    has *= tensor.sizes[axis];
+  for (int axis = 0; axis < planned->rank; axis++)
+    needs *= planned->sizes[axis];
   addresses->of[addresses->count++] = tensor.data;
-  return true;
+  return has == needs || PyErr_Format(PyExc_TypeError, "a tensor does not have its plan's size");
 }
 
-// A way is an allocator and the operand to call it with. Without one, that operand is updated.
+// A way is the arguments to allocate with, or the position of an operand that is updated.
 static bool add_result(const State *state, PyObject *way, PyObject *tensors, PyObject *results,
                        Addresses *addresses) {
-  PyObject *index = PyTuple_GetItem(way, 1);
-  PyObject *like = index ? PyTuple_GetItem(tensors, PyLong_AsSsize_t(index)) : NULL;
-  if (!like || PyTuple_GetItem(way, 0) == Py_None)
-    return like && add_address(state, like, addresses);
-  PyObject *result = PyObject_CallFunctionObjArgs(PyTuple_GetItem(way, 0), like, NULL);
+  if (!PyTuple_CheckExact(way)) {
+    PyObject *operand = PyTuple_GetItem(tensors, PyLong_AsSsize_t(way));
+    return operand && add_address(state, operand, addresses);
+  }
+  PyObject *result = PyObject_Call(state->torch.allocate, way, NULL);
   bool ok = result && PyList_Append(results, result) == 0 && add_address(state, result, addresses);
   Py_XDECREF(result);
   return ok;
@@ -122,7 +128,7 @@ static PyObject *allocate_and_run(const State *state, PyObject *plan, PyObject *
   const NormLayerPlan *native = plan_in(PyTuple_GetItem(plan, NATIVE));
   PyObject *ways = native ? PyTuple_GetItem(plan, RESULTS) : NULL;
   PyObject *results = ways ? PyList_New(0) : NULL;
-  Addresses addresses = {0};
+  Addresses addresses = {native};
   bool ok = results != NULL;
   for (Py_ssize_t i = 0; ok && i < PyTuple_Size(tensors); i++)
     ok = add_address(state, PyTuple_GetItem(tensors, i), &addresses);
@@ -135,7 +141,7 @@ static PyObject *allocate_and_run(const State *state, PyObject *plan, PyObject *
   return results;
 }
 
-static PyObject *compute(const State *state, PyObject *plan, PyObject *tensors) {
+PyObject *compute(const State *state, PyObject *plan, PyObject *tensors) {
   if (PyDict_GetItem(state->torch.profiler, state->names[IS_PROFILER_ENABLED]) != Py_True)
     return allocate_and_run(state, plan, tensors);
   PyObject *event =
@@ -153,11 +159,56 @@ static PyObject *compute(const State *state, PyObject *plan, PyObject *tensors) 
   return results;
 }
 
-PyObject *compute_plan(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-  const State *state = PyModule_GetState(module);
-  if (!state->torch.exchange || count != 2 || !PyTuple_Check(arguments[1]))
-    return PyErr_Format(PyExc_TypeError, "expected a plan and a tuple of tensors");
-  return compute(state, arguments[0], arguments[1]);
+// A step is a position, and a function that replaces the operand there.
+static PyObject *operands_of(PyObject *plan, PyObject *tensors) {
+  PyObject *operands = pick(PyTuple_GetItem(plan, PICKS), tensors);
+  PyObject *steps = PyTuple_GetItem(plan, STEPS);
+  for (Py_ssize_t i = 0; operands && i < PyTuple_Size(steps); i++) {
+    PyObject *step = PyTuple_GetItem(steps, i);
+    Py_ssize_t role = PyLong_AsSsize_t(PyTuple_GetItem(step, 0));
+    PyObject *old = PyTuple_GetItem(operands, role);
+    PyObject *made = old ? PyObject_CallFunctionObjArgs(PyTuple_GetItem(step, 1), old, NULL) : NULL;
+    if (!made || PyTuple_SetItem(operands, role, made) != 0)
+      Py_CLEAR(operands);
+  }
+  return operands;
+}
+
+static PyObject *follow(const State *state, PyObject *plan, PyObject *tensors) {
+  PyObject *finish = PyTuple_GetItem(plan, FINISH);
+  PyObject *start = finish ? PyTuple_GetItem(plan, START) : NULL;
+  PyObject *started = start && start != Py_None ? PyObject_CallFunctionObjArgs(start, tensors, NULL)
+                                                : Py_XNewRef(start);
+  PyObject *operands = started ? operands_of(plan, tensors) : NULL;
+  Py_XDECREF(started);
+  PyObject *results =
+      operands ? (PyTuple_GetItem(plan, TAPE) == Py_None ? compute : record)(state, plan, operands)
+               : NULL;
+  Py_XDECREF(operands);
+  if (!results || finish == Py_None || !PyList_Check(results))
+    return results;
+  PyObject *finished = PyObject_CallFunctionObjArgs(finish, tensors, results, NULL);
+  Py_DECREF(results);
+  return finished;
+}
+
+static PyObject *dispatch_unwatched(const State *state, PyObject *plans, PyObject *make_plan,
+                                    PyObject *key, PyObject *tensors) {
+  PyObject *plan = find_plan(state, plans, make_plan, key, tensors);
+  if (!plan || !PyTuple_Check(plan))
+    return plan;
+  PyObject *results = follow(state, plan, tensors);
+  Py_DECREF(plan);
+  return results;
+}
+
+PyObject *dispatch(const State *state, PyObject *plans, PyObject *make_plan, PyObject *key,
+                   PyObject *tensors) {
+  int watcher = find_watcher(state);
+  return watcher < 0 ? NULL
+         : watcher   ? PyObject_CallFunctionObjArgs(state->torch.run_watched, plans, make_plan, key,
+                                                    tensors, NULL)
+                     : dispatch_unwatched(state, plans, make_plan, key, tensors);
 }
 
 PyObject *run_layer(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
@@ -166,22 +217,6 @@ PyObject *run_layer(PyObject *module, PyObject *const *arguments, Py_ssize_t cou
       !PyTuple_Check(arguments[3]))
     return PyErr_Format(PyExc_TypeError,
                         "expected plans, their maker, a key and a tuple of tensors");
-  int watcher = count == 4 ? find_watcher(state) : 0;
-  if (watcher)
-    return watcher < 0
-               ? NULL
-               : PyObject_CallFunctionObjArgs(state->torch.run_watched, arguments[0], arguments[1],
-                                              arguments[2], arguments[3], NULL);
-  PyObject *plan = find_plan(state, arguments[0], arguments[1], arguments[2], arguments[3]);
-  if (!plan || !PyTuple_Check(plan))
-    return plan;
-  PyObject *tensors = pick(PyTuple_GetItem(plan, PICKS), arguments[3]);
-  PyObject *detour = tensors ? PyTuple_GetItem(plan, DETOUR) : NULL;
-  PyObject *results = !detour ? NULL
-                      : detour == Py_None
-                          ? compute(state, plan, tensors)
-                          : PyObject_CallFunctionObjArgs(detour, plan, tensors, NULL);
-  Py_XDECREF(tensors);
-  Py_DECREF(plan);
-  return results;
+  return (count == 4 ? dispatch : dispatch_unwatched)(state, arguments[0], arguments[1],
+                                                      arguments[2], arguments[3]);
 }

@@ -42,7 +42,14 @@ typedef struct {
   // Tensor and Parameter. A subclass may mean anything by its data.
   PyObject *types[2];
   PyObject *is_neg;
-  PyObject *is_grad_enabled;
+  PyObject *is_autocasting;
+  PyObject *is_checkpointed;
+  // Gives a key for those two, where one of them holds.
+  PyObject *describe_modes;
+  // Takes sizes, strides and a type.
+  PyObject *allocate;
+  // Of the autograd function.
+  PyObject *apply;
   // A tuple of functions, which tell whether anything records PyTorch's ops, and what to call then.
   PyObject *watchers;
   PyObject *run_watched;
@@ -54,13 +61,24 @@ typedef struct {
   // A handle points to an at::Tensor, which is one pointer: a tensor's `_cdata`.
   int32_t (*get_storage_offset)(void *handle, int64_t *elements);
   int32_t (*get_storage_size)(void *handle, int64_t *bytes);
+  bool (*is_grad_enabled)(void);
   int32_t (*get_num_threads)(uint32_t *count);
   // Null in the child of a fork, where its OpenMP threads are gone.
   int32_t (*parallel_for)(int64_t begin, int64_t end, int64_t grain,
                           void (*work)(int64_t begin, int64_t end, void *context), void *context);
 } Torch;
 
-enum { REQUIRES_GRAD, CURRENT_LEVEL, CDATA, IS_PROFILER_ENABLED, NOT_PLAIN, NAME_COUNT };
+enum {
+  REQUIRES_GRAD,
+  CURRENT_LEVEL,
+  CDATA,
+  IS_PROFILER_ENABLED,
+  TO_SAVE,
+  SAVED_TENSORS,
+  NOTES,
+  NOT_PLAIN,
+  NAME_COUNT
+};
 
 typedef struct {
   PyObject *error;

@@ -9,12 +9,13 @@ PyObject *use_torch(PyObject *module, PyObject *arguments) {
   State *state = PyModule_GetState(module);
   Torch torch = {0};
   PyObject *capsule = NULL;
-  unsigned long long addresses[4] = {0};
-  if (!PyArg_ParseTuple(arguments, "(OO)O(KKKK)OOO!OO!O!O", &torch.types[0], &torch.types[1],
+  unsigned long long addresses[5] = {0};
+  if (!PyArg_ParseTuple(arguments, "(OO)O(KKKKK)OOOOOOO!OO!O!O", &torch.types[0], &torch.types[1],
                         &capsule, &addresses[0], &addresses[1], &addresses[2], &addresses[3],
-                        &torch.is_neg, &torch.is_grad_enabled, &PyTuple_Type, &torch.watchers,
-                        &torch.run_watched, &PyDict_Type, &torch.forward_ad, &PyDict_Type,
-                        &torch.profiler, &torch.event_type))
+                        &addresses[4], &torch.is_neg, &torch.is_autocasting, &torch.is_checkpointed,
+                        &torch.describe_modes, &torch.allocate, &torch.apply, &PyTuple_Type,
+                        &torch.watchers, &torch.run_watched, &PyDict_Type, &torch.forward_ad,
+                        &PyDict_Type, &torch.profiler, &torch.event_type))
     return NULL;
   torch.exchange = PyCapsule_GetPointer(capsule, "dlpack_exchange_api");
   if (!torch.exchange)
@@ -25,6 +26,7 @@ PyObject *use_torch(PyObject *module, PyObject *arguments) {
   memcpy((void *)&torch.parallel_for, &addresses[1], sizeof torch.parallel_for);
   memcpy((void *)&torch.get_storage_offset, &addresses[2], sizeof torch.get_storage_offset);
   memcpy((void *)&torch.get_storage_size, &addresses[3], sizeof torch.get_storage_size);
+  memcpy((void *)&torch.is_grad_enabled, &addresses[4], sizeof torch.is_grad_enabled);
   // It keeps them all alive.
   Py_INCREF(arguments);
   state->torch = torch;

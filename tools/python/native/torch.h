@@ -9,4 +9,7 @@
 bool describe_torch_tensor(const State *state, PyObject *object, DlTensor *tensor);
 bool read_torch_tensor(const State *state, PyObject *object, DlTensor *tensor);
 
+// Its elements as bytes, or None unless it is contiguous and a kernel could read it.
+PyObject *copy_bytes(PyObject *module, PyObject *object);
+
 #endif

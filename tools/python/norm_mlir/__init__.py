@@ -1,4 +1,4 @@
-"""Normalization layers for NumPy, and a compiler of programs with them. See also norm_mlir.torch."""
+"""Norm layers for NumPy, and a compiler of programs with them. See also norm_mlir.torch."""
 
 import os
 

@@ -1,7 +1,6 @@
 """The norms as functions of NumPy arrays."""
 
 import functools
-import math
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
@@ -128,7 +127,7 @@ def _normalize(layer: tuple[Any, ...], given: tuple[Any, ...], options: Any) -> 
         if type(all_of[QUANT_SCALE]) is int:
             all_of[QUANT_SCALE] = float(all_of[QUANT_SCALE])
         given = tuple(all_of)
-    arrays = [each if each is None else np.asarray(each) for each in given]
+    arrays: list[Any] = [each if each is None else np.asarray(each) for each in given]
     plan = _plan(layer, threads, *[each if each is None else _type_of(each) for each in arrays])
     for role, allocate in plan.copies.items():
         old, arrays[role] = arrays[role], allocate()

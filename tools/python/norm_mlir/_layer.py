@@ -187,9 +187,8 @@ def plan_layer(layer: Layer, tensors: Sequence[Any], strides: Shape, sum_dtype: 
         native, source, planned = _native.plan_layer(fields["kind"], fields, axes, *words)
     roles = [role for role, t in enumerate(tensors) if t is not None]
     needed = {role: strides_of(*each[1:]) for role, each in zip(roles, planned, strict=False)}
-    return Planned(
-        native, source, needed, [(ELEMENTS[e], *rest) for e, *rest in planned[len(roles) :]]
-    )  # type: ignore[misc]
+    results = [(ELEMENTS[e], sizes, steps) for e, sizes, steps in planned[len(roles) :]]
+    return Planned(native, source, needed, results)
 
 
 def full_strides(shape: Shape, strides: Shape) -> Shape:

@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from typing import Any, overload
 
 version: str
@@ -49,21 +48,13 @@ def run_on_arrays(plan: object, kernel: Function, /, *arrays: object) -> None: .
 def use_torch(*parts: object) -> None:
     """Takes the fields of a Torch in state.h."""
 
-def copy_bytes(tensor: object, /) -> bytes | None:
-    """Its elements, if it is contiguous and a kernel could read it."""
-
-def gather(guards: Any, places: Any, arguments: Any, /) -> tuple[Any, ...] | None:
-    """The arguments and then what is at the places, or None if a guard fails."""
-
 def run(
-    plans: dict[Any, Any],
-    make_plan: Callable[[Any, Any], object],
-    key: object,
-    tensors: Any,
-    ignores_modes: bool = ...,
-    /,
+    plans: Any, make_plan: Any, key: object, tensors: Any, *ignores_modes: bool
 ) -> list[Any] | str:
     """Follows the Plan for the key and such tensors. Gives its results, or why there is none."""
 
-def compute(plan: tuple[Any, ...], tensors: Any, /) -> list[Any]:
-    """Allocates the results and calls the kernel, without the plan's detour."""
+def run_sites(sites: tuple[Any, ...], arguments: Any, /) -> list[Any] | str | None:
+    """The same, for the first Site whose guards hold."""
+
+def forward(context: Any, *arguments: Any) -> Any: ...
+def backward(context: Any, *gradients: Any) -> Any: ...

@@ -1,4 +1,4 @@
-"""The back end "norm" of torch.compile: it puts our op in place of each norm, and calls Inductor."""
+"""The back end "norm" of torch.compile: our op takes each norm, and Inductor the rest."""
 
 import ast
 import functools
@@ -15,16 +15,15 @@ from torch.fx import GraphModule, Node, map_arg
 from .._layer import GRAD, MEAN, SKIP, Layer, gates_input, name_of
 from .._native import Error
 from ._fallback import views_of
+from ._mlir import AVERAGES, SUMS
 from ._plan import in_order, why_not
 from ._run import plan_call, plans, run, update_running, without_modes, without_running
 from ._tracer import (
-    AVERAGES,
     CASTS,
     OPS,
     PERMUTES,
     RESHAPES,
     RUNNING,
-    SUMS,
     Formula,
     Tracer,
     Unknown,
@@ -100,7 +99,7 @@ class _Differentiable(torch.autograd.Function):
 def _normalize(formula: Formula, has_skip: bool, *tensors: Tensor) -> tuple[Tensor, Tensor]:
     """Gives y and the sum. A skip is the last of the tensors."""
     layer = formula.layer
-    operands = [each and each.of(tensors) for each in formula.origins]
+    operands: list[Any] = [each and each.of(tensors) for each in formula.origins]
     shape, operands[0] = (
         operands[0].shape,
         in_order(operands[0], layer.order) if layer.order else operands[0],
@@ -110,7 +109,7 @@ def _normalize(formula: Formula, has_skip: bool, *tensors: Tensor) -> tuple[Tens
     own = layer._replace(shapes=(), order=())
     if updates := layer.training and operands[MEAN] is not None:
         own, given = without_running(own, operands)
-    results = list(_Differentiable.apply(own, *(given if updates else operands)))  # type: ignore[no-untyped-call]
+    results = list(_Differentiable.apply(own, *(given if updates else operands)))
     results = update_running(layer, operands, results) if updates else results
     return results[0].reshape(shape), results[-1]
 
@@ -132,7 +131,7 @@ def _op_of(node: Node) -> tuple[str, bool]:
     is_plain = type(value) is FakeTensor and value.is_cpu and value.is_floating_point()
     # Without a tensor for a result, it may switch a mode or write to its argument.
     has_effect = is_in_place or node.kwargs.get("inplace") or "out" in node.kwargs
-    return name if is_plain else "", bool(has_effect) and is_plain or value is None
+    return name if is_plain else "", (bool(has_effect) and is_plain) or value is None
 
 
 def _function_of(node: Node) -> Any:
@@ -149,7 +148,8 @@ def _regions(anchor: Node) -> Iterator[tuple[Node, list[Node]]]:
     ):
         starts += starts[-1].all_input_nodes
     for start in reversed(starts):
-        later, pending = set(), [start]
+        later: set[Node] = set()
+        pending = [start]
         while pending and len(later) < 32:
             users = [
                 user
@@ -214,9 +214,9 @@ def _trace(start: Node, region: list[Node], leaves: list[Node]) -> Formula | Non
 
 
 def _addends(formula: Formula, leaves: list[Node], region: list[Node]) -> list[Node]:
-    """Those of an add that gives the op's input, if that can become its skip. The full one is first."""
+    """Those of an add before the op, if it can become its skip. The full one is first."""
     origins: Any = (*formula.origins, *[None] * GRAD)
-    add = leaves[origins[0].index]
+    add = leaves[origins[0].position]
     if add.target not in (operator.add, torch.add) or add.kwargs or len(add.all_input_nodes) != 2:
         return []
     is_taken = (
@@ -227,7 +227,7 @@ def _addends(formula: Formula, leaves: list[Node], region: list[Node]) -> list[N
     )
     is_needed_sooner = any(user not in region and user < region[-1] for user in add.users)
     is_needed_sooner |= (
-        sum(each is not None and each.index == origins[0].index for each in origins) > 1
+        sum(each is not None and each.position == origins[0].position for each in origins) > 1
     )
     total, parts = _example(add), add.all_input_nodes
     fits = all(type(t := _example(part)) is FakeTensor and t.dtype == total.dtype for part in parts)
@@ -244,8 +244,8 @@ def _addends(formula: Formula, leaves: list[Node], region: list[Node]) -> list[N
     return []
 
 
-def _replace(formula: Formula, leaves: list[Node], region: list[Node]) -> None:
-    graph, end, position = region[-1].graph, region[-1], formula.origins[0].index  # type: ignore[union-attr]
+def _replace(formula: Any, leaves: list[Node], region: list[Node]) -> None:
+    graph, end, position = region[-1].graph, region[-1], formula.origins[0].position
     add, addends = leaves[position], _addends(formula, leaves, region)
     returns_sum = bool(addends) and not set(add.users) <= set(region)
     if addends:

@@ -17,7 +17,7 @@ FLOATS = torch.float16, torch.bfloat16, torch.float32, torch.float64
 
 def views_of(layer: Layer, tensors: Tensors) -> list[Any]:
     """All operands, in the layer's shapes."""
-    views = [*tensors, *[None] * (GRAD - len(tensors))]
+    views: list[Any] = [*tensors, *[None] * (GRAD - len(tensors))]
     for role, shape in enumerate((*layer.shapes, *layer.shapes[:1] * 2)):
         if shape is not None and role < len(views) and views[role] is not None:
             views[role] = views[role].reshape(shape)

@@ -10,7 +10,8 @@ from typing import Any
 from torch import nn
 from torch.compiler import is_dynamo_compiling
 
-from ._site import State
+from .._native import run_sites
+from ._site import AGAIN, State
 
 STATE = "_norm_state"
 _SEQUENTIAL_FORWARD = nn.Sequential.forward
@@ -20,11 +21,11 @@ def _layer_forward(self: nn.Module, *args: Any, **kwargs: Any) -> Any:
     # A wrapper may keep this after unpatch().
     if is_dynamo_compiling() or (state := self.__dict__.get(STATE)) is None:
         return type(self).forward(self, *args, **kwargs)
-    results = (
-        state.call(self, (*args, *kwargs.values()), tuple(kwargs), None)
-        if kwargs
-        else state.call(self, args, (), None)
-    )
+    # This is the usual way, and a further Python call would show.
+    results = None if kwargs else run_sites(state.sites.get((len(args), (), None), ()), args)
+    if results is None or results is AGAIN:
+        given = *args, *kwargs.values()
+        results = state.call(self, given, (len(given), tuple(kwargs), None))
     if type(results) is str:
         state.reasons[results] += 1
         return type(self).forward(self, *args, **kwargs)
@@ -45,17 +46,20 @@ def _sequence_forward(self: nn.Module, input: Any) -> Any:
         or type(self).forward is not _SEQUENTIAL_FORWARD
     ):
         return type(self).forward(self, input)
-    modules = [*self][::-1]  # type: ignore[misc]
+    modules = [*self][::-1]
     while modules:
         module = modules.pop()
         state = module.__dict__.get(STATE)
-        if state and modules and is_follower(modules[-1]) and role_of(module.forward) == "layer":
-            if type(results := state.call(module, (input,), (), modules[-1])) is not str:
-                state.kernel_calls += 1
-                input = results[0]
-                modules.pop()
-                continue
-        input = module(input)
+        may_fuse = (
+            state and modules and is_follower(modules[-1]) and role_of(module.forward) == "layer"
+        )
+        results = state.call(module, (input,), (1, (), modules[-1])) if may_fuse else ""
+        if type(results) is str:
+            input = module(input)
+        else:
+            state.kernel_calls += 1
+            input = results[0]
+            modules.pop()
     return input
 
 
@@ -113,7 +117,7 @@ def free_slot(module: nn.Module) -> str | None:
 # from. So the ways to copy one are overridden too.
 
 
-def _reduce(self: nn.Module, protocol: int) -> Any:
+def _reduce(self: Any, protocol: int) -> Any:
     create, arguments, state, *rest = type(self).__reduce_ex__(self, protocol)
     own = vars(self)
     role = role_of(own.get("forward")) or role_of(own.get("_old_forward")) or "layer"

@@ -1,17 +1,17 @@
 """The norms of torch.nn.functional, each with what a kernel can fuse around it."""
 
 from collections.abc import Sequence
-from typing import Any, Unpack
+from typing import Any, TypeAlias, Unpack
 
 import torch
 from torch import Tensor
 from torch.compiler import is_dynamo_compiling
 
-from .._layer import MEAN, QUANT_SCALE, QUANTIZED, ZERO_POINT, Fused, Layer, fuse, name_of
+from .._layer import QUANT_SCALE, QUANTIZED, ZERO_POINT, Fused, Layer, fuse, name_of
 from ._fallback import in_pytorch
 from ._run import plan_call, plans, run
 
-Results = Tensor | tuple[Tensor, ...]
+Results: TypeAlias = Tensor | tuple[Tensor, ...]
 
 
 def _read_quantization(layer: Layer, tensors: list[Any]) -> None:

@@ -15,7 +15,8 @@ from ._tracer import Unknown
 
 # Their code is trusted to keep no state that guards can't see.
 _LIBRARIES = "torch", "math", "timm", "transformers", "diffusers", "torchvision"
-_BUILTINS = "super float int len list range tuple isinstance hasattr getattr min max".split()
+_BUILTINS = ["super", "float", "int", "len", "list", "range", "tuple", "min", "max"]
+_BUILTINS += ["isinstance", "hasattr", "getattr"]
 # A formula is kept for each state of these, or is not used under them.
 _KNOWN_MODES = (
     *("is_grad_enabled", "is_autocast_enabled", "get_autocast_dtype", "is_floating_point"),
@@ -27,7 +28,7 @@ SETTINGS = int, float, str, tuple, torch.dtype, torch.memory_format, type(None)
 class _Use(NamedTuple):
     """A function's use of a global or a closure's variable, such as F.layer_norm."""
 
-    function: FunctionType
+    function: Any
     path: tuple[str, ...]
     value: Any
 

@@ -101,11 +101,23 @@ def _last_axes(shape: Sequence[int]) -> str:
     return f"axes = array<i64: {', '.join(map(str, range(-len(shape), 0)))}>,"
 
 
-_SAME = "Add Sub Mul Div Pow Neg Sqrt Reciprocal Erf Tanh Relu Sigmoid HardSwish".split()
+_ARITHMETIC = "Add", "Sub", "Mul", "Div"
+_SAME = (
+    *_ARITHMETIC,
+    "Pow",
+    "Neg",
+    "Sqrt",
+    "Reciprocal",
+    "Erf",
+    "Tanh",
+    "Relu",
+    "Sigmoid",
+    "HardSwish",
+)
 # Each takes the arguments of PyTorch's op of that name. The result is then reshaped to PyTorch's.
 ELEMENTWISE: dict[str, Callable[..., Value]] = {
     **{op.lower(): lambda x, *others, op=op: x.map(op, *others) for op in _SAME},
-    **{f"r{op.lower()}": lambda x, c, op=op: x.constant(c).map(op, x) for op in _SAME[:4]},
+    **{f"r{op.lower()}": lambda x, c, op=op: x.constant(c).map(op, x) for op in _ARITHMETIC},
     **dict.fromkeys(("clamp", "clip", "clamp_min", "maximum"), _clamp),
     "addcmul": lambda a, b, c: a.map("Add", b.map("Mul", c)),
     "square": lambda x: x.map("Mul", x),

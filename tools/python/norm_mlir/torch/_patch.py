@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -29,7 +29,7 @@ _NAME = re.compile(
 
 
 class Calls(NamedTuple):
-    """How often a layer ran our kernel, and how often PyTorch's ops, with a count for each reason."""
+    """How often a layer ran our kernel, and how often PyTorch's ops, and for which reasons."""
 
     kernel: int
     pytorch: int
@@ -85,7 +85,7 @@ def _guess_inputs(module: nn.Module) -> Iterator[list[Tensor]]:
     _, *parameters = inspect.signature(type(module).forward).parameters.values()
     needed = max(1, sum(p.default is p.empty and p.kind < p.VAR_POSITIONAL for p in parameters))
     for size, count in itertools.product(
-        [*dict.fromkeys(sizes)][:3] + [(8,)], (needed, needed + 1)
+        [*[*dict.fromkeys(sizes)][:3], (8,)], (needed, needed + 1)
     ):
         for shape in (
             (2, 3, *size),
@@ -104,9 +104,10 @@ def _trace(module: nn.Module, follower: nn.Module | None = None) -> Trace:
         traces.append(trace := Reader().trace(module, inputs, (), follower))
         if not isinstance(trace.formula, str):
             return trace
-        if not trace.has_failed and (follower is not None or not _looks_like_norm(module)):
+        may_be_norm = follower is None and (trace.has_statistics or _looks_like_norm(module))
+        if not trace.has_failed and not may_be_norm:
             break
-    return min(traces, key=lambda each: (each.has_failed, not each.has_statistics))
+    return min(traces, key=lambda each: (each.has_failed, not each.keeps_shape))
 
 
 def _obstacle(module: nn.Module) -> str:
@@ -119,7 +120,7 @@ def _obstacle(module: nn.Module) -> str:
 
 
 def _examine(module: nn.Module) -> tuple[str, str]:
-    """Gives the op that it is, or else the reason to report. A module that is no norm has neither."""
+    """Gives its op, or else the reason to report. A module that is no norm has neither."""
     is_norm = _looks_like_norm(module)
     holds_norms = any(map(_looks_like_norm, itertools.islice(module.modules(), 1, None)))
     if holds_norms or (not is_norm and (module._modules or package_of(type(module)) == "torch")):
@@ -130,17 +131,12 @@ def _examine(module: nn.Module) -> tuple[str, str]:
         trace = Trace(f"tracing it raised {error!r}")
     if not isinstance(trace.formula, str):
         return trace.formula.layer.kind, ""
-    return "", trace.formula if is_norm or (trace.has_statistics and _keeps_shape(trace)) else ""
-
-
-def _keeps_shape(trace: Trace) -> bool:
-    return "shape" not in str(trace.formula)
+    return "", trace.formula if is_norm or (trace.has_statistics and trace.keeps_shape) else ""
 
 
 def patch(model: nn.Module) -> Report:
     """Makes the model's norm layers run on norm's kernels, in place. Each stays the same object of
-    the same class, with the same parameters, buffers and hooks. If this raises, nothing has changed.
-    """
+    the same class, with its parameters, buffers and hooks. If this raises, nothing has changed."""
     report = Report()
     modules = dict(model.named_modules())
     roles: dict[str, str] = {}

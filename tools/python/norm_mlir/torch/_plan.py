@@ -1,6 +1,6 @@
 """Decides, once for each layer and set of shapes, how a kernel computes it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -15,22 +15,25 @@ from ._fallback import Tensors, epsilon_of, sum_type, views_of
 
 # A kernel's results, or the reason why PyTorch must run the call.
 Outcome = list[Any] | str
+Steps = tuple[tuple[int, Callable[[Any], Tensor]], ...]
 
 
 class Plan(NamedTuple):
-    """The native module reads all but the last."""
+    """What the native module follows."""
 
-    # What to call in place of the kernel, with the plan and the tensors.
-    detour: Callable[["Plan", Tensors], Outcome] | None
-    # Where each operand is among the tensors of a call, if they are not just those.
-    picks: bytes | None = None
-    native: object = None
-    kernel: _native.Function | None = None
-    # For each, what allocates it, and the operand to call that with. None updates that operand.
-    results: tuple[tuple[Callable[[Tensor], Tensor] | None, int], ...] = ()
-    event: str = ""
-    # For the detour.
-    details: Any = None
+    native: object
+    kernel: _native.Function
+    # For each, its sizes, strides and type, or else the operand that it updates.
+    results: tuple[object, ...]
+    event: str
+    # For autograd, or None.
+    tape: Any = None
+    # Where each operand is among the tensors of a call, and what replaces some of them then.
+    picks: bytes = b""
+    steps: Steps = ()
+    # Each takes the tensors of a call. The second turns the kernel's results into the call's.
+    start: Callable[[Tensors], object] | None = None
+    finish: Callable[[Tensors, list[Any]], list[Any]] | None = None
 
 
 def why_not(layer: Layer, views: Tensors) -> str:
@@ -87,50 +90,33 @@ def in_order(x: Tensor, order: Shape) -> Tensor:
 
 
 def _with_strides(t: Tensor, strides: Shape) -> Tensor:
-    if strides == tuple(sorted(strides, reverse=True)):
-        return t.contiguous()
     return t.new_empty_strided(t.shape, full_strides(t.shape, strides)).copy_(t)
 
 
-def _allocator(result: tuple[str, Shape, Shape], like: Tensor | None) -> Callable[[Tensor], Tensor]:
-    name, shape, strides = result
-    dtype = getattr(torch, name)
-    if like is None:
-        return lambda x: x.new_empty_strided(shape, strides, dtype=dtype)
-    return torch.empty_like if like.dtype == dtype else partial(torch.empty_like, dtype=dtype)
-
-
-def _ways(layer: Layer, tensors: Tensors, planned: Planned) -> tuple[Any, ...]:
+def _ways(layer: Layer, tensors: Tensors, planned: Planned) -> Iterator[object]:
     # The operand that each result is shaped like.
     roles: list[int | None] = [*layer.wrt]
     if not layer.wrt:
         updates = layer.training and len(tensors) > MEAN and tensors[MEAN] is not None
         statistics = [MEAN, VARIANCE] if updates else [None] * 2 * layer.return_statistics
         roles = [0, *statistics, *[0] * layer.return_sum, None]
-    return tuple(
-        (None, role)
-        if role in (MEAN, VARIANCE)
-        else (_allocator(result, None if role is None else tensors[role]), role or 0)
-        for role, result in zip(roles, planned.results, strict=False)
-    )
+    for role, (name, *layout) in zip(roles, planned.results, strict=False):
+        layout = layout if role is None else [tuple(tensors[role].shape), tensors[role].stride()]
+        yield role if role in (MEAN, VARIANCE) else (*layout, getattr(torch, name))
 
 
-# For each operand that a kernel can't read as it is, what copies it.
-Copies = dict[int, Callable[[Tensor], Tensor]]
-
-
-def plan_kernel(layer: Layer, tensors: Tensors) -> Plan | Copies | str:
-    """May raise the library's Error."""
+def plan_kernel(layer: Layer, tensors: Tensors) -> Plan | Steps | str:
+    """Gives copies to make first, if a kernel can't read the operands. May raise Error."""
     x, views = tensors[0], views_of(layer, tensors)
     if reason := why_not(layer, views):
         return reason
     if not x.permute(order := _result_order(layer, x)).is_contiguous():
-        return {0: Tensor.clone if layer.order == () else partial(in_order, order=order)}
+        return ((0, Tensor.clone if layer.order == () else partial(in_order, order=order)),)
     if views[0].data_ptr() != x.data_ptr():
         return "it reshapes its input across the order of memory"
     exact = layer._replace(epsilon=epsilon_of(layer, x.dtype))
     planned = plan_layer(exact, views, views[0].stride(), sum_type(layer, views))
-    copies: Copies = {}
+    copies: dict[int, Any] = {}
     for role, strides in planned.strides.items():
         t, view = tensors[role], views[role]
         if view.data_ptr() == t.data_ptr() and strides_of(view.shape, view.stride()) == strides:
@@ -138,7 +124,10 @@ def plan_kernel(layer: Layer, tensors: Tensors) -> Plan | Copies | str:
         if role in (MEAN, VARIANCE) and layer.training:
             return "a running value is not dense"
         if view is t:
-            copies[role] = partial(_with_strides, strides=strides)
+            is_row_major = strides == tuple(sorted(strides, reverse=True))
+            copies[role] = (
+                Tensor.contiguous if is_row_major else partial(_with_strides, strides=strides)
+            )
         elif t.shape == x.shape and not t.permute(order).is_contiguous():
             copies[role] = partial(in_order, order=order)
         elif t.shape != x.shape and not t.is_contiguous():
@@ -146,6 +135,6 @@ def plan_kernel(layer: Layer, tensors: Tensors) -> Plan | Copies | str:
         else:
             return "it reshapes an operand across the order of memory"
     event = f"norm_mlir::{layer.kind}{'_grad' if layer.wrt else ''}"
-    return copies or Plan(
-        None, None, planned.native, planned.load(0, True), _ways(layer, tensors, planned), event
+    return tuple(copies.items()) or Plan(
+        planned.native, planned.load(0, True), (*_ways(layer, tensors, planned),), event
     )

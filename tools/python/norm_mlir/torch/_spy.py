@@ -6,7 +6,6 @@ import types
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import torch
 from torch import Tensor, nn
 
 from ._guards import SETTINGS, Guards
@@ -22,7 +21,9 @@ class Trace(NamedTuple):
     formula: Formula | str
     # The children that the result then goes through.
     followers: tuple[nn.Module, ...] = ()
+    # Whether it takes statistics of its input, and whether its result has that one's shape.
     has_statistics: bool = False
+    keeps_shape: bool = False
     # Whether the forward raised an error of its own.
     has_failed: bool = False
 
@@ -39,7 +40,7 @@ class Reader:
         """Whether calling it does nothing but run its forward."""
         owners = [(vars(module), name) for name in _HOOKS]
         owners += [(vars(nn.modules.module), f"_global{name}") for name in _HOOKS]
-        has_no_hooks = all([self.guards.is_empty(*each) for each in owners])
+        has_no_hooks = all(self.guards.is_empty(*each) for each in owners)
         call = self.guards.read(self.guards.read(module, "__class__"), "__call__")
         return (
             has_no_hooks
@@ -180,7 +181,7 @@ class _Attempt:
         names: Sequence[str],
         follower: nn.Module | None,
     ) -> Trace:
-        tracer, has_failed = self.tracer, False
+        tracer, has_failed, y = self.tracer, False, None
         own = [t if t is None else tracer.stand_in(t, i, True) for i, t in enumerate(args)]
         count = len(args) - len(names)
         try:
@@ -195,4 +196,5 @@ class _Attempt:
             formula = f"its forward {unknown}"
         except Exception as error:
             formula, has_failed = f"its forward raised {error!r}", True
-        return Trace(formula, tuple(self.followers), tracer.has_statistics, has_failed)
+        is_alike = isinstance(y, Tensor) and y.shape == tracer.leaves[0][0].shape
+        return Trace(formula, tuple(self.followers), tracer.has_statistics, is_alike, has_failed)

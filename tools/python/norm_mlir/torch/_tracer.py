@@ -1,7 +1,6 @@
 """Runs PyTorch code on real tensors, writes down its ops, and asks the library what they are."""
 
 import functools
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import torch
@@ -46,19 +45,23 @@ class Unknown(BaseException):
 class Origin(NamedTuple):
     """An operand is a tensor times `factor` plus `offset`, or without a tensor just the offset."""
 
-    index: int | None
+    position: int | None
     factor: float = 1.0
     offset: float = 0.0
     # Whether it is a new tensor, of f32 or wider.
     is_computed: bool = False
 
-    def of(self, tensors: Any) -> Any:
-        if self.index is None:
+    def compute(self, t: Any) -> Any:
+        if self.position is None:
             return torch.tensor(self.offset, dtype=torch.float64, device="cpu")
-        t = tensors[self.index]
-        if not self.is_computed:
-            return t
         t = t.float() if t.itemsize == 2 else t
+        t = t if self.factor == 1 else t * self.factor
+        return t + self.offset if self.offset or self.factor == 1 else t
+
+    def of(self, tensors: Any) -> Any:
+        t = None if self.position is None else tensors[self.position]
+        return self.compute(t) if self.is_computed else t
+
         t = t if self.factor == 1 else t * self.factor
         return t + self.offset if self.offset or self.factor == 1 else t
 
@@ -88,7 +91,8 @@ def _match(text: str) -> tuple[dict[str, Any], tuple[int, ...], list[Any]] | str
         with compiling:
             return _native.match_layer(text)
     except _native.Error as error:
-        return str(error).removeprefix("error: ")
+        # Only the conversion's own sums are wider, so that hint would mislead.
+        return str(error).removeprefix("error: ").partition(" (a step is rounded")[0]
 
 
 class Tracer(TorchFunctionMode):
