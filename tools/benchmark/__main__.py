@@ -92,9 +92,8 @@ def models(options: argparse.Namespace) -> Iterator[str]:
 
 
 def lone_layers(options: argparse.Namespace) -> Iterator[str]:
-    yield report.layers_table(
-        dict(layers.time_layer(each, options.rounds) for each in layers.LAYERS)
-    )
+    timings = dict(layers.time_layer(each, options.rounds) for each in layers.LAYERS)
+    yield report.layers_table(timings)
     shapes = (1, 256), (64, 512), (2048, 768)
     yield report.functions_table({s: layers.time_functions(s, options.rounds) for s in shapes})
 

@@ -117,8 +117,9 @@ def free_slot(module: nn.Module) -> str | None:
 # from. So the ways to copy one are overridden too.
 
 
-def _reduce(self: Any, protocol: int) -> Any:
-    create, arguments, state, *rest = type(self).__reduce_ex__(self, protocol)
+def _reduce(self: nn.Module, protocol: int) -> Any:
+    cls: Any = type(self)
+    create, arguments, state, *rest = cls.__reduce_ex__(self, protocol)
     own = vars(self)
     role = role_of(own.get("forward")) or role_of(own.get("_old_forward")) or "layer"
     if isinstance(state, dict):

@@ -313,6 +313,8 @@ class Tracer(TorchFunctionMode):
             )
         elif axes and axes == tuple(range(axes[0], len(shape))):
             layer = layer._replace(extent=shape[axes[0] :])
+            # Without such a weight, another call may have rows of another length.
+            self.is_sized |= not found[SCALE] or found[SCALE][3] != layer.extent
         else:
             layer = layer._replace(extent=(), axis=axes)
         # The op rounds its sum to the input's type, which must then have the range and the digits.
