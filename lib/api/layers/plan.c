@@ -270,30 +270,30 @@ static void update_running(const LayerPlan *plan, const NormTensor *ports, void 
   }
 }
 
-NormError *normLayerPlanRun(const NormLayerPlan *base, const NormFunction *kernel,
+NormError *normLayerPlanRun(const NormLayerPlan *plan, const NormFunction *kernel,
                             void *const *data) {
-  if (!base || !data)
+  if (!plan || !data)
     return error_create("the NormLayerPlan or its list of data is null");
-  const LayerPlan *plan = (const LayerPlan *)base;
+  const LayerPlan *own = (const LayerPlan *)plan;
   NormTensor ports[MAX_TENSORS];
-  for (int i = 0; i < plan->argument_count + base->numResults; i++) {
-    ports[i] = plan->ports[i];
-    ports[i].data = data[plan->positions[i]];
+  for (int i = 0; i < own->argument_count + plan->numResults; i++) {
+    ports[i] = own->ports[i];
+    ports[i].data = data[own->positions[i]];
   }
-  const RunningUpdate *update = &plan->update;
+  const RunningUpdate *update = &own->update;
   double *statistics =
-      plan->updates ? malloc((2 * (size_t)update->channels + 1) * sizeof(double)) : NULL;
-  NormError *error = plan->updates && !statistics ? error_no_memory() : NULL;
+      own->updates ? malloc((2 * (size_t)update->channels + 1) * sizeof(double)) : NULL;
+  NormError *error = own->updates && !statistics ? error_no_memory() : NULL;
   for (int i = 0; statistics && !error && i < 2; i++) {
     ports[update->batch[i]].data = statistics + i * update->channels;
     if (update->channels && (!data[update->old[i]] || !data[update->updated[i]]))
       error = error_create("the data of a running value is null");
   }
   if (!error)
-    error = normFunctionCall(kernel, ports, plan->argument_count, ports + plan->argument_count,
-                             base->numResults);
+    error = normFunctionCall(kernel, ports, own->argument_count, ports + own->argument_count,
+                             plan->numResults);
   if (!error && statistics)
-    update_running(plan, ports, data);
+    update_running(own, ports, data);
   free(statistics);
   return error;
 }

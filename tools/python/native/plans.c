@@ -112,10 +112,10 @@ static bool add_address(const State *state, PyObject *object, Addresses *address
 }
 
 // A way is the arguments to allocate with, or the position of an operand that is updated.
-static bool add_result(const State *state, PyObject *way, PyObject *tensors, PyObject *results,
+static bool add_result(const State *state, PyObject *way, PyObject *operands, PyObject *results,
                        Addresses *addresses) {
   if (!PyTuple_CheckExact(way)) {
-    PyObject *operand = PyTuple_GetItem(tensors, PyLong_AsSsize_t(way));
+    PyObject *operand = PyTuple_GetItem(operands, PyLong_AsSsize_t(way));
     return operand && add_address(state, operand, addresses);
   }
   PyObject *result = PyObject_Call(state->torch.allocate, way, NULL);
@@ -124,16 +124,16 @@ static bool add_result(const State *state, PyObject *way, PyObject *tensors, PyO
   return ok;
 }
 
-static PyObject *allocate_and_run(const State *state, PyObject *plan, PyObject *tensors) {
+static PyObject *allocate_and_run(const State *state, PyObject *plan, PyObject *operands) {
   const NormLayerPlan *native = plan_in(PyTuple_GetItem(plan, NATIVE));
   PyObject *ways = native ? PyTuple_GetItem(plan, RESULTS) : NULL;
   PyObject *results = ways ? PyList_New(0) : NULL;
   Addresses addresses = {native};
   bool ok = results != NULL;
-  for (Py_ssize_t i = 0; ok && i < PyTuple_Size(tensors); i++)
-    ok = add_address(state, PyTuple_GetItem(tensors, i), &addresses);
+  for (Py_ssize_t i = 0; ok && i < PyTuple_Size(operands); i++)
+    ok = add_address(state, PyTuple_GetItem(operands, i), &addresses);
   for (Py_ssize_t i = 0; ok && i < PyTuple_Size(ways); i++)
-    ok = add_result(state, PyTuple_GetItem(ways, i), tensors, results, &addresses);
+    ok = add_result(state, PyTuple_GetItem(ways, i), operands, results, &addresses);
   ok = ok && (addresses.count == native->numOperands + native->numResults ||
               PyErr_Format(PyExc_TypeError, "the plan has another number of tensors"));
   if (!ok || !run_plan(state, native, PyTuple_GetItem(plan, KERNEL), addresses.of))
@@ -141,13 +141,13 @@ static PyObject *allocate_and_run(const State *state, PyObject *plan, PyObject *
   return results;
 }
 
-PyObject *compute(const State *state, PyObject *plan, PyObject *tensors) {
+PyObject *compute(const State *state, PyObject *plan, PyObject *operands) {
   if (PyDict_GetItem(state->torch.profiler, state->names[IS_PROFILER_ENABLED]) != Py_True)
-    return allocate_and_run(state, plan, tensors);
+    return allocate_and_run(state, plan, operands);
   PyObject *event =
       PyObject_CallFunction(state->torch.event_type, "O", PyTuple_GetItem(plan, EVENT));
   PyObject *entered = event ? PyObject_CallMethod(event, "__enter__", NULL) : NULL;
-  PyObject *results = entered ? allocate_and_run(state, plan, tensors) : NULL;
+  PyObject *results = entered ? allocate_and_run(state, plan, operands) : NULL;
   // After a failure, the event ends with its object.
   PyObject *left =
       results ? PyObject_CallMethod(event, "__exit__", "OOO", Py_None, Py_None, Py_None) : NULL;

@@ -313,8 +313,9 @@ class Tracer(TorchFunctionMode):
             )
         elif axes and axes == tuple(range(axes[0], len(shape))):
             layer = layer._replace(extent=shape[axes[0] :])
-            # Without such a weight, another call may have rows of another length.
-            self.is_sized |= not found[SCALE] or found[SCALE][3] != layer.extent
+            # Unless the code or a weight fixes it, another call may have rows of another length.
+            is_spelled = not any("= norm." in line for line in self.function.lines)
+            self.is_sized |= is_spelled and (not found[SCALE] or found[SCALE][3] != layer.extent)
         else:
             layer = layer._replace(extent=(), axis=axes)
         # The op rounds its sum to the input's type, which must then have the range and the digits.
