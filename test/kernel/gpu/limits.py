@@ -63,9 +63,11 @@ def many_buffers():
             yield Case(
                 "12 buffers", "batch_norm", data(shape), **gated, training=True, statistics=True
             )
-    whole = {role: data((5, 12), "f16") for role in OPERAND_ORDER[1:-2]}
+    whole = {role: data((5, 12), "f16") for role in OPERAND_ORDER[1:8]}
     whole["variance"] = rng.uniform(0.5, 2, (5, 12))
     yield Case("8 full-size operands", "layer_norm", data((5, 12), dynamic=[0]), **whole)
+    bytes_too = {"quant_scale": np.full((5, 12), 0.1), "zero_point": Tensor(np.ones((5, 12)), "i8")}
+    yield Case("10 operands", "layer_norm", data((5, 12)), **whole, **bytes_too, output_type="i8")
     full = {role: data((5, 12)) for role in ("scale", "bias", "residual", "skip")}
     yield Case("9 buffers", "layer_norm", data((5, 12)), **full, statistics=True, return_sum=True)
 

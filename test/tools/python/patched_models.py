@@ -151,6 +151,8 @@ class Ordinary(unittest.TestCase):
         assert_same(self.twin[1].running_var, self.model[1].running_var)
 
     def test_distributed(self):
+        report = patch(synchronized := nn.SyncBatchNorm(3))
+        synchronized(X)
         with tempfile.TemporaryDirectory() as folder:
             torch.distributed.init_process_group(
                 "gloo", f"file://{folder}/store", world_size=1, rank=0
@@ -158,7 +160,9 @@ class Ordinary(unittest.TestCase):
             parallel = nn.parallel.DistributedDataParallel(self.twin)
             for _ in range(3):
                 self.assert_runs_kernels(parallel)
+            outcome(synchronized, X)
             torch.distributed.destroy_process_group()
+        self.assertEqual(report.calls()[""].kernel, 1)
 
     def test_compilers(self):
         # Dynamo can't trace PyTorch's own momentum of None.
