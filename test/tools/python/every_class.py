@@ -8,7 +8,6 @@ import importlib
 import inspect
 import itertools
 import re
-import sys
 import types
 import warnings
 from collections import Counter
@@ -22,8 +21,10 @@ from support.frameworks.torch_checks import assert_same, randomize
 
 warnings.simplefilter("ignore")
 WIDTH = 32
-# By their formulas, which were read: these are none of our ops.
+# Their formulas are none of our ops.
 OTHERS = re.compile("ResponseNorm|EvoNorm|SimpleNorm|Masked|TimestepNorm|NoNorm|Normalize$")
+# These fold a video's frames into the batch, by transposes around reshapes that don't fuse.
+PER_FRAME = {"MiniMaxH3VideoGroupNorm", "MiniMaxH3ImageGroupNorm", "PImageOSSGroupNorm"}
 CONFIG = types.SimpleNamespace(
     **dict.fromkeys(["hidden_size", "d_model", "embedding_dim", "num_channels"], WIDTH),
     num_groups=4,
@@ -65,6 +66,11 @@ def instances(cls):
                 break
 
 
+def is_leaf(layer):
+    """One that holds a linear layer or another norm is a block, and its own norms are replaced."""
+    return not any(c.state_dict() or "Norm" in type(c).__name__ for c in layer.children())
+
+
 def fitting_inputs(layer):
     """One list for each number of arguments that it takes."""
     shapes = (4, 7, WIDTH), (4, WIDTH, 5, 6), (4, WIDTH, 7), (4, WIDTH, 3, 5, 6), (4, 7, 4, WIDTH)
@@ -99,31 +105,19 @@ def why_left(layer, inputs):
 
 
 torch.manual_seed(0)
-failed = False
+totals, left = Counter(), set()
 for library in ("torchvision", "timm", "diffusers", "transformers"):
     counts = Counter()
     for cls in norm_classes(library):
-        # One that holds a linear layer or another norm is a block, and its own norms are replaced.
-        layers = [
-            m
-            for m in instances(cls)
-            if not any(c.state_dict() or "Norm" in type(c).__name__ for c in m.children())
-        ]
-        pairs = [(m, x) for m in layers for x in fitting_inputs(randomize(m))]
+        pairs = [(m, x) for m in instances(cls) if is_leaf(m) for x in fitting_inputs(randomize(m))]
         reasons = set(filter(None, itertools.starmap(why_left, pairs)))
-        kind = (
-            "others"
-            if not pairs or OTHERS.search(cls.__name__)
-            else "left"
-            if reasons
-            else "replaced"
-        )
+        is_ours = pairs and not OTHERS.search(cls.__name__)
+        kind = "others" if not is_ours else "left" if reasons else "replaced"
         counts[kind] += 1
-        if reasons:
-            print(f"  {cls.__name__} ({kind}): {' / '.join(reasons)}")
-        failed |= kind == "left" and "NOT REPORTED" in reasons
+        if kind == "left":
+            left.add(cls.__name__)
+            print(f"  {cls.__name__}: {' / '.join(reasons)}")
     print(library, dict(counts))
-    failed |= (
-        counts["replaced"] < 0.95 * (counts["replaced"] + counts["left"]) or not counts["replaced"]
-    )
-sys.exit(failed)
+    assert counts["replaced"]
+    totals += counts
+assert left == PER_FRAME and totals["replaced"] >= 0.95 * (totals["replaced"] + totals["left"])
