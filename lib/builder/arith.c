@@ -175,9 +175,8 @@ Value ir_maximum(Builder *b, Value x, Value y) {
 Value ir_max_magnitude(Builder *b, Value x, Value y) {
   if (!b->style.orders_by_bits)
     return ir_maximum(b, x, y);
-  MlirType integer = ir_integer_type(b, 8 * element_bytes(float_in(x)));
-  Value bits = ir_cast(b, "arith.bitcast", x, integer);
-  bits = binary(b, NULL, "arith.maxui", bits, ir_cast(b, "arith.bitcast", y, integer));
+  Value bits = ir_bits_of(b, x);
+  bits = binary(b, NULL, "arith.maxui", bits, ir_bits_of(b, y));
   return ir_cast(b, "arith.bitcast", bits, scalar_of(type_of(x)));
 }
 
@@ -257,6 +256,14 @@ Value ir_unary(Builder *b, const char *name, Value x) {
 
 Value ir_cast(Builder *b, const char *name, Value x, MlirType scalar) {
   return ir_value(b, name, OPERANDS(x), RESULTS(ir_lanes_type(scalar, lanes_of(type_of(x)))));
+}
+
+Value ir_bits_of(Builder *b, Value x) {
+  return ir_cast(b, "arith.bitcast", x, ir_integer_type(b, 8 * element_bytes(float_in(x))));
+}
+
+Value ir_f32_of_bits(Builder *b, Value bits) {
+  return ir_cast(b, "arith.bitcast", bits, ir_element_type(b, ELEMENT_F32));
 }
 
 Value ir_narrow_to_odd(Builder *b, Value x) {

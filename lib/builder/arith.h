@@ -62,6 +62,9 @@ Value ir_fma(Builder *b, Value x, Value y, Value z);
 Value ir_unary(Builder *b, const char *name, Value x);
 // A cast op, to the same number of lanes of another scalar type.
 Value ir_cast(Builder *b, const char *name, Value x, MlirType scalar);
+// A float as an integer of its width, and an i32 as an f32.
+Value ir_bits_of(Builder *b, Value x);
+Value ir_f32_of_bits(Builder *b, Value bits);
 // A float or an 8-bit integer as one of the four floats, rounded once. Passes a null value on.
 Value ir_convert(Builder *b, Value x, Element element);
 // An f64 as f32, with an odd last bit if that is inexact, so that rounding it further to a half

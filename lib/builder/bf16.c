@@ -5,18 +5,10 @@
 
 enum { UPPER_HALF = -0x10000 };
 
-static Value as_f32(Builder *b, Value bits) {
-  return ir_cast(b, "arith.bitcast", bits, ir_element_type(b, ELEMENT_F32));
-}
-
-static Value bits_of(Builder *b, Value x) {
-  return ir_cast(b, "arith.bitcast", x, ir_integer_type(b, 32));
-}
-
 // The upper half of the result is the bf16.
 static Value rounded_bits(Builder *b, Value x, Rounding rounding) {
   x = ir_narrow_to_odd(b, x);
-  Value bits = bits_of(b, x);
+  Value bits = ir_bits_of(b, x);
   if (rounding == ALREADY_ROUNDED)
     return bits;
   // Before the rounding: LLVM would make a last select one of bf16, and then do it lane by lane.
@@ -29,7 +21,7 @@ static Value rounded_bits(Builder *b, Value x, Rounding rounding) {
 Value bf16_widen(Builder *b, Value x) {
   Value half = ir_cast(b, "arith.bitcast", x, ir_integer_type(b, 16));
   Value bits = ir_cast(b, "arith.extui", half, ir_integer_type(b, 32));
-  return as_f32(b, ir_with(b, ir_shift_left, bits, 16));
+  return ir_f32_of_bits(b, ir_with(b, ir_shift_left, bits, 16));
 }
 
 Value bf16_narrow(Builder *b, Value x, Rounding rounding) {
@@ -39,7 +31,7 @@ Value bf16_narrow(Builder *b, Value x, Rounding rounding) {
 }
 
 Value bf16_round(Builder *b, Value x) {
-  return as_f32(b, ir_with(b, ir_and, rounded_bits(b, x, TIES_TO_EVEN), UPPER_HALF));
+  return ir_f32_of_bits(b, ir_with(b, ir_and, rounded_bits(b, x, TIES_TO_EVEN), UPPER_HALF));
 }
 
 // Both targets are little-endian, so an even element is the low half of a pair. The shuffles only
@@ -54,7 +46,7 @@ Value bf16_widen_interleaved(Builder *b, Value x, int period) {
   int half = period / 2;
   for (int lane = 0; lane < lanes; lane++)
     positions[lane] = lane / period * half + lane % half + lane / half % 2 * (lanes / 2);
-  return as_f32(b, ir_shuffle(b, evens, odds, positions, lanes));
+  return ir_f32_of_bits(b, ir_shuffle(b, evens, odds, positions, lanes));
 }
 
 // The first or the second half of each period.
@@ -77,7 +69,7 @@ static Value join_halves(Builder *b, Value evens, Value odds, bool takes_high) {
 
 // Rounds in 16-bit lanes, which takes half the instructions.
 Value bf16_narrow_interleaved(Builder *b, Value x, int period, Rounding rounding) {
-  Value bits = bits_of(b, ir_narrow_to_odd(b, x));
+  Value bits = ir_bits_of(b, ir_narrow_to_odd(b, x));
   Value evens = halves(b, bits, period, 0);
   Value odds = halves(b, bits, period, 1);
   Value high = join_halves(b, evens, odds, true);

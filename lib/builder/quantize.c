@@ -9,14 +9,6 @@
 
 enum { F32_FRACTION_BITS = 23, F32_BIAS = 127, F8_SIGN = 0x80, F8_NAN = 0x7f };
 
-static Value bits_of(Builder *b, Value x) {
-  return ir_cast(b, "arith.bitcast", x, ir_integer_type(b, 8 * element_bytes(float_in(x))));
-}
-
-static Value as_f32(Builder *b, Value bits) {
-  return ir_cast(b, "arith.bitcast", bits, ir_element_type(b, ELEMENT_F32));
-}
-
 // Arith has no unsigned types, and IREE takes no unrealized cast.
 Value ir_reinterpret_byte(Builder *b, Value x, Element element) {
   Element from = element_in(x);
@@ -51,8 +43,8 @@ static Value to_integer(Builder *b, Value x, const Quantization *q) {
     Value zero = ir_constant_like(b, x, 0);
     sum = ir_max(b, ir_select(b, ir_equal(b, sum, sum), zero, rounder), sum);
   }
-  Value origin = bits_of(b, q->zero_point.ptr ? ir_sub(b, rounder, q->zero_point) : rounder);
-  Value steps = ir_sub(b, bits_of(b, sum), origin);
+  Value origin = ir_bits_of(b, q->zero_point.ptr ? ir_sub(b, rounder, q->zero_point) : rounder);
+  Value steps = ir_sub(b, ir_bits_of(b, sum), origin);
   if (q->fits) {
     Value all = ir_constant(b, scalar_of(type_of(steps)), -1);
     Value none = ir_constant_like(b, all, 0);
@@ -75,12 +67,13 @@ static Value to_float(Builder *b, Value x, double limit, Element element) {
   x = ir_narrow_to_odd(b, x);
   Value magnitude = ir_with(b, ir_min, ir_unary(b, "math.absf", x), limit);
   Value field =
-      ir_with(b, ir_max, ir_with(b, ir_and, bits_of(b, magnitude), 0x7f800000), least_field);
+      ir_with(b, ir_max, ir_with(b, ir_and, ir_bits_of(b, magnitude), 0x7f800000), least_field);
   Value rounder = ir_add(b, field, ir_with(b, ir_shift_right, field, dropped));
   rounder =
       ir_with(b, ir_add, rounder, ldexp(dropped, F32_FRACTION_BITS) - ldexp(least_field, -dropped));
-  Value code = bits_of(b, ir_add(b, magnitude, as_f32(b, rounder)));
-  code = ir_or(b, code, ir_with(b, ir_and, ir_with(b, ir_shift_right, bits_of(b, x), 24), F8_SIGN));
+  Value code = ir_bits_of(b, ir_add(b, magnitude, ir_f32_of_bits(b, rounder)));
+  code =
+      ir_or(b, code, ir_with(b, ir_and, ir_with(b, ir_shift_right, ir_bits_of(b, x), 24), F8_SIGN));
   Value nan = ir_constant_like(b, code, F8_NAN);
   return low_byte(b, ir_select(b, ir_equal(b, x, x), code, nan), element);
 }
@@ -104,16 +97,16 @@ static Value widen_float(Builder *b, Value byte, Element element) {
   MlirType f32 = ir_element_type(b, ELEMENT_F32);
   Value code = ir_with(b, ir_and, byte, F8_NAN);
   Value normal = ir_with(b, ir_shift_left, code, F32_FRACTION_BITS - fraction_bits);
-  normal =
-      as_f32(b, ir_with(b, ir_add, normal, ldexp(F32_BIAS - f8_bias(element), F32_FRACTION_BITS)));
+  normal = ir_f32_of_bits(
+      b, ir_with(b, ir_add, normal, ldexp(F32_BIAS - f8_bias(element), F32_FRACTION_BITS)));
   Value subnormal =
       ir_with(b, ir_mul, ir_cast(b, "arith.sitofp", code, f32), element_ulp(element, 0));
   Value bits =
-      bits_of(b, ir_select(b, ir_with(b, ir_less, code, 1 << fraction_bits), subnormal, normal));
+      ir_bits_of(b, ir_select(b, ir_with(b, ir_less, code, 1 << fraction_bits), subnormal, normal));
   Value special = ir_with(b, ir_or, bits, 0x7f800000);
   bits = ir_select(b, ir_with(b, ir_greater, normal, element_largest(element)), special, bits);
-  return as_f32(b,
-                ir_or(b, bits, ir_with(b, ir_shift_left, ir_with(b, ir_and, byte, F8_SIGN), 24)));
+  return ir_f32_of_bits(
+      b, ir_or(b, bits, ir_with(b, ir_shift_left, ir_with(b, ir_and, byte, F8_SIGN), 24)));
 }
 
 Value ir_widen_byte(Builder *b, Value x) {

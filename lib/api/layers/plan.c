@@ -16,9 +16,7 @@ enum { MAX_TENSORS = OPERAND_COUNT + MAX_RESULTS };
 // Indexed by statistic: the mean, and then the variance.
 typedef struct {
   // Among the plan's tensors.
-  int old[2], updated[2];
-  // Among the kernel's.
-  int batch[2];
+  int old[2];
   double momentum;
   // Of the batch's value.
   double weights[2];
@@ -163,12 +161,9 @@ static void plan_update(LayerPlan *plan, const NormOp *op) {
   plan->updates = true;
   update->channels = input.sizes[op->channel_axis];
   update->momentum = count ? op->momentum : 1;
-  for (int i = 0; i < 2; i++) {
-    update->updated[i] = (int)plan->base.numOperands + 1 + i;
-    update->batch[i] = plan->argument_count + 1 + i;
+  for (int i = 0; i < 2; i++)
     update->weights[i] =
         (1 - update->momentum) * (i && op->unbiased && count > 1 ? count / (count - 1) : 1);
-  }
 }
 
 static bool plan_op(LayerPlan *plan, const NormLayer *layer, const NormOp *op) {
@@ -251,13 +246,18 @@ void normLayerPlanDestroy(NormLayerPlan *plan) {
 
 //===--- Running ---===//
 
+// The statistics are the results after the output.
+static int statistic_port(const LayerPlan *plan, int statistic) {
+  return plan->argument_count + 1 + statistic;
+}
+
 static void update_running(const LayerPlan *plan, const NormTensor *ports, void *const *data) {
   const RunningUpdate *update = &plan->update;
   for (int i = 0; i < 2; i++) {
-    const NormTensor *batch = &ports[update->batch[i]];
+    const NormTensor *batch = &ports[statistic_port(plan, i)];
     Element element = (Element)plan->tensors[update->old[i]].elementType;
     const float *old = data[update->old[i]], *latest = batch->data;
-    float *updated = data[update->updated[i]];
+    float *updated = data[plan->positions[statistic_port(plan, i)]];
     double kept = update->momentum, weight = update->weights[i];
     bool are_f32 = element == ELEMENT_F32 && batch->elementType == NormElementF32 && weight;
     for (int64_t c = 0; are_f32 && c < update->channels; c++)
@@ -285,8 +285,9 @@ NormError *normLayerPlanRun(const NormLayerPlan *plan, const NormFunction *kerne
       own->updates ? malloc((2 * (size_t)update->channels + 1) * sizeof(double)) : NULL;
   NormError *error = own->updates && !statistics ? error_no_memory() : NULL;
   for (int i = 0; statistics && !error && i < 2; i++) {
-    ports[update->batch[i]].data = statistics + i * update->channels;
-    if (update->channels && (!data[update->old[i]] || !data[update->updated[i]]))
+    ports[statistic_port(own, i)].data = statistics + i * update->channels;
+    if (update->channels &&
+        (!data[update->old[i]] || !data[own->positions[statistic_port(own, i)]]))
       error = error_create("the data of a running value is null");
   }
   if (!error)

@@ -57,11 +57,11 @@ class Reader:
     ) -> Trace:
         """The last arguments go by `names`. A follower must fuse, and the children that the module
         calls last do if they can."""
-        attempt = _Attempt(self, args, 1 << 30)
-        traces = [attempt.run(module, args, names, follower)]
         # A checkpoint's two passes must fuse alike, though a tool may add hooks for just one.
         if is_checkpointed() and follower is not None:
             return Trace("it is checkpointed")
+        attempt = _Attempt(self, args, 1 << 30)
+        traces = [attempt.run(module, args, names, follower)]
         if follower is None and (is_checkpointed() or isinstance(traces[0].formula, str)):
             fewer = [
                 _Attempt(self, args, n).run(module, args, names, None) for n in range(attempt.calls)
