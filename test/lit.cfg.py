@@ -50,7 +50,8 @@ config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.norm_binary_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )
 config.environment["PATH"] += os.pathsep + os.path.join(config.test_exec_root, "fuzz")
-config.environment["PYTHONPATH"] = os.pathsep.join([config.test_source_root, package])
+tools = os.path.join(config.norm_source_dir, "tools")
+config.environment["PYTHONPATH"] = os.pathsep.join([config.test_source_root, package, tools])
 config.environment["NORM_CACHE_DIR"] = os.path.join(config.test_exec_root, "python", "cache")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 # lit already runs a test on every core.

@@ -31,8 +31,10 @@ static const BridgePass *const PASSES[] = {&FROM_ONNX_PASS,
                                            &FREE_BUFFERS_PASS,
                                            &SPLIT_FUNCTIONS_PASS,
                                            &SEPARATE_BUFFERS_PASS,
-                                           &CHECK_BOUNDS_PASS};
-static const BridgePipeline *const PIPELINES[] = {&OPTIMIZE_PIPELINE, &TO_LLVM_PIPELINE};
+                                           &CHECK_BOUNDS_PASS,
+                                           &USE_DEVICE_MEMORY_PASS};
+static const BridgePipeline *const PIPELINES[] = {&OPTIMIZE_PIPELINE, &TO_LLVM_PIPELINE,
+                                                  &TO_NVIDIA_PIPELINE};
 
 const char *normVersion(void) {
   return NORM_VERSION;

@@ -16,7 +16,8 @@ static bool compile(const Compilation *compilation, void *data) {
   NormShaders *shaders = data;
   shaders->context = mlirModuleGetContext(compilation->module);
   shaders->file = compilation->file;
-  return wgsl_program_init(&shaders->program, compilation->module);
+  return wgsl_program_init(&shaders->program, compilation->module,
+                           compilation->options.useSubgroups);
 }
 
 NormError *normCompileWGSL(MlirModule module, const NormCompileOptions *options,

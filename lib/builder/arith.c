@@ -130,7 +130,7 @@ Value ir_rem(Builder *b, Value x, Value y) {
 }
 
 Value ir_ceil_div(Builder *b, Value x, Value y) {
-  return ir_div(b, ir_add(b, x, ir_with(b, ir_sub, y, 1)), y);
+  return static_value(x) == 0 ? x : ir_div(b, ir_add(b, x, ir_with(b, ir_sub, y, 1)), y);
 }
 
 // `decisive` is the condition that settles the result alone.

@@ -15,14 +15,34 @@ MlirOperation ir_store(Builder *b, Value value, Value buffer, Value offset) {
                OPERANDS(value, buffer, offset));
 }
 
+static MlirType dense_type(const Extents *extents, MlirType element) {
+  return mlirMemRefTypeContiguousGet(element, extents->shape.rank, extents->shape.sizes,
+                                     mlirAttributeGetNull());
+}
+
 Value ir_alloc(Builder *b, const Extents *extents, MlirType element) {
   Value sizes[MAX_RANK];
   int count = dynamic_sizes(extents, sizes);
-  MlirType type = mlirMemRefTypeContiguousGet(element, extents->shape.rank, extents->shape.sizes,
-                                              mlirAttributeGetNull());
   return ir_value(
-      b, "memref.alloc", .operands = sizes, .operand_count = count, RESULTS(type),
+      b, "memref.alloc", .operands = sizes, .operand_count = count,
+      RESULTS(dense_type(extents, element)),
       ATTRIBUTES({"alignment", ir_integer_attribute(b, 64, 64)}, SEGMENTS(b, count, 0)));
+}
+
+Value ir_alloca(Builder *b, int64_t size, MlirType element) {
+  return ir_value(b, "memref.alloca", RESULTS(ir_flat_buffer_type(element, size)),
+                  ATTRIBUTES({"alignment", ir_integer_attribute(b, 64, 16)}, SEGMENTS(b, 0, 0)));
+}
+
+Value ir_alloc_on_device(Builder *b, const Extents *extents, MlirType element) {
+  Value sizes[MAX_RANK];
+  int count = dynamic_sizes(extents, sizes);
+  return ir_value(b, "gpu.alloc", .operands = sizes, .operand_count = count,
+                  RESULTS(dense_type(extents, element)), ATTRIBUTES(SEGMENTS(b, 0, count, 0)));
+}
+
+void ir_free_on_device(Builder *b, Value buffer) {
+  ir_op(b, "gpu.dealloc", OPERANDS(buffer));
 }
 
 Value ir_alloc_flat(Builder *b, Value size, MlirType element) {

@@ -11,6 +11,11 @@ MlirOperation ir_store(Builder *b, Value value, Value buffer, Value offset);
 // On the heap. Upstream's buffer deallocation frees it.
 Value ir_alloc(Builder *b, const Extents *extents, MlirType element);
 Value ir_alloc_flat(Builder *b, Value size, MlirType element);
+// On the stack, or in a GPU kernel's private memory.
+Value ir_alloca(Builder *b, int64_t size, MlirType element);
+// In a GPU's memory.
+Value ir_alloc_on_device(Builder *b, const Extents *extents, MlirType element);
+void ir_free_on_device(Builder *b, Value buffer);
 // A view of a strided type. Only the values that the type leaves dynamic are read.
 Value ir_reinterpret(Builder *b, Value buffer, MlirType type, Value offset, const Value *sizes,
                      const Value *strides);

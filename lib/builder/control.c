@@ -105,7 +105,11 @@ static MlirOperation create_loop(Builder *b, const Loop *loop, const MlirType *t
     operands[2] = loop->dynamic_step.ptr ? loop->dynamic_step : ir_index(b, loop->step);
     spec.operand_count = 3;
     attributes[0] = (Attribute)SEGMENTS(b, 1, 1, 1, 0);
-    spec.attribute_count = loop->is_parallel;
+    if (loop->unrolls)
+      attributes[0] =
+          (Attribute){"loop_annotation",
+                      ir_parse_attribute(b, "#llvm.loop_annotation<unroll = <full = true>>")};
+    spec.attribute_count = loop->is_parallel || loop->unrolls;
   }
   spec.operand_count += list_carried(loop->carried, operands + spec.operand_count);
   return ir_create(b, &spec);

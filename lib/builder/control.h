@@ -34,6 +34,8 @@ typedef struct {
   Value dynamic_step;
   // The iterations may run on several threads. Nothing can be carried.
   bool is_parallel;
+  // Asks LLVM to unroll it in full, so that the arrays that it indexes can live in registers.
+  bool unrolls;
 
   Value index;
   bool is_open;

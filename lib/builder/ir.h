@@ -22,6 +22,8 @@ typedef struct {
   bool expands_erf;
   // Every f64 stands in for an f32, so polynomials that are good to 1e-10 serve it too.
   bool is_widened;
+  // Use a GPU's own exponential and reciprocal in activations, which are off by a few last places.
+  bool approximates;
   // Convert bf16 with integer ops. bf16.h explains `guards_nan`.
   bool expands_bf16;
   bool guards_nan;

@@ -74,9 +74,20 @@ static Exponential split_exp(Builder *b, Value x, double factor) {
   return (Exponential){fraction, ir_cast(b, "arith.bitcast", bits, scalar_of(type_of(x)))};
 }
 
+static Value approximately(Builder *b, Value result) {
+  if (b->style.approximates && is_f32(result))
+    op_set_attribute(defining_op(result), "fastmath",
+                     ir_parse_attribute(b, "#arith.fastmath<afn>"));
+  return result;
+}
+
+Value ir_quick_div(Builder *b, Value x, Value y) {
+  return approximately(b, ir_div(b, x, y));
+}
+
 Value ir_scaled_exp(Builder *b, Value x, double factor) {
   if (!b->style.expands_exp || !holds_f32(b, x))
-    return ir_unary(b, "math.exp", ir_with(b, ir_mul, x, factor));
+    return approximately(b, ir_unary(b, "math.exp", ir_with(b, ir_mul, x, factor)));
   Exponential e = split_exp(b, x, factor);
   return ir_mul(b, e.fraction, e.power);
 }
@@ -96,7 +107,7 @@ static Value coarse_tail(Builder *b, Value x) {
   Value power = polynomial(b, ir_unary(b, "math.absf", x), ROOT, COUNT_OF(ROOT));
   for (int squarings = 0; squarings < 4; squarings++)
     power = ir_mul(b, power, power);
-  return ir_div(b, ir_constant_like(b, x, 0.5), power);
+  return ir_quick_div(b, ir_constant_like(b, x, 0.5), power);
 }
 
 // The form of their 26.2.17, with eight terms fitted to 1e-10.

@@ -51,11 +51,22 @@ Value ir_insert(Builder *b, Value scalar, Value vector, int lane) {
                   ATTRIBUTES(lane_position(b, lane)));
 }
 
+Value ir_from_elements(Builder *b, const Value *scalars, int count) {
+  if (count == 1)
+    return scalars[0];
+  return ir_value(b, "vector.from_elements", .operands = scalars, .operand_count = count,
+                  RESULTS(ir_lanes_type(type_of(scalars[0]), count)));
+}
+
+Value ir_half(Builder *b, Value x, int which) {
+  int half = lanes_of(type_of(x)) / 2;
+  return half == 1 ? ir_extract(b, x, which) : ir_slice(b, x, x, which * half, half);
+}
+
 Value ir_combine_lanes(Builder *b, BinaryOp combine, Value x, int count) {
-  for (int half = lanes_of(type_of(x)) / 2; half >= count; half /= 2) {
-    Value low = half == 1 ? ir_extract(b, x, 0) : ir_slice(b, x, x, 0, half);
-    Value high = half == 1 ? ir_extract(b, x, 1) : ir_slice(b, x, x, half, half);
-    x = combine(b, low, high);
+  while (lanes_of(type_of(x)) > count) {
+    Value low = ir_half(b, x, 0);
+    x = combine(b, low, ir_half(b, x, 1));
   }
   return x;
 }

@@ -16,6 +16,10 @@ Value ir_evens_then_odds(Builder *b, Value x, int period);
 Value ir_interleave_halves(Builder *b, Value x, int period);
 Value ir_extract(Builder *b, Value x, int lane);
 Value ir_insert(Builder *b, Value scalar, Value vector, int lane);
+// The scalar itself if there is one.
+Value ir_from_elements(Builder *b, const Value *scalars, int count);
+// The lower half of the lanes for 0, and the upper for 1.
+Value ir_half(Builder *b, Value x, int which);
 // Combines a power of two of lanes pairwise, until `count` are left.
 Value ir_combine_lanes(Builder *b, BinaryOp combine, Value x, int count);
 // Lane i combines all the lanes of vector i: the same bits as that gives, at a fraction of the

@@ -166,6 +166,14 @@ TensorSet recipe_summed(const Recipe *recipe) {
   return summed;
 }
 
+TensorSet recipe_full_size(const Recipe *recipe, TensorSet tensors) {
+  TensorSet full = 0;
+  FOR_EACH_BIT(tensor, tensors)
+    if (recipe_count(recipe, ALL_AXES(recipe->rank) & ~recipe->tensors[tensor].varies) == 1)
+      full |= BIT(tensor);
+  return full;
+}
+
 const Phase *recipe_element_map(const Recipe *recipe) {
   return &recipe->phases[recipe->phase_count - 1];
 }

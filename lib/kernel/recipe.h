@@ -35,7 +35,7 @@ typedef struct {
   Element element;
   // It is broadcast along the other dimensions.
   AxisSet varies;
-  // It starts at an offset into its buffer, which is known at run time. CPU kernels only.
+  // It starts at an offset into its buffer, which is known at run time.
   bool is_view;
   // The dimensions of a view whose strides are kernel arguments. Its other strides are row-major.
   AxisSet dynamic_strides;
@@ -163,7 +163,7 @@ struct Recipe {
   bool is_widened;
   // Tensor 0 is read, and varies along every dimension. No tensor is both read and written.
   KernelTensor tensors[MAX_TENSORS];
-  // But a written one may be the same elements as a read one. CPU kernels only.
+  // But a written one may be the same elements as a read one.
   bool is_in_place;
   const char *variable_names[MAX_VARIABLES];
   // Variables that are powers of two, which bring a fiber's elements into a range where nothing
@@ -205,6 +205,8 @@ bool can_collapse(const Recipe *recipe, TensorSet tensors, AxisSet dims);
 TensorSet recipe_tensors(const Recipe *recipe);
 TensorSet recipe_written(const Recipe *recipe);
 TensorSet recipe_summed(const Recipe *recipe);
+// Those of the tensors that are as large as the grid.
+TensorSet recipe_full_size(const Recipe *recipe, TensorSet tensors);
 const Phase *recipe_element_map(const Recipe *recipe);
 // Of the phases before `end`, or of all if that is null.
 int recipe_reduction_count(const Recipe *recipe, const Phase *end);

@@ -18,7 +18,7 @@ int tensor_of_variable(const Recipe *recipe, int variable) {
   return row;
 }
 
-TensorSet variable_tensors(const Recipe *recipe) {
+static TensorSet variable_tensors(const Recipe *recipe) {
   TensorSet tensors = 0;
   FOR_EACH_BIT(variable, saved_variables(recipe))
     tensors |= BIT(tensor_of_variable(recipe, variable));
@@ -51,17 +51,21 @@ Recipe recipe_before_sums(const Recipe *recipe) {
   return first;
 }
 
-// Term i goes to the i-th tensor that the recipe writes, through variable i.
+static TensorSet sums_of(const Recipe *sums) {
+  return sums->phases[1].writes;
+}
+
+// Term i goes to the i-th of the sums, through variable i.
 static void list_terms(Env *env) {
   const Recipe *whole = env->recipe->whole;
   Env inner = *env;
   inner.recipe = whole;
+  fill_values(inner.variables, MAX_VARIABLES, NO_VALUE);
   Value low_words[MAX_TENSORS] = {0};
   inner.low_words = low_words;
-  fill_values(inner.variables, MAX_VARIABLES, NO_VALUE);
   FOR_EACH_BIT(variable, saved_variables(whole)) {
     Value *tensor = &inner.tensors[tensor_of_variable(whole, variable)];
-    inner.variables[variable] = *tensor;
+    inner.variables[variable] = tensor->ptr ? *tensor : env->variables[variable];
     *tensor = NO_VALUE;
   }
   const Phase *map = recipe_element_map(whole);
@@ -69,17 +73,19 @@ static void list_terms(Env *env) {
        phase++)
     phase->formula(&inner);
   Pair *term = env->terms;
-  FOR_EACH_BIT(tensor, recipe_written(env->recipe))
+  FOR_EACH_BIT(tensor, sums_of(env->recipe))
     *term++ = (Pair){ir_convert(env->b, inner.tensors[tensor], whole->element), low_words[tensor]};
+  FOR_EACH_BIT(tensor, map->writes & ~recipe_summed(whole))
+    env->tensors[tensor] = inner.tensors[tensor];
 }
 
 static void write_sums(Env *env) {
   const Value *mean = env->variables;
-  FOR_EACH_BIT(tensor, recipe_written(env->recipe))
+  FOR_EACH_BIT(tensor, sums_of(env->recipe))
     env->tensors[tensor] = sum_from_mean(env, *mean++);
 }
 
-Recipe recipe_of_sums(const Recipe *recipe, TensorSet *remaining) {
+Recipe recipe_of_sums(const Recipe *recipe, TensorSet *remaining, bool has_variable_tensors) {
   const KernelTensor *first = recipe->tensors;
   while (!HAS_BIT(*remaining, first - recipe->tensors))
     first++;
@@ -90,7 +96,8 @@ Recipe recipe_of_sums(const Recipe *recipe, TensorSet *remaining) {
       written |= BIT(tensor);
   *remaining &= ~written;
 
-  Recipe sums = with_variable_tensors(recipe);
+  Recipe sums = has_variable_tensors ? with_variable_tensors(recipe) : *recipe;
+  sums.whole = recipe;
   sums.name = first->name;
   sums.kept = first->varies;
   sums.prescales = 0;
@@ -106,6 +113,7 @@ Recipe recipe_of_sums(const Recipe *recipe, TensorSet *remaining) {
       phases_together(recipe_reduction_count(recipe, NULL) ? map : recipe->phases, map + 1).reads;
   recipe_add_phase(&sums, (Phase){"add_up", PHASE_REDUCE, list_terms,
                                   .reads = reads | variable_tensors(recipe), .reduction = means});
+  sums.phases->uses = has_variable_tensors ? 0 : saved_variables(recipe);
   recipe_add_phase(&sums, (Phase){"write", PHASE_MAP_FIBERS, write_sums, .writes = written,
                                   .uses = ALL_AXES(MAX_REDUCTION_TERMS)});
   recipe_add_phase(&sums, (Phase){"nothing", PHASE_MAP_ELEMENTS});

@@ -8,14 +8,14 @@
 
 // The variables that the sums take from the phases before them.
 VariableSet saved_variables(const Recipe *recipe);
-// The derived recipes have a tensor for each of those. This gives its row.
+// The derived recipes may have a tensor for each of those. This gives its row.
 int tensor_of_variable(const Recipe *recipe, int variable);
-// All those rows.
-TensorSet variable_tensors(const Recipe *recipe);
 
-// Both results refer to `recipe`. The first writes the saved variables, and all but the sums.
+// Both results refer to `recipe`. The first writes those tensors, and all but the sums.
 Recipe recipe_before_sums(const Recipe *recipe);
-// Writes some of the summed tensors in `remaining`, and takes them out of it.
-Recipe recipe_of_sums(const Recipe *recipe, TensorSet *remaining);
+// Writes some of the summed tensors in `remaining`, and takes them out of it. Unless it
+// `has_variable_tensors`, its reduction uses the variables of `recipe` itself. The formula of that
+// also sets the tensors that are not summed.
+Recipe recipe_of_sums(const Recipe *recipe, TensorSet *remaining, bool has_variable_tensors);
 
 #endif

@@ -19,6 +19,8 @@ typedef struct {
   bool takes_views;
   // As for may_be_view.
   bool dense_arguments;
+  // Whether a call allocates its results in a GPU's memory, and copies constants there.
+  bool is_on_device;
 } BackEnd;
 
 // A name that ends in the hash. Empty if memory runs out.

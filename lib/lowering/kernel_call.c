@@ -93,6 +93,21 @@ static bool is_overwritten(const KernelCall *call, int tensor) {
   return false;
 }
 
+// A constant lies in the host's memory.
+static bool needs_upload(const KernelCall *call, int tensor, const BackEnd *back_end) {
+  Value given = call->given[tensor];
+  MlirOperation op = given.ptr ? defining_op(viewed_source(given)) : (MlirOperation){0};
+  return back_end->is_on_device && mlirTypeIsATensor(type_of(call->given[0])) &&
+         (op_is(op, "arith.constant") || op_is(op, "tosa.const"));
+}
+
+static Value upload(Builder *b, Value buffer) {
+  Extents extents = ir_extents(b, buffer);
+  Value copy = ir_alloc_on_device(b, &extents, scalar_of(type_of(buffer)));
+  ir_op(b, "gpu.memcpy", OPERANDS(copy, buffer));
+  return copy;
+}
+
 static void describe_tensors(KernelCall *call, const BackEnd *back_end) {
   const NormOp *op = call->op;
   Recipe *recipe = &call->kernels.recipe;
@@ -105,14 +120,15 @@ static void describe_tensors(KernelCall *call, const BackEnd *back_end) {
   FOR_EACH_BIT(tensor, back_end->takes_views ? recipe_tensors(recipe) : 0) {
     Value given = call->given[tensor];
     recipe->is_in_place |= is_overwritten(call, tensor);
-    recipe->tensors[tensor].is_view =
-        !HAS_BIT(recipe_summed(recipe), tensor) && may_be_view(given, back_end->dense_arguments);
+    recipe->tensors[tensor].is_view = !HAS_BIT(recipe_summed(recipe), tensor) &&
+                                      !needs_upload(call, tensor, back_end) &&
+                                      may_be_view(given, back_end->dense_arguments);
     if (recipe->tensors[tensor].is_view)
       call->kernels.views[tensor] = view_of(op, &call->view, recipe, tensor, given);
   }
 }
 
-static void allocate_results(KernelCall *call) {
+static void allocate_results(KernelCall *call, const BackEnd *back_end) {
   for (Result result = RESULT_OUTPUT; result < RESULT_COUNT; result++) {
     Value *tensor = &call->tensors[result];
     *tensor = call->op->results[result];
@@ -122,7 +138,8 @@ static void allocate_results(KernelCall *call) {
     while (follow_reshape(call->b, tensor, &extents))
       continue;
     call->allocations[RESULT_TENSOR(result)] =
-        ir_alloc(call->b, &extents, scalar_of(type_of(*tensor)));
+        (back_end->is_on_device ? ir_alloc_on_device : ir_alloc)(call->b, &extents,
+                                                                 scalar_of(type_of(*tensor)));
   }
 }
 
@@ -162,7 +179,7 @@ static void emit_call(KernelCall *call, const BackEnd *back_end, bool pins_reads
   const Recipe *recipe = &call->kernels.recipe;
   Extents extents = ir_grid_extents(b, call->op, &call->view, recipe);
   if (!norm_op_is_on_buffers(call->op))
-    allocate_results(call);
+    allocate_results(call, back_end);
   else
     allocate_copies(call, back_end->takes_views ? recipe_summed(recipe) : recipe_tensors(recipe));
 
@@ -171,10 +188,15 @@ static void emit_call(KernelCall *call, const BackEnd *back_end, bool pins_reads
   FOR_EACH_BIT(tensor, recipe_tensors(recipe)) {
     buffers[tensor] = buffer_for(call, tensor, back_end);
     ir_touch_buffer(b, buffers[tensor]);
+    if (needs_upload(call, tensor, back_end))
+      buffers[tensor] = upload(b, buffers[tensor]);
     if (pins_reads && call->given[tensor].ptr && !norm_op_is_on_buffers(call->op))
       ir_pin_read(b, call->given[tensor]);
   }
   ir_call_kernel(b, &call->kernels, buffers, extents.sizes);
+  FOR_EACH_BIT(tensor, recipe_tensors(recipe))
+    if (needs_upload(call, tensor, back_end))
+      ir_free_on_device(b, buffers[tensor]);
   ir_leave(b, region);
   FOR_EACH_BIT(tensor, recipe_written(recipe))
     if (call->given[tensor].ptr && call->allocations[tensor].ptr)

@@ -12,7 +12,12 @@ extern const BridgePass TO_AFFINE_PASS;
 extern const BridgePass TO_GPU_PASS;
 extern const BridgePass MARK_ENTRY_POINTS_PASS;
 extern const BridgePass CHECK_BOUNDS_PASS;
+extern const BridgePass USE_DEVICE_MEMORY_PASS;
 extern const BridgePipeline TO_LLVM_PIPELINE;
+extern const BridgePipeline TO_NVIDIA_PIPELINE;
+
+// The passes that free every buffer.
+#define DEALLOCATE "buffer-deallocation-pipeline,convert-bufferization-to-memref"
 
 // The options that the SIMD path and the pipeline around it share.
 typedef struct {

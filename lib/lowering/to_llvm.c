@@ -1,4 +1,5 @@
-// --norm-to-llvm: the pipeline from a mixed module on tensors to the LLVM dialect.
+// --norm-to-llvm, the pipeline from a mixed module on tensors to the LLVM dialect, and
+// --norm-to-nvidia, which takes the same steps as far as buffers.
 #include "lib/lowering/lowering.h"
 
 #include "lib/support/text.h"
@@ -25,14 +26,13 @@ static const char TO_BUFFERS[] =
     "function-boundary-type-conversion=identity-layout-map buffer-alignment=%d},"
     "norm-check-bounds,canonicalize,";
 
-// Each result is computed straight into the caller's buffer, and every other buffer is freed. The
-// kernels for strides that turned out not to occur are dead by now.
-static const char TO_OWNED_BUFFERS[] =
+// Each result is computed straight into the caller's buffer. The kernels for strides that turned
+// out not to occur are dead by now.
+static const char TO_OUT_PARAMETERS[] =
     "norm-prepare-buffers,symbol-dce,norm-mark-entry-points,"
     "buffer-results-to-out-params{hoist-static-allocs hoist-dynamic-allocs "
     "modify-public-functions},"
-    "norm-free-buffers,"
-    "buffer-deallocation-pipeline,convert-bufferization-to-memref,";
+    "norm-free-buffers,";
 
 static const char TO_LOOPS[] =
     "func.func(optimize-allocation-liveness),"
@@ -60,6 +60,14 @@ static void append_simd_path(Text *text, const CpuOptions *cpu, const char *flag
   if (cpu->cpu[0])
     text_printf(text, " cpu=%s", cpu->cpu);
   text_printf(text, "},");
+}
+
+static bool add_passes(MlirOpPassManager manager, Text *text, MlirStringCallback error,
+                       void *error_data) {
+  bool built = !text->failed && mlirLogicalResultIsSuccess(mlirOpPassManagerAddPipeline(
+                                    manager, string_ref(text_string(text)), error, error_data));
+  text_deinit(text);
+  return built;
 }
 
 static bool build(MlirOpPassManager manager, const void *values, MlirStringCallback error,
@@ -90,17 +98,14 @@ static bool build(MlirOpPassManager manager, const void *values, MlirStringCallb
   // Only bufferization can tell whether an op may write to its destination.
   if (is_simd)
     append_simd_path(&text, &options->cpu, "");
-  text_printf(&text, "%s", TO_OWNED_BUFFERS);
+  text_printf(&text, "%s" DEALLOCATE ",", TO_OUT_PARAMETERS);
   text_printf(&text, "norm-split-functions{share-loops=%d},%s", !is_simd, TO_LOOPS);
   // The two passes after it dissolve the scopes that this one wraps each loop body in.
   if (options->cpu.threads != 1)
     text_printf(&text, "convert-scf-to-openmp{num-threads=%d},norm-prepare-buffers,canonicalize,",
                 options->cpu.threads);
   text_printf(&text, "%s", TO_LLVM);
-  bool built = !text.failed && mlirLogicalResultIsSuccess(mlirOpPassManagerAddPipeline(
-                                   manager, string_ref(text_string(&text)), error, error_data));
-  text_deinit(&text);
-  return built;
+  return add_passes(manager, &text, error, error_data);
 }
 
 static const BridgeOption LOWERING = {"lowering", "simd, the tuned path, or linalg", BRIDGE_STRING,
@@ -115,4 +120,23 @@ const BridgePipeline TO_LLVM_PIPELINE = {
                 &(const ToLlvmOptions){.cpu.threads = 1, .lowering = "simd"},
                 sizeof(ToLlvmOptions)},
     .build = build,
+};
+
+// Upstream knows how to place and free a memref.alloc, so results are those until the last step.
+static bool build_for_nvidia(MlirOpPassManager manager, const void *values,
+                             MlirStringCallback error, void *error_data) {
+  (void)values;
+  Text text = {0};
+  text_printf(&text, "%sconvert-norm-to-gpu{target=nvidia device-results=false},",
+              TO_TENSOR_DIALECTS);
+  text_printf(&text, TO_BUFFERS, 0);
+  text_printf(&text, "%snorm-use-device-memory,expand-strided-metadata,lower-affine,canonicalize",
+              TO_OUT_PARAMETERS);
+  return add_passes(manager, &text, error, error_data);
+}
+
+const BridgePipeline TO_NVIDIA_PIPELINE = {
+    .name = "norm-to-nvidia",
+    .description = "Lower norm ops to kernels for NVIDIA GPUs, and host code on device buffers",
+    .build = build_for_nvidia,
 };

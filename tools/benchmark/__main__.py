@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from . import chart, growth, layers, measure, patching, report, webgpu
+from . import chart, growth, layers, measure, patching, report
 from .cases import Case
 from .data import Data
 from .networks import NETWORKS
@@ -15,14 +15,14 @@ from .suites import ACCURACY, COMPILER_SUITES, DEFAULT_SUITES, SUITES
 from .timing import keep_freed_memory
 
 Suites = Mapping[str, list[Case]]
-DEFAULT_PARTS = ("speed", "accuracy", "compilers", "compile", "growth", "layers", "models")
+PARTS = ("speed", "accuracy", "compilers", "compile", "growth", "layers", "models")
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("tools/dev bench", description=__doc__)
     add = parser.add_argument
     add("--output", type=Path, required=True, help="the folder for the results")
-    add("--parts", nargs="+", choices=(*DEFAULT_PARTS, "webgpu"), default=DEFAULT_PARTS)
+    add("--parts", nargs="+", choices=PARTS, default=PARTS)
     add("--suites", nargs="+", choices=SUITES, default=DEFAULT_SUITES)
     add("--filter", default="", help="only the cases whose name has this text")
     add("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="only these, or none")
@@ -121,9 +121,6 @@ def sections(suites: Suites, options: argparse.Namespace) -> Iterator[str]:
         yield from lone_layers(options)
     if "models" in options.parts:
         yield from models(options)
-    for name, suite in suites.items() if "webgpu" in options.parts else ():
-        if shaders := list(filter(webgpu.applies_to, suite)):
-            yield report.webgpu_table(name, list(map(webgpu.time_case, progress(name, shaders))))
 
 
 def main() -> None:

@@ -35,7 +35,7 @@ IN_PLACE: dict[Activation, Callable[[torch.Tensor], torch.Tensor]] = {
 }
 
 
-def _norm(case: Case, x: torch.Tensor, t: Tensors) -> torch.Tensor:
+def norm(case: Case, x: torch.Tensor, t: Tensors) -> torch.Tensor:
     scale, bias = (None, None) if case.parameter_shape else (t["scale"], t.get("bias"))
     if case.op == "layer":
         y = torch.layer_norm(x, [case.channels], scale, bias, EPSILON)
@@ -48,7 +48,7 @@ def _norm(case: Case, x: torch.Tensor, t: Tensors) -> torch.Tensor:
         y = torch.group_norm(x, case.groups, scale, bias, EPSILON)
     else:
         given = t.get("mean"), t.get("variance")
-        y = torch.batch_norm(x, scale, bias, *given, case.op == "batch_train", 0.1, EPSILON, False)
+        y = torch.batch_norm(x, scale, bias, *given, case.op == "batch_train", 0.1, EPSILON, True)
     if not case.parameter_shape:
         return y
     return torch.addcmul(t["bias"], y, t["scale"]) if "bias" in t else y.mul_(t["scale"])
@@ -67,7 +67,7 @@ def _quantize(
     return y if case.finds_scale else y.clamp_(-largest, largest), scale
 
 
-def _forward(case: Case, t: Tensors) -> Sequence[torch.Tensor]:
+def forward(case: Case, t: Tensors) -> Sequence[torch.Tensor]:
     s, gate = t["x"], t.get("gate")
     if case.sliced_from:
         s = s[tuple(map(slice, case.shape))]
@@ -77,7 +77,7 @@ def _forward(case: Case, t: Tensors) -> Sequence[torch.Tensor]:
         s = torch.addcmul(t["skip"], s, gate) if case.skip else s * gate
     elif case.skip:
         s = s + t["skip"]
-    y = _norm(case, s, t)
+    y = norm(case, s, t)
     if case.residual:
         y = y.add_(t["residual"])
     if case.activation:
@@ -92,7 +92,7 @@ def _forward(case: Case, t: Tensors) -> Sequence[torch.Tensor]:
 
 
 def _to_quantized_tensor(case: Case, t: Tensors) -> Sequence[torch.Tensor]:
-    y, *others = _forward(replace(case, result_element="f32"), t)
+    y, *others = forward(replace(case, result_element="f32"), t)
     return torch.quantize_per_tensor(y, QUANT_SCALE, 0, torch.qint8), *others
 
 
@@ -156,7 +156,7 @@ def prepare(data: Data, threads: int) -> tuple[Layer, Tensors]:
     }
     if case.gradient:
         return functools.partial(_backward, case), tensors | _saved(case, tensors)
-    return functools.partial(_forward, case), tensors
+    return functools.partial(forward, case), tensors
 
 
 def contender(case: Case, run: Callable[[], Sequence[torch.Tensor]]) -> Contender:

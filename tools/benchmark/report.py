@@ -3,19 +3,17 @@
 import math
 import platform
 import re
-import statistics
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import torch
 
-from . import in_iree
+from . import in_iree, tables
 from .cases import Case
 from .growth import Cost
 from .measure import MEANS, Timing
 from .patching import ModelTiming
 from .peers import PEERS
-from .webgpu import DeviceTiming
 
 RATIOS = [
     ("norm", "copy"),
@@ -28,20 +26,6 @@ RATIOS = [
 
 
 COMPILER_RATIOS = [("linalg", "norm"), ("linalg in IREE", "IREE"), ("IREE", "norm in IREE")]
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [header, ["---", *["--:"] * (len(header) - 1)], *rows]
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
-
-
-def _ratio(value: float | None) -> str:
-    return "-" if value is None else f"{value:.2f}"
-
-
-def _mean(values: Iterable[float | None]) -> str:
-    known = [value for value in values if value is not None]
-    return _ratio(statistics.geometric_mean(known) if known else None)
 
 
 def _microseconds(seconds: float | None) -> str:
@@ -60,7 +44,7 @@ def describe_machine() -> str:
 
 def progress_line(timing: Timing, threads: int) -> str:
     times = ", ".join(f"{name} {_microseconds(s)}" for name, s in timing.seconds.items())
-    return f"{_threads(threads)}: lead {_ratio(timing.lead)}; {times}"
+    return f"{_threads(threads)}: lead {tables.ratio(timing.lead)}; {times}"
 
 
 def summary_table(suites: Mapping[tuple[str, int], Sequence[Timing]]) -> str:
@@ -69,11 +53,15 @@ def summary_table(suites: Mapping[tuple[str, int], Sequence[Timing]]) -> str:
     for (name, threads), timings in suites.items():
         leads = [(t.lead, t.case.name) for t in timings if t.lead is not None]
         least, where = min(leads) if leads else (None, "-")
-        ratios = (_mean(t.ratio("norm", other) for t in timings) for other in ("copy", "baseline"))
-        lead = _mean(t.lead for t in timings)
-        rows.append([name, str(len(timings)), str(threads), lead, _ratio(least), *ratios, where])
+        ratios = (
+            tables.mean(t.ratio("norm", other) for t in timings) for other in ("copy", "baseline")
+        )
+        lead = tables.mean(t.lead for t in timings)
+        rows.append(
+            [name, str(len(timings)), str(threads), lead, tables.ratio(least), *ratios, where]
+        )
     header = ["suite", "cases", "threads", "lead", "least lead", "norm / copy", "norm / baseline"]
-    return _table([*header, "the least lead is on"], rows)
+    return tables.table([*header, "the least lead is on"], rows)
 
 
 def speed_table(suite: str, threads: int, timings: Sequence[Timing]) -> str:
@@ -86,19 +74,21 @@ def speed_table(suite: str, threads: int, timings: Sequence[Timing]) -> str:
         return [
             timing.case.name,
             *(_microseconds(timing.seconds.get(name)) for name in columns),
-            f"**{_ratio(timing.lead)}**",
-            *(_ratio(timing.ratio(*pair)) for pair in ratios),
+            f"**{tables.ratio(timing.lead)}**",
+            *(tables.ratio(timing.ratio(*pair)) for pair in ratios),
         ]
 
     header = ["case (µs)", *columns, "lead", *(f"{a} / {b}" for a, b in ratios)]
-    return f"{suite.capitalize()}, {_threads(threads)}:\n\n{_table(header, map(row, timings))}"
+    return (
+        f"{suite.capitalize()}, {_threads(threads)}:\n\n{tables.table(header, map(row, timings))}"
+    )
 
 
 def compilers_tables(suites: Mapping[str, Sequence[Timing]]) -> str:
     """The geometric means of each suite, and then each case."""
     ratios = [f"{above} / {below}" for above, below in COMPILER_RATIOS]
     means = [
-        [name, *(_mean(t.ratio(*pair) for t in timings) for pair in COMPILER_RATIOS)]
+        [name, *(tables.mean(t.ratio(*pair) for t in timings) for pair in COMPILER_RATIOS)]
         for name, timings in suites.items()
     ]
     timings = [timing for suite in suites.values() for timing in suite]
@@ -106,23 +96,12 @@ def compilers_tables(suites: Mapping[str, Sequence[Timing]]) -> str:
         [
             t.case.name,
             *map(_microseconds, t.seconds.values()),
-            *(_ratio(t.ratio(*pair)) for pair in COMPILER_RATIOS),
+            *(tables.ratio(t.ratio(*pair)) for pair in COMPILER_RATIOS),
         ]
         for t in timings
     ]
-    summary = _table([f"IREE {in_iree.version()}", *ratios], means)
-    return f"{summary}\n{_table(['case (µs)', *timings[0].seconds, *ratios], rows)}"
-
-
-def webgpu_table(suite: str, timings: Sequence[DeviceTiming]) -> str:
-    shares = [timing.copy_seconds / timing.seconds for timing in timings]
-    rows = [
-        [t.case.name, _microseconds(t.seconds), _microseconds(t.copy_seconds), f"{share:.1%}"]
-        for t, share in zip(timings, shares, strict=True)
-    ]
-    rows.append(["geometric mean", "", "", f"{statistics.geometric_mean(shares):.1%}"])
-    table = _table(["case (µs)", "shader", "copy", "share of the copy's bandwidth"], rows)
-    return f"{suite.capitalize()}, on {timings[0].adapter}:\n\n{table}"
+    summary = tables.table([f"IREE {in_iree.version()}", *ratios], means)
+    return f"{summary}\n{tables.table(['case (µs)', *timings[0].seconds, *ratios], rows)}"
 
 
 def models_table(timings: Sequence[ModelTiming]) -> str:
@@ -134,12 +113,14 @@ def models_table(timings: Sequence[ModelTiming]) -> str:
             timing.name,
             str(timing.layers),
             f"{timing.eager_seconds * 1e3:.1f}",
-            *map(_ratio, [*row, timing.memory]),
+            *map(tables.ratio, [*row, timing.memory]),
             *(f"{max(seconds, 0):.2f}" for seconds in timing.first_step),
         ]
         for timing, row in zip(timings, ratios, strict=True)
     ]
-    rows.append(["geometric mean", "", "", *map(_mean, zip(*ratios, strict=True)), "", "", ""])
+    rows.append(
+        ["geometric mean", "", "", *map(tables.mean, zip(*ratios, strict=True)), "", "", ""]
+    )
     header = [
         "model",
         "norms",
@@ -149,26 +130,28 @@ def models_table(timings: Sequence[ModelTiming]) -> str:
         "first call (s)",
         "from the cache (s)",
     ]
-    return _table(header, rows)
+    return tables.table(header, rows)
 
 
 def layers_table(layers: Mapping[str, Sequence[Mapping[str, float]]]) -> str:
     leads = {name: [t["eager"] / t["patched"] for t in times] for name, times in layers.items()}
     rows = [
-        [name, *(_microseconds(t["patched"]) for t in times), *map(_ratio, leads[name])]
+        [name, *(_microseconds(t["patched"]) for t in times), *map(tables.ratio, leads[name])]
         for name, times in layers.items()
     ]
     columns = list(zip(*leads.values(), strict=True))
-    rows.append(["geometric mean", "", "", *map(_mean, columns)])
-    rows.append(["least", "", "", *(_ratio(min(column)) for column in columns)])
-    return _table(["patched layer", "forward (µs)", "with backward", "lead", "with backward"], rows)
+    rows.append(["geometric mean", "", "", *map(tables.mean, columns)])
+    rows.append(["least", "", "", *(tables.ratio(min(column)) for column in columns)])
+    return tables.table(
+        ["patched layer", "forward (µs)", "with backward", "lead", "with backward"], rows
+    )
 
 
 def functions_table(times: Mapping[tuple[int, ...], Mapping[str, float]]) -> str:
     rows = (
         ["x".join(map(str, shape)), *map(_microseconds, t.values())] for shape, t in times.items()
     )
-    return _table(["layer_norm (µs)", *next(iter(times.values()))], rows)
+    return tables.table(["layer_norm (µs)", *next(iter(times.values()))], rows)
 
 
 def accuracy_table(errors: Mapping[Case, Mapping[str, Sequence[float]]]) -> str:
@@ -177,11 +160,13 @@ def accuracy_table(errors: Mapping[Case, Mapping[str, Sequence[float]]]) -> str:
         for case, by_name in errors.items()
         for name, found in by_name.items()
     ]
-    return _table(["worst error", *(f"mean {mean:,.0f}" for mean in MEANS)], rows)
+    return tables.table(["worst error", *(f"mean {mean:,.0f}" for mean in MEANS)], rows)
 
 
 def compile_table(times: Mapping[str, float]) -> str:
-    return _table(["norm-compile", "seconds"], ([what, f"{s:.2f}"] for what, s in times.items()))
+    return tables.table(
+        ["norm-compile", "seconds"], ([what, f"{s:.2f}"] for what, s in times.items())
+    )
 
 
 def growth_table(costs: Mapping[str, Mapping[int, Cost]]) -> str:
@@ -196,4 +181,4 @@ def growth_table(costs: Mapping[str, Mapping[int, Cost]]) -> str:
         for name, row in costs.items()
     ]
     ratio = f"time for {last / first:g} times the norms"
-    return _table(["norm-run", *(f"{count:,} norms" for count in counts), ratio], rows)
+    return tables.table(["norm-run", *(f"{count:,} norms" for count in counts), ratio], rows)

@@ -81,7 +81,7 @@ static double slack_of(const ReferenceOutput *reference, Result result, int64_t 
                                : 2 * slack * (2 * array_get(&reference->deviation, i) + slack);
 }
 
-// The accuracy tables of docs/ops.md and docs/webgpu.md.
+// The accuracy tables of docs/ops.md and docs/gpu.md.
 static double allowed_error(const WatchedOp *watched, const ReferenceOutput *reference,
                             Result result, int64_t i) {
   double slack = slack_of(reference, result, i);

@@ -28,6 +28,7 @@ typedef struct {
   bool check;
   bool bench;
   bool bench_copy;
+  bool no_subgroups;
   CodegenFlags codegen;
 } RunFlags;
 
@@ -50,6 +51,7 @@ static bool compile_and_run(MlirModule module, const Call *call, const Checker *
                             const RunFlags *flags) {
   NormCompileOptions compiling = compile_options_of(&flags->codegen);
   compiling.function = call->signature->name;
+  compiling.useSubgroups = !flags->no_subgroups;
   if (checker)
     checker_add_symbols(checker, &compiling);
   Runner *runner = DEVICES[flags->device]->prepare(module, &compiling, call);
@@ -163,6 +165,8 @@ static ParseOutcome parse_flags(int argc, char **argv, RunFlags *flags) {
            .is_set = &flags->bench_copy},
           {"--device", NULL, "Where to run (default cpu)", .number = &flags->device,
            .choices = DEVICE_NAMES},
+          {"--no-subgroups", NULL, "On WebGPU, use none even if the adapter has them",
+           .is_set = &flags->no_subgroups},
       }};
   add_codegen_flags(&line, &flags->codegen);
   return command_line_parse(&line, argc, argv, &flags->file);

@@ -15,22 +15,45 @@ static bool check_options(const NormLoweringOptions *options) {
          report_error("%s is for the CPU, and can't be combined with --device webgpu", flag);
 }
 
+typedef struct {
+  NormShaders *shaders;
+  NormGPUPlan *plan;
+} Program;
+
+static void program_deinit(Program *program) {
+  normGPUPlanDestroy(program->plan);
+  normShadersDestroy(program->shaders);
+  *program = (Program){0};
+}
+
+static bool compile(Program *program, MlirModule module, NormCompileOptions options,
+                    const Call *call, bool subgroups) {
+  program_deinit(program);
+  options.useSubgroups = subgroups;
+  return succeeded(normCompileWGSL(module, &options, &program->shaders)) &&
+         succeeded(normGPUPlanCreate(program->shaders, options.function, call->tensors,
+                                     call->argument_count, &program->plan));
+}
+
+// The errors of a program come first, and need no adapter.
 static Runner *prepare(MlirModule module, const NormCompileOptions *options, const Call *call) {
-  NormShaders *shaders = NULL;
-  NormGPUPlan *plan = NULL;
+  Program program = {0};
   Runner *runner = NULL;
-  if (check_options(&options->lowering) && succeeded(normCompileWGSL(module, options, &shaders)) &&
-      succeeded(normGPUPlanCreate(shaders, options->function, call->tensors, call->argument_count,
-                                  &plan))) {
+  if (check_options(&options->lowering) && compile(&program, module, *options, call, false)) {
 #ifdef WGPU_LIBRARY_PATH
-    runner = load_shaders(normShadersSource(shaders), plan, call);
+    bool subgroups = options->useSubgroups;
+    runner = open_gpu_runner(call, &subgroups);
+    if (runner && !((!subgroups || compile(&program, module, *options, call, true)) &&
+                    load_shaders(runner, normShadersSource(program.shaders), program.plan))) {
+      runner->destroy(runner);
+      runner = NULL;
+    }
 #else
     report_error(
         "--device webgpu needs wgpu-native: this norm-run was built without it. " HOW_TO_GET_WGPU);
 #endif
   }
-  normGPUPlanDestroy(plan);
-  normShadersDestroy(shaders);
+  program_deinit(&program);
   return runner;
 }
 

@@ -11,6 +11,7 @@ typedef struct {
   const char *output;
   const char *manifest;
   bool prints_wgsl;
+  bool uses_subgroups;
   bool imports_onnx;
   bool extracts;
   bool fuses;
@@ -32,9 +33,11 @@ static bool write_module(MlirModule module, const char *path) {
 
 static bool write_wgsl(MlirModule module, const TranslateFlags *flags) {
   NormShaders *shaders = NULL;
+  NormCompileOptions options = normCompileOptionsDefaults();
+  options.useSubgroups = flags->uses_subgroups;
   Text json = {0};
   bool ok =
-      succeeded(normCompileWGSL(module, NULL, &shaders)) &&
+      succeeded(normCompileWGSL(module, &options, &shaders)) &&
       (!flags->manifest || succeeded(normShadersWriteManifest(shaders, text_callback, &json))) &&
       (!json.failed || report_error("out of memory"));
   if (ok) {
@@ -72,8 +75,8 @@ static bool check_flags(const TranslateFlags *flags) {
     return report_error("--extract needs --import-onnx");
   if (flags->fuses && !flags->extracts)
     return report_error("--fuse needs --extract");
-  if (flags->manifest && !flags->prints_wgsl)
-    return report_error("--manifest needs --mlir-to-wgsl");
+  if ((flags->manifest || flags->uses_subgroups) && !flags->prints_wgsl)
+    return report_error("%s needs --mlir-to-wgsl", flags->manifest ? "--manifest" : "--subgroups");
   if (flags->manifest &&
       (strcmp(flags->manifest, flags->output) == 0 ||
        (is_standard_output(flags->manifest) && is_standard_output(flags->output))))
@@ -98,6 +101,8 @@ static ParseOutcome parse_flags(int argc, char **argv, TranslateFlags *flags) {
           {"--fuse", NULL, "Extract each norm with its gate, adds, activation and quantization",
            .is_set = &flags->fuses},
           {"--mlir-to-wgsl", NULL, "Write WebGPU compute shaders", .is_set = &flags->prints_wgsl},
+          {"--subgroups", NULL, "Write shaders for a device with subgroups",
+           .is_set = &flags->uses_subgroups},
           {"--manifest", "OUT.json", "Also write how to run the shaders", .word = &flags->manifest},
           {"-o", "OUT", "The output file (default: standard output)", .word = &flags->output},
       }};

@@ -1,6 +1,6 @@
 // Runs each function of norms.mlir, and shows its error and time. With ?report in its address, the
 // page also posts them to ./report.
-import { NormModule, decode, encode } from "./norm.js";
+import { NormModule, decode, encode, hasSubgroups } from "./norm.js";
 import { EXAMPLES } from "./reference.js";
 
 const TIMED_RUNS = 3;
@@ -55,13 +55,17 @@ function show({ name, type, shape, error, milliseconds, passed }) {
 async function runExamples() {
   const adapter = await navigator.gpu?.requestAdapter();
   if (!adapter) throw new Error("this browser offers no WebGPU adapter");
-  const module = await NormModule.load(await adapter.requestDevice(), "norms.wgsl", "norms.json");
+  const subgroups = hasSubgroups(adapter) && (await fetch("subgroups.json", { method: "HEAD" })).ok;
+  const device = await adapter.requestDevice({ requiredFeatures: subgroups ? ["subgroups"] : [] });
+  const stem = subgroups ? "subgroups" : "norms";
+  const module = await NormModule.load(device, `${stem}.wgsl`, `${stem}.json`);
   const rows = [];
   for (const [name, example] of Object.entries(EXAMPLES)) {
     rows.push(await measure(module, name, example));
     show(rows.at(-1));
   }
-  return { adapter: `${adapter.info.vendor} ${adapter.info.architecture}`, rows };
+  const { vendor, architecture } = adapter.info;
+  return { adapter: `${vendor} ${architecture}${subgroups ? ", with subgroups" : ""}`, rows };
 }
 
 const outcome = await runExamples().catch((error) => ({ error: error.message }));

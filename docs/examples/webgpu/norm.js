@@ -274,6 +274,11 @@ class Call {
   }
 }
 
+/** Whether it can run the shaders of `--subgroups`, on a device with the feature "subgroups". */
+export function hasSubgroups(adapter) {
+  return adapter.features.has("subgroups") && navigator.gpu.wgslLanguageFeatures.has("subgroup_id");
+}
+
 /** A shader and its manifest on one GPUDevice. Each kernel is compiled when it is first needed. */
 export class NormModule {
   #device;

@@ -394,6 +394,8 @@ typedef struct NormCompileOptions {
   // nearly all of its time. It is machine code, and is trusted.
   const void *code;
   size_t codeSize;
+  // For normCompileWGSL: the shaders may use subgroups, which the device must then have enabled.
+  bool useSubgroups;
 } NormCompileOptions;
 
 NormCompileOptions normCompileOptionsDefaults(void);

@@ -1,105 +1,146 @@
-// A job emits every phase up to its last one, and dead code elimination drops what it doesn't use.
 #include "lib/kernel/gpu/body.h"
 
-#include "lib/kernel/reduction.h"
+#include "lib/kernel/gpu/access.h"
+#include "lib/kernel/gpu/reduction.h"
 
-static Value is_leader(const Team *t) {
-  return ir_with(t->b, ir_equal, t->member, 0);
-}
+#include "lib/kernel/gpu/exchange.h"
+#include "lib/kernel/gpu/running_sums.h"
+#include <string.h>
 
-// Runs those from `phase` on, and returns the phase after them.
-static const Phase *map_fibers(const Team *t, const Job *job, const Phase *phase, Value may_write,
-                               Env *env) {
-  for (; phase->kind == PHASE_MAP_FIBERS; phase++) {
-    if (phase->writes & job->writes) {
-      IR_IF(t->b, leader, ir_and(t->b, may_write, is_leader(t))) {
-        Env written = evaluate_phase(t, phase, *env);
-        write_fibers(t, phase->writes & job->writes, &written);
-      }
-    }
-    if (phase->defines)
-      *env = evaluate_phase(t, phase, *env);
-  }
-  return phase;
-}
-
-static void map_element(const Team *t, const Job *job, Env env) {
-  const Phase *map = recipe_element_map(t->recipe);
-  env = evaluate_phase(t, map, env);
-  write_elements(t, map->writes & job->writes, &env);
-}
-
-// Each invocation copies one element into the pack, or maps one vector.
-static void emit_without_reduction(Team *t, const Job *job, Env env) {
+static void emit_packing(const Team *t) {
   Builder *b = t->b;
-  int tensor = job->packs ? last_bit(job->packs) : 0;
-  AxisSet dims = t->recipe->tensors[tensor].varies;
-  Value index = ir_add(b, ir_with(b, ir_mul, workgroup_index(b), t->workgroup_size), t->invocation);
-  Value count = ir_with(b, ir_div, ir_product(b, t->bound->arguments.sizes, dims), t->width);
-  IR_IF(b, in_range, ir_less(b, index, count)) {
-    if (job->packs) {
-      copy_into_pack(t, tensor, index);
-      continue;
-    }
-    locate(t, dims, index, t->width);
-    map_fibers(t, job, t->recipe->phases, ir_bool(b, false), &env);
-    map_element(t, job, env);
+  int tensor = last_bit(t->job->writes);
+  Value index = global_index(b, t->geometry->target);
+  Value count = ir_product(b, t->bound->arguments.sizes, t->recipe->tensors[tensor].varies);
+  IR_IF(b, in_range, ir_less(b, index, count))
+    copy_into_pack(t, tensor, index);
+}
+
+static void map_fibers(const Team *t, const Phase *phase, Env *env) {
+  Env after = evaluate_phase(t, phase, *env);
+  write_tensors(t, phase->writes & t->job->writes, &after);
+  memcpy(env->variables, after.variables, sizeof after.variables);
+}
+
+static void map_tile(Team *t, const Phase *map, const Env *env) {
+  TensorSet writes = map->writes & t->job->writes;
+  IR_EACH_STEP(t, loop, .carried = {0}) {
+    Env after = evaluate_phase(t, map, *env);
+    write_tensors(t, writes, &after);
+  }
+  store_tile(t, writes);
+}
+
+static void map_elements(Team *t, const Phase *map, const Env *env) {
+  if (t->job->kind == JOB_HOLD) {
+    map_tile(t, map, env);
+    return;
+  }
+  IR_EACH_TILE(t, loop, .carried = {0}) {
+    load_tile(t, map->reads);
+    map_tile(t, map, env);
   }
 }
 
-// All invocations must reach the barriers of the reductions, so only what follows the last one
-// stands under the test for range.
-static void emit_with_reduction(Team *t, const Job *job, Env env) {
-  Builder *b = t->b;
+static Env begin_job(Team *t) {
+  const Job *job = t->job;
+  Phase all = phases_together(job->first, job->end);
+  // The sums of summed.h use the whole recipe's variables, whose numbers their own have too.
+  VariableSet given = t->recipe->whole ? job->first->uses : all.uses & ~all.defines;
+  Env env = {t->b, t->recipe};
+  begin_walk(t, all.reads | job->writes, given, &env);
+  return env;
+}
+
+static void run_phases(Team *t, const Phase *end, Env *env) {
+  for (const Phase *phase = t->job->first; phase < end; phase++) {
+    if (phase->kind == PHASE_REDUCE)
+      reduce_in_team(t, phase, env);
+    else if (phase->kind == PHASE_MAP_FIBERS)
+      map_fibers(t, phase, env);
+    else
+      map_elements(t, phase, env);
+  }
+}
+
+// The running sums leave room for few workgroups, which could not hide each other's loads. So a
+// team loads its next row while it works on this one, and keeps the parameters throughout.
+static void emit_rows_in_turn(Team t) {
+  Builder *b = t.b;
+  Value rows = t.bound->split.fields[GEOMETRY_PART_LENGTH];
+  Value teams = t.bound->split.fields[GEOMETRY_TEAM_SIZE];
+  TensorSet reads = phases_together(t.job->first, t.job->end).reads;
+  TensorSet streamed = recipe_full_size(t.recipe, reads);
+  RunningSums sums = start_running_sums(&t);
+  Value first = ir_add(b, ir_mul(b, workgroup_index(b), rows), t.team);
+  t.is_in_range = ir_bool(b, true);
+  FOR_EACH_BIT(tensor, reads & ~streamed)
+    if (t.recipe->tensors[tensor].varies == t.geometry->along)
+      allocate_tiles(&t, BIT(tensor));
+  Team ahead = t;
+  allocate_tiles(&ahead, streamed);
+  move_to_walk(&ahead, first);
+  load_tile(&ahead, reads);
+
+  IR_FOR(b, turn, .end = rows, .dynamic_step = teams) {
+    Team own = t;
+    move_to_walk(&own, ir_add(b, first, turn.index));
+    Env env = begin_job(&own);
+    copy_tiles(ahead, own, streamed);
+    Value next = ir_add(b, turn.index, teams);
+    ahead.is_in_range = ir_less(b, next, rows);
+    move_to_walk(&ahead, ir_add(b, first, next));
+    IR_IF(b, has_next, ahead.is_in_range)
+      load_tile(&ahead, streamed);
+    run_phases(&own, recipe_element_map(t.recipe), &env);
+    add_row(&own, &sums, &env);
+    end_exchanges(&own);
+  }
+  write_running_sums(&t, &sums);
+}
+
+static void emit_walk(Team *t) {
+  const Job *job = t->job;
   const Recipe *recipe = t->recipe;
-  join_team(t, job->is_by_part ? t->geometry[GEOMETRY_PARTS] : ir_index(b, 1));
-  int count = job->saves ? job->merged + 1 : recipe_reduction_count(recipe, NULL);
-  const Phase *next = recipe->phases;
-  VariableSet results = 0;
-
-  for (int i = 0; i < count; i++) {
-    next = map_fibers(t, job, next, t->is_in_range, &env);
-
-    results = next->defines;
-    reduce_in_team(t, next++, i < job->merged, &env);
-  }
-  IR_IF(b, in_range, t->is_in_range) {
-    if (job->saves) {
-      IR_IF(b, leader, is_leader(t))
-        write_part(t, results, &env);
-      continue;
-    }
-    next = map_fibers(t, job, next, ir_bool(b, true), &env);
-    if (!(next->writes & job->writes))
-      continue;
-    IR_TEAM_STRIDED(t, loop, part_length(t, t->part), .carried = {0}) {
-      locate_element(t, loop.index);
-      map_element(t, job, env);
-    }
+  Env env = begin_job(t);
+  if (job->kind == JOB_HOLD)
+    load_tile(t, phases_together(job->first, job->end).reads);
+  run_phases(t, job->end, &env);
+  const Phase *last = job->end - 1;
+  IR_IF(t->b, leader, is_leader(t)) {
+    if (last->kind == PHASE_REDUCE && job->kind == JOB_STREAM && t->bound->partials.ptr)
+      write_partials(t, last, env.variables);
+    else if (last->kind != PHASE_MAP_ELEMENTS && !recipe->whole)
+      write_variables(t, phases_together(job->first, job->end).defines, &env);
   }
 }
 
-int shared_memory_size(const Recipe *recipe, const Geometry *geometry) {
-  int most = 0;
-  for (const Phase *phase = recipe->phases; phase < recipe_element_map(recipe); phase++)
-    most =
-        accumulator_count(&phase->reduction) > most ? accumulator_count(&phase->reduction) : most;
-  if (!most || static_value(geometry->fields[GEOMETRY_TEAM_SIZE]) == 1)
-    return 0;
-  return geometry->target->workgroup_size * most * (keeps_last_dim(recipe) ? geometry->width : 1);
-}
-
-void emit_gpu_body(Builder *b, const Recipe *recipe, const Job *job, const Bindings *bindings,
-                   Value shared_memory) {
-  MathStyle style = {.expands_erf = true,
-                     .orders_by_bits = true,
-                     .may_reassociate = bindings->geometry.target->may_reassociate,
+int emit_gpu_body(Builder *b, const Recipe *recipe, const Job *job, const Bindings *bindings,
+                  Value shared_memory) {
+  bool is_lax = bindings->geometry.target->may_reassociate;
+  MathStyle style = {.expands_exp = recipe->is_widened,
+                     .expands_erf = true,
+                     .approximates = !is_lax,
+                     .is_widened = recipe->is_widened,
+                     .orders_by_bits = is_lax,
+                     .may_reassociate = is_lax,
                      .is_double_word = recipe->needs_extra_precision};
-  b = &(Builder){b->rewriter, b->context, b->location, style};
-  Team t = team_for(b, recipe, bindings, shared_memory);
-  Env env = {b, recipe};
-  if (recipe_reduction_count(recipe, NULL) && !job->packs)
-    emit_with_reduction(&t, job, env);
+  SharedMemory shared = {shared_memory};
+  Team t = {&(Builder){b->rewriter, b->context, b->location, style},
+            recipe,
+            job,
+            bindings,
+            &bindings->geometry,
+            &shared,
+            mlirRewriterBaseGetInsertionBlock(b->rewriter)};
+  if (job->kind == JOB_PACK) {
+    emit_packing(&t);
+    return 0;
+  }
+  join_team(&t, after_fiber_maps(job->first)->kind == PHASE_REDUCE);
+  if (job->sums)
+    emit_rows_in_turn(t);
   else
-    emit_without_reduction(&t, job, env);
+    emit_walk(&t);
+  return shared.size;
 }

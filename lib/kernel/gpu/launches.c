@@ -1,268 +1,278 @@
+// A recipe is one launch where each fiber has one team. Otherwise it is staged: its reductions
+// leave variables in the pack, each in one launch or split into two, and the map of elements
+// follows. If that has summed tensors, the launch that adds them up stores its other results too.
 #include "lib/kernel/gpu/launches.h"
 
 #include "lib/builder/buffer.h"
 #include "lib/builder/control.h"
-#include "lib/kernel/gpu/body.h"
-#include "lib/kernel/reduction.h"
+#include "lib/kernel/gpu/kernel.h"
 #include "lib/kernel/summed.h"
 #include "lib/support/inspect.h"
 
-#include <mlir-c/BuiltinTypes.h>
-#include <stdio.h>
-
-enum { MAX_ARGUMENTS = MAX_KERNEL_ARGUMENTS + GEOMETRY_COUNT + 2 };
-
 typedef struct {
   Builder *b;
-  const Recipe *recipe;
-  const GpuTarget *target;
-  MlirSymbolTable symbols;
-  // The host function's name, and the gpu.module, which the first kernel creates.
-  MlirStringRef name;
-  MlirOperation module;
+  GpuModule *module;
+  Workload work;
   Bindings all;
-  // Starts the names of the kernels.
-  const char *prefix;
 } Launcher;
 
-// A kernel's arguments: each value on the host, and the field of its Bindings that gets it.
-typedef struct {
-  int count;
-  Value values[MAX_ARGUMENTS];
-  Value *targets[MAX_ARGUMENTS];
-  char names[MAX_ARGUMENTS][32];
-} Arguments;
-
-static void add_argument(Arguments *arguments, Value *target, const char *name) {
-  if (!target->ptr)
-    return;
-  snprintf(arguments->names[arguments->count], sizeof arguments->names[0], "%s", name);
-  arguments->values[arguments->count] = *target;
-  arguments->targets[arguments->count++] = target;
+static void launch(const Launcher *l, Job job, const Geometry *geometry) {
+  Bindings bindings = l->all;
+  bindings.geometry = *geometry;
+  Value parts = job.kind == JOB_STREAM ? geometry->fields[GEOMETRY_PARTS] : ir_index(l->b, 1);
+  launch_kernel(l->b, l->module, l->work.recipe, &job, &bindings,
+                ir_mul(l->b, workgroups_per_part(l->b, geometry), parts));
 }
 
-static void list_arguments(const Launcher *l, Bindings *own, Arguments *arguments) {
-  *own = l->all;
-  arguments->count = 0;
-  FOR_EACH_BIT(tensor, recipe_tensors(l->recipe))
-    add_argument(arguments, &own->arguments.buffers[tensor], l->recipe->tensors[tensor].name);
-  add_argument(arguments, &own->partials, "partials");
-  add_argument(arguments, &own->pack.buffer, "pack");
-  for (int dim = 0; dim < l->recipe->rank; dim++) {
-    char name[16];
-    snprintf(name, sizeof name, "size%d", dim);
-    add_argument(arguments, &own->arguments.sizes[dim], name);
-  }
-  for (GeometryField field = 0; field < GEOMETRY_COUNT; field++)
-    add_argument(arguments, &own->geometry.fields[field], geometry_field_name(field));
+//===--- Scratch ---===//
+
+static Value allocate_scratch(const Launcher *l, Value size) {
+  MlirType element = ir_element_type(l->b, l->work.recipe->element);
+  Extents extents = {{1, {static_value(size)}}, {size}};
+  return l->work.target->has_pointers ? ir_alloc_on_device(l->b, &extents, element)
+                                      : ir_alloc(l->b, &extents, element);
 }
 
-static void open_module(Launcher *l) {
-  Builder *b = l->b;
-  if (l->module.ptr) {
-    mlirRewriterBaseSetInsertionPointToEnd(b->rewriter, op_body(l->module, 0));
-    return;
-  }
-  char name[512];
-  snprintf(name, sizeof name, "%.*s_gpu", (int)l->name.length, l->name.data);
-  mlirRewriterBaseClearInsertionPoint(b->rewriter);
-  l->module = ir_op(b, "gpu.module", ATTRIBUTES({"sym_name", ir_string_attribute(b, name)}),
-                    .region_count = 1);
-  mlirSymbolTableInsert(l->symbols, l->module);
-  ir_enter(b, l->module, 0, NULL, 0);
+static void free_scratch(const Launcher *l, Value buffer) {
+  if (buffer.ptr && l->work.target->has_pointers)
+    ir_free_on_device(l->b, buffer);
 }
 
-// A static value becomes a constant in the kernel, and one that it has no use for is dropped.
-// Leaves in `arguments` the values that the launch must pass.
-static MlirOperation emit_kernel(Launcher *l, const Job *job, Arguments *arguments) {
-  Builder *b = l->b;
-  Bindings own;
-  list_arguments(l, &own, arguments);
-  char name[64];
-  snprintf(name, sizeof name, own.geometry.width > 1 ? "%s%s_vec%d" : "%s%s", l->prefix, job->name,
-           own.geometry.width);
-  open_module(l);
-  int shared_size = job->packs ? 0 : shared_memory_size(l->recipe, &own.geometry);
-  // Without a type until the arguments are settled.
-  MlirOperation kernel = ir_op(
-      b, "gpu.func", .region_count = 1,
-      ATTRIBUTES(
-          {"sym_name", ir_string_attribute(b, name)}, {"gpu.kernel", ir_unit_attribute(b)},
-          {"function_type", mlirTypeAttrGet(mlirFunctionTypeGet(b->context, 0, NULL, 0, NULL))},
-          {"known_block_size",
-           mlirDenseI32ArrayGet(b->context, 3, (int32_t[]){l->target->workgroup_size, 1, 1})},
-          {"workgroup_attributions", ir_integer_attribute(b, 64, shared_size > 0)}));
-  MlirBlock body = ir_enter(b, kernel, 0, NULL, 0);
-  for (int i = 0; i < arguments->count; i++) {
-    MlirLocation named =
-        mlirLocationNameGet(b->context, string_ref(arguments->names[i]), b->location);
-    Value argument = mlirBlockAddArgument(body, type_of(arguments->values[i]), named);
-    int64_t known = static_value(arguments->values[i]);
-    *arguments->targets[i] = known == DYNAMIC_SIZE ? argument : ir_index(b, known);
-  }
-  Value shared = NO_VALUE;
-  if (shared_size) {
-    MlirType type = mlirMemRefTypeContiguousGet(
-        ir_element_type(b, l->recipe->element), 1, (int64_t[]){shared_size},
-        ir_parse_attribute(b, "#gpu.address_space<workgroup>"));
-    shared = mlirBlockAddArgument(
-        body, type, mlirLocationNameGet(b->context, string_ref("team_sums"), b->location));
-  }
-  emit_gpu_body(b, l->recipe, job, &own, shared);
-  ir_op(b, "gpu.return");
-  ir_clean_up(b, kernel);
-
-  MlirType types[MAX_ARGUMENTS];
-  int count = 0;
-  for (int i = 0; i < arguments->count; i++) {
-    if (!is_used(mlirBlockGetArgument(body, count))) {
-      mlirBlockEraseArgument(body, (unsigned)count);
-      continue;
-    }
-    types[count] = type_of(arguments->values[i]);
-    arguments->values[count++] = arguments->values[i];
-  }
-  arguments->count = count;
-  op_set_attribute(kernel, "function_type",
-                   mlirTypeAttrGet(mlirFunctionTypeGet(b->context, count, types, 0, NULL)));
-  return kernel;
+static bool can_bind(const Launcher *l, TensorSet tensors, int more) {
+  const Pack *pack = &l->all.pack;
+  return count_bits(tensors & ~pack->tensors) + (pack->tensors || pack->variables) + more <=
+         l->work.target->max_bindings;
 }
 
-static void launch(Launcher *l, const Job *job, Value workgroups) {
-  Builder *b = l->b;
-  IR_IF(b, has_work, ir_with(b, ir_not_equal, workgroups, 0)) {
-    MlirBlock resume = mlirRewriterBaseGetInsertionBlock(b->rewriter);
-    Arguments arguments;
-    MlirOperation kernel = emit_kernel(l, job, &arguments);
-    mlirRewriterBaseSetInsertionPointToEnd(b->rewriter, resume);
-    // A reduction over no elements may leave a kernel nothing to write.
-    if (!arguments.count || !mlirTypeIsAMemRef(type_of(arguments.values[0]))) {
-      mlirRewriterBaseEraseOp(b->rewriter, kernel);
-      continue;
-    }
-
-    enum { GRID_AND_BLOCK = 6 };
-    Value operands[GRID_AND_BLOCK + MAX_ARGUMENTS];
-    operands[1] = ir_with(b, ir_ceil_div, workgroups, l->target->max_workgroups);
-    operands[0] = ir_ceil_div(b, workgroups, operands[1]);
-    operands[2] = operands[4] = operands[5] = ir_index(b, 1);
-    operands[3] = ir_index(b, l->target->workgroup_size);
-    for (int i = 0; i < arguments.count; i++)
-      operands[GRID_AND_BLOCK + i] = arguments.values[i];
-    MlirAttribute leaf = mlirFlatSymbolRefAttrGet(b->context, symbol_name(kernel));
-    ir_op(b, "gpu.launch_func", .operands = operands,
-          .operand_count = GRID_AND_BLOCK + arguments.count,
-          ATTRIBUTES({"kernel", mlirSymbolRefAttrGet(b->context, symbol_name(l->module), 1, &leaf)},
-                     SEGMENTS(b, 0, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0, arguments.count, 0)));
-  }
-}
-
-static bool can_bind(const Launcher *l, TensorSet tensors) {
-  int scratch = (l->all.partials.ptr != NULL) + (l->all.pack.tensors != 0);
-  return count_bits(tensors & ~l->all.pack.tensors) + scratch <= l->target->max_bindings;
-}
-
-// What a launch of the map of elements reads, with the maps of fibers that it needs.
-static TensorSet read_for_map(const Recipe *recipe) {
-  TensorSet reads = recipe_element_map(recipe)->reads;
-  for (const Phase *phase = recipe->phases; phase < recipe_element_map(recipe); phase++)
-    reads |= phase->defines ? phase->reads : 0;
+// What the kernels read that go through elements, with the maps of fibers that they need.
+static TensorSet read_by_walks(const Recipe *recipe) {
+  TensorSet reads = 0;
+  for (const Phase *phase = recipe->phases; phase <= recipe_element_map(recipe); phase++)
+    if (phase->kind != PHASE_MAP_FIBERS || !recipe_reduction_count(recipe, phase))
+      reads |= phase->reads;
   return reads;
 }
 
-// Copies into the pack the inputs that can't be bound beside one result and a reduction's partials.
-// The variables that summed.h saves are in the pack too, and their kernel writes them there.
-static void launch_packing(Launcher *l, const Recipe *whole) {
+// The one that varies along the fewest dimensions, which is the cheapest to copy.
+static TensorSet smallest_of(const Recipe *recipe, TensorSet tensors) {
+  TensorSet smallest = 0;
+  int fewest = MAX_DIMS;
+  FOR_EACH_BIT(tensor, tensors) {
+    if (count_bits(recipe->tensors[tensor].varies) <= fewest) {
+      fewest = count_bits(recipe->tensors[tensor].varies);
+      smallest = BIT(tensor);
+    }
+  }
+  return smallest;
+}
+
+// It takes the inputs that can't be bound beside two results, or one and the partials.
+static void make_pack(Launcher *l, VariableSet variables) {
   Builder *b = l->b;
-  const Recipe *recipe = l->recipe;
-  const Value *sizes = l->all.arguments.sizes;
-  int room =
-      l->target->max_bindings - 1 - (recipe_reduction_count(whole, NULL) || recipe_summed(whole));
+  const Recipe *recipe = l->work.recipe;
   Pack *pack = &l->all.pack;
-  pack->tensors = tensors_to_pack(recipe, read_for_map(recipe), variable_tensors(whole), room);
-  if (!pack->tensors)
+  *pack = (Pack){.variables = variables, recipe->kept};
+  TensorSet reads = read_by_walks(recipe);
+  while (!can_bind(l, reads, recipe_summed(recipe) ? 2 : 1))
+    pack->tensors |= smallest_of(recipe, reads & ~pack->tensors);
+  if (!pack->tensors && !variables)
     return;
-  pack->buffer = ir_alloc_flat(b, pack_start(b, recipe, sizes, pack->tensors, MAX_TENSORS),
-                               ir_element_type(b, recipe->element));
-  FOR_EACH_BIT(tensor, pack->tensors & ~variable_tensors(whole)) {
-    Value count = ir_product(b, sizes, recipe->tensors[tensor].varies);
-    launch(l, &(Job){describe("pack_%s", recipe->tensors[tensor].name).text, .packs = BIT(tensor)},
-           ir_with(b, ir_ceil_div, count, l->target->workgroup_size));
+  Value saved = ir_with(b, ir_mul, ir_product(b, l->work.sizes, pack->kept), count_bits(variables));
+  pack->buffer = allocate_scratch(l, ir_add(b, pack_start(b, recipe, &l->all, MAX_TENSORS), saved));
+  FOR_EACH_BIT(tensor, pack->tensors) {
+    Description name = describe("pack_%s", recipe->tensors[tensor].name);
+    Value count = ir_product(b, l->work.sizes, recipe->tensors[tensor].varies);
+    launch_kernel(b, l->module, recipe, &(Job){name.text, JOB_PACK, .writes = BIT(tensor)}, &l->all,
+                  ir_with(b, ir_ceil_div, count, l->work.target->workgroup_size));
   }
 }
 
-// Launches a job that ends with the map of elements. If that would bind too many buffers, each
-// tensor that it writes gets a launch of its own, named after the tensor from the second on.
-static void launch_map(Launcher *l, Job job, Value workgroups) {
-  TensorSet writes = recipe_element_map(l->recipe)->writes;
-  job.writes = writes;
-  if (writes && can_bind(l, read_for_map(l->recipe) | writes)) {
-    launch(l, &job, workgroups);
-    return;
-  }
-  FOR_EACH_BIT(tensor, writes) {
-    job.writes = BIT(tensor);
-    job.name = writes & bits_below(tensor) ? l->recipe->tensors[tensor].name : job.name;
-    launch(l, &job, workgroups);
-  }
+//===--- Reductions ---===//
+
+// Whether one launch can do the job.
+static Value is_unsplit(const Launcher *l, const Job *job, const Geometry *geometry) {
+  TensorSet reads = phases_together(job->first, job->end).reads;
+  if (geometry->across != l->work.recipe->kept || !can_bind(l, reads | job->writes, 0))
+    return ir_bool(l->b, false);
+  return ir_with(l->b, ir_equal, geometry->fields[GEOMETRY_PARTS], 1);
 }
 
-// One vector for each invocation.
-static void launch_without_reduction(Launcher *l) {
-  const Recipe *recipe = l->recipe;
-  Value elements = ir_product(l->b, l->all.arguments.sizes, ALL_AXES(recipe->rank));
-  int per_workgroup = l->all.geometry.width * l->target->workgroup_size;
-  launch_map(l, (Job){"map"}, ir_with(l->b, ir_ceil_div, elements, per_workgroup));
-}
-
-// A launch for each reduction, one for the map of elements, and one for what the maps of fibers
-// write.
-static void launch_in_parts(Launcher *l, Value workgroups) {
+// With a single phase that goes through the elements, streaming reads them once too.
+static void launch_unsplit(const Launcher *l, Job job, const Geometry *geometry) {
   Builder *b = l->b;
-  const Recipe *recipe = l->recipe;
+  Value fits = fits_in_one_tile(b, geometry);
+  if (static_value(fits) == DYNAMIC_SIZE &&
+      after_fiber_maps(after_fiber_maps(job.first) + 1) >= job.end)
+    fits = ir_bool(b, false);
+  Geometry whole = *geometry;
+  whole.fields[GEOMETRY_PARTS] = ir_index(b, 1);
+  Description streaming = describe("%s_long", job.name);
+  IR_IF_ELSE(b, held, fits) {
+    Job own = {held.holds ? job.name : streaming.text, held.holds ? JOB_HOLD : JOB_STREAM,
+               job.first, job.end, job.writes};
+    whole.steps = held.holds ? geometry->held_steps : geometry->steps;
+    launch(l, own, &whole);
+  }
+}
+
+static void allocate_partials(Launcher *l, const Phase *phase, const Geometry *geometry) {
+  Value walks = ir_product(l->b, l->work.sizes, geometry->across);
+  Value parts = ir_mul(l->b, walks, geometry->fields[GEOMETRY_PARTS]);
+  l->all.partials = allocate_scratch(l, ir_with(l->b, ir_mul, parts, count_bits(phase->defines)));
+  l->all.split = *geometry;
+}
+
+static void launch_merge(const Launcher *l, Job job) {
+  Geometry merge = plan_merge(l->b, &l->work, &l->all.split);
+  Description name = describe("%s_merge", job.name);
+  launch(l, (Job){name.text, JOB_MERGE, job.first, job.end, job.writes}, &merge);
+  free_scratch(l, l->all.partials);
+}
+
+// Each reduction gets a launch for its parts, and one that merges those and maps the fibers.
+static void launch_split(Launcher l, const Job *job, const Geometry *geometry) {
+  for (const Phase *first = job->first, *end = NULL; first < job->end; first = end) {
+    const Phase *phase = after_fiber_maps(first);
+    end = after_fiber_maps(phase + 1);
+    allocate_partials(&l, phase, geometry);
+    launch(&l, (Job){phase->name, JOB_STREAM, first, phase + 1, job->writes & phase->writes},
+           geometry);
+    launch_merge(&l, (Job){phase->name, .first = first, end, job->writes & ~phase->writes});
+  }
+}
+
+// All phases before the map of elements.
+static Job reductions_of(const Recipe *recipe, const char *name) {
   const Phase *map = recipe_element_map(recipe);
-  Value parts = l->all.geometry.fields[GEOMETRY_PARTS];
-  Value per_part =
-      partials_per_part(b, recipe, ir_product(b, l->all.arguments.sizes, recipe->kept));
-  l->all.partials =
-      ir_alloc_flat(b, ir_mul(b, per_part, parts), ir_element_type(b, recipe->element));
-  Value all_parts = ir_mul(b, workgroups, parts);
-  int merged = 0;
-  for (const Phase *phase = recipe->phases; phase < map; phase++)
-    if (phase->kind == PHASE_REDUCE)
-      launch(l, &(Job){phase->name, 0, merged++, .saves = true, .is_by_part = true}, all_parts);
-  launch_map(l, (Job){map->name, 0, merged, .is_by_part = true}, all_parts);
-  TensorSet rest = recipe_written(recipe) & ~map->writes;
-  if (rest)
-    launch(l, &(Job){"report", rest, merged}, workgroups);
+  return (Job){name, .first = recipe->phases, map, phases_together(recipe->phases, map).writes};
 }
 
-static void launch_with_reduction(Launcher *l) {
-  Builder *b = l->b;
-  Geometry *geometry = &l->all.geometry;
-  plan_geometry(b, l->recipe, l->all.arguments.sizes, geometry);
-  Value workgroups = geometry_workgroups(b, geometry);
-  // The kernels of a split reduction each bind fewer buffers.
-  Phase all = phases_from(l->recipe, l->recipe->phases);
-  Value is_whole = can_bind(l, all.reads | all.writes)
-                       ? ir_with(b, ir_equal, geometry->fields[GEOMETRY_PARTS], 1)
-                       : ir_bool(b, false);
-  IR_IF_ELSE(b, whole, is_whole) {
-    if (whole.holds)
-      launch(l, &(Job){l->recipe->name, all.writes}, workgroups);
+static void launch_reductions(const Launcher *l, Job job, const Geometry *geometry) {
+  IR_IF_ELSE(l->b, unsplit, is_unsplit(l, &job, geometry)) {
+    if (unsplit.holds)
+      launch_unsplit(l, job, geometry);
     else
-      launch_in_parts(l, workgroups);
+      launch_split(*l, &job, geometry);
   }
 }
 
-static void launch_recipe(Launcher *l, const Recipe *recipe, const char *prefix) {
-  l->recipe = recipe;
-  l->prefix = prefix;
-  l->all = (Bindings){l->all.arguments, .pack = l->all.pack, {l->target, l->all.geometry.width}};
-  if (recipe_reduction_count(recipe, NULL))
-    launch_with_reduction(l);
-  else
-    launch_without_reduction(l);
+//===--- The map of elements ---===//
+
+// If it would bind too many buffers, each tensor that it writes gets a launch of its own, named
+// after the tensor from the second on.
+static void launch_map(const Launcher *l, TensorSet writes) {
+  const Recipe *recipe = l->work.recipe;
+  const Phase *map = recipe_element_map(recipe);
+  Job job = {map->name, JOB_STREAM, recipe_reduction_count(recipe, NULL) ? map : recipe->phases,
+             map + 1};
+  Geometry geometry = plan_map(l->b, &l->work);
+  bool is_one = can_bind(l, phases_from(recipe, job.first).reads | writes, 0);
+  for (TensorSet rest = writes; rest; rest &= ~job.writes) {
+    int tensor = next_bit(rest, 0);
+    job.name = rest == writes ? job.name : recipe->tensors[tensor].name;
+    job.writes = is_one ? writes : BIT(tensor);
+    launch(l, job, &geometry);
+  }
+}
+
+// The last launch stores the other results, which may overwrite what the sums read.
+static void launch_sums_and_map(const Launcher *l) {
+  const Recipe *recipe = l->work.recipe;
+  TensorSet unsummed = recipe_element_map(recipe)->writes & ~recipe_summed(recipe);
+  for (TensorSet remaining = recipe_summed(recipe); remaining;) {
+    Recipe sums = recipe_of_sums(recipe, &remaining, false);
+    Launcher own = *l;
+    own.work.recipe = &sums;
+    if (!remaining && can_bind(l, sums.phases->reads | unsummed, 1)) {
+      sums.phases->writes = unsummed;
+      unsummed = 0;
+    }
+    Description name = describe("%s_sum", sums.name);
+    sums.phases->name = name.text;
+    Geometry geometry = plan_reduction(l->b, &own.work);
+    launch_reductions(&own, reductions_of(&sums, name.text), &geometry);
+  }
+  launch_map(l, unsummed);
+}
+
+//===--- Recipes ---===//
+
+// Those that one stage defines and a later one uses. A stage starts with each reduction but the
+// first, and with the map of elements.
+static VariableSet passed_between_stages(const Recipe *recipe) {
+  VariableSet passed = 0;
+  for (const Phase *phase = recipe->phases; phase <= recipe_element_map(recipe); phase++)
+    if (phase->kind != PHASE_MAP_FIBERS && recipe_reduction_count(recipe, phase))
+      passed |= phases_together(recipe->phases, phase).defines & phases_from(recipe, phase).uses;
+  return passed;
+}
+
+static bool launch_with_running_sums(Launcher l, Job job) {
+  const Recipe *recipe = l.work.recipe;
+  TensorSet summed = recipe_summed(recipe);
+  job.writes &= ~summed;
+  Geometry rows;
+  Geometry columns;
+  if (!can_bind(&l, phases_from(recipe, job.first).reads | job.writes, 1) ||
+      !plan_running_sums(l.b, &l.work, &rows, &columns))
+    return false;
+  Recipe sums = recipe_of_sums(recipe, &summed, false);
+  job.sums = &sums;
+  allocate_partials(&l, sums.phases, &columns);
+  l.all.geometry = rows;
+  // Unlike the parts, these are none if there are no rows.
+  Value workgroups =
+      ir_ceil_div(l.b, columns.fields[GEOMETRY_LENGTH], columns.fields[GEOMETRY_PART_LENGTH]);
+  launch_kernel(l.b, l.module, recipe, &job, &l.all, workgroups);
+  l.work.recipe = &sums;
+  launch_merge(&l, reductions_of(&sums, describe("%s_sum", sums.name).text));
+  return true;
+}
+
+static void launch_recipe(Launcher l) {
+  Builder *b = l.b;
+  const Recipe *recipe = l.work.recipe;
+  bool reduces = recipe_reduction_count(recipe, NULL) > 0;
+  Geometry geometry = reduces ? plan_reduction(b, &l.work) : (Geometry){0};
+  Job all = {recipe->name, .first = recipe->phases, recipe->phases + recipe->phase_count,
+             recipe_written(recipe)};
+  if (launch_with_running_sums(l, all))
+    return;
+  bool may_be_one = reduces && !recipe_summed(recipe) && recipe_element_map(recipe)->writes;
+  Value is_one = may_be_one ? is_unsplit(&l, &all, &geometry) : ir_bool(b, false);
+  IR_IF_ELSE(b, one, is_one) {
+    if (one.holds) {
+      launch_unsplit(&l, all, &geometry);
+      continue;
+    }
+    make_pack(&l, passed_between_stages(recipe));
+    Job reductions = reductions_of(recipe, "reduce");
+    // A branch at run time has just ruled out a single launch.
+    if (static_value(is_one) == DYNAMIC_SIZE)
+      launch_split(l, &reductions, &geometry);
+    else if (reduces)
+      launch_reductions(&l, reductions, &geometry);
+    launch_sums_and_map(&l);
+    free_scratch(&l, l.all.pack.buffer);
+  }
+}
+
+// What only run time can tell about vectors. The planner looks at a static last dimension.
+static Value is_aligned(Builder *b, const Recipe *recipe, const KernelArguments *arguments,
+                        int width) {
+  int last = recipe->rank - 1;
+  Value bits = recipe->sizes[last] == DYNAMIC_SIZE ? arguments->sizes[last] : ir_index(b, 0);
+  FOR_EACH_BIT(tensor, recipe_tensors(recipe)) {
+    const KernelTensor *row = &recipe->tensors[tensor];
+    if (HAS_BIT(row->dynamic_strides, last))
+      return ir_bool(b, false);
+    if (!row->is_view || !HAS_BIT(row->varies, last))
+      continue;
+    bits = ir_or(b, bits, arguments->offsets[tensor]);
+    FOR_EACH_BIT(dim, row->dynamic_strides)
+      bits = ir_or(b, bits, arguments->strides[tensor][dim]);
+  }
+  return ir_with(b, ir_equal, ir_with(b, ir_rem, bits, width), 0);
 }
 
 MlirOperation emit_gpu_launches(Builder *b, MlirSymbolTable symbols, const char *name,
@@ -270,21 +280,19 @@ MlirOperation emit_gpu_launches(Builder *b, MlirSymbolTable symbols, const char 
   MlirType types[MAX_KERNEL_ARGUMENTS];
   int count = kernel_argument_types(b, recipe, types);
   MlirOperation function = ir_function_open(b, symbols, name, types, count);
-  const Recipe first = recipe_before_sums(recipe);
-  Launcher l = {b, &first, target, symbols, symbol_name(function), .prefix = ""};
-  l.all =
-      (Bindings){read_kernel_arguments(b, recipe, op_body(function, 0)), .geometry = {target, 1}};
-  launch_packing(&l, recipe);
-  Value left = ir_with(b, ir_rem, l.all.arguments.sizes[recipe->rank - 1], target->vector_width);
-  IR_IF_ELSE(b, has_vectors, ir_with(b, ir_equal, left, 0)) {
-    l.all.geometry.width = has_vectors.holds ? target->vector_width : 1;
-    launch_recipe(&l, &first, "");
-    for (TensorSet remaining = recipe_summed(recipe); remaining;) {
-      Recipe sums = recipe_of_sums(recipe, &remaining);
-      Description prefix = describe("%s_", sums.name);
-      sums.name = "sum";
-      launch_recipe(&l, &sums, prefix.text);
-    }
+  // From here on, extra precision means double words.
+  Recipe own = *recipe;
+  if (recipe->needs_extra_precision && target->has_f64) {
+    own = recipe_in_single_words(recipe, true);
+    own.needs_extra_precision = false;
+  }
+  Launcher l = {b, &(GpuModule){symbols, symbol_name(function)}};
+  l.all = (Bindings){read_kernel_arguments(b, recipe, op_body(function, 0)),
+                     .geometry = {target, .width = 1}};
+  int width = widest_vector(recipe, target);
+  IR_IF_ELSE(b, aligned, is_aligned(b, recipe, &l.all.arguments, width)) {
+    l.work = (Workload){target, &own, l.all.arguments.sizes, aligned.holds ? width : 1};
+    launch_recipe(l);
   }
   ir_function_close(b, function);
   return function;

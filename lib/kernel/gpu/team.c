@@ -1,27 +1,6 @@
 #include "lib/kernel/gpu/team.h"
 
-#include "lib/builder/buffer.h"
-#include "lib/builder/vector.h"
-#include "lib/kernel/reduction.h"
 #include "lib/support/inspect.h"
-
-static Value builtin(Builder *b, const char *name, const char *dimension) {
-  return ir_value(b, name, RESULTS(ir_index_type(b)),
-                  ATTRIBUTES({"dimension", ir_parse_attribute(b, dimension)}));
-}
-
-Team team_for(Builder *b, const Recipe *recipe, const Bindings *bindings, Value shared_memory) {
-  const Geometry *geometry = &bindings->geometry;
-  return (Team){b,
-                recipe,
-                bindings,
-                geometry->fields,
-                geometry->target->workgroup_size,
-                shared_memory,
-                geometry->width,
-                keeps_last_dim(recipe) ? geometry->width : 1,
-                .invocation = builtin(b, "gpu.thread_id", "#gpu<dim x>")};
-}
 
 Value named(const Team *t, const char *name, Value value) {
   MlirOperation op = value.ptr ? defining_op(value) : (MlirOperation){0};
@@ -30,106 +9,6 @@ Value named(const Team *t, const char *name, Value value) {
                              mlirLocationNameGet(t->b->context, string_ref(name), t->b->location));
   return value;
 }
-
-//===--- Memory ---===//
-
-static void mark_aligned(Builder *b, MlirOperation access, Value value) {
-  int lanes = lanes_of(type_of(value));
-  int64_t bytes = (int64_t)lanes * element_bytes(element_in(value));
-  if (lanes > 1)
-    op_set_attribute(access, "alignment", ir_integer_attribute(b, 64, bytes));
-}
-
-static Value load(Builder *b, Value buffer, Value offset, int lanes) {
-  Value value = ir_load(b, buffer, offset, lanes);
-  mark_aligned(b, defining_op(value), value);
-  return value;
-}
-
-static void store(Builder *b, Value value, Value buffer, Value offset) {
-  value = ir_convert(b, value, element_in(buffer));
-  mark_aligned(b, ir_store(b, value, buffer, offset), value);
-}
-
-void locate(Team *t, AxisSet dims, Value flat, int width) {
-  Builder *b = t->b;
-  flat = ir_with(b, ir_mul, flat, width);
-  for (int dim = last_bit(dims); dim >= 0; dim = last_bit(dims & bits_below(dim))) {
-    t->indices[dim] =
-        dims & bits_below(dim) ? ir_rem(b, flat, t->bound->arguments.sizes[dim]) : flat;
-    flat = ir_div(b, flat, t->bound->arguments.sizes[dim]);
-  }
-}
-
-static Value offset_along(const Team *t, AxisSet dims) {
-  Value offset = ir_index(t->b, 0);
-  FOR_EACH_BIT(dim, dims)
-    offset = ir_add(t->b, ir_mul(t->b, offset, t->bound->arguments.sizes[dim]), t->indices[dim]);
-  return offset;
-}
-
-static Value in_pack(const Team *t, int tensor, Value offset) {
-  const Bindings *bound = t->bound;
-  return ir_add(t->b, offset,
-                pack_start(t->b, t->recipe, bound->arguments.sizes, bound->pack.tensors, tensor));
-}
-
-void copy_into_pack(const Team *t, int tensor, Value index) {
-  Value value = load(t->b, t->bound->arguments.buffers[tensor], index, 1);
-  store(t->b, value, t->bound->pack.buffer, in_pack(t, tensor, index));
-}
-
-// At the located indices.
-static void read_tensors(const Team *t, TensorSet tensors, Env *env) {
-  FOR_EACH_BIT(tensor, tensors) {
-    AxisSet dims = t->recipe->tensors[tensor].varies;
-    int lanes = last_bit(dims) == t->recipe->rank - 1 ? t->width : 1;
-    Value offset = offset_along(t, dims);
-    Value stored = HAS_BIT(t->bound->pack.tensors, tensor)
-                       ? pack_load(t->b, t->bound->pack.buffer, in_pack(t, tensor, offset), lanes)
-                       : load(t->b, t->bound->arguments.buffers[tensor], offset, lanes);
-    env->tensors[tensor] = ir_widen(t->b, stored);
-  }
-}
-
-static void write_tensors(const Team *t, TensorSet tensors, const Env *env, Value offset,
-                          int lanes) {
-  FOR_EACH_BIT(tensor, tensors) {
-    Value value = ir_broadcast(t->b, env->tensors[tensor], lanes);
-    if (HAS_BIT(t->bound->pack.tensors, tensor))
-      pack_store(t->b, value, t->bound->pack.buffer, in_pack(t, tensor, offset));
-    else
-      store(t->b, value, t->bound->arguments.buffers[tensor], offset);
-  }
-}
-
-void write_elements(const Team *t, TensorSet tensors, const Env *env) {
-  Value offset = named(t, "offset", offset_along(t, ALL_AXES(t->recipe->rank)));
-  write_tensors(t, tensors, env, offset, t->width);
-}
-
-void write_fibers(const Team *t, TensorSet tensors, const Env *env) {
-  Value offset = ir_with(t->b, ir_mul, t->fiber, t->fiber_width);
-  write_tensors(t, tensors, env, offset, t->fiber_width);
-}
-
-static Value partial_offset(const Team *t, Value part, int variable) {
-  Value start = partials_start(t->b, t->recipe, t->geometry[GEOMETRY_FIBERS], part, variable);
-  return ir_with(t->b, ir_mul, ir_add(t->b, start, t->fiber), t->fiber_width);
-}
-
-void read_part(const Team *t, Value part, VariableSet variables, Env *env) {
-  FOR_EACH_BIT(variable, variables)
-    env->variables[variable] =
-        load(t->b, t->bound->partials, partial_offset(t, part, variable), t->fiber_width);
-}
-
-void write_part(const Team *t, VariableSet variables, const Env *env) {
-  FOR_EACH_BIT(variable, variables)
-    store(t->b, env->variables[variable], t->bound->partials, partial_offset(t, t->part, variable));
-}
-
-//===--- Phases ---===//
 
 // Each value gets the name of the first variable that has it.
 void name_variables(const Team *t, const Env *env, VariableSet variables) {
@@ -143,16 +22,12 @@ void name_variables(const Team *t, const Env *env, VariableSet variables) {
   }
 }
 
-Env evaluate_phase(const Team *t, const Phase *phase, Env env) {
-  read_tensors(t, phase->reads, &env);
-  if (phase->kind == PHASE_MAP_FIBERS)
-    env.fiber_length = ir_product(t->b, t->bound->arguments.sizes, recipe_reduced(t->recipe));
-  phase->formula(&env);
-  name_variables(t, &env, phase->kind == PHASE_MAP_FIBERS ? phase->defines : 0);
-  return env;
-}
-
 //===--- Teams ---===//
+
+static Value builtin(Builder *b, const char *name, const char *dimension) {
+  MlirAttribute attribute = dimension ? ir_parse_attribute(b, dimension) : (MlirAttribute){0};
+  return ir_value(b, name, RESULTS(ir_index_type(b)), ATTRIBUTES({"dimension", attribute}));
+}
 
 Value workgroup_index(Builder *b) {
   Value row = builtin(b, "gpu.block_id", "#gpu<dim y>");
@@ -160,76 +35,148 @@ Value workgroup_index(Builder *b) {
   return ir_add(b, start, builtin(b, "gpu.block_id", "#gpu<dim x>"));
 }
 
-// Neighbouring invocations read neighbouring memory: they are of one team where the last dimension
-// is reduced, and of neighbouring teams where it is kept.
-void join_team(Team *t, Value parts) {
+Value global_index(Builder *b, const GpuTarget *target) {
+  Value start = ir_with(b, ir_mul, workgroup_index(b), target->workgroup_size);
+  return ir_add(b, start, builtin(b, "gpu.thread_id", "#gpu<dim x>"));
+}
+
+// WGSL doesn't say which invocations share a subgroup, so they are numbered by subgroup. Nor does
+// it promise that subgroups are full, and those that aren't go unused.
+static void number_by_subgroup(Team *t) {
   Builder *b = t->b;
-  Value size = t->geometry[GEOMETRY_TEAM_SIZE];
-  Value teams = ir_div(b, ir_index(b, t->workgroup_size), size);
-  bool is_across = keeps_last_dim(t->recipe);
-  Value major = ir_div(b, t->invocation, is_across ? teams : size);
-  Value minor = ir_rem(b, t->invocation, is_across ? teams : size);
-  t->member = named(t, "member", is_across ? major : minor);
-  t->member_stride = is_across ? teams : ir_index(b, 1);
+  Value size = builtin(b, "gpu.subgroup_size", NULL);
+  Value all = ir_mul(b, size, builtin(b, "gpu.num_subgroups", NULL));
+  Value are_full = ir_with(b, ir_equal, all, t->geometry->target->workgroup_size);
+  Value start = ir_mul(b, size, builtin(b, "gpu.subgroup_id", NULL));
+  Value number = ir_add(b, start, builtin(b, "gpu.lane_id", NULL));
+  t->invocation = named(t, "number", ir_select(b, are_full, number, t->invocation));
+  t->subgroup_size = named(t, "lanes", ir_select(b, are_full, size, ir_index(b, 1)));
+}
+
+// Neighbouring invocations read neighbouring memory: they are of one team along a row, and of
+// neighbouring teams across columns.
+void join_team(Team *t, bool shuffles) {
+  Builder *b = t->b;
+  const Geometry *geometry = t->geometry;
+  const Value *fields = geometry->fields;
+  t->invocation = builtin(b, "gpu.thread_id", "#gpu<dim x>");
+  t->subgroup_size = ir_index(b, geometry->target->subgroup_size);
+  Value size = fields[GEOMETRY_TEAM_SIZE];
+  if (shuffles && geometry->target->subgroup_size == ANY_SUBGROUP_SIZE && static_value(size) != 1)
+    number_by_subgroup(t);
+
+  Value teams = ir_div(b, ir_index(b, geometry->target->workgroup_size), size);
+  Value major = ir_div(b, t->invocation, geometry->has_columns ? teams : size);
+  Value minor = ir_rem(b, t->invocation, geometry->has_columns ? teams : size);
+  t->member = named(t, "member", geometry->has_columns ? major : minor);
+  t->member = static_value(size) == 1 ? ir_index(b, 0) : t->member;
+  t->member_stride = geometry->has_columns ? teams : ir_index(b, 1);
+  t->tile_start = t->member;
 
   Value workgroup = named(t, "workgroup", workgroup_index(b));
-  t->part = named(t, "part", ir_rem(b, workgroup, parts));
-  Value fiber = ir_add(b, ir_mul(b, ir_div(b, workgroup, parts), teams), is_across ? minor : major);
-  t->is_in_range = named(t, "in_range", ir_less(b, fiber, t->geometry[GEOMETRY_FIBERS]));
-  t->fiber =
-      ir_select(b, t->is_in_range, fiber, ir_with(b, ir_sub, t->geometry[GEOMETRY_FIBERS], 1));
-  locate(t, t->recipe->kept, named(t, "fiber", t->fiber), t->fiber_width);
-}
 
-static Value shared_offset(const Team *t, int sum, Value invocation) {
-  return ir_with(t->b, ir_mul, ir_with(t->b, ir_add, invocation, sum * t->workgroup_size),
-                 t->fiber_width);
-}
-
-// The lanes first, and then the members: a tree in workgroup memory, with a barrier at each level.
-void combine_over_team(const Team *t, const Combiner *combiner, Value *values, int count) {
-  Builder *b = t->b;
-  for (int i = 0; i < count && t->fiber_width == 1; i++)
-    values[i] = ir_combine_lanes(b, combiner->combine, values[i], 1);
-  if (!t->shared.ptr)
-    return;
-  for (int i = 0; i < count; i++)
-    store(b, values[i], t->shared, shared_offset(t, i, t->invocation));
-  ir_op(b, "gpu.barrier");
-  IR_FOR(b, level, .end = t->geometry[GEOMETRY_TEAM_LEVELS]) {
-    Value half =
-        ir_shift_right(b, t->geometry[GEOMETRY_TEAM_SIZE], ir_with(b, ir_add, level.index, 1));
-    IR_IF(b, is_active, ir_less(b, t->member, named(t, "distance", half))) {
-      Value partner = ir_add(b, t->invocation, ir_mul(b, half, t->member_stride));
-      for (int i = 0; i < count; i++) {
-        Value own = shared_offset(t, i, t->invocation);
-        Value mine = load(b, t->shared, own, t->fiber_width);
-        Value theirs = load(b, t->shared, shared_offset(t, i, partner), t->fiber_width);
-        store(b, combiner->combine(b, mine, theirs), t->shared, own);
-      }
-    }
-    ir_op(b, "gpu.barrier");
+  t->part = ir_index(b, 0);
+  t->is_in_range = ir_bool(b, true);
+  if (t->job->kind == JOB_STREAM && static_value(fields[GEOMETRY_PARTS]) != 1) {
+    Value per_part = workgroups_per_part(b, geometry);
+    Value part = ir_div(b, workgroup, per_part);
+    workgroup = ir_rem(b, workgroup, per_part);
+    t->is_in_range = ir_less(b, part, fields[GEOMETRY_PARTS]);
+    t->part = named(t, "part", ir_select(b, t->is_in_range, part, t->part));
   }
-  Value leader =
-      named(t, "leader", ir_sub(b, t->invocation, ir_mul(b, t->member, t->member_stride)));
-  for (int i = 0; i < count; i++)
-    values[i] = load(b, t->shared, shared_offset(t, i, leader), t->fiber_width);
-  // The next reduction writes here again.
-  ir_op(b, "gpu.barrier");
+  t->team = geometry->has_columns ? minor : major;
+  move_to_walk(t, ir_add(b, ir_mul(b, workgroup, teams), t->team));
 }
 
-static Value part_start(const Team *t, Value part) {
-  return ir_mul(t->b, part, t->geometry[GEOMETRY_PART_LENGTH]);
+void move_to_walk(Team *t, Value walk) {
+  Builder *b = t->b;
+  Value walks = t->geometry->fields[GEOMETRY_WALKS];
+  t->is_in_range = named(t, "in_range", ir_and(b, t->is_in_range, ir_less(b, walk, walks)));
+  walk = ir_min(b, walk, ir_with(b, ir_sub, walks, 1));
+  t->across = named(t, "across", ir_with(b, ir_mul, walk, walk_lanes(t->geometry)));
 }
 
-Value part_length(const Team *t, Value part) {
-  if (!t->bound->partials.ptr)
-    return t->geometry[GEOMETRY_LENGTH];
-  Value rest = ir_sub(t->b, t->geometry[GEOMETRY_LENGTH], part_start(t, part));
-  return ir_min(t->b, rest, t->geometry[GEOMETRY_PART_LENGTH]);
+Value is_leader(const Team *t) {
+  return ir_and(t->b, t->is_in_range, ir_with(t->b, ir_equal, t->member, 0));
 }
 
-void locate_element(Team *t, Value step) {
-  locate(t, recipe_reduced(t->recipe), ir_add(t->b, part_start(t, t->part), step),
-         t->width / t->fiber_width);
+//===--- Offsets ---===//
+
+// Dimensions that follow each other both in memory and in a flat index need no division.
+Value offset_along(const Team *t, AxisSet dims, const Value *strides, int lane) {
+  Builder *b = t->b;
+  const Geometry *geometry = t->geometry;
+  const Value *sizes = t->bound->arguments.sizes;
+  Value offset = ir_index(b, 0);
+  Value stride = ir_index(b, 1);
+  while (dims) {
+    int last = last_bit(dims);
+    bool is_across = HAS_BIT(geometry->across, last);
+    AxisSet side = is_across ? geometry->across : geometry->along;
+    int first = last;
+    while (first > 0 && HAS_BIT(dims & side, first - 1) && !(strides && strides[first - 1].ptr))
+      first--;
+    AxisSet run = dims & ~bits_below(first);
+    Value count = ir_product(b, sizes, run);
+    Value index = is_across ? t->across : t->along;
+    index = ir_with(b, ir_add, index, is_across == geometry->has_columns ? lane : 0);
+    index = ir_div(b, index, ir_product(b, sizes, side & ~bits_below(last + 1)));
+    index = side & bits_below(first) ? ir_rem(b, index, count) : index;
+    stride = strides && strides[last].ptr ? strides[last] : stride;
+    offset = ir_add(b, ir_mul(b, index, stride), offset);
+    stride = ir_mul(b, stride, count);
+    dims &= ~run;
+  }
+  return offset;
+}
+
+//===--- Tiles ---===//
+
+Value part_length(Builder *b, const Geometry *geometry, Value part) {
+  Value length = geometry->fields[GEOMETRY_LENGTH];
+  Value usual = geometry->fields[GEOMETRY_PART_LENGTH];
+  if (static_value(geometry->fields[GEOMETRY_PARTS]) == 1)
+    return length;
+  if (static_value(ir_rem(b, length, usual)) == 0)
+    return usual;
+  return ir_min(b, ir_sub(b, length, ir_mul(b, part, usual)), usual);
+}
+
+static Value own_length(const Team *t) {
+  return t->job->kind == JOB_STREAM ? part_length(t->b, t->geometry, t->part)
+                                    : t->geometry->fields[GEOMETRY_LENGTH];
+}
+
+static bool are_tiles_full(const Team *t) {
+  Value length = t->geometry->fields[GEOMETRY_LENGTH];
+  return static_value(length) > 0 &&
+         static_value(ir_rem(t->b, length, tile_length(t->b, t->geometry))) == 0;
+}
+
+Loop tiles_open(Team *t, Loop loop) {
+  loop.start = t->member;
+  loop.end = own_length(t);
+  loop.dynamic_step = tile_length(t->b, t->geometry);
+  loop = loop_open(t->b, loop);
+  t->tile_start = loop.index;
+  return loop;
+}
+
+Value steps_in_tile(const Team *t) {
+  Builder *b = t->b;
+  if (are_tiles_full(t))
+    return ir_index(b, t->geometry->steps);
+  Value rest = ir_sub(b, own_length(t), t->tile_start);
+  Value steps = ir_ceil_div(b, rest, t->geometry->fields[GEOMETRY_TEAM_SIZE]);
+  return ir_with(b, ir_min, steps, t->geometry->steps);
+}
+
+Value move_to_step(Team *t, Value step) {
+  Builder *b = t->b;
+  const Geometry *geometry = t->geometry;
+  Value index = ir_add(b, t->tile_start, ir_mul(b, step, geometry->fields[GEOMETRY_TEAM_SIZE]));
+  Value in_walk = ir_add(b, ir_mul(b, t->part, geometry->fields[GEOMETRY_PART_LENGTH]), index);
+  t->step = step;
+  t->along = ir_with(b, ir_mul, in_walk, (double)geometry->width / walk_lanes(geometry));
+  return are_tiles_full(t) ? ir_bool(b, true) : ir_less(b, index, own_length(t));
 }

@@ -44,7 +44,7 @@ static void emit_sums(const LinalgEmitter *e) {
   FOR_EACH_BIT(variable, saved_variables(e->recipe))
     tensors[tensor_of_variable(e->recipe, variable)] = e->variables[variable];
   for (TensorSet remaining = recipe_summed(e->recipe); remaining;) {
-    Recipe sums = recipe_of_sums(e->recipe, &remaining);
+    Recipe sums = recipe_of_sums(e->recipe, &remaining, true);
     emit_linalg(e->b, &sums, tensors);
   }
   FOR_EACH_BIT(tensor, recipe_summed(e->recipe))

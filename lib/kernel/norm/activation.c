@@ -6,7 +6,7 @@
 
 // x * sigmoid(gate * factor)
 static Value gated(Builder *b, Value x, Value gate, double factor) {
-  return ir_div(b, x, ir_one_plus_exp(b, gate, -factor));
+  return ir_quick_div(b, x, ir_one_plus_exp(b, gate, -factor));
 }
 
 static Value clamp(Builder *b, Value x, double least, double most) {

@@ -39,7 +39,7 @@ static void check_by_name(Builder *b, MlirOperation op, const Check *checks) {
 static MlirWalkResult check_op(MlirOperation op, void *data) {
   const Pass *pass = data;
   // A mask's region must hold one op.
-  if (is_kernel(op) || op_is(op, "vector.mask"))
+  if (is_kernel(op) || op_is(op, "gpu.module") || op_is(op, "vector.mask"))
     return MlirWalkResultSkip;
   if (!mlirOperationGetBlock(op).ptr)
     return MlirWalkResultAdvance;

@@ -27,13 +27,15 @@ static bool trace_functions(WgslProgram *program, MlirModule module, Shader *sha
   return ok;
 }
 
-bool wgsl_program_init(WgslProgram *program, MlirModule module) {
+bool wgsl_program_init(WgslProgram *program, MlirModule module, bool uses_subgroups) {
   *program = (WgslProgram){0};
   Shader shader = shader_make();
-  bool ok = run_passes(module, "symbol-dce,convert-norm-to-gpu") &&
-            trace_functions(program, module, &shader) &&
-            (shader_finish(&shader, &program->shader) ||
-             error_out_of_memory(mlirOperationGetLocation(mlirModuleGetOperation(module))));
+  bool ok =
+      run_passes(module, uses_subgroups ? "symbol-dce,convert-norm-to-gpu{target=webgpu-subgroups}"
+                                        : "symbol-dce,convert-norm-to-gpu") &&
+      trace_functions(program, module, &shader) &&
+      (shader_finish(&shader, &program->shader) ||
+       error_out_of_memory(mlirOperationGetLocation(mlirModuleGetOperation(module))));
   shader_deinit(&shader);
   return ok;
 }

@@ -78,7 +78,7 @@ typedef struct {
 
 // Lowers the norm ops in `module`, then translates it. Reports what it can't. The
 // program lives no longer than the context, and needs deinitializing even after a failure.
-bool wgsl_program_init(WgslProgram *program, MlirModule module);
+bool wgsl_program_init(WgslProgram *program, MlirModule module, bool uses_subgroups);
 void wgsl_program_deinit(WgslProgram *program);
 
 // Fills in interface.rules.step_count values, for arguments whose shapes fit their types. Reports

@@ -56,8 +56,9 @@ static void emit_linalg_function(Builder *b, const Recipe *recipe) {
 }
 
 static void emit(Builder *b, MlirOperation module, const char *back_end, const Recipe *recipe) {
-  static const GpuTarget SMALL_GPU = {"small", WEBGPU_WORKGROUP_SIZE,  5, 5,
-                                      1,       .may_reassociate = true};
+  GpuTarget small_gpu = *gpu_target("webgpu");
+  small_gpu.max_workgroups = small_gpu.max_bindings = 5;
+  small_gpu.load_bytes = 1;
   MlirSymbolTable symbols = mlirSymbolTableCreate(module);
   CpuMachine machine = {
       {.vector_bits = 256, .level1 = 32 << 10, .level2 = 1 << 20, .last_level = 32 << 20},
@@ -68,7 +69,7 @@ static void emit(Builder *b, MlirOperation module, const char *back_end, const R
     mlirOperationSetAttributeByName(module, string_ref("gpu.container_module"),
                                     ir_unit_attribute(b));
     emit_gpu_launches(b, symbols, "kernel", recipe,
-                      strstr(back_end, "small") ? &SMALL_GPU : &WEBGPU_TARGET);
+                      strstr(back_end, "small") ? &small_gpu : gpu_target("webgpu"));
   } else {
     emit_cpu_kernel(b, symbols, "kernel", recipe, &machine);
   }

@@ -5,6 +5,7 @@
 # RUN: %python %s --seed 5 --count %{cases 6} --paths simd --tool norm-run --flags=--check
 # RUN: %python %s --seed 24 --count %{cases 9} --patterned 300000 --paths simd --flags='--threads 2'
 # RUN: %python %s --seed 9 --count 3 --patterned 100000 --paths linalg
+# RUN: %python %s --seed 30 --count %{cases 30} --paths nvidia
 """Random gradient ops against the f64 reference, on buffers that touch a guard page."""
 
 from dataclasses import replace
@@ -24,7 +25,7 @@ parser.add_argument(
 )
 parser.add_argument("--forward", action="store_true", help="draw the forward ops instead")
 options = parser.parse_args()
-domain = WEBGPU_DOMAIN if "webgpu" in options.paths else EVERYTHING
+domain = WEBGPU_DOMAIN if {*harness.WEBGPU_PATHS} & {*options.paths} else EVERYTHING
 domain = IREE_DOMAIN if harness.IREE_PATHS.keys() & options.paths else domain
 domain = replace(domain, patterned_elements=options.patterned)
 cases = [

@@ -1,4 +1,4 @@
-"""The accuracy tables of docs/ops.md and docs/webgpu.md."""
+"""The accuracy tables of docs/ops.md and docs/gpu.md."""
 
 import numpy as np
 

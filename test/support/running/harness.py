@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 from support.oracles import bounds, gradient_reference
+from support.running.gpu_runner import GpuRunner
 from support.running.runners import (
     CompiledRunner,
     EmulatedRunner,
@@ -18,12 +19,20 @@ from support.running.runners import (
 
 PATHS = ("simd", "linalg", "decomposed-simd", "decomposed-linalg")
 IREE_PATHS = {"iree-linalg": "--convert-norm-to-linalg", "iree-simd": "--convert-norm-to-iree"}
+# The size of the subgroups that the emulator gives a WebGPU target. Those of 24 are not all full.
+EMULATED_PATHS = {"emulated": 1, "emulated-4": 4, "emulated-24": 24, "emulated-128": 128}
+WEBGPU_PATHS = ("webgpu", "webgpu-subgroups", *EMULATED_PATHS)
+# In the emulator, and as PTX on a GPU.
+NVIDIA_PATHS = ("nvidia", "cuda")
 
 
 def argument_parser(description):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument(
-        "--paths", nargs="+", choices=(*PATHS, *IREE_PATHS, "webgpu"), default=PATHS
+        "--paths",
+        nargs="+",
+        choices=(*PATHS, *IREE_PATHS, *WEBGPU_PATHS, *NVIDIA_PATHS),
+        default=PATHS,
     )
     parser.add_argument(
         "--tool", choices=("norm-compile", "norm-run", "qemu-aarch64"), default="norm-compile"
@@ -42,8 +51,15 @@ def load(source, path, folder, options):
     """Gives a runner for the MLIR text `source`."""
     module = Path(tempfile.mkdtemp(dir=folder)) / "module.mlir"
     module.write_text(source)
-    if path == "webgpu":
-        return NormRunRunner(module, ["--device", "webgpu", *shlex.split(options.flags)])
+    if path.startswith("webgpu"):
+        flags = ["--device=webgpu", *(["--no-subgroups"] if path == "webgpu" else [])]
+        return NormRunRunner(module, [*flags, *shlex.split(options.flags)])
+    if size := EMULATED_PATHS.get(path):
+        # What is emulated must translate too.
+        run_tool("norm-translate", "--mlir-to-wgsl", module, *(["--subgroups"] if size > 1 else []))
+        return GpuRunner(source, "webgpu-subgroups" if size > 1 else "webgpu", size)
+    if path in NVIDIA_PATHS:
+        return GpuRunner(source, "nvidia", on_cuda=path == "cuda")
     if path in IREE_PATHS:
         # Only the full tests have IREE.
         from support.running.iree_runner import IreeRunner
@@ -86,7 +102,7 @@ def _problems(case, path, loaded, expected):
     if isinstance(loaded, RunError):
         return [str(loaded)]
     runner, function = loaded
-    relative = bounds.WEBGPU_BOUND if path == "webgpu" else bounds.RELATIVE_BOUND
+    relative = bounds.WEBGPU_BOUND if path in WEBGPU_PATHS else bounds.RELATIVE_BOUND
     try:
         return bounds.mismatches(case, runner.run(function, case), expected, relative)
     except RunError as error:
@@ -96,7 +112,8 @@ def _problems(case, path, loaded, expected):
 def _report(case, path, problems):
     # argparse keeps the last of a repeated flag.
     command = [sys.executable, *sys.argv, "--paths", path, "--only", case.name]
-    environment = f"PYTHONPATH={shlex.quote(str(Path(__file__).parents[2]))}"
+    root = Path(__file__).parents[3]
+    environment = "PYTHONPATH=" + shlex.quote(f"{root / 'test'}:{root / 'tools'}")
     shapes = {role: tensor.type.shape for role, tensor in case.operands.items()}
     print(f"FAILED {case.name} on {path}, with {shapes}", *problems, sep="\n  ")
     print(f"{case.function('main')}Reproduce: {environment} {shlex.join(command)}\n", flush=True)
@@ -107,7 +124,7 @@ def check(cases, options):
     cases = [case for case in cases if options.only in (None, case.name)]
     if options.without:
         cases = [case for case in cases if not case.name.startswith(options.without)]
-    if {*IREE_PATHS, "webgpu"} & set(options.paths):
+    if {*IREE_PATHS, *WEBGPU_PATHS} & set(options.paths):
         # IREE narrows f64, and WebGPU has none.
         cases = [case for case in cases if not re.search("[x<]f64", case.function(""))]
     functions = set(list(dict.fromkeys(case.function("") for case in cases))[:: options.every])

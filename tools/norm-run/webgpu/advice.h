@@ -3,7 +3,7 @@
 #define NORM_RUN_WEBGPU_ADVICE_H
 
 #define HOW_TO_GET_WGPU                                                                            \
-  "Run 'tools/dev install webgpu' and build again, or see docs/webgpu.md to use your own "         \
+  "Run 'tools/dev install webgpu' and build again, or see docs/gpu.md to use your own "            \
   "wgpu-native 27"
 #define HOW_TO_GET_AN_ADAPTER                                                                      \
   "Install your GPU's Vulkan driver, or Mesa's lavapipe, which needs no GPU (on Debian, "          \

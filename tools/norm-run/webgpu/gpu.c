@@ -55,6 +55,8 @@ static void on_abort(int number) {
 
 //===--- Opening ---===//
 
+static const WGPUFeatureName SUBGROUPS = (WGPUFeatureName)WGPUNativeFeature_Subgroup;
+
 static void on_adapter(WGPURequestAdapterStatus status, WGPUAdapter adapter, WGPUStringView message,
                        void *gpu, void *unused) {
   (void)message, (void)unused;
@@ -107,8 +109,9 @@ static bool find_adapter(Gpu *gpu) {
   WGPUAdapterInfo info = {.adapterType = WGPUAdapterType_Unknown};
   if (gpu->wgpu.AdapterGetInfo(gpu->adapter, &info) != WGPUStatus_Success)
     return report_error("the WebGPU adapter does not describe itself");
-  snprintf(gpu->description.text, sizeof gpu->description.text, "%.*s, %s", PRINTED(info.device),
-           adapter_kind(info.adapterType));
+  gpu->has_subgroups = gpu->has_subgroups && gpu->wgpu.AdapterHasFeature(gpu->adapter, SUBGROUPS);
+  snprintf(gpu->description.text, sizeof gpu->description.text, "%.*s, %s%s", PRINTED(info.device),
+           adapter_kind(info.adapterType), gpu->has_subgroups ? ", with subgroups" : "");
   gpu->wgpu.AdapterInfoFreeMembers(info);
   return true;
 }
@@ -129,6 +132,8 @@ static bool open_device(Gpu *gpu) {
                            ? offered.maxStorageBufferBindingSize
                            : offered.maxBufferSize;
   WGPUDeviceDescriptor descriptor = {
+      .requiredFeatureCount = gpu->has_subgroups,
+      .requiredFeatures = &SUBGROUPS,
       .requiredLimits = &required,
       .deviceLostCallbackInfo = {.mode = WGPUCallbackMode_AllowSpontaneous,
                                  .callback = on_lost,

@@ -18,6 +18,8 @@ typedef struct {
   WGPUQueue queue;
   // The adapter's name and kind.
   Description description;
+  // Before it opens, whether to ask for them.
+  bool has_subgroups;
   // In bytes.
   uint64_t binding_limit;
   // The first error has been reported by then.
@@ -26,7 +28,8 @@ typedef struct {
   struct sigaction previous_abort_action;
 } Gpu;
 
-// `gpu` starts zeroed, must not move, and needs closing even after a failure.
+// `gpu` starts zeroed but for `has_subgroups`, must not move, and needs closing after a failure
+// too.
 bool gpu_open(Gpu *gpu);
 void gpu_close(Gpu *gpu);
 

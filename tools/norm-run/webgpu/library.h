@@ -12,6 +12,7 @@ typedef uint32_t (*WGPUProcGetVersion)(void);
 #define FOR_EACH_WGPU_FUNCTION(X)                                                                  \
   X(AdapterGetInfo)                                                                                \
   X(AdapterGetLimits)                                                                              \
+  X(AdapterHasFeature)                                                                             \
   X(AdapterInfoFreeMembers)                                                                        \
   X(AdapterRelease)                                                                                \
   X(AdapterRequestDevice)                                                                          \

@@ -156,6 +156,10 @@ static bool create_buffers(GpuRunner *runner, const NormGPUPlan *plan) {
 
 static bool compile_shader(GpuRunner *runner, const char *code) {
   Gpu *gpu = &runner->gpu;
+  // wgpu-native 27 has subgroups, but rejects the directives that WGSL demands for them.
+  static const char LAST_DIRECTIVE[] = "requires subgroup_id;";
+  const char *directive = strstr(code, LAST_DIRECTIVE);
+  code = directive ? directive + strlen(LAST_DIRECTIVE) : code;
   WGPUShaderSourceWGSL source = {.chain.sType = WGPUSType_ShaderSourceWGSL,
                                  .code = {code, strlen(code)}};
   runner->shader =
@@ -236,7 +240,7 @@ static bool allocate_tables(GpuRunner *runner, const NormGPUPlan *plan) {
   return true;
 }
 
-Runner *load_shaders(const char *source, const NormGPUPlan *plan, const Call *call) {
+Runner *open_gpu_runner(const Call *call, bool *subgroups) {
   GpuRunner *runner = allocate(1, sizeof *runner);
   if (!runner)
     return NULL;
@@ -247,10 +251,18 @@ Runner *load_shaders(const char *source, const NormGPUPlan *plan, const Call *ca
                           .least_sample_seconds = LEAST_SAMPLE_SECONDS,
                           .adapter = runner->gpu.description.text};
   runner->call = call;
-  if (allocate_tables(runner, plan) && gpu_open(&runner->gpu) && check_buffer_sizes(runner, plan) &&
-      compile_shader(runner, source) && create_buffers(runner, plan) &&
-      create_launches(runner, plan))
-    return &runner->base;
-  destroy(&runner->base);
-  return NULL;
+  runner->gpu.has_subgroups = *subgroups;
+  if (!gpu_open(&runner->gpu)) {
+    destroy(&runner->base);
+    return NULL;
+  }
+  *subgroups = runner->gpu.has_subgroups;
+  return &runner->base;
+}
+
+bool load_shaders(Runner *base, const char *source, const NormGPUPlan *plan) {
+  GpuRunner *runner = (GpuRunner *)base;
+  return allocate_tables(runner, plan) && check_buffer_sizes(runner, plan) &&
+         compile_shader(runner, source) && create_buffers(runner, plan) &&
+         create_launches(runner, plan);
 }

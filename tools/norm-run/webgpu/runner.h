@@ -4,7 +4,10 @@
 
 #include "tools/norm-run/device.h"
 
-// The Runner needs neither the source nor the plan afterwards. Null on failure.
-Runner *load_shaders(const char *source, const NormGPUPlan *plan, const Call *call);
+// Opens the device, with subgroups if `subgroups` allows them, and leaves there whether it has
+// them. Null on failure.
+Runner *open_gpu_runner(const Call *call, bool *subgroups);
+// The Runner needs neither the source nor the plan afterwards.
+bool load_shaders(Runner *base, const char *source, const NormGPUPlan *plan);
 
 #endif

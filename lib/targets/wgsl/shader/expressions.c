@@ -74,7 +74,7 @@ static Description literal_of(MlirOperation op) {
 
 static void define_splat(Printer *p, MlirOperation op, const char *scalar) {
   Expression splat = {.precedence = scalar[0] == '-' ? UNARY : PRIMARY, .is_constant = true};
-  int lanes = lanes_of(result_type(op));
+  int lanes = printed_lanes(result_type(op));
   if (lanes == 1) {
     snprintf(splat.text, sizeof splat.text, "%.100s", scalar);
   } else {
@@ -174,7 +174,7 @@ static bool print_call(Printer *p, MlirOperation op, const char *name) {
 }
 
 static Description signed_type(MlirOperation op) {
-  int lanes = lanes_of(result_type(op));
+  int lanes = printed_lanes(result_type(op));
   return lanes == 1 ? describe("i32") : describe("vec%d<i32>", lanes);
 }
 
@@ -294,11 +294,12 @@ static bool print_extension(Printer *p, MlirOperation op) {
 static bool print_truncation(Printer *p, MlirOperation op) {
   if (is_byte(result_type(op)))
     return refuse(op, "it must be to f16 or bf16");
-  int lanes = lanes_of(result_type(op));
+  int lanes = printed_lanes(result_type(op));
   if (op_attribute(op, "roundingmode").ptr || (lanes != 1 && lanes != 4))
-    return refuse(op, "it must round 1 or 4 elements in the default way");
+    return refuse(op, "it must round 1, 4 or 8 elements in the default way");
   // A store rounds as it packs.
-  if (is_store(only_user(op_result(op, 0))))
+  MlirOperation user = only_user(op_result(op, 0));
+  if (is_store(user) && !op_is(defining_op(op_operand(user, 1)), "memref.alloca"))
     return print_same(p, op);
   const char *element = element_name(float_of(result_type(op)));
   return print_call(p, op, describe("round_to_%s%s", element, lanes == 4 ? "x4" : "").text);
@@ -313,8 +314,14 @@ static bool print_broadcast(Printer *p, MlirOperation op) {
   if (scalar.is_constant)
     define_splat(p, op, scalar.text);
   else
-    define(p, op, PRIMARY, "vec%d(%s)", lanes_of(result_type(op)), scalar.text);
+    define(p, op, PRIMARY, "vec%d(%s)", printed_lanes(result_type(op)), scalar.text);
   return true;
+}
+
+// The half of a vector that has the lane, as a name.
+static Expression source_of(Printer *p, MlirValue vector, int64_t lane) {
+  Expression source = half_of(p, vector, (int)lane / 4);
+  return is_name(&source) ? source : hold(p, vector, source.text);
 }
 
 static bool print_extract(Printer *p, MlirOperation op) {
@@ -325,42 +332,56 @@ static bool print_extract(Printer *p, MlirOperation op) {
   int64_t lane = mlirDenseI64ArrayGetElement(position, 0);
   if (lane < 0 || lane >= lanes)
     return refuse(op, "its position must be static");
+  p->half = (int)lane / 4;
   avoid_constant_errors(p, op);
-  define(p, op, PRIMARY, "%s.%c", operand_of(p, op, 0, PRIMARY).text, LANE_LETTERS[lane]);
+  Expression source = operand_of(p, op, 0, PRIMARY);
+  p->half = 0;
+  define(p, op, PRIMARY, "%s.%c", source.text, LANE_LETTERS[lane % 4]);
   return true;
 }
 
+static bool define_from_parts(Printer *p, MlirOperation op, Text *parts, int count) {
+  if (count == 1)
+    define(p, op, PRIMARY, "%s", text_string(parts));
+  else
+    define(p, op, PRIMARY, "vec%d(%s)", printed_lanes(result_type(op)), text_string(parts));
+  p->is_out_of_memory |= parts->failed;
+  text_deinit(parts);
+  return true;
+}
+
+// Each run of lanes from one half of one operand is a swizzle.
 static bool print_shuffle(Printer *p, MlirOperation op) {
   MlirAttribute mask = op_attribute(op, "mask");
-  int lanes[] = {lanes_of(operand_type(op, 0)), lanes_of(operand_type(op, 1))};
-  Expression sources[2];
-  for (int i = 0; i < 2; i++) {
-    MlirValue source = op_operand(op, i);
-    sources[i] = expression_of(p, source);
-    if (!is_name(&sources[i]))
-      sources[i] = hold(p, source, sources[i].text);
-  }
-  // Each run of lanes from one operand is a swizzle.
+  int first_lanes = lanes_of(operand_type(op, 0));
   Text parts = {0};
-  int part_count = 0;
-  for (int i = 0, previous = -1; i < lanes_of(result_type(op)); i++) {
-    int64_t lane = mlirDenseI64ArrayGetElement(mask, i);
-    int source = lane >= lanes[0];
-    lane = lane < 0 ? 0 : lane - (source ? lanes[0] : 0);
-    if (source != previous || lanes[source] == 1)
-      text_printf(&parts, "%s%s%s", part_count++ ? ", " : "", sources[source].text,
-                  lanes[source] == 1 ? "" : ".");
-    if (lanes[source] > 1)
-      text_append(&parts, &LANE_LETTERS[lane], 1);
+  int count = 0;
+  for (int i = 0, previous = -1; i < printed_lanes(result_type(op)); i++) {
+    int64_t lane = mlirDenseI64ArrayGetElement(mask, 4 * p->half + i);
+    int operand = lane >= first_lanes;
+    lane = lane < 0 ? 0 : lane - (operand ? first_lanes : 0);
+    bool is_scalar = lanes_of(operand_type(op, operand)) == 1;
+    int source = 2 * operand + (int)lane / 4;
+    if (source != previous || is_scalar)
+      text_printf(&parts, "%s%s%s", count++ ? ", " : "",
+                  source_of(p, op_operand(op, operand), lane).text, is_scalar ? "" : ".");
+    if (!is_scalar)
+      text_append(&parts, &LANE_LETTERS[lane % 4], 1);
     previous = source;
   }
-  if (part_count == 1)
-    define(p, op, PRIMARY, "%s", text_string(&parts));
-  else
-    define(p, op, PRIMARY, "vec%d(%s)", lanes_of(result_type(op)), text_string(&parts));
-  p->is_out_of_memory |= parts.failed;
-  text_deinit(&parts);
-  return true;
+  return define_from_parts(p, op, &parts, count);
+}
+
+static bool print_from_elements(Printer *p, MlirOperation op) {
+  Text parts = {0};
+  int lanes = printed_lanes(result_type(op));
+  for (int i = 0; i < lanes; i++) {
+    MlirValue element = op_operand(op, 4 * p->half + i);
+    Expression scalar = operand_of(p, op, 4 * p->half + i, ADDITIVE);
+    text_printf(&parts, "%s%s", i ? ", " : "",
+                (scalar.is_constant || lanes == 1 ? hold(p, element, scalar.text) : scalar).text);
+  }
+  return define_from_parts(p, op, &parts, lanes);
 }
 
 //===--- Built-in values ---===//
@@ -378,20 +399,62 @@ static bool print_builtin(Printer *p, MlirOperation op) {
   return true;
 }
 
+static bool print_subgroup_builtin(Printer *p, MlirOperation op) {
+  p->uses_subgroups = true;
+  Expression builtin = {0};
+  const char *name = op_is(op, "gpu.lane_id")         ? "subgroup_invocation_id"
+                     : op_is(op, "gpu.subgroup_id")   ? "subgroup_id"
+                     : op_is(op, "gpu.num_subgroups") ? "num_subgroups"
+                                                      : "subgroup_size";
+  snprintf(builtin.text, sizeof builtin.text, "%s", name);
+  set_expression(p, op_result(op, 0), builtin);
+  return true;
+}
+
+// It stays where it is, since all of a subgroup must reach it together.
+static bool print_subgroup_shuffle(Printer *p, MlirOperation op) {
+  MlirOperation width = defining_op(op_operand(op, 2));
+  if (!op_is(width, "arith.index_cast") ||
+      !op_is(defining_op(op_operand(width, 0)), "gpu.subgroup_size") || is_used(op_result(op, 1)) ||
+      !strstr(describe_attribute(op_attribute(op, "mode")).text, "xor"))
+    return refuse(op, "it must be an xor over gpu.subgroup_size, whose second result has no use");
+  Text call = {0};
+  text_printf(&call, "subgroupShuffleXor(%s, %s)", operand_of(p, op, 0, ADDITIVE).text,
+              operand_of(p, op, 1, ADDITIVE).text);
+  set_expression(p, op_result(op, 0), hold(p, op_result(op, 0), text_string(&call)));
+  p->is_out_of_memory |= call.failed;
+  text_deinit(&call);
+  return true;
+}
+
 bool print_expression(Printer *p, MlirOperation op) {
   static const struct {
     const char *op;
     bool (*print)(Printer *p, MlirOperation op);
   } SPECIAL[] = {
-      {"arith.constant", print_constant},    {"arith.extf", print_extension},
-      {"arith.extui", print_extension},      {"vector.bitcast", print_bitcast},
-      {"arith.truncf", print_truncation},    {"arith.index_cast", print_index_cast},
-      {"arith.sitofp", print_to_float},      {"arith.uitofp", print_to_float},
-      {"vector.broadcast", print_broadcast}, {"vector.extract", print_extract},
-      {"vector.shuffle", print_shuffle},     {"gpu.thread_id", print_builtin},
-      {"gpu.block_id", print_builtin},       {"gpu.grid_dim", print_builtin},
-      {"arith.bitcast", print_bitcast},      {"arith.trunci", print_to_byte},
+      {"arith.constant", print_constant},
+      {"arith.extf", print_extension},
+      {"arith.extui", print_extension},
+      {"vector.bitcast", print_bitcast},
+      {"arith.truncf", print_truncation},
+      {"arith.index_cast", print_index_cast},
+      {"arith.sitofp", print_to_float},
+      {"arith.uitofp", print_to_float},
+      {"vector.broadcast", print_broadcast},
+      {"vector.extract", print_extract},
+      {"vector.shuffle", print_shuffle},
+      {"gpu.thread_id", print_builtin},
+      {"gpu.block_id", print_builtin},
+      {"gpu.grid_dim", print_builtin},
+      {"arith.bitcast", print_bitcast},
+      {"arith.trunci", print_to_byte},
       {"ub.poison", print_poison},
+      {"vector.from_elements", print_from_elements},
+      {"gpu.lane_id", print_subgroup_builtin},
+      {"gpu.subgroup_id", print_subgroup_builtin},
+      {"gpu.subgroup_size", print_subgroup_builtin},
+      {"gpu.num_subgroups", print_subgroup_builtin},
+      {"gpu.shuffle", print_subgroup_shuffle},
   };
   for (int i = 0; i < COUNT_OF(SPECIAL); i++)
     if (op_is(op, SPECIAL[i].op))

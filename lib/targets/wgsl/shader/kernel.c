@@ -8,8 +8,7 @@
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <stdio.h>
-
-enum { MAX_WORKGROUP_FLOATS = 4096 };
+#include <string.h>
 
 typedef struct {
   Printer printer;
@@ -88,7 +87,7 @@ static bool declare_workgroup_memory(Kernel *k, MlirBlock body, int first) {
   int64_t end = first + (declared.ptr ? mlirIntegerAttrGetValueInt(declared) : 0);
   if (end != mlirBlockGetNumArguments(body))
     return refuse(kernel, "it has private attributions");
-  int64_t room = MAX_WORKGROUP_FLOATS;
+  int64_t room = WEBGPU_SHARED_BYTES / 4;
   for (int i = first; i < end; i++) {
     MlirValue memref = mlirBlockGetArgument(body, i);
     Memory memory;
@@ -99,7 +98,7 @@ static bool declare_workgroup_memory(Kernel *k, MlirBlock body, int first) {
       return refuse(kernel, "its workgroup memory must be f32 of a static size, 16 KiB at most");
     room -= size;
     text_printf(k->text, "var<workgroup> %s: array<%s, %" PRId64 ">;\n", memory.name.text,
-                array_element_type(&memory), memory.lanes == 4 ? (size + 3) / 4 : size);
+                array_element_type(&memory), array_length(&memory, size));
   }
   return true;
 }
@@ -115,17 +114,25 @@ static bool declare_arguments(Kernel *k, MlirBlock body) {
 }
 
 static void print_function(const Kernel *k) {
-  static const char *const BUILTINS[][2] = {{"local_invocation_id", "invocation"},
-                                            {"workgroup_id", "workgroup"},
-                                            {"num_workgroups", "workgroups"}};
+  // Each has its name in WGSL, the name of its parameter, and its type.
+  static const char *const BUILTINS[][3] = {
+      {"local_invocation_id", "invocation", "vec3<u32>"},
+      {"workgroup_id", "workgroup", "vec3<u32>"},
+      {"num_workgroups", "workgroups", "vec3<u32>"},
+      {"subgroup_invocation_id", "subgroup_invocation_id", "u32"},
+      {"subgroup_id", "subgroup_id", "u32"},
+      {"subgroup_size", "subgroup_size", "u32"},
+      {"num_subgroups", "num_subgroups", "u32"}};
   const char *body = text_string(&k->printer.body);
   text_printf(k->text, "\n@compute @workgroup_size(%d)\nfn %s(", WEBGPU_WORKGROUP_SIZE,
               k->entry->name.text);
   const char *gap = "\n";
   for (int i = 0; i < COUNT_OF(BUILTINS); i++) {
-    if (!mentions(body, BUILTINS[i][1]))
+    if (!mentions(body, BUILTINS[i][1]) ||
+        (strstr(BUILTINS[i][0], "subgroup") && !k->printer.uses_subgroups))
       continue;
-    text_printf(k->text, "%s  @builtin(%s) %s: vec3<u32>,\n", gap, BUILTINS[i][0], BUILTINS[i][1]);
+    text_printf(k->text, "%s  @builtin(%s) %s: %s,\n", gap, BUILTINS[i][0], BUILTINS[i][1],
+                BUILTINS[i][2]);
     gap = "";
   }
   text_printf(k->text, ") {\n%s}\n", body);
@@ -146,6 +153,7 @@ bool print_kernel(MlirOperation kernel, int number, Text *text, EntryPoint *entr
     ok = error_out_of_memory(mlirOperationGetLocation(kernel));
   if (ok)
     print_function(&k);
+  entry->uses_subgroups = k.printer.uses_subgroups;
   text_deinit(&k.taken);
   text_deinit(&k.printer.body);
   record_map_deinit(&k.printer.expressions);

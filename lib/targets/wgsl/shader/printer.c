@@ -34,14 +34,22 @@ bool is_integer(MlirType type) {
   return element_of(type) == ELEMENT_I32 || element_of(type) == ELEMENT_I64;
 }
 
+int printed_lanes(MlirType type) {
+  return lanes_of(type) == 8 ? 4 : lanes_of(type);
+}
+
+int half_count(MlirValue value) {
+  return lanes_of(type_of(value)) == 8 ? 2 : 1;
+}
+
 Description type_name(MlirType type) {
   const char *scalar = scalar_name(type);
   bool is_short_vector = mlirTypeIsAVector(type) && !mlirVectorTypeIsScalable(type) &&
-                         mlirShapedTypeGetRank(type) == 1 && mlirShapedTypeGetDimSize(type, 0) <= 4;
+                         mlirShapedTypeGetRank(type) == 1 && printed_lanes(type) <= 4;
   if (!scalar[0] || (mlirTypeIsAShaped(type) && !is_short_vector))
     return (Description){0};
   return lanes_of(type) == 1 ? describe("%s", scalar)
-                             : describe("vec%d<%s>", lanes_of(type), scalar);
+                             : describe("vec%d<%s>", printed_lanes(type), scalar);
 }
 
 bool refuse(MlirOperation op, const char *reason) {
@@ -57,11 +65,18 @@ void print_line(Printer *p, const char *format, ...) {
   text_printf(&p->body, "\n");
 }
 
-Expression expression_of(const Printer *p, MlirValue value) {
-  if (value.ptr == p->held_value.ptr)
-    return p->held;
-  const Expression *known = record_map_find(&p->expressions, value.ptr);
+// No value starts one byte into another.
+static const void *key_of(MlirValue value, int half) {
+  return (const char *)value.ptr + half % half_count(value);
+}
+
+Expression half_of(const Printer *p, MlirValue value, int half) {
+  const Expression *known = record_map_find(&p->expressions, key_of(value, half));
   return known ? *known : (Expression){0};
+}
+
+Expression expression_of(const Printer *p, MlirValue value) {
+  return value.ptr == p->held_value.ptr ? p->held : half_of(p, value, p->half);
 }
 
 Expression operand_of(const Printer *p, MlirOperation op, intptr_t index, Precedence loosest) {
@@ -86,7 +101,7 @@ Expression new_local(Printer *p, MlirValue value, const char *fallback) {
 }
 
 void set_expression(Printer *p, MlirValue value, Expression expression) {
-  p->is_out_of_memory |= !record_map_set(&p->expressions, value.ptr, &expression);
+  p->is_out_of_memory |= !record_map_set(&p->expressions, key_of(value, p->half), &expression);
 }
 
 Expression hold(Printer *p, MlirValue value, const char *code) {

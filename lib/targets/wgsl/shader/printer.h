@@ -2,8 +2,8 @@
 // loads and stores, expressions.c its arithmetic, and printer.c the values that they share.
 //
 // An integer or the byte of an 8-bit float is a u32, and an f16 or bf16 is the f32 of the same
-// value. Every name at module scope ends in the kernel's number after a '_', and no local name
-// does.
+// value. A vector of 8 is two halves of 4, and an op on such is printed once for each. Every name
+// at module scope ends in the kernel's number after a '_', and no local name does.
 #ifndef NORM_TARGETS_WGSL_SHADER_PRINTER_H
 #define NORM_TARGETS_WGSL_SHADER_PRINTER_H
 
@@ -20,12 +20,14 @@ typedef struct {
   bool is_constant;
 } Expression;
 
-// A memref argument or workgroup attribution.
+// A memref argument, a workgroup attribution or an alloca.
 typedef struct {
   Description name;
   Element element;
-  // How many elements every access moves: 1 or 4.
+  // How many elements every access moves: 1, 4 or 8.
   int lanes;
+  // Its halves and bytes are not packed.
+  bool is_private;
   bool is_read;
   bool is_written;
 } Memory;
@@ -35,11 +37,14 @@ typedef struct {
   Text body;
   int depth;
   int local_count;
+  // Of the vectors of 8, in the op that is being printed.
+  int half;
   // Of Expression and of Memory, by value.
   RecordMap expressions;
   RecordMap memories;
   // Whether a storage buffer is both read and written, so that barriers must order it too.
   bool reads_own_stores;
+  bool uses_subgroups;
   // A constant that the current op takes through a variable.
   MlirValue held_value;
   Expression held;
@@ -57,6 +62,9 @@ bool is_store(MlirOperation op);
 // Finds how a memref is used, or reports a use that has no translation.
 bool read_memory(MlirValue memref, Memory *memory);
 const char *array_element_type(const Memory *memory);
+// Of one that is not packed.
+int64_t array_length(const Memory *memory, int64_t elements);
+bool print_alloca(Printer *p, MlirOperation op);
 bool print_load(Printer *p, MlirOperation op);
 bool print_store(Printer *p, MlirOperation op);
 
@@ -64,10 +72,15 @@ bool print_store(Printer *p, MlirOperation op);
 bool is_integer(MlirType type);
 // Empty for a type that WGSL can't hold. A vector of one element is printed as that element.
 Description type_name(MlirType type);
+// The lanes of one half, and how many of those a value takes.
+int printed_lanes(MlirType type);
+int half_count(MlirValue value);
 // `reason` completes "can't be translated to WGSL: ".
 bool refuse(MlirOperation op, const char *reason);
 
 void print_line(Printer *p, const char *format, ...) PRINTF_LIKE(2, 3);
+Expression half_of(const Printer *p, MlirValue value, int half);
+// Of the current half.
 Expression expression_of(const Printer *p, MlirValue value);
 // In brackets if it binds less tightly than `loosest`.
 Expression operand_of(const Printer *p, MlirOperation op, intptr_t index, Precedence loosest);

@@ -15,12 +15,14 @@ typedef struct {
   bool is_written[WEBGPU_MAX_BINDINGS];
   int binding_count;
   int uniform_count;
+  bool uses_subgroups;
 } EntryPoint;
 
 typedef struct {
   Text kernels;
   // Of EntryPoint, by gpu.func.
   RecordMap entry_points;
+  bool uses_subgroups;
 } Shader;
 
 static inline bool is_buffer_element(Element element) {

@@ -7,22 +7,32 @@
 // The operands of scf.for.
 enum { LOWER_BOUND, UPPER_BOUND, STEP, FIRST_INITIAL_VALUE };
 
-static Expression variable_of(const Printer *p, MlirOperation op, intptr_t result) {
-  return expression_of(p, op_result(op, result));
+// Goes through each half of each result.
+// NOLINTBEGIN(bugprone-macro-parentheses): one argument is a name.
+#define FOR_EACH_RESULT(p, i, op)                                                                  \
+  for (intptr_t i = 0; (i) < mlirOperationGetNumResults(op); (i)++, (p)->half = 0)                 \
+    for ((p)->half = 0; (p)->half < half_count(op_result(op, i)); (p)->half++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+static bool reads_results(const Printer *p, const Expression *value, MlirOperation op,
+                          intptr_t end) {
+  for (intptr_t i = 0; i <= end; i++)
+    for (int half = 0; half < (i < end ? half_count(op_result(op, i)) : p->half); half++)
+      if (mentions(value->text, half_of(p, op_result(op, i), half).text))
+        return true;
+  return false;
 }
 
 // A loop's variables all change at once, so a new value that reads an earlier one is taken first.
 static bool print_yield(Printer *p, MlirOperation yield) {
   MlirOperation parent = mlirOperationGetParentOperation(yield);
-  intptr_t count = mlirOperationGetNumOperands(yield);
   Text assignments = {0};
-  for (intptr_t i = 0; i < count; i++) {
+  FOR_EACH_RESULT(p, i, parent) {
     Expression value = operand_of(p, yield, i, NON_ASSOCIATIVE);
-    for (intptr_t earlier = 0; earlier < i; earlier++)
-      if (mentions(value.text, variable_of(p, parent, earlier).text))
-        value = hold(p, op_operand(yield, i), value.text);
-    text_printf(&assignments, "%*s%s = %s;\n", 2 * p->depth, "", variable_of(p, parent, i).text,
-                value.text);
+    if (reads_results(p, &value, parent, i))
+      value = hold(p, op_operand(yield, i), value.text);
+    text_printf(&assignments, "%*s%s = %s;\n", 2 * p->depth, "",
+                expression_of(p, op_result(parent, i)).text, value.text);
   }
   text_printf(&p->body, "%s", text_string(&assignments));
   p->is_out_of_memory |= assignments.failed;
@@ -32,7 +42,7 @@ static bool print_yield(Printer *p, MlirOperation yield) {
 
 static bool print_for(Printer *p, MlirOperation op) {
   MlirBlock body = op_body(op, 0);
-  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++) {
+  FOR_EACH_RESULT(p, i, op) {
     MlirValue result = op_result(op, i);
     Expression variable = new_local(p, result, "carried");
     print_line(p, "var %s = %s;", variable.text,
@@ -54,7 +64,7 @@ static bool print_for(Printer *p, MlirOperation op) {
 }
 
 static bool print_if(Printer *p, MlirOperation op) {
-  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++) {
+  FOR_EACH_RESULT(p, i, op) {
     MlirValue result = op_result(op, i);
     Expression variable = new_local(p, result, "chosen");
     print_line(p, "var %s: %s;", variable.text, type_name(type_of(result)).text);
@@ -70,8 +80,19 @@ static bool print_if(Printer *p, MlirOperation op) {
   return ok;
 }
 
+static bool print_halves(Printer *p, MlirOperation op) {
+  bool ok = true;
+  for (p->half = 0; ok && p->half < half_count(op_result(op, 0)); p->half++) {
+    ok = print_expression(p, op);
+    p->held_value = (MlirValue){0};
+  }
+  p->half = 0;
+  return ok;
+}
+
 static bool print_op(Printer *p, MlirOperation op) {
-  p->held_value = (MlirValue){0};
+  if (op_is(op, "memref.alloca"))
+    return print_alloca(p, op);
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++) {
     MlirType type = type_of(op_result(op, i));
     if (!type_name(type).text[0])
@@ -96,8 +117,9 @@ static bool print_op(Printer *p, MlirOperation op) {
     return print_load(p, op);
   if (is_store(op))
     return print_store(p, op);
-  return mlirOperationGetNumResults(op) == 1 ? print_expression(p, op)
-                                             : refuse(op, "a kernel can't hold this op");
+  return mlirOperationGetNumResults(op) == 1 || op_is(op, "gpu.shuffle")
+             ? print_halves(p, op)
+             : refuse(op, "a kernel can't hold this op");
 }
 
 bool print_block(Printer *p, MlirBlock block) {

@@ -5,8 +5,8 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
-from .cases import Case
-from .programs import function_text
+from ..cases import Case
+from ..programs import function_text
 
 COMMAND = ["norm-run", "-", "--device=webgpu", "--check", "--bench-copy"]
 
@@ -23,9 +23,10 @@ def applies_to(case: Case) -> bool:
     return not case.dynamic and not case.sliced_from
 
 
-def time_case(case: Case) -> DeviceTiming:
+def time_case(case: Case, subgroups: bool) -> DeviceTiming:
     text = function_text(case, "main")
-    process = subprocess.run(COMMAND, input=text, text=True, stdout=subprocess.PIPE)
+    command = COMMAND if subgroups else [*COMMAND, "--no-subgroups"]
+    process = subprocess.run(command, input=text, text=True, stdout=subprocess.PIPE)
     if process.returncode != 0:
         sys.exit(f"{process.stdout}norm-run failed on {case.name}")
     medians = dict(re.findall(r"^(bench|copy): median (\S+) us", process.stdout, re.MULTILINE))

@@ -1,0 +1,1 @@
+"""Runs, counts and times GPU kernels. The tests use the emulator too, so it needs only NumPy."""
