@@ -25,7 +25,8 @@ static Description draw_lowering(Draw *draw) {
              kind == 15 ? "norm-to-llvm" : "convert-norm-to-affine", threads, bits, target);
   else
     snprintf(pass.text, sizeof pass.text, "%s",
-             kind < 24   ? "convert-norm-to-gpu"
+             kind < 22   ? "convert-norm-to-gpu"
+             : kind < 24 ? "convert-norm-to-gpu{target=nvidia}"
              : kind < 31 ? "convert-norm-to-linalg"
                          : "norm-to-llvm{lowering=linalg}");
   return pass;

@@ -33,12 +33,10 @@ typedef struct {
   const Value *strides;
   // Whether one access can move a whole vector.
   bool is_contiguous;
-
 } Place;
 
 static Value offset_in(const Team *t, const Place *place, int lane) {
   Value offset = offset_along(t, place->dims, place->strides, lane);
-
   return place->start.ptr ? ir_add(t->b, place->start, offset) : offset;
 }
 
@@ -153,7 +151,6 @@ static Value allocate_tile(const Team *t, int tensor) {
   if (HAS_BIT(t->job->writes, tensor) && !is_quantized(element))
     element =
         element_for_arithmetic(t->recipe->is_widened ? ELEMENT_F32 : t->recipe->element, element);
-
   return private_buffer(t, describe("%s_tile", t->recipe->tensors[tensor].name).text, element);
 }
 

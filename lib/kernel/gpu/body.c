@@ -9,11 +9,12 @@
 
 static void emit_packing(const Team *t) {
   Builder *b = t->b;
-  int tensor = last_bit(t->job->writes);
   Value index = global_index(b, t->geometry->target);
-  Value count = ir_product(b, t->bound->arguments.sizes, t->recipe->tensors[tensor].varies);
-  IR_IF(b, in_range, ir_less(b, index, count))
-    copy_into_pack(t, tensor, index);
+  FOR_EACH_BIT(tensor, t->job->writes) {
+    Value count = ir_product(b, t->bound->arguments.sizes, t->recipe->tensors[tensor].varies);
+    IR_IF(b, in_range, ir_less(b, index, count))
+      copy_into_pack(t, tensor, index);
+  }
 }
 
 static void map_fibers(const Team *t, const Phase *phase, Env *env) {

@@ -66,7 +66,7 @@ static AxisSet with_awkward_runs(const Workload *work, AxisSet across, int least
   AxisSet run = dims_from(recipe, last_bit(across) + 1);
   int64_t count = recipe_count(recipe, run);
   bool is_awkward = count != DYNAMIC_SIZE &&
-                    (count * narrowest_float(recipe) < COLUMN_BYTES || count % work->width);
+                    (count < COLUMN_BYTES / narrowest_float(recipe) || count % work->width);
   AxisSet rest = ALL_AXES(recipe->rank) & ~across & ~run;
   return is_awkward && may_reach(recipe, rest, least_length) ? across | run : across;
 }
@@ -241,8 +241,9 @@ static AxisSet across_for_reduction(const Workload *work) {
 // Short runs cost less than a second read, as long as they are whole vectors and sectors.
 static bool fits_with_its_runs(const Workload *work, const Geometry *rows) {
   int64_t length = static_value(rows->fields[GEOMETRY_LENGTH]);
-  int64_t run = recipe_count(work->recipe, rows->vector_dims) * narrowest_float(work->recipe);
-  return !work->recipe->whole && rows->width == work->width && run >= ROW_BYTES &&
+  bool has_sectors =
+      may_reach(work->recipe, rows->vector_dims, ROW_BYTES / narrowest_float(work->recipe));
+  return !work->recipe->whole && rows->width == work->width && has_sectors &&
          length != DYNAMIC_SIZE &&
          length <= (int64_t)work->target->workgroup_size * most_steps(work, rows);
 }
@@ -285,7 +286,7 @@ bool plan_running_sums(Builder *b, const Workload *work, Geometry *rows, Geometr
   // The registers leave room for one workgroup where there would be two.
   int workgroups = work->target->busy_workgroups / 2;
   if (!are_sums_of_rows(recipe) || recipe_element_map(recipe)->has_transcendental ||
-      !may_reach(recipe, recipe->kept, workgroups * LEAST_SUMMED_ROWS))
+      !may_reach(recipe, recipe->kept, (int64_t)workgroups * LEAST_SUMMED_ROWS))
     return false;
   *rows = lay_out(b, work, recipe->kept);
   // Inputs in f64 take twice the room while they are loaded ahead.

@@ -56,7 +56,10 @@ def cuda_tables(suites: Suites, rounds: int) -> Iterator[str]:
         shares = [t.copy_seconds / t.seconds for t in found]
         leads = [t.pytorch_seconds / t.seconds for t in found]
         times = [_microseconds(t.seconds, t.copy_seconds, t.pytorch_seconds) for t in found]
-        rows = [[case.name, *each, ratio(share), ratio(lead)] for case, each, share, lead in zip(cases, times, shares, leads, strict=True)]
+        rows = [
+            [case.name, *each, ratio(share), ratio(lead)]
+            for case, each, share, lead in zip(cases, times, shares, leads, strict=True)
+        ]
         rows.append(["geometric mean", "", "", "", mean(shares), mean(leads)])
         yield table([f"{name} (µs)", "norm", "copy", "PyTorch", "copy / norm", "lead"], rows)
 
@@ -72,7 +75,7 @@ def webgpu_tables(suites: Suites) -> Iterator[str]:
         shares = [[t.copy_seconds / t.seconds for t in pair] for pair in found]
         rows = [
             [a.case.name, *_microseconds(a.seconds, b.seconds, a.copy_seconds), *map(ratio, pair)]
- for (a, b), pair in zip(found, shares, strict=True)
+            for (a, b), pair in zip(found, shares, strict=True)
         ]
         rows.append(["geometric mean", "", "", "", *map(mean, zip(*shares, strict=True))])
         header = [f"{name} (µs)", "plain", "subgroups", "copy", "copy / plain", "copy / subgroups"]
