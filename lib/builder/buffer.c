@@ -29,9 +29,12 @@ Value ir_alloc(Builder *b, const Extents *extents, MlirType element) {
       ATTRIBUTES({"alignment", ir_integer_attribute(b, 64, 64)}, SEGMENTS(b, count, 0)));
 }
 
-Value ir_alloca(Builder *b, int64_t size, MlirType element) {
-  return ir_value(b, "memref.alloca", RESULTS(ir_flat_buffer_type(element, size)),
-                  ATTRIBUTES({"alignment", ir_integer_attribute(b, 64, 16)}, SEGMENTS(b, 0, 0)));
+Value ir_alloca(Builder *b, MlirBlock entry, int64_t size, Element element, int alignment) {
+  MlirOperation op =
+      ir_op(b, "memref.alloca", RESULTS(ir_flat_buffer_type(ir_element_type(b, element), size)),
+            ATTRIBUTES({"alignment", ir_integer_attribute(b, 64, alignment)}, SEGMENTS(b, 0, 0)));
+  mlirRewriterBaseMoveOpBefore(b->rewriter, op, mlirBlockGetFirstOperation(entry));
+  return op_result(op, 0);
 }
 
 Value ir_alloc_on_device(Builder *b, const Extents *extents, MlirType element) {

@@ -11,8 +11,9 @@ MlirOperation ir_store(Builder *b, Value value, Value buffer, Value offset);
 // On the heap. Upstream's buffer deallocation frees it.
 Value ir_alloc(Builder *b, const Extents *extents, MlirType element);
 Value ir_alloc_flat(Builder *b, Value size, MlirType element);
-// On the stack, or in a GPU kernel's private memory.
-Value ir_alloca(Builder *b, int64_t size, MlirType element);
+// At the start of a function's entry block, where LLVM makes it part of the frame or gives it
+// registers.
+Value ir_alloca(Builder *b, MlirBlock entry, int64_t size, Element element, int alignment);
 // In a GPU's memory.
 Value ir_alloc_on_device(Builder *b, const Extents *extents, MlirType element);
 void ir_free_on_device(Builder *b, Value buffer);

@@ -4,11 +4,11 @@
 
 #include "lib/builder/buffer.h"
 #include "lib/builder/dialects.h"
+#include "lib/lowering/kernel_call.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "lib/support/passes.h"
 
-#include "lib/lowering/kernel_call.h"
 #include <mlir-c/BuiltinTypes.h>
 
 static bool is_on_device(Value value) {
@@ -105,8 +105,7 @@ static bool deallocate(MlirOperation module) {
   FOR_EACH_OP(op, op_body(module, 0)) {
     if (!is_kernel(op) || !find_op(op, is_gpu_op).ptr)
       continue;
-    ok =
-        ok && (op_list_append(&launchers, op) || error_out_of_memory(mlirOperationGetLocation(op)));
+    ok = op_list_append(&launchers, op) || error_out_of_memory(mlirOperationGetLocation(op));
     if (!ok)
       break;
     MlirBlock body = op_body(op, 0);

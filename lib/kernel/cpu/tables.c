@@ -1,14 +1,9 @@
 #include "lib/kernel/cpu/tables.h"
 
-// At the function's start, where LLVM makes it part of the frame.
+#include "lib/builder/buffer.h"
+
 Value allocate_table(const CpuKernel *k, int64_t size) {
-  Builder *b = k->b;
-  MlirOperation table = ir_op(
-      b, "memref.alloca",
-      RESULTS(ir_flat_buffer_type(ir_element_type(b, k->recipe->element), size)),
-      ATTRIBUTES({"alignment", ir_integer_attribute(b, 64, CACHE_LINE_BYTES)}, SEGMENTS(b, 0, 0)));
-  mlirRewriterBaseMoveOpBefore(b->rewriter, table, mlirBlockGetFirstOperation(k->entry));
-  return op_result(table, 0);
+  return ir_alloca(k->b, k->entry, size, k->recipe->element, CACHE_LINE_BYTES);
 }
 
 Value borrow_table(const CpuKernel *k, int64_t size) {

@@ -135,13 +135,9 @@ void copy_into_pack(const Team *t, int tensor, Value index) {
 
 //===--- Tiles ---===//
 
-// LLVM gives registers only to the arrays of a function's entry block.
 Value private_buffer(const Team *t, const char *name, Element element) {
-  Builder *b = t->b;
-  Value buffer =
-      ir_alloca(b, (int64_t)t->geometry->steps * t->geometry->width, ir_element_type(b, element));
-  mlirOperationMoveBefore(defining_op(buffer), mlirBlockGetFirstOperation(t->entry));
-  return named(t, name, buffer);
+  int64_t size = (int64_t)t->geometry->steps * t->geometry->width;
+  return named(t, name, ir_alloca(t->b, t->entry, size, element, 16));
 }
 
 // What is read stays as it is stored, since a conversion would wait for each load in turn.

@@ -1,10 +1,10 @@
 #include "lib/kernel/gpu/body.h"
 
 #include "lib/kernel/gpu/access.h"
-#include "lib/kernel/gpu/reduction.h"
-
 #include "lib/kernel/gpu/exchange.h"
+#include "lib/kernel/gpu/reduction.h"
 #include "lib/kernel/gpu/running_sums.h"
+
 #include <string.h>
 
 static void emit_packing(const Team *t) {
