@@ -164,7 +164,11 @@ void finalize_reduction(Env *env, const Reduction *reduction, Value pivot, const
 Value pivot_is_far(const Env *env, const Reduction *reduction, Value reciprocal) {
   Builder *b = env->b;
   const Value *variables = env->variables;
-  Value floor = ir_with(b, ir_add, variables[reduction->products[0]], reduction->variance_floor);
+  Value variance = variables[reduction->products[0]];
+  Value prescale = has_prescale(env->recipe, reduction) ? variables[reduction->prescale] : NO_VALUE;
+  Value floor = ir_constant_like(b, variance, reduction->variance_floor);
+  floor = ir_add(b, variance,
+                 prescaled(b, prescaled(b, floor, prescale, NO_VALUE), prescale, NO_VALUE));
   Value limit = ir_with(b, ir_mul, floor, 3);
   Value distance = variables[reduction->values[0]];
   Value is_far = ir_greater(b, ir_mul(b, distance, distance), limit);

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from . import chart, growth, layers, measure, patching, report
+from . import chart, cliffs, growth, layers, measure, patching, report
 from .cases import Case
 from .data import Data
 from .networks import NETWORKS
@@ -15,7 +15,7 @@ from .suites import ACCURACY, COMPILER_SUITES, DEFAULT_SUITES, SUITES
 from .timing import keep_freed_memory
 
 Suites = Mapping[str, list[Case]]
-PARTS = ("speed", "accuracy", "compilers", "compile", "growth", "layers", "models")
+PARTS = ("speed", "cliffs", "accuracy", "compilers", "compile", "growth", "layers", "models")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -28,7 +28,6 @@ def parse_arguments() -> argparse.Namespace:
     add("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="only these, or none")
     add("--threads", nargs="+", type=int, default=[1, 2])
     add("--rounds", type=int, default=11, help="how many times each contender is timed")
-    add("--variants", action="store_true", help="also time dynamic sizes and f32 for halves")
     add("--norms", nargs="+", type=int, default=[1000, 4000], help="how many, for `compile`")
     add("--chains", nargs="+", type=int, default=[100, 1000], help="their lengths, for `growth`")
     add("--baseline", metavar="PATH", help="another build's norm-compile, to time")
@@ -52,7 +51,7 @@ def chosen(suites: Suites, options: argparse.Namespace) -> Suites:
 
 
 def speed(suites: Suites, options: argparse.Namespace) -> Iterator[str]:
-    how = measure.Settings(options.rounds, options.baseline, options.variants, options.peers)
+    how = measure.Settings(options.rounds, options.baseline, options.peers)
     found: dict[tuple[str, int], list[measure.Timing]] = {
         (name, threads): [] for threads in options.threads for name in suites
     }
@@ -102,6 +101,10 @@ def sections(suites: Suites, options: argparse.Namespace) -> Iterator[str]:
     yield report.describe_machine()
     if "speed" in options.parts:
         yield from speed(suites, options)
+    if "cliffs" in options.parts:
+        for kind, cases in chosen(cliffs.CASES, options).items():
+            print(f"Cliffs: {len(cases)} {kind}", file=sys.stderr)
+            yield report.cliffs_tables(kind, list(cliffs.TIMERS[kind](cases, options.rounds)))
     if "accuracy" in options.parts:
         cases = progress("accuracy", ACCURACY)
         errors = {case: measure.errors(case, options.peers) for case in cases}
@@ -126,7 +129,7 @@ def sections(suites: Suites, options: argparse.Namespace) -> Iterator[str]:
 def main() -> None:
     options = parse_arguments()
     suites = chosen({name: SUITES[name] for name in options.suites}, options)
-    if not suites and not {"layers", "models", "compilers"}.issuperset(options.parts):
+    if not suites and not {"layers", "models", "compilers", "cliffs"}.issuperset(options.parts):
         sys.exit(f"no case has '{options.filter}' in its name")
     keep_freed_memory()
     options.output.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,6 @@
 """What describes a norm that is timed."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,6 +13,7 @@ NEGATIVE_SLOPE = 0.01
 # The largest value of each quantized type, and a given scale at which none of the data saturates.
 LARGEST = {"i8": 127, "f8E4M3FN": 448}
 QUANT_SCALE = 0.11
+BYTES = {"f32": 4, "f16": 2, "bf16": 2}
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Case:
     result_element: str | None = None  # if not that of x
     finds_scale: bool = False  # for each row of a quantized result, which else is given one
     sliced_from: Shape | None = None  # x is the start of a tensor of this shape
-    gradient: bool = False  # the backward pass of the bare norm
+    gradient: bool = False  # the backward pass, which takes no gate or skip
     model: str = ""
 
     @property
@@ -77,7 +79,19 @@ class Case:
     @property
     def needs_framework(self) -> bool:
         """Whether it is one of the layers that only PyTorch and Inductor are given."""
-        return bool(self.gate or self.parameter_shape or self.sliced_from or self.finds_scale)
+        is_fused_gradient = self.gradient and (self.activation or self.residual)
+        is_unusual = self.gate or self.parameter_shape or self.sliced_from or self.finds_scale
+        return bool(is_fused_gradient or is_unusual)
+
+    @property
+    def differentiated(self) -> list[str]:
+        return ["x", *self.parameters, *["residual"] * self.residual]
+
+    @property
+    def bytes(self) -> int:
+        """What a kernel must read and write."""
+        tensors = self.operands | {"x": Tensor(self.shape, self.element)} | self.results
+        return sum(math.prod(t.shape) * BYTES.get(t.element, 1) for t in tensors.values())
 
     @property
     def parameter_axis(self) -> int:
@@ -126,7 +140,7 @@ class Case:
     @property
     def results(self) -> dict[str, Tensor]:
         if self.gradient:
-            return {f"d{name}": self.operands[name] for name in ("x", *self.parameters)}
+            return {f"d{name}": self.operands[name] for name in self.differentiated}
         found = {"y": Tensor(self.shape, self.result_element or self.element)}
         if self.skip:
             found["s"] = self.operands["skip"]

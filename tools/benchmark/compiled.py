@@ -2,14 +2,14 @@
 
 import ctypes
 import functools
-import math
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from .cases import Case
 from .data import Contender, Data, aligned
 from .programs import function_text
 from .reference import Array
@@ -29,10 +29,30 @@ def compile_text(text: str, *flags: str, tool: str = "norm-compile") -> ctypes.C
         return ctypes.CDLL(str(library))
 
 
-def _descriptor(array: Array) -> ctypes.Array[ctypes.c_int64]:
-    strides = [stride // array.itemsize for stride in array.strides]
-    fields = [array.ctypes.data, array.ctypes.data, 0, *array.shape, *strides]
-    return (ctypes.c_int64 * len(fields))(*fields)
+class _Descriptor(ctypes.c_void_p):
+    """Points to a memref's fields, and keeps them and its array alive."""
+
+    def __init__(self, array: Array) -> None:
+        strides = [stride // array.itemsize for stride in array.strides]
+        self.array = array
+        self.fields = np.array([array.ctypes.data, array.ctypes.data, 0, *array.shape, *strides])
+        super().__init__(self.fields.ctypes.data)
+
+
+def build(
+    case: Case,
+    *flags: str,
+    threads: int = 1,
+    dynamic: Sequence[int] | None = None,
+    tool: str = "norm-compile",
+) -> ctypes.CDLL:
+    text = function_text(case, "run", case.dynamic if dynamic is None else dynamic)
+    return compile_text(text, f"--threads={threads}", *flags, tool=tool)
+
+
+def call_of(library: ctypes.CDLL, data: Data) -> Callable[[], object]:
+    descriptors = map(_Descriptor, [*data.operands.values(), *data.outputs.values()])
+    return functools.partial(library["_mlir_ciface_run"], *descriptors)
 
 
 def compiled(
@@ -42,17 +62,15 @@ def compiled(
     dynamic: Sequence[int] | None = None,
     tool: str = "norm-compile",
 ) -> Contender:
-    text = function_text(data.case, "run", data.case.dynamic if dynamic is None else dynamic)
-    library = compile_text(text, f"--threads={threads}", f"--lowering={lowering}", tool=tool)
-    descriptors = map(_descriptor, [*data.operands.values(), *data.outputs.values()])
-    return data.contender(functools.partial(library["_mlir_ciface_run"], *descriptors))
+    flag = f"--lowering={lowering}"
+    library = build(data.case, flag, threads=threads, dynamic=dynamic, tool=tool)
+    return data.contender(call_of(library, data))
 
 
 def copy(data: Data) -> Contender:
     """A memcpy that moves as many bytes as the kernel must. Its result says where it did."""
     source, target = data.operands["x"], next(iter(data.outputs.values()))
-    unread = source.nbytes - math.prod(data.case.shape) * source.itemsize
-    size = (sum(array.nbytes for array in (data.operands | data.outputs).values()) - unread) // 2
+    size = data.case.bytes // 2
     # The kernel's own buffers serve where the other operands are next to nothing.
     if source.nbytes != target.nbytes or size > 1.01 * source.nbytes:
         source, target = (aligned((size,), np.uint8) for _ in range(2))

@@ -25,7 +25,6 @@ MEANS = (0.0, 1e2, 1e4, 1e6)
 class Settings:
     rounds: int
     baseline: str | None
-    with_variants: bool
     peers: list[str]
 
 
@@ -46,11 +45,12 @@ class Timing:
         return self.seconds[above] / self.seconds[below] if has_both else None
 
 
-def _check(name: str, contender: Contender, data: Data) -> None:
+def check(name: str, contender: Contender, data: Data) -> Contender:
     bound = PEER_BOUND if name in (*PEERS, "IREE") else OWN_BOUND
     error = data.error(contender)
     if error > bound:
         sys.exit(f"{name} is wrong on {data.case.name}: error {error:.3g}, bound {bound:.3g}")
+    return contender
 
 
 def _fastest_forms(data: Data, threads: int, peers: list[str]) -> dict[str, Contender]:
@@ -65,13 +65,7 @@ def _fastest_forms(data: Data, threads: int, peers: list[str]) -> dict[str, Cont
     return found
 
 
-def _variants(data: Data) -> Iterator[tuple[str, Contender, Data]]:
-    case = data.case
-    yield "dyn batch", compiled(data, 1, dynamic=[0]), data
-    yield "dyn all", compiled(data, 1, dynamic=range(len(case.shape))), data
-    if case.element != "f32":
-        wide = Data(replace(case, element="f32"))
-        yield "f32", compiled(wide, 1), wide
+
 
 
 def _contenders(data: Data, threads: int, how: Settings) -> Iterator[tuple[str, Contender, Data]]:
@@ -85,15 +79,12 @@ def _contenders(data: Data, threads: int, how: Settings) -> Iterator[tuple[str, 
     if data.case.gate == Gate("output"):
         twin = Data(replace(data.case, gate=None, residual=True))
         yield "residual", compiled(twin, threads), twin
-    if threads == 1 and how.with_variants:
-        yield from _variants(data)
 
 
 def time_case(data: Data, threads: int, how: Settings) -> Timing:
     contenders = {}
     for name, contender, its_data in _contenders(data, threads, how):
-        _check(name, contender, its_data)
-        contenders[name] = contender
+        contenders[name] = check(name, contender, its_data)
     if threads == 1:
         contenders["copy"] = copy(data)
         if not contenders["copy"].results()[0].all():
@@ -111,9 +102,7 @@ def time_compilers(data: Data, rounds: int) -> Timing:
         "linalg in IREE": in_iree.lowered(data, 1, "linalg"),
         "norm in IREE": in_iree.lowered(data, 1, "iree"),
     }
-    for name, contender in contenders.items():
-        _check(name, contender, data)
-    runs = {name: contender.run for name, contender in contenders.items()}
+    runs = {name: check(name, contender, data).run for name, contender in contenders.items()}
     return Timing(data.case, median_times(runs, rounds, 1))
 
 

@@ -16,7 +16,7 @@ def _attributes(case: Case) -> str:
         "return_sum": case.skip,
         "gate_at": gate and gate.at,
         "gate_activation": gate and gate.activation,
-        "wrt": case.gradient and ["input", *case.parameters],
+        "wrt": case.gradient and ["input", *case.differentiated[1:]],
     }
     return ", ".join(f"{name} = {json.dumps(value)}" for name, value in values.items() if value)
 

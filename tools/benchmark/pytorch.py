@@ -33,6 +33,10 @@ IN_PLACE: dict[Activation, Callable[[torch.Tensor], torch.Tensor]] = {
     "gelu": aten.gelu_.default,
     "gelu_tanh": functools.partial(aten.gelu_.default, approximate="tanh"),
 }
+BACKWARD: dict[Activation, Callable[[torch.Tensor, torch.Tensor], torch.Tensor]] = {
+    "relu": lambda dy, v: aten.threshold_backward.default(dy, v, 0),
+    "silu": aten.silu_backward.default,
+}
 
 
 def norm(case: Case, x: torch.Tensor, t: Tensors) -> torch.Tensor:
@@ -100,8 +104,7 @@ def _group_sizes(case: Case, x: torch.Tensor) -> tuple[int, ...]:
     return x.shape[0], case.channels, math.prod(x.shape[2:]), case.groups
 
 
-def _saved(case: Case, t: Tensors) -> Tensors:
-    """What the forward pass leaves for the backward pass."""
+def _saved_statistics(case: Case, t: Tensors) -> Tensors:
     x, scale, bias = t["x"], t["scale"], t.get("bias")
     if case.op == "rms":
         return {"r": (x.float().square().mean(-1, keepdim=True) + EPSILON).rsqrt()}
@@ -116,9 +119,14 @@ def _saved(case: Case, t: Tensors) -> Tensors:
     return {"m": m, "r": r}
 
 
-def _backward(case: Case, t: Tensors) -> Any:
-    """The op that autograd would call, without the engine's cost."""
-    dy, x, scale, wanted = t["grad"], t["x"], t["scale"], [True] * 3
+def _saved(case: Case, t: Tensors) -> Tensors:
+    """What the forward pass leaves for the backward pass."""
+    bare = replace(case, gradient=False, activation=None)
+    return _saved_statistics(case, t) | ({"v": forward(bare, t)[0]} if case.activation else {})
+
+
+def _norm_backward(case: Case, dy: torch.Tensor, t: Tensors) -> Any:
+    x, scale, wanted = t["x"], t["scale"], [True] * 3
     saved = t.get("m"), t.get("r")
     if case.op == "rms":
         # The CPU has no kernel for it. This takes fewer sweeps than autograd does.
@@ -138,6 +146,12 @@ def _backward(case: Case, t: Tensors) -> Any:
     return aten.native_batch_norm_backward.default(
         dy, x, scale, *given, *saved, training, EPSILON, wanted
     )
+
+
+def _backward(case: Case, t: Tensors) -> Any:
+    """The ops that autograd would call, without the engine's cost."""
+    dy = BACKWARD[case.activation](t["grad"], t["v"]) if case.activation else t["grad"]
+    return *_norm_backward(case, dy, t), *[dy] * case.residual
 
 
 def _share(array: Array, element: str, channels_last: bool) -> torch.Tensor:

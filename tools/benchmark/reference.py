@@ -69,11 +69,15 @@ def _forward(case: Case, wide: Mapping[str, Array], sum_type: Any) -> dict[str, 
 def _backward(case: Case, wide: Mapping[str, Array]) -> dict[str, Array]:
     h, r = _normalize(case, wide["x"], wide)
     t = wide["grad"]
+    if case.activation:
+        activation, step = ACTIVATIONS[case.activation], 2.0**-28
+        v = h * wide["scale"] + wide.get("bias", 0) + wide.get("residual", 0)
+        t = t * (activation(v + step) - activation(v - step)) / (2 * step)
     u = t * wide["scale"]
     if case.op != "batch":
         u = u - h * _mean(case, u * h) - (0 if case.op == "rms" else _mean(case, u))
     others = tuple(axis for axis in range(t.ndim) if axis != case.parameter_axis)
-    return {"dx": r * u, "dscale": (t * h).sum(others), "dbias": t.sum(others)}
+    return {"dx": r * u, "dscale": (t * h).sum(others), "dbias": t.sum(others), "dresidual": t}
 
 
 def evaluate(case: Case, operands: Mapping[str, Array]) -> dict[str, Array]:

@@ -17,14 +17,10 @@ from .peers import PEERS
 
 RATIOS = [
     ("norm", "copy"),
-    ("dyn batch", "norm"),
-    ("dyn all", "norm"),
-    ("norm", "f32"),
     ("norm", "residual"),
     ("norm", "baseline"),
 ]
-
-
+CLIFF_RATIOS = {"shapes": [("static", "ordinary"), ("dynamic", "static")], "types": [("f16", "f32")]}
 COMPILER_RATIOS = [("linalg", "norm"), ("linalg in IREE", "IREE"), ("IREE", "norm in IREE")]
 
 
@@ -81,6 +77,23 @@ def speed_table(suite: str, threads: int, timings: Sequence[Timing]) -> str:
     header = ["case (µs)", *columns, "lead", *(f"{a} / {b}" for a, b in ratios)]
     return (
         f"{suite.capitalize()}, {_threads(threads)}:\n\n{tables.table(header, map(row, timings))}"
+    )
+
+
+def cliffs_tables(kind: str, timings: Sequence[Timing]) -> str:
+    """Each ratio's geometric mean and worst, and then each case, with the worst first."""
+    names = dict.fromkeys(name for timing in timings for name in timing.seconds)
+    pairs = CLIFF_RATIOS.get(kind) or [(name, "ordinary") for name in names if name != "ordinary"]
+    rows = [(t.case.name, [t.ratio(*pair) for pair in pairs]) for t in timings]
+    rows.sort(key=lambda row: -max(filter(None, row[1])))
+    columns = list(zip(*(ratios for _, ratios in rows), strict=True))
+    return tables.table(
+        [kind, *(f"{above} / {below}" for above, below in pairs)],
+        [
+            ["geometric mean", *map(tables.mean, columns)],
+            ["worst", *(tables.ratio(max(filter(None, column))) for column in columns)],
+            *([name, *map(tables.ratio, ratios)] for name, ratios in rows),
+        ],
     )
 
 

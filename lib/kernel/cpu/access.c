@@ -113,11 +113,17 @@ static void load_reads(const CpuKernel *k, const Phase *phase, TensorSet reads, 
   load_tensors(k, reads, place, env);
 }
 
+void run_formula(const Phase *phase, Env *env) {
+  phase->formula(env);
+  if (has_prescale(env->recipe, &phase->reduction))
+    env->terms[0] = pair_scale(env->b, env->terms[0], env->variables[phase->reduction.prescale]);
+}
+
 Env evaluate_at(const CpuKernel *k, const Phase *phase, Place place, Env env) {
   load_reads(k, phase, phase->reads, place, &env);
   if (phase->kind == PHASE_MAP_FIBERS)
     env.fiber_length = kernel_count(k, recipe_reduced(k->recipe));
-  phase->formula(&env);
+  run_formula(phase, &env);
   return env;
 }
 

@@ -21,6 +21,9 @@ void store_tensors(const CpuKernel *k, TensorSet tensors, Place place, const Env
 void prefetch_tensors(const CpuKernel *k, TensorSet tensors, const Sweep *sweep, const Position *at,
                       int dim, Value steps);
 
+// A reduction's first term then takes its prescale, if the recipe has one.
+void run_formula(const Phase *phase, Env *env);
+
 // These take an Env with the variables that the phase uses, and give it back with more.
 
 // Loads what a phase reads, and runs its formula.

@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
   Builder *b;
-  // The vector loops run the first, which lacks the prescales of the second.
+  // The usual loops run the first, which lacks the prescales of the second.
   const Recipe *recipe;
   const Recipe *with_prescales;
   const Plan *plan;

@@ -210,6 +210,8 @@ static void walk_run(Walk *w, Position start, Value length) {
 // Whether a whole row keeps every chain within the plan's length.
 static bool fits_chains(const Walk *w) {
   int64_t row = w->k->plan->reduce.longest_row;
+  if (w->reduced && !w->maps && !is_sum(&w->phase->reduction))
+    return true;
   if (row == DYNAMIC_SIZE)
     return false;
   int64_t run = w->between_runs ? recipe_count(w->k->recipe, w->run) : row;

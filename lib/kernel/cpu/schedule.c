@@ -170,6 +170,14 @@ Task task_at(const CpuKernel *k, const Schedule *schedule, Value index) {
   Piece piece = plan->structure == STRUCTURE_ROWS
                     ? cut_piece(b, plan->vector.remainders[LOOP_ROWS], size, schedule->rows, tile)
                     : even_piece(b, size, schedule->tiles, tile, plan->tile.granule);
+  // The slow path adds up a split fiber in another order, so two tiles can't share one.
+  if (piece.repeated.ptr && static_value(piece.repeated) != 0) {
+    Value is_split = ir_with(b, ir_greater, schedule->parts, 1);
+    Value shared = ir_select(b, is_split, piece.repeated, ir_index(b, 0));
+    piece.start = ir_add(b, piece.start, shared);
+    piece.length = ir_sub(b, piece.length, shared);
+    piece.repeated = ir_sub(b, piece.repeated, shared);
+  }
   narrow_to(k, &task, plan->tile_dim, piece);
   task.first_new = piece.repeated.ptr && recipe_summed(k->recipe) ? piece.repeated : ir_index(b, 0);
   for (int dim = last_bit(plan->outer); dim >= 0; dim = last_bit(plan->outer & bits_below(dim))) {

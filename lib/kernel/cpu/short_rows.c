@@ -99,7 +99,7 @@ static void find_terms(Group *group, const Phase *phase, Env env,
     FOR_EACH_BIT(tensor, phase->reads)
       load_columns(group, tensor, first, side, columns);
     for (int i = done - first; i < side; i++) {
-      phase->formula(&columns[i]);
+      run_formula(phase, &columns[i]);
       for (int term = 0; term < phase->reduction.term_count; term++)
         terms[first + i][term].high = ir_broadcast(env.b, columns[i].terms[term].high, group->rows);
     }

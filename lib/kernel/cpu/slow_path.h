@@ -1,5 +1,5 @@
-// The rare cases, one fiber at a time and in scalars. The vector loops run the recipe without
-// prescales, and leave a tile to this if one of its fibers needs one.
+// The rare cases. The usual loops run the recipe without prescales, and leave a tile to a second
+// copy of themselves if one of its fibers needs one.
 #ifndef NORM_KERNEL_CPU_SLOW_PATH_H
 #define NORM_KERNEL_CPU_SLOW_PATH_H
 
@@ -8,9 +8,9 @@
 // False unless the recipe starts with a map of fibers that defines a prescale.
 Value first_map_needs_prescale(const Tile *tile);
 // Runs the rest of the recipe on the whole of each fiber. One that needs no prescale gets the
-// results that the vector loops would give it. `phase` is that map, which has not run yet, or a
+// results that it would in any other tile. `from` is that map, which has not run yet, or a
 // reduction whose moments are in the tile's tables.
-void tile_finish_prescaled(const Tile *tile, const Phase *phase);
+void tile_finish_prescaled(Tile tile, const Phase *from);
 // In place of all tiles, for a grid without elements.
 void map_empty_fibers(const CpuKernel *k);
 

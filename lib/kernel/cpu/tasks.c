@@ -78,7 +78,7 @@ static void emit_unless_prescaled(TaskLoop *t, const Phase *phase, Value needs) 
       continue;
     }
     IR_IF(b, alone, ir_and(b, t->is_last_round, ir_with(b, ir_equal, t->tile.task.part, 0)))
-      tile_finish_prescaled(&t->tile, phase);
+      tile_finish_prescaled(t->tile, phase);
     if (t->is_accumulated.ptr)
       t->is_accumulated = ir_bool(b, false);
   }

@@ -40,18 +40,9 @@ def applies_to(case: Case, target: str) -> bool:
     return target == "nvidia" or not case.sliced_from
 
 
-def bytes_of(tensor: Tensor) -> int:
-    return math.prod(tensor.shape) * dtype_of(tensor.element).itemsize
-
-
-def least_bytes(case: Case) -> int:
-    tensors = case.operands | {"x": Tensor(case.shape, case.element)}
-    return sum(map(bytes_of, [*tensors.values(), *case.results.values()]))
-
-
 def enlarged(case: Case) -> Case:
     """With a batch so large that no cache holds the tensors."""
-    factor = math.ceil(LARGE_BYTES / least_bytes(case))
+    factor = math.ceil(LARGE_BYTES / case.bytes)
     factor = 1 << (factor - 1).bit_length()
 
     def grown(shape: tuple[int, ...] | None) -> tuple[int, ...] | None:
@@ -92,7 +83,7 @@ def count(case: Case, target: str) -> CaseCounts:
     if target == "nvidia":
         resources = ptx.most([ptx.assemble(each)[1] for each in ptx.translate(text).values()])
     return CaseCounts(
-        sum(moved) / least_bytes(case),
+        sum(moved) / case.bytes,
         len(moved),
         main.workgroups,
         main.barriers,

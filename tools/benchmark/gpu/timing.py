@@ -12,7 +12,6 @@ from ..cases import QUANT_SCALE, Case
 from ..data import LAST_PLACE
 from ..programs import function_text
 from . import ir, ptx
-from .counts import least_bytes
 from .cuda import Cuda
 from .host import Fault, Host, Memory, dense
 
@@ -115,7 +114,7 @@ def time_program(program: Program, rounds: int) -> CudaTiming:
         buffers = [dense(Memory(each, each.numel()), tuple(each.shape)) for each in tensors]
         Host(program.text, device, True).call("main", buffers)
         _check(case, operands, results)
-        source, target = torch.randn(2, least_bytes(case) // 8, device="cuda")
+        source, target = torch.randn(2, case.bytes // 8, device="cuda")
         # The driver's copy may go to a copy engine, which is slower than a kernel.
         copies = lambda: target.copy_(source), lambda: torch.neg(source, out=target)
         timing = CudaTiming(
