@@ -178,11 +178,15 @@ typedef struct {
 void bridge_register_pass(const BridgePass *pass);
 void bridge_register_pipeline(const BridgePipeline *pipeline);
 bool bridge_has_pipeline(const char *name);
+// Has the manager verify after each pass, as it would, all but the module's ops that are `trusted`.
+void bridge_verify_except(MlirPassManager manager, bool (*trusted)(MlirOperation op));
 
 //===--- Patterns (rewrite.cpp) ---===//
 
 // Unlike mlirWalkAndApplyPatterns, this also visits the ops in unreachable blocks.
 void bridge_apply_patterns_everywhere(MlirOperation root, MlirFrozenRewritePatternSet patterns);
+// What --cse does, on an op that is isolated from above.
+void bridge_eliminate_common_subexpressions(MlirOperation root);
 
 //===--- Resources (resources.cpp) ---===//
 

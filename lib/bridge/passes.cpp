@@ -3,6 +3,8 @@
 #include <mlir/CAPI/IR.h>
 #include <mlir/CAPI/Pass.h>
 #include <mlir/CAPI/Support.h>
+#include <mlir/IR/Verifier.h>
+#include <mlir/Pass/PassInstrumentation.h>
 #include <mlir/Pass/PassRegistry.h>
 
 using namespace mlir;
@@ -119,6 +121,27 @@ LogicalResult buildPipeline(const BridgePipeline &pipeline, OpPassManager &manag
   return built ? success() : onError(message);
 }
 
+class PartialVerifier : public PassInstrumentation {
+public:
+  explicit PartialVerifier(bool (*test)(MlirOperation)) : trusted(test) {}
+
+  void runAfterPass(Pass *pass, Operation *op) override {
+    if (!isValid(op))
+      signalPassFailure(pass);
+  }
+
+private:
+  bool isValid(Operation *op) const {
+    auto module = dyn_cast<ModuleOp>(op);
+    if (!module)
+      return trusted(wrap(op)) || succeeded(verify(op));
+    return llvm::all_of(*module.getBody(), [&](Operation &each) { return isValid(&each); }) &&
+           succeeded(verify(op, /*verifyRecursively=*/false));
+  }
+
+  bool (*trusted)(MlirOperation);
+};
+
 } // namespace
 
 void bridge_register_pass(const BridgePass *pass) {
@@ -141,4 +164,9 @@ void bridge_register_pipeline(const BridgePipeline *pipeline) {
       [=](function_ref<void(const detail::PassOptions &)> show) {
         show(PipelineOptions(*pipeline));
       });
+}
+
+void bridge_verify_except(MlirPassManager manager, bool (*trusted)(MlirOperation op)) {
+  unwrap(manager)->enableVerifier(false);
+  unwrap(manager)->addInstrumentation(std::make_unique<PartialVerifier>(trusted));
 }

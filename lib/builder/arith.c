@@ -1,7 +1,7 @@
 #include "lib/builder/arith.h"
 
+#include "lib/builder/f16.h"
 #include "lib/builder/quantize.h"
-
 #include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinAttributes.h>
@@ -291,10 +291,14 @@ Value ir_convert(Builder *b, Value x, Element element) {
   MlirType f32 = ir_element_type(b, ELEMENT_F32);
   if (from == ELEMENT_F64)
     x = element == ELEMENT_F32 ? ir_cast(b, "arith.truncf", x, f32) : ir_narrow_to_odd(b, x);
+  else if (from == ELEMENT_F16 && b->style.expands_f16)
+    x = f16_widen(b, x);
   else if (from != ELEMENT_F32)
     x = ir_cast(b, "arith.extf", x, f32);
   if (element == ELEMENT_F32)
     return x;
+  if (element == ELEMENT_F16 && b->style.expands_f16)
+    return f16_narrow(b, x);
   return ir_cast(b, element == ELEMENT_F64 ? "arith.extf" : "arith.truncf", x,
                  ir_element_type(b, element));
 }

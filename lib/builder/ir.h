@@ -27,6 +27,8 @@ typedef struct {
   // Convert bf16 with integer ops. bf16.h explains `guards_nan`.
   bool expands_bf16;
   bool guards_nan;
+  // Convert f16 with integer and f32 ops.
+  bool expands_f16;
   // Compare magnitudes as integers, where arith.maximumf is slow or drops a NaN.
   bool orders_by_bits;
   // The target may reassociate float arithmetic, and may give any value for an overflow.

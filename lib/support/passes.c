@@ -1,11 +1,14 @@
 #include "lib/support/passes.h"
 
 #include "lib/support/diagnostics.h"
+#include "lib/support/inspect.h"
 
 bool run_pipeline(MlirModule module, const BridgePipeline *pipeline, const void *values) {
   MlirOperation op = mlirModuleGetOperation(module);
   MlirPassManager manager =
       mlirPassManagerCreateOnOperation(mlirModuleGetContext(module), string_ref("builtin.module"));
+  // Verifying our own kernels after every pass would take a fifth of their compile time.
+  bridge_verify_except(manager, is_kernel);
   Text problem = {0};
   bool ok =
       pipeline->build(mlirPassManagerGetAsOpPassManager(manager), values, text_callback, &problem)

@@ -65,9 +65,6 @@ def _fastest_forms(data: Data, threads: int, peers: list[str]) -> dict[str, Cont
     return found
 
 
-
-
-
 def _contenders(data: Data, threads: int, how: Settings) -> Iterator[tuple[str, Contender, Data]]:
     """Gives each with its name, and with the data that it works on."""
     yield "norm", compiled(data, threads), data

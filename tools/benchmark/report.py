@@ -20,7 +20,10 @@ RATIOS = [
     ("norm", "residual"),
     ("norm", "baseline"),
 ]
-CLIFF_RATIOS = {"shapes": [("static", "ordinary"), ("dynamic", "static")], "types": [("f16", "f32")]}
+CLIFF_RATIOS = {
+    "shapes": [("static", "ordinary"), ("dynamic", "static")],
+    "types": [("f16", "f32")],
+}
 COMPILER_RATIOS = [("linalg", "norm"), ("linalg in IREE", "IREE"), ("IREE", "norm in IREE")]
 
 

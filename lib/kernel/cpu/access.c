@@ -146,7 +146,10 @@ Env absorb_tensors(const CpuKernel *k, TensorSet tensors, Place place, Env env) 
 
 Env map_elements(const CpuKernel *k, Place place, Env env) {
   const Phase *map = recipe_element_map(k->recipe);
-  load_reads(k, map, map->reads & ~k->plan->map.absorbed, place, &env);
+  TensorSet reads = map->reads & ~k->plan->map.absorbed;
+  FOR_EACH_BIT(tensor, reads)
+    reads &= env.tensors[tensor].ptr ? ~BIT(tensor) : reads;
+  load_reads(k, map, reads, place, &env);
   map->formula(&env);
   store_tensors(k, map->writes & ~recipe_summed(k->recipe) & ~saved_tensors(k), place, &env);
   return env;

@@ -34,6 +34,7 @@ void save_prologue(const CpuKernel *k, Place place, Env env);
 // Folds some of the plan's absorbed tensors into the variables.
 Env absorb_tensors(const CpuKernel *k, TensorSet tensors, Place place, Env env);
 // After all of those, runs the map of elements and stores its results, but for the summed ones.
+// It loads no tensor that the Env has.
 Env map_elements(const CpuKernel *k, Place place, Env env);
 
 #endif

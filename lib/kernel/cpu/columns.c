@@ -181,7 +181,7 @@ static void for_each_block(const Columns *c, void (*visit)(const Columns *, Bloc
       visit(c, block);
     }
     IR_IF(b, has_short_stripe, ir_with(b, ir_not_equal, short_width, 0))
-      visit(c, (Block){stripe_after(c, nest.at, stripes), one, short_width, 1});
+      visit(c, (Block){stripe_after(c, nest.at, stripes), one, short_width, 0});
   }
 }
 
@@ -261,6 +261,8 @@ static void accumulate_columns(const Tile *tile, const Phase *phase) {
     reduce_to_fibers(&c, c.totals.high[i], c.joined, NO_VALUE, accumulator_table(tile, phase, i));
 }
 
+const Reducer COLUMN_REDUCER = {estimate_pivots, accumulate_columns};
+
 //===--- The map ---===//
 
 // Maps each stripe of a block together with those at the same place in the next `count - 1` blocks.
@@ -305,7 +307,7 @@ static void map_block(const Columns *c, Block block) {
   map_stripes(c, share, count);
   IR_IF(b, is_odd, ir_with(b, ir_not_equal, ir_with(b, ir_rem, block.stripes, count), 0)) {
     Position last = stripe_after(c, block.start, ir_with(b, ir_sub, block.stripes, 1));
-    map_stripes(c, (Block){last, ir_index(b, 1), block.width, 1}, 1);
+    map_stripes(c, (Block){last, ir_index(b, 1), block.width, 0}, 1);
   }
   FOR_EACH_BIT(tensor, c->k->plan->map.block_partials) {
     IR_FOR(b, stripe, .end = c->joined) {
@@ -315,13 +317,10 @@ static void map_block(const Columns *c, Block block) {
   }
 }
 
-static void map_columns(const Tile *tile, const Tile *next) {
-  (void)next;
+void map_columns(const Tile *tile) {
   const Phase *map = recipe_element_map(tile->k->recipe);
   Columns c = start_phase(tile, map, map->uses);
   FOR_EACH_BIT(tensor, c.k->plan->map.block_partials)
     c.partials[tensor] = filled_table(&c, identity_of(c.k, &COMBINE_SUM, 1));
   for_each_block(&c, map_block);
 }
-
-const TileLoops COLUMN_LOOPS = {estimate_pivots, accumulate_columns, map_columns};

@@ -14,6 +14,7 @@
 #include "lib/support/inspect.h"
 #include "lib/workarounds/ops.h"
 
+#include "lib/bridge/bridge.h"
 #include <string.h>
 
 //===--- Workers ---===//
@@ -39,6 +40,8 @@ typedef struct {
 
 static void close_function(Builder *b, MlirOperation function) {
   ir_function_close(b, function);
+  // The passes that follow then have a third fewer ops to go through.
+  bridge_eliminate_common_subexpressions(function);
   separate_carried_values(b, function);
   op_set_attribute(function, KERNEL_ATTRIBUTE, ir_unit_attribute(b));
 }
@@ -181,11 +184,12 @@ static Value needs_extra_precision(FunctionEmitter *e, const CpuKernel *k) {
   return any;
 }
 
-static MathStyle style_for(const Recipe *recipe) {
+static MathStyle style_for(const Recipe *recipe, const CpuTarget *target) {
   MathStyle style = {.expands_exp = true,
                      .expands_erf = true,
                      .is_widened = recipe->is_widened,
                      .expands_bf16 = true,
+                     .expands_f16 = target->lacks_f16,
                      .orders_by_bits = true};
   // Rounding to bf16 could carry a NaN's low bits into its sign. A NaN that comes of bf16 has none.
   FOR_EACH_BIT(tensor, recipe_tensors(recipe) & ~recipe_written(recipe))
@@ -197,7 +201,7 @@ static MathStyle style_for(const Recipe *recipe) {
 static MlirOperation emit_function(Builder *b, FunctionEmitter e, Recipe with_prescales,
                                    MlirOperation precise) {
   const Recipe recipe = recipe_without_prescales(&with_prescales);
-  b = &(Builder){b->rewriter, b->context, b->location, style_for(&recipe)};
+  b = &(Builder){b->rewriter, b->context, b->location, style_for(&recipe, &e.machine->target)};
   Plan plans[MAX_PLANS];
   int count = plan_kernel(&recipe, &e.machine->target, parallelism_of(e.machine), plans);
   MlirType types[COUNT_OF(e.arguments)];

@@ -52,6 +52,19 @@ Position position_shifted(const CpuKernel *k, Position at, const Position *from,
   return at;
 }
 
+Position position_opaque(const CpuKernel *k, Position at) {
+  FOR_EACH_BIT(i, recipe_tensors(k->recipe)) {
+    bool is_static = true;
+    FOR_EACH_BIT(dim, k->recipe->tensors[i].varies)
+      is_static &= static_value(k->strides[i][dim]) != DYNAMIC_SIZE;
+    // No offset is negative.
+    if (!is_static)
+      at.offsets[i] = ir_value(k->b, "arith.maxsi", OPERANDS(at.offsets[i], ir_index(k->b, 0)),
+                               RESULTS(ir_index_type(k->b)));
+  }
+  return at;
+}
+
 Nest nest_open(const CpuKernel *k, Nest nest) {
   FOR_EACH_BIT(dim, nest.dims)
     if (static_value(nest.extents[dim]) == 0)

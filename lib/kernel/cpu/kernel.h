@@ -54,6 +54,9 @@ Position position_moved(const CpuKernel *k, Position from, int dim, Value steps)
 // Moves `at` as far as `to` is from `from`.
 Position position_shifted(const CpuKernel *k, Position at, const Position *from,
                           const Position *to);
+// The same position, for the start of a loop, in a form that LLVM can't follow. With dynamic
+// strides, it would else give each address of each inner loop a counter in every loop around it.
+Position position_opaque(const CpuKernel *k, Position at);
 
 // Nested loops over the dimensions `dims`, up to `extents`. The block finds itself at `nest.at`.
 typedef struct {

@@ -61,17 +61,23 @@ static bool needs_scalars(const Recipe *recipe) {
 static void choose_vectors(const Recipe *recipe, const CpuTarget *target, Plan *plan) {
   int lanes = needs_scalars(recipe) ? 1 : target->vector_bits / 8 / element_bytes(recipe->element);
   plan->vector.lanes = lanes;
-  plan->vector.unroll = lanes == 1 ? 1 : favors_code_size(recipe) ? UNROLL / 2 : UNROLL;
+  plan->vector.unroll = lanes == 1 ? 1
+                        : favors_code_size(recipe) || (plan->structure == STRUCTURE_ROWS &&
+                                                       last_size(recipe) == DYNAMIC_SIZE)
+                            ? UNROLL / 2
+                            : UNROLL;
   // An overlap is one more step on any CPU, and gives tiles of one size. In place, a row that was
   // mapped twice would be read back as its own result.
   plan->vector.remainders[LOOP_ELEMENTS] = plan->vector.remainders[LOOP_TABLES] = REMAINDER_OVERLAP;
   plan->vector.remainders[LOOP_UPDATES] = REMAINDER_NARROW;
   plan->vector.remainders[LOOP_ROWS] = recipe->is_in_place ? REMAINDER_NARROW : REMAINDER_OVERLAP;
-  // LLVM splits a wide vector into registers op by op, so the steps of their exponentials overlap.
-  // And it narrows four registers to one of bytes in four steps, where each alone takes as many.
+  // LLVM splits a wide vector into registers op by op, so the steps of their exponentials and of
+  // their conversions overlap. And it narrows four registers to one of bytes in four steps, where
+  // each alone takes as many.
+  bool expands_f16 = target->lacks_f16 && recipe->tensors[0].element == ELEMENT_F16;
   for (int i = 0; i < recipe->phase_count; i++)
-    plan->phases[i].joins_vectors =
-        recipe->phases[i].has_transcendental || writes_bytes(recipe, &recipe->phases[i]);
+    plan->phases[i].joins_vectors = expands_f16 || recipe->phases[i].has_transcendental ||
+                                    writes_bytes(recipe, &recipe->phases[i]);
 }
 
 // A shift and a mask widen the even and the odd elements of a vector of bf16, with no shuffle.
@@ -165,17 +171,32 @@ static TensorSet sums_that_vary(const Recipe *recipe, AxisSet along, AxisSet acr
 static bool choose_short_rows(const Recipe *recipe, Plan *plan) {
   int64_t lanes = plan->vector.lanes;
   int64_t length = recipe_count(recipe, plan->inner);
+  int64_t last = plan->applies.max_inner ? plan->applies.max_inner : last_size(recipe);
   bool has_reductions = recipe_reduction_count(recipe, NULL);
-  bool may_suit = lanes > 1 && length != DYNAMIC_SIZE && length <= MAX_SHORT_ROW &&
-                  !(has_reductions && plan->height) &&
-                  may_be_at_least(recipe_count(recipe, recipe->kept & ~plan->outer), lanes);
-  FOR_EACH_BIT(tensor, recipe_tensors(recipe))
-    may_suit &= !(recipe->tensors[tensor].dynamic_strides & ~bits_below(plan->tile_dim));
+  if (lanes == 1 || last == DYNAMIC_SIZE)
+    return false;
+  bool has_groups = !(has_reductions && plan->height) &&
+                    may_be_at_least(recipe_count(recipe, recipe->kept & ~plan->outer), lanes);
   int64_t longest = (recipe->phases[0].reduction.is_centered ? 3 : 2) * lanes;
-  plan->reduce.transposes_rows = may_suit && has_reductions && length <= longest;
-  plan->map.is_flat = may_suit && !recipe_summed(recipe) && last_size(recipe) % lanes != 0 &&
-                      2 * last_size(recipe) <= 3 * lanes;
-  return plan->reduce.transposes_rows || plan->map.is_flat;
+  longest = plan->applies.max_inner ? plan->applies.max_inner : longest < 48 ? longest : 48;
+  if (has_groups && has_reductions && may_be_at_most(length, longest) &&
+      (plan->applies.max_inner || length != DYNAMIC_SIZE) &&
+      can_collapse(recipe, all_reductions(recipe).reads, plan->inner))
+    plan->reduce.max_transposed = longest;
+
+  bool is_flat = has_groups && length != DYNAMIC_SIZE && length <= 32 && !recipe_summed(recipe) &&
+                 last % lanes != 0 && 2 * last <= 3 * lanes;
+  FOR_EACH_BIT(tensor, recipe_tensors(recipe))
+    is_flat &= !(recipe->tensors[tensor].dynamic_strides & ~bits_below(plan->tile_dim));
+  // A sum that each row adds to in memory makes it wait for the row before.
+  TensorSet summed = recipe_summed(recipe);
+  bool can_interchange = count_bits(summed) <= MAX_INTERCHANGED_SUMS &&
+                         summed == sums_that_vary(recipe, 0, BIT(plan->tile_dim));
+  if (is_flat)
+    plan->map.order = ORDER_FLAT;
+  else if (can_interchange && (plan->applies.max_inner || (summed && last < 2 * lanes)))
+    plan->map.order = ORDER_INTERCHANGED;
+  return plan->reduce.max_transposed || plan->map.order != ORDER_BY_ROW || plan->applies.max_inner;
 }
 
 // As many of the last dimensions as can be collapsed, so that short planes leave one remainder.
@@ -193,8 +214,8 @@ static AxisSet choose_run(const Recipe *recipe, const Plan *plan) {
 // row. A few rows don't pay for that, and the tables may take 32 KiB of the stack.
 static TensorSet choose_staged(const Recipe *recipe, const Plan *plan) {
   int64_t length = last_size(recipe);
-  if (recipe->element != ELEMENT_F32 || plan->vector.lanes == 1 || plan->map.is_flat ||
-      length == DYNAMIC_SIZE || length < plan->vector.lanes ||
+  if (recipe->element != ELEMENT_F32 || plan->vector.lanes == 1 ||
+      plan->map.order != ORDER_BY_ROW || length == DYNAMIC_SIZE || length < plan->vector.lanes ||
       !may_be_at_least(recipe_count(recipe, ALL_AXES(recipe->rank - 1)), 4))
     return 0;
   TensorSet staged = 0;
@@ -224,7 +245,7 @@ static void choose_row_tiles(const Recipe *recipe, const CpuTarget *target, bool
   // Two tiles, the parameters and what is prefetched share the first cache.
   plan->tile.span = plan->height | plan->inner;
   plan->tile.elements = target->level1 / 4 / traffic_of(recipe);
-  plan->tile.max_fibers = plan->map.is_flat ? 128 : 64;
+  plan->tile.max_fibers = plan->map.order == ORDER_BY_ROW ? 64 : 128;
   // Dynamic sizes cost more for each tile, unless that is one static row.
   if (recipe_count(recipe, ALL_AXES(recipe->rank) & ~plan->outer) == DYNAMIC_SIZE &&
       may_be_at_most(recipe_count(recipe, plan->tile.span), plan->tile.elements / 2))
@@ -262,7 +283,8 @@ static void choose_row_reductions(const Recipe *recipe, Plan *plan) {
   // Several chains hide the latency of an add. A pipeline has the map for that, and a second term
   // has its own adds and needs the registers. Short rows overlap with one another.
   for (int i = 0; i < recipe->phase_count; i++) {
-    int chains = plan->vector.unroll / (plan->tile.is_pipelined ? 2 : 1);
+    int chains = UNROLL / (plan->tile.is_pipelined ? 2 : 1) / (plan->vector.interleaves ? 2 : 1);
+    chains = chains < plan->vector.unroll ? chains : plan->vector.unroll;
     chains = chains > 1 && recipe->phases[i].reduction.term_count > 1 ? chains / 2 : chains;
     while (chains > 1 && !may_be_at_least(length, (int64_t)4 * chains * plan->vector.lanes))
       chains /= 2;
@@ -270,8 +292,16 @@ static void choose_row_reductions(const Recipe *recipe, Plan *plan) {
   }
 }
 
-static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, Parallelism parallelism) {
+// With `is_short`, for a dynamic length that turns out to be under four vectors of 256 bits at
+// most. Those of 128 bits and scalars then serve the lengths that don't fill one.
+static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, Parallelism parallelism,
+                      bool is_short) {
   Plan plan = common_plan(STRUCTURE_ROWS, recipe, target);
+  int narrow = 16 / element_bytes(recipe->element);
+  if (is_short) {
+    plan.vector.lanes = plan.vector.lanes > narrow ? 2 * narrow : narrow;
+    plan.applies.max_inner = 4 * plan.vector.lanes - 1;
+  }
   AxisSet last = dims_from(recipe, recipe->rank - 1);
   bool are_short = choose_short_rows(recipe, &plan);
   choose_threads(recipe, parallelism, plan.height | (are_short ? 0 : plan.inner), &plan);
@@ -282,12 +312,15 @@ static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, Parallelism
   plan.reduce.run = choose_run(recipe, &plan);
   if (!are_short)
     interleave_bf16(recipe, &plan);
+  plan.vector.widths = plan.vector.lanes | (is_short ? narrow | 1 : 0);
+  plan.reduce.widths = plan.reduce.max_transposed ? plan.vector.lanes : plan.vector.widths;
 
-  plan.map.absorbed = absorbable_within(recipe, plan.map.is_flat ? plan.inner : last);
+  plan.map.absorbed = absorbable_within(recipe, plan.map.order == ORDER_FLAT ? plan.inner : last);
   plan.map.staged = choose_staged(recipe, &plan);
   plan.map.register_sums = sums_that_vary(recipe, 0, last);
-  plan.map.block_partials =
-      plan.height ? 0 : sums_that_vary(recipe, plan.inner, recipe->kept & ~plan.outer);
+  plan.map.block_partials = plan.height || plan.map.order != ORDER_BY_ROW
+                                ? 0
+                                : sums_that_vary(recipe, plan.inner, recipe->kept & ~plan.outer);
 
   // With no reduction nothing is read twice, and a tile only bounds the tables.
   plan.tile.elements = plan.tile.max_fibers = 1024;
@@ -296,20 +329,9 @@ static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, Parallelism
   // Block partials are flushed between tiles, so a tile must fit in a chain.
   if (plan.map.block_partials && plan.tile.max_fibers > plan.reduce.chain_length)
     plan.tile.max_fibers = plan.reduce.chain_length;
-  // A flat map is bound by its shuffles.
-  if (plan.map.is_flat)
+  // These maps are bound by their own instructions.
+  if (plan.map.order != ORDER_BY_ROW || is_short)
     plan.memory.streaming_elements = plan.memory.prefetch_elements = 0;
-  choose_row_reductions(recipe, &plan);
-  return plan;
-}
-
-// For a dynamic length that turns out to be under two vectors, which would mostly run in scalars.
-static Plan with_half_vectors(const Recipe *recipe, Plan plan) {
-  plan.applies.max_inner = 2 * plan.vector.lanes - 1;
-  plan.vector.lanes /= 2;
-  plan.vector.unroll = 1;
-  plan.tile.is_pipelined = false;
-  plan.memory.streaming_elements = plan.memory.prefetch_elements = 0;
   choose_row_reductions(recipe, &plan);
   return plan;
 }
@@ -337,9 +359,8 @@ static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, Parallel
   // Rows under four vectors waste lanes. A gradient has more tables, which the longer of those rows
   // don't pay for. Columns fill their tables once for the whole height, so they need some.
   plan.applies.max_inner = 4 * lanes - 1;
-  if (plan.applies.max_inner >= MAX_SHORT_ROW && recipe->weights &&
-      recipe_reduction_count(recipe, NULL))
-    plan.applies.max_inner = MAX_SHORT_ROW - 1;
+  if (plan.applies.max_inner >= 32 && recipe->weights && recipe_reduction_count(recipe, NULL))
+    plan.applies.max_inner = 31;
   plan.applies.min_height = plan.inner ? 16 : 1;
   // But a dynamic row under one vector would run in scalars.
   plan.applies.max_inner_if_low = last_size(recipe) == DYNAMIC_SIZE ? lanes - 1 : 0;
@@ -368,6 +389,14 @@ static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, Parallel
   return plan;
 }
 
+Plan compact_plan(Plan plan) {
+  plan.vector.unroll = 0;
+  plan.map.pairs_stripes = false;
+  for (int i = 0; i < MAX_PHASES; i++)
+    plan.phases[i] = (PhasePlan){1};
+  return plan;
+}
+
 int plan_kernel(const Recipe *recipe, const CpuTarget *target, Parallelism parallelism,
                 Plan plans[MAX_PLANS]) {
   Plan columns = plan_columns(recipe, target, parallelism);
@@ -383,11 +412,12 @@ int plan_kernel(const Recipe *recipe, const CpuTarget *target, Parallelism paral
   if (!columns.inner || (may_apply && members != DYNAMIC_SIZE && height != DYNAMIC_SIZE))
     return count;
 
-  Plan rows = plan_rows(recipe, target, parallelism);
+  Plan rows = plan_rows(recipe, target, parallelism, false);
   // Where columns take nearly all the short rows, the few that are left need no plan of their own.
   if (last_size(recipe) == DYNAMIC_SIZE && !may_apply && rows.vector.lanes > 1 &&
       !favors_code_size(recipe)) {
-    plans[count++] = with_half_vectors(recipe, rows);
+    plans[count] = plan_rows(recipe, target, parallelism, true);
+    plans[count++].vector.remainders[LOOP_ELEMENTS] = REMAINDER_OVERLAP_ALWAYS;
     rows.vector.remainders[LOOP_ELEMENTS] = REMAINDER_OVERLAP_ALWAYS;
   }
   plans[count++] = rows;

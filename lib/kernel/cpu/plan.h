@@ -53,6 +53,15 @@ typedef enum {
   LOOP_KIND_COUNT
 } LoopKind;
 
+// How the map goes through a tile of rows.
+typedef enum {
+  ORDER_BY_ROW,
+  // A few vectors go down all the rows before the next do.
+  ORDER_INTERCHANGED,
+  // Short static rows make one run of elements.
+  ORDER_FLAT,
+} MapOrder;
+
 enum {
   MAX_PLANS = 2,
   // Vectors in flight, which hides the latency of an add.
@@ -60,8 +69,8 @@ enum {
   CACHE_LINE_BYTES = 64,
   // The least size of a non-temporal store, and the alignment that it needs, in bytes.
   STREAM_ALIGNMENT = 16,
-  // The longest static rows that short_rows.c takes, which it unrolls whole.
-  MAX_SHORT_ROW = 32,
+  // An interchanged map holds each in registers.
+  MAX_INTERCHANGED_SUMS = 2,
   // The loads of a row's sample are unrolled too.
   MAX_SAMPLE_LOADS = 8,
   // The most rows whose lanes are combined together.
@@ -94,6 +103,8 @@ typedef struct {
   struct {
     int lanes;
     int unroll;
+    // Rows: the numbers of lanes that the map chooses among for a dynamic length, added up.
+    int widths;
     // For bf16: a vector has its even elements and then its odd ones.
     bool interleaves;
     // Columns: whether one vector may span several positions of the height.
@@ -123,8 +134,9 @@ typedef struct {
     int64_t longest_row;
     // The elements whose mean is the pivot.
     int sample_size;
-    // Whether each lane takes a short row of its own.
-    bool transposes_rows;
+    // Rows up to this long, if any, each get a lane of their own. Others take one of `widths`.
+    int64_t max_transposed;
+    int widths;
     // Whether the first reduction stores the prologue's result, which later phases then read.
     bool saves_prologue;
   } reduce;
@@ -134,8 +146,7 @@ typedef struct {
     TensorSet absorbed;
     // Rows: converted once for each call, into a table that every row reads.
     TensorSet staged;
-    // Whether short rows are mapped as one flat run of elements.
-    bool is_flat;
+    MapOrder order;
     // Columns: whether it takes two stripes at a time.
     bool pairs_stripes;
     // Summed tensors take a compensated add for each vector, but for these two kinds. The first are
@@ -165,6 +176,9 @@ typedef struct {
     int streamed_tensor;
   } memory;
 } Plan;
+
+// The same with the least code, for what seldom runs. It adds up in another order.
+Plan compact_plan(Plan plan);
 
 // Fills in the plans, and returns their number. A kernel follows the first that applies to its
 // sizes, and the last applies to any.

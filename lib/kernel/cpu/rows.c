@@ -24,7 +24,7 @@ typedef struct {
 } Batch;
 
 static Batch batch_open(const Tile *tile, const Combiner *combiner, Value table, int lanes) {
-  int size = rows_per_batch(tile->k, tile->schedule, lanes);
+  int size = rows_per_batch(tile->schedule, lanes);
   Value buffer = size > 1 ? borrow_table(tile->k, tile->schedule->capacity * MAX_ROW_BATCH) : table;
   return (Batch){combiner->combine, table, size, buffer};
 }
@@ -78,8 +78,8 @@ static Value sample_row(const Tile *tile, const Phase *phase, Value row, Value l
 static void estimate_pivots(const Tile *tile, const Phase *phase) {
   const CpuKernel *k = tile->k;
   Value length = ir_product(k->b, tile->task.extents, k->plan->reduce.run);
-  IR_IF_ELSE(k->b, is_short, is_under_a_vector(k, length)) {
-    int lanes = is_short.holds ? 1 : sweep_lanes(length, k->plan->vector.lanes);
+  bool may_be_tiny = k->plan->vector.remainders[LOOP_ELEMENTS] != REMAINDER_OVERLAP_ALWAYS;
+  IR_FOR_EACH_WIDTH(k, lanes, length, k->plan->reduce.widths | may_be_tiny) {
     return_tables(k);
     Batch pivots = batch_open(tile, &COMBINE_SUM, tile->tables.of[phase->reduction.pivot], lanes);
     IR_FOR(k->b, rows, .end = tile->count)
@@ -107,6 +107,8 @@ typedef struct {
   AxisSet run;
   Value length;
   AxisSet between_runs;
+  // Whether the plan bounds their length, which then needs no unrolling and no blocks.
+  bool is_short;
   int lanes;
   int chain_count;
   // What the inner loop carries.
@@ -143,10 +145,8 @@ static void reduce_vector(Walk *w, Place place, int chain) {
   if (w->phase == k->recipe->phases)
     save_prologue(k, place, env);
   Value pivot = pivot_in(&env, w->phase);
-  // An idle lane holds the identity, or the pivot, which leaves zero once it is subtracted.
   for (int i = 0; i < reduction->term_count; i++) {
-    Value filler = i == 0 && pivot.ptr ? ir_broadcast(k->b, pivot, w->lanes)
-                                       : identity_of(k, reduction->combiner, w->lanes);
+    Value filler = idle_term(k, reduction, i, pivot, w->lanes);
     env.terms[i].high = fill_idle_lanes(k, place.at, env.terms[i].high, filler);
   }
   for (int first = 0; first < place.at.count; first += w->lanes) {
@@ -180,6 +180,7 @@ static void walk_run(Walk *w, Position start, Value length) {
   const CpuKernel *k = w->k;
   const Phase *map = recipe_element_map(k->recipe);
   int dim = last_dim(w->tile);
+  start = w->is_short ? start : position_opaque(k, start);
   Position ahead = w->maps && w->reduced
                        ? position_shifted(k, start, &w->tile->task.origin, &w->reduced->task.origin)
                        : start;
@@ -193,12 +194,15 @@ static void walk_run(Walk *w, Position start, Value length) {
   TensorSet in_registers = w->maps ? k->plan->map.register_sums : 0;
   FOR_EACH_BIT(tensor, in_registers)
     w->live.register_sums[tensor] = identity_of(k, &COMBINE_SUM, w->lanes);
-  IR_SWEEP(k, sweep, LOOP_ELEMENTS, length, k->plan->vector.unroll, joins, CARRY(w->live)) {
+  int unroll = k->plan->vector.unroll;
+  unroll = w->is_short && unroll ? 1 : unroll;
+  IR_SWEEP(k, sweep, LOOP_ELEMENTS, length, unroll, joins, CARRY(w->live), w->lanes) {
     prefetch_tensors(k, reduced, &sweep, &ahead, next_dim, NO_VALUE);
     prefetch_tensors(k, mapped, &sweep, &start, next_dim, NO_VALUE);
     FOR_EACH_VECTOR(at, sweep) {
       if (w->reduced)
-        reduce_vector(w, (Place){&ahead, dim, *at}, (int)(at - sweep.vectors));
+        reduce_vector(w, (Place){&ahead, dim, *at},
+                      (int)(at - sweep.vectors) + (w->is_short && at->active.ptr));
       if (w->maps)
         map_vector(w, (Place){&start, dim, *at}, env);
     }
@@ -219,28 +223,46 @@ static bool fits_chains(const Walk *w) {
   return row / run * ((run - 1) / stride + 1) <= w->k->plan->reduce.chain_length;
 }
 
-// In blocks, whose chains go into totals. The last block of a run takes what is left.
+// Walks the same piece of so many runs, and adds that to the totals.
+static void walk_block(Walk *w, Position start, Value length, Value runs, Accumulators *totals) {
+  int dim = last_bit(w->between_runs);
+  clear_chains(w);
+  IR_FOR(w->k->b, run, .end = runs, CARRY(w->live.chains))
+    walk_run(w, dim == NO_DIM ? start : position_moved(w->k, start, dim, run.index), length);
+  merge_accumulators(w->k->b, &w->phase->reduction, merge_chains(w), totals);
+}
+
+// In blocks, whose chains go into totals. A block is several short runs, or a piece of a long one,
+// whose last block takes what is left.
 static Accumulators walk_long_row(Walk *w, Position row) {
   const CpuKernel *k = w->k;
   Builder *b = k->b;
-  const Reduction *reduction = &w->phase->reduction;
+  const Value *extents = w->tile->task.extents;
+  Value one = ir_index(b, 1);
   Value block = ir_index(b, k->plan->reduce.block_length * w->chain_count * w->lanes);
-  Value leading_blocks = ir_with(b, ir_sub, ir_with(b, ir_max, ir_div(b, w->length, block), 1), 1);
-  Value leading = ir_mul(b, leading_blocks, block);
+  Value pieces = w->is_short ? one : ir_with(b, ir_max, ir_div(b, w->length, block), 1);
+  Value leading = ir_mul(b, ir_sub(b, pieces, one), block);
+  int dim = last_bit(w->between_runs);
+  Value runs = dim == NO_DIM ? one : extents[dim];
+  Value together = dim == NO_DIM ? one : runs_per_block(k, w->length, w->lanes);
   Accumulators totals = start_totals(k, w->phase, w->lanes);
-  IR_NEST(k, runs, w->between_runs, w->tile->task.extents, row, CARRY(totals)) {
-    IR_FOR(b, blocks, .end = leading, .step = static_value(block), CARRY(totals)) {
-      clear_chains(w);
-      walk_run(w, position_moved(k, runs.at, last_dim(w->tile), blocks.index), block);
-      merge_accumulators(b, reduction, merge_chains(w), &totals);
+  IR_NEST(k, above, w->between_runs & bits_below(dim == NO_DIM ? 0 : dim), extents, row,
+          CARRY(totals)) {
+    bool is_static = static_value(together) != DYNAMIC_SIZE;
+    IR_FOR(b, first, .end = runs, .step = is_static ? static_value(together) : 1, CARRY(totals),
+           .dynamic_step = is_static ? NO_VALUE : together) {
+      Position start = dim == NO_DIM ? row : position_moved(k, above.at, dim, first.index);
+      IR_FOR(b, piece, .end = leading, .step = static_value(block), CARRY(totals))
+        walk_block(w, position_moved(k, start, last_dim(w->tile), piece.index), block, one,
+                   &totals);
+      // The very last add needs no compensation.
+      if (dim == NO_DIM)
+        fill_values(totals.low, MAX_ACCUMULATORS, NO_VALUE);
+      Value count =
+          static_value(together) == 1 ? one : ir_min(b, together, ir_sub(b, runs, first.index));
+      Position rest = position_moved(k, start, last_dim(w->tile), leading);
+      walk_block(w, rest, ir_sub(b, w->length, leading), count, &totals);
     }
-    clear_chains(w);
-    Position rest = position_moved(k, runs.at, last_dim(w->tile), leading);
-    walk_run(w, rest, ir_sub(b, w->length, leading));
-    // The very last add needs no compensation.
-    if (!w->between_runs)
-      fill_values(totals.low, MAX_ACCUMULATORS, NO_VALUE);
-    merge_accumulators(b, reduction, merge_chains(w), &totals);
   }
   return totals;
 }
@@ -254,33 +276,26 @@ static Accumulators walk_row(Walk *w, Position row) {
   return *merge_chains(w);
 }
 
-static void walk_tile(const Tile *tile, bool maps, const Tile *reduced, const Phase *phase) {
-  const CpuKernel *k = tile->k;
+static void walk_rows(Walk w) {
+  const CpuKernel *k = w.k;
   Builder *b = k->b;
-  const Phase *map = recipe_element_map(k->recipe);
-  Walk w = {k, tile, maps, reduced, reduced ? phase : map};
-  // A pipeline reduces in one order whether or not it maps too, so that a row's result does not
-  // depend on its place.
-  w.run = maps || k->plan->tile.is_pipelined ? BIT(last_dim(tile)) : k->plan->reduce.run;
-  w.length = ir_product(b, tile->task.extents, w.run);
-  w.lanes = sweep_lanes(w.length, k->plan->vector.lanes);
-  w.chain_count = reduced ? phase_plan(k, phase)->chains : 1;
+  const Tile *tile = w.tile;
   // With nothing to reduce, the walk can keep to the order of memory.
-  AxisSet above_rows = reduced ? 0 : k->plan->height;
+  AxisSet above_rows = w.reduced ? 0 : k->plan->height;
   w.between_runs = recipe_reduced(k->recipe) & ~w.run & ~above_rows;
-
   return_tables(k);
-  int count = reduced ? accumulator_count(&phase->reduction) : 0;
+  int count = accumulator_count(&w.phase->reduction);
   Batch batches[MAX_ACCUMULATORS];
   for (int i = 0; i < count; i++)
-    batches[i] =
-        batch_open(tile, phase->reduction.combiner, accumulator_table(reduced, phase, i), w.lanes);
+    batches[i] = batch_open(tile, w.phase->reduction.combiner,
+                            accumulator_table(w.reduced, w.phase, i), w.lanes);
   IR_NEST(k, above, above_rows, tile->task.extents, tile->task.origin) {
-    IR_FOR(b, rows, maps ? tile->task.first_new : NO_VALUE, tile->count) {
+    IR_FOR(b, rows, w.maps ? tile->task.first_new : NO_VALUE, tile->count) {
       Lanes row = one_lane(rows.index);
-      w.map_env = load_variables(k, &tile->tables, maps ? map->uses : 0, row);
-      if (reduced)
-        w.reduce_env = load_variables(k, &reduced->tables, variables_to_reduce(phase), row);
+      w.map_env =
+          load_variables(k, &tile->tables, w.maps ? recipe_element_map(k->recipe)->uses : 0, row);
+      if (w.reduced)
+        w.reduce_env = load_variables(k, &w.reduced->tables, variables_to_reduce(w.phase), row);
       Accumulators totals = walk_row(&w, row_start(tile, above.at, rows.index));
       for (int i = 0; i < count; i++)
         batch_put(b, &batches[i], rows.index, totals.high[i]);
@@ -290,15 +305,31 @@ static void walk_tile(const Tile *tile, bool maps, const Tile *reduced, const Ph
     batch_close(tile, &batches[i]);
 }
 
+static void walk_tile(const Tile *tile, bool maps, const Tile *reduced, const Phase *phase) {
+  const CpuKernel *k = tile->k;
+  const Plan *plan = k->plan;
+  Walk w = {k, tile, maps, reduced, reduced ? phase : recipe_element_map(k->recipe)};
+  // A pipeline reduces in one order whether or not it maps too, so that a row's result does not
+  // depend on its place.
+  w.run = maps || plan->tile.is_pipelined ? BIT(last_dim(tile)) : plan->reduce.run;
+  w.length = ir_product(k->b, tile->task.extents, w.run);
+  w.is_short = plan->applies.max_inner && w.run == BIT(last_dim(tile));
+  w.chain_count = reduced ? phase_plan(k, phase)->chains : 1;
+  IR_FOR_EACH_WIDTH(k, lanes, w.length, maps ? plan->vector.widths : plan->reduce.widths) {
+    w.lanes = lanes;
+    walk_rows(w);
+  }
+}
+
 static void accumulate_rows(const Tile *tile, const Phase *phase) {
   walk_tile(tile, false, tile, phase);
 }
 
-static void map_rows(const Tile *tile, const Tile *next) {
+void map_rows(const Tile *tile, const Tile *next) {
   walk_tile(tile, true, next, tile->k->recipe->phases);
 }
 
-const TileLoops ROW_LOOPS = {estimate_pivots, accumulate_rows, map_rows};
+const Reducer ROW_REDUCER = {estimate_pivots, accumulate_rows};
 
 // It is due before a chain gets too long, and before a task with other outer indices, which may add
 // to another part of the tensor.

@@ -243,12 +243,25 @@ Value should_stream(const CpuKernel *k, const Schedule *schedule) {
 
 //===--- Rows and columns ---===//
 
-// Combining the lanes of several rows at once takes a third of the shuffles. But rows of a dynamic
-// length may be too long for a tile to have several.
-int rows_per_batch(const CpuKernel *k, const Schedule *schedule, int lanes) {
+Value should_transpose(const CpuKernel *k) {
+  const Plan *plan = k->plan;
+  bool is_bounded = plan->applies.max_inner && count_bits(plan->inner) == 1;
+  if (!plan->reduce.max_transposed || is_bounded)
+    return ir_bool(k->b, plan->reduce.max_transposed);
+  return at_most(k->b, kernel_count(k, plan->inner), plan->reduce.max_transposed);
+}
+
+// Combining the lanes of several rows at once takes a third of the shuffles.
+int rows_per_batch(const Schedule *schedule, int lanes) {
   int rows = lanes < MAX_ROW_BATCH ? lanes : MAX_ROW_BATCH;
-  bool is_static = recipe_count(k->recipe, recipe_reduced(k->recipe)) != DYNAMIC_SIZE;
-  return is_static && rows <= schedule->capacity ? rows : 1;
+  return rows <= schedule->capacity ? rows : 1;
+}
+
+// All the vectors of a short run may go into one chain.
+Value runs_per_block(const CpuKernel *k, Value length, int lanes) {
+  Value vectors = ir_with(k->b, ir_ceil_div, length, lanes);
+  Value fitting = ir_div(k->b, ir_index(k->b, k->plan->reduce.block_length), vectors);
+  return ir_with(k->b, ir_max, fitting, 1);
 }
 
 // The least power of two that makes whole vectors, and enough of them to unroll. The tables grow

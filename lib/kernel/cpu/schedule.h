@@ -43,8 +43,11 @@ Value should_prefetch(const CpuKernel *k);
 Value prefetch_distance(const CpuKernel *k, int tensor);
 Value should_stream(const CpuKernel *k, const Schedule *schedule);
 
-// Rows: for how many at a time the lanes of accumulators this wide are combined.
-int rows_per_batch(const CpuKernel *k, const Schedule *schedule, int lanes);
+// Rows: whether reductions give each lane a row of its own, for how many rows at a time the lanes
+// of accumulators this wide are combined, and how many runs of this length go into the same chains.
+Value should_transpose(const CpuKernel *k);
+int rows_per_batch(const Schedule *schedule, int lanes);
+Value runs_per_block(const CpuKernel *k, Value length, int lanes);
 // Columns: how many stripes become one, how many give the pivots, and how many of this width a
 // phase takes before it updates its totals. The last is null for all.
 Value stripes_to_join(const CpuKernel *k);

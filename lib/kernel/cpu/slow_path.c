@@ -27,8 +27,9 @@ static void find_magnitudes(Tile tile, int index) {
   phase->uses &= ~phase->defines;
   phase->reduction = (Reduction){1, &COMBINE_MAX_MAGNITUDE, {phase->reduction.prescale}};
   k.recipe = &recipe;
+  k.plan = (Plan[]){compact_plan(*k.plan)};
   tile.k = &k;
-  tile_loops(&tile).accumulate(&tile, phase);
+  tile_reduce(&tile, phase, ir_bool(k.b, false));
 }
 
 // The prescale is 1 for a fiber that holds an infinity or a NaN, and for one whose moments the
@@ -76,8 +77,9 @@ void tile_finish_prescaled(Tile tile, const Phase *from) {
       tile_reduce(&tile, phase, ir_bool(k.b, false));
     }
   }
+  k.plan = (Plan[]){compact_plan(*k.plan)};
   if (recipe_element_map(&recipe)->writes)
-    tile_loops(&tile).map(&tile, NULL);
+    tile_map_elements(&tile, NULL);
 }
 
 // The mean of no elements comes out as NaN.

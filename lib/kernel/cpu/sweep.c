@@ -69,13 +69,18 @@ int sweep_lanes(Value length, int lanes) {
   return lanes;
 }
 
-Value is_under_a_vector(const CpuKernel *k, Value length) {
-  if (k->plan->vector.remainders[LOOP_ELEMENTS] == REMAINDER_OVERLAP_ALWAYS)
-    return ir_bool(k->b, false);
-  return ir_with(k->b, ir_less, length, sweep_lanes(length, k->plan->vector.lanes));
+Value is_width_for(const CpuKernel *k, Value length, int widths, int lanes) {
+  Builder *b = k->b;
+  if (static_value(length) != DYNAMIC_SIZE)
+    return ir_bool(b, lanes == sweep_lanes(length, k->plan->vector.lanes));
+  int wider = widths & -2 * lanes;
+  Value fits = ir_bool(b, widths & lanes);
+  if (widths & (lanes - 1))
+    fits = ir_and(b, fits, ir_with(b, ir_greater, length, lanes - 1));
+  return wider ? ir_and(b, fits, ir_with(b, ir_less, length, wider & -wider)) : fits;
 }
 
-static Value round_down(Builder *b, Value length, int multiple) {
+Value round_down(Builder *b, Value length, int multiple) {
   return ir_sub(b, length, ir_with(b, ir_rem, length, multiple));
 }
 
@@ -83,8 +88,8 @@ static void add_vector(Sweep *sweep, Value offset, int lanes, Value active) {
   sweep->vectors[sweep->count++] = (Lanes){offset, lanes, sweep->kind == LOOP_ELEMENTS, active};
 }
 
-static void add_overlapped_vector(Builder *b, Sweep *sweep) {
-  Value left = ir_with(b, ir_rem, sweep->length, sweep->lanes);
+static void add_overlapped_vector(Builder *b, Sweep *sweep, Value done) {
+  Value left = ir_sub(b, sweep->length, done);
   Value active = ir_lanes_from(b, ir_sub(b, ir_index(b, sweep->lanes), left), sweep->lanes);
   add_vector(sweep, ir_with(b, ir_sub, sweep->length, sweep->lanes), sweep->lanes, active);
 }
@@ -95,6 +100,18 @@ static void open_loop(Builder *b, Sweep *sweep, Value start, Value end, int lane
     add_vector(sweep, ir_with(b, ir_add, sweep->loop.index, i * lanes), lanes, NO_VALUE);
 }
 
+// One loop does it all, and so takes the least code.
+static void open_shifting_loop(Builder *b, Sweep *sweep, Remainder remainder) {
+  Value end = sweep->length;
+  if (remainder == REMAINDER_OVERLAP)
+    end = ir_select(b, ir_with(b, ir_less, end, sweep->lanes), ir_index(b, 0), end);
+  Value last = ir_with(b, ir_sub, sweep->length, sweep->lanes);
+  sweep->loop = loop_open(b, (Loop){NO_VALUE, end, sweep->lanes, sweep->carried});
+  Value offset = ir_min(b, sweep->loop.index, last);
+  add_vector(sweep, offset, sweep->lanes,
+             ir_lanes_from(b, ir_sub(b, sweep->loop.index, offset), sweep->lanes));
+}
+
 static void open_static_rest(Builder *b, Sweep *sweep, Remainder remainder) {
   int64_t length = static_value(sweep->length);
   int64_t done = length - length % ((int64_t)sweep->lanes * sweep->unroll);
@@ -102,7 +119,7 @@ static void open_static_rest(Builder *b, Sweep *sweep, Remainder remainder) {
     for (; length - done >= lanes; done += lanes)
       add_vector(sweep, ir_index(b, done), lanes, NO_VALUE);
     if (done < length && remainder != REMAINDER_NARROW) {
-      add_overlapped_vector(b, sweep);
+      add_overlapped_vector(b, sweep, ir_index(b, done));
       done = length;
     }
   }
@@ -112,20 +129,28 @@ static void open_static_rest(Builder *b, Sweep *sweep, Remainder remainder) {
 static void open_stage(Builder *b, Sweep *sweep, Remainder remainder) {
   Value length = sweep->length;
   int lanes = sweep->lanes;
-  Value unrolled_end = round_down(b, length, lanes * sweep->unroll);
-  Value vector_end = round_down(b, length, lanes);
-  if (sweep->stage == UNROLLED) {
+  bool shifts = sweep->is_compact && remainder != REMAINDER_NARROW && lanes > 1 &&
+                static_value(length) == DYNAMIC_SIZE;
+  // A loop that isn't unrolled is short, and saves a branch by always ending in an overlap.
+  bool ends_in_overlap = remainder == REMAINDER_OVERLAP_ALWAYS && sweep->unroll == 1 && lanes > 1 &&
+                         static_value(length) == DYNAMIC_SIZE;
+  Value vector_end = round_down(b, ir_with(b, ir_sub, length, ends_in_overlap), lanes);
+  Value unrolled_end = ends_in_overlap ? vector_end : round_down(b, length, lanes * sweep->unroll);
+  if (shifts && sweep->stage < SCALARS) {
+    if (sweep->stage == UNROLLED)
+      open_shifting_loop(b, sweep, remainder);
+  } else if (sweep->stage == UNROLLED) {
     open_loop(b, sweep, NO_VALUE, unrolled_end, lanes, sweep->unroll);
   } else if (sweep->stage == STATIC_REST) {
     open_static_rest(b, sweep, remainder);
   } else if (sweep->stage == SINGLE && sweep->unroll > 1) {
     open_loop(b, sweep, unrolled_end, vector_end, lanes, 1);
   } else if (sweep->stage == OVERLAPPED && lanes > 1 && remainder != REMAINDER_NARROW) {
-    Value overlaps = ir_not_equal(b, length, vector_end);
+    Value overlaps = ends_in_overlap ? ir_bool(b, true) : ir_not_equal(b, length, vector_end);
     if (remainder == REMAINDER_OVERLAP)
       overlaps = ir_and(b, ir_with(b, ir_greater, length, lanes), overlaps);
     sweep->branch = branch_open(b, (Branch){overlaps, sweep->carried});
-    add_overlapped_vector(b, sweep);
+    add_overlapped_vector(b, sweep, vector_end);
   } else if (sweep->stage == SCALARS && lanes > 1 && remainder != REMAINDER_OVERLAP_ALWAYS) {
     Value start = vector_end;
     if (remainder == REMAINDER_OVERLAP)
@@ -170,6 +195,7 @@ static void open_next_stage(const CpuKernel *k, Sweep *sweep) {
 
 Sweep sweep_open(const CpuKernel *k, Sweep sweep) {
   sweep.lanes = sweep_lanes(sweep.length, sweep.lanes ? sweep.lanes : k->plan->vector.lanes);
+  sweep.is_compact = !sweep.unroll;
   sweep.unroll = sweep.unroll ? sweep.unroll : 1;
   open_next_stage(k, &sweep);
   return sweep;

@@ -41,6 +41,7 @@ Value in_memory_order(const CpuKernel *k, Lanes at, Value vector);
 typedef struct {
   LoopKind kind;
   Value length;
+  // With 0, a dynamic length gets a single loop, whose last vector is shifted back.
   int unroll;
   // Whether neighbouring vectors become one wide one.
   bool joins;
@@ -50,6 +51,7 @@ typedef struct {
 
   Lanes vectors[3 * UNROLL];
   int count;
+  bool is_compact;
   int stage;
   Loop loop;
   Branch branch;
@@ -68,10 +70,17 @@ typedef struct {
 Sweep sweep_open(const CpuKernel *k, Sweep sweep);
 void sweep_next(const CpuKernel *k, Sweep *sweep);
 
+Value round_down(Builder *b, Value length, int multiple);
 // The widest vector of a sweep, which a short static length narrows.
 int sweep_lanes(Value length, int lanes);
-// Whether a loop over so many elements is too short even for that.
-Value is_under_a_vector(const CpuKernel *k, Value length);
+// The block runs for each of `widths`, a sum of powers of two, in a branch that is taken where that
+// is the widest to fit the length, or else the narrowest. A static length has its sweep_lanes.
+// NOLINTBEGIN(bugprone-macro-parentheses): `lanes` is declared here.
+#define IR_FOR_EACH_WIDTH(k, lanes, length, widths)                                                \
+  for (int lanes = (k)->plan->vector.lanes; lanes; lanes /= 2)                                     \
+    IR_IF((k)->b, fits, is_width_for(k, length, widths, lanes))
+// NOLINTEND(bugprone-macro-parentheses)
+Value is_width_for(const CpuKernel *k, Value length, int widths, int lanes);
 
 typedef struct {
   Value start;

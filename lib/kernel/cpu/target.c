@@ -111,6 +111,7 @@ bool cpu_target_init(CpuTarget *target, const char *triple, const char *cpu,
 
   if (target->is_x86 && has_feature(target, "+avx"))
     target->vector_bits = has_feature(target, "+avx512f") ? 512 : 256;
+  target->lacks_f16 = target->is_x86 && !has_feature(target, "+f16c");
   describe_memory(target);
   return true;
 }

@@ -12,6 +12,8 @@ typedef struct {
 
   int vector_bits;
   bool is_x86;
+  // It has no instructions that convert f16.
+  bool lacks_f16;
   // The data caches, in bytes.
   int64_t level1;
   int64_t level2;

@@ -40,7 +40,6 @@ typedef struct {
 static void emit_element_map(TaskLoop *t) {
   CpuKernel *k = t->k;
   Builder *b = k->b;
-  TileLoops loops = tile_loops(&t->tile);
   bool is_pipelined = k->plan->tile.is_pipelined;
   Tile next = t->tile;
   if (is_pipelined) {
@@ -51,7 +50,7 @@ static void emit_element_map(TaskLoop *t) {
     Value index = ir_add(b, t->own_tasks.start, ir_select(b, has_next, following, t->index));
     next.task = task_at(k, next.schedule, index);
     if (k->recipe->phases[0].reduction.is_centered)
-      loops.estimate_pivots(&next, k->recipe->phases);
+      ROW_REDUCER.estimate_pivots(&next, k->recipe->phases);
     t->is_accumulated = ir_and(b, looks_ahead, ir_with(b, ir_equal, t->tile.task.first_new, 0));
   }
   Value prefetches = k->prefetches;
@@ -59,7 +58,7 @@ static void emit_element_map(TaskLoop *t) {
     k->prefetches = ir_bool(b, prefetching.holds);
     IR_IF_ELSE(b, streaming, prefetching.holds ? t->streams : k->prefetches) {
       k->is_streaming = streaming.holds;
-      loops.map(&t->tile, is_pipelined ? &next : NULL);
+      tile_map_elements(&t->tile, is_pipelined ? &next : NULL);
     }
   }
   k->prefetches = prefetches;

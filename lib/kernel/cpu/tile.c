@@ -28,12 +28,16 @@ Tile tile_for(const CpuKernel *k, const Schedule *schedule, Value task_index) {
   return tile;
 }
 
-TileLoops tile_loops(const Tile *tile) {
+void tile_map_elements(const Tile *tile, const Tile *next) {
   const Plan *plan = tile->k->plan;
-  TileLoops usual = plan->structure == STRUCTURE_ROWS ? ROW_LOOPS : COLUMN_LOOPS;
-  TileLoops loops = plan->reduce.transposes_rows ? SHORT_ROW_LOOPS : usual;
-  loops.map = plan->map.is_flat ? SHORT_ROW_LOOPS.map : usual.map;
-  return loops;
+  if (plan->structure == STRUCTURE_COLUMNS)
+    map_columns(tile);
+  else if (plan->map.order == ORDER_FLAT)
+    map_flat(tile);
+  else if (plan->map.order == ORDER_INTERCHANGED)
+    map_interchanged(tile);
+  else
+    map_rows(tile, next);
 }
 
 Position tile_sample(const Tile *tile, Position from, AxisSet dims, Value index, Value count) {
@@ -61,6 +65,11 @@ Value accumulator_table(const Tile *tile, const Phase *phase, int i) {
 
 Value identity_of(const CpuKernel *k, const Combiner *combiner, int lanes) {
   return ir_splat(k->b, k->recipe->element, lanes, combiner->identity);
+}
+
+Value idle_term(const CpuKernel *k, const Reduction *reduction, int term, Value pivot, int lanes) {
+  return term == 0 && pivot.ptr ? ir_broadcast(k->b, pivot, lanes)
+                                : identity_of(k, reduction->combiner, lanes);
 }
 
 Accumulators start_chain(const CpuKernel *k, const Phase *phase, int lanes) {
@@ -116,29 +125,39 @@ static Findings finalize_moments(const Tile *tile, const Phase *phase, Value rec
 
 // The moments take one pass over the data: it sums the differences from a sample's mean, and their
 // squares. Only data that misleads the sample gets a second pass, about the true mean.
-Value tile_reduce(const Tile *tile, const Phase *phase, Value is_accumulated) {
+static Value reduce_with(const Reducer *loops, const Tile *tile, const Phase *phase,
+                         Value is_accumulated) {
   Builder *b = tile->k->b;
   const Recipe *recipe = tile->k->recipe;
-  TileLoops loops = tile_loops(tile);
   Value length = ir_product(b, tile->task.extents, recipe_reduced(recipe));
   Value reciprocal = reciprocal_count(b, length, recipe->element);
   Value is_fresh = ir_with(b, ir_equal, is_accumulated, 0);
-  bool estimates = phase->reduction.is_centered && loops.estimate_pivots;
+  bool estimates = phase->reduction.is_centered && loops->estimate_pivots;
   if (estimates) {
     IR_IF(b, fresh, is_fresh)
-      loops.estimate_pivots(tile, phase);
+      loops->estimate_pivots(tile, phase);
   }
   Value no = ir_bool(b, false);
   Findings found = {ir_bool(b, true), no};
   IR_FOR(b, pass, .end = ir_index(b, estimates ? 2 : 1), CARRY(found)) {
     IR_IF(b, needed, found.needs_pass, CARRY(found)) {
       IR_IF(b, pending, ir_or(b, is_fresh, ir_with(b, ir_not_equal, pass.index, 0)))
-        loops.accumulate(tile, phase);
+        loops->accumulate(tile, phase);
       Value may_move = estimates ? ir_with(b, ir_equal, pass.index, 0) : no;
       found = finalize_moments(tile, phase, reciprocal, may_move);
     }
   }
   return found.needs_prescale;
+}
+
+Value tile_reduce(const Tile *tile, const Phase *phase, Value is_accumulated) {
+  const CpuKernel *k = tile->k;
+  const Reducer *usual = k->plan->structure == STRUCTURE_ROWS ? &ROW_REDUCER : &COLUMN_REDUCER;
+  Value needs = ir_bool(k->b, false);
+  IR_IF_ELSE(k->b, transposes, should_transpose(k), CARRY(needs))
+    needs =
+        reduce_with(transposes.holds ? &TRANSPOSED_REDUCER : usual, tile, phase, is_accumulated);
+  return needs;
 }
 
 static Lanes in_partials(const Tile *tile, Value part, int variable, Lanes at) {

@@ -1,5 +1,5 @@
 // The phases of a recipe on one tile. tile.c does all that is done once for each fiber, and rows.c,
-// short_rows.c and columns.c have the loops over the elements.
+// short_rows.c, interchanged.c and columns.c have the loops over the elements.
 #ifndef NORM_KERNEL_CPU_TILE_H
 #define NORM_KERNEL_CPU_TILE_H
 
@@ -30,17 +30,21 @@ Value tile_merge_parts(const Tile *tile, const Phase *phase, Value partials);
 // Runs the maps of fibers from `first` on, up to the next phase of another kind.
 void tile_map_fibers(const Tile *tile, const Phase *first);
 
+// Runs the map of elements. With a `next` tile, it also accumulates the first phase of that.
+void tile_map_elements(const Tile *tile, const Tile *next);
+
 typedef struct {
   // Sets a centered reduction's pivots to the mean of a sample. Null if `accumulate` does that.
   void (*estimate_pivots)(const Tile *tile, const Phase *phase);
   // Leaves a reduction's accumulators in their tables.
   void (*accumulate)(const Tile *tile, const Phase *phase);
-  // Runs the map of elements. In a pipelined plan, it also accumulates the first phase of `next`.
-  void (*map)(const Tile *tile, const Tile *next);
-} TileLoops;
+} Reducer;
 
-extern const TileLoops ROW_LOOPS, SHORT_ROW_LOOPS, COLUMN_LOOPS;
-TileLoops tile_loops(const Tile *tile);
+extern const Reducer ROW_REDUCER, TRANSPOSED_REDUCER, COLUMN_REDUCER;
+void map_rows(const Tile *tile, const Tile *next);
+void map_interchanged(const Tile *tile);
+void map_flat(const Tile *tile);
+void map_columns(const Tile *tile);
 // For a plan of rows, whose block partials outlive a tile. `done` counts the thread's tasks so far,
 // and `next` is the index of the task after this one.
 void flush_row_partials(const Tile *tile, Value done, Value is_last, Value next);
@@ -55,6 +59,8 @@ VariableSet variables_to_reduce(const Phase *phase);
 Value pivot_in(const Env *env, const Phase *phase);
 Value accumulator_table(const Tile *tile, const Phase *phase, int i);
 Value identity_of(const CpuKernel *k, const Combiner *combiner, int lanes);
+// What an idle lane holds: the identity, or the pivot, which leaves zero once it is subtracted.
+Value idle_term(const CpuKernel *k, const Reduction *reduction, int term, Value pivot, int lanes);
 // A chain takes the terms of one block with plain ops. The totals take chains, with compensation if
 // they need it.
 Accumulators start_chain(const CpuKernel *k, const Phase *phase, int lanes);

@@ -53,7 +53,8 @@ static void print_plan(const Recipe *recipe, const Plan *plan) {
          plan->vector.joins_stripes ? " joined" : "",
          plan->vector.remainders[LOOP_ELEMENTS] == REMAINDER_OVERLAP_ALWAYS ? " full" : "");
   printf("%s%s%s\n", plan->reduce.saves_prologue ? " saves" : "",
-         plan->reduce.transposes_rows ? " transposed" : "", plan->map.is_flat ? " flat" : "");
+         plan->reduce.max_transposed ? " transposed" : "",
+         (const char *[]){"", " interchanged", " flat"}[plan->map.order]);
 }
 
 static MlirWalkResult print_op(MlirOperation operation, void *is_threaded) {
