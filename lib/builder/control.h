@@ -22,7 +22,8 @@ typedef struct {
 
 // For a Value, or an array or struct of nothing but Values.
 #define CARRY(variable)                                                                            \
-  .carried = {(Value *)&(variable), ALL_AXES(sizeof(char[sizeof(variable)]) / sizeof(Value))}
+  .carried = {(Value *)&(variable),                                                                \
+              UINT64_MAX >> (MAX_CARRIED - sizeof(char[sizeof(variable)]) / sizeof(Value))}
 
 typedef struct {
   // From 0 and by 1 where these are left out.

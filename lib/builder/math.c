@@ -43,20 +43,14 @@ static Value polynomial(Builder *b, Value x, const double *coefficients, int cou
   return sum;
 }
 
-// An exponential is `fraction` times `power`: 2^r with |r| <= 1/2, and 2^n with a whole n. That is
-// infinite once n leaves the type, and never subnormal, which would be slow.
+// An exponential is 2^r with |r| <= 1/2, times 2^n with a whole n. That power is infinite once n
+// leaves the type, and never subnormal, which would be slow.
 typedef struct {
-  Value fraction;
+  Value r;
   Value power;
 } Exponential;
 
 static Exponential split_exp(Builder *b, Value x, double factor) {
-  // Fits of 2^r, good to 2.6e-6 and to 6e-11.
-  static const double COARSE[] = {9.57010361e-3, 5.59179042e-2, 2.40247451e-1, 6.93121809e-1,
-                                  9.99999261e-1};
-  static const double FINE[] = {1.5303699001e-5,   1.54697291407e-4,   1.333347848089e-3,
-                                9.618025613598e-3, 5.5504109063177e-2, 0.240226512134954,
-                                0.693147180556834, 0.999999999959562};
   const ElementInfo *info = element_info(float_in(x));
   int bias = exponent_bias(float_in(x));
   double rate = factor * M_LOG2E;
@@ -69,9 +63,18 @@ static Exponential split_exp(Builder *b, Value x, double factor) {
   Value r = ir_fma(b, x, scale, ir_sub(b, rounder, shifted));
   Value bits = ir_cast(b, "arith.bitcast", shifted, ir_integer_type(b, 8 * info->bytes));
   bits = ir_with(b, ir_shift_left, bits, info->fraction_bits);
-  Value fraction = is_f32(x) ? polynomial(b, r, COARSE, COUNT_OF(COARSE))
-                             : polynomial(b, r, FINE, COUNT_OF(FINE));
-  return (Exponential){fraction, ir_cast(b, "arith.bitcast", bits, scalar_of(type_of(x)))};
+  return (Exponential){r, ir_cast(b, "arith.bitcast", bits, scalar_of(type_of(x)))};
+}
+
+static Value two_to_the(Builder *b, Value r) {
+  // Fits of 2^r, good to 2.6e-6 and to 6e-11.
+  static const double COARSE[] = {9.57010361e-3, 5.59179042e-2, 2.40247451e-1, 6.93121809e-1,
+                                  9.99999261e-1};
+  static const double FINE[] = {1.5303699001e-5,   1.54697291407e-4,   1.333347848089e-3,
+                                9.618025613598e-3, 5.5504109063177e-2, 0.240226512134954,
+                                0.693147180556834, 0.999999999959562};
+  return is_f32(r) ? polynomial(b, r, COARSE, COUNT_OF(COARSE))
+                   : polynomial(b, r, FINE, COUNT_OF(FINE));
 }
 
 static Value approximately(Builder *b, Value result) {
@@ -81,7 +84,8 @@ static Value approximately(Builder *b, Value result) {
   return result;
 }
 
-Value ir_quick_div(Builder *b, Value x, Value y) {
+// For a divisor of 1 or more. It may give zero where that is over 2^126.
+static Value quick_div(Builder *b, Value x, Value y) {
   return approximately(b, ir_div(b, x, y));
 }
 
@@ -89,14 +93,23 @@ Value ir_scaled_exp(Builder *b, Value x, double factor) {
   if (!b->style.expands_exp || !holds_f32(b, x))
     return approximately(b, ir_unary(b, "math.exp", ir_with(b, ir_mul, x, factor)));
   Exponential e = split_exp(b, x, factor);
-  return ir_mul(b, e.fraction, e.power);
+  return ir_mul(b, two_to_the(b, e.r), e.power);
 }
 
-Value ir_one_plus_exp(Builder *b, Value x, double factor) {
-  if (!b->style.expands_exp || !holds_f32(b, x))
-    return ir_with(b, ir_add, ir_scaled_exp(b, x, factor), 1);
-  Exponential e = split_exp(b, x, factor);
-  return ir_fma(b, e.fraction, e.power, ir_constant_like(b, x, 1));
+// In f32, 2^r is a ratio that is good to 4.4e-7, and shares the sigmoid's division.
+Value ir_times_sigmoid(Builder *b, Value x, Value gate, double factor) {
+  if (!b->style.expands_exp || !holds_f32(b, gate))
+    return quick_div(b, x, ir_with(b, ir_add, ir_scaled_exp(b, gate, -factor), 1));
+  Exponential e = split_exp(b, gate, -factor);
+  if (!is_f32(gate)) {
+    Value one = ir_constant_like(b, gate, 1);
+    return ir_div(b, x, ir_fma(b, two_to_the(b, e.r), e.power, one));
+  }
+  const double linear = 8.677839126;
+  Value even = ir_fma(b, e.r, e.r, ir_constant_like(b, gate, 25.03910752));
+  Value above = ir_fma(b, e.r, ir_constant_like(b, gate, linear), even);
+  Value below = ir_fma(b, e.r, ir_constant_like(b, gate, -linear), even);
+  return ir_mul(b, x, ir_div(b, below, ir_fma(b, above, e.power, below)));
 }
 
 // The normal distribution's tail beyond |x| is half of this to the -16. It is Abramowitz and
@@ -107,7 +120,7 @@ static Value coarse_tail(Builder *b, Value x) {
   Value power = polynomial(b, ir_unary(b, "math.absf", x), ROOT, COUNT_OF(ROOT));
   for (int squarings = 0; squarings < 4; squarings++)
     power = ir_mul(b, power, power);
-  return ir_quick_div(b, ir_constant_like(b, x, 0.5), power);
+  return quick_div(b, ir_constant_like(b, x, 0.5), power);
 }
 
 // The form of their 26.2.17, with eight terms fitted to 1e-10.

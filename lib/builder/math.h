@@ -12,11 +12,11 @@ Value ir_fence(Builder *b, Value x);
 
 // exp(x * factor). Spelled out in f32, it is good to 3e-6, which an activation damps by 4 or more.
 Value ir_scaled_exp(Builder *b, Value x, double factor);
-Value ir_one_plus_exp(Builder *b, Value x, double factor);
+// x * sigmoid(gate * factor)
+Value ir_times_sigmoid(Builder *b, Value x, Value gate, double factor);
 // The normal distribution function, (1 + erf(x / sqrt(2))) / 2.
 Value ir_normal_cdf(Builder *b, Value x);
-// For an activation, and a divisor of 1 or more. It may give zero where that is over 2^126.
-Value ir_quick_div(Builder *b, Value x, Value y);
+
 Value ir_finite_or_zero(Builder *b, Value x);
 // The power of two that takes a magnitude x to [2, 4), or as near as it can while it and its
 // inverse are normal numbers. It is 0 if x is not finite.

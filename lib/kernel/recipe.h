@@ -55,6 +55,8 @@ typedef struct {
   Value variables[MAX_VARIABLES];
   // What a reduction's formula sets, in the recipe's element type.
   Pair terms[MAX_REDUCTION_TERMS];
+  // What the recipe's last reduction sets, if there is a `costly_holder`. The map may find it null.
+  Value costly;
   // Null, or where the map of elements leaves the low word of each tensor that it sets.
   Value *low_words;
   // For a map of fibers: how many elements each has, as an index.
@@ -170,6 +172,10 @@ struct Recipe {
   // overflows. A back end may first try the recipe without them, so formulas may find them null.
   VariableSet prescales;
   Prologue prologue;
+  // 0, or a result of the map that is as large as the grid. Until the map runs, a back end may use
+  // it to hold a value for each element which the last reduction finds, and which is costly to find
+  // again.
+  int costly_holder;
   Phase phases[MAX_PHASES];
   int phase_count;
   // All else that the formulas depend on, such as an epsilon.

@@ -57,8 +57,9 @@ void store_tensors(const CpuKernel *k, TensorSet tensors, Place place, const Env
     Lanes at = lanes_in(k, tensor, place);
     Value value = narrow(k, ir_broadcast(b, env->tensors[tensor], at.count), tensor, at);
     // In place, an idle lane has read a result where it expected an input.
-    MlirOperation store = (k->recipe->is_in_place ? store_active_lanes
-                                                  : store_lanes)(b, value, k->buffers[tensor], at);
+    MlirOperation store = (k->recipe->is_in_place || k->plan->reduce.holds_costly
+                               ? store_active_lanes
+                               : store_lanes)(b, value, k->buffers[tensor], at);
     int bytes = at.count * element_bytes(k->recipe->tensors[tensor].element);
     if (is_streamed(k, tensor) && bytes >= STREAM_ALIGNMENT) {
       op_set_attribute(store, "nontemporal", ir_bool_attribute(b, true));
@@ -127,11 +128,15 @@ Env evaluate_at(const CpuKernel *k, const Phase *phase, Place place, Env env) {
   return env;
 }
 
-void save_prologue(const CpuKernel *k, Place place, Env env) {
-  FOR_EACH_BIT(copy, saved_tensors(k)) {
+void save_for_later(const CpuKernel *k, const Phase *phase, Place place, Env env) {
+  FOR_EACH_BIT(copy, phase == k->recipe->phases ? saved_tensors(k) : 0) {
     k->recipe->prologue.formula(&env);
     env.tensors[copy] = env.tensors[0];
     store_tensors(k, BIT(copy), place, &env);
+  }
+  if (k->plan->reduce.holds_costly && env.costly.ptr) {
+    env.tensors[k->recipe->costly_holder] = env.costly;
+    store_tensors(k, BIT(k->recipe->costly_holder), place, &env);
   }
 }
 
@@ -150,6 +155,8 @@ Env map_elements(const CpuKernel *k, Place place, Env env) {
   FOR_EACH_BIT(tensor, reads)
     reads &= env.tensors[tensor].ptr ? ~BIT(tensor) : reads;
   load_reads(k, map, reads, place, &env);
+  if (k->plan->reduce.holds_costly)
+    env.costly = load(k, k->recipe->costly_holder, place);
   map->formula(&env);
   store_tensors(k, map->writes & ~recipe_summed(k->recipe) & ~saved_tensors(k), place, &env);
   return env;

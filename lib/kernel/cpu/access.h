@@ -28,9 +28,10 @@ void run_formula(const Phase *phase, Env *env);
 
 // Loads what a phase reads, and runs its formula.
 Env evaluate_at(const CpuKernel *k, const Phase *phase, Place place, Env env);
-// What the first reduction stores, and how it does so once it has been evaluated.
+// The copies of the prologue that the first reduction stores.
 TensorSet saved_tensors(const CpuKernel *k);
-void save_prologue(const CpuKernel *k, Place place, Env env);
+// Once a reduction has been evaluated, stores those or the costly value, if the plan says so.
+void save_for_later(const CpuKernel *k, const Phase *phase, Place place, Env env);
 // Folds some of the plan's absorbed tensors into the variables.
 Env absorb_tensors(const CpuKernel *k, TensorSet tensors, Place place, Env env);
 // After all of those, runs the map of elements and stores its results, but for the summed ones.

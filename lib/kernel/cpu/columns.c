@@ -92,8 +92,8 @@ static void broadcast_to_columns(Columns *c, VariableSet variables, TensorSet ab
     reorder(c, c->variables.of[i], in_lane_order);
 }
 
-static Value reduce_members(const Columns *c, Value columns, Value first) {
-  const Combiner *combiner = c->phase->reduction.combiner;
+static Value reduce_members(const Columns *c, const Combiner *combiner, Value columns,
+                            Value first) {
   Value identity = identity_of(c->k, combiner, sweep_lanes(c->members, c->k->plan->vector.lanes));
   Value total = identity;
   IR_VECTORS(c->k, at, LOOP_TABLES, c->members, CARRY(total)) {
@@ -115,8 +115,8 @@ static void reduce_to_fibers(const Columns *c, Value columns, Value stripes, Val
     IR_FOR(b, stripe, .end = stripes, CARRY(total)) {
       Lanes first = *at;
       first.offset = first_column(c, at->offset, stripe.index);
-      Value own =
-          has_members ? reduce_members(c, columns, first.offset) : load_lanes(b, columns, first);
+      Value own = has_members ? reduce_members(c, combiner, columns, first.offset)
+                              : load_lanes(b, columns, first);
       total = combiner->combine(b, total, own);
     }
     store_lanes(b, factor.ptr ? ir_mul(b, total, factor) : total, fibers, *at);
@@ -222,11 +222,38 @@ static void merge_into_totals(const Columns *c, Lanes at, Accumulators chain) {
   }
 }
 
+// As much of it as the sweep reads of this block in one stripe.
+static void prefetch_next_block(const Columns *c, Block block, const Sweep *sweep, Value stripe) {
+  Builder *b = c->b;
+  CpuKernel k = *c->k;
+  Value is_in_order = are_blocks_prefetched_in_order(&k, c->tile->schedule, c->joined_width);
+  int lanes = 0;
+  FOR_EACH_VECTOR(at, *sweep)
+    lanes += at->count;
+  Value read = ir_mul(b, sweep->vectors->offset, ir_with(b, ir_sub, block.stripes, 1));
+  Position at = block.start;
+  FOR_EACH_BIT(tensor, c->phase->reads) {
+    Value stride = k.strides[tensor][c->stripe_dim];
+    if (!stride.ptr)
+      continue;
+    Value step = ir_mul(b, stride, c->joined);
+    step = ir_select(b, is_in_order, ir_index(b, lanes), step);
+    at.offsets[tensor] =
+        ir_add(b, at.offsets[tensor], ir_select(b, is_in_order, read, ir_index(b, 0)));
+    at.offsets[tensor] = ir_add(b, at.offsets[tensor], ir_mul(b, stripe, step));
+  }
+  k.prefetches = ir_or(b, k.prefetches, is_in_order);
+  prefetch_tensors(&k, c->phase->reads, sweep, &at, c->stripe_dim,
+                   ir_mul(b, block.stripes, c->joined));
+}
+
 // Goes down the block a few vectors at a time, so that their accumulators stay in registers.
 static void reduce_block(const Columns *c, Block block) {
   const CpuKernel *k = c->k;
   const Phase *phase = c->phase;
-  IR_SWEEP(k, sweep, LOOP_ELEMENTS, block.width, block.unroll,
+  int chain_count = phase_plan(k, phase)->chains;
+  IR_SWEEP(k, sweep, LOOP_ELEMENTS, block.width,
+           block.unroll < chain_count ? block.unroll : chain_count,
            phase_plan(k, phase)->joins_vectors) {
     Env envs[UNROLL];
     Accumulators chains[UNROLL] = {0};
@@ -236,11 +263,11 @@ static void reduce_block(const Columns *c, Block block) {
     }
     IR_FOR(c->b, stripes, .end = block.stripes, CARRY(chains)) {
       Position stripe = stripe_after(c, block.start, stripes.index);
-      if (c->stripe_dim != NO_DIM)
-        prefetch_tensors(k, phase->reads, &sweep, &stripe, c->stripe_dim,
-                         ir_mul(c->b, block.stripes, c->joined));
+      if (c->stripe_dim != NO_DIM && block.unroll)
+        prefetch_next_block(c, block, &sweep, stripes.index);
       for (int i = 0; i < sweep.count; i++) {
         Env env = evaluate_at(k, phase, place_at(c, &stripe, sweep.vectors[i]), envs[i]);
+        save_for_later(k, phase, place_at(c, &stripe, sweep.vectors[i]), env);
         accumulate_terms(&env, &phase->reduction, pivot_in(&env, phase), &chains[i]);
       }
     }
@@ -299,6 +326,28 @@ static void map_stripes(const Columns *c, Block block, int count) {
   }
 }
 
+static void flush_columns(const Columns *c, int tensor) {
+  const CpuKernel *k = c->k;
+  Builder *b = c->b;
+  Value table = c->partials[tensor];
+  Value offset = c->tile->task.origin.offsets[tensor];
+  if (!k->plan->inner || k->recipe->tensors[tensor].varies & k->plan->inner) {
+    IR_FOR(b, stripe, .end = c->joined)
+      flush_partials(k, tensor, (BlockPartials){table, ir_mul(b, stripe.index, c->width)}, offset,
+                     c->width);
+    return;
+  }
+  // All members of a fiber add to one element.
+  IR_FOR(b, stripe, .end = c->joined)
+    IR_FOR(b, fiber, .end = c->tile->count) {
+      Value sum =
+          reduce_members(c, &COMBINE_SUM, table, first_column(c, fiber.index, stripe.index));
+      add_to_sum(k, tensor, one_lane(ir_add(b, offset, fiber.index)), sum);
+    }
+  IR_VECTORS(k, at, LOOP_TABLES, c->joined_width)
+    store_lanes(b, identity_of(k, &COMBINE_SUM, 1), table, *at);
+}
+
 static void map_block(const Columns *c, Block block) {
   Builder *b = c->b;
   int count = static_value(block.stripes) == 1 ? 1 : stripes_together(c->k);
@@ -309,12 +358,8 @@ static void map_block(const Columns *c, Block block) {
     Position last = stripe_after(c, block.start, ir_with(b, ir_sub, block.stripes, 1));
     map_stripes(c, (Block){last, ir_index(b, 1), block.width, 0}, 1);
   }
-  FOR_EACH_BIT(tensor, c->k->plan->map.block_partials) {
-    IR_FOR(b, stripe, .end = c->joined) {
-      BlockPartials partials = {c->partials[tensor], ir_mul(b, stripe.index, c->width)};
-      flush_partials(c->k, tensor, partials, c->tile->task.origin.offsets[tensor], c->width);
-    }
-  }
+  FOR_EACH_BIT(tensor, c->k->plan->map.block_partials)
+    flush_columns(c, tensor);
 }
 
 void map_columns(const Tile *tile) {

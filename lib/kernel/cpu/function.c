@@ -30,6 +30,8 @@ typedef struct {
   // The function's arguments, and then a worker's own.
   Value arguments[MAX_KERNEL_ARGUMENTS + WORKGROUP_ARGUMENT_COUNT + WORKER_ARGUMENT_COUNT];
   int argument_count;
+  // Each then gets a worker, since LLVM is faster on small functions, which have small frames too.
+  bool has_two_plans;
 } FunctionEmitter;
 
 typedef struct {
@@ -105,7 +107,7 @@ static Value shared_buffer(const FunctionEmitter *e, const CpuKernel *k, Value s
 static void run_worker(FunctionEmitter *e, const CpuKernel *k, Worker worker, Value threads) {
   Builder *b = k->b;
   worker.arguments[THREAD] = ir_index(b, 0);
-  if (static_value(threads) == 1 && !e->workgroup.step.ptr) {
+  if (static_value(threads) == 1 && !e->workgroup.step.ptr && !e->has_two_plans) {
     worker.emit(*k, worker.arguments);
     return;
   }
@@ -204,6 +206,7 @@ static MlirOperation emit_function(Builder *b, FunctionEmitter e, Recipe with_pr
   b = &(Builder){b->rewriter, b->context, b->location, style_for(&recipe, &e.machine->target)};
   Plan plans[MAX_PLANS];
   int count = plan_kernel(&recipe, &e.machine->target, parallelism_of(e.machine), plans);
+  e.has_two_plans = count > 1;
   MlirType types[COUNT_OF(e.arguments)];
   int own = e.argument_count = kernel_argument_types(b, &recipe, types);
   if (e.machine->has_workgroups) {

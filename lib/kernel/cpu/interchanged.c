@@ -58,10 +58,10 @@ void map_interchanged(const Tile *tile) {
   IR_FOR(b, blocks, task->first_new, tile->count, block) {
     Piece rows = {blocks.index,
                   ir_with(b, ir_min, ir_sub(b, tile->count, blocks.index), (double)block)};
-    IR_NEST(k, runs, recipe_reduced(k->recipe) & ~BIT(dim), task->extents, task->origin)
+    IR_NEST(k, above, k->plan->height, task->extents, task->origin)
       IR_FOR_EACH_WIDTH(k, lanes, length, k->plan->vector.widths)
-    IR_SWEEP(k, sweep, LOOP_ELEMENTS, length,
-             lanes == k->plan->vector.lanes ? k->plan->vector.unroll : 0, joins, .lanes = lanes)
-      map_strip(tile, runs.at, rows, &sweep);
+    IR_SWEEP(k, sweep, LOOP_ELEMENTS, length, lanes > 1 ? k->plan->vector.unroll : 0, joins,
+             .lanes = lanes, .shifts = true)
+      map_strip(tile, above.at, rows, &sweep);
   }
 }

@@ -3,6 +3,7 @@
 #include "lib/builder/vector.h"
 #include "lib/kernel/cpu/access.h"
 #include "lib/kernel/cpu/schedule.h"
+#include "lib/workarounds/ops.h"
 
 enum {
   FEWEST_SAMPLES = 64,
@@ -94,7 +95,7 @@ static Value stands_out(Builder *b, Value sum, Value squares) {
 }
 
 // For the sum that starts at `origin`, or for any of the sums whose first terms are in that vector.
-static Value sample_is_patterned(const Weights *w, Position origin) {
+static Value sample_is_patterned(const Weights *w, Position origin, Position next) {
   const CpuKernel *k = w->k;
   Builder *b = k->b;
   Element element = k->recipe->element;
@@ -107,6 +108,9 @@ static Value sample_is_patterned(const Weights *w, Position origin) {
   fill_values(m, MEASURE_COUNT, ir_splat(b, element, w->lanes, 0));
   IR_FOR(b, loop, .end = strata, CARRY(m)) {
     Position at = vector_at(w, origin, w->dims, pick_in_stratum(b, loop.index, width));
+    // The samples are too far apart for hardware to prefetch.
+    ir_prefetch(b, k->buffers[w->tensor],
+                position_shifted(k, at, &origin, &next).offsets[w->tensor], false);
     Env env = {b, k->recipe};
     load_tensors(k, BIT(w->tensor), (Place){&at, last_dim(w), {ir_index(b, 0), w->lanes}}, &env);
     measure(b, ir_broadcast(b, ir_convert(b, env.tensors[w->tensor], element), w->lanes), m);
@@ -136,7 +140,8 @@ static Value any_sum_is_patterned(const Weights *w) {
   IR_FOR(b, loop, .end = own.length, CARRY(found)) {
     Value sum = ir_mul(b, ir_add(b, own.start, loop.index), step);
     Position origin = vector_at(w, w->k->origin, others, sum);
-    found = ir_or(b, found, sample_is_patterned(w, origin));
+    Position next = vector_at(w, w->k->origin, others, ir_add(b, sum, step));
+    found = ir_or(b, found, sample_is_patterned(w, origin, next));
   }
   return found;
 }
@@ -146,11 +151,11 @@ static Value weights_are_patterned(Weights w) {
   Builder *b = k->b;
   Value size = k->sizes[last_dim(&w)];
   bool has_gaps = HAS_BIT(k->recipe->tensors[w.tensor].dynamic_strides, last_dim(&w));
-  int lanes = has_gaps ? 1 : sweep_lanes(size, SAMPLE_LANES);
   Value found = ir_bool(b, false);
-  IR_IF_ELSE(b, is_short, has_gaps ? found : ir_with(b, ir_less, size, lanes), CARRY(found)) {
-    w.lanes = is_short.holds ? 1 : lanes;
-    found = any_sum_is_patterned(&w);
+  for (w.lanes = SAMPLE_LANES; w.lanes; w.lanes /= 2) {
+    Value fits = is_width_for(b, size, SAMPLE_LANES | 4 | 1, w.lanes);
+    IR_IF(b, chosen, has_gaps ? ir_bool(b, w.lanes == 1) : fits, CARRY(found))
+      found = any_sum_is_patterned(&w);
   }
   return found;
 }

@@ -1,5 +1,7 @@
 #include "lib/kernel/cpu/plan.h"
 
+#include "lib/kernel/reduction.h"
+
 Parallelism parallelism_of(const CpuMachine *machine) {
   if (machine->threads == 0 && machine->has_workgroups)
     return OVERSUBSCRIBED;
@@ -17,6 +19,10 @@ static bool may_be_at_least(int64_t size, int64_t least) {
 
 static bool may_be_at_most(int64_t size, int64_t most) {
   return size == DYNAMIC_SIZE || size <= most;
+}
+
+static int64_t lesser(int64_t x, int64_t y) {
+  return x < y ? x : y;
 }
 
 static int64_t last_size(const Recipe *recipe) {
@@ -61,11 +67,11 @@ static bool needs_scalars(const Recipe *recipe) {
 static void choose_vectors(const Recipe *recipe, const CpuTarget *target, Plan *plan) {
   int lanes = needs_scalars(recipe) ? 1 : target->vector_bits / 8 / element_bytes(recipe->element);
   plan->vector.lanes = lanes;
-  plan->vector.unroll = lanes == 1 ? 1
-                        : favors_code_size(recipe) || (plan->structure == STRUCTURE_ROWS &&
-                                                       last_size(recipe) == DYNAMIC_SIZE)
-                            ? UNROLL / 2
-                            : UNROLL;
+  // The loop over a dynamic row is as fast with fewer vectors, and leaves fewer over.
+  bool is_dynamic_row = plan->structure == STRUCTURE_ROWS && last_size(recipe) == DYNAMIC_SIZE;
+  plan->vector.unroll = lanes == 1                                   ? 1
+                        : favors_code_size(recipe) || is_dynamic_row ? UNROLL / 2
+                                                                     : UNROLL;
   // An overlap is one more step on any CPU, and gives tiles of one size. In place, a row that was
   // mapped twice would be read back as its own result.
   plan->vector.remainders[LOOP_ELEMENTS] = plan->vector.remainders[LOOP_TABLES] = REMAINDER_OVERLAP;
@@ -103,13 +109,18 @@ static void choose_chain_lengths(const Recipe *recipe, Plan *plan) {
   }
 }
 
-static void choose_memory_hints(const Recipe *recipe, const CpuTarget *target, Plan *plan) {
+static void choose_memory_hints(const Recipe *recipe, const CpuTarget *target,
+                                Parallelism parallelism, Plan *plan) {
   int traffic = traffic_of(recipe);
   TensorSet full = recipe_element_map(recipe)->writes & ~recipe_summed(recipe);
   int streamed = plan->memory.streamed_tensor = full ? next_bit(full, 0) : 0;
   int vector_bytes = plan->vector.lanes * element_bytes(recipe->tensors[streamed].element);
+  // One core can fill memory's bandwidth, but not that of the last cache.
+  int64_t streaming_bytes = target->streaming_bytes;
+  if (streaming_bytes && parallelism != SERIAL)
+    streaming_bytes = target->last_level + 1;
   if (full && vector_bytes >= STREAM_ALIGNMENT && !recipe->is_in_place)
-    plan->memory.streaming_elements = (target->streaming_bytes + traffic - 1) / traffic;
+    plan->memory.streaming_elements = (streaming_bytes + traffic - 1) / traffic;
   // Other cores share the last cache, so a tensor past a quarter of it is likely to miss. A stream
   // prefetcher keeps up with a kernel that reads its tensors once, in order.
   bool is_one_stream = target->has_stream_prefetcher && !recipe_reduction_count(recipe, NULL);
@@ -117,7 +128,18 @@ static void choose_memory_hints(const Recipe *recipe, const CpuTarget *target, P
   plan->memory.prefetch_elements = plan->vector.lanes > 1 ? prefetch_bytes / traffic : 0;
 }
 
-static Plan common_plan(Structure structure, const Recipe *recipe, const CpuTarget *target) {
+// The map then works in place, and can't take a row twice.
+static void hold_costly_value(const Recipe *recipe, Plan *plan) {
+  plan->reduce.holds_costly = recipe->costly_holder && !recipe->is_in_place &&
+                              recipe->tensors[recipe->costly_holder].element == recipe->element;
+  if (!plan->reduce.holds_costly)
+    return;
+  plan->vector.remainders[LOOP_ROWS] = REMAINDER_NARROW;
+  plan->memory.streaming_elements = 0;
+}
+
+static Plan common_plan(Structure structure, const Recipe *recipe, const CpuTarget *target,
+                        Parallelism parallelism) {
   Plan plan = {structure, last_bit(recipe->kept), .tile.granule = 1};
   plan.outer = recipe->kept & bits_below(plan.tile_dim);
   plan.height = recipe_reduced(recipe) & bits_below(plan.tile_dim);
@@ -125,7 +147,8 @@ static Plan common_plan(Structure structure, const Recipe *recipe, const CpuTarg
   choose_vectors(recipe, target, &plan);
   choose_chain_lengths(recipe, &plan);
   if (!favors_code_size(recipe))
-    choose_memory_hints(recipe, target, &plan);
+    choose_memory_hints(recipe, target, parallelism, &plan);
+  hold_costly_value(recipe, &plan);
   return plan;
 }
 
@@ -166,37 +189,60 @@ static TensorSet sums_that_vary(const Recipe *recipe, AxisSet along, AxisSet acr
 
 //===--- Rows ---===//
 
-// A reduction along a row ends in combining lanes, and a map along it leaves lanes idle. Both cost
-// most on the shortest rows, which therefore go across the lanes.
-static bool choose_short_rows(const Recipe *recipe, Plan *plan) {
-  int64_t lanes = plan->vector.lanes;
-  int64_t length = recipe_count(recipe, plan->inner);
-  int64_t last = plan->applies.max_inner ? plan->applies.max_inner : last_size(recipe);
-  bool has_reductions = recipe_reduction_count(recipe, NULL);
-  if (lanes == 1 || last == DYNAMIC_SIZE)
-    return false;
-  bool has_groups = !(has_reductions && plan->height) &&
-                    may_be_at_least(recipe_count(recipe, recipe->kept & ~plan->outer), lanes);
-  int64_t longest = (recipe->phases[0].reduction.is_centered ? 3 : 2) * lanes;
-  longest = plan->applies.max_inner ? plan->applies.max_inner : longest < 48 ? longest : 48;
-  if (has_groups && has_reductions && may_be_at_most(length, longest) &&
-      (plan->applies.max_inner || length != DYNAMIC_SIZE) &&
-      can_collapse(recipe, all_reductions(recipe).reads, plan->inner))
-    plan->reduce.max_transposed = longest;
+// Rows of up to so many vectors count as short, but half types convert faster along a row.
+static int64_t short_length(const Recipe *recipe, const Plan *plan, int64_t vectors) {
+  bool is_half = element_bytes(recipe->tensors[0].element) == 2;
+  return is_half ? lesser(vectors, 4) * plan->vector.lanes - 1 : vectors * plan->vector.lanes;
+}
 
-  bool is_flat = has_groups && length != DYNAMIC_SIZE && length <= 32 && !recipe_summed(recipe) &&
-                 last % lanes != 0 && 2 * last <= 3 * lanes;
+// Whether a tile has a vector of rows side by side, and each is all that its fiber has.
+static bool has_groups_of_rows(const Recipe *recipe, const Plan *plan) {
+  return plan->vector.lanes > 1 && !(recipe_reduction_count(recipe, NULL) && plan->height) &&
+         may_be_at_least(recipe_count(recipe, recipe->kept & ~plan->outer), plan->vector.lanes);
+}
+
+// A reduction along a row ends in combining lanes, and a centered one starts with that too. So the
+// shortest rows go across the lanes.
+static int64_t choose_max_transposed(const Recipe *recipe, const Plan *plan) {
+  if (!has_groups_of_rows(recipe, plan) || !recipe_reduction_count(recipe, NULL) ||
+      !can_collapse(recipe, all_reductions(recipe).reads, plan->inner))
+    return 0;
+  int64_t length = recipe_count(recipe, plan->inner);
+  if (plan->applies.max_inner)
+    return plan->applies.max_inner;
+  int64_t longest = short_length(recipe, plan, recipe->phases[0].reduction.is_centered ? 5 : 2);
+  // The pivot is the mean of 32 bytes, which must be an eighth of the row.
+  bool has_pivot = length <= 8 * 32 / element_bytes(recipe->element);
+  return length != DYNAMIC_SIZE && length <= longest && has_pivot ? longest : 0;
+}
+
+// A map along a short row leaves lanes idle, unless the rows make one flat run.
+static bool suits_flat_map(const Recipe *recipe, const Plan *plan) {
+  int64_t length = recipe_count(recipe, plan->inner);
+  int64_t lanes = plan->vector.lanes;
   FOR_EACH_BIT(tensor, recipe_tensors(recipe))
-    is_flat &= !(recipe->tensors[tensor].dynamic_strides & ~bits_below(plan->tile_dim));
-  // A sum that each row adds to in memory makes it wait for the row before.
+    if (recipe->tensors[tensor].dynamic_strides & ~bits_below(plan->tile_dim))
+      return false;
+  return has_groups_of_rows(recipe, plan) && !recipe_summed(recipe) && length != DYNAMIC_SIZE &&
+         length <= 32 && last_size(recipe) % lanes != 0 && 2 * last_size(recipe) <= 3 * lanes;
+}
+
+// An interchange pays for a dynamic length, and for parameters that vary along a static one. It
+// pays most for their sums, where a row would wait for the stores of the one before.
+static bool suits_interchange(const Recipe *recipe, const Plan *plan) {
   TensorSet summed = recipe_summed(recipe);
-  bool can_interchange = count_bits(summed) <= MAX_INTERCHANGED_SUMS &&
-                         summed == sums_that_vary(recipe, 0, BIT(plan->tile_dim));
-  if (is_flat)
-    plan->map.order = ORDER_FLAT;
-  else if (can_interchange && (plan->applies.max_inner || (summed && last < 2 * lanes)))
-    plan->map.order = ORDER_INTERCHANGED;
-  return plan->reduce.max_transposed || plan->map.order != ORDER_BY_ROW || plan->applies.max_inner;
+  if (plan->vector.lanes == 1 || count_bits(plan->inner) > 1 ||
+      count_bits(summed) > MAX_INTERCHANGED_SUMS ||
+      summed != sums_that_vary(recipe, 0, BIT(plan->tile_dim)))
+    return false;
+  if (plan->applies.max_inner)
+    return true;
+  int64_t length = last_size(recipe);
+  bool has_parameters =
+      absorbable_within(recipe, plan->inner) != recipe_element_map(recipe)->absorbable;
+  int vectors = !summed || length % plan->vector.lanes ? 5 : 2;
+  return (summed || has_parameters) && !plan->height && length != DYNAMIC_SIZE &&
+         length <= short_length(recipe, plan, vectors);
 }
 
 // As many of the last dimensions as can be collapsed, so that short planes leave one remainder.
@@ -231,13 +277,15 @@ static TensorSet choose_staged(const Recipe *recipe, const Plan *plan) {
 }
 
 // Reducing the next tile overwrites the variables of the first phase, so the map can't use those.
-// It needs tiles of one size too.
+// It needs tiles of one size too, as those of a single row are.
 static bool can_pipeline(const Recipe *recipe, const Plan *plan) {
   const Phase *first = recipe->phases;
   const Phase *map = recipe_element_map(recipe);
+  bool has_equal_tiles = plan->vector.remainders[LOOP_ROWS] != REMAINDER_NARROW ||
+                         recipe_count(recipe, plan->tile.span) > plan->tile.elements / 2;
   return first->kind == PHASE_REDUCE && map->writes &&
-         !(first->defines & ~recipe->prescales & map->uses) &&
-         plan->vector.remainders[LOOP_ROWS] != REMAINDER_NARROW && !favors_code_size(recipe);
+         !(first->defines & ~recipe->prescales & map->uses) && has_equal_tiles &&
+         !favors_code_size(recipe);
 }
 
 static void choose_row_tiles(const Recipe *recipe, const CpuTarget *target, bool are_short,
@@ -261,11 +309,9 @@ static void choose_row_tiles(const Recipe *recipe, const CpuTarget *target, bool
   // Other rows spend their time in the maps of fibers, whose wide vectors need many fibers.
   if (target->vector_bits >= 512 && !plan->height && !are_short && !fills_loop)
     plan->tile.elements *= 4;
-  // No hardware prefetches the strides down a height, and they leave cache lines part written.
-  if (plan->height && plan->vector.lanes > 1) {
+  // No hardware prefetches the strides down a height.
+  if (plan->height && plan->vector.lanes > 1)
     plan->memory.prefetch_elements = target->level2 / traffic_of(recipe);
-    plan->memory.streaming_elements = 0;
-  }
 }
 
 static void choose_row_reductions(const Recipe *recipe, Plan *plan) {
@@ -284,7 +330,7 @@ static void choose_row_reductions(const Recipe *recipe, Plan *plan) {
   // has its own adds and needs the registers. Short rows overlap with one another.
   for (int i = 0; i < recipe->phase_count; i++) {
     int chains = UNROLL / (plan->tile.is_pipelined ? 2 : 1) / (plan->vector.interleaves ? 2 : 1);
-    chains = chains < plan->vector.unroll ? chains : plan->vector.unroll;
+    chains = (int)lesser(chains, plan->vector.unroll);
     chains = chains > 1 && recipe->phases[i].reduction.term_count > 1 ? chains / 2 : chains;
     while (chains > 1 && !may_be_at_least(length, (int64_t)4 * chains * plan->vector.lanes))
       chains /= 2;
@@ -292,43 +338,57 @@ static void choose_row_reductions(const Recipe *recipe, Plan *plan) {
   }
 }
 
-// With `is_short`, for a dynamic length that turns out to be under four vectors of 256 bits at
-// most. Those of 128 bits and scalars then serve the lengths that don't fill one.
+// For a dynamic length that turns out to be a few vectors, of 256 bits at most. Those of 128 bits
+// and scalars serve the lengths that don't fill one. A smooth activation soon needs joined vectors.
+static void limit_to_short_rows(const Recipe *recipe, Plan *plan) {
+  int narrow = 16 / element_bytes(recipe->element);
+  plan->vector.lanes = (int)lesser(plan->vector.lanes, 2 * (int64_t)narrow);
+  plan->vector.widths = narrow | 1;
+  plan->vector.remainders[LOOP_ELEMENTS] = REMAINDER_OVERLAP_ALWAYS;
+  bool is_smooth = recipe_element_map(recipe)->has_transcendental;
+  plan->applies.max_inner = short_length(recipe, plan, is_smooth ? 4 : 6);
+}
+
 static Plan plan_rows(const Recipe *recipe, const CpuTarget *target, Parallelism parallelism,
                       bool is_short) {
-  Plan plan = common_plan(STRUCTURE_ROWS, recipe, target);
-  int narrow = 16 / element_bytes(recipe->element);
-  if (is_short) {
-    plan.vector.lanes = plan.vector.lanes > narrow ? 2 * narrow : narrow;
-    plan.applies.max_inner = 4 * plan.vector.lanes - 1;
-  }
+  Plan plan = common_plan(STRUCTURE_ROWS, recipe, target, parallelism);
   AxisSet last = dims_from(recipe, recipe->rank - 1);
-  bool are_short = choose_short_rows(recipe, &plan);
+  if (is_short)
+    limit_to_short_rows(recipe, &plan);
+  plan.reduce.max_transposed = choose_max_transposed(recipe, &plan);
+  if (suits_flat_map(recipe, &plan))
+    plan.map.order = ORDER_FLAT;
+  else if (suits_interchange(recipe, &plan))
+    plan.map.order = ORDER_INTERCHANGED;
+  bool are_short = is_short || plan.reduce.max_transposed || plan.map.order != ORDER_BY_ROW;
   choose_threads(recipe, parallelism, plan.height | (are_short ? 0 : plan.inner), &plan);
   // A returned sum must be stored anyway, and the map then reads one tensor in place of several.
   plan.reduce.saves_prologue = recipe->prologue.formula && recipe->prologue.copies &&
                                !recipe->is_in_place && recipe->phases[0].kind == PHASE_REDUCE &&
                                !are_short;
   plan.reduce.run = choose_run(recipe, &plan);
+  plan.reduce.holds_costly &= !are_short;
   if (!are_short)
     interleave_bf16(recipe, &plan);
-  plan.vector.widths = plan.vector.lanes | (is_short ? narrow | 1 : 0);
+  plan.vector.widths |= plan.vector.lanes;
   plan.reduce.widths = plan.reduce.max_transposed ? plan.vector.lanes : plan.vector.widths;
 
   plan.map.absorbed = absorbable_within(recipe, plan.map.order == ORDER_FLAT ? plan.inner : last);
   plan.map.staged = choose_staged(recipe, &plan);
   plan.map.register_sums = sums_that_vary(recipe, 0, last);
-  plan.map.block_partials = plan.height || plan.map.order != ORDER_BY_ROW
-                                ? 0
-                                : sums_that_vary(recipe, plan.inner, recipe->kept & ~plan.outer);
+  // Those of a run go to partials too, so that they can be compensated in vectors.
+  if (!plan.height && plan.map.order == ORDER_BY_ROW)
+    plan.map.block_partials =
+        sums_that_vary(recipe, plan.inner, recipe->kept & ~plan.outer) |
+        sums_that_vary(recipe, dims_from(recipe, plan.tile_dim) & ~last, last);
 
   // With no reduction nothing is read twice, and a tile only bounds the tables.
   plan.tile.elements = plan.tile.max_fibers = 1024;
   if (recipe_reduction_count(recipe, NULL))
     choose_row_tiles(recipe, target, are_short, &plan);
-  // Block partials are flushed between tiles, so a tile must fit in a chain.
-  if (plan.map.block_partials && plan.tile.max_fibers > plan.reduce.chain_length)
-    plan.tile.max_fibers = plan.reduce.chain_length;
+  // The partials that rows share are flushed between tiles, so a tile must fit in a chain.
+  if (plan.map.block_partials & ~plan.map.register_sums)
+    plan.tile.max_fibers = lesser(plan.tile.max_fibers, plan.reduce.chain_length);
   // These maps are bound by their own instructions.
   if (plan.map.order != ORDER_BY_ROW || is_short)
     plan.memory.streaming_elements = plan.memory.prefetch_elements = 0;
@@ -345,8 +405,25 @@ static bool can_collapse_from(const Recipe *recipe, const Plan *plan, int first)
   return can_collapse(recipe, all_reductions(recipe).reads | mapped, dims_from(recipe, first));
 }
 
+static void choose_column_vectors(const Recipe *recipe, const CpuTarget *target, Plan *plan) {
+  // The tables are interleaved too, so every stripe must be whole vectors. Else bf16 is at least
+  // narrowed two registers at a time.
+  int64_t width = recipe_count(recipe, dims_from(recipe, plan->tile_dim));
+  if (plan->height && width != DYNAMIC_SIZE && width % (2 * (int64_t)plan->vector.lanes) == 0 &&
+      (!plan->inner || width <= plan->tile.elements))
+    interleave_bf16(recipe, plan);
+  else if (recipe->tensors[0].element == ELEMENT_BF16)
+    plan->phases[recipe->phase_count - 1].joins_vectors = true;
+  // Each vector in flight has its own accumulators, which may take half of the registers.
+  int registers = target->is_x86 && target->vector_bits < 512 ? 8 : 16;
+  for (int i = 0; i < recipe->phase_count; i++) {
+    int each = accumulator_count(&recipe->phases[i].reduction) * (plan->vector.interleaves ? 2 : 1);
+    plan->phases[i].chains = (int)lesser(plan->vector.unroll, each ? registers / each : 1);
+  }
+}
+
 static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, Parallelism parallelism) {
-  Plan plan = common_plan(STRUCTURE_COLUMNS, recipe, target);
+  Plan plan = common_plan(STRUCTURE_COLUMNS, recipe, target, parallelism);
   int lanes = plan.vector.lanes;
   choose_threads(recipe, parallelism, plan.height, &plan);
   // The tables are on the stack, but a tile narrower than a page would leave memory half read.
@@ -359,23 +436,22 @@ static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, Parallel
   // Rows under four vectors waste lanes. A gradient has more tables, which the longer of those rows
   // don't pay for. Columns fill their tables once for the whole height, so they need some.
   plan.applies.max_inner = 4 * lanes - 1;
-  if (plan.applies.max_inner >= 32 && recipe->weights && recipe_reduction_count(recipe, NULL))
-    plan.applies.max_inner = 31;
+  if (recipe->weights && recipe_reduction_count(recipe, NULL))
+    plan.applies.max_inner = lesser(plan.applies.max_inner, 31);
   plan.applies.min_height = plan.inner ? 16 : 1;
   // But a dynamic row under one vector would run in scalars.
-  plan.applies.max_inner_if_low = last_size(recipe) == DYNAMIC_SIZE ? lanes - 1 : 0;
+  int row_lanes = recipe->tensors[0].element == ELEMENT_BF16 ? 2 * lanes : lanes;
+  plan.applies.max_inner_if_low = last_size(recipe) == DYNAMIC_SIZE ? row_lanes - 1 : 0;
 
-  // The tables are interleaved too, so every stripe must be whole vectors.
-  int64_t width = recipe_count(recipe, dims_from(recipe, plan.tile_dim));
-  if (plan.height && width != DYNAMIC_SIZE && width % (2 * (int64_t)lanes) == 0 &&
-      (!plan.inner || width <= plan.tile.elements))
-    interleave_bf16(recipe, &plan);
+  choose_column_vectors(recipe, target, &plan);
   // Tiles start at whole vectors and cache lines.
   plan.tile.granule = plan.inner ? 1 : plan.vector.lanes > 16 ? plan.vector.lanes : 16;
 
   if (plan.height) {
     plan.map.absorbed = absorbable_within(recipe, plan.height);
-    plan.map.block_partials = sums_that_vary(recipe, dims_from(recipe, plan.tile_dim), plan.height);
+    plan.map.block_partials =
+        sums_that_vary(recipe, dims_from(recipe, plan.tile_dim), plan.height) |
+        sums_that_vary(recipe, BIT(plan.tile_dim), plan.height | plan.inner);
   }
   // Two stripes share the loads from the tables. With vectors of a cache line, the second stream of
   // memory costs more than that saves, and a wide vector of bytes needs the registers.
@@ -384,8 +460,11 @@ static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, Parallel
                            !writes_bytes(recipe, recipe_element_map(recipe));
   // With few channels last, one vector can then span several pixels.
   int above = plan.tile_dim - 1;
-  plan.vector.joins_stripes = lanes > 1 && above >= 0 && HAS_BIT(plan.height, above) &&
-                              can_collapse_from(recipe, &plan, above);
+  bool has_stripes = lanes > 1 && above >= 0 && HAS_BIT(plan.height, above);
+  plan.vector.joins_stripes = has_stripes && can_collapse_from(recipe, &plan, above);
+  // No hardware prefetches the strides down a block.
+  if (has_stripes && !favors_code_size(recipe) && !recipe->tensors[0].dynamic_strides)
+    plan.memory.block_prefetch_elements = target->level2 / traffic_of(recipe);
   return plan;
 }
 
@@ -416,8 +495,7 @@ int plan_kernel(const Recipe *recipe, const CpuTarget *target, Parallelism paral
   // Where columns take nearly all the short rows, the few that are left need no plan of their own.
   if (last_size(recipe) == DYNAMIC_SIZE && !may_apply && rows.vector.lanes > 1 &&
       !favors_code_size(recipe)) {
-    plans[count] = plan_rows(recipe, target, parallelism, true);
-    plans[count++].vector.remainders[LOOP_ELEMENTS] = REMAINDER_OVERLAP_ALWAYS;
+    plans[count++] = plan_rows(recipe, target, parallelism, true);
     rows.vector.remainders[LOOP_ELEMENTS] = REMAINDER_OVERLAP_ALWAYS;
   }
   plans[count++] = rows;

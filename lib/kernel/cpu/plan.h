@@ -78,7 +78,7 @@ enum {
 };
 
 typedef struct {
-  // Rows: a reduction's independent sets of accumulators, which neighbouring vectors take in turn.
+  // A reduction's independent sets of accumulators, which neighbouring vectors take in turn.
   int chains;
   // Whether the unrolled vectors become one wide one.
   bool joins_vectors;
@@ -139,6 +139,8 @@ typedef struct {
     int widths;
     // Whether the first reduction stores the prologue's result, which later phases then read.
     bool saves_prologue;
+    // Whether the last one leaves the recipe's costly value in its holder, for columns too.
+    bool holds_costly;
   } reduce;
 
   struct {
@@ -168,10 +170,11 @@ typedef struct {
     int64_t split_granule;
   } threads;
 
-  // From so many elements, or never for 0, a kernel prefetches, and writes one result with
-  // non-temporal stores.
+  // From so many elements, or never for 0, a kernel prefetches, a reduction of narrow columns does,
+  // and one result is written with non-temporal stores.
   struct {
     int64_t prefetch_elements;
+    int64_t block_prefetch_elements;
     int64_t streaming_elements;
     int streamed_tensor;
   } memory;

@@ -109,6 +109,7 @@ typedef struct {
   AxisSet between_runs;
   // Whether the plan bounds their length, which then needs no unrolling and no blocks.
   bool is_short;
+
   int lanes;
   int chain_count;
   // What the inner loop carries.
@@ -116,6 +117,13 @@ typedef struct {
     Accumulators chains[UNROLL];
     Value register_sums[MAX_TENSORS];
   } live;
+  // What the blocks of a long row add up to. The register sums are those of the run's earlier
+  // blocks, and null if it has none.
+  struct {
+    Accumulators totals;
+    Value register_sums[MAX_TENSORS];
+    Value compensations[MAX_TENSORS];
+  } blocks;
 } Walk;
 
 static void clear_chains(Walk *w) {
@@ -142,8 +150,7 @@ static void reduce_vector(Walk *w, Place place, int chain) {
   const CpuKernel *k = w->k;
   const Reduction *reduction = &w->phase->reduction;
   Env env = evaluate_at(k, w->phase, place, w->reduce_env);
-  if (w->phase == k->recipe->phases)
-    save_prologue(k, place, env);
+  save_for_later(k, w->phase, place, env);
   Value pivot = pivot_in(&env, w->phase);
   for (int i = 0; i < reduction->term_count; i++) {
     Value filler = idle_term(k, reduction, i, pivot, w->lanes);
@@ -160,7 +167,7 @@ static void reduce_vector(Walk *w, Place place, int chain) {
 static void map_vector(Walk *w, Place place, Env env) {
   const CpuKernel *k = w->k;
   TensorSet in_registers = k->plan->map.register_sums;
-  TensorSet in_partials = k->plan->map.block_partials;
+  TensorSet in_partials = k->plan->map.block_partials & ~in_registers;
   env = map_elements(k, place, env);
   FOR_EACH_BIT(tensor, in_registers) {
     Value *sum = &w->live.register_sums[tensor];
@@ -175,6 +182,10 @@ static void map_vector(Walk *w, Place place, Env env) {
   add_to_sums(k, recipe_summed(k->recipe) & ~in_registers & ~in_partials, place, &env);
 }
 
+static TensorSet register_sums_of(const Walk *w) {
+  return w->maps ? w->k->plan->map.register_sums : 0;
+}
+
 // The inner loop, over `length` contiguous elements.
 static void walk_run(Walk *w, Position start, Value length) {
   const CpuKernel *k = w->k;
@@ -186,13 +197,14 @@ static void walk_run(Walk *w, Position start, Value length) {
                        : start;
   Env env = absorb_tensors(k, w->maps ? k->plan->map.absorbed : 0, (Place){&start}, w->map_env);
   TensorSet reduced = w->reduced ? w->phase->reads | saved_tensors(k) : 0;
+  if (w->reduced && !w->maps && k->plan->reduce.holds_costly && w->phase != k->recipe->phases)
+    reduced |= BIT(k->recipe->costly_holder);
   TensorSet mapped = w->maps ? (map->reads | map->writes) & ~reduced : 0;
   // A reduction goes down the height, so its next run is one step along that.
   int next_dim = w->reduced ? last_bit(k->plan->height) : NO_DIM;
   bool joins = (w->maps && phase_plan(k, map)->joins_vectors) ||
                (w->reduced && phase_plan(k, w->phase)->joins_vectors);
-  TensorSet in_registers = w->maps ? k->plan->map.register_sums : 0;
-  FOR_EACH_BIT(tensor, in_registers)
+  FOR_EACH_BIT(tensor, register_sums_of(w))
     w->live.register_sums[tensor] = identity_of(k, &COMBINE_SUM, w->lanes);
   int unroll = k->plan->vector.unroll;
   unroll = w->is_short && unroll ? 1 : unroll;
@@ -207,8 +219,23 @@ static void walk_run(Walk *w, Position start, Value length) {
         map_vector(w, (Place){&start, dim, *at}, env);
     }
   }
-  FOR_EACH_BIT(tensor, in_registers)
-    add_to_sum(k, tensor, one_lane(start.offsets[tensor]), w->live.register_sums[tensor]);
+}
+
+// Walks the last block of a run, which may be all of it.
+static void finish_run(Walk *w, Position start, Value length) {
+  const CpuKernel *k = w->k;
+  Builder *b = k->b;
+  walk_run(w, start, length);
+  FOR_EACH_BIT(tensor, register_sums_of(w)) {
+    Value sum =
+        accumulate(b, &COMBINE_SUM, w->blocks.register_sums[tensor], w->live.register_sums[tensor]);
+    sum = ir_combine_lanes(b, ir_add, sum, 1);
+    if (HAS_BIT(k->plan->map.block_partials, tensor))
+      add_to_partials(k, partials_in_scratch(k, tensor, start.offsets[tensor]),
+                      one_lane(ir_index(b, 0)), sum);
+    else
+      add_to_sum(k, tensor, one_lane(start.offsets[tensor]), sum);
+  }
 }
 
 // Whether a whole row keeps every chain within the plan's length.
@@ -223,48 +250,64 @@ static bool fits_chains(const Walk *w) {
   return row / run * ((run - 1) / stride + 1) <= w->k->plan->reduce.chain_length;
 }
 
-// Walks the same piece of so many runs, and adds that to the totals.
-static void walk_block(Walk *w, Position start, Value length, Value runs, Accumulators *totals) {
-  int dim = last_bit(w->between_runs);
-  clear_chains(w);
-  IR_FOR(w->k->b, run, .end = runs, CARRY(w->live.chains))
-    walk_run(w, dim == NO_DIM ? start : position_moved(w->k, start, dim, run.index), length);
-  merge_accumulators(w->k->b, &w->phase->reduction, merge_chains(w), totals);
+static void add_chains_to_totals(Walk *w) {
+  merge_accumulators(w->k->b, &w->phase->reduction, merge_chains(w), &w->blocks.totals);
 }
 
-// In blocks, whose chains go into totals. A block is several short runs, or a piece of a long one,
-// whose last block takes what is left.
+// Walks the blocks of a run but for the last, which takes what is left. Gives their length.
+static Value walk_leading_blocks(Walk *w, Position start) {
+  const CpuKernel *k = w->k;
+  Builder *b = k->b;
+  Value block = ir_index(b, k->plan->reduce.block_length * w->chain_count * w->lanes);
+  Value count = ir_with(b, ir_sub, ir_with(b, ir_max, ir_div(b, w->length, block), 1), 1);
+  Value length = w->is_short ? ir_index(b, 0) : ir_mul(b, count, block);
+  FOR_EACH_BIT(tensor, static_value(length) ? register_sums_of(w) : 0)
+    w->blocks.register_sums[tensor] = w->blocks.compensations[tensor] =
+        identity_of(k, &COMBINE_SUM, w->lanes);
+  IR_FOR(b, blocks, .end = length, .step = static_value(block), CARRY(w->blocks)) {
+    clear_chains(w);
+    walk_run(w, position_moved(k, start, last_dim(w->tile), blocks.index), block);
+    add_chains_to_totals(w);
+    FOR_EACH_BIT(tensor, register_sums_of(w))
+      add_compensated(b, w->live.register_sums[tensor], &w->blocks.register_sums[tensor],
+                      &w->blocks.compensations[tensor], true);
+  }
+  return length;
+}
+
+// So many runs along `dim`, of which there is just one if they are long.
+static void walk_runs(Walk *w, Position start, int dim, Value count) {
+  const CpuKernel *k = w->k;
+  Value done = walk_leading_blocks(w, start);
+  start = position_moved(k, start, last_dim(w->tile), done);
+  clear_chains(w);
+  IR_FOR(k->b, run, .end = count, CARRY(w->live.chains))
+    finish_run(w, position_moved(k, start, dim, run.index), ir_sub(k->b, w->length, done));
+}
+
+// In blocks, whose chains go into totals. A block is a piece of a long run, or several short ones.
 static Accumulators walk_long_row(Walk *w, Position row) {
   const CpuKernel *k = w->k;
   Builder *b = k->b;
+  w->blocks.totals = start_totals(k, w->phase, w->lanes);
+  if (!w->between_runs) {
+    walk_runs(w, row, last_dim(w->tile), ir_index(b, 1));
+    // The very last add needs no compensation.
+    fill_values(w->blocks.totals.low, MAX_ACCUMULATORS, NO_VALUE);
+    add_chains_to_totals(w);
+    return w->blocks.totals;
+  }
   const Value *extents = w->tile->task.extents;
-  Value one = ir_index(b, 1);
-  Value block = ir_index(b, k->plan->reduce.block_length * w->chain_count * w->lanes);
-  Value pieces = w->is_short ? one : ir_with(b, ir_max, ir_div(b, w->length, block), 1);
-  Value leading = ir_mul(b, ir_sub(b, pieces, one), block);
   int dim = last_bit(w->between_runs);
-  Value runs = dim == NO_DIM ? one : extents[dim];
-  Value together = dim == NO_DIM ? one : runs_per_block(k, w->length, w->lanes);
-  Accumulators totals = start_totals(k, w->phase, w->lanes);
-  IR_NEST(k, above, w->between_runs & bits_below(dim == NO_DIM ? 0 : dim), extents, row,
-          CARRY(totals)) {
-    bool is_static = static_value(together) != DYNAMIC_SIZE;
-    IR_FOR(b, first, .end = runs, .step = is_static ? static_value(together) : 1, CARRY(totals),
-           .dynamic_step = is_static ? NO_VALUE : together) {
-      Position start = dim == NO_DIM ? row : position_moved(k, above.at, dim, first.index);
-      IR_FOR(b, piece, .end = leading, .step = static_value(block), CARRY(totals))
-        walk_block(w, position_moved(k, start, last_dim(w->tile), piece.index), block, one,
-                   &totals);
-      // The very last add needs no compensation.
-      if (dim == NO_DIM)
-        fill_values(totals.low, MAX_ACCUMULATORS, NO_VALUE);
-      Value count =
-          static_value(together) == 1 ? one : ir_min(b, together, ir_sub(b, runs, first.index));
-      Position rest = position_moved(k, start, last_dim(w->tile), leading);
-      walk_block(w, rest, ir_sub(b, w->length, leading), count, &totals);
+  Value each = runs_per_block(k, w->length, w->lanes);
+  IR_NEST(k, above, w->between_runs & ~BIT(dim), extents, row, CARRY(w->blocks.totals)) {
+    IR_FOR(b, blocks, .end = ir_ceil_div(b, extents[dim], each), CARRY(w->blocks.totals)) {
+      Piece runs = cut_piece(b, REMAINDER_NARROW, extents[dim], each, blocks.index);
+      walk_runs(w, position_moved(k, above.at, dim, runs.start), dim, runs.length);
+      add_chains_to_totals(w);
     }
   }
-  return totals;
+  return w->blocks.totals;
 }
 
 static Accumulators walk_row(Walk *w, Position row) {
@@ -272,7 +315,7 @@ static Accumulators walk_row(Walk *w, Position row) {
     return walk_long_row(w, row);
   clear_chains(w);
   IR_NEST(w->k, runs, w->between_runs, w->tile->task.extents, row, CARRY(w->live.chains))
-    walk_run(w, runs.at, w->length);
+    finish_run(w, runs.at, w->length);
   return *merge_chains(w);
 }
 
@@ -331,8 +374,8 @@ void map_rows(const Tile *tile, const Tile *next) {
 
 const Reducer ROW_REDUCER = {estimate_pivots, accumulate_rows};
 
-// It is due before a chain gets too long, and before a task with other outer indices, which may add
-// to another part of the tensor.
+// Those that rows share are due before a chain gets too long, and before a task with other outer
+// indices, which may add to another part of the tensor. Those of the tile's own rows always are.
 void flush_row_partials(const Tile *tile, Value done, Value is_last, Value next) {
   const CpuKernel *k = tile->k;
   Builder *b = k->b;
@@ -343,11 +386,14 @@ void flush_row_partials(const Tile *tile, Value done, Value is_last, Value next)
     Value left = ir_rem(b, next, ir_mul(b, schedule->tiles, schedule->parts));
     is_due = ir_or(b, is_due, ir_with(b, ir_equal, left, 0));
   }
-  IR_IF(b, due, is_due) {
-    Value length = kernel_count(k, k->plan->inner);
-    FOR_EACH_BIT(tensor, k->plan->map.block_partials) {
+  FOR_EACH_BIT(tensor, k->plan->map.block_partials) {
+    AxisSet varies = k->recipe->tensors[tensor].varies;
+    bool is_own = HAS_BIT(varies, k->plan->tile_dim);
+    IR_IF(b, due, is_own ? ir_bool(b, true) : is_due) {
+      Value length = kernel_count(k, varies & k->plan->inner);
       Value offset = tile->task.origin.offsets[tensor];
       offset = ir_sub(b, offset, ir_rem(b, offset, length));
+      length = is_own ? ir_mul(b, length, tile->count) : length;
       flush_partials(k, tensor, partials_in_scratch(k, tensor, offset), offset, length);
     }
   }

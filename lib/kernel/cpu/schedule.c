@@ -231,6 +231,9 @@ Value should_stream(const CpuKernel *k, const Schedule *schedule) {
   }
   int tensor = plan->memory.streamed_tensor;
   const KernelTensor *row = &k->recipe->tensors[tensor];
+  // Each run of a row with a height leaves a cache line part written.
+  if (plan->structure == STRUCTURE_ROWS && plan->height)
+    is_large = ir_and(b, is_large, at_least(b, run, 1024 / element_bytes(row->element)));
   Value steps = row->is_view ? ir_or(b, run, k->origin.offsets[tensor]) : run;
   FOR_EACH_BIT(dim, row->dynamic_strides)
     steps = ir_or(b, steps, k->strides[tensor][dim]);
@@ -295,14 +298,24 @@ Value stripes_to_sample(const CpuKernel *k, Value height) {
   return ir_min(k->b, ir_with(k->b, ir_max, count, 4), height);
 }
 
+// Blocks that follow one another are prefetched in the order of memory, which is much faster than
+// that of their loads. It pays from the last cache too, while two blocks fit in the first.
+Value are_blocks_prefetched_in_order(const CpuKernel *k, const Schedule *schedule, Value width) {
+  Builder *b = k->b;
+  const Plan *plan = k->plan;
+  Value is_narrow =
+      ir_and(b, at_most(b, width, 320), reaches(k, plan->memory.block_prefetch_elements));
+  Value follow = ir_with(b, ir_equal, schedule->tiles, plan->memory.block_prefetch_elements != 0);
+  return ir_and(b, follow, ir_or(b, is_narrow, k->prefetches));
+}
+
 // Non-temporal stores that take turns between two cache lines are many times slower.
 int stripes_together(const CpuKernel *k) {
   return k->plan->map.pairs_stripes && !k->is_streaming ? 2 : 1;
 }
 
 // A reduction goes down a block a few vectors at a time, so the block should stay in the first
-// cache, and yet have enough stripes to pay for updating the totals. Memory serves only so many
-// stripes at a time well, and a second term reads a second tensor.
+// cache, and yet have enough stripes to pay for updating the totals.
 Value stripes_per_block(const CpuKernel *k, const Phase *phase, Value width) {
   Builder *b = k->b;
   if (phase->kind == PHASE_MAP_ELEMENTS)
@@ -310,6 +323,6 @@ Value stripes_per_block(const CpuKernel *k, const Phase *phase, Value width) {
                ? ir_index(b, k->plan->reduce.chain_length * stripes_together(k))
                : NO_VALUE;
   Value fitting = ir_div(b, ir_index(b, 2048), width);
-  Value enough = ir_with(b, ir_max, fitting, phase->reduction.term_count > 1 ? 6 : 16);
+  Value enough = ir_with(b, ir_max, fitting, 16);
   return ir_with(b, ir_min, enough, (double)k->plan->reduce.block_length);
 }

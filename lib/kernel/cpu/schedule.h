@@ -53,6 +53,7 @@ Value runs_per_block(const CpuKernel *k, Value length, int lanes);
 Value stripes_to_join(const CpuKernel *k);
 Value stripes_to_sample(const CpuKernel *k, Value height);
 Value stripes_per_block(const CpuKernel *k, const Phase *phase, Value width);
+Value are_blocks_prefetched_in_order(const CpuKernel *k, const Schedule *schedule, Value width);
 // How many stripes the map takes at a time, 1 or 2.
 int stripes_together(const CpuKernel *k);
 

@@ -191,8 +191,8 @@ static Value mean_of(const Transposition *t, const Square *square) {
 }
 
 // The last square is shifted back to end where the rows do. The pivot is the mean of it and the
-// first. They are a sixth of the row or more, so it can't be far from the row's mean, and there is
-// no second pass.
+// first. They are an eighth of the row or more, so it can't be far from the row's mean, and there
+// is no second pass.
 static void accumulate_group(const Tile *tile, Transposition t, Lanes at) {
   const CpuKernel *k = tile->k;
   Builder *b = k->b;

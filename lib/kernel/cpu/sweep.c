@@ -69,10 +69,9 @@ int sweep_lanes(Value length, int lanes) {
   return lanes;
 }
 
-Value is_width_for(const CpuKernel *k, Value length, int widths, int lanes) {
-  Builder *b = k->b;
+Value is_width_for(Builder *b, Value length, int widths, int lanes) {
   if (static_value(length) != DYNAMIC_SIZE)
-    return ir_bool(b, lanes == sweep_lanes(length, k->plan->vector.lanes));
+    return ir_bool(b, lanes == sweep_lanes(length, 1 << last_bit((uint64_t)widths)));
   int wider = widths & -2 * lanes;
   Value fits = ir_bool(b, widths & lanes);
   if (widths & (lanes - 1))
@@ -100,16 +99,18 @@ static void open_loop(Builder *b, Sweep *sweep, Value start, Value end, int lane
     add_vector(sweep, ir_with(b, ir_add, sweep->loop.index, i * lanes), lanes, NO_VALUE);
 }
 
-// One loop does it all, and so takes the least code.
+// Takes `unroll` vectors at a time while the last of them has new elements.
 static void open_shifting_loop(Builder *b, Sweep *sweep, Remainder remainder) {
-  Value end = sweep->length;
+  int lanes = sweep->lanes;
+  Value end = ir_with(b, ir_sub, sweep->length, (sweep->unroll - 1) * lanes);
   if (remainder == REMAINDER_OVERLAP)
-    end = ir_select(b, ir_with(b, ir_less, end, sweep->lanes), ir_index(b, 0), end);
-  Value last = ir_with(b, ir_sub, sweep->length, sweep->lanes);
-  sweep->loop = loop_open(b, (Loop){NO_VALUE, end, sweep->lanes, sweep->carried});
-  Value offset = ir_min(b, sweep->loop.index, last);
-  add_vector(sweep, offset, sweep->lanes,
-             ir_lanes_from(b, ir_sub(b, sweep->loop.index, offset), sweep->lanes));
+    end = ir_select(b, ir_with(b, ir_less, sweep->length, lanes), ir_index(b, 0), end);
+  Value last = ir_with(b, ir_sub, sweep->length, lanes);
+  open_loop(b, sweep, NO_VALUE, end, lanes, sweep->unroll);
+  Lanes *at = &sweep->vectors[sweep->count - 1];
+  Value offset = ir_min(b, at->offset, last);
+  at->active = ir_lanes_from(b, ir_sub(b, at->offset, offset), lanes);
+  at->offset = offset;
 }
 
 static void open_static_rest(Builder *b, Sweep *sweep, Remainder remainder) {
@@ -129,16 +130,22 @@ static void open_static_rest(Builder *b, Sweep *sweep, Remainder remainder) {
 static void open_stage(Builder *b, Sweep *sweep, Remainder remainder) {
   Value length = sweep->length;
   int lanes = sweep->lanes;
-  bool shifts = sweep->is_compact && remainder != REMAINDER_NARROW && lanes > 1 &&
-                static_value(length) == DYNAMIC_SIZE;
+  bool may_shift =
+      remainder != REMAINDER_NARROW && lanes > 1 && static_value(length) == DYNAMIC_SIZE;
+  bool shifts = may_shift && sweep->shifts;
   // A loop that isn't unrolled is short, and saves a branch by always ending in an overlap.
-  bool ends_in_overlap = remainder == REMAINDER_OVERLAP_ALWAYS && sweep->unroll == 1 && lanes > 1 &&
-                         static_value(length) == DYNAMIC_SIZE;
+  bool ends_in_overlap =
+      may_shift && remainder == REMAINDER_OVERLAP_ALWAYS && (sweep->unroll == 1 || shifts);
   Value vector_end = round_down(b, ir_with(b, ir_sub, length, ends_in_overlap), lanes);
   Value unrolled_end = ends_in_overlap ? vector_end : round_down(b, length, lanes * sweep->unroll);
-  if (shifts && sweep->stage < SCALARS) {
-    if (sweep->stage == UNROLLED)
-      open_shifting_loop(b, sweep, remainder);
+  if (shifts && sweep->stage == UNROLLED) {
+    open_shifting_loop(b, sweep, remainder);
+  } else if (shifts && sweep->stage < SCALARS) {
+    if (sweep->stage == OVERLAPPED && sweep->unroll == 2) {
+      Value is_odd = ir_with(b, ir_equal, ir_with(b, ir_rem, vector_end, 2 * lanes), 0);
+      sweep->branch = branch_open(b, (Branch){is_odd, sweep->carried});
+      add_overlapped_vector(b, sweep, vector_end);
+    }
   } else if (sweep->stage == UNROLLED) {
     open_loop(b, sweep, NO_VALUE, unrolled_end, lanes, sweep->unroll);
   } else if (sweep->stage == STATIC_REST) {
@@ -195,7 +202,7 @@ static void open_next_stage(const CpuKernel *k, Sweep *sweep) {
 
 Sweep sweep_open(const CpuKernel *k, Sweep sweep) {
   sweep.lanes = sweep_lanes(sweep.length, sweep.lanes ? sweep.lanes : k->plan->vector.lanes);
-  sweep.is_compact = !sweep.unroll;
+  sweep.shifts |= !sweep.unroll;
   sweep.unroll = sweep.unroll ? sweep.unroll : 1;
   open_next_stage(k, &sweep);
   return sweep;

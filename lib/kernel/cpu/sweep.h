@@ -41,17 +41,18 @@ Value in_memory_order(const CpuKernel *k, Lanes at, Value vector);
 typedef struct {
   LoopKind kind;
   Value length;
-  // With 0, a dynamic length gets a single loop, whose last vector is shifted back.
   int unroll;
   // Whether neighbouring vectors become one wide one.
   bool joins;
   Carried carried;
   // The plan's, unless it is given.
   int lanes;
+  // A dynamic length then has no loop of single vectors. That needs an `unroll` of 0, which implies
+  // it, or of 2 with REMAINDER_OVERLAP_ALWAYS.
+  bool shifts;
 
   Lanes vectors[3 * UNROLL];
   int count;
-  bool is_compact;
   int stage;
   Loop loop;
   Branch branch;
@@ -78,9 +79,9 @@ int sweep_lanes(Value length, int lanes);
 // NOLINTBEGIN(bugprone-macro-parentheses): `lanes` is declared here.
 #define IR_FOR_EACH_WIDTH(k, lanes, length, widths)                                                \
   for (int lanes = (k)->plan->vector.lanes; lanes; lanes /= 2)                                     \
-    IR_IF((k)->b, fits, is_width_for(k, length, widths, lanes))
+    IR_IF((k)->b, fits, is_width_for((k)->b, length, widths, lanes))
 // NOLINTEND(bugprone-macro-parentheses)
-Value is_width_for(const CpuKernel *k, Value length, int widths, int lanes);
+Value is_width_for(Builder *b, Value length, int widths, int lanes);
 
 typedef struct {
   Value start;

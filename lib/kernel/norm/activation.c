@@ -4,11 +4,6 @@
 
 #include <math.h>
 
-// x * sigmoid(gate * factor)
-static Value gated(Builder *b, Value x, Value gate, double factor) {
-  return ir_quick_div(b, x, ir_one_plus_exp(b, gate, -factor));
-}
-
 static Value clamp(Builder *b, Value x, double least, double most) {
   return ir_with(b, ir_min, ir_with(b, ir_max, x, least), most);
 }
@@ -45,16 +40,16 @@ Value ir_activation(Builder *b, ActivationFunction function, Value x) {
     return ir_select(b, ir_with(b, ir_less, x, 0), leak, x);
   }
   case ACTIVATION_SIGMOID:
-    return gated(b, ir_constant_like(b, x, 1), v, 1);
+    return ir_times_sigmoid(b, ir_constant_like(b, x, 1), v, 1);
   case ACTIVATION_SILU:
-    return gated(b, x, v, 1);
+    return ir_times_sigmoid(b, x, v, 1);
   case ACTIVATION_GELU:
     return ir_mul(b, x, ir_normal_cdf(b, v));
   case ACTIVATION_GELU_TANH: {
     // (1 + tanh(u)) / 2 is sigmoid(2u).
     Value cubic = ir_constant_like(b, v, GELU_TANH_CUBIC);
     Value factor = ir_fma(b, ir_mul(b, v, v), cubic, ir_constant_like(b, v, 1));
-    return gated(b, x, ir_mul(b, factor, v), 2 * GELU_TANH_SCALE);
+    return ir_times_sigmoid(b, x, ir_mul(b, factor, v), 2 * GELU_TANH_SCALE);
   }
   case ACTIVATION_NONE:
   case ACTIVATION_COUNT:
@@ -82,11 +77,11 @@ static Value smooth_derivative(Builder *b, Activation kind, Value x) {
   }
   if (kind == ACTIVATION_GELU_TANH) {
     Value cubic = ir_with(b, ir_mul, square, GELU_TANH_CUBIC);
-    Value sigmoid = gated(b, one, ir_fma(b, cubic, x, x), 2 * GELU_TANH_SCALE);
+    Value sigmoid = ir_times_sigmoid(b, one, ir_fma(b, cubic, x, x), 2 * GELU_TANH_SCALE);
     Value x_du = ir_fma(b, ir_with(b, ir_mul, cubic, 3), x, x);
     return gated_derivative(b, sigmoid, ir_with(b, ir_mul, x_du, 2 * GELU_TANH_SCALE));
   }
-  Value sigmoid = gated(b, one, x, 1);
+  Value sigmoid = ir_times_sigmoid(b, one, x, 1);
   return kind == ACTIVATION_SILU ? gated_derivative(b, sigmoid, x)
                                  : ir_mul(b, sigmoid, ir_sub(b, one, sigmoid));
 }

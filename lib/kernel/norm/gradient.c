@@ -106,7 +106,9 @@ static void measure_with_u(Env *env) {
 
 static void average(Env *env) {
   Pair h = find_h(env);
-  env->terms[1] = find_u(env, find_t(env, h));
+  Pair t = find_t(env, h);
+  env->costly = t.high;
+  env->terms[1] = find_u(env, t);
   Pair product = pair_mul(env->b, env->terms[1], h);
   env->terms[0] = pair_normalize(env->b, product);
 }
@@ -174,6 +176,12 @@ static void find_coefficients(Env *env) {
     set_pair(env, CONSTANT_TERM, pair_mul(b, against, pair_in(env, MEAN_U)));
 }
 
+// Leaves t in the place of u.
+static void absorb_scale(Env *env) {
+  set_pair(env, U_COEFFICIENT,
+           times(env, pair_in(env, U_COEFFICIENT), operand_in(env, OPERAND_SCALE)));
+}
+
 static Pair find_ds(const Env *env, Pair h, Pair t) {
   Builder *b = env->b;
   Pair correction = {0};
@@ -212,7 +220,7 @@ static void differentiate(Env *env) {
   bool was_double_word = env->b->style.is_double_word;
   env->b->style.is_double_word &= env->low_words != NULL;
   Pair h = find_h(env);
-  Pair t = find_t(env, h);
+  Pair t = env->costly.ptr ? (Pair){env->costly} : find_t(env, h);
   Pair ds = find_ds(env, h, t);
   set_gradient(env, GRADIENT(INPUT), times(env, ds, gate_in(env, GATE_AT_INPUT)));
   set_gradient(env, GRADIENT(SCALE), pair_mul(env->b, t, h));
@@ -359,6 +367,10 @@ static void add_element_map(Recipe *recipe, const NormOp *op, const Needs *needs
     map.reads |= HAS_BIT(needs->by_element, GRADIENT(GATE)) ? BIT(OPERAND_INPUT) : 0;
     map.uses |= BIT(U_COEFFICIENT) | BIT(H_COEFFICIENT) | BIT(CONSTANT_TERM);
   }
+  if (needs->ds && !needs->v && op->kind != OP_SCALE_SHIFT) {
+    map.absorbable = BIT(OPERAND_SCALE) & ~needs->per_fiber;
+    map.absorb = absorb_scale;
+  }
   recipe_add_phase(recipe, map);
 }
 
@@ -383,6 +395,8 @@ Recipe gradient_recipe(const NormOp *op, const LayerView *view) {
     add_held_parameters(&recipe, &needs);
   if (averages)
     add_average(&recipe, op, &needs);
+  if (averages && is_smooth(op->activation) && HAS_BIT(needs.by_element, GRADIENT(INPUT)))
+    recipe.costly_holder = GRADIENT(INPUT);
   if (needs.by_fiber)
     recipe_add_phase(&recipe, (Phase){"report_sums", PHASE_MAP_FIBERS, report_sums,
                                       .writes = needs.by_fiber, .uses = BIT(SLOPE) | MEANS});
