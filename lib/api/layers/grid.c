@@ -53,10 +53,13 @@ Grid grid_of(const NormOp *op, const int64_t *strides) {
   for (int i = 0; i < input.rank; i++) {
     int own = grid.order[i];
     for (int axis = layer_view_axis(&view, own); axis < layer_view_axis(&view, own + 1); axis++) {
-      // A row's length and the number of groups are the layer's own, and static ones are faster.
+      // A row's length and the groups are the layer's own, and static ones are faster. The size of
+      // a group matters only where the vectors run along it.
       bool is_row = !norm_op_has_channels(op) && HAS_BIT(view.reduced, axis);
+      bool is_last_group =
+          view.split_axis >= 0 && axis == view.split_axis + 1 && i == input.rank - 1;
       if (view.shape.sizes[axis] != 1 || axis == 0)
-        add_axis(&grid, &view, axis, is_row || axis == view.split_axis);
+        add_axis(&grid, &view, axis, is_row || is_last_group || axis == view.split_axis);
     }
   }
   return grid;

@@ -56,8 +56,10 @@ static Value count_rows(const CpuKernel *k, Value tiles, Value threads, Value ou
   // Whole vectors of fibers leave no remainder, and many tiles can afford an uneven last one.
   Value most = ir_ceil_div(b, size, tiles);
   Value whole = ir_sub(b, most, ir_with(b, ir_rem, most, k->plan->vector.lanes));
-  Value has_many = at_least(b, tiles, 17);
-  return ir_select(b, ir_and(b, has_many, ir_with(b, ir_not_equal, whole, 0)), whole, most);
+  whole = ir_select(b, ir_with(b, ir_equal, whole, 0), most, whole);
+  Value is_even =
+      ir_and(b, ir_with(b, ir_equal, threads, 1), ir_with(b, ir_equal, ir_rem(b, size, whole), 0));
+  return ir_select(b, ir_or(b, is_even, at_least(b, tiles, 17)), whole, most);
 }
 
 static void cut_into_tiles(const CpuKernel *k, Schedule *s, Value outer) {
