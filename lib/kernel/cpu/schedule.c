@@ -68,6 +68,10 @@ static void cut_into_tiles(const CpuKernel *k, Schedule *s, Value outer) {
   Value size = k->sizes[plan->tile_dim];
   Value span = kernel_count(k, plan->tile.span);
   Value fitting = ir_with(b, ir_max, ir_div(b, ir_index(b, plan->tile.elements), span), 1);
+  // A tile that holds most of a batch of rows may as well hold one.
+  if (plan->structure == STRUCTURE_ROWS)
+    fitting = ir_select(b, at_least(b, fitting, MAX_ROW_BATCH / 2),
+                        ir_with(b, ir_max, fitting, MAX_ROW_BATCH), fitting);
   Value tiles = ir_ceil_div(b, size, ir_with(b, ir_min, fitting, (double)plan->tile.max_fibers));
   if (plan->structure == STRUCTURE_ROWS) {
     // Long rows give static tiles, however many rows there are.
