@@ -35,4 +35,5 @@ add_custom_target(check-norm
 add_dependencies(check-norm norm-opt NormPlugin norm-run norm-compile norm-translate
   norm-lsp-server norm_static fuzz-npy fuzz-onnx fuzz-ops)
 add_subdirectory(api)
+add_subdirectory(bridge)
 add_subdirectory(kernel)

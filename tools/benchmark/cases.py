@@ -28,6 +28,10 @@ class Tensor:
     shape: Shape
     element: str
 
+    @property
+    def bytes(self) -> int:
+        return math.prod(self.shape) * BYTES.get(self.element, 1)
+
 
 @dataclass(frozen=True)
 class Case:
@@ -91,7 +95,7 @@ class Case:
     def bytes(self) -> int:
         """What a kernel must read and write."""
         tensors = self.operands | {"x": Tensor(self.shape, self.element)} | self.results
-        return sum(math.prod(t.shape) * BYTES.get(t.element, 1) for t in tensors.values())
+        return sum(tensor.bytes for tensor in tensors.values())
 
     @property
     def parameter_axis(self) -> int:

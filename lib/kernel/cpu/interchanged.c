@@ -9,9 +9,9 @@ static void map_strip(const Tile *tile, Position start, Piece rows, const Sweep 
   const Phase *map = recipe_element_map(k->recipe);
   int dim = k->recipe->rank - 1;
   TensorSet summed = recipe_summed(k->recipe);
-  TensorSet shared = map->reads & ~k->plan->map.absorbed;
-  FOR_EACH_BIT(tensor, shared)
-    shared &= HAS_BIT(k->recipe->tensors[tensor].varies, k->plan->tile_dim) ? ~BIT(tensor) : shared;
+  TensorSet shared = 0;
+  FOR_EACH_BIT(tensor, map->reads & ~k->plan->map.absorbed)
+    shared |= HAS_BIT(k->recipe->tensors[tensor].varies, k->plan->tile_dim) ? 0 : BIT(tensor);
   Env envs[UNROLL];
   // The sums of vector i are in the order of their tensors, from i * count_bits(summed) on.
   Value sums[UNROLL * MAX_INTERCHANGED_SUMS] = {0};
@@ -60,8 +60,8 @@ void map_interchanged(const Tile *tile) {
                   ir_with(b, ir_min, ir_sub(b, tile->count, blocks.index), (double)block)};
     IR_NEST(k, above, k->plan->height, task->extents, task->origin)
       IR_FOR_EACH_WIDTH(k, lanes, length, k->plan->vector.widths)
-    IR_SWEEP(k, sweep, LOOP_ELEMENTS, length, lanes > 1 ? k->plan->vector.unroll : 0, joins,
-             .lanes = lanes, .shifts = true)
-      map_strip(tile, above.at, rows, &sweep);
+        IR_SWEEP(k, sweep, LOOP_ELEMENTS, length, lanes > 1 ? k->plan->vector.unroll : 0, joins,
+                 .lanes = lanes, .shifts = true)
+          map_strip(tile, above.at, rows, &sweep);
   }
 }

@@ -99,20 +99,6 @@ static void open_loop(Builder *b, Sweep *sweep, Value start, Value end, int lane
     add_vector(sweep, ir_with(b, ir_add, sweep->loop.index, i * lanes), lanes, NO_VALUE);
 }
 
-// Takes `unroll` vectors at a time while the last of them has new elements.
-static void open_shifting_loop(Builder *b, Sweep *sweep, Remainder remainder) {
-  int lanes = sweep->lanes;
-  Value end = ir_with(b, ir_sub, sweep->length, (sweep->unroll - 1) * lanes);
-  if (remainder == REMAINDER_OVERLAP)
-    end = ir_select(b, ir_with(b, ir_less, sweep->length, lanes), ir_index(b, 0), end);
-  Value last = ir_with(b, ir_sub, sweep->length, lanes);
-  open_loop(b, sweep, NO_VALUE, end, lanes, sweep->unroll);
-  Lanes *at = &sweep->vectors[sweep->count - 1];
-  Value offset = ir_min(b, at->offset, last);
-  at->active = ir_lanes_from(b, ir_sub(b, at->offset, offset), lanes);
-  at->offset = offset;
-}
-
 static void open_static_rest(Builder *b, Sweep *sweep, Remainder remainder) {
   int64_t length = static_value(sweep->length);
   int64_t done = length - length % ((int64_t)sweep->lanes * sweep->unroll);
@@ -126,38 +112,54 @@ static void open_static_rest(Builder *b, Sweep *sweep, Remainder remainder) {
   }
 }
 
+static void open_overlap(Builder *b, Sweep *sweep, Value condition, Value done) {
+  sweep->branch = branch_open(b, (Branch){condition, sweep->carried});
+  add_overlapped_vector(b, sweep, done);
+}
+
+// The loop goes on while its last vector has new elements, and shifts that one back where it would
+// pass the end. With two vectors, it may leave one.
+static void open_shifting_stage(Builder *b, Sweep *sweep, Remainder remainder) {
+  int lanes = sweep->lanes;
+  if (sweep->stage == UNROLLED) {
+    Value end = ir_with(b, ir_sub, sweep->length, (sweep->unroll - 1) * lanes);
+    if (remainder == REMAINDER_OVERLAP)
+      end = ir_select(b, ir_with(b, ir_less, sweep->length, lanes), ir_index(b, 0), end);
+    Value last = ir_with(b, ir_sub, sweep->length, lanes);
+    open_loop(b, sweep, NO_VALUE, end, lanes, sweep->unroll);
+    Lanes *at = &sweep->vectors[sweep->count - 1];
+    Value offset = ir_min(b, at->offset, last);
+    at->active = ir_lanes_from(b, ir_sub(b, at->offset, offset), lanes);
+    at->offset = offset;
+  } else if (sweep->stage == OVERLAPPED && sweep->unroll == 2) {
+    Value done = round_down(b, ir_with(b, ir_sub, sweep->length, 1), lanes);
+    open_overlap(b, sweep, ir_with(b, ir_equal, ir_with(b, ir_rem, done, 2 * lanes), 0), done);
+  }
+}
+
 // Leaves no vectors if the stage has nothing to do.
 static void open_stage(Builder *b, Sweep *sweep, Remainder remainder) {
   Value length = sweep->length;
   int lanes = sweep->lanes;
-  bool may_shift =
+  bool overlaps =
       remainder != REMAINDER_NARROW && lanes > 1 && static_value(length) == DYNAMIC_SIZE;
-  bool shifts = may_shift && sweep->shifts;
   // A loop that isn't unrolled is short, and saves a branch by always ending in an overlap.
-  bool ends_in_overlap =
-      may_shift && remainder == REMAINDER_OVERLAP_ALWAYS && (sweep->unroll == 1 || shifts);
-  Value vector_end = round_down(b, ir_with(b, ir_sub, length, ends_in_overlap), lanes);
-  Value unrolled_end = ends_in_overlap ? vector_end : round_down(b, length, lanes * sweep->unroll);
-  if (shifts && sweep->stage == UNROLLED) {
-    open_shifting_loop(b, sweep, remainder);
-  } else if (shifts && sweep->stage < SCALARS) {
-    if (sweep->stage == OVERLAPPED && sweep->unroll == 2) {
-      Value is_odd = ir_with(b, ir_equal, ir_with(b, ir_rem, vector_end, 2 * lanes), 0);
-      sweep->branch = branch_open(b, (Branch){is_odd, sweep->carried});
-      add_overlapped_vector(b, sweep, vector_end);
-    }
+  bool always = overlaps && remainder == REMAINDER_OVERLAP_ALWAYS && sweep->unroll == 1;
+  Value vector_end = round_down(b, ir_with(b, ir_sub, length, always), lanes);
+  Value unrolled_end = always ? vector_end : round_down(b, length, lanes * sweep->unroll);
+  if (overlaps && sweep->shifts && sweep->stage < SCALARS) {
+    open_shifting_stage(b, sweep, remainder);
   } else if (sweep->stage == UNROLLED) {
     open_loop(b, sweep, NO_VALUE, unrolled_end, lanes, sweep->unroll);
   } else if (sweep->stage == STATIC_REST) {
     open_static_rest(b, sweep, remainder);
   } else if (sweep->stage == SINGLE && sweep->unroll > 1) {
     open_loop(b, sweep, unrolled_end, vector_end, lanes, 1);
-  } else if (sweep->stage == OVERLAPPED && lanes > 1 && remainder != REMAINDER_NARROW) {
-    Value overlaps = ends_in_overlap ? ir_bool(b, true) : ir_not_equal(b, length, vector_end);
+  } else if (sweep->stage == OVERLAPPED && overlaps) {
+    Value has_rest = always ? ir_bool(b, true) : ir_not_equal(b, length, vector_end);
     if (remainder == REMAINDER_OVERLAP)
-      overlaps = ir_and(b, ir_with(b, ir_greater, length, lanes), overlaps);
-    sweep->branch = branch_open(b, (Branch){overlaps, sweep->carried});
-    add_overlapped_vector(b, sweep, vector_end);
+      has_rest = ir_and(b, ir_with(b, ir_greater, length, lanes), has_rest);
+    open_overlap(b, sweep, has_rest, vector_end);
   } else if (sweep->stage == SCALARS && lanes > 1 && remainder != REMAINDER_OVERLAP_ALWAYS) {
     Value start = vector_end;
     if (remainder == REMAINDER_OVERLAP)

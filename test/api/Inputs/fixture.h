@@ -5,7 +5,7 @@
 #include <norm/norm.h>
 
 typedef struct {
-  char text[1 << 16];
+  char text[1 << 18];
   size_t length;
 } Buffer;
 

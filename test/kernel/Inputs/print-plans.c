@@ -52,7 +52,8 @@ static void print_plan(const Recipe *recipe, const Plan *plan) {
          plan->vector.interleaves ? " interleaved" : "",
          plan->vector.joins_stripes ? " joined" : "",
          plan->vector.remainders[LOOP_ELEMENTS] == REMAINDER_OVERLAP_ALWAYS ? " full" : "");
-  printf("%s%s%s\n", plan->reduce.saves_prologue ? " saves" : "",
+  printf("%s%s%s%s\n", plan->reduce.saves_prologue ? " saves" : "",
+         plan->reduce.holds_costly ? " holds" : "",
          plan->reduce.max_transposed ? " transposed" : "",
          (const char *[]){"", " interchanged", " flat"}[plan->map.order]);
 }
@@ -65,6 +66,7 @@ static MlirWalkResult print_op(MlirOperation operation, void *is_threaded) {
   printf("@%.*s\n", (int)name.length, name.data);
   LayerView view = layer_view(&op);
   Recipe recipe = recipe_of_op(&op, &view);
+  recipe = recipe_in_single_words(&recipe, false);
   AxisSet joined[MAX_DIMS];
   recipe_simplify(&recipe, joined);
   Plan plans[MAX_PLANS];

@@ -58,8 +58,8 @@ func.func @f64(%x: tensor<128x768xf64>) {
 
 // Short rows get a plan of their own, so the other can count on a full vector.
 // CHECK: @dynamic_length
-// CHECK-NEXT: rows ?t ?i vectors=1x4 tile=2048 run=1 max-inner=15
-// CHECK-NEXT: rows ?t ?i vectors=4x8 tile=2048 run=1 stream=4194305 prefetch=1048576 pipelined full
+// CHECK-NEXT: rows ?t ?i vectors=2x8 tile=2048 run=1 max-inner=48 full transposed interchanged
+// CHECK-NEXT: rows ?t ?i vectors=2x8 tile=2048 run=1 stream=4194305 prefetch=1048576 pipelined full
 func.func @dynamic_length(%x: tensor<?x?xf32>) {
   %y = norm.layer_norm %x : (tensor<?x?xf32>) -> tensor<?x?xf32>
   return
@@ -82,9 +82,9 @@ func.func @skip_breaks_the_run(%x: tensor<2x64x14x14xf32>, %g: tensor<64xf32>) {
   return
 }
 
-// Rows with a height prefetch sooner, and never stream.
+// Rows with a height prefetch sooner.
 // CHECK: @large_planes
-// CHECK-NEXT: rows 32h 64t 784i vectors=4x8 tile=1024 run=1 prefetch=131072 pipelined
+// CHECK-NEXT: rows 32h 64t 784i vectors=4x8 tile=1024 run=1 stream=4194305 prefetch=131072 pipelined
 // THREADED-LABEL: @large_planes
 // THREADED-NEXT: split=0/1
 func.func @large_planes(%x: tensor<32x64x28x28xf32>) {
@@ -101,7 +101,7 @@ func.func @small_planes(%x: tensor<32x64x3x3xf32>) {
 }
 
 // CHECK: @small_planes_but_low
-// CHECK-NEXT: rows 8h 64t 9i vectors=4x8 tile=1024 run=1 prefetch=131072
+// CHECK-NEXT: rows 8h 64t 9i vectors=4x8 tile=1024 run=1 stream=4194305 prefetch=131072
 // THREADED-LABEL: @small_planes_but_low
 // THREADED-NEXT: split=2/64
 func.func @small_planes_but_low(%x: tensor<8x64x3x3xf32>) {
@@ -112,7 +112,7 @@ func.func @small_planes_but_low(%x: tensor<8x64x3x3xf32>) {
 // The choice is made at run time.
 // CHECK: @dynamic_planes
 // CHECK-NEXT: columns 32h 64t ?i vectors=4x8 tile=1024 max-inner=31 stream=4194305 prefetch=1048576 joined
-// CHECK-NEXT: rows 32h 64t ?i vectors=4x8 tile=2048 run=1 prefetch=131072 pipelined
+// CHECK-NEXT: rows 32h 64t ?i vectors=2x8 tile=2048 run=1 stream=4194305 prefetch=131072 pipelined
 func.func @dynamic_planes(%x: tensor<32x64x?x?xf32>) {
   %y = norm.batch_norm %x {training = true} : (tensor<32x64x?x?xf32>) -> tensor<32x64x?x?xf32>
   return
@@ -192,5 +192,29 @@ func.func @returned_sum(%x: tensor<128x768xf32>) {
 func.func @bf16_columns(%x: tensor<100x48xbf16>, %w: tensor<100x40xbf16>) {
   %y = norm.batch_norm %x {training = true} : (tensor<100x48xbf16>) -> tensor<100x48xbf16>
   %z = norm.batch_norm %w {training = true} : (tensor<100x40xbf16>) -> tensor<100x40xbf16>
+  return
+}
+
+// Short static rows are interchanged for parameters that vary along them, but not in half types.
+// CHECK: @shared_parameters
+// CHECK-NEXT: rows 100t 32i vectors=4x8 tile=1024 run=1 transposed interchanged
+// CHECK-NEXT: @shared_parameters
+// CHECK-NEXT: rows 100t 32i vectors=2x16 tile=2048 run=1 staged=1 stream=8388609 prefetch=2097152 interleaved
+func.func @shared_parameters(%x: tensor<100x32xf32>, %h: tensor<100x32xbf16>, %g: tensor<32xf32>) {
+  %y = norm.layer_norm %x scale(%g) : (tensor<100x32xf32>, tensor<32xf32>) -> tensor<100x32xf32>
+  %z = norm.layer_norm %h scale(%g) : (tensor<100x32xbf16>, tensor<32xf32>) -> tensor<100x32xbf16>
+  return
+}
+
+// dx holds the derivative of a smooth activation between the passes, and so is not streamed.
+// CHECK: @costly_derivative
+// CHECK-NEXT: rows 128t 768i vectors=4x8 tile=682 run=1 prefetch=699050 pipelined holds
+// CHECK-NEXT: @costly_derivative
+// CHECK-NEXT: rows 128t 768i vectors=4x8 tile=682 run=1 stream=2796203 prefetch=699050 pipelined
+func.func @costly_derivative(%x: tensor<128x768xf32>) {
+  %y = norm.rms_norm_grad %x grad(%x) {activation = "silu"}
+      : (tensor<128x768xf32>, tensor<128x768xf32>) -> tensor<128x768xf32>
+  %z = norm.rms_norm_grad %x grad(%x) {activation = "relu"}
+      : (tensor<128x768xf32>, tensor<128x768xf32>) -> tensor<128x768xf32>
   return
 }

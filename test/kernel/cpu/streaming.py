@@ -22,6 +22,7 @@ LAYOUTS = {
     "ragged rows": ((5500, 771), [1], False),
     "columns": ((4100, 1036), [0], True),
     "members": ((4200, 340, 3), [0, 2], True),
+    "planes": ((33, 250, 516), [0, 2], True),
     "members in two tiles": ((3300, 428, 3), [0, 2], False),
 }
 

@@ -7,11 +7,11 @@
 !x = tensor<?x?xf32>
 // CHECK-LABEL: func.func @dynamic_sizes
 // CHECK: func.func private
-// CHECK: affine.for {{.*}} step 32 iter_args
-// CHECK-COUNT-4: vector.load %arg0[{{.*}}vector<8xf32>
+// CHECK: affine.for {{.*}} step 16 iter_args
+// CHECK-COUNT-2: vector.load %arg0[{{.*}}vector<8xf32>
 // CHECK: affine.yield
-// CHECK: affine.for {{.*}} step 32
-// CHECK-COUNT-4: vector.store %{{.*}}, %arg1[{{.*}}vector<8xf32>
+// CHECK: affine.for {{.*}} step 16
+// CHECK-COUNT-2: vector.store %{{.*}}, %arg1[{{.*}}vector<8xf32>
 func.func @dynamic_sizes(%x: !x) -> !x {
   %y = norm.rms_norm %x : (!x) -> !x
   return %y : !x

@@ -1,6 +1,6 @@
 // RUN: norm-opt %s --convert-norm-to-affine=dense-arguments -o %t.mlir
 // RUN: FileCheck %s < %t.mlir
-// RUN: grep 'func.func private' %t.mlir | count 4
+// RUN: grep 'func.func private' %t.mlir | grep -v _worker | count 4
 
 !x = tensor<16x100xf32>
 

@@ -32,7 +32,9 @@ class CaseCounts:
 
 def allowed_traffic(case: Case) -> float:
     if case.gradient:
-        return 1.75
+        # An activation's derivative needs the statistics first, so x is read once more.
+        x = Tensor(case.shape, case.element)
+        return 1.75 + (x.bytes / case.bytes if case.activation else 0)
     return 1.05 if not case.has_channels and case.channels <= LONGEST_ROW else 1.55
 
 
