@@ -69,6 +69,12 @@ def speed(suites: Suites, options: argparse.Namespace) -> Iterator[str]:
         yield report.speed_table(name, threads, timings)
 
 
+def sweep(options: argparse.Namespace) -> Iterator[str]:
+    for kind, cases in chosen(cliffs.CASES, options).items():
+        print(f"Cliffs: {len(cases)} {kind}", file=sys.stderr)
+        yield report.cliffs_tables(kind, list(cliffs.TIMERS[kind](cases, options.rounds)))
+
+
 def compilers(options: argparse.Namespace) -> Iterator[str]:
     timings = {
         name: [measure.time_compilers(Data(case), options.rounds) for case in progress(name, cases)]
@@ -102,9 +108,7 @@ def sections(suites: Suites, options: argparse.Namespace) -> Iterator[str]:
     if "speed" in options.parts:
         yield from speed(suites, options)
     if "cliffs" in options.parts:
-        for kind, cases in chosen(cliffs.CASES, options).items():
-            print(f"Cliffs: {len(cases)} {kind}", file=sys.stderr)
-            yield report.cliffs_tables(kind, list(cliffs.TIMERS[kind](cases, options.rounds)))
+        yield from sweep(options)
     if "accuracy" in options.parts:
         cases = progress("accuracy", ACCURACY)
         errors = {case: measure.errors(case, options.peers) for case in cases}

@@ -57,9 +57,9 @@ void store_tensors(const CpuKernel *k, TensorSet tensors, Place place, const Env
     Lanes at = lanes_in(k, tensor, place);
     Value value = narrow(k, ir_broadcast(b, env->tensors[tensor], at.count), tensor, at);
     // In place, an idle lane has read a result where it expected an input.
-    MlirOperation store = (k->recipe->is_in_place || k->plan->reduce.holds_costly
-                               ? store_active_lanes
-                               : store_lanes)(b, value, k->buffers[tensor], at);
+    bool is_in_place = k->recipe->is_in_place || k->plan->reduce.holds_costly;
+    MlirOperation store =
+        (is_in_place ? store_active_lanes : store_lanes)(b, value, k->buffers[tensor], at);
     int bytes = at.count * element_bytes(k->recipe->tensors[tensor].element);
     if (is_streamed(k, tensor) && bytes >= STREAM_ALIGNMENT) {
       op_set_attribute(store, "nontemporal", ir_bool_attribute(b, true));

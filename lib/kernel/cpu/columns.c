@@ -154,6 +154,7 @@ typedef struct {
   Position start;
   Value stripes;
   Value width;
+  // 0 for a rare one, which takes the least code.
   int unroll;
 } Block;
 
@@ -251,10 +252,9 @@ static void prefetch_next_block(const Columns *c, Block block, const Sweep *swee
 static void reduce_block(const Columns *c, Block block) {
   const CpuKernel *k = c->k;
   const Phase *phase = c->phase;
-  int chain_count = phase_plan(k, phase)->chains;
-  IR_SWEEP(k, sweep, LOOP_ELEMENTS, block.width,
-           block.unroll < chain_count ? block.unroll : chain_count,
-           phase_plan(k, phase)->joins_vectors) {
+  const PhasePlan *own = phase_plan(k, phase);
+  IR_SWEEP(k, sweep, LOOP_ELEMENTS, block.width, block.unroll ? own->chains : 0,
+           own->joins_vectors) {
     Env envs[UNROLL];
     Accumulators chains[UNROLL] = {0};
     for (int i = 0; i < sweep.count; i++) {

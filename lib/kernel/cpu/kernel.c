@@ -57,10 +57,12 @@ Position position_opaque(const CpuKernel *k, Position at) {
     bool is_static = true;
     FOR_EACH_BIT(dim, k->recipe->tensors[i].varies)
       is_static &= static_value(k->strides[i][dim]) != DYNAMIC_SIZE;
-    // No offset is negative.
-    if (!is_static)
-      at.offsets[i] = ir_value(k->b, "arith.maxsi", OPERANDS(at.offsets[i], ir_index(k->b, 0)),
-                               RESULTS(ir_index_type(k->b)));
+    if (is_static)
+      continue;
+    // No offset is this low, even under a negative stride.
+    Value floor = ir_index(k->b, INT64_MIN / 2);
+    at.offsets[i] =
+        ir_value(k->b, "arith.maxsi", OPERANDS(at.offsets[i], floor), RESULTS(type_of(floor)));
   }
   return at;
 }

@@ -102,6 +102,7 @@ typedef struct {
 
   struct {
     int lanes;
+    // 0 for the least code.
     int unroll;
     // Rows: the numbers of lanes that the map chooses among for a dynamic length, added up.
     int widths;

@@ -109,7 +109,6 @@ typedef struct {
   AxisSet between_runs;
   // Whether the plan bounds their length, which then needs no unrolling and no blocks.
   bool is_short;
-
   int lanes;
   int chain_count;
   // What the inner loop carries.
@@ -197,7 +196,7 @@ static void walk_run(Walk *w, Position start, Value length) {
                        : start;
   Env env = absorb_tensors(k, w->maps ? k->plan->map.absorbed : 0, (Place){&start}, w->map_env);
   TensorSet reduced = w->reduced ? w->phase->reads | saved_tensors(k) : 0;
-  if (w->reduced && !w->maps && k->plan->reduce.holds_costly && w->phase != k->recipe->phases)
+  if (w->reduced && w->phase != k->recipe->phases && k->plan->reduce.holds_costly)
     reduced |= BIT(k->recipe->costly_holder);
   TensorSet mapped = w->maps ? (map->reads | map->writes) & ~reduced : 0;
   // A reduction goes down the height, so its next run is one step along that.
@@ -206,15 +205,15 @@ static void walk_run(Walk *w, Position start, Value length) {
                (w->reduced && phase_plan(k, w->phase)->joins_vectors);
   FOR_EACH_BIT(tensor, register_sums_of(w))
     w->live.register_sums[tensor] = identity_of(k, &COMBINE_SUM, w->lanes);
-  int unroll = k->plan->vector.unroll;
-  unroll = w->is_short && unroll ? 1 : unroll;
+  int unroll = w->is_short && k->plan->vector.unroll > 1 ? 1 : k->plan->vector.unroll;
   IR_SWEEP(k, sweep, LOOP_ELEMENTS, length, unroll, joins, CARRY(w->live), w->lanes) {
     prefetch_tensors(k, reduced, &sweep, &ahead, next_dim, NO_VALUE);
     prefetch_tensors(k, mapped, &sweep, &start, next_dim, NO_VALUE);
     FOR_EACH_VECTOR(at, sweep) {
+      // A short run's last vector takes the second chain.
+      int chain = (int)(at - sweep.vectors) + (w->is_short && at->active.ptr);
       if (w->reduced)
-        reduce_vector(w, (Place){&ahead, dim, *at},
-                      (int)(at - sweep.vectors) + (w->is_short && at->active.ptr));
+        reduce_vector(w, (Place){&ahead, dim, *at}, chain);
       if (w->maps)
         map_vector(w, (Place){&start, dim, *at}, env);
     }
@@ -374,22 +373,27 @@ void map_rows(const Tile *tile, const Tile *next) {
 
 const Reducer ROW_REDUCER = {estimate_pivots, accumulate_rows};
 
-// Those that rows share are due before a chain gets too long, and before a task with other outer
-// indices, which may add to another part of the tensor. Those of the tile's own rows always are.
+// Before a chain gets too long, and before a task with other outer indices, which may add to
+// another part of the tensor.
+static Value are_shared_partials_due(const Tile *tile, Value done, Value is_last, Value next) {
+  Builder *b = tile->k->b;
+  const Plan *plan = tile->k->plan;
+  const Schedule *schedule = tile->schedule;
+  Value period = ir_div(b, ir_index(b, plan->reduce.chain_length), schedule->rows);
+  Value is_due = ir_or(b, is_last, ir_with(b, ir_equal, ir_rem(b, done, period), 0));
+  if (!plan->outer)
+    return is_due;
+  Value left = ir_rem(b, next, ir_mul(b, schedule->tiles, schedule->parts));
+  return ir_or(b, is_due, ir_with(b, ir_equal, left, 0));
+}
+
 void flush_row_partials(const Tile *tile, Value done, Value is_last, Value next) {
   const CpuKernel *k = tile->k;
   Builder *b = k->b;
-  const Schedule *schedule = tile->schedule;
-  Value period = ir_div(b, ir_index(b, k->plan->reduce.chain_length), schedule->rows);
-  Value is_due = ir_or(b, is_last, ir_with(b, ir_equal, ir_rem(b, done, period), 0));
-  if (k->plan->outer) {
-    Value left = ir_rem(b, next, ir_mul(b, schedule->tiles, schedule->parts));
-    is_due = ir_or(b, is_due, ir_with(b, ir_equal, left, 0));
-  }
   FOR_EACH_BIT(tensor, k->plan->map.block_partials) {
     AxisSet varies = k->recipe->tensors[tensor].varies;
     bool is_own = HAS_BIT(varies, k->plan->tile_dim);
-    IR_IF(b, due, is_own ? ir_bool(b, true) : is_due) {
+    IR_IF(b, due, is_own ? ir_bool(b, true) : are_shared_partials_due(tile, done, is_last, next)) {
       Value length = kernel_count(k, varies & k->plan->inner);
       Value offset = tile->task.origin.offsets[tensor];
       offset = ir_sub(b, offset, ir_rem(b, offset, length));

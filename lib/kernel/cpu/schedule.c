@@ -53,7 +53,8 @@ static Value count_rows(const CpuKernel *k, Value tiles, Value threads, Value ou
   // Every thread gets as many tiles, so that rows are shared out before any is split.
   Value per_outer = ir_ceil_div(b, threads, outer);
   tiles = ir_min(b, ir_mul(b, ir_ceil_div(b, tiles, per_outer), per_outer), size);
-  // Whole vectors of fibers leave no remainder, and many tiles can afford an uneven last one.
+  // Whole vectors of fibers leave no remainder, if they divide the rows or there are so many tiles
+  // that an uneven last one costs little.
   Value most = ir_ceil_div(b, size, tiles);
   Value whole = ir_sub(b, most, ir_with(b, ir_rem, most, k->plan->vector.lanes));
   whole = ir_select(b, ir_with(b, ir_equal, whole, 0), most, whole);
@@ -68,7 +69,7 @@ static void cut_into_tiles(const CpuKernel *k, Schedule *s, Value outer) {
   Value size = k->sizes[plan->tile_dim];
   Value span = kernel_count(k, plan->tile.span);
   Value fitting = ir_with(b, ir_max, ir_div(b, ir_index(b, plan->tile.elements), span), 1);
-  // A tile that holds most of a batch of rows may as well hold one.
+  // A tile that holds half a batch of rows may as well hold one.
   if (plan->structure == STRUCTURE_ROWS)
     fitting = ir_select(b, at_least(b, fitting, MAX_ROW_BATCH / 2),
                         ir_with(b, ir_max, fitting, MAX_ROW_BATCH), fitting);
@@ -311,7 +312,8 @@ Value are_blocks_prefetched_in_order(const CpuKernel *k, const Schedule *schedul
   const Plan *plan = k->plan;
   Value is_narrow =
       ir_and(b, at_most(b, width, 320), reaches(k, plan->memory.block_prefetch_elements));
-  Value follow = ir_with(b, ir_equal, schedule->tiles, plan->memory.block_prefetch_elements != 0);
+  Value is_one_tile = ir_with(b, ir_equal, schedule->tiles, 1);
+  Value follow = ir_and(b, is_one_tile, ir_bool(b, plan->memory.block_prefetch_elements));
   return ir_and(b, follow, ir_or(b, is_narrow, k->prefetches));
 }
 

@@ -127,7 +127,7 @@ static void open_shifting_stage(Builder *b, Sweep *sweep, Remainder remainder) {
       end = ir_select(b, ir_with(b, ir_less, sweep->length, lanes), ir_index(b, 0), end);
     Value last = ir_with(b, ir_sub, sweep->length, lanes);
     open_loop(b, sweep, NO_VALUE, end, lanes, sweep->unroll);
-    Lanes *at = &sweep->vectors[sweep->count - 1];
+    Lanes *at = &sweep->vectors[sweep->unroll == 2];
     Value offset = ir_min(b, at->offset, last);
     at->active = ir_lanes_from(b, ir_sub(b, at->offset, offset), lanes);
     at->offset = offset;

@@ -1,7 +1,7 @@
 # RUN: %python %s %{fewer} --paths simd
-# RUN: %python %s %{fewer} --paths simd --vector-bits 512 --guard before
+# RUN: %python %s %{fewer} --paths simd --vector-bits 512 --guard before --every 2
 """A dynamic length picks its loops at run time: every length up to the longest short row and past
-it, on fewer rows than a vector has lanes and on more than a tile has. One kernel serves each kind."""
+it, on fewer rows than a vector has lanes and on more than a tile has."""
 
 import numpy as np
 

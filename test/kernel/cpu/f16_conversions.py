@@ -1,5 +1,5 @@
 # RUN: %python %s --paths simd --flags='--cpu x86-64'
-"""Without F16C, every f16 is loaded exactly, and each tie between two is rounded as IEEE 754 says."""
+"""Without F16C, every f16 is loaded exactly, and each tie is rounded as IEEE 754 says."""
 
 import numpy as np
 

@@ -61,6 +61,8 @@ class View:
         *strides, offset = (
             "?" if draw.random() < hidden else str(n) for n in (*self.strides, self.offset)
         )
+        # NumPy's descriptors point at the first element, so a reversed view reaches below that.
+        self.rebased = self.offset if kind == "reversed" and offset == "?" else 0
         layout = (
             "" if kind == "identity" else f", strided<[{', '.join(strides)}], offset: {offset}>"
         )
@@ -68,7 +70,8 @@ class View:
 
     def descriptor(self):
         address = self._buffer.address
-        fields = [address, address, self.offset, *self.array.shape, *self.strides]
+        aligned = address + self.rebased * self.array.itemsize
+        fields = [address, aligned, self.offset - self.rebased, *self.array.shape, *self.strides]
         return (ctypes.c_int64 * len(fields))(*fields)
 
     def slack_is_untouched(self):
