@@ -90,7 +90,10 @@ def mismatch(name, actual, expected):
 
 def problems(name, module, fuses, **how):
     inputs = [torch.randn(3, 5, 32), torch.rand(32) + 0.5, torch.rand(32) * 0.02 + 0.01]
-    expected = module(*inputs)
+    expected = list(module(*inputs))
+    # PyTorch's own error in a float result would take up most of the bound.
+    if expected[-1].dtype == torch.float32:
+        expected[-1] = module(*(x.double() for x in inputs))[-1].float()
     with tempfile.TemporaryDirectory() as folder:
         exported, optimized = Path(folder, "exported.mlir"), Path(folder, "optimized.mlirbc")
         exported.write_text(str(export(module, inputs, **how)))
