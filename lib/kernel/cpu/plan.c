@@ -233,7 +233,7 @@ static bool suits_interchange(const Recipe *recipe, const Plan *plan) {
   TensorSet summed = recipe_summed(recipe);
   if (plan->vector.lanes == 1 || count_bits(plan->inner) > 1 ||
       count_bits(summed) > MAX_INTERCHANGED_SUMS ||
-      summed != sums_that_vary(recipe, 0, BIT(plan->tile_dim)))
+      summed != sums_that_vary(recipe, 0, recipe->kept & ~plan->outer))
     return false;
   if (plan->applies.max_inner)
     return true;
@@ -451,7 +451,7 @@ static Plan plan_columns(const Recipe *recipe, const CpuTarget *target, Parallel
     plan.map.absorbed = absorbable_within(recipe, plan.height);
     plan.map.block_partials =
         sums_that_vary(recipe, dims_from(recipe, plan.tile_dim), plan.height) |
-        sums_that_vary(recipe, BIT(plan.tile_dim), plan.height | plan.inner);
+        sums_that_vary(recipe, recipe->kept & ~plan.outer, plan.height | plan.inner);
   }
   // Two stripes share the loads from the tables. With vectors of a cache line, the second stream of
   // memory costs more than that saves, and a wide vector of bytes needs the registers.

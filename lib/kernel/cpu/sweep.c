@@ -70,9 +70,10 @@ int sweep_lanes(Value length, int lanes) {
 }
 
 Value is_width_for(Builder *b, Value length, int widths, int lanes) {
-  if (static_value(length) != DYNAMIC_SIZE)
-    return ir_bool(b, lanes == sweep_lanes(length, 1 << last_bit((uint64_t)widths)));
   int wider = widths & -2 * lanes;
+  // Of all powers of two up to the widest, it is the last that the length allows.
+  if (static_value(length) != DYNAMIC_SIZE)
+    return ir_bool(b, lanes <= widths && sweep_lanes(length, wider ? 2 * lanes : lanes) == lanes);
   Value fits = ir_bool(b, widths & lanes);
   if (widths & (lanes - 1))
     fits = ir_and(b, fits, ir_with(b, ir_greater, length, lanes - 1));
