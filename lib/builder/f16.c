@@ -1,6 +1,7 @@
 #include "lib/builder/f16.h"
 
 #include "lib/builder/arith.h"
+#include "lib/builder/math.h"
 
 enum {
   MAGNITUDE = 0x7fffffff,
@@ -8,7 +9,6 @@ enum {
   // An f32 has so many more bits in its fraction.
   EXTRA_BITS = 13,
 };
-#define LEAST_NORMAL 0x1p-14
 
 // Under three more set bits, an exponent of all ones stays one. A subnormal is at first taken for
 // a number with a leading 1, and is then the lesser of the two readings.
@@ -19,7 +19,7 @@ Value f16_widen(Builder *b, Value x) {
   Value magnitude = ir_with(b, ir_shift_right, ir_with(b, ir_and, bits, MAGNITUDE), 3);
   Value raised = ir_f32_of_bits(b, ir_with(b, ir_or, magnitude, 0x70000000));
   Value normal = ir_with(b, ir_mul, raised, 0x1p-112);
-  Value subnormal = ir_add(b, ir_with(b, ir_sub, normal, LEAST_NORMAL), normal);
+  Value subnormal = ir_add(b, ir_with(b, ir_sub, normal, least_normal(ELEMENT_F16)), normal);
   Value sign = ir_with(b, ir_and, bits, ~MAGNITUDE);
   return ir_f32_of_bits(b, ir_or(b, ir_bits_of(b, ir_min(b, normal, subnormal)), sign));
 }
@@ -37,7 +37,7 @@ static Value saturate_to_i16(Builder *b, Value x) {
 // of those places in the sum's low bits. A NaN's count saturates to a NaN.
 Value f16_narrow(Builder *b, Value x) {
   Value magnitude = ir_with(b, ir_min, ir_unary(b, "math.absf", x), 0x1p16);
-  Value normal = ir_max(b, ir_constant_like(b, x, LEAST_NORMAL), magnitude);
+  Value normal = ir_max(b, ir_constant_like(b, x, least_normal(ELEMENT_F16)), magnitude);
   Value power = ir_with(b, ir_and, ir_bits_of(b, normal), EXPONENT);
   Value rounder = ir_with(b, ir_add, power, EXTRA_BITS << 23);
   Value sum = ir_bits_of(b, ir_add(b, magnitude, ir_f32_of_bits(b, rounder)));

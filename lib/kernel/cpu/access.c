@@ -151,9 +151,9 @@ Env absorb_tensors(const CpuKernel *k, TensorSet tensors, Place place, Env env) 
 
 Env map_elements(const CpuKernel *k, Place place, Env env) {
   const Phase *map = recipe_element_map(k->recipe);
-  TensorSet reads = map->reads & ~k->plan->map.absorbed;
-  FOR_EACH_BIT(tensor, reads)
-    reads &= env.tensors[tensor].ptr ? ~BIT(tensor) : reads;
+  TensorSet reads = 0;
+  FOR_EACH_BIT(tensor, map->reads & ~k->plan->map.absorbed)
+    reads |= env.tensors[tensor].ptr ? 0 : BIT(tensor);
   load_reads(k, map, reads, place, &env);
   if (k->plan->reduce.holds_costly)
     env.costly = load(k, k->recipe->costly_holder, place);

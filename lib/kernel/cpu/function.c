@@ -4,6 +4,7 @@
 // that thread's own. A kernel in workgroups is itself called for each worker and step.
 #include "lib/kernel/cpu/function.h"
 
+#include "lib/bridge/bridge.h"
 #include "lib/builder/buffer.h"
 #include "lib/builder/openmp.h"
 #include "lib/kernel/arguments.h"
@@ -14,7 +15,6 @@
 #include "lib/support/inspect.h"
 #include "lib/workarounds/ops.h"
 
-#include "lib/bridge/bridge.h"
 #include <string.h>
 
 //===--- Workers ---===//

@@ -32,9 +32,8 @@ static int64_t last_size(const Recipe *recipe) {
 // The bytes that are read and written for each element of the grid.
 static int traffic_of(const Recipe *recipe) {
   int bytes = element_bytes(recipe->tensors[0].element);
-  FOR_EACH_BIT(i, recipe_tensors(recipe) & ~BIT(0))
-    if (recipe_count(recipe, ALL_AXES(recipe->rank) & ~recipe->tensors[i].varies) == 1)
-      bytes += element_bytes(recipe->tensors[i].element);
+  FOR_EACH_BIT(i, recipe_full_size(recipe, recipe_tensors(recipe) & ~BIT(0)))
+    bytes += element_bytes(recipe->tensors[i].element);
   return bytes;
 }
 
@@ -259,17 +258,17 @@ static AxisSet choose_run(const Recipe *recipe, const Plan *plan) {
 // Parameters of a half type are widened, and others put in interleaved order, once and not for each
 // row. A few rows don't pay for that, and the tables may take 32 KiB of the stack.
 static TensorSet choose_staged(const Recipe *recipe, const Plan *plan) {
-  int64_t length = last_size(recipe);
+  AxisSet last = dims_from(recipe, recipe->rank - 1);
+  int64_t length = recipe_count(recipe, last);
   if (recipe->element != ELEMENT_F32 || plan->vector.lanes == 1 ||
       plan->map.order != ORDER_BY_ROW || length == DYNAMIC_SIZE || length < plan->vector.lanes ||
-      !may_be_at_least(recipe_count(recipe, ALL_AXES(recipe->rank - 1)), 4))
+      !may_be_at_least(recipe_count(recipe, ALL_AXES(recipe->rank) & ~last), 4))
     return 0;
   TensorSet staged = 0;
   FOR_EACH_BIT(tensor, recipe_element_map(recipe)->reads) {
     const KernelTensor *row = &recipe->tensors[tensor];
     int bytes = element_bytes(row->element);
-    if (row->varies == BIT(recipe->rank - 1) &&
-        (bytes == 2 || (bytes == 4 && plan->vector.interleaves)) &&
+    if (row->varies == last && (bytes == 2 || (bytes == 4 && plan->vector.interleaves)) &&
         (count_bits(staged) + 1) * length <= 8192)
       staged |= BIT(tensor);
   }

@@ -77,7 +77,6 @@ enum { MAX_SIDE = 4 };
 
 // The terms of as many columns as fill 128 bits, and whether the reduction has yet to take each.
 typedef struct {
-  int side;
   Value columns[MAX_SIDE];
   Value is_new[MAX_SIDE];
   Env envs[MAX_SIDE];
@@ -100,10 +99,9 @@ static Value load_column(Group *group, int tensor, Value column) {
   return ir_widen(b, ir_from_elements(b, elements, group->rows));
 }
 
-static void load_transposed(const Group *group, int tensor, Square *square) {
+static void load_transposed(const Group *group, int tensor, int side, Square *square) {
   Builder *b = group->k->b;
   Value stride = group->k->strides[tensor][group->k->plan->tile_dim];
-  int side = square->side;
   Value vectors[MAX_SIDE];
   for (int i = 0; i < side; i++) {
     Value pieces[MAX_LANES];
@@ -138,7 +136,7 @@ static Square square_at(Transposition *t, Value first, Value done) {
   Builder *b = t->env.b;
   const Recipe *recipe = t->env.recipe;
   const Plan *plan = t->group.k->plan;
-  Square square = {t->side};
+  Square square = {0};
   for (int i = 0; i < t->side; i++) {
     Value column = square.columns[i] = ir_with(b, ir_add, first, i);
     square.is_new[i] = done.ptr ? ir_at_most(b, done, column) : ir_bool(b, true);
@@ -152,7 +150,7 @@ static Square square_at(Transposition *t, Value first, Value done) {
     AxisSet varies = recipe->tensors[tensor].varies;
     if (!t->is_narrow && t->group.rows >= t->side && varies & plan->inner &&
         HAS_BIT(varies, plan->tile_dim)) {
-      load_transposed(&t->group, tensor, &square);
+      load_transposed(&t->group, tensor, t->side, &square);
       continue;
     }
     for (int i = 0; i < t->side; i++)

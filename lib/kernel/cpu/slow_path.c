@@ -67,14 +67,13 @@ void tile_finish_prescaled(Tile tile, const Phase *from) {
   if (split_dim != NO_DIM)
     tile.task.extents[split_dim] = k.sizes[split_dim];
   for (Phase *phase = first; phase < recipe_element_map(&recipe); phase++) {
-    if (phase->kind == PHASE_MAP_FIBERS) {
-      tile_map_fibers(&tile, phase);
-      phase += after_fiber_maps(phase) - phase - 1;
-    } else if (has_prescale(&recipe, &phase->reduction)) {
+    if (has_prescale(&recipe, &phase->reduction)) {
       phase->uses |= BIT(phase->reduction.prescale);
       reduce_prescaled(&tile, phase, phase == first);
-    } else {
+    } else if (phase->kind == PHASE_REDUCE) {
       tile_reduce(&tile, phase, ir_bool(k.b, false));
+    } else if (phase == first || phase[-1].kind == PHASE_REDUCE) {
+      tile_map_fibers(&tile, phase);
     }
   }
   k.plan = (Plan[]){compact_plan(*k.plan)};
