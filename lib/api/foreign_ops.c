@@ -48,16 +48,19 @@ static void explain_refusal(MlirOperation op) {
   text_deinit(&types);
 }
 
-static bool report_onnx_ops(const OpList *ops) {
+// Reports each kind of the matching ops once.
+static bool check_none_is(MlirModule module, bool (*matches)(MlirOperation)) {
+  MlirOperation root = mlirModuleGetOperation(module), first = find_op(root, matches);
+  if (!first.ptr)
+    return true;
   PointerMap listed = {0};
   Text kinds = {0};
-  MlirOperation first = ops->ops[0];
-  for (size_t i = 0; i < ops->count; i++) {
-    MlirAttribute kind = kind_of(ops->ops[i]);
-    if (!stands_for_a_node(ops->ops[i]) || pointer_map_get(&listed, kind.ptr))
+  FOR_EACH_NESTED_OP(op, root) {
+    MlirAttribute kind = kind_of(op);
+    if (!matches(op) || !stands_for_a_node(op) || pointer_map_get(&listed, kind.ptr))
       continue;
     if (kinds.length == 0)
-      first = ops->ops[i];
+      first = op;
     text_printf(&kinds, "%s%s", kinds.length ? ", " : "", describe_attribute(kind).text);
     kinds.failed |= !pointer_map_set(&listed, kind.ptr, kind.ptr);
   }
@@ -78,32 +81,24 @@ static bool is_unknown_onnx_op(MlirOperation op) {
 }
 
 bool check_onnx_ops_are_known(MlirModule module) {
-  OpList ops = {0};
-  bool ok = op_list_collect(&ops, mlirModuleGetOperation(module), is_unknown_onnx_op) &&
-            (ops.count == 0 || report_onnx_ops(&ops));
-  op_list_deinit(&ops);
-  return ok;
+  return check_none_is(module, is_unknown_onnx_op);
 }
 
 bool convert_onnx_ops(MlirModule module) {
-  OpList ops = {0};
-  bool ok = op_list_collect(&ops, mlirModuleGetOperation(module), is_onnx_op);
-  bool has_any = ops.count > 0;
-  op_list_deinit(&ops);
-  return ok && (!has_any ||
-                (check_onnx_ops_are_known(module) && run_passes(module, "convert-onnx-to-norm")));
+  return !find_op(mlirModuleGetOperation(module), is_onnx_op).ptr ||
+         (check_onnx_ops_are_known(module) && run_passes(module, "convert-onnx-to-norm"));
+}
+
+// One that arith can't hold, such as a uint8 initializer, is no obstacle unless it is used.
+static bool is_onnx_constant(MlirOperation op) {
+  return op_is(op, "onnx.Constant");
 }
 
 bool remove_foreign_ops(MlirModule module) {
-  // One that arith can't hold, such as a uint8 initializer, is no obstacle unless it is used.
-  erase_unused_onnx_ops(mlirModuleGetOperation(module), "onnx.Constant");
-  OpList ops = {0};
-  bool ok = op_list_collect(&ops, mlirModuleGetOperation(module), is_unregistered);
-  for (size_t i = 0; ok && i < ops.count; i++)
-    ok = is_onnx_op(ops.ops[i]) ||
-         error_at(mlirOperationGetLocation(ops.ops[i]), "%s is an op of an unregistered dialect",
-                  describe_attribute(kind_of(ops.ops[i])).text);
-  ok = ok && (ops.count == 0 || report_onnx_ops(&ops));
-  op_list_deinit(&ops);
-  return ok;
+  FOR_EACH_NESTED_OP(op, mlirModuleGetOperation(module))
+    if (is_unregistered(op) && !is_onnx_op(op))
+      return error_at(mlirOperationGetLocation(op), "%s is an op of an unregistered dialect",
+                      describe_attribute(kind_of(op)).text);
+  return erase_unused_ops(mlirModuleGetOperation(module), is_onnx_constant) &&
+         check_none_is(module, is_unregistered);
 }

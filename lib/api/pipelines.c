@@ -3,14 +3,11 @@
 
 #include "lib/api/options.h"
 #include "lib/api/registration.h"
+#include "lib/support/diagnostics.h"
 #include "lib/support/passes.h"
 
 static MlirLocation location_of(MlirModule module) {
   return mlirOperationGetLocation(mlirModuleGetOperation(module));
-}
-
-static MlirLogicalResult result_of(bool ok) {
-  return ok ? mlirLogicalResultSuccess() : mlirLogicalResultFailure();
 }
 
 // Passes trust their input.

@@ -34,8 +34,7 @@ typedef struct {
   Text *data_files;
 } Input;
 
-// Gives the module, or reports and gives null.
-typedef MlirModule (*Loader)(const Input *input);
+typedef enum { LOAD_ANY, IMPORT_ONNX, EXTRACT_ONNX, EXTRACT_FUSED_ONNX } Loading;
 
 static MlirLocation place_in(const Input *input, int line, int column) {
   return mlirLocationFileLineColGet(mlirLocationGetContext(input->nowhere), string_ref(input->name),
@@ -111,18 +110,6 @@ static MlirModule extract(const Input *input, bool fuses) {
 }
 #endif
 
-static MlirModule extract_onnx(const Input *input) {
-  return extract(input, false);
-}
-
-static MlirModule extract_fused_onnx(const Input *input) {
-  return extract(input, true);
-}
-
-static MlirModule import_onnx(const Input *input) {
-  return read_onnx(input, (OnnxSource){0});
-}
-
 //===--- Programs ---===//
 
 // The functions that take only the module learn its source's name from its location.
@@ -162,7 +149,7 @@ static MlirLogicalResult report_diagnostic(MlirDiagnostic diagnostic, void *data
   return mlirLogicalResultSuccess();
 }
 
-static NormError *load_module(NormProgram *program, Input input, Loader load) {
+static NormError *load_module(NormProgram *program, Input input, Loading how) {
   program->context = mlirContextCreate();
   register_everything(program->context);
   mlirContextSetAllowUnregisteredDialects(program->context, true);
@@ -171,30 +158,32 @@ static NormError *load_module(NormProgram *program, Input input, Loader load) {
   input.data_files = &program->data_files;
   Capture capture;
   capture_open(&capture, program->context, input.name);
-  program->module = load(&input);
+  program->module = how == LOAD_ANY      ? load_any(&input)
+                    : how == IMPORT_ONNX ? read_onnx(&input, (OnnxSource){0})
+                                         : extract(&input, how == EXTRACT_FUSED_ONNX);
   return capture_close(&capture, program->module.ptr);
 }
 
-static NormError *read_source(NormProgram *program, const NormSource *source, Loader load) {
+static NormError *read_source(NormProgram *program, const NormSource *source, Loading how) {
   const char *path = source->path;
   Input input = {path, source->name ? source->name : path, {source->bytes, source->size}};
   if (!input.name)
     input.name = "<source>";
   text_printf(&program->name, "%s", input.name);
   if (source->bytes)
-    return load_module(program, input, load);
+    return load_module(program, input, how);
 
   Text contents = {0};
-  int cause = read_file(path, load != load_any, &contents);
+  int cause = read_file(path, how != LOAD_ANY, &contents);
   input.bytes = text_ref(&contents);
   input.is_terminated = true;
   NormError *error = cause ? error_create(CANNOT_READ, path, read_failure_text(cause))
-                           : load_module(program, input, load);
+                           : load_module(program, input, how);
   text_deinit(&contents);
   return error;
 }
 
-static NormError *create(const NormSource *source, Loader load, NormProgram **result) {
+static NormError *create(const NormSource *source, Loading how, NormProgram **result) {
   if (!result)
     return error_create("the place for the NormProgram is null");
   *result = NULL;
@@ -204,7 +193,7 @@ static NormError *create(const NormSource *source, Loader load, NormProgram **re
   if (!program)
     return error_no_memory();
   *program = (NormProgram){.report = source->report, .report_data = source->reportData};
-  NormError *error = read_source(program, source, load);
+  NormError *error = read_source(program, source, how);
   if (error)
     normProgramDestroy(program);
   else
@@ -217,19 +206,19 @@ NormSource normSourceDefaults(void) {
 }
 
 NormError *normProgramLoad(const NormSource *source, NormProgram **program) {
-  return create(source, load_any, program);
+  return create(source, LOAD_ANY, program);
 }
 
 NormError *normProgramImportONNX(const NormSource *source, NormProgram **program) {
-  return create(source, import_onnx, program);
+  return create(source, IMPORT_ONNX, program);
 }
 
 NormError *normProgramExtractONNX(const NormSource *source, NormProgram **program) {
-  return create(source, extract_onnx, program);
+  return create(source, EXTRACT_ONNX, program);
 }
 
 NormError *normProgramExtractFusedONNX(const NormSource *source, NormProgram **program) {
-  return create(source, extract_fused_onnx, program);
+  return create(source, EXTRACT_FUSED_ONNX, program);
 }
 
 MlirModule normProgramModule(const NormProgram *program) {

@@ -44,6 +44,13 @@ Value ir_alloc_on_device(Builder *b, const Extents *extents, MlirType element) {
                   RESULTS(dense_type(extents, element)), ATTRIBUTES(SEGMENTS(b, 0, count, 0)));
 }
 
+Value ir_copy_to_device(Builder *b, Value buffer) {
+  Extents extents = ir_extents(b, buffer);
+  Value copy = ir_alloc_on_device(b, &extents, scalar_of(type_of(buffer)));
+  ir_op(b, "gpu.memcpy", OPERANDS(copy, buffer));
+  return copy;
+}
+
 void ir_free_on_device(Builder *b, Value buffer) {
   ir_op(b, "gpu.dealloc", OPERANDS(buffer));
 }

@@ -16,6 +16,8 @@ Value ir_alloc_flat(Builder *b, Value size, MlirType element);
 Value ir_alloca(Builder *b, MlirBlock entry, int64_t size, Element element, int alignment);
 // In a GPU's memory.
 Value ir_alloc_on_device(Builder *b, const Extents *extents, MlirType element);
+// Of a buffer on the host.
+Value ir_copy_to_device(Builder *b, Value buffer);
 void ir_free_on_device(Builder *b, Value buffer);
 // A view of a strided type. Only the values that the type leaves dynamic are read.
 Value ir_reinterpret(Builder *b, Value buffer, MlirType type, Value offset, const Value *sizes,

@@ -51,9 +51,9 @@ static bool hoist(Builder *b, Value value) {
     return true;
   MlirOperation op = defining_op(value);
   bool divides = op_is(op, "arith.divui") || op_is(op, "arith.remui");
-  bool can_move = op_is(op, "arith.constant") || op_is(op, "arith.addi") ||
-                  op_is(op, "arith.subi") || op_is(op, "arith.muli") || op_is(op, "arith.cmpi") ||
-                  op_is(op, "arith.select") || (divides && static_value(op_operand(op, 1)) > 0);
+  bool can_move = op_is_any(op, "arith.constant", "arith.addi", "arith.subi", "arith.muli",
+                            "arith.cmpi", "arith.select") ||
+                  (divides && static_value(op_operand(op, 1)) > 0);
   for (intptr_t i = 0; can_move && i < mlirOperationGetNumOperands(op); i++)
     can_move = hoist(b, op_operand(op, i));
   MlirOperation outermost = op;
@@ -185,53 +185,4 @@ void branch_next(Builder *b, Branch *branch) {
   }
   ir_leave(b, branch->op);
   take_results(branch->carried, branch->op);
-}
-
-MlirOperation ir_detached_function(Builder *b, const char *name, const MlirType *arguments,
-                                   int count) {
-  MlirType type = mlirFunctionTypeGet(b->context, count, arguments, 0, NULL);
-  mlirRewriterBaseClearInsertionPoint(b->rewriter);
-  MlirOperation function =
-      ir_op(b, "func.func", .region_count = 1,
-            ATTRIBUTES({"sym_name", ir_string_attribute(b, name)},
-                       {"function_type", mlirTypeAttrGet(type)},
-                       {"sym_visibility", ir_string_attribute(b, "private")},
-                       {"no_inline", ir_unit_attribute(b)},
-                       {"llvm.linkage", ir_parse_attribute(b, "#llvm.linkage<internal>")}));
-  ir_enter(b, function, 0, arguments, count);
-  return function;
-}
-
-MlirOperation ir_function_open(Builder *b, MlirSymbolTable symbols, const char *name,
-                               const MlirType *arguments, int count) {
-  MlirOperation function = ir_detached_function(b, name, arguments, count);
-  mlirSymbolTableInsert(symbols, function);
-  return function;
-}
-
-void ir_function_close(Builder *b, MlirOperation function) {
-  ir_op(b, "func.return");
-  ir_clean_up(b, function);
-}
-
-void ir_clean_up(Builder *b, MlirOperation function) {
-  mlirRewriterBaseClearInsertionPoint(b->rewriter);
-  MlirRewritePatternSet patterns = mlirRewritePatternSetCreate(b->context);
-  MlirFrozenRewritePatternSet none = mlirFreezeRewritePattern(patterns);
-  MlirGreedyRewriteDriverConfig config = mlirGreedyRewriteDriverConfigCreate();
-  mlirGreedyRewriteDriverConfigSetUseTopDownTraversal(config, true);
-  mlirApplyPatternsAndFoldGreedilyWithOp(function, none, config);
-  mlirGreedyRewriteDriverConfigDestroy(config);
-  mlirFrozenRewritePatternSetDestroy(none);
-  mlirRewritePatternSetDestroy(patterns);
-}
-
-MlirOperation ir_call(Builder *b, MlirOperation function, const Value *arguments, int count) {
-  MlirStringRef name = symbol_name(function);
-  MlirType type = mlirTypeAttrGetValue(op_attribute(function, "function_type"));
-  int result_count = (int)mlirFunctionTypeGetNumResults(type);
-  MlirType result = result_count ? mlirFunctionTypeGetResult(type, 0) : (MlirType){0};
-  return ir_op(b, "func.call", .operands = arguments, .operand_count = count, .results = &result,
-               .result_count = result_count,
-               ATTRIBUTES({"callee", mlirFlatSymbolRefAttrGet(b->context, name)}));
 }

@@ -1,4 +1,4 @@
-// Loops, branches and functions, written as C blocks:
+// Loops and branches, written as C blocks:
 //
 //   IR_FOR(b, loop, .end = n, CARRY(sum))
 //     sum = ir_add(b, sum, ir_load(b, x, loop.index, 1));
@@ -68,19 +68,5 @@ typedef struct {
 #define IR_IF_ELSE(b, branch, ...) IR_IF(b, branch, __VA_ARGS__, .has_else = true)
 Branch branch_open(Builder *b, Branch branch);
 void branch_next(Builder *b, Branch *branch);
-
-// Starts a private function without results, which is never inlined, and goes on emitting in it.
-// The symbol table gives it a unique name.
-MlirOperation ir_function_open(Builder *b, MlirSymbolTable symbols, const char *name,
-                               const MlirType *arguments, int count);
-// The same, but the function is in no module yet.
-MlirOperation ir_detached_function(Builder *b, const char *name, const MlirType *arguments,
-                                   int count);
-// Ends the function, and cleans it up.
-void ir_function_close(Builder *b, MlirOperation function);
-// Folds constants, and removes the ops that that leaves unused.
-void ir_clean_up(Builder *b, MlirOperation function);
-// Calls a function with one result at most.
-MlirOperation ir_call(Builder *b, MlirOperation function, const Value *arguments, int count);
 
 #endif

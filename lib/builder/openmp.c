@@ -1,7 +1,7 @@
 #include "lib/builder/openmp.h"
 
 #include "lib/builder/arith.h"
-#include "lib/builder/control.h"
+#include "lib/builder/function.h"
 #include "lib/support/inspect.h"
 
 #include <mlir-c/BuiltinTypes.h>
@@ -13,22 +13,15 @@ static bool is_function(MlirOperation op, const char *kind, MlirType type) {
   return op_is(op, kind) && op_attribute(op, "function_type").ptr == mlirTypeAttrGet(type).ptr;
 }
 
-static MlirOperation declare(Builder *b, MlirSymbolTable symbols, MlirType type) {
-  MlirOperation function = ir_op(b, "func.func", .region_count = 1,
-                                 ATTRIBUTES({"sym_name", ir_string_attribute(b, NAME)},
-                                            {"function_type", mlirTypeAttrGet(type)},
-                                            {"sym_visibility", ir_string_attribute(b, "private")}));
-  mlirOperationRemoveFromParent(function);
-  mlirSymbolTableInsert(symbols, function);
-  return function;
-}
-
 Value ir_openmp_threads(Builder *b, MlirSymbolTable symbols) {
   MlirType i32 = ir_integer_type(b, 32);
   MlirType type = mlirFunctionTypeGet(b->context, 0, NULL, 1, &i32);
   MlirOperation function = mlirSymbolTableLookup(symbols, string_ref(NAME));
-  if (!function.ptr)
-    function = declare(b, symbols, type);
+  if (!function.ptr) {
+    function = ir_function(b, NAME, type, true);
+    mlirOperationRemoveFromParent(function);
+    mlirSymbolTableInsert(symbols, function);
+  }
   MlirOperation call;
   if (is_function(function, "func.func", type))
     call = ir_call(b, function, NULL, 0);

@@ -17,15 +17,6 @@ static bool is_on_device(Value value) {
          (float_in(value) || is_quantized(element_in(value)));
 }
 
-static bool has_device_buffer(MlirOperation op) {
-  bool found = false;
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
-    found |= is_on_device(op_operand(op, i));
-  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
-    found |= is_on_device(op_result(op, i));
-  return found;
-}
-
 static bool is_constant_global(MlirOperation get, MlirSymbolTable symbols) {
   MlirOperation global =
       mlirSymbolTableLookup(symbols, mlirFlatSymbolRefAttrGetValue(op_attribute(get, "name")));
@@ -40,9 +31,9 @@ static bool check_op(MlirOperation op, MlirSymbolTable symbols) {
   if (op_is(op, "memref.get_global"))
     return is_constant_global(op, symbols) ||
            op_error(op, "can't be moved to a GPU's memory, since it is no constant");
-  bool only_refers = op_is_of(op, "memref") && !op_is(op, "memref.load") &&
-                     !op_is(op, "memref.store") && !op_is(op, "memref.alloca") &&
-                     !op_is(op, "memref.atomic_rmw") && !op_is(op, "memref.generic_atomic_rmw");
+  bool only_refers =
+      op_is_of(op, "memref") && !op_is_any(op, "memref.load", "memref.store", "memref.alloca",
+                                           "memref.atomic_rmw", "memref.generic_atomic_rmw");
   return only_refers || op_is_of(op, "func") || op_is_of(op, "scf") || op_is_of(op, "cf") ||
          op_is_of(op, "gpu") || op_is(op, "arith.select") ||
          op_error(op, "would run on the host, but its buffers are in a GPU's memory; lower it to "
@@ -67,9 +58,10 @@ static void upload(Builder *b, MlirOperation get) {
   if (mlirBlockGetFirstOperation(entry).ptr != get.ptr)
     mlirOperationMoveBefore(get, mlirBlockGetFirstOperation(entry));
   ir_leave(b, get);
-  Value copy = allocate_like(b, op_result(get, 0));
-  mlirValueReplaceAllUsesOfWith(op_result(get, 0), copy);
-  ir_op(b, "gpu.memcpy", OPERANDS(copy, op_result(get, 0)));
+  MlirOpOperand first_use = mlirValueGetFirstUse(op_result(get, 0));
+  Value copy = ir_copy_to_device(b, op_result(get, 0));
+  FOR_EACH_USE_FROM(use, first_use)
+    set_use(use, copy);
   for (MlirBlock block = entry; block.ptr; block = mlirBlockGetNextInRegion(block)) {
     mlirRewriterBaseSetInsertionPointBefore(b->rewriter, mlirBlockGetTerminator(block));
     if (op_is(mlirBlockGetTerminator(block), "func.return"))
@@ -105,7 +97,7 @@ static bool deallocate(MlirOperation module) {
   FOR_EACH_OP(op, op_body(module, 0)) {
     if (!is_kernel(op) || !find_op(op, is_gpu_op).ptr)
       continue;
-    ok = op_list_append(&launchers, op) || error_out_of_memory(mlirOperationGetLocation(op));
+    ok = op_list_append(&launchers, op);
     if (!ok)
       break;
     MlirBlock body = op_body(op, 0);
@@ -128,7 +120,7 @@ static bool is_host_op_on_device_buffer(MlirOperation op) {
   while (parent.ptr && !op_is(parent, "func.func") && !op_is(parent, "gpu.launch"))
     parent = mlirOperationGetParentOperation(parent);
   return op_is(parent, "func.func") && op_is(enclosing_module(op), "builtin.module") &&
-         has_device_buffer(op);
+         op_has_value(op, is_on_device);
 }
 
 static bool run(MlirOperation module, const void *values) {

@@ -101,13 +101,6 @@ static bool needs_upload(const KernelCall *call, int tensor, const BackEnd *back
          (op_is(op, "arith.constant") || op_is(op, "tosa.const"));
 }
 
-static Value upload(Builder *b, Value buffer) {
-  Extents extents = ir_extents(b, buffer);
-  Value copy = ir_alloc_on_device(b, &extents, scalar_of(type_of(buffer)));
-  ir_op(b, "gpu.memcpy", OPERANDS(copy, buffer));
-  return copy;
-}
-
 static void describe_tensors(KernelCall *call, const BackEnd *back_end) {
   const NormOp *op = call->op;
   Recipe *recipe = &call->kernels.recipe;
@@ -189,7 +182,7 @@ static void emit_call(KernelCall *call, const BackEnd *back_end, bool pins_reads
     buffers[tensor] = buffer_for(call, tensor, back_end);
     ir_touch_buffer(b, buffers[tensor]);
     if (needs_upload(call, tensor, back_end))
-      buffers[tensor] = upload(b, buffers[tensor]);
+      buffers[tensor] = ir_copy_to_device(b, buffers[tensor]);
     if (pins_reads && call->given[tensor].ptr && !norm_op_is_on_buffers(call->op))
       ir_pin_read(b, call->given[tensor]);
   }
@@ -229,12 +222,6 @@ static Value hand_over(const KernelCall *call, Result result, KernelPass *pass) 
   return placeholder_for(b, own, pass);
 }
 
-static MlirWalkResult leave_if_unused(MlirOperation op, void *pass) {
-  if (op_is(op, "arith.constant") && !is_used(op_result(op, 0)))
-    leave_over(pass, op);
-  return MlirWalkResultAdvance;
-}
-
 bool replace_with_kernel_call(Builder *b, const NormOp *op, const BackEnd *back_end,
                               KernelPass *pass) {
   if (in_memory_space(op).ptr)
@@ -267,7 +254,9 @@ bool replace_with_kernel_call(Builder *b, const NormOp *op, const BackEnd *back_
   // Folding index arithmetic leaves unused constants behind.
   for (MlirOperation next = first; next.ptr != op->operation.ptr;
        next = mlirOperationGetNextInBlock(next))
-    mlirOperationWalk(next, leave_if_unused, pass, MlirWalkPreOrder);
+    FOR_EACH_NESTED_OP(each, next)
+      if (op_is(each, "arith.constant") && !is_used(op_result(each, 0)))
+        leave_over(pass, each);
   ir_replace_norm_op(b, op, results);
   return true;
 }

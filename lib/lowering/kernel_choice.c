@@ -3,6 +3,7 @@
 #include "lib/builder/arith.h"
 #include "lib/builder/buffer.h"
 #include "lib/builder/control.h"
+#include "lib/builder/function.h"
 #include "lib/kernel/arguments.h"
 
 #include <string.h>

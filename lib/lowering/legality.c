@@ -16,36 +16,32 @@ MlirValue in_memory_space(const NormOp *op) {
   return (MlirValue){0};
 }
 
+static bool is_f64(MlirValue value) {
+  return float_in(value) == ELEMENT_F64;
+}
+
 bool has_f64(MlirOperation op) {
-  bool found = false;
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
-    found |= float_in(op_operand(op, i)) == ELEMENT_F64;
-  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
-    found |= float_in(op_result(op, i)) == ELEMENT_F64;
-  return found;
+  return op_has_value(op, is_f64);
 }
 
-static MlirWalkResult check_op(MlirOperation operation, void *are_lowerable) {
-  NormOp op;
-  if (!is_any_norm_op(operation) || !norm_op_decode(operation, &op))
-    return MlirWalkResultAdvance;
-  if (in_memory_space(&op).ptr)
-    *(bool *)are_lowerable =
-        op_error(operation, "can't be lowered: %s is not in the default memory space",
-                 describe_type(type_of(in_memory_space(&op))).text);
+static bool check_operands(const NormOp *op) {
   for (Operand operand = OPERAND_INPUT; operand < OPERAND_COUNT; operand++) {
-    MlirValue value = op.operands[operand];
-    if (value.ptr && !has_shape(type_of(value))) {
-      *(bool *)are_lowerable = op_error(operation, "can't be lowered: its %s is unranked (%s)",
-                                        operand_name(operand), describe_type(type_of(value)).text);
-      break;
-    }
+    MlirValue value = op->operands[operand];
+    if (value.ptr && !has_shape(type_of(value)))
+      return op_error(op->operation, "can't be lowered: its %s is unranked (%s)",
+                      operand_name(operand), describe_type(type_of(value)).text);
   }
-  return MlirWalkResultAdvance;
+  return !in_memory_space(op).ptr ||
+         op_error(op->operation, "can't be lowered: %s is not in the default memory space",
+                  describe_type(type_of(in_memory_space(op))).text);
 }
 
-bool check_lowerable(MlirOperation root) {
-  bool are_lowerable = true;
-  mlirOperationWalk(root, check_op, &are_lowerable, MlirWalkPreOrder);
-  return are_lowerable;
+bool check_lowerable(MlirOperation root, bool (*check)(const NormOp *, const void *),
+                     const void *target) {
+  bool ok = true;
+  NormOp op;
+  FOR_EACH_NESTED_OP(each, root)
+    if (is_any_norm_op(each) && norm_op_decode(each, &op))
+      ok &= check_operands(&op) && (!check || check(&op, target));
+  return ok;
 }

@@ -44,8 +44,9 @@ bool cpu_machine_init(CpuMachine *machine, const CpuOptions *options, MlirLocati
 void describe_cpu_machine(const void *machine, Text *text);
 
 // Reports each norm op under `root` that has an unranked operand, which no lowering can take, or a
-// buffer in a memory space of its own.
-bool check_lowerable(MlirOperation root);
+// buffer in a memory space of its own. A target may have a further `check` of the others.
+bool check_lowerable(MlirOperation root, bool (*check)(const NormOp *op, const void *target),
+                     const void *target);
 // Such a buffer of an op's, or null.
 MlirValue in_memory_space(const NormOp *op);
 // In an operand or a result.

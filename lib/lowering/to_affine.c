@@ -74,7 +74,7 @@ static bool run(MlirOperation module, const void *fields) {
                           options->skip_dps,
                           &(KernelPass){.failed = false}};
   return cpu_machine_init(&values.machine, &options->cpu, mlirOperationGetLocation(module)) &&
-         check_lowerable(module) &&
+         check_lowerable(module, NULL, NULL) &&
          run_kernel_pass(module, values.pass, &PATTERN, &values, sizeof values);
 }
 

@@ -62,20 +62,19 @@ bool add_to_gpu_patterns(MlirRewritePatternSet set, MlirContext context) {
 }
 
 // Kernels write a summed gradient densely, and the host can't copy it out of a GPU's memory.
-static bool sums_into_view(MlirOperation operation) {
-  NormOp op;
-  if (!norm_op_decode(operation, &op) || !norm_op_is_on_buffers(&op))
-    return false;
-  LayerView view = layer_view(&op);
-  Recipe recipe = recipe_of_op(&op, &view);
+static bool sums_into_view(const NormOp *op) {
+  LayerView view = layer_view(op);
+  Recipe recipe = recipe_of_op(op, &view);
   FOR_EACH_BIT(tensor, recipe_summed(&recipe))
-    if (!has_identity_layout(before_buffer_casts(op.destinations[tensor - RESULT_TENSOR(0)])))
+    if (!has_identity_layout(before_buffer_casts(op->destinations[tensor - RESULT_TENSOR(0)])))
       return true;
   return false;
 }
 
-static bool check_op(MlirOperation op, const GpuTarget *target) {
-  if (target->has_pointers && sums_into_view(op))
+static bool check_op(const NormOp *decoded, const void *data) {
+  const GpuTarget *target = data;
+  MlirOperation op = decoded->operation;
+  if (target->has_pointers && norm_op_is_on_buffers(decoded) && sums_into_view(decoded))
     return op_error(op, "can't be lowered for %s: a summed gradient needs a dense buffer",
                     target->name);
   if (!has_types_of(op, target))
@@ -91,13 +90,8 @@ static bool run(MlirOperation module, const void *values) {
   if (!options.target)
     return error_at(mlirOperationGetLocation(module),
                     "target must be webgpu, webgpu-subgroups or nvidia, not '%s'", given->target);
-  OpList ops = {0};
-  bool can_decode = op_list_collect(&ops, module, is_any_norm_op) && check_lowerable(module);
-  bool is_legal = can_decode;
-  for (size_t i = 0; can_decode && i < ops.count; i++)
-    is_legal &= check_op(ops.ops[i], options.target);
-  op_list_deinit(&ops);
-  return is_legal && run_kernel_pass(module, options.pass, &PATTERN, &options, sizeof options);
+  return check_lowerable(module, check_op, options.target) &&
+         run_kernel_pass(module, options.pass, &PATTERN, &options, sizeof options);
 }
 
 static const BridgeOption TARGET = {"target", "webgpu, webgpu-subgroups or nvidia", BRIDGE_STRING,

@@ -124,20 +124,14 @@ bool add_to_linalg_patterns(MlirRewritePatternSet set, MlirContext context) {
 }
 
 // Folding index arithmetic leaves these behind.
-static MlirWalkResult erase_unused_constant(MlirOperation op, void *unused) {
-  (void)unused;
-  if (op_is(op, "arith.constant") && mlirTypeIsAIndex(type_of(op_result(op, 0))) &&
-      !is_used(op_result(op, 0)))
-    mlirOperationDestroy(op);
-  return MlirWalkResultAdvance;
+static bool is_index_constant(MlirOperation op) {
+  return op_is(op, "arith.constant") && mlirTypeIsAIndex(type_of(op_result(op, 0)));
 }
 
 static bool run(MlirOperation root, const void *values) {
   (void)values;
-  if (!check_lowerable(root) || !patterns_apply_once(root, &PATTERN, 1, NULL, 0))
-    return false;
-  mlirOperationWalk(root, erase_unused_constant, NULL, MlirWalkPostOrder);
-  return true;
+  return check_lowerable(root, NULL, NULL) && patterns_apply_once(root, &PATTERN, 1, NULL, 0) &&
+         erase_unused_ops(root, is_index_constant);
 }
 
 const BridgePass TO_LINALG_PASS = {

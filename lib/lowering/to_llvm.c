@@ -5,6 +5,7 @@
 #include "lib/support/text.h"
 #include "lib/workarounds/passes.h"
 
+#include "lib/support/passes.h"
 #include <string.h>
 
 // Inlining comes first, so that only public functions are left to get out-parameters. Jumps
@@ -60,14 +61,6 @@ static void append_simd_path(Text *text, const CpuOptions *cpu, const char *flag
   if (cpu->cpu[0])
     text_printf(text, " cpu=%s", cpu->cpu);
   text_printf(text, "},");
-}
-
-static bool add_passes(MlirOpPassManager manager, Text *text, MlirStringCallback error,
-                       void *error_data) {
-  bool built = !text->failed && mlirLogicalResultIsSuccess(mlirOpPassManagerAddPipeline(
-                                    manager, string_ref(text_string(text)), error, error_data));
-  text_deinit(text);
-  return built;
 }
 
 static bool build(MlirOpPassManager manager, const void *values, MlirStringCallback error,

@@ -64,13 +64,6 @@ bool is_reduced_value(MlirValue value) {
   return structured_op_read(&structured, defining_op(value)) && structured.reduced;
 }
 
-static MlirWalkResult add_operands(MlirOperation op, void *data) {
-  ValueSet *set = data;
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
-    value_set_add(set, op_operand(op, i));
-  return set->count < MAX_WALK ? MlirWalkResultAdvance : MlirWalkResultInterrupt;
-}
-
 // An elementwise op with more operands than a StructuredOp holds.
 static bool is_wide_map(MlirOperation op) {
   LinalgOp linalg;
@@ -95,7 +88,10 @@ static void add_parents(ValueSet *set, MlirValue value, Reach reach) {
   else if (broadcast_extract_read(&extract, op))
     value_set_add(set, extract.source.value);
   else if (is_followed || (reach == THROUGH_ANY_OP && !op_is(op, "tensor.dim")))
-    mlirOperationWalk(op, add_operands, set, MlirWalkPreOrder);
+    for (MlirOperation inner = op; inner.ptr && set->count < MAX_WALK;
+         inner = next_nested_op(op, inner))
+      for (intptr_t i = 0; i < mlirOperationGetNumOperands(inner); i++)
+        value_set_add(set, op_operand(inner, i));
 }
 
 ValueSet ancestors_of(MlirValue value, Reach reach) {

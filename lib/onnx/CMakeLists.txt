@@ -52,7 +52,7 @@ target_include_directories(norm_onnx_schema SYSTEM PUBLIC
 target_link_libraries(norm_onnx_schema PUBLIC ${NORM_PROTOBUF_C_LIBRARY})
 
 norm_add_layer(norm_onnx
-  extract.c function.c missed_norms.c names.c read/attributes.c read/external_data.c
+  extract.c missed_norms.c names.c read/attributes.c read/external_data.c
   read/functions.c read/graph.c read/import.c read/nodes.c read/scope.c read/tensors.c
   read/types.c read/wire_check.c
   USES norm_onnx_convert norm_onnx_schema norm_transforms)

@@ -1,7 +1,7 @@
 #include "lib/onnx/extract.h"
 
 #include "dialect/op.h"
-#include "lib/onnx/function.h"
+#include "lib/builder/function.h"
 #include "lib/onnx/missed_norms.h"
 #include "lib/onnx/names.h"
 #include "lib/support/diagnostics.h"
@@ -14,35 +14,20 @@ typedef struct {
   // In program order, the ops that depend on constants alone, and each one's position from 1.
   OpList constants;
   PointerMap positions;
-  OpList norms;
   PointerMap function_names;
   MlirRewriterBase rewriter;
-  bool failed;
 } Survey;
 
-// An op's inputs are its operands and the values that its regions capture.
-typedef struct {
-  MlirOperation root;
-  bool (*visit)(void *state, MlirOperation user, intptr_t operand);
-  void *state;
-  bool ok;
-} InputWalk;
-
-static MlirWalkResult visit_operands(MlirOperation op, void *data) {
-  InputWalk *walk = data;
-  for (intptr_t i = 0; walk->ok && i < mlirOperationGetNumOperands(op); i++)
-    if (ancestor_in(mlirOperationGetBlock(walk->root), owner_of(op_operand(op, i))).ptr !=
-        walk->root.ptr)
-      walk->ok = walk->visit(walk->state, op, i);
-  return walk->ok ? MlirWalkResultAdvance : MlirWalkResultInterrupt;
-}
-
-// Stops at the first visit that gives false.
+// An op's inputs are its operands and the values that its regions capture. Stops at the first visit
+// that gives false.
 static bool for_each_input(MlirOperation op, bool (*visit)(void *, MlirOperation, intptr_t),
                            void *state) {
-  InputWalk walk = {op, visit, state, true};
-  mlirOperationWalk(op, visit_operands, &walk, MlirWalkPreOrder);
-  return walk.ok;
+  FOR_EACH_NESTED_OP(user, op)
+    for (intptr_t i = 0; i < mlirOperationGetNumOperands(user); i++)
+      if (ancestor_in(mlirOperationGetBlock(op), owner_of(op_operand(user, i))).ptr != op.ptr &&
+          !visit(state, user, i))
+        return false;
+  return true;
 }
 
 //===--- Finding the constants and the norms ---===//
@@ -57,21 +42,16 @@ static bool is_constant_input(void *survey, MlirOperation user, intptr_t operand
   return constant_position(survey, op_operand(user, operand)) != 0;
 }
 
-static MlirWalkResult survey_op(MlirOperation op, void *data) {
-  Survey *survey = data;
-  if (is_norm_op(op)) {
-    survey->failed = !op_list_append(&survey->norms, op);
-  } else if (mlirOperationGetTypeID(op).ptr && mlirOperationGetNumResults(op) > 0 &&
-             for_each_input(op, is_constant_input, survey)) {
-    survey->failed =
-        !op_list_append(&survey->constants, op) ||
-        !(pointer_map_set_number(&survey->positions, op.ptr, survey->constants.count) ||
-          error_out_of_memory(mlirOperationGetLocation(op)));
-  }
-  return survey->failed ? MlirWalkResultInterrupt : MlirWalkResultAdvance;
-}
-
 //===--- One function ---===//
+
+static bool note_if_constant(Survey *survey, MlirOperation op) {
+  if (is_norm_op(op) || !mlirOperationGetTypeID(op).ptr || mlirOperationGetNumResults(op) == 0 ||
+      !for_each_input(op, is_constant_input, survey))
+    return true;
+  return op_list_append(&survey->constants, op) &&
+         (pointer_map_set_number(&survey->positions, op.ptr, survey->constants.count) ||
+          error_out_of_memory(mlirOperationGetLocation(op)));
+}
 
 typedef struct {
   const Survey *survey;
@@ -142,15 +122,6 @@ static bool copy_constants(Layer *layer, MlirOperation norm) {
   return ok;
 }
 
-static void append_return(const Layer *layer, MlirOperation norm) {
-  Value results[RESULT_COUNT];
-  int count = (int)mlirOperationGetNumResults(norm);
-  for (int i = 0; i < count; i++)
-    results[i].ptr = pointer_map_get(&layer->copies, op_result(norm, i).ptr);
-  Builder b = builder_at_end(layer->survey->rewriter, layer->body, mlirOperationGetLocation(norm));
-  ir_op(&b, "func.return", .operands = results, .operand_count = count);
-}
-
 static MlirStringRef node_name(MlirLocation location) {
   return mlirLocationIsAName(location) ? mlirIdentifierStr(mlirLocationNameGetName(location))
                                        : string_ref("");
@@ -162,12 +133,15 @@ static bool append_layer(Survey *survey, MlirOperation norm, MlirModule layers) 
                                          node_name(location), "norm");
   if (!name.data)
     return error_out_of_memory(location);
-  MlirOperation function = append_function(survey->rewriter, layers, name, location);
-  Layer layer = {.survey = survey, .body = mlirBlockCreate(0, NULL, NULL)};
-  mlirRegionAppendOwnedBlock(mlirOperationGetRegion(function, 0), layer.body);
+  Builder b = builder_at_end(survey->rewriter, mlirModuleGetBody(layers), location);
+  MlirOperation function = ir_function(&b, name.data, (MlirType){0}, false);
+  Layer layer = {survey, ir_enter(&b, function, 0, NULL, 0)};
   bool ok = copy_constants(&layer, norm) && append_copy(&layer, norm);
-  if (ok)
-    append_return(&layer, norm);
+  Value results[RESULT_COUNT];
+  int count = ok ? (int)mlirOperationGetNumResults(norm) : 0;
+  for (int i = 0; i < count; i++)
+    results[i].ptr = pointer_map_get(&layer.copies, op_result(norm, i).ptr);
+  ir_op(&b, "func.return", results, count);
   op_list_deinit(&layer.needed);
   pointer_map_deinit(&layer.is_needed);
   pointer_map_deinit(&layer.copies);
@@ -176,42 +150,32 @@ static bool append_layer(Survey *survey, MlirOperation norm, MlirModule layers) 
 
 //===--- The model ---===//
 
-// The raising would erase a norm op whose result is unused, but not an op that it doesn't know.
-static MlirWalkResult keep_alive(MlirOperation op, void *rewriter) {
-  if (is_norm_op(op) && mlirOperationGetNextInBlock(op).ptr) {
-    Builder b = builder_before(*(MlirRewriterBase *)rewriter, mlirOperationGetNextInBlock(op));
-    ir_op(&b, "onnx.Keep", OPERANDS(op_result(op, 0)));
-  }
-  return MlirWalkResultAdvance;
-}
-
-// Drops the Keep of a norm that has another reader, since a second user would stop their fusion.
-static MlirWalkResult release_if_read(MlirOperation op, void *unused) {
-  (void)unused;
-  if (op_is(op, "onnx.Keep") && mlirOperationGetNumOperands(op) == 1 &&
-      mlirOperationGetNumResults(op) == 0 && !only_user(op_operand(op, 0)).ptr)
-    mlirOperationDestroy(op);
-  return MlirWalkResultAdvance;
+// The Keep of a norm that has another reader, where a second user would stop their fusion.
+static bool is_needless_keep(MlirOperation op) {
+  return op_is(op, "onnx.Keep") && mlirOperationGetNumOperands(op) == 1 &&
+         mlirOperationGetNumResults(op) == 0 && !only_user(op_operand(op, 0)).ptr;
 }
 
 MlirModule extract_norms(MlirModule model, bool fuses) {
   MlirOperation root = mlirModuleGetOperation(model);
   MlirModule layers = mlirModuleCreateEmpty(mlirOperationGetLocation(root));
   Survey survey = {.rewriter = mlirIRRewriterCreate(mlirModuleGetContext(model))};
-  mlirOperationWalk(root, keep_alive, &survey.rewriter, MlirWalkPostOrder);
-  bool ok = run_passes(model, "norm-raise") && remark_on_missed_norms(model);
-  if (ok && fuses) {
-    mlirOperationWalk(root, release_if_read, NULL, MlirWalkPostOrder);
-    ok = run_passes(model, "norm-fuse");
+  // The raising would erase a norm op whose result is unused, but not an op that it doesn't know.
+  FOR_EACH_NESTED_OP(op, root) {
+    if (is_norm_op(op) && mlirOperationGetNextInBlock(op).ptr) {
+      Builder b = builder_before(survey.rewriter, mlirOperationGetNextInBlock(op));
+      ir_op(&b, "onnx.Keep", OPERANDS(op_result(op, 0)));
+    }
   }
-  if (ok)
-    mlirOperationWalk(root, survey_op, &survey, MlirWalkPreOrder);
-  ok = ok && !survey.failed;
-  for (size_t i = 0; ok && i < survey.norms.count; i++)
-    ok = append_layer(&survey, survey.norms.ops[i], layers);
+  bool ok =
+      run_passes(model, "norm-raise") && remark_on_missed_norms(model) &&
+      (!fuses || (erase_unused_ops(root, is_needless_keep) && run_passes(model, "norm-fuse")));
+  FOR_EACH_NESTED_OP(op, root)
+    ok = ok && note_if_constant(&survey, op);
+  FOR_EACH_NESTED_OP(op, root)
+    ok = ok && (!is_norm_op(op) || append_layer(&survey, op, layers));
   mlirIRRewriterDestroy(survey.rewriter);
   op_list_deinit(&survey.constants);
-  op_list_deinit(&survey.norms);
   pointer_map_deinit(&survey.positions);
   pointer_map_deinit(&survey.function_names);
   return module_if(ok && mlirOperationVerify(mlirModuleGetOperation(layers)), layers);

@@ -60,16 +60,15 @@ static bool is_shapeless_statistic(MlirOperation op) {
   return false;
 }
 
-static bool remark_on_shapeless_means(MlirOperation root) {
-  OpList means = {0};
-  bool ok = op_list_collect(&means, root, is_shapeless_statistic);
-  if (ok && means.count > 0)
-    remark_at(mlirOperationGetLocation(means.ops[0]),
+static void remark_on_shapeless_means(MlirOperation root) {
+  size_t count = 0;
+  FOR_EACH_NESTED_OP(op, root)
+    count += is_shapeless_statistic(op);
+  if (count > 0)
+    remark_at(mlirOperationGetLocation(find_op(root, is_shapeless_statistic)),
               "norms may be missed: no shape is recorded for the input of %zu ReduceMean node%s, "
               "from this one on. " SHAPE_ADVICE,
-              means.count, means.count == 1 ? "" : "s");
-  op_list_deinit(&means);
-  return ok;
+              count, count == 1 ? "" : "s");
 }
 
 static bool takes_root(MlirOperation op) {
@@ -88,8 +87,8 @@ static bool reduces(MlirOperation op) {
 static MlirOperation find_reduction(MlirOperation op, int depth_left, MlirOperation *obstacle) {
   enum { MOST_OPERANDS = 3 };
   MlirOperation found = op.ptr && reduces(op) ? op : (MlirOperation){0};
-  bool goes_on = op.ptr && depth_left > 0 && !is_norm_op(op) && !op_is(op, "tensor.empty") &&
-                 !op_is(op, "tensor.dim") && !op_is(op, "onnx.Shape");
+  bool goes_on = op.ptr && depth_left > 0 && !is_norm_op(op) &&
+                 !op_is_any(op, "tensor.empty", "tensor.dim", "onnx.Shape");
   for (intptr_t i = 0;
        goes_on && !found.ptr && i < MOST_OPERANDS && i < mlirOperationGetNumOperands(op); i++)
     found = find_reduction(defining_op(op_operand(op, i)), depth_left - 1, obstacle);
@@ -119,13 +118,6 @@ static void remark_on_root(MlirOperation root) {
 // Who remarks on a location. A node that stayed generic is a better reason than any of raising's.
 enum { UNEXPLAINED, BY_RAISING, BY_OBSTACLE };
 
-static MlirWalkResult note_obstacle(MlirOperation op, void *explained) {
-  MlirOperation obstacle = {0};
-  if (takes_root(op) && find_reduction(op, DEPTH, &obstacle).ptr && obstacle.ptr)
-    pointer_map_set_number(explained, mlirOperationGetLocation(op).ptr, BY_OBSTACLE);
-  return MlirWalkResultAdvance;
-}
-
 // A failure passes the diagnostic on.
 static MlirLogicalResult note_location(MlirDiagnostic diagnostic, void *explained) {
   const void *location = mlirDiagnosticGetLocation(diagnostic).ptr;
@@ -140,7 +132,11 @@ static MlirLogicalResult note_location(MlirDiagnostic diagnostic, void *explaine
 // With nothing left to raise, the pass remarks only on its near misses.
 static bool explain_near_misses(MlirModule model, PointerMap *explained) {
   MlirContext context = mlirModuleGetContext(model);
-  mlirOperationWalk(mlirModuleGetOperation(model), note_obstacle, explained, MlirWalkPreOrder);
+  FOR_EACH_NESTED_OP(op, mlirModuleGetOperation(model)) {
+    MlirOperation obstacle = {0};
+    if (takes_root(op) && find_reduction(op, DEPTH, &obstacle).ptr && obstacle.ptr)
+      pointer_map_set_number(explained, mlirOperationGetLocation(op).ptr, BY_OBSTACLE);
+  }
   MlirDiagnosticHandlerID handler =
       mlirContextAttachDiagnosticHandler(context, note_location, explained, NULL);
   bool ok = run_passes(model, "norm-raise{remarks=true}");
@@ -148,21 +144,18 @@ static bool explain_near_misses(MlirModule model, PointerMap *explained) {
   return ok;
 }
 
-static MlirWalkResult remark_on_op(MlirOperation op, void *explained) {
-  if (is_named_as_norm(op))
-    remark_on_node(op);
-  else if (takes_root(op) &&
-           pointer_map_get_number(explained, mlirOperationGetLocation(op).ptr) != BY_RAISING)
-    remark_on_root(op);
-  return MlirWalkResultAdvance;
-}
-
 bool remark_on_missed_norms(MlirModule model) {
   MlirOperation root = mlirModuleGetOperation(model);
   PointerMap explained = {0};
-  bool ok = remark_on_shapeless_means(root) && explain_near_misses(model, &explained);
-  if (ok)
-    mlirOperationWalk(root, remark_on_op, &explained, MlirWalkPreOrder);
+  remark_on_shapeless_means(root);
+  bool ok = explain_near_misses(model, &explained);
+  FOR_EACH_NESTED_OP(op, root) {
+    if (ok && is_named_as_norm(op))
+      remark_on_node(op);
+    else if (ok && takes_root(op) &&
+             pointer_map_get_number(&explained, mlirOperationGetLocation(op).ptr) != BY_RAISING)
+      remark_on_root(op);
+  }
   pointer_map_deinit(&explained);
   return ok;
 }

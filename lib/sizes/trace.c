@@ -282,16 +282,11 @@ static bool exceeds_rank(MlirValue value) {
 }
 
 static bool apply_rule(SizeTrace *trace, MlirOperation op) {
-  bool is_traceable = true;
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
-    is_traceable &= !exceeds_rank(op_operand(op, i));
-  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++) {
-    is_traceable &= !exceeds_rank(op_result(op, i));
-    // The ops of a loop or a callee are traced many times.
+  // The ops of a loop or a callee are traced many times.
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
     if (record_map_find(&trace->values.records, op_result(op, i).ptr))
       define_value(&trace->values, op_result(op, i), unknown_value());
-  }
-  if (!is_traceable)
+  if (op_has_value(op, exceeds_rank))
     return true;
   for (int i = 0; i < COUNT_OF(CONTROL_RULES); i++)
     if (op_is(op, CONTROL_RULES[i].name))

@@ -9,6 +9,10 @@ bool error_at(MlirLocation location, const char *format, ...) PRINTF_LIKE(2, 3);
 bool op_error(MlirOperation op, const char *format, ...) PRINTF_LIKE(2, 3);
 bool error_out_of_memory(MlirLocation location);
 
+static inline MlirLogicalResult result_of(bool ok) {
+  return ok ? mlirLogicalResultSuccess() : mlirLogicalResultFailure();
+}
+
 void warning_at(MlirLocation location, const char *format, ...) PRINTF_LIKE(2, 3);
 void remark_at(MlirLocation location, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -16,6 +16,12 @@ bool op_is(MlirOperation op, const char *name) {
   return op.ptr && string_is(op_name(op), name);
 }
 
+bool op_is_listed(MlirOperation op, const char *const *names) {
+  while (*names && !op_is(op, *names))
+    names++;
+  return *names;
+}
+
 bool op_is_of(MlirOperation op, const char *dialect) {
   MlirStringRef name = op_name(op);
   size_t length = strlen(dialect);
@@ -136,31 +142,61 @@ bool op_list_append(OpList *list, MlirOperation op) {
   return true;
 }
 
-// The walk stops at a match that has no list to go to, or no room in it.
-typedef struct {
-  bool (*matches)(MlirOperation);
-  OpList *list;
-  MlirOperation stop;
-} Collector;
+// The first op of a region from this block on, or of the regions after it.
+static MlirOperation first_op_from(MlirRegion region, MlirBlock block) {
+  while (region.ptr && !(block.ptr && mlirBlockGetFirstOperation(block).ptr)) {
+    region = block.ptr ? region : mlirRegionGetNextInOperation(region);
+    block = block.ptr    ? mlirBlockGetNextInRegion(block)
+            : region.ptr ? mlirRegionGetFirstBlock(region)
+                         : block;
+  }
+  return region.ptr ? mlirBlockGetFirstOperation(block) : (MlirOperation){0};
+}
 
-static MlirWalkResult collect(MlirOperation op, void *data) {
-  Collector *collector = data;
-  if (!collector->matches(op) || (collector->list && op_list_append(collector->list, op)))
-    return MlirWalkResultAdvance;
-  collector->stop = op;
-  return MlirWalkResultInterrupt;
+MlirOperation next_nested_op(MlirOperation root, MlirOperation op) {
+  MlirRegion region = mlirOperationGetFirstRegion(op);
+  MlirOperation next = first_op_from(region, region.ptr ? op_body(op, 0) : (MlirBlock){0});
+  for (; !next.ptr && op.ptr != root.ptr; op = mlirOperationGetParentOperation(op)) {
+    MlirBlock block = mlirOperationGetBlock(op);
+    next = mlirOperationGetNextInBlock(op);
+    if (!next.ptr)
+      next = first_op_from(mlirBlockGetParentRegion(block), mlirBlockGetNextInRegion(block));
+  }
+  return next;
 }
 
 MlirOperation find_op(MlirOperation root, bool (*matches)(MlirOperation)) {
-  Collector collector = {matches};
-  mlirOperationWalk(root, collect, &collector, MlirWalkPreOrder);
-  return collector.stop;
+  FOR_EACH_NESTED_OP(op, root)
+    if (matches(op))
+      return op;
+  return (MlirOperation){0};
+}
+
+bool op_has_value(MlirOperation op, bool (*matches)(MlirValue)) {
+  intptr_t operands = mlirOperationGetNumOperands(op);
+  for (intptr_t i = 0; i < operands + mlirOperationGetNumResults(op); i++)
+    if (matches(i < operands ? op_operand(op, i) : op_result(op, i - operands)))
+      return true;
+  return false;
 }
 
 bool op_list_collect(OpList *list, MlirOperation root, bool (*matches)(MlirOperation)) {
-  Collector collector = {matches, list};
-  mlirOperationWalk(root, collect, &collector, MlirWalkPreOrder);
-  return !collector.stop.ptr;
+  FOR_EACH_NESTED_OP(op, root)
+    if (matches(op) && !op_list_append(list, op))
+      return false;
+  return true;
+}
+
+bool erase_unused_ops(MlirOperation root, bool (*matches)(MlirOperation)) {
+  OpList list = {0};
+  bool ok = op_list_collect(&list, root, matches);
+  for (size_t i = list.count; ok && i-- > 0;) {
+    intptr_t results = mlirOperationGetNumResults(list.ops[i]);
+    if (results == 0 || (results == 1 && !is_used(op_result(list.ops[i], 0))))
+      mlirOperationDestroy(list.ops[i]);
+  }
+  op_list_deinit(&list);
+  return ok;
 }
 
 void op_list_deinit(OpList *list) {

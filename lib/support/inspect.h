@@ -16,10 +16,17 @@
   for (MlirOpOperand use = (first), next_use;                                                      \
        (use).ptr && (next_use = mlirOpOperandGetNextUse(use), true); (use) = next_use)
 
+// Goes through `root` and all the ops under it, in program order. The body must not erase `op`.
+#define FOR_EACH_NESTED_OP(op, root)                                                               \
+  for (MlirOperation op = (root); (op).ptr; (op) = next_nested_op(root, op))
+MlirOperation next_nested_op(MlirOperation root, MlirOperation op);
+
 // Its characters end in a zero.
 MlirStringRef op_name(MlirOperation op);
 // False for a null op.
 bool op_is(MlirOperation op, const char *name);
+#define op_is_any(op, ...) op_is_listed(op, (const char *const[]){__VA_ARGS__, NULL})
+bool op_is_listed(MlirOperation op, const char *const *names);
 bool op_is_of(MlirOperation op, const char *dialect);
 MlirValue op_operand(MlirOperation op, intptr_t index);
 MlirValue op_result(MlirOperation op, intptr_t index);
@@ -36,6 +43,12 @@ MlirOperation ancestor_in(MlirBlock block, MlirOperation op);
 bool op_precedes(MlirOperation earlier, MlirOperation op);
 // The first matching op in or under `root`, or null.
 MlirOperation find_op(MlirOperation root, bool (*matches)(MlirOperation));
+
+// Whether an operand or a result matches.
+bool op_has_value(MlirOperation op, bool (*matches)(MlirValue));
+// Erases the matching ops under `root` whose results have no use, from the last to the first.
+// Reports and returns false if memory runs out.
+bool erase_unused_ops(MlirOperation root, bool (*matches)(MlirOperation));
 
 // A func.func with a body.
 bool is_defined_function(MlirOperation op);

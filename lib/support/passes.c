@@ -19,6 +19,14 @@ bool run_pipeline(MlirModule module, const BridgePipeline *pipeline, const void 
   return ok;
 }
 
+bool add_passes(MlirOpPassManager manager, Text *passes, MlirStringCallback error,
+                void *error_data) {
+  bool built = !passes->failed && mlirLogicalResultIsSuccess(mlirOpPassManagerAddPipeline(
+                                      manager, text_ref(passes), error, error_data));
+  text_deinit(passes);
+  return built;
+}
+
 static bool build_from_text(MlirOpPassManager manager, const void *text, MlirStringCallback error,
                             void *error_data) {
   return mlirLogicalResultIsSuccess(

@@ -1,4 +1,6 @@
 // --norm-optimize: the pipeline of raise, fold and fuse, and the options that they share.
+#include "lib/support/inspect.h"
+#include "lib/support/passes.h"
 #include "lib/transforms/transforms.h"
 
 const BridgeOption REMARKS_OPTION = {"remarks", "Report each rewrite and near miss as a remark",
@@ -19,10 +21,12 @@ const BridgeOption *const OPTIMIZE_OPTIONS[] = {&REMARKS_OPTION, &INTO_WEIGHTS, 
 const OptimizeOptions OPTIMIZE_DEFAULTS = {.into_weights = true, .max_mean = 64};
 
 bool rewrite_and_explain(MlirOperation root, const Pattern *patterns, int count,
-                         const OptimizeOptions *options, MlirOperationWalkCallback explain) {
+                         const OptimizeOptions *options,
+                         void (*explain)(MlirOperation, const OptimizeOptions *)) {
   bool applied = patterns_apply_repeatedly(root, patterns, count, options, sizeof *options);
   if (options->remarks)
-    mlirOperationWalk(root, explain, (void *)options, MlirWalkPreOrder);
+    FOR_EACH_NESTED_OP(op, root)
+      explain(op, options);
   return applied;
 }
 
@@ -39,10 +43,7 @@ static bool build(MlirOpPassManager manager, const void *values, MlirStringCallb
               "norm-raise{remarks=%s},norm-fold{remarks=%s into-weights=%s max-mean=%.17g},"
               "norm-fuse{remarks=%s}",
               remarks, remarks, flag(options->into_weights), options->max_mean, remarks);
-  bool built = !text.failed && mlirLogicalResultIsSuccess(mlirOpPassManagerAddPipeline(
-                                   manager, string_ref(text_string(&text)), error, error_data));
-  text_deinit(&text);
-  return built;
+  return add_passes(manager, &text, error, error_data);
 }
 
 const BridgePipeline OPTIMIZE_PIPELINE = {

@@ -20,9 +20,10 @@ static bool is_pure_scalar_op(MlirOperation op) {
 
 static bool is_erasable(MlirOperation op) {
   StructuredOp structured = {0};
-  bool is_pure = is_plain_reshape(op) || op_is(op, "tensor.empty") || op_is(op, "arith.constant") ||
-                 op_is(op, "tosa.const") || op_is(op, "tosa.const_shape") ||
-                 structured_op_read(&structured, op);
+  bool is_pure =
+      is_plain_reshape(op) ||
+      op_is_any(op, "tensor.empty", "arith.constant", "tosa.const", "tosa.const_shape") ||
+      structured_op_read(&structured, op);
   if (is_pure && structured.body.ptr) {
     FOR_EACH_OP(inner, structured.body)
       is_pure &=

@@ -36,7 +36,8 @@ bool add_fold_patterns(MlirRewritePatternSet set, MlirContext context,
 // Applies the patterns until none does. With `remarks`, it then offers each op and the options to
 // `explain`: not before, since the driver may try a pattern on an op many times.
 bool rewrite_and_explain(MlirOperation root, const Pattern *patterns, int count,
-                         const OptimizeOptions *options, MlirOperationWalkCallback explain);
+                         const OptimizeOptions *options,
+                         void (*explain)(MlirOperation, const OptimizeOptions *));
 
 // Replaces any op with reshapes around a layer_norm, or a scale_shift, that `emit` builds or lowers
 // at once, filling in its results. If `emit_updates`, a batch norm with running values stays one,

@@ -12,14 +12,9 @@
 static const char MANUAL[] = "bufferization.manual_deallocation";
 
 static bool is_view(MlirOperation op) {
-  static const char *const VIEWS[] = {"memref.cast",           "memref.subview",
-                                      "memref.collapse_shape", "memref.expand_shape",
-                                      "memref.reshape",        "memref.reinterpret_cast",
-                                      "memref.transpose",      "memref.extract_strided_metadata"};
-  for (int i = 0; i < COUNT_OF(VIEWS); i++)
-    if (op_is(op, VIEWS[i]))
-      return true;
-  return false;
+  return op_is_any(op, "memref.cast", "memref.subview", "memref.collapse_shape",
+                   "memref.expand_shape", "memref.reshape", "memref.reinterpret_cast",
+                   "memref.transpose", "memref.extract_strided_metadata");
 }
 
 static bool is_number(MlirType type) {

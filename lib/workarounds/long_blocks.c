@@ -26,7 +26,7 @@ static bool is_candidate(MlirOperation op) {
 }
 
 static bool is_sequential(MlirOperation op) {
-  return op_is(op, "scf.for") || op_is(op, "scf.while") || op_is(op, "scf.if");
+  return op_is_any(op, "scf.for", "scf.while", "scf.if");
 }
 
 // Inner blocks come first, since a visit may move the ops that hold them.

@@ -41,10 +41,7 @@ bool has_writable_buffer_as_tensor(MlirOperation module) {
   return false;
 }
 
-static MlirWalkResult separate(MlirOperation loop, void *builder) {
-  if (!op_is(loop, "affine.for"))
-    return MlirWalkResultAdvance;
-  Builder b = builder_before(((Builder *)builder)->rewriter, loop);
+static void separate(Builder b, MlirOperation loop) {
   intptr_t end = mlirOperationGetNumOperands(loop);
   intptr_t first = end - mlirOperationGetNumResults(loop);
   for (intptr_t i = end - 1; i > first; i--) {
@@ -58,11 +55,12 @@ static MlirWalkResult separate(MlirOperation loop, void *builder) {
           ir_value(&b, "llvm.freeze", OPERANDS(start), RESULTS(type_of(start)),
                    ATTRIBUTES({"norm.copy", ir_integer_attribute(&b, 64, i - first)})));
   }
-  return MlirWalkResultAdvance;
 }
 
 void separate_carried_values(Builder *b, MlirOperation function) {
-  mlirOperationWalk(function, separate, b, MlirWalkPostOrder);
+  FOR_EACH_NESTED_OP(op, function)
+    if (op_is(op, "affine.for"))
+      separate(builder_before(b->rewriter, op), op);
 }
 
 void ir_x86_store_fence(Builder *b) {

@@ -1,6 +1,6 @@
 #include "lib/workarounds/outline.h"
 
-#include "lib/builder/control.h"
+#include "lib/builder/function.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 #include "lib/workarounds/long_blocks.h"
@@ -37,11 +37,6 @@ static void add_crossing(Boundary *boundary, Value value) {
   boundary->types[boundary->count++] = type_of(value);
 }
 
-static MlirWalkResult count_operands(MlirOperation op, void *count) {
-  *(intptr_t *)count += mlirOperationGetNumOperands(op);
-  return MlirWalkResultAdvance;
-}
-
 static Value bring_inside(Boundary *boundary, Value value) {
   MlirOperation op = defining_op(value);
   if (boundary->copies_globals ? is_constant_or_global(op) : op_is(op, "arith.constant")) {
@@ -53,8 +48,7 @@ static Value bring_inside(Boundary *boundary, Value value) {
   return mlirBlockAddArgument(boundary->body, type_of(value), mlirValueGetLocation(value));
 }
 
-static MlirWalkResult capture_operands(MlirOperation op, void *data) {
-  Boundary *boundary = data;
+static void capture_operands(Boundary *boundary, MlirOperation op) {
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++) {
     Value value = op_operand(op, i);
     if (ancestor_in(boundary->body, owner_of(value)).ptr)
@@ -66,7 +60,6 @@ static MlirWalkResult capture_operands(MlirOperation op, void *data) {
     }
     mlirOperationSetOperand(op, i, inner);
   }
-  return MlirWalkResultAdvance;
 }
 
 static bool is_used_outside(MlirBlock body, Value value) {
@@ -108,8 +101,8 @@ static MlirOperation find_or_insert(Outliner *outliner, MlirOperation function) 
 
 // Gives the number of arguments.
 static int fill(Builder *b, MlirOperation function, Boundary *boundary) {
-  FOR_EACH_OP(op, boundary->body)
-    mlirOperationWalk(op, capture_operands, boundary, MlirWalkPreOrder);
+  FOR_EACH_NESTED_OP(op, function)
+    capture_operands(boundary, op);
   int arguments = boundary->count;
   FOR_EACH_OP(op, boundary->body)
     for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
@@ -157,7 +150,8 @@ bool outline(Outliner *outliner, MlirOperation first, MlirOperation end, bool co
   intptr_t most = 1;
   for (MlirOperation op = first; !mlirOperationEqual(op, end);
        op = mlirOperationGetNextInBlock(op)) {
-    mlirOperationWalk(op, count_operands, &most, MlirWalkPreOrder);
+    FOR_EACH_NESTED_OP(inner, op)
+      most += mlirOperationGetNumOperands(inner);
     most += mlirOperationGetNumResults(op);
   }
   Boundary boundary = {.copies_globals = copies_globals,

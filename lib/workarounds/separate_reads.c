@@ -46,16 +46,12 @@ static void separate_writes(Builder b, MlirOperation empty) {
   }
 }
 
-static MlirWalkResult separate_if_empty(MlirOperation op, void *rewriter) {
-  if (op_is(op, "tensor.empty"))
-    separate_writes(builder_before(*(MlirRewriterBase *)rewriter, op), op);
-  return MlirWalkResultAdvance;
-}
-
 // Canonicalization has left the constants in the first block, where a copy is made only once. A
 // tensor that stands for a buffer of the program's own must stay in that.
 static void separate_in(MlirRewriterBase rewriter, MlirOperation function) {
-  mlirOperationWalk(function, separate_if_empty, &rewriter, MlirWalkPostOrder);
+  FOR_EACH_NESTED_OP(op, function)
+    if (op_is(op, "tensor.empty"))
+      separate_writes(builder_before(rewriter, op), op);
   MlirBlock body = op_body(function, 0);
   for (intptr_t i = 0; is_public_function(function) && i < mlirBlockGetNumArguments(body); i++)
     separate_reads(builder_before(rewriter, mlirBlockGetFirstOperation(body)),

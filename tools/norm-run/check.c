@@ -1,7 +1,7 @@
 #include "tools/norm-run/check.h"
 
-#include "lib/builder/control.h"
 #include "lib/builder/dialects.h"
+#include "lib/builder/function.h"
 #include "lib/lowering/symbols.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
@@ -255,13 +255,11 @@ static MlirOperation declare_observer(Builder b, MlirModule module, const char *
   for (int slot = 0; slot < MAX_SLOTS; slot++)
     arguments[1 + slot] = ir_parse_attribute(&b, "{bufferization.access = \"read\"}");
   mlirRewriterBaseSetInsertionPointToEnd(b.rewriter, mlirModuleGetBody(module));
-  return ir_op(
-      &b, "func.func", .region_count = 1,
-      ATTRIBUTES({"sym_name", ir_string_attribute(&b, name)},
-                 {"sym_visibility", ir_string_attribute(&b, "private")},
-                 {"function_type", mlirTypeAttrGet(type)},
-                 {"arg_attrs", mlirArrayAttrGet(b.context, COUNT_OF(arguments), arguments)},
-                 {"llvm.emit_c_interface", ir_unit_attribute(&b)}));
+  MlirOperation function = ir_function(&b, name, type, true);
+  op_set_attribute(function, "arg_attrs",
+                   mlirArrayAttrGet(b.context, COUNT_OF(arguments), arguments));
+  op_set_attribute(function, "llvm.emit_c_interface", ir_unit_attribute(&b));
+  return function;
 }
 
 static MlirOperation observer_for(Checker *checker, Builder b, MlirModule module,
@@ -319,75 +317,53 @@ static void call_observer(WatchedOp *watched, MlirModule module, MlirRewriterBas
   ir_call(&b, observer, arguments, COUNT_OF(arguments));
 }
 
-// Has a func.return, which must be its function's only one, give these after its own values.
-static bool append_results(MlirOperation terminator, const MlirValue *values, int count) {
-  MlirOperation function = mlirOperationGetParentOperation(terminator);
-  MlirBlock body = op_body(function, 0);
-  intptr_t argument_count = mlirBlockGetNumArguments(body);
-  intptr_t own_count = mlirOperationGetNumOperands(terminator);
-  intptr_t result_count = own_count + count;
-  MlirValue *results = allocate((size_t)result_count, sizeof *results);
-  MlirType *types = allocate((size_t)(argument_count + result_count), sizeof *types);
-  bool ok = results && types;
-  if (ok) {
-    for (intptr_t i = 0; i < argument_count; i++)
-      types[i] = type_of(mlirBlockGetArgument(body, i));
-    for (intptr_t i = 0; i < result_count; i++) {
-      results[i] = i < own_count ? op_operand(terminator, i) : values[i - own_count];
-      types[argument_count + i] = type_of(results[i]);
-    }
-    mlirOperationSetOperands(terminator, result_count, results);
-    MlirType type = mlirFunctionTypeGet(mlirOperationGetContext(function), argument_count, types,
-                                        result_count, types + argument_count);
-    op_set_attribute(function, "function_type", mlirTypeAttrGet(type));
-    // There must be as many of these as results, or none.
-    mlirOperationRemoveAttributeByName(function, string_ref("res_attrs"));
-  }
-  free(results);
-  free(types);
-  return ok;
-}
-
-// In the order that checker_observe_results expects.
-static bool return_slots(const Checker *checker) {
-  MlirValue *values = allocate(checker->op_count * SLOT_COUNT, sizeof *values);
-  MlirOperation terminator = {0};
-  int count = 0;
+// Has the function return them after its own results, in the order of checker_observe_results.
+static bool return_slots(const Checker *checker, MlirOperation function) {
+  MlirOperation end = mlirBlockGetTerminator(op_body(function, 0));
+  intptr_t count = mlirOperationGetNumOperands(end);
+  MlirValue *values = allocate((size_t)count + checker->op_count * SLOT_COUNT, sizeof *values);
   bool ok = values != NULL;
+  for (intptr_t i = 0; ok && i < count; i++)
+    values[i] = op_operand(end, i);
   for (size_t i = 0; ok && i < checker->op_count; i++) {
     const NormOp *op = &checker->ops[i].op;
-    terminator = mlirBlockGetTerminator(mlirOperationGetBlock(op->operation));
-    ok = (op_is(terminator, "func.return") &&
-          is_public_function(mlirOperationGetParentOperation(terminator))) ||
+    ok = (op_is(end, "func.return") &&
+          mlirBlockEqual(mlirOperationGetBlock(op->operation), op_body(function, 0))) ||
          op_error(op->operation, "can't be checked on this device inside a loop or a branch");
     for (int slot = 0; slot < SLOT_COUNT; slot++)
       if (slot_value(op, slot).ptr)
         values[count++] = slot_value(op, slot);
   }
-  ok = ok && (count == 0 || append_results(terminator, values, count));
+  if (ok)
+    mlirOperationSetOperands(end, count, values);
   free(values);
-  return ok;
+  // There must be as many of these as results, or none.
+  mlirOperationRemoveAttributeByName(function, string_ref("res_attrs"));
+  return ok && set_function_type(function);
 }
 
-static bool instrument(Checker *checker, MlirModule module, const OpList *ops) {
-  if (ops->count == 0)
+static bool instrument(Checker *checker, MlirModule module, const char *function) {
+  size_t count = 0;
+  FOR_EACH_NESTED_OP(each, mlirModuleGetOperation(module))
+    count += is_any_norm_op(each);
+  if (count == 0)
     return report_error("--check has nothing to check: the function has no norm op");
-  checker->ops = allocate(ops->count, sizeof *checker->ops);
-  checker->observers = allocate(ops->count, sizeof *checker->observers);
-  checker->symbols = allocate(ops->count, sizeof(NormSymbol));
+  checker->ops = allocate(count, sizeof *checker->ops);
+  checker->observers = allocate(count, sizeof *checker->observers);
+  checker->symbols = allocate(count, sizeof(NormSymbol));
   if (!checker->ops || !checker->observers || !checker->symbols)
     return false;
   // An op that doesn't match is unranked, which the lowering reports.
   NormOp op;
-  for (size_t i = 0; i < ops->count; i++)
-    if (norm_op_match_any(ops->ops[i], &op) && mlirOperationGetNextInBlock(op.operation).ptr) {
+  FOR_EACH_NESTED_OP(each, mlirModuleGetOperation(module))
+    if (norm_op_match_any(each, &op) && mlirOperationGetNextInBlock(each).ptr) {
       if (norm_op_is_on_buffers(&op))
-        return op_error(op.operation,
-                        "can't be checked on memrefs; use --check before bufferizing");
+        return op_error(each, "can't be checked on memrefs; use --check before bufferizing");
       watch(checker, op);
     }
   if (!checker->device->has_callbacks)
-    return return_slots(checker);
+    return !checker->op_count ||
+           return_slots(checker, function_named(module, string_ref(function)));
   load_tensor_dialects(mlirModuleGetContext(module));
   MlirRewriterBase rewriter = mlirIRRewriterCreate(mlirModuleGetContext(module));
   for (size_t i = 0; i < checker->op_count; i++)
@@ -401,15 +377,12 @@ Checker *checker_create(MlirModule module, const char *function, const Device *d
   if (!checker)
     return NULL;
   *checker = (Checker){device, PTHREAD_MUTEX_INITIALIZER};
-  OpList ops = {0};
   // Without callbacks, only the function's own ops can be returned. The inliner must not simplify.
   bool ok =
       isolate_function(module, function_named(module, string_ref(function))) &&
       (device->has_callbacks ||
        mlirLogicalResultIsSuccess(normRunPasses(module, "inline{default-pipeline=},symbol-dce"))) &&
-      op_list_collect(&ops, mlirModuleGetOperation(module), is_any_norm_op) &&
-      instrument(checker, module, &ops);
-  op_list_deinit(&ops);
+      instrument(checker, module, function);
   if (ok)
     return checker;
   checker_destroy(checker);

@@ -95,18 +95,14 @@ static MlirOperation callee_of(MlirOperation call, MlirModule module) {
 
 // Where an op passes a value on unchanged, but for its shape or type. Null if it doesn't.
 static MlirValue forwarded_value(MlirOpOperand use, MlirModule module) {
-  static const char *const FORWARDERS[] = {
-      "tensor.cast",    "tensor.expand_shape", "tensor.collapse_shape",
-      "tensor.reshape", "tosa.reshape",        "tosa.cast",
-      "arith.extf",     "arith.truncf"};
   MlirOperation user = mlirOpOperandGetOwner(use);
   MlirOperation callee = op_is(user, "func.call") ? callee_of(user, module) : (MlirOperation){0};
   if (callee.ptr)
     return mlirBlockGetArgument(op_body(callee, 0), mlirOpOperandGetOperandNumber(use));
-  for (int i = 0; i < COUNT_OF(FORWARDERS); i++)
-    if (op_is(user, FORWARDERS[i]))
-      return op_result(user, 0);
-  return (MlirValue){0};
+  bool forwards =
+      op_is_any(user, "tensor.cast", "tensor.expand_shape", "tensor.collapse_shape",
+                "tensor.reshape", "tosa.reshape", "tosa.cast", "arith.extf", "arith.truncf");
+  return forwards ? op_result(user, 0) : (MlirValue){0};
 }
 
 static bool must_be_positive(MlirValue value, MlirModule module, int depth_left) {

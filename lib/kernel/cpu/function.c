@@ -2,6 +2,7 @@
 //
 // A threaded kernel calls a worker function on each thread, so that the tables on its stack are
 // that thread's own. A kernel in workgroups is itself called for each worker and step.
+#include "lib/builder/function.h"
 #include "lib/kernel/cpu/function.h"
 
 #include "lib/bridge/bridge.h"

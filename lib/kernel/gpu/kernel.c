@@ -1,6 +1,7 @@
 #include "lib/kernel/gpu/kernel.h"
 
 #include "lib/builder/control.h"
+#include "lib/builder/function.h"
 #include "lib/kernel/gpu/body.h"
 #include "lib/support/inspect.h"
 

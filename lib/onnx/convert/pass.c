@@ -122,31 +122,11 @@ bool add_from_onnx_patterns(MlirRewritePatternSet set, MlirContext context) {
   return add_patterns(set, context, (Conversion){0});
 }
 
-static MlirWalkResult erase_if_unused(MlirOperation op, void *name) {
-  if (op_is(op, *(const char **)name) && mlirOperationGetNumResults(op) == 1 &&
-      !is_used(op_result(op, 0)))
-    mlirOperationDestroy(op);
-  return MlirWalkResultAdvance;
-}
-
-void erase_unused_onnx_ops(MlirOperation root, const char *name) {
-  mlirOperationWalk(root, erase_if_unused, (void *)&name, MlirWalkPostOrder);
-}
-
 // A node looks through the reshapes and the lists of sizes that the nodes before it became.
 static bool may_be_bypassed(MlirOperation op) {
-  return reshape_kind(op) || is_superseded(op) || op_is(op, "tensor.from_elements") ||
-         op_is(op, "tensor.bitcast") || op_is(op, "arith.index_cast") || op_is(op, "tensor.dim");
-}
-
-static bool erase_bypassed_ops(MlirOperation root) {
-  OpList ops = {0};
-  bool ok = op_list_collect(&ops, root, may_be_bypassed);
-  for (size_t i = ops.count; ok && i-- > 0;)
-    if (!is_used(op_result(ops.ops[i], 0)) && mlirOperationGetNumResults(ops.ops[i]) == 1)
-      mlirOperationDestroy(ops.ops[i]);
-  op_list_deinit(&ops);
-  return ok;
+  return reshape_kind(op) || is_superseded(op) ||
+         op_is_any(op, "onnx.NoValue", "tensor.from_elements", "tensor.bitcast", "arith.index_cast",
+                   "tensor.dim");
 }
 
 bool onnx_convert(MlirOperation root, ConversionOptions options) {
@@ -158,8 +138,7 @@ bool onnx_convert(MlirOperation root, ConversionOptions options) {
   mlirWalkAndApplyPatterns(root, frozen);
   mlirFrozenRewritePatternSetDestroy(frozen);
   mlirRewritePatternSetDestroy(set);
-  erase_unused_onnx_ops(root, "onnx.NoValue");
-  return added && !failed && erase_bypassed_ops(root);
+  return added && !failed && erase_unused_ops(root, may_be_bypassed);
 }
 
 static bool run(MlirOperation root, const void *values) {

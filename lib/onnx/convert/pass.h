@@ -14,7 +14,5 @@ bool add_from_onnx_patterns(MlirRewritePatternSet set, MlirContext context);
 bool onnx_op_has_conversion(MlirOperation op);
 // Its ONNX name, as in "Add".
 MlirStringRef onnx_op_type(MlirOperation op);
-// Upstream can't know that an unregistered op has no effects.
-void erase_unused_onnx_ops(MlirOperation root, const char *name);
 
 #endif

@@ -7,20 +7,10 @@
 enum { MAX_STEPS = 4096 };
 
 static bool keeps_or_raises_rank(MlirOperation op) {
-  static const char *const NAMES[] = {"onnx.Add",
-                                      "onnx.Sub",
-                                      "onnx.Mul",
-                                      "onnx.Div",
-                                      "onnx.Sum",
-                                      "onnx.Cast",
-                                      "onnx.Identity",
-                                      "onnx.Relu",
-                                      "onnx.LayerNormalization",
-                                      "onnx.RMSNormalization"};
-  for (int i = 0; i < COUNT_OF(NAMES); i++)
-    if (op_is(op, NAMES[i]))
-      return mlirOperationGetNumResults(op) > 0;
-  return false;
+  return op_is_any(op, "onnx.Add", "onnx.Sub", "onnx.Mul", "onnx.Div", "onnx.Sum", "onnx.Cast",
+                   "onnx.Identity", "onnx.Relu", "onnx.LayerNormalization",
+                   "onnx.RMSNormalization") &&
+         mlirOperationGetNumResults(op) > 0;
 }
 
 // Whether some result that follows from the value is declared with this rank.

@@ -67,8 +67,10 @@ static bool index_opsets(ModelReader *reader, Onnx__ModelProto *model) {
 static bool read_model(ModelReader *reader, Onnx__ModelProto *model, MlirModule module) {
   if (!model->graph)
     return error_at(reader->location, "not an ONNX model: it has no graph");
-  MlirOperation function = append_function(reader->rewriter, module, string_ref("main"),
-                                           name_location(reader->context, model->graph->name));
+  mlirContextGetOrLoadDialect(reader->context, string_ref("func"));
+  Builder b = builder_at_end(reader->rewriter, mlirModuleGetBody(module),
+                             name_location(reader->context, model->graph->name));
+  MlirOperation function = ir_function(&b, "main", (MlirType){0}, false);
   return index_opsets(reader, model) && index_functions(reader, model) &&
          read_graph(reader, model->graph, NULL, mlirOperationGetRegion(function, 0),
                     reader->location) &&

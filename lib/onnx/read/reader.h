@@ -4,7 +4,7 @@
 #ifndef NORM_ONNX_READ_READER_H
 #define NORM_ONNX_READ_READER_H
 
-#include "lib/onnx/function.h"
+#include "lib/builder/function.h"
 #include "lib/onnx/names.h"
 #include "lib/onnx/read/external_data.h"
 #include "lib/onnx/standard.h"

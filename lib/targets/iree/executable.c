@@ -2,7 +2,7 @@
 #include "lib/targets/iree/executable.h"
 
 #include "lib/builder/arith.h"
-#include "lib/builder/control.h"
+#include "lib/builder/function.h"
 #include "lib/kernel/arguments.h"
 #include "lib/kernel/cpu/workgroups.h"
 #include "lib/support/diagnostics.h"
@@ -47,13 +47,6 @@ static void emit_export(Builder *b, const char *name) {
   ir_leave(b, op);
 }
 
-static MlirOperation emit_function(Builder *b, const char *name, const MlirType *types, int count) {
-  MlirType type = mlirFunctionTypeGet(b->context, count, types, 0, NULL);
-  return ir_op(b, "func.func", .region_count = 1,
-               ATTRIBUTES({"sym_name", ir_string_attribute(b, name)},
-                          {"function_type", mlirTypeAttrGet(type)}));
-}
-
 // The kernel takes its sizes apart from its buffers, so any length will do.
 static Value bytes_of(Builder *b, Value binding) {
   Value start = ir_index(b, 0);
@@ -71,7 +64,8 @@ static void emit_entry(Builder *b, const IreeKernel *kernel, bool has_scratch) {
       types[count++] = ir_index_type(b);
   for (int i = count_bits(recipe_tensors(recipe)) + has_scratch; i > 0; i--)
     types[count++] = mlirTypeParseGet(b->context, string_ref("!stream.binding"));
-  MlirOperation entry = emit_function(b, export_of(kernel->name).text, types, count);
+  MlirOperation entry = ir_function(b, export_of(kernel->name).text,
+                                    mlirFunctionTypeGet(b->context, count, types, 0, NULL), false);
   MlirBlock body = ir_enter(b, entry, 0, types, count);
 
   KernelArguments arguments = {0};
@@ -92,8 +86,8 @@ static void emit_entry(Builder *b, const IreeKernel *kernel, bool has_scratch) {
   for (int i = 0; i < count; i++)
     types[i] = type_of(values[i]);
   mlirRewriterBaseSetInsertionPointBefore(b->rewriter, entry);
-  MlirOperation import = emit_function(b, kernel->name, types, count);
-  op_set_attribute(import, "sym_visibility", ir_string_attribute(b, "private"));
+  MlirOperation import =
+      ir_function(b, kernel->name, mlirFunctionTypeGet(b->context, count, types, 0, NULL), true);
   op_set_attribute(import, "hal.import.static", ir_unit_attribute(b));
   op_set_attribute(import, "llvm.emit_c_interface", ir_unit_attribute(b));
   mlirRewriterBaseSetInsertionPointToEnd(b->rewriter, body);

@@ -2,8 +2,8 @@
 
 #include "lib/builder/arith.h"
 #include "lib/builder/buffer.h"
-#include "lib/builder/control.h"
 #include "lib/builder/dialects.h"
+#include "lib/builder/function.h"
 #include "lib/kernel/arguments.h"
 #include "lib/kernel/cpu/function.h"
 #include "lib/kernel/cpu/workgroups.h"

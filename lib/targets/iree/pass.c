@@ -161,13 +161,13 @@ static bool lower(Builder *b, const NormOp *given, const void *conversion) {
 static const Pattern PATTERN = {
     .kinds = ALL_KINDS, .rewrite_norm = lower, .takes_dps = true, .takes_gradients = true};
 
-static bool check_op(MlirOperation operation, MlirOperation module) {
-  NormOp op;
-  if (norm_op_decode(operation, &op) && norm_op_is_on_buffers(&op))
+static bool check_op(const NormOp *op, const void *module) {
+  MlirOperation operation = op->operation;
+  if (norm_op_is_on_buffers(op))
     return op_error(operation, "can't be dispatched by IREE, which takes tensors and no memrefs");
   if (has_f64(operation))
     return op_error(operation, "can't be dispatched by IREE, which narrows f64 to f32");
-  return enclosing_module(operation).ptr == module.ptr ||
+  return enclosing_module(operation).ptr == module ||
          op_error(operation, "can't be dispatched by IREE from a nested module");
 }
 
@@ -177,14 +177,10 @@ static bool run(MlirOperation module, const void *options) {
   if (!cpu_machine_init(&c.machine, options, location))
     return false;
   c.machine.has_workgroups = true;
-  OpList ops = {0};
-  bool ok = op_list_collect(&ops, module, is_any_norm_op) && check_lowerable(module);
-  for (size_t i = 0; i < ops.count; i++)
-    ok &= check_op(ops.ops[i], module);
-  op_list_deinit(&ops);
   c.symbols = mlirSymbolTableCreate(module);
-  ok = ok && patterns_apply_once(module, &PATTERN, 1, (const void *)&(Conversion *){&c},
-                                 sizeof(Conversion *));
+  bool ok = check_lowerable(module, check_op, module.ptr) &&
+            patterns_apply_once(module, &PATTERN, 1, (const void *)&(Conversion *){&c},
+                                sizeof(Conversion *));
   mlirSymbolTableDestroy(c.symbols);
   return ok && !c.failed;
 }

@@ -145,8 +145,7 @@ static bool visit_value_op(Host *host, MlirOperation op) {
 static bool visit_op(SizeTrace *trace, MlirOperation op) {
   Host *host = (Host *)trace;
   intptr_t results = mlirOperationGetNumResults(op);
-  if (op_is(op, "func.return") || op_is(op, "scf.yield") || op_is(op, "memref.dealloc") ||
-      op_is(op, "memref.prefetch"))
+  if (op_is_any(op, "func.return", "scf.yield", "memref.dealloc", "memref.prefetch"))
     return true;
   // A model may keep an initializer of any type that no node reads.
   if (op_is(op, "arith.constant") && !is_used(op_result(op, 0)))
@@ -155,8 +154,7 @@ static bool visit_op(SizeTrace *trace, MlirOperation op) {
     return add_dispatch(host, op);
   if (op_is(op, "func.call"))
     return check_call(trace, op) && trace_op(trace, op);
-  if (results == 0 &&
-      (op_is(op, "scf.if") || op_is(op, "scf.execute_region") || op_is(op, "cf.assert")))
+  if (results == 0 && (op_is_any(op, "scf.if", "scf.execute_region", "cf.assert")))
     return trace_op(trace, op);
   return results == 1 ? visit_value_op(host, op) : refuse_op(op);
 }

@@ -126,16 +126,15 @@ bool add_fold_patterns(MlirRewritePatternSet set, MlirContext context,
 
 //===--- The pass ---===//
 
-static MlirWalkResult report_unfolded(MlirOperation operation, void *options) {
+static void report_unfolded(MlirOperation operation, const OptimizeOptions *options) {
   NormOp op;
   if (norm_op_match(operation, &op) && (op.kind == OP_BATCH_NORM || has_given_statistics(&op))) {
     Folding folding;
-    if (!folding_init(&folding, &op, ((const OptimizeOptions *)options)->max_mean))
+    if (!folding_init(&folding, &op, options->max_mean))
       remark_at(mlirOperationGetLocation(operation), "did not fold %s: %s", op_info(op.kind)->name,
                 folding.obstacle.text);
     folding_deinit(&folding);
   }
-  return MlirWalkResultAdvance;
 }
 
 static bool run(MlirOperation root, const void *values) {

@@ -160,14 +160,14 @@ bool add_fuse_patterns(MlirRewritePatternSet set, MlirContext context,
   return patterns_add(set, context, PATTERNS, COUNT_OF(PATTERNS), options, sizeof *options);
 }
 
-static MlirWalkResult report_near_misses(MlirOperation operation, void *unused) {
+static void report_near_misses(MlirOperation operation, const OptimizeOptions *unused) {
   (void)unused;
   NormOp op;
   Epilogue epilogue;
   Prologue prologue;
   const char *why_not = NULL;
   if (!norm_op_match(operation, &op))
-    return MlirWalkResultAdvance;
+    return;
   if (!match_epilogue(&op, &epilogue, &why_not).ptr && why_not)
     remark_at(mlirOperationGetLocation(operation), "not fused: %s", why_not);
   Quantizer quantizer;
@@ -177,7 +177,6 @@ static MlirWalkResult report_near_misses(MlirOperation operation, void *unused) 
   if (find_prologue(&op, &prologue))
     remark_at(mlirOperationGetLocation(operation),
               "not fused: the sum before it is needed before its other operands");
-  return MlirWalkResultAdvance;
 }
 
 static bool run(MlirOperation root, const void *options) {

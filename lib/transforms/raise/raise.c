@@ -161,7 +161,7 @@ bool add_raise_patterns(MlirRewritePatternSet set, MlirContext context,
   return patterns_add(set, context, PATTERNS, COUNT_OF(PATTERNS), options, sizeof *options);
 }
 
-static MlirWalkResult report_near_miss(MlirOperation op, void *unused) {
+static void report_near_miss(MlirOperation op, const OptimizeOptions *unused) {
   (void)unused;
   SquareRoot square_root;
   RaisedNorm m;
@@ -173,7 +173,6 @@ static MlirWalkResult report_near_miss(MlirOperation op, void *unused) {
   else if (square_root_read(&square_root, op) && !match(&square_root, &m, &why_not) &&
            why_not.text[0])
     remark_at(mlirOperationGetLocation(op), "not raised: %s", why_not.text);
-  return MlirWalkResultAdvance;
 }
 
 static bool run(MlirOperation root, const void *options) {
