@@ -17,9 +17,9 @@ endif()
 target_link_options(norm PRIVATE LINKER:--build-id=sha1)
 
 set(package ${PROJECT_BINARY_DIR}/python/norm_mlir)
-add_library(norm_python MODULE native/autograd.c native/build_id.c native/function.c
-  native/guards.c native/layers.c native/module.c native/plans.c native/state.c native/threads.c
-  native/torch.c)
+add_library(norm_python MODULE native/autograd.c native/build_id.c native/dispatch.c
+  native/function.c native/guards.c native/layers.c native/module.c native/plans.c native/state.c
+  native/threads.c native/torch.c)
 set_target_properties(norm_python PROPERTIES
   PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package})
 target_include_directories(norm_python SYSTEM PRIVATE ${Python_INCLUDE_DIRS})

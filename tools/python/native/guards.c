@@ -1,7 +1,8 @@
 // Checks a traced layer's guards and fetches its tensors, which would take Python longer than a
 // small kernel.
+#include "tools/python/native/dispatch.h"
 #include "tools/python/native/methods.h"
-#include "tools/python/native/plans.h"
+#include "tools/python/native/torch.h"
 
 // The fields of a Site.
 enum { GUARDS, PLACES, PLANS, MAKE_PLAN };
@@ -40,38 +41,28 @@ static int guards_hold(PyObject *guards) {
   return 0;
 }
 
-// The arguments, and then what is at the places.
-static PyObject *gather(PyObject *places, PyObject *arguments) {
-  Py_ssize_t given = PyTuple_Size(arguments), total = given + PyTuple_Size(places);
-  PyObject *tensors = PyTuple_New(total);
-  for (Py_ssize_t i = 0; tensors && i < total; i++) {
-    PyObject *item = i < given ? Py_NewRef(PyTuple_GetItem(arguments, i))
-                               : fetch(PyTuple_GetItem(places, i - given));
-    if (!item || PyTuple_SetItem(tensors, i, item) != 0)
-      Py_CLEAR(tensors);
-  }
-  return tensors;
-}
-
-// What else a trace depends on: the state of autocast, and whether a checkpoint is on.
-static PyObject *find_modes(const State *state) {
-  int casts = ask(state->torch.is_autocasting);
-  int checkpoints = casts < 0                        ? -1
-                    : state->torch.is_grad_enabled() ? ask(state->torch.is_checkpointed)
-                                                     : 0;
-  return checkpoints < 0        ? NULL
-         : casts || checkpoints ? PyObject_CallNoArgs(state->torch.describe_modes)
-                                : Py_NewRef(Py_None);
-}
-
+// A call's tensors are its arguments, and then what is at the places.
 static PyObject *run_site(const State *state, PyObject *site, PyObject *arguments) {
   PyObject *make_plan = PyTuple_GetItem(site, MAKE_PLAN);
-  PyObject *tensors = make_plan ? gather(PyTuple_GetItem(site, PLACES), arguments) : NULL;
-  PyObject *modes = tensors ? find_modes(state) : NULL;
-  PyObject *outcome =
-      modes ? dispatch(state, PyTuple_GetItem(site, PLANS), make_plan, modes, tensors) : NULL;
+  if (!make_plan)
+    return NULL;
+  PyObject *places = PyTuple_GetItem(site, PLACES), *items[MAX_CALL_TENSORS];
+  Py_ssize_t given = PyTuple_Size(arguments), total = given + PyTuple_Size(places), used = 0;
+  if (total > MAX_CALL_TENSORS)
+    return PyUnicode_FromString("it has too many tensors");
+  for (; used < total; used++) {
+    items[used] = used < given ? Py_NewRef(PyTuple_GetItem(arguments, used))
+                               : fetch(PyTuple_GetItem(places, used - given));
+    if (!items[used])
+      break;
+  }
+  PyObject *modes = used == total ? find_modes(&state->torch) : NULL;
+  PyObject *outcome = modes ? dispatch(state, PyTuple_GetItem(site, PLANS), make_plan, modes,
+                                       (Objects){items, used})
+                            : NULL;
   Py_XDECREF(modes);
-  Py_XDECREF(tensors);
+  for (Py_ssize_t i = 0; i < used; i++)
+    Py_DECREF(items[i]);
   return outcome;
 }
 

@@ -148,19 +148,20 @@ const NormLayerPlan *plan_in(PyObject *capsule) {
   return capsule ? PyCapsule_GetPointer(capsule, CAPSULE) : NULL;
 }
 
-bool run_plan(const State *state, const NormLayerPlan *plan, PyObject *kernel, void *const *data) {
-  const NormFunction *function = function_of(state, kernel);
-  if (!function)
-    return false;
+bool run_plan(const State *state, const NormLayerPlan *plan, const NormFunction *kernel,
+              void *const *data) {
+
   PyThreadState *thread = PyEval_SaveThread();
-  NormError *error = normLayerPlanRun(plan, function, data);
+  NormError *error = normLayerPlanRun(plan, kernel, data);
   PyEval_RestoreThread(thread);
   return !error || raise_error(state, error);
 }
 
 PyObject *run_on_arrays(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+  const State *state = PyModule_GetState(module);
   const NormLayerPlan *plan = plan_in(count >= 2 ? arguments[0] : Py_None);
-  if (!plan)
+  const NormFunction *kernel = plan ? function_of(state, arguments[1]) : NULL;
+  if (!kernel)
     return NULL;
   Py_buffer buffers[MAX_TENSORS] = {0};
   void *data[MAX_TENSORS];
@@ -173,7 +174,7 @@ PyObject *run_on_arrays(PyObject *module, PyObject *const *arguments, Py_ssize_t
     ok = attach_array(arguments[2 + used], flags, &tensor, &buffers[used]);
     data[used] = tensor.data;
   }
-  ok = ok && run_plan(PyModule_GetState(module), plan, arguments[1], data);
+  ok = ok && run_plan(state, plan, kernel, data);
   for (Py_ssize_t i = 0; i < used; i++)
     PyBuffer_Release(&buffers[i]);
   return ok ? Py_NewRef(Py_None) : NULL;

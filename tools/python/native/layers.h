@@ -7,6 +7,7 @@
 // Null after an exception.
 const NormLayerPlan *plan_in(PyObject *capsule);
 // Without the GIL. False after an exception.
-bool run_plan(const State *state, const NormLayerPlan *plan, PyObject *kernel, void *const *data);
+bool run_plan(const State *state, const NormLayerPlan *plan, const NormFunction *kernel,
+              void *const *data);
 
 #endif

@@ -1,26 +1,54 @@
-// Follows the Plans of _plan.py.
+// Finds the Plan of _plan.py that serves a call.
 #ifndef NORM_PYTHON_PLANS_H
 #define NORM_PYTHON_PLANS_H
 
 #include "tools/python/native/state.h"
 
-// The fields of a Plan.
-enum { NATIVE, KERNEL, RESULTS, EVENT, TAPE, PICKS, STEPS, START, FINISH };
+// Borrowed references.
+typedef struct {
+  PyObject *const *items;
+  Py_ssize_t count;
+} Objects;
 
-// These give null after an exception. An outcome is a list of results, or a reason why there are
-// none.
+// Gives a tuple of `first`, if there is one, and then the objects.
+PyObject *pack(PyObject *first, Objects objects);
 
-// The tensors at the positions that `picks` has as bytes. One that is out of range gives None.
-PyObject *pick(PyObject *picks, PyObject *tensors);
-// Allocates the results for operands that the plan was made for, and calls the kernel.
-PyObject *compute(const State *state, PyObject *plan, PyObject *operands);
-// The same, under autograd.
-PyObject *record(const State *state, PyObject *plan, PyObject *operands);
-// Finds or makes the plan for a key and such tensors, and gives its outcome.
-PyObject *dispatch(const State *state, PyObject *plans, PyObject *make_plan, PyObject *key,
-                   PyObject *tensors);
+// Positions among tensors. One that is out of range stands for None.
+typedef struct {
+  uint8_t count;
+  uint8_t positions[NormNumOperands];
+} Picks;
 
-// Calls a function without arguments. -1 after an exception.
-int ask(PyObject *function);
+// Fills `room`, which has NormNumOperands places.
+Objects pick(const Picks *picks, Objects tensors, PyObject **room);
+
+// What the backward pass needs. See _tape in _run.py.
+typedef struct {
+  Picks saved, kept, reread, wrt;
+  int has_sum;
+  PyObject *plans, *make_plan, *in_pytorch;
+} Tape;
+
+// The fields of a Plan. Between two calls, PyTorch pushes them out of the cache, so they stand
+// together here and not in a dozen objects.
+typedef struct {
+  const NormLayerPlan *native;
+  const NormFunction *kernel;
+  PyObject *ways, *event, *steps, *finish;
+  Picks operands;
+  int counter;
+  bool records;
+  Tape tape;
+  // Of the tensors that it was made for.
+  Py_ssize_t fingerprint_size;
+  int64_t fingerprint[];
+} Plan;
+
+// Gives an entry, or the reason why there is no plan, or null after an exception. It keeps those
+// that it makes in the dict `plans`.
+PyObject *find_entry(const State *state, PyObject *plans, PyObject *make_plan, PyObject *key,
+                     Objects tensors);
+// It lives as long as the entry. Null after an exception.
+const Plan *plan_of(PyObject *entry);
 
 #endif

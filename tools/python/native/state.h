@@ -37,39 +37,52 @@ typedef struct {
   int (*describe)(void *object, DlTensor *tensor);
 } DlExchange;
 
+// PyTorch's own functions, in the order of their names in _run.py. A handle points to an
+// at::Tensor, which is one pointer to its implementation: a tensor's `_cdata`.
+typedef struct {
+  int32_t (*get_num_threads)(uint32_t *count);
+  // Null in the child of a fork, where its OpenMP threads are gone.
+  int32_t (*parallel_for)(int64_t begin, int64_t end, int64_t grain,
+                          void (*work)(int64_t begin, int64_t end, void *context), void *context);
+  int32_t (*get_storage_offset)(void *handle, int64_t *elements);
+  int32_t (*get_storage_size)(void *handle, int64_t *bytes);
+  bool (*is_grad_enabled)(void);
+  bool (*is_neg)(void *handle);
+  bool (*requires_grad)(void *implementation);
+  bool (*has_function_mode)(void);
+  bool (*includes_key)(uint16_t key);
+  bool (*excludes_key)(uint16_t key);
+} TorchCalls;
+
 // What PyTorch has lent, once norm_mlir.torch is imported.
 typedef struct {
+  TorchCalls calls;
+  const DlExchange *exchange;
   // Tensor and Parameter. A subclass may mean anything by its data.
   PyObject *types[2];
-  PyObject *is_neg;
-  PyObject *is_autocasting;
+  // Dispatch keys. A thread includes one of the first while something records PyTorch's ops, and
+  // excludes the others unless autocast is on.
+  uint16_t watcher_keys[3];
+  uint16_t autocast_keys[2];
   PyObject *is_checkpointed;
-  // Gives a key for those two, where one of them holds.
+  // Gives a key for the state of autocast and of checkpoints, where one of them is on.
   PyObject *describe_modes;
   // Takes sizes, strides and a type.
   PyObject *allocate;
   // Of the autograd function.
   PyObject *apply;
-  // A tuple of functions, which tell whether anything records PyTorch's ops, and what to call then.
-  PyObject *watchers;
+  // Takes a tuple of tensors.
+  PyObject *increment_version;
+  // Serves a call while something records PyTorch's ops.
   PyObject *run_watched;
   // The globals of its forward-mode AD and of its profiler, and the class of the latter's events.
   PyObject *forward_ad;
   PyObject *profiler;
   PyObject *event_type;
-  const DlExchange *exchange;
-  // A handle points to an at::Tensor, which is one pointer: a tensor's `_cdata`.
-  int32_t (*get_storage_offset)(void *handle, int64_t *elements);
-  int32_t (*get_storage_size)(void *handle, int64_t *bytes);
-  bool (*is_grad_enabled)(void);
-  int32_t (*get_num_threads)(uint32_t *count);
-  // Null in the child of a fork, where its OpenMP threads are gone.
-  int32_t (*parallel_for)(int64_t begin, int64_t end, int64_t grain,
-                          void (*work)(int64_t begin, int64_t end, void *context), void *context);
 } Torch;
 
 enum {
-  REQUIRES_GRAD,
+
   CURRENT_LEVEL,
   CDATA,
   IS_PROFILER_ENABLED,

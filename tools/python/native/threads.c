@@ -17,7 +17,7 @@ static void run_on_own(void *data, int count, void (*task)(void *, int), void *c
 
 static int count_torch(void *data) {
   uint32_t count = 1;
-  ((const State *)data)->torch.get_num_threads(&count);
+  ((const State *)data)->torch.calls.get_num_threads(&count);
   return (int)count;
 }
 
@@ -30,8 +30,8 @@ static void run_range(int64_t begin, int64_t end, void *data) {
 // PyTorch's call fails only if a task throws.
 static void run_on_torch(void *data, int count, void (*task)(void *, int), void *context) {
   const State *state = data;
-  if (state->torch.parallel_for)
-    state->torch.parallel_for(0, count, 1, run_range, &(Tasks){task, context});
+  if (state->torch.calls.parallel_for)
+    state->torch.calls.parallel_for(0, count, 1, run_range, &(Tasks){task, context});
   else
     run_on_own(data, count, task, context);
 }
@@ -39,7 +39,7 @@ static void run_on_torch(void *data, int count, void (*task)(void *, int), void 
 bool threads_init(State *state) {
   NormThreadPool *pool = NULL;
   NormError *error = normThreadPoolCreate(&pool);
-  state->torch.parallel_for = NULL;
+  state->torch.calls.parallel_for = NULL;
   if (error)
     return raise_error(state, error);
   normThreadPoolDestroy(state->own_pool);

@@ -8,38 +8,51 @@ enum { DL_CPU = 1 };
 PyObject *use_torch(PyObject *module, PyObject *arguments) {
   State *state = PyModule_GetState(module);
   Torch torch = {0};
-  PyObject *capsule = NULL;
-  unsigned long long addresses[5] = {0};
-  if (!PyArg_ParseTuple(arguments, "(OO)O(KKKKK)OOOOOOO!OO!O!O", &torch.types[0], &torch.types[1],
-                        &capsule, &addresses[0], &addresses[1], &addresses[2], &addresses[3],
-                        &addresses[4], &torch.is_neg, &torch.is_autocasting, &torch.is_checkpointed,
-                        &torch.describe_modes, &torch.allocate, &torch.apply, &PyTuple_Type,
-                        &torch.watchers, &torch.run_watched, &PyDict_Type, &torch.forward_ad,
-                        &PyDict_Type, &torch.profiler, &torch.event_type))
+  PyObject *capsule = NULL, *calls = NULL;
+  if (!PyArg_ParseTuple(arguments, "SO(OO)(HHH)(HH)OOOOOOO!O!O", &calls, &capsule, &torch.types[0],
+                        &torch.types[1], &torch.watcher_keys[0], &torch.watcher_keys[1],
+                        &torch.watcher_keys[2], &torch.autocast_keys[0], &torch.autocast_keys[1],
+                        &torch.is_checkpointed, &torch.describe_modes, &torch.allocate,
+                        &torch.apply, &torch.increment_version, &torch.run_watched, &PyDict_Type,
+                        &torch.forward_ad, &PyDict_Type, &torch.profiler, &torch.event_type))
     return NULL;
+  if (PyBytes_Size(calls) != sizeof torch.calls)
+    return PyErr_Format(PyExc_TypeError, "expected the address of each of PyTorch's functions");
+  memcpy(&torch.calls, PyBytes_AsString(calls), sizeof torch.calls);
   torch.exchange = PyCapsule_GetPointer(capsule, "dlpack_exchange_api");
   if (!torch.exchange)
     return NULL;
   if (torch.exchange->major_version != 1 || !torch.exchange->describe)
     return PyErr_Format(PyExc_ImportError, "this PyTorch has no DLPack 1 to read tensors with");
-  memcpy((void *)&torch.get_num_threads, &addresses[0], sizeof torch.get_num_threads);
-  memcpy((void *)&torch.parallel_for, &addresses[1], sizeof torch.parallel_for);
-  memcpy((void *)&torch.get_storage_offset, &addresses[2], sizeof torch.get_storage_offset);
-  memcpy((void *)&torch.get_storage_size, &addresses[3], sizeof torch.get_storage_size);
-  memcpy((void *)&torch.is_grad_enabled, &addresses[4], sizeof torch.is_grad_enabled);
   // It keeps them all alive.
   Py_INCREF(arguments);
   state->torch = torch;
   return Py_NewRef(Py_None);
 }
 
-static bool is_plain(const State *state, PyObject *object) {
-  const PyObject *type = (PyObject *)Py_TYPE(object);
-  return type == state->torch.types[0] || type == state->torch.types[1];
+bool is_watched(const State *state) {
+  const Torch *torch = &state->torch;
+  PyObject *level = PyDict_GetItem(torch->forward_ad, state->names[CURRENT_LEVEL]);
+  bool found = !level || PyLong_AsLong(level) >= 0 || torch->calls.has_function_mode();
+  for (size_t i = 0; i < sizeof torch->watcher_keys / sizeof *torch->watcher_keys; i++)
+    found = found || torch->calls.includes_key(torch->watcher_keys[i]);
+  return found;
+}
+
+PyObject *find_modes(const Torch *torch) {
+  PyObject *hooks = torch->calls.is_grad_enabled() ? PyObject_CallNoArgs(torch->is_checkpointed)
+                                                   : Py_NewRef(Py_None);
+  if (!hooks)
+    return NULL;
+  bool is_usual = hooks == Py_None && torch->calls.excludes_key(torch->autocast_keys[0]) &&
+                  torch->calls.excludes_key(torch->autocast_keys[1]);
+  Py_DECREF(hooks);
+  return is_usual ? Py_NewRef(Py_None) : PyObject_CallNoArgs(torch->describe_modes);
 }
 
 bool describe_torch_tensor(const State *state, PyObject *object, DlTensor *tensor) {
-  if (!is_plain(state, object))
+  const PyObject *type = (PyObject *)Py_TYPE(object);
+  if (type != state->torch.types[0] && type != state->torch.types[1])
     return false;
   if (state->torch.exchange->describe(object, tensor) != 0) {
     PyErr_Clear();
@@ -51,29 +64,11 @@ bool describe_torch_tensor(const State *state, PyObject *object, DlTensor *tenso
   return true;
 }
 
-// DLPack has no flag for this. The like flag for conjugation changes no real number.
-static bool is_lazily_negated(const State *state, PyObject *object) {
-  PyObject *answer = PyObject_CallFunctionObjArgs(state->torch.is_neg, object, NULL);
-  bool is_negated = answer != Py_False;
-  if (!answer)
-    PyErr_Clear();
-  Py_XDECREF(answer);
-  return is_negated;
-}
-
 // A storage can be freed or shrunk under its views, and that of a lazy zero has a size but no data.
-static bool lies_in_storage(const State *state, PyObject *object, const DlTensor *tensor) {
-  PyObject *address = PyObject_GetAttr(object, state->names[CDATA]);
-  void *implementation = address ? PyLong_AsVoidPtr(address) : NULL;
-  Py_XDECREF(address);
-  if (!implementation) {
-    PyErr_Clear();
-    return false;
-  }
-  int64_t first = 0;
-  int64_t bytes = 0;
-  if (state->torch.get_storage_offset((void *)&implementation, &first) != 0 ||
-      state->torch.get_storage_size((void *)&implementation, &bytes) != 0)
+static bool lies_in_storage(const TorchCalls *calls, void *handle, const DlTensor *tensor) {
+  int64_t first = 0, bytes = 0;
+  if (calls->get_storage_offset(handle, &first) != 0 ||
+      calls->get_storage_size(handle, &bytes) != 0)
     return false;
   int64_t last = first;
   for (int axis = 0; axis < tensor->rank; axis++)
@@ -82,21 +77,43 @@ static bool lies_in_storage(const State *state, PyObject *object, const DlTensor
   return (intptr_t)tensor->data != first * element && (last + 1) * element <= bytes;
 }
 
-bool read_torch_tensor(const State *state, PyObject *object, DlTensor *tensor) {
-  // Asking for the flag releases the GIL, so it comes before the pointers into the tensor.
-  return is_plain(state, object) && !is_lazily_negated(state, object) &&
-         describe_torch_tensor(state, object, tensor) &&
+bool read_torch_tensor(const State *state, PyObject *object, DlTensor *tensor,
+                       bool *requires_grad) {
+  if (!describe_torch_tensor(state, object, tensor))
+    return false;
+  PyObject *address = PyObject_GetAttr(object, state->names[CDATA]);
+  void *implementation = address ? PyLong_AsVoidPtr(address) : NULL;
+  Py_XDECREF(address);
+  if (!implementation) {
+    PyErr_Clear();
+    return false;
+  }
+  const TorchCalls *calls = &state->torch.calls;
+  if (requires_grad)
+    *requires_grad = calls->requires_grad(implementation);
+  // DLPack has no flag for a lazy negation. The like flag for conjugation changes no real number.
+  return !calls->is_neg((void *)&implementation) &&
          ((uintptr_t)tensor->data & (tensor->bits / 8U - 1)) == 0 &&
-         lies_in_storage(state, object, tensor);
+         lies_in_storage(calls, (void *)&implementation, tensor);
 }
 
-PyObject *copy_bytes(PyObject *module, PyObject *object) {
+PyObject *copy_bytes(const State *state, PyObject *object) {
   DlTensor tensor;
-  if (!read_torch_tensor(PyModule_GetState(module), object, &tensor))
+  if (!read_torch_tensor(state, object, &tensor, NULL))
     return Py_NewRef(Py_None);
   int64_t count = 1;
   for (int axis = tensor.rank - 1; axis >= 0; count *= tensor.sizes[axis--])
     if (tensor.sizes[axis] != 1 && tensor.strides[axis] != count)
       return Py_NewRef(Py_None);
   return PyBytes_FromStringAndSize(tensor.data, count * (tensor.bits / 8));
+}
+
+bool increment(const State *state, PyObject *object) {
+  DlTensor tensor;
+  if (!describe_torch_tensor(state, object, &tensor) || tensor.bits != 64)
+    return PyErr_Format(PyExc_TypeError, "expected a count of batches");
+  ++*(uint64_t *)tensor.data;
+  PyObject *done = PyObject_CallFunction(state->torch.increment_version, "((O))", object);
+  Py_XDECREF(done);
+  return done != NULL;
 }

@@ -16,6 +16,7 @@ from ._fallback import Tensors, epsilon_of, sum_type, views_of
 # A kernel's results, or the reason why PyTorch must run the call.
 Outcome = list[Any] | str
 Steps = tuple[tuple[int, Callable[[Any], Tensor]], ...]
+NO_PICK = 255
 
 
 class Plan(NamedTuple):
@@ -31,8 +32,9 @@ class Plan(NamedTuple):
     # Where each operand is among the tensors of a call, and what replaces some of them then.
     picks: bytes = b""
     steps: Steps = ()
-    # Each takes the tensors of a call. The second turns the kernel's results into the call's.
-    start: Callable[[Tensors], object] | None = None
+    # Where a count of batches is, which each call adds 1 to.
+    counter: int = NO_PICK
+    # Takes the tensors of a call, and turns the kernel's results into the call's.
     finish: Callable[[Tensors, list[Any]], list[Any]] | None = None
 
 

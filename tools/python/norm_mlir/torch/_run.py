@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+from array import array
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -16,19 +17,25 @@ from torch.utils._python_dispatch import _disable_current_modes
 from .. import _native
 from .._layer import BIAS, GATE, GRAD, MEAN, QUANTIZED, SCALE, VARIANCE, Layer, name_of
 from ._fallback import Tensors, in_pytorch, views_of
-from ._plan import Outcome, Plan, Steps, plan_kernel, why_not
+from ._plan import NO_PICK, Outcome, Plan, Steps, plan_kernel, why_not
 
-# Those of PyTorch's stable ABI that the native module calls, in its order.
-_C_FUNCTIONS = (
+# What the native module calls, in the order of its TorchCalls. The stable ABI lacks the last five,
+# and asking through Python would take longer than a small kernel.
+_FUNCTIONS = (
     "torch_get_num_threads",
     "torch_parallel_for",
     "aoti_torch_get_storage_offset",
     "aoti_torch_get_storage_size",
     "aoti_torch_grad_mode_is_enabled",
+    "_ZN2at6native6is_negERKNS_6TensorE",
+    "_ZNK3c1010TensorImpl13requires_gradEv",
+    "_ZN2at4impl27torch_function_mode_enabledEv",
+    "_ZN3c104impl28tls_is_dispatch_key_includedENS_11DispatchKeyE",
+    "_ZN3c104impl28tls_is_dispatch_key_excludedENS_11DispatchKeyE",
 )
-run, NO_PICK = _native.run, 255
+run = _native.run
 is_checkpointed = partial(torch._C._autograd._top_saved_tensors_default_hooks, False)
-plans: dict[object, Plan | str] = {}
+plans: dict[object, object] = {}
 
 
 # ---- Autograd ----
@@ -189,29 +196,29 @@ def _run_watched(own: dict[Any, Any], make_plan: Any, key: Any, tensors: Tensors
         return run(own, make_plan, key, tensors, True)
 
 
+def _keys(*names: str) -> list[int]:
+    return [int(torch._C._dispatch_key_parse(name)) for name in names]
+
+
 def _lend_pytorch() -> None:
     if torch.__version__ < "2.10":
         raise ImportError(f"norm_mlir.torch needs PyTorch 2.10 or later, not {torch.__version__}")
     # It finds functions among the libraries that this one needs.
     library = ctypes.CDLL(torch._C.__file__)
+    addresses = (ctypes.cast(library[name], ctypes.c_void_p).value or 0 for name in _FUNCTIONS)
     _native.use_torch(
-        (Tensor, torch.nn.Parameter),
+        array("Q", addresses).tobytes(),
         Tensor.__dlpack_c_exchange_api__,
-        tuple(ctypes.cast(library[name], ctypes.c_void_p).value or 0 for name in _C_FUNCTIONS),
-        Tensor.is_neg,
-        torch._C._is_any_autocast_enabled,
+        (Tensor, torch.nn.Parameter),
+        _keys("Python", "Tracer", "FuncTorchDynamicLayerFrontMode"),
+        _keys("AutocastCPU", "AutocastCUDA"),
         is_checkpointed,
         _describe_modes,
         # As Inductor does, since torch.empty takes longer than a small kernel.
         torch._C._dynamo.guards._empty_strided_cpu,
         # Function.apply adds only what functorch needs, and that never gets here.
         super(torch.autograd.Function, _Differentiable).apply,
-        (
-            torch._C._is_tracing,
-            torch._C._len_torch_dispatch_stack,
-            torch._C._is_torch_function_mode_enabled,
-            torch._C._are_functorch_transforms_active,
-        ),
+        torch._C._increment_version,
         _run_watched,
         vars(forward_ad),
         vars(profiler),

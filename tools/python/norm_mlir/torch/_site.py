@@ -10,8 +10,8 @@ from torch.autograd import profiler
 
 from .._native import run_sites
 from ._fallback import Tensors
-from ._plan import Outcome, Plan, order_of
-from ._run import NO_PICK, plan_call
+from ._plan import NO_PICK, Outcome, Plan, order_of
+from ._run import plan_call
 from ._spy import Reader, Trace
 from ._tracer import Formula
 
@@ -30,10 +30,13 @@ def _plan_formula(formula: Formula, followers: Any, tensors: Tensors, forget: An
     def pick(tensors: Tensors) -> Tensors:
         return [None if index == NO_PICK else tensors[index] for index in sources]
 
+    operands = pick(tensors)
     steps = tuple(
-        (role, each.compute) for role, each in enumerate(origins) if each and each.is_computed
+        (role, each.step(operands[role]))
+        for role, each in enumerate(origins)
+        if each and each.is_computed
     )
-    if isinstance(plan := plan_call(layer, pick(tensors), steps), str):
+    if isinstance(plan := plan_call(layer, operands, steps), str):
         return plan
     update = plan.finish
 
@@ -41,17 +44,16 @@ def _plan_formula(formula: Formula, followers: Any, tensors: Tensors, forget: An
         results = update(pick(tensors), results) if update else results
         for follower in followers:
             results[0] = follower(results[0])
-        return results
-
-    def start(tensors: Tensors) -> None:
-        tensors[counter].add_(1)  # type: ignore[index]
         # A cumulative average has another momentum at each step.
         if is_cumulative:
             forget()
+        return results
 
-    picks = bytes(NO_PICK if role == NO_PICK else sources[role] for role in plan.picks)
-    plan = plan._replace(picks=picks, finish=finish if update or followers else None)
-    return plan if counter is None else plan._replace(start=start)
+    return plan._replace(
+        picks=bytes(NO_PICK if role == NO_PICK else sources[role] for role in plan.picks),
+        counter=NO_PICK if counter is None else counter,
+        finish=finish if update or followers or is_cumulative else None,
+    )
 
 
 class _Site:
@@ -60,7 +62,7 @@ class _Site:
     def __init__(self, state: "State", module: nn.Module, way: Way) -> None:
         self.state, self.module, self.way = state, module, way
         self.reader = Reader()
-        self.plans: dict[object, Plan | str] = {}
+        self.plans: dict[object, object] = {}
         self.traces: dict[object, Trace] = {}
 
     def publish(self) -> None:

@@ -62,8 +62,13 @@ class Origin(NamedTuple):
         t = None if self.position is None else tensors[self.position]
         return self.compute(t) if self.is_computed else t
 
-        t = t if self.factor == 1 else t * self.factor
-        return t + self.offset if self.offset or self.factor == 1 else t
+    def step(self, like: Any) -> Any:
+        """Does what `compute` does, for tensors such as this one."""
+        if self.position is None or self.factor != 1:
+            return self.compute
+        # PyTorch takes longer to wrap and convert a number than to add it to a weight.
+        wide = torch.promote_types(like.dtype, torch.float32)
+        return functools.partial(torch.add, like.new_full([1] * like.ndim, self.offset, dtype=wide))
 
 
 class Formula(NamedTuple):
