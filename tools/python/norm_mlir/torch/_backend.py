@@ -16,7 +16,7 @@ from .._layer import GRAD, MEAN, SKIP, Layer, gates_input, name_of
 from .._native import Error
 from ._fallback import views_of
 from ._mlir import AVERAGES, SUMS
-from ._plan import in_order, why_not
+from ._plan import Plan, in_order, why_not
 from ._run import plan_call, plans, run, update_running, without_modes, without_running
 from ._tracer import (
     CASTS,
@@ -39,21 +39,35 @@ def _read(text: str) -> Layer:
     return layer._replace(dtype=layer.dtype and getattr(torch, layer.dtype))
 
 
+def _plan_text(text: str, tensors: Any) -> Plan | str:
+    return plan_call(_read(text), tensors)
+
+
 def _call(layer: Layer, operands: Any) -> list[Tensor]:
     text = repr(tuple(layer._replace(dtype=layer.dtype and name_of(layer.dtype))))
     return torch.ops.norm_mlir.layer(text, list(operands))  # type: ignore[no-any-return]
 
 
+def _in_layout(results: list[Tensor], shape: torch.Size) -> list[Tensor]:
+    """As `_on_fakes` has promised."""
+    if len(results) == 1 and results[0].shape == shape:
+        return results
+    return [t if t.shape == shape else t.contiguous() for t in results]
+
+
 def _on_cpu(text: str, operands: list[Any]) -> list[Tensor]:
-    results = run(plans, plan_call, _read(text), tuple(operands), True)
+    results = run(plans, _plan_text, text, tuple(operands), True)
     if isinstance(results, str):
         raise Error(f"error: a compiled norm can't run, as {results}")
-    shape = operands[0].shape
-    return (
-        results
-        if len(results) == 1 and results[0].shape == shape
-        else [t if t.shape == shape else t.contiguous() for t in results]
-    )
+    return _in_layout(results, operands[0].shape)
+
+
+def _directly(text: str, operands: list[Any]) -> Any:
+    """The dispatcher takes longer than a small kernel. Only fakes and modes have need of it."""
+    results = run(plans, _plan_text, text, tuple(operands))
+    if isinstance(results, str):
+        return _through_dispatcher(text, operands)
+    return _in_layout(results, operands[0].shape)
 
 
 def _on_fakes(text: str, operands: list[Any]) -> list[Tensor]:
@@ -78,6 +92,8 @@ _LIBRARY = torch.library.Library("norm_mlir", "DEF")
 _LIBRARY.define("layer(str text, Tensor?[] operands) -> Tensor[]", tags=[torch.Tag.flexible_layout])
 _LIBRARY.impl("layer", _on_cpu, "CPU")
 torch.library.register_fake("norm_mlir::layer", _on_fakes, lib=_LIBRARY)
+_OP = torch.ops.norm_mlir.layer.default
+_through_dispatcher, _OP._op = _OP._op, _directly
 
 
 class _Differentiable(torch.autograd.Function):
