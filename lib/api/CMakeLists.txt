@@ -1,7 +1,7 @@
 norm_add_layer(norm_api
   compilation.c errors.c executable.c foreign_ops.c object_files.c ops.c options.c patterns.c
   pipelines.c program.c registration.c shaders.c signature.c tensors.c thread_pool.c
-  layers/cache.c layers/grid.c layers/match.c layers/plan.c
+  layers/cache.c layers/grid.c layers/match.c layers/plan.c layers/run.c
   USES norm_c_header norm_iree norm_llvm norm_wgsl norm_onnx_convert
     $<$<BOOL:${NORM_ONNX}>:norm_onnx>)
 target_compile_definitions(norm_api PRIVATE _GNU_SOURCE NORM_READS_ONNX=$<BOOL:${NORM_ONNX}>)

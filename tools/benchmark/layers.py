@@ -17,7 +17,7 @@ from transformers.models.llama.modeling_llama import LlamaRMSNorm
 from transformers.models.qwen3_next.modeling_qwen3_next import Qwen3NextRMSNormGated
 
 from .cases import Shape
-from .timing import median_times
+from .timing import median_times, sample_times
 
 
 class Layer(NamedTuple):
@@ -58,7 +58,7 @@ LAYERS = [
 ]
 
 
-def time_layer(layer: Layer, rounds: int) -> tuple[str, list[dict[str, float]]]:
+def time_layer(layer: Layer, rounds: int) -> tuple[str, list[dict[str, list[float]]]]:
     """Gives its name, and PyTorch's seconds and ours: in evaluation, and in a step of training."""
     torch.set_num_threads(1)
     models = {"eager": layer.create().to(layer.dtype)}
@@ -78,10 +78,10 @@ def time_layer(layer: Layer, rounds: int) -> tuple[str, list[dict[str, float]]]:
     with torch.no_grad():
         forward = {name: partial(model.eval(), *inputs) for name, model in models.items()}
         torch.testing.assert_close(*(run() for run in forward.values()), rtol=0.02, atol=0.02)
-        times = [median_times(forward, rounds, 1)]
+        times = [sample_times(forward, rounds, 1)]
     with torch.enable_grad():
         steps = {n: partial(step, m.train(), [*inputs, *m.parameters()]) for n, m in models.items()}
-        times.append(median_times(steps, rounds, 1))
+        times.append(sample_times(steps, rounds, 1))
     if (
         not all(calls.kernel and not calls.pytorch for calls in report.calls().values())
         or not report.replaced

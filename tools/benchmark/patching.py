@@ -1,7 +1,6 @@
 """Times whole models before and after norm_mlir.torch.patch, and under torch.compile."""
 
 import copy
-import operator
 import os
 import statistics
 import tempfile
@@ -17,7 +16,7 @@ from norm_mlir.torch import _run
 from torch import Tensor
 
 from .networks import Network
-from .timing import sample_times
+from .timing import median_ratio, sample_times
 
 
 class ModelTiming(NamedTuple):
@@ -89,9 +88,8 @@ def time_network(network: Network, threads: list[int], rounds: int, compiles: bo
         # Inductor's code is for one number of threads.
         timed = steps if count == threads[0] else {n: steps[n] for n in ("eager", "patched")}
         samples[count] = sample_times(timed, 3 * rounds, count)
-    # The gains are smaller than the machine's drift, which two times of one round share.
     gains = {
-        (count, name): statistics.median(map(operator.truediv, times["eager"], times[name]))
+        (count, name): median_ratio(times["eager"], times[name])
         for count, times in samples.items()
         for name in times
         if name != "eager"

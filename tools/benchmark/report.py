@@ -3,6 +3,7 @@
 import math
 import platform
 import re
+import statistics
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from .growth import Cost
 from .measure import MEANS, Timing
 from .patching import ModelTiming
 from .peers import PEERS
+from .timing import median_ratio
 
 RATIOS = [
     ("norm", "copy"),
@@ -149,10 +151,17 @@ def models_table(timings: Sequence[ModelTiming]) -> str:
     return tables.table(header, rows)
 
 
-def layers_table(layers: Mapping[str, Sequence[Mapping[str, float]]]) -> str:
-    leads = {name: [t["eager"] / t["patched"] for t in times] for name, times in layers.items()}
+def layers_table(layers: Mapping[str, Sequence[Mapping[str, Sequence[float]]]]) -> str:
+    leads = {
+        name: [median_ratio(t["eager"], t["patched"]) for t in times]
+        for name, times in layers.items()
+    }
     rows = [
-        [name, *(_microseconds(t["patched"]) for t in times), *map(tables.ratio, leads[name])]
+        [
+            name,
+            *(_microseconds(statistics.median(t["patched"])) for t in times),
+            *map(tables.ratio, leads[name]),
+        ]
         for name, times in layers.items()
     ]
     columns = list(zip(*leads.values(), strict=True))

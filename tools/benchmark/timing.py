@@ -1,10 +1,11 @@
 """Times contenders in turn, so that a change in the machine's speed reaches all alike."""
 
 import ctypes
+import operator
 import random
 import statistics
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 Name = TypeVar("Name")
@@ -70,3 +71,8 @@ def median_times(
 ) -> dict[Name, float]:
     samples = sample_times(runs, rounds, threads)
     return {name: statistics.median(times) for name, times in samples.items()}
+
+
+def median_ratio(slow: Sequence[float], fast: Sequence[float]) -> float:
+    """Pairs the times of each round, which share the machine's drift."""
+    return statistics.median(map(operator.truediv, slow, fast))

@@ -1,49 +1,17 @@
-// Plans and runs a layer. The dialect verifies it as an op on the caller's shapes, and gives its
+// Plans a layer. The dialect verifies it as an op on the caller's shapes, and gives its
 // results' types. Its kernel is a second op, on the grid.
+#include "lib/api/layers/plan.h"
 #include "lib/api/layers/cache.h"
 #include "lib/api/layers/grid.h"
-#include "lib/api/ops.h"
-#include "lib/api/tensors.h"
-#include "lib/builder/ir.h"
+#include "lib/builder/function.h"
 #include "lib/support/diagnostics.h"
 
-#include <inttypes.h>
 #include <mlir-c/BuiltinTypes.h>
 #include <stdlib.h>
-
-enum { MAX_TENSORS = OPERAND_COUNT + MAX_RESULTS };
-
-// Indexed by statistic: the mean, and then the variance.
-typedef struct {
-  // Among the plan's tensors.
-  int old[2];
-  double momentum;
-  // Of the batch's value.
-  double weights[2];
-  int64_t channels;
-} RunningUpdate;
-
-typedef struct {
-  // First, so that a caller's pointer is to the whole.
-  NormLayerPlan base;
-  Text source;
-  NormTensor tensors[MAX_TENSORS];
-  // The kernel's arguments and results, and which of those tensors each is.
-  NormTensor ports[MAX_TENSORS];
-  int positions[MAX_TENSORS];
-  int argument_count;
-  bool updates;
-  RunningUpdate update;
-  // The sizes and strides of both lists.
-  int64_t *next_word;
-  int64_t words[];
-} LayerPlan;
 
 NormLayer normLayerDefaults(NormOpKind kind, NormTensor input) {
   return (NormLayer){normOpSpecDefaults(kind, NO_VALUE), {input}};
 }
-
-//===--- Planning ---===//
 
 static NormTensor tensor_of(LayerPlan *plan, Element element, const Shape *shape) {
   NormTensor tensor = {(NormElementType)element, shape->rank, plan->next_word};
@@ -77,27 +45,24 @@ static void add_port(LayerPlan *plan, const Grid *grid, Value value, int index, 
   plan->positions[index] = position;
 }
 
-static void print_function(LayerPlan *plan, MlirBlock body, MlirOperation op,
+static bool print_function(LayerPlan *plan, MlirBlock body, MlirOperation op,
                            MlirLocation location) {
-  MlirType arguments[OPERAND_COUNT], types[MAX_RESULTS];
   Value results[MAX_RESULTS];
-  int count = (int)mlirOperationGetNumResults(op);
-  for (int i = 0; i < plan->argument_count; i++)
-    arguments[i] = type_of(mlirBlockGetArgument(body, i));
-  for (int i = 0; i < count; i++)
-    types[i] = type_of(results[i] = op_result(op, i));
+  for (int i = 0; i < plan->base.numResults; i++)
+    results[i] = op_result(op, i);
   MlirContext context = mlirLocationGetContext(location);
   Builder b = {mlirIRRewriterCreate(context), context, location};
-  MlirType type = mlirFunctionTypeGet(context, plan->argument_count, arguments, count, types);
-  MlirOperation function = ir_op(&b, "func.func", .region_count = 1,
-                                 ATTRIBUTES({"sym_name", ir_string_attribute(&b, "kernel")},
-                                            {"function_type", mlirTypeAttrGet(type)}));
+  MlirOperation function = ir_function(&b, "kernel", (MlirType){0}, false);
   mlirRegionAppendOwnedBlock(mlirOperationGetRegion(function, 0), body);
   mlirRewriterBaseSetInsertionPointToEnd(b.rewriter, body);
-  ir_op(&b, "func.return", results, count);
-  mlirOperationPrint(function, text_callback, &plan->source);
+  ir_op(&b, "func.return", results, (int)plan->base.numResults);
+  bool ok = set_function_type(function);
+  if (ok)
+    mlirOperationPrint(function, text_callback, &plan->source);
   mlirOperationDestroy(function);
   mlirIRRewriterDestroy(b.rewriter);
+  plan->base.source = text_string(&plan->source);
+  return ok && (!plan->source.failed || error_out_of_memory(location));
 }
 
 static NormLayer layer_on_grid(const NormLayer *layer, const NormOp *op, const Grid *grid,
@@ -148,9 +113,7 @@ static bool plan_kernel(LayerPlan *plan, const NormLayer *layer, const NormOp *o
   for (int i = 0; i < plan->base.numResults; i++)
     add_port(plan, grid, op_result(kernel, i), plan->argument_count + i,
              (int)plan->base.numOperands + i);
-  print_function(plan, body, kernel, location);
-  plan->base.source = text_string(&plan->source);
-  return !plan->source.failed || error_out_of_memory(location);
+  return print_function(plan, body, kernel, location);
 }
 
 // The momentum stays out of the kernel, since it may change at every step.
@@ -242,102 +205,4 @@ void normLayerPlanDestroy(NormLayerPlan *plan) {
   if (plan)
     text_deinit(&((LayerPlan *)plan)->source);
   free(plan);
-}
-
-//===--- Running ---===//
-
-// The statistics are the results after the output.
-static int statistic_port(const LayerPlan *plan, int statistic) {
-  return plan->argument_count + 1 + statistic;
-}
-
-static void update_running(const LayerPlan *plan, const NormTensor *ports, void *const *data) {
-  const RunningUpdate *update = &plan->update;
-  for (int i = 0; i < 2; i++) {
-    const NormTensor *batch = &ports[statistic_port(plan, i)];
-    Element element = (Element)plan->tensors[update->old[i]].elementType;
-    const float *old = data[update->old[i]], *latest = batch->data;
-    float *updated = data[plan->positions[statistic_port(plan, i)]];
-    double kept = update->momentum, weight = update->weights[i];
-    bool are_f32 = element == ELEMENT_F32 && batch->elementType == NormElementF32 && weight;
-    for (int64_t c = 0; are_f32 && c < update->channels; c++)
-      updated[c] = (float)(kept * old[c] + weight * latest[c]);
-    // The statistics of an empty batch are NaN.
-    for (int64_t c = 0; !are_f32 && c < update->channels; c++) {
-      double share = weight ? weight * element_load((Element)batch->elementType, latest, c) : 0;
-      element_store(element, updated, c, kept * element_load(element, old, c) + share);
-    }
-  }
-}
-
-NormError *normLayerPlanRun(const NormLayerPlan *plan, const NormFunction *kernel,
-                            void *const *data) {
-  if (!plan || !data)
-    return error_create("the NormLayerPlan or its list of data is null");
-  const LayerPlan *own = (const LayerPlan *)plan;
-  NormTensor ports[MAX_TENSORS];
-  for (int i = 0; i < own->argument_count + plan->numResults; i++) {
-    ports[i] = own->ports[i];
-    ports[i].data = data[own->positions[i]];
-  }
-  const RunningUpdate *update = &own->update;
-  double *statistics =
-      own->updates ? malloc((2 * (size_t)update->channels + 1) * sizeof(double)) : NULL;
-  NormError *error = own->updates && !statistics ? error_no_memory() : NULL;
-  for (int i = 0; statistics && !error && i < 2; i++) {
-    ports[statistic_port(own, i)].data = statistics + i * update->channels;
-    if (update->channels &&
-        (!data[update->old[i]] || !data[own->positions[statistic_port(own, i)]]))
-      error = error_create("the data of a running value is null");
-  }
-  if (!error)
-    error = normFunctionCall(kernel, ports, own->argument_count, ports + own->argument_count,
-                             plan->numResults);
-  if (!error && statistics)
-    update_running(own, ports, data);
-  free(statistics);
-  return error;
-}
-
-static NormError *check_layout(TensorName name, const NormTensor *given,
-                               const NormTensor *planned) {
-  Shape shape = {(int)planned->rank};
-  for (int axis = 0; axis < shape.rank; axis++)
-    shape.sizes[axis] = planned->sizes[axis];
-  NormError *error = check_type(name, given, (Element)planned->elementType, &shape);
-  for (int axis = 0; !error && shape_count(&shape, ALL_AXES(shape.rank)) && axis < shape.rank;
-       axis++) {
-    int64_t stride = given->strides
-                         ? given->strides[axis]
-                         : shape_count(&shape, ALL_AXES(shape.rank) & ~ALL_AXES(axis + 1));
-    if (shape.sizes[axis] != 1 && stride != planned->strides[axis])
-      error = error_create("axis %d of %s %d has stride %" PRId64 ", and needs %" PRId64
-                           " to be dense in the order of the input",
-                           axis, name.role, name.position, stride, planned->strides[axis]);
-  }
-  return error;
-}
-
-NormError *normLayerCall(NormLayerCache *cache, const NormLayer *layer, const NormTensor *results,
-                         intptr_t numResults) {
-  NormLayerPlan *plan = NULL;
-  NormError *error = normLayerPlanCreate(cache, layer, &plan);
-  if (!plan)
-    return error;
-  error = check_count("result", results, numResults, (int)plan->numResults);
-  void *data[MAX_TENSORS] = {0};
-  for (int i = 0, count = 0; !error && i < NormNumOperands + numResults; i++) {
-    bool is_result = i >= NormNumOperands;
-    TensorName name = {is_result ? "result" : "operand", is_result ? i - NormNumOperands : i};
-    const NormTensor *tensor = is_result ? &results[name.position] : &layer->operands[i];
-    if (is_result || tensor->elementType) {
-      error = check_layout(name, tensor, &plan->tensors[count]);
-      data[count++] = tensor->data;
-    }
-  }
-  const NormFunction *kernel = NULL;
-  error = error ? error : normLayerPlanCompile(cache, plan, &kernel);
-  error = error ? error : normLayerPlanRun(plan, kernel, data);
-  normLayerPlanDestroy(plan);
-  return error;
 }

@@ -289,6 +289,18 @@ class SameAsPyTorch(unittest.TestCase):
 
         self.compare(step)
 
+    def test_each_batch_counts_once(self):
+        with torch.inference_mode():
+            unsavable = X.clone()
+        counts = []
+        for norm in with_patched_twin(nn.BatchNorm2d(3))[:2]:
+            count = norm.num_batches_tracked
+            version = count._version
+            for x in (X, X[1:], unsavable, X):
+                outcome(norm, x)
+            counts.append((int(count), count._version - version))
+        self.assertEqual(counts, [(4, 4)] * 2)
+
     def test_memory_that_is_gone(self):
         for name in ("weight", "running_var"):
             outcomes = []

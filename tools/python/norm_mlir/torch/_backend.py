@@ -18,17 +18,7 @@ from ._fallback import views_of
 from ._mlir import AVERAGES, SUMS
 from ._plan import Plan, in_order, why_not
 from ._run import plan_call, plans, run, update_running, without_modes, without_running
-from ._tracer import (
-    CASTS,
-    OPS,
-    PERMUTES,
-    RESHAPES,
-    RUNNING,
-    Formula,
-    Tracer,
-    Unknown,
-    name_of_op,
-)
+from ._tracer import CASTS, OPS, PERMUTES, RESHAPES, RUNNING, Formula, Tracer, Unknown, name_of_op
 
 # ---- The op, which Inductor may give any layout ----
 
@@ -81,11 +71,8 @@ def _on_fakes(text: str, operands: list[Any]) -> list[Tensor]:
     sizes = [1 if axis in layer.reduced_axes(x.ndim) else n for axis, n in enumerate(x.shape)]
     wide = torch.promote_types(x.dtype, torch.float32)
     statistics = [x.new_empty(sizes, dtype=wide) for _ in range(2 * layer.return_statistics)]
-    return [
-        torch.empty_like(x, dtype=layer.dtype),
-        *statistics,
-        *[torch.empty_like(x)][: layer.return_sum],
-    ]
+    sums = [torch.empty_like(x)] if layer.return_sum else []
+    return [torch.empty_like(x, dtype=layer.dtype), *statistics, *sums]
 
 
 _LIBRARY = torch.library.Library("norm_mlir", "DEF")
@@ -116,10 +103,9 @@ def _normalize(formula: Formula, has_skip: bool, *tensors: Tensor) -> tuple[Tens
     """Gives y and the sum. A skip is the last of the tensors."""
     layer = formula.layer
     operands: list[Any] = [each and each.of(tensors) for each in formula.origins]
-    shape, operands[0] = (
-        operands[0].shape,
-        in_order(operands[0], layer.order) if layer.order else operands[0],
-    )
+    shape = operands[0].shape
+    if layer.order:
+        operands[0] = in_order(operands[0], layer.order)
     operands = views_of(layer, operands)
     operands[SKIP] = tensors[-1] if has_skip else operands[SKIP]
     own = layer._replace(shapes=(), order=())
@@ -139,9 +125,8 @@ def _example(node: Any) -> Any:
 
 def _op_of(node: Node) -> tuple[str, bool]:
     """Its name, if it gives a plain float tensor on the CPU, and whether it works in place."""
-    if node.op not in ("call_function", "call_method") or not hasattr(
-        _function_of(node), "__name__"
-    ):
+    is_call = node.op in ("call_function", "call_method")
+    if not is_call or not hasattr(_function_of(node), "__name__"):
         return "", False
     (name, is_in_place), value = name_of_op(_function_of(node)), _example(node)
     is_plain = type(value) is FakeTensor and value.is_cpu and value.is_floating_point()
@@ -154,35 +139,35 @@ def _function_of(node: Node) -> Any:
     return getattr(Tensor, node.target, None) if isinstance(node.target, str) else node.target
 
 
+def _ops_after(start: Node) -> set[Node]:
+    """The nearest that may be part of a norm."""
+    later: set[Node] = set()
+    pending = [start]
+    while pending and len(later) < 32:
+        users = [n for n in pending.pop(0).users if n not in later and _op_of(n)[0] in OPS]
+        later.update(users)
+        pending += users
+    return later
+
+
 def _regions(anchor: Node) -> Iterator[tuple[Node, list[Node]]]:
     """Each is a tensor and ops that follow from it, of which only the last has other users. The
     largest come first."""
     starts = anchor.all_input_nodes[:1]
     steps = *CASTS, *RESHAPES, *PERMUTES, "pow", "square", "mul"
-    while (
-        len(starts) < 5 and _op_of(starts[-1])[0] in steps and len(starts[-1].all_input_nodes) == 1
-    ):
+    while len(starts) < 5 and _op_of(starts[-1])[0] in steps:
+        if len(starts[-1].all_input_nodes) != 1:
+            break
         starts += starts[-1].all_input_nodes
     for start in reversed(starts):
-        later: set[Node] = set()
-        pending = [start]
-        while pending and len(later) < 32:
-            users = [
-                user
-                for user in pending.pop(0).users
-                if user not in later and _op_of(user)[0] in OPS
-            ]
-            later.update(users)
-            pending += users
-        for end in sorted(later, reverse=True):
+        later = sorted(_ops_after(start), reverse=True)
+        for end in later:
             region = {end}
-            for node in sorted(later, reverse=True):
-                region |= {node} if not region.isdisjoint(node.users) else set()
-            if (
-                anchor in region
-                and all(region.issuperset(n.users) for n in region - {end})
-                and _is_undisturbed(region, min(region), end)
-            ):
+            for node in later:
+                if not region.isdisjoint(node.users):
+                    region.add(node)
+            is_closed = all(region.issuperset(node.users) for node in region - {end})
+            if anchor in region and is_closed and _is_undisturbed(region, min(region), end):
                 yield start, sorted(region)
 
 
@@ -216,17 +201,14 @@ def _trace(start: Node, region: list[Node], leaves: list[Node]) -> Formula | Non
         formula = tracer.formula(values[region[-1]])
     except (Unknown, Exception):
         return None
-    if (
-        isinstance(formula, str)
-        or (formula.is_sized and is_symbolic)
-        or values[region[-1]].dtype != _example(region[-1]).dtype
-    ):
+    if isinstance(formula, str) or (formula.is_sized and is_symbolic):
+        return None
+    if values[region[-1]].dtype != _example(region[-1]).dtype:
         return None
     operands = [each and each.of([values[leaf] for leaf in leaves]) for each in formula.origins]
-    is_empty = any(values[leaf].numel() == 0 for leaf in leaves)
-    return (
-        None if is_empty or why_not(formula.layer, views_of(formula.layer, operands)) else formula
-    )
+    if any(values[leaf].numel() == 0 for leaf in leaves):
+        return None
+    return None if why_not(formula.layer, views_of(formula.layer, operands)) else formula
 
 
 def _addends(formula: Formula, leaves: list[Node], region: list[Node]) -> list[Node]:
@@ -235,23 +217,16 @@ def _addends(formula: Formula, leaves: list[Node], region: list[Node]) -> list[N
     add = leaves[origins[0].position]
     if add.target not in (operator.add, torch.add) or add.kwargs or len(add.all_input_nodes) != 2:
         return []
-    is_taken = (
-        origins[SKIP]
-        or gates_input(formula.layer, origins)
-        or formula.layer.shapes
-        or origins[0].is_computed
-    )
+    layer, first = formula.layer, origins[0]
+    if origins[SKIP] or gates_input(layer, origins) or layer.shapes or first.is_computed:
+        return []
     is_needed_sooner = any(user not in region and user < region[-1] for user in add.users)
-    is_needed_sooner |= (
-        sum(each is not None and each.position == origins[0].position for each in origins) > 1
-    )
+    is_other_operand = any(each and each.position == first.position for each in origins[1:])
+    if is_needed_sooner or is_other_operand or not _is_undisturbed(set(region), add, region[-1]):
+        return []
     total, parts = _example(add), add.all_input_nodes
-    fits = all(type(t := _example(part)) is FakeTensor and t.dtype == total.dtype for part in parts)
-    if (
-        is_taken
-        or is_needed_sooner
-        or not fits
-        or not _is_undisturbed(set(region), add, region[-1])
+    if not all(
+        type(t := _example(part)) is FakeTensor and t.dtype == total.dtype for part in parts
     ):
         return []
     for x, skip in (parts, parts[::-1]):
@@ -288,16 +263,11 @@ def compile_graph(module: GraphModule, inputs: list[Any], **options: Any) -> Any
             if anchor._erased or _op_of(anchor)[0] not in (*AVERAGES, *SUMS, *RUNNING):
                 continue
             for start, region in _regions(anchor):
-                leaves = [
-                    *dict.fromkeys(
-                        n for node in region for n in node.all_input_nodes if n not in region
-                    )
-                ]
+                read = dict.fromkeys(n for node in region for n in node.all_input_nodes)
+                leaves = [node for node in read if node not in region]
                 if formula := _trace(start, region, leaves):
                     _replace(formula, leaves, region)
                     break
     module.recompile()
-    patches = torch._inductor.list_mode_options(options.get("mode", "default")) | (
-        options.get("options") or {}
-    )
-    return compile_fx(module, inputs, config_patches=patches)
+    patches = torch._inductor.list_mode_options(options.get("mode", "default"))
+    return compile_fx(module, inputs, config_patches=patches | (options.get("options") or {}))

@@ -61,9 +61,8 @@ def _fibers(layer: Layer, x: Tensor) -> tuple[Tensor, list[int]]:
     if layer.kind != "group_norm":
         return x, list(layer.reduced_axes(x.ndim))
     channel = layer.channel_axis(x.ndim)
-    return x.unflatten(channel, (layer.extent, -1)), [
-        i for i in range(1, x.ndim + 1) if i != channel
-    ]
+    axes = [axis for axis in range(1, x.ndim + 1) if axis != channel]
+    return x.unflatten(channel, (layer.extent, -1)), axes
 
 
 def _by_hand(layer: Layer, s: Tensor, mean: Any, variance: Any) -> Tensor:
@@ -80,10 +79,10 @@ def _by_hand(layer: Layer, s: Tensor, mean: Any, variance: Any) -> Tensor:
     epsilon = epsilon_of(layer, s.dtype)
     if layer.epsilon_at == "variance":
         deviation = (deviation.square() + epsilon).sqrt()
+    elif layer.epsilon_at == "floor":
+        deviation = deviation.clamp(min=epsilon)
     else:
-        deviation = (
-            deviation.clamp(min=epsilon) if layer.epsilon_at == "floor" else deviation + epsilon
-        )
+        deviation = deviation + epsilon
     y: Tensor = (rows / deviation).reshape(s.shape)
     return y
 
@@ -154,9 +153,8 @@ def in_pytorch(layer: Layer, tensors: Tensors) -> list[Tensor]:
     types = {p.dtype for p in parameters if p is not None}
     # PyTorch's ops take mixed types only as f32 parameters on a half type.
     fits = types <= {x.dtype} or (types == {torch.float32} and x.itemsize == 2)
-    is_usual = (
-        s is x and layer.dtype is None and layer.axis is None and layer.epsilon_at == "variance"
-    )
+    is_named = layer.axis is None and layer.epsilon_at == "variance"
+    is_usual = is_named and s is x and layer.dtype is None
     if not all(each in FLOATS for each in (x.dtype, *types)) or (fits and is_usual):
         y = _normalize(layer, s, *parameters)
     else:
@@ -168,11 +166,9 @@ def in_pytorch(layer: Layer, tensors: Tensors) -> list[Tensor]:
                 running.data.copy_(updated)
     y = _activate(layer.activation, y if residual is None else y + residual, layer)
     y = y * gate if gate is not None and layer.gate_at == "output" else y
-    is_quantized = name_of(layer.dtype) in QUANTIZED
-    y, *found = (
-        _quantize(layer, y.detach(), quant_scale, zero_point)
-        if is_quantized
-        else [y.to(layer.dtype or x.dtype)]
-    )
+    if name_of(layer.dtype) in QUANTIZED:
+        y, *found = _quantize(layer, y.detach(), quant_scale, zero_point)
+    else:
+        y, found = y.to(layer.dtype or x.dtype), []
     full = [y, s][: 1 + layer.return_sum]
     return [t.reshape(tensors[0].shape) for t in full] + found if layer.shapes else full + found

@@ -40,19 +40,15 @@ def is_follower(module: Any) -> bool:
 
 def _sequence_forward(self: nn.Module, input: Any) -> Any:
     """Only the container knows that nothing else sees a norm's result."""
-    if (
-        is_dynamo_compiling()
-        or STATE not in self.__dict__
-        or type(self).forward is not _SEQUENTIAL_FORWARD
-    ):
+    is_plain = type(self).forward is _SEQUENTIAL_FORWARD
+    if is_dynamo_compiling() or STATE not in self.__dict__ or not is_plain:
         return type(self).forward(self, input)
     modules = [*self][::-1]
     while modules:
         module = modules.pop()
         state = module.__dict__.get(STATE)
-        may_fuse = (
-            state and modules and is_follower(modules[-1]) and role_of(module.forward) == "layer"
-        )
+        is_followed = state and modules and is_follower(modules[-1])
+        may_fuse = is_followed and role_of(module.forward) == "layer"
         results = state.call(module, (input,), (1, (), modules[-1])) if may_fuse else ""
         if type(results) is str:
             input = module(input)
@@ -104,11 +100,8 @@ def free_slot(module: nn.Module) -> str | None:
     own = vars(module)
     for name in ("forward", "_old_forward"):
         method = own.get(name)
-        if (
-            (method is None and name == "forward")
-            or role_of(method)
-            or method == MethodType(type(module).forward, module)
-        ):
+        is_unwrapped = method == MethodType(type(module).forward, module)
+        if (method is None and name == "forward") or role_of(method) or is_unwrapped:
             return name
     return None
 

@@ -47,9 +47,8 @@ def _dotted_names(code: CodeType) -> list[tuple[str, ...]]:
     paths: list[tuple[str, ...]] = []
     goes_on = False
     for op in dis.get_instructions(code):
-        if op.opname == "LOAD_GLOBAL" or (
-            op.opname == "LOAD_DEREF" and op.argval in code.co_freevars
-        ):
+        is_free = op.opname == "LOAD_DEREF" and op.argval in code.co_freevars
+        if is_free or op.opname == "LOAD_GLOBAL":
             paths.append((op.argval,))
             goes_on = True
         elif goes_on and op.opname in ("LOAD_ATTR", "LOAD_METHOD"):
@@ -57,9 +56,8 @@ def _dotted_names(code: CodeType) -> list[tuple[str, ...]]:
         elif op.opname != "EXTENDED_ARG":
             goes_on = False
     inner = [each for each in code.co_consts if isinstance(each, CodeType)]
-    return paths + [
-        p for each in inner for p in _dotted_names(each) if p[0] not in code.co_cellvars
-    ]
+    used_within = [path for each in inner for path in _dotted_names(each)]
+    return paths + [path for path in used_within if path[0] not in code.co_cellvars]
 
 
 def _check_use(use: _Use) -> None:
@@ -72,16 +70,9 @@ def _check_use(use: _Use) -> None:
     # super() needs the class.
     elif package_of(use.function) not in _LIBRARIES and name != "__class__":
         is_plain = isinstance(value, (*SETTINGS, FunctionType)) or package_of(value) in _LIBRARIES
-        is_query = (
-            name.startswith(("is_", "get_", "are_"))
-            and callable(value)
-            and name not in _KNOWN_MODES
-        )
-        if (
-            is_query
-            or package_of(value) == "random"
-            or not (value is not None if use.path[1:] else is_plain)
-        ):
+        is_known = value is not None if use.path[1:] else is_plain
+        is_query = name.startswith(("is_", "get_", "are_")) and callable(value)
+        if not is_known or (is_query and name not in _KNOWN_MODES) or package_of(value) == "random":
             raise Unknown(f"depends on the global {'.'.join(use.path)}")
 
 
@@ -134,10 +125,8 @@ class Guards:
         code = self.read(function, "__code__")
         if package_of(function) not in _LIBRARIES:
             for op in dis.get_instructions(code):
-                if (
-                    op.opname in ("IMPORT_NAME", "STORE_GLOBAL")
-                    or op.argval == "__class__" != op.opname[-4:] == "ATTR"
-                ):
+                reads_class = op.argval == "__class__" and op.opname.endswith("ATTR")
+                if reads_class or op.opname in ("IMPORT_NAME", "STORE_GLOBAL"):
                     raise Unknown("imports, sets a global or looks at its class")
         self._followed.add(function)
         for path in _dotted_names(code):

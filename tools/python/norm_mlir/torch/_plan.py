@@ -38,35 +38,39 @@ class Plan(NamedTuple):
     finish: Callable[[Tensors, list[Any]], list[Any]] | None = None
 
 
+def _why_not_rows(layer: Layer, x: Tensor) -> str:
+    shape = layer.extent
+    is_shape = bool(shape) and all(isinstance(n, Integral) for n in shape)
+    if not is_shape or x.shape[-len(shape) :] != shape:
+        return "the input does not have the normalized shape"
+    is_innermost = x.stride(-1) == 1 or x.shape[-1] == 1
+    if layer.kind == "rms_norm" and layer.order is None and not is_innermost:
+        return "the last axis of an RMS norm is not the innermost in memory"
+    return ""
+
+
+def _why_not_channels(layer: Layer, x: Tensor, running: Tensors) -> str:
+    channels = x.shape[layer.channel_axis(x.ndim)] if x.ndim > 1 else 0
+    groups = layer.extent if layer.kind == "group_norm" else channels
+    running_fit = all(t.shape == (channels,) for t in running)
+    if not (channels and isinstance(groups, Integral) and running_fit):
+        return "the channels don't fit"
+    statistics = int(groups) * (1 if layer.kind == "batch_norm" else len(x))
+    if layer.training and x.numel() <= statistics:
+        return "a statistic has just one value"
+    # Some versions of PyTorch refuse this.
+    if layer.epsilon == 0 and (layer.kind == "batch_norm" or not layer.training):
+        return "its epsilon is 0"
+    return ""
+
+
 def why_not(layer: Layer, views: Tensors) -> str:
     """PyTorch's own rules, so that it raises its own errors. The library knows the rest."""
     x, running = views[0], [t for t in views[MEAN : VARIANCE + 1] if t is not None]
-    if layer.axis is None and not layer.has_channels:
-        shape = layer.extent
-        if (
-            not shape
-            or not all(isinstance(n, Integral) for n in shape)
-            or x.shape[-len(shape) :] != shape
-        ):
-            return "the input does not have the normalized shape"
-        if layer.kind == "rms_norm" and layer.order is None and x.stride(-1) != 1 != x.shape[-1]:
-            return "the last axis of an RMS norm is not the innermost in memory"
-    elif layer.has_channels:
-        channels = x.shape[layer.channel_axis(x.ndim)] if x.ndim > 1 else 0
-        each = layer.extent if layer.kind == "group_norm" else channels
-        if (
-            not channels
-            or not isinstance(each, Integral)
-            or any(t.shape != (channels,) for t in running)
-        ):
-            return "the channels don't fit"
-        if layer.training and x.numel() <= int(each) * (
-            1 if layer.kind == "batch_norm" else len(x)
-        ):
-            return "a statistic has just one value"
-        # Some versions of PyTorch refuse this.
-        if layer.epsilon == 0 and (layer.kind == "batch_norm" or not layer.training):
-            return "its epsilon is 0"
+    if layer.has_channels and (reason := _why_not_channels(layer, x, running)):
+        return reason
+    if not layer.has_channels and layer.axis is None and (reason := _why_not_rows(layer, x)):
+        return reason
     if any(t.requires_grad for t in running):
         return "a running value needs a gradient"
     return "" if isinstance(epsilon_of(layer, x.dtype), int | float) else "its epsilon is no number"

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, is_grad_enabled
-from torch._C import _TorchDispatchModeKey
+from torch._C import _TorchDispatchModeKey as ModeKey
 from torch.autograd import forward_ad, profiler
 from torch.utils._device import DeviceContext
 from torch.utils._python_dispatch import _disable_current_modes
@@ -60,9 +60,8 @@ def _in_pytorch(layer: Layer, reread: bytes, tensors: Tensors, earlier: Any) -> 
         # A parameter may have been frozen since the forward pass.
         wanted = [own[role].requires_grad_() for role in layer.wrt]
         for role, data in changed.items():
-            own[role].data = torch.frombuffer(bytearray(data), dtype=own[role].dtype).view_as(
-                own[role]
-            )
+            values = torch.frombuffer(bytearray(data), dtype=own[role].dtype)
+            own[role].data = values.view_as(own[role])
         results = in_pytorch(layer, own)
         for role in changed.keys() - {MEAN, VARIANCE}:
             own[role].data = tensors[role].data
@@ -74,11 +73,8 @@ def _in_pytorch(layer: Layer, reread: bytes, tensors: Tensors, earlier: Any) -> 
 def _tape(layer: Layer, tensors: Tensors) -> tuple[Any, ...]:
     """What the native backward pass needs. Autograd refuses a saved tensor that has changed in
     place, so only those are saved that PyTorch's ops would save. The others are just kept."""
-    present = [
-        role
-        for role, t in enumerate(tensors)
-        if t is not None and (role <= GATE or not layer.training)
-    ]
+    read = range(GATE + 1 if layer.training else GRAD)
+    present = [role for role, t in zip(read, tensors, strict=False) if t is not None]
     is_instance_norm = layer.kind == "instance_norm"
     unsaved = [MEAN, VARIANCE] + [SCALE] * is_instance_norm + [BIAS] * (layer.kind != "layer_norm")
     saved, kept = (bytes(r for r in present if (r in unsaved) == which) for which in (False, True))
@@ -87,17 +83,8 @@ def _tape(layer: Layer, tensors: Tensors) -> tuple[Any, ...]:
     reread = bytes(r for r in present if r in [MEAN, VARIANCE] + [SCALE, BIAS] * rereads)
     wrt = tuple(role for role in present if tensors[role].requires_grad)
     layer = layer._replace(momentum=0.0, return_statistics=False, wrt=wrt)
-    fallback = partial(_in_pytorch, layer, reread)
-    return (
-        saved,
-        kept,
-        reread,
-        bytes(wrt),
-        bool(layer.return_sum),
-        {},
-        lambda _, t: plan_call(layer, t),
-        fallback,
-    )
+    make_plan, fallback = lambda _, t: plan_call(layer, t), partial(_in_pytorch, layer, reread)
+    return saved, kept, reread, bytes(wrt), bool(layer.return_sum), {}, make_plan, fallback
 
 
 # ---- Plans ----
@@ -130,10 +117,8 @@ def plan_call(fields: tuple[Any, ...], tensors: Tensors, steps: Steps = ()) -> P
     running = [t for t in tensors[MEAN : VARIANCE + 1] if t is not None]
     # The op of an instance norm has no running values.
     if layer.kind == "instance_norm" and layer.training and running:
-        if (
-            why_not(layer, views_of(layer, operands))
-            or [t.is_floating_point() for t in running] != [True] * 2
-        ):
+        are_floats = len(running) == 2 and all(t.is_floating_point() for t in running)
+        if not are_floats or why_not(layer, views_of(layer, operands)):
             return "its running values don't fit"
         finish = partial(update_running, layer)
         layer, operands = without_running(layer, operands)  # type: ignore[assignment]
@@ -156,15 +141,11 @@ def plan_call(fields: tuple[Any, ...], tensors: Tensors, steps: Steps = ()) -> P
 
 @contextlib.contextmanager
 def without_modes() -> Iterator[None]:
-    modes = [
-        torch._C._pop_torch_function_stack() for _ in range(torch._C._len_torch_function_stack())
-    ]
+    count = torch._C._len_torch_function_stack()
+    modes = [torch._C._pop_torch_function_stack() for _ in range(count)]
+    has_dispatch_modes = torch._C._len_torch_dispatch_stack()
     try:
-        with (
-            _disable_current_modes()
-            if torch._C._len_torch_dispatch_stack()
-            else contextlib.nullcontext()
-        ):
+        with _disable_current_modes() if has_dispatch_modes else contextlib.nullcontext():
             yield
     finally:
         for mode in reversed(modes):
@@ -180,11 +161,7 @@ def _run_watched(own: dict[Any, Any], make_plan: Any, key: Any, tensors: Tensors
     """For a call while something watches PyTorch's ops, and would not see a kernel."""
     if forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active():
         return "forward-mode AD or a transform of torch.func is on"
-    tracers = (
-        _TorchDispatchModeKey.PROXY,
-        _TorchDispatchModeKey.FAKE,
-        _TorchDispatchModeKey.FUNCTIONAL,
-    )
+    tracers = ModeKey.PROXY, ModeKey.FAKE, ModeKey.FUNCTIONAL
     if torch._C._is_tracing() or any(map(torch._C._get_dispatch_mode, tracers)):
         return "a tracer is on"
     modes = map(torch._C._get_function_stack_at, range(torch._C._len_torch_function_stack()))

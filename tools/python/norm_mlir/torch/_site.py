@@ -68,13 +68,8 @@ class _Site:
     def publish(self) -> None:
         """A few earlier sites stay, as for training and evaluation."""
         others = [each for each in self.state.sites.get(self.way, ()) if each[2] is not self.plans]
-        own = (
-            tuple(self.reader.guards.notes.values()),
-            tuple(self.reader.places),
-            self.plans,
-            self.plan,
-        )
-        self.state.sites[self.way] = own, *others[:3]
+        guards, places = tuple(self.reader.guards.notes.values()), tuple(self.reader.places)
+        self.state.sites[self.way] = (guards, places, self.plans, self.plan), *others[:3]
 
     def _trace(self, args: Tensors) -> Trace:
         _, names, follower = self.way
@@ -107,15 +102,13 @@ class _Site:
             self.plans.clear()
             self.traces.clear()
         key, args = partial(self._key, modes), tensors[: self.way[0]]
-        if not (
-            trace := self.traces.get(key(tensors, False)) or self.traces.get(key(tensors, True))
-        ):
+        trace = self.traces.get(key(tensors, False)) or self.traces.get(key(tensors, True))
+        if not trace:
             trace = self._trace(args)
             self.publish()
             all_of = *args, *(owner.get(name) for owner, name in self.reader.places)
-            is_sized = (
-                trace.formula.is_sized if isinstance(trace.formula, Formula) else trace.has_failed
-            )
+            formula = trace.formula
+            is_sized = formula.is_sized if isinstance(formula, Formula) else trace.has_failed
             self.traces[key(all_of, is_sized)] = trace
             if len(all_of) > len(tensors):
                 return AGAIN

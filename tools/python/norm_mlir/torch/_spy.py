@@ -42,11 +42,8 @@ class Reader:
         owners += [(vars(nn.modules.module), f"_global{name}") for name in _HOOKS]
         has_no_hooks = all(self.guards.is_empty(*each) for each in owners)
         call = self.guards.read(self.guards.read(module, "__class__"), "__call__")
-        return (
-            has_no_hooks
-            and call is _PLAIN_CALL
-            and not self.guards.read(vars(module), "_compiled_call_impl")
-        )
+        is_compiled = self.guards.read(vars(module), "_compiled_call_impl")
+        return has_no_hooks and call is _PLAIN_CALL and not is_compiled
 
     def trace(
         self,
@@ -124,15 +121,13 @@ class _Attempt:
 
     def read_tensor(self, owner: dict[str, Any], name: str) -> Tensor:
         places = self.reader.places
-        index = next(
-            (i for i, p in enumerate(places) if p[0] is owner and p[1] == name), len(places)
-        )
+        found = (i for i, place in enumerate(places) if place[0] is owner and place[1] == name)
+        index = next(found, len(places))
         if index == len(places):
             places.append((owner, name))
         if index not in self.stand_ins:
-            self.stand_ins[index] = self.tracer.stand_in(
-                owner[name], self.argument_count + index, False
-            )
+            position = self.argument_count + index
+            self.stand_ins[index] = self.tracer.stand_in(owner[name], position, False)
         return self.stand_ins[index]
 
     def read(self, module: nn.Module, name: str, spy: Any) -> Any:
@@ -145,11 +140,9 @@ class _Attempt:
             guards.read(cls, name)
             guards.follow(member.fget)
             return member.fget(spy)  # type: ignore[misc]
-        owners = (
-            [own]
-            if name in own or member is not own
-            else [own, own["_parameters"], own["_buffers"], own["_modules"]]
-        )
+        owners = [own]
+        if name not in own and member is own:
+            owners += own["_parameters"], own["_buffers"], own["_modules"]
         for owner, table in zip(owners, ("", "_parameters", "_buffers", "_modules"), strict=False):
             if table and name in owner:
                 guards.read(own, table)

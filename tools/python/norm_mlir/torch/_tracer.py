@@ -21,17 +21,8 @@ UNIT_RESHAPES = "squeeze", "unsqueeze", "getitem"
 PERMUTES = "permute", "transpose", "movedim", "moveaxis", "swapaxes", "t", "T", "mT"
 OPS = {*ELEMENTWISE, *AVERAGES, *SUMS, *RUNNING, *CASTS, *RESHAPES, *UNIT_RESHAPES, *PERMUTES}
 OPS |= {"expand", "expand_as", "dropout"}
-_QUERIES = (
-    "dtype",
-    "ndim",
-    "dim",
-    "device",
-    "is_cuda",
-    "is_cpu",
-    "is_floating_point",
-    "is_nested",
-    "assert",
-)
+_QUERIES = ["dtype", "ndim", "dim", "device", "assert"]
+_QUERIES += ["is_cuda", "is_cpu", "is_floating_point", "is_nested"]
 _SIZE_QUERIES = "shape", "size", "numel", "len", "stride", "is_contiguous"
 _SPELLINGS = {"axis": "dim", "keepdims": "keepdim"}
 # Stands for the count of batches, whose inverse is the momentum of a cumulative average.
@@ -79,6 +70,10 @@ class Formula(NamedTuple):
     # The index of a count of batches, and whether the momentum is its inverse.
     counter: int | None
     is_cumulative: bool
+
+
+def _storage_of(t: Tensor) -> int:
+    return t.untyped_storage().data_ptr()
 
 
 def name_of_op(func: Any) -> tuple[str, bool]:
@@ -152,22 +147,13 @@ class Tracer(TorchFunctionMode):
     ) -> Value:
         (training,) = modes.values()
         self.running = {"kind": name}
+        affine = {"scale": weight, "bias": bias}
         if not training:
-            return x.norm(
-                "batch_norm",
-                "",
-                eps,
-                scale=weight,
-                bias=bias,
-                mean=running_mean,
-                variance=running_var,
-            )
+            return x.norm("batch_norm", "", eps, **affine, mean=running_mean, variance=running_var)
         if running_mean:
             indices = [self._index_of(each) for each in (running_mean, running_var)]
             self.running |= {"indices": indices, "momentum": momentum}
-        return x.norm(
-            name, "training = true," * (name == "batch_norm"), eps, scale=weight, bias=bias
-        )
+        return x.norm(name, "training = true," if name == "batch_norm" else "", eps, **affine)
 
     def _write(self, name: str, func: Any, args: Any, kwargs: Any, result: Tensor) -> Value:
         values = [self.value_of(each) for each in args]
@@ -176,16 +162,14 @@ class Tracer(TorchFunctionMode):
             for key, each in kwargs.items()
             if key != "inplace"
         }
-        x, is_from_input = (
-            values[0],
-            any(v in self.from_inputs for v in (*values, *named.values()) if isinstance(v, Value)),
-        )
+        x, read = values[0], [v for v in (*values, *named.values()) if isinstance(v, Value)]
+        is_from_input = not self.from_inputs.isdisjoint(read)
         self.is_sized |= is_from_input and (name in (*RESHAPES, *SUMS) or "expand" in name)
         self.has_statistics |= is_from_input and name in (*AVERAGES, *SUMS, *RUNNING)
         if name in PERMUTES:
-            probe = func(
-                torch.empty(list(range(2, 2 + len(x.shape))), device="meta"), *args[1:], **kwargs
-            )
+            # Each axis has a size of its own, which shows where it goes.
+            sizes = list(range(2, 2 + len(x.shape)))
+            probe = func(torch.empty(sizes, device="meta"), *args[1:], **kwargs)
             y = x.permute([size - 2 for size in probe.shape])
         elif name in RUNNING:
             y = self._with_running(name, *values, **named)
@@ -218,12 +202,10 @@ class Tracer(TorchFunctionMode):
 
     def _overwrite(self, tensor: Tensor) -> None:
         """Its other views can't be used after that."""
-        address = tensor.untyped_storage().data_ptr()
-        if any(leaf.untyped_storage().data_ptr() == address for leaf, *_ in self.leaves):
+        address = _storage_of(tensor)
+        if any(_storage_of(leaf) == address for leaf, *_ in self.leaves):
             raise Unknown("changes an argument or a parameter in place")
-        views = [
-            key for key, (t, _) in self.values.items() if t.untyped_storage().data_ptr() == address
-        ]
+        views = [k for k, (t, _) in self.values.items() if _storage_of(t) == address]
         self.values = {k: v for k, v in self.values.items() if k not in views or k == id(tensor)}
 
     def __torch_function__(self, func: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
@@ -253,11 +235,8 @@ class Tracer(TorchFunctionMode):
         # Rounding to a type that the operands have is no part of what the layer means.
         is_wide = result.dtype in FLOATS and result.itemsize >= max(4, self.dtype.itemsize)
         is_known = result.dtype in FLOATS and any(result.dtype == t.dtype for t, *_ in self.leaves)
-        if (
-            not result.is_cpu
-            or not (is_wide or is_known)
-            or (name == "view" and result.dtype != args[0].dtype)
-        ):
+        reinterprets = name == "view" and result.dtype != args[0].dtype
+        if not result.is_cpu or not (is_wide or is_known) or reinterprets:
             raise Unknown(f"converts to {result.dtype} on {result.device}")
         try:
             self.values[id(result)] = result, self._write(name, func, args, kwargs, result)
@@ -273,11 +252,8 @@ class Tracer(TorchFunctionMode):
         tensor, index, is_input = self.leaves[argument]
         self.is_sized |= is_input and shape != tensor.shape
         # Autograd keeps a converted copy, so the weight may change before the backward pass.
-        is_copy = (
-            role == SCALE
-            and self.grad_is_enabled
-            and self.function.arguments[argument] in self.converted
-        )
+        is_converted = self.function.arguments[argument] in self.converted
+        is_copy = role == SCALE and self.grad_is_enabled and is_converted
         is_computed = (factor, offset) != (1, 0) or is_copy or (widens and role == 0)
         return Origin(index, factor, offset, is_computed), None if shape == tensor.shape else shape
 
@@ -293,9 +269,7 @@ class Tracer(TorchFunctionMode):
         x, shape = self.leaves[found[0][0]][0], found[0][3]
         if found[0][0] < 0 or x.shape != y.shape or not y.permute(order_of(y)).is_contiguous():
             return "its result does not have the shape of its input"
-        kind = (
-            "rms_norm" if not fields["subtract_mean"] else self.running.get("kind", fields["kind"])
-        )
+        kind = self.running.get("kind", fields["kind"]) if fields["subtract_mean"] else "rms_norm"
         layer = Layer(
             kind,
             fields["num_groups"],
@@ -307,15 +281,11 @@ class Tracer(TorchFunctionMode):
             order=order_of(y),
         )
         if layer.has_channels:
-            layer = layer._replace(
-                axis=None if fields["channel_axis"] == 1 else fields["channel_axis"]
-            )
+            if fields["channel_axis"] != 1:
+                layer = layer._replace(axis=fields["channel_axis"])
             # PyTorch's own would cost a sweep to leave channels last.
-            layer = (
-                layer._replace(order=None)
-                if kind == "instance_norm" and layer.axis is None
-                else layer
-            )
+            elif kind == "instance_norm":
+                layer = layer._replace(order=None)
         elif axes and axes == tuple(range(axes[0], len(shape))):
             layer = layer._replace(extent=shape[axes[0] :])
             # Unless the code or a weight fixes it, another call may have rows of another length.
@@ -339,6 +309,5 @@ class Tracer(TorchFunctionMode):
         while not origins[-1]:
             origins.pop()
         layer = layer._replace(shapes=tuple(shapes) if any(s is not None for s in shapes) else ())
-        return Formula(
-            layer, tuple(origins), self.is_sized, self.counter, layer.momentum == 1 / _STEPS
-        )
+        is_cumulative = layer.momentum == 1 / _STEPS
+        return Formula(layer, tuple(origins), self.is_sized, self.counter, is_cumulative)

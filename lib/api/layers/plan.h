@@ -1,0 +1,36 @@
+// What stands behind a NormLayerPlan.
+#ifndef NORM_API_LAYERS_PLAN_H
+#define NORM_API_LAYERS_PLAN_H
+
+#include "lib/api/ops.h"
+#include "lib/support/text.h"
+
+enum { MAX_TENSORS = OPERAND_COUNT + MAX_RESULTS };
+
+// Indexed by statistic: the mean, and then the variance.
+typedef struct {
+  // Among the plan's tensors.
+  int old[2];
+  double momentum;
+  // Of the batch's value.
+  double weights[2];
+  int64_t channels;
+} RunningUpdate;
+
+typedef struct {
+  // First, so that a caller's pointer is to the whole.
+  NormLayerPlan base;
+  Text source;
+  NormTensor tensors[MAX_TENSORS];
+  // The kernel's arguments and results, and which of those tensors each is.
+  NormTensor ports[MAX_TENSORS];
+  int positions[MAX_TENSORS];
+  int argument_count;
+  bool updates;
+  RunningUpdate update;
+  // The sizes and strides of both lists.
+  int64_t *next_word;
+  int64_t words[];
+} LayerPlan;
+
+#endif

@@ -1,0 +1,102 @@
+// Runs a layer: its kernel, and then the update of any running values.
+#include "lib/api/layers/plan.h"
+#include "lib/api/tensors.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+// The statistics are the results after the output.
+static int statistic_port(const LayerPlan *plan, int statistic) {
+  return plan->argument_count + 1 + statistic;
+}
+
+static void update_running(const LayerPlan *plan, const NormTensor *ports, void *const *data) {
+  const RunningUpdate *update = &plan->update;
+  for (int i = 0; i < 2; i++) {
+    const NormTensor *batch = &ports[statistic_port(plan, i)];
+    Element element = (Element)plan->tensors[update->old[i]].elementType;
+    const float *old = data[update->old[i]], *latest = batch->data;
+    float *updated = data[plan->positions[statistic_port(plan, i)]];
+    double kept = update->momentum, weight = update->weights[i];
+    bool are_f32 = element == ELEMENT_F32 && batch->elementType == NormElementF32 && weight;
+    for (int64_t c = 0; are_f32 && c < update->channels; c++)
+      updated[c] = (float)(kept * old[c] + weight * latest[c]);
+    // The statistics of an empty batch are NaN.
+    for (int64_t c = 0; !are_f32 && c < update->channels; c++) {
+      double share = weight ? weight * element_load((Element)batch->elementType, latest, c) : 0;
+      element_store(element, updated, c, kept * element_load(element, old, c) + share);
+    }
+  }
+}
+
+NormError *normLayerPlanRun(const NormLayerPlan *plan, const NormFunction *kernel,
+                            void *const *data) {
+  if (!plan || !data)
+    return error_create("the NormLayerPlan or its list of data is null");
+  const LayerPlan *own = (const LayerPlan *)plan;
+  NormTensor ports[MAX_TENSORS];
+  for (int i = 0; i < own->argument_count + plan->numResults; i++) {
+    ports[i] = own->ports[i];
+    ports[i].data = data[own->positions[i]];
+  }
+  const RunningUpdate *update = &own->update;
+  double *statistics =
+      own->updates ? malloc((2 * (size_t)update->channels + 1) * sizeof(double)) : NULL;
+  NormError *error = own->updates && !statistics ? error_no_memory() : NULL;
+  for (int i = 0; statistics && !error && i < 2; i++) {
+    ports[statistic_port(own, i)].data = statistics + i * update->channels;
+    if (update->channels &&
+        (!data[update->old[i]] || !data[own->positions[statistic_port(own, i)]]))
+      error = error_create("the data of a running value is null");
+  }
+  if (!error)
+    error = normFunctionCall(kernel, ports, own->argument_count, ports + own->argument_count,
+                             plan->numResults);
+  if (!error && statistics)
+    update_running(own, ports, data);
+  free(statistics);
+  return error;
+}
+
+static NormError *check_layout(TensorName name, const NormTensor *given,
+                               const NormTensor *planned) {
+  Shape shape = {(int)planned->rank};
+  for (int axis = 0; axis < shape.rank; axis++)
+    shape.sizes[axis] = planned->sizes[axis];
+  NormError *error = check_type(name, given, (Element)planned->elementType, &shape);
+  for (int axis = 0; !error && shape_count(&shape, ALL_AXES(shape.rank)) && axis < shape.rank;
+       axis++) {
+    int64_t stride = given->strides
+                         ? given->strides[axis]
+                         : shape_count(&shape, ALL_AXES(shape.rank) & ~ALL_AXES(axis + 1));
+    if (shape.sizes[axis] != 1 && stride != planned->strides[axis])
+      error = error_create("axis %d of %s %d has stride %" PRId64 ", and needs %" PRId64
+                           " to be dense in the order of the input",
+                           axis, name.role, name.position, stride, planned->strides[axis]);
+  }
+  return error;
+}
+
+NormError *normLayerCall(NormLayerCache *cache, const NormLayer *layer, const NormTensor *results,
+                         intptr_t numResults) {
+  NormLayerPlan *plan = NULL;
+  NormError *error = normLayerPlanCreate(cache, layer, &plan);
+  if (!plan)
+    return error;
+  error = check_count("result", results, numResults, (int)plan->numResults);
+  void *data[MAX_TENSORS] = {0};
+  for (int i = 0, count = 0; !error && i < NormNumOperands + numResults; i++) {
+    bool is_result = i >= NormNumOperands;
+    TensorName name = {is_result ? "result" : "operand", is_result ? i - NormNumOperands : i};
+    const NormTensor *tensor = is_result ? &results[name.position] : &layer->operands[i];
+    if (is_result || tensor->elementType) {
+      error = check_layout(name, tensor, &plan->tensors[count]);
+      data[count++] = tensor->data;
+    }
+  }
+  const NormFunction *kernel = NULL;
+  error = error ? error : normLayerPlanCompile(cache, plan, &kernel);
+  error = error ? error : normLayerPlanRun(plan, kernel, data);
+  normLayerPlanDestroy(plan);
+  return error;
+}
