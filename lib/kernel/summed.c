@@ -34,23 +34,6 @@ static Recipe with_variable_tensors(const Recipe *recipe) {
   return derived;
 }
 
-static void save_variables(Env *env) {
-  const Recipe *whole = env->recipe->whole;
-  FOR_EACH_BIT(variable, saved_variables(whole))
-    env->tensors[tensor_of_variable(whole, variable)] = env->variables[variable];
-}
-
-Recipe recipe_before_sums(const Recipe *recipe) {
-  Recipe first = with_variable_tensors(recipe);
-  Phase map = first.phases[--first.phase_count];
-  if (saved_variables(recipe))
-    recipe_add_phase(&first, (Phase){"save_variables", PHASE_MAP_FIBERS, save_variables,
-                                     .writes = variable_tensors(recipe), .uses = map.uses});
-  map.writes &= ~recipe_summed(recipe);
-  recipe_add_phase(&first, map);
-  return first;
-}
-
 static TensorSet sums_of(const Recipe *sums) {
   return sums->phases[1].writes;
 }

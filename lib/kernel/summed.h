@@ -11,11 +11,9 @@ VariableSet saved_variables(const Recipe *recipe);
 // The derived recipes may have a tensor for each of those. This gives its row.
 int tensor_of_variable(const Recipe *recipe, int variable);
 
-// Both results refer to `recipe`. The first writes those tensors, and all but the sums.
-Recipe recipe_before_sums(const Recipe *recipe);
-// Writes some of the summed tensors in `remaining`, and takes them out of it. Unless it
-// `has_variable_tensors`, its reduction uses the variables of `recipe` itself. The formula of that
-// also sets the tensors that are not summed.
+// Writes some of the summed tensors in `remaining`, and takes them out of it. It refers to
+// `recipe`. Unless it `has_variable_tensors`, its reduction uses the variables of `recipe` itself.
+// The formula of that also sets the tensors that are not summed.
 Recipe recipe_of_sums(const Recipe *recipe, TensorSet *remaining, bool has_variable_tensors);
 
 #endif

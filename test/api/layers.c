@@ -34,6 +34,31 @@ static void training(NormLayerCache *cache) {
   expect_values(variance, (float[]){1.3F, 10}, 2);
 }
 
+// Two samples of three channels, with either of those axes outermost in memory.
+static void running_instances(NormLayerCache *cache) {
+  const int64_t sizes[] = {2, 3, 2}, strides[][3] = {{6, 2, 1}, {2, 4, 1}}, channels = 3;
+  const float means[][3] = {{16, 26, 36.5F}, {6, 26, 46.5F}};
+  for (int i = 0; i < 2; i++) {
+    float x[] = {0, 2, 10, 12, 20, 22, 30, 32, 40, 42, 50, 54}, y[12], mean[3] = {0},
+          variance[3] = {0};
+    NormLayer layer = normLayerDefaults(NormInstanceNorm, floats(3, sizes, x));
+    layer.op.training = layer.op.returnStatistics = layer.op.unbiased = true;
+    layer.op.momentum = layer.op.epsilon = 0;
+    NormTensor results[] = {floats(3, sizes, y), floats(1, &channels, mean),
+                            floats(1, &channels, variance)};
+    layer.operands[NormOperandInput].strides = results[0].strides = strides[i];
+    layer.operands[NormOperandMean] = results[1];
+    layer.operands[NormOperandVariance] = results[2];
+    EXPECT_NO_ERROR(normLayerCall(cache, &layer, results, 3));
+    expect_values(y, (float[]){-1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1}, 12);
+    expect_values(mean, means[i], 3);
+    expect_values(variance, (float[]){2, 2, 5}, 3);
+    layer.op.channelAxis = 0;
+    layer.operands[NormOperandMean].sizes = layer.operands[NormOperandVariance].sizes = sizes;
+    EXPECT_ERROR(normLayerCall(cache, &layer, results, 3), "needs a batch axis");
+  }
+}
+
 static void gradient(NormLayerCache *cache) {
   const int64_t sizes[] = {2, 2};
   float x[] = {0, 2, 30, 10}, scale[] = {1, 1}, grad[] = {1, 2, 3, 5}, found[2];
@@ -97,6 +122,7 @@ int main(void) {
   NormLayerCache *cache = NULL;
   EXPECT_NO_ERROR(normLayerCacheCreate(NULL, &cache));
   training(cache);
+  running_instances(cache);
   gradient(cache);
   shared_kernels(cache);
   wrong_layers(cache);

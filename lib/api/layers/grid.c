@@ -35,10 +35,11 @@ static void add_axis(Grid *grid, const LayerView *view, int axis, bool is_static
   grid->declared.sizes[last] = is_static ? grid->sizes.sizes[last] : DYNAMIC_SIZE;
 }
 
-Grid grid_of(const NormOp *op, const int64_t *strides) {
+Grid grid_of(const NormOp *op, const int64_t *strides, bool per_sample) {
   Grid grid = {0};
   Shape input = shape_of_value(op->operands[OPERAND_INPUT]);
   LayerView view = layer_view(op);
+  view.reduced &= per_sample ? ~BIT(0) : ALL_AXES(view.shape.rank);
   sort_axes(&input, strides, grid.order);
   // The kernel gives the batch's statistics, and the running values are updated after it.
   if (op->training)

@@ -16,7 +16,8 @@ typedef struct {
   int order[MAX_RANK];
 } Grid;
 
-// For an op with static shapes. The input's strides may be null.
-Grid grid_of(const NormOp *op, const int64_t *strides);
+// For an op with static shapes. The input's strides may be null. A batch norm has statistics for
+// each sample if it is `per_sample`.
+Grid grid_of(const NormOp *op, const int64_t *strides, bool per_sample);
 
 #endif

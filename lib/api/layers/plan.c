@@ -117,20 +117,37 @@ static bool plan_kernel(LayerPlan *plan, const NormLayer *layer, const NormOp *o
 }
 
 // The momentum stays out of the kernel, since it may change at every step.
-static void plan_update(LayerPlan *plan, const NormOp *op) {
+static void plan_update(LayerPlan *plan, const NormOp *op, const Grid *grid, bool per_sample) {
   RunningUpdate *update = &plan->update;
   Shape input = shape_of_value(op->operands[OPERAND_INPUT]);
-  double count = (double)shape_count(&input, norm_op_reduced_axes(op));
   plan->updates = true;
   update->channels = input.sizes[op->channel_axis];
-  update->momentum = count ? op->momentum : 1;
-  for (int i = 0; i < 2; i++)
-    update->weights[i] =
-        (1 - update->momentum) * (i && op->unbiased && count > 1 ? count / (count - 1) : 1);
+  update->samples = per_sample ? input.sizes[0] : 1;
+  int outer = 0;
+  while (grid->order[outer] != 0 && grid->order[outer] != op->channel_axis)
+    outer++;
+  update->sample_stride = grid->order[outer] == 0 ? update->channels : 1;
+  update->channel_stride = grid->order[outer] == 0 ? 1 : update->samples;
+  double total = (double)shape_count(&input, norm_op_reduced_axes(op));
+  update->momentum = total ? op->momentum : 1;
+  for (int i = 0; total && i < 2; i++) {
+    double count = total / (double)update->samples;
+    double correction = i && op->unbiased && count > 1 ? count / (count - 1) : 1;
+    update->weights[i] = (1 - update->momentum) * correction / (double)update->samples;
+  }
+}
+
+// No op is an instance norm with running values, but a batch norm has the same types.
+static bool tracks_samples(const NormLayer *layer) {
+  return layer->op.kind == NormInstanceNorm && layer->op.training;
 }
 
 static bool plan_op(LayerPlan *plan, const NormLayer *layer, const NormOp *op) {
-  Grid grid = grid_of(op, layer->operands[NormOperandInput].strides);
+  bool per_sample = tracks_samples(layer);
+  if (per_sample && (op->channel_axis == 0 || rank_of(op->operands[OPERAND_INPUT]) < 3))
+    return error_at(mlirOperationGetLocation(op->operation),
+                    "an instance norm needs a batch axis, a channel axis and one more");
+  Grid grid = grid_of(op, layer->operands[NormOperandInput].strides, per_sample);
   NormLayerPlan *base = &plan->base;
   for (int i = 0; i < NormNumOperands; i++)
     if (op->operands[dialect_operand(i)].ptr)
@@ -142,7 +159,7 @@ static bool plan_op(LayerPlan *plan, const NormLayer *layer, const NormOp *op) {
         dense_tensor(plan, op, &grid, op_result(op->operation, i));
   bool ok = plan_kernel(plan, layer, op, &grid);
   if (op->training && op->return_statistics)
-    plan_update(plan, op);
+    plan_update(plan, op, &grid, per_sample);
   return ok;
 }
 
@@ -170,7 +187,9 @@ static bool plan_layer(const NormLayer *layer, MlirBlock block, MlirLocation loc
         !read_operand(&layer->operands[i], dialect_operand(i), block, location,
                       &operands[dialect_operand(i)]))
       return false;
-  MlirOperation operation = create_layer_op(layer, operands, location);
+  NormLayer as_op = *layer;
+  as_op.op.kind = tracks_samples(layer) ? NormBatchNorm : layer->op.kind;
+  MlirOperation operation = create_layer_op(&as_op, operands, location);
   NormOp op;
   if (!operation.ptr)
     return false;

@@ -12,9 +12,13 @@ typedef struct {
   // Among the plan's tensors.
   int old[2];
   double momentum;
-  // Of the batch's value.
+  // Of each sample's value.
   double weights[2];
   int64_t channels;
+  // An instance norm has statistics for each sample, which lie in memory in the input's order.
+  int64_t samples;
+  int64_t sample_stride;
+  int64_t channel_stride;
 } RunningUpdate;
 
 typedef struct {

@@ -18,13 +18,17 @@ static void update_running(const LayerPlan *plan, const NormTensor *ports, void 
     const float *old = data[update->old[i]], *latest = batch->data;
     float *updated = data[plan->positions[statistic_port(plan, i)]];
     double kept = update->momentum, weight = update->weights[i];
-    bool are_f32 = element == ELEMENT_F32 && batch->elementType == NormElementF32 && weight;
-    for (int64_t c = 0; are_f32 && c < update->channels; c++)
+    bool is_usual = element == ELEMENT_F32 && batch->elementType == NormElementF32 && weight &&
+                    update->samples == 1;
+    for (int64_t c = 0; is_usual && c < update->channels; c++)
       updated[c] = (float)(kept * old[c] + weight * latest[c]);
-    // The statistics of an empty batch are NaN.
-    for (int64_t c = 0; !are_f32 && c < update->channels; c++) {
-      double share = weight ? weight * element_load((Element)batch->elementType, latest, c) : 0;
-      element_store(element, updated, c, kept * element_load(element, old, c) + share);
+    for (int64_t c = 0; !is_usual && c < update->channels; c++) {
+      double sum = 0;
+      // The statistics of an empty batch are NaN.
+      for (int64_t n = 0; weight && n < update->samples; n++)
+        sum += element_load((Element)batch->elementType, latest,
+                            n * update->sample_stride + c * update->channel_stride);
+      element_store(element, updated, c, kept * element_load(element, old, c) + weight * sum);
     }
   }
 }
@@ -40,11 +44,11 @@ NormError *normLayerPlanRun(const NormLayerPlan *plan, const NormFunction *kerne
     ports[i].data = data[own->positions[i]];
   }
   const RunningUpdate *update = &own->update;
-  double *statistics =
-      own->updates ? malloc((2 * (size_t)update->channels + 1) * sizeof(double)) : NULL;
+  int64_t count = update->channels * update->samples;
+  double *statistics = own->updates ? malloc((2 * (size_t)count + 1) * sizeof(double)) : NULL;
   NormError *error = own->updates && !statistics ? error_no_memory() : NULL;
   for (int i = 0; statistics && !error && i < 2; i++) {
-    ports[statistic_port(own, i)].data = statistics + i * update->channels;
+    ports[statistic_port(own, i)].data = statistics + i * count;
     if (update->channels &&
         (!data[update->old[i]] || !data[own->positions[statistic_port(own, i)]]))
       error = error_create("the data of a running value is null");

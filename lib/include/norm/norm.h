@@ -437,7 +437,8 @@ void normDescribeHost(MlirStringCallback write, void *writeData);
 
 // One op on the caller's tensors, with no MLIR to write.
 typedef struct NormLayer {
-  // Its values and `outs` are not read.
+  // Its values and `outs` are not read. With `training`, an instance norm has a batch norm's
+  // running values, and updates them with the mean of its samples' statistics.
   NormOpSpec op;
   // By NormOperand. An absent one is all zeros. With a grad, the layer is the op's gradient.
   NormTensor operands[NormNumOperands];

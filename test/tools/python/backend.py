@@ -52,6 +52,11 @@ class Backend(unittest.TestCase):
         layers = self.check(BasicBlock(8, 8), [torch.randn(4, 8, 6, 6)], prepare=patch)
         self.assertEqual([layer.activation for layer in layers], ["relu"] * 2)
 
+    def test_instance_norm_with_running_values(self):
+        norm = torch.nn.InstanceNorm2d(8, affine=True, track_running_stats=True)
+        layers = self.check(norm, *([torch.randn(3, 8, 5, 6) + step] for step in range(2)))
+        self.assertEqual([layer.kind for layer in layers], ["instance_norm"])
+
     def test_diffusion_block_with_dynamic_sizes(self):
         block = ResnetBlock2D(in_channels=8, temb_channels=6, groups=2)
         calls = [[torch.randn(n, 8, n + 2, 7), torch.randn(n, 6)] for n in (3, 4)]

@@ -74,8 +74,8 @@ class Layer(NamedTuple):
     epsilon_at: str = "variance"
     dtype: Any = None
     return_sum: bool = False
-    # Those of the batch, in place of running values.
-    return_statistics: bool = False
+    # For PyTorch: whether the new running values are results, and the old ones stay as they are.
+    returns_running: bool = False
     # For a gradient, the operands that its results are for.
     wrt: tuple[int, ...] = ()
     # For PyTorch: what each operand is reshaped to, and the order of the result's axes in memory.
@@ -141,23 +141,21 @@ def strides_of(shape: Iterable[int], strides: Iterable[int]) -> Shape:
 
 
 def _attributes(layer: Layer, tensors: Sequence[Any], sum_dtype: Any) -> dict[str, Any]:
-    """Those of the op, which for the batch's own statistics is a layer norm."""
-    names = ["kind", "activation", "negative_slope", "return_sum", "return_statistics"]
+    names = ["kind", "activation", "negative_slope", "return_sum"]
     names += ["epsilon", "epsilon_at"] * (layer.kind != "scale_shift")
     names += ["gate_at", "gate_activation"] * (tensors[GATE] is not None)
     found = {name: getattr(layer, name) for name in names}
-    if layer.return_statistics:
-        found["kind"] = "layer_norm"
-    elif layer.has_channels:
+    if layer.has_channels:
         found["channel_axis"] = 1 if layer.axis is None else layer.axis
         if layer.kind == "group_norm":
             found["num_groups"] = layer.extent
         elif not layer.training:
             found["kind"] = "batch_norm"
+        elif tensors[MEAN] is not None:
+            found |= dict.fromkeys(("training", "return_statistics", "unbiased"), True)
+            found["momentum"] = 1 - layer.momentum
         elif layer.kind == "batch_norm":
-            updates = tensors[MEAN] is not None
-            found |= {"training": True, "return_statistics": updates}
-            found |= {"momentum": 1 - layer.momentum, "unbiased": True} if updates else {}
+            found["training"] = True
     for name, dtype in (("dtype", layer.dtype), ("sum_dtype", layer.return_sum and sum_dtype)):
         found |= {name: element_of(dtype)} if dtype not in (None, False) else {}
     return {n: CHOICES[n].index(value) if n in CHOICES else value for n, value in found.items()}
@@ -176,8 +174,6 @@ def plan_layer(layer: Layer, tensors: Sequence[Any], strides: Shape, sum_dtype: 
         shape = () if t is None else tuple(t.shape)
         if len(shape) == 1 < rank and layer.has_channels and role not in PARAMETERS:
             shape = (1, *shape)
-        elif len(shape) == 1 and layer.return_statistics:
-            shape += (1,) * (rank - 1 - layer.channel_axis(rank))
         types.append((0 if t is None else element_of(t.dtype), shape))
     fields = _attributes(layer, tensors, sum_dtype)
     has_axes = fields["kind"] < 2 and tensors[MEAN] is None

@@ -12,12 +12,12 @@ from torch._inductor.compile_fx import compile_fx
 from torch._subclasses import FakeTensor
 from torch.fx import GraphModule, Node, map_arg
 
-from .._layer import GRAD, MEAN, SKIP, Layer, gates_input, name_of
+from .._layer import GRAD, MEAN, SKIP, VARIANCE, Layer, gates_input, name_of
 from .._native import Error
 from ._fallback import views_of
 from ._mlir import AVERAGES, SUMS
-from ._plan import Plan, in_order, why_not
-from ._run import plan_call, plans, run, update_running, without_modes, without_running
+from ._plan import Plan, in_order, updates_running, why_not
+from ._run import plan_call, plans, run, without_modes
 from ._tracer import CASTS, OPS, PERMUTES, RESHAPES, RUNNING, Formula, Tracer, Unknown, name_of_op
 
 # ---- The op, which Inductor may give any layout ----
@@ -68,11 +68,9 @@ def _on_fakes(text: str, operands: list[Any]) -> list[Tensor]:
             torch.empty_like(x, dtype=t.dtype) if t.shape == x.shape else t.new_empty(t.shape)
             for t in like
         ]
-    sizes = [1 if axis in layer.reduced_axes(x.ndim) else n for axis, n in enumerate(x.shape)]
-    wide = torch.promote_types(x.dtype, torch.float32)
-    statistics = [x.new_empty(sizes, dtype=wide) for _ in range(2 * layer.return_statistics)]
+    running = operands[MEAN : VARIANCE + 1] if layer.returns_running else []
     sums = [torch.empty_like(x)] if layer.return_sum else []
-    return [torch.empty_like(x, dtype=layer.dtype), *statistics, *sums]
+    return [torch.empty_like(x, dtype=layer.dtype), *[t.new_empty(t.shape) for t in running], *sums]
 
 
 _LIBRARY = torch.library.Library("norm_mlir", "DEF")
@@ -87,14 +85,16 @@ class _Differentiable(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, layer: Layer, *operands: Any) -> tuple[Tensor, ...]:
         results, ctx.layer = _call(layer, operands), layer
-        ctx.save_for_backward(*operands)
-        ctx.mark_non_differentiable(*results[1 : 1 + 2 * layer.return_statistics])
+        # The old running values are about to be overwritten, and no gradient needs them.
+        unsaved = (MEAN, VARIANCE) if layer.returns_running else ()
+        ctx.save_for_backward(*(None if role in unsaved else t for role, t in enumerate(operands)))
+        ctx.mark_non_differentiable(*results[1 : 1 + len(unsaved)])
         return tuple(results)
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
         wrt = tuple(role for role, is_needed in enumerate(ctx.needs_input_grad[1:]) if is_needed)
-        layer = ctx.layer._replace(wrt=wrt, return_statistics=False)
+        layer = ctx.layer._replace(wrt=wrt, momentum=0.0, returns_running=False)
         found = _call(layer, (*ctx.saved_tensors, grads[0], *grads[-1:] * layer.return_sum))
         return None, *map(dict(zip(wrt, found, strict=True)).get, range(GRAD))
 
@@ -108,11 +108,11 @@ def _normalize(formula: Formula, has_skip: bool, *tensors: Tensor) -> tuple[Tens
         operands[0] = in_order(operands[0], layer.order)
     operands = views_of(layer, operands)
     operands[SKIP] = tensors[-1] if has_skip else operands[SKIP]
-    own = layer._replace(shapes=(), order=())
-    if updates := layer.training and operands[MEAN] is not None:
-        own, given = without_running(own, operands)
-    results = list(_Differentiable.apply(own, *(given if updates else operands)))
-    results = update_running(layer, operands, results) if updates else results
+    own = layer._replace(shapes=(), order=(), returns_running=updates_running(layer, operands))
+    results = _Differentiable.apply(own, *operands)
+    if own.returns_running:
+        operands[MEAN].copy_(results[1])
+        operands[VARIANCE].copy_(results[2])
     return results[0].reshape(shape), results[-1]
 
 

@@ -99,16 +99,18 @@ def _with_strides(t: Tensor, strides: Shape) -> Tensor:
     return t.new_empty_strided(t.shape, full_strides(t.shape, strides)).copy_(t)
 
 
+def updates_running(layer: Layer, tensors: Tensors) -> bool:
+    return layer.training and len(tensors) > MEAN and tensors[MEAN] is not None
+
+
 def _ways(layer: Layer, tensors: Tensors, planned: Planned) -> Iterator[object]:
     # The operand that each result is shaped like.
-    roles: list[int | None] = [*layer.wrt]
-    if not layer.wrt:
-        updates = layer.training and len(tensors) > MEAN and tensors[MEAN] is not None
-        statistics = [MEAN, VARIANCE] if updates else [None] * 2 * layer.return_statistics
-        roles = [0, *statistics, *[0] * layer.return_sum, None]
+    running = [MEAN, VARIANCE] if updates_running(layer, tensors) else []
+    roles = layer.wrt or [0, *running, *[0] * layer.return_sum, None]
     for role, (name, *layout) in zip(roles, planned.results, strict=False):
         layout = layout if role is None else [tuple(tensors[role].shape), tensors[role].stride()]
-        yield role if role in (MEAN, VARIANCE) else (*layout, getattr(torch, name))
+        is_in_place = role in running and not layer.returns_running
+        yield role if is_in_place else (*layout, getattr(torch, name))
 
 
 def plan_kernel(layer: Layer, tensors: Tensors) -> Plan | Steps | str:
@@ -127,7 +129,7 @@ def plan_kernel(layer: Layer, tensors: Tensors) -> Plan | Steps | str:
         t, view = tensors[role], views[role]
         if view.data_ptr() == t.data_ptr() and strides_of(view.shape, view.stride()) == strides:
             continue
-        if role in (MEAN, VARIANCE) and layer.training:
+        if role in (MEAN, VARIANCE) and layer.training and not layer.returns_running:
             return "a running value is not dense"
         if view is t:
             is_row_major = strides == tuple(sorted(strides, reverse=True))

@@ -16,8 +16,8 @@ from torch.utils._python_dispatch import _disable_current_modes
 
 from .. import _native
 from .._layer import BIAS, GATE, GRAD, MEAN, QUANTIZED, SCALE, VARIANCE, Layer, name_of
-from ._fallback import Tensors, in_pytorch, views_of
-from ._plan import NO_PICK, Outcome, Plan, Steps, plan_kernel, why_not
+from ._fallback import Tensors, in_pytorch
+from ._plan import NO_PICK, Outcome, Plan, Steps, plan_kernel, updates_running
 
 # What the native module calls, in the order of its TorchCalls. The stable ABI lacks the last five,
 # and asking through Python would take longer than a small kernel.
@@ -82,7 +82,7 @@ def _tape(layer: Layer, tensors: Tensors) -> tuple[Any, ...]:
     rereads = bool(layer.activation) or GATE in present or is_instance_norm
     reread = bytes(r for r in present if r in [MEAN, VARIANCE] + [SCALE, BIAS] * rereads)
     wrt = tuple(role for role in present if tensors[role].requires_grad)
-    layer = layer._replace(momentum=0.0, return_statistics=False, wrt=wrt)
+    layer = layer._replace(momentum=0.0, returns_running=False, wrt=wrt)
     make_plan, fallback = lambda _, t: plan_call(layer, t), partial(_in_pytorch, layer, reread)
     return saved, kept, reread, bytes(wrt), bool(layer.return_sum), {}, make_plan, fallback
 
@@ -90,38 +90,20 @@ def _tape(layer: Layer, tensors: Tensors) -> tuple[Any, ...]:
 # ---- Plans ----
 
 
-def update_running(layer: Layer, tensors: Tensors, results: list[Any]) -> list[Any]:
-    """Takes the batch's statistics out of the results, and into the running values."""
-    y, mean, variance, *rest = results
-    count = y.numel() // mean.numel()
-    for old, new in ((tensors[MEAN], mean), (tensors[VARIANCE], variance * (count / (count - 1)))):
-        new = new.detach().movedim(layer.channel_axis(y.ndim), 0).flatten(1).mean(1)
-        old.copy_(old * (1 - layer.momentum) + new * layer.momentum)
-    return [y, *rest]
-
-
-def without_running(layer: Layer, tensors: Tensors) -> tuple[Layer, Tensors]:
-    operands = *tensors[:MEAN], None, None, *tensors[VARIANCE + 1 :]
-    return layer._replace(return_statistics=True, momentum=0.0), operands
+def _mark_changed(t: Tensor) -> Tensor:
+    torch._C._increment_version((t,))
+    return t
 
 
 def plan_call(fields: tuple[Any, ...], tensors: Tensors, steps: Steps = ()) -> Plan | str:
     """Takes the first fields of a Layer, and its first operands as they are before the steps."""
     if len(plans) > 4096:
         plans.clear()
-    layer, operands, finish = Layer(*fields), list(tensors), None
+    layer, operands = Layer(*fields), list(tensors)
     # Under a checkpoint, nothing may be saved that a later pass would not save.
     with torch.autograd.graph.saved_tensors_hooks(id, id):
         for role, step in steps:
             operands[role] = step(operands[role])
-    running = [t for t in tensors[MEAN : VARIANCE + 1] if t is not None]
-    # The op of an instance norm has no running values.
-    if layer.kind == "instance_norm" and layer.training and running:
-        are_floats = len(running) == 2 and all(t.is_floating_point() for t in running)
-        if not are_floats or why_not(layer, views_of(layer, operands)):
-            return "its running values don't fit"
-        finish = partial(update_running, layer)
-        layer, operands = without_running(layer, operands)  # type: ignore[assignment]
     try:
         plan = plan_kernel(layer, operands)
     except (_native.Error, TypeError, OverflowError) as error:
@@ -132,8 +114,11 @@ def plan_call(fields: tuple[Any, ...], tensors: Tensors, steps: Steps = ()) -> P
     if records and name_of(layer.dtype) in QUANTIZED and layer.return_sum:
         return "a quantized layer's sum needs a gradient"
     tape = _tape(layer, operands) if records and name_of(layer.dtype) not in QUANTIZED else None
+    # Autograd sees PyTorch's update of these, unlike that of a batch norm's.
+    if layer.kind == "instance_norm" and updates_running(layer, operands):
+        steps += () if layer.returns_running else ((MEAN, _mark_changed), (VARIANCE, _mark_changed))
     picks = bytes(NO_PICK if t is None else role for role, t in enumerate(operands))
-    return plan._replace(tape=tape, picks=picks, steps=steps, finish=finish)
+    return plan._replace(tape=tape, picks=picks, steps=steps)
 
 
 # ---- Modes ----

@@ -8,6 +8,7 @@ import torch
 from torch import nn
 from torch.autograd import profiler
 
+from .._layer import MEAN, VARIANCE
 from .._native import run_sites
 from ._fallback import Tensors
 from ._plan import NO_PICK, Outcome, Plan, order_of
@@ -21,16 +22,14 @@ AGAIN = "it was traced"
 Way = tuple[int, tuple[str, ...], nn.Module | None]
 
 
-def _plan_formula(formula: Formula, followers: Any, tensors: Tensors, forget: Any) -> Plan | str:
-    layer, origins, _, counter, is_cumulative = formula
+def _plan_formula(formula: Formula, followers: Any, tensors: Tensors) -> Plan | str:
+    layer, origins, is_cumulative = formula.layer, formula.origins, formula.is_cumulative
+    counter = NO_PICK if formula.counter is None else formula.counter
+    # Its momentum changes at each step, so the kernel gives the batch's own values.
     if is_cumulative:
-        layer = layer._replace(momentum=1 / (float(tensors[counter]) + 1))  # type: ignore[index]
+        layer = layer._replace(momentum=1.0, returns_running=True)
     sources = [NO_PICK if not each or each.position is None else each.position for each in origins]
-
-    def pick(tensors: Tensors) -> Tensors:
-        return [None if index == NO_PICK else tensors[index] for index in sources]
-
-    operands = pick(tensors)
+    operands = [None if index == NO_PICK else tensors[index] for index in sources]
     steps = tuple(
         (role, each.step(operands[role]))
         for role, each in enumerate(origins)
@@ -38,22 +37,18 @@ def _plan_formula(formula: Formula, followers: Any, tensors: Tensors, forget: An
     )
     if isinstance(plan := plan_call(layer, operands, steps), str):
         return plan
-    update = plan.finish
 
     def finish(tensors: Tensors, results: list[Any]) -> list[Any]:
-        results = update(pick(tensors), results) if update else results
+        for role in (MEAN, VARIANCE) if is_cumulative else ():
+            share = 1 / int(tensors[counter])
+            tensors[sources[role]].data.lerp_(results.pop(1).detach(), share)
         for follower in followers:
             results[0] = follower(results[0])
-        # A cumulative average has another momentum at each step.
-        if is_cumulative:
-            forget()
         return results
 
-    return plan._replace(
-        picks=bytes(NO_PICK if role == NO_PICK else sources[role] for role in plan.picks),
-        counter=NO_PICK if counter is None else counter,
-        finish=finish if update or followers or is_cumulative else None,
-    )
+    picks = bytes(NO_PICK if role == NO_PICK else sources[role] for role in plan.picks)
+    plan = plan._replace(picks=picks, counter=counter)
+    return plan._replace(finish=finish) if followers or is_cumulative else plan
 
 
 class _Site:
@@ -114,7 +109,7 @@ class _Site:
                 return AGAIN
         if isinstance(trace.formula, str):
             return trace.formula
-        return _plan_formula(trace.formula, trace.followers, tensors, self.plans.clear)
+        return _plan_formula(trace.formula, trace.followers, tensors)
 
 
 class State:
