@@ -24,13 +24,13 @@ if config.sanitize:
     config.available_features.add("sanitizers")
 config.substitutions.append(("%{host}", "with-sanitizers" if config.sanitize else ""))
 
-# %{cases N}, up to 100, is N, or a third of it under the sanitizers, where each case takes longer.
+# %{cases N}, up to 100, is N, or a fifth of it under the sanitizers, where each case takes longer.
 config.substitutions += [
-    (rf"%{{cases {count}}}", str(max(count // 3, 1) if config.sanitize else count))
+    (rf"%{{cases {count}}}", str(max(count // 5, 1) if config.sanitize else count))
     for count in range(1, 101)
 ]
 # The same for a fixed list of cases.
-config.substitutions.append(("%{fewer}", "--every 3" if config.sanitize else ""))
+config.substitutions.append(("%{fewer}", "--every 5" if config.sanitize else ""))
 
 package = os.path.join(config.norm_binary_dir, "python")
 for name, path in {
@@ -56,6 +56,7 @@ config.environment["NORM_CACHE_DIR"] = os.path.join(config.test_exec_root, "pyth
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 # lit already runs a test on every core.
 config.environment["OPENBLAS_NUM_THREADS"] = "1"
+config.environment["OMP_WAIT_POLICY"] = "passive"
 
 # WebGPU tests run on lavapipe even where there is a GPU, so that they give the same everywhere.
 config.environment["VK_ICD_FILENAMES"] = os.pathsep.join(

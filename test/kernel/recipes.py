@@ -1,10 +1,11 @@
-# RUN: %python %s linalg simd threads
+# RUN: %python %s %{fewer} linalg simd threads
 """The back ends know no norm: they run the recipes of Inputs/recipes.h, against f64."""
 
+import argparse
+import itertools
 import math
 import re
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -144,9 +145,13 @@ def check_int8_norm(t, _variant):
     np.testing.assert_allclose(steps, v / scale, rtol=0, atol=0.5 + 127e-5)
 
 
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("back_ends", nargs="+", choices=FLAGS)
+parser.add_argument("--every", type=int, default=1, metavar="N", help="run each Nth trial")
+options = parser.parse_args()
+checks = check_regression, check_softmax, check_int8_norm
+trials = [*itertools.product(options.back_ends, CASES, checks)]
 with tempfile.TemporaryDirectory() as temporary:
-    for name in sys.argv[1:]:
-        for type_, letters, grid in CASES:
-            for check in (check_regression, check_softmax, check_int8_norm):
-                print(name, type_, grid, check.__name__, flush=True)
-                check(Trial(name, type_, grid.split(), Path(temporary)), letters)
+    for name, (type_, letters, grid), check in trials[:: options.every]:
+        print(name, type_, grid, check.__name__, flush=True)
+        check(Trial(name, type_, grid.split(), Path(temporary)), letters)

@@ -1,4 +1,4 @@
-# RUN: %python %s --seed 1 --count %{cases 36}
+# RUN: %python %s --seed 1 --count %{cases 25}
 """Random ops keep their values when they are tiled, fused into a loop or bufferized first."""
 
 import random

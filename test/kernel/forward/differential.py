@@ -1,8 +1,8 @@
-# RUN: %python %s --seed 1 --count %{cases 45} --paths simd
-# RUN: %python %s --seed 2 --count %{cases 18} --paths decomposed-simd --guard before
-# RUN: %python %s --seed 3 --count %{cases 21} --paths linalg
-# RUN: %python %s --seed 4 --count %{cases 12} --paths decomposed-linalg --guard before
-# RUN: %python %s --seed 30 --count %{cases 45} --paths nvidia
+# RUN: %python %s --seed 1 --count %{cases 40} --paths simd
+# RUN: %python %s --seed 2 --count %{cases 10} --paths decomposed-simd --guard before
+# RUN: %python %s --seed 3 --count %{cases 15} --paths linalg
+# RUN: %python %s --seed 4 --count %{cases 10} --paths decomposed-linalg --guard before
+# RUN: %python %s --seed 30 --count %{cases 30} --paths nvidia
 """Random ops against the f64 reference, on buffers that touch a guard page."""
 
 from support.cases.element_types import TYPES

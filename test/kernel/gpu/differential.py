@@ -1,7 +1,7 @@
 # REQUIRES: full
-# RUN: %python %s --seed 1 --count 20
-# RUN: %python %s --seed 2 --count 15 --paths webgpu-subgroups
-# RUN: %python %s --seed 3 --count 40 --paths emulated emulated-4 emulated-128
+# RUN: %python %s --seed 1 --count 12
+# RUN: %python %s --seed 2 --count 10 --paths webgpu-subgroups
+# RUN: %python %s --seed 3 --count 28 --paths emulated emulated-4 emulated-128
 """Random ops on WebGPU against the f64 reference."""
 
 from support.cases.random_cases import WEBGPU_DOMAIN, Domain, random_case

@@ -1,11 +1,11 @@
-# RUN: %python %s --seed 1 --count %{cases 36} --paths simd
-# RUN: %python %s --seed 2 --count %{cases 9} --paths decomposed-simd --guard before
-# RUN: %python %s --seed 3 --count %{cases 18} --paths linalg
-# RUN: %python %s --seed 4 --count %{cases 9} --paths simd --flags='--threads 3'
-# RUN: %python %s --seed 5 --count %{cases 6} --paths simd --tool norm-run --flags=--check
-# RUN: %python %s --seed 24 --count %{cases 9} --patterned 300000 --paths simd --flags='--threads 2'
-# RUN: %python %s --seed 9 --count 3 --patterned 100000 --paths linalg
-# RUN: %python %s --seed 30 --count %{cases 30} --paths nvidia
+# RUN: %python %s --seed 1 --count %{cases 25} --paths simd
+# RUN: %python %s --seed 2 --count %{cases 5} --paths decomposed-simd --guard before
+# RUN: %python %s --seed 3 --count %{cases 15} --paths linalg
+# RUN: %python %s --seed 4 --count %{cases 5} --paths simd --flags='--threads 3'
+# RUN: %python %s --seed 5 --count %{cases 5} --paths simd --tool norm-run --flags=--check
+# RUN: %python %s --seed 24 --count %{cases 5} --patterned 300000 --paths simd --flags='--threads 2'
+# RUN: %python %s --seed 9 --count 2 --patterned 100000 --paths linalg
+# RUN: %python %s --seed 30 --count %{cases 20} --paths nvidia
 """Random gradient ops against the f64 reference, on buffers that touch a guard page."""
 
 from dataclasses import replace

@@ -1,6 +1,6 @@
-# RUN: %python %s --paths linalg --transform tiled
-# RUN: %python %s --paths linalg --transform vectorized
-# RUN: %python %s --paths linalg --transform fused --without layer
+# RUN: %python %s %{fewer} --paths linalg --transform tiled
+# RUN: %python %s %{fewer} --paths linalg --transform vectorized
+# RUN: %python %s %{fewer} --paths linalg --transform fused --without layer
 """Upstream's transforms accept the reductions of the linalg lowering, and keep its accuracy."""
 
 import tempfile

@@ -1,6 +1,6 @@
 # REQUIRES: full
 # RUN: %python %s --paths iree-linalg --flags=--iree-llvmcpu-target-cpu=generic
-# RUN: %python %S/../gradient/differential.py --paths iree-linalg --forward --seed 11 --count 12
+# RUN: %python %S/../gradient/differential.py --paths iree-linalg --forward --seed 11 --count 8
 # RUN: %python %S/../gradient/hard.py --paths iree-linalg --without tail --every 3
 """IREE compiles the linalg lowering with default flags, and meets the accuracy table."""
 

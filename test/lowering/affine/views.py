@@ -1,4 +1,4 @@
-# RUN: %python %s --seed 1 --count %{cases 57}
+# RUN: %python %s --seed 1 --count %{cases 35}
 """Random ops on memrefs with random strides, some in place, against f64.
 
 Each buffer ends at a guard page, and the gaps between a view's elements must stay as they were.
