@@ -167,6 +167,8 @@ def _lend_pytorch() -> None:
         raise ImportError(f"norm_mlir.torch needs PyTorch 2.10 or later, not {torch.__version__}")
     # It finds functions among the libraries that this one needs.
     library = ctypes.CDLL(torch._C.__file__)
+    if missing := [name for name in _FUNCTIONS if not hasattr(library, name)]:
+        raise ImportError(f"norm_mlir.torch needs {missing}, which this PyTorch does not export")
     addresses = (ctypes.cast(library[name], ctypes.c_void_p).value or 0 for name in _FUNCTIONS)
     _native.use_torch(
         array("Q", addresses).tobytes(),
