@@ -1,11 +1,10 @@
 // Adds each pass's patterns to a caller's set.
-#include <norm/norm.h>
-
 #include "lib/api/options.h"
 #include "lib/onnx/convert/pass.h"
 #include "lib/support/diagnostics.h"
 
 #include <inttypes.h>
+#include <norm/norm.h>
 
 void normLoadPatternDialects(MlirContext context) {
   if (mlirContextIsNull(context))

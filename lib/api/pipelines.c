@@ -1,10 +1,10 @@
 // Runs pipelines on a caller's module.
-#include <norm/norm.h>
-
 #include "lib/api/options.h"
 #include "lib/api/registration.h"
 #include "lib/support/diagnostics.h"
 #include "lib/support/passes.h"
+
+#include <norm/norm.h>
 
 static MlirLocation location_of(MlirModule module) {
   return mlirOperationGetLocation(mlirModuleGetOperation(module));

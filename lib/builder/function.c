@@ -1,5 +1,4 @@
 #include "lib/builder/function.h"
-
 #include "lib/support/diagnostics.h"
 #include "lib/support/inspect.h"
 

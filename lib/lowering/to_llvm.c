@@ -2,10 +2,10 @@
 // --norm-to-nvidia, which takes the same steps as far as buffers.
 #include "lib/lowering/lowering.h"
 
+#include "lib/support/passes.h"
 #include "lib/support/text.h"
 #include "lib/workarounds/passes.h"
 
-#include "lib/support/passes.h"
 #include <string.h>
 
 // Inlining comes first, so that only public functions are left to get out-parameters. Jumps

@@ -42,8 +42,6 @@ static bool is_constant_input(void *survey, MlirOperation user, intptr_t operand
   return constant_position(survey, op_operand(user, operand)) != 0;
 }
 
-//===--- One function ---===//
-
 static bool note_if_constant(Survey *survey, MlirOperation op) {
   if (is_norm_op(op) || !mlirOperationGetTypeID(op).ptr || mlirOperationGetNumResults(op) == 0 ||
       !for_each_input(op, is_constant_input, survey))
@@ -52,6 +50,8 @@ static bool note_if_constant(Survey *survey, MlirOperation op) {
          (pointer_map_set_number(&survey->positions, op.ptr, survey->constants.count) ||
           error_out_of_memory(mlirOperationGetLocation(op)));
 }
+
+//===--- One function ---===//
 
 typedef struct {
   const Survey *survey;

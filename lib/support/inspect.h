@@ -46,8 +46,8 @@ MlirOperation find_op(MlirOperation root, bool (*matches)(MlirOperation));
 
 // Whether an operand or a result matches.
 bool op_has_value(MlirOperation op, bool (*matches)(MlirValue));
-// Erases the matching ops under `root` whose results have no use, from the last to the first.
-// Reports and returns false if memory runs out.
+// Erases the matching ops in or under `root` that have no result, or one that is unused, from the
+// last to the first. Reports and returns false if memory runs out.
 bool erase_unused_ops(MlirOperation root, bool (*matches)(MlirOperation));
 
 // A func.func with a body.

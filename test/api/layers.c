@@ -82,7 +82,9 @@ static void shared_kernels(NormLayerCache *cache) {
     EXPECT(plan->numOperands == 1 && plan->numResults == 1 &&
            plan->tensors[1].sizes[1] == sizes[i][1]);
     EXPECT_NO_ERROR(normLayerPlanCompile(cache, plan, &kernels[i]));
-    EXPECT_ERROR(normLayerPlanRun(plan, kernels[i], (void *[]){NULL, NULL}), "is null");
+    EXPECT_ERROR(normLayerPlanRun(plan, kernels[i], (void *[]){NULL, NULL}, NULL), "is null");
+    EXPECT_ERROR(normLayerPlanRun(plan, kernels[i], (void *[]){NULL, NULL}, &(double){1.5}),
+                 "between 0 and 1, not 1.5");
     normLayerPlanDestroy(plan);
   }
   EXPECT(kernels[0] == kernels[1]);

@@ -129,11 +129,11 @@ static void plan_update(LayerPlan *plan, const NormOp *op, const Grid *grid, boo
   update->sample_stride = grid->order[outer] == 0 ? update->channels : 1;
   update->channel_stride = grid->order[outer] == 0 ? 1 : update->samples;
   double total = (double)shape_count(&input, norm_op_reduced_axes(op));
-  update->momentum = total ? op->momentum : 1;
+  update->momentum = op->momentum;
   for (int i = 0; total && i < 2; i++) {
     double count = total / (double)update->samples;
     double correction = i && op->unbiased && count > 1 ? count / (count - 1) : 1;
-    update->weights[i] = (1 - update->momentum) * correction / (double)update->samples;
+    update->factors[i] = correction / (double)update->samples;
   }
 }
 

@@ -12,8 +12,8 @@ typedef struct {
   // Among the plan's tensors.
   int old[2];
   double momentum;
-  // Of each sample's value.
-  double weights[2];
+  // What turns the sum of the samples' values into the batch's. They are 0 for an empty batch.
+  double factors[2];
   int64_t channels;
   // An instance norm has statistics for each sample, which lie in memory in the input's order.
   int64_t samples;

@@ -10,14 +10,15 @@ static int statistic_port(const LayerPlan *plan, int statistic) {
   return plan->argument_count + 1 + statistic;
 }
 
-static void update_running(const LayerPlan *plan, const NormTensor *ports, void *const *data) {
+static void update_running(const LayerPlan *plan, const NormTensor *ports, void *const *data,
+                           double momentum) {
   const RunningUpdate *update = &plan->update;
   for (int i = 0; i < 2; i++) {
     const NormTensor *batch = &ports[statistic_port(plan, i)];
     Element element = (Element)plan->tensors[update->old[i]].elementType;
     const float *old = data[update->old[i]], *latest = batch->data;
     float *updated = data[plan->positions[statistic_port(plan, i)]];
-    double kept = update->momentum, weight = update->weights[i];
+    double kept = update->factors[i] ? momentum : 1, weight = (1 - kept) * update->factors[i];
     bool is_usual = element == ELEMENT_F32 && batch->elementType == NormElementF32 && weight &&
                     update->samples == 1;
     for (int64_t c = 0; is_usual && c < update->channels; c++)
@@ -34,9 +35,11 @@ static void update_running(const LayerPlan *plan, const NormTensor *ports, void 
 }
 
 NormError *normLayerPlanRun(const NormLayerPlan *plan, const NormFunction *kernel,
-                            void *const *data) {
+                            void *const *data, const double *momentum) {
   if (!plan || !data)
     return error_create("the NormLayerPlan or its list of data is null");
+  if (momentum && !(*momentum >= 0 && *momentum <= 1))
+    return error_create("the momentum must be between 0 and 1, not %g", *momentum);
   const LayerPlan *own = (const LayerPlan *)plan;
   NormTensor ports[MAX_TENSORS];
   for (int i = 0; i < own->argument_count + plan->numResults; i++) {
@@ -57,7 +60,7 @@ NormError *normLayerPlanRun(const NormLayerPlan *plan, const NormFunction *kerne
     error = normFunctionCall(kernel, ports, own->argument_count, ports + own->argument_count,
                              plan->numResults);
   if (!error && statistics)
-    update_running(own, ports, data);
+    update_running(own, ports, data, momentum ? *momentum : update->momentum);
   free(statistics);
   return error;
 }
@@ -100,7 +103,7 @@ NormError *normLayerCall(NormLayerCache *cache, const NormLayer *layer, const No
   }
   const NormFunction *kernel = NULL;
   error = error ? error : normLayerPlanCompile(cache, plan, &kernel);
-  error = error ? error : normLayerPlanRun(plan, kernel, data);
+  error = error ? error : normLayerPlanRun(plan, kernel, data, NULL);
   normLayerPlanDestroy(plan);
   return error;
 }

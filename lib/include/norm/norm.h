@@ -437,8 +437,8 @@ void normDescribeHost(MlirStringCallback write, void *writeData);
 
 // One op on the caller's tensors, with no MLIR to write.
 typedef struct NormLayer {
-  // Its values and `outs` are not read. With `training`, an instance norm has a batch norm's
-  // running values, and updates them with the mean of its samples' statistics.
+  // Its values and `outs` are not read. With `training` and `returnStatistics`, an instance norm
+  // has a batch norm's running values, and updates them with the mean of its samples' statistics.
   NormOpSpec op;
   // By NormOperand. An absent one is all zeros. With a grad, the layer is the op's gradient.
   NormTensor operands[NormNumOperands];
@@ -481,10 +481,10 @@ void normLayerPlanDestroy(NormLayerPlan *plan);
 // The cache owns the kernel.
 NormError *normLayerPlanCompile(NormLayerCache *cache, const NormLayerPlan *plan,
                                 const NormFunction **kernel);
-// `data` has the address of each of the plan's tensors. Any number of threads may call this at
-// once.
+// `data` has the address of each of the plan's tensors. A `momentum` that is not null replaces the
+// layer's, as a cumulative average needs. Any number of threads may call this at once.
 NormError *normLayerPlanRun(const NormLayerPlan *plan, const NormFunction *kernel,
-                            void *const *data);
+                            void *const *data, const double *momentum);
 
 // An operand is argument * factor + offset, reshaped. For a constant, the argument is -1.
 typedef struct NormOrigin {

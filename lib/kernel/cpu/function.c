@@ -2,11 +2,11 @@
 //
 // A threaded kernel calls a worker function on each thread, so that the tables on its stack are
 // that thread's own. A kernel in workgroups is itself called for each worker and step.
-#include "lib/builder/function.h"
 #include "lib/kernel/cpu/function.h"
 
 #include "lib/bridge/bridge.h"
 #include "lib/builder/buffer.h"
+#include "lib/builder/function.h"
 #include "lib/builder/openmp.h"
 #include "lib/kernel/arguments.h"
 #include "lib/kernel/cpu/noise.h"

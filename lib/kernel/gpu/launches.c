@@ -2,10 +2,10 @@
 // leave variables in the pack, each in one launch or split into two, and the map of elements
 // follows. If that has summed tensors, the launch that adds them up stores its other results too.
 #include "lib/kernel/gpu/launches.h"
-#include "lib/builder/function.h"
 
 #include "lib/builder/buffer.h"
 #include "lib/builder/control.h"
+#include "lib/builder/function.h"
 #include "lib/kernel/gpu/kernel.h"
 #include "lib/kernel/summed.h"
 #include "lib/support/inspect.h"

@@ -57,6 +57,10 @@ class Backend(unittest.TestCase):
         layers = self.check(norm, *([torch.randn(3, 8, 5, 6) + step] for step in range(2)))
         self.assertEqual([layer.kind for layer in layers], ["instance_norm"])
 
+    def test_momentum_that_no_op_takes(self):
+        norm = torch.nn.BatchNorm1d(8, momentum=1.5)
+        self.assertEqual(self.check(norm, [torch.randn(3, 8)]), [])
+
     def test_diffusion_block_with_dynamic_sizes(self):
         block = ResnetBlock2D(in_channels=8, temb_channels=6, groups=2)
         calls = [[torch.randn(n, 8, n + 2, 7), torch.randn(n, 6)] for n in (3, 4)]

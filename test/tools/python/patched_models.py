@@ -301,6 +301,30 @@ class SameAsPyTorch(unittest.TestCase):
             counts.append((int(count), count._version - version))
         self.assertEqual(counts, [(4, 4)] * 2)
 
+    def test_running_values_when_a_call_is_cut_short(self):
+        """A checkpoint stops its second pass at the last tensor to save."""
+        with torch.inference_mode():
+            unsavable = X.to(memory_format=torch.channels_last)
+        for norm in (
+            nn.BatchNorm2d(3),
+            nn.BatchNorm2d(3, momentum=None),
+            nn.InstanceNorm2d(3, affine=True, track_running_stats=True),
+        ):
+            buffers = []
+            for each in with_patched_twin(norm)[:2]:
+                checkpoint(each, (X + 5).requires_grad_(), use_reentrant=False).sum().backward()
+                outcome(each, unsavable)
+                each(X)
+                buffers.append([*each.buffers()])
+            assert_same_outcome(*buffers)
+
+    def test_cumulative_average_outlasts_a_variance_beyond_its_type(self):
+        norm, twin, report = with_patched_twin(nn.BatchNorm2d(3, momentum=None).half())
+        for each, deviation in product((norm, twin), [1] * 9 + [400, 1]):
+            each((X * deviation).half())
+        self.assertEqual(report.calls()[""].kernel, 11)
+        assert_same(twin.running_var, norm.running_var, 2e-3)
+
     def test_memory_that_is_gone(self):
         for name in ("weight", "running_var"):
             outcomes = []

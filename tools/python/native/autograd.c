@@ -99,7 +99,7 @@ PyObject *backward(PyObject *module, PyObject *const *arguments, Py_ssize_t coun
     found = find_gradients(state, &plan->tape, PyTuple_GetItem(notes, NOTED_CONTENTS),
                            (Objects){all, NormNumOperands - !plan->tape.has_sum});
   if (found && scatter(found, 0, &plan->tape.wrt, gradients))
-    result = pack(Py_None, (Objects){gradients, plan->operands.count});
+    result = pack(Py_None, (Objects){gradients, plan->operands.count + plan->is_cumulative});
   Py_XDECREF(found);
   Py_XDECREF(saved);
   Py_XDECREF(notes);

@@ -46,6 +46,7 @@ static bool add_result(const State *state, PyObject *way, Objects operands, PyOb
 }
 
 static PyObject *allocate_and_run(const State *state, const Plan *plan, Objects operands) {
+  double momentum = plan->is_cumulative ? PyFloat_AsDouble(operands.items[--operands.count]) : 0;
   PyObject *results = PyList_New(0);
   Addresses addresses = {plan->native};
   bool ok = results != NULL;
@@ -55,7 +56,8 @@ static PyObject *allocate_and_run(const State *state, const Plan *plan, Objects 
     ok = add_result(state, PyTuple_GetItem(plan->ways, i), operands, results, &addresses);
   ok = ok && (addresses.count == plan->native->numOperands + plan->native->numResults ||
               PyErr_Format(PyExc_TypeError, "the plan has another number of tensors"));
-  if (!ok || !run_plan(state, plan->native, plan->kernel, addresses.of))
+  if (!ok || !run_plan(state, plan->native, plan->kernel, addresses.of,
+                       plan->is_cumulative ? &momentum : NULL))
     Py_CLEAR(results);
   return results;
 }
@@ -77,7 +79,7 @@ PyObject *compute(const State *state, const Plan *plan, Objects operands) {
   return results;
 }
 
-// The same as `compute`, under autograd. It may give a reason.
+// The same as `compute`, under autograd.
 static PyObject *record(const State *state, PyObject *entry, Objects operands) {
   PyObject *arguments = pack(entry, operands);
   PyObject *found = arguments ? PyObject_Call(state->torch.apply, arguments, NULL) : NULL;
@@ -88,21 +90,6 @@ static PyObject *record(const State *state, PyObject *entry, Objects operands) {
   if (results && !PyTuple_CheckExact(found))
     PyList_SetItem(results, 0, Py_NewRef(found));
   Py_XDECREF(found);
-  if (results || !PyErr_ExceptionMatches(PyExc_RuntimeError))
-    return results;
-  // Autograd can't save a tensor from inference mode, and PyTorch's own ops may not need to.
-  PyObject *error[3];
-  PyErr_Fetch(&error[0], &error[1], &error[2]);
-  for (Py_ssize_t i = 0; !results && i < operands.count; i++) {
-    PyObject *operand = operands.items[i];
-    PyObject *answer =
-        operand == Py_None ? NULL : PyObject_CallMethod(operand, "is_inference", NULL);
-    results = answer == Py_True ? PyUnicode_FromString("a tensor is from inference mode") : NULL;
-    Py_XDECREF(answer);
-  }
-  PyErr_Restore(error[0], error[1], error[2]);
-  if (results)
-    PyErr_Clear();
   return results;
 }
 
@@ -122,19 +109,28 @@ static bool take_steps(const Plan *plan, PyObject **operands, PyObject **made) {
   return true;
 }
 
+// As in PyTorch, the batch is counted first, since a checkpoint may stop the call once it has
+// saved.
+static bool count_batch(const State *state, const Plan *plan, Objects tensors,
+                        PyObject **momentum) {
+  int64_t count = 0;
+  if (plan->counter >= tensors.count)
+    return true;
+  return increment(state, tensors.items[plan->counter], &count) &&
+         (!plan->is_cumulative || (*momentum = PyFloat_FromDouble(1 - 1 / (double)count)));
+}
+
 static PyObject *follow(const State *state, PyObject *entry, Objects tensors) {
   const Plan *plan = plan_of(entry);
-  PyObject *room[NormNumOperands], *made[NormNumOperands] = {0};
+  PyObject *room[NormNumOperands + 1], *made[NormNumOperands + 1] = {0}, *results = NULL;
   Objects operands = pick(&plan->operands, tensors, room);
-  PyObject *results = !take_steps(plan, room, made) ? NULL
-                      : plan->records               ? record(state, entry, operands)
-                                                    : compute(state, plan, operands);
-  for (int i = 0; i < operands.count; i++)
+  if (count_batch(state, plan, tensors, &made[operands.count]) && take_steps(plan, room, made)) {
+    room[operands.count] = made[operands.count];
+    Objects all = {room, operands.count + (made[operands.count] != NULL)};
+    results = plan->records ? record(state, entry, all) : compute(state, plan, all);
+  }
+  for (int i = 0; i <= operands.count; i++)
     Py_XDECREF(made[i]);
-  if (!results || !PyList_CheckExact(results))
-    return results;
-  if (plan->counter < tensors.count && !increment(state, tensors.items[plan->counter]))
-    Py_CLEAR(results);
   return !results || plan->finish == Py_None
              ? results
              : PyObject_CallFunction(plan->finish, "NN", pack(NULL, tensors), results);

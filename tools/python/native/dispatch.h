@@ -9,7 +9,8 @@ enum { MAX_CALL_TENSORS = 64 };
 
 // These give null after an exception.
 
-// Allocates the results for operands that the plan was made for, and calls the kernel.
+// Allocates the results for operands that the plan was made for, and calls the kernel. If the
+// plan is cumulative, a momentum follows the operands.
 PyObject *compute(const State *state, const Plan *plan, Objects operands);
 // Finds or makes the plan for a key and such tensors, and follows it. Gives a list of results, or
 // the reason why there are none.

@@ -149,10 +149,9 @@ const NormLayerPlan *plan_in(PyObject *capsule) {
 }
 
 bool run_plan(const State *state, const NormLayerPlan *plan, const NormFunction *kernel,
-              void *const *data) {
-
+              void *const *data, const double *momentum) {
   PyThreadState *thread = PyEval_SaveThread();
-  NormError *error = normLayerPlanRun(plan, kernel, data);
+  NormError *error = normLayerPlanRun(plan, kernel, data, momentum);
   PyEval_RestoreThread(thread);
   return !error || raise_error(state, error);
 }
@@ -174,7 +173,7 @@ PyObject *run_on_arrays(PyObject *module, PyObject *const *arguments, Py_ssize_t
     ok = attach_array(arguments[2 + used], flags, &tensor, &buffers[used]);
     data[used] = tensor.data;
   }
-  ok = ok && run_plan(state, plan, kernel, data);
+  ok = ok && run_plan(state, plan, kernel, data, NULL);
   for (Py_ssize_t i = 0; i < used; i++)
     PyBuffer_Release(&buffers[i]);
   return ok ? Py_NewRef(Py_None) : NULL;

@@ -8,6 +8,6 @@
 const NormLayerPlan *plan_in(PyObject *capsule);
 // Without the GIL. False after an exception.
 bool run_plan(const State *state, const NormLayerPlan *plan, const NormFunction *kernel,
-              void *const *data);
+              void *const *data, const double *momentum);
 
 #endif

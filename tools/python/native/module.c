@@ -144,7 +144,6 @@ static int fill_module(PyObject *module) {
   bool ok = PyModule_AddObjectRef(module, "Error", state->error) == 0 && threads_init(state) &&
             PyModule_AddStringConstant(module, "version", normVersion()) == 0;
   static const char *const NAMES[NAME_COUNT] = {
-
       "_current_level",
       "_cdata",
       "_is_profiler_enabled",

@@ -21,7 +21,7 @@ Objects pick(const Picks *picks, Objects tensors, PyObject **room) {
   return (Objects){room, picks->count};
 }
 
-// Tells apart types, sizes, strides and which need gradients. Gives its size in bytes, or 0 if a
+// Tells apart types, sizes, strides and what autograd sees. Gives its size in bytes, or 0 if a
 // tensor is neither None nor one that a kernel can read.
 static Py_ssize_t take_fingerprint(const State *state, Objects tensors, int64_t *words) {
   bool records = state->torch.calls.is_grad_enabled();
@@ -29,17 +29,17 @@ static Py_ssize_t take_fingerprint(const State *state, Objects tensors, int64_t 
   Py_ssize_t used = 1;
   for (Py_ssize_t i = 0; i < tensors.count; i++) {
     DlTensor tensor = {0};
-    bool requires_grad = false;
+    int autograd_bits = 0;
     bool is_usable =
         tensors.items[i] == Py_None ||
-        read_torch_tensor(state, tensors.items[i], &tensor, records ? &requires_grad : NULL);
+        read_torch_tensor(state, tensors.items[i], &tensor, records ? &autograd_bits : NULL);
     if (!is_usable || used + 1 + 2 * (Py_ssize_t)tensor.rank > MAX_WORDS)
       return 0;
     for (int axis = 0; axis < tensor.rank; axis++) {
       words[used++] = tensor.sizes[axis];
       words[used++] = tensor.strides[axis];
     }
-    words[used++] = tensor.rank << 17 | requires_grad << 16 | tensor.code << 8 | tensor.bits;
+    words[used++] = tensor.rank << 18 | autograd_bits << 16 | tensor.code << 8 | tensor.bits;
   }
   return used * (Py_ssize_t)sizeof *words;
 }
@@ -57,9 +57,9 @@ static int read_picks(PyObject *bytes, void *place) {
 static bool read_plan(const State *state, PyObject *tuple, Plan *plan) {
   PyObject *native = NULL, *kernel = NULL, *tape = NULL;
   Tape *t = &plan->tape;
-  if (!PyArg_ParseTuple(tuple, "OOO!OOO&O!iO", &native, &kernel, &PyTuple_Type, &plan->ways,
+  if (!PyArg_ParseTuple(tuple, "OOO!OOO&O!ipO", &native, &kernel, &PyTuple_Type, &plan->ways,
                         &plan->event, &tape, read_picks, &plan->operands, &PyTuple_Type,
-                        &plan->steps, &plan->counter, &plan->finish))
+                        &plan->steps, &plan->counter, &plan->is_cumulative, &plan->finish))
     return false;
   plan->native = plan_in(native);
   plan->kernel = function_of(state, kernel);

@@ -29,14 +29,14 @@ typedef struct {
   PyObject *plans, *make_plan, *in_pytorch;
 } Tape;
 
-// The fields of a Plan. Between two calls, PyTorch pushes them out of the cache, so they stand
-// together here and not in a dozen objects.
+// The fields of a Plan. Between two calls, PyTorch pushes them out of the CPU's cache, so they
+// stand together here and not in a dozen objects.
 typedef struct {
   const NormLayerPlan *native;
   const NormFunction *kernel;
   PyObject *ways, *event, *steps, *finish;
   Picks operands;
-  int counter;
+  int counter, is_cumulative;
   bool records;
   Tape tape;
   // Of the tensors that it was made for.

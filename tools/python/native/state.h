@@ -48,6 +48,7 @@ typedef struct {
   int32_t (*get_storage_size)(void *handle, int64_t *bytes);
   bool (*is_grad_enabled)(void);
   bool (*is_neg)(void *handle);
+  bool (*is_inference)(void *handle);
   bool (*requires_grad)(void *implementation);
   bool (*has_function_mode)(void);
   bool (*includes_key)(uint16_t key);
@@ -60,9 +61,9 @@ typedef struct {
   const DlExchange *exchange;
   // Tensor and Parameter. A subclass may mean anything by its data.
   PyObject *types[2];
-  // Dispatch keys. A thread includes one of the first while something records PyTorch's ops, and
-  // excludes the others unless autocast is on.
+  // A thread includes one of these dispatch keys while something records PyTorch's ops.
   uint16_t watcher_keys[3];
+  // It excludes these unless autocast is on.
   uint16_t autocast_keys[2];
   PyObject *is_checkpointed;
   // Gives a key for the state of autocast and of checkpoints, where one of them is on.
@@ -82,7 +83,6 @@ typedef struct {
 } Torch;
 
 enum {
-
   CURRENT_LEVEL,
   CDATA,
   IS_PROFILER_ENABLED,

@@ -77,8 +77,7 @@ static bool lies_in_storage(const TorchCalls *calls, void *handle, const DlTenso
   return (intptr_t)tensor->data != first * element && (last + 1) * element <= bytes;
 }
 
-bool read_torch_tensor(const State *state, PyObject *object, DlTensor *tensor,
-                       bool *requires_grad) {
+bool read_torch_tensor(const State *state, PyObject *object, DlTensor *tensor, int *autograd_bits) {
   if (!describe_torch_tensor(state, object, tensor))
     return false;
   PyObject *address = PyObject_GetAttr(object, state->names[CDATA]);
@@ -89,8 +88,9 @@ bool read_torch_tensor(const State *state, PyObject *object, DlTensor *tensor,
     return false;
   }
   const TorchCalls *calls = &state->torch.calls;
-  if (requires_grad)
-    *requires_grad = calls->requires_grad(implementation);
+  if (autograd_bits)
+    *autograd_bits =
+        calls->is_inference((void *)&implementation) << 1 | calls->requires_grad(implementation);
   // DLPack has no flag for a lazy negation. The like flag for conjugation changes no real number.
   return !calls->is_neg((void *)&implementation) &&
          ((uintptr_t)tensor->data & (tensor->bits / 8U - 1)) == 0 &&
@@ -108,11 +108,11 @@ PyObject *copy_bytes(const State *state, PyObject *object) {
   return PyBytes_FromStringAndSize(tensor.data, count * (tensor.bits / 8));
 }
 
-bool increment(const State *state, PyObject *object) {
+bool increment(const State *state, PyObject *object, int64_t *count) {
   DlTensor tensor;
   if (!describe_torch_tensor(state, object, &tensor) || tensor.bits != 64)
     return PyErr_Format(PyExc_TypeError, "expected a count of batches");
-  ++*(uint64_t *)tensor.data;
+  *count = (int64_t)++*(uint64_t *)tensor.data;
   PyObject *done = PyObject_CallFunction(state->torch.increment_version, "((O))", object);
   Py_XDECREF(done);
   return done != NULL;

@@ -77,6 +77,7 @@ _LIBRARY = torch.library.Library("norm_mlir", "DEF")
 _LIBRARY.define("layer(str text, Tensor?[] operands) -> Tensor[]", tags=[torch.Tag.flexible_layout])
 _LIBRARY.impl("layer", _on_cpu, "CPU")
 torch.library.register_fake("norm_mlir::layer", _on_fakes, lib=_LIBRARY)
+# Inductor's code calls the overload, which calls its `_op`.
 _OP = torch.ops.norm_mlir.layer.default
 _through_dispatcher, _OP._op = _OP._op, _directly
 

@@ -32,8 +32,9 @@ class Plan(NamedTuple):
     # Where each operand is among the tensors of a call, and what replaces some of them then.
     picks: bytes = b""
     steps: Steps = ()
-    # Where a count of batches is, which each call adds 1 to.
+    # Where a count of batches is, which each call adds 1 to, and whether it gives the momentum.
     counter: int = NO_PICK
+    is_cumulative: bool = False
     # Takes the tensors of a call, and turns the kernel's results into the call's.
     finish: Callable[[Tensors, list[Any]], list[Any]] | None = None
 
@@ -58,6 +59,8 @@ def _why_not_channels(layer: Layer, x: Tensor, running: Tensors) -> str:
     statistics = int(groups) * (1 if layer.kind == "batch_norm" else len(x))
     if layer.training and x.numel() <= statistics:
         return "a statistic has just one value"
+    if layer.training and running and not 0 <= layer.momentum <= 1:
+        return "its momentum is not between 0 and 1"
     # Some versions of PyTorch refuse this.
     if layer.epsilon == 0 and (layer.kind == "batch_norm" or not layer.training):
         return "its epsilon is 0"

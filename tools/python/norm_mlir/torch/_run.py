@@ -19,7 +19,7 @@ from .._layer import BIAS, GATE, GRAD, MEAN, QUANTIZED, SCALE, VARIANCE, Layer, 
 from ._fallback import Tensors, in_pytorch
 from ._plan import NO_PICK, Outcome, Plan, Steps, plan_kernel, updates_running
 
-# What the native module calls, in the order of its TorchCalls. The stable ABI lacks the last five,
+# What the native module calls, in the order of its TorchCalls. The stable ABI lacks the last six,
 # and asking through Python would take longer than a small kernel.
 _FUNCTIONS = (
     "torch_get_num_threads",
@@ -28,6 +28,7 @@ _FUNCTIONS = (
     "aoti_torch_get_storage_size",
     "aoti_torch_grad_mode_is_enabled",
     "_ZN2at6native6is_negERKNS_6TensorE",
+    "_ZN2at6native12is_inferenceERKNS_6TensorE",
     "_ZNK3c1010TensorImpl13requires_gradEv",
     "_ZN2at4impl27torch_function_mode_enabledEv",
     "_ZN3c104impl28tls_is_dispatch_key_includedENS_11DispatchKeyE",
@@ -90,9 +91,10 @@ def _tape(layer: Layer, tensors: Tensors) -> tuple[Any, ...]:
 # ---- Plans ----
 
 
-def _mark_changed(t: Tensor) -> Tensor:
-    torch._C._increment_version((t,))
-    return t
+def _copy_running(tensors: Tensors, results: list[Any]) -> list[Any]:
+    for role in (MEAN, VARIANCE):
+        tensors[role].copy_(results.pop(1).detach())
+    return results
 
 
 def plan_call(fields: tuple[Any, ...], tensors: Tensors, steps: Steps = ()) -> Plan | str:
@@ -104,6 +106,10 @@ def plan_call(fields: tuple[Any, ...], tensors: Tensors, steps: Steps = ()) -> P
     with torch.autograd.graph.saved_tensors_hooks(id, id):
         for role, step in steps:
             operands[role] = step(operands[role])
+    # PyTorch copies into an instance norm's running values last, in ops that autograd sees.
+    copies = layer.kind == "instance_norm" and updates_running(layer, operands)
+    finish = _copy_running if copies and not layer.returns_running else None
+    layer = layer._replace(returns_running=True) if finish else layer
     try:
         plan = plan_kernel(layer, operands)
     except (_native.Error, TypeError, OverflowError) as error:
@@ -114,11 +120,11 @@ def plan_call(fields: tuple[Any, ...], tensors: Tensors, steps: Steps = ()) -> P
     if records and name_of(layer.dtype) in QUANTIZED and layer.return_sum:
         return "a quantized layer's sum needs a gradient"
     tape = _tape(layer, operands) if records and name_of(layer.dtype) not in QUANTIZED else None
-    # Autograd sees PyTorch's update of these, unlike that of a batch norm's.
-    if layer.kind == "instance_norm" and updates_running(layer, operands):
-        steps += () if layer.returns_running else ((MEAN, _mark_changed), (VARIANCE, _mark_changed))
+    # Autograd can't save these, and PyTorch's own ops may not need to.
+    if tape and any(operands[role].is_inference() for role in tape[0]):
+        return "a tensor is from inference mode"
     picks = bytes(NO_PICK if t is None else role for role, t in enumerate(operands))
-    return plan._replace(tape=tape, picks=picks, steps=steps)
+    return plan._replace(tape=tape, picks=picks, steps=steps, finish=finish)
 
 
 # ---- Modes ----

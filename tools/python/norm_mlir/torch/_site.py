@@ -8,7 +8,6 @@ import torch
 from torch import nn
 from torch.autograd import profiler
 
-from .._layer import MEAN, VARIANCE
 from .._native import run_sites
 from ._fallback import Tensors
 from ._plan import NO_PICK, Outcome, Plan, order_of
@@ -23,13 +22,14 @@ Way = tuple[int, tuple[str, ...], nn.Module | None]
 
 
 def _plan_formula(formula: Formula, followers: Any, tensors: Tensors) -> Plan | str:
-    layer, origins, is_cumulative = formula.layer, formula.origins, formula.is_cumulative
+    layer, origins = formula.layer, formula.origins
     counter = NO_PICK if formula.counter is None else formula.counter
-    # Its momentum changes at each step, so the kernel gives the batch's own values.
-    if is_cumulative:
-        layer = layer._replace(momentum=1.0, returns_running=True)
     sources = [NO_PICK if not each or each.position is None else each.position for each in origins]
-    operands = [None if index == NO_PICK else tensors[index] for index in sources]
+
+    def pick(tensors: Tensors) -> Tensors:
+        return [None if index == NO_PICK else tensors[index] for index in sources]
+
+    operands = pick(tensors)
     steps = tuple(
         (role, each.step(operands[role]))
         for role, each in enumerate(origins)
@@ -38,17 +38,17 @@ def _plan_formula(formula: Formula, followers: Any, tensors: Tensors) -> Plan | 
     if isinstance(plan := plan_call(layer, operands, steps), str):
         return plan
 
+    update = plan.finish
+
     def finish(tensors: Tensors, results: list[Any]) -> list[Any]:
-        for role in (MEAN, VARIANCE) if is_cumulative else ():
-            share = 1 / int(tensors[counter])
-            tensors[sources[role]].data.lerp_(results.pop(1).detach(), share)
+        results = update(pick(tensors), results) if update else results
         for follower in followers:
             results[0] = follower(results[0])
         return results
 
     picks = bytes(NO_PICK if role == NO_PICK else sources[role] for role in plan.picks)
-    plan = plan._replace(picks=picks, counter=counter)
-    return plan._replace(finish=finish) if followers or is_cumulative else plan
+    plan = plan._replace(picks=picks, counter=counter, is_cumulative=formula.is_cumulative)
+    return plan._replace(finish=finish) if followers or update else plan
 
 
 class _Site:
