@@ -1,7 +1,6 @@
 """Times contenders in turn, so that a change in the machine's speed reaches all alike."""
 
 import ctypes
-import operator
 import random
 import statistics
 import time
@@ -75,4 +74,4 @@ def median_times(
 
 def median_ratio(slow: Sequence[float], fast: Sequence[float]) -> float:
     """Pairs the times of each round, which share the machine's drift."""
-    return statistics.median(map(operator.truediv, slow, fast))
+    return statistics.median(a / b for a, b in zip(slow, fast, strict=False))

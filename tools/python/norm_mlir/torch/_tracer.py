@@ -73,7 +73,7 @@ class Formula(NamedTuple):
 
 
 def _storage_of(t: Tensor) -> int:
-    return t.untyped_storage().data_ptr()
+    return int(t.untyped_storage().data_ptr())
 
 
 def name_of_op(func: Any) -> tuple[str, bool]:
