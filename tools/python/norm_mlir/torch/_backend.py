@@ -17,7 +17,7 @@ from .._native import Error
 from ._fallback import views_of
 from ._mlir import AVERAGES, SUMS
 from ._plan import Plan, in_order, updates_running, why_not
-from ._run import plan_call, plans, run, without_modes
+from ._run import copy_running, plan_call, plans, run, without_modes
 from ._tracer import CASTS, OPS, PERMUTES, RESHAPES, RUNNING, Formula, Tracer, Unknown, name_of_op
 
 # ---- The op, which Inductor may give any layout ----
@@ -110,10 +110,9 @@ def _normalize(formula: Formula, has_skip: bool, *tensors: Tensor) -> tuple[Tens
     operands = views_of(layer, operands)
     operands[SKIP] = tensors[-1] if has_skip else operands[SKIP]
     own = layer._replace(shapes=(), order=(), returns_running=updates_running(layer, operands))
-    results = _Differentiable.apply(own, *operands)
+    results = list(_Differentiable.apply(own, *operands))
     if own.returns_running:
-        operands[MEAN].copy_(results[1])
-        operands[VARIANCE].copy_(results[2])
+        results = copy_running(operands, results)
     return results[0].reshape(shape), results[-1]
 
 

@@ -107,8 +107,8 @@ def updates_running(layer: Layer, tensors: Tensors) -> bool:
 
 
 def _ways(layer: Layer, tensors: Tensors, planned: Planned) -> Iterator[object]:
-    # The operand that each result is shaped like.
     running = [MEAN, VARIANCE] if updates_running(layer, tensors) else []
+    # The operand that each result is shaped like.
     roles = layer.wrt or [0, *running, *[0] * layer.return_sum, None]
     for role, (name, *layout) in zip(roles, planned.results, strict=False):
         layout = layout if role is None else [tuple(tensors[role].shape), tensors[role].stride()]

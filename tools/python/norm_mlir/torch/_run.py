@@ -91,7 +91,8 @@ def _tape(layer: Layer, tensors: Tensors) -> tuple[Any, ...]:
 # ---- Plans ----
 
 
-def _copy_running(tensors: Tensors, results: list[Any]) -> list[Any]:
+def copy_running(tensors: Tensors, results: list[Any]) -> list[Any]:
+    """Takes the new running values out of the results, and into the old ones."""
     for role in (MEAN, VARIANCE):
         tensors[role].copy_(results.pop(1).detach())
     return results
@@ -108,7 +109,7 @@ def plan_call(fields: tuple[Any, ...], tensors: Tensors, steps: Steps = ()) -> P
             operands[role] = step(operands[role])
     # PyTorch copies into an instance norm's running values last, in ops that autograd sees.
     copies = layer.kind == "instance_norm" and updates_running(layer, operands)
-    finish = _copy_running if copies and not layer.returns_running else None
+    finish = copy_running if copies and not layer.returns_running else None
     layer = layer._replace(returns_running=True) if finish else layer
     try:
         plan = plan_kernel(layer, operands)
